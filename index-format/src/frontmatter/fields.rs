@@ -1,0 +1,112 @@
+//! From the YAML tree to the fields that skillpkg reads, in each of their spellings.
+
+use std::borrow::Cow;
+
+use super::yaml::{self, Node};
+use super::{Error, Frontmatter};
+use crate::{Dependencies, Range};
+
+/// Keys under `metadata` that have held requirements as the OpenClaw project changed its name.
+const NAMESPACES: [&str; 4] = ["openclaw", "clawdbot", "moltbot", "clawdis"];
+
+pub(super) fn fill(into: &mut Frontmatter, top: &Node) -> Result<(), Error> {
+    let metadata = expand(top.get("metadata"))?;
+    let text = |node: &Node| node.text().map(str::to_owned);
+    into.keys = top.pairs().map(|(key, _)| key.to_owned()).collect();
+    into.name = text(top.get("name"));
+    into.description = text(top.get("description"));
+    into.version = text(top.get("version"));
+    into.metadata_version = text(metadata.get("version"));
+    into.license = text(top.get("license")).or_else(|| text(metadata.get("license")));
+    extend(&mut into.tags, top.get("tags"));
+    extend(&mut into.tags, metadata.get("tags"));
+    extend(&mut into.allowed_tools, top.get("allowed-tools"));
+
+    let mut sections = vec![Cow::Borrowed(&*metadata)];
+    for namespace in NAMESPACES {
+        sections.push(expand(metadata.get(namespace))?);
+    }
+    let mut skills = Vec::new();
+    for section in &sections {
+        let requires = section.get("requires");
+        extend(&mut into.requires.env, requires.get("env"));
+        extend(&mut into.requires.env, section.get("primaryEnv"));
+        extend(&mut into.requires.bins, requires.get("bins"));
+        extend(&mut into.requires.any_bins, requires.get("anyBins"));
+        extend(&mut into.requires.os, section.get("os"));
+        extend(&mut into.requires.os, requires.get("os"));
+        extend(&mut skills, requires.get("skills"));
+        if let Node::List(recipes) = section.get("install") {
+            into.install_recipes.extend(recipes.iter().filter_map(recipe));
+        }
+    }
+    into.dependencies =
+        dependencies(&skills, expand(metadata.get("skillpkg"))?.get("dependencies"));
+    Ok(())
+}
+
+/// A map that was written as JSON inside a string.
+fn expand(node: &Node) -> Result<Cow<'_, Node>, Error> {
+    match node.text() {
+        Some(text) if text.trim_start().starts_with('{') => {
+            yaml::check_nesting(text)?;
+            Ok(Cow::Owned(yaml::parse(text).unwrap_or_default()))
+        }
+        _ => Ok(Cow::Borrowed(node)),
+    }
+}
+
+fn dependencies(bare: &[String], ours: &Node) -> Result<Dependencies, Error> {
+    // `requires.skills` is another tool's key, so what is no name there is not ours to refuse.
+    let bare = bare.iter().filter_map(|name| Some((name.parse().ok()?, Range::any())));
+    let mut found: Dependencies = bare.collect();
+    if !matches!(ours, Node::Map(_) | Node::Null) {
+        return Err(Error::Dependencies("it must map names to ranges".to_owned()));
+    }
+    let invalid = |error: crate::InvalidValue| Error::Dependencies(error.to_string());
+    for (name, range) in ours.pairs() {
+        let range = if *range == Node::Null { "*" } else { range.text().unwrap_or_default() };
+        found.insert(name.parse().map_err(invalid)?, range.trim().parse().map_err(invalid)?);
+    }
+    Ok(found)
+}
+
+fn recipe(node: &Node) -> Option<String> {
+    let parts = node.pairs().filter(|(key, _)| !matches!(*key, "id" | "label"));
+    let parts: Vec<_> =
+        parts.filter_map(|(key, value)| Some(format!("{key}: {}", value.text()?))).collect();
+    node.text().map(str::to_owned).or_else(|| (!parts.is_empty()).then(|| parts.join(", ")))
+}
+
+/// Adds the items of a list, or of one string, that `list` does not have yet.
+fn extend(list: &mut Vec<String>, node: &Node) {
+    let items = match node {
+        Node::Text(text) => split(text),
+        Node::List(items) => {
+            items.iter().filter_map(|item| item.text().or(item.get("name").text())).collect()
+        }
+        _ => return,
+    };
+    let mut seen: std::collections::HashSet<String> = list.iter().cloned().collect();
+    list.extend(items.iter().map(|item| item.trim().to_owned()).filter(|i| seen.insert(i.clone())));
+}
+
+/// Splits at commas, or at spaces if there is no comma. Neither counts inside parentheses.
+fn split(text: &str) -> Vec<&str> {
+    let at = |is_separator: fn(char) -> bool| {
+        let mut depth = 0_usize;
+        let parts = text.split(|c| {
+            match c {
+                '(' => depth += 1,
+                ')' => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            depth == 0 && is_separator(c)
+        });
+        parts.collect::<Vec<_>>()
+    };
+    let by_commas = at(|c| matches!(c, ',' | '，' | '、'));
+    let mut parts = if by_commas.len() > 1 { by_commas } else { at(char::is_whitespace) };
+    parts.retain(|part| !part.trim().is_empty());
+    parts
+}

@@ -1,0 +1,218 @@
+//! The YAML at the top of a `SKILL.md`.
+//!
+//! One skill in six breaks a rule of the format, so reading is lenient. Whatever had to be
+//! guessed is recorded as a [`Quirk`].
+
+mod fields;
+mod repair;
+mod yaml;
+
+use std::fmt;
+
+use crate::{Dependencies, Requires, limits};
+
+/// How much of a file [`Frontmatter::parse`] looks at. Callers need read no more.
+pub const HEAD_BYTES: u64 = 1 << 20;
+
+/// What an entry file says about its skill.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Frontmatter {
+    /// `name`, as written: it may not be a legal [`Name`](crate::Name).
+    pub name: Option<String>,
+    /// `description`.
+    pub description: Option<String>,
+    /// `version`, as written.
+    pub version: Option<String>,
+    /// `metadata.version`, as written.
+    pub metadata_version: Option<String>,
+    /// `license`.
+    pub license: Option<String>,
+    /// `tags` and `metadata.tags`.
+    pub tags: Vec<String>,
+    /// `allowed-tools`.
+    pub allowed_tools: Vec<String>,
+    /// What the skill needs from the machine. `primaryEnv` counts among the variables.
+    pub requires: Requires,
+    /// `metadata.skillpkg.dependencies` and `requires.skills`, or what is wrong with them.
+    pub dependencies: Result<Dependencies, Error>,
+    /// The author's recipes for installing programs, as text to show.
+    pub install_recipes: Vec<String>,
+    /// Every top-level key.
+    pub keys: Vec<String>,
+    /// The YAML between the `---` lines.
+    pub yaml: String,
+    /// The number of the file's line on which `yaml` starts.
+    pub yaml_line: usize,
+    /// The offset in the file's bytes at which the instructions start.
+    pub body_offset: usize,
+    /// What had to be guessed.
+    pub quirks: Vec<Quirk>,
+}
+
+/// A departure from the format that reading got past.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Quirk {
+    /// The file starts with a byte order mark.
+    ByteOrderMark,
+    /// Blank lines or comments come before the opening `---`.
+    Preamble,
+    /// There is no frontmatter.
+    Missing,
+    /// The opening `---` has no closing one.
+    Unclosed,
+    /// A value is not valid YAML, and was taken as text.
+    Repaired {
+        /// Its line in the file.
+        line: usize,
+    },
+    /// A key is not valid YAML, and was left out.
+    Skipped {
+        /// Its line in the file.
+        line: usize,
+    },
+}
+
+impl fmt::Display for Quirk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ByteOrderMark => write!(f, "the file starts with a byte order mark"),
+            Self::Preamble => write!(f, "the frontmatter does not start on the first line"),
+            Self::Missing => write!(f, "there is no frontmatter"),
+            Self::Unclosed => write!(f, "the frontmatter is never closed by `---`"),
+            Self::Repaired { line } => {
+                write!(f, "line {line} is not valid YAML, and was read as if quoted")
+            }
+            Self::Skipped { line } => write!(f, "line {line} is not valid YAML, and was skipped"),
+        }
+    }
+}
+
+/// Why frontmatter cannot be used.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The file is UTF-16.
+    #[error("the file is encoded as UTF-16; save it as UTF-8")]
+    Utf16,
+    /// The file is not text.
+    #[error("the file is binary, not text")]
+    Binary,
+    /// See [`limits::FRONTMATTER_BYTES`].
+    #[error("the frontmatter is over the limit of {} KiB", limits::FRONTMATTER_BYTES >> 10)]
+    TooLarge,
+    /// See [`limits::FRONTMATTER_DEPTH`].
+    #[error("the frontmatter is nested past the limit of {} levels", limits::FRONTMATTER_DEPTH)]
+    TooDeep,
+    /// The declared dependencies are malformed.
+    #[error("in `metadata.skillpkg.dependencies`, {0}")]
+    Dependencies(String),
+}
+
+impl Default for Frontmatter {
+    fn default() -> Self {
+        Self {
+            name: None,
+            description: None,
+            version: None,
+            metadata_version: None,
+            license: None,
+            tags: Vec::new(),
+            allowed_tools: Vec::new(),
+            requires: Requires::default(),
+            dependencies: Ok(Dependencies::new()),
+            install_recipes: Vec::new(),
+            keys: Vec::new(),
+            yaml: String::new(),
+            yaml_line: 1,
+            body_offset: 0,
+            quirks: Vec::new(),
+        }
+    }
+}
+
+impl Frontmatter {
+    /// Reads the frontmatter from the bytes of an entry file.
+    pub fn parse(file: &[u8]) -> Result<Self, Error> {
+        let file = &file[..file.len().min(HEAD_BYTES as usize)];
+        if file.starts_with(&[0xff, 0xfe]) || file.starts_with(&[0xfe, 0xff]) {
+            return Err(Error::Utf16);
+        }
+        if file[..file.len().min(512)].contains(&0) {
+            return Err(Error::Binary);
+        }
+        let mut this = Self::default();
+        if file.starts_with("\u{feff}".as_bytes()) {
+            this.quirks.push(Quirk::ByteOrderMark);
+            this.body_offset = 3;
+        }
+        let Some(head) = this.locate(file) else { return Ok(this) };
+        if head.len() > limits::FRONTMATTER_BYTES {
+            return Err(Error::TooLarge);
+        }
+        this.yaml = String::from_utf8_lossy(head).replace("\r\n", "\n");
+        yaml::check_nesting(&this.yaml)?;
+        let top = match yaml::parse(&this.yaml) {
+            Ok(top @ (yaml::Node::Map(_) | yaml::Node::Null)) => top,
+            Err(error) if error.to_string().starts_with("recursion limit") => {
+                return Err(Error::TooDeep);
+            }
+            other => {
+                let before = this.quirks.len();
+                let top = repair::repair(&this.yaml, this.yaml_line, &mut this.quirks);
+                if this.quirks.len() == before {
+                    let at = other.err().and_then(|error| error.location());
+                    let line = this.yaml_line + at.map_or(0, |at| at.line().saturating_sub(1));
+                    this.quirks.push(Quirk::Repaired { line });
+                }
+                top
+            }
+        };
+        if top.depth() > limits::FRONTMATTER_DEPTH {
+            return Err(Error::TooDeep);
+        }
+        fields::fill(&mut this, &top)?;
+        Ok(this)
+    }
+
+    /// Finds the text between the `---` lines, and sets where it and the body start.
+    fn locate<'a>(&mut self, file: &'a [u8]) -> Option<&'a [u8]> {
+        let mut offset = self.body_offset;
+        let mut start = None;
+        let mut in_comment = false;
+        for (index, line) in file[offset..].split_inclusive(|byte| *byte == b'\n').enumerate() {
+            let (text, next) = (line.trim_ascii_end(), offset + line.len());
+            match start {
+                Some(start) if matches!(text, b"---" | b"...") => {
+                    self.body_offset = next;
+                    return Some(&file[start..offset]);
+                }
+                Some(_) => {}
+                None if in_comment || text.trim_ascii().starts_with(b"<!--") => {
+                    in_comment = !text.ends_with(b"-->");
+                }
+                None if text.trim_ascii() == b"---" && starts_with_key(&file[next..], index) => {
+                    self.quirks.extend((index > 0).then_some(Quirk::Preamble));
+                    (start, self.yaml_line) = (Some(next), index + 2);
+                }
+                None if text.is_empty() || text.starts_with(b"#") => {}
+                None => break,
+            }
+            offset = next;
+        }
+        self.quirks.push(if start.is_some() { Quirk::Unclosed } else { Quirk::Missing });
+        None
+    }
+}
+
+/// Below the first line, `---` may be a rule under a heading. It opens frontmatter only if a
+/// lower-case key follows.
+fn starts_with_key(rest: &[u8], line_index: usize) -> bool {
+    let rest = rest.trim_ascii_start();
+    let word = rest.iter().take_while(|b| matches!(b, b'a'..=b'z' | b'-' | b'_')).count();
+    line_index == 0 || (word > 0 && rest.get(word) == Some(&b':'))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,173 @@
+//! YAML as a tree of text.
+//!
+//! `serde_yaml::Value` turns `version: 1.10` into the number 1.1 and rejects a repeated key.
+//! Here every scalar keeps its spelling, and the last of two equal keys wins.
+
+use std::fmt;
+
+use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
+
+use super::Error;
+use crate::limits;
+
+/// Brackets in quotes can hide nesting from the count below, so their number is bounded too.
+const MAX_BRACKETS: usize = 2048;
+/// Aliases can multiply a small text; this bounds the bytes of the tree that they expand to.
+const MAX_EXPANDED: usize = 16 * limits::FRONTMATTER_BYTES;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) enum Node {
+    #[default]
+    Null,
+    Text(String),
+    /// A number or boolean whose spelling the first pass could not see.
+    Unspelled,
+    List(Vec<Node>),
+    Map(Vec<(Node, Node)>),
+}
+
+impl Node {
+    /// The value under `key`, or `Null`.
+    pub(super) fn get(&self, key: &str) -> &Node {
+        self.pairs().rev().find(|(found, _)| *found == key).map_or(&Node::Null, |(_, value)| value)
+    }
+
+    pub(super) fn pairs(&self) -> impl DoubleEndedIterator<Item = (&str, &Node)> {
+        let pairs = if let Node::Map(pairs) = self { &pairs[..] } else { &[] };
+        pairs.iter().filter_map(|(key, value)| Some((key.text()?, value)))
+    }
+
+    /// The scalar's text, unless it is blank.
+    pub(super) fn text(&self) -> Option<&str> {
+        match self {
+            Node::Text(text) if !text.trim().is_empty() => Some(text),
+            _ => None,
+        }
+    }
+
+    fn children(&self) -> Vec<&Node> {
+        match self {
+            Node::List(items) => items.iter().collect(),
+            Node::Map(pairs) => pairs.iter().flat_map(|(key, value)| [key, value]).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn has_unspelled(&self) -> bool {
+        *self == Node::Unspelled || self.children().into_iter().any(Node::has_unspelled)
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.children().into_iter().map(|child| child.depth() + 1).max().unwrap_or(0)
+    }
+}
+
+/// Refuses deep nesting up front, because the parser's time grows with its square.
+pub(super) fn check_nesting(text: &str) -> Result<(), Error> {
+    let (mut depth, mut opened) = (0_usize, 0);
+    for byte in text.bytes() {
+        match byte {
+            b'[' | b'{' => (depth, opened) = (depth + 1, opened + 1),
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => continue,
+        }
+        if depth > limits::FRONTMATTER_DEPTH || opened > MAX_BRACKETS {
+            return Err(Error::TooDeep);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn parse(text: &str) -> Result<Node, serde_yaml::Error> {
+    let pass = |shape| {
+        let budget = std::cell::Cell::new(MAX_EXPANDED);
+        Reader { shape, budget: &budget }.deserialize(serde_yaml::Deserializer::from_str(text))
+    };
+    let shape = pass(&Node::Null)?;
+    if shape.has_unspelled() { pass(&shape) } else { Ok(shape) }
+}
+
+/// Builds a [`Node`]. Where `shape`, an earlier pass's result, is `Unspelled`, it asks for a string.
+#[derive(Clone, Copy)]
+struct Reader<'a> {
+    shape: &'a Node,
+    budget: &'a std::cell::Cell<usize>,
+}
+
+impl<'a> Reader<'a> {
+    fn at(self, shape: Option<&'a Node>) -> Self {
+        Self { shape: shape.unwrap_or(&Node::Null), ..self }
+    }
+
+    fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
+        let left = self.budget.get().checked_sub(bytes);
+        self.budget.set(left.ok_or_else(|| E::custom("aliases expand too far"))?);
+        Ok(())
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Reader<'_> {
+    type Value = Node;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, from: D) -> Result<Node, D::Error> {
+        self.spend(4)?;
+        match self.shape {
+            Node::Unspelled => from.deserialize_str(self),
+            _ => from.deserialize_any(self),
+        }
+    }
+}
+
+macro_rules! unspelled {
+    ($($method:ident: $type:ty),*) => {$(
+        fn $method<E>(self, _: $type) -> Result<Node, E> {
+            Ok(Node::Unspelled)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Reader<'_> {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any YAML value")
+    }
+
+    unspelled!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_i128: i128, visit_u128: u128, visit_f64: f64);
+
+    fn visit_unit<E>(self) -> Result<Node, E> {
+        Ok(Node::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Node, E> {
+        Ok(Node::Null)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Node, E> {
+        self.spend(text.len())?;
+        Ok(Node::Text(text.to_owned()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut from: A) -> Result<Node, A::Error> {
+        let mut shapes = self.shape.children().into_iter();
+        let mut items = Vec::new();
+        while let Some(item) = from.next_element_seed(self.at(shapes.next()))? {
+            items.push(item);
+        }
+        Ok(Node::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut from: A) -> Result<Node, A::Error> {
+        let mut shapes = self.shape.children().into_iter();
+        let mut pairs = Vec::new();
+        while let Some(key) = from.next_key_seed(self.at(shapes.next()))? {
+            pairs.push((key, from.next_value_seed(self.at(shapes.next()))?));
+        }
+        Ok(Node::Map(pairs))
+    }
+
+    /// A tagged value, such as `!note text`: the tag is dropped.
+    fn visit_enum<A: EnumAccess<'de>>(self, from: A) -> Result<Node, A::Error> {
+        from.variant::<de::IgnoredAny>()?.1.newtype_variant_seed(self)
+    }
+}

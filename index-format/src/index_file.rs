@@ -1,0 +1,135 @@
+//! One skill's file in the index: one JSON line a release.
+//!
+//! Edits are made to the text, so fields and lines that this version does not know are kept.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::{Name, Release, Status, Version};
+
+/// A line in a format newer than [`Release::FORMAT`]. These fields mean the same in every format.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct NewerRelease {
+    /// The version of the line's format.
+    pub v: u64,
+    /// The skill's name.
+    pub name: Name,
+    /// The release's version.
+    pub version: Version,
+    /// Whether it may be used.
+    #[serde(default)]
+    pub status: Status,
+}
+
+/// A line that is no release of this skill.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {reason}")]
+pub struct BadLine {
+    line: usize,
+    reason: String,
+}
+
+/// The parsed index file of one skill.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct IndexFile {
+    /// The releases, lowest version first.
+    pub releases: Vec<Release>,
+    /// Releases that only a newer skillpkg can install.
+    pub newer: Vec<NewerRelease>,
+    /// Lines that could not be read.
+    pub bad: Vec<BadLine>,
+}
+
+impl IndexFile {
+    /// Reads the file of the skill `name`.
+    pub fn parse(name: &Name, bytes: &[u8]) -> Self {
+        let mut file = Self::default();
+        let mut versions = std::collections::BTreeSet::new();
+        for (index, line) in bytes.split(|byte| *byte == b'\n').enumerate() {
+            if line.trim_ascii().is_empty() {
+                continue;
+            }
+            let mut admit = |found: &Name, version: &Version| match found == name {
+                true if versions.insert(version.clone()) => Ok(()),
+                true => Err(format!("version {version} is listed twice")),
+                false => Err(format!("it names `{found}`, not `{name}`")),
+            };
+            let outcome = match serde_json::from_slice::<Release>(line) {
+                Ok(release) if release.v == Release::FORMAT => {
+                    admit(&release.name, &release.version).map(|()| file.releases.push(release))
+                }
+                other => match serde_json::from_slice::<NewerRelease>(line) {
+                    Ok(newer) if newer.v > Release::FORMAT => {
+                        admit(&newer.name, &newer.version).map(|()| file.newer.push(newer))
+                    }
+                    _ => Err(other.err().map_or("`v` must be 1".to_owned(), |e| e.to_string())),
+                },
+            };
+            if let Err(reason) = outcome {
+                file.bad.push(BadLine { line: index + 1, reason });
+            }
+        }
+        file.releases.sort_by(|a, b| a.version.cmp(&b.version));
+        file
+    }
+
+    /// Whether the file has no line at all.
+    pub fn is_empty(&self) -> bool {
+        self.releases.is_empty() && self.newer.is_empty() && self.bad.is_empty()
+    }
+
+    /// The release with this version.
+    pub fn get(&self, version: &Version) -> Option<&Release> {
+        self.releases.iter().find(|release| release.version == *version)
+    }
+
+    /// Every version with its status, in whatever format its line is.
+    pub fn statuses(&self) -> impl Iterator<Item = (&Version, Status)> {
+        let known = self.releases.iter().map(|release| (&release.version, release.status));
+        known.chain(self.newer.iter().map(|newer| (&newer.version, newer.status)))
+    }
+
+    /// The status of this version, if it is published.
+    pub fn status(&self, version: &Version) -> Option<Status> {
+        self.statuses().find(|(found, _)| *found == version).map(|(_, status)| status)
+    }
+
+    /// The release to show for the skill: the highest active one, a pre-release only if there is
+    /// no other.
+    pub fn latest(&self) -> Option<&Release> {
+        let active = self.releases.iter().filter(|release| release.status == Status::Active);
+        active.max_by_key(|release| (!release.version.is_prerelease(), &release.version))
+    }
+
+    /// Adds a line for `release` to a file's text.
+    pub fn append(text: &mut Vec<u8>, release: &Release) -> serde_json::Result<()> {
+        if text.last().is_some_and(|byte| *byte != b'\n') {
+            text.push(b'\n');
+        }
+        serde_json::to_writer(&mut *text, release)?;
+        text.push(b'\n');
+        Ok(())
+    }
+
+    /// Changes the fields of one version's line, and leaves the other lines as they are.
+    pub fn amend(
+        text: &[u8],
+        version: &Version,
+        mut change: impl FnMut(&mut Map<String, Value>),
+    ) -> Vec<u8> {
+        let mut amended = Vec::with_capacity(text.len());
+        for line in text.split_inclusive(|byte| *byte == b'\n') {
+            let found = serde_json::from_slice::<NewerRelease>(line);
+            match serde_json::from_slice(line) {
+                Ok(mut fields) if found.is_ok_and(|found| found.version == *version) => {
+                    change(&mut fields);
+                    amended.extend(format!("{}\n", Value::Object(fields)).bytes());
+                }
+                _ => amended.extend(line),
+            }
+        }
+        amended
+    }
+}

@@ -1,0 +1,166 @@
+//! A release: one line of the index.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Name, Range, Version};
+
+/// The skills that a skill needs, with the versions that will do.
+pub type Dependencies = BTreeMap<Name, Range>;
+
+/// One published version of a skill.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Release {
+    /// The version of the line's format.
+    pub v: u64,
+    /// The skill's name.
+    pub name: Name,
+    /// The release's version.
+    pub version: Version,
+    /// The digest of the archive's bytes.
+    pub sha256: Digest,
+    /// The archive's length in bytes.
+    pub size: u64,
+    /// The digest of the contents; see [`FileList::tree`](crate::FileList::tree).
+    pub tree: Digest,
+    /// The skills that it needs.
+    #[serde(default)]
+    pub dependencies: Dependencies,
+    /// When it was published, by the publisher's clock.
+    pub published: Timestamp,
+    /// The archive's git object id; absent when archives are in an object store.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blob: Option<String>,
+    /// What the skill is for.
+    #[serde(default)]
+    pub description: String,
+    /// Words to find it by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// Its licence, in the author's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
+    /// What it needs from the machine.
+    #[serde(default, skip_serializing_if = "Requires::is_empty")]
+    pub requires: Requires,
+    /// Where it was published from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// Whether it may be used.
+    #[serde(default)]
+    pub status: Status,
+    /// Why it was yanked or revoked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// Armoured SSH signatures; see [`signature`](crate::signature).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub signatures: Vec<String>,
+}
+
+impl Release {
+    /// The line format that this crate reads and writes.
+    pub const FORMAT: u64 = 1;
+
+    /// An active release of `archive`, with no dependencies and no details for display.
+    pub fn new(
+        name: Name,
+        version: Version,
+        archive: &crate::archive::Packed,
+        published: Timestamp,
+    ) -> Self {
+        Self {
+            v: Self::FORMAT,
+            name,
+            version,
+            sha256: Digest::of(&archive.bytes),
+            size: archive.bytes.len() as u64,
+            tree: archive.files.tree(),
+            dependencies: Dependencies::new(),
+            published,
+            blob: None,
+            description: String::new(),
+            tags: Vec::new(),
+            license: None,
+            requires: Requires::default(),
+            origin: None,
+            status: Status::Active,
+            reason: None,
+            signatures: Vec::new(),
+        }
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` {}", self.name, self.version)
+    }
+}
+
+/// Whether a release may be used.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It may be picked.
+    #[default]
+    Active,
+    /// It is not picked anew, and a locked install warns.
+    Yanked,
+    /// It is refused everywhere, for good.
+    Revoked,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Active => "active",
+            Self::Yanked => "yanked",
+            Self::Revoked => "revoked",
+        })
+    }
+}
+
+/// What a skill needs from the machine that it runs on.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Requires {
+    /// Variables that must be set.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub env: Vec<String>,
+    /// Programs that must all be there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bins: Vec<String>,
+    /// Programs of which one must be there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub any_bins: Vec<String>,
+    /// Systems that it runs on; any, if empty.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub os: Vec<String>,
+}
+
+impl Requires {
+    /// Whether nothing is needed.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// The git source that a release was published from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The repository or zip, without credentials.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// The commit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The skill's folder in it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+}
