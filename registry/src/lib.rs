@@ -1,1 +1,32 @@
+//! Reads and writes skillpkg registries.
+//!
+//! This crate is internal to skillpkg: its API changes without notice. Programs that want to
+//! read a registry should use `skillpkg-index-format`.
 
+mod accepted;
+mod address;
+mod builtin;
+mod cache;
+mod client;
+pub mod disk;
+mod download;
+mod error;
+mod git;
+mod http;
+mod mirror;
+mod object_store;
+mod progress;
+pub mod publish;
+mod registry;
+pub mod search;
+mod sparse;
+mod transaction;
+
+pub use address::Address;
+pub use cache::{Cache, VerifiedArchive};
+pub use client::{Client, Settings};
+pub use error::{Code, Error, Level, Note, Result, plural};
+pub use git::{Snapshot, SnapshotEntry, checkout};
+pub use object_store::Aws;
+pub use progress::{Progress, Task};
+pub use registry::Registry;

@@ -1,0 +1,181 @@
+//! Where a registry or repository is.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use skillpkg_index_format::Digest;
+use url::Url;
+
+use crate::{Code, Error, Result, disk};
+
+/// A path, a git URL or `sparse+https://…`. It prints without credentials.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Address {
+    text: String,
+    pub(crate) kind: Kind,
+    /// A user and password typed into the URL. They serve this run, and are recorded nowhere.
+    pub(crate) login: Option<(String, String)>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Builtin,
+    Local(PathBuf),
+    /// A git URL; parsed if it is `http` or `https`.
+    Git(Option<Url>),
+    Sparse(Url),
+}
+
+impl Address {
+    pub fn builtin() -> Self {
+        Self { text: "builtin".to_owned(), kind: Kind::Builtin, login: None }
+    }
+
+    /// Reads an address. A relative path is taken from `base`.
+    pub fn parse(text: &str, base: &Path) -> Result<Self> {
+        let invalid = |reason: &str| {
+            // Whatever stands before an `@` may be a secret.
+            let shown = text.rsplit('@').next().unwrap_or_default();
+            Error::new(Code::Usage, format!("`{shown}` is not a usable address: {reason}"))
+                .hint("give a path, or a file, git, http, https, ssh or sparse+https URL")
+        };
+        if text.is_empty() || text.starts_with('-') || text.contains(char::is_control) {
+            return Err(invalid("it is empty, starts with `-` or has a control character"));
+        }
+        let plain = |kind| Ok(Self { text: text.to_owned(), kind, login: None });
+        let Some((scheme, _)) = text.split_once("://") else {
+            return match text.split_once(':') {
+                Some((host, rest)) if host.len() > 1 && !host.contains(['/', '\\']) => {
+                    match rest.starts_with([':', '-']) || host.contains("@-") {
+                        true => Err(invalid("remote helpers and options are not allowed")),
+                        false => plain(Kind::Git(None)),
+                    }
+                }
+                _ => Ok(Self::local(&base.join(text))),
+            };
+        };
+        let sparse = text.strip_prefix("sparse+");
+        let mut url = Url::parse(sparse.unwrap_or(text)).map_err(|e| invalid(&e.to_string()))?;
+        match scheme {
+            "file" => url.to_file_path().map(|p| Self::local(&p)).map_err(|()| invalid("no path")),
+            "git" | "ssh" | "git+ssh" => match url.host_str() {
+                _ if url.password().is_some() => Err(invalid("ssh takes no password in a URL")),
+                Some(host) if !host.starts_with('-') => plain(Kind::Git(None)),
+                _ => Err(invalid("it has no host")),
+            },
+            "http" | "https" | "sparse+http" | "sparse+https" => {
+                let login = take_login(&mut url);
+                if sparse.is_none() {
+                    let text = url.as_str().trim_end_matches('/').to_owned();
+                    return Ok(Self { text, kind: Kind::Git(Some(url)), login });
+                }
+                url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
+                Ok(Self { text: format!("sparse+{url}"), kind: Kind::Sparse(url), login })
+            }
+            _ => Err(invalid("its protocol is not one that skillpkg speaks")),
+        }
+    }
+
+    pub(crate) fn local(path: &Path) -> Self {
+        let path = disk::normalize(path);
+        Self { text: path.display().to_string(), kind: Kind::Local(path), login: None }
+    }
+
+    /// The folder, if the address is on this machine.
+    pub fn path(&self) -> Option<&Path> {
+        match &self.kind {
+            Kind::Local(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    /// Whether credentials were typed into the address.
+    pub fn has_login(&self) -> bool {
+        self.login.is_some()
+    }
+
+    pub(crate) fn http_url(&self) -> Option<&Url> {
+        match &self.kind {
+            Kind::Git(url) => url.as_ref(),
+            Kind::Sparse(url) => Some(url),
+            Kind::Builtin | Kind::Local(_) => None,
+        }
+    }
+
+    /// Whether both name one place, whatever credentials they carry.
+    pub fn same_place(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+
+    /// The address's last word, in letters, digits and hyphens.
+    pub fn stem(&self) -> String {
+        let path = self.text.trim_end_matches(['/', '\\']).trim_end_matches(".git");
+        let word = path.rsplit(['/', '\\']).find(|word| !word.is_empty()).unwrap_or_default();
+        let word = match self.kind {
+            Kind::Git(None) => word.rsplit(':').next().unwrap_or_default(),
+            _ => word,
+        };
+        let word = word.replace(|c: char| !c.is_ascii_alphanumeric(), "-").to_ascii_lowercase();
+        word[..word.len().min(32)].trim_matches('-').to_owned()
+    }
+
+    /// A folder name that is this address's alone.
+    pub(crate) fn slug(&self) -> String {
+        format!("{}-{}", self.stem(), Digest::of(&self.text).short())
+    }
+}
+
+/// Takes the credentials out of a web address. A lone user is often a token, so it goes too.
+pub(crate) fn take_login(url: &mut Url) -> Option<(String, String)> {
+    let decode = |text: &str| {
+        let pair = text.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
+        url::form_urlencoded::parse(pair.as_bytes()).map(|(key, _)| key).collect::<String>()
+    };
+    let login = (decode(url.username()), decode(url.password().unwrap_or_default()));
+    url.set_username("").and(url.set_password(None)).ok()?;
+    (!login.0.is_empty() || !login.1.is_empty()).then_some(login)
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+impl fmt::Debug for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Address> {
+        Address::parse(text, Path::new("/base"))
+    }
+
+    #[test]
+    fn credentials_are_kept_apart_from_the_address() {
+        let address = parse("https://me:p%40ss+w@example.com/a/skills.git").unwrap();
+        assert_eq!(address.to_string(), "https://example.com/a/skills.git");
+        assert_eq!(address.login, Some(("me".into(), "p@ss+w".into())));
+        assert!(!parse("ftp://me:secret@example.com").unwrap_err().message.contains("secret"));
+    }
+
+    #[test]
+    fn an_address_cannot_choose_a_program() {
+        for bad in ["ext::sh -c id", "--upload-pack=id", "ssh://-oProxyCommand=id/x", "a@-o:x"] {
+            assert!(parse(bad).is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn paths_and_ssh_shorthand_are_told_apart() {
+        assert_eq!(parse("../r.git").unwrap().path(), Some(Path::new("/r.git")));
+        assert_eq!(parse("./a:b").unwrap().path(), Some(Path::new("/base/a:b")));
+        let ssh = parse("git@example.com:Skills.git").unwrap();
+        assert_eq!((ssh.path(), ssh.stem().as_str()), (None, "skills"));
+    }
+}

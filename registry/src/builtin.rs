@@ -1,0 +1,123 @@
+//! The `builtin` registry: a real git repository, made on first use from the skills in the binary.
+//!
+//! A lockfile may name any release here, so none is ever changed or taken away. A new version is
+//! a new folder under `bundled/` and a new entry below.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use skillpkg_index_format::archive::{self, Compression, Source};
+use skillpkg_index_format::frontmatter::Frontmatter;
+use skillpkg_index_format::layout::{Config, INDEX_BRANCH};
+use skillpkg_index_format::{Digest, Release};
+
+use crate::git::{Repo, branch_ref};
+use crate::transaction::{Draft, signature};
+use crate::{Client, Code, Error, Result, disk, publish};
+
+struct Bundled {
+    name: &'static str,
+    version: &'static str,
+    /// Seconds since 1970.
+    published: i64,
+    /// `SKILL.md` comes first.
+    files: &'static [(&'static str, &'static [u8])],
+}
+
+macro_rules! bundled {
+    ($name:literal, $version:literal, $published:literal, [$($file:literal),*]) => {
+        Bundled {
+            name: $name,
+            version: $version,
+            published: $published,
+            files: &[$((
+                $file,
+                include_bytes!(concat!("../bundled/", $name, "-", $version, "/", $file)),
+            )),*],
+        }
+    };
+}
+
+const RELEASES: &[Bundled] = &[
+    bundled!(
+        "weekly-report",
+        "1.0.0",
+        1_798_156_800,
+        ["SKILL.md", "requirements.txt", "scripts/report.py"]
+    ),
+    bundled!("skillpkg", "1.0.0", 1_798_156_800, ["SKILL.md"]),
+    bundled!(
+        "markdown-links",
+        "1.0.0",
+        1_798_156_800,
+        ["SKILL.md", "package.json", "scripts/check.mjs"]
+    ),
+];
+
+/// A name for this set of releases.
+pub(crate) fn edition() -> String {
+    let files = RELEASES.iter().flat_map(|bundled| bundled.files);
+    let digests: String =
+        files.map(|(path, bytes)| format!("{path}{}", Digest::of(bytes))).collect();
+    format!("builtin-{}", Digest::of(digests).short())
+}
+
+/// The repository's folder. One that is missing or damaged is made anew.
+pub(crate) fn repository(client: &Client) -> Result<PathBuf> {
+    let folder = client.settings.cache_dir.join("builtin").join(edition());
+    let whole = || {
+        let repo = Repo::open(&folder).ok()?;
+        repo.tip(&branch_ref(INDEX_BRANCH)).ok()??;
+        let mut objects = repo.gix.objects.iter().ok()?;
+        let expected: usize = std::fs::read_to_string(folder.join("count")).ok()?.parse().ok()?;
+        let sound = objects.try_fold(0, |n, id| repo.gix.find_object(id.ok()?).ok().map(|_| n + 1));
+        (sound? == expected).then_some(())
+    };
+    if whole().is_some() {
+        return Ok(folder);
+    }
+    let _lock =
+        disk::Lock::acquire(client, &folder.with_extension("lock"), "the builtin registry")?;
+    if whole().is_none() {
+        disk::remove(&folder)?;
+        Repo::create_if_missing(&folder)?;
+        let mut draft = Draft::new(Repo::open(&folder)?, None, None);
+        publish::start(&mut draft, &Config::default())?;
+        for bundled in RELEASES {
+            let (release, archive) =
+                bundled.pack().map_err(|error| Error::from_chain(Code::BadSkill, &*error))?;
+            publish::append(&mut draft, &release, Some(&archive))?;
+        }
+        draft.land_here(&signature("skillpkg", "skillpkg@localhost", 0))?;
+        let count = Repo::open(&folder)?.gix.objects.iter().map_or(0, Iterator::count);
+        fs_err::write(folder.join("count"), count.to_string())?;
+    }
+    Ok(folder)
+}
+
+impl Bundled {
+    /// Packs without compression, so that the bytes outlast any compressor.
+    fn pack(&self) -> Result<(Release, Vec<u8>), Box<dyn std::error::Error>> {
+        let mut sources = Vec::new();
+        for (path, bytes) in self.files {
+            sources.push(Source {
+                path: path.parse()?,
+                size: bytes.len() as u64,
+                executable: false,
+            });
+        }
+        let packed = archive::pack(&sources, Compression::None, |path| {
+            let file = self.files.iter().find(|(name, _)| *name == path.as_str());
+            Ok(file.map_or(&[][..], |(_, bytes)| bytes))
+        })?;
+        let published = Timestamp::from_second(self.published)?;
+        let mut release =
+            Release::new(self.name.parse()?, self.version.parse()?, &packed, published);
+        let head = Frontmatter::parse(self.files[0].1)?;
+        release.description = head.description.unwrap_or_default();
+        (release.tags, release.license, release.requires) =
+            (head.tags, head.license, head.requires);
+        release.dependencies = head.dependencies?;
+        Ok((release, packed.bytes))
+    }
+}

@@ -1,0 +1,93 @@
+//! What one run knows about reaching registries.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
+
+use url::{Host, Url};
+
+use crate::{Aws, Cache, Code, Error, Note, Progress, Result};
+
+/// The user's choices. Nothing here comes from a project's files.
+pub struct Settings {
+    /// Holds what has been accepted from each registry.
+    pub data_dir: PathBuf,
+    /// Holds what can be fetched again.
+    pub cache_dir: PathBuf,
+    pub offline: bool,
+    /// Whether git and ssh may prompt.
+    pub interactive: bool,
+    /// Whether every fetch goes through the `git` program.
+    pub always_git: bool,
+    /// Whether the user has chosen git's ssh command by a variable.
+    pub ssh_is_chosen: bool,
+    /// How long a server may be silent.
+    pub timeout: Duration,
+    /// Tokens by `host` or `host:port`.
+    pub tokens: BTreeMap<String, String>,
+    pub aws: Aws,
+    /// Set when the user asks the run to stop.
+    pub interrupted: Arc<AtomicBool>,
+}
+
+pub struct Client {
+    pub settings: Settings,
+    pub progress: Box<dyn Progress>,
+    pub(crate) http: OnceLock<Result<reqwest::blocking::Client>>,
+    notes: Mutex<Vec<Note>>,
+}
+
+impl Client {
+    pub fn new(settings: Settings, progress: Box<dyn Progress>) -> Self {
+        Self { settings, progress, http: OnceLock::new(), notes: Mutex::default() }
+    }
+
+    pub fn cache(&self) -> Cache<'_> {
+        Cache::new(&self.settings.cache_dir)
+    }
+
+    /// Keeps a note for the run's report, once however often it is made.
+    pub fn note(&self, note: Note) {
+        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+
+    pub fn take_notes(&self) -> Vec<Note> {
+        std::mem::take(&mut self.notes.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Fails if the user has asked the run to stop.
+    pub fn checkpoint(&self) -> Result<()> {
+        match self.settings.interrupted.load(Ordering::Relaxed) {
+            true => Err(Error::new(Code::Interrupted, "interrupted")),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn require_network(&self, place: impl std::fmt::Display) -> Result<()> {
+        self.checkpoint()?;
+        if self.settings.offline {
+            return Err(Error::new(Code::Offline, format!("cannot reach {place} while offline"))
+                .hint("run the command without `--offline`"));
+        }
+        Ok(())
+    }
+
+    /// The token bound to the host of `url`. It never travels in the clear beyond this machine.
+    pub(crate) fn token_for(&self, url: &Url) -> Option<&str> {
+        let host = url.host_str()?;
+        let key = url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"));
+        let tokens = &self.settings.tokens;
+        let token = tokens.get(&key).or_else(|| tokens.get(host))?;
+        let loopback = match url.host()? {
+            Host::Domain(name) => name == "localhost",
+            Host::Ipv4(ip) => ip.is_loopback(),
+            Host::Ipv6(ip) => ip.is_loopback(),
+        };
+        (url.scheme() == "https" || loopback).then_some(token)
+    }
+}

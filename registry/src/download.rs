@@ -1,0 +1,152 @@
+//! Getting archives from a registry into the cache.
+
+use gix::ObjectId;
+use rayon::prelude::*;
+use skillpkg_index_format::layout::{self, ARCHIVES_BRANCH};
+use skillpkg_index_format::{Release, limits};
+
+use crate::address::Kind;
+use crate::git::{self, Depth, Repo, branch_ref};
+use crate::http::{self, Reply};
+use crate::object_store::Store;
+use crate::{Code, Error, Note, Registry, Result, VerifiedArchive};
+
+impl Registry<'_> {
+    /// Downloads those of `releases` that the cache lacks. From git that is one request.
+    pub fn download(&self, releases: &[&Release]) -> Result<()> {
+        let cache = self.client.cache();
+        let missing = releases.iter().filter(|release| !cache.has(&release.sha256, release.size));
+        let missing: Vec<&Release> = missing.copied().collect();
+        self.each_archive(&missing, |release, bytes| {
+            cache.store(&release.sha256, &bytes?).map_err(|error| error.context(release))
+        })
+    }
+
+    /// One release's archive, from the cache if it is whole there.
+    pub fn archive(&self, release: &Release) -> Result<VerifiedArchive> {
+        let load = || self.client.cache().load(&release.sha256);
+        if let Some(archive) = load() {
+            return Ok(archive);
+        }
+        self.download(&[release])?;
+        load().ok_or_else(|| Error::new(Code::Io, format!("{release} vanished from the cache")))
+    }
+
+    /// Fetches archives past the cache, and hands each, or the reason for its absence, to `take`.
+    pub(crate) fn each_archive(
+        &self,
+        releases: &[&Release],
+        take: impl Fn(&Release, Result<Vec<u8>>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let Some(first) = releases.first() else { return Ok(()) };
+        if self.client.settings.offline && self.is_remote() {
+            return Err(Error::new(Code::Offline, format!("{first} is not in the cache"))
+                .hint("run the command once without `--offline`"));
+        }
+        if let Some(large) = releases.iter().find(|release| release.size > limits::ZIPPED_BYTES) {
+            let message =
+                format!("{large} is over the limit of {} MiB", limits::ZIPPED_BYTES >> 20);
+            return Err(Error::new(Code::BadArchive, message));
+        }
+        let take = |release: &Release, bytes: Result<Option<Vec<u8>>>| {
+            let whole = bytes.and_then(|bytes| match bytes {
+                Some(bytes) if bytes.len() as u64 == release.size => Ok(bytes),
+                Some(_) => Err(wrong_size(release)),
+                None => Err(self.missing(release)),
+            });
+            take(release, whole)
+        };
+        let store = self.accepted.state()?.config.archives;
+        let store = store.map(|config| Store::new(self.client, &config)).transpose()?;
+        let from_web = |get: &(dyn Fn(&Release) -> Result<Reply> + Sync)| {
+            let task = self.client.progress.start("Downloading", releases.len() as u64);
+            let download = |release: &&Release| {
+                let bytes = get(release).map(|reply| match reply {
+                    Reply::Found(bytes, _) => Some(bytes),
+                    Reply::Unchanged | Reply::Missing => None,
+                });
+                task.advance(1);
+                take(release, bytes)
+            };
+            // Large archives go one at a time, to bound the memory in use.
+            let (large, small): (Vec<_>, Vec<_>) = releases.iter().partition(|r| r.size > 4 << 20);
+            http::in_parallel(&small, download)?;
+            large.iter().try_for_each(download)
+        };
+        match (&store, &self.address.kind) {
+            (Some(store), _) => from_web(&|release| store.get(release)),
+            (None, Kind::Sparse(base)) => from_web(&|release| {
+                self.ask(base, &layout::archive_path(&release.sha256), "", release.size)
+            }),
+            (None, _) => self.each_blob(releases, take),
+        }
+    }
+
+    fn each_blob(
+        &self,
+        releases: &[&Release],
+        take: impl Fn(&Release, Result<Option<Vec<u8>>>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let blob = |release: &Release| ObjectId::from_hex(release.blob.as_ref()?.as_bytes()).ok();
+        let scratch;
+        let folder = match self.local_folder()? {
+            Some(folder) => folder,
+            None => {
+                scratch = self.client.cache().scratch()?;
+                let ids = releases.iter().filter_map(|release| blob(release));
+                let mut ids: Vec<String> = ids.map(|id| id.to_string()).collect();
+                ids.sort();
+                ids.dedup();
+                self.fetch_blobs(scratch.path(), &ids)?;
+                scratch.path().to_owned()
+            }
+        };
+        let shared = Repo::open(&folder)?.gix.into_sync();
+        releases.par_iter().try_for_each(|release| {
+            let repo = Repo::from(&shared);
+            let read = |id| match repo.size(id)? == release.size {
+                true => repo.blob(id, release.size),
+                false => Err(wrong_size(release)),
+            };
+            take(release, blob(release).filter(|id| repo.gix.has_object(id)).map(read).transpose())
+        })
+    }
+
+    fn fetch_blobs(&self, into: &std::path::Path, ids: &[String]) -> Result<()> {
+        match git::fetch(self.client, &self.address, into, ids, Depth::Everything) {
+            Err(error) if matches!(error.code, Code::NotFound | Code::Network) => {
+                if error.message.contains("was silent") {
+                    return Err(error);
+                }
+                self.fetch_archives_branch(into)?;
+                self.client.note(Note::plain(format!(
+                    "{} would not serve single archives, so all were fetched; \
+                     git protocol v2 or `uploadpack.allowAnySHA1InWant` avoids that",
+                    self.address
+                )));
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    /// Fetches every archive. A registry without the branch has none.
+    pub(crate) fn fetch_archives_branch(&self, into: &std::path::Path) -> Result<()> {
+        let refspec = format!("+{0}:{0}", branch_ref(ARCHIVES_BRANCH));
+        match git::fetch(self.client, &self.address, into, &[refspec], Depth::Everything) {
+            Err(error) if error.code == Code::NotFound => Ok(()),
+            other => other,
+        }
+    }
+
+    fn missing(&self, release: &Release) -> Error {
+        Error::new(Code::BadRegistry, format!("{} has no archive for {release}", self.address))
+            .hint("tell whoever keeps the registry; `skillpkg registry check` shows more")
+    }
+}
+
+fn wrong_size(release: &Release) -> Error {
+    let message = format!("the archive of {release} is not the {} bytes recorded", release.size);
+    Error::new(Code::DigestMismatch, message)
+        .hint("tell whoever keeps the registry; `skillpkg registry check` shows more")
+}

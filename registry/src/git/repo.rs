@@ -1,0 +1,185 @@
+//! Objects and refs of one repository on this machine.
+
+use std::path::{Path, PathBuf};
+
+use fs_err as fs;
+use gix::ObjectId;
+use gix::objs::tree::{EntryKind, EntryMode};
+use gix::refs::Target;
+use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
+use rayon::prelude::*;
+
+use crate::{Code, Error, Result};
+
+pub(crate) fn branch_ref(branch: &str) -> String {
+    format!("refs/heads/{branch}")
+}
+
+pub(crate) struct Repo {
+    pub gix: gix::Repository,
+    /// The objects written through this handle.
+    written: Vec<ObjectId>,
+}
+
+impl From<&gix::ThreadSafeRepository> for Repo {
+    fn from(shared: &gix::ThreadSafeRepository) -> Self {
+        Self { gix: shared.to_thread_local(), written: Vec::new() }
+    }
+}
+
+impl Repo {
+    /// Opens a repository, heeding neither the user's git configuration nor a hook's variables.
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let options = gix::open::Options::isolated().config_overrides([
+            "committer.name=skillpkg",
+            "committer.email=skillpkg@localhost",
+            // What is large here is zipped already.
+            "core.looseCompression=0",
+        ]);
+        let gix = gix::open_opts(path, options).map_err(|error| {
+            Error::from_chain(Code::BadRegistry, &error)
+                .context(format!("{} cannot be opened as a git repository", path.display()))
+        })?;
+        Ok(Self { gix, written: Vec::new() })
+    }
+
+    /// Makes a bare repository with no sample hooks, unless one is there.
+    pub(crate) fn create_if_missing(path: &Path) -> Result<()> {
+        if !path.join("HEAD").exists() {
+            for folder in ["objects/pack", "objects/info", "refs/heads"] {
+                fs::create_dir_all(path.join(folder))?;
+            }
+            fs::write(
+                path.join("config"),
+                "[core]\n\trepositoryformatversion = 0\n\tbare = true\n",
+            )?;
+            fs::write(path.join("HEAD"), "ref: refs/heads/skillpkg/index\n")?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn objects_folder(&self) -> PathBuf {
+        self.gix.common_dir().join("objects")
+    }
+
+    /// What the full ref `name` points at.
+    pub(crate) fn tip(&self, name: &str) -> Result<Option<ObjectId>> {
+        let found = self.gix.try_find_reference(name)?;
+        Ok(found.map(|mut found| found.peel_to_commit().map(|commit| commit.id)).transpose()?)
+    }
+
+    pub(crate) fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
+        Ok(self.gix.find_commit(commit)?.tree_id()?.detach())
+    }
+
+    /// A tree's children: name, mode and id.
+    pub(crate) fn entries(&self, tree: ObjectId) -> Result<Vec<(String, EntryMode, ObjectId)>> {
+        let tree = self.gix.find_tree(tree)?;
+        let entries = tree.decode()?.entries;
+        Ok(entries.iter().map(|e| (e.filename.to_string(), e.mode, e.oid.to_owned())).collect())
+    }
+
+    pub(crate) fn lookup(&self, tree: ObjectId, path: &str) -> Result<Option<ObjectId>> {
+        Ok(self.gix.find_tree(tree)?.lookup_entry(path.split('/'))?.map(|e| e.object_id()))
+    }
+
+    pub(crate) fn size(&self, id: ObjectId) -> Result<u64> {
+        Ok(self.gix.find_header(id)?.size())
+    }
+
+    /// A blob's bytes. One of more than `limit` is refused unread.
+    pub(crate) fn blob(&self, id: ObjectId, limit: u64) -> Result<Vec<u8>> {
+        if self.size(id)? > limit {
+            let message = format!("git object {id} is larger than the {limit} bytes allowed");
+            return Err(Error::new(Code::BadRegistry, message));
+        }
+        Ok(self.gix.find_blob(id)?.take_data())
+    }
+
+    pub(crate) fn write_blob(&mut self, bytes: &[u8]) -> Result<ObjectId> {
+        let id = self.gix.write_blob(bytes)?.detach();
+        self.written.push(id);
+        Ok(id)
+    }
+
+    /// Writes `base`, or the empty tree, with `files` added or replaced.
+    pub(crate) fn write_tree(
+        &mut self,
+        base: Option<ObjectId>,
+        files: &[(String, ObjectId)],
+    ) -> Result<ObjectId> {
+        let base = base.unwrap_or_else(|| ObjectId::empty_tree(self.gix.object_hash()));
+        let mut editor = self.gix.edit_tree(base)?.detach();
+        for (path, id) in files {
+            editor.upsert(path.split('/'), EntryKind::Blob, *id)?;
+        }
+        let mut written = Vec::new();
+        let id = editor.write(|tree| {
+            let id = self.gix.write_object(tree)?.detach();
+            written.push(id);
+            Ok::<_, gix::Error>(id)
+        })?;
+        self.written.extend(written);
+        Ok(id)
+    }
+
+    pub(crate) fn write_commit(
+        &mut self,
+        author: &gix::actor::Signature,
+        message: &str,
+        tree: ObjectId,
+        parent: Option<ObjectId>,
+    ) -> Result<ObjectId> {
+        let mut time = gix::date::parse::TimeBuf::default();
+        let author = author.to_ref(&mut time);
+        let id = self.gix.new_commit_as(author, author, message, tree, parent)?.id;
+        self.written.push(id);
+        Ok(id)
+    }
+
+    /// Moves `branch` from `old` to `new`, after its objects are safely on disk. It gives `false`
+    /// if someone else moved it first.
+    pub(crate) fn advance(
+        &mut self,
+        branch: &str,
+        old: Option<ObjectId>,
+        new: ObjectId,
+    ) -> Result<bool> {
+        let objects = self.objects_folder();
+        std::mem::take(&mut self.written).par_iter().try_for_each(|id| {
+            let hex = id.to_string();
+            // An object that was packed already has no file of its own.
+            let file = std::fs::File::open(objects.join(&hex[..2]).join(&hex[2..]));
+            file.map_or(Ok(()), |file| if cfg!(unix) { file.sync_all() } else { Ok(()) })
+        })?;
+        let name = branch_ref(branch);
+        let expected = old.map_or(PreviousValue::MustNotExist, |old| {
+            PreviousValue::MustExistAndMatch(Target::Object(old))
+        });
+        let edit = RefEdit {
+            change: Change::Update { log: LogChange::default(), expected, new: new.into() },
+            name: name.as_str().try_into().map_err(|e| Error::from_chain(Code::Io, &e))?,
+            deref: false,
+        };
+        let file = self.gix.common_dir().join(&name);
+        match self.gix.edit_reference(edit) {
+            Ok(_) if cfg!(unix) => Ok(fs::File::open(file)?.sync_all().map(|()| true)?),
+            Ok(_) => Ok(true),
+            Err(_) if self.tip(&name)? != old || clear_dead_lock(&file) => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+/// Whether a ref's lock file stood in the way. Nobody holds one for seconds, so an old one is a
+/// killed process's, and is removed.
+fn clear_dead_lock(reference: &Path) -> bool {
+    let lock = reference.with_extension("lock");
+    let Ok(time) = std::fs::metadata(&lock).and_then(|found| found.modified()) else {
+        return false;
+    };
+    if time.elapsed().is_ok_and(|age| age.as_secs() >= 5) {
+        std::fs::remove_file(lock).ok();
+    }
+    true
+}

@@ -1,0 +1,187 @@
+//! Plain web requests, with bounded retries and bounded replies.
+
+use std::io::Read;
+use std::time::Duration;
+
+use reqwest::StatusCode;
+use reqwest::blocking::{RequestBuilder, Response};
+use reqwest::header::{
+    CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, RETRY_AFTER,
+};
+use url::Url;
+
+use crate::address::take_login;
+use crate::{Client, Code, Error, Result};
+
+const RETRIES: u32 = 3;
+/// How many requests are in flight at once.
+const PARALLEL: usize = 32;
+
+pub(crate) enum Reply {
+    /// The body, and a stamp with which to ask whether it has changed.
+    Found(Vec<u8>, String),
+    Unchanged,
+    Missing,
+}
+
+pub(crate) struct Request<'a> {
+    pub url: Url,
+    pub login: Option<&'a (String, String)>,
+    /// The stamp of the copy at hand, or nothing.
+    pub stamp: &'a str,
+    /// Reading stops one byte past this.
+    pub limit: u64,
+    /// Whether the URL's query is its credential, so that no other is sent.
+    pub presigned: bool,
+}
+
+impl Request<'_> {
+    pub(crate) fn new(url: Url, limit: u64) -> Self {
+        Self { url, login: None, stamp: "", limit, presigned: false }
+    }
+}
+
+/// A failed attempt: whether another might fare better, and after how long.
+struct Failure(Error, Option<Duration>);
+
+impl Client {
+    fn web(&self) -> Result<&reqwest::blocking::Client> {
+        let build = || {
+            reqwest::blocking::Client::builder()
+                .user_agent(concat!("skillpkg/", env!("CARGO_PKG_VERSION")))
+                .timeout(self.settings.timeout)
+                .referer(false)
+                .build()
+                .map_err(|error| Error::from_chain(Code::Network, &error))
+        };
+        self.http.get_or_init(build).as_ref().map_err(Error::clone)
+    }
+
+    /// Downloads a file of at most `limit` bytes, or gives `None` if the server has none there.
+    pub fn download(&self, url: &Url, limit: u64) -> Result<Option<Vec<u8>>> {
+        let mut url = url.clone();
+        let login = take_login(&mut url);
+        match self.get(&Request { login: login.as_ref(), ..Request::new(url.clone(), limit) })? {
+            Reply::Found(bytes, _) if bytes.len() as u64 > limit => {
+                let message = format!("{} is over the limit of {} MiB", shown(&url), limit >> 20);
+                Err(Error::new(Code::BadArchive, message))
+            }
+            Reply::Found(bytes, _) => Ok(Some(bytes)),
+            Reply::Unchanged | Reply::Missing => Ok(None),
+        }
+    }
+
+    pub(crate) fn get(&self, request: &Request) -> Result<Reply> {
+        self.send(request, |web| {
+            let builder = web.get(request.url.clone());
+            match request.stamp.split_once(':') {
+                Some(("etag", tag)) => builder.header(IF_NONE_MATCH, tag),
+                Some(("time", time)) => builder.header(IF_MODIFIED_SINCE, time),
+                _ => builder,
+            }
+        })
+    }
+
+    pub(crate) fn put(&self, request: &Request, body: &[u8]) -> Result<Reply> {
+        // The timeout covers the whole upload, so it grows with the body.
+        let timeout = self.settings.timeout + Duration::from_secs(body.len() as u64 >> 16);
+        self.send(request, |web| web.put(request.url.clone()).timeout(timeout).body(body.to_vec()))
+    }
+
+    fn send(
+        &self,
+        request: &Request,
+        build: impl Fn(&reqwest::blocking::Client) -> RequestBuilder,
+    ) -> Result<Reply> {
+        let place = shown(&request.url);
+        let mut attempt = 0;
+        loop {
+            self.require_network(&place)?;
+            self.progress.detail(&format!("requesting {place}"));
+            // reqwest drops the header when a redirect leaves the host.
+            let builder = match (request.login, self.token_for(&request.url)) {
+                _ if request.presigned => build(self.web()?),
+                (Some((user, password)), _) => build(self.web()?).basic_auth(user, Some(password)),
+                (None, Some(token)) => match token.split_once(':') {
+                    Some((user, password)) => build(self.web()?).basic_auth(user, Some(password)),
+                    None => build(self.web()?).bearer_auth(token),
+                },
+                (None, None) => build(self.web()?),
+            };
+            match builder.send().map_err(unsent).and_then(|reply| read(reply, request)) {
+                Ok(reply) => return Ok(reply),
+                Err(Failure(_, Some(wait))) if attempt < RETRIES => {
+                    std::thread::sleep(wait.max(Duration::from_millis(100 << attempt)));
+                    attempt += 1;
+                }
+                Err(Failure(error, _)) => return Err(error.context(place)),
+            }
+        }
+    }
+}
+
+/// A URL without its query, which may be a signature.
+fn shown(url: &Url) -> String {
+    url[..url::Position::AfterPath].to_owned()
+}
+
+fn unsent(error: reqwest::Error) -> Failure {
+    let again = !error.is_redirect() && !error.is_builder();
+    let error = Error::from_chain(Code::Network, &error.without_url());
+    if error.message.to_lowercase().contains("certificate") {
+        let hint = "if your company has its own CA, name its certificate in SSL_CERT_FILE";
+        return Failure(Error { code: Code::Certificate, ..error }.hint(hint), None);
+    }
+    Failure(error.hint("check the address and the network"), again.then_some(Duration::ZERO))
+}
+
+fn read(reply: Response, request: &Request) -> Result<Reply, Failure> {
+    let header = |name| reply.headers().get(name).and_then(|value| value.to_str().ok());
+    let answered = |code| Error::new(code, format!("the server answered {}", reply.status()));
+    let login = "bind a token to the host under [credentials] in your user manifest";
+    match reply.status() {
+        StatusCode::NOT_MODIFIED if !request.stamp.is_empty() => return Ok(Reply::Unchanged),
+        StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Reply::Missing),
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
+            return Err(Failure(answered(Code::Credentials).hint(login), None));
+        }
+        status if status.is_success() => {}
+        status => {
+            let again = status.is_server_error() || matches!(status.as_u16(), 408 | 429);
+            let wait = header(RETRY_AFTER).and_then(|seconds| seconds.parse().ok()).unwrap_or(0);
+            let error = answered(Code::Network).hint("try again later");
+            return Err(Failure(error, again.then(|| Duration::from_secs(wait.min(10)))));
+        }
+    }
+    let stamp = match (header(ETAG), header(LAST_MODIFIED)) {
+        (Some(tag), _) => format!("etag:{tag}"),
+        (None, Some(time)) => format!("time:{time}"),
+        (None, None) => String::new(),
+    };
+    let html = header(CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html"));
+    let expected = reply.content_length().unwrap_or(0).min(request.limit);
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    reply.take(request.limit + 1).read_to_end(&mut bytes).map_err(|error| {
+        let error = Error::new(Code::Network, format!("the reply broke off: {}", error.kind()));
+        Failure(error.hint("try again later"), Some(Duration::ZERO))
+    })?;
+    if bytes.trim_ascii_start().starts_with(b"<") && (html || !request.url.path().ends_with(".md"))
+    {
+        let message = "the server sent a web page, perhaps a login page, in place of the file";
+        return Err(Failure(Error::new(Code::Credentials, message).hint(login), None));
+    }
+    Ok(Reply::Found(bytes, stamp))
+}
+
+/// Runs `work` on every item with many requests in flight, and stops at the first error.
+pub(crate) fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync + Send,
+) -> Result<Vec<R>> {
+    use rayon::prelude::*;
+    let pool = || rayon::ThreadPoolBuilder::new().num_threads(items.len().min(PARALLEL)).build();
+    match (items.len() > 1).then(pool) {
+        Some(Ok(pool)) => pool.install(|| items.par_iter().with_max_len(1).map(work).collect()),
+        _ => items.iter().map(work).collect(),
+    }
+}

@@ -1,0 +1,186 @@
+//! What can be written to a registry: its first commit, releases, and their status.
+
+use serde::Serialize;
+use skillpkg_index_format::layout::{self, CONFIG_FILE, Config, INDEX_BRANCH, ObjectStore};
+use skillpkg_index_format::{IndexFile, Name, Release, Status, Version};
+
+use crate::git::{self, Depth, Repo, branch_ref};
+use crate::object_store::Store;
+use crate::transaction::Draft;
+use crate::{Code, Error, Registry, Result, http, plural};
+
+const INDEX_README: &str = "# skillpkg index\n\nThis branch lists the releases of a skillpkg \
+    registry, one line each. Change it only with `skillpkg`.\n";
+
+/// A release with its archive.
+pub struct Upload {
+    pub release: Release,
+    pub archive: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Published,
+    /// The same content was there, and gained a signature.
+    Signed,
+    Unchanged,
+}
+
+/// What publishing `release` would do to a skill whose index is `file`.
+pub fn judge(file: &IndexFile, release: &Release) -> Result<Outcome> {
+    let Release { name, version, .. } = release;
+    if let Some(other) = file.releases.iter().find(|old| old.name.as_str() != name.as_str()) {
+        let message = format!("`{name}` is the same name as the published `{}`", other.name);
+        return Err(Error::new(Code::VersionExists, message)
+            .hint(format!("publish with `--name {}`, or choose another name", other.name)));
+    }
+    let hint = "publish with a new `--version`, or with `--bump patch`";
+    match (file.get(version), file.status(version)) {
+        (_, None) => Ok(Outcome::Published),
+        (_, Some(Status::Revoked)) => {
+            Err(Error::new(Code::Revoked, format!("{release} was revoked, for good")).hint(hint))
+        }
+        (Some(old), _) if old.tree == release.tree => {
+            let keys = |release| skillpkg_index_format::signature::signers(release);
+            let known = keys(old);
+            let new = keys(release).iter().any(|key| !known.contains(key));
+            Ok(if new && old.sha256 == release.sha256 {
+                Outcome::Signed
+            } else {
+                Outcome::Unchanged
+            })
+        }
+        _ => {
+            let message = format!("{release} is already published with other content");
+            Err(Error::new(Code::VersionExists, message).hint(hint))
+        }
+    }
+}
+
+pub(crate) fn start(draft: &mut Draft, config: &Config) -> Result<()> {
+    draft.message = "Start a skillpkg registry".to_owned();
+    draft.write(CONFIG_FILE, format!("{}\n", serde_json::to_string(config)?).into());
+    draft.write("README.md", INDEX_README.into());
+    Ok(())
+}
+
+/// Adds a release's line, and its archive if that is given.
+pub(crate) fn append(draft: &mut Draft, release: &Release, archive: Option<&[u8]>) -> Result<()> {
+    let mut release = release.clone();
+    let file = format!("{}-{}-{}.zip", release.name, release.version, release.sha256.short());
+    release.blob = archive.map(|bytes| draft.add_archive(file, bytes)).transpose()?;
+    let mut text = draft.read_skill(&release.name)?;
+    IndexFile::append(&mut text, &release)?;
+    draft.write(layout::index_path(&release.name), text);
+    Ok(())
+}
+
+impl Registry<'_> {
+    /// Makes the address a registry. It gives `false` if it was one already.
+    pub fn init(&self, archives: Option<ObjectStore>) -> Result<bool> {
+        self.require_writable()?;
+        archives.as_ref().map(|store| Store::new(self.client, store)).transpose()?;
+        let branch = branch_ref(INDEX_BRANCH);
+        let mut draft = match self.local_folder()? {
+            Some(folder) => {
+                if std::fs::read_dir(&folder).map_or(true, |mut inside| inside.next().is_none()) {
+                    Repo::create_if_missing(&folder)?;
+                }
+                let repo = Repo::open(&folder)
+                    .map_err(|error| error.hint("name a git repository, or a new folder"))?;
+                if repo.tip(&branch)?.is_some() {
+                    return Ok(false);
+                }
+                Draft::new(repo, None, None)
+            }
+            None => {
+                let scratch = self.client.cache().scratch()?;
+                let refspec = [format!("+{branch}:{branch}")];
+                match git::fetch(self.client, &self.address, scratch.path(), &refspec, Depth::Tip) {
+                    Err(error) if error.code == Code::NotFound => {}
+                    other => return other.map(|()| false),
+                }
+                Draft::new(Repo::open(scratch.path())?, None, Some(scratch))
+            }
+        };
+        let mut config = Config::default();
+        config.archives = archives;
+        start(&mut draft, &config)?;
+        self.land(draft)
+    }
+
+    /// Publishes all of `uploads` in one push, or none.
+    pub fn publish(&self, uploads: &[Upload]) -> Result<Vec<Outcome>> {
+        let mut stored = false;
+        self.transact(|draft| {
+            let store = self.accepted.state()?.config.archives;
+            let (mut outcomes, mut new) = (Vec::new(), Vec::new());
+            for upload @ Upload { release, archive } in uploads {
+                let text = draft.read_skill(&release.name)?;
+                let outcome = judge(&IndexFile::parse(&release.name, &text), release)?;
+                match outcome {
+                    Outcome::Published => {
+                        append(draft, release, store.is_none().then_some(archive))?;
+                        new.push(upload);
+                    }
+                    Outcome::Signed => {
+                        let text = IndexFile::amend(&text, &release.version, |line| {
+                            let list = line.entry("signatures").or_insert(serde_json::json!([]));
+                            let added = release.signatures.iter().map(|s| s.as_str().into());
+                            list.as_array_mut().map(|list| list.extend(added)).unwrap_or_default();
+                        });
+                        draft.write(layout::index_path(&release.name), text);
+                    }
+                    Outcome::Unchanged => {}
+                }
+                outcomes.push(outcome);
+            }
+            draft.message = match new[..] {
+                [] => "Sign releases".to_owned(),
+                [one] => format!("Publish {} {}", one.release.name, one.release.version),
+                _ => format!("Publish {}", plural(new.len(), "release")),
+            };
+            if let (Some(config), false) = (store, stored) {
+                let store = Store::new(self.client, &config)?;
+                http::in_parallel(&new, |new| store.put(&new.release.sha256, &new.archive))?;
+                stored = true;
+            }
+            Ok(outcomes)
+        })
+    }
+
+    /// Yanks, restores or revokes a release. It gives `false` if that changed nothing.
+    pub fn set_status(
+        &self,
+        name: &Name,
+        version: &Version,
+        status: Status,
+        reason: Option<&str>,
+    ) -> Result<bool> {
+        self.transact(|draft| {
+            let text = draft.read_skill(name)?;
+            match IndexFile::parse(name, &text).status(version) {
+                Some(old) if old == status => return Ok(false),
+                Some(Status::Revoked) => {
+                    let message = format!("`{name}` {version} was revoked, for good");
+                    return Err(Error::new(Code::Revoked, message).hint("publish a new version"));
+                }
+                Some(_) => {}
+                None => {
+                    let message = format!("{} has no `{name}` {version}", self.address);
+                    return Err(Error::new(Code::NotFound, message)
+                        .hint(format!("`skillpkg info {name}` lists its versions")));
+                }
+            }
+            let text = IndexFile::amend(&text, version, |line| {
+                line.insert("status".to_owned(), status.to_string().into());
+                line.shift_remove("reason");
+                line.extend(reason.map(|reason| ("reason".to_owned(), reason.into())));
+            });
+            draft.write(layout::index_path(name), text);
+            draft.message = format!("Mark {name} {version} as {status}");
+            Ok(true)
+        })
+    }
+}
