@@ -70,12 +70,7 @@ impl<'a> Cache<'a> {
 
     /// Keeps a download, if it has the digest that it should.
     pub(crate) fn store(self, sha256: &Digest, bytes: &[u8]) -> Result<()> {
-        let found = Digest::of(bytes);
-        if found != *sha256 {
-            let message = format!("the archive's sha256 is {found}, but should be {sha256}");
-            return Err(Error::new(Code::DigestMismatch, message)
-                .hint("tell whoever keeps the registry; `skillpkg registry check` shows more"));
-        }
+        verify(sha256, bytes)?;
         Ok(disk::replace(&self.archive_path(sha256), bytes)?)
     }
 
@@ -105,4 +100,14 @@ impl<'a> Cache<'a> {
         }
         Ok(tempfile::tempdir_in(folder)?)
     }
+}
+
+pub(crate) fn verify(sha256: &Digest, bytes: &[u8]) -> Result<()> {
+    let found = Digest::of(bytes);
+    if found != *sha256 {
+        let message = format!("the archive's sha256 is {found}, but should be {sha256}");
+        return Err(Error::new(Code::DigestMismatch, message)
+            .hint("tell whoever keeps the registry; `skillpkg registry check` shows more"));
+    }
+    Ok(())
 }

@@ -5,12 +5,14 @@
 
 mod accepted;
 mod address;
+mod audit;
 mod builtin;
 mod cache;
 mod client;
 pub mod disk;
 mod download;
 mod error;
+mod export;
 mod git;
 mod http;
 mod mirror;
@@ -23,9 +25,11 @@ mod sparse;
 mod transaction;
 
 pub use address::Address;
+pub use audit::Audit;
 pub use cache::{Cache, VerifiedArchive};
 pub use client::{Client, Settings};
 pub use error::{Code, Error, Level, Note, Result, plural};
+pub use export::Exported;
 pub use git::{Snapshot, SnapshotEntry, checkout};
 pub use object_store::Aws;
 pub use progress::{Progress, Task};

@@ -150,6 +150,42 @@ impl Registry<'_> {
         })
     }
 
+    /// Copies every archive to an object store, and has the index say that they are there. The
+    /// archives branch is left as it is. It gives the number of archives.
+    pub fn move_archives(&self, config: &ObjectStore) -> Result<usize> {
+        self.require_writable()?;
+        let store = Store::new(self.client, config)?;
+        let mut copied = std::collections::BTreeSet::new();
+        // Whatever is published meanwhile loses this the race, and is copied on the next attempt.
+        self.transact(|draft| {
+            let mut releases = Vec::new();
+            for shard in self.accepted.state()?.shards.keys() {
+                for (name, record) in self.accepted.shard(shard)? {
+                    releases.extend(IndexFile::parse(&name, &record.bytes).releases);
+                }
+            }
+            releases.retain(|release| {
+                release.status != Status::Revoked && copied.insert(release.sha256)
+            });
+            for batch in releases.chunks(2000) {
+                self.each_archive(&Vec::from_iter(batch), |release, bytes| {
+                    let bytes = bytes?;
+                    crate::cache::verify(&release.sha256, &bytes)
+                        .map_err(|error| error.context(release))?;
+                    store.put(&release.sha256, &bytes)
+                })?;
+            }
+            let mut json: serde_json::Map<_, _> =
+                serde_json::from_slice(&draft.read(CONFIG_FILE)?)?;
+            let archives = serde_json::to_value(config)?;
+            if json.insert("archives".to_owned(), archives.clone()) != Some(archives) {
+                draft.write(CONFIG_FILE, format!("{}\n", serde_json::Value::Object(json)).into());
+                draft.message = "Move the archives to an object store".to_owned();
+            }
+            Ok(copied.len())
+        })
+    }
+
     /// Yanks, restores or revokes a release. It gives `false` if that changed nothing.
     pub fn set_status(
         &self,

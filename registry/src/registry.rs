@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use jiff::{SignedDuration, Timestamp};
 use skillpkg_index_format::{BadLine, IndexFile, Name};
 
-use crate::accepted::Accepted;
+use crate::accepted::{Accepted, Shard};
 use crate::address::Kind;
 use crate::{Address, Client, Code, Error, Result, builtin};
 
@@ -112,6 +112,27 @@ impl<'a> Registry<'a> {
             // The line might have been a revocation, so the others cannot be relied on.
             Some(bad) => Err(self.damaged(name, bad)),
             None => Ok(file),
+        }
+    }
+
+    /// The whole accepted index of a git registry, a shard at a time.
+    pub(crate) fn each_shard(&self, mut visit: impl FnMut(Shard) -> Result<()>) -> Result<()> {
+        self.require_git()?;
+        self.refresh(&[])?;
+        self.accepted
+            .state()?
+            .shards
+            .keys()
+            .try_for_each(|shard| visit(self.accepted.shard(shard)?))
+    }
+
+    pub(crate) fn require_git(&self) -> Result<()> {
+        match self.address.kind {
+            Kind::Sparse(_) => {
+                Err(Error::new(Code::Usage, format!("{} is a static site", self.address))
+                    .hint("name the git registry that it is exported from"))
+            }
+            _ => Ok(()),
         }
     }
 

@@ -121,7 +121,7 @@ pub(crate) fn signature(name: &str, email: &str, seconds: i64) -> Signature {
 }
 
 impl Registry<'_> {
-    pub(crate) fn require_writable(&self) -> Result<()> {
+    pub fn require_writable(&self) -> Result<()> {
         let hint = match self.address.kind {
             Kind::Builtin => "`skillpkg registry init` makes a registry of your own",
             Kind::Sparse(_) => "publish to the git registry that it is exported from",

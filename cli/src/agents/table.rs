@@ -1,0 +1,226 @@
+//! Every agent that skillpkg knows. Adding one is one entry here.
+//!
+//! A folder is relative to the project unless it starts with `~`, a variable (`${NAME:-default}`)
+//! or `<id>`, which is that agent's own folder on this system.
+
+use super::traps::{Effect::*, Trap::*};
+use super::{Agent, Identity, Rule};
+use crate::roots::Layout;
+
+const SHARED: &str = ".agents/skills";
+const SHARED_USER: &str = "~/.agents/skills";
+const CLAUDE: &str = ".claude/skills";
+const CLAUDE_USER: &str = "${CLAUDE_CONFIG_DIR:-~/.claude}/skills";
+const OPENCLAW_USER: &str = "${OPENCLAW_STATE_DIR:-~/.openclaw}/skills";
+
+fn list(folders: &[&str]) -> Vec<String> {
+    folders.iter().map(|folder| (*folder).to_owned()).collect()
+}
+
+/// An agent of which only the folders are known.
+fn basic(id: &str, project: &str, user: &str) -> Agent {
+    let given = |folder: &str| Some(folder.to_owned()).filter(|folder| !folder.is_empty());
+    Agent { id: id.to_owned(), project: given(project), user: given(user), ..Agent::default() }
+}
+
+pub(super) fn agents() -> Vec<Agent> {
+    let mut agents = vec![
+        Agent {
+            layout: Layout::Versioned,
+            duplicates: Rule::Highest,
+            reload: Some("type `/skills reload`".to_owned()),
+            traps: &[(ByteOrderMark, Misreads), (InvalidYaml, Misreads)],
+            ..basic("lemonclaw", ".lemonclaw/skills", "")
+        },
+        Agent {
+            roots: list(&["<plyngent>/skills", "~/.claude/skills", CLAUDE]),
+            layout: Layout::Versioned,
+            duplicates: Rule::First,
+            marks: list(&["<plyngent>"]),
+            traps: &[(ByteOrderMark, Misreads), (FlushList, Misreads)],
+            checked: true,
+            ..basic("plyngent", CLAUDE, "<plyngent>/skills")
+        },
+        Agent {
+            roots: list(&["<agent-code>/skills", "skills"]),
+            identity: Identity::Folder,
+            duplicates: Rule::All,
+            traps: &[(FoldedDescription, Misreads), (NestedName, Misreads)],
+            checked: true,
+            ..basic("agent-code", "skills", "<agent-code>/skills")
+        },
+        Agent {
+            identity: Identity::Folder,
+            duplicates: Rule::Crash,
+            marks: list(&["<agent-smith>"]),
+            reload: Some("run `lm update`".to_owned()),
+            traps: &[(InvalidYaml, Crashes), (NoDescription, Crashes), (NoName, Crashes)],
+            ..basic("agent-smith", "features/skills", "<agent-smith>/features/skills")
+        },
+        Agent {
+            roots: list(&[CLAUDE_USER, CLAUDE]),
+            identity: Identity::Folder,
+            duplicates: Rule::First,
+            checked: true,
+            ..basic("claude-code", CLAUDE, CLAUDE_USER)
+        },
+        Agent {
+            roots: list(&[SHARED, ".codex/skills", SHARED_USER, "${CODEX_HOME:-~/.codex}/skills"]),
+            duplicates: Rule::All,
+            marks: list(&[".codex", "${CODEX_HOME:-~/.codex}"]),
+            traps: &[(ByteOrderMark, Drops), (NoDescription, Drops)],
+            checked: true,
+            ..basic("codex", SHARED, SHARED_USER)
+        },
+        Agent {
+            roots: list(&[
+                SHARED,
+                ".gemini/skills",
+                "${GEMINI_CLI_HOME:-~}/.agents/skills",
+                "${GEMINI_CLI_HOME:-~}/.gemini/skills",
+            ]),
+            duplicates: Rule::First,
+            marks: list(&[".gemini", "${GEMINI_CLI_HOME:-~}/.gemini"]),
+            traps: &[(NoDescription, Drops), (NoName, Drops)],
+            checked: true,
+            ..basic("gemini-cli", SHARED, "${GEMINI_CLI_HOME:-~}/.agents/skills")
+        },
+        Agent {
+            roots: list(&[
+                ".github/skills",
+                SHARED,
+                CLAUDE,
+                "${COPILOT_HOME:-~/.copilot}/skills",
+                SHARED_USER,
+            ]),
+            duplicates: Rule::First,
+            marks: list(&[
+                ".github/skills",
+                ".github/copilot-instructions.md",
+                "${COPILOT_HOME:-~/.copilot}",
+            ]),
+            traps: &[(InvalidYaml, Drops), (LongDescription, Drops)],
+            checked: true,
+            ..basic("github-copilot", SHARED, SHARED_USER)
+        },
+        Agent {
+            roots: list(&[
+                ".opencode/skills",
+                "$XDG_CONFIG_HOME/opencode/skills",
+                SHARED,
+                CLAUDE,
+                SHARED_USER,
+                "~/.claude/skills",
+            ]),
+            duplicates: Rule::Varies,
+            marks: list(&[".opencode", "$XDG_CONFIG_HOME/opencode"]),
+            traps: &[(NoName, Drops)],
+            ..basic("opencode", SHARED, SHARED_USER)
+        },
+        Agent {
+            roots: list(&[
+                "${OPENCLAW_STATE_DIR:-~/.openclaw}/workspace/skills",
+                "${OPENCLAW_STATE_DIR:-~/.openclaw}/workspace/.agents/skills",
+                SHARED_USER,
+                OPENCLAW_USER,
+            ]),
+            duplicates: Rule::First,
+            traps: &[(NoDescription, Drops)],
+            ..basic("openclaw", "skills", OPENCLAW_USER)
+        },
+        Agent {
+            roots: list(&[
+                SHARED,
+                ".cursor/skills",
+                CLAUDE,
+                ".codex/skills",
+                SHARED_USER,
+                "~/.cursor/skills",
+                "~/.claude/skills",
+                "~/.codex/skills",
+            ]),
+            marks: list(&[".cursor", "~/.cursor"]),
+            ..basic("cursor", SHARED, SHARED_USER)
+        },
+        // Stands for whichever agents read the shared folders, when nothing says which.
+        Agent { marks: list(&[".agents", "~/.agents"]), ..basic("shared", SHARED, SHARED_USER) },
+    ];
+    agents.extend(OTHERS.iter().map(|(id, project, user)| basic(id, project, user)));
+    agents
+}
+
+/// Id, project root and user root.
+const OTHERS: &[(&str, &str, &str)] = &[
+    ("adal", ".adal/skills", "~/.adal/skills"),
+    ("aider-desk", ".aider-desk/skills", "~/.aider-desk/skills"),
+    ("amp", SHARED, "$XDG_CONFIG_HOME/agents/skills"),
+    ("antigravity", SHARED, "~/.gemini/antigravity/skills"),
+    ("antigravity-cli", SHARED, "~/.gemini/antigravity-cli/skills"),
+    ("astrbot", "data/skills", "~/.astrbot/data/skills"),
+    ("augment", ".augment/skills", "~/.augment/skills"),
+    ("autohand-code", ".autohand/skills", "~/.autohand/skills"),
+    ("bob", ".bob/skills", "~/.bob/skills"),
+    ("cline", SHARED, SHARED_USER),
+    ("codearts-agent", ".codeartsdoer/skills", "~/.codeartsdoer/skills"),
+    ("codebuddy", ".codebuddy/skills", "~/.codebuddy/skills"),
+    ("codemaker", ".codemaker/skills", "~/.codemaker/skills"),
+    ("codestudio", ".codestudio/skills", "~/.codestudio/skills"),
+    ("command-code", ".commandcode/skills", "~/.commandcode/skills"),
+    ("continue", ".continue/skills", "~/.continue/skills"),
+    ("cortex", ".cortex/skills", "~/.snowflake/cortex/skills"),
+    ("crush", ".crush/skills", "~/.config/crush/skills"),
+    ("deepagents", SHARED, "~/.deepagents/agent/skills"),
+    ("devin", ".devin/skills", "$XDG_CONFIG_HOME/devin/skills"),
+    ("dexto", SHARED, SHARED_USER),
+    ("droid", SHARED, "~/.factory/skills"),
+    ("eve", "agent/skills", ""),
+    ("firebender", SHARED, "~/.firebender/skills"),
+    ("forgecode", ".forge/skills", "~/.forge/skills"),
+    ("fx", SHARED, SHARED_USER),
+    ("goose", ".goose/skills", "$XDG_CONFIG_HOME/goose/skills"),
+    ("grok", ".grok/skills", "~/.grok/skills"),
+    ("hermes-agent", ".hermes/skills", "~/.hermes/skills"),
+    ("iflow-cli", ".iflow/skills", "~/.iflow/skills"),
+    ("inference-sh", ".inferencesh/skills", "~/.inferencesh/skills"),
+    ("jazz", ".jazz/skills", "~/.jazz/skills"),
+    ("junie", ".junie/skills", "~/.junie/skills"),
+    ("kilo", SHARED, "~/.kilo/skills"),
+    ("kimchi", ".kimchi/skills", "~/.config/kimchi/harness/skills"),
+    ("kimi-code-cli", SHARED, SHARED_USER),
+    ("kiro-cli", ".kiro/skills", "~/.kiro/skills"),
+    ("kode", ".kode/skills", "~/.kode/skills"),
+    ("lingma", ".lingma/skills", "~/.lingma/skills"),
+    ("loaf", SHARED, SHARED_USER),
+    ("mcpjam", ".mcpjam/skills", "~/.mcpjam/skills"),
+    ("minimax-code", ".minimax/skills", "~/.minimax/skills"),
+    ("mistral-vibe", ".vibe/skills", "~/.vibe/skills"),
+    ("moxby", ".moxby/skills", "~/.moxby/skills"),
+    ("mux", ".mux/skills", "~/.mux/skills"),
+    ("neovate", ".neovate/skills", "~/.neovate/skills"),
+    ("ona", ".ona/skills", "~/.ona/skills"),
+    ("openhands", ".openhands/skills", "~/.openhands/skills"),
+    ("pi", SHARED, SHARED_USER),
+    ("pochi", ".pochi/skills", "~/.pochi/skills"),
+    ("posit-assistant", ".posit/assistant/skills", "~/.posit/assistant/skills"),
+    ("promptscript", SHARED, ""),
+    ("qoder", ".qoder/skills", "~/.qoder/skills"),
+    ("qoder-cn", ".qoder/skills", "~/.qoder-cn/skills"),
+    ("qwen-code", ".qwen/skills", "~/.qwen/skills"),
+    ("reasonix", ".reasonix/skills", "~/.reasonix/skills"),
+    ("replit", SHARED, "$XDG_CONFIG_HOME/agents/skills"),
+    ("roo", ".roo/skills", "~/.roo/skills"),
+    ("rovodev", ".rovodev/skills", "~/.rovodev/skills"),
+    ("sarvam-code", SHARED, SHARED_USER),
+    ("tabnine-cli", ".tabnine/agent/skills", "~/.tabnine/agent/skills"),
+    ("terramind", ".terramind/skills", "~/.terramind/skills"),
+    ("tinycloud", ".tinycloud/skills", "~/.tinycloud/skills"),
+    ("trae", ".trae/skills", "~/.trae/skills"),
+    ("trae-cn", ".trae/skills", "~/.trae-cn/skills"),
+    ("universal", SHARED, "$XDG_CONFIG_HOME/agents/skills"),
+    ("warp", SHARED, SHARED_USER),
+    ("windsurf", ".windsurf/skills", "~/.codeium/windsurf/skills"),
+    ("zcode", ".zcode/skills", "~/.zcode/skills"),
+    ("zed", SHARED, SHARED_USER),
+    ("zencoder", ".zencoder/skills", "~/.zencoder/skills"),
+    ("zenflow", ".zencoder/skills", "~/.zencoder/skills"),
+];

@@ -1,0 +1,51 @@
+use std::process::ExitCode;
+
+use skillpkg::ops::read::{Matches, grep};
+use skillpkg::{Machine, Result};
+
+use crate::settings::Session;
+use crate::terminal::{CYAN, PLAIN, Report, Terminal};
+
+/// Search the files of the installed skills; exits 1 if nothing matches
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillpkg grep -i 'api[_ ]key'
+  skillpkg grep tabulate weekly-report")]
+pub(crate) struct Args {
+    /// A regular expression
+    pattern: String,
+    /// The skill to search [default: all]
+    name: Option<String>,
+    /// Match upper and lower case alike
+    #[arg(short, long)]
+    ignore_case: bool,
+    /// Use this agent's roots, order and rule
+    #[arg(short, long)]
+    agent: Option<String>,
+}
+
+impl Args {
+    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+        let found = grep(
+            session.context,
+            self.agent.as_deref(),
+            &self.pattern,
+            self.ignore_case,
+            self.name.as_deref(),
+        )?;
+        terminal
+            .finish(session, &found)
+            .map(|code| if found.matches.is_empty() { ExitCode::FAILURE } else { code })
+    }
+}
+
+impl Report for Matches {
+    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+        for found in &self.matches {
+            terminal.out(&[
+                (CYAN, &format!("{}/{}:{}: ", found.skill, found.file, found.line)),
+                (PLAIN, &found.text),
+            ]);
+        }
+    }
+}

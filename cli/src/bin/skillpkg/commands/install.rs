@@ -1,0 +1,211 @@
+use std::process::ExitCode;
+
+use serde::Serialize;
+use skillpkg::ops::install::{self, Available, Install};
+use skillpkg::ops::setup::{SetupReport, SetupRequest, setup};
+use skillpkg::ops::{ChangeKind, InstallReport, Spec};
+use skillpkg::{Code, Error, Machine, Result, plural, some_of};
+
+use crate::settings::Session;
+use crate::terminal::{BOLD, DIM, GREEN, PLAIN, RED, Report, Terminal, YELLOW, brief};
+
+/// Add skills, or with none make the roots match the lockfile
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillpkg install weekly-report pdf@^2 -a claude-code
+  skillpkg add obra/superpowers --skill brainstorming
+  skillpkg install ./my-skills/draft
+  skillpkg install --locked --setup")]
+pub(crate) struct Args {
+    /// NAME, NAME@RANGE, OWNER/REPO, a URL, or the path of a folder or zip
+    #[arg(value_name = "SPEC")]
+    specs: Vec<String>,
+    /// Take this skill of a repository, folder or zip (repeatable; '*' for all)
+    #[arg(short, long = "skill", value_name = "NAME", value_delimiter = ',', requires = "specs")]
+    skills: Vec<String>,
+    /// Only show the skills of a repository, folder or zip
+    #[arg(short, long, requires = "specs")]
+    list: bool,
+    /// Install for this agent too (repeatable, or comma-separated)
+    #[arg(short, long = "agent", value_name = "AGENT", value_delimiter = ',')]
+    agents: Vec<String>,
+    /// Stop installing for an agent that a bare `install -a` added to this checkout
+    #[arg(long = "forget-agent", value_name = "AGENT", value_delimiter = ',')]
+    forget_agents: Vec<String>,
+    /// Take the skills from this registry
+    #[arg(long, value_name = "NAME|URL")]
+    registry: Option<String>,
+    /// Fail if the lockfile is missing or would change, or a folder is modified
+    #[arg(long, visible_alias = "frozen")]
+    locked: bool,
+    /// Settle merge conflicts in the lockfile, keeping the pins of both sides
+    #[arg(long, conflicts_with = "locked")]
+    merge_lockfile: bool,
+    /// Also set up the skills' environments
+    #[arg(long)]
+    setup: bool,
+    #[command(flatten)]
+    setup_options: super::setup::Options,
+    /// Replace folders that you changed or made, after saving a backup
+    #[arg(long)]
+    force: bool,
+    /// Show what would happen, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+        let specs: Vec<Spec> =
+            self.specs.iter().map(|spec| Spec::parse(spec)).collect::<Result<_>>()?;
+        if self.list {
+            return terminal.finish(session, &install::available(session.context, &specs)?);
+        } else if !self.skills.is_empty()
+            && !specs.iter().any(|spec| matches!(spec, Spec::Source(..)))
+        {
+            return Err(Error::new(
+                Code::Usage,
+                "`--skill` chooses from a repository, folder or zip",
+            )
+            .hint("name a registry's skills directly"));
+        }
+        let ask = |question: &str, items: &[String]| {
+            let labels = items.iter().map(|item| crate::terminal::clean(item));
+            let prompt = dialoguer::MultiSelect::new()
+                .with_prompt(format!("{question} (space marks, enter goes on)"));
+            let answer = prompt.items(labels).max_length(15).interact_opt();
+            // The prompt hides the cursor, and does not show it again when it is interrupted.
+            dialoguer::console::Term::stderr().show_cursor()?;
+            answer
+                .ok()
+                .flatten()
+                .ok_or_else(|| Error::new(Code::Interrupted, "nothing was installed"))
+        };
+        let all = |_: &str, items: &[String]| Ok((0..items.len()).collect());
+        let request = Install {
+            specs,
+            skills: self.skills,
+            agents: self.agents,
+            forget_agents: self.forget_agents,
+            registry: self.registry,
+            locked: self.locked,
+            merge_lockfile: self.merge_lockfile,
+            force: self.force,
+            dry_run: self.dry_run,
+            pick_skills: if session.yes { Some(&all) } else { session.interactive.then_some(&ask) },
+            pick_agents: session.interactive.then_some(&ask),
+            setting_up: self.setup,
+        };
+        let mut install = install::install(session.context, &request)?;
+        if !self.setup || self.dry_run {
+            return terminal.finish(session, &install);
+        }
+        let setup = setup(
+            session.context,
+            &SetupRequest { only_locked: true, ..self.setup_options.request() },
+        )?;
+        install.problems.extend(setup.problems.clone());
+        terminal.finish(session, &Both { install, setup })
+    }
+}
+
+impl Report for InstallReport {
+    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+        let verbs = match self.dry_run {
+            true => ["Would install", "Would update", "Would remove"],
+            false => ["Installed", "Updated", "Removed"],
+        };
+        let mut parts = Vec::new();
+        for (kind, verb) in
+            [ChangeKind::Installed, ChangeKind::Updated, ChangeKind::Removed].into_iter().zip(verbs)
+        {
+            match self.changes.iter().filter(|change| change.action == kind).count() {
+                0 => {}
+                count if parts.is_empty() => {
+                    parts.push(format!("{verb} {}", plural(count, "skill")))
+                }
+                count => parts.push(format!("{} {count}", verb.to_lowercase())),
+            }
+        }
+        if parts.is_empty() {
+            parts.push(format!("Nothing changed: checked {}", plural(self.locked, "skill")));
+        }
+        terminal.say(&[(BOLD, &parts.join(", ")), (DIM, &format!(" in {}", terminal.elapsed()))]);
+        for change in &self.changes {
+            let mark: crate::terminal::Span = match change.action {
+                ChangeKind::Installed => (GREEN, &" + "),
+                ChangeKind::Updated => (YELLOW, &" ~ "),
+                ChangeKind::Removed => (RED, &" - "),
+            };
+            let from = change.previous.as_ref().map(|old| format!("{old} -> ")).unwrap_or_default();
+            terminal.say(&[
+                mark,
+                (BOLD, &change.name),
+                (PLAIN, &format!(" {from}{}", change.version)),
+            ]);
+            for (verb, paths) in [("write", &change.paths), ("remove", &change.removed)]
+                .into_iter()
+                .filter(|_| self.dry_run)
+            {
+                paths.iter().for_each(|path| {
+                    terminal.say(&[(DIM, &format!("     {verb} {}", machine.show(path)))])
+                });
+            }
+        }
+        for (word, paths) in [
+            ("Into", self.changes.iter().flat_map(|c| &c.paths).collect::<Vec<_>>()),
+            ("Out of", self.changes.iter().flat_map(|c| &c.removed).collect()),
+        ] {
+            let roots: std::collections::BTreeSet<String> =
+                paths.iter().filter_map(|path| Some(machine.show(path.parent()?))).collect();
+            if !roots.is_empty() && !self.dry_run {
+                terminal.say(&[(DIM, &format!("{word} {}", some_of(roots)))]);
+            }
+        }
+        for backup in &self.backups {
+            terminal.tell(&[(
+                PLAIN,
+                &format!(
+                    "Saved a backup of {} in {}",
+                    machine.show(&backup.of),
+                    backup.path.display()
+                ),
+            )]);
+        }
+    }
+
+    fn problems(&self) -> &[Error] {
+        &self.problems
+    }
+}
+
+#[derive(Serialize)]
+struct Both {
+    #[serde(flatten)]
+    install: InstallReport,
+    setup: SetupReport,
+}
+
+impl Report for Both {
+    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+        self.install.text(terminal, machine);
+        self.setup.text(terminal, machine);
+    }
+
+    fn problems(&self) -> &[Error] {
+        &self.install.problems
+    }
+}
+
+impl Report for Available {
+    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+        let width = self.skills.iter().map(|skill| skill.name.chars().count()).max().unwrap_or(0);
+        let room = terminal.room(width + 2);
+        for skill in &self.skills {
+            terminal.out(&[
+                (BOLD, &format!("{:width$}  ", skill.name)),
+                (PLAIN, &brief(&skill.description, room)),
+            ]);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! One file a command: its arguments, its one call, and the text of its report.
+
+mod agents;
+mod cache;
+mod check;
+mod completions;
+mod diff;
+mod doctor;
+mod grep;
+mod import;
+mod info;
+mod install;
+mod list;
+mod new;
+mod outdated;
+mod pack;
+mod publish;
+mod read;
+mod registry;
+mod remove;
+mod revoke;
+mod run;
+mod search;
+mod setup;
+mod update;
+mod verify;
+mod which;
+mod yank;
+
+use std::process::ExitCode;
+
+use skillpkg::Result;
+
+use crate::settings::Session;
+use crate::terminal::Terminal;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    #[command(visible_aliases = ["add", "i"])]
+    Install(install::Args),
+    #[command(visible_aliases = ["rm", "uninstall"])]
+    Remove(remove::Args),
+    Update(update::Args),
+    Outdated(outdated::Args),
+    Diff(diff::Args),
+    #[command(visible_alias = "ls")]
+    List(list::Args),
+    Which(which::Args),
+    Read(read::Args),
+    Grep(grep::Args),
+    Search(search::Args),
+    Info(info::Args),
+    Verify(verify::Args),
+    Doctor(doctor::Args),
+    Agents(agents::Args),
+    Setup(setup::Args),
+    Run(run::Args),
+    New(new::Args),
+    Check(check::Args),
+    Pack(pack::Args),
+    Publish(publish::Args),
+    Yank(yank::Args),
+    Revoke(revoke::Args),
+    Registry(registry::Args),
+    Import(import::Args),
+    Cache(cache::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    /// Whether it may have something to clean up when it is interrupted.
+    pub(crate) fn writes(&self) -> bool {
+        use Command::*;
+        matches!(
+            self,
+            Install(_)
+                | Remove(_)
+                | Update(_)
+                | Setup(_)
+                | Pack(_)
+                | Publish(_)
+                | Yank(_)
+                | Revoke(_)
+                | Registry(_)
+                | Import(_)
+        )
+    }
+
+    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+        match self {
+            Self::Install(args) => args.run(session, terminal),
+            Self::Remove(args) => args.run(session, terminal),
+            Self::Update(args) => args.run(session, terminal),
+            Self::Outdated(args) => args.run(session, terminal),
+            Self::Diff(args) => args.run(session, terminal),
+            Self::List(args) => args.run(session, terminal),
+            Self::Which(args) => args.run(session, terminal),
+            Self::Read(args) => args.run(session, terminal),
+            Self::Grep(args) => args.run(session, terminal),
+            Self::Search(args) => args.run(session, terminal),
+            Self::Info(args) => args.run(session, terminal),
+            Self::Verify(args) => args.run(session, terminal),
+            Self::Doctor(args) => args.run(session, terminal),
+            Self::Agents(args) => args.run(session, terminal),
+            Self::Setup(args) => args.run(session, terminal),
+            Self::Run(args) => args.run(session, terminal),
+            Self::New(args) => args.run(session, terminal),
+            Self::Check(args) => args.run(session, terminal),
+            Self::Pack(args) => args.run(session, terminal),
+            Self::Publish(args) => args.run(session, terminal),
+            Self::Yank(args) => args.run(session, terminal),
+            Self::Revoke(args) => args.run(session, terminal),
+            Self::Registry(args) => args.run(session, terminal),
+            Self::Import(args) => args.run(session, terminal),
+            Self::Cache(args) => args.run(session, terminal),
+            Self::Completions(args) => args.run(session, terminal),
+        }
+    }
+}

@@ -1,0 +1,53 @@
+use std::process::ExitCode;
+
+use skillpkg::ops::new::{Created, Template, new};
+use skillpkg::{Machine, Result};
+use skillpkg_index_format::Name;
+
+use crate::settings::Session;
+use crate::terminal::{BOLD, PLAIN, Report, Terminal};
+
+/// Make a skill from a template
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillpkg new release-notes --template python")]
+pub(crate) struct Args {
+    name: Name,
+    /// What the skill starts with
+    #[arg(short, long, value_enum, default_value_t = Kind::Plain)]
+    template: Kind,
+}
+
+impl Args {
+    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+        let template = match self.template {
+            Kind::Plain => Template::Plain,
+            Kind::Python => Template::Python,
+            Kind::Node => Template::Node,
+            Kind::AgentCode => Template::AgentCode,
+        };
+        terminal.finish(session, &new(&session.context.machine.cwd, &self.name, template)?)
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Plain,
+    Python,
+    Node,
+    AgentCode,
+}
+
+impl Report for Created {
+    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+        let folder = machine.show(&self.path);
+        terminal.say(&[
+            (BOLD, &format!("Made {folder}")),
+            (PLAIN, &format!(" with {}", self.files.join(", "))),
+        ]);
+        terminal.say(&[(
+            PLAIN,
+            &format!("Write its description, then try it with `skillpkg install ./{folder}`"),
+        )]);
+    }
+}

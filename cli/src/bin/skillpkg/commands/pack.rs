@@ -1,0 +1,76 @@
+use std::process::ExitCode;
+
+use skillpkg::ops::pack::{PackReport, Selection, pack};
+use skillpkg::{Machine, Result, plural};
+use skillpkg_index_format::{Name, Version};
+
+use crate::settings::Session;
+use crate::terminal::{BOLD, DIM, PLAIN, Report, Terminal};
+
+/// Write each skill as <name>-<version>.zip
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillpkg pack ./pdf --version 1.0.0
+  skillpkg pack ./hello_world --wrap --out dist")]
+pub(crate) struct Args {
+    /// A skill, a folder of skills, a zip or a repository
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<String>,
+    #[command(flatten)]
+    options: Options,
+    /// The folder to write to
+    #[arg(short, long, value_name = "DIR", default_value = ".")]
+    out: String,
+    /// Put the skill in a folder inside the zip, as Agent Code's users share it
+    #[arg(long)]
+    wrap: bool,
+    /// Show what would happen, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+        let selection = self.options.select(self.paths);
+        terminal.finish(
+            session,
+            &pack(session.context, &selection, &session.path(&self.out), self.wrap, self.dry_run)?,
+        )
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// Take only this skill of those found (repeatable)
+    #[arg(short, long = "skill", value_name = "NAME", value_delimiter = ',')]
+    skills: Vec<String>,
+    /// Use this name, not the skill's own
+    #[arg(long)]
+    name: Option<Name>,
+    /// Use this version, not the skill's own
+    #[arg(long, value_parser = Version::lenient)]
+    version: Option<Version>,
+    /// Go on even if a file looks as if it holds a key or token
+    #[arg(long)]
+    allow_secrets: bool,
+}
+
+impl Options {
+    pub(super) fn select(self, paths: Vec<String>) -> Selection {
+        let Self { skills, name, version, allow_secrets } = self;
+        Selection { paths, skills, name, version, allow_secrets }
+    }
+}
+
+impl Report for PackReport {
+    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+        self.archives
+            .iter()
+            .for_each(|archive| terminal.out(&[(PLAIN, &machine.show(&archive.path))]));
+        let verb = if self.dry_run { "Would pack" } else { "Packed" };
+        terminal.say(&[
+            (BOLD, &format!("{verb} {}", plural(self.archives.len(), "skill"))),
+            (DIM, &format!(" in {}", terminal.elapsed())),
+        ]);
+    }
+}

@@ -1,0 +1,89 @@
+use std::process::ExitCode;
+
+use skillpkg::ops::publish::{Bump, Outcome, Publish, PublishReport, publish};
+use skillpkg::{Error, Machine, Result, plural};
+
+use crate::settings::Session;
+use crate::terminal::{BOLD, DIM, GREEN, PLAIN, Report, Terminal};
+
+/// Release skills to a registry, all in one push
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillpkg publish ./pdf --version 1.0.0
+  skillpkg publish skills/ --bump patch --sign ~/.ssh/id_ed25519
+  skillpkg publish obra/superpowers --bump patch --keep-going")]
+pub(crate) struct Args {
+    /// A skill, a folder of skills, a zip or a repository
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<String>,
+    /// Publish to this registry [default: the first configured]
+    #[arg(long, value_name = "NAME|URL")]
+    registry: Option<String>,
+    #[command(flatten)]
+    options: super::pack::Options,
+    /// Release the skills whose content changed, each under its next version
+    #[arg(long, value_enum, conflicts_with = "version")]
+    bump: Option<Part>,
+    /// Sign with this SSH key; for one in the agent, give its .pub file
+    #[arg(long, value_name = "KEY")]
+    sign: Option<String>,
+    /// Publish the good skills even if others have problems
+    #[arg(long)]
+    keep_going: bool,
+    /// Show what would happen, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+        let request = Publish {
+            selection: self.options.select(self.paths),
+            registry: self.registry,
+            bump: self.bump.map(|part| match part {
+                Part::Patch => Bump::Patch,
+                Part::Minor => Bump::Minor,
+                Part::Major => Bump::Major,
+            }),
+            sign: self.sign.map(|key| session.path(&key)),
+            keep_going: self.keep_going,
+            dry_run: self.dry_run,
+        };
+        terminal.finish(session, &publish(session.context, &request)?)
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Part {
+    Patch,
+    Minor,
+    Major,
+}
+
+impl Report for PublishReport {
+    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+        let count =
+            |outcome| self.releases.iter().filter(|release| release.outcome == outcome).count();
+        let verb = if self.dry_run { "Would publish" } else { "Published" };
+        let mut summary =
+            format!("{verb} {} to {}", plural(count(Outcome::Published), "release"), self.registry);
+        for (outcome, word) in
+            [(Outcome::Signed, "newly signed"), (Outcome::Unchanged, "unchanged")]
+        {
+            summary.extend((count(outcome) > 0).then(|| format!(", {} {word}", count(outcome))));
+        }
+        terminal.say(&[(BOLD, &summary), (DIM, &format!(" in {}", terminal.elapsed()))]);
+        for release in self.releases.iter().filter(|release| release.outcome == Outcome::Published)
+        {
+            terminal.say(&[
+                (GREEN, &" + "),
+                (BOLD, &release.name),
+                (PLAIN, &format!(" {}", release.version)),
+            ]);
+        }
+    }
+
+    fn problems(&self) -> &[Error] {
+        &self.problems
+    }
+}

@@ -1,0 +1,36 @@
+use std::process::ExitCode;
+
+use skillpkg::ops::read::{File, read};
+use skillpkg::{Machine, Result};
+
+use crate::settings::Session;
+use crate::terminal::{Report, Terminal};
+
+/// Print a file of the copy of a skill that wins
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillpkg read pdf
+  skillpkg read weekly-report scripts/report.py")]
+pub(crate) struct Args {
+    name: String,
+    /// A path inside the skill [default: its SKILL.md]
+    file: Option<std::path::PathBuf>,
+    /// Use this agent's roots, order and rule
+    #[arg(short, long)]
+    agent: Option<String>,
+}
+
+impl Args {
+    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+        terminal.finish(
+            session,
+            &read(session.context, self.agent.as_deref(), &self.name, self.file.as_deref())?,
+        )
+    }
+}
+
+impl Report for File {
+    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+        terminal.raw(&self.bytes);
+    }
+}

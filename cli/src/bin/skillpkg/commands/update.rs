@@ -1,0 +1,52 @@
+use std::process::ExitCode;
+
+use skillpkg::ops::update::{Update, UpdateReport, update};
+use skillpkg::{Error, Machine, Result};
+use skillpkg_index_format::Name;
+
+use crate::settings::Session;
+use crate::terminal::{Report, Terminal};
+
+/// Move skills to the newest versions allowed, keeping your edits
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillpkg update
+  skillpkg update pdf --latest --diff --dry-run")]
+pub(crate) struct Args {
+    /// The skills to move [default: all]
+    #[arg(value_name = "NAME")]
+    names: Vec<Name>,
+    /// Go past the manifest's ranges, and raise them
+    #[arg(long)]
+    latest: bool,
+    /// Show what the new releases change
+    #[arg(long)]
+    diff: bool,
+    /// Replace folders that you changed or made, after saving a backup
+    #[arg(long)]
+    force: bool,
+    /// Show what would happen, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+        let Self { names, latest, diff, force, dry_run } = self;
+        terminal.finish(
+            session,
+            &update(session.context, &Update { names, latest, diff, force, dry_run })?,
+        )
+    }
+}
+
+impl Report for UpdateReport {
+    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+        super::diff::show(terminal, &self.differences);
+        self.install.text(terminal, machine);
+    }
+
+    fn problems(&self) -> &[Error] {
+        &self.install.problems
+    }
+}

@@ -1,0 +1,74 @@
+use std::process::ExitCode;
+
+use skillpkg::ops::publish::{SetStatus, StatusReport, set_status};
+use skillpkg::{Machine, Result};
+use skillpkg_index_format::{Name, Status, Version};
+
+use crate::settings::Session;
+use crate::terminal::{BOLD, Report, Terminal};
+
+/// Stop a release from being picked anew; lockfiles that pin it still work
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  skillpkg yank pdf@2.0.3 --reason 'drops tables'
+  skillpkg yank pdf@2.0.3 --undo")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// Why, for those who have it installed
+    #[arg(long, value_name = "TEXT", conflicts_with = "undo")]
+    reason: Option<String>,
+    /// Let the release be picked again
+    #[arg(long)]
+    undo: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+        let status = if self.undo { Status::Active } else { Status::Yanked };
+        terminal.finish(session, &self.target.set(session, status, self.reason.as_deref())?)
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Target {
+    #[arg(value_name = "NAME@VERSION", value_parser = release)]
+    release: (Name, Version),
+    /// Change it in this registry [default: the first that has the name]
+    #[arg(long, value_name = "NAME|URL")]
+    registry: Option<String>,
+    /// Show what would happen, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+fn release(text: &str) -> Result<(Name, Version), Box<dyn std::error::Error + Send + Sync>> {
+    let (name, version) = text.split_once('@').ok_or("name one release, like pdf@2.0.3")?;
+    Ok((name.parse()?, version.trim_start_matches('v').parse()?))
+}
+
+impl Target {
+    pub(super) fn set(
+        self,
+        session: &Session,
+        status: Status,
+        reason: Option<&str>,
+    ) -> Result<StatusReport> {
+        let ((name, version), registry) = (self.release, self.registry.as_deref());
+        set_status(
+            session.context,
+            SetStatus { name, version, status, reason, registry, dry_run: self.dry_run },
+        )
+    }
+}
+
+impl Report for StatusReport {
+    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+        let verb = match (self.changed, self.dry_run) {
+            (false, _) => "was already",
+            (true, true) => "would be",
+            (true, false) => "is now",
+        };
+        terminal.say(&[(BOLD, &format!("{} {} {verb} {}", self.name, self.version, self.status))]);
+    }
+}

@@ -1,0 +1,167 @@
+//! Building one venv, with uv where it is installed and with `venv` and pip where it is not.
+
+use std::path::{Path, PathBuf};
+
+use fs_err as fs;
+
+use super::declared::PythonNeed;
+use super::tool::Job;
+use crate::{Code, Error, Result, platform};
+
+pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
+    let wanted = &need.requirements;
+    if let Some(fault) = wanted.faults.first() {
+        return Err(
+            Error::new(Code::SetupFailed, fault).hint("the skill's author has to mend that")
+        );
+    }
+    if let Some(line) = wanted.lines.iter().find(|line| line.builds && !job.allow.scripts) {
+        return Err(job.needs_scripts(format_args!("`{}`", line.text)));
+    }
+    wanted.ignored.iter().for_each(|setting| job.note(format_args!("{setting} is ignored")));
+    for line in wanted.lines.iter().filter(|line| line.direct) {
+        job.note(format_args!("`{}` does not come from your package index", line.text));
+    }
+    for option in &wanted.index_options {
+        match job.allow.indexes {
+            true => job.note(format_args!("using its `{option}`")),
+            false => job.note(format_args!("its `{option}` is ignored without `--allow-indexes`")),
+        }
+    }
+
+    let range = need.requires_python.as_deref();
+    if range.is_some_and(|range| !range.split(',').all(|clause| allows(clause, &[3]).is_some())) {
+        let message = format!("`{}` is not a range of Python versions", range.unwrap_or_default());
+        return Err(
+            Error::new(Code::SetupFailed, message).hint("write `requires-python` like \">=3.10\"")
+        );
+    }
+    let python = venv.join(platform::VENV_PYTHON);
+    let mut install = match job.workspace.machine.program("uv") {
+        Some(uv) => {
+            let mut create = job.command(&uv);
+            create
+                .args(["venv", "--no-project"])
+                .args(range.map(|range| format!("--python={range}")));
+            create.args(job.workspace.client.settings.offline.then_some("--offline"));
+            job.run(create.arg(venv))?;
+            let mut install = job.command(&uv);
+            install.args(["pip", "install", "--python"]).arg(&python);
+            install.args(job.indexes.no_index.then_some("--no-index"));
+            install.args(job.workspace.client.settings.offline.then_some("--offline"));
+            install
+        }
+        None => {
+            job.run(job.command(&interpreter(job, range)?).args(["-m", "venv"]).arg(venv))?;
+            let mut install = job.command(&python);
+            install.args([
+                "-m",
+                "pip",
+                "install",
+                "--disable-pip-version-check",
+                "--no-input",
+                "--no-user",
+            ]);
+            install.args(job.workspace.client.settings.offline.then_some("--no-index"));
+            install
+        }
+    };
+    if wanted.lines.is_empty() {
+        return Ok(());
+    }
+    let options = wanted.index_options.iter().filter(|_| job.allow.indexes);
+    let lines: Vec<&str> =
+        options.chain(wanted.lines.iter().map(|line| &line.text)).map(String::as_str).collect();
+    for (flag, file, text) in [
+        ("-r", "requirements.txt", lines.join("\n")),
+        ("-c", "constraints.txt", wanted.constraints.join("\n")),
+    ] {
+        if !text.is_empty() {
+            fs::write(venv.join(file), text + "\n")?;
+            install.arg(flag).arg(venv.join(file));
+        }
+    }
+    if job.allow.scripts {
+        return job.run(&mut install);
+    }
+    job.run(install.arg("--only-binary=:all:")).map_err(|error| {
+        // pip cannot tell a package that has no wheel from one that does not exist.
+        let signs = ["wheel", "building from source", "No matching distribution"];
+        match signs.iter().any(|sign| error.message.contains(sign)) {
+            true => {
+                error.hint(format!("a package may need building from source: {}", job.allow_hint()))
+            }
+            false => error,
+        }
+    })
+}
+
+/// The first Python on the PATH that is in `range`.
+fn interpreter(job: &Job, range: Option<&str>) -> Result<PathBuf> {
+    let names = ["python3".to_owned(), "python".to_owned()]
+        .into_iter()
+        .chain((8..=20).rev().map(|n| format!("python3.{n}")));
+    let fits = |python: &PathBuf| {
+        let Some(range) = range else { return true };
+        let output = job
+            .command(python)
+            .arg("--version")
+            .output()
+            .map(|output| output.stdout)
+            .unwrap_or_default();
+        let version = numbers(String::from_utf8_lossy(&output).trim_start_matches("Python "));
+        !version.is_empty() && range.split(',').all(|clause| allows(clause, &version) == Some(true))
+    };
+    names.filter_map(|name| job.workspace.machine.program(&name)).find(fits).ok_or_else(|| {
+        Error::new(
+            Code::SetupFailed,
+            format!("there is no Python {} on the PATH", range.unwrap_or("3")),
+        )
+        .hint("install one, or install uv, which can fetch it")
+    })
+}
+
+fn numbers(version: &str) -> Vec<u32> {
+    let digits = |part: &str| part.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+    version.trim().split('.').map_while(digits).collect()
+}
+
+/// Whether a release of Python meets one clause of a PEP 440 range, or `None` if it is no clause.
+fn allows(clause: &str, version: &[u32]) -> Option<bool> {
+    let clause = clause.trim();
+    let bound = clause.trim_start_matches(['<', '>', '=', '!', '~']);
+    let (operator, wanted) = (&clause[..clause.len() - bound.len()], numbers(bound));
+    let padded = |numbers: &[u32]| [0, 1, 2].map(|index| numbers.get(index).copied().unwrap_or(0));
+    let order = padded(version).cmp(&padded(&wanted));
+    let equal = if bound.ends_with(".*") { version.starts_with(&wanted) } else { order.is_eq() };
+    let (_, series) = wanted.split_last().filter(|_| !bound.contains(['/', '\\']))?;
+    Some(match operator {
+        "==" | "===" => equal,
+        "!=" => !equal,
+        ">=" => order.is_ge(),
+        "<=" => order.is_le(),
+        ">" => order.is_gt(),
+        "<" => order.is_lt(),
+        "~=" => order.is_ge() && version.starts_with(series),
+        _ => return None,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn python_ranges_mean_what_pep_440_says() {
+        for (clause, expected) in [
+            (">=3.9", Some(true)),
+            (" < 3.11", Some(false)),
+            ("==3.11.*", Some(true)),
+            ("==3.11", Some(false)),
+            ("!=3.11.*", Some(false)),
+            ("~=3.10", Some(true)),
+            ("~=3.10.0", Some(false)),
+            ("./bin/python", None),
+        ] {
+            assert_eq!(super::allows(clause, &[3, 11, 7]), expected, "{clause}");
+        }
+    }
+}

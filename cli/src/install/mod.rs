@@ -1,0 +1,176 @@
+//! The one road by which roots change:
+//! manifest and lockfile, [`choose`], [`survey`], [`plan`], [`fetch`], [`stage`], [`swap`], report.
+//!
+//! Nothing that the user can see changes before [`swap`], and that undoes itself if it fails.
+
+mod advice;
+pub(crate) mod choose;
+pub(crate) mod fetch;
+mod plan;
+mod report;
+mod stage;
+pub(crate) mod survey;
+mod swap;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use skillpkg_index_format::Name;
+
+pub use report::{Backup, Change, ChangeKind, InstallReport};
+
+use self::fetch::Fetcher;
+use self::plan::{Action, Plan};
+use self::swap::Staging;
+use crate::edits::StatusCache;
+use crate::lockfile::{self, Pins};
+use crate::registries::Registries;
+use crate::roots::Ledger;
+use crate::sources::Sources;
+use crate::{Code, Error, Note, Result, Workspace, environments, plural};
+
+#[derive(Clone, Default)]
+pub(crate) struct Options {
+    pub dry_run: bool,
+    /// Whether any departure from the lockfile is a failure.
+    pub locked: bool,
+    pub force: bool,
+    /// The skills that the command names. If there are any, `force` reaches only them and those
+    /// whose pins change.
+    pub named: BTreeSet<Name>,
+    /// Whether a skill that cannot be put in place earns only a warning, as when removing another.
+    pub lenient: bool,
+    pub setting_up: bool,
+}
+
+/// Why some skills were left as they are.
+pub(crate) type Obstacles = BTreeMap<Name, Error>;
+
+pub(crate) enum Outcome {
+    Done(InstallReport),
+    /// These skills' pins would change, but their folders cannot follow. Nothing was changed.
+    Blocked(Obstacles),
+}
+
+pub(crate) struct Road<'a, 'w> {
+    pub workspace: &'a Workspace<'w>,
+    pub registries: &'a Registries<'w>,
+    pub sources: &'a mut Sources<'w>,
+    pub ledger: Ledger,
+    pub options: Options,
+}
+
+impl Road<'_, '_> {
+    /// Makes the roots, the lockfile and the manifest match `pins`, or fails.
+    pub(crate) fn travel(&mut self, pins: &Pins) -> Result<InstallReport> {
+        match self.attempt(pins)? {
+            Outcome::Done(report) => Ok(report),
+            Outcome::Blocked(obstacles) => {
+                let heading = |count| format!("{} cannot be installed", plural(count, "skill"));
+                Error::all(obstacles.into_values().collect(), heading)
+                    .map(|()| InstallReport::default())
+            }
+        }
+    }
+
+    pub(crate) fn attempt(&mut self, pins: &Pins) -> Result<Outcome> {
+        let Self { workspace, registries, options, .. } = self;
+        let old = &workspace.lockfile.pins;
+        let moves = |name: &Name| old.get(name) != pins.get(name);
+        let forced = |name: &Name| {
+            options.force
+                && (options.named.is_empty() || options.named.contains(name) || moves(name))
+        };
+        let targets = workspace.targets(&self.ledger)?;
+        let staging = Staging::new(workspace, &targets, options.dry_run)?;
+        let cache = StatusCache::load(workspace);
+        let survey =
+            survey::take(workspace, &targets, &self.ledger, pins, &options.named, Some(&cache))?;
+        cache.save();
+
+        let mut plan = plan::plan(&survey, pins, &BTreeSet::new(), &forced);
+        let mut fetcher = Fetcher::new(workspace, registries);
+        let revoked = fetcher.vet(pins, &plan.wanted())?;
+        if !revoked.is_empty() {
+            plan = plan::plan(&survey, pins, &revoked.keys().cloned().collect(), &forced);
+        }
+        let blocking = |plan: &Plan| {
+            let blocks =
+                |name: &Name| !options.lenient && (moves(name) || options.named.contains(name));
+            let found = plan.obstacles.iter().filter(|(name, _)| blocks(name));
+            found.map(|(name, error)| (name.clone(), error.clone())).collect::<Obstacles>()
+        };
+        let mut staged = Vec::new();
+        if blocking(&plan).is_empty() && (!options.dry_run || plan.merges()) {
+            fetcher.download(&plan.wanted(), self.sources)?;
+            staged = stage::stage(workspace, &staging, &mut plan, &fetcher)?;
+        }
+        if !blocking(&plan).is_empty() {
+            return Ok(Outcome::Blocked(blocking(&plan)));
+        }
+
+        let mut report = InstallReport::of(&plan, old, pins, options.dry_run);
+        if !options.dry_run {
+            let mut files = Vec::new();
+            if !pins.is_empty() || workspace.manifest.exists() || workspace.lockfile.exists() {
+                // The same pins in another layout or with more fields are left as they are.
+                let current = workspace.lockfile.exists()
+                    && workspace.lockfile.file.conflict_line().is_none();
+                if !current || old != pins {
+                    files.extend(workspace.lockfile.file.prepare(&lockfile::render(pins))?);
+                }
+                files.extend(workspace.manifest.prepare()?);
+            }
+            // Until all is done, the ledger names the old roots and the new.
+            let record = |ledger: &mut Ledger| {
+                let targets = targets.iter().filter(|_| workspace.roots.is_empty());
+                targets.for_each(|root| {
+                    ledger.record(workspace.scope, &root.path, pins.keys().cloned())
+                });
+            };
+            let mut ledger = Ledger::load(workspace.scope)?;
+            record(&mut ledger);
+            ledger.save(workspace.scope)?;
+            report.backups = swap::swap(workspace, &plan, &staged, files)?;
+            if workspace.roots.is_empty() && plan.obstacles.is_empty() {
+                ledger.forget_roots();
+                record(&mut ledger);
+            }
+            ledger.agents.clone_from(&self.ledger.agents);
+            ledger.save(workspace.scope)?;
+            let touched =
+                plan.actions.iter().map(Action::name).chain(old.keys().filter(|name| moves(name)));
+            environments::after_install(workspace, &touched.cloned().collect(), pins)?;
+        }
+
+        for (found, status) in &plan.modified {
+            let what = format!(
+                "{} is modified: {}",
+                workspace.machine.show(&found.path),
+                status.summary()
+            );
+            let cure = format!(
+                "`skillpkg diff {}` shows how; `--force` restores it, after a backup",
+                found.receipt.name
+            );
+            match options.locked {
+                true => report.problems.push(Error::new(Code::Modified, what).hint(cure)),
+                false => {
+                    workspace.client.note(Note::warning(format!("{what}; your changes are kept")))
+                }
+            }
+        }
+        for error in revoked.into_values().chain(plan.obstacles.values().cloned()) {
+            match error.code {
+                _ if options.lenient => workspace.client.note(Note::warning(error.message)),
+                Code::Occupied if options.locked => {
+                    report.problems.push(Error { code: Code::Modified, ..error })
+                }
+                _ => report.problems.push(error),
+            }
+        }
+        if !options.dry_run {
+            advice::give(workspace, &self.ledger, &targets, pins, &report, options)?;
+        }
+        Ok(Outcome::Done(report))
+    }
+}

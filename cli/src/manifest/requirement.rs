@@ -1,0 +1,150 @@
+//! One entry under `[skills]`.
+
+use std::fmt;
+
+use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
+use serde::{Deserialize, Deserializer};
+use skillpkg_index_format::Range;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Requirement {
+    Release { range: Range, registry: Option<String> },
+    Source(Source),
+}
+
+/// A place beside registries that holds skills. `path` is the skill's folder in it.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    Git {
+        url: String,
+        revision: Option<String>,
+        path: Option<String>,
+    },
+    Zip {
+        location: String,
+        path: Option<String>,
+    },
+    Dir {
+        location: String,
+    },
+    /// A web site with well-known discovery.
+    Site {
+        url: String,
+    },
+}
+
+impl Source {
+    /// Its keys, as the manifest and the lockfile write them.
+    pub(crate) fn keys(&self) -> Vec<(&'static str, &str)> {
+        let keys = match self {
+            Self::Git { url, revision, path } => {
+                vec![("git", Some(url)), ("ref", revision.as_ref()), ("path", path.as_ref())]
+            }
+            Self::Zip { location, path } => vec![("zip", Some(location)), ("path", path.as_ref())],
+            Self::Dir { location } => vec![("dir", Some(location))],
+            Self::Site { url } => vec![("site", Some(url))],
+        };
+        keys.into_iter().filter_map(|(key, value)| Some((key, value?.as_str()))).collect()
+    }
+
+    pub(crate) fn path(&self) -> Option<&str> {
+        match self {
+            Self::Git { path, .. } | Self::Zip { path, .. } => path.as_deref(),
+            Self::Dir { .. } | Self::Site { .. } => None,
+        }
+    }
+
+    /// The same place with another skill's folder, or with none.
+    pub(crate) fn with_path(&self, folder: Option<&str>) -> Self {
+        let mut other = self.clone();
+        if let Self::Git { path, .. } | Self::Zip { path, .. } = &mut other {
+            *path = folder.map(str::to_owned);
+        }
+        other
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Git { url, revision: Some(revision), .. } => write!(f, "{url}#{revision}"),
+            Self::Git { url, .. } | Self::Site { url } => f.write_str(url),
+            Self::Zip { location, .. } | Self::Dir { location } => f.write_str(location),
+        }
+    }
+}
+
+/// The keys that name a source, in the manifest and the lockfile alike.
+#[derive(Default, Deserialize)]
+pub(crate) struct SourceKeys {
+    git: Option<String>,
+    #[serde(rename = "ref")]
+    revision: Option<String>,
+    path: Option<String>,
+    zip: Option<String>,
+    dir: Option<String>,
+    site: Option<String>,
+}
+
+impl SourceKeys {
+    pub(crate) fn into_source(self) -> Result<Option<Source>, &'static str> {
+        Ok(Some(match (self.git, self.zip, self.dir, self.site, self.revision, self.path) {
+            (None, None, None, None, None, None) => return Ok(None),
+            (Some(url), None, None, None, revision, path) => Source::Git { url, revision, path },
+            (None, Some(location), None, None, None, path) => Source::Zip { location, path },
+            (None, None, Some(location), None, None, None) => Source::Dir { location },
+            (None, None, None, Some(url), None, None) => Source::Site { url },
+            _ => {
+                return Err("give one of `git` (with `ref` and `path`), `zip` (with `path`), \
+                            `dir` and `site`");
+            }
+        }))
+    }
+}
+
+impl<'de> Deserialize<'de> for Requirement {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_any(RangeOrTable)
+    }
+}
+
+struct RangeOrTable;
+
+impl<'de> Visitor<'de> for RangeOrTable {
+    type Value = Requirement;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a version range in quotes, or a table")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Requirement, E> {
+        Ok(Requirement::Release { range: text.parse().map_err(E::custom)?, registry: None })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Requirement, A::Error> {
+        #[derive(Deserialize)]
+        struct Table {
+            version: Option<Range>,
+            registry: Option<String>,
+            #[serde(flatten)]
+            source: SourceKeys,
+            #[serde(flatten)]
+            unknown: std::collections::BTreeMap<String, de::IgnoredAny>,
+        }
+        let table = Table::deserialize(MapAccessDeserializer::new(map))?;
+        if let Some(key) = table.unknown.keys().next() {
+            return Err(de::Error::custom(format!("a skill has no key `{key}`")));
+        }
+        match (
+            table.source.into_source().map_err(de::Error::custom)?,
+            table.version,
+            table.registry,
+        ) {
+            (Some(source), None, None) => Ok(Requirement::Source(source)),
+            (Some(_), ..) => Err(de::Error::custom("`version` and `registry` go with no source")),
+            (None, range, registry) => {
+                Ok(Requirement::Release { range: range.unwrap_or_else(Range::any), registry })
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! `check`: lint skills before they are published.
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::lints::{self, Finding, Severity};
+use crate::sources::{Package, Sources, Spec};
+use crate::{Code, Context, Error, Result, plural};
+
+#[derive(Serialize)]
+pub struct CheckReport {
+    pub skills: Vec<CheckedSkill>,
+    #[serde(skip)]
+    pub problems: Vec<Error>,
+}
+
+#[derive(Serialize)]
+pub struct CheckedSkill {
+    pub name: String,
+    pub path: String,
+    pub findings: Vec<Finding>,
+}
+
+/// Checks for the agents in `ids`, or for all. With `strict`, a warning is a failure.
+pub fn check(
+    context: Context,
+    paths: &[String],
+    ids: &[String],
+    strict: bool,
+) -> Result<CheckReport> {
+    let workspace = context.read()?;
+    let mut agents: Vec<_> =
+        ids.iter().map(|id| workspace.agents.get(id)).collect::<Result<_>>()?;
+    agents.extend(workspace.agents.0.iter().filter(|_| ids.is_empty()));
+    let (mut sources, mut packages) = (Sources::new(context), Vec::new());
+    for path in paths {
+        packages.extend(sources.find(&Spec::parse_source(path, &context.machine.cwd)?.0, &[])?);
+    }
+    let (_, differing) = crate::sources::one_of_each(packages.clone());
+    let check = |package: &Package| {
+        let mut findings = lints::check(package, &agents, !ids.is_empty(), strict)
+            .map_err(|error| error.context(package.place()))?;
+        findings.extend(
+            differing.iter().filter(|(other, _)| other.place() == package.place()).map(
+                |(_, why)| Finding {
+                    file: package.entry.clone(),
+                    line: 1,
+                    severity: Severity::Error,
+                    message: why.clone(),
+                    cure: "rename one of the two".to_owned(),
+                },
+            ),
+        );
+        let path =
+            package.on_disk().map_or_else(|| package.place(), |path| context.machine.show(&path));
+        Ok(CheckedSkill { name: package.label(), path, findings })
+    };
+    let skills: Vec<CheckedSkill> = packages.par_iter().map(check).collect::<Result<_>>()?;
+    let worst = if strict { Severity::Warning } else { Severity::Error };
+    let count = skills
+        .iter()
+        .flat_map(|skill| &skill.findings)
+        .filter(|finding| finding.severity <= worst)
+        .count();
+    let problem = (count > 0)
+        .then(|| Error::new(Code::CheckFailed, format!("found {}", plural(count, "problem"))));
+    Ok(CheckReport { skills, problems: Vec::from_iter(problem) })
+}

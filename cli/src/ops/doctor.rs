@@ -1,0 +1,291 @@
+//! `doctor`: what would keep each agent from loading or running the skills that it should.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::list::ListedRoot;
+use crate::agents::{Agent, Rule, smith};
+use crate::environments::declared::Declared;
+use crate::environments::{self, Readiness, Variables};
+use crate::lints::{Severity, agent_code};
+use crate::registries::refuse_revoked;
+use crate::roots::Ledger;
+use crate::roots::shadowing::{Group, View};
+use crate::{Code, Context, Error, Result, ScopeKind, Workspace, plural, some_of};
+
+#[derive(Serialize)]
+pub struct Diagnosis {
+    /// What concerns the skills themselves.
+    pub findings: Vec<Symptom>,
+    pub agents: Vec<AgentDiagnosis>,
+    #[serde(skip)]
+    pub problems: Vec<Error>,
+}
+
+#[derive(Serialize)]
+pub struct AgentDiagnosis {
+    pub id: String,
+    pub roots: Vec<ListedRoot>,
+    pub findings: Vec<Symptom>,
+}
+
+#[derive(Serialize)]
+pub struct Symptom {
+    pub severity: Severity,
+    pub message: String,
+    pub cure: String,
+}
+
+fn symptom(severity: Severity, message: impl Into<String>, cure: impl Into<String>) -> Symptom {
+    Symptom { severity, message: message.into(), cure: cure.into() }
+}
+
+pub fn doctor(context: Context, ids: &[String]) -> Result<Diagnosis> {
+    let workspace = context.read()?;
+    let served = workspace.served_agents(&Ledger::load(context.scope)?)?;
+    let mut agents: Vec<&Agent> =
+        ids.iter().map(|id| workspace.agents.get(id)).collect::<Result<_>>()?;
+    if agents.is_empty() {
+        let found = [ScopeKind::Project, ScopeKind::User]
+            .map(|scope| workspace.agents.detect(&context, scope));
+        for agent in served.iter().copied().chain(found.concat()) {
+            agents.extend((!agents.iter().any(|known| known.id == agent.id)).then_some(agent));
+        }
+    }
+    let variables = Variables::load(&workspace);
+    let mut problems = Vec::new();
+    let mut findings = pins(&workspace, &mut problems)?;
+    let own = workspace.view(None)?;
+    for group in own.groups() {
+        let copy = group.copies[0].installed;
+        let missing = variables.missing(context.machine, copy);
+        if !missing.is_empty() {
+            let message = format!("`{}` has missing config: {}", copy.name, missing.join(", "));
+            findings.push(symptom(
+                Severity::Warning,
+                message,
+                "set variables in .skillpkg/.env, and install the programs",
+            ));
+        }
+        if let Some(state) = environments::state(&workspace, copy)
+            .filter(|state| state.readiness != Readiness::Ready)
+        {
+            let severity = if state.readiness == Readiness::Failed {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
+            findings.push(symptom(
+                severity,
+                format!("the environment of `{}` is {state}", copy.name),
+                format!("run `skillpkg setup {}`", copy.name),
+            ));
+        }
+        findings.extend(agents.is_empty().then(|| duplicates(&workspace, &own, &group)).flatten());
+    }
+    let mut diagnoses = Vec::new();
+    for agent in agents {
+        let view = workspace.view(Some(agent))?;
+        let roots = view.roots.iter().map(|root| ListedRoot {
+            path: root.path.clone(),
+            exists: root.exists,
+            notes: root.notes.clone(),
+        });
+        let findings = examine(
+            &workspace,
+            &variables,
+            &view,
+            agent,
+            served.iter().any(|served| served.id == agent.id),
+        );
+        diagnoses.push(AgentDiagnosis { id: agent.id.clone(), roots: roots.collect(), findings });
+    }
+    let all = findings.iter().chain(diagnoses.iter().flat_map(|agent| &agent.findings));
+    let count = all.filter(|finding| finding.severity == Severity::Error).count();
+    problems.extend(
+        (count > problems.len())
+            .then(|| Error::new(Code::CheckFailed, format!("found {}", plural(count, "problem")))),
+    );
+    Ok(Diagnosis { findings, agents: diagnoses, problems })
+}
+
+/// Locked skills that are revoked, by what was last accepted, or not installed.
+fn pins(workspace: &Workspace, problems: &mut Vec<Error>) -> Result<Vec<Symptom>> {
+    let (registries, targets) =
+        (workspace.registries(false)?, workspace.targets(&Ledger::load(workspace.scope)?)?);
+    let mut findings = Vec::new();
+    for known in &registries.0 {
+        let here = workspace
+            .lockfile
+            .pins
+            .values()
+            .filter(|pin| pin.registry() == Some(&known.entry.name));
+        let names: Vec<_> = here.map(|pin| pin.name.clone()).collect();
+        if let Some(Err(error)) = (!names.is_empty()).then(|| known.refresh(&names)) {
+            findings.push(symptom(Severity::Warning, error.message, error.hints.join("; ")));
+        }
+    }
+    for pin in workspace.lockfile.pins.values() {
+        let file = pin
+            .registry()
+            .and_then(|name| registries.named(name).ok()?.registry.index(&pin.name).ok());
+        if let Some(Err(error)) = file.map(|file| refuse_revoked(&file, pin)) {
+            findings.push(symptom(Severity::Error, &error.message, error.hints.join("; ")));
+            problems.push(Error::new(Code::Revoked, format!("{pin} is revoked")));
+        } else if let Some(root) =
+            targets.iter().find(|root| !root.folder(&pin.name, &pin.version).exists())
+        {
+            let message =
+                format!("{pin} is locked, but is not in {}", workspace.machine.show(&root.path));
+            findings.push(symptom(
+                Severity::Error,
+                message,
+                format!("run `skillpkg install{}`", workspace.scope.flag()),
+            ));
+        }
+    }
+    Ok(findings)
+}
+
+fn duplicates(workspace: &Workspace, view: &View, group: &Group) -> Option<Symptom> {
+    let (rule, show) = (view.rule(), |path: &Path| workspace.machine.show(path));
+    let first = group.copies[0].installed;
+    let others = || group.copies[1..].iter().zip(group.identical()).filter(|(copy, _)| copy.loaded);
+    let differing: Vec<_> =
+        others().filter(|(_, same)| !same).map(|(copy, _)| show(&copy.installed.path)).collect();
+    let all = some_of(group.copies.iter().map(|copy| show(&copy.installed.path)));
+    let is_ours =
+        first.receipt.as_ref().is_some_and(|receipt| receipt.scope == workspace.scope.kind);
+    let severity = match rule {
+        _ if others().next().is_none() => return None,
+        Rule::Crash => Severity::Error,
+        Rule::All if differing.is_empty() => Severity::Warning,
+        _ if differing.is_empty() => return None,
+        Rule::Unknown => Severity::Warning,
+        // The locked copy is the one that should win.
+        _ if rule.has_winner() && is_ours => Severity::Warning,
+        _ => Severity::Error,
+    };
+    let message = match (view.agent, rule.has_winner()) {
+        (Some(agent), false) => format!("`{}` is in {all}, and {} {rule}", group.name, agent.id),
+        _ => format!("{} shadows {}, which differs", show(&first.path), some_of(differing)),
+    };
+    Some(symptom(severity, message, "remove or rename the copy that you do not want"))
+}
+
+fn examine(
+    workspace: &Workspace,
+    variables: &Variables,
+    view: &View,
+    agent: &Agent,
+    served: bool,
+) -> Vec<Symptom> {
+    let (mut findings, show, groups) =
+        (Vec::new(), |path: &Path| workspace.machine.show(path), view.groups());
+    let mut claims: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    let mut needs_python = Vec::new();
+    for group in &groups {
+        findings.extend(duplicates(workspace, view, group));
+        for copy in group.copies.iter().map(|copy| copy.installed) {
+            for sprung in agent.sprung(&copy.skill, &copy.files) {
+                let (what, cure) = sprung.trap.words();
+                findings.push(symptom(
+                    Severity::Error,
+                    format!("{}: {} {}: {what}", show(&copy.path), agent.id, sprung.effect),
+                    cure,
+                ));
+            }
+        }
+        let copy = group.copies[0].installed;
+        if let Some(why) = environments::hidden_from_lemonclaw(workspace, variables, copy)
+            .filter(|_| agent.id == "lemonclaw")
+        {
+            findings.push(symptom(
+                Severity::Warning,
+                format!("`{}`: {why}", copy.name),
+                "do that, then type `/skills reload`",
+            ));
+        }
+        needs_python.extend(
+            (!Declared::in_folder(&copy.path, &copy.files).python.is_empty())
+                .then(|| format!("`{}`", copy.name)),
+        );
+        if agent.id == "agent-code" {
+            let source =
+                crate::text::read_start(&copy.path.join("skill.py"), 4 << 20).unwrap_or_default();
+            let source = String::from_utf8_lossy(&source);
+            let tools = agent_code::tools(&source).into_iter().map(|name| format!("tool `{name}`"));
+            for claim in tools.chain(
+                agent_code::commands(&source).into_iter().map(|name| format!("command `{name}`")),
+            ) {
+                claims.entry(claim).or_default().push(&group.name);
+            }
+        }
+    }
+    for (claim, skills) in claims.iter().filter(|(_, skills)| skills.len() > 1) {
+        findings.push(symptom(
+            Severity::Error,
+            format!("the {claim} is defined by {}", some_of(skills)),
+            "remove one skill, or rename it in one",
+        ));
+    }
+    match agent.id.as_str() {
+        _ if needs_python.is_empty() => {}
+        "agent-code" => findings.push(symptom(
+            Severity::Warning,
+            format!(
+                "agent-code imports {} into its own Python, where a venv does not help",
+                some_of(&needs_python)
+            ),
+            "install their packages beside agent-code",
+        )),
+        "lemonclaw" => {}
+        _ if groups.iter().any(|group| group.copies[0].installed.name == "skillpkg") => {}
+        _ => findings.push(symptom(
+            Severity::Warning,
+            format!(
+                "{} would run the scripts of {} without their packages",
+                agent.id,
+                some_of(&needs_python)
+            ),
+            "run `skillpkg install skillpkg`, a skill that teaches it to use `skillpkg run`",
+        )),
+    }
+    for root in &view.roots {
+        findings.extend(root.notes.iter().map(|note| {
+            symptom(Severity::Warning, format!("{}: {note}", show(&root.path)), "mend or remove it")
+        }));
+        for stray in root.strays.iter().filter(|_| agent.id == "agent-smith") {
+            findings.push(symptom(
+                Severity::Error,
+                format!("{} is no skill, and crashes agent-smith", show(stray)),
+                "move it out of the root",
+            ));
+        }
+    }
+    if let Some(root) =
+        agent.install_root(workspace, workspace.scope.kind).filter(|root| served && root.exists())
+    {
+        let skills: Vec<_> =
+            workspace.lockfile.pins.keys().map(|name| root.join(name.as_str())).collect();
+        if agent.id == "agent-smith" {
+            let lines = smith::missing_lines(workspace.machine, &root, &skills);
+            findings.extend(lines.map(|lines| {
+                symptom(Severity::Error, "its config lacks `features:` lines", lines.message)
+            }));
+        } else if !view
+            .roots
+            .iter()
+            .any(|read| crate::machine::real(&read.path) == crate::machine::real(&root))
+        {
+            findings.push(symptom(
+                Severity::Error,
+                format!("{} does not read {}", agent.id, show(&root)),
+                "change its settings, or install with `-g`",
+            ));
+        }
+    }
+    findings
+}

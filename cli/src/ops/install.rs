@@ -1,0 +1,296 @@
+//! `install`: add skills, or make the roots match the lockfile.
+
+use serde::Serialize;
+use skillpkg_index_format::{Name, Range, Version};
+
+use crate::install::choose::{self, Wishes};
+use crate::install::{InstallReport, Options, Road};
+use crate::lockfile::{Lockfile, Pins};
+use crate::manifest::{Requirement, Source};
+use crate::registries::{Listed, Registries};
+use crate::roots::Ledger;
+use crate::sources::{self, Package, Sources, Spec};
+use crate::{Code, Context, Error, Note, Result, ScopeKind, Workspace, plural, some_of};
+
+/// Asks the user to choose among items, and gives the positions of those chosen.
+pub type Picker<'a> = &'a dyn Fn(&str, &[String]) -> Result<Vec<usize>>;
+
+#[derive(Default)]
+pub struct Install<'a> {
+    pub specs: Vec<Spec>,
+    /// Which skills of a source to take.
+    pub skills: Vec<String>,
+    pub agents: Vec<String>,
+    pub forget_agents: Vec<String>,
+    pub registry: Option<String>,
+    pub locked: bool,
+    pub merge_lockfile: bool,
+    pub force: bool,
+    pub dry_run: bool,
+    /// Whether `setup` follows, so that no hint need ask for it.
+    pub setting_up: bool,
+    /// These are `None` where nobody can be asked.
+    pub pick_skills: Option<Picker<'a>>,
+    pub pick_agents: Option<Picker<'a>>,
+}
+
+pub fn install(context: Context, request: &Install) -> Result<InstallReport> {
+    let scope = context.scope;
+    if request.specs.is_empty() && !scope.manifest_path().exists() {
+        let (code, file) = match request.locked && !scope.lockfile_path().exists() {
+            true => (Code::LockfileOutdated, scope.lockfile_path()),
+            false => (Code::NotFound, scope.manifest_path()),
+        };
+        return Err(Error::new(
+            code,
+            format!("there is no {}, so there is nothing to install", context.machine.show(&file)),
+        )
+        .hint("name a skill, as in `skillpkg install weekly-report`"));
+    }
+    let _lock = (!request.dry_run).then(|| scope.lock(context.client)).transpose()?;
+    let mut wishes = Wishes::default();
+    let mut workspace = match request.merge_lockfile {
+        false => context.read()?,
+        true => {
+            let (lockfile, spare) = Lockfile::load_conflicted(&scope.lockfile_path())?;
+            wishes.spare = spare;
+            context.with_lockfile(lockfile)?
+        }
+    };
+    let ledger = note_agents(&mut workspace, request)?;
+    let mut registries = workspace.registries(!request.specs.is_empty())?;
+    let chosen =
+        request.registry.as_ref().map(|typed| registries.choose(&workspace, typed)).transpose()?;
+    let chosen = chosen.map(|index| registries.0[index].entry.name.clone());
+    let mut sources = Sources::new(context);
+
+    let mut entries = Vec::new();
+    for spec in &request.specs {
+        match spec {
+            Spec::Release { name, range } => {
+                let registry = match workspace.manifest.skills.get(name) {
+                    Some(source @ Requirement::Source(_))
+                        if range.is_none() && chosen.is_none() =>
+                    {
+                        entries.push((name.clone(), source.clone()));
+                        continue;
+                    }
+                    Some(Requirement::Release { registry, .. }) => {
+                        chosen.clone().or(registry.clone())
+                    }
+                    _ => chosen.clone(),
+                };
+                wishes.unlock.insert(name.clone());
+                entries.push((
+                    name.clone(),
+                    Requirement::Release {
+                        range: range.clone().unwrap_or_else(Range::any),
+                        registry,
+                    },
+                ));
+            }
+            Spec::Source(source, skill) => {
+                let names: Vec<String> = request.skills.iter().chain(skill).cloned().collect();
+                for (name, package) in
+                    take(&workspace, &mut sources, source, &names, request.pick_skills)?
+                {
+                    wishes.fixed.insert(
+                        name.clone(),
+                        package.pin(context.client, &name, package.source())?,
+                    );
+                    entries.push((name, Requirement::Source(package.source())));
+                }
+            }
+        }
+    }
+    let before = workspace.manifest.clone();
+    workspace.manifest.set_skills(&entries)?;
+    if request.locked && entries.is_empty() {
+        choose::require_current(&workspace, &mut sources)?;
+    }
+    let pins = choose::choose(&workspace, &registries, &mut sources, &wishes)?;
+
+    // The manifest gets each name as its author spells it, and a `^` range where none was typed.
+    let untyped = |name: &Name| {
+        request.specs.iter().any(|spec| matches!(spec, Spec::Release { name: typed, range } if typed == name && range.as_ref().is_none_or(|r| r.to_string() == "latest")))
+    };
+    for (name, requirement) in &mut entries {
+        let pin = &pins[name];
+        if let Requirement::Release { range, .. } = requirement
+            && untyped(name)
+        {
+            *range = Range::compatible_with(&pin.version);
+        }
+        *name = pin.name.clone();
+    }
+    workspace.manifest = before;
+    record_registries(&mut workspace, &registries, &pins)?;
+    workspace.manifest.set_skills(&entries)?;
+    if request.locked && (pins != workspace.lockfile.pins || !workspace.lockfile.exists()) {
+        return Err(Error::new(Code::LockfileOutdated, "that would change the lockfile")
+            .hint("run the command without `--locked`"));
+    }
+    let named = entries.into_iter().map(|(name, _)| name).collect();
+    let options = Options {
+        dry_run: request.dry_run,
+        locked: request.locked,
+        force: request.force,
+        named,
+        lenient: false,
+        setting_up: request.setting_up,
+    };
+    Road { workspace: &workspace, registries: &registries, sources: &mut sources, ledger, options }
+        .travel(&pins)
+}
+
+/// Writes into the manifest each registry that serves a pin, so that a teammate needs no set-up.
+fn record_registries(
+    workspace: &mut Workspace,
+    registries: &Registries,
+    pins: &Pins,
+) -> Result<()> {
+    for known in registries.0.iter().filter(|known| known.listed == Listed::Elsewhere) {
+        if pins.values().any(|pin| pin.registry() == Some(&known.entry.name)) {
+            workspace.manifest.add_registry(known.entry.clone())?;
+        }
+    }
+    Ok(())
+}
+
+/// Records the agents asked for: in the manifest when skills are added, else for this checkout.
+fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<Ledger> {
+    let (mut ledger, mut ids) = (Ledger::load(workspace.scope)?, request.agents.clone());
+    ledger.agents.retain(|id| !request.forget_agents.contains(id));
+    for id in &ids {
+        let (agent, kind) = (workspace.agents.get(id)?, workspace.scope.kind);
+        if agent.install_root(workspace, kind).is_none() {
+            let cure = if kind == ScopeKind::User {
+                "install in a project, without `-g`"
+            } else {
+                "install with `-g`"
+            };
+            return Err(Error::new(Code::Usage, format!("{id} has no {kind} root")).hint(cure));
+        }
+    }
+    let undecided = workspace.roots.is_empty()
+        && workspace.manifest.roots.is_empty()
+        && workspace.served_agents(&ledger)?.is_empty();
+    if let Some(pick) = request
+        .pick_agents
+        .filter(|_| ids.is_empty() && undecided && !workspace.scope.own_root().exists())
+    {
+        let found = workspace.agents.detect(workspace, ScopeKind::User).into_iter();
+        let found =
+            found.filter(|agent| agent.install_root(workspace, workspace.scope.kind).is_some());
+        let found: Vec<String> = found.map(|agent| agent.id.clone()).collect();
+        if !found.is_empty() {
+            ids.extend(
+                pick("Which agents should get this project's skills?", &found)?
+                    .into_iter()
+                    .map(|at| found[at].clone()),
+            );
+        }
+    }
+    for id in ids {
+        match request.specs.is_empty() {
+            true => drop(ledger.agents.insert(id)),
+            false => workspace.manifest.add_agent(&id)?,
+        }
+    }
+    Ok(ledger)
+}
+
+/// The chosen skills of a source, and those beside them that they depend on.
+fn take(
+    workspace: &Workspace,
+    sources: &mut Sources,
+    source: &Source,
+    names: &[String],
+    picker: Option<Picker>,
+) -> Result<Vec<(Name, Package)>> {
+    let (all, differing) = sources::one_of_each(sources.find(source, names)?);
+    let mut chosen = match (names, picker) {
+        ([], _) if all.len() == 1 => all.clone(),
+        ([], Some(pick)) => {
+            let labels: Vec<String> = all.iter().map(Package::label).collect();
+            pick("Which skills?", &labels)?.into_iter().map(|at| all[at].clone()).collect()
+        }
+        ([], None) => {
+            let message = format!(
+                "the source has {}: {}",
+                plural(all.len(), "skill"),
+                some_of(all.iter().map(Package::label))
+            );
+            return Err(Error::new(Code::Usage, message)
+                .hint("choose with `--skill NAME` or `--skill '*'`; `--list` shows them all"));
+        }
+        _ => sources::select(all.clone(), names)?,
+    };
+    if chosen.is_empty() {
+        return Err(
+            Error::new(Code::Usage, "no skill was chosen").hint("mark skills with the space bar")
+        );
+    }
+    let mut taken: Vec<(Name, Package)> = Vec::new();
+    while let Some(package) = chosen.pop() {
+        let Some(name) = package.skill.name.clone() else {
+            return Err(Error::new(Code::BadSkill, format!("{} has no usable name", package.place()))
+                .hint("give it one as its key under [skills] in the manifest, or publish it with `--name`"));
+        };
+        if taken.iter().any(|(known, _)| *known == name) {
+            continue;
+        }
+        let needed = package.skill.head.dependencies.iter().flat_map(|needed| needed.keys());
+        let needed = needed.filter(|name| !workspace.manifest.skills.contains_key(*name));
+        chosen.extend(
+            needed
+                .filter_map(|name| all.iter().find(|other| other.skill.name.as_ref() == Some(name)))
+                .cloned(),
+        );
+        let passed_over =
+            differing.iter().filter(|(other, _)| other.skill.name.as_ref() == Some(&name));
+        let notes =
+            passed_over.map(|(other, why)| format!("{} was passed over: {why}", other.place()));
+        for note in notes.chain(package.skill.notes.iter().map(|note| format!("`{name}`: {note}")))
+        {
+            workspace.client.note(Note::plain(note));
+        }
+        super::pack::warn_of_pointers(workspace.client, &package, &package.sound_contents()?)?;
+        taken.push((name, package));
+    }
+    taken.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(taken)
+}
+
+#[derive(Serialize)]
+pub struct Available {
+    pub skills: Vec<Offered>,
+}
+
+#[derive(Serialize)]
+pub struct Offered {
+    pub name: String,
+    pub version: Option<Version>,
+    pub description: String,
+    pub path: String,
+}
+
+/// `install --list`: what the sources among `specs` hold.
+pub fn available(context: Context, specs: &[Spec]) -> Result<Available> {
+    let (mut sources, mut skills) = (Sources::new(context), Vec::new());
+    for spec in specs {
+        let Spec::Source(source, _) = spec else {
+            return Err(Error::new(Code::Usage, "`--list` takes a repository, folder or zip")
+                .hint("for a registry, use `skillpkg search`"));
+        };
+        skills.extend(sources::one_of_each(sources.find(source, &[])?).0.into_iter().map(
+            |package| Offered {
+                name: package.label(),
+                path: package.place(),
+                version: package.skill.version,
+                description: package.skill.description,
+            },
+        ));
+    }
+    Ok(Available { skills })
+}

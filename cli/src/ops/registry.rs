@@ -1,0 +1,216 @@
+//! The `registry` commands.
+
+use std::path::Path;
+
+use serde::Serialize;
+use skillpkg_index_format::layout::ObjectStore;
+use skillpkg_index_format::signature::Signer;
+use skillpkg_registry::Registry;
+pub use skillpkg_registry::{Audit, Exported};
+
+use crate::manifest::{Age, RegistryEntry, Requirement, check_registry_name};
+use crate::registries::{Known, Listed, address, spell};
+use crate::text::suggest;
+use crate::{Code, Context, Error, Note, Result, some_of};
+
+#[derive(Serialize)]
+pub struct Changed {
+    pub name: Option<String>,
+    pub url: String,
+    pub changed: bool,
+}
+
+/// The store at `url`, with the user's endpoint and region unless others are given.
+pub fn object_store(
+    context: Context,
+    url: String,
+    endpoint: Option<String>,
+    public_url: Option<String>,
+) -> ObjectStore {
+    let (aws, mut store) = (&context.client.settings.aws, ObjectStore::default());
+    (store.url, store.public_url) = (url, public_url);
+    (store.endpoint, store.region) = (endpoint.or(aws.endpoint.clone()), aws.region.clone());
+    store
+}
+
+pub fn init(context: Context, url: &str, archives: Option<ObjectStore>) -> Result<Changed> {
+    let address = address(context.machine, url, &context.machine.cwd)?;
+    let changed = Registry::new(context.client, address.clone()).init(archives)?;
+    Ok(Changed { name: None, url: address.to_string(), changed })
+}
+
+pub fn add(
+    context: Context,
+    name: &str,
+    url: &str,
+    signers: Vec<Signer>,
+    minimum_age: Option<Age>,
+) -> Result<Changed> {
+    check_registry_name(name)?;
+    let address = address(context.machine, url, &context.machine.cwd)?;
+    if address.has_login() {
+        context.client.note(Note::warning("the credentials in the address are not recorded: use a git credential helper, or [credentials]"));
+    }
+    let _lock = context.scope.lock(context.client)?;
+    let (mut workspace, url) = (context.read()?, spell(&address, context.scope));
+    let old = workspace.manifest.registries.iter().find(|entry| entry.name == name);
+    let changed = old.is_none();
+    if old.is_some_and(|old| old.url != url || !signers.is_empty() || minimum_age.is_some()) {
+        return Err(Error::new(
+            Code::Conflict,
+            format!("there is a registry named `{name}` already"),
+        )
+        .hint(format!(
+            "edit its entry in {}",
+            context.machine.show(&context.scope.manifest_path())
+        )));
+    } else if changed {
+        let signers = Some(signers).filter(|signers| !signers.is_empty());
+        workspace.manifest.add_registry(RegistryEntry {
+            name: name.to_owned(),
+            url: url.clone(),
+            signers,
+            minimum_age,
+        })?;
+        workspace.manifest.save()?;
+    }
+    Ok(Changed { name: Some(name.to_owned()), url, changed })
+}
+
+pub fn remove(context: Context, name: &str) -> Result<Changed> {
+    let (mut workspace, _lock) = context.open(false)?;
+    let entries = &workspace.manifest.registries;
+    let Some(index) = entries.iter().position(|entry| entry.name == name) else {
+        let error =
+            Error::new(Code::NotFound, format!("this scope has no registry named `{name}`"));
+        return Err(suggest(error, name, entries.iter().map(|entry| &entry.name))
+            .hint("`skillpkg registry list` shows them; `-g` chooses the user's"));
+    };
+    let pinned = workspace
+        .lockfile
+        .pins
+        .values()
+        .filter(|pin| pin.registry() == Some(name))
+        .map(|pin| &pin.name);
+    let asks = |requirement: &Requirement| matches!(requirement, Requirement::Release { registry: Some(wanted), .. } if wanted == name);
+    let users: std::collections::BTreeSet<_> = pinned
+        .chain(workspace.manifest.skills.iter().filter(|(_, r)| asks(r)).map(|(name, _)| name))
+        .collect();
+    if !users.is_empty() {
+        return Err(Error::new(
+            Code::Conflict,
+            format!("registry `{name}` still serves {}", some_of(users)),
+        )
+        .hint("remove those skills first, or change the registry's `url` in the manifest"));
+    }
+    let url = entries[index].url.clone();
+    workspace.manifest.remove_registry(index)?;
+    workspace.manifest.save()?;
+    Ok(Changed { name: Some(name.to_owned()), url, changed: true })
+}
+
+#[derive(Serialize)]
+pub struct RegistryList {
+    pub registries: Vec<Entry>,
+    #[serde(skip)]
+    pub problems: Vec<Error>,
+}
+
+#[derive(Serialize)]
+pub struct Entry {
+    pub name: String,
+    pub url: String,
+    /// `project`, `user` or `builtin`.
+    pub scope: String,
+    pub signers: usize,
+    pub minimum_age: Option<String>,
+}
+
+fn entry(context: Context, known: &Known) -> Entry {
+    Entry {
+        name: known.entry.name.clone(),
+        url: known.registry.address().to_string(),
+        scope: match known.listed {
+            Listed::Scope => context.scope.kind.to_string(),
+            Listed::Elsewhere => "user".to_owned(),
+            Listed::Builtin => "builtin".to_owned(),
+        },
+        signers: known.entry.signers.as_ref().map_or(0, Vec::len),
+        minimum_age: known.entry.minimum_age.as_ref().map(|age| age.text.clone()),
+    }
+}
+
+pub fn list(context: Context) -> Result<RegistryList> {
+    let registries = context.read()?.registries(true)?;
+    Ok(RegistryList {
+        registries: registries.0.iter().map(|known| entry(context, known)).collect(),
+        problems: Vec::new(),
+    })
+}
+
+/// Refreshes one registry or all, and lists those that it could.
+pub fn refresh(context: Context, only: Option<&str>, accept: bool) -> Result<RegistryList> {
+    let workspace = context.read()?;
+    let mut all = workspace.registries(true)?;
+    let only = only.map(|typed| all.choose(&workspace, typed)).transpose()?;
+    let mut report = RegistryList { registries: Vec::new(), problems: Vec::new() };
+    for (_, known) in
+        all.0.iter().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index))
+    {
+        match known.registry.refresh_all(accept) {
+            Ok(()) => report.registries.push(entry(context, known)),
+            Err(error) => {
+                report.problems.push(error.context(format!("registry `{}`", known.entry.name)))
+            }
+        }
+    }
+    Ok(report)
+}
+
+/// Calls `work` with the registry that was typed, or else the first, and with all of them.
+fn with<T>(
+    context: Context,
+    typed: Option<&str>,
+    work: impl FnOnce(&Known, &[Known]) -> Result<T>,
+) -> Result<T> {
+    let workspace = context.read()?;
+    let mut all = workspace.registries(true)?;
+    let index = all.for_writing(&workspace, typed)?;
+    work(&all.0[index], &all.0)
+}
+
+pub fn check(context: Context, typed: Option<&str>) -> Result<Audit> {
+    with(context, typed, |known, all| {
+        let others = || all.iter().filter(|other| other.entry.name != known.entry.name);
+        let elsewhere = |name: &_, range: &skillpkg_index_format::Range| {
+            others().any(|other| {
+                other
+                    .current(name)
+                    .is_ok_and(|file| file.releases.iter().any(|r| range.matches(&r.version)))
+            })
+        };
+        known.registry.audit(&|release| known.check_signature(release), &elsewhere)
+    })
+}
+
+pub fn export(
+    context: Context,
+    typed: &str,
+    folder: &Path,
+    title: Option<&str>,
+) -> Result<Exported> {
+    with(context, Some(typed), |known, _| {
+        known.registry.export(folder, title.unwrap_or(&known.entry.name))
+    })
+}
+
+#[derive(Serialize)]
+pub struct Moved {
+    pub archives: usize,
+}
+
+pub fn move_archives(context: Context, typed: &str, store: &ObjectStore) -> Result<Moved> {
+    with(context, Some(typed), |known, _| {
+        Ok(Moved { archives: known.registry.move_archives(store)? })
+    })
+}

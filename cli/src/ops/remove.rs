@@ -1,0 +1,47 @@
+//! `remove`: unpin skills, and take away whatever nothing needs any more.
+
+use skillpkg_index_format::Name;
+
+use crate::install::choose::{self, Wishes};
+use crate::install::{InstallReport, Options, Road};
+use crate::roots::Ledger;
+use crate::sources::Sources;
+use crate::{Code, Context, Error, Note, Result, some_of};
+
+pub fn remove(context: Context, names: &[Name], dry_run: bool) -> Result<InstallReport> {
+    let (mut workspace, _lock) = context.open(dry_run)?;
+    let needers = |pins: &crate::lockfile::Pins, name: &Name| {
+        let needing = pins.values().filter(|pin| pin.dependencies.contains_key(name));
+        some_of(needing.map(|pin| format!("`{}`", pin.name)))
+    };
+    let names: std::collections::BTreeSet<Name> = names.iter().cloned().collect();
+    for name in &names {
+        if workspace.manifest.skills.contains_key(name) {
+            workspace.manifest.remove_skill(name)?;
+        } else if !workspace.lockfile.pins.contains_key(name) {
+            return Err(workspace.not_here(name));
+        }
+    }
+    let (registries, mut sources) = (workspace.registries(false)?, Sources::new(context));
+    // Removing one skill is no occasion to follow another's folder.
+    let fixed = workspace.lockfile.pins.iter().filter(|(name, pin)| {
+        matches!(workspace.manifest.skills.get(*name), Some(crate::manifest::Requirement::Source(source)) if Some(source) == pin.source())
+    });
+    let wishes = Wishes {
+        fixed: fixed.map(|(name, pin)| (name.clone(), pin.clone())).collect(),
+        ..Wishes::default()
+    };
+    let pins = choose::choose(&workspace, &registries, &mut sources, &wishes)?;
+    for name in names.iter().filter(|name| pins.contains_key(*name)) {
+        let text = format!("`{name}` stays, because {} needs it", needers(&pins, name));
+        if !context.read()?.manifest.skills.contains_key(name) {
+            return Err(Error::new(Code::Conflict, text).hint("remove the skill that needs it"));
+        }
+        context.client.note(Note::plain(text));
+    }
+    let named = names.into_iter().filter(|name| !pins.contains_key(name)).collect();
+    let options = Options { dry_run, named, lenient: true, ..Options::default() };
+    let ledger = Ledger::load(context.scope)?;
+    Road { workspace: &workspace, registries: &registries, sources: &mut sources, ledger, options }
+        .travel(&pins)
+}

@@ -1,0 +1,125 @@
+//! `update`: move pins forward, and as little else as possible.
+
+use serde::Serialize;
+use skillpkg_index_format::{Name, Range};
+
+use super::diff::{self, Difference};
+use crate::install::choose::{self, Wishes};
+use crate::install::{InstallReport, Options, Outcome, Road};
+use crate::manifest::Requirement;
+use crate::roots::Ledger;
+use crate::sources::Sources;
+use crate::{Code, Context, Error, Result};
+
+pub struct Update {
+    /// All skills, if empty.
+    pub names: Vec<Name>,
+    /// Whether to go past the manifest's ranges, and raise them.
+    pub latest: bool,
+    pub diff: bool,
+    pub force: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Serialize)]
+pub struct UpdateReport {
+    #[serde(flatten)]
+    pub install: InstallReport,
+    pub differences: Vec<Difference>,
+}
+
+pub fn update(context: Context, request: &Update) -> Result<UpdateReport> {
+    let (mut workspace, _lock) = context.open(request.dry_run)?;
+    let (old, manifest) = (workspace.lockfile.pins.clone(), workspace.manifest.clone());
+    if let Some(name) = request
+        .names
+        .iter()
+        .find(|name| !old.contains_key(*name) && !manifest.skills.contains_key(*name))
+    {
+        return Err(workspace.not_here(name));
+    } else if !manifest.exists() {
+        return Err(Error::new(
+            Code::NotFound,
+            "there is no skillpkg.toml here, so there is nothing to update",
+        )
+        .hint("`-g` chooses the user's scope"));
+    }
+    let all = || old.keys().chain(manifest.skills.keys()).cloned().collect();
+    let unlock =
+        if request.names.is_empty() { all() } else { request.names.iter().cloned().collect() };
+    let mut wishes = Wishes { unlock, ..Wishes::default() };
+    for name in
+        wishes.unlock.iter().filter(|name| request.latest && manifest.skills.contains_key(*name))
+    {
+        // A locked pre-release must not fall back to the last stable release.
+        let onward = old.get(name).and_then(|pin| format!("* || >={}", pin.version).parse().ok());
+        wishes.ranges.insert(name.clone(), onward.unwrap_or_else(Range::any));
+    }
+    let (registries, mut sources) = (workspace.registries(false)?, Sources::new(context));
+    let mut held = Vec::new();
+    loop {
+        workspace.manifest = manifest.clone();
+        let pins = match choose::choose(&workspace, &registries, &mut sources, &wishes) {
+            Err(_) if !held.is_empty() => old.clone(),
+            pins => pins?,
+        };
+        let raise =
+            |(name, requirement): (&Name, &Requirement)| match (requirement, pins.get(name)?) {
+                (Requirement::Release { range, registry }, pin) if !range.matches(&pin.version) => {
+                    Some((
+                        name.clone(),
+                        Requirement::Release {
+                            range: Range::compatible_with(&pin.version),
+                            registry: registry.clone(),
+                        },
+                    ))
+                }
+                _ => None,
+            };
+        workspace.manifest.set_skills(
+            &manifest
+                .skills
+                .iter()
+                .filter(|_| request.latest)
+                .filter_map(raise)
+                .collect::<Vec<_>>(),
+        )?;
+        let differences = match request.diff {
+            true => diff::between_pins(&workspace, &registries, &mut sources, &old, &pins)?,
+            false => Vec::new(),
+        };
+        let named = request
+            .names
+            .iter()
+            .filter(|name| !wishes.fixed.contains_key(*name))
+            .cloned()
+            .collect();
+        let options =
+            Options { dry_run: request.dry_run, force: request.force, named, ..Options::default() };
+        let ledger = Ledger::load(context.scope)?;
+        match (Road {
+            workspace: &workspace,
+            registries: &registries,
+            sources: &mut sources,
+            ledger,
+            options,
+        })
+        .attempt(&pins)?
+        {
+            Outcome::Done(mut install) => {
+                install.problems.extend(held);
+                return Ok(UpdateReport { install, differences });
+            }
+            // A skill whose folder cannot follow keeps its old pin, and the rest go on.
+            Outcome::Blocked(obstacles) => {
+                for (name, error) in obstacles {
+                    match old.get(&name).filter(|_| !wishes.fixed.contains_key(&name)) {
+                        Some(pin) => drop(wishes.fixed.insert(name, pin.clone())),
+                        None => return Err(error),
+                    }
+                    held.push(error);
+                }
+            }
+        }
+    }
+}
