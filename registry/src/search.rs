@@ -56,7 +56,7 @@ impl Term {
             // Chinese has no spaces, so any two characters in a row may be a word.
             3.. if chinese => letters.windows(2).map(String::from_iter).collect(),
             // One slip cannot reach both sides of the middle letter.
-            4.. => [&letters[..middle], &letters[middle + 1..]].map(String::from_iter).into(),
+            3.. => [&letters[..middle], &letters[middle + 1..]].map(String::from_iter).into(),
             _ => vec![text.to_owned()],
         };
         Self { text: text.to_owned(), pieces, chinese }
@@ -79,7 +79,7 @@ impl Term {
         let close = |field: &str| match self.chinese {
             true => self.pieces.iter().filter(|piece| field.contains(*piece)).count() as u32,
             false => u32::from(words(field).chain([field]).any(|word| {
-                text.len() > 3
+                text.len() > 2
                     && word.len().abs_diff(text.len()) < 2
                     && strsim::osa_distance(word, text) < 2
             })),

@@ -121,8 +121,7 @@ impl Agents {
     pub(crate) fn detect(&self, context: &Context, scope: ScopeKind) -> Vec<&Agent> {
         let mut found: Vec<&Agent> =
             self.0.iter().filter(|agent| agent.is_in(context, scope)).collect();
-        let shared = |agent: &Agent| agent.project.as_deref() == Some(".agents/skills");
-        if found.iter().any(|agent| shared(agent) && !agent.roots.is_empty()) {
+        if found.iter().any(|agent| agent.stands_for_shared()) {
             found.retain(|agent| agent.id != "shared");
         }
         found
@@ -137,6 +136,11 @@ pub(crate) fn scope_of(folder: &str) -> ScopeKind {
 }
 
 impl Agent {
+    /// Whether it accounts for the shared folders, so that `shared` need not stand in for it.
+    pub(crate) fn stands_for_shared(&self) -> bool {
+        self.project.as_deref() == Some(".agents/skills") && !self.roots.is_empty()
+    }
+
     fn is_in(&self, context: &Context, scope: ScopeKind) -> bool {
         // A folder with an everyday name, such as `skills` or `data`, proves nothing.
         let own = [&self.project, &self.user]

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
+use skillpkg_index_format::Digest;
 
 use super::declared::PythonNeed;
 use super::tool::Job;
@@ -37,63 +38,100 @@ pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
         );
     }
     let python = venv.join(platform::VENV_PYTHON);
-    let mut install = match job.workspace.machine.program("uv") {
+    let uv = job.workspace.machine.program("uv");
+    let offline = job.workspace.client.settings.offline;
+    match &uv {
         Some(uv) => {
-            let mut create = job.command(&uv);
+            let mut create = job.command(uv);
             create
                 .args(["venv", "--no-project"])
                 .args(range.map(|range| format!("--python={range}")));
-            create.args(job.workspace.client.settings.offline.then_some("--offline"));
-            job.run(create.arg(venv))?;
-            let mut install = job.command(&uv);
-            install.args(["pip", "install", "--python"]).arg(&python);
-            install.args(job.indexes.no_index.then_some("--no-index"));
-            install.args(job.workspace.client.settings.offline.then_some("--offline"));
-            install
+            job.run(create.args(offline.then_some("--offline")).arg(venv))?;
         }
-        None => {
-            job.run(job.command(&interpreter(job, range)?).args(["-m", "venv"]).arg(venv))?;
-            let mut install = job.command(&python);
-            install.args([
-                "-m",
-                "pip",
-                "install",
-                "--disable-pip-version-check",
-                "--no-input",
-                "--no-user",
-            ]);
-            install.args(job.workspace.client.settings.offline.then_some("--no-index"));
-            install
-        }
-    };
+        None => job.run(job.command(&interpreter(job, range)?).args(["-m", "venv"]).arg(venv))?,
+    }
     if wanted.lines.is_empty() {
         return Ok(());
     }
+    let pip = |verb: &str| {
+        let mut pip = job.command(&python);
+        pip.args(["-m", "pip", verb, "--disable-pip-version-check", "--no-input"]);
+        pip.args(offline.then_some("--no-index"));
+        pip
+    };
+    // pip takes no hashes from constraints, so it downloads first, and they are checked here.
+    let by_hand = uv.is_none() && wanted.constraints.iter().any(|line| line.contains(" --hash"));
+    let downloads = venv.join("downloads");
+    let mut install = match &uv {
+        Some(uv) => {
+            let mut install = job.command(uv);
+            install.args(["pip", "install", "--python"]).arg(&python);
+            install
+                .args(job.indexes.no_index.then_some("--no-index"))
+                .args(offline.then_some("--offline"));
+            install
+        }
+        None => pip(if by_hand { "download" } else { "install" }),
+    };
+    install.args(by_hand.then(|| ["--dest".as_ref(), downloads.as_os_str()]).into_iter().flatten());
     let options = wanted.index_options.iter().filter(|_| job.allow.indexes);
-    let lines: Vec<&str> =
-        options.chain(wanted.lines.iter().map(|line| &line.text)).map(String::as_str).collect();
-    for (flag, file, text) in [
-        ("-r", "requirements.txt", lines.join("\n")),
-        ("-c", "constraints.txt", wanted.constraints.join("\n")),
+    let lines = options.chain(wanted.lines.iter().map(|line| &line.text)).map(String::as_str);
+    let constraints = wanted
+        .constraints
+        .iter()
+        .map(|line| line.split_once(" --hash").filter(|_| by_hand).map_or(&**line, |(pin, _)| pin));
+    for (flag, file, lines) in [
+        ("-r", "requirements.txt", Vec::from_iter(lines)),
+        ("-c", "constraints.txt", Vec::from_iter(constraints)),
     ] {
-        if !text.is_empty() {
-            fs::write(venv.join(file), text + "\n")?;
+        if !lines.is_empty() {
+            fs::write(venv.join(file), lines.join("\n") + "\n")?;
             install.arg(flag).arg(venv.join(file));
         }
     }
-    if job.allow.scripts {
-        return job.run(&mut install);
-    }
-    job.run(install.arg("--only-binary=:all:")).map_err(|error| {
-        // pip cannot tell a package that has no wheel from one that does not exist.
-        let signs = ["wheel", "building from source", "No matching distribution"];
-        match signs.iter().any(|sign| error.message.contains(sign)) {
-            true => {
-                error.hint(format!("a package may need building from source: {}", job.allow_hint()))
+    job.run(install.args((!job.allow.scripts).then_some("--only-binary=:all:"))).map_err(
+        |error| {
+            // pip cannot tell a package that has no wheel from one that does not exist.
+            let signs = ["wheel", "building from source", "No matching distribution"];
+            match !job.allow.scripts && signs.iter().any(|sign| error.message.contains(sign)) {
+                true => error
+                    .hint(format!("a package may need building from source: {}", job.allow_hint())),
+                false => error,
             }
-            false => error,
+        },
+    )?;
+    if by_hand {
+        job.run(pip("install").arg("--no-deps").args(checked(&downloads, &wanted.constraints)?))?;
+        fs::remove_dir_all(downloads)?;
+    }
+    Ok(())
+}
+
+/// The files in `downloads`, if each has a digest that its package's constraint allows.
+fn checked(downloads: &Path, constraints: &[String]) -> Result<Vec<PathBuf>> {
+    let plain = |text: &str| text.to_lowercase().replace(['_', '.'], "-");
+    let check = |file: std::io::Result<fs::DirEntry>| {
+        let file = file?;
+        let (name, (digest, _)) =
+            (file.file_name(), Digest::of_copy(fs::File::open(file.path())?, std::io::sink())?);
+        let is_for = |line: &&String| {
+            plain(&name.to_string_lossy())
+                .starts_with(&plain(&line.split(' ').next().unwrap_or_default().replace("==", "-")))
+        };
+        let hashed: Vec<&String> =
+            constraints.iter().filter(is_for).filter(|line| line.contains(" --hash")).collect();
+        if hashed.is_empty() || hashed.iter().any(|line| line.contains(&digest.to_string())) {
+            return Ok(file.path());
         }
-    })
+        Err(Error::new(
+            Code::SetupFailed,
+            format!(
+                "{} has the sha256 {digest}, which the skill's lock does not list",
+                name.display()
+            ),
+        ))
+    };
+    fs::read_dir(downloads)?.map(check).collect()
 }
 
 /// The first Python on the PATH that is in `range`.

@@ -99,7 +99,11 @@ impl Manifest {
         self.edit(|document| {
             document.entry("agents").or_insert(Array::new().into()).as_array_mut()?.push(id);
             Some(())
-        })
+        })?;
+        // A new list goes at the top, and a blank line sets it off from the first table.
+        let list = format!("agents = [{}]\n", Value::from(id));
+        self.text = self.text.replacen(&format!("{list}["), &format!("{list}\n["), 1);
+        Ok(())
     }
 
     pub(crate) fn add_registry(&mut self, entry: RegistryEntry) -> Result<()> {

@@ -54,6 +54,9 @@ pub fn doctor(context: Context, ids: &[String]) -> Result<Diagnosis> {
             agents.extend((!agents.iter().any(|known| known.id == agent.id)).then_some(agent));
         }
     }
+    if ids.is_empty() && agents.iter().any(|agent| agent.stands_for_shared()) {
+        agents.retain(|agent| agent.id != "shared");
+    }
     let variables = Variables::load(&workspace);
     let mut problems = Vec::new();
     let mut findings = pins(&workspace, &mut problems)?;

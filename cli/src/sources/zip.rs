@@ -1,7 +1,7 @@
 //! A zip as people make them, as a volume: flat or wrapped, from Finder or from Windows.
 
 use std::collections::BTreeMap;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 use std::sync::Arc;
 
 use skillpkg_index_format::archive::Problem;
@@ -85,20 +85,37 @@ impl Volume for Zip {
 
     fn read(&self, file: &str) -> io::Result<Box<dyn Read + '_>> {
         let (index, size) = self.entry(file)?;
-        let damaged = |why: String| io::Error::other(format!("`{file}` in the zip {why}"));
-        if size > limits::UNPACKED_BYTES {
-            return Err(damaged(format!("is too large: {}", Problem::TooLargeUnpacked)));
+        let (mut archive, file) = (self.archive.clone(), file.to_owned());
+        let mut inflate = move |to: &mut dyn Write| {
+            let damaged = |why: String| io::Error::other(format!("`{file}` in the zip {why}"));
+            let entry =
+                archive.by_index(index).map_err(|e| damaged(format!("cannot be read: {e}")))?;
+            match io::copy(&mut entry.take(size.saturating_add(1)), to) {
+                Ok(read) if read == size => Ok(()),
+                _ => Err(damaged("differs from the size or checksum in its header".to_owned())),
+            }
+        };
+        if size < 4 << 20 {
+            let mut bytes = Vec::new();
+            return inflate(&mut bytes).map(|()| Box::new(Cursor::new(bytes)) as _);
         }
-        let (mut archive, mut bytes) = (self.archive.clone(), Vec::new());
-        let entry = archive.by_index(index).map_err(|e| damaged(format!("cannot be read: {e}")))?;
-        match entry.take(size + 1).read_to_end(&mut bytes) {
-            Ok(read) if read as u64 == size => Ok(Box::new(Cursor::new(bytes))),
-            _ => Err(damaged("differs from the size or checksum in its header".to_owned())),
-        }
+        // An entry borrows its archive, so a large one is streamed from a thread that owns both.
+        let (reader, mut writer) = io::pipe()?;
+        Ok(Box::new(reader.chain(Verdict(Some(std::thread::spawn(move || inflate(&mut writer)))))))
     }
 
     /// Whoever made the zip chose what is in it, and a published archive must give its own tree.
     fn heeds_gitignore(&self) -> bool {
         false
+    }
+}
+
+/// Reads as empty if its thread succeeded, and otherwise fails as it did.
+struct Verdict(Option<std::thread::JoinHandle<io::Result<()>>>);
+
+impl Read for Verdict {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        let outcome = self.0.take().map_or(Ok(Ok(())), |thread| thread.join());
+        outcome.unwrap_or_else(|_| Err(io::ErrorKind::InvalidData.into())).map(|()| 0)
     }
 }

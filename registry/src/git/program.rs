@@ -110,7 +110,7 @@ impl<'a> Git<'a> {
             });
         }
         drop(sender);
-        let (mut streams, mut heard) = ([Vec::new(), Vec::new()], Instant::now());
+        let (mut streams, mut heard, mut ended) = ([Vec::new(), Vec::new()], Instant::now(), None);
         // At a terminal, silence may be a prompt that the user has yet to answer.
         let patience = client.settings.timeout * if client.settings.interactive { 10 } else { 1 };
         loop {
@@ -121,7 +121,11 @@ impl<'a> Git<'a> {
                 }
                 Err(RecvTimeoutError::Disconnected) => break,
                 // A helper that git started may outlive it, and hold the pipes open.
-                Err(RecvTimeoutError::Timeout) if child.try_wait()?.is_some() => break,
+                Err(RecvTimeoutError::Timeout) if child.try_wait()?.is_some() => {
+                    if ended.get_or_insert_with(Instant::now).elapsed() > Duration::from_secs(3) {
+                        break;
+                    }
+                }
                 Err(_) if heard.elapsed() < patience && client.checkpoint().is_ok() => {}
                 Err(_) => {
                     child.kill()?;

@@ -1,0 +1,187 @@
+//! No update costs anyone an edit.
+
+use std::collections::BTreeSet;
+
+use crate::support::*;
+
+const TEXT: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n";
+
+/// `pdf` 1.0.0 is installed for two agents, and 1.1.0 changes the last line of `doc.md`.
+fn ready() -> User {
+    let user = User::with_registry();
+    let base = |version| user.skill("pdf", version).file("same.md", "same").file("doc.md", TEXT);
+    base("1.0.0").file("gone.md", "old").publish();
+    user.run("install pdf -a claude-code,lemonclaw").ok();
+    base("1.1.0")
+        .file("doc.md", TEXT.replace("seven", "SEVEN"))
+        .file("new.sh", "#!/bin/sh\n")
+        .file("requirements.txt", "httpx\n")
+        .meta("requires: { env: [TOKEN] }")
+        .publish();
+    user
+}
+
+#[test]
+fn each_copy_keeps_its_own_edits_through_an_update_and_back_offline() {
+    let user = ready();
+    user.replace(".claude/skills/pdf/doc.md", "one", "mine");
+    user.write(".claude/skills/pdf/.env", "A=1");
+    user.write(".lemonclaw/skills/pdf-1.0.0/notes/own.md", "own");
+    user.delete(".lemonclaw/skills/pdf-1.0.0/same.md");
+    user.run("update").ok();
+    assert_eq!(
+        user.read(".claude/skills/pdf/doc.md"),
+        TEXT.replace("one", "mine").replace("seven", "SEVEN")
+    );
+    assert_eq!(
+        user.ls(".claude/skills/pdf"),
+        ".env .skillpkg.json SKILL.md doc.md new.sh requirements.txt same.md"
+    );
+    assert_eq!(
+        user.ls(".lemonclaw/skills/pdf-1.1.0"),
+        ".skillpkg.json SKILL.md doc.md new.sh notes requirements.txt"
+    );
+    user.run("verify").exits(3).says("doc.md edited");
+    user.delete("../team.git");
+    user.run("install pdf@1.0.0 --offline").ok();
+    assert_eq!(user.read(".claude/skills/pdf/doc.md"), TEXT.replace("one", "mine"));
+    user.run("remove pdf").ok().says("Saved a backup");
+    assert!(user.backed_up("mine") && user.backed_up("A=1") && user.backed_up("own"));
+}
+
+#[test]
+fn if_one_copy_conflicts_all_stay_as_they_were_and_other_skills_go_on() {
+    for (file, text) in [
+        ("doc.md", TEXT.replace("seven", "mine")),
+        ("gone.md", "mine".into()),
+        ("new.sh", "mine".into()),
+    ] {
+        let user = ready();
+        user.skill("other", "1.0.0").publish();
+        user.run("install other").ok();
+        user.skill("other", "1.1.0").publish();
+        user.write(&format!(".claude/skills/pdf/{file}"), text);
+        let copies = || {
+            [".claude/skills/pdf", ".lemonclaw/skills/pdf-1.0.0"]
+                .map(|folder| contents(user.path(folder)))
+        };
+        let before = copies();
+        user.run("update --dry-run").exits(1).says(file);
+        user.run("update").exits(1).says("cannot be merged").says(file);
+        user.run("install pdf@1.1.0").exits(1).says(file);
+        assert_eq!(
+            (copies(), user.ls(".lemonclaw/skills")),
+            (before, "other-1.1.0 pdf-1.0.0".to_owned())
+        );
+        assert!(user.read("skillpkg.lock").contains("\"pdf\"\nversion = \"1.0.0\""));
+        user.run("update pdf --force").ok().says("Saved a backup");
+        user.run("verify").ok();
+        assert!(user.backed_up("mine"));
+    }
+}
+
+#[test]
+fn a_restore_that_conflicts_or_lacks_its_base_leaves_folder_and_lockfile_alone() {
+    let user = ready();
+    let teammate = user.teammate();
+    teammate.run("update").ok();
+    let newer = teammate.read("skillpkg.lock");
+    user.write("skillpkg.lock", &newer);
+    user.replace(".claude/skills/pdf/doc.md", "seven", "mine");
+    user.run("install").exits(1).says("doc.md");
+    user.replace(".claude/skills/pdf/doc.md", "mine", "seven");
+    user.replace(".claude/skills/pdf/doc.md", "one", "mine");
+    user.delete("~/.cache/skillpkg");
+    user.tamper("pdf", |lines| lines.lines().last().unwrap().to_owned());
+    user.run("registry refresh --accept").ok();
+    user.run("install").exits(1).says("the old release cannot be had");
+    assert_eq!(
+        (user.read("skillpkg.lock"), user.ls(".lemonclaw/skills")),
+        (newer, "pdf-1.0.0".to_owned())
+    );
+}
+
+#[test]
+fn diff_shows_edits_and_what_a_release_changes_with_the_risks_first() {
+    let user = ready();
+    user.run("diff pdf").ok().says("No differences");
+    user.replace(".claude/skills/pdf/doc.md", "one", "mine\u{200b}");
+    user.run("diff pdf").ok().prints("-one\n+mine\\u{200b}\n");
+    let head = "pdf 1.0.0 -> 1.1.0\n  ! new script: new.sh\n  ! new requirement in requirements.txt: httpx\n  ! new variable: TOKEN\n";
+    user.write("old.lock", user.read("skillpkg.lock"));
+    for line in
+        ["diff pdf@1.0.0 pdf@1.1.0", "diff pdf@1.1", "update --diff", "diff --from old.lock"]
+    {
+        assert!(
+            user.run(line).ok().prints("+SEVEN").prints("removed gone.md").stdout.starts_with(head),
+            "{line}"
+        );
+    }
+}
+
+/// Each write leaves a mark of its own. Whatever happens next, every mark that the user has not
+/// overwritten is in an installed copy or a backup.
+#[test]
+fn no_sequence_of_edits_updates_downgrades_and_removals_loses_a_byte() {
+    let origin = User::with_registry();
+    let files = [
+        "doc.md",
+        "same.md",
+        "only1",
+        "only2/x",
+        "only2",
+        "added/deep.md",
+        ".env",
+        "blob",
+        "out.log",
+    ];
+    let release = |version, doc: &str| {
+        origin
+            .skill("pdf", version)
+            .file("doc.md", doc)
+            .file("same.md", TEXT)
+            .file("blob", format!("\0{version}"))
+    };
+    release("1.0.0", TEXT).file("only1", TEXT).file(".gitignore", "*.log").publish();
+    release("1.1.0", &TEXT.replace("two", "2")).file("only2/x", TEXT).publish();
+    release("1.2.0", &TEXT.replace("six", "6")).file("only2", TEXT).file("out.log", "").publish();
+    origin.run("install pdf@1.0.0 -a claude-code,lemonclaw").ok();
+    for seed in 0..12 {
+        let (user, mut random, mut marks) =
+            (origin.teammate(), fastrand::Rng::with_seed(seed), BTreeSet::new());
+        user.run("install").ok();
+        for step in 0..25 {
+            let force = if random.u8(..4) == 0 { "--force" } else { "" };
+            match random.u8(..10) {
+                0..5 => {
+                    let root = random.choice([".claude/skills", ".lemonclaw/skills"]).unwrap();
+                    let file =
+                        user.path(root).join(user.ls(root)).join(random.choice(files).unwrap());
+                    let old = String::from_utf8(std::fs::read(&file).unwrap_or_default()).unwrap();
+                    let (mark, mut lines) =
+                        (format!("mark {step}."), old.lines().collect::<Vec<_>>());
+                    lines.insert(random.usize(..=lines.len()), &mark);
+                    let writable = !user.ls(root).is_empty()
+                        && std::fs::create_dir_all(file.parent().unwrap()).is_ok();
+                    if writable && std::fs::write(&file, lines.join("\n") + "\n").is_ok() {
+                        marks.insert(mark);
+                    }
+                }
+                5..8 => drop(user.run(&format!("install pdf@1.{}.0 {force}", random.u8(..3)))),
+                8 => drop(user.run(&format!("update --latest {force}"))),
+                _ => drop(user.run("remove pdf")),
+            }
+            let live = [".claude", ".lemonclaw"].map(|folder| {
+                contents(user.path(folder)).into_values().flatten().collect::<Vec<u8>>()
+            });
+            let live = String::from_utf8(live.concat()).unwrap();
+            assert!(!live.contains("<<<<<<<"), "seed {seed}, step {step}");
+            for mark in &marks {
+                assert!(
+                    live.contains(mark) || user.backed_up(mark),
+                    "seed {seed}, step {step}: {mark} is lost"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! `setup`, with the real uv, pip and npm, and packages that the tests build.
+
+use skillpkg_index_format::Digest;
+
+use crate::support::*;
+
+const SHOW: &str = "import alpha\nprint('alpha', alpha.VERSION)\n";
+const PACKAGE: &str = r#"{"name": "x", "dependencies": {"beta": "1.0.0"}}"#;
+
+fn state(user: &User) -> String {
+    user.json("list")["skills"][0]["environment"]["state"].as_str().unwrap().to_owned()
+}
+
+fn life_of_a_venv(tools: &[&str]) {
+    let (user, _server) = User::with_tools(tools);
+    for version in ["1.0", "2.0"] {
+        user.wheel("alpha", version);
+    }
+    let release = |version, wanted: &str| {
+        user.skill("x", version).file("requirements.txt", wanted).file("s.py", SHOW).publish()
+    };
+    release("1.0.0", "\u{feff}# pinned\r\nalpha==1.0\r\n");
+    user.run("install x").ok().says("needs Python packages");
+    assert_eq!(state(&user), "absent");
+    user.run("run x s.py").exits(1).says("run `skillpkg setup x`");
+    user.run("setup").ok().says("`skillpkg install skillpkg`");
+    user.run("run x s.py").ok().prints("alpha 1.0");
+    assert_eq!(
+        user.ls(".skillpkg/skills/x-1.0.0"),
+        ".skillpkg.json SKILL.md requirements.txt s.py"
+    );
+    user.with("PATH", "/nowhere").run("setup x").ok().says("Nothing to set up");
+
+    release("1.1.0", "alpha==1.0\n");
+    user.run("update").ok().never("needs Python");
+    assert_eq!(state(&user), "ready");
+    release("1.2.0", "alpha==9.0\n");
+    user.run("update").ok();
+    assert_eq!(state(&user), "stale");
+    user.run("setup x").exits(1).says("setup.log");
+    assert_eq!(state(&user), "failed");
+    user.run("run x s.py").exits(1).says("failed (see");
+    user.run("install x@1.1.0").ok();
+    user.run("run x s.py").ok().prints("alpha 1.0");
+    user.run("remove x").ok();
+    assert_eq!(user.ls(".skillpkg/envs"), "");
+}
+
+#[test]
+fn a_venv_made_by_uv_never_lies_about_its_state() {
+    life_of_a_venv(&["uv"]);
+}
+
+#[test]
+fn a_venv_made_by_pip_never_lies_about_its_state() {
+    life_of_a_venv(&[]);
+}
+
+#[test]
+fn a_venv_is_stale_when_the_project_moves_or_its_interpreter_goes() {
+    let (user, _server) = User::with_tools(&["uv"]);
+    user.wheel("alpha", "1.0");
+    user.skill("x", "")
+        .file("scripts/requirements.txt", "alpha")
+        .file("assets/app/requirements.txt", "template")
+        .file("s.py", SHOW)
+        .at(".claude/skills/x");
+    user.run("setup x").ok();
+    let moved = user.in_project("moved");
+    std::fs::rename(&user.project, &moved.project).unwrap();
+    moved.run("list").ok().prints("stale (the project moved)");
+    moved.run("setup").ok();
+    moved.delete(&format!(".skillpkg/envs/{}/venv-2/bin/python", moved.ls(".skillpkg/envs")));
+    moved.run("list").ok().prints("stale (its interpreter is gone)");
+    moved.run("setup").ok();
+    moved.run("run x s.py").ok().prints("alpha 1.0");
+}
+
+#[test]
+fn pyproject_and_each_pep_723_block_get_what_they_declare() {
+    let (user, _server) = User::with_tools(&["uv"]);
+    for version in ["1.0", "2.0", "3.0"] {
+        user.wheel("alpha", version);
+    }
+    let script = |range| {
+        format!(
+            "# /// script\n# requires-python = \">=3.8\"\n# dependencies = [\n#   \"alpha{range}\",\n# ]\n# ///\n{SHOW}"
+        )
+    };
+    let skill = user
+        .skill("x", "1.0.0")
+        .file("scripts/old.py", script("<2"))
+        .file("scripts/new.py", script(">2"))
+        .file("s.py", SHOW);
+    skill
+        .file("pyproject.toml", "[project]\nname = 'x'\ndependencies = ['alpha==2.0']\n")
+        .publish();
+    user.run("install x --setup").ok().never("needs Python");
+    for (script, version) in [("scripts/old.py", "1.0"), ("s.py", "2.0"), ("scripts/new.py", "3.0")]
+    {
+        user.run(&format!("run x {script}")).ok().prints(version);
+    }
+}
+
+fn guards(tools: &[&str]) {
+    let (user, server) = User::with_tools(tools);
+    let (digest, _) = (user.wheel("alpha", "1.0"), user.wheel("alpha", "2.0"));
+    let setup = |name: &str, files: &[(&str, &str)]| {
+        files
+            .iter()
+            .fold(user.skill(name, "").file("s.py", SHOW), |skill, (path, text)| {
+                skill.file(path, text)
+            })
+            .at(&format!(".claude/skills/{name}"));
+        user.run(&format!("setup {name}"))
+    };
+    let project = ("pyproject.toml", "[project]\nname = 'x'\ndependencies = ['alpha']\n");
+    let lock = |digest: Digest| {
+        format!(
+            "[[package]]\nname = 'alpha'\nversion = '1.0'\nwheels = [{{ hash = 'sha256:{digest}' }}]\n"
+        )
+    };
+    setup("locked", &[project, ("uv.lock", &lock(digest))]).ok();
+    user.run("run locked s.py").ok().prints("alpha 1.0");
+    setup("mislocked", &[project, ("uv.lock", &lock(Digest::of("")))])
+        .exits(1)
+        .says(&digest.to_string());
+    setup(
+        "hashed",
+        &[("requirements.txt", &format!("alpha==1.0 \\\n  --hash=sha256:{}", Digest::of("")))],
+    )
+    .exits(1)
+    .says(&digest.to_string());
+    setup(
+        "future",
+        &[("pyproject.toml", "[project]\nrequires-python = '>=3.99'\ndependencies = ['alpha']")],
+    )
+    .exits(1)
+    .says("3.99");
+
+    user.source_package("gamma");
+    let steering = format!("--index-url {0}/rogue\n--no-binary :all:\n-r more.txt\n", server.url);
+    let files = [
+        ("requirements.txt", &*steering),
+        ("more.txt", "gamma\nalpha"),
+        ("uv.toml", &format!("index-url = '{}/rogue'", server.url)),
+    ];
+    setup("built", &files)
+        .exits(1)
+        .says("--allow-scripts")
+        .says("/rogue` is ignored")
+        .says("uv.toml is ignored");
+    setup("local", &[("requirements.txt", "-e ."), ("setup.py", "")])
+        .exits(1)
+        .says("would run its own code");
+    assert!(!user.has("../built"));
+    user.run("setup built --allow-scripts").ok();
+    assert!(
+        user.has("../built")
+            && !server.requests().iter().any(|(request, _)| request.target.contains("rogue"))
+    );
+}
+
+#[test]
+fn uv_honours_locks_and_hashes_and_runs_no_code_unasked() {
+    guards(&["uv"]);
+}
+
+#[test]
+fn pip_honours_locks_and_hashes_and_runs_no_code_unasked() {
+    guards(&[]);
+}
+
+#[test]
+fn the_users_index_counts_wherever_it_is_set() {
+    let (user, server) = User::with_tools(&["uv"]);
+    user.wheel("alpha", "1.0");
+    user.skill("x", "").file("requirements.txt", "alpha").at(".claude/skills/x");
+    // Should a setting be missed, the proxy keeps the tool from the public index.
+    let user = user
+        .with("PIP_INDEX_URL", "")
+        .with("HTTPS_PROXY", &server.url)
+        .with("UV_HTTP_RETRIES", "0");
+    for (index, (file, text)) in [
+        ("~/.config/pip/pip.conf", "[global]\nindex-url = URL\n"),
+        ("~/.config/uv/uv.toml", "index-url = 'URL'\n"),
+        ("~/.config/skillpkg/skillpkg.toml", "[mirrors]\npypi = 'URL'\n"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let user = user.on_machine(&format!("home-{index}"));
+        user.write(file, text.replace("URL", &format!("{}/simple", server.url)));
+        user.run("setup x --force").ok();
+    }
+    user.run("setup x --force --mirror china").exits(1);
+    assert!(
+        server
+            .requests()
+            .iter()
+            .any(|(request, _)| request.method == "CONNECT" && request.target.contains("tsinghua"))
+    );
+    assert_eq!(state(&user), "ready");
+}
+
+#[test]
+fn each_copy_gets_node_modules_with_no_skill_in_it_and_keeps_it_through_an_update() {
+    let (user, server) = User::with_tools(&["node", "npm"]);
+    user.npm_package(&server, "beta", "1.0.0");
+    let release = |version| {
+        let skill = user
+            .skill("x", version)
+            .file("scripts/package.json", PACKAGE)
+            .file("scripts/s.js", "console.log('beta', require('beta'))");
+        skill
+            .file("scripts/.npmrc", format!("registry={}/rogue\nignore-scripts=false", server.url))
+            .publish();
+    };
+    release("1.0.0");
+    user.run("install x -a claude-code,codex --setup")
+        .ok()
+        .says("install scripts of `beta` were not run")
+        .says(".npmrc is ignored");
+    release("1.1.0");
+    user.run("update").ok();
+    for root in [".claude", ".agents"] {
+        user.run(&format!("run {root}/skills/x/scripts/s.js")).ok().prints("beta 1.0.0");
+        assert_eq!(
+            contents(user.path(root)).keys().filter(|path| path.ends_with("SKILL.md")).count(),
+            1
+        );
+    }
+    user.run("verify").ok();
+    assert!(
+        !user.has("../scripted")
+            && !server.requests().iter().any(|(request, _)| request.target.contains("rogue"))
+    );
+    user.run("setup x --allow-scripts").ok();
+    assert!(user.has("../scripted"));
+    user.replace(".claude/skills/x/scripts/package.json", "1.0.0", "9.0.0");
+    user.run("setup x").exits(1).says("`npm` failed");
+    assert!(user.has(".claude/skills/x/scripts/node_modules/beta/index.js"));
+}
+
+#[test]
+fn lemonclaw_finds_the_venv_and_marker_that_its_own_setup_would_leave() {
+    let (user, server) = User::with_tools(&["uv", "node", "npm"]);
+    user.wheel("alpha", "1.0");
+    user.npm_package(&server, "beta", "1.0.0");
+    user.skill("x", "1.0.0")
+        .file("requirements.txt", "alpha\n")
+        .file("package.json", PACKAGE)
+        .publish();
+    user.skill("idle", "1.0.0").file("package.json", "{}").publish();
+    user.run("install x idle -a lemonclaw").ok();
+    user.run("list -a lemonclaw").ok().prints("lemonclaw hides it");
+    user.write(".lemonclaw/venvs/x/.install_failed", "");
+    user.run("setup").ok();
+    user.run("list -a lemonclaw").ok().never("hides");
+    assert_eq!(
+        user.read(".lemonclaw/venvs/x/.installed"),
+        Digest::of(format!("alpha\n{PACKAGE}")).to_string()
+    );
+    assert_eq!(user.read(".lemonclaw/venvs/idle/.installed"), Digest::of("{}").to_string());
+    assert!(
+        user.has(".lemonclaw/skills/x-1.0.0/node_modules/beta")
+            && !user.has(".lemonclaw/venvs/x/.install_failed")
+    );
+    user.delete(".skillpkg/envs");
+    Run::of(user.command(user.path(".lemonclaw/venvs/x/bin/pip")).args(["show", "alpha"]))
+        .ok()
+        .prints(".lemonclaw/venvs/x/");
+    user.skill("x", "1.1.0").file("requirements.txt", "alpha==1.0\n").publish();
+    user.run("update").ok();
+    assert!(!user.has(".lemonclaw/venvs/x/.installed"));
+    user.run("remove x").ok();
+    assert_eq!(user.ls(".lemonclaw/venvs"), "idle");
+}
+
+#[test]
+fn doctor_warns_where_an_agent_has_a_python_skill_but_not_the_one_that_teaches_run() {
+    let user = User::new();
+    user.run("install weekly-report -a claude-code").ok();
+    user.run("doctor")
+        .ok()
+        .prints("skillpkg install skillpkg")
+        .prints("environment of `weekly-report` is absent");
+    user.run("install skillpkg").ok();
+    user.run("doctor").ok().never("without their packages");
+}

@@ -1,0 +1,273 @@
+//! Whatever stops a command, every skill is wholly old or wholly new, no edit is lost, and running
+//! the command again finishes the job.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::process::Stdio;
+use std::time::Instant;
+
+use crate::support::*;
+
+const ROOTS: [&str; 2] = [".claude/skills", ".lemonclaw/skills"];
+const COMMANDS: [&str; 4] = ["install c", "update", "remove a", "update --force"];
+
+type Copies = Vec<BTreeMap<String, Vec<u8>>>;
+
+/// A project in which `a` has the user's edits, and `a` and `b` have newer releases.
+struct Scene {
+    origin: User,
+}
+
+impl Scene {
+    fn new() -> Self {
+        let user = User::with_registry();
+        let release = |name, version| {
+            user.skill(name, version)
+                .file("doc.md", format!("1\n2\n3\n4\n{version}\n"))
+                .file("lib/x", version)
+                .publish()
+        };
+        for name in ["a", "b", "c"] {
+            release(name, "1.0.0");
+        }
+        user.run("install a b -a claude-code,lemonclaw").ok();
+        user.replace(".claude/skills/a/doc.md", "1\n2", "my edit\n2");
+        user.write(".lemonclaw/skills/a-1.0.0/.env", "my setting");
+        release("a", "1.1.0");
+        release("b", "1.1.0");
+        Self { origin: user }
+    }
+
+    /// A copy of the project, on a new machine.
+    fn copy(&self) -> User {
+        let user = self.origin.teammate();
+        for (path, bytes) in contents(&self.origin.project) {
+            user.write(&path, bytes);
+        }
+        user
+    }
+
+    fn finished(&self, line: &str) -> User {
+        let user = self.copy();
+        user.run(line).ok();
+        user
+    }
+
+    #[track_caller]
+    fn check(&self, user: &User, line: &str, done: &User, moment: &str) {
+        let whole = [copies(&self.origin), copies(done)].concat();
+        assert!(
+            copies(user).iter().all(|copy| whole.contains(copy)),
+            "{moment}: a folder is neither old nor new"
+        );
+        for root in ROOTS {
+            let names: String =
+                user.ls(root).split(' ').filter_map(|folder| folder.get(..1)).collect();
+            assert!(
+                ["ab", "abc"].contains(&&*names) || (line == "remove a" && names == "b"),
+                "{moment}: {root} has {names}"
+            );
+        }
+        let edits_exist = || {
+            let live = String::from_utf8(
+                copies(user).into_iter().flat_map(BTreeMap::into_values).flatten().collect(),
+            )
+            .unwrap();
+            ["my edit", "my setting"].iter().all(|text| live.contains(text) || user.backed_up(text))
+        };
+        assert!(edits_exist(), "{moment}: an edit is lost");
+        user.run("list").ok();
+        let removed = line == "remove a" && !user.read("skillpkg.toml").contains("\na =");
+        user.run(if removed { "install" } else { line }).ok();
+        assert!(
+            edits_exist() && contents(&user.project) == contents(&done.project),
+            "{moment}: running it again did not finish"
+        );
+        std::fs::remove_dir_all(&user.project).and(std::fs::remove_dir_all(&user.home)).unwrap();
+    }
+}
+
+fn copies(user: &User) -> Copies {
+    let folders = ROOTS.into_iter().flat_map(|root| std::fs::read_dir(user.path(root)).unwrap());
+    folders.map(|folder| contents(folder.unwrap().path())).collect()
+}
+
+/// Calls `attempt` with a way to run a command that goes wrong at its first write, then at its
+/// second, and so on until there are no more.
+fn at_every_write(
+    user: &User,
+    fault: &str,
+    mut attempt: impl FnMut(&dyn Fn(&User, &str) -> Run, &str),
+) {
+    let (source, library) =
+        (checkout().join("tests/suite/support/faults.c"), user.outside("faults.so"));
+    Run::of(
+        std::process::Command::new(program("cc"))
+            .args(["-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o"])
+            .args([&library, &source]),
+    )
+    .ok();
+    for at in 1.. {
+        let reached = std::cell::Cell::new(false);
+        let run = |user: &User, line: &str| {
+            let run = user
+                .with("LD_PRELOAD", &library)
+                .with("FAULT", fault)
+                .with("FAULT_AT", at.to_string())
+                .run(line);
+            reached.set(run.stderr.contains("[fault]"));
+            run
+        };
+        attempt(&run, &format!("{fault} at write {at}"));
+        if !reached.get() {
+            return assert!(at > 5, "the faults were not injected");
+        }
+    }
+}
+
+#[test]
+fn killed_at_every_write() {
+    let scene = Scene::new();
+    for line in COMMANDS {
+        let done = scene.finished(line);
+        at_every_write(&done, "kill", |run, moment| {
+            let user = scene.copy();
+            drop(run(&user, line));
+            scene.check(&user, line, &done, &format!("`{line}`, {moment}"));
+        });
+    }
+}
+
+#[test]
+fn a_full_disk_or_ctrl_c_at_every_write_changes_nothing_and_leaves_no_litter() {
+    let scene = Scene::new();
+    let done = scene.finished("update");
+    let visible = |user: &User| {
+        let mut files = contents(&user.project);
+        files.remove(".skillpkg/state.json");
+        files
+    };
+    for (fault, code, words) in [("full", 1, "space"), ("interrupt", 130, "interrupted")] {
+        at_every_write(&done, fault, |run, moment| {
+            let user = scene.copy();
+            let run = run(&user, "update");
+            let expected = if run.code == Some(0) { &done } else { &scene.origin };
+            assert!(visible(&user) == visible(expected), "{moment}: {run:?}");
+            if run.code != Some(0) {
+                run.exits(code).says(words);
+            }
+        });
+    }
+}
+
+/// `SKILLPKG_KILLS=1000` makes this the soak test.
+#[test]
+fn killed_at_random_moments() {
+    let (scene, mut random) = (Scene::new(), fastrand::Rng::with_seed(1));
+    let wanted = std::env::var("SKILLPKG_KILLS").map_or(40, |count| count.parse().unwrap());
+    for line in COMMANDS {
+        let (done, start) = (scene.finished(line), Instant::now());
+        scene.finished(line);
+        let (mut longest, mut kills) = (start.elapsed(), 0);
+        while kills < wanted / COMMANDS.len() {
+            let (user, delay) = (scene.copy(), longest.mul_f64(random.f64()));
+            let mut child = user.skillpkg(line).stderr(Stdio::null()).spawn().unwrap();
+            std::thread::sleep(delay);
+            child.kill().unwrap();
+            match child.wait().unwrap().code() {
+                None => kills += 1,
+                Some(_) => longest = longest.mul_f64(0.95),
+            }
+            scene.check(&user, line, &done, &format!("`{line}`, killed after {delay:?}"));
+        }
+    }
+}
+
+#[test]
+fn a_publish_stopped_at_every_write_leaves_a_sound_registry() {
+    for fault in ["kill", "full"] {
+        let user = User::with_registry();
+        user.skill("a", "1.0.0").at("skills/a");
+        user.skill("b", "1.0.0").needs("a: '1'").at("skills/b");
+        at_every_write(&user, fault, |run, _| {
+            user.delete("../team.git");
+            user.run("registry init ../team.git").ok();
+            let user = user.on_machine(&format!("home-{}", fastrand::u32(..)));
+            drop(run(&user, "publish skills"));
+            assert!(matches!(user.json("registry check")["releases"].as_u64(), Some(0 | 2)));
+            user.run("publish skills").ok();
+            user.run("registry check").ok().says("2 releases");
+        });
+    }
+}
+
+#[test]
+fn a_setup_stopped_at_every_write_is_never_ready_unless_it_works() {
+    let (user, _server) = User::with_tools(&["uv"]);
+    user.wheel("alpha", "1.0");
+    user.skill("x", "")
+        .file("requirements.txt", "alpha")
+        .file("s.py", "import alpha")
+        .at(".claude/skills/x");
+    for (fault, line) in [("kill", "setup x"), ("full", "setup x"), ("kill", "setup x --force")] {
+        at_every_write(&user, fault, |run, moment| {
+            if line == "setup x" && user.has(".skillpkg/envs") {
+                user.delete(".skillpkg/envs");
+            }
+            drop(run(&user, line));
+            let ready = user.json("list")["skills"][0]["environment"]["state"] == "ready";
+            assert!(ready || line == "setup x", "{moment}: the venv that worked is gone");
+            if !ready {
+                user.run("run x s.py").exits(1).says("skillpkg setup");
+                user.run("setup x").ok();
+            }
+            user.run("run x s.py").ok();
+        });
+    }
+}
+
+#[test]
+fn a_read_only_root_fails_the_command_and_undoes_what_it_did_in_the_others() {
+    let scene = Scene::new();
+    let user = scene.copy();
+    std::fs::copy(binary(), user.outside("skillpkg")).unwrap();
+    let mut update = user.command(user.outside("skillpkg"));
+    // Permissions do not bind root, so root runs it as nobody.
+    if user.project.metadata().unwrap().uid() == 0 {
+        Run::of(user.command("chown").args(["-R", "65534"]).arg(user.outside(""))).ok();
+        update.uid(65534);
+    }
+    let mode = |bits| {
+        std::fs::set_permissions(user.path(ROOTS[1]), std::fs::Permissions::from_mode(bits))
+            .unwrap()
+    };
+    mode(0o555);
+    Run::of(update.arg("update")).exits(1).says(".lemonclaw/skills").says("permissions");
+    assert_eq!(
+        (copies(&user).len(), user.read("skillpkg.lock")),
+        (4, scene.origin.read("skillpkg.lock"))
+    );
+    assert_eq!(contents(user.path(".claude")), contents(scene.origin.path(".claude")));
+    mode(0o755);
+    Run::of(&mut update).ok();
+}
+
+#[test]
+fn the_cache_the_backups_and_a_root_may_be_on_another_file_system() {
+    let (scene, other) = (Scene::new(), tempfile::tempdir_in("/dev/shm").unwrap());
+    let user = scene
+        .copy()
+        .with("XDG_CACHE_HOME", other.path().join("cache"))
+        .with("XDG_DATA_HOME", other.path().join("data"));
+    assert_ne!(other.path().metadata().unwrap().dev(), user.project.metadata().unwrap().dev());
+    user.run("update --force").ok().says("Saved a backup");
+    user.run(&format!("install --root {}/root", other.path().display())).ok();
+    assert_eq!(
+        [
+            user.ls(other.path().to_str().unwrap()),
+            user.ls(&format!("{}/root", other.path().display()))
+        ],
+        ["cache data root", "a-1.1.0 b-1.1.0"]
+    );
+}

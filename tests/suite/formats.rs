@@ -1,0 +1,70 @@
+//! What users have stored keeps opening, and what is too new is left alone.
+//!
+//! The files under `tests/fixtures/` are as skillpkg wrote them, and never change.
+
+use crate::support::*;
+
+/// The fixture's project, beside its registry and the repository of its git source.
+fn stored() -> User {
+    let (user, fixtures) = (User::new(), checkout().join("tests/fixtures/format-1"));
+    user.git(
+        user.outside(""),
+        &format!("clone -q --bare {} team.git", fixtures.join("team.bundle").display()),
+    );
+    for (path, bytes) in contents(fixtures.join("project")) {
+        user.write(&path, bytes);
+    }
+    user
+}
+
+#[test]
+fn the_first_formats_open_whole_and_unchanged() {
+    let user = stored();
+    let before = ["skillpkg.toml", "skillpkg.lock"].map(|file| user.read(file));
+    user.run("registry check").ok().says("4 releases");
+    user.run("verify").ok().says("5 of 5");
+    user.run("install --locked").ok().says("Nothing changed");
+    let installed = contents(user.path("installed"));
+    user.delete("installed");
+    user.run("install --locked").ok();
+    assert_eq!(contents(user.path("installed")), installed);
+    user.run("info pdf")
+        .ok()
+        .prints("1.2.0 (revoked: leaks), 1.1.0 (yanked), 1.0.0")
+        .prints("a listed signer");
+    user.run("update").ok();
+    assert_eq!(["skillpkg.toml", "skillpkg.lock"].map(|file| user.read(file)), before);
+    user.skill("pdf", "1.3.0").publish();
+}
+
+#[test]
+fn the_builtin_releases_keep_their_bytes() {
+    let user = User::new();
+    for file in ["skillpkg.toml", "skillpkg.lock"] {
+        user.write(
+            file,
+            std::fs::read(checkout().join("tests/fixtures/builtin").join(file)).unwrap(),
+        );
+    }
+    user.run("install --locked").ok().says("Installed 3 skills");
+}
+
+#[test]
+fn a_newer_format_gets_upgrade_skillpkg_and_is_not_touched() {
+    for (file, old, new) in [
+        ("skillpkg.lock", "version = 1\n", "version = 2\nskill2 = 1\n"),
+        ("installed/pdf-1.0.0/.skillpkg.json", "\"format\": 1", "\"format\": 2"),
+    ] {
+        let user = stored();
+        user.replace(file, old, new);
+        let before = (contents(user.path("installed")), user.read("skillpkg.lock"));
+        user.run("install --force").exits(1).says("upgrade skillpkg");
+        assert_eq!((contents(user.path("installed")), user.read("skillpkg.lock")), before);
+    }
+    let user = stored();
+    user.tamper("config.json", |_| "{\"format\": 2}".into());
+    let tips = user.git(user.registry(), "show-ref");
+    user.run("update").exits(1).says("upgrade skillpkg");
+    user.skill("pdf", "1.3.0").publish_with("").exits(1).says("upgrade skillpkg");
+    assert_eq!(user.git(user.registry(), "show-ref"), tips);
+}

@@ -1,0 +1,231 @@
+//! Registries behind git's transports.
+
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::fs::PermissionsExt;
+
+use crate::support::*;
+
+/// Makes the bare repository at `url` a registry, publishes there, and installs from it.
+fn round_trip(user: &User, url: &str) {
+    user.git(user.outside(""), "init -q --bare team.git");
+    user.run(&format!("registry init {url}")).ok();
+    user.run(&format!("registry add team {url}")).ok();
+    for name in ["a", "b"] {
+        user.skill(name, "1.0.0").publish();
+    }
+    user.run("install a b").ok();
+    user.skill("a", "1.1.0").publish();
+    user.run("update").ok();
+    assert_eq!(user.installed(), "a-1.1.0 b-1.0.0");
+    user.run("registry check").ok();
+}
+
+fn served() -> (User, Server) {
+    let user = User::new();
+    let server = Server::git(user.outside(""));
+    round_trip(&user, &format!("{}/team.git", server.url));
+    (user, server)
+}
+
+#[test]
+fn a_registry_works_at_a_file_url() {
+    let user = User::new();
+    round_trip(&user, &format!("file://{}", user.registry().display()));
+}
+
+#[test]
+fn a_registry_works_behind_git_daemon() {
+    struct Daemon(std::process::Child);
+    impl Drop for Daemon {
+        fn drop(&mut self) {
+            self.0.kill().and_then(|()| self.0.wait()).unwrap();
+        }
+    }
+    let user = User::new();
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let mut daemon = user.command(format!("{}/git-daemon", user.git(".", "--exec-path")));
+    daemon.args([
+        "--export-all",
+        "--enable=receive-pack",
+        "--listen=127.0.0.1",
+        "--log-destination=none",
+        &format!("--port={port}"),
+    ]);
+    let mut daemon =
+        Daemon(daemon.arg(format!("--base-path={}", user.outside("").display())).spawn().unwrap());
+    while TcpStream::connect(("127.0.0.1", port)).is_err() {
+        assert!(daemon.0.try_wait().unwrap().is_none(), "git daemon did not start");
+    }
+    round_trip(&user, &format!("git://127.0.0.1:{port}/team.git"));
+}
+
+#[test]
+fn an_ssh_address_is_used_as_git_would_and_a_server_that_refuses_blobs_sends_the_branch() {
+    let user = User::new();
+    // It stands where ssh would, and passes on no protocol version. The interop tests use OpenSSH.
+    user.write("../ssh", "#!/bin/sh\necho \"$@\" >> \"$0.log\"\nfor last; do :; done\nunset GIT_PROTOCOL\nexec sh -c \"git ${last#git-}\"\n");
+    std::fs::set_permissions(user.outside("ssh"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    let user = user.with("GIT_SSH_COMMAND", user.outside("ssh"));
+    round_trip(&user, &format!("ssh://deploy@localhost:2222{}", user.registry().display()));
+    assert!(user.read("../ssh.log").contains("-p 2222 deploy@localhost"));
+    user.teammate().run("install").ok().says("would not serve single archives");
+}
+
+#[test]
+fn only_the_archives_needed_are_fetched_in_one_request_and_then_none() {
+    let (user, server) = served();
+    let teammate = user.teammate();
+    server.requests();
+    teammate.run("install --locked").ok();
+    let blob = user.git(user.registry(), "rev-parse skillpkg/archives~1^{tree}");
+    let blob = user.git(user.registry(), &format!("ls-tree --object-only {blob}"));
+    let asked = server
+        .requests()
+        .into_iter()
+        .map(|(request, _)| String::from_utf8_lossy(&request.body).into_owned());
+    let asked: Vec<String> = asked.filter(|body| body.contains(&blob)).collect();
+    assert_eq!((asked.len(), asked[0].matches("want ").count()), (1, 2));
+    teammate.delete(".skillpkg");
+    teammate.run("install --locked").ok();
+    assert_eq!(server.requests().len(), 0);
+}
+
+#[test]
+fn a_restore_asks_for_news_after_an_hour_and_goes_on_if_it_cannot() {
+    let (user, server) = served();
+    let age = || {
+        let folder = user
+            .ls("~/.local/share/skillpkg/indexes")
+            .split(' ')
+            .find(|name| name.starts_with("team"))
+            .unwrap()
+            .to_owned();
+        user.replace(
+            &format!("~/.local/share/skillpkg/indexes/{folder}/state.json"),
+            "\"refreshed\":\"20",
+            "\"refreshed\":\"19",
+        );
+    };
+    user.on_machine("keeper").run("revoke b@1.0.0 --reason bad").ok();
+    user.run("install").ok();
+    age();
+    server.inject(|_| Some(Reply::new(404, "", "")));
+    user.run("install").ok().says("going on without news");
+    user.run("update").exits(1).never("Nothing changed");
+    user.run("install --offline").ok().never("warning");
+    user.teammate().run("install --offline").exits(1).says("offline");
+    server.inject(|_| None);
+    user.run("install").exits(3).says("revoked");
+}
+
+#[test]
+fn credentials_are_gits_own_or_a_token_bound_to_the_host_and_are_never_recorded() {
+    let (user, server) = served();
+    // "me:secret" and "oauth2:secret".
+    let accepted = ["Basic bWU6c2VjcmV0", "Basic b2F1dGgyOnNlY3JldA=="];
+    server.inject(move |request| {
+        let known = request
+            .headers
+            .get("authorization")
+            .is_some_and(|login| accepted.contains(&login.as_str()));
+        (!known).then(|| Reply::new(401, "WWW-Authenticate: Basic realm=\"git\"", ""))
+    });
+    user.teammate()
+        .run("install")
+        .exits(1)
+        .says("did not accept your credentials")
+        .says("could not read Username");
+
+    let helped = user.teammate();
+    helped.write(
+        "~/.gitconfig",
+        "[credential]\nhelper = \"!f() { echo username=me; echo password=secret; }; f\"\n",
+    );
+    helped.run("install").ok();
+
+    let bound = user.teammate().with("TOKEN", "secret");
+    let binding = format!("[credentials]\n\"{}\" = \"TOKEN\"\n", &server.url[7..]);
+    bound.append("skillpkg.toml", &binding);
+    bound.run("install").exits(1);
+    bound.write("~/.config/skillpkg/skillpkg.toml", binding);
+    bound.run("install -v").ok().never("secret");
+    bound.skill("c", "1.0.0").publish();
+    bound.with("TOKEN", "wrong").run("update").exits(1).says("did not accept your credentials");
+
+    let typed = user.on_machine("typed").in_project("typed-project");
+    typed
+        .run(&format!(
+            "install a -v --registry {}/team.git",
+            server.url.replace("://", "://me:secret@")
+        ))
+        .ok()
+        .never("secret");
+    let written =
+        contents(&typed.project).into_values().chain(contents(&typed.home).into_values()).flatten();
+    assert!(!String::from_utf8_lossy(&Vec::from_iter(written)).contains("secret"));
+}
+
+#[test]
+fn instead_of_and_a_proxy_are_used_as_git_would_use_them() {
+    let (user, server) = served();
+    for setting in [
+        format!("[url \"{}\"]\ninsteadOf = http://127.0.0.1:9\n", server.url),
+        format!("[http]\nproxy = {}\n", server.url),
+    ] {
+        let teammate = user.teammate();
+        teammate.replace("skillpkg.toml", &server.url, "http://127.0.0.1:9");
+        teammate.write("~/.gitconfig", setting);
+        teammate.run("install --locked").ok();
+    }
+}
+
+#[test]
+fn a_protected_branch_and_a_silent_server_each_get_their_own_message() {
+    let (user, server) = served();
+    user.write("../team.git/hooks/pre-receive", "#!/bin/sh\necho protected branch >&2\nexit 1\n");
+    std::fs::set_permissions(
+        user.registry().join("hooks/pre-receive"),
+        std::fs::Permissions::from_mode(0o755),
+    )
+    .unwrap();
+    user.skill("c", "1.0.0")
+        .publish_with("")
+        .exits(1)
+        .says("refused the push")
+        .says("protected branch");
+    server.inject(|_| {
+        std::thread::sleep(std::time::Duration::from_secs(20));
+        Some(Reply::new(404, "", ""))
+    });
+    user.with("SKILLPKG_TIMEOUT", "1").run("update").exits(1).says("was silent");
+}
+
+#[test]
+fn run_from_a_git_hook_with_the_cache_inside_the_repository_leaves_it_untouched() {
+    let (user, _server) = served();
+    user.commit(&user.project);
+    let (git, before) = (user.path(".git"), contents(user.path(".git")));
+    let hook = user
+        .with("GIT_DIR", &git)
+        .with("GIT_WORK_TREE", &user.project)
+        .with("GIT_INDEX_FILE", git.join("index"));
+    let hook = hook
+        .with("GIT_OBJECT_DIRECTORY", git.join("objects"))
+        .with("XDG_CACHE_HOME", user.path("cache"));
+    for (version, always) in [("2.0.0", "0"), ("3.0.0", "1")] {
+        let hook = hook.with("SKILLPKG_ALWAYS_USE_GIT", always);
+        hook.skill("a", version).publish();
+        hook.run("update --latest").ok().says(version);
+    }
+    assert_eq!(contents(git), before);
+}
+
+#[test]
+fn the_mirror_of_an_index_does_not_grow_without_bound() {
+    let (user, _server) = served();
+    let packs =
+        format!("~/.cache/skillpkg/mirrors/{}/objects/pack", user.ls("~/.cache/skillpkg/mirrors"));
+    (0..200).for_each(|index| user.write(&format!("{packs}/old-{index}"), ""));
+    user.run("registry refresh team").ok();
+    assert!(user.ls(&packs).split(' ').count() < 5);
+}

@@ -1,0 +1,52 @@
+//! Taking over from the `skills` installer.
+
+use serde_json::json;
+
+use crate::support::*;
+
+fn entry(user: &User, name: &str) -> serde_json::Value {
+    user.skill(name, "").at(&format!("../repo/skills/{name}"));
+    user.commit(user.outside("repo"));
+    let url = format!("file://{}", user.outside("repo").display());
+    json!({ "source": "o/repo", "sourceUrl": url, "sourceType": "git", "skillPath": format!("skills/{name}/SKILL.md") })
+}
+
+#[test]
+fn folders_that_match_are_taken_over_and_the_rest_are_left_alone() {
+    let user = User::new();
+    let skills = json!({ "same": entry(&user, "same"), "edited": entry(&user, "edited"), "absent": entry(&user, "absent") });
+    user.write("skills-lock.json", json!({ "version": 1, "skills": skills }).to_string());
+    user.skill("same", "").at(".agents/skills/same");
+    user.link(".claude/skills/same", "../../.agents/skills/same");
+    let edited = contents(user.skill("edited", "").file("mine.md", "").at(".agents/skills/edited"));
+    user.skill("hub", "")
+        .file(".clawhub/origin.json", r#"{"slug":"hub","installedVersion":"1.4.0"}"#)
+        .at("skills/hub");
+    let before = contents(&user.project);
+    user.run("import --dry-run").ok().says("Would pin 3 skills");
+    assert_eq!(contents(&user.project), before);
+
+    let report =
+        user.run("import").ok().says("took over 1 folder").prints(".agents/skills/edited differs");
+    report.prints("skillpkg publish ./skills/hub --version 1.4.0");
+    assert!(
+        user.has(".agents/skills/same/.skillpkg.json")
+            && user.has(".agents/skills/absent")
+            && user.path(".claude/skills/same").is_symlink()
+    );
+    assert_eq!(contents(user.path(".agents/skills/edited")), edited);
+    user.run("install edited --force").ok();
+    user.run("verify").ok();
+    user.teammate().run("install --locked").ok();
+}
+
+#[test]
+fn the_users_lockfile_is_imported_with_g_and_a_lost_source_is_reported() {
+    let user = User::new();
+    let skills = json!({ "same": entry(&user, "same"), "lost": { "source": "../nowhere", "sourceType": "local" } });
+    user.write("~/.agents/.skill-lock.json", json!({ "version": 3, "skills": skills }).to_string());
+    user.skill("same", "").at("~/.agents/skills/same");
+    user.run("import -g").exits(1).says("took over 1 folder").says("`lost`");
+    user.run("verify -g").ok();
+    user.run("import").exits(1).says("there is no skills-lock.json");
+}

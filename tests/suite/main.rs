@@ -1,0 +1,29 @@
+//! Tests that drive the real binary against real git, Python and npm, on loopback alone.
+
+#![cfg(unix)]
+#![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
+#![expect(clippy::disallowed_methods, reason = "the tests find their tools by the environment")]
+
+mod agents;
+mod archives;
+mod authoring;
+mod confinement;
+mod docs;
+mod edits;
+mod environments;
+#[cfg(target_os = "linux")]
+mod faults;
+mod formats;
+mod hosts;
+mod import;
+mod inputs;
+mod install;
+mod lockfile;
+mod parallel;
+mod publish;
+mod roots;
+mod run;
+mod site;
+mod sources;
+mod support;
+mod trust;

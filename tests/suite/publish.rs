@@ -1,0 +1,210 @@
+//! Making registries, and publishing to them.
+
+use skillpkg_index_format::Digest;
+
+use crate::support::*;
+
+#[test]
+fn init_adds_two_branches_and_touches_no_other() {
+    let user = User::new();
+    user.write("README.md", "ours");
+    let head = user.commit(&user.project);
+    user.run("registry init .").ok().says("is now a registry");
+    user.run("registry init .").ok().says("already");
+    user.skill("pdf", "1.0.0").publish_with("--registry .").ok();
+    assert_eq!(
+        user.git(".", "branch --format=%(refname:short)"),
+        "main\nskillpkg/archives\nskillpkg/index"
+    );
+    assert_eq!(
+        (user.git(".", "rev-parse HEAD"), user.git(".", "status --short")),
+        (head, String::new())
+    );
+    assert_eq!(user.git(".", "ls-tree --name-only skillpkg/archives"), "README.md");
+    user.git(".", "fsck --strict");
+    user.write("../full/file", "");
+    user.run("registry init ../full").exits(1).says("name a git repository, or a new folder");
+}
+
+#[test]
+fn the_index_line_has_the_documented_digests() {
+    let user = User::with_registry();
+    let folder = user
+        .skill("a_b", "1.0.0")
+        .file("B.md", "1")
+        .file("a.md", "2")
+        .file("r/styles.md", "3")
+        .file("r/styles/a.md", "4")
+        .at("a_b");
+    user.run("publish ./a_b").ok();
+    user.run("pack ./a_b").ok().prints("a_b-1.0.0.zip");
+    let path = format!("skills/{}/a-b.jsonl", &Digest::of("a-b").to_string()[..2]);
+    let line: serde_json::Value =
+        serde_json::from_str(&user.git(user.registry(), &format!("show skillpkg/index:{path}")))
+            .unwrap();
+    let listing: String = contents(folder)
+        .iter()
+        .map(|(path, bytes)| format!("{}  {path}\n", Digest::of(bytes)))
+        .collect();
+    assert_eq!(line["tree"], Digest::of(listing).to_string());
+    assert_eq!(
+        line["sha256"],
+        Digest::of(std::fs::read(user.path("a_b-1.0.0.zip")).unwrap()).to_string()
+    );
+    assert_eq!(line["blob"], user.git(".", "hash-object a_b-1.0.0.zip"));
+    user.run("install a-b").ok();
+    assert_eq!(user.installed(), "a_b-1.0.0");
+    user.skill("a-b", "2.0.0").publish_with("").exits(1).says("--name a_b");
+}
+
+#[test]
+fn the_same_content_again_changes_nothing_and_other_content_is_refused() {
+    let user = User::with_registry();
+    user.skill("pdf", "1.0.0").publish();
+    let tips = user.git(user.registry(), "show-ref");
+    user.skill("pdf", "1.0.0").publish_with("").ok().says("1 unchanged");
+    user.skill("pdf", "1.0.0").file("more", "").publish_with("").exits(1).says("other content");
+    user.skill("pdf", "1.0.0+build").publish_with("").exits(1).says("other content");
+    user.skill("pdf", "2.0.0").publish_with("--dry-run").ok().says("Would publish 1 release");
+    assert_eq!(user.git(user.registry(), "show-ref"), tips);
+}
+
+#[test]
+fn a_batch_reports_every_problem_before_writing_and_keep_going_publishes_the_rest() {
+    let user = User::with_registry();
+    user.skill("good", "1.0.0").at("skills/good");
+    user.skill("bare", "").at("skills/bare");
+    user.skill("needy", "1.0.0").needs("bare: '*'").at("skills/needy");
+    user.skill("leaky", "1.0.0")
+        .file("key", format!("ghp_{}", "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0eF2hJ4"))
+        .at("skills/leaky");
+    let tips = user.git(user.registry(), "show-ref");
+    let refused = user
+        .run("publish skills")
+        .exits(1)
+        .says("3 skills cannot be published")
+        .says("bare: it has no version");
+    refused.says("needs `bare` *").says("key:1 looks like a GitHub token").never("ghp_");
+    assert_eq!(user.git(user.registry(), "show-ref"), tips);
+    user.run("publish skills --keep-going").exits(1).says(" + good 1.0.0");
+    user.run("publish skills --bump patch --allow-secrets").ok().says("Published 3 releases");
+    assert_eq!(user.git(user.registry(), "rev-list --count skillpkg/index"), "3");
+}
+
+#[test]
+fn bump_releases_only_what_changed_and_records_the_origin() {
+    let user = User::with_registry();
+    for name in ["a", "b"] {
+        user.skill(name, "").at(&format!("skills/{name}"));
+    }
+    let commit = user.commit(&user.project);
+    user.git(".", "remote add origin https://me:secret@example.com/acme/skills.git");
+    user.run("publish skills --bump patch").ok().says(" + a 0.1.0").says(" + b 0.1.0");
+    let origin = serde_json::json!({"url": "https://example.com/acme/skills.git", "commit": commit, "path": "skills/a"});
+    assert_eq!(user.json("info a")["origin"], origin);
+    for (part, version) in [("patch", "0.1.1"), ("minor", "0.2.0"), ("major", "1.0.0")] {
+        user.append("skills/a/SKILL.md", part);
+        user.run(&format!("publish skills --bump {part}"))
+            .ok()
+            .says(&format!(" + a {version}"))
+            .says("1 unchanged");
+    }
+    user.skill("a", "5.0.0").at("skills/a");
+    user.run("publish skills --bump patch").ok().says(" + a 5.0.0");
+}
+
+#[test]
+fn name_and_version_flags_rewrite_no_byte() {
+    let user = User::with_registry();
+    let folder = user.skill("周报", "").at("周报");
+    user.run("publish ./周报 --version 1").exits(1).says("--name");
+    user.run("publish ./周报/SKILL.md --version 1 --name report").ok();
+    user.run("install report").ok();
+    assert_eq!(
+        user.read(".skillpkg/skills/report-1.0.0/SKILL.md").as_bytes(),
+        contents(folder)["SKILL.md"]
+    );
+    user.run("publish ./周报 --version 1 --name report --registry builtin")
+        .exits(2)
+        .says("read-only");
+}
+
+#[test]
+fn packing_is_repeatable_and_lists_what_it_left_out() {
+    let user = User::new();
+    let kept = [
+        ".env.example",
+        ".gitignore",
+        ".skillignore",
+        "dist/a.js",
+        "keep.log",
+        "lib/__init__.py",
+        "说明.md",
+    ];
+    let dropped = [
+        ".env",
+        ".git/HEAD",
+        "node_modules/a/b",
+        "lib/__pycache__/a.pyc",
+        ".DS_Store",
+        "env/pyvenv.cfg",
+        ".clawhub/origin.json",
+        "a.log",
+        "notes/x",
+    ];
+    let skill = kept
+        .iter()
+        .chain(&dropped)
+        .fold(user.skill("pdf", "1.0.0"), |skill, path| skill.file(path, ""));
+    skill.file(".gitignore", "*.log\n!keep.log\n").file(".skillignore", "notes/\n").at("pdf");
+    let first = user.run("pack ./pdf --json").ok().json()["archives"][0].clone();
+    assert_eq!(first["left_out"].as_array().unwrap().len(), dropped.len());
+    user.write("pdf/dist/a.js", "");
+    for _ in 0..2 {
+        assert_eq!(
+            user.in_project("project/pdf").json("pack")["archives"][0]["sha256"],
+            first["sha256"]
+        );
+    }
+    user.run("install ./pdf-1.0.0.zip").ok();
+    let mut installed = contents(user.path(".skillpkg/skills/pdf-1.0.0"));
+    installed.retain(|path, _| !["SKILL.md", ".skillpkg.json"].contains(&path.as_str()));
+    assert_eq!(Vec::from_iter(installed.keys()), kept);
+}
+
+#[test]
+fn a_checkouts_ignore_rules_count_but_not_for_files_that_git_tracks() {
+    let user = User::new();
+    user.skill("pdf", "1.0.0").file("build/tracked.js", "").at("skills/pdf");
+    user.commit(&user.project);
+    user.write(".gitignore", "build/\n*.secret\n");
+    user.write("skills/pdf/build/fresh.js", "");
+    user.write("skills/pdf/a.secret", "");
+    assert_eq!(
+        user.json("pack skills")["archives"][0]["left_out"],
+        serde_json::json!(["a.secret", "build/fresh.js"])
+    );
+}
+
+#[test]
+fn publishers_who_race_all_land() {
+    let user = User::with_registry();
+    let server = Server::git(user.outside(""));
+    std::thread::scope(|scope| {
+        for index in 0..16 {
+            let publisher = user.on_machine(&format!("home-{index}"));
+            let address = if index % 2 == 0 {
+                "../team.git".to_owned()
+            } else {
+                format!("{}/team.git", server.url)
+            };
+            scope.spawn(move || {
+                publisher
+                    .skill("pdf", &format!("1.{index}.0"))
+                    .publish_with(&format!("--registry {address}"))
+                    .ok()
+            });
+        }
+    });
+    user.run("registry check").ok().says("Checked 16 releases");
+}

@@ -1,0 +1,171 @@
+//! Static sites: exporting one, and reading it through a server that misbehaves.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use crate::support::*;
+
+/// A registry's keeper, a reader of its export under a sub-path, and the server between them.
+fn exported() -> (User, User, Server) {
+    let keeper = User::with_registry();
+    keeper.skill("pdf", "1.0.0").meta("tags: docs").publish();
+    keeper.skill("review", "1.0.0").needs("pdf: ^1").publish();
+    keeper.run("registry export team ../www/sub").ok();
+    let (server, reader) =
+        (Server::files(keeper.outside("www")), keeper.on_machine("reader").in_project("reading"));
+    reader.run(&format!("registry add site sparse+{}/sub", server.url)).ok();
+    (keeper, reader, server)
+}
+
+#[test]
+fn a_client_asks_once_for_each_skill_and_then_conditionally() {
+    let (keeper, reader, server) = exported();
+    reader.run("install review").ok().says(" + pdf 1.0.0");
+    let of_skills = || {
+        server
+            .requests()
+            .into_iter()
+            .filter(|(r, _)| r.target.contains("/skills/"))
+            .map(|(_, status)| status)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(of_skills(), [200, 200]);
+    reader.run("update").ok();
+    assert_eq!(of_skills(), [304, 304]);
+    reader.run("search docs").ok().prints("pdf");
+    reader.run("search docs --offline").ok().prints("pdf");
+    keeper.skill("pdf", "1.1.0").publish();
+    keeper.run("registry export team ../www/sub").ok();
+    reader.run("update").ok().says("-> 1.1.0");
+    reader.run("install skillpkg").ok();
+    reader.skill("x", "1.0.0").publish_with("").exits(2).says("read-only");
+    reader
+        .run(&format!("install pdf --registry sparse+{}/wrong", server.url))
+        .exits(1)
+        .says("is not a registry");
+}
+
+#[test]
+fn a_later_export_writes_only_what_changed_and_drops_revoked_archives() {
+    let (keeper, reader, _server) = exported();
+    reader.run("install pdf").ok();
+    assert_eq!(keeper.json("registry export team ../www/sub")["written"], 0);
+    keeper.run("revoke pdf@1.0.0 --reason bad").ok();
+    let report = keeper.json("registry export team ../www/sub");
+    assert_eq!((&report["written"], &report["removed"]), (&5.into(), &1.into()));
+    assert!(!keeper.read("../www/sub/.well-known/agent-skills/index.json").contains("\"pdf\""));
+    reader.run("verify").exits(3).says("revoked");
+    keeper.write("../home-page/index.html", "mine");
+    keeper.run("registry export team ../home-page").exits(1).says("that no export wrote");
+}
+
+#[test]
+fn a_site_cannot_change_its_story_either() {
+    let (keeper, reader, _server) = exported();
+    reader.run("install pdf").ok();
+    keeper.delete(&format!(
+        "../www/sub/{}",
+        skillpkg_index_format::layout::index_path(&"pdf".parse().unwrap())
+    ));
+    reader.run("update").exits(3).says("`pdf` 1.0.0 has vanished");
+}
+
+#[test]
+fn skills_install_by_well_known_discovery_with_their_digests_checked() {
+    let (keeper, _, server) = exported();
+    let user = keeper.in_project("other");
+    user.run(&format!("install {}/sub --skill pdf", server.url)).ok();
+    assert!(user.read("skillpkg.lock").contains(&format!("site = \"{}/sub/\"", server.url)));
+    user.teammate().run("install --locked").ok();
+    server.inject(|request| {
+        request.target.ends_with(".zip").then(|| Reply::new(200, "", zip_of(&[("SKILL.md", "")])))
+    });
+    user.teammate().run("install").exits(3).says("digest that the site lists");
+}
+
+#[test]
+fn passing_faults_are_retried_and_lasting_ones_leave_no_damage() {
+    let (_, reader, server) = exported();
+    let faults: [(fn() -> Reply, i32, &str); 5] = [
+        (|| Reply::new(503, "", ""), 1, "answered 503"),
+        (|| Reply::new(429, "Retry-After: 0", ""), 1, "answered 429"),
+        (|| Reply { cut: true, ..Reply::new(200, "", "{") }, 1, "broke off"),
+        (|| Reply::new(200, "Content-Type: text/html", "<html>Sign in"), 1, "login page"),
+        (|| Reply::new(200, "", vec![b'x'; 100_000]), 3, "bytes recorded"),
+    ];
+    for (fault, code, message) in faults {
+        server.inject(move |request| request.target.ends_with(".zip").then(fault));
+        server.requests();
+        reader.run("install pdf").exits(code).says(message);
+        assert!(
+            server.requests().len() <= 6
+                && contents(reader.path("~/.cache/skillpkg/archives")).is_empty()
+        );
+    }
+    server.inject(|request| {
+        request.target.ends_with(".jsonl").then(|| Reply::new(200, "", "{\"v\":1,"))
+    });
+    reader.run("install pdf").exits(1).says("malformed");
+    let count = AtomicUsize::new(0);
+    server.inject(move |request| {
+        (request.target.ends_with(".zip") && count.fetch_add(1, Ordering::SeqCst) < 3)
+            .then(|| Reply::new(500, "", ""))
+    });
+    reader.run("install pdf").ok();
+}
+
+#[test]
+fn a_token_does_not_follow_a_redirect_to_another_host() {
+    let (keeper, reader, server) = exported();
+    let other = Server::files(keeper.outside("www"));
+    let elsewhere = other.url.clone();
+    server.inject(move |request| {
+        Some(Reply::new(302, &format!("Location: {elsewhere}{}", request.target), ""))
+    });
+    reader.write(
+        "~/.config/skillpkg/skillpkg.toml",
+        format!("[credentials]\n\"{}\" = \"TOKEN\"\n", &server.url[7..]),
+    );
+    reader.with("TOKEN", "secret").run("install pdf").ok();
+    assert!(
+        server
+            .requests()
+            .iter()
+            .all(|(request, _)| request.headers["authorization"] == "Bearer secret")
+    );
+    assert!(
+        other.requests().iter().all(|(request, _)| !request.headers.contains_key("authorization"))
+    );
+}
+
+#[test]
+fn a_registry_cannot_have_aws_keys_sent_to_an_endpoint_of_its_choosing() {
+    let (keeper, _, server) = exported();
+    let store = format!(
+        "{{\"format\":1,\"archives\":{{\"url\":\"s3://sub\",\"endpoint\":\"{}\"}}}}",
+        server.url
+    );
+    keeper.tamper("config.json", |_| store);
+    server.requests();
+    keeper
+        .with("AWS_ACCESS_KEY_ID", "KEY")
+        .with("AWS_SECRET_ACCESS_KEY", "secret")
+        .run("install pdf")
+        .ok();
+    let requests = server.requests();
+    assert!(requests.len() == 1 && !requests[0].0.target.contains("KEY"));
+}
+
+#[test]
+fn a_skills_words_stay_text_in_the_catalogue() {
+    let keeper = User::with_registry();
+    let entry = "---\nname: x\nversion: 1\ndescription: <script>a()</script>\ntags: ['\"><img/src=x>']\nlicense: <b>\n---\n<script>b()</script>\n";
+    keeper.skill("x", "").file("SKILL.md", entry).publish();
+    keeper.run("registry export team ../www").ok();
+    for page in ["../www/index.html", "../www/browse/x.html"].map(|path| keeper.read(path)) {
+        assert!(
+            page.contains("a()")
+                && !["<script>", "<img", "<b>"].iter().any(|mark| page.contains(mark)),
+            "{page}"
+        );
+    }
+}

@@ -1,0 +1,215 @@
+//! Yanks, revocations, rewritten indexes, signatures and age.
+
+use crate::support::*;
+
+fn two_releases() -> User {
+    let user = User::with_registry();
+    for version in ["1.0.0", "1.1.0"] {
+        user.skill("pdf", version).file("go.sh", "echo ran").publish();
+    }
+    user.run("install pdf@1").ok();
+    user
+}
+
+fn key(user: &User, name: &str) -> String {
+    Run::of(user.command(program("ssh-keygen")).args([
+        "-q",
+        "-t",
+        "ed25519",
+        "-N",
+        "",
+        "-C",
+        name,
+        "-f",
+        &format!("../{name}"),
+    ]))
+    .ok();
+    user.read(&format!("../{name}.pub")).trim().to_owned()
+}
+
+#[test]
+fn a_yanked_release_is_not_picked_anew_but_restores_with_a_warning() {
+    let user = two_releases();
+    user.run("yank pdf@1.1.0 --reason 'drops tables'").ok();
+    user.teammate().run("install --locked").ok().says("was yanked (drops tables)");
+    user.run("outdated").ok().prints("yanked: drops tables");
+    user.run("update").ok().says("1.1.0 -> 1.0.0");
+    user.run("install pdf@1.1.0").exits(1).says("was yanked");
+    user.run("yank pdf@1.1.0 --undo").ok();
+    user.run("update").ok().says("1.0.0 -> 1.1.0");
+    user.run("yank pdf@7.0.0").exits(1).says("has no `pdf` 7.0.0");
+}
+
+#[test]
+fn a_revoked_release_is_refused_everywhere_even_when_locked_and_cached() {
+    let user = two_releases();
+    user.on_machine("keeper").run("revoke pdf@1.1.0 --reason 'steals keys'").ok();
+    for line in [
+        "verify",
+        "run pdf go.sh",
+        "run .skillpkg/skills/pdf-1.1.0/go.sh",
+        "setup pdf",
+        "install --offline",
+        "install --force",
+        "run pdf go.sh",
+    ] {
+        user.run(line).exits(3).says("was revoked: steals keys").never("ran\n");
+    }
+    user.run("doctor").exits(3).prints("steals keys");
+    assert!(user.installed().is_empty() && user.backed_up("This is pdf 1.1.0"));
+    user.run("yank pdf@1.1.0 --undo").exits(3).says("for good");
+    user.run("update").ok();
+    assert_eq!(user.installed(), "pdf-1.0.0");
+    user.run("install pdf@1.1.0").exits(3).says("steals keys");
+}
+
+#[test]
+fn an_index_that_changes_its_story_is_refused_until_accepted() {
+    let changes: [(fn(String) -> String, &str); 3] = [
+        (|lines| lines.lines().last().unwrap().to_owned(), "`pdf` 1.0.0 has vanished"),
+        (|lines| lines.replacen("\"size\":", "\"size\":1", 1), "`pdf` 1.0.0 has another `size`"),
+        (|lines| lines.replace("revoked", "active"), "`pdf` 1.0.0 was revoked, and no longer is"),
+    ];
+    for (change, complaint) in changes {
+        let user = two_releases();
+        user.run("revoke pdf@1.0.0 --reason bad").ok();
+        user.tamper("pdf", change);
+        user.delete("~/.cache/skillpkg");
+        for line in ["update", "search pdf", "registry refresh", "verify"] {
+            user.run(line).exits(3).says(complaint);
+        }
+        user.teammate().run("registry check").exits(3).says(complaint);
+        user.run("registry refresh --accept").ok();
+        user.run("update").ok();
+    }
+}
+
+#[test]
+fn squashed_history_with_the_same_lines_is_fine_and_a_forced_rollback_is_not() {
+    let user = two_releases();
+    let server = Server::git(user.outside(""));
+    user.replace(
+        "skillpkg.toml",
+        user.registry().to_str().unwrap(),
+        &format!("{}/team.git", server.url),
+    );
+    user.run("update").ok();
+    let older = user.git(user.registry(), "rev-parse skillpkg/index~");
+    let squashed = user.git(user.registry(), "commit-tree -m squashed skillpkg/index^{tree}");
+    user.git(user.registry(), &format!("update-ref refs/heads/skillpkg/index {squashed}"));
+    user.run("update").ok();
+    user.git(user.registry(), &format!("update-ref refs/heads/skillpkg/index {older}"));
+    user.run("update").exits(3).says("`pdf` 1.1.0 has vanished");
+}
+
+#[test]
+fn with_signers_only_their_releases_are_locked_or_restored() {
+    let user = two_releases();
+    let (release, _) = (key(&user, "release"), key(&user, "stranger"));
+    user.replace(
+        "skillpkg.toml",
+        "name = \"team\"",
+        &format!("name = \"team\"\nsigners = [\"{release}\"]"),
+    );
+    user.teammate().run("install").exits(3).says("is not signed");
+    user.run("install").exits(3).says("is not signed");
+    user.skill("pdf", "1.1.0")
+        .file("go.sh", "echo ran")
+        .publish_with("--sign ../release")
+        .ok()
+        .says("1 newly signed");
+    user.teammate().run("install").ok();
+    user.run("info pdf").ok().prints("release (a listed signer)");
+
+    user.skill("pdf", "1.2.0").publish_with("--sign ../stranger").ok();
+    user.run("update").exits(3).says("not a listed signer");
+    let signatures = user.json("info pdf@1.1.0")["signatures"].to_string();
+    user.tamper("pdf", |lines| {
+        lines.replacen("\"status\"", &format!("\"signatures\":{signatures},\"status\""), 1)
+    });
+    user.run("install pdf@1.0.0").exits(3).says("does not match it");
+    assert!(user.read("skillpkg.lock").contains("1.1.0"));
+    user.run("registry check")
+        .exits(3)
+        .says("1.0.0 has a signature that does not match")
+        .says("1.2.0 is signed by");
+}
+
+#[test]
+fn a_signature_made_through_the_agent_is_one_that_ssh_keygen_accepts() {
+    let user = User::with_registry();
+    let public = key(&user, "release");
+    let user = user.with("SSH_AUTH_SOCK", user.outside("agent"));
+    let script = format!(
+        "ssh-add -q ../release && rm ../release && {} publish ./pdf --sign ../release.pub",
+        binary().display()
+    );
+    user.skill("pdf", "1.0.0").needs("skillpkg: ^1").at("pdf");
+    Run::of(user.command(program("ssh-agent")).args(["sh", "-c", &script])).ok();
+    let info = user.json("info pdf");
+    let field = |name: &str| info[name].as_str().unwrap();
+    let message = format!(
+        "skillpkg release 1\nname pdf\nversion 1.0.0\nsha256 {}\ntree {}\ndependency skillpkg ^1\n",
+        field("sha256"),
+        field("tree")
+    );
+    user.write("message", message);
+    user.write("signature", info["signatures"][0].as_str().unwrap());
+    user.write("allowed", format!("me {public}"));
+    Run::of(
+        user.command("sh").args([
+            "-c",
+            "ssh-keygen -Y verify -f allowed -I me -n skillpkg -s signature < message",
+        ]),
+    )
+    .ok();
+}
+
+#[test]
+fn a_release_younger_than_the_minimum_age_waits() {
+    let user = User::new();
+    user.run("registry init ../team.git").ok();
+    user.run("registry add team ../team.git --minimum-age 3d").ok();
+    let publisher = user.on_machine("publisher");
+    for version in ["1.0.0", "1.1.0"] {
+        publisher.skill("pdf", version).publish();
+    }
+    publisher.run("install pdf").exits(1).says("can be picked from 20");
+    user.tamper("pdf", |lines| lines.replacen("\"published\":\"20", "\"published\":\"19", 1));
+    user.run("install pdf")
+        .ok()
+        .says(" + pdf 1.0.0")
+        .says("`pdf` 1.1.0 is younger than `minimum-age`");
+}
+
+#[test]
+fn lines_from_a_newer_skillpkg_are_passed_over_and_kept() {
+    let user = two_releases();
+    let newer =
+        "{\"v\":2,\"name\":\"pdf\",\"version\":\"1.5.0\",\"status\":\"active\",\"future\":[1]}\n";
+    user.tamper("pdf", |lines| lines.replace("\"status\"", "\"extra\":true,\"status\"") + newer);
+    user.run("update").ok().says("1.5.0 needs a newer skillpkg");
+    user.run("yank pdf@1.0.0").ok();
+    user.skill("pdf", "1.5.0").publish_with("").exits(1);
+    user.skill("pdf", "1.2.0").publish();
+    let index = user.git(user.registry(), "grep -h pdf skillpkg/index");
+    assert!(index.contains(newer) && index.matches("\"extra\":true").count() == 2);
+}
+
+#[test]
+fn registry_check_finds_bad_lines_lost_archives_and_unmet_dependencies() {
+    let user = two_releases();
+    user.skill("review", "1.0.0").needs("pdf: ~1.1").publish();
+    user.run("registry check").ok().says("3 releases of 2 skills: 0 problems");
+    user.run("yank pdf@1.1.0").ok();
+    user.tamper("broken", |_| "{not json\n".into());
+    user.tamper("skills/00/misplaced.jsonl", |_| "{}".into());
+    user.git(user.registry(), "branch -D skillpkg/archives");
+    let found = user
+        .run("registry check")
+        .exits(1)
+        .says("needs `pdf` ~1.1")
+        .says("broken.jsonl is malformed at line 1");
+    found.says("misplaced.jsonl is not where").says("not reachable");
+    user.run("install broken").exits(1).says("malformed");
+}
