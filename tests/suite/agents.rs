@@ -140,6 +140,10 @@ fn agent_codes_python_skills_publish_install_and_list_and_their_clashes_are_foun
     user.run("publish ../src --version 1.0.0").ok();
     user.run("install hello_world -a agent-code").ok();
     user.run("list -a agent-code").ok().prints("hello_world  1.0.0  Greets");
+    user.in_project("other")
+        .run("install skillpkg -a agent-code")
+        .ok()
+        .says("would drop it: there is no skill.py");
     user.run("doctor").ok();
     user.run("install rival").ok();
     user.run("doctor")

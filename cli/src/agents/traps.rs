@@ -20,6 +20,7 @@ pub(crate) enum Trap {
     /// The entry file is not spelled as the agent looks for it.
     EntryName,
     NotText,
+    NoPython,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,6 +71,9 @@ impl Trap {
                 "the entry file is not named as it expects",
                 "name it SKILL.md, or skill.md beside a skill.py for Agent Code",
             ),
+            Self::NoPython => {
+                ("there is no skill.py", "give it one, or install it for another agent")
+            }
             Self::NotText => ("the entry file cannot be read as text", "save it as UTF-8"),
         }
     }
@@ -83,7 +87,7 @@ impl Trap {
             Self::ByteOrderMark => return head.quirks.contains(&Quirk::ByteOrderMark).then_some(1),
             Self::NoDescription => return text.trim().is_empty().then_some(1),
             Self::NoName => return head.name.is_none().then_some(1),
-            Self::EntryName | Self::NotText => return None,
+            Self::EntryName | Self::NotText | Self::NoPython => return None,
             Self::InvalidYaml => {
                 return head.quirks.iter().find_map(|quirk| match quirk {
                     Quirk::Repaired { line } | Quirk::Skipped { line } => Some(*line),
@@ -113,12 +117,10 @@ impl Agent {
         let has = |name: &str| files.iter().any(|file| file == name);
         let whole = |trap, effect| vec![Sprung { trap, effect, line: 1 }];
         match self.id.as_str() {
-            "agent-code" if has("skill.py") && !has("skill.md") && has("SKILL.md") => {
-                return whole(Trap::EntryName, Effect::Misreads);
-            }
-            // A Python skill's name and description come from its code.
-            "agent-code" if has("skill.py") => return Vec::new(),
-            "agent-code" if has("skill.md") => {}
+            "agent-code" if !has("skill.py") => return whole(Trap::NoPython, Effect::Drops),
+            // It reads a skill's details only from that spelling, and can do without.
+            "agent-code" if !has("skill.md") => return Vec::new(),
+            "agent-code" => {}
             // Of the others, nothing is known but their folders.
             _ if self.traps.is_empty() && self.roots.is_empty() => return Vec::new(),
             "agent-smith" if !has("SKILL.md") => return whole(Trap::EntryName, Effect::Crashes),

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use skillpkg_index_format::Name;
+
 use super::scan::{Installed, Scanned, scan};
 use crate::agents::traps::Effect;
 use crate::agents::{Agent, Identity, Rule};
@@ -65,14 +67,23 @@ impl View<'_> {
     fn name_of(&self, installed: &Installed) -> String {
         match self.agent.map(|agent| agent.identity) {
             Some(Identity::Folder) => installed.folder_name(),
+            Some(Identity::Name) if self.agent.is_some_and(|agent| agent.id == "plyngent") => {
+                // It falls back to the folder for a name that it cannot read or does not allow.
+                let read = self.agent.is_some_and(|agent| {
+                    agent.sprung(&installed.skill, &installed.files).is_empty()
+                });
+                let allowed =
+                    |name: &String| read && name.parse::<Name>().is_ok() && !name.contains('_');
+                installed
+                    .skill
+                    .head
+                    .name
+                    .clone()
+                    .filter(allowed)
+                    .unwrap_or_else(|| installed.folder_name())
+            }
             Some(Identity::Name) => {
-                let declared = installed.skill.head.name.clone();
-                let lenient = self.agent.is_some_and(|agent| agent.id == "plyngent");
-                match declared.filter(|name| !lenient || !name.contains(char::is_whitespace)) {
-                    Some(name) => name,
-                    None if lenient => installed.folder_name(),
-                    None => installed.name.clone(),
-                }
+                installed.skill.head.name.clone().unwrap_or_else(|| installed.name.clone())
             }
             None => installed.name.clone(),
         }

@@ -1,0 +1,235 @@
+"""Runs skillpkg against Gitea, OpenSSH, SeaweedFS, nginx, the `skills` installer and Chromium.
+
+Usage, on Debian as root: python3 tests/interop/hosts.py
+"""
+
+import json
+import os
+import shutil
+import ssl
+import subprocess
+import time
+import urllib.request
+from pathlib import Path
+
+from harness import (
+    BINARY,
+    TOOLS,
+    Nginx,
+    User,
+    apt,
+    certificates,
+    conda,
+    free_port,
+    isolate,
+    npm,
+    serve,
+    skill,
+    write,
+)
+
+
+def round_trip(user, url, flags=""):
+    """Make a registry, publish to it and install from it."""
+    skill(user.home / "skills/pdf", "pdf", "Reads tables from documents.", "tags: docs\n")
+    skill(user.home / "skills/zhoubao", "zhoubao", "生成周报 <script>document.title='ran'</script>")
+    user.skillpkg(f"registry init {url} {flags}")
+    user.skillpkg(f"registry add team {url}")
+    user.skillpkg("publish ~/skills --version 1.0.0")
+    user.skillpkg("install pdf zhoubao")
+    user.skillpkg("registry check")
+
+
+def teammate(scratch, user, **variables):
+    other = User(scratch, **variables)
+    for file in ("skillpkg.toml", "skillpkg.lock"):
+        shutil.copy(user.project / file, other.project)
+    return other
+
+
+def gitea(scratch, programs, tls):
+    ca, certificate, key = tls
+    folder, port = scratch / "gitea", free_port()
+    base = f"https://127.0.0.1:{port}"
+    config = write(
+        folder / "app.ini",
+        f"WORK_PATH = {folder}\nRUN_USER = nobody\n[database]\nDB_TYPE = sqlite3\n"
+        "SQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 20000\n"
+        f"[server]\nPROTOCOL = https\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nROOT_URL = {base}\n"
+        f"CERT_FILE = {certificate}\nKEY_FILE = {key}\nDISABLE_SSH = true\nOFFLINE_MODE = true\n"
+        "[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n",
+    )
+    for path in (folder, config):
+        shutil.chown(path, "nobody")
+    variables = {"HOME": str(folder), "USER": "nobody", "PATH": os.environ["PATH"]}
+    options = {"user": "nobody", "cwd": folder, "env": variables}
+    program = [programs / "gitea", "-c", config]
+    for line in (
+        "migrate",
+        "admin user create --username team --random-password --must-change-password=false --email team@example.com",
+        "admin user generate-access-token --username team --scopes all --raw",
+    ):
+        token = subprocess.check_output([*program, *line.split()], text=True, **options).split()[-1]
+    serve(port, *program, "web", log=scratch / "gitea.log", **options)
+
+    def api(path, body):
+        headers = {"Authorization": f"token {token}", "Content-Type": "application/json"}
+        request = urllib.request.Request(
+            f"{base}/api/v1/{path}", json.dumps(body).encode(), headers
+        )
+        urllib.request.urlopen(request, context=ssl.create_default_context(cafile=ca)).close()
+
+    def member(user, helper=""):
+        write(user.home / ".gitconfig", f"[http]\nsslCAInfo = {ca}\n{helper}")
+        binding = f'[credentials]\n"127.0.0.1:{port}" = "TOKEN"\n'
+        write(user.home / ".config/skillpkg/skillpkg.toml", binding)
+        return user
+
+    api("user/repos", {"name": "skills", "private": True, "auto_init": True})
+    keeper = member(User(scratch, TOKEN=token))
+    round_trip(keeper, f"{base}/team/skills.git")
+    helper = f'[credential]\nhelper = "!f() {{ echo username=team; echo password={token}; }}; f"\n'
+    member(teammate(scratch, keeper), helper).skillpkg("install --locked")
+    teammate(scratch, keeper).skillpkg("install", code=1, says="certificate or host key")
+    wrong = member(teammate(scratch, keeper, TOKEN="wrong"))
+    wrong.skillpkg("install", code=1, says="did not accept your credentials")
+
+    publishers = [member(teammate(scratch, keeper, TOKEN=token)) for _ in range(16)]
+    children = [
+        user.start(
+            BINARY,
+            "publish",
+            skill(user.home / "race", "race", f"Number {n}."),
+            "--version",
+            f"1.{n}",
+        )
+        for n, user in enumerate(publishers)
+    ]
+    for child in children:
+        complaint = child.communicate()[1]
+        assert child.returncode == 0, complaint
+    assert keeper.json("registry check")["releases"] == 18
+    api("repos/team/skills/branch_protections", {"rule_name": "skillpkg/*", "enable_push": False})
+    keeper.skillpkg("publish ~/skills --version 2.0.0", code=1, says="refused the push")
+
+
+def openssh(scratch):
+    Path("/run/sshd").mkdir(exist_ok=True)
+    for name in ("host", "client"):
+        subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", scratch / name], check=True)
+    for version_2 in (True, False):
+        port = free_port()
+        settings = write(
+            scratch / f"sshd-{port}",
+            f"ListenAddress 127.0.0.1:{port}\nHostKey {scratch}/host\nPidFile none\nStrictModes no\n"
+            f"AuthorizedKeysFile {scratch}/client.pub\nPasswordAuthentication no\nUsePAM yes\n"
+            f"SetEnv HOME={scratch}\n{'AcceptEnv GIT_PROTOCOL' * version_2}\n",
+        )
+        serve(port, shutil.which("sshd"), "-De", "-f", settings, log=scratch / "sshd.log")
+        known = write(scratch / "known", f"[127.0.0.1]:{port} {(scratch / 'host.pub').read_text()}")
+        ssh = f"ssh -F none -o BatchMode=yes -o IdentitiesOnly=yes -o UserKnownHostsFile={known} -i {scratch}"
+        user = User(scratch, GIT_SSH_COMMAND=f"{ssh}/client")
+        user.run("git", "init", "-q", "--bare", user.home / "team.git")
+        round_trip(user, f"ssh://root@127.0.0.1:{port}{user.home}/team.git")
+        restored = teammate(scratch, user, GIT_SSH_COMMAND=f"{ssh}/client").json("install --locked")
+        assert ("would not serve single archives" in str(restored["messages"])) != version_2
+        stranger = teammate(scratch, user, GIT_SSH_COMMAND=f"{ssh}/host")
+        stranger.skillpkg("install", code=1, says="did not accept your credentials")
+
+
+def seaweedfs(scratch, programs):
+    folder, port = scratch / "weed", 18333
+    keys = [{"accessKey": "key", "secretKey": "secret"}]
+    identities = [
+        {"name": "team", "credentials": keys, "actions": ["Admin", "Read", "Write"]},
+        {"name": "anonymous", "actions": ["Read:public"]},
+    ]
+    config = write(folder / "s3.json", json.dumps({"identities": identities}))
+    flags = f"-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir={folder} -volume.max=50 -master.volumeSizeLimitMB=16"
+    command = [
+        programs / "weed",
+        "server",
+        *flags.split(),
+        "-s3",
+        f"-s3.port={port}",
+        f"-s3.config={config}",
+    ]
+    serve(port, *command, log=scratch / "weed.log", cwd=folder, env={"HOME": str(folder)})
+    endpoint = f"http://127.0.0.1:{port}"
+    aws = {
+        "AWS_ACCESS_KEY_ID": "key",
+        "AWS_SECRET_ACCESS_KEY": "secret",
+        "AWS_ENDPOINT_URL": endpoint,
+    }
+    keeper = User(scratch, **aws)
+    buckets = "s3.bucket.create -name private\ns3.bucket.create -name public\n"
+    for _ in range(30):
+        if "created" in keeper.run(
+            programs / "weed", "shell", "-master=127.0.0.1:9333", stdin=buckets
+        ):
+            break
+        time.sleep(1)
+
+    round_trip(keeper, keeper.home / "team.git", "--archives s3://private/skills")
+    assert "blob" not in keeper.json("info pdf")
+    teammate(scratch, keeper, **aws).skillpkg("install --locked")
+    teammate(scratch, keeper).skillpkg("install", code=1, says="AWS_ACCESS_KEY_ID")
+    wrong = teammate(scratch, keeper, **{**aws, "AWS_SECRET_ACCESS_KEY": "wrong"})
+    wrong.skillpkg("install", code=1, says="403")
+
+    mover = User(scratch, **aws)
+    round_trip(mover, mover.home / "team.git")
+    mover.skillpkg(f"registry move-archives team s3://public/a --public-url {endpoint}/public/a")
+    for line in ("branch -D skillpkg/archives", "gc -q --prune=now"):
+        mover.run("git", "-C", mover.home / "team.git", *line.split())
+    teammate(scratch, mover).skillpkg("install --locked")
+    mover.skillpkg("registry check")
+
+
+def static_site(scratch, tls):
+    nginx, keeper = Nginx(scratch, *tls[1:]), User(scratch)
+    round_trip(keeper, keeper.home / "team.git")
+    keeper.skillpkg(f"registry export team {nginx.www}/sub/path")
+    site = f"sparse+{nginx.https}/sub/path"
+    User(scratch).skillpkg(f"install pdf --registry {site}", code=1, says="SSL_CERT_FILE")
+    reader = User(scratch, SSL_CERT_FILE=tls[0])
+    reader.skillpkg(f"install pdf --registry {site}")
+    assert reader.json("search 周报")["skills"][0]["name"] == "zhoubao"
+    reader.skillpkg("update")
+    assert [status for status, _, path in nginx.requests() if "pdf.jsonl" in path] == [200, 304]
+    # A yank and its undoing leave the length of the file as it was, within one second.
+    for line in ("yank pdf@1.0.0", "yank pdf@1.0.0 --undo"):
+        keeper.skillpkg(line)
+        keeper.skillpkg(f"registry export team {nginx.www}/sub/path")
+        assert reader.json("info pdf")["status"] == keeper.json("info pdf")["status"]
+
+    other = User(scratch)
+    other.run("skills", "add", f"{nginx.http}/sub/path", "--skill", "pdf", "--agent", "codex", "-y")
+    installed = other.project / ".agents/skills/pdf"
+    assert (installed / "SKILL.md").read_text() == (keeper.home / "skills/pdf/SKILL.md").read_text()
+    assert other.json("import")["adopted"] == [str(installed)]
+
+    browser = User(scratch, NODE_PATH=TOOLS / "npm/node_modules")
+    script = Path(__file__).with_name("catalogue.mjs")
+    browser.run("node", script, shutil.which("chromium"), f"{nginx.http}/sub/path/")
+
+
+def main():
+    apt("nginx-light", "fcgiwrap", "openssh-server", "chromium", "iproute2", "openssl")
+    programs = conda("servers", "gitea", "seaweedfs")
+    npm("skills@1.7.4")
+    npm("playwright-core@1.64.1")
+    scratch = isolate()
+    tls = certificates(scratch)
+    for check, *arguments in (
+        (static_site, tls),
+        (openssh,),
+        (seaweedfs, programs),
+        (gitea, programs, tls),
+    ):
+        check(scratch, *arguments)
+        print(f"{check.__name__}: passed", flush=True)
+
+
+if __name__ == "__main__":
+    main()
