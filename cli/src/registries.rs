@@ -7,6 +7,7 @@ use skillpkg_registry::{Address, Registry};
 use crate::lockfile::{Locked, Pin};
 use crate::machine::relative;
 use crate::manifest::RegistryEntry;
+use crate::receipt::Receipt;
 use crate::text::suggest;
 use crate::{Code, Error, Machine, Note, Result, Scope, ScopeKind, Workspace};
 
@@ -59,12 +60,36 @@ impl<'a> Workspace<'a> {
         };
         for entry in &self.manifest.registries {
             let registry = Registry::new(self.client, parse(entry, &self.scope.folder)?);
-            all.0.push(Known {
-                entry: entry.clone(),
-                registry,
-                listed: Listed::Scope,
-                alias: None,
-            });
+            // A project cannot switch off what the user demands of the same registry.
+            let same = |own: &&RegistryEntry| {
+                parse(own, &self.machine.config_dir)
+                    .is_ok_and(|at| at.same_place(registry.address()))
+            };
+            let mut entry = entry.clone();
+            if let Some(own) = self
+                .user
+                .registries
+                .iter()
+                .find(same)
+                .filter(|_| self.scope.kind == ScopeKind::Project)
+            {
+                entry.signers = own
+                    .signers
+                    .clone()
+                    .map(|own| {
+                        own.into_iter()
+                            .filter(|key| {
+                                entry.signers.as_ref().is_none_or(|theirs| theirs.contains(key))
+                            })
+                            .collect()
+                    })
+                    .or(entry.signers);
+                entry.minimum_age = [entry.minimum_age, own.minimum_age.clone()]
+                    .into_iter()
+                    .flatten()
+                    .max_by_key(|age| age.duration);
+            }
+            all.0.push(Known { entry, registry, listed: Listed::Scope, alias: None });
         }
         if with_users && self.scope.kind == ScopeKind::Project {
             for entry in &self.user.registries {
@@ -155,6 +180,19 @@ impl<'a> Registries<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// Fails if an installed copy is of a release that is revoked, by what was last accepted.
+    pub(crate) fn refuse_copy(&self, receipt: &Receipt) -> Result<()> {
+        for known in &self.0 {
+            let file = known.registry.index(&receipt.name).unwrap_or_default();
+            if let Some(release) =
+                file.get(&receipt.version).filter(|release| release.tree == receipt.tree)
+            {
+                refuse_revoked(&file, &Pin::of(release, &known.entry.name))?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn not_found(&self, name: &Name) -> Error {

@@ -40,8 +40,9 @@ impl Scope {
         Self { kind: ScopeKind::User, folder, private }
     }
 
-    /// The project around the current folder. In the home folder there is none.
-    pub fn project(machine: &Machine) -> Option<Self> {
+    /// The project around the current folder. In the home folder there is none. Without a manifest it is the
+    /// current folder for a command that `creates` one, and else the top of the checkout.
+    pub fn project(machine: &Machine, creates: bool) -> Option<Self> {
         let (home, config) = (real(&machine.home), real(&machine.config_dir));
         if machine.cwd == home || machine.cwd == config {
             return None;
@@ -52,6 +53,7 @@ impl Scope {
                 folder = above;
                 break;
             } else if above.join(".git").exists() {
+                folder = if creates { folder } else { above };
                 break;
             }
         }

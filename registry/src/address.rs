@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use percent_encoding::percent_decode_str;
 use skillpkg_index_format::Digest;
 use url::Url;
 
@@ -127,10 +128,7 @@ impl Address {
 
 /// Takes the credentials out of a web address. A lone user is often a token, so it goes too.
 pub(crate) fn take_login(url: &mut Url) -> Option<(String, String)> {
-    let decode = |text: &str| {
-        let pair = text.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
-        url::form_urlencoded::parse(pair.as_bytes()).map(|(key, _)| key).collect::<String>()
-    };
+    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let login = (decode(url.username()), decode(url.password().unwrap_or_default()));
     url.set_username("").and(url.set_password(None)).ok()?;
     (!login.0.is_empty() || !login.1.is_empty()).then_some(login)

@@ -1,7 +1,7 @@
 //! Plain web requests, with bounded retries and bounded replies.
 
 use std::io::Read;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use reqwest::StatusCode;
 use reqwest::blocking::{RequestBuilder, Response};
@@ -31,13 +31,19 @@ pub(crate) struct Request<'a> {
     pub stamp: &'a str,
     /// Reading stops one byte past this.
     pub limit: u64,
+    /// Whether `limit` is the size that the file should have.
+    pub exact: bool,
     /// Whether the URL's query is its credential, so that no other is sent.
     pub presigned: bool,
 }
 
 impl Request<'_> {
     pub(crate) fn new(url: Url, limit: u64) -> Self {
-        Self { url, login: None, stamp: "", limit, presigned: false }
+        Self { url, login: None, stamp: "", limit, exact: false, presigned: false }
+    }
+
+    pub(crate) fn archive(url: Url, size: u64) -> Self {
+        Self { exact: true, ..Self::new(url, size) }
     }
 }
 
@@ -108,7 +114,11 @@ impl Client {
                 },
                 (None, None) => build(self.web()?),
             };
-            match builder.send().map_err(unsent).and_then(|reply| read(reply, request)) {
+            match builder
+                .send()
+                .map_err(unsent)
+                .and_then(|reply| read(reply, request, self.settings.timeout))
+            {
                 Ok(reply) => return Ok(reply),
                 Err(Failure(_, Some(wait))) if attempt < RETRIES => {
                     std::thread::sleep(wait.max(Duration::from_millis(100 << attempt)));
@@ -135,7 +145,7 @@ fn unsent(error: reqwest::Error) -> Failure {
     Failure(error.hint("check the address and the network"), again.then_some(Duration::ZERO))
 }
 
-fn read(reply: Response, request: &Request) -> Result<Reply, Failure> {
+fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, Failure> {
     let header = |name| reply.headers().get(name).and_then(|value| value.to_str().ok());
     let answered = |code| Error::new(code, format!("the server answered {}", reply.status()));
     let login = "bind a token to the host under [credentials] in your user manifest";
@@ -159,14 +169,25 @@ fn read(reply: Response, request: &Request) -> Result<Reply, Failure> {
         (None, None) => String::new(),
     };
     let html = header(CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html"));
-    let expected = reply.content_length().unwrap_or(0).min(request.limit);
-    let mut bytes = Vec::with_capacity(expected as usize + 1);
-    reply.take(request.limit + 1).read_to_end(&mut bytes).map_err(|error| {
-        let error = Error::new(Code::Network, format!("the reply broke off: {}", error.kind()));
+    let (length, start) = (reply.content_length(), Instant::now());
+    let mut bytes = Vec::with_capacity(length.unwrap_or(0).min(request.limit) as usize + 1);
+    let broke_off = |why: &dyn std::fmt::Display| {
+        let error = Error::new(Code::Network, format!("the reply broke off: {why}"));
         Failure(error.hint("try again later"), Some(Duration::ZERO))
-    })?;
-    if bytes.trim_ascii_start().starts_with(b"<") && (html || !request.url.path().ends_with(".md"))
-    {
+    };
+    let (mut body, mut buffer) = (reply.take(request.limit + 1), [0; 32 << 10]);
+    while let count @ 1.. = body.read(&mut buffer).map_err(|error| broke_off(&error.kind()))? {
+        bytes.extend(&buffer[..count]);
+        if start.elapsed() > timeout + Duration::from_millis(bytes.len() as u64) {
+            return Err(broke_off(&"it came at under 1 KB a second"));
+        }
+    }
+    // With no length in its head, a reply that was cut looks whole.
+    if length.is_none() && request.exact && (bytes.len() as u64) < request.limit && !html {
+        return Err(broke_off(&"it is too short"));
+    }
+    let first = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).trim_ascii_start();
+    if first.starts_with(b"<") && (html || !request.url.path().ends_with(".md")) {
         let message = "the server sent a web page, perhaps a login page, in place of the file";
         return Err(Failure(Error::new(Code::Credentials, message).hint(login), None));
     }

@@ -99,11 +99,11 @@ impl<'a> Store<'a> {
     pub(crate) fn get(&self, release: &Release) -> Result<Reply> {
         let public = self.public_url.as_ref();
         match public.and_then(|base| base.join(&layout::archive_path(&release.sha256)).ok()) {
-            Some(url) => self.client.get(&Request::new(url, release.size)),
+            Some(url) => self.client.get(&Request::archive(url, release.size)),
             None => {
                 let key = self.key(&release.sha256);
                 let url = self.bucket.get_object(self.credentials.as_ref(), &key);
-                let request = Request::new(url.sign(SIGNATURE_LIFE), release.size);
+                let request = Request::archive(url.sign(SIGNATURE_LIFE), release.size);
                 self.client
                     .get(&Request { presigned: true, ..request })
                     .map_err(|e| self.explain(e))

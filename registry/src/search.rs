@@ -122,14 +122,19 @@ fn scan(keys: &str, terms: &[Term], near: bool, mut hit: impl FnMut(u32, &str, u
     }
 }
 
-fn write_part(part: &Path, rows: impl Iterator<Item = Row>) -> Result<()> {
+fn part_texts(rows: impl Iterator<Item = Row>) -> Result<(String, String)> {
     let (mut keys, mut lines) = (String::new(), String::new());
     for row in rows {
-        let flat = |text: &str| text.to_lowercase().replace(['\t', '\n', '\r'], " ");
+        let flat =
+            |text: &str| text.to_lowercase().replace(['\t', '\n', '\r'], " ").replace('_', "-");
         let (tags, description) = (flat(&row.tags.join(" ")), flat(&row.description));
         keys += &format!("{}\t{tags}\t{description}\n", row.name.folded());
         lines += &(serde_json::to_string(&row)? + "\n");
     }
+    Ok((keys, lines))
+}
+
+fn write_part(part: &Path, (keys, lines): (String, String)) -> Result<()> {
     disk::replace(&part.with_extension("rows"), lines.as_bytes())?;
     Ok(disk::replace(&part.with_extension("keys"), format!("{keys}.").as_bytes())?)
 }
@@ -166,8 +171,21 @@ impl Registry<'_> {
                 stamp => match ask(&stamp.unwrap_or_default())? {
                     Reply::Unchanged => {}
                     Reply::Found(bytes, stamp) => {
-                        let lines = bytes.split(|byte| *byte == b'\n');
-                        write_part(&part, lines.filter_map(|l| serde_json::from_slice(l).ok()))?;
+                        let mut fault = None;
+                        let rows = serde_json::Deserializer::from_slice(&bytes).into_iter::<Row>();
+                        let texts = part_texts(
+                            rows.map_while(|row| row.map_err(|error| fault = Some(error)).ok()),
+                        )?;
+                        if let Some(error) = fault {
+                            let message = format!(
+                                "the {CATALOGUE_FILE} of {} is malformed: {error}",
+                                self.address
+                            );
+                            return Err(
+                                Error::new(Code::BadRegistry, message).hint("try again later")
+                            );
+                        }
+                        write_part(&part, texts)?;
                         disk::replace(&part, stamp.as_bytes())?;
                     }
                     Reply::Missing => {
@@ -185,7 +203,10 @@ impl Registry<'_> {
                 if !cached(&part) {
                     let records = self.accepted.shard(&shard)?;
                     let files = records.iter().map(|(name, r)| IndexFile::parse(name, &r.bytes));
-                    write_part(&part, files.filter_map(|file| file.latest().map(Row::from)))?;
+                    write_part(
+                        &part,
+                        part_texts(files.filter_map(|file| file.latest().map(Row::from)))?,
+                    )?;
                 }
                 Ok(part)
             };

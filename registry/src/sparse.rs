@@ -16,7 +16,12 @@ impl Registry<'_> {
     pub(crate) fn ask(&self, base: &Url, path: &str, stamp: &str, limit: u64) -> Result<Reply> {
         let url = base.join(path).map_err(|error| Error::from_chain(Code::BadRegistry, &error))?;
         let login = self.address.login.as_ref();
-        self.client.get(&Request { login, stamp, ..Request::new(url, limit) })
+        self.client.get(&Request {
+            login,
+            stamp,
+            exact: path.ends_with(".zip"),
+            ..Request::new(url, limit)
+        })
     }
 
     /// Fetches the files of `names` and accepts them. `config.json` is asked for with them,
@@ -76,6 +81,11 @@ impl Registry<'_> {
     fn admit(&self, name: &Name, record: Record) -> Result<Record> {
         match IndexFile::parse(name, &record.bytes).bad.first() {
             Some(bad) => Err(self.damaged(name, bad)),
+            None if record.bytes.is_empty() => Err(Error::new(
+                Code::Network,
+                format!("{} sent an empty file for `{name}`", self.address),
+            )
+            .hint("try again later")),
             None => Ok(record),
         }
     }

@@ -30,6 +30,14 @@ for root in (Path.home() / ".local/share/agent-code/skills", Path("skills")):
 """
 
 
+def codex(user):
+    """Its prompt names each skill's file, by a table of roots."""
+    prompt = user.run("codex", "debug", "prompt-input")
+    roots = dict(re.findall(r"`(r\d+)` = `([^`]+)`", prompt))
+    files = re.findall(r"\(file: (r\d+)/([^)]+)\)", prompt)
+    return "".join(Path(roots[root], file).read_text() for root, file in files)
+
+
 def gemini(user):
     trusted = json.dumps({str(user.project): "TRUST_FOLDER"})
     write(user.home / ".gemini/trustedFolders.json", trusted)
@@ -57,7 +65,7 @@ AGENTS = {
     ),
     "codex": (
         lambda: npm("@openai/codex@0.177.3"),
-        lambda user: user.run("codex", "debug", "prompt-input"),
+        codex,
         [".agents/skills", ".codex/skills", "~/.agents/skills", "~/.codex/skills"],
     ),
     "gemini-cli": (

@@ -185,3 +185,37 @@ fn no_sequence_of_edits_updates_downgrades_and_removals_loses_a_byte() {
         }
     }
 }
+
+#[test]
+fn edits_and_their_permissions_follow_a_skill_to_another_root() {
+    use std::os::unix::fs::PermissionsExt;
+    let user = User::new();
+    user.run("install skillpkg").ok();
+    user.append(".skillpkg/skills/skillpkg-1.0.0/SKILL.md", "mine");
+    user.write(".skillpkg/skills/skillpkg-1.0.0/.env", "A=1");
+    std::fs::set_permissions(
+        user.path(".skillpkg/skills/skillpkg-1.0.0/SKILL.md"),
+        std::fs::Permissions::from_mode(0o600),
+    )
+    .unwrap();
+    user.write(".claude/settings.json", "{}");
+    user.run("install --locked").exits(3).says("is modified");
+    assert!(
+        user.read(".claude/skills/skillpkg/SKILL.md").ends_with("mine")
+            && user.has(".claude/skills/skillpkg/.env")
+    );
+    assert_eq!(
+        user.path(".claude/skills/skillpkg/SKILL.md").metadata().unwrap().permissions().mode()
+            & 0o777,
+        0o600
+    );
+    user.run("install -a codex").ok().says("claude-code no longer gets these skills");
+}
+
+#[test]
+fn diff_shows_text_that_is_not_utf8_and_variables_that_scripts_read() {
+    let user = User::with_registry();
+    user.skill("x", "1.0.0").publish();
+    user.skill("x", "1.1.0").file("a.py", b"# caf\xe9\nos.environ['AWS_SECRET']\n").publish();
+    user.run("diff x@1.0.0 x@1.1.0").ok().prints("+# caf\\xe9").prints("new variable: AWS_SECRET");
+}

@@ -104,6 +104,8 @@ fn pyproject_and_each_pep_723_block_get_what_they_declare() {
 
 fn guards(tools: &[&str]) {
     let (user, server) = User::with_tools(tools);
+    let user = user.in_project("with space");
+    user.write("skillpkg.toml", "");
     let (digest, _) = (user.wheel("alpha", "1.0"), user.wheel("alpha", "2.0"));
     let setup = |name: &str, files: &[(&str, &str)]| {
         files
@@ -153,6 +155,19 @@ fn guards(tools: &[&str]) {
     setup("local", &[("requirements.txt", "-e ."), ("setup.py", "")])
         .exits(1)
         .says("would run its own code");
+    let metadata = format!(
+        "Metadata-Version: 2.1\nName: c\nVersion: 1\nRequires-Dist: gamma @ {}/simple/gamma/gamma-1.0.tar.gz\n",
+        server.url
+    );
+    user.write(
+        ".claude/skills/sly/c-1-py3-none-any.whl",
+        zip_of(&[
+            ("c-1.dist-info/METADATA", &*metadata),
+            ("c-1.dist-info/WHEEL", "Wheel-Version: 1.0\n"),
+            ("c-1.dist-info/RECORD", ""),
+        ]),
+    );
+    setup("sly", &[("requirements.txt", "./c-1-py3-none-any.whl")]).exits(1);
     assert!(!user.has("../built"));
     user.run("setup built --allow-scripts").ok();
     assert!(

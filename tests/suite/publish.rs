@@ -208,3 +208,16 @@ fn publishers_who_race_all_land() {
     });
     user.run("registry check").ok().says("Checked 16 releases");
 }
+
+#[test]
+fn installed_copies_inside_a_folder_are_not_published() {
+    let user = User::with_registry();
+    user.skill("own", "1.0.0").at("skills/own");
+    user.run("install skillpkg ./skills/own -a claude-code").ok();
+    user.append("skills/own/SKILL.md", "more");
+    user.run("publish . ./nowhere --keep-going")
+        .exits(1)
+        .says("Published 1 release")
+        .says("installed copy");
+    user.run("install ./skills/own own@1").exits(2).says("twice");
+}

@@ -88,3 +88,17 @@ fn run_passes_on_from_files_only_what_the_skill_declares() {
     user.with("A", "process").run("run x s.sh").ok().prints("process project user lemonclaw .");
     user.run("list -a lemonclaw").ok().prints(".lemonclaw/.env sets A, B, C");
 }
+
+#[test]
+fn values_in_a_file_reach_the_script_exactly() {
+    let user = User::new();
+    user.skill("x", "")
+        .meta("requires: { env: [A, B, C, D] }")
+        .file("s.sh", r#"printf '%s|' "$A" "$B" "$C" "$D""#)
+        .at(".claude/skills/x");
+    user.write(
+        ".skillpkg/.env",
+        "A=pa$word it's # note\nB=\"x$y\\nz\"\nC=C:\\Users\nD='one\ntwo'\n",
+    );
+    assert_eq!(user.run("run x s.sh").ok().stdout, "pa$word it's|x$y\nz|C:\\Users|one\ntwo|");
+}

@@ -32,6 +32,11 @@ fn a_client_asks_once_for_each_skill_and_then_conditionally() {
     reader.run("update").ok();
     assert_eq!(of_skills(), [304, 304]);
     reader.run("search docs").ok().prints("pdf");
+    server.inject(|request| {
+        request.target.ends_with("catalog.jsonl").then(|| Reply::new(200, "", "{\"name\":"))
+    });
+    reader.run("search docs").exits(1).says("malformed");
+    server.inject(|_| None);
     reader.run("search docs --offline").ok().prints("pdf");
     keeper.skill("pdf", "1.1.0").publish();
     keeper.run("registry export team ../www/sub").ok();
@@ -73,7 +78,7 @@ fn a_site_cannot_change_its_story_either() {
 fn skills_install_by_well_known_discovery_with_their_digests_checked() {
     let (keeper, _, server) = exported();
     let user = keeper.in_project("other");
-    user.run(&format!("install {}/sub --skill pdf", server.url)).ok();
+    user.run(&format!("install {}/sub --skill review", server.url)).ok().says(" + pdf");
     assert!(user.read("skillpkg.lock").contains(&format!("site = \"{}/sub/\"", server.url)));
     user.teammate().run("install --locked").ok();
     server.inject(|request| {
@@ -85,7 +90,8 @@ fn skills_install_by_well_known_discovery_with_their_digests_checked() {
 #[test]
 fn passing_faults_are_retried_and_lasting_ones_leave_no_damage() {
     let (_, reader, server) = exported();
-    let faults: [(fn() -> Reply, i32, &str); 5] = [
+    type Fault = fn() -> Reply;
+    let faults: [(Fault, i32, &str); 5] = [
         (|| Reply::new(503, "", ""), 1, "answered 503"),
         (|| Reply::new(429, "Retry-After: 0", ""), 1, "answered 429"),
         (|| Reply { cut: true, ..Reply::new(200, "", "{") }, 1, "broke off"),

@@ -65,7 +65,8 @@ fn a_revoked_release_is_refused_everywhere_even_when_locked_and_cached() {
 
 #[test]
 fn an_index_that_changes_its_story_is_refused_until_accepted() {
-    let changes: [(fn(String) -> String, &str); 3] = [
+    type Change = fn(String) -> String;
+    let changes: [(Change, &str); 3] = [
         (|lines| lines.lines().last().unwrap().to_owned(), "`pdf` 1.0.0 has vanished"),
         (|lines| lines.replacen("\"size\":", "\"size\":1", 1), "`pdf` 1.0.0 has another `size`"),
         (|lines| lines.replace("revoked", "active"), "`pdf` 1.0.0 was revoked, and no longer is"),
@@ -212,4 +213,44 @@ fn registry_check_finds_bad_lines_lost_archives_and_unmet_dependencies() {
         .says("broken.jsonl is malformed at line 1");
     found.says("misplaced.jsonl is not where").says("not reachable");
     user.run("install broken").exits(1).says("malformed");
+}
+
+#[test]
+fn a_revoked_copy_goes_even_if_the_lockfile_has_moved_on_and_its_edits_conflict() {
+    let user = two_releases();
+    user.replace(".skillpkg/skills/pdf-1.1.0/SKILL.md", "This is", "Mine is");
+    user.run("revoke pdf@1.1.0 --reason bad").ok();
+    let teammate = user.teammate();
+    teammate.run("update").ok();
+    user.write("skillpkg.lock", teammate.read("skillpkg.lock"));
+    for line in ["run pdf go.sh", "verify", "doctor"] {
+        user.run(line).exits(3).says("revoked");
+    }
+    user.run("install").ok().says("only in the backup");
+    assert!(user.installed() == "pdf-1.0.0" && user.backed_up("Mine is"));
+}
+
+#[test]
+fn a_revoked_release_with_no_successor_holds_up_neither_update_nor_remove() {
+    let user = User::with_registry();
+    for name in ["a", "b", "c"] {
+        user.skill(name, "1.0.0").publish();
+    }
+    user.run("install a b").ok();
+    user.run("revoke a@1.0.0 --reason bad").ok();
+    user.skill("b", "1.1.0").publish();
+    user.run("update").exits(3).says("`a` 1.0.0 was revoked");
+    assert_eq!(user.installed(), "b-1.1.0");
+    user.tamper("c", |_| String::new());
+    user.run("remove a").ok().says("changed its story");
+}
+
+#[test]
+fn the_users_own_signers_bind_a_project_and_an_export() {
+    let user = two_releases();
+    user.run(&format!("registry add -g mine ../team.git --signer '{}'", key(&user, "release")))
+        .ok();
+    user.run("install").exits(3).says("is not signed");
+    user.run("registry export team ../www").ok().says("other installers are not offered it");
+    assert!(!user.read("../www/.well-known/agent-skills/index.json").contains("pdf"));
 }

@@ -197,6 +197,9 @@ pub(crate) fn locate(context: &Context, folder: &str) -> Option<PathBuf> {
             (variable(name, default), rest)
         } else if let Some(rest) = folder.strip_prefix("$XDG_CONFIG_HOME") {
             (variable("XDG_CONFIG_HOME", "~/.config"), rest)
+        } else if let Some(rest) = folder.strip_prefix('$') {
+            let (name, rest) = rest.split_once('/').unwrap_or((rest, ""));
+            (variable(name, machine.var(name)?), rest)
         } else if let Some((id, rest)) = folder.strip_prefix('<').and_then(|f| f.split_once('>')) {
             (own_folder(machine, id), rest)
         } else if scope_of(folder) == ScopeKind::User {

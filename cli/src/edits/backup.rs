@@ -23,7 +23,7 @@ pub(crate) fn copy(from: &Path, to: &Path, how: Copying) -> io::Result<()> {
         return platform::symlink(&fs::read_link(from)?, to);
     } else if kind.is_dir() {
         if !to.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-            fs::create_dir(to)?;
+            create_like(from, to)?;
         }
         for child in fs::read_dir(from)? {
             let name = child?.file_name();
@@ -35,6 +35,13 @@ pub(crate) fn copy(from: &Path, to: &Path, how: Copying) -> io::Result<()> {
         fs::copy(from, to)?;
     }
     if how == Copying::Synced { platform::sync(to) } else { Ok(()) }
+}
+
+/// Makes a folder that is as private as `model` is.
+pub(super) fn create_like(model: &Path, folder: &Path) -> io::Result<()> {
+    fs::create_dir(folder)?;
+    let permissions = fs::metadata(model)?.permissions();
+    if permissions.readonly() { Ok(()) } else { fs::set_permissions(folder, permissions) }
 }
 
 /// Saves `path` as `backups/<time>-<random>/<name>`, and says where. An installed skill's

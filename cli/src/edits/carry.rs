@@ -8,7 +8,7 @@ use skillpkg_index_format::{FileList, SkillPath};
 use skillpkg_registry::{VerifiedArchive, disk};
 
 use super::Status;
-use super::backup::{Copying, copy};
+use super::backup::{Copying, copy, create_like};
 use crate::receipt::Receipt;
 use crate::{Result, platform};
 
@@ -24,14 +24,14 @@ pub(crate) struct Carry<'a> {
 impl Carry<'_> {
     /// Carries what is no modification: `.env`, environments and the like. It gives the files of
     /// the user's whose place the new release takes.
-    pub(crate) fn extras(&self) -> Result<Vec<String>> {
+    pub(crate) fn extras(&self, generated: Copying) -> Result<Vec<String>> {
         let mut conflicts = Vec::new();
         for path in &self.status.private {
             self.add(path, &mut conflicts)?;
         }
         for path in self.status.generated.iter().filter(|path| !path.ends_with("__pycache__")) {
             if self.make_room(path)? {
-                copy(&self.from.join(path), &self.to.join(path), Copying::Linked)?;
+                copy(&self.from.join(path), &self.to.join(path), generated)?;
             }
         }
         Ok(conflicts)
@@ -78,6 +78,14 @@ impl Carry<'_> {
                 merged
             };
             self.rewrite(&staged, &merged, record.executable)?;
+            if record.executable == self.receipt.files[path].executable
+                && !self.status.modes.contains(path)
+            {
+                fs::set_permissions(
+                    &staged,
+                    fs::metadata(self.from.join(path.as_str()))?.permissions(),
+                )?;
+            }
         }
         for path in self.status.modes.iter().filter(|path| self.files.contains_key(*path)) {
             let staged = self.to.join(path.as_str());
@@ -107,7 +115,10 @@ impl Carry<'_> {
             match above.symlink_metadata() {
                 Ok(found) if found.is_dir() => {}
                 Ok(_) => return Ok(false),
-                Err(_) => fs::create_dir(&above)?,
+                Err(_) => create_like(
+                    &self.from.join(above.strip_prefix(self.to).unwrap_or(path)),
+                    &above,
+                )?,
             }
         }
         Ok(self.to.join(path).symlink_metadata().is_err())

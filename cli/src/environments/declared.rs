@@ -60,6 +60,7 @@ pub(super) fn read_text(path: &Path, limit: u64) -> Option<String> {
 struct Project {
     requires_python: Option<String>,
     dependencies: Vec<String>,
+    dynamic: Vec<String>,
     project: Option<Box<Project>>,
     tool: BTreeMap<String, toml::Value>,
 }
@@ -80,8 +81,14 @@ impl PythonNeed {
             self.requirements.ignored.push(format!("`tool.uv.{key}` in {name}"));
         }
         let poetry = top.tool.get("poetry").and_then(|poetry| poetry.get("dependencies"));
-        if poetry.is_some() && top.project.is_none() {
-            self.requirements.faults.push(format!("{name} lists its packages only in Poetry's old table; move them to `project.dependencies`"));
+        let dynamic = top
+            .project
+            .as_ref()
+            .is_some_and(|project| project.dynamic.iter().any(|key| key == "dependencies"));
+        if ((poetry.is_some() && top.project.is_none()) || dynamic)
+            && self.requirements.lines.is_empty()
+        {
+            self.requirements.faults.push(format!("{name} does not list its packages under `project.dependencies`, and no requirements.txt does"));
         }
         let project = top.project.as_deref().unwrap_or(&top);
         if let Some(range) = &project.requires_python {
@@ -131,16 +138,18 @@ impl Declared {
             }
             if let Some(text) = read("pyproject.toml") {
                 main.add_toml(skill, &path("pyproject.toml"), &text);
-                if let Some(lock) = LOCKS.into_iter().find_map(read) {
-                    requirements_file::add_lock(&mut main.requirements, &lock);
-                }
+            }
+            if let Some(lock) = LOCKS.into_iter().find_map(read) {
+                requirements_file::add_lock(&mut main.requirements, &lock);
             }
             if has(&"uv.toml") {
                 main.requirements
                     .ignored
                     .push(Path::new(folder).join("uv.toml").display().to_string());
             }
-            for name in names.iter().filter(|name| name.ends_with(".py")) {
+            for name in names.iter().filter(|name| {
+                name.ends_with(".py") || (folder == "scripts" && !name.contains('.'))
+            }) {
                 let Some(block) =
                     read_text(&path(name), SCRIPT_BYTES).as_deref().and_then(script_block)
                 else {
@@ -163,7 +172,13 @@ impl Declared {
             if let Some(text) = read("package.json") {
                 let package: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
                 let lock = ["npm-shrinkwrap.json", "package-lock.json"].into_iter().find(has);
-                declared.node.extend(NodeNeed::new(folder, package, lock, lock.and_then(read)));
+                declared.node.extend(NodeNeed::new(
+                    skill,
+                    folder,
+                    package,
+                    lock,
+                    lock.and_then(read),
+                ));
             }
         }
         declared.python.extend(main.seal());
@@ -199,6 +214,7 @@ impl Declared {
 
 impl NodeNeed {
     fn new(
+        skill: &Path,
         folder: &'static str,
         package: serde_json::Value,
         lock: Option<&'static str>,
@@ -221,13 +237,28 @@ impl NodeNeed {
                 .and_then(|top| top.as_object_mut())
                 .map(|top| top.shift_remove("version"));
         }
-        let digest = Digest::of(serde_json::json!([wanted, locked]).to_string()).to_string();
+        let specs = wanted
+            .iter()
+            .flatten()
+            .filter_map(|list| list.as_object())
+            .flat_map(|list| list.values());
+        let tarballs = specs.filter_map(|spec| spec.as_str()?.strip_prefix("file:"));
+        let tarballs: Vec<Digest> = tarballs
+            .filter_map(|path| read_start(&skill.join(folder).join(path), 64 << 20).ok())
+            .map(Digest::of)
+            .collect();
+        let digest =
+            Digest::of(serde_json::json!([wanted, locked, tarballs]).to_string()).to_string();
         Some(Self { folder, package, lock, digest })
     }
 }
 
+pub(crate) fn has_script_block(script: &Path) -> bool {
+    read_text(script, SCRIPT_BYTES).as_deref().and_then(script_block).is_some()
+}
+
 /// The TOML in a script's `# /// script` comment.
-fn script_block(source: &str) -> Option<String> {
+pub(crate) fn script_block(source: &str) -> Option<String> {
     source.contains("# /// script").then_some(())?;
     let lines =
         source.lines().map(str::trim_end).skip_while(|line| *line != "# /// script").skip(1);

@@ -70,6 +70,23 @@ impl Indexes {
                 _ => {}
             }
         }
+        // Tools start elsewhere, so a relative folder has to be spelled out.
+        let absolute = |link: &str| {
+            Some(machine.cwd.join(link))
+                .filter(|path| path.exists())
+                .map_or(link.to_owned(), |path| path.display().to_string())
+        };
+        let links: Vec<String> = pip("find-links")
+            .iter()
+            .flat_map(|links| links.split_whitespace())
+            .map(absolute)
+            .collect();
+        set(&["PIP_FIND_LINKS"], Some(links.join(" ")).filter(|links| !links.is_empty()));
+        set(
+            &["UV_FIND_LINKS"],
+            Some(links.join(","))
+                .filter(|links| !links.is_empty() && any(&["UV_FIND_LINKS"]).is_none()),
+        );
         let in_variables = any(&["npm_config_registry", "NPM_CONFIG_REGISTRY", "NPM_REGISTRY"]);
         let npm = first([&typed.npm, &in_variables, &workspace.user.mirrors.npm, &None]);
         set(&["npm_config_registry", "NPM_CONFIG_REGISTRY"], npm);

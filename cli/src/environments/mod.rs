@@ -84,7 +84,7 @@ struct Record {
 
 /// One skill's folder under `envs/`.
 pub(crate) struct Home {
-    folder: PathBuf,
+    pub folder: PathBuf,
     record: Record,
 }
 

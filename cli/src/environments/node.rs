@@ -11,7 +11,7 @@ use skillpkg_registry::disk;
 
 use super::Readiness;
 use super::declared::{NodeNeed, read_text};
-use super::tool::Job;
+use super::tool::{ALLOW_HINT, Job};
 use crate::edits::backup::{self, Copying, copy};
 use crate::{Note, Result, platform, some_of};
 
@@ -119,7 +119,7 @@ pub(super) fn build(job: &Job, skill: &Path, need: &NodeNeed, work: &Path) -> Re
         let packages = some_of(&skipped_scripts);
         job.note(format_args!(
             "the install scripts of {packages} were not run; should it not work, and {}",
-            job.allow_hint()
+            ALLOW_HINT
         ));
     }
     fs::write(

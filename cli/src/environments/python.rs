@@ -6,8 +6,15 @@ use fs_err as fs;
 use skillpkg_index_format::Digest;
 
 use super::declared::PythonNeed;
-use super::tool::Job;
+use super::tool::{ALLOW_HINT, Job};
 use crate::{Code, Error, Result, platform};
+
+/// `--only-binary` does not stop pip from building what a wheel names by URL. Every build starts
+/// a second interpreter, so that is what is refused.
+const PIP_WITHOUT_BUILDS: &str = "import runpy, sys; \
+    sys.addaudithook(lambda event, args: event == 'subprocess.Popen' \
+    and sys.executable in args[1][:1] and sys.exit('building from source is not allowed')); \
+    runpy.run_module('pip', run_name='__main__', alter_sys=True)";
 
 pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
     let wanted = &need.requirements;
@@ -55,7 +62,8 @@ pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
     }
     let pip = |verb: &str| {
         let mut pip = job.command(&python);
-        pip.args(["-m", "pip", verb, "--disable-pip-version-check", "--no-input"]);
+        pip.args(if job.allow.scripts { ["-m", "pip"] } else { ["-c", PIP_WITHOUT_BUILDS] });
+        pip.args([verb, "--disable-pip-version-check", "--no-input"]);
         pip.args(offline.then_some("--no-index"));
         pip
     };
@@ -85,8 +93,9 @@ pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
         ("-c", "constraints.txt", Vec::from_iter(constraints)),
     ] {
         if !lines.is_empty() {
-            fs::write(venv.join(file), lines.join("\n") + "\n")?;
-            install.arg(flag).arg(venv.join(file));
+            // By a bare name, because uv splits a path at its spaces.
+            fs::write(job.neutral.join(file), lines.join("\n") + "\n")?;
+            install.args([flag, file]);
         }
     }
     job.run(install.args((!job.allow.scripts).then_some("--only-binary=:all:"))).map_err(
@@ -94,8 +103,9 @@ pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
             // pip cannot tell a package that has no wheel from one that does not exist.
             let signs = ["wheel", "building from source", "No matching distribution"];
             match !job.allow.scripts && signs.iter().any(|sign| error.message.contains(sign)) {
-                true => error
-                    .hint(format!("a package may need building from source: {}", job.allow_hint())),
+                true => {
+                    error.hint(format!("a package may need building from source: {}", ALLOW_HINT))
+                }
                 false => error,
             }
         },

@@ -184,8 +184,10 @@ pub(super) fn add_lock(all: &mut Requirements, text: &str) {
     let plain =
         |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "._-+!:".contains(c));
     for package in &packages {
-        let from_index =
-            package.source.as_ref().is_none_or(|source| source.contains_key("registry"));
+        let from_index = package.source.as_ref().is_none_or(|source| {
+            source.contains_key("registry")
+                || source.get("type").and_then(toml::Value::as_str) == Some("legacy")
+        });
         let Some(version) =
             package.version.as_ref().filter(|v| from_index && plain(v) && plain(&package.name))
         else {

@@ -10,6 +10,8 @@ use super::indexes::Indexes;
 use super::setup::Permissions;
 use crate::{Code, Error, Note, Result, Workspace};
 
+pub(super) const ALLOW_HINT: &str = "if you trust it, run `setup` again with `--allow-scripts`";
+
 pub(super) struct Job<'a> {
     pub workspace: &'a Workspace<'a>,
     pub name: &'a str,
@@ -87,10 +89,6 @@ impl Job<'_> {
     /// The error for something that runs code, which the user has not allowed.
     pub(super) fn needs_scripts(&self, what: impl std::fmt::Display) -> Error {
         Error::new(Code::SetupFailed, format!("installing {what} would run its own code"))
-            .hint(self.allow_hint())
-    }
-
-    pub(super) fn allow_hint(&self) -> String {
-        format!("if you trust it, run `skillpkg setup {} --allow-scripts`", self.name)
+            .hint(ALLOW_HINT)
     }
 }

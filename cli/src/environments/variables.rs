@@ -97,18 +97,37 @@ fn read(workspace: &Workspace, path: &Path) -> Values {
     let file = TextFile::read(path, Code::Io).map_err(|error| warn(error.message));
     let text = file.ok().and_then(|file| file.text).unwrap_or_default();
     let mut values = Values::new();
-    for entry in dotenvy::from_read_iter(text.as_bytes()) {
-        match entry {
-            Ok((name, value)) if !value.is_empty() && !value.contains('\0') => {
-                drop(values.insert(name, value))
-            }
-            Ok(_) => {}
-            // The parser's own message quotes the line.
-            Err(_) => warn(format!(
-                "{} has a line that is not NAME=value; quote a value with spaces",
-                workspace.machine.show(path)
-            )),
+    let mut lines = text.lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with('#'));
+    while let Some((line, number)) = lines.next() {
+        let entry = line.trim().trim_start_matches("export ").split_once('=');
+        let entry = entry.filter(|(name, _)| !name.trim().contains(' '));
+        match entry.and_then(|(name, rest)| Some((name.trim(), value(rest, &mut lines)?))) {
+            Some((_, value)) if value.is_empty() || value.contains('\0') => {}
+            Some((name, value)) => drop(values.insert(name.to_owned(), value)),
+            None if line.trim().is_empty() => {}
+            None => warn(format!("{}:{number} is not NAME=value", workspace.machine.show(path))),
         }
     }
     values
+}
+
+/// The value after `=`. Nothing in it is expanded, because a secret may well hold `$` or `\`.
+/// One in quotes may go on over `more` lines.
+fn value<'a>(text: &'a str, more: &mut impl Iterator<Item = (&'a str, usize)>) -> Option<String> {
+    let Some(quote) = text.trim_start().chars().next().filter(|c| ['"', '\''].contains(c)) else {
+        return Some(text.split(" #").next()?.trim().to_owned());
+    };
+    let mut quoted = text.trim_start()[1..].to_owned();
+    loop {
+        let closes = |(at, _): &(usize, &str)| {
+            matches!(quoted[at + 1..].trim_start().chars().next(), None | Some('#'))
+        };
+        match quoted.match_indices(quote).find(closes) {
+            Some((end, _)) if quote == '"' => {
+                return Some(quoted[..end].replace("\\n", "\n").replace("\\\"", "\""));
+            }
+            Some((end, _)) => return Some(quoted[..end].to_owned()),
+            None => quoted = format!("{quoted}\n{}", more.next()?.0),
+        }
+    }
 }

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use skillpkg_index_format::Name;
 
-use super::{InstallReport, Options};
+use super::plan::{Action, Plan};
+use super::{InstallReport, Obstacles, Options};
 use crate::agents::{Agent, smith};
 use crate::environments::{self, Readiness, Variables};
 use crate::lockfile::Pins;
@@ -15,6 +16,58 @@ use crate::roots::scan::Installed;
 use crate::roots::shadowing::View;
 use crate::roots::{Layout, Ledger, Root};
 use crate::{Note, Result, ScopeKind, Workspace, some_of};
+
+/// Warns of copies that go although the user did not ask for that.
+pub(super) fn on_removals(workspace: &Workspace, plan: &Plan, pins: &Pins, revoked: &Obstacles) {
+    let warn = |text| workspace.client.note(Note::warning(text));
+    let show = |path| workspace.machine.show(path);
+    for action in &plan.actions {
+        match action {
+            Action::Remove { old, .. }
+                if revoked.contains_key(action.name()) && old.status.holds_work() =>
+            {
+                warn(format!(
+                    "your changes and settings in {} are now only in its backup",
+                    show(&old.path)
+                ));
+            }
+            Action::Remove { old, .. }
+                if pins.contains_key(action.name()) && !revoked.contains_key(action.name()) =>
+            {
+                let stays = || {
+                    plan.actions.iter().any(|other| matches!(other, Action::Write { to, .. } if to.parent() == old.path.parent()))
+                };
+                let mut detected =
+                    workspace.agents.detect(workspace, workspace.scope.kind).into_iter();
+                let reader = detected.find(|agent| {
+                    agent.install_root(workspace, workspace.scope.kind).as_deref()
+                        == old.path.parent()
+                });
+                if let Some(id) = reader.map(|agent| &agent.id).filter(|_| !stays()) {
+                    let text = format!(
+                        "{id} no longer gets these skills; to go on serving it, run `skillpkg install{} -a {id}`",
+                        workspace.scope.flag()
+                    );
+                    workspace.client.note(Note::plain(text));
+                }
+            }
+            Action::Write { old: Some(old), .. }
+                if !workspace.scope.may_write(&old.path)
+                    && workspace
+                        .lockfile
+                        .pins
+                        .get(action.name())
+                        .is_none_or(|pin| pin.tree != old.receipt.tree) =>
+            {
+                warn(format!(
+                    "{} is replaced, and may have been another project's",
+                    show(&old.path)
+                ));
+            }
+            _ => {}
+        }
+    }
+}
 
 pub(super) fn give(
     workspace: &Workspace,
@@ -47,7 +100,11 @@ pub(super) fn give(
     if served.is_empty() && !alone(workspace.own_order()?) {
         shadowing(workspace, &workspace.view(None)?, &paths);
     }
-    let present = workspace.agents.detect(workspace, ScopeKind::User);
+    let mut present = [ScopeKind::User, workspace.scope.kind]
+        .map(|kind| workspace.agents.detect(workspace, kind))
+        .concat();
+    present.sort_by_key(|agent| &agent.id);
+    present.dedup_by_key(|agent| &agent.id);
     let reads_ours = |agent: &Agent| {
         agent
             .reads(workspace)
@@ -85,7 +142,7 @@ pub(super) fn give(
             smith::missing_lines(workspace.machine, &root, &skills).into_iter().for_each(note);
         } else if !reads_ours(agent) {
             note(Note::warning(format!(
-                "{} does not read {} as it is set up now",
+                "{} does not read the folder `{}` with its present settings or workspace",
                 agent.id,
                 workspace.machine.show(&root)
             )));
@@ -113,7 +170,7 @@ pub(super) fn give(
             Vec::from_iter(ids).join(",")
         );
         note(Note::hint(format!(
-            "no copy went to {}, found on this machine: run `{command}`",
+            "no copy went to {}, which is in use here: run `{command}`",
             some_of(&unserved)
         )));
     }
@@ -155,6 +212,9 @@ fn shadowing(workspace: &Workspace, view: &View, fresh: &BTreeSet<PathBuf>) {
             None => format!("{winner} shadows {losers}"),
             Some(agent) if rule.has_winner() => {
                 format!("{} will load {winner}, which shadows {losers}", agent.id)
+            }
+            Some(agent) if agent.id == "shared" => {
+                format!("{winner} differs from {losers}, and agents disagree on which wins")
             }
             Some(agent) => {
                 format!("`{}` is in both {winner} and {losers}: {} {rule}", group.name, agent.id)

@@ -103,7 +103,17 @@ pub(crate) fn choose(
     sources: &mut Sources,
     wishes: &Wishes,
 ) -> Result<Pins> {
-    let (pins, wanted) = (standing(workspace, sources, wishes)?, wanted(workspace, wishes));
+    let (mut pins, wanted) = (standing(workspace, sources, wishes)?, wanted(workspace, wishes));
+    // Of two sides of a merge, one that is revoked gives way.
+    for (name, spare) in &wishes.spare {
+        let known =
+            pins.get(name).and_then(|pin| Some((pin, registries.named(pin.registry()?).ok()?)));
+        if known.is_some_and(|(pin, known)| {
+            known.current(name).is_ok_and(|file| refuse_revoked(&file, pin).is_err())
+        }) {
+            pins.insert(name.clone(), spare.clone());
+        }
+    }
     let is_fixed = |name: &Name| {
         wishes.fixed.contains_key(name) || pins.get(name).is_some_and(|pin| pin.source().is_some())
     };

@@ -94,7 +94,7 @@ impl<'a, 'w> Fetcher<'a, 'w> {
                     let reason =
                         release.reason.as_ref().map(|why| format!(" ({why})")).unwrap_or_default();
                     client.note(Note::warning(format!(
-                        "{pin} was yanked{reason}: `skillpkg update {}` moves off it",
+                        "{pin} was yanked{reason}: `skillpkg update {}` moves off it, if its range has another",
                         pin.name
                     )));
                 }

@@ -40,6 +40,8 @@ pub(crate) struct Options {
     /// Whether a skill that cannot be put in place earns only a warning, as when removing another.
     pub lenient: bool,
     pub setting_up: bool,
+    /// Skills whose installed copies are revoked, and must go even if their edits conflict.
+    pub condemned: BTreeSet<Name>,
 }
 
 /// Why some skills were left as they are.
@@ -77,8 +79,9 @@ impl Road<'_, '_> {
         let old = &workspace.lockfile.pins;
         let moves = |name: &Name| old.get(name) != pins.get(name);
         let forced = |name: &Name| {
-            options.force
-                && (options.named.is_empty() || options.named.contains(name) || moves(name))
+            options.condemned.contains(name)
+                || options.force
+                    && (options.named.is_empty() || options.named.contains(name) || moves(name))
         };
         let targets = workspace.targets(&self.ledger)?;
         let staging = Staging::new(workspace, &targets, options.dry_run)?;
@@ -89,7 +92,15 @@ impl Road<'_, '_> {
 
         let mut plan = plan::plan(&survey, pins, &BTreeSet::new(), &forced);
         let mut fetcher = Fetcher::new(workspace, registries);
-        let revoked = fetcher.vet(pins, &plan.wanted())?;
+        let revoked = fetcher.vet(pins, &plan.wanted()).or_else(|error| {
+            match options.lenient && plan.wanted().is_empty() {
+                true => {
+                    workspace.client.note(Note::warning(error.message));
+                    Ok(Obstacles::new())
+                }
+                false => Err(error),
+            }
+        })?;
         if !revoked.is_empty() {
             plan = plan::plan(&survey, pins, &revoked.keys().cloned().collect(), &forced);
         }
@@ -104,11 +115,27 @@ impl Road<'_, '_> {
             fetcher.download(&plan.wanted(), self.sources)?;
             staged = stage::stage(workspace, &staging, &mut plan, &fetcher)?;
         }
+        let copies = || survey.iter().flat_map(|place| &place.ours);
+        let stuck = copies().filter(|ours| {
+            plan.obstacles.contains_key(&ours.receipt.name) && !forced(&ours.receipt.name)
+        });
+        let mut stuck =
+            stuck.filter(|ours| plan.obstacles[&ours.receipt.name].code == Code::MergeConflict);
+        if let Some((name, error)) = stuck.find_map(|ours| {
+            Some((&ours.receipt.name, registries.refuse_copy(&ours.receipt).err()?))
+        }) {
+            workspace.client.note(Note::warning(format!(
+                "{error}; your changes to it conflict, and are only in the backup"
+            )));
+            options.condemned.insert(name.clone());
+            drop(staging);
+            return self.attempt(pins);
+        }
         if !blocking(&plan).is_empty() {
             return Ok(Outcome::Blocked(blocking(&plan)));
         }
 
-        let mut report = InstallReport::of(&plan, old, pins, options.dry_run);
+        let mut report = InstallReport::of(&plan, old, pins, &revoked, options.dry_run);
         if !options.dry_run {
             let mut files = Vec::new();
             if !pins.is_empty() || workspace.manifest.exists() || workspace.lockfile.exists() {
@@ -142,6 +169,7 @@ impl Road<'_, '_> {
             environments::after_install(workspace, &touched.cloned().collect(), pins)?;
         }
 
+        advice::on_removals(workspace, &plan, pins, &revoked);
         for (found, status) in &plan.modified {
             let what = format!(
                 "{} is modified: {}",

@@ -18,6 +18,8 @@ pub(crate) enum Action<'a> {
         /// The copy that it replaces, whose edits it takes over unless `discard`.
         old: Option<&'a Ours>,
         discard: bool,
+        /// With no `old`, a copy in a root that is being left, whose edits it takes over instead.
+        donor: Option<&'a Ours>,
         /// Whether something that is not ours is at `to`, to be saved and then replaced.
         evict: bool,
     },
@@ -65,7 +67,7 @@ impl<'a> Plan<'a> {
     /// Whether the outcome depends on merging edits.
     pub(crate) fn merges(&self) -> bool {
         self.actions.iter().any(|action| {
-            matches!(action, Action::Write { old: Some(old), discard: false, .. } if old.status.is_modified())
+            matches!(action, Action::Write { old: Some(old), discard: false, .. } | Action::Write { donor: Some(old), .. } if old.status.is_modified())
         })
     }
 }
@@ -92,9 +94,18 @@ pub(crate) fn plan<'a>(
             });
             let discard =
                 force && old.is_some_and(|old| old.status.holds_work() || old.status.is_modified());
+            let leaving = survey
+                .iter()
+                .filter(|other| !other.is_target && other.prunable.is_none())
+                .flat_map(|other| &other.ours);
+            let donor = leaving
+                .filter(|ours| ours.receipt.name == pin.name && old.is_none() && !force)
+                .max_by_key(|ours| ours.status.holds_work());
             let spoilt = |old: &Ours| old.status.is_modified() || !old.status.modes.is_empty();
             plan.modified.extend(
-                old.filter(|old| !force && old.status.is_modified()).map(|old| (old, &old.status)),
+                old.or(donor)
+                    .filter(|old| !force && old.status.is_modified())
+                    .map(|old| (old, &old.status)),
             );
             if current.is_some_and(|old| !force || !spoilt(old)) {
                 continue;
@@ -106,7 +117,7 @@ pub(crate) fn plan<'a>(
                     Error::new(
                         Code::Occupied,
                         format!(
-                            "{} is in the way of {pin}, and this scope did not install it",
+                            "{} is in the way of {pin}, and has no sound receipt of this scope",
                             to.display()
                         ),
                     )
@@ -122,7 +133,7 @@ pub(crate) fn plan<'a>(
             };
             plan.obstacles.extend(obstacle.map(|error| (pin.name.clone(), error)));
             let evict = place.others.contains_key(&to);
-            plan.actions.push(Action::Write { pin, to, old, discard, evict });
+            plan.actions.push(Action::Write { pin, to, old, discard, donor, evict });
         }
         for old in place.ours.iter().filter(|ours| !used.contains(&ours.path)) {
             let name = &old.receipt.name;

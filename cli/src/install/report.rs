@@ -39,6 +39,8 @@ pub enum ChangeKind {
     Installed,
     Updated,
     Removed,
+    /// It stays, but a copy of it went.
+    Pruned,
 }
 
 #[derive(Serialize)]
@@ -48,7 +50,13 @@ pub struct Backup {
 }
 
 impl InstallReport {
-    pub(super) fn of(plan: &Plan, old: &Pins, new: &Pins, dry_run: bool) -> Self {
+    pub(super) fn of(
+        plan: &Plan,
+        old: &Pins,
+        new: &Pins,
+        revoked: &super::Obstacles,
+        dry_run: bool,
+    ) -> Self {
         let mut changes: BTreeMap<&Name, Change> = BTreeMap::new();
         let change = |name: &Name, action, version: &Version, previous: Option<&Version>| Change {
             name: name.clone(),
@@ -90,8 +98,13 @@ impl InstallReport {
         }
         for action in &plan.actions {
             if let Action::Remove { old, .. } = action {
-                let removal =
-                    change(action.name(), ChangeKind::Removed, &old.receipt.version, None);
+                let stays = new.contains_key(action.name()) && !revoked.contains_key(action.name());
+                let removal = change(
+                    action.name(),
+                    if stays { ChangeKind::Pruned } else { ChangeKind::Removed },
+                    &old.receipt.version,
+                    None,
+                );
                 changes.entry(action.name()).or_insert(removal).removed.push(old.path.clone());
             }
         }

@@ -13,6 +13,7 @@ use skillpkg_registry::VerifiedArchive;
 use super::fetch::Fetcher;
 use super::plan::{Action, Plan};
 use super::swap::Staging;
+use crate::edits::backup::Copying;
 use crate::edits::carry::Carry;
 use crate::lockfile::Pin;
 use crate::receipt::Receipt;
@@ -35,7 +36,8 @@ pub(super) fn stage(
     let task = workspace.client.progress.start("Unpacking", slots.len() as u64);
     let build = |(action, slot): (&Action, &PathBuf)| {
         workspace.client.checkpoint()?;
-        let Action::Write { pin, old, discard, .. } = action else { return Ok(None) };
+        let Action::Write { pin, old, discard, donor, .. } = action else { return Ok(None) };
+        let old = old.or(*donor);
         let files =
             unpack(pin, &fetcher.archive(pin)?, slot).map_err(|error| error.context(pin))?;
         let mut conflicts = Vec::new();
@@ -52,7 +54,12 @@ pub(super) fn stage(
             } else {
                 carry.edits(&|| fetcher.original(&old.receipt))?
             };
-            conflicts.extend(carry.extras()?.into_iter().filter(|_| !discard));
+            conflicts.extend(
+                carry
+                    .extras(if donor.is_some() { Copying::Plain } else { Copying::Linked })?
+                    .into_iter()
+                    .filter(|_| !discard),
+            );
         }
         let receipt =
             Receipt::new(workspace.scope.kind, pin.name.clone(), pin.version.clone(), files);

@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use fs_err as fs;
 use rayon::prelude::*;
 use skillpkg_index_format::Name;
-use skillpkg_index_format::archive::entry_file;
 
 use crate::edits::{Status, StatusCache};
 use crate::lockfile::Pins;
 use crate::machine::real;
 use crate::manifest::Source;
 use crate::receipt::Receipt;
+use crate::roots::scan::is_a_skill;
 use crate::roots::{Layout, Ledger, Root, distinct};
-use crate::{Code, Error, Result, Workspace};
+use crate::{Code, Error, Result, ScopeKind, Workspace};
 
 /// A folder that this scope installed.
 #[derive(Debug, Clone)]
@@ -51,6 +51,19 @@ pub(crate) fn take(
     let scope = workspace.scope;
     let written = ledger.roots(scope);
     let former = written.iter().map(|(path, _)| path.clone()).chain([scope.own_root()]);
+    // A fresh clone has no ledger, but may hold committed copies of skills that have since gone.
+    let in_project = workspace
+        .agents
+        .0
+        .iter()
+        .filter_map(|agent| agent.project.as_ref())
+        .filter(|root| root.starts_with('.'));
+    let in_project: BTreeSet<&String> =
+        in_project.filter(|_| scope.kind == ScopeKind::Project).collect();
+    let former = former.chain(in_project.into_iter().map(|root| scope.folder.join(root)));
+    let is_recorded = |path: &PathBuf| {
+        *path == scope.own_root() || written.iter().any(|(known, _)| known == path)
+    };
     let former = former
         .filter(|path| workspace.roots.is_empty() && path.exists() && workspace.may_use(path));
     let former = former.map(|path| (Root { path, layout: Layout::Versioned }, false));
@@ -81,7 +94,7 @@ pub(crate) fn take(
             children => children?.collect::<Result<_, _>>()?,
         };
         let names: Vec<_> = children.iter().map(fs::DirEntry::file_name).collect();
-        if is_target && entry_file(names.iter().filter_map(|name| name.to_str())).is_some() {
+        if is_target && is_a_skill(&root.path, &names) {
             let message =
                 format!("{} is a skill, so no other can be installed in it", root.path.display());
             return Err(Error::new(Code::Occupied, message)
@@ -143,6 +156,13 @@ pub(crate) fn take(
                 at_home.insert(pin.name.clone());
             }
         }
+        let gone = || {
+            ours.iter()
+                .map(|ours| ours.receipt.name.clone())
+                .filter(|name| !pins.contains_key(name))
+                .collect()
+        };
+        let prunable = prunable.or_else(|| (!is_target && !is_recorded(&root.path)).then(gone));
         Ok(Surveyed { root, is_target, prunable, ours, others, at_home })
     };
     roots.into_iter().map(look).collect()

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
 use skillpkg_registry::disk::normalize;
@@ -14,7 +15,7 @@ use crate::sources::{Contents, Package};
 
 static DOWNLOAD_AND_RUN: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let shapes = [
-        r"\b(curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod)\b[^|\n]*\|\s*(sudo\s+(-\S+\s+)*)?((ba|z|da)?sh|iex|python3?\s*(-\s*)?$|node\s*$)\b",
+        r"\b(curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod)\b[^|\n]*\|\s*(sudo\s+(-\S+\s+)*)?(\S*/)?(((ba|z|da)?sh|iex)\b|(python3?|node)(\s+-(\s|`|$)|\s*(`|$)))",
         r"\b((ba|z)?sh|eval|source)\s+(-c\s+)?.?[<$]\((curl|wget)\b",
         r"\biex\s*\(.*DownloadString",
         r"\bbase64\s+(-d|--decode)\b.*\|\s*(ba|z)?sh\b",
@@ -36,7 +37,7 @@ fn is_invisible(c: char) -> bool {
 pub(super) fn check(file: &mut Findings, text: &str, package: &Package, contents: &Contents) {
     let is_markdown = file.file.to_lowercase().ends_with(".md");
     let is_entry = file.file == package.entry && is_markdown;
-    let mut variables = BTreeSet::new();
+    let (mut variables, mut command) = (BTreeSet::new(), String::new());
     for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
         if let Some(c) = line.chars().find(|c| is_invisible(*c)) {
             file.warn(
@@ -45,8 +46,10 @@ pub(super) fn check(file: &mut Findings, text: &str, package: &Package, contents
                 "remove it",
             );
         }
+        // A command may go on over several lines.
+        command = command.strip_suffix('\\').unwrap_or_default().to_owned() + line;
         if (is_markdown || file.file.ends_with(".sh"))
-            && DOWNLOAD_AND_RUN.as_ref().is_some_and(|shape| shape.is_match(line))
+            && DOWNLOAD_AND_RUN.as_ref().is_some_and(|shape| shape.is_match(&command))
         {
             file.warn(
                 index + 1,
@@ -81,7 +84,8 @@ pub(super) fn check(file: &mut Findings, text: &str, package: &Package, contents
         let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else {
             continue;
         };
-        let target = dest_url.split(['#', '?']).next().unwrap_or_default().replace("%20", " ");
+        let target = percent_decode_str(dest_url.split(['#', '?']).next().unwrap_or_default())
+            .decode_utf8_lossy();
         // A bare word such as `url` is a placeholder in an example.
         if !target.contains(['.', '/'])
             || target.contains([':', '{', '$', '@', '<'])
@@ -90,7 +94,7 @@ pub(super) fn check(file: &mut Findings, text: &str, package: &Package, contents
             continue;
         }
         let exists = |from: &Path| {
-            let path = normalize(&from.join(&target)).to_string_lossy().replace('\\', "/");
+            let path = normalize(&from.join(&*target)).to_string_lossy().replace('\\', "/");
             let mut packed = contents.files.keys().map(|packed| packed.as_str());
             path.is_empty()
                 || packed.any(|packed| {

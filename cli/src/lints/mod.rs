@@ -168,10 +168,11 @@ pub(crate) fn check(
         if bytes.starts_with(LFS_POINTER) {
             file.warn(1, "this is a Git LFS pointer, not the file", "run `git lfs pull`");
         }
-        let Ok(text) = str::from_utf8(&bytes) else { continue };
-        if !text.contains('\0') {
-            content::check(&mut file, text, package, &contents);
+        if bytes.contains(&0) {
+            continue;
         }
+        let text = &*String::from_utf8_lossy(&bytes);
+        content::check(&mut file, text, package, &contents);
         if path == "skill.py" && counts("agent-code") {
             agent_code::check(&mut file, text);
         } else if let Some(name) = path.strip_prefix("actions/").filter(|_| counts("agent-smith")) {

@@ -137,6 +137,9 @@ impl Manifest {
             };
             notes.push(Note::warning(format!("`{key}` in {} {why}", path.display())));
         }
+        if contents.own_agents.iter().any(|agent| agent.id.is_empty()) {
+            return Err(bad(": an [[agent]] has no `id`".to_owned()).hint("give it one"));
+        }
         for (index, entry) in contents.registries.iter().enumerate() {
             check_registry_name(&entry.name).map_err(|error| Error {
                 code: Code::BadManifest,

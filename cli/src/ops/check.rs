@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::lints::{self, Finding, Severity};
-use crate::sources::{Package, Sources, Spec};
+use crate::registries::Known;
+use crate::sources::{Package, Sources};
 use crate::{Code, Context, Error, Result, plural};
 
 #[derive(Serialize)]
@@ -34,9 +35,10 @@ pub fn check(
     agents.extend(workspace.agents.0.iter().filter(|_| ids.is_empty()));
     let (mut sources, mut packages) = (Sources::new(context), Vec::new());
     for path in paths {
-        packages.extend(sources.find(&Spec::parse_source(path, &context.machine.cwd)?.0, &[])?);
+        packages.extend(sources.find_typed(path, &[])?);
     }
     let (_, differing) = crate::sources::one_of_each(packages.clone());
+    let registries = workspace.registries(true)?;
     let check = |package: &Package| {
         let mut findings = lints::check(package, &agents, !ids.is_empty(), strict)
             .map_err(|error| error.context(package.place()))?;
@@ -51,6 +53,36 @@ pub fn check(
                 },
             ),
         );
+        for (name, range) in package.skill.head.dependencies.iter().flatten() {
+            // A registry that cannot be reached may well have it.
+            let offers = |known: &Known| {
+                known.current(name).map_or(true, |file| {
+                    file.releases.iter().any(|release| range.matches(&release.version))
+                })
+            };
+            if !packages.iter().any(|other| other.skill.name.as_ref() == Some(name))
+                && !registries.0.iter().any(offers)
+            {
+                findings.push(Finding {
+                    file: package.entry.clone(),
+                    line: package.skill.head.yaml_line
+                        + package
+                            .skill
+                            .head
+                            .yaml
+                            .lines()
+                            .position(|line| line.contains(name.as_str()))
+                            .unwrap_or(0),
+                    severity: if registries.0.len() > 1 {
+                        Severity::Error
+                    } else {
+                        Severity::Warning
+                    },
+                    message: format!("no configured registry has `{name}` {range}"),
+                    cure: "publish it first, or in the same command".to_owned(),
+                });
+            }
+        }
         let path =
             package.on_disk().map_or_else(|| package.place(), |path| context.machine.show(&path));
         Ok(CheckedSkill { name: package.label(), path, findings })

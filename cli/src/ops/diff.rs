@@ -9,6 +9,7 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::{Name, Range};
 use skillpkg_registry::VerifiedArchive;
 
+use crate::environments::declared::script_block;
 use crate::install::fetch::Fetcher;
 use crate::install::survey;
 use crate::lockfile::{Locked, Lockfile, Pin, Pins};
@@ -192,19 +193,18 @@ fn between(
     let mut side = |pin: &Pin| {
         let archive = match &pin.from {
             Locked::Source { .. } => sources.archive(pin)?,
-            Locked::Release { registry, sha256, .. } => match workspace.client.cache().load(sha256)
-            {
-                Some(archive) => archive,
-                None => {
-                    let known = registries.named(registry)?;
-                    let file = known.current(&pin.name)?;
-                    let release = file.get(&pin.version).ok_or_else(|| {
-                        Error::new(Code::NotFound, format!("registry `{registry}` has no {pin}"))
-                    })?;
-                    known.check_pin(pin, release)?;
-                    known.registry.archive(release)?
+            Locked::Release { registry, .. } => {
+                let known = registries.named(registry)?;
+                let file = known.current(&pin.name)?;
+                let release = file.get(&pin.version).ok_or_else(|| {
+                    Error::new(Code::NotFound, format!("registry `{registry}` has no {pin}"))
+                })?;
+                known.check_pin(pin, release)?;
+                if let Err(error) = crate::registries::refuse_revoked(&file, pin) {
+                    workspace.client.note(crate::Note::warning(error.message));
                 }
-            },
+                known.registry.archive(release)?
+            }
         };
         unpack(&archive)
     };
@@ -240,6 +240,13 @@ fn unpack(archive: &VerifiedArchive) -> Result<Side> {
     files.iter().map(read).collect()
 }
 
+/// A file as text, with any byte that is not UTF-8 spelled out, or `None` if it is binary.
+fn text_of(bytes: &[u8]) -> Option<String> {
+    let spell =
+        |chunk: std::str::Utf8Chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii());
+    (!bytes.contains(&0)).then(|| bytes.utf8_chunks().map(spell).collect())
+}
+
 fn compare(name: &Name, from: String, to: String, old: &Side, new: &Side) -> Difference {
     let (mut highlights, mut files) = (Vec::new(), Vec::new());
     for path in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
@@ -250,11 +257,14 @@ fn compare(name: &Name, from: String, to: String, old: &Side, new: &Side) -> Dif
             (_, None) => "removed",
             _ => "changed",
         };
-        let [old_text, new_text] = [before, after].map(|file| {
-            file.map_or(Some(""), |(bytes, _)| {
-                str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'))
-            })
-        });
+        let texts = [before, after]
+            .map(|file| file.map_or(Some(String::new()), |(bytes, _)| text_of(bytes)));
+        let [old_text, new_text] = [texts[0].as_deref(), texts[1].as_deref()];
+        if new_text.is_none() && path.to_lowercase().ends_with(".md") {
+            highlights.push(format!("new bytes that cannot be shown: {path}"));
+        } else if before.zip(after).is_some_and(|(old, new)| old.1 != new.1) {
+            highlights.push(format!("changed executable bit: {path}"));
+        }
         let file = path.rsplit('/').next().unwrap_or_default();
         let code = ["py", "js", "mjs", "cjs", "ts", "sh", "bash", "ps1", "rb", "bat", "cmd"];
         if after.is_some_and(|(_, executable)| {
@@ -264,7 +274,12 @@ fn compare(name: &Name, from: String, to: String, old: &Side, new: &Side) -> Dif
                 "{} script: {path}",
                 if before.is_none() { "new" } else { "changed" }
             ));
-        } else if file == "requirements.txt" {
+            let block = |text: Option<&str>| script_block(text.unwrap_or_default());
+            highlights.extend(
+                (block(old_text) != block(new_text))
+                    .then(|| format!("changed requirements: {path}")),
+            );
+        } else if file.starts_with("requirements") && file.ends_with(".txt") {
             let lines = new_text
                 .unwrap_or_default()
                 .lines()
@@ -291,12 +306,11 @@ fn compare(name: &Name, from: String, to: String, old: &Side, new: &Side) -> Dif
             .map(|entry| &side[entry].0[..])
             .unwrap_or_default();
         let head = Frontmatter::parse(entry).unwrap_or_default();
-        let text = String::from_utf8_lossy(entry);
-        let used =
-            text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.to_owned()));
-        let used = used.filter(|name| {
-            !name.is_empty() && name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'))
-        });
+        let pattern = regex::bytes::Regex::new(r#"(?:\$\{?|environ(?:\.get\(|\[)["']|getenv\(["']|process\.env\.)([A-Z][A-Z0-9_]{2,})"#).ok();
+        let texts = side.values().map(|(bytes, _)| bytes).filter(|bytes| !bytes.contains(&0));
+        let used = texts.flat_map(|bytes| pattern.iter().flat_map(|pattern| pattern.captures_iter(bytes)));
+        let used = used.map(|found| String::from_utf8_lossy(&found[1]).into_owned());
+        let hooks = head.keys.iter().filter(|key| *key == "hooks").map(|key| ("frontmatter", key.clone()));
         let skills = head
             .dependencies
             .iter()
@@ -311,7 +325,7 @@ fn compare(name: &Name, from: String, to: String, old: &Side, new: &Side) -> Dif
             .chain(&head.requires.any_bins)
             .map(|name| ("program", name.clone()));
         let tools = head.allowed_tools.iter().map(|name| ("allowed tool", name.clone()));
-        variables.chain(programs).chain(skills).chain(tools).collect::<BTreeSet<_>>()
+        variables.chain(programs).chain(skills).chain(tools).chain(hooks).collect::<BTreeSet<_>>()
     });
     highlights.extend(after.difference(&before).map(|(kind, what)| format!("new {kind}: {what}")));
     highlights.sort_by_key(|line| !line.starts_with("new"));

@@ -9,6 +9,7 @@ use super::list::ListedRoot;
 use crate::agents::{Agent, Rule, smith};
 use crate::environments::declared::Declared;
 use crate::environments::{self, Readiness, Variables};
+use crate::install::survey::{self, Surveyed};
 use crate::lints::{Severity, agent_code};
 use crate::registries::refuse_revoked;
 use crate::roots::Ledger;
@@ -116,8 +117,8 @@ pub fn doctor(context: Context, ids: &[String]) -> Result<Diagnosis> {
 
 /// Locked skills that are revoked, by what was last accepted, or not installed.
 fn pins(workspace: &Workspace, problems: &mut Vec<Error>) -> Result<Vec<Symptom>> {
-    let (registries, targets) =
-        (workspace.registries(false)?, workspace.targets(&Ledger::load(workspace.scope)?)?);
+    let ledger = Ledger::load(workspace.scope)?;
+    let (registries, targets) = (workspace.registries(false)?, workspace.targets(&ledger)?);
     let mut findings = Vec::new();
     for known in &registries.0 {
         let here = workspace
@@ -130,23 +131,46 @@ fn pins(workspace: &Workspace, problems: &mut Vec<Error>) -> Result<Vec<Symptom>
             findings.push(symptom(Severity::Warning, error.message, error.hints.join("; ")));
         }
     }
-    for pin in workspace.lockfile.pins.values() {
+    let install = format!("run `skillpkg install{}`", workspace.scope.flag());
+    let pins = &workspace.lockfile.pins;
+    for name in workspace.manifest.skills.keys().filter(|name| !pins.contains_key(*name)) {
+        findings.push(symptom(
+            Severity::Error,
+            format!("`{name}` is in the manifest, but not locked"),
+            &install,
+        ));
+    }
+    let survey = survey::take(workspace, &targets, &ledger, pins, &Default::default(), None)?;
+    for pin in pins.values() {
         let file = pin
             .registry()
             .and_then(|name| registries.named(name).ok()?.registry.index(&pin.name).ok());
-        if let Some(Err(error)) = file.map(|file| refuse_revoked(&file, pin)) {
+        let copies = survey
+            .iter()
+            .flat_map(|place| &place.ours)
+            .filter(|ours| ours.receipt.name == pin.name);
+        let mut verdicts = file
+            .iter()
+            .map(|file| refuse_revoked(file, pin))
+            .chain(copies.map(|ours| registries.refuse_copy(&ours.receipt)));
+        let lacks = |place: &&Surveyed| {
+            place.is_target
+                && !place.at_home.contains(&pin.name)
+                && !place
+                    .ours
+                    .iter()
+                    .any(|ours| ours.receipt.name == pin.name && ours.receipt.tree == pin.tree)
+        };
+        if let Some(error) = verdicts.find_map(Result::err) {
             findings.push(symptom(Severity::Error, &error.message, error.hints.join("; ")));
-            problems.push(Error::new(Code::Revoked, format!("{pin} is revoked")));
-        } else if let Some(root) =
-            targets.iter().find(|root| !root.folder(&pin.name, &pin.version).exists())
-        {
-            let message =
-                format!("{pin} is locked, but is not in {}", workspace.machine.show(&root.path));
-            findings.push(symptom(
-                Severity::Error,
-                message,
-                format!("run `skillpkg install{}`", workspace.scope.flag()),
-            ));
+            problems
+                .push(Error::new(Code::Revoked, format!("a release of `{}` is revoked", pin.name)));
+        } else if let Some(place) = survey.iter().find(lacks) {
+            let message = format!(
+                "{pin} is locked, but is not what is in {}",
+                workspace.machine.show(&place.root.path)
+            );
+            findings.push(symptom(Severity::Error, message, &install));
         }
     }
     Ok(findings)
@@ -260,6 +284,20 @@ fn examine(
         findings.extend(root.notes.iter().map(|note| {
             symptom(Severity::Warning, format!("{}: {note}", show(&root.path)), "mend or remove it")
         }));
+        // These two look for skills at any depth.
+        let mut deep = ignore::WalkBuilder::new(&root.path);
+        let deep = deep.standard_filters(false).max_depth(Some(8)).build().flatten();
+        for found in
+            deep.take(if ["codex", "opencode"].contains(&agent.id.as_str()) { 200_000 } else { 0 })
+        {
+            if found.depth() > 2 && found.file_name() == "SKILL.md" {
+                findings.push(symptom(
+                    Severity::Warning,
+                    format!("{} also loads {}", agent.id, show(found.path())),
+                    "remove or rename it, if it is not meant as a skill",
+                ));
+            }
+        }
         for stray in root.strays.iter().filter(|_| agent.id == "agent-smith") {
             findings.push(symptom(
                 Severity::Error,

@@ -118,6 +118,24 @@ pub fn import(context: Context, file: Option<&Path>, dry_run: bool) -> Result<Im
             Err(error) => report.problems.push(error.context(format!("`{key}`"))),
         }
     }
+    let registries = workspace.registries(false)?;
+    for pin in wishes.fixed.clone().into_values() {
+        let absent = |name: &&Name| {
+            !wishes.fixed.contains_key(*name)
+                && !workspace.lockfile.pins.contains_key(*name)
+                && matches!(registries.first_with(name), Ok(None))
+        };
+        if let Some(name) = pin.dependencies.keys().find(absent) {
+            report.problems.push(
+                Error::new(
+                    Code::NotFound,
+                    format!("`{}` needs `{name}`, which no registry has", pin.name),
+                )
+                .hint("install that skill, and import again"),
+            );
+            wishes.fixed.remove(&pin.name);
+        }
+    }
     report.pinned = wishes.fixed.keys().cloned().collect();
     let entries = wishes
         .fixed
@@ -130,10 +148,17 @@ pub fn import(context: Context, file: Option<&Path>, dry_run: bool) -> Result<Im
         .get("shared")?
         .install_root(&context, scope.kind)
         .filter(|root| root.exists());
-    if let Some(root) = shared.filter(|_| !report.pinned.is_empty())
-        && !workspace.targets(&ledger)?.iter().any(|target| target.path == root)
-    {
-        workspace.manifest.add_agent("shared")?;
+    if let Some(root) = shared.filter(|_| !report.pinned.is_empty()) {
+        let served = workspace.served_agents(&ledger)?;
+        let reads_it = served
+            .iter()
+            .any(|agent| agent.install_root(&context, scope.kind).as_ref() == Some(&root));
+        let ids: Vec<String> = served
+            .iter()
+            .map(|agent| agent.id.clone())
+            .chain((!reads_it).then(|| "shared".to_owned()))
+            .collect();
+        ids.iter().try_for_each(|id| workspace.manifest.add_agent(id))?;
     }
 
     let targets = workspace.targets(&ledger)?;
@@ -169,7 +194,6 @@ pub fn import(context: Context, file: Option<&Path>, dry_run: bool) -> Result<Im
         .hint("`-g` imports the user's skills"));
     }
     if !dry_run && !report.pinned.is_empty() {
-        let registries = workspace.registries(false)?;
         let pins = choose::choose(&workspace, &registries, &mut sources, &wishes)?;
         for (path, receipt) in receipts {
             disk::Pending::within(&scope.private, &path, &receipt.to_bytes()?, false)

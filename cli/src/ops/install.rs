@@ -103,6 +103,16 @@ pub fn install(context: Context, request: &Install) -> Result<InstallReport> {
             }
         }
     }
+    if let Some((name, _)) = entries
+        .iter()
+        .find(|(name, asked)| entries.iter().any(|other| other.0 == *name && other.1 != *asked))
+    {
+        return Err(Error::new(
+            Code::Usage,
+            format!("`{name}` is asked for twice, in different ways"),
+        )
+        .hint("a scope holds one version of a name"));
+    }
     let before = workspace.manifest.clone();
     workspace.manifest.set_skills(&entries)?;
     if request.locked && entries.is_empty() {
@@ -138,6 +148,7 @@ pub fn install(context: Context, request: &Install) -> Result<InstallReport> {
         named,
         lenient: false,
         setting_up: request.setting_up,
+        ..Options::default()
     };
     Road { workspace: &workspace, registries: &registries, sources: &mut sources, ledger, options }
         .travel(&pins)
@@ -160,6 +171,12 @@ fn record_registries(
 /// Records the agents asked for: in the manifest when skills are added, else for this checkout.
 fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<Ledger> {
     let (mut ledger, mut ids) = (Ledger::load(workspace.scope)?, request.agents.clone());
+    for id in request.forget_agents.iter().filter(|id| !ledger.agents.contains(*id)) {
+        workspace.agents.get(id)?;
+        workspace.client.note(Note::plain(format!(
+            "this checkout had not added {id}; see `agents` in the manifests"
+        )));
+    }
     ledger.agents.retain(|id| !request.forget_agents.contains(id));
     for id in &ids {
         let (agent, kind) = (workspace.agents.get(id)?, workspace.scope.kind);
@@ -192,7 +209,10 @@ fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<Ledger> {
         }
     }
     for id in ids {
-        match request.specs.is_empty() {
+        // Teammates do not know an agent that only this user has defined.
+        let private = workspace.scope.kind == ScopeKind::Project
+            && workspace.user.own_agents.iter().any(|own| own.id == id);
+        match request.specs.is_empty() || private {
             true => drop(ledger.agents.insert(id)),
             false => workspace.manifest.add_agent(&id)?,
         }
@@ -208,7 +228,14 @@ fn take(
     names: &[String],
     picker: Option<Picker>,
 ) -> Result<Vec<(Name, Package)>> {
-    let (all, differing) = sources::one_of_each(sources.find(source, names)?);
+    let mut found = sources.find(source, names)?;
+    // A site hands over only what is named, which may depend on its other skills.
+    if found.iter().any(|package| {
+        package.skill.head.dependencies.as_ref().is_ok_and(|needed| !needed.is_empty())
+    }) {
+        found = sources.find(source, &[])?;
+    }
+    let (all, differing) = sources::one_of_each(found);
     let mut chosen = match (names, picker) {
         ([], _) if all.len() == 1 => all.clone(),
         ([], Some(pick)) => {

@@ -11,6 +11,8 @@ use crate::{Code, Context, Note, Result};
 #[derive(Serialize)]
 pub struct Outdated {
     pub skills: Vec<Behind>,
+    #[serde(skip)]
+    pub problems: Vec<crate::Error>,
 }
 
 #[derive(Serialize)]
@@ -42,11 +44,17 @@ pub fn outdated(context: Context, names: &[Name]) -> Result<Outdated> {
             .collect();
         (!here.is_empty()).then(|| known.refresh(&here)).transpose()?;
     }
-    let mut skills = Vec::new();
+    let (mut skills, mut problems) = (Vec::new(), Vec::new());
     for pin in asked() {
         let (name, locked) = (pin.name.clone(), pin.version.clone());
         if let Some(source) = pin.source() {
-            let package = sources.get(&name, source, None)?;
+            let package = match sources.get(&name, source, None) {
+                Ok(package) => package,
+                Err(error) => {
+                    problems.push(error.context(format!("`{name}`")));
+                    continue;
+                }
+            };
             let tree = package.tree()?;
             let newest =
                 Some(package.skill.version.clone().unwrap_or_else(|| Version::of_tree(&tree)));
@@ -98,5 +106,5 @@ pub fn outdated(context: Context, names: &[Name]) -> Result<Outdated> {
             });
         }
     }
-    Ok(Outdated { skills })
+    Ok(Outdated { skills, problems })
 }

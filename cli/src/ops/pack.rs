@@ -10,7 +10,7 @@ use skillpkg_index_format::{Digest, Name, Version};
 use skillpkg_registry::disk;
 
 use crate::lints::LFS_POINTER;
-use crate::sources::{self, Contents, Package, Sources, Spec, secrets};
+use crate::sources::{self, Contents, Package, Sources, secrets};
 use crate::{Client, Code, Context, Error, Note, Result, plural, some_of};
 
 /// Which skills to pack, and as what.
@@ -38,13 +38,17 @@ pub(super) fn prepare(
     selection: &Selection,
 ) -> Result<(Vec<Prepared>, Vec<Error>)> {
     let (mut sources, mut packages) = (Sources::new(context), Vec::new());
-    let mut names = selection.skills.clone();
+    let (names, mut problems) = (&selection.skills, Vec::new());
     for path in &selection.paths {
-        let (source, skill) = Spec::parse_source(path, &context.machine.cwd)?;
-        names.extend(skill);
-        packages.extend(sources.find(&source, &names)?);
+        match sources.find_typed(path, names) {
+            Ok(found) => packages.extend(found),
+            Err(error) => problems.push(error),
+        }
     }
-    let packages = if names.is_empty() { packages } else { sources::select(packages, &names)? };
+    if packages.is_empty() {
+        return Ok((Vec::new(), problems));
+    }
+    let packages = if names.is_empty() { packages } else { sources::select(packages, names)? };
     let (packages, differing) = sources::one_of_each(packages);
     if selection.name.is_some() && packages.len() > 1 {
         return Err(Error::new(
@@ -57,7 +61,7 @@ pub(super) fn prepare(
         Error::new(Code::BadSkill, format!("{}: {why}", package.place()))
             .hint("publish one of the two alone, with `--name`")
     };
-    let mut problems: Vec<Error> = differing.into_iter().map(refuse).collect();
+    problems.extend(differing.into_iter().map(refuse));
     let task = context.client.progress.start("Packing", packages.len() as u64);
     let one = |package: Package| {
         task.advance(1);

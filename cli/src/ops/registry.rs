@@ -200,7 +200,9 @@ pub fn export(
     title: Option<&str>,
 ) -> Result<Exported> {
     with(context, Some(typed), |known, _| {
-        known.registry.export(folder, title.unwrap_or(&known.entry.name))
+        known.registry.export(folder, title.unwrap_or(&known.entry.name), &|release| {
+            known.check_signature(release)
+        })
     })
 }
 

@@ -39,9 +39,24 @@ pub fn remove(context: Context, names: &[Name], dry_run: bool) -> Result<Install
         }
         context.client.note(Note::plain(text));
     }
-    let named = names.into_iter().filter(|name| !pins.contains_key(name)).collect();
-    let options = Options { dry_run, named, lenient: true, ..Options::default() };
+    let named: std::collections::BTreeSet<Name> =
+        names.into_iter().filter(|name| !pins.contains_key(name)).collect();
+    let options = Options { dry_run, named: named.clone(), lenient: true, ..Options::default() };
     let ledger = Ledger::load(context.scope)?;
-    Road { workspace: &workspace, registries: &registries, sources: &mut sources, ledger, options }
-        .travel(&pins)
+    let report = Road {
+        workspace: &workspace,
+        registries: &registries,
+        sources: &mut sources,
+        ledger,
+        options,
+    }
+    .travel(&pins)?;
+    for change in report
+        .changes
+        .iter()
+        .filter(|change| named.contains(&change.name) && change.removed.is_empty())
+    {
+        context.client.note(Note::warning(format!("`{0}` is unpinned, but no folder of it with a sound receipt was in these roots; `skillpkg which {0}` finds any other", change.name)));
+    }
+    Ok(report)
 }

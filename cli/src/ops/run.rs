@@ -6,14 +6,14 @@ use std::process::Command;
 
 use skillpkg_index_format::Name;
 
-use crate::environments::declared::Declared;
+use crate::environments::declared::{Declared, has_script_block};
 use crate::environments::{Home, Readiness, Variables};
 use crate::machine::real;
 use crate::registries::refuse_revoked;
 use crate::roots::Ledger;
 use crate::roots::scan::Installed;
 use crate::text::read_start;
-use crate::{Code, Context, Error, Note, Result, Scope, ScopeKind, Workspace, platform};
+use crate::{Code, Context, Error, Note, Result, Workspace, platform};
 
 /// The copies that this scope installed of a skill that it locks.
 pub(super) fn locked_copies(workspace: &Workspace, name: &str) -> Result<Vec<Installed>> {
@@ -28,7 +28,7 @@ pub(super) fn locked_copies(workspace: &Workspace, name: &str) -> Result<Vec<Ins
     Ok(copies.filter(|copy| copy.receipt.is_some() && !copy.path.is_symlink()).collect())
 }
 
-/// The scope's locked copies of a skill, or else the one that wins. There is at least one.
+/// The scope's locked copies of a skill, or else the one that wins and its twins. There is at least one.
 pub(super) fn copies_of(workspace: &Workspace, name: &str) -> Result<Vec<Installed>> {
     let mut copies = locked_copies(workspace, name)?;
     let is_path = name.starts_with(['.', '/', '~']);
@@ -41,15 +41,17 @@ pub(super) fn copies_of(workspace: &Workspace, name: &str) -> Result<Vec<Install
         refuse_if_pin_revoked(workspace, pin)?;
     }
     if copies.is_empty() {
-        let path = match is_path {
-            true => workspace.machine.expand(name, &workspace.machine.cwd),
-            false => workspace.view(None)?.group(name)?.copies[0].installed.path.clone(),
+        let paths = match is_path {
+            true => vec![workspace.machine.expand(name, &workspace.machine.cwd)],
+            false => workspace.view(None)?.group(name)?.same_as_winner(),
         };
+        let path = &paths[0];
         let not_a_skill = || {
             Error::new(Code::NotFound, format!("{} is not a skill", path.display()))
                 .hint("a skill is a folder with a SKILL.md")
         };
-        copies.push(Installed::read(&path).ok().flatten().ok_or_else(not_a_skill)?);
+        copies.push(Installed::read(path).ok().flatten().ok_or_else(not_a_skill)?);
+        copies.extend(paths[1..].iter().filter_map(|path| Installed::read(path).ok()?));
     }
     Ok(copies)
 }
@@ -64,16 +66,7 @@ fn refuse_if_pin_revoked(workspace: &Workspace, pin: &crate::lockfile::Pin) -> R
 /// Refuses a copy whose release is revoked, by what was last accepted from its registry.
 pub(super) fn refuse_if_revoked(workspace: &Workspace, copy: &Installed) -> Result<()> {
     let Some(receipt) = &copy.receipt else { return Ok(()) };
-    let check = |workspace: &Workspace| match workspace.lockfile.pins.get(&receipt.name) {
-        Some(pin) if pin.version == receipt.version => refuse_if_pin_revoked(workspace, pin),
-        _ => Ok(()),
-    };
-    match (receipt.scope, workspace.scope.kind) {
-        (ScopeKind::User, ScopeKind::Project) => {
-            check(&Context { scope: &Scope::user(workspace.machine), ..workspace.context }.read()?)
-        }
-        _ => check(workspace),
-    }
+    workspace.registries(true)?.refuse_copy(receipt)
 }
 
 /// `words` are `NAME SCRIPT [ARG…]` or `PATH/TO/SCRIPT [ARG…]`.
@@ -130,7 +123,19 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
         if bare_python { ("python".to_owned(), Vec::new()) } else { language(&file) };
     let (home, mut declared) =
         (Home::of(&workspace, &copy), Declared::in_folder(&copy.path, &copy.files));
-    let wanted = declared.python_for(inside).map(|need| need.digest.clone());
+    // With only one venv, there is no doubt which a shell script or the user's own code means.
+    let only = declared
+        .python
+        .first()
+        .filter(|_| declared.python.len() == 1 && (bare_python || language != "python"));
+    let wanted = declared.python_for(inside).or(only).map(|need| need.digest.clone());
+    if declared.python.iter().all(|need| !need.scripts.iter().any(|known| known == inside))
+        && has_script_block(&file)
+    {
+        context.client.note(Note::warning(
+            "this script's PEP 723 block is not set up: only those at the top and in scripts/ are",
+        ));
+    }
     let whole = declared.digest();
     // A script needs only its own language's packages; a shell script may call either.
     declared.python.retain(|need| language != "node" && Some(&need.digest) == wanted.as_ref());
@@ -178,8 +183,10 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
     programs
         .extend(declared.node.iter().map(|need| top.join(need.folder).join("node_modules/.bin")));
     command.env("PATH", prepend("PATH", programs)?).env("SKILL_DIR", &top);
-    if language == "python" {
-        // Skills import their own modules from their top, as in `from core import x`.
+    // Skills import their own packages from their top, as in `from core import x`. A loose module
+    // there could hide one of the standard library's.
+    if bare_python || (language == "python" && !copy.files.iter().any(|name| name.ends_with(".py")))
+    {
         command.env("PYTHONPATH", prepend("PYTHONPATH", vec![top.clone()])?);
     }
     if let Some(venv) = venv {

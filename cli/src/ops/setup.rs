@@ -54,17 +54,22 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
                 .iter()
                 .any(|copy| environments::state(&workspace, copy.installed).is_some())
         });
-        let found: Vec<_> =
-            with_needs.map(|group| (group.name, group.copies[0].installed.path.clone())).collect();
+        let found: Vec<_> = with_needs
+            .map(|group| (group.name.clone(), group.copies[0].installed.path.clone()))
+            .collect();
         for (name, winner) in found {
             let locked = super::run::locked_copies(&workspace, &name)?;
             if request.only_locked && locked.is_empty() {
                 continue;
             }
-            skills.insert(
-                name,
-                if locked.is_empty() { Vec::from_iter(Installed::read(&winner)?) } else { locked },
-            );
+            let twins =
+                || view.group(&name).map_or_else(|_| vec![winner], |group| group.same_as_winner());
+            let copies = if locked.is_empty() {
+                twins().iter().filter_map(|path| Installed::read(path).ok()?).collect()
+            } else {
+                locked
+            };
+            skills.extend((!copies.is_empty()).then_some((name, copies)));
         }
     }
     for name in &request.names {
@@ -93,7 +98,10 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(work.len().min(6)).build();
         let pool = pool.map_err(|error| Error::from_chain(Code::Io, &error))?;
         let build = |copies: &&Vec<Installed>| {
-            let outcome = setup.run(copies);
+            // Copies that do not share a place for their venvs are set up one after another.
+            let home = |copy: &Installed| environments::Home::of(&workspace, copy).folder;
+            let outcome =
+                copies.chunk_by(|a, b| home(a) == home(b)).try_for_each(|copies| setup.run(copies));
             task.advance(1);
             outcome.err()
         };

@@ -61,6 +61,16 @@ pub fn update(context: Context, request: &Update) -> Result<UpdateReport> {
         workspace.manifest = manifest.clone();
         let pins = match choose::choose(&workspace, &registries, &mut sources, &wishes) {
             Err(_) if !held.is_empty() => old.clone(),
+            // A revoked release with no successor keeps its pin, to be reported, and the rest go on.
+            Err(error) if error.code == Code::Revoked => {
+                let stuck = old.values().find(|pin| {
+                    !wishes.fixed.contains_key(&pin.name)
+                        && error.message.contains(&format!("{pin} was revoked"))
+                });
+                let pin = stuck.ok_or(error)?;
+                wishes.fixed.insert(pin.name.clone(), pin.clone());
+                continue;
+            }
             pins => pins?,
         };
         let raise =
@@ -84,6 +94,16 @@ pub fn update(context: Context, request: &Update) -> Result<UpdateReport> {
                 .filter_map(raise)
                 .collect::<Vec<_>>(),
         )?;
+        for (pin, before) in pins
+            .values()
+            .filter_map(|pin| Some((pin, old.get(&pin.name)?)))
+            .filter(|(pin, before)| pin.registry().is_some() && pin.version < before.version)
+        {
+            context.client.note(crate::Note::warning(format!(
+                "{pin} is older than {}, which can no longer be picked",
+                before.version
+            )));
+        }
         let differences = match request.diff {
             true => diff::between_pins(&workspace, &registries, &mut sources, &old, &pins)?,
             false => Vec::new(),

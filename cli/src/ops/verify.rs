@@ -86,6 +86,9 @@ pub fn verify(context: Context) -> Result<Verified> {
             let fault = |code, what: &str| Error::new(code, format!("{} {what}", show(&path)));
             let (state, problem) = match ours {
                 _ if revoked.contains_key(&pin.name) => ("revoked", None),
+                Some(ours) if registries.refuse_copy(&ours.receipt).is_err() => {
+                    ("revoked", registries.refuse_copy(&ours.receipt).err())
+                }
                 None if place.others.contains_key(&path) => (
                     "unmanaged",
                     Some(

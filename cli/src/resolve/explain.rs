@@ -77,12 +77,14 @@ pub(super) fn conflict(solver: &Solver, who: &str, proof: &Proof) -> Result<Erro
             error.message += &format!("\n  {}", why.message);
             error.code = if why.code.is_integrity() { why.code } else { error.code };
         }
-        if !published.is_empty() {
-            error.message += &format!("\n  there is {}", some_of(published.iter().rev()));
+        let usable: BTreeSet<_> = offer.candidates.iter().map(|pin| &pin.version).collect();
+        if !usable.is_empty() {
+            error.message += &format!("\n  there is {}", some_of(usable.iter().rev()));
         }
         let askers: BTreeSet<_> = list.iter().filter_map(|d| d.asker.as_ref()).collect();
         error.hints.push(match (askers.first(), published.last()) {
             (_, None) => format!("publish `{name}`, or add the registry that has it"),
+            _ if usable.is_empty() => format!("`skillpkg info {name}` shows its releases"),
             (Some(asker), _) => format!(
                 "allow another `{name}` or `{asker}`; `skillpkg update {asker} --latest` may do"
             ),

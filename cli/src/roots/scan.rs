@@ -41,6 +41,12 @@ pub(crate) struct Scanned {
     pub notes: Vec<String>,
 }
 
+/// Whether a root with these children is itself a skill. One named `skills` only has a stray file.
+pub(crate) fn is_a_skill(root: &Path, children: &[std::ffi::OsString]) -> bool {
+    !root.ends_with("skills")
+        && entry_file(children.iter().filter_map(|name| name.to_str())).is_some()
+}
+
 pub(crate) fn scan(root: &Path) -> Scanned {
     let mut scanned = Scanned { path: root.to_owned(), exists: true, ..Scanned::default() };
     let mut children: Vec<DirEntry> = match std::fs::read_dir(root) {
@@ -53,7 +59,7 @@ pub(crate) fn scan(root: &Path) -> Scanned {
     };
     children.sort_by_cached_key(DirEntry::file_name);
     let names: Vec<_> = children.iter().map(DirEntry::file_name).collect();
-    if entry_file(names.iter().filter_map(|name| name.to_str())).is_some()
+    if is_a_skill(root, &names)
         && let Ok(Some(itself)) = Installed::read(root)
     {
         scanned.skills.push(itself);
@@ -100,7 +106,9 @@ impl Installed {
                 None
             })
         });
-        let Some(entry) = entry_file(files.iter().map(String::as_str)) else { return Ok(None) };
+        let entry = entry_file(files.iter().map(String::as_str));
+        notes.extend(entry.is_none().then(|| "its entry file is missing".to_owned()));
+        let Some(entry) = entry.or(receipt.as_ref().map(|_| "SKILL.md")) else { return Ok(None) };
         let mut read = |name: &str, head: bool| {
             let child = &children[position(name)?];
             let bytes = match child.file_type() {

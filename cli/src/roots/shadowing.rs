@@ -139,6 +139,17 @@ impl View<'_> {
 }
 
 impl Group<'_> {
+    /// The winner's folder, then those of the copies that are identical to it.
+    pub(crate) fn same_as_winner(&self) -> Vec<PathBuf> {
+        let same = [true].into_iter().chain(self.identical());
+        self.copies
+            .iter()
+            .zip(same)
+            .filter(|(_, same)| *same)
+            .map(|(copy, _)| copy.installed.path.clone())
+            .collect()
+    }
+
     /// For each copy after the first, whether it has the first's content.
     pub(crate) fn identical(&self) -> Vec<bool> {
         let first = (self.copies.len() > 1).then(|| self.copies[0].installed.tree()).flatten();

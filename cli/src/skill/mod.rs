@@ -44,6 +44,13 @@ impl Skill {
             head.quirks.iter().filter(guessed).map(Quirk::to_string).collect();
         notes.extend(broken.iter().map(ToString::to_string));
 
+        // A head that was cut in the middle of a character has no `error_len`.
+        let garbled = files
+            .markdown
+            .filter(|_| broken.is_none())
+            .and_then(|bytes| str::from_utf8(bytes).err()?.error_len());
+        notes.extend(garbled.map(|_| "the entry file is not valid UTF-8".to_owned()));
+
         let source = files.python.map(String::from_utf8_lossy);
         let dict = source.and_then(|source| python::assigned(&source, "SKILL"));
         let from_python = |key| Some(dict.as_ref()?.get(key)?.as_str()?.to_owned());

@@ -107,7 +107,10 @@ impl<'a> Sources<'a> {
     /// The skills at a place that the user typed, limited to `names` unless that is empty.
     pub(crate) fn find(&mut self, source: &Source, names: &[String]) -> Result<Vec<Package>> {
         let Context { machine, client, .. } = self.context;
-        let mut source = source.clone();
+        let mut source = match source {
+            Source::Dir { location } => Spec::folder(location, &machine.cwd),
+            other => other.clone(),
+        };
         let opened = loop {
             let error = match self.open(&source, &machine.cwd, None) {
                 Ok(opened) => break opened,
@@ -119,7 +122,7 @@ impl<'a> Sources<'a> {
                     other => break other?,
                 },
                 Some(other) => other,
-                None => return Err(error),
+                None => return Err(spec::advise(error, &source, &machine.cwd)),
             };
         };
         let opened = opened.downloaded(client, names)?;
@@ -131,9 +134,19 @@ impl<'a> Sources<'a> {
                 Code::NotFound,
                 format!("there is no skill in {}", opened.source),
             )
-            .hint("a skill is a folder with a SKILL.md; `skillpkg new NAME` makes one"));
+            .hint(
+                "a skill is a folder with a SKILL.md; for a bare repository, give a file:// URL",
+            ));
         }
         package::describe_all(&opened, &folders)
+    }
+
+    /// The skills at a path or address that was typed for `pack`, `publish` or `check`.
+    pub(crate) fn find_typed(&mut self, text: &str, names: &[String]) -> Result<Vec<Package>> {
+        match Spec::parse_source(text, &self.context.machine.cwd)? {
+            (source, None) => self.find(&source, names),
+            (source, Some(skill)) => select(self.find(&source, &[])?, &[skill]),
+        }
     }
 
     /// The one skill that a manifest entry means.

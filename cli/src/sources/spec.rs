@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use percent_encoding::percent_decode_str;
 use skillpkg_index_format::{Name, Range};
 use url::Url;
 
@@ -112,10 +113,7 @@ pub(super) fn without_credentials(mut url: Url) -> String {
 
 /// A repository, or a GitHub, GitLab or Gitea page for a folder or file in one.
 fn web_source(mut url: Url) -> Source {
-    let decode = |text: &str| {
-        let text = text.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
-        url::form_urlencoded::parse(text.as_bytes()).map(|(key, _)| key).collect::<String>()
-    };
+    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let fragment = url.fragment().map(decode).filter(|fragment| !fragment.is_empty());
     url.set_fragment(None);
     url.set_query(None);
@@ -144,6 +142,22 @@ fn web_source(mut url: Url) -> Source {
     }
     let path = Some(decode(&inside.join("/"))).filter(|path| !path.is_empty());
     Source::Git { url: url.into(), revision: Some(decode(parts[at])), path }
+}
+
+/// Adds a hint where the user may have meant something on this machine.
+pub(super) fn advise(error: Error, source: &Source, cwd: &Path) -> Error {
+    match source {
+        Source::Git { url, .. } => {
+            match url.strip_prefix("https://github.com/").filter(|path| cwd.join(path).is_dir()) {
+                Some(path) => error.hint(format!("for the folder, type `./{path}`")),
+                None => error,
+            }
+        }
+        Source::Dir { location } if location.contains('#') => {
+            error.hint("for a branch or tag, give a file:// URL")
+        }
+        _ => error,
+    }
 }
 
 /// What else a typed source might mean, given how opening it failed.

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use skillpkg_index_format::RECEIPT_FILE;
 use skillpkg_index_format::archive::entry_file;
 
 use super::leave_out;
@@ -122,7 +123,14 @@ pub(super) fn discover(volume: &dyn Volume, start: &str) -> Result<(Vec<String>,
         };
         let files = children.iter().filter(|(_, node)| *node != Node::Folder);
         if entry_file(files.map(|(name, _)| name.as_str())).is_some() {
-            skills.push(folder);
+            // An installed copy that is only come across is someone else's skill.
+            match seen.len() > 1
+                && volume.on_disk("").is_some()
+                && children.iter().any(|(name, _)| name == RECEIPT_FILE)
+            {
+                true => notes.push(format!("`{folder}` is an installed copy, and was passed over")),
+                false => skills.push(folder),
+            }
             continue;
         }
         for (name, node) in children {

@@ -58,12 +58,25 @@ impl Site<'_> {
 
 impl Registry<'_> {
     /// Writes what has changed since the last export to `folder`. Archives go before the lines
-    /// that name them, so a site that is being served stays sound.
-    pub fn export(&self, folder: &Path, title: &str) -> Result<Exported> {
+    /// that name them, so a site that is being served stays sound. Other installers
+    /// check no signature, so they are offered only what `vouch` accepts.
+    pub fn export(
+        &self,
+        folder: &Path,
+        title: &str,
+        vouch: &dyn Fn(&Release) -> Result<()>,
+    ) -> Result<Exported> {
         let old = disk::read_if_present(&folder.join(LEDGER_FILE))?;
-        if let Some(file) = ["index.html", CONFIG_FILE, DISCOVERY_FILE]
-            .iter()
-            .find(|file| old.is_none() && folder.join(file).exists())
+        if let Some(file) = [
+            "index.html",
+            "catalogue.css",
+            "catalogue.js",
+            CATALOGUE_FILE,
+            CONFIG_FILE,
+            DISCOVERY_FILE,
+        ]
+        .iter()
+        .find(|file| old.is_none() && folder.join(file).exists())
         {
             return Err(Error::new(
                 Code::Occupied,
@@ -135,9 +148,16 @@ impl Registry<'_> {
         for release in &latest {
             rows += &(serde_json::to_string(&Row::from(*release))? + "\n");
         }
+        let warn = |error| {
+            self.client.note(crate::Note::warning(format!(
+                "{error}, so other installers are not offered it"
+            )))
+        };
+        let vouched: Vec<&Release> =
+            latest.iter().copied().filter(|release| vouch(release).map_err(warn).is_ok()).collect();
         let mut shared = vec![
             (CATALOGUE_FILE, rows),
-            (DISCOVERY_FILE, discovery(&latest).to_string()),
+            (DISCOVERY_FILE, discovery(&vouched).to_string()),
             (CONFIG_FILE, serde_json::to_string(&Config::default())? + "\n"),
             // Without it, GitHub Pages leaves out folders that start with a dot.
             (".nojekyll", String::new()),

@@ -42,7 +42,7 @@ fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     let mut terminal = Terminal::new(global.json, global.quiet);
-    settings::with_context(&global, command.writes(), |session| {
+    settings::with_context(&global, command, |command, session| {
         command.run(&session, &mut terminal)
     })
     .unwrap_or_else(|(notes, error)| terminal.fail(notes, error))

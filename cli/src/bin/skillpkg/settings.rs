@@ -10,6 +10,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use skillpkg::{Client, Code, Context, Error, Machine, Manifest, Note, Result, Scope, ScopeKind};
 use skillpkg_registry::{Aws, Settings};
 
+use crate::commands::Command;
 use crate::progress::Bars;
 
 #[derive(clap::Args)]
@@ -56,25 +57,25 @@ impl Session<'_> {
     }
 }
 
-/// Runs `work`. A command that `writes` is let finish its step, and clean up, on Ctrl-C.
+/// Runs `work`. A command that writes is let finish its step, and clean up, on Ctrl-C.
 pub(crate) fn with_context<T>(
     global: &Global,
-    writes: bool,
-    work: impl FnOnce(Session) -> Result<T>,
+    command: Command,
+    work: impl FnOnce(Command, Session) -> Result<T>,
 ) -> Result<T, (Vec<Note>, Error)> {
     let early = |error| (Vec::new(), error);
     let machine = machine(global).map_err(early)?;
     let interactive =
         std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !global.json;
     let settings = settings(global, &machine, interactive).map_err(early)?;
-    for signal in [SIGINT, SIGTERM].into_iter().filter(|_| writes) {
+    for signal in [SIGINT, SIGTERM].into_iter().filter(|_| command.writes()) {
         // The first signal asks the run to stop, and a second ends it at once.
         signal_hook::flag::register_conditional_shutdown(signal, 130, settings.interrupted.clone())
             .and_then(|_| signal_hook::flag::register(signal, settings.interrupted.clone()))
             .map_err(|error| early(error.into()))?;
     }
     let client = Client::new(settings, Box::new(Bars::new(global.quiet, global.verbose)));
-    let project = Scope::project(&machine);
+    let project = Scope::project(&machine, command.creates_manifest());
     if project.is_none() && !global.global {
         client.note(Note::plain(
             "there is no project in the home folder, so this is your user scope",
@@ -86,7 +87,7 @@ pub(crate) fn with_context<T>(
     let project = project.as_ref().map(|project| project.folder.as_path());
     let context =
         Context { machine: &machine, client: &client, scope: &scope, project, roots: &roots };
-    work(Session { context, interactive: interactive && !global.yes, yes: global.yes })
+    work(command, Session { context, interactive: interactive && !global.yes, yes: global.yes })
         .map_err(|error| (client.take_notes(), error))
 }
 

@@ -112,12 +112,14 @@ impl Args {
 impl Report for InstallReport {
     fn text(&self, terminal: &mut Terminal, machine: &Machine) {
         let verbs = match self.dry_run {
-            true => ["Would install", "Would update", "Would remove"],
-            false => ["Installed", "Updated", "Removed"],
+            true => ["Would install", "Would update", "Would remove", "Would prune copies of"],
+            false => ["Installed", "Updated", "Removed", "Pruned copies of"],
         };
         let mut parts = Vec::new();
         for (kind, verb) in
-            [ChangeKind::Installed, ChangeKind::Updated, ChangeKind::Removed].into_iter().zip(verbs)
+            [ChangeKind::Installed, ChangeKind::Updated, ChangeKind::Removed, ChangeKind::Pruned]
+                .into_iter()
+                .zip(verbs)
         {
             match self.changes.iter().filter(|change| change.action == kind).count() {
                 0 => {}
@@ -136,6 +138,7 @@ impl Report for InstallReport {
                 ChangeKind::Installed => (GREEN, &" + "),
                 ChangeKind::Updated => (YELLOW, &" ~ "),
                 ChangeKind::Removed => (RED, &" - "),
+                ChangeKind::Pruned => (DIM, &" - "),
             };
             let from = change.previous.as_ref().map(|old| format!("{old} -> ")).unwrap_or_default();
             terminal.say(&[

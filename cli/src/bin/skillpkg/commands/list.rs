@@ -63,8 +63,8 @@ impl Report for Listing {
         terminal.say(&[(
             PLAIN,
             &format!(
-                "{count}{hand_made}; descriptions cost about {} tokens of prompt",
-                self.prompt_tokens
+                "{count}{hand_made}; descriptions cost about {} of prompt",
+                plural(self.prompt_tokens, "token")
             ),
         )]);
     }

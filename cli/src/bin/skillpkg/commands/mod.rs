@@ -86,6 +86,10 @@ impl Command {
         )
     }
 
+    pub(crate) fn creates_manifest(&self) -> bool {
+        matches!(self, Self::Install(_) | Self::Registry(_) | Self::Import(_))
+    }
+
     pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
         match self {
             Self::Install(args) => args.run(session, terminal),

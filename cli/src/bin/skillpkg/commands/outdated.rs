@@ -24,8 +24,12 @@ impl Args {
 }
 
 impl Report for Outdated {
+    fn problems(&self) -> &[skillpkg::Error] {
+        &self.problems
+    }
+
     fn text(&self, terminal: &mut Terminal, _: &Machine) {
-        if self.skills.is_empty() {
+        if self.skills.is_empty() && self.problems.is_empty() {
             return terminal.say(&[(PLAIN, &"All skills are up to date")]);
         }
         let shown =

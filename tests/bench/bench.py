@@ -1,0 +1,388 @@
+"""Times skillpkg beside other installers and beside the bare cost of its work."""
+
+import argparse
+import os
+import shlex
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "interop"))
+
+import harness
+import workload
+from harness import BINARY, TOOLS, User, skill, write
+
+SKILLCASK = TOOLS / "skillcask/bin/skillcask"
+FLOOR = harness.CHECKOUT / "target/release/examples/floor"
+
+
+class Case:
+    """One tool's way to do one thing: `before` is not timed, and `check` sees the result."""
+
+    def __init__(self, user, *command, before=None, check=None):
+        self.user, self.command, self.before, self.check = user, command, before, check
+        self.times = []
+
+    def start(self, *wrapper):
+        if self.before:
+            self.before()
+        words = list(map(str, (*wrapper, *self.command)))
+        with open(self.user.home.parent / "output", "w+") as output:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            start = time.perf_counter()
+            done = subprocess.run(words, cwd=self.user.project, env=self.user.variables, **streams)
+            elapsed = time.perf_counter() - start
+            output.seek(0)
+            printed = output.read()
+        assert done.returncode == 0 and (not self.check or self.check(printed)), (words, printed)
+        return elapsed, printed
+
+
+def race(title, runs, ours, **others):
+    """Run the cases in turn, and print their medians, and each other's ratio to ours."""
+    cases = {"skillpkg": ours, **{name: case for name, case in others.items() if case}}
+    for run in range(runs + 1):
+        for name, case in cases.items():
+            if name != "skills" or run < 4:
+                case.times.append(case.start()[0])
+    memory = int(ours.start("/usr/bin/time", "-f", "\n%M")[1].split()[-1]) / 1000
+    medians = {name: statistics.median(case.times[1:]) * 1000 for name, case in cases.items()}
+    base = medians.pop("skillpkg")
+    rest = "".join(f"; {name} {ms:.1f} ms ({ms / base:.2f}x)" for name, ms in medians.items())
+    print(f"{title}: {base:.1f} ms, {memory:.0f} MB{rest}", flush=True)
+
+
+def empty(*folders):
+    """Set folders aside: deleting them now would keep the file system busy during the next run."""
+    for folder in folders:
+        if folder.exists():
+            folder.rename(folder.with_name(f"{folder.name}-{time.time_ns()}"))
+        folder.mkdir()
+
+
+def sizes(folder):
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name[0] != ".")
+    return sorted((path.name, path.stat().st_size) for path in files)
+
+
+def delayed(port):
+    """A proxy that holds back all that a client sends by 50 ms, TLS handshakes included."""
+    listener = socket.create_server(("127.0.0.1", 0), backlog=128)
+
+    def pump(source, sink, delay):
+        sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        try:
+            while source.recv(1, socket.MSG_PEEK):
+                time.sleep(delay)
+                sink.sendall(source.recv(1 << 20))
+        except OSError:
+            sink.close()
+
+    def accept():
+        while True:
+            near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
+            for arguments in ((near, far, 0.05), (far, near, 0)):
+                threading.Thread(target=pump, args=arguments, daemon=True).start()
+
+    threading.Thread(target=accept, daemon=True).start()
+    return f"https://127.0.0.1:{listener.getsockname()[1]}"
+
+
+class Bench:
+    def __init__(self, scratch, options):
+        self.scratch, self.runs, self.peers = scratch, options.runs, options.peers
+        self.ca, *tls = harness.certificates(scratch)
+        self.nginx = harness.Nginx(scratch, *tls)
+        self.source = options.skills or workload.skills(scratch / "skills", 50)
+
+    def user(self):
+        return User(
+            self.scratch,
+            **dict.fromkeys(("SSL_CERT_FILE", "GIT_SSL_CAINFO", "SKILLCASK_CA_FILE"), self.ca),
+        )
+
+    def host(self, name, source, filler=0):
+        """Publish a folder to a packed registry, and export it."""
+        user, repository = self.user(), self.nginx.git / f"{name}.git"
+        user.skillpkg(f"registry init {repository}")
+        user.skillpkg(f"publish {source} --version 1.0.0 --registry {repository} --allow-secrets")
+        user.skillpkg(f"registry export {repository} {self.nginx.www}/{name}")
+        if filler:
+            workload.fill(repository, filler)
+        for line in ("gc -q", "config http.receivepack true"):
+            user.run("git", "-C", repository, *line.split())
+        return sorted(path.name for path in source.iterdir())
+
+    def case(self, command, source, names, root, files=None, fresh=True):
+        """An install into an empty project and home, or with `fresh` false into an emptied root."""
+        user = self.user()
+        expected = sorted(pair for name in names for pair in sizes(source / name))
+
+        def before():
+            empty(
+                *(
+                    (user.home, user.project)
+                    if fresh or not (user.project / root).exists()
+                    else (user.project / root,)
+                )
+            )
+            for path, text in (files or {}).items():
+                write(user.project / path, text)
+
+        return Case(
+            user, *command, before=before, check=lambda _: sizes(user.project / root) == expected
+        )
+
+    def ours(self, url, names, source=None, fresh=True):
+        entries = "".join(f'{name} = "1"\n' for name in names)
+        manifest = (
+            f'agents = ["codex"]\n[[registry]]\nname = "r"\nurl = "{url}"\n[skills]\n{entries}'
+        )
+        return self.case(
+            [BINARY, "install"],
+            source or self.source,
+            names,
+            ".agents/skills",
+            {"skillpkg.toml": manifest},
+            fresh,
+        )
+
+    def cask(self, names, entries=None, fresh=True):
+        entries = entries or "".join(f'"acme/{name}" = "^1.0"\n' for name in names)
+        manifest = (
+            f'[repositories]\nacme = {{ url = "{self.nginx.https}/cask/packages.json" }}\n'
+            'packagist = false\ngithub = false\n[policy]\nmin-release-age = "0"\n'
+            f"[agents]\ntargets = []\n[skills]\n{entries}"
+        )
+        files = {"skills.toml": manifest}
+        return self.peers and self.case(
+            [SKILLCASK, "install"], self.source, names, ".agents/skills", files, fresh
+        )
+
+    def npx(self, url, names):
+        command = ["skills", "add", url, "--agent", "codex", "-y", "--skill", *names]
+        return self.peers and self.case(command, self.source, names, ".agents/skills")
+
+    def installs(self):
+        nginx, names, user = self.nginx, self.host("team", self.source), self.user()
+        site, repository = f"sparse+{nginx.https}/team", f"{nginx.https}/git/sources.git"
+        if self.peers:
+            shutil.copytree(self.source, user.project / "skills")
+            publish = (
+                f"publish --vendor acme --base-url {nginx.https}/cask --out {nginx.www}/cask skills"
+            )
+            user.run(SKILLCASK, *publish.split())
+            git = "git -c user.name=b -c user.email=b@example.com"
+            for line in (
+                "init -qb main",
+                "add -A",
+                "commit -qm skills",
+                "tag v1.0.0",
+                f"clone -q --bare . {nginx.git}/sources.git",
+                f"-C {nginx.git}/sources.git gc -q",
+            ):
+                user.run(*shlex.split(f"{git} {line}"))
+        for chosen in (names, names[-1:]):
+            peers = {
+                "skillcask": self.cask(chosen),
+                "skills": self.npx(f"{nginx.http}/team", chosen),
+            }
+            race(
+                f"first install of {len(chosen)}, static",
+                self.runs,
+                self.ours(site, chosen),
+                **peers,
+            )
+        entry = f'"acme/sources" = {{ git = "{repository}", version = "^1.0" }}\n'
+        peers = {"skillcask": self.cask(names, entry), "skills": self.npx(repository, names)}
+        race(
+            f"first install of {len(names)}, git",
+            self.runs,
+            self.ours(f"{nginx.https}/git/team.git", names),
+            **peers,
+        )
+
+        ours, cask = self.ours(site, names, fresh=False), self.cask(names, fresh=False)
+        floor = self.case([FLOOR, nginx.www / "team/archives", "out"], self.source, names, "out")
+        race("restore, cache warm", self.runs, ours, skillcask=cask, floor=floor)
+        nginx.requests()
+        race(
+            "nothing to do",
+            self.runs * 3,
+            Case(ours.user, BINARY, "install"),
+            skillcask=cask and Case(cask.user, SKILLCASK, "install"),
+        )
+        assert not any(path.startswith("/team") for _, _, path in nginx.requests())
+        listed = Case(ours.user, BINARY, "list", check=lambda printed: names[-1] in printed)
+        peers = {
+            "skillcask": cask and Case(cask.user, SKILLCASK, "status"),
+            "skills": cask and Case(ours.user, "skills", "list"),
+        }
+        race("list", self.runs * 3, listed, **peers)
+        slow = delayed(nginx.port)
+        for kind, url in (("static", f"sparse+{slow}/team"), ("git", f"{slow}/git/team.git")):
+            race(f"first install of {len(names)}, {kind}, 50 ms away", 3, self.ours(url, names))
+
+    def sizes(self):
+        """Time should grow no faster than the work."""
+        folders = {"500 skills": workload.skills(self.scratch / "many", 500)}
+        for count in (1000, 10_000):
+            top = skill(self.scratch / f"files-{count}/wide", "wide")
+            for number in range(count - 1):
+                write(top / f"{number % 100}/{number}.md", workload.text(1000))
+            folders[f"a skill of {count} files"] = top.parent
+        top = skill(self.scratch / "large/large", "large")
+        write(top / "noise", workload.RANDOM.randbytes(49 << 20))
+        write(top / "zeros", bytes(200 << 20))
+        folders["the largest archive"] = top.parent
+        for title, folder in folders.items():
+            names = self.host(folder.name, folder)
+            for kind, url in (
+                ("static", f"sparse+{self.nginx.https}/{folder.name}"),
+                ("git", f"{self.nginx.https}/git/{folder.name}.git"),
+            ):
+                race(f"first install of {title}, {kind}", 2, self.ours(url, names, folder))
+
+        user, repository = self.user(), self.nginx.git / "thousand.git"
+        source, url = (
+            workload.skills(self.scratch / "thousand", 1000),
+            f"{self.nginx.https}/git/thousand.git",
+        )
+
+        def new_registry():
+            empty(repository, user.home)
+            user.skillpkg(f"registry init {repository}")
+            user.run("git", "-C", repository, "config", "http.receivepack", "true")
+
+        publish = Case(user, BINARY, "publish", source, "--registry", url, before=new_registry)
+        zipping = Case(user, "zip", "-qr", "all.zip", source, before=lambda: empty(user.project))
+        race("publish 1,000 skills", 2, publish, zip=zipping)
+
+        for index in range(5000):
+            top = skill(user.project / f"root/s{index}", f"s{index}", workload.text(200).strip())
+            write(top / "SKILL.md", (top / "SKILL.md").read_text() + workload.text(8000))
+        cat = Case(user, "sh", "-c", "cat root/*/SKILL.md >/dev/null")
+        race("list 5,000 skills", self.runs, Case(user, BINARY, "list", "--root", "root"), cat=cat)
+
+    def scale(self):
+        one = skill(self.scratch / "one/one", "one").parent
+        for count in (100, 100_000):
+            self.host(f"index-{count}", one, count)
+            user, numbers = self.user(), iter(range(1, 10_000))
+            user.skillpkg(f"registry add -g r {self.nginx.https}/git/index-{count}.git")
+            race(
+                f"{count} skills: first fetch",
+                1,
+                Case(
+                    user,
+                    BINARY,
+                    "search",
+                    "one",
+                    before=lambda u=user: empty(u.home / ".cache", u.home / ".local"),
+                ),
+            )
+            race(
+                f"{count} skills: install one",
+                self.runs,
+                Case(
+                    user,
+                    BINARY,
+                    "install",
+                    "one",
+                    before=lambda u=user: empty(u.project, u.home / ".cache/skillpkg/archives"),
+                ),
+            )
+
+            def change(user=user, numbers=numbers):
+                skill(user.home / "new", "new", f"Number {next(numbers)}.")
+
+            race(
+                f"{count} skills: publish one",
+                self.runs,
+                Case(user, BINARY, "publish", "~/new", "--bump", "patch", before=change),
+            )
+            common, rare = workload.WORDS[0], max(workload.WORDS[500:600], key=len)
+            for kind, word in (
+                ("a word", rare),
+                ("the commonest word", common),
+                ("a typo", f"{rare[:3]}z{rare[4:]}"),
+            ):
+                race(
+                    f"{count} skills: search for {kind}",
+                    self.runs,
+                    Case(user, BINARY, "search", word),
+                )
+
+    def environments(self):
+        user = self.user()
+        user.variables |= {"PIP_NO_INDEX": "1", "UV_FIND_LINKS": str(user.home)}
+        for name in ("alpha", "beta"):
+            workload.wheel(user.home, name)
+        top = skill(user.project / ".agents/skills/x", "x")
+        write(top / "requirements.txt", "alpha\nbeta\n")
+        write(top / "s.py", "import alpha\n")
+        bare = f"uv venv -q --clear v && uv pip install -q --no-index --python v -r {top}/requirements.txt"
+        race(
+            "first setup",
+            self.runs,
+            Case(user, BINARY, "setup", "x", before=lambda: empty(user.project / ".skillpkg")),
+            uv=Case(user, "sh", "-c", bare),
+        )
+        race(
+            "setup with nothing to do",
+            self.runs,
+            Case(user, BINARY, "setup"),
+            list=Case(user, BINARY, "list"),
+        )
+        race(
+            "run",
+            self.runs * 3,
+            Case(user, BINARY, "run", "x", "s.py"),
+            python=Case(user, "v/bin/python", top / "s.py"),
+        )
+
+
+def main():
+    parts = ["installs", "sizes", "scale", "environments"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument(
+        "--peers", action="store_true", help="install and time skillcask and skills"
+    )
+    parser.add_argument(
+        "--skills", type=Path, help="a folder of skills, each in a folder of its name"
+    )
+    parser.add_argument("--runs", type=int, default=9)
+    options = parser.parse_args()
+    harness.apt("nginx-light", "fcgiwrap", "iproute2", "openssl", "time", "zip")
+    os.environ["PATH"] = f"{harness.conda('uv', 'uv')}:{os.environ['PATH']}"
+    if options.peers:
+        harness.npm("skills@1.7.4")
+        harness.once(
+            "skillcask",
+            "cargo",
+            "install",
+            "--locked",
+            "skillcask@0.10.2",
+            "--root",
+            TOOLS / "skillcask",
+        )
+    if not harness.ISOLATED and "SKILLPKG_BINARY" not in os.environ:
+        subprocess.run(
+            "cargo build --release -p skillpkg-tests --example floor".split(),
+            cwd=harness.CHECKOUT,
+            check=True,
+        )
+    bench = Bench(harness.isolate(), options)
+    for part in options.only or parts:
+        getattr(bench, part)()
+
+
+if __name__ == "__main__":
+    main()

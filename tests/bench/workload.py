@@ -1,0 +1,58 @@
+"""Seeded skills of the shape that real ones have, and registries of any size."""
+
+import hashlib
+import json
+import random
+import subprocess
+import zipfile
+
+from harness import skill, write
+
+RANDOM = random.Random(1)
+WORDS = ["".join(RANDOM.choices("etaoinshrdlucmfw", k=RANDOM.randint(2, 9))) for _ in range(3000)]
+WEIGHTS = [1 / rank for rank in range(1, len(WORDS) + 1)]
+TEXT = " ".join(RANDOM.choices(WORDS, WEIGHTS, k=400_000))
+
+
+def text(size):
+    start = RANDOM.randrange(len(TEXT) - size)
+    return TEXT[start : start + size]
+
+
+def skills(folder, count):
+    """Each fifty have 568 files and 12 MB: most are small, and a few hold most of the bytes."""
+    for index in range(count):
+        files = {0: 98, 1: 80, 2: 60, 3: 60}.get(index % 50, 11 if index % 50 < 20 else 2)
+        files += 26 * (index % 50 == 4)
+        name = f"skill-{index:04}"
+        top = skill(folder / name, name, text(200).strip(), 'metadata:\n  version: "1.0.0"\n')
+        with open(top / "SKILL.md", "a") as entry:
+            entry.write(text(8000))
+        for number in range(files - 1):
+            size = RANDOM.randint(2000, 42_500)
+            write(top / "references" / f"{number % 4}" / f"{number}.md", text(size))
+    return folder
+
+
+def fill(repository, count):
+    """Add `count` skills to a registry's index, without archives."""
+    lines = ["commit refs/heads/skillpkg/index", "committer b <b@example.com> 0 +0000", "data 0"]
+    lines.append("from refs/heads/skillpkg/index^0")
+    for index in range(count):
+        name = f"{RANDOM.choice(WORDS)}-{index}"
+        digest = hashlib.sha256(name.encode()).hexdigest()
+        release = {"v": 1, "name": name, "version": "1.0.0", "sha256": digest, "size": 9}
+        release |= {"tree": digest[::-1], "published": "2026-01-01T00:00:00Z", "blob": digest[:40]}
+        line = json.dumps(release | {"description": text(240), "tags": RANDOM.sample(WORDS, 2)})
+        lines += [f"M 644 inline skills/{digest[:2]}/{name}.jsonl", f"data {len(line) + 1}", line]
+    stream = "\n".join(lines).encode() + b"\n"
+    subprocess.run(["git", "-C", repository, "fast-import", "--quiet"], input=stream, check=True)
+
+
+def wheel(folder, name):
+    info = f"{name}-1.0.dist-info"
+    with zipfile.ZipFile(folder / f"{name}-1.0-py3-none-any.whl", "w") as archive:
+        archive.writestr(f"{name}.py", "")
+        archive.writestr(f"{info}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
+        archive.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        archive.writestr(f"{info}/RECORD", "")
