@@ -7,6 +7,8 @@
 mod agents;
 mod edits;
 mod environments;
+#[cfg(test)]
+mod fuzz;
 mod install;
 mod lints;
 mod lockfile;

@@ -1,6 +1,7 @@
 //! A skill's contents, and the `tree` digest that stands for them.
 
 use std::collections::BTreeMap;
+use std::fmt::Write;
 use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
@@ -25,8 +26,12 @@ impl FileList {
     /// SHA-256 over one line a file, `<sha256>  <path>\n`. Modes are left out, so that Windows
     /// gets the same digest.
     pub fn tree(&self) -> Digest {
-        let lines = self.iter().map(|(path, file)| format!("{}  {path}\n", file.sha256));
-        Digest::of(lines.collect::<String>())
+        let mut lines = String::with_capacity(self.len() * 100);
+        for (path, file) in self.iter() {
+            // Writing to a string cannot fail.
+            writeln!(lines, "{}  {path}", file.sha256).ok();
+        }
+        Digest::of(lines)
     }
 }
 

@@ -53,10 +53,13 @@ struct Failure(Error, Option<Duration>);
 impl Client {
     fn web(&self) -> Result<&reqwest::blocking::Client> {
         let build = || {
+            choose_cryptography();
             reqwest::blocking::Client::builder()
                 .user_agent(concat!("skillpkg/", env!("CARGO_PKG_VERSION")))
                 .timeout(self.settings.timeout)
                 .referer(false)
+                .http2_initial_stream_window_size(4 << 20)
+                .http2_initial_connection_window_size(16 << 20)
                 .build()
                 .map_err(|error| Error::from_chain(Code::Network, &error))
         };
@@ -128,6 +131,13 @@ impl Client {
             }
         }
     }
+}
+
+/// Has TLS use ring. The default, AWS-LC, spends 45 ms of every process on seeding its generator.
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, which the docs say")]
+pub(crate) fn choose_cryptography() {
+    // It fails only if the choice has been made already.
+    rustls::crypto::ring::default_provider().install_default().ok();
 }
 
 /// A URL without its query, which may be a signature.

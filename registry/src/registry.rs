@@ -64,7 +64,7 @@ impl<'a> Registry<'a> {
             let new = names.iter().filter(|name| !done.contains(&Some((*name).clone())));
             let new: Vec<Name> = new.cloned().collect::<BTreeSet<_>>().into_iter().collect();
             if !new.is_empty() || done.is_empty() {
-                self.refresh_sparse(base, &new, false)?;
+                self.refresh_sparse(base, &new, done.is_empty(), false)?;
                 done.extend(new.into_iter().map(Some));
             }
         } else {
@@ -85,7 +85,7 @@ impl<'a> Registry<'a> {
         match &self.address.kind {
             Kind::Sparse(base) => {
                 let names: Vec<Name> = self.accepted.state()?.asked.into_keys().collect();
-                self.refresh_sparse(base, &names, accept)
+                self.refresh_sparse(base, &names, true, accept)
             }
             _ => self.refresh_git(accept).map(drop),
         }

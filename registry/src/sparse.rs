@@ -24,31 +24,38 @@ impl Registry<'_> {
         })
     }
 
-    /// Fetches the files of `names` and accepts them. `config.json` is asked for with them,
+    /// Fetches the files of `names` and accepts them. A run's `first` also reads `config.json`,
     /// because a 404 means "no such skill" only on a site that is a registry.
-    pub(crate) fn refresh_sparse(&self, base: &Url, names: &[Name], accept: bool) -> Result<()> {
+    pub(crate) fn refresh_sparse(
+        &self,
+        base: &Url,
+        names: &[Name],
+        first: bool,
+        accept: bool,
+    ) -> Result<()> {
         let _lock = self.accepted.lock(self.client)?;
-        let task = self.client.progress.start("Reading the index", names.len() as u64 + 1);
-        let wanted: Vec<Option<&Name>> = [None].into_iter().chain(names.iter().map(Some)).collect();
-        let mut replies = http::in_parallel(&wanted, |name| {
-            let reply = match name {
-                None => self.ask(base, CONFIG_FILE, "", 1 << 20),
-                Some(name) => {
-                    let old = if accept { None } else { self.accepted.get(name)? };
-                    // A time is too coarse a stamp for a file that may change twice in a second.
-                    let stamp = old.map(|old| old.stamp).filter(|s| s.starts_with("etag:"));
-                    let path = layout::index_path(name);
-                    self.ask(base, &path, &stamp.unwrap_or_default(), INDEX_FILE_BYTES)
-                }
-            };
+        let task = self.client.progress.start("Reading the index", names.len() as u64);
+        // It goes first and alone, so that the rest can share its connection.
+        let mut state = self.accepted.state()?;
+        if first {
+            state.config = match self.ask(base, CONFIG_FILE, "", 1 << 20)? {
+                Reply::Found(bytes, _) => accepted::parse_config(&self.address, Some(&bytes)),
+                Reply::Unchanged | Reply::Missing => accepted::parse_config(&self.address, None),
+            }?;
+        }
+        let replies = http::in_parallel(names, |name| {
+            let old = if accept { None } else { self.accepted.get(name)? };
+            // A time is too coarse a stamp for a file that may change twice in a second.
+            let stamp = old.map(|old| old.stamp).filter(|stamp| stamp.starts_with("etag:"));
+            let reply = self.ask(
+                base,
+                &layout::index_path(name),
+                &stamp.unwrap_or_default(),
+                INDEX_FILE_BYTES,
+            );
             task.advance(1);
             reply
         })?;
-        let mut state = self.accepted.state()?;
-        state.config = match replies.remove(0) {
-            Reply::Found(bytes, _) => accepted::parse_config(&self.address, Some(&bytes)),
-            Reply::Unchanged | Reply::Missing => accepted::parse_config(&self.address, None),
-        }?;
 
         let mut shards = BTreeMap::new();
         for (name, reply) in names.iter().zip(replies) {

@@ -99,7 +99,8 @@ class Bench:
         self.scratch, self.runs, self.peers = scratch, options.runs, options.peers
         self.ca, *tls = harness.certificates(scratch)
         self.nginx = harness.Nginx(scratch, *tls)
-        self.source = options.skills or workload.skills(scratch / "skills", 50)
+        copy = options.skills and workload.versioned(options.skills, scratch / "skills")
+        self.source = copy or workload.skills(scratch / "skills", 50)
 
     def user(self):
         return User(

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import random
+import re
+import shutil
 import subprocess
 import zipfile
 
@@ -25,12 +27,21 @@ def skills(folder, count):
         files = {0: 98, 1: 80, 2: 60, 3: 60}.get(index % 50, 11 if index % 50 < 20 else 2)
         files += 26 * (index % 50 == 4)
         name = f"skill-{index:04}"
-        top = skill(folder / name, name, text(200).strip(), 'metadata:\n  version: "1.0.0"\n')
+        top = skill(folder / name, name, text(200).strip(), "version: 1.0.0\n")
         with open(top / "SKILL.md", "a") as entry:
             entry.write(text(8000))
         for number in range(files - 1):
             size = RANDOM.randint(2000, 42_500)
             write(top / "references" / f"{number % 4}" / f"{number}.md", text(size))
+    return folder
+
+
+def versioned(source, folder):
+    """A copy of real skills, all at version 1.0.0, since skillcask publishes none without one."""
+    shutil.copytree(source, folder)
+    for entry in folder.glob("*/SKILL.md"):
+        rest = re.sub(r"(?m)^version:.*\n", "", entry.read_text())
+        entry.write_text(rest.replace("---\n", "---\nversion: 1.0.0\n", 1))
     return folder
 
 

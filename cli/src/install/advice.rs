@@ -1,5 +1,6 @@
 //! What the user should hear after an install: what will really be loaded, and what is missing.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -88,7 +89,7 @@ pub(super) fn give(
     let fresh: Vec<(&Root, PathBuf)> = fresh
         .flat_map(|pin| targets.iter().map(|root| (root, root.folder(&pin.name, &pin.version))))
         .collect();
-    let paths: BTreeSet<PathBuf> = fresh.iter().map(|(_, path)| real(path)).collect();
+    let paths = LazyCell::new(|| fresh.iter().map(|(_, path)| real(path)).collect::<BTreeSet<_>>());
     let served = workspace.served_agents(ledger)?;
     // Other copies can only be in other roots, or beside ours under names that are not ours.
     let alone = |roots: Vec<PathBuf>| {
@@ -126,7 +127,8 @@ pub(super) fn give(
         .collect();
     for agent in &served {
         let Some(root) = agent.install_root(workspace, workspace.scope.kind) else { continue };
-        for (_, copy) in copies.iter().filter(|(ours, _)| real(&ours.path) == real(&root)) {
+        let own = targets.iter().find(|ours| real(&ours.path) == real(&root));
+        for (_, copy) in copies.iter().filter(|(ours, _)| Some(*ours) == own) {
             for sprung in agent.sprung(&copy.skill, &copy.files) {
                 note(Note::warning(format!(
                     "`{}`: {} {}: {}",

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::SignedDuration;
+use rayon::prelude::*;
 use skillpkg_index_format::{Name, Release, Status};
 use skillpkg_registry::VerifiedArchive;
 
@@ -46,8 +47,13 @@ impl<'a, 'w> Fetcher<'a, 'w> {
             let must_download = wanted.iter().any(|pin| {
                 matches!(&pin.from, Locked::Release { registry, sha256, size } if registry == name && !client.cache().has(sha256, *size))
             });
-            let read =
-                || names.iter().map(|name| known.registry.index(name)).collect::<Result<Vec<_>>>();
+            let read = || {
+                names
+                    .par_iter()
+                    .with_min_len(8)
+                    .map(|name| known.registry.index(name))
+                    .collect::<Result<Vec<_>>>()
+            };
             // A registry on this machine costs no network, so its news is never late.
             let fresh = known.registry.address().path().is_none()
                 && known.registry.age(&names)?.is_some_and(|age| age < FRESH);

@@ -69,7 +69,7 @@ pub(crate) fn scan(root: &Path) -> Scanned {
         let linked = child.file_type().is_ok_and(|kind| kind.is_symlink());
         Installed::read(&child.path()).map(|found| found.map(|found| Installed { linked, ..found }))
     };
-    let results: Vec<_> = children.par_iter().with_min_len(16).map(read).collect();
+    let results: Vec<_> = children.par_iter().with_min_len(4).map(read).collect();
     for (child, result) in children.iter().zip(results) {
         match result {
             Ok(Some(skill)) => scanned.skills.push(skill),

@@ -99,6 +99,7 @@ fn with_gix(
     refspecs: &[String],
     depth: Depth,
 ) -> Result<()> {
+    crate::http::choose_cryptography();
     let repo = Repo::open(into)?;
     let remote = repo
         .gix
