@@ -5,6 +5,7 @@
 //! program renders as text or JSON.
 
 mod agents;
+mod compare;
 mod edits;
 mod environments;
 #[cfg(test)]

@@ -104,6 +104,7 @@ async function search(input, count, more) {
     const noun = hits.length === 1 ? "skill" : "skills";
     count.textContent = `${hits.length || "No"} ${noun}${tag === null ? "" : ` tagged ${tag}`}`;
     more.hidden = hits.length <= shown;
+    document.querySelector(".intro")?.toggleAttribute("hidden", words.length > 0);
   };
   input.addEventListener("input", () => {
     shown = PAGE;

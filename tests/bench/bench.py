@@ -376,7 +376,7 @@ def main():
         )
     if not harness.ISOLATED and "SKILLPKG_BINARY" not in os.environ:
         subprocess.run(
-            "cargo build --release -p skillpkg-tests --example floor".split(),
+            ["cargo", "build", "--release", "-p", "skillpkg-tests", "--example", "floor"],
             cwd=harness.CHECKOUT,
             check=True,
         )

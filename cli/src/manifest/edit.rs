@@ -17,7 +17,7 @@ impl Manifest {
         change(&mut document).ok_or_else(unsure)?;
         self.text = document.to_string();
         if !self.exists() {
-            self.text = self.text.trim_start().to_owned();
+            self.text = self.text.trim_start().replace("]\n[", "]\n\n[");
         }
         Ok(())
     }
@@ -99,11 +99,7 @@ impl Manifest {
         self.edit(|document| {
             document.entry("agents").or_insert(Array::new().into()).as_array_mut()?.push(id);
             Some(())
-        })?;
-        // A new list goes at the top, and a blank line sets it off from the first table.
-        let list = format!("agents = [{}]\n", Value::from(id));
-        self.text = self.text.replacen(&format!("{list}["), &format!("{list}\n["), 1);
-        Ok(())
+        })
     }
 
     pub(crate) fn add_registry(&mut self, entry: RegistryEntry) -> Result<()> {

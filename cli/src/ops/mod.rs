@@ -9,6 +9,7 @@ pub mod install;
 pub mod list;
 pub mod lookup;
 pub mod new;
+pub mod offered;
 pub mod outdated;
 pub mod pack;
 pub mod publish;

@@ -1,5 +1,6 @@
 //! The `skillpkg` program: arguments and variables in, text or JSON and an exit code out.
 
+mod changes;
 mod commands;
 mod progress;
 mod settings;
