@@ -6,6 +6,7 @@
 
 mod agents;
 mod compare;
+mod copy;
 mod edits;
 mod environments;
 #[cfg(test)]

@@ -73,6 +73,11 @@ impl Scope {
         self.private.join("skills")
     }
 
+    /// A short name for the scope that no other on this machine has.
+    pub(crate) fn id(&self) -> String {
+        skillpkg_index_format::Digest::of(self.folder.as_os_str().as_encoded_bytes()).short()
+    }
+
     /// ` -g` for the user's scope, to complete a command in a hint.
     pub(crate) fn flag(&self) -> &'static str {
         if self.kind == ScopeKind::User { " -g" } else { "" }

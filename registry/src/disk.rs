@@ -96,6 +96,10 @@ impl Lock {
         if let Some(folder) = path.parent() {
             fs::create_dir_all(folder)?;
         }
+        // Opening a pipe would wait for ever.
+        if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
+            remove(path)?;
+        }
         let file = fs::OpenOptions::new().append(true).create(true).open(path)?.into_parts().0;
         for attempt in 0_u64.. {
             match file.try_lock() {

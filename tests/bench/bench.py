@@ -1,6 +1,7 @@
 """Times skillpkg beside other installers and beside the bare cost of its work."""
 
 import argparse
+import hashlib
 import os
 import shlex
 import shutil
@@ -48,14 +49,16 @@ def race(title, runs, ours, **others):
     """Run the cases in turn, and print their medians, and each other's ratio to ours."""
     cases = {"skillpkg": ours, **{name: case for name, case in others.items() if case}}
     for run in range(runs + 1):
-        for name, case in cases.items():
+        for name, case in list(cases.items())[:: 1 if run % 2 else -1]:
+            # `skills` takes a second or more, so three runs have to do.
             if name != "skills" or run < 4:
                 case.times.append(case.start()[0])
     memory = int(ours.start("/usr/bin/time", "-f", "\n%M")[1].split()[-1]) / 1000
     medians = {name: statistics.median(case.times[1:]) * 1000 for name, case in cases.items()}
     base = medians.pop("skillpkg")
     rest = "".join(f"; {name} {ms:.1f} ms ({ms / base:.2f}x)" for name, ms in medians.items())
-    print(f"{title}: {base:.1f} ms, {memory:.0f} MB{rest}", flush=True)
+    spread = f"{min(ours.times[1:]) * 1000:.0f} to {max(ours.times[1:]) * 1000:.0f}"
+    print(f"{title}: {base:.1f} ms ({spread}), {memory:.0f} MB{rest}", flush=True)
 
 
 def empty(*folders):
@@ -66,9 +69,16 @@ def empty(*folders):
         folder.mkdir()
 
 
-def sizes(folder):
+def contents(folder):
+    """The path and digest of each file of a skill, leaving out installers' own dotfiles."""
     files = (path for path in folder.rglob("*") if path.is_file() and path.name[0] != ".")
-    return sorted((path.name, path.stat().st_size) for path in files)
+    return [
+        (path.relative_to(folder), hashlib.sha256(path.read_bytes()).digest()) for path in files
+    ]
+
+
+def installed(folders):
+    return sorted(file for folder in folders for file in contents(folder))
 
 
 def delayed(port):
@@ -123,7 +133,7 @@ class Bench:
     def case(self, command, source, names, root, files=None, fresh=True):
         """An install into an empty project and home, or with `fresh` false into an emptied root."""
         user = self.user()
-        expected = sorted(pair for name in names for pair in sizes(source / name))
+        expected = installed(source / name for name in names)
 
         def before():
             empty(
@@ -137,7 +147,10 @@ class Bench:
                 write(user.project / path, text)
 
         return Case(
-            user, *command, before=before, check=lambda _: sizes(user.project / root) == expected
+            user,
+            *command,
+            before=before,
+            check=lambda _: installed((user.project / root).iterdir()) == expected,
         )
 
     def ours(self, url, names, source=None, fresh=True):
@@ -222,10 +235,12 @@ class Bench:
         assert not any(path.startswith("/team") for _, _, path in nginx.requests())
         listed = Case(ours.user, BINARY, "list", check=lambda printed: names[-1] in printed)
         peers = {
-            "skillcask": cask and Case(cask.user, SKILLCASK, "status"),
-            "skills": cask and Case(ours.user, "skills", "list"),
+            "skillcask": cask and Case(cask.user, SKILLCASK, "status", check=listed.check),
+            "skills": cask and Case(ours.user, "skills", "list", check=listed.check),
         }
         race("list", self.runs * 3, listed, **peers)
+        write(ours.user.project / ".agents/skills" / names[0] / "SKILL.md", "edited")
+        ours.user.skillpkg("install", says="is modified")
         slow = delayed(nginx.port)
         for kind, url in (("static", f"sparse+{slow}/team"), ("git", f"{slow}/git/team.git")):
             race(f"first install of {len(names)}, {kind}, 50 ms away", 3, self.ours(url, names))
@@ -264,6 +279,8 @@ class Bench:
         publish = Case(user, BINARY, "publish", source, "--registry", url, before=new_registry)
         zipping = Case(user, "zip", "-qr", "all.zip", source, before=lambda: empty(user.project))
         race("publish 1,000 skills", 2, publish, zip=zipping)
+        assert user.json(f"registry check {url}")["releases"] == 1000
+        assert user.run("git", "-C", repository, "rev-list", "--count", "skillpkg/index") == "2\n"
 
         for index in range(5000):
             top = skill(user.project / f"root/s{index}", f"s{index}", workload.text(200).strip())
@@ -328,7 +345,7 @@ class Bench:
         top = skill(user.project / ".agents/skills/x", "x")
         write(top / "requirements.txt", "alpha\nbeta\n")
         write(top / "s.py", "import alpha\n")
-        bare = f"uv venv -q --clear v && uv pip install -q --no-index --python v -r {top}/requirements.txt"
+        bare = "uv venv -q --clear v && uv pip install -q --no-index --python v alpha beta"
         race(
             "first setup",
             self.runs,

@@ -55,7 +55,8 @@ def gitea(scratch, programs, tls):
         folder / "app.ini",
         f"WORK_PATH = {folder}\nRUN_USER = nobody\n[database]\nDB_TYPE = sqlite3\n"
         "SQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 20000\n"
-        f"[server]\nPROTOCOL = https\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nROOT_URL = {base}\n"
+        f"[server]\nPROTOCOL = https\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\n"
+        f"ROOT_URL = {base}\n"
         f"CERT_FILE = {certificate}\nKEY_FILE = {key}\nDISABLE_SSH = true\nOFFLINE_MODE = true\n"
         "[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n",
     )
@@ -66,7 +67,8 @@ def gitea(scratch, programs, tls):
     program = [programs / "gitea", "-c", config]
     for line in (
         "migrate",
-        "admin user create --username team --random-password --must-change-password=false --email team@example.com",
+        "admin user create --username team --random-password --must-change-password=false"
+        " --email team@example.com",
         "admin user generate-access-token --username team --scopes all --raw",
     ):
         token = subprocess.check_output([*program, *line.split()], text=True, **options).split()[-1]
@@ -121,13 +123,15 @@ def openssh(scratch):
         port = free_port()
         settings = write(
             scratch / f"sshd-{port}",
-            f"ListenAddress 127.0.0.1:{port}\nHostKey {scratch}/host\nPidFile none\nStrictModes no\n"
+            f"ListenAddress 127.0.0.1:{port}\nHostKey {scratch}/host\nPidFile none\n"
+            "StrictModes no\n"
             f"AuthorizedKeysFile {scratch}/client.pub\nPasswordAuthentication no\nUsePAM yes\n"
             f"SetEnv HOME={scratch}\n{'AcceptEnv GIT_PROTOCOL' * version_2}\n",
         )
         serve(port, shutil.which("sshd"), "-De", "-f", settings, log=scratch / "sshd.log")
         known = write(scratch / "known", f"[127.0.0.1]:{port} {(scratch / 'host.pub').read_text()}")
-        ssh = f"ssh -F none -o BatchMode=yes -o IdentitiesOnly=yes -o UserKnownHostsFile={known} -i {scratch}"
+        ssh = "ssh -F none -o BatchMode=yes -o IdentitiesOnly=yes"
+        ssh += f" -o UserKnownHostsFile={known} -i {scratch}"
         user = User(scratch, GIT_SSH_COMMAND=f"{ssh}/client")
         user.run("git", "init", "-q", "--bare", user.home / "team.git")
         round_trip(user, f"ssh://root@127.0.0.1:{port}{user.home}/team.git")
@@ -145,7 +149,8 @@ def seaweedfs(scratch, programs):
         {"name": "anonymous", "actions": ["Read:public"]},
     ]
     config = write(folder / "s3.json", json.dumps({"identities": identities}))
-    flags = f"-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir={folder} -volume.max=50 -master.volumeSizeLimitMB=16"
+    flags = f"-ip=127.0.0.1 -ip.bind=127.0.0.1 -dir={folder}"
+    flags += " -volume.max=50 -master.volumeSizeLimitMB=16"
     command = [
         programs / "weed",
         "server",

@@ -219,3 +219,42 @@ fn diff_shows_text_that_is_not_utf8_and_variables_that_scripts_read() {
     user.skill("x", "1.1.0").file("a.py", b"# caf\xe9\nos.environ['AWS_SECRET']\n").publish();
     user.run("diff x@1.0.0 x@1.1.0").ok().prints("+# caf\\xe9").prints("new variable: AWS_SECRET");
 }
+
+#[test]
+fn twin_names_own_modules_private_modes_and_executable_bits_all_survive() {
+    use std::os::unix::fs::PermissionsExt;
+    let user = User::with_registry();
+    let release = |version| {
+        user.skill("x", version)
+            .file("café/a.md", "")
+            .file("é.md", "")
+            .file("go", format!("#!/bin/sh\n{TEXT}{version}"))
+            .publish()
+    };
+    release("1.0.0");
+    user.run("install x -a claude-code").ok();
+    release("1.1.0");
+    user.write(".claude/skills/x/e\u{301}.md", "twin file");
+    user.write(".claude/skills/x/cafe\u{301}/a.md", "twin folder");
+    user.replace(".claude/skills/x/go", "one", "mine");
+    std::fs::set_permissions(user.path(".claude/skills/x"), std::fs::Permissions::from_mode(0o700))
+        .unwrap();
+    user.run("update --force --dry-run").ok().says("would be saved as a backup");
+    user.run("update").ok();
+    assert_eq!(
+        [user.read(".claude/skills/x/e\u{301}.md"), user.read(".claude/skills/x/cafe\u{301}/a.md")],
+        ["twin file", "twin folder"]
+    );
+    assert!(
+        is_executable(user.path(".claude/skills/x/go"))
+            && user.read(".claude/skills/x/go").contains("mine")
+    );
+    assert_eq!(
+        user.path(".claude/skills/x").metadata().unwrap().permissions().mode() & 0o777,
+        0o700
+    );
+    user.run("install --force").ok();
+    user.write(".claude/skills/x/node_modules/own/a.js", "by hand");
+    user.run("remove x").ok();
+    assert!(user.backed_up("by hand"));
+}

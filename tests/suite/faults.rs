@@ -250,6 +250,13 @@ fn a_read_only_root_fails_the_command_and_undoes_what_it_did_in_the_others() {
     );
     assert_eq!(contents(user.path(".claude")), contents(scene.origin.path(".claude")));
     mode(0o755);
+    // A folder that the user has locked, inside a skill, jams nothing.
+    std::fs::set_permissions(
+        user.path(".claude/skills/b/lib"),
+        std::fs::Permissions::from_mode(0o555),
+    )
+    .unwrap();
+    Run::of(&mut update).ok();
     Run::of(&mut update).ok();
 }
 

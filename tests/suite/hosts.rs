@@ -229,3 +229,39 @@ fn the_mirror_of_an_index_does_not_grow_without_bound() {
     user.run("registry refresh team").ok();
     assert!(user.ls(&packs).split(' ').count() < 5);
 }
+
+#[test]
+fn at_a_terminal_gits_prompt_is_visible() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+    let (user, server) = served();
+    server.inject(|request| {
+        (!request.headers.contains_key("authorization"))
+            .then(|| Reply::new(401, "WWW-Authenticate: Basic realm=\"git\"", ""))
+    });
+    let python = Run::of(
+        std::process::Command::new(program("python3"))
+            .args(["-c", "import sys; print(sys.executable)"]),
+    )
+    .ok();
+    let mut terminal = user.command(python.stdout.trim());
+    terminal
+        .args(["-c", "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) > 0)"])
+        .arg(binary())
+        .args(["registry", "refresh", "team"]);
+    let mut child = terminal.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut keys, mut screen) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    for prompt in ["Username for", "Password for"] {
+        let mut shown = Vec::new();
+        while !String::from_utf8_lossy(&shown).contains(prompt) {
+            assert!(
+                screen.read_until(b':', &mut shown).unwrap() > 0,
+                "no prompt: {}",
+                shown.escape_ascii()
+            );
+        }
+        keys.write_all(b"me\n").unwrap();
+    }
+    assert!(child.wait().unwrap().success());
+}

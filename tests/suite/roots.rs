@@ -168,3 +168,16 @@ fn read_and_grep_stay_inside_the_winning_copy() {
     user.run("grep absent pdf").exits(1);
     user.run("grep (").exits(2).says("regular expression");
 }
+
+#[test]
+fn a_project_does_not_prune_the_skills_of_a_project_inside_it() {
+    let user = User::new();
+    user.in_project("project/sub").run("install skillpkg -a claude-code").ok();
+    user.write(
+        "skillpkg.toml",
+        "roots = [{ path = \"sub/.claude/skills\", layout = \"plain\" }]\n",
+    );
+    user.run("install weekly-report").ok();
+    user.run("remove weekly-report").ok();
+    assert_eq!(user.ls("sub/.claude/skills"), "skillpkg");
+}

@@ -8,7 +8,7 @@ use skillpkg_index_format::{FileList, SkillPath};
 use skillpkg_registry::{VerifiedArchive, disk};
 
 use super::Status;
-use super::backup::{Copying, copy, create_like};
+use crate::copy::{Copying, copy, create_like};
 use crate::receipt::Receipt;
 use crate::{Result, platform};
 
@@ -56,7 +56,8 @@ impl Carry<'_> {
                 continue;
             };
             let staged = self.to.join(path.as_str());
-            let (ours, theirs) = (fs::read(self.from.join(path.as_str()))?, fs::read(&staged)?);
+            let (ours, theirs) =
+                (fs::read(self.from.join(&self.status.spellings[path]))?, fs::read(&staged)?);
             let merged = if new(path) == old(path) || ours == theirs {
                 ours
             } else {
@@ -78,14 +79,6 @@ impl Carry<'_> {
                 merged
             };
             self.rewrite(&staged, &merged, record.executable)?;
-            if record.executable == self.receipt.files[path].executable
-                && !self.status.modes.contains(path)
-            {
-                fs::set_permissions(
-                    &staged,
-                    fs::metadata(self.from.join(path.as_str()))?.permissions(),
-                )?;
-            }
         }
         for path in self.status.modes.iter().filter(|path| self.files.contains_key(*path)) {
             let staged = self.to.join(path.as_str());
@@ -98,6 +91,15 @@ impl Carry<'_> {
             self.add(path, &mut conflicts)?;
         }
         Ok(conflicts)
+    }
+
+    /// Keeps other users out of whatever the user had kept them out of.
+    pub(crate) fn privacy(&self) -> Result<()> {
+        let paths = self.files.keys().flat_map(|path| Path::new(path.as_str()).ancestors());
+        for path in paths.collect::<std::collections::BTreeSet<_>>() {
+            platform::narrow_like(&self.from.join(path), &self.to.join(path))?;
+        }
+        Ok(())
     }
 
     fn rewrite(&self, staged: &Path, bytes: &[u8], executable: bool) -> Result<()> {

@@ -4,7 +4,7 @@
 //! folder that was found clean is remembered by a fingerprint of its files' sizes, inodes and
 //! change times, which no program can set back.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,7 @@ use fs_err as fs;
 use skillpkg_index_format::{Digest, RECEIPT_FILE, SkillPath};
 use skillpkg_registry::disk;
 
+use crate::environments::is_our_node_modules;
 use crate::receipt::Receipt;
 use crate::sources::leave_out::{self, Extra, IGNORE_FILES, Rules};
 use crate::text::{read_start, some_of};
@@ -23,12 +24,16 @@ use crate::{Context, Result, platform};
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Status {
     pub edited: Vec<SkillPath>,
+    /// Where each edited file is, since the disk may spell its accents another way.
+    pub spellings: BTreeMap<SkillPath, PathBuf>,
     pub missing: Vec<SkillPath>,
     pub added: Vec<PathBuf>,
     /// What packing would leave out and may be the user's, such as `.env`. It is no modification.
     pub private: Vec<PathBuf>,
     /// What programs made, such as `node_modules`, and empty folders.
     pub generated: Vec<PathBuf>,
+    /// Whether one of those is a `node_modules` that `setup` did not make.
+    pub own_modules: bool,
     /// Files whose executable bit is not the release's.
     pub modes: Vec<SkillPath>,
     /// Changes when anything but a generated file does.
@@ -43,6 +48,7 @@ impl Status {
     /// Whether deleting the folder would lose something that the user wrote.
     pub(crate) fn holds_work(&self) -> bool {
         !(self.edited.is_empty() && self.added.is_empty() && self.private.is_empty())
+            || self.own_modules
     }
 
     pub(crate) fn summary(&self) -> String {
@@ -65,8 +71,11 @@ impl Status {
         let Walk { mut status, present, newest } = Walk::of(folder, receipt)?;
         if !cache.is_some_and(|cache| cache.known.contains(&status.fingerprint)) {
             for (path, file) in present {
-                let (sha256, _) = Digest::of_copy(fs::File::open(folder.join(file))?, io::sink())?;
-                status.edited.extend((sha256 != receipt.files[&path].sha256).then_some(path));
+                let (sha256, _) = Digest::of_copy(fs::File::open(folder.join(&file))?, io::sink())?;
+                if sha256 != receipt.files[&path].sha256 {
+                    status.spellings.insert(path.clone(), file);
+                    status.edited.push(path);
+                }
             }
             status.edited.sort();
         }
@@ -104,8 +113,8 @@ impl Walk {
             *newest = time.max(*newest);
             marks.push(format!("{} {} {nanos} {inode}", path.display(), file.len()));
         };
-        let mut folders = vec![(PathBuf::new(), Rules::default(), false)];
-        while let Some((inside, mut rules, private)) = folders.pop() {
+        let mut folders = vec![(PathBuf::new(), Rules::default(), false, false)];
+        while let Some((inside, mut rules, private, foreign)) = folders.pop() {
             let here = folder.join(&inside);
             for name in IGNORE_FILES {
                 // Only the release's own rules count, or an edit could hide added files.
@@ -121,10 +130,18 @@ impl Walk {
             if children.is_empty() && !private && inside.parent().is_some() {
                 walk.status.generated.push(inside.clone());
             }
+            let names: Vec<_> = children.iter().map(fs::DirEntry::file_name).collect();
+
             for child in children {
                 let (name, is_folder) = (child.file_name(), child.file_type()?.is_dir());
                 let (path, status) = (inside.join(&name), &mut walk.status);
-                let known = key(&path).filter(|_| !private);
+                // Where both spellings of an accent exist, only the receipt's own is the release's file.
+                let is_twin = |known: &SkillPath| {
+                    let exact = Path::new(known.as_str());
+                    exact.file_name() != Some(&name)
+                        && names.iter().any(|other| exact.file_name() == Some(other))
+                };
+                let known = key(&path).filter(|known| !private && !foreign && !is_twin(known));
                 if let Some((known, record)) =
                     known.as_ref().and_then(|k| receipt.files.get_key_value(k))
                     && child.file_type()?.is_file()
@@ -156,6 +173,8 @@ impl Walk {
                 match extra {
                     _ if name == RECEIPT_FILE && inside.parent().is_none() => continue,
                     Some(Extra::Generated) => {
+                        status.own_modules |=
+                            name == "node_modules" && !is_our_node_modules(&child.path());
                         status.generated.push(path);
                         continue;
                     }
@@ -167,7 +186,12 @@ impl Walk {
                     // A venv or a repository is too large to watch.
                     true if extra.is_some()
                         && (name == ".git" || child.path().join("pyvenv.cfg").exists()) => {}
-                    true => folders.push((path, rules.clone(), private || extra.is_some())),
+                    true => folders.push((
+                        path,
+                        rules.clone(),
+                        private || extra.is_some(),
+                        known.is_none(),
+                    )),
                     false => mark(&path, &child.metadata()?, &mut walk.newest),
                 }
             }
@@ -196,8 +220,7 @@ pub(crate) struct StatusCache {
 
 impl StatusCache {
     pub(crate) fn load(context: &Context) -> Self {
-        let scope = Digest::of(context.scope.folder.as_os_str().as_encoded_bytes());
-        let path = context.machine.cache_dir.join("status").join(scope.short());
+        let path = context.machine.cache_dir.join("status").join(context.scope.id());
         let text = std::fs::read_to_string(&path).unwrap_or_default();
         Self { path, known: text.lines().map(str::to_owned).collect(), clean: Mutex::default() }
     }

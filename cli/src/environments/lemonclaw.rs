@@ -8,7 +8,7 @@ use skillpkg_index_format::{Digest, Name};
 use skillpkg_registry::disk;
 
 use super::tool::Job;
-use crate::edits::backup::{Copying, copy};
+use crate::copy::{Copying, copy};
 use crate::lockfile::Pin;
 use crate::roots::scan::Installed;
 use crate::text::read_start;

@@ -12,7 +12,8 @@ use skillpkg_registry::disk;
 use super::Readiness;
 use super::declared::{NodeNeed, read_text};
 use super::tool::{ALLOW_HINT, Job};
-use crate::edits::backup::{self, Copying, copy};
+use crate::copy::{Copying, copy};
+use crate::edits::backup;
 use crate::{Note, Result, platform, some_of};
 
 const MARKER: &str = ".skillpkg-state.json";

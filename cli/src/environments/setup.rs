@@ -63,14 +63,9 @@ impl Setup<'_> {
             let message = format!("{} goes through a link", folder.display());
             return Err(Error::new(Code::OutsideProject, message).hint("remove that link"));
         }
-        // Whatever is in the folder may be a stranger's link, so it is removed and never opened.
-        let lock = folder.join("lock");
-        if lock.is_symlink() {
-            disk::remove(&lock)?;
-        }
         let _lock = Lock::acquire(
             workspace.client,
-            &lock,
+            &folder.join("lock"),
             &format!("the environment of `{}`", first.name),
         )?;
         let mut home = Home::of(workspace, first);

@@ -19,11 +19,23 @@ use crate::roots::{Layout, Ledger, Root};
 use crate::{Note, Result, ScopeKind, Workspace, some_of};
 
 /// Warns of copies that go although the user did not ask for that.
-pub(super) fn on_removals(workspace: &Workspace, plan: &Plan, pins: &Pins, revoked: &Obstacles) {
+pub(super) fn on_removals(
+    workspace: &Workspace,
+    plan: &Plan,
+    pins: &Pins,
+    revoked: &Obstacles,
+    dry_run: bool,
+) {
     let warn = |text| workspace.client.note(Note::warning(text));
     let show = |path| workspace.machine.show(path);
     for action in &plan.actions {
         match action {
+            Action::Remove { old, backup: true }
+            | Action::Write { old: Some(old), discard: true, .. }
+                if dry_run =>
+            {
+                warn(format!("{} would be saved as a backup, with your changes", show(&old.path)));
+            }
             Action::Remove { old, .. }
                 if revoked.contains_key(action.name()) && old.status.holds_work() =>
             {

@@ -9,10 +9,12 @@ pub(crate) mod fetch;
 mod plan;
 mod report;
 mod stage;
+mod staging;
 pub(crate) mod survey;
 mod swap;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
@@ -20,11 +22,11 @@ pub use report::{Backup, Change, ChangeKind, InstallReport};
 
 use self::fetch::Fetcher;
 use self::plan::{Action, Plan};
-use self::swap::Staging;
+use self::staging::Staging;
 use crate::edits::StatusCache;
 use crate::lockfile::{self, Pins};
 use crate::registries::Registries;
-use crate::roots::Ledger;
+use crate::roots::{Ledger, Root};
 use crate::sources::Sources;
 use crate::{Code, Error, Note, Result, Workspace, environments, plural};
 
@@ -137,68 +139,90 @@ impl Road<'_, '_> {
 
         let mut report = InstallReport::of(&plan, old, pins, &revoked, options.dry_run);
         if !options.dry_run {
-            let mut files = Vec::new();
-            if !pins.is_empty() || workspace.manifest.exists() || workspace.lockfile.exists() {
-                // The same pins in another layout or with more fields are left as they are.
-                let current = workspace.lockfile.exists()
-                    && workspace.lockfile.file.conflict_line().is_none();
-                if !current || old != pins {
-                    files.extend(workspace.lockfile.file.prepare(&lockfile::render(pins))?);
-                }
-                files.extend(workspace.manifest.prepare()?);
-            }
-            // Until all is done, the ledger names the old roots and the new.
-            let record = |ledger: &mut Ledger| {
-                let targets = targets.iter().filter(|_| workspace.roots.is_empty());
-                targets.for_each(|root| {
-                    ledger.record(workspace.scope, &root.path, pins.keys().cloned())
-                });
-            };
-            let mut ledger = Ledger::load(workspace.scope)?;
-            record(&mut ledger);
-            ledger.save(workspace.scope)?;
-            report.backups = swap::swap(workspace, &plan, &staged, files)?;
-            if workspace.roots.is_empty() && plan.obstacles.is_empty() {
-                ledger.forget_roots();
-                record(&mut ledger);
-            }
-            ledger.agents.clone_from(&self.ledger.agents);
-            ledger.save(workspace.scope)?;
-            let touched =
-                plan.actions.iter().map(Action::name).chain(old.keys().filter(|name| moves(name)));
-            environments::after_install(workspace, &touched.cloned().collect(), pins)?;
+            report.backups = commit(workspace, &self.ledger, &targets, pins, &plan, &staged)?;
         }
 
-        advice::on_removals(workspace, &plan, pins, &revoked);
-        for (found, status) in &plan.modified {
-            let what = format!(
-                "{} is modified: {}",
-                workspace.machine.show(&found.path),
-                status.summary()
-            );
-            let cure = format!(
-                "`skillpkg diff {}` shows how; `--force` restores it, after a backup",
-                found.receipt.name
-            );
-            match options.locked {
-                true => report.problems.push(Error::new(Code::Modified, what).hint(cure)),
-                false => {
-                    workspace.client.note(Note::warning(format!("{what}; your changes are kept")))
-                }
-            }
-        }
-        for error in revoked.into_values().chain(plan.obstacles.values().cloned()) {
-            match error.code {
-                _ if options.lenient => workspace.client.note(Note::warning(error.message)),
-                Code::Occupied if options.locked => {
-                    report.problems.push(Error { code: Code::Modified, ..error })
-                }
-                _ => report.problems.push(error),
-            }
-        }
+        advice::on_removals(workspace, &plan, pins, &revoked, options.dry_run);
+        report.problems = problems(workspace, &plan, revoked, options);
         if !options.dry_run {
             advice::give(workspace, &self.ledger, &targets, pins, &report, options)?;
         }
         Ok(Outcome::Done(report))
     }
+}
+
+/// Changes the roots, the lockfile, the manifest and the ledger, and gives the backups made.
+fn commit(
+    workspace: &Workspace,
+    asked: &Ledger,
+    targets: &[Root],
+    pins: &Pins,
+    plan: &Plan,
+    staged: &[PathBuf],
+) -> Result<Vec<Backup>> {
+    let old = &workspace.lockfile.pins;
+    let mut files = Vec::new();
+    if !pins.is_empty() || workspace.manifest.exists() || workspace.lockfile.exists() {
+        // The same pins in another layout or with more fields are left as they are.
+        let current =
+            workspace.lockfile.exists() && workspace.lockfile.file.conflict_line().is_none();
+        if !current || old != pins {
+            files.extend(workspace.lockfile.file.prepare(&lockfile::render(pins))?);
+        }
+        files.extend(workspace.manifest.prepare()?);
+    }
+    // Until all is done, the ledger names the old roots and the new.
+    let record = |ledger: &mut Ledger| {
+        let targets = targets.iter().filter(|_| workspace.roots.is_empty());
+        targets.for_each(|root| ledger.record(workspace.scope, &root.path, pins.keys().cloned()));
+    };
+    let mut ledger = Ledger::load(workspace.scope)?;
+    record(&mut ledger);
+    ledger.save(workspace.scope)?;
+    let backups = swap::swap(workspace, plan, staged, files)?;
+    if workspace.roots.is_empty() && plan.obstacles.is_empty() {
+        ledger.forget_roots();
+        record(&mut ledger);
+    }
+    ledger.agents.clone_from(&asked.agents);
+    ledger.save(workspace.scope)?;
+    let touched = plan
+        .actions
+        .iter()
+        .map(Action::name)
+        .chain(old.keys().filter(|name| old.get(*name) != pins.get(*name)));
+    environments::after_install(workspace, &touched.cloned().collect(), pins)?;
+    Ok(backups)
+}
+
+/// What is still amiss once the plan is done: each is a failure or a warning, as `options` say.
+fn problems(
+    workspace: &Workspace,
+    plan: &Plan,
+    revoked: Obstacles,
+    options: &Options,
+) -> Vec<Error> {
+    let mut problems = Vec::new();
+    for (found, status) in &plan.modified {
+        let what =
+            format!("{} is modified: {}", workspace.machine.show(&found.path), status.summary());
+        let cure = format!(
+            "`skillpkg diff {}` shows how; `--force` restores it, after a backup",
+            found.receipt.name
+        );
+        match options.locked {
+            true => problems.push(Error::new(Code::Modified, what).hint(cure)),
+            false => workspace.client.note(Note::warning(format!("{what}; your changes are kept"))),
+        }
+    }
+    for error in revoked.into_values().chain(plan.obstacles.values().cloned()) {
+        match error.code {
+            _ if options.lenient => workspace.client.note(Note::warning(error.message)),
+            Code::Occupied if options.locked => {
+                problems.push(Error { code: Code::Modified, ..error })
+            }
+            _ => problems.push(error),
+        }
+    }
+    problems
 }

@@ -84,6 +84,7 @@ pub(crate) fn plan<'a>(
             place.is_target && !revoked.contains(name) && !place.at_home.contains(name)
         };
         let mut used = BTreeSet::new();
+        plan.obstacles.extend(place.unreadable.clone());
         for pin in pins.values().filter(|pin| wanted(&pin.name)) {
             let (to, force) = (place.root.folder(&pin.name, &pin.version), forced(&pin.name));
             let copies = place.ours.iter().filter(|ours| ours.receipt.name == pin.name);
@@ -96,7 +97,7 @@ pub(crate) fn plan<'a>(
                 force && old.is_some_and(|old| old.status.holds_work() || old.status.is_modified());
             let leaving = survey
                 .iter()
-                .filter(|other| !other.is_target && other.prunable.is_none())
+                .filter(|other| !other.is_target && other.prunable.allows(&pin.name))
                 .flat_map(|other| &other.ours);
             let donor = leaving
                 .filter(|ours| ours.receipt.name == pin.name && old.is_none() && !force)
@@ -138,7 +139,7 @@ pub(crate) fn plan<'a>(
         for old in place.ours.iter().filter(|ours| !used.contains(&ours.path)) {
             let name = &old.receipt.name;
             let stale = pins.contains_key(name) && place.is_target;
-            if stale || place.prunable.as_ref().is_none_or(|names| names.contains(name)) {
+            if stale || place.prunable.allows(name) {
                 plan.actions.push(Action::Remove {
                     old,
                     backup: old.status.holds_work() || revoked.contains(name),

@@ -12,8 +12,8 @@ use skillpkg_registry::VerifiedArchive;
 
 use super::fetch::Fetcher;
 use super::plan::{Action, Plan};
-use super::swap::Staging;
-use crate::edits::backup::Copying;
+use super::staging::Staging;
+use crate::copy::Copying;
 use crate::edits::carry::Carry;
 use crate::lockfile::Pin;
 use crate::receipt::Receipt;
@@ -60,6 +60,7 @@ pub(super) fn stage(
                     .into_iter()
                     .filter(|_| !discard),
             );
+            carry.privacy()?;
         }
         let receipt =
             Receipt::new(workspace.scope.kind, pin.name.clone(), pin.version.clone(), files);

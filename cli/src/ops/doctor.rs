@@ -83,7 +83,7 @@ pub fn doctor(context: Context, ids: &[String]) -> Result<Diagnosis> {
             };
             findings.push(symptom(
                 severity,
-                format!("the environment of `{}` is {state}", copy.name),
+                format!("the environment of `{}` is not ready: {state}", copy.name),
                 format!("run `skillpkg setup {}`", copy.name),
             ));
         }

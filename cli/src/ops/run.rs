@@ -151,7 +151,7 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
         };
         return Err(Error::new(
             Code::NotReady,
-            format!("the environment of `{}` is {state}", copy.name),
+            format!("the environment of `{}` is not ready: {state}", copy.name),
         )
         .hint(format!("run `skillpkg setup {typed}`")));
     }

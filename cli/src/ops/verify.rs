@@ -135,8 +135,10 @@ pub fn verify(context: Context) -> Result<Verified> {
                 added: status.added,
             });
         }
+        problems.extend(place.unreadable.values().cloned());
         let extra = place.ours.iter().filter(|ours| {
-            place.prunable.is_none() && !skills.iter().any(|checked| checked.path == ours.path)
+            place.prunable.allows(&ours.receipt.name)
+                && !skills.iter().any(|checked| checked.path == ours.path)
         });
         problems.extend(extra.map(|ours| {
             Error::new(Code::NotInstalled, format!("{} is not in the lockfile", show(&ours.path)))

@@ -28,6 +28,18 @@ pub(crate) fn make_private(folder: &Path) -> io::Result<()> {
     fs_err::set_permissions(folder, Permissions::from_mode(0o700))
 }
 
+/// Closes `path` to the group and to others where `model` is wholly closed to them, if both exist.
+pub(crate) fn narrow_like(model: &Path, path: &Path) -> io::Result<()> {
+    let (Ok(model), Ok(found)) = (model.symlink_metadata(), path.symlink_metadata()) else {
+        return Ok(());
+    };
+    let closed: u32 = [0o070, 0o007].into_iter().filter(|bits| model.mode() & bits == 0).sum();
+    match found.mode() & closed == 0 || found.is_symlink() {
+        true => Ok(()),
+        false => fs_err::set_permissions(path, Permissions::from_mode(found.mode() & !closed)),
+    }
+}
+
 /// When a file last changed in any way, by a clock that programs cannot set, and which file it is.
 pub(crate) fn change_mark(file: &Metadata) -> (SystemTime, u64) {
     let since = Duration::new(file.ctime().unsigned_abs(), file.ctime_nsec() as u32);

@@ -20,6 +20,10 @@ pub(crate) fn make_private(_: &Path) -> io::Result<()> {
     Ok(())
 }
 
+pub(crate) fn narrow_like(_: &Path, _: &Path) -> io::Result<()> {
+    Ok(())
+}
+
 pub(crate) fn change_mark(file: &Metadata) -> (SystemTime, u64) {
     (file.modified().unwrap_or_else(|_| SystemTime::now()), 0)
 }

@@ -29,7 +29,8 @@ pub(crate) fn by_name(name: &str, is_folder: bool) -> Option<Extra> {
             Some(Extra::Private)
         }
         _ if is_folder => None,
-        _ if name.ends_with(".pyc") || name.starts_with("._") => Some(Extra::Generated),
+        _ if name.ends_with(".pyc") => Some(Extra::Generated),
+        _ if name.starts_with("._") => Some(Extra::Private),
         _ => (name.starts_with(".env.") && !is_sample).then_some(Extra::Private),
     }
 }
