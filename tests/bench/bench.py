@@ -213,6 +213,10 @@ class Bench:
                 self.ours(site, chosen),
                 **peers,
             )
+        nginx.requests()
+        self.ours(site, names[-1:]).start()
+        beyond = sum(size for _, size, path in nginx.requests() if not path.endswith(".zip"))
+        print(f"first install of 1, static: {beyond} bytes beyond the archive")
         entry = f'"acme/sources" = {{ git = "{repository}", version = "^1.0" }}\n'
         peers = {"skillcask": self.cask(names, entry), "skills": self.npx(repository, names)}
         race(
