@@ -22,7 +22,7 @@ def text(size):
 
 
 def skills(folder, count):
-    """Each fifty have 568 files and 12 MB: most are small, and a few hold most of the bytes."""
+    """Each fifty have 560 files and 12 MB: most are small, and a few hold most of the bytes."""
     for index in range(count):
         files = {0: 98, 1: 80, 2: 60, 3: 60}.get(index % 50, 11 if index % 50 < 20 else 2)
         files += 26 * (index % 50 == 4)
