@@ -211,6 +211,13 @@ impl Known<'_> {
         self.registry.refresh(names).map_err(|error| error.context(what))
     }
 
+    /// Refreshes those of `pins` that come from this registry. With none, it is not asked.
+    pub(crate) fn refresh_pins<'p>(&self, pins: impl Iterator<Item = &'p Pin>) -> Result<()> {
+        let here = pins.filter(|pin| pin.registry() == Some(&self.entry.name));
+        let names: Vec<Name> = here.map(|pin| pin.name.clone()).collect();
+        if names.is_empty() { Ok(()) } else { self.refresh(&names) }
+    }
+
     /// What the registry says of `name` now.
     pub(crate) fn current(&self, name: &Name) -> Result<IndexFile> {
         self.refresh(std::slice::from_ref(name))?;

@@ -106,8 +106,7 @@ pub(crate) fn verify(sha256: &Digest, bytes: &[u8]) -> Result<()> {
     let found = Digest::of(bytes);
     if found != *sha256 {
         let message = format!("the archive's sha256 is {found}, but should be {sha256}");
-        return Err(Error::new(Code::DigestMismatch, message)
-            .hint("tell whoever keeps the registry; `skillpkg registry check` shows more"));
+        return Err(Error::new(Code::DigestMismatch, message).blame_registry());
     }
     Ok(())
 }

@@ -141,12 +141,11 @@ impl Registry<'_> {
 
     fn missing(&self, release: &Release) -> Error {
         Error::new(Code::BadRegistry, format!("{} has no archive for {release}", self.address))
-            .hint("tell whoever keeps the registry; `skillpkg registry check` shows more")
+            .blame_registry()
     }
 }
 
 fn wrong_size(release: &Release) -> Error {
     let message = format!("the archive of {release} is not the {} bytes recorded", release.size);
-    Error::new(Code::DigestMismatch, message)
-        .hint("tell whoever keeps the registry; `skillpkg registry check` shows more")
+    Error::new(Code::DigestMismatch, message).blame_registry()
 }

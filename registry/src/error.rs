@@ -76,6 +76,12 @@ impl Error {
         self
     }
 
+    /// Adds the hint for a fault that only the registry's keeper can mend.
+    #[must_use]
+    pub fn blame_registry(self) -> Self {
+        self.hint("tell whoever keeps the registry; `skillpkg registry check` shows more")
+    }
+
     /// Says what was being done, before the cause.
     #[must_use]
     pub fn context(mut self, what: impl fmt::Display) -> Self {

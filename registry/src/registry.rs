@@ -139,6 +139,6 @@ impl<'a> Registry<'a> {
     pub(crate) fn damaged(&self, name: &Name, bad: &BadLine) -> Error {
         let path = skillpkg_index_format::layout::index_path(name);
         Error::new(Code::BadRegistry, format!("{path} of {} is malformed at {bad}", self.address))
-            .hint("tell whoever keeps the registry; `skillpkg registry check` shows more")
+            .blame_registry()
     }
 }

@@ -2,15 +2,9 @@
 
 use crate::support::*;
 
-fn with_pdf() -> User {
-    let user = User::with_registry();
-    user.skill("pdf", "2.0.0").publish();
-    user
-}
-
 #[test]
 fn each_agent_gets_its_layout_those_that_share_a_root_one_copy_and_those_dropped_none() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     user.run("install pdf -a lemonclaw,codex -a gemini-cli -a plyngent -a windsurf")
         .ok()
         .says("type `/skills reload`");
@@ -36,7 +30,7 @@ fn user_roots_follow_each_agents_variables() {
 
 #[test]
 fn agents_in_the_project_are_detected_but_not_recorded_and_others_earn_a_hint() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     user.write(".claude/settings.json", "{}");
     user.write("skills/unrelated.txt", "");
     user.write("~/.codex/config.toml", "");
@@ -56,7 +50,7 @@ fn agents_in_the_project_are_detected_but_not_recorded_and_others_earn_a_hint() 
 
 #[test]
 fn each_agent_has_its_own_winner() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     user.skill("pdf", "1.9.0").at("~/.claude/skills/pdf");
     user.skill("pdf", "1.8.0").at("~/.agents/skills/pdf");
     let installed = user.run("install pdf -a claude-code,codex,gemini-cli,cursor").ok();
@@ -154,7 +148,7 @@ fn agent_codes_python_skills_publish_install_and_list_and_their_clashes_are_foun
 
 #[test]
 fn a_user_can_add_an_agent_and_a_project_cannot() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     let entry = "[[agent]]\nid = \"mine\"\nproject = \".mine/skills\"\nuser = \"~/.mine/skills\"\nduplicates = \"first\"\nreload = \"press F5\"\n";
     user.append("skillpkg.toml", entry);
     user.run("install pdf -a mine").exits(2).says("counts only in the user manifest");
@@ -165,7 +159,7 @@ fn a_user_can_add_an_agent_and_a_project_cannot() {
 
 #[test]
 fn doctor_fails_when_the_locked_skill_is_not_what_loads() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     user.run("install pdf -a codex").ok();
     user.skill("stowaway", "").at(".agents/skills/pdf/node_modules/a/b");
     user.run("doctor").ok().prints("codex also loads .agents/skills/pdf/node_modules/a/b/SKILL.md");
@@ -180,7 +174,7 @@ fn doctor_fails_when_the_locked_skill_is_not_what_loads() {
 
 #[test]
 fn in_a_fresh_clone_a_removed_skill_leaves_every_committed_root() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     user.run("install pdf -a claude-code,codex").ok();
     user.delete(".skillpkg");
     user.replace("skillpkg.toml", ", \"codex\"", "");

@@ -2,15 +2,9 @@
 
 use crate::support::*;
 
-fn with_pdf() -> User {
-    let user = User::with_registry();
-    user.skill("pdf", "2.0.0").publish();
-    user
-}
-
 #[test]
 fn skills_go_to_the_first_named_root_and_leave_a_root_that_is_no_longer_used() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     let manifest = user.read("skillpkg.toml");
     user.write("skillpkg.toml", format!("roots = [\"tools/skills\", \"more\"]\n{manifest}"));
     user.run("install pdf").ok();
@@ -31,7 +25,7 @@ fn skills_go_to_the_first_named_root_and_leave_a_root_that_is_no_longer_used() {
 
 #[test]
 fn root_stands_in_for_all_others_for_one_run_and_prunes_nothing() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     user.run("install pdf").ok();
     user.skill("pdf", "1.0.0").at("../low/pdf");
     user.run("install --root ../high --root ../low").ok().says("shadows");
@@ -45,7 +39,7 @@ fn root_stands_in_for_all_others_for_one_run_and_prunes_nothing() {
 
 #[test]
 fn list_shows_the_winner_and_what_it_shadows_hand_made_skills_included() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     user.skill("pdf", "1.9.0").at("~/.claude/skills/old");
     user.skill("pdf", "2.0.0").at("~/.agents/skills/pdf");
     user.run("install pdf")
@@ -96,7 +90,7 @@ fn a_user_root_that_is_a_link_works_and_does_not_shadow_itself() {
 
 #[test]
 fn a_hand_made_folder_is_replaced_only_by_force_and_after_a_backup() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     user.skill("pdf", "").file("notes.md", "by hand").at(".claude/skills/pdf");
     let before = contents(user.path(".claude"));
     user.run("install pdf").exits(1).says("is in the way").says("--force");
@@ -107,7 +101,7 @@ fn a_hand_made_folder_is_replaced_only_by_force_and_after_a_backup() {
 
 #[test]
 fn no_command_deletes_a_hand_made_folder_that_replaced_a_managed_one_or_a_renamed_copy() {
-    let user = with_pdf();
+    let user = User::with_pdf();
     user.run("install pdf -a claude-code").ok();
     std::fs::rename(user.path(".claude/skills/pdf"), user.path(".claude/skills/my-pdf")).unwrap();
     user.skill("pdf", "").at(".claude/skills/pdf");

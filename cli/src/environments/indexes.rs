@@ -57,16 +57,15 @@ impl Indexes {
             first([&typed.pypi, &for_pip, &for_uv, mirror])
                 .or(uv_file.filter(|_| in_pip_file.is_none())),
         );
-        let words = |text: String, joint| text.split_whitespace().collect::<Vec<_>>().join(joint);
-        for (key, uv, pip_name, joint) in [
-            ("extra-index-url", "UV_EXTRA_INDEX_URL", "PIP_EXTRA_INDEX_URL", " "),
-            ("find-links", "UV_FIND_LINKS", "PIP_FIND_LINKS", ","),
-            ("trusted-host", "UV_INSECURE_HOST", "PIP_TRUSTED_HOST", " "),
-            ("cert", "SSL_CERT_FILE", "PIP_CERT", " "),
+        let words = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        for (key, uv, pip_name) in [
+            ("extra-index-url", "UV_EXTRA_INDEX_URL", "PIP_EXTRA_INDEX_URL"),
+            ("trusted-host", "UV_INSECURE_HOST", "PIP_TRUSTED_HOST"),
+            ("cert", "SSL_CERT_FILE", "PIP_CERT"),
         ] {
             match (any(&[uv]), pip(key)) {
-                (None, Some(value)) => set(&[uv], Some(words(value, joint))),
-                (Some(value), None) => set(&[pip_name], Some(value.replace(joint, " "))),
+                (None, Some(value)) => set(&[uv], Some(words(value))),
+                (Some(value), None) => set(&[pip_name], Some(value)),
                 _ => {}
             }
         }
@@ -76,17 +75,17 @@ impl Indexes {
                 .filter(|path| path.exists())
                 .map_or(link.to_owned(), |path| path.display().to_string())
         };
-        let links: Vec<String> = pip("find-links")
-            .iter()
-            .flat_map(|links| links.split_whitespace())
-            .map(absolute)
-            .collect();
-        set(&["PIP_FIND_LINKS"], Some(links.join(" ")).filter(|links| !links.is_empty()));
-        set(
-            &["UV_FIND_LINKS"],
-            Some(links.join(","))
-                .filter(|links| !links.is_empty() && any(&["UV_FIND_LINKS"]).is_none()),
-        );
+        match pip("find-links") {
+            Some(links) => {
+                let links: Vec<String> = links.split_whitespace().map(absolute).collect();
+                set(&["PIP_FIND_LINKS"], Some(links.join(" ")).filter(|links| !links.is_empty()));
+                set(&["UV_FIND_LINKS"], any(&["UV_FIND_LINKS"]).or(Some(links.join(","))));
+            }
+            None => set(
+                &["PIP_FIND_LINKS"],
+                any(&["UV_FIND_LINKS"]).map(|links| links.replace(',', " ")),
+            ),
+        }
         let in_variables = any(&["npm_config_registry", "NPM_CONFIG_REGISTRY", "NPM_REGISTRY"]);
         let npm = first([&typed.npm, &in_variables, &workspace.user.mirrors.npm, &None]);
         set(&["npm_config_registry", "NPM_CONFIG_REGISTRY"], npm);

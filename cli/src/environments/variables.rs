@@ -68,6 +68,13 @@ impl Variables {
             .collect()
     }
 
+    /// The sentence that tells of [`Variables::missing`], if anything is.
+    pub(crate) fn complaint(&self, machine: &Machine, copy: &Installed) -> Option<String> {
+        let missing = self.missing(machine, copy);
+        (!missing.is_empty())
+            .then(|| format!("`{}` has missing config: {}", copy.name, missing.join(", ")))
+    }
+
     /// What a skill requires and this machine lacks.
     pub(crate) fn missing(&self, machine: &Machine, copy: &Installed) -> Vec<String> {
         let requires = &copy.skill.head.requires;

@@ -242,14 +242,7 @@ fn needs(workspace: &Workspace, copies: &[(&Root, Installed)], setting_up: bool)
     let variables = Variables::load(workspace);
     let look = |(root, copy): &(&Root, Installed)| {
         let mut notes = Vec::new();
-        let missing = variables.missing(workspace.machine, copy);
-        if !missing.is_empty() {
-            notes.push(Note::warning(format!(
-                "`{}` has missing config: {}",
-                copy.name,
-                missing.join(", ")
-            )));
-        }
+        notes.extend(variables.complaint(workspace.machine, copy).map(Note::warning));
         if root.layout == Layout::Versioned && crate::lints::assumes_plain_folder(copy) {
             notes.push(Note::plain(format!(
                 "`{}` refers to skill folders by their bare names, which are versioned in {}",

@@ -115,5 +115,5 @@ fn unpack(pin: &Pin, archive: &VerifiedArchive, into: &Path) -> Result<FileList>
         Code::DigestMismatch,
         format!("the archive's {what} are not those recorded for it"),
     )
-    .hint("tell whoever keeps the registry; `skillpkg registry check` shows more"))
+    .blame_registry())
 }

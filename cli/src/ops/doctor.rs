@@ -64,9 +64,7 @@ pub fn doctor(context: Context, ids: &[String]) -> Result<Diagnosis> {
     let own = workspace.view(None)?;
     for group in own.groups() {
         let copy = group.copies[0].installed;
-        let missing = variables.missing(context.machine, copy);
-        if !missing.is_empty() {
-            let message = format!("`{}` has missing config: {}", copy.name, missing.join(", "));
+        if let Some(message) = variables.complaint(context.machine, copy) {
             findings.push(symptom(
                 Severity::Warning,
                 message,
@@ -92,11 +90,7 @@ pub fn doctor(context: Context, ids: &[String]) -> Result<Diagnosis> {
     let mut diagnoses = Vec::new();
     for agent in agents {
         let view = workspace.view(Some(agent))?;
-        let roots = view.roots.iter().map(|root| ListedRoot {
-            path: root.path.clone(),
-            exists: root.exists,
-            notes: root.notes.clone(),
-        });
+        let roots = view.roots.iter().map(ListedRoot::of);
         let findings = examine(
             &workspace,
             &variables,
@@ -121,13 +115,7 @@ fn pins(workspace: &Workspace, problems: &mut Vec<Error>) -> Result<Vec<Symptom>
     let (registries, targets) = (workspace.registries(false)?, workspace.targets(&ledger)?);
     let mut findings = Vec::new();
     for known in &registries.0 {
-        let here = workspace
-            .lockfile
-            .pins
-            .values()
-            .filter(|pin| pin.registry() == Some(&known.entry.name));
-        let names: Vec<_> = here.map(|pin| pin.name.clone()).collect();
-        if let Some(Err(error)) = (!names.is_empty()).then(|| known.refresh(&names)) {
+        if let Err(error) = known.refresh_pins(workspace.lockfile.pins.values()) {
             findings.push(symptom(Severity::Warning, error.message, error.hints.join("; ")));
         }
     }

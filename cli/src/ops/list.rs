@@ -8,6 +8,7 @@ use skillpkg_index_format::Version;
 
 use crate::agents::{Agent, Rule};
 use crate::environments::{self, State, Variables};
+use crate::roots::scan::Scanned;
 use crate::roots::shadowing::{Group, View};
 use crate::{Context, Result, ScopeKind, Workspace};
 
@@ -56,15 +57,21 @@ pub struct ListedRoot {
     pub notes: Vec<String>,
 }
 
+impl ListedRoot {
+    pub(super) fn of(root: &Scanned) -> Self {
+        Self { path: root.path.clone(), exists: root.exists, notes: root.notes.clone() }
+    }
+}
+
 pub fn which(context: Context, agent: Option<&str>, name: &str) -> Result<Listed> {
     let workspace = context.read()?;
-    let view = workspace.view(agent.map(|id| workspace.agents.get(id)).transpose()?)?;
+    let view = workspace.view_of(agent)?;
     Ok(describe(&workspace, &view, &Variables::load(&workspace), &view.group(name)?))
 }
 
 pub fn list(context: Context, agent: Option<&str>) -> Result<Listing> {
     let workspace = context.read()?;
-    let view = workspace.view(agent.map(|id| workspace.agents.get(id)).transpose()?)?;
+    let view = workspace.view_of(agent)?;
     let groups = view.groups();
     let variables = Variables::load(&workspace);
     let skills: Vec<Listed> = groups
@@ -80,11 +87,7 @@ pub fn list(context: Context, agent: Option<&str>) -> Result<Listing> {
         .map(|skill| quarters(&skill.name) + quarters(&skill.description))
         .sum::<usize>()
         .div_ceil(4);
-    let roots = view.roots.iter().map(|root| ListedRoot {
-        path: root.path.clone(),
-        exists: root.exists,
-        notes: root.notes.clone(),
-    });
+    let roots = view.roots.iter().map(ListedRoot::of);
     let listing = Listing {
         agent: agent.map(str::to_owned),
         duplicates: view.rule(),

@@ -38,11 +38,7 @@ pub fn outdated(context: Context, names: &[Name]) -> Result<Outdated> {
         (workspace.registries(false)?, Sources::new(context), &workspace.lockfile.pins);
     let asked = || pins.values().filter(|pin| names.is_empty() || names.contains(&pin.name));
     for known in &registries.0 {
-        let here: Vec<Name> = asked()
-            .filter(|pin| pin.registry() == Some(&known.entry.name))
-            .map(|pin| pin.name.clone())
-            .collect();
-        (!here.is_empty()).then(|| known.refresh(&here)).transpose()?;
+        known.refresh_pins(asked())?;
     }
     let (mut skills, mut problems) = (Vec::new(), Vec::new());
     for pin in asked() {

@@ -28,7 +28,7 @@ pub fn read(
     file: Option<&Path>,
 ) -> Result<File> {
     let workspace = context.read()?;
-    let view = workspace.view(agent.map(|id| workspace.agents.get(id)).transpose()?)?;
+    let view = workspace.view_of(agent)?;
     let copy = view.group(name)?.copies[0].installed;
     let file = file.unwrap_or_else(|| {
         Path::new(entry_file(copy.files.iter().map(String::as_str)).unwrap_or("SKILL.md"))
@@ -89,7 +89,7 @@ pub fn grep(
         },
     )?;
     let workspace = context.read()?;
-    let view = workspace.view(agent.map(|id| workspace.agents.get(id)).transpose()?)?;
+    let view = workspace.view_of(agent)?;
     let groups =
         name.map_or_else(|| Ok(view.groups()), |name| view.group(name).map(|group| vec![group]))?;
     let search = |group: &crate::roots::shadowing::Group| {

@@ -15,8 +15,9 @@ pub fn remove(context: Context, names: &[Name], dry_run: bool) -> Result<Install
         some_of(needing.map(|pin| format!("`{}`", pin.name)))
     };
     let names: std::collections::BTreeSet<Name> = names.iter().cloned().collect();
+    let asked_for = workspace.manifest.skills.clone();
     for name in &names {
-        if workspace.manifest.skills.contains_key(name) {
+        if asked_for.contains_key(name) {
             workspace.manifest.remove_skill(name)?;
         } else if !workspace.lockfile.pins.contains_key(name) {
             return Err(workspace.not_here(name));
@@ -34,7 +35,7 @@ pub fn remove(context: Context, names: &[Name], dry_run: bool) -> Result<Install
     let pins = choose::choose(&workspace, &registries, &mut sources, &wishes)?;
     for name in names.iter().filter(|name| pins.contains_key(*name)) {
         let text = format!("`{name}` stays, because {} needs it", needers(&pins, name));
-        if !context.read()?.manifest.skills.contains_key(name) {
+        if !asked_for.contains_key(name) {
             return Err(Error::new(Code::Conflict, text).hint("remove the skill that needs it"));
         }
         context.client.note(Note::plain(text));

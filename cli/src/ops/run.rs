@@ -194,13 +194,8 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
     }
     let variables = Variables::load(&workspace);
     command.envs(variables.for_run(machine, &copy));
-    let missing = variables.missing(machine, &copy);
-    if !missing.is_empty() {
-        context.client.note(Note::warning(format!(
-            "`{}` has missing config: {}",
-            copy.name,
-            missing.join(", ")
-        )));
+    if let Some(message) = variables.complaint(machine, &copy) {
+        context.client.note(Note::warning(message));
     }
     Ok(command)
 }

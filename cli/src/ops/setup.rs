@@ -120,12 +120,8 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
             None if request.names.is_empty() => {}
             None => context.client.note(Note::plain(format!("`{name}` declares no packages"))),
         }
-        let missing = variables.missing(context.machine, &copies[0]);
-        if !missing.is_empty() {
-            context.client.note(Note::warning(format!(
-                "`{name}` has missing config: {}",
-                missing.join(", ")
-            )));
+        if let Some(message) = variables.complaint(context.machine, &copies[0]) {
+            context.client.note(Note::warning(message));
         }
     }
     let has_python = |built: &Environment| {

@@ -46,13 +46,8 @@ pub fn verify(context: Context) -> Result<Verified> {
     let mut problems =
         Vec::from_iter(choose::require_current(&workspace, &mut Sources::new(context)).err());
     for known in &registries.0 {
-        let here: Vec<Name> = pins
-            .values()
-            .filter(|pin| pin.registry() == Some(&known.entry.name))
-            .map(|pin| pin.name.clone())
-            .collect();
-        match (!here.is_empty()).then(|| known.refresh(&here)) {
-            Some(Err(error)) if error.code != Code::Offline => {
+        match known.refresh_pins(pins.values()) {
+            Err(error) if error.code != Code::Offline => {
                 problems.push(
                     error.hint("`--offline` checks the files against what was last accepted"),
                 );

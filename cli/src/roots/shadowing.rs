@@ -33,6 +33,11 @@ pub(crate) struct Copy<'a> {
 }
 
 impl<'w> Workspace<'w> {
+    /// The view of the agent that the user named, or else skillpkg's own.
+    pub(crate) fn view_of(&self, id: Option<&str>) -> Result<View<'_>> {
+        self.view(id.map(|id| self.agents.get(id)).transpose()?)
+    }
+
     pub(crate) fn view<'a>(&self, agent: Option<&'a Agent>) -> Result<View<'a>> {
         let paths: Vec<PathBuf> = match agent {
             Some(agent) if self.roots.is_empty() => {

@@ -116,6 +116,13 @@ impl User {
         user
     }
 
+    /// A user whose registry has `pdf` 2.0.0.
+    pub(crate) fn with_pdf() -> Self {
+        let user = Self::with_registry();
+        user.skill("pdf", "2.0.0").publish();
+        user
+    }
+
     pub(crate) fn on_machine(&self, home: &str) -> Self {
         fs::create_dir_all(self.outside(home)).unwrap();
         Self { home: self.outside(home), ..self.clone() }
