@@ -158,21 +158,6 @@ fn a_user_can_add_an_agent_and_a_project_cannot() {
 }
 
 #[test]
-fn doctor_fails_when_the_locked_skill_is_not_what_loads() {
-    let user = User::with_pdf();
-    user.run("install pdf -a codex").ok();
-    user.skill("stowaway", "").at(".agents/skills/pdf/node_modules/a/b");
-    user.run("doctor").ok().prints("codex also loads .agents/skills/pdf/node_modules/a/b/SKILL.md");
-    user.delete(".agents/skills/pdf/SKILL.md");
-    user.run("doctor").exits(1).prints("would drop it");
-    user.delete(".agents/skills/pdf");
-    user.skill("pdf", "0.0.1").at(".agents/skills/pdf");
-    user.run("doctor").exits(1).prints("is not what is in .agents/skills");
-    user.delete("skillpkg.lock");
-    user.run("doctor").exits(1).prints("not locked");
-}
-
-#[test]
 fn in_a_fresh_clone_a_removed_skill_leaves_every_committed_root() {
     let user = User::with_pdf();
     user.run("install pdf -a claude-code,codex").ok();

@@ -91,11 +91,3 @@ fn the_readmes_commands_work_as_shown() {
             && printed.iter().any(|text| text.contains("1 commit by 1 author, touching"))
     );
 }
-
-#[test]
-fn completions_and_the_man_page_come_from_the_binary() {
-    let user = User::new();
-    user.write("completions", &user.run("completions bash").ok().prints("--locked").stdout);
-    Run::of(user.command("bash").args(["-n", "completions"])).ok();
-    user.run("completions man").ok().prints(".TH skillpkg 1").prints("SKILLPKG PUBLISH");
-}

@@ -4,26 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::support::*;
 
-const TEXT: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n";
-
-/// `pdf` 1.0.0 is installed for two agents, and 1.1.0 changes the last line of `doc.md`.
-fn ready() -> User {
-    let user = User::with_registry();
-    let base = |version| user.skill("pdf", version).file("same.md", "same").file("doc.md", TEXT);
-    base("1.0.0").file("gone.md", "old").publish();
-    user.run("install pdf -a claude-code,lemonclaw").ok();
-    base("1.1.0")
-        .file("doc.md", TEXT.replace("seven", "SEVEN"))
-        .file("new.sh", "#!/bin/sh\n")
-        .file("requirements.txt", "httpx\n")
-        .meta("requires: { env: [TOKEN] }")
-        .publish();
-    user
-}
-
 #[test]
 fn each_copy_keeps_its_own_edits_through_an_update_and_back_offline() {
-    let user = ready();
+    let user = pending_update();
     user.replace(".claude/skills/pdf/doc.md", "one", "mine");
     user.write(".claude/skills/pdf/.env", "A=1");
     user.write(".lemonclaw/skills/pdf-1.0.0/notes/own.md", "own");
@@ -56,7 +39,7 @@ fn if_one_copy_conflicts_all_stay_as_they_were_and_other_skills_go_on() {
         ("gone.md", "mine".into()),
         ("new.sh", "mine".into()),
     ] {
-        let user = ready();
+        let user = pending_update();
         user.skill("other", "1.0.0").publish();
         user.run("install other").ok();
         user.skill("other", "1.1.0").publish();
@@ -82,7 +65,7 @@ fn if_one_copy_conflicts_all_stay_as_they_were_and_other_skills_go_on() {
 
 #[test]
 fn a_restore_that_conflicts_or_lacks_its_base_leaves_folder_and_lockfile_alone() {
-    let user = ready();
+    let user = pending_update();
     let teammate = user.teammate();
     teammate.run("update").ok();
     let newer = teammate.read("skillpkg.lock");
@@ -99,24 +82,6 @@ fn a_restore_that_conflicts_or_lacks_its_base_leaves_folder_and_lockfile_alone()
         (user.read("skillpkg.lock"), user.ls(".lemonclaw/skills")),
         (newer, "pdf-1.0.0".to_owned())
     );
-}
-
-#[test]
-fn diff_shows_edits_and_what_a_release_changes_with_the_risks_first() {
-    let user = ready();
-    user.run("diff pdf").ok().says("No differences");
-    user.replace(".claude/skills/pdf/doc.md", "one", "mine\u{200b}");
-    user.run("diff pdf").ok().prints("-one\n+mine\\u{200b}\n");
-    let head = "pdf 1.0.0 -> 1.1.0\n  ! new script: new.sh\n  ! new requirement in requirements.txt: httpx\n  ! new variable: TOKEN\n";
-    user.write("old.lock", user.read("skillpkg.lock"));
-    for line in
-        ["diff pdf@1.0.0 pdf@1.1.0", "diff pdf@1.1", "update --diff", "diff --from old.lock"]
-    {
-        assert!(
-            user.run(line).ok().prints("+SEVEN").prints("removed gone.md").stdout.starts_with(head),
-            "{line}"
-        );
-    }
 }
 
 /// Each write leaves a mark of its own. Whatever happens next, every mark that the user has not
@@ -210,14 +175,6 @@ fn edits_and_their_permissions_follow_a_skill_to_another_root() {
         0o600
     );
     user.run("install -a codex").ok().says("claude-code no longer gets these skills");
-}
-
-#[test]
-fn diff_shows_text_that_is_not_utf8_and_variables_that_scripts_read() {
-    let user = User::with_registry();
-    user.skill("x", "1.0.0").publish();
-    user.skill("x", "1.1.0").file("a.py", b"# caf\xe9\nos.environ['AWS_SECRET']\n").publish();
-    user.run("diff x@1.0.0 x@1.1.0").ok().prints("+# caf\\xe9").prints("new variable: AWS_SECRET");
 }
 
 #[test]

@@ -6,23 +6,19 @@
 
 mod agents;
 mod archives;
-mod authoring;
+mod commands;
 mod confinement;
 mod docs;
 mod edits;
-mod environments;
 #[cfg(target_os = "linux")]
 mod faults;
 mod formats;
 mod hosts;
-mod import;
 mod inputs;
-mod install;
 mod lockfile;
+mod manifest;
 mod parallel;
-mod publish;
 mod roots;
-mod run;
 mod site;
 mod sources;
 mod support;

@@ -24,55 +24,6 @@ fn skills_go_to_the_first_named_root_and_leave_a_root_that_is_no_longer_used() {
 }
 
 #[test]
-fn root_stands_in_for_all_others_for_one_run_and_prunes_nothing() {
-    let user = User::with_pdf();
-    user.run("install pdf").ok();
-    user.skill("pdf", "1.0.0").at("../low/pdf");
-    user.run("install --root ../high --root ../low").ok().says("shadows");
-    assert_eq!([user.ls("../high"), user.installed()], ["pdf-2.0.0"; 2]);
-    user.run("which pdf --root ../low --root ../high").ok().prints("low/pdf\n");
-    user.run("install --root .claude/skills").ok();
-    assert_eq!(user.ls(".claude/skills"), "pdf");
-    user.run("remove pdf --root ../high").ok();
-    assert_eq!(user.ls("../high"), "");
-}
-
-#[test]
-fn list_shows_the_winner_and_what_it_shadows_hand_made_skills_included() {
-    let user = User::with_pdf();
-    user.skill("pdf", "1.9.0").at("~/.claude/skills/old");
-    user.skill("pdf", "2.0.0").at("~/.agents/skills/pdf");
-    user.run("install pdf")
-        .ok()
-        .says(".skillpkg/skills/pdf-2.0.0 (2.0.0) shadows ~/.claude/skills/old (1.9.0)")
-        .never(".agents");
-    let list = user.json("list");
-    let (skill, shadows) = (&list["skills"][0], &list["skills"][0]["shadows"]);
-    assert_eq!(
-        (&skill["name"], &skill["version"], &skill["managed"]),
-        (&"pdf".into(), &"2.0.0".into(), &true.into())
-    );
-    assert_eq!(
-        (&shadows[0]["version"], &shadows[0]["identical"], &shadows[1]["identical"]),
-        (&"1.9.0".into(), &false.into(), &true.into())
-    );
-    assert!(list["roots"].as_array().unwrap().iter().any(|root| root["exists"] == false));
-    let which = user.run("which pdf").ok().says("shadows");
-    assert_eq!(which.stdout.trim(), user.path(".skillpkg/skills/pdf-2.0.0").to_str().unwrap());
-}
-
-#[test]
-fn in_one_root_the_higher_version_wins_and_a_root_may_be_a_skill() {
-    let user = User::new();
-    user.skill("pdf", "1.9.0").at("a/pdf-1.9.0");
-    user.skill("pdf", "1.10.0").at("a/pdf-1.10.0");
-    user.skill("solo", "").at("b");
-    user.run("which pdf --root a").ok().prints("pdf-1.10.0");
-    user.run("which solo --root b").ok().prints("project/b\n");
-    user.run("install skillpkg --root b").exits(1).says("is a skill");
-}
-
-#[test]
 fn a_user_root_that_is_a_link_works_and_does_not_shadow_itself() {
     let user = User::new();
     user.write("~/dotfiles/skills/.keep", "");
@@ -117,29 +68,6 @@ fn no_command_deletes_a_hand_made_folder_that_replaced_a_managed_one_or_a_rename
         user.run(line).exits(code);
         assert_eq!(contents(user.path(".claude")), before, "{line}");
     }
-}
-
-#[test]
-fn what_is_broken_in_a_root_is_a_note() {
-    let user = User::new();
-    user.write(".claude/skills/binary/SKILL.md", [0, 1, 2, 255]);
-    user.write(
-        ".claude/skills/huge/SKILL.md",
-        format!("---\nname: huge\nx: {}\n---\n", "[".repeat(3_000_000)),
-    );
-    user.write(".claude/skills/pipe/x", "");
-    Run::of(user.command("mkfifo").arg(".claude/skills/pipe/SKILL.md")).ok();
-    user.link(".claude/skills/loop", "loop");
-    user.link(".claude/skills/dead", "nowhere");
-    user.write(".agents/skills", "a file");
-    let list = user
-        .run("list")
-        .ok()
-        .prints("binary, not text")
-        .prints("not a regular file")
-        .prints("`loop` cannot be read");
-    list.prints("`dead` is a dead link").prints("it cannot be read").says("3 skills");
-    user.run("grep x").ok();
 }
 
 #[test]

@@ -2,67 +2,6 @@
 
 use crate::support::*;
 
-fn two_releases() -> User {
-    let user = User::with_registry();
-    for version in ["1.0.0", "1.1.0"] {
-        user.skill("pdf", version).file("go.sh", "echo ran").publish();
-    }
-    user.run("install pdf@1").ok();
-    user
-}
-
-fn key(user: &User, name: &str) -> String {
-    Run::of(user.command(program("ssh-keygen")).args([
-        "-q",
-        "-t",
-        "ed25519",
-        "-N",
-        "",
-        "-C",
-        name,
-        "-f",
-        &format!("../{name}"),
-    ]))
-    .ok();
-    user.read(&format!("../{name}.pub")).trim().to_owned()
-}
-
-#[test]
-fn a_yanked_release_is_not_picked_anew_but_restores_with_a_warning() {
-    let user = two_releases();
-    user.run("yank pdf@1.1.0 --reason 'drops tables'").ok();
-    user.teammate().run("install --locked").ok().says("was yanked (drops tables)");
-    user.run("outdated").ok().prints("yanked: drops tables");
-    user.run("update").ok().says("1.1.0 -> 1.0.0");
-    user.run("install pdf@1.1.0").exits(1).says("was yanked");
-    user.run("yank pdf@1.1.0 --undo").ok();
-    user.run("update").ok().says("1.0.0 -> 1.1.0");
-    user.run("yank pdf@7.0.0").exits(1).says("has no `pdf` 7.0.0");
-}
-
-#[test]
-fn a_revoked_release_is_refused_everywhere_even_when_locked_and_cached() {
-    let user = two_releases();
-    user.on_machine("keeper").run("revoke pdf@1.1.0 --reason 'steals keys'").ok();
-    for line in [
-        "verify",
-        "run pdf go.sh",
-        "run .skillpkg/skills/pdf-1.1.0/go.sh",
-        "setup pdf",
-        "install --offline",
-        "install --force",
-        "run pdf go.sh",
-    ] {
-        user.run(line).exits(3).says("was revoked: steals keys").never("ran\n");
-    }
-    user.run("doctor").exits(3).prints("steals keys");
-    assert!(user.installed().is_empty() && user.backed_up("This is pdf 1.1.0"));
-    user.run("yank pdf@1.1.0 --undo").exits(3).says("for good");
-    user.run("update").ok();
-    assert_eq!(user.installed(), "pdf-1.0.0");
-    user.run("install pdf@1.1.0").exits(3).says("steals keys");
-}
-
 #[test]
 fn an_index_that_changes_its_story_is_refused_until_accepted() {
     type Change = fn(String) -> String;
@@ -106,7 +45,7 @@ fn squashed_history_with_the_same_lines_is_fine_and_a_forced_rollback_is_not() {
 #[test]
 fn with_signers_only_their_releases_are_locked_or_restored() {
     let user = two_releases();
-    let (release, _) = (key(&user, "release"), key(&user, "stranger"));
+    let (release, _) = (ssh_key(&user, "release"), ssh_key(&user, "stranger"));
     user.replace(
         "skillpkg.toml",
         "name = \"team\"",
@@ -139,7 +78,7 @@ fn with_signers_only_their_releases_are_locked_or_restored() {
 #[test]
 fn a_signature_made_through_the_agent_is_one_that_ssh_keygen_accepts() {
     let user = User::with_registry();
-    let public = key(&user, "release");
+    let public = ssh_key(&user, "release");
     let user = user.with("SSH_AUTH_SOCK", user.outside("agent"));
     let script = format!(
         "ssh-add -q ../release && rm ../release && {} publish ./pdf --sign ../release.pub",
@@ -198,24 +137,6 @@ fn lines_from_a_newer_skillpkg_are_passed_over_and_kept() {
 }
 
 #[test]
-fn registry_check_finds_bad_lines_lost_archives_and_unmet_dependencies() {
-    let user = two_releases();
-    user.skill("review", "1.0.0").needs("pdf: ~1.1").publish();
-    user.run("registry check").ok().says("3 releases of 2 skills: 0 problems");
-    user.run("yank pdf@1.1.0").ok();
-    user.tamper("broken", |_| "{not json\n".into());
-    user.tamper("skills/00/misplaced.jsonl", |_| "{}".into());
-    user.git(user.registry(), "branch -D skillpkg/archives");
-    let found = user
-        .run("registry check")
-        .exits(1)
-        .says("needs `pdf` ~1.1")
-        .says("broken.jsonl is malformed at line 1");
-    found.says("misplaced.jsonl is not where").says("not reachable");
-    user.run("install broken").exits(1).says("malformed");
-}
-
-#[test]
 fn a_revoked_copy_goes_even_if_the_lockfile_has_moved_on_and_its_edits_conflict() {
     let user = two_releases();
     user.replace(".skillpkg/skills/pdf-1.1.0/SKILL.md", "This is", "Mine is");
@@ -248,7 +169,7 @@ fn a_revoked_release_with_no_successor_holds_up_neither_update_nor_remove() {
 #[test]
 fn the_users_own_signers_bind_a_project_and_an_export() {
     let user = two_releases();
-    user.run(&format!("registry add -g mine ../team.git --signer '{}'", key(&user, "release")))
+    user.run(&format!("registry add -g mine ../team.git --signer '{}'", ssh_key(&user, "release")))
         .ok();
     user.run("install").exits(3).says("is not signed");
     user.run("registry export team ../www").ok().says("other installers are not offered it");

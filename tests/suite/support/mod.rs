@@ -1,6 +1,7 @@
 //! Builders for the tests: a machine with an empty home, skills, registries and servers.
 
 mod packages;
+mod projects;
 mod run;
 mod server;
 
@@ -13,6 +14,7 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use packages::zip_of;
+pub(crate) use projects::{TEXT, locked_project, pending_update, ssh_key, two_releases};
 pub(crate) use run::Run;
 pub(crate) use server::{Reply, Server};
 use skillpkg_index_format::layout;

@@ -291,15 +291,3 @@ fn lemonclaw_finds_the_venv_and_marker_that_its_own_setup_would_leave() {
     user.run("remove x").ok();
     assert_eq!(user.ls(".lemonclaw/venvs"), "idle");
 }
-
-#[test]
-fn doctor_warns_where_an_agent_has_a_python_skill_but_not_the_one_that_teaches_run() {
-    let user = User::new();
-    user.run("install weekly-report -a claude-code").ok();
-    user.run("doctor")
-        .ok()
-        .prints("skillpkg install skillpkg")
-        .prints("environment of `weekly-report` is not ready: absent");
-    user.run("install skillpkg").ok();
-    user.run("doctor").ok().never("without their packages");
-}

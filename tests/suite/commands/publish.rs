@@ -1,30 +1,8 @@
-//! Making registries, and publishing to them.
+//! `skillpkg publish`.
 
 use skillpkg_index_format::Digest;
 
 use crate::support::*;
-
-#[test]
-fn init_adds_two_branches_and_touches_no_other() {
-    let user = User::new();
-    user.write("README.md", "ours");
-    let head = user.commit(&user.project);
-    user.run("registry init .").ok().says("is now a registry");
-    user.run("registry init .").ok().says("already");
-    user.skill("pdf", "1.0.0").publish_with("--registry .").ok();
-    assert_eq!(
-        user.git(".", "branch --format=%(refname:short)"),
-        "main\nskillpkg/archives\nskillpkg/index"
-    );
-    assert_eq!(
-        (user.git(".", "rev-parse HEAD"), user.git(".", "status --short")),
-        (head, String::new())
-    );
-    assert_eq!(user.git(".", "ls-tree --name-only skillpkg/archives"), "README.md");
-    user.git(".", "fsck --strict");
-    user.write("../full/file", "");
-    user.run("registry init ../full").exits(1).says("name a git repository, or a new folder");
-}
 
 #[test]
 fn the_index_line_has_the_documented_digests() {
@@ -127,63 +105,6 @@ fn name_and_version_flags_rewrite_no_byte() {
     user.run("publish ./周报 --version 1 --name report --registry builtin")
         .exits(2)
         .says("read-only");
-}
-
-#[test]
-fn packing_is_repeatable_and_lists_what_it_left_out() {
-    let user = User::new();
-    let kept = [
-        ".env.example",
-        ".gitignore",
-        ".skillignore",
-        "dist/a.js",
-        "keep.log",
-        "lib/__init__.py",
-        "说明.md",
-    ];
-    let dropped = [
-        ".env",
-        ".git/HEAD",
-        "node_modules/a/b",
-        "lib/__pycache__/a.pyc",
-        ".DS_Store",
-        "env/pyvenv.cfg",
-        ".clawhub/origin.json",
-        "a.log",
-        "notes/x",
-    ];
-    let skill = kept
-        .iter()
-        .chain(&dropped)
-        .fold(user.skill("pdf", "1.0.0"), |skill, path| skill.file(path, ""));
-    skill.file(".gitignore", "*.log\n!keep.log\n").file(".skillignore", "notes/\n").at("pdf");
-    let first = user.run("pack ./pdf --json").ok().json()["archives"][0].clone();
-    assert_eq!(first["left_out"].as_array().unwrap().len(), dropped.len());
-    user.write("pdf/dist/a.js", "");
-    for _ in 0..2 {
-        assert_eq!(
-            user.in_project("project/pdf").json("pack")["archives"][0]["sha256"],
-            first["sha256"]
-        );
-    }
-    user.run("install ./pdf-1.0.0.zip").ok();
-    let mut installed = contents(user.path(".skillpkg/skills/pdf-1.0.0"));
-    installed.retain(|path, _| !["SKILL.md", ".skillpkg.json"].contains(&path.as_str()));
-    assert_eq!(Vec::from_iter(installed.keys()), kept);
-}
-
-#[test]
-fn a_checkouts_ignore_rules_count_but_not_for_files_that_git_tracks() {
-    let user = User::new();
-    user.skill("pdf", "1.0.0").file("build/tracked.js", "").at("skills/pdf");
-    user.commit(&user.project);
-    user.write(".gitignore", "build/\n*.secret\n");
-    user.write("skills/pdf/build/fresh.js", "");
-    user.write("skills/pdf/a.secret", "");
-    assert_eq!(
-        user.json("pack skills")["archives"][0]["left_out"],
-        serde_json::json!(["a.secret", "build/fresh.js"])
-    );
 }
 
 #[test]

@@ -1,0 +1,3 @@
+//! `skillpkg agents`.
+
+use crate::support::*;

@@ -1,0 +1,3 @@
+//! `skillpkg cache`.
+
+use crate::support::*;

@@ -1,0 +1,3 @@
+//! `skillpkg grep`.
+
+use crate::support::*;

@@ -1,0 +1,3 @@
+//! `skillpkg info`.
+
+use crate::support::*;

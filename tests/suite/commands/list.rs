@@ -1,0 +1,50 @@
+//! `skillpkg list`.
+
+use crate::support::*;
+
+#[test]
+fn list_shows_the_winner_and_what_it_shadows_hand_made_skills_included() {
+    let user = User::with_pdf();
+    user.skill("pdf", "1.9.0").at("~/.claude/skills/old");
+    user.skill("pdf", "2.0.0").at("~/.agents/skills/pdf");
+    user.run("install pdf")
+        .ok()
+        .says(".skillpkg/skills/pdf-2.0.0 (2.0.0) shadows ~/.claude/skills/old (1.9.0)")
+        .never(".agents");
+    let list = user.json("list");
+    let (skill, shadows) = (&list["skills"][0], &list["skills"][0]["shadows"]);
+    assert_eq!(
+        (&skill["name"], &skill["version"], &skill["managed"]),
+        (&"pdf".into(), &"2.0.0".into(), &true.into())
+    );
+    assert_eq!(
+        (&shadows[0]["version"], &shadows[0]["identical"], &shadows[1]["identical"]),
+        (&"1.9.0".into(), &false.into(), &true.into())
+    );
+    assert!(list["roots"].as_array().unwrap().iter().any(|root| root["exists"] == false));
+    let which = user.run("which pdf").ok().says("shadows");
+    assert_eq!(which.stdout.trim(), user.path(".skillpkg/skills/pdf-2.0.0").to_str().unwrap());
+}
+
+#[test]
+fn what_is_broken_in_a_root_is_a_note() {
+    let user = User::new();
+    user.write(".claude/skills/binary/SKILL.md", [0, 1, 2, 255]);
+    user.write(
+        ".claude/skills/huge/SKILL.md",
+        format!("---\nname: huge\nx: {}\n---\n", "[".repeat(3_000_000)),
+    );
+    user.write(".claude/skills/pipe/x", "");
+    Run::of(user.command("mkfifo").arg(".claude/skills/pipe/SKILL.md")).ok();
+    user.link(".claude/skills/loop", "loop");
+    user.link(".claude/skills/dead", "nowhere");
+    user.write(".agents/skills", "a file");
+    let list = user
+        .run("list")
+        .ok()
+        .prints("binary, not text")
+        .prints("not a regular file")
+        .prints("`loop` cannot be read");
+    list.prints("`dead` is a dead link").prints("it cannot be read").says("3 skills");
+    user.run("grep x").ok();
+}

@@ -1,0 +1,29 @@
+//! One file for each command. Tests of a topic that spans commands are in the folder above.
+
+mod agents;
+mod cache;
+mod check;
+mod completions;
+mod diff;
+mod doctor;
+mod global_flags;
+mod grep;
+mod import;
+mod info;
+mod install;
+mod list;
+mod new;
+mod outdated;
+mod pack;
+mod publish;
+mod read;
+mod registry;
+mod remove;
+mod revoke;
+mod run;
+mod search;
+mod setup;
+mod update;
+mod verify;
+mod which;
+mod yank;

@@ -1,0 +1,3 @@
+//! `skillpkg outdated`.
+
+use crate::support::*;

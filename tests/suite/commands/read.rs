@@ -1,0 +1,3 @@
+//! `skillpkg read`.
+
+use crate::support::*;

@@ -1,0 +1,26 @@
+//! `skillpkg revoke`.
+
+use crate::support::*;
+
+#[test]
+fn a_revoked_release_is_refused_everywhere_even_when_locked_and_cached() {
+    let user = two_releases();
+    user.on_machine("keeper").run("revoke pdf@1.1.0 --reason 'steals keys'").ok();
+    for line in [
+        "verify",
+        "run pdf go.sh",
+        "run .skillpkg/skills/pdf-1.1.0/go.sh",
+        "setup pdf",
+        "install --offline",
+        "install --force",
+        "run pdf go.sh",
+    ] {
+        user.run(line).exits(3).says("was revoked: steals keys").never("ran\n");
+    }
+    user.run("doctor").exits(3).prints("steals keys");
+    assert!(user.installed().is_empty() && user.backed_up("This is pdf 1.1.0"));
+    user.run("yank pdf@1.1.0 --undo").exits(3).says("for good");
+    user.run("update").ok();
+    assert_eq!(user.installed(), "pdf-1.0.0");
+    user.run("install pdf@1.1.0").exits(3).says("steals keys");
+}

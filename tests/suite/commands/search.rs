@@ -1,0 +1,32 @@
+//! `skillpkg search`.
+
+use crate::support::*;
+
+#[test]
+fn search_ranks_names_first_and_copes_with_a_typo_and_chinese() {
+    let user = User::with_registry();
+    let entry = |name, about| format!("---\nname: {name}\nversion: 1\ndescription: {about}\n---\n");
+    user.skill("slides", "")
+        .file("SKILL.md", entry("slides", "Makes a deck from a spreadsheet"))
+        .publish();
+    user.skill("charts", "1.0.0").meta("tags: spreadsheet").publish();
+    user.skill("zhou", "").file("SKILL.md", entry("zhou", "根据提交记录生成每周的周报")).publish();
+    let found = |words: &str| {
+        let hits = user.json(&format!("search {words} --registry team"));
+        hits["skills"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|hit| hit["name"].as_str().unwrap())
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    assert_eq!(found("spreadsheet"), "charts slides");
+    user.skill("spreadsheet", "1.0.0").publish();
+    assert_eq!(found("Spreadsheet"), "spreadsheet charts slides");
+    assert_eq!(found("spraedsheet"), "spreadsheet charts slides");
+    assert_eq!(
+        [found("周报"), found("生成周报"), found("deck spreadsheet"), found("zzzz")],
+        ["zhou", "zhou", "slides", ""]
+    );
+}

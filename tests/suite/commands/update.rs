@@ -1,0 +1,48 @@
+//! `skillpkg update`.
+
+use crate::support::*;
+
+#[test]
+fn update_moves_what_is_named_within_its_range_and_latest_raises_the_range() {
+    let user = User::with_registry();
+    for name in ["a", "b"] {
+        user.skill(name, "1.0.0").publish();
+    }
+    user.run("install a b").ok();
+    for (name, version) in [("a", "1.1.0"), ("a", "2.0.0"), ("b", "1.1.0")] {
+        user.skill(name, version).publish();
+    }
+    let behind = &user.json("outdated")["skills"][0];
+    assert_eq!(
+        [&behind["locked"], &behind["allowed"], &behind["newest"]],
+        ["1.0.0", "1.1.0", "2.0.0"]
+    );
+    user.run("update a --dry-run").ok().says("Would update 1 skill");
+    assert_eq!(user.installed(), "a-1.0.0 b-1.0.0");
+    user.run("update a").ok().says(" ~ a 1.0.0 -> 1.1.0");
+    assert_eq!(user.installed(), "a-1.1.0 b-1.0.0");
+    user.run("update --latest").ok();
+    assert_eq!(user.installed(), "a-2.0.0 b-1.1.0");
+    assert!(user.read("skillpkg.toml").ends_with("a = \"^2.0.0\"\nb = \"^1.0.0\"\n"));
+    user.run("outdated").ok().says("up to date");
+}
+
+#[test]
+fn a_name_comes_from_the_first_registry_and_update_never_changes_it() {
+    let user = User::with_registry();
+    user.run("registry init ../other.git").ok();
+    user.run("registry add other ../other.git").ok();
+    user.skill("both", "1.0.0").publish();
+    user.skill("both", "1.5.0").publish_with("--registry other").ok();
+    user.skill("late", "1.0.0").publish_with("--registry other").ok();
+    user.run("install both late").ok();
+    user.skill("late", "1.9.0").publish();
+    user.run("update").ok();
+    assert_eq!(user.installed(), "both-1.0.0 late-1.0.0");
+    user.run("install both --registry other").ok();
+    assert!(
+        user.read("skillpkg.toml")
+            .contains("both = { version = \"^1.5.0\", registry = \"other\" }")
+    );
+    user.run("registry remove other").exits(1).says("still serves both, late");
+}

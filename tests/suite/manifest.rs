@@ -1,0 +1,46 @@
+//! Finding, reading and editing `skillpkg.toml`.
+
+use crate::support::*;
+
+#[test]
+fn the_manifest_is_found_above_but_not_past_the_top_of_a_checkout() {
+    let user = User::new();
+    user.run("install skillpkg").ok();
+    user.in_project("project/a/b")
+        .run("which skillpkg")
+        .ok()
+        .prints("project/.skillpkg/skills/skillpkg-1.0.0");
+    user.write("inner/.git/HEAD", "");
+    user.in_project("project/inner").run("install skillpkg").ok();
+    assert!(user.has("inner/skillpkg.toml"));
+}
+
+#[test]
+fn edits_to_the_manifest_keep_its_comments_line_ends_and_byte_order_mark() {
+    let user = User::new();
+    user.write("skillpkg.toml", "\u{feff}# ours\r\n[skills]\r\n# first\r\nskillpkg = \"1\" # pinned\r\nweekly-report = \"*\"\r\n");
+    user.run("install skillpkg@^1 markdown-links").ok();
+    assert!(
+        user.read("skillpkg.toml")
+            .starts_with("\u{feff}# ours\r\n[skills]\r\n# first\r\nskillpkg = \"^1\" # pinned\r\n")
+    );
+    user.run("remove skillpkg").ok();
+    assert!(user.read("skillpkg.toml").contains("# first\r\nweekly-report"));
+}
+
+#[test]
+fn a_broken_manifest_is_named_with_its_line() {
+    let user = User::new();
+    for (text, reason) in [
+        ("[skills]\npdf = \n", ":2:"),
+        ("[skills]\n\npdf = \"one\"\n", ":3: `one` is not a valid version range"),
+        ("[skills]\npdf = { verison = \"1\" }\n", "no key `verison`"),
+        ("[[registry]]\nname = \"a\"\nurl = \"x\"\nsigner = []\n", "unknown field `signer`"),
+        ("[[registry]]\nname = \"builtin\"\nurl = \"x\"\n", "cannot be named"),
+        ("agents = [\"claude\"]\n", "did you mean `claude-code`"),
+    ] {
+        user.write("skillpkg.toml", text);
+        user.run("install skillpkg").exits(1).says(reason);
+        assert_eq!((user.read("skillpkg.toml").as_str(), user.has("skillpkg.lock")), (text, false));
+    }
+}

@@ -1,0 +1,59 @@
+//! Projects that tests in several files start from.
+
+use super::{Run, User, program};
+
+pub(crate) const TEXT: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n";
+
+/// `pdf` 1.0.0 is installed for two agents, and 1.1.0 changes the last line of `doc.md`.
+pub(crate) fn pending_update() -> User {
+    let user = User::with_registry();
+    let base = |version| user.skill("pdf", version).file("same.md", "same").file("doc.md", TEXT);
+    base("1.0.0").file("gone.md", "old").publish();
+    user.run("install pdf -a claude-code,lemonclaw").ok();
+    base("1.1.0")
+        .file("doc.md", TEXT.replace("seven", "SEVEN"))
+        .file("new.sh", "#!/bin/sh\n")
+        .file("requirements.txt", "httpx\n")
+        .meta("requires: { env: [TOKEN] }")
+        .publish();
+    user
+}
+
+/// `pdf` 1.0.0 is installed and locked.
+pub(crate) fn locked_project() -> User {
+    let user = User::with_registry();
+    user.skill("pdf", "1.0.0")
+        .file("run.sh", "#!/bin/sh\n")
+        .file("r/styles.md", "a\r\n")
+        .file("r/styles/a.md", "b\n")
+        .publish();
+    user.run("install pdf").ok();
+    user
+}
+
+/// `pdf` has 1.0.0 and 1.1.0, each with a script `go.sh`, and 1.1.0 is installed.
+pub(crate) fn two_releases() -> User {
+    let user = User::with_registry();
+    for version in ["1.0.0", "1.1.0"] {
+        user.skill("pdf", version).file("go.sh", "echo ran").publish();
+    }
+    user.run("install pdf@1").ok();
+    user
+}
+
+/// Makes an SSH key beside the project, and gives its public line.
+pub(crate) fn ssh_key(user: &User, name: &str) -> String {
+    Run::of(user.command(program("ssh-keygen")).args([
+        "-q",
+        "-t",
+        "ed25519",
+        "-N",
+        "",
+        "-C",
+        name,
+        "-f",
+        &format!("../{name}"),
+    ]))
+    .ok();
+    user.read(&format!("../{name}.pub")).trim().to_owned()
+}
