@@ -239,12 +239,7 @@ fn at_a_terminal_gits_prompt_is_visible() {
         (!request.headers.contains_key("authorization"))
             .then(|| Reply::new(401, "WWW-Authenticate: Basic realm=\"git\"", ""))
     });
-    let python = Run::of(
-        std::process::Command::new(program("python3"))
-            .args(["-c", "import sys; print(sys.executable)"]),
-    )
-    .ok();
-    let mut terminal = user.command(python.stdout.trim());
+    let mut terminal = user.command(python());
     terminal
         .args(["-c", "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) > 0)"])
         .arg(binary())

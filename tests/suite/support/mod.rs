@@ -4,6 +4,7 @@ mod packages;
 mod projects;
 mod run;
 mod server;
+mod uv;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use packages::zip_of;
+pub(crate) use packages::{python, zip_of};
 pub(crate) use projects::{TEXT, locked_project, pending_update, ssh_key, two_releases};
 pub(crate) use run::Run;
 pub(crate) use server::{Reply, Server};

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use serde_json::json;
 use skillpkg_index_format::Digest;
 
+use super::uv::uv;
 use super::{Run, Server, User, program, write};
 
 pub(crate) fn zip_of<B: AsRef<[u8]>>(files: &[(&str, B)]) -> Vec<u8> {
@@ -19,7 +20,7 @@ pub(crate) fn zip_of<B: AsRef<[u8]>>(files: &[(&str, B)]) -> Vec<u8> {
 }
 
 /// The interpreter itself, and not a version manager's shim, which needs the real home folder.
-fn python() -> &'static PathBuf {
+pub(crate) fn python() -> &'static PathBuf {
     static PYTHON: OnceLock<PathBuf> = OnceLock::new();
     PYTHON.get_or_init(|| {
         let mut python = std::process::Command::new(program("python3"));
@@ -47,7 +48,8 @@ impl User {
             .iter()
             .chain(tools)
         {
-            user.link(&format!("../bin/{tool}"), program(tool));
+            let path = if *tool == "uv" { uv().to_owned() } else { program(tool) };
+            user.link(&format!("../bin/{tool}"), path);
         }
         let user = user.with("PATH", user.outside("bin")).with("UV_PYTHON_DOWNLOADS", "never");
         let user = user
