@@ -101,7 +101,7 @@ fn plyngents_view_follows_its_config_and_a_broken_one_is_a_note() {
         user.run("which pdf -a plyngent").ok().prints(winner);
     }
     user.append(config, "include_project_roots = false\n");
-    user.run("which pdf -a plyngent").exits(1);
+    user.fails("which pdf -a plyngent", "not-found");
     user.write(config, "[skills");
     user.run("which pdf -a plyngent").ok().says("usual roots are assumed");
 }

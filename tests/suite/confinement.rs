@@ -13,8 +13,30 @@ const COMMANDS: [&str; 8] = [
     "install --force",
 ];
 
+/// How each of `COMMANDS` ends: `OK`, or its error code.
+type Outcomes = [&'static str; 8];
+
+const OK: &str = "ok";
+const OUTSIDE: &str = "outside-project";
+/// `setup` is offline, so it fails even where nothing else is wrong.
+const NO_PACKAGES: &str = "setup-failed";
+/// `setup` names a skill that could not be installed.
+const NO_SKILL: &str = "not-found";
+/// The last `install` has nothing locked, so it asks the registry `x`, which does not exist.
+const NO_REGISTRY: &str = "bad-registry";
+
+const UNHINDERED: Outcomes = [OK, OK, OK, OK, NO_PACKAGES, OK, OK, OK];
+const ALL_REFUSED: Outcomes =
+    [OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OUTSIDE, OUTSIDE];
+const SYNC_REFUSED: Outcomes =
+    [OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OK, NO_REGISTRY];
+const OWN_ROOT_REFUSED: Outcomes = [OUTSIDE, OUTSIDE, OK, OK, NO_PACKAGES, OK, OK, OK];
+const AGENT_REFUSED: Outcomes = [OK, OK, OUTSIDE, OK, NO_SKILL, OK, OK, OK];
+const ENVS_REFUSED: Outcomes = [OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, OK, OUTSIDE];
+const NEEDS_FORCE: Outcomes = ["occupied", OK, OK, OK, NO_PACKAGES, OK, OK, OK];
+
 /// Runs every command in a project that `rig` has prepared against the folder `../victim`.
-fn harmless(rig: impl Fn(&User)) {
+fn harmless(expected: Outcomes, rig: impl Fn(&User)) {
     let user = User::new();
     user.in_project("victim").run("install skillpkg --root skills").ok();
     for file in [
@@ -30,34 +52,40 @@ fn harmless(rig: impl Fn(&User)) {
     user.write("skillpkg.toml", "[skills]\nskillpkg = \"1\"\n");
     rig(&user);
     let before = contents(user.outside("victim"));
-    for line in COMMANDS {
-        assert!(matches!(user.run(line).code, Some(0..=3)));
+    for (line, outcome) in COMMANDS.into_iter().zip(expected) {
+        println!("  {line}");
+        if outcome == OK {
+            user.json(line);
+        } else {
+            user.fails(line, outcome);
+        }
         assert_eq!(contents(user.outside("victim")), before, "{line}");
     }
 }
 
 #[test]
 fn not_by_a_link_in_place_of_anything_that_skillpkg_writes() {
-    for (link, target) in [
-        (".skillpkg", ""),
-        (".skillpkg/skills", "skills"),
-        (".skillpkg/staging", "staging"),
-        (".skillpkg/envs", "envs"),
-        (".skillpkg/envs/weekly-report", "weekly-report"),
-        (".skillpkg/envs/weekly-report/setup.log", "lock"),
-        (".skillpkg/lock", "absent"),
-        (".skillpkg/.gitignore", "absent"),
-        (".skillpkg/state.json", "state.json"),
-        (".skillpkg/skills/skillpkg-1.0.0", "skills/skillpkg-1.0.0"),
-        (".claude", ""),
-        (".claude/skills", "absent"),
-        (".lemonclaw/venvs", "venvs"),
-        ("skillpkg.lock", "skillpkg.lock"),
-        ("skillpkg.lock", "absent"),
+    for (link, target, expected) in [
+        (".skillpkg", "", ALL_REFUSED),
+        (".skillpkg/skills", "skills", OWN_ROOT_REFUSED),
+        (".skillpkg/staging", "staging", SYNC_REFUSED),
+        (".skillpkg/envs", "envs", ENVS_REFUSED),
+        (".skillpkg/envs/weekly-report", "weekly-report", UNHINDERED),
+        (".skillpkg/envs/weekly-report/setup.log", "lock", UNHINDERED),
+        (".skillpkg/lock", "absent", ALL_REFUSED),
+        (".skillpkg/.gitignore", "absent", UNHINDERED),
+        (".skillpkg/state.json", "state.json", SYNC_REFUSED),
+        (".skillpkg/skills/skillpkg-1.0.0", "skills/skillpkg-1.0.0", NEEDS_FORCE),
+        (".claude", "", AGENT_REFUSED),
+        (".claude/skills", "absent", AGENT_REFUSED),
+        (".lemonclaw/venvs", "venvs", UNHINDERED),
+        ("skillpkg.lock", "skillpkg.lock", ALL_REFUSED),
+        ("skillpkg.lock", "absent", ALL_REFUSED),
     ] {
-        harmless(|user| user.link(link, user.outside("victim").join(target)));
+        println!("{link} links to victim/{target}");
+        harmless(expected, |user| user.link(link, user.outside("victim").join(target)));
     }
-    harmless(|user| {
+    harmless(ALL_REFUSED, |user| {
         user.delete("skillpkg.toml");
         user.link("skillpkg.toml", "../victim/skillpkg.toml");
     });
@@ -65,14 +93,14 @@ fn not_by_a_link_in_place_of_anything_that_skillpkg_writes() {
 
 #[test]
 fn not_by_a_root_a_ledger_or_a_receipt() {
-    harmless(|user| user.write("skillpkg.toml", "roots = [\"../victim/skills\"]\n"));
-    harmless(|user| {
+    harmless(UNHINDERED, |user| user.write("skillpkg.toml", "roots = [\"../victim/skills\"]\n"));
+    harmless(UNHINDERED, |user| {
         user.write(
             ".skillpkg/state.json",
             r#"{"format":1,"roots":{"../victim/skills":["skillpkg"]}}"#,
         )
     });
-    harmless(|user| {
+    harmless(NEEDS_FORCE, |user| {
         user.run("install").ok();
         user.replace(
             ".skillpkg/skills/skillpkg-1.0.0/.skillpkg.json",
@@ -80,7 +108,7 @@ fn not_by_a_root_a_ledger_or_a_receipt() {
             "../../../../victim/lock",
         );
     });
-    harmless(|user| {
+    harmless(["bad-lockfile"; 8], |user| {
         user.run("install").ok();
         user.replace("skillpkg.lock", "\"1.0.0\"", "\"1.0.0/../../../../victim/x\"");
     });
@@ -105,13 +133,13 @@ fn a_root_outside_the_project_is_read_until_the_user_names_it_too() {
 #[test]
 fn a_manifest_cannot_choose_a_program_to_run() {
     let user = User::new();
-    for entry in [
-        "git = \"ext::sh -c touch% ran\"",
-        "git = \"--upload-pack=touch ran\"",
-        "git = \"file:///\", ref = \"--upload-pack=touch ran\"",
+    for (entry, code) in [
+        ("git = \"ext::sh -c touch% ran\"", "usage"),
+        ("git = \"--upload-pack=touch ran\"", "usage"),
+        ("git = \"file:///\", ref = \"--upload-pack=touch ran\"", "not-found"),
     ] {
         user.write("skillpkg.toml", format!("[skills]\nx = {{ {entry} }}\n"));
-        assert_ne!(user.run("install").code, Some(0));
+        user.fails("install", code);
         assert!(!contents(user.outside("")).keys().any(|path| path.ends_with("ran")));
     }
 }

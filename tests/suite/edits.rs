@@ -1,6 +1,6 @@
 //! No update costs anyone an edit.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use crate::support::*;
 
@@ -84,22 +84,171 @@ fn a_restore_that_conflicts_or_lacks_its_base_leaves_folder_and_lockfile_alone()
     );
 }
 
-/// Each write leaves a mark of its own. Whatever happens next, every mark that the user has not
-/// overwritten is in an installed copy or a backup.
+type Files = BTreeMap<String, Vec<u8>>;
+
+const ROOTS: [&str; 2] = [".claude/skills", ".lemonclaw/skills"];
+const VERSIONS: [&str; 3] = ["1.0.0", "1.1.0", "1.2.0"];
+
+/// A user who edits, updates, downgrades and removes `pdf` at random, and what must follow.
+struct Editor<'a> {
+    user: User,
+    releases: &'a BTreeMap<&'static str, Files>,
+    installed: Option<&'static str>,
+    /// Each write leaves a line of its own.
+    marks: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    Unchanged,
+    Replaced,
+    Merged,
+    Conflict,
+    Forced,
+}
+
+impl Editor<'_> {
+    /// The files of each installed copy, without its receipt.
+    fn copies(&self) -> Vec<Files> {
+        let mut copies = Vec::new();
+        for root in ROOTS {
+            for folder in self.user.ls(root).split_whitespace() {
+                let mut files = contents(self.user.path(root).join(folder));
+                files.remove(".skillpkg.json");
+                copies.push(files);
+            }
+        }
+        copies
+    }
+
+    fn edit(&mut self, random: &mut fastrand::Rng) {
+        if self.installed.is_none() {
+            return;
+        }
+        let files = [
+            "doc.md",
+            "same.md",
+            "only1",
+            "only2/x",
+            "only2",
+            "added/deep.md",
+            ".env",
+            "blob",
+            "out.log",
+        ];
+        let root = random.choice(ROOTS).unwrap();
+        let folder = self.user.path(root).join(self.user.ls(root));
+        let file = folder.join(random.choice(files).unwrap());
+        // `only2` is a file in one release and a folder in another.
+        if file.is_dir() || file.parent().unwrap().is_file() {
+            return;
+        }
+        let old = std::fs::read_to_string(&file).unwrap_or_default();
+        let mark = format!("mark {}.", self.marks.len());
+        let mut lines: Vec<&str> = old.lines().collect();
+        lines.insert(random.usize(..=lines.len()), &mark);
+        write(file, lines.join("\n") + "\n");
+        self.marks.push(mark);
+    }
+
+    /// What a copy must hold after its edits are carried from `old` to `new`, or `None` if they
+    /// conflict.
+    fn merged(&self, copy: &Files, old: &Files, new: &Files) -> Option<Files> {
+        let mut merged = new.clone();
+        for (path, mine) in copy {
+            let (base, theirs) = (old.get(path), new.get(path));
+            if base == Some(mine) {
+                continue;
+            }
+            let is_inside = |inner: &str, outer: &str| inner.starts_with(&format!("{outer}/"));
+            if new.keys().any(|other| is_inside(other, path) || is_inside(path, other)) {
+                return None;
+            }
+            let bytes =
+                if base == theirs { mine.clone() } else { self.git_merge(mine, base?, theirs?)? };
+            merged.insert(path.clone(), bytes);
+        }
+        Some(merged)
+    }
+
+    /// Git's three-way merge, which refuses binary files.
+    fn git_merge(&self, mine: &[u8], base: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+        if base.contains(&0) {
+            return None;
+        }
+        for (name, bytes) in [("~/mine", mine), ("~/base", base), ("~/theirs", theirs)] {
+            self.user.write(name, bytes);
+        }
+        let mut git = self.user.command(program("git"));
+        git.current_dir(&self.user.home).args(["merge-file", "-p", "mine", "base", "theirs"]);
+        let merge = Run::of(&mut git);
+        if merge.stdout.contains("<<<<<<<") {
+            return None;
+        }
+        Some(merge.ok().stdout.clone().into_bytes())
+    }
+
+    /// Runs a command that asks for `version`, and checks its exit code and every file.
+    fn change_version(&mut self, line: &str, version: &'static str, force: bool) -> Outcome {
+        let (before, new) = (self.copies(), &self.releases[version]);
+        let old = &self.releases[self.installed.unwrap_or(version)];
+        let outcome = if force {
+            self.user.run(&format!("{line} --force")).ok();
+            for copy in self.copies() {
+                let has_release = new.iter().all(|(path, bytes)| copy.get(path) == Some(bytes));
+                assert!(has_release, "`{line} --force` did not install {version}");
+            }
+            Outcome::Forced
+        } else if before.iter().all(|copy| copy == old) {
+            self.user.run(line).ok();
+            assert_eq!(self.copies(), [new.clone(), new.clone()], "{line}");
+            Outcome::Replaced
+        } else {
+            let merged: Option<Vec<Files>> =
+                before.iter().map(|copy| self.merged(copy, old, new)).collect();
+            let Some(merged) = merged else {
+                self.user.fails(line, "merge-conflict");
+                assert_eq!(self.copies(), before, "{line}");
+                return Outcome::Conflict;
+            };
+            self.user.run(line).ok();
+            assert_eq!(self.copies(), merged, "{line}");
+            Outcome::Merged
+        };
+        if self.installed.replace(version) == Some(version) { Outcome::Unchanged } else { outcome }
+    }
+
+    fn remove(&mut self) {
+        if self.installed.take().is_some() {
+            self.user.run("remove pdf").ok();
+        } else {
+            self.user.fails("remove pdf", "not-found");
+        }
+    }
+
+    /// The expected version is installed and locked, and each mark is in a copy or a backup.
+    fn check(&self) {
+        let folders = ROOTS.map(|root| self.user.ls(root));
+        let lockfile = self.user.read("skillpkg.lock");
+        if let Some(version) = self.installed {
+            assert_eq!(folders, ["pdf".to_owned(), format!("pdf-{version}")]);
+            assert!(lockfile.contains(&format!("version = \"{version}\"")));
+        } else {
+            assert_eq!(folders, ["", ""]);
+            assert!(!lockfile.contains("pdf"));
+        }
+        let live = self.copies().into_iter().flat_map(Files::into_values).flatten().collect();
+        let live = String::from_utf8(live).unwrap();
+        assert!(!live.contains("<<<<<<<"));
+        for mark in &self.marks {
+            assert!(live.contains(mark) || self.user.backed_up(mark), "{mark} is lost");
+        }
+    }
+}
+
 #[test]
 fn no_sequence_of_edits_updates_downgrades_and_removals_loses_a_byte() {
     let origin = User::with_registry();
-    let files = [
-        "doc.md",
-        "same.md",
-        "only1",
-        "only2/x",
-        "only2",
-        "added/deep.md",
-        ".env",
-        "blob",
-        "out.log",
-    ];
     let release = |version, doc: &str| {
         origin
             .skill("pdf", version)
@@ -107,47 +256,46 @@ fn no_sequence_of_edits_updates_downgrades_and_removals_loses_a_byte() {
             .file("same.md", TEXT)
             .file("blob", format!("\0{version}"))
     };
-    release("1.0.0", TEXT).file("only1", TEXT).file(".gitignore", "*.log").publish();
-    release("1.1.0", &TEXT.replace("two", "2")).file("only2/x", TEXT).publish();
-    release("1.2.0", &TEXT.replace("six", "6")).file("only2", TEXT).file("out.log", "").publish();
+    let skills = [
+        release("1.0.0", TEXT).file("only1", TEXT).file(".gitignore", "*.log"),
+        release("1.1.0", &TEXT.replace("two", "2")).file("only2/x", TEXT),
+        release("1.2.0", &TEXT.replace("six", "6")).file("only2", TEXT).file("out.log", ""),
+    ];
+    let mut releases = BTreeMap::new();
+    for (version, skill) in VERSIONS.into_iter().zip(skills) {
+        releases.insert(version, contents(skill.at(&format!("../{version}/pdf"))));
+        origin.run(&format!("publish ../{version}/pdf")).ok();
+    }
     origin.run("install pdf@1.0.0 -a claude-code,lemonclaw").ok();
+
+    let mut outcomes = Vec::new();
     for seed in 0..12 {
-        let (user, mut random, mut marks) =
-            (origin.teammate(), fastrand::Rng::with_seed(seed), BTreeSet::new());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let user = origin.teammate();
         user.run("install").ok();
+        let mut editor =
+            Editor { user, releases: &releases, installed: Some("1.0.0"), marks: Vec::new() };
         for step in 0..25 {
-            let force = if random.u8(..4) == 0 { "--force" } else { "" };
+            println!("seed {seed}, step {step}");
+            let force = random.u8(..4) == 0;
             match random.u8(..10) {
-                0..5 => {
-                    let root = random.choice([".claude/skills", ".lemonclaw/skills"]).unwrap();
-                    let file =
-                        user.path(root).join(user.ls(root)).join(random.choice(files).unwrap());
-                    let old = String::from_utf8(std::fs::read(&file).unwrap_or_default()).unwrap();
-                    let (mark, mut lines) =
-                        (format!("mark {step}."), old.lines().collect::<Vec<_>>());
-                    lines.insert(random.usize(..=lines.len()), &mark);
-                    let writable = !user.ls(root).is_empty()
-                        && std::fs::create_dir_all(file.parent().unwrap()).is_ok();
-                    if writable && std::fs::write(&file, lines.join("\n") + "\n").is_ok() {
-                        marks.insert(mark);
-                    }
+                0..5 => editor.edit(&mut random),
+                5 => editor.remove(),
+                6 if editor.installed.is_some() => {
+                    outcomes.push(editor.change_version("update --latest", "1.2.0", force));
                 }
-                5..8 => drop(user.run(&format!("install pdf@1.{}.0 {force}", random.u8(..3)))),
-                8 => drop(user.run(&format!("update --latest {force}"))),
-                _ => drop(user.run("remove pdf")),
+                _ => {
+                    let version = random.choice(VERSIONS).unwrap();
+                    let line = format!("install pdf@{version}");
+                    outcomes.push(editor.change_version(&line, version, force));
+                }
             }
-            let live = [".claude", ".lemonclaw"].map(|folder| {
-                contents(user.path(folder)).into_values().flatten().collect::<Vec<u8>>()
-            });
-            let live = String::from_utf8(live.concat()).unwrap();
-            assert!(!live.contains("<<<<<<<"), "seed {seed}, step {step}");
-            for mark in &marks {
-                assert!(
-                    live.contains(mark) || user.backed_up(mark),
-                    "seed {seed}, step {step}: {mark} is lost"
-                );
-            }
+            editor.check();
         }
+    }
+    for outcome in [Outcome::Replaced, Outcome::Merged, Outcome::Conflict, Outcome::Forced] {
+        let count = outcomes.iter().filter(|seen| **seen == outcome).count();
+        assert!(count >= 5, "{outcome:?} was tried only {count} times");
     }
 }
 

@@ -126,6 +126,20 @@ fn at_every_write(
     }
 }
 
+/// Asserts that a run ended as its fault should make it: killed, or failed for want of space.
+/// One that the fault never reached must succeed, and one that meets a full disk after its last
+/// needed write may.
+#[track_caller]
+fn assert_ended_by(fault: &str, run: Run) {
+    if !run.stderr.contains("[fault]") {
+        run.ok();
+    } else if fault == "kill" {
+        assert_eq!(run.code, None, "{run:?}");
+    } else if run.code != Some(0) {
+        run.exits(1).says("space");
+    }
+}
+
 #[test]
 fn killed_at_every_write() {
     let scene = Scene::new();
@@ -133,7 +147,7 @@ fn killed_at_every_write() {
         let done = scene.finished(line);
         at_every_write(&done, "kill", |run, moment| {
             let user = scene.copy();
-            drop(run(&user, line));
+            assert_ended_by("kill", run(&user, line));
             scene.check(&user, line, &done, &format!("`{line}`, {moment}"));
         });
     }
@@ -177,7 +191,10 @@ fn killed_at_random_moments() {
             child.kill().unwrap();
             match child.wait().unwrap().code() {
                 None => kills += 1,
-                Some(_) => longest = longest.mul_f64(0.95),
+                Some(code) => {
+                    assert_eq!(code, 0, "`{line}` failed before it was killed");
+                    longest = longest.mul_f64(0.95);
+                }
             }
             scene.check(&user, line, &done, &format!("`{line}`, killed after {delay:?}"));
         }
@@ -194,7 +211,7 @@ fn a_publish_stopped_at_every_write_leaves_a_sound_registry() {
             user.delete("../team.git");
             user.run("registry init ../team.git").ok();
             let user = user.on_machine(&format!("home-{}", fastrand::u32(..)));
-            drop(run(&user, "publish skills"));
+            assert_ended_by(fault, run(&user, "publish skills"));
             assert!(matches!(user.json("registry check")["releases"].as_u64(), Some(0 | 2)));
             user.run("publish skills").ok();
             user.run("registry check").ok().says("2 releases");
@@ -215,7 +232,7 @@ fn a_setup_stopped_at_every_write_is_never_ready_unless_it_works() {
             if line == "setup x" && user.has(".skillpkg/envs") {
                 user.delete(".skillpkg/envs");
             }
-            drop(run(&user, line));
+            assert_ended_by(fault, run(&user, line));
             let ready = user.json("list")["skills"][0]["environment"]["state"] == "ready";
             assert!(ready || line == "setup x", "{moment}: the venv that worked is gone");
             if !ready {

@@ -146,7 +146,7 @@ fn credentials_are_gits_own_or_a_token_bound_to_the_host_and_are_never_recorded(
     let bound = user.teammate().with("TOKEN", "secret");
     let binding = format!("[credentials]\n\"{}\" = \"TOKEN\"\n", &server.url[7..]);
     bound.append("skillpkg.toml", &binding);
-    bound.run("install").exits(1);
+    bound.fails("install", "credentials");
     bound.write("~/.config/skillpkg/skillpkg.toml", binding);
     bound.run("install -v").ok().never("secret");
     bound.skill("c", "1.0.0").publish();

@@ -132,15 +132,10 @@ fn a_token_does_not_follow_a_redirect_to_another_host() {
         format!("[credentials]\n\"{}\" = \"TOKEN\"\n", &server.url[7..]),
     );
     reader.with("TOKEN", "secret").run("install pdf").ok();
-    assert!(
-        server
-            .requests()
-            .iter()
-            .all(|(request, _)| request.headers["authorization"] == "Bearer secret")
-    );
-    assert!(
-        other.requests().iter().all(|(request, _)| !request.headers.contains_key("authorization"))
-    );
+    let (first, redirected) = (server.requests(), other.requests());
+    assert!(!first.is_empty() && !redirected.is_empty());
+    assert!(first.iter().all(|(request, _)| request.headers["authorization"] == "Bearer secret"));
+    assert!(redirected.iter().all(|(request, _)| !request.headers.contains_key("authorization")));
 }
 
 #[test]

@@ -130,7 +130,7 @@ fn lines_from_a_newer_skillpkg_are_passed_over_and_kept() {
     user.tamper("pdf", |lines| lines.replace("\"status\"", "\"extra\":true,\"status\"") + newer);
     user.run("update").ok().says("1.5.0 needs a newer skillpkg");
     user.run("yank pdf@1.0.0").ok();
-    user.skill("pdf", "1.5.0").publish_with("").exits(1);
+    user.skill("pdf", "1.5.0").publish_with("--json").fails("version-exists");
     user.skill("pdf", "1.2.0").publish();
     let index = user.git(user.registry(), "grep -h pdf skillpkg/index");
     assert!(index.contains(newer) && index.matches("\"extra\":true").count() == 2);

@@ -41,7 +41,7 @@ fn check_names_file_and_line_and_only_what_stops_a_publish_fails() {
         user.write(&format!("{index}/x/SKILL.md"), head);
         user.write(&format!("{index}/x/{file}"), text);
         user.run(&format!("check ./{index}")).exits(code).prints(finding).never("safe").never("HOME").never("b.md");
-        user.run(&format!("check ./{index} --strict")).exits(1);
+        user.fails(&format!("check ./{index} --strict"), "check-failed");
     }
 }
 

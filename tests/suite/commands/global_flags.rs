@@ -56,3 +56,47 @@ fn root_stands_in_for_all_others_for_one_run_and_prunes_nothing() {
     user.run("remove pdf --root ../high").ok();
     assert_eq!(user.ls("../high"), "");
 }
+
+#[test]
+fn c_acts_as_if_started_in_that_folder() {
+    let user = User::new();
+    let other = user.in_project("other");
+    other.skill("draft", "1.0.0").at("draft");
+    user.skill("decoy", "1.0.0").at("draft");
+    user.run("-C ../other install ./draft").ok();
+    assert_eq!(other.installed(), "draft-1.0.0");
+    assert!(other.read("skillpkg.toml").contains("draft = { dir = \"./draft\" }"));
+    assert_eq!(user.ls("."), "draft");
+
+    let found = user.json("which draft -C ../other/draft");
+    assert_eq!(found["path"], other.path(".skillpkg/skills/draft-1.0.0").to_str().unwrap());
+    user.run("-C ../other pack ./draft --out dist").ok();
+    assert_eq!(other.ls("dist"), "draft-1.0.0.zip");
+    user.fails("-C ../nowhere list", "not-found");
+    user.fails("-C draft/SKILL.md list", "not-found");
+}
+
+#[test]
+fn yes_takes_every_skill_of_a_source_that_would_need_a_choice() {
+    let user = User::new();
+    for name in ["a", "b"] {
+        user.skill(name, "1.0.0").at(&format!("../skills/{name}"));
+    }
+    user.fails("install ../skills", "usage");
+    assert!(!user.has("skillpkg.toml"));
+    user.run("install ../skills -y").ok();
+    assert_eq!(user.installed(), "a-1.0.0 b-1.0.0");
+
+    let chooser = user.in_project("chooser");
+    chooser.run("install ../skills --yes --skill b").ok();
+    assert_eq!(chooser.installed(), "b-1.0.0");
+}
+
+#[test]
+fn yes_is_not_force() {
+    let user = User::new();
+    let folder = user.skill("skillpkg", "").at(".claude/skills/skillpkg");
+    let before = contents(&folder);
+    user.fails("install skillpkg -y", "occupied");
+    assert_eq!(contents(&folder), before);
+}

@@ -125,3 +125,34 @@ fn merge_conflicts_get_file_and_line_and_one_command_settles_them() {
     user.run("install --locked").ok();
     assert_eq!(user.installed(), "pdf-1.2.0");
 }
+
+#[test]
+fn a_dry_run_reports_what_the_real_run_does_and_changes_nothing() {
+    let user = two_releases();
+    user.skill("notes", "1.0.0").publish();
+    user.append(".skillpkg/skills/pdf-1.1.0/go.sh", "my edit");
+    let before = contents(&user.project);
+    let line = "install pdf@1.0.0 notes --force";
+    let planned = user.json(&format!("{line} --dry-run"));
+    assert_eq!(contents(&user.project), before);
+    assert!(!user.backed_up("my edit"));
+    assert_eq!(planned["dry_run"], true);
+
+    let done = user.json(line);
+    assert_eq!(user.installed(), "notes-1.0.0 pdf-1.0.0");
+    assert!(user.backed_up("my edit"));
+    assert_eq!(done["changes"].as_array().unwrap().len(), 2);
+    assert_eq!(planned["changes"], done["changes"]);
+}
+
+#[test]
+fn a_dry_run_in_a_new_project_makes_no_file_and_fails_where_the_real_run_would() {
+    let user = User::new();
+    let planned = user.json("install weekly-report -a claude-code --setup --dry-run");
+    assert_eq!(planned["changes"][0]["action"], "installed");
+    assert_eq!(user.ls("."), "");
+    user.fails("install nothing --dry-run", "not-found");
+    user.skill("weekly-report", "").at(".claude/skills/weekly-report");
+    user.fails("install weekly-report --dry-run", "occupied");
+    assert_eq!(user.ls("."), ".claude");
+}

@@ -167,7 +167,7 @@ fn guards(tools: &[&str]) {
             ("c-1.dist-info/RECORD", ""),
         ]),
     );
-    setup("sly", &[("requirements.txt", "./c-1-py3-none-any.whl")]).exits(1);
+    setup("sly", &[("requirements.txt", "./c-1-py3-none-any.whl")]).exits(1).says("setup.log");
     assert!(!user.has("../built"));
     user.run("setup built --allow-scripts").ok();
     assert!(
@@ -208,7 +208,7 @@ fn the_users_index_counts_wherever_it_is_set() {
         user.write(file, text.replace("URL", &format!("{}/simple", server.url)));
         user.run("setup x --force").ok();
     }
-    user.run("setup x --force --mirror china").exits(1);
+    user.fails("setup x --force --mirror china", "setup-failed");
     assert!(
         server
             .requests()
@@ -290,4 +290,37 @@ fn lemonclaw_finds_the_venv_and_marker_that_its_own_setup_would_leave() {
     assert!(!user.has(".lemonclaw/venvs/x/.installed"));
     user.run("remove x").ok();
     assert_eq!(user.ls(".lemonclaw/venvs"), "idle");
+}
+
+fn a_skills_index_needs_consent(tools: &[&str], command: &str) {
+    let (user, _server) = User::with_tools(tools);
+    user.wheel("alpha", "1.0");
+    // The only wheel moves from the user's index to one that the skill names.
+    std::fs::rename(user.outside("packages/simple"), user.outside("theirs")).unwrap();
+    let page = user.read("../theirs/alpha/index.html");
+    let theirs = Server::files(user.outside("theirs"));
+    theirs.inject(move |request| {
+        (request.target == "/alpha/").then(|| Reply::new(200, "Content-Type: text/html", &page))
+    });
+    user.skill("x", "1.0.0")
+        .file("requirements.txt", format!("--extra-index-url {}\nalpha\n", theirs.url))
+        .file("s.py", SHOW)
+        .publish();
+    user.run("install x").ok();
+
+    user.fails(command, "setup-failed");
+    assert!(theirs.requests().is_empty());
+    user.run(&format!("{command} --allow-indexes")).ok();
+    user.run("run x s.py").ok().prints("alpha 1.0");
+}
+
+#[test]
+fn uv_uses_a_skills_index_only_with_allow_indexes() {
+    a_skills_index_needs_consent(&["uv"], "setup x");
+    a_skills_index_needs_consent(&["uv"], "install --setup");
+}
+
+#[test]
+fn pip_uses_a_skills_index_only_with_allow_indexes() {
+    a_skills_index_needs_consent(&[], "setup x");
 }

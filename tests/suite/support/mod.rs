@@ -247,6 +247,12 @@ impl User {
         self.run(&format!("{line} --json")).ok().json()
     }
 
+    /// Runs `line` with `--json`, asserts that it fails with this code, and gives the document.
+    #[track_caller]
+    pub(crate) fn fails(&self, line: &str, code: &str) -> serde_json::Value {
+        self.run(&format!("--json {line}")).fails(code).json()
+    }
+
     #[track_caller]
     pub(crate) fn git(&self, folder: impl AsRef<Path>, line: &str) -> String {
         let mut git = self.command(program("git"));

@@ -56,6 +56,19 @@ impl Run {
     pub(crate) fn ok(self) -> Checked {
         self.exits(0)
     }
+
+    /// Asserts that a run with `--json` failed with this error code, and the exit code for it.
+    #[track_caller]
+    pub(crate) fn fails(self, code: &str) -> Checked {
+        let exit = match code {
+            "usage" => 2,
+            "digest-mismatch" | "bad-signature" | "revoked" | "index-rewritten" | "modified" => 3,
+            _ => 1,
+        };
+        let run = self.exits(exit);
+        assert_eq!(run.json()["error"]["code"], code, "{}", run.stdout);
+        run
+    }
 }
 
 impl Checked {
