@@ -37,7 +37,8 @@ const NEEDS_FORCE: Outcomes = ["occupied", OK, OK, OK, NO_PACKAGES, OK, OK, OK];
 
 /// Runs every command in a project that `rig` has prepared against the folder `../victim`.
 fn harmless(expected: Outcomes, rig: impl Fn(&User)) {
-    let user = User::new();
+    let (user, _server) = User::with_tools(&["uv"]);
+    let user = user.in_project("cloned");
     user.in_project("victim").run("install skillpkg --root skills").ok();
     for file in [
         "lock",
@@ -52,15 +53,16 @@ fn harmless(expected: Outcomes, rig: impl Fn(&User)) {
     user.write("skillpkg.toml", "[skills]\nskillpkg = \"1\"\n");
     rig(&user);
     let before = contents(user.outside("victim"));
-    for (line, outcome) in COMMANDS.into_iter().zip(expected) {
-        println!("  {line}");
-        if outcome == OK {
-            user.json(line);
-        } else {
-            user.fails(line, outcome);
-        }
+    let mut outcomes = Vec::new();
+    for line in COMMANDS {
+        let run = user.run(&format!("{line} --json"));
+        let document: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+        let outcome = document["error"]["code"].as_str().unwrap_or(OK);
+        run.exits(if outcome == OK { 0 } else { 1 });
+        outcomes.push(outcome.to_owned());
         assert_eq!(contents(user.outside("victim")), before, "{line}");
     }
+    assert_eq!(outcomes, expected);
 }
 
 #[test]
