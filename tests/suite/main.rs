@@ -8,6 +8,7 @@ mod agents;
 mod archives;
 mod commands;
 mod confinement;
+mod contract;
 mod docs;
 mod edits;
 #[cfg(target_os = "linux")]

@@ -54,3 +54,19 @@ fn an_agent_can_be_chosen_and_strict_adds_the_specification() {
         .exits(1)
         .prints("SKILL.md:4: warning: there is a key `version`");
 }
+
+#[test]
+fn output() {
+    snapshot("check", |transcript| {
+        let user = User::new();
+        user.skill("good", "1.0.0").at("good");
+        user.skill("odd", "1.0.0").file("ref.md", "See [this](gone.md), and\u{e0041}.").at("odd");
+        user.skill("bad", "1.0.0").file("a:b", "").at("bad");
+        transcript.case("a good skill", &user, "check good", 0);
+        transcript.case("warnings", &user, "check odd", 0);
+        transcript.case("warnings with strict", &user, "check odd --strict", 1);
+        transcript.case("an error", &user, "check bad", 1);
+        transcript.case("no such folder", &user, "check ./nowhere", 1);
+        transcript.case("an unknown agent", &user, "check good -a claude", 2);
+    });
+}

@@ -27,3 +27,19 @@ fn diff_shows_text_that_is_not_utf8_and_variables_that_scripts_read() {
     user.skill("x", "1.1.0").file("a.py", b"# caf\xe9\nos.environ['AWS_SECRET']\n").publish();
     user.run("diff x@1.0.0 x@1.1.0").ok().prints("+# caf\\xe9").prints("new variable: AWS_SECRET");
 }
+
+#[test]
+fn output() {
+    snapshot("diff", |transcript| {
+        let user = pending_update();
+        transcript.case("no edits", &user, "diff pdf", 0);
+        user.replace(".claude/skills/pdf/doc.md", "one", "mine");
+        user.write(".claude/skills/pdf/image.png", [0, 1, 2]);
+        transcript.case("edits", &user, "diff pdf", 0);
+        transcript.case("two releases", &user, "diff pdf@1.0.0 pdf@1.1.0", 0);
+        user.write("old.lock", "version = 1\n");
+        transcript.case("an older lockfile", &user, "diff --from old.lock", 0);
+        transcript.case("an unknown skill", &user, "diff nothing", 1);
+        transcript.case("an unknown version", &user, "diff pdf@9.0.0", 1);
+    });
+}

@@ -28,3 +28,27 @@ fn doctor_fails_when_the_locked_skill_is_not_what_loads() {
     user.delete("skillpkg.lock");
     user.run("doctor").exits(1).prints("not locked");
 }
+
+#[test]
+fn output() {
+    snapshot("doctor", |transcript| {
+        let user = two_releases();
+        user.run("install -a codex").ok();
+        transcript.case("a healthy project", &user, "doctor", 0);
+        user.delete(".agents/skills/pdf");
+        transcript.case("a locked skill is missing", &user, "doctor", 1);
+        user.run("install").ok();
+        user.run("revoke pdf@1.1.0 --reason leaks").ok();
+        transcript.case("a revoked skill", &user, "doctor", 3);
+        transcript.case("an unknown agent", &user, "doctor -a claude", 2);
+    });
+}
+
+#[test]
+fn output_of_warnings() {
+    snapshot("doctor_warnings", |transcript| {
+        let user = shadowed_project();
+        user.link(".claude/skills/dead", "nowhere");
+        transcript.case("shadows, config and packages", &user, "doctor -a claude-code", 1);
+    });
+}

@@ -100,3 +100,29 @@ fn yes_is_not_force() {
     user.fails("install skillpkg -y", "occupied");
     assert_eq!(contents(&folder), before);
 }
+
+#[test]
+fn output() {
+    snapshot("global_flags", |transcript| {
+        let user = User::with_pdf();
+        transcript.case("an unknown command", &user, "instal", 2);
+        transcript.case("an unknown flag", &user, "list --nonsense", 2);
+        transcript.case("quiet", &user, "install pdf --quiet", 0);
+        transcript.case("the user's scope", &user, "install -g pdf --registry ../team.git", 0);
+        transcript.case(
+            "the home folder is the user's scope",
+            &user.in_project("home"),
+            "verify",
+            0,
+        );
+        transcript.case("another root", &user, "install --root ../elsewhere", 0);
+        transcript.case("another folder", &user, "-C ../nowhere list", 1);
+        let url = Server::git(user.outside("")).url;
+        transcript.case(
+            "offline with nothing cached",
+            &user,
+            &format!("info pdf --offline --registry {url}/team.git"),
+            1,
+        );
+    });
+}

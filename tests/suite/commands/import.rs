@@ -50,3 +50,23 @@ fn the_users_lockfile_is_imported_with_g_and_a_lost_source_is_reported() {
     user.run("verify -g").ok();
     user.run("import").exits(1).says("there is no skills-lock.json");
 }
+
+#[test]
+fn output() {
+    snapshot("import", |transcript| {
+        let user = User::new();
+        transcript.case("no lockfile", &user, "import", 1);
+        let skills = json!({ "same": entry(&user, "same"), "edited": entry(&user, "edited") });
+        user.write("skills-lock.json", json!({ "version": 1, "skills": skills }).to_string());
+        user.skill("same", "").at(".agents/skills/same");
+        user.skill("edited", "").file("mine.md", "").at(".agents/skills/edited");
+        user.skill("hub", "")
+            .file(".clawhub/origin.json", r#"{"slug":"hub","installedVersion":"1.4.0"}"#)
+            .at("skills/hub");
+        transcript.case("a dry run", &user, "import --dry-run", 0);
+        transcript.case("same, edited and untraced", &user, "import", 0);
+        let lost = json!({ "lost": { "source": "../nowhere", "sourceType": "local" } });
+        user.write("lost.json", json!({ "version": 1, "skills": lost }).to_string());
+        transcript.case("a lost source", &user, "import lost.json", 1);
+    });
+}

@@ -156,3 +156,98 @@ fn a_dry_run_in_a_new_project_makes_no_file_and_fails_where_the_real_run_would()
     user.fails("install weekly-report --dry-run", "occupied");
     assert_eq!(user.ls("."), ".claude");
 }
+
+#[test]
+fn output() {
+    snapshot("install", |transcript| {
+        let user = User::with_pdf();
+        user.skill("review", "1.0.0").needs("pdf: ^2").publish();
+        user.skill("pdf", "1.0.0").publish();
+        transcript.case("nothing to install", &user.in_project("empty"), "install", 1);
+        transcript.case("a dry run", &user, "install review --dry-run", 0);
+        transcript.case("a skill and its dependency", &user, "install review", 0);
+        transcript.case("nothing to do", &user, "install", 0);
+        transcript.case("a restore", &user.teammate(), "install --locked", 0);
+        transcript.case("for agents", &user, "install -a claude-code,codex", 0);
+        user.run("install -a lemonclaw").ok();
+        transcript.case("an agent that is dropped", &user, "install --forget-agent lemonclaw", 0);
+        transcript.case("requirements that clash", &user, "install pdf@1", 1);
+        transcript.case("an unknown skill", &user, "install reveiw", 1);
+        transcript.case("an unknown agent", &user, "install -a claude", 2);
+        user.append(".claude/skills/pdf/SKILL.md", "mine");
+        transcript.case("an edited skill", &user, "install", 0);
+        transcript.case("an edited skill with locked", &user, "install --locked", 3);
+        transcript.case("an edited skill with force", &user, "install --force", 0);
+        user.skill("skillpkg", "").at(".claude/skills/skillpkg");
+        transcript.case("a hand-made folder in the way", &user, "install skillpkg", 1);
+        user.replace("skillpkg.toml", "review =", "# review =");
+        transcript.case("an outdated lockfile", &user, "install --locked", 1);
+        transcript.case("skills that left the manifest", &user, "install", 0);
+    });
+}
+
+#[test]
+fn output_of_sources() {
+    snapshot("install_sources", |transcript| {
+        let user = User::new();
+        user.skill("plan", "1.0.0").at("../repo/skills/plan");
+        user.skill("write", "").at("../repo/skills/write");
+        transcript.redact_commit(&user.commit(user.outside("repo")));
+        let url = format!("file://{}", user.outside("repo").display());
+        transcript.case("the skills of a repository", &user, &format!("install {url} --list"), 0);
+        transcript.case("a repository with no choice made", &user, &format!("install {url}"), 2);
+        transcript.case(
+            "a skill of a repository",
+            &user,
+            &format!("install {url} --skill plan"),
+            0,
+        );
+        user.skill("draft", "").at("draft");
+        transcript.case("a folder", &user, "install ./draft", 0);
+        transcript.case("no such folder", &user, "install ./nowhere", 1);
+        user.write("bad.zip", "not a zip");
+        transcript.case("a damaged zip", &user, "install ./bad.zip", 1);
+    });
+}
+
+#[test]
+fn output_of_refusals() {
+    snapshot("install_refusals", |transcript| {
+        let user = two_releases();
+        let broken = user.teammate();
+        broken.write("skillpkg.lock", "version = 2\n");
+        transcript.case("a newer lockfile", &broken, "install", 1);
+        broken.write("skillpkg.lock", "version = 1\n<<<<<<< ours\n");
+        transcript.case("a lockfile with conflict marks", &broken, "install", 1);
+        broken.delete("skillpkg.lock");
+        broken.write("skillpkg.toml", "[skills]\npdf = \"one\"\n");
+        transcript.case("a bad manifest", &broken, "install", 1);
+        let forged = user.teammate();
+        forged.replace("skillpkg.lock", "size = ", "size = 1");
+        transcript.case("a pin that differs from the registry", &forged, "install", 3);
+        let strict = user.teammate();
+        strict
+            .run(&format!(
+                "registry add -g mine ../team.git --signer '{}'",
+                ssh_key(&user, "release")
+            ))
+            .ok();
+        transcript.case("an unsigned release", &strict, "install", 3);
+        let linked = user.teammate();
+        linked.link(".skillpkg", user.outside("home"));
+        transcript.case("a link out of the project", &linked, "install", 1);
+        user.run("revoke pdf@1.1.0 --reason leaks").ok();
+        transcript.case("a revoked release", &user, "install", 3);
+    });
+}
+
+#[test]
+fn output_of_setup() {
+    snapshot("install_setup", |transcript| {
+        let (user, _server) = User::with_tools(&["uv"]);
+        user.wheel("alpha", "1.0");
+        user.skill("x", "1.0.0").file("requirements.txt", "alpha").publish();
+        transcript.case("a skill that needs packages", &user, "install x", 0);
+        transcript.case("with setup", &user, "install x -a claude-code --setup", 0);
+    });
+}

@@ -48,3 +48,21 @@ fn what_is_broken_in_a_root_is_a_note() {
     list.prints("`dead` is a dead link").prints("it cannot be read").says("3 skills");
     user.run("grep x").ok();
 }
+
+#[test]
+fn output() {
+    snapshot("list", |transcript| {
+        let user = shadowed_project();
+        transcript.case(
+            "nothing installed",
+            &user.on_machine("new").in_project("empty"),
+            "list",
+            0,
+        );
+        user.write(".claude/skills/binary/SKILL.md", [0, 1, 2, 255]);
+        user.link(".claude/skills/dead", "nowhere");
+        transcript.case("shadows and notes", &user, "list", 0);
+        transcript.case("as an agent sees it", &user, "list --agent claude-code", 0);
+        transcript.case("an unknown agent", &user, "list --agent claude", 2);
+    });
+}

@@ -15,3 +15,14 @@ fn every_template_passes_check_and_its_script_runs() {
     user.run("run my-node/scripts/main.mjs you").ok().prints("Hello, you!");
     user.run("new my-plain").exits(1).says("exists already");
 }
+
+#[test]
+fn output() {
+    snapshot("new", |transcript| {
+        let user = User::new();
+        transcript.case("a plain skill", &user, "new notes", 0);
+        transcript.case("from a template", &user, "new report --template python", 0);
+        transcript.case("a folder that exists", &user, "new notes", 1);
+        transcript.case("a bad name", &user, "new 'My Skill'", 2);
+    });
+}

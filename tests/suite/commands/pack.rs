@@ -58,3 +58,16 @@ fn a_checkouts_ignore_rules_count_but_not_for_files_that_git_tracks() {
         serde_json::json!(["a.secret", "build/fresh.js"])
     );
 }
+
+#[test]
+fn output() {
+    snapshot("pack", |transcript| {
+        let user = User::new();
+        user.skill("pdf", "1.0.0").file(".env", "A=1").at("pdf");
+        user.skill("bare", "").at("bare");
+        transcript.case("a dry run", &user, "pack ./pdf --dry-run", 0);
+        transcript.case("a skill", &user, "pack ./pdf --out dist", 0);
+        transcript.case("no version", &user, "pack ./bare", 1);
+        transcript.case("no such folder", &user, "pack ./nowhere", 1);
+    });
+}

@@ -142,3 +142,29 @@ fn installed_copies_inside_a_folder_are_not_published() {
         .says("installed copy");
     user.run("install ./skills/own own@1").exits(2).says("twice");
 }
+
+#[test]
+fn output() {
+    snapshot("publish", |transcript| {
+        let user = User::with_registry();
+        user.skill("pdf", "1.0.0").file(".env", "A=1").at("skills/pdf");
+        transcript.case("no registry", &user.in_project("empty"), "publish ../project/skills", 2);
+        transcript.case("a dry run", &user, "publish skills --dry-run", 0);
+        transcript.case("a release", &user, "publish skills", 0);
+        transcript.case("the same again", &user, "publish skills", 0);
+        ssh_key(&user, "release");
+        transcript.case("a signature for it", &user, "publish skills --sign ../release", 0);
+        user.append("skills/pdf/SKILL.md", "More.\n");
+        transcript.case("other content under one version", &user, "publish skills", 1);
+        transcript.case("the next version", &user, "publish skills --bump minor", 0);
+        user.skill("bare", "").at("more/bare");
+        user.skill("good", "1.0.0").at("more/good");
+        transcript.case("one bad skill of two", &user, "publish more", 1);
+        transcript.case(
+            "one bad skill of two with keep-going",
+            &user,
+            "publish more --keep-going",
+            1,
+        );
+    });
+}

@@ -41,3 +41,91 @@ fn registry_check_finds_bad_lines_lost_archives_and_unmet_dependencies() {
     found.says("misplaced.jsonl is not where").says("not reachable");
     user.run("install broken").exits(1).says("malformed");
 }
+
+#[test]
+fn output_of_init() {
+    snapshot("registry_init", |transcript| {
+        let user = User::new();
+        transcript.case("a new registry", &user, "registry init ../team.git", 0);
+        transcript.case("a registry already", &user, "registry init ../team.git", 0);
+        user.write("../full/file", "");
+        transcript.case("a folder with other files", &user, "registry init ../full", 1);
+    });
+}
+
+#[test]
+fn output_of_add_list_and_remove() {
+    snapshot("registry_add_list_and_remove", |transcript| {
+        let user = User::with_pdf();
+        let key = ssh_key(&user, "release");
+        user.run("registry init ../other.git").ok();
+        transcript.case(
+            "add",
+            &user,
+            &format!("registry add other ../other.git --minimum-age 3d --signer '{key}'"),
+            0,
+        );
+        transcript.case("add a name that is taken", &user, "registry add team ../other.git", 1);
+        transcript.case("add a bad address", &user, "registry add third ftp://example.com/x", 2);
+        transcript.case("list", &user, "registry list", 0);
+        transcript.case("remove", &user, "registry remove other", 0);
+        transcript.case("remove an unknown name", &user, "registry remove other", 1);
+        user.run("install pdf").ok();
+        transcript.case("remove one that is in use", &user, "registry remove team", 1);
+    });
+}
+
+#[test]
+fn output_of_refresh_and_check() {
+    snapshot("registry_refresh_and_check", |transcript| {
+        let user = two_releases();
+        transcript.case("refresh", &user, "registry refresh", 0);
+        transcript.case("check", &user, "registry check", 0);
+        transcript.case("refresh an unknown name", &user, "registry refresh nothing", 1);
+        user.tamper("broken", |_| "{not json\n".into());
+        transcript.case("check a malformed line", &user, "registry check", 1);
+        user.tamper("pdf", |lines| lines.lines().last().unwrap().to_owned());
+        transcript.case("refresh a rewritten index", &user, "registry refresh", 3);
+        transcript.case("accept a rewritten index", &user, "registry refresh team --accept", 0);
+    });
+}
+
+#[test]
+fn output_of_export() {
+    snapshot("registry_export", |transcript| {
+        let user = User::with_pdf();
+        transcript.case("a new site", &user, "registry export team ../www", 0);
+        transcript.case("nothing has changed", &user, "registry export team ../www", 0);
+        transcript.case("an unknown name", &user, "registry export nothing ../www", 1);
+    });
+}
+
+#[test]
+fn output_of_move_archives() {
+    snapshot("registry_move_archives", |transcript| {
+        let user = User::with_pdf();
+        let store = Server::files(user.outside("objects"));
+        let user = user
+            .with("AWS_ENDPOINT_URL", &store.url)
+            .with("AWS_ACCESS_KEY_ID", "KEY")
+            .with("AWS_SECRET_ACCESS_KEY", "secret");
+        transcript.case("a bad address", &user, "registry move-archives team bucket", 1);
+        store.inject(|_| Some(Reply::new(403, "", "")));
+        transcript.case(
+            "keys that are refused",
+            &user,
+            "registry move-archives team s3://bucket/skills",
+            1,
+        );
+        let objects = user.outside("objects");
+        store.inject(move |request| {
+            if request.method != "PUT" {
+                return None;
+            }
+            write(objects.join(&request.target.split('?').next().unwrap()[1..]), &request.body);
+            Some(Reply::new(200, "", ""))
+        });
+        transcript.case("moved", &user, "registry move-archives team s3://bucket/skills", 0);
+        assert_eq!(contents(user.outside("objects")).len(), 1);
+    });
+}

@@ -24,3 +24,15 @@ fn a_revoked_release_is_refused_everywhere_even_when_locked_and_cached() {
     assert_eq!(user.installed(), "pdf-1.0.0");
     user.run("install pdf@1.1.0").exits(3).says("steals keys");
 }
+
+#[test]
+fn output() {
+    snapshot("revoke", |transcript| {
+        let user = two_releases();
+        transcript.case("no reason", &user, "revoke pdf@1.1.0", 2);
+        transcript.case("a dry run", &user, "revoke pdf@1.1.0 --reason leaks --dry-run", 0);
+        transcript.case("a release", &user, "revoke pdf@1.1.0 --reason leaks", 0);
+        transcript.case("the same again", &user, "revoke pdf@1.1.0 --reason leaks", 0);
+        transcript.case("an unknown version", &user, "revoke pdf@9.0.0 --reason leaks", 1);
+    });
+}

@@ -102,3 +102,22 @@ fn values_in_a_file_reach_the_script_exactly() {
     );
     assert_eq!(user.run("run x s.sh").ok().stdout, "pa$word it's|x$y\nz|C:\\Users|one\ntwo|");
 }
+
+#[test]
+fn output() {
+    snapshot("run", |transcript| {
+        let user = two_releases();
+        user.skill("x", "").file("fail.sh", "echo failed >&2; exit 7").at(".skillpkg/skills/x");
+        user.skill("needy", "")
+            .file("requirements.txt", "alpha")
+            .file("s.py", "")
+            .at(".skillpkg/skills/needy");
+        transcript.case("a script", &user, "run pdf go.sh", 0);
+        transcript.case("a script that fails", &user, "run x fail.sh", 7);
+        transcript.case("an unknown script", &user, "run pdf gone.sh", 1);
+        transcript.case("an unknown skill", &user, "run nothing go.sh", 1);
+        transcript.case("packages that are not set up", &user, "run needy s.py", 1);
+        user.run("revoke pdf@1.1.0 --reason leaks").ok();
+        transcript.case("a revoked skill", &user, "run pdf go.sh", 3);
+    });
+}

@@ -30,3 +30,14 @@ fn search_ranks_names_first_and_copes_with_a_typo_and_chinese() {
         ["zhou", "zhou", "slides", ""]
     );
 }
+
+#[test]
+fn output() {
+    snapshot("search", |transcript| {
+        let user = User::with_pdf();
+        user.skill("charts", "1.0.0").meta("tags: [pdf, plots]").publish();
+        transcript.case("by name and by tag", &user, "search pdf", 0);
+        transcript.case("no match", &user, "search zzzz", 0);
+        transcript.case("an unknown registry", &user, "search pdf --registry nothing", 1);
+    });
+}

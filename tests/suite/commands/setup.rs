@@ -324,3 +324,22 @@ fn uv_uses_a_skills_index_only_with_allow_indexes() {
 fn pip_uses_a_skills_index_only_with_allow_indexes() {
     a_skills_index_needs_consent(&[], "setup x");
 }
+
+#[test]
+fn output() {
+    snapshot("setup", |transcript| {
+        let (user, _server) = User::with_tools(&["uv"]);
+        user.wheel("alpha", "1.0");
+        user.skill("x", "1.0.0").file("requirements.txt", "alpha").publish();
+        user.run("install x").ok();
+        transcript.case("a dry run", &user, "setup --dry-run", 0);
+        transcript.case("a venv", &user, "setup", 0);
+        transcript.case("ready already", &user, "setup x", 0);
+        user.write(".skillpkg/skills/x-1.0.0/requirements.txt", "-e .");
+        transcript.case("changed requirements in a list", &user, "list", 0);
+        transcript.case("changed requirements in a dry run", &user, "setup x --dry-run", 0);
+        transcript.case("a package that needs building", &user, "setup x", 1);
+        transcript.case("a failed setup in a list", &user, "list", 0);
+        transcript.case("an unknown skill", &user, "setup nothing", 1);
+    });
+}

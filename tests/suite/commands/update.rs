@@ -46,3 +46,21 @@ fn a_name_comes_from_the_first_registry_and_update_never_changes_it() {
     );
     user.run("registry remove other").exits(1).says("still serves both, late");
 }
+
+#[test]
+fn output() {
+    snapshot("update", |transcript| {
+        let user = pending_update();
+        transcript.case("an unknown skill", &user, "update nothing", 1);
+        transcript.case("a dry run with the differences", &user, "update --dry-run --diff", 0);
+        user.replace(".claude/skills/pdf/doc.md", "seven", "mine");
+        transcript.case("an edit that conflicts", &user, "update", 1);
+        transcript.case("an edit that conflicts with force", &user, "update --force", 0);
+        transcript.case("nothing to do", &user, "update", 0);
+        user.write(".claude/skills/pdf/notes.md", "mine");
+        user.skill("pdf", "2.0.0").publish();
+        transcript.case("past the range with an added file", &user, "update --latest", 0);
+        user.run("revoke pdf@2.0.0 --reason leaks").ok();
+        transcript.case("a revoked release with no successor", &user, "update", 3);
+    });
+}

@@ -39,3 +39,19 @@ fn verify_says_when_only_line_endings_changed_and_how_to_cure_it() {
     user.replace(".claude/skills/pdf/.skillpkg.json", "\n", "\r\n");
     user.run("verify").exits(3).says("only line endings").says("`.claude/skills/** -text`");
 }
+
+#[test]
+fn output() {
+    snapshot("verify", |transcript| {
+        let user = locked_project();
+        transcript.case("all is well", &user, "verify", 0);
+        user.append(".skillpkg/skills/pdf-1.0.0/SKILL.md", "mine");
+        user.delete(".skillpkg/skills/pdf-1.0.0/run.sh");
+        user.write(".skillpkg/skills/pdf-1.0.0/new.md", "");
+        transcript.case("edited, missing and added files", &user, "verify", 3);
+        user.delete(".skillpkg/skills/pdf-1.0.0");
+        transcript.case("a missing folder", &user, "verify", 1);
+        user.delete("skillpkg.lock");
+        transcript.case("no lockfile", &user, "verify", 1);
+    });
+}

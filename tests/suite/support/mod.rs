@@ -1,24 +1,30 @@
 //! Builders for the tests: a machine with an empty home, skills, registries and servers.
 
+mod contract;
 mod packages;
 mod projects;
 mod run;
 mod server;
+mod transcript;
 mod uv;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use packages::{python, zip_of};
-pub(crate) use projects::{TEXT, locked_project, pending_update, ssh_key, two_releases};
+pub(crate) use projects::{
+    TEXT, locked_project, pending_update, shadowed_project, ssh_key, two_releases,
+};
 pub(crate) use run::Run;
 pub(crate) use server::{Reply, Server};
 use skillpkg_index_format::layout;
+pub(crate) use transcript::snapshot;
 
 /// The program under test: `SKILLPKG_BINARY`, or else a fresh build.
 pub(crate) fn binary() -> &'static Path {
@@ -234,7 +240,8 @@ impl User {
     /// skillpkg, with the words of `line`. Single quotes keep words together.
     pub(crate) fn skillpkg(&self, line: &str) -> Command {
         let mut command = self.command(binary());
-        command.args(run::words(line));
+        // Usage messages name the program, whatever `SKILLPKG_BINARY` is called.
+        command.arg0("skillpkg").args(run::words(line));
         command
     }
 

@@ -57,3 +57,17 @@ pub(crate) fn ssh_key(user: &User, name: &str) -> String {
     .ok();
     user.read(&format!("../{name}.pub")).trim().to_owned()
 }
+
+/// `pdf` 2.0.0 is installed for Claude Code. It needs a package and a variable, and the user has
+/// hand-made copies of it in two other roots.
+pub(crate) fn shadowed_project() -> User {
+    let user = User::with_registry();
+    user.skill("pdf", "2.0.0")
+        .meta("requires: { env: [PDF_KEY] }")
+        .file("requirements.txt", "alpha\n")
+        .publish();
+    user.run("install pdf -a claude-code").ok();
+    user.skill("pdf", "1.9.0").at("~/.claude/skills/pdf");
+    user.skill("pdf", "").at("~/.agents/skills/pdf");
+    user
+}
