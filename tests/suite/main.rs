@@ -22,5 +22,6 @@ mod parallel;
 mod roots;
 mod site;
 mod sources;
+mod stored_state;
 mod support;
 mod trust;
