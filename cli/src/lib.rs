@@ -9,6 +9,7 @@ mod compare;
 mod copy;
 mod edits;
 mod environments;
+mod error;
 #[cfg(test)]
 mod fuzz;
 mod install;
@@ -28,10 +29,10 @@ mod sources;
 mod text;
 mod workspace;
 
+pub use error::{Client, Code, Error, Level, Note, Result, plural};
 pub use machine::Machine;
 pub use manifest::{Age, Manifest, Source};
 pub use platform::hand_over;
 pub use scope::{Scope, ScopeKind};
-pub use skillpkg_registry::{Client, Code, Error, Note, Result, plural};
 pub use text::some_of;
 pub use workspace::{Context, Workspace};

@@ -34,10 +34,10 @@ pub(crate) struct Registries<'a>(pub Vec<Known<'a>>);
 
 /// Reads an address in which `~` is the home folder.
 pub(crate) fn address(machine: &Machine, text: &str, base: &std::path::Path) -> Result<Address> {
-    match text.starts_with('~') {
+    Ok(match text.starts_with('~') {
         true => Address::parse(&machine.expand(text, base).to_string_lossy(), base),
         false => Address::parse(text, base),
-    }
+    }?)
 }
 
 /// How the manifest of `scope` spells an address: a path inside a project moves with it.
@@ -208,7 +208,7 @@ impl<'a> Registries<'a> {
 impl Known<'_> {
     pub(crate) fn refresh(&self, names: &[Name]) -> Result<()> {
         let what = format!("registry `{}`", self.entry.name);
-        self.registry.refresh(names).map_err(|error| error.context(what))
+        self.registry.refresh(names).map_err(|error| Error::from(error).context(what))
     }
 
     /// Refreshes those of `pins` that come from this registry. With none, it is not asked.
@@ -221,7 +221,7 @@ impl Known<'_> {
     /// What the registry says of `name` now.
     pub(crate) fn current(&self, name: &Name) -> Result<IndexFile> {
         self.refresh(std::slice::from_ref(name))?;
-        self.registry.index(name)
+        Ok(self.registry.index(name)?)
     }
 
     /// When a release that is still too young to pick will be old enough.

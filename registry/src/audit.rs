@@ -20,15 +20,16 @@ use crate::{Code, Error, Registry, Result, cache};
 pub struct Audit {
     pub skills: usize,
     pub releases: usize,
+    #[serde(skip)]
     pub problems: Vec<Error>,
 }
 
 impl Registry<'_> {
-    /// `vouch` judges a release's signatures, and `elsewhere` says whether another registry meets
+    /// `visit` is shown each usable release whose signatures are intact. `elsewhere` says whether another registry meets
     /// a dependency.
     pub fn audit(
         &self,
-        vouch: &dyn Fn(&Release) -> Result<()>,
+        visit: &mut dyn FnMut(&Release),
         elsewhere: &dyn Fn(&Name, &Range) -> bool,
     ) -> Result<Audit> {
         self.require_git()?;
@@ -90,7 +91,7 @@ impl Registry<'_> {
                     format!("{release} has a signature that does not match it"),
                 ));
             } else {
-                problems.extend(vouch(release).err());
+                visit(release);
             }
         }
 

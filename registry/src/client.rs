@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use url::{Host, Url};
 
-use crate::{Aws, Cache, Code, Error, Note, Progress, Result};
+use crate::{Aws, Cache, Code, Error, Progress, Result};
 
 /// The user's choices. Nothing here comes from a project's files.
 pub struct Settings {
@@ -36,28 +36,15 @@ pub struct Client {
     pub settings: Settings,
     pub progress: Box<dyn Progress>,
     pub(crate) http: OnceLock<Result<reqwest::blocking::Client>>,
-    notes: Mutex<Vec<Note>>,
 }
 
 impl Client {
     pub fn new(settings: Settings, progress: Box<dyn Progress>) -> Self {
-        Self { settings, progress, http: OnceLock::new(), notes: Mutex::default() }
+        Self { settings, progress, http: OnceLock::new() }
     }
 
     pub fn cache(&self) -> Cache<'_> {
         Cache::new(&self.settings.cache_dir)
-    }
-
-    /// Keeps a note for the run's report, once however often it is made.
-    pub fn note(&self, note: Note) {
-        let mut notes = self.notes.lock().unwrap_or_else(PoisonError::into_inner);
-        if !notes.contains(&note) {
-            notes.push(note);
-        }
-    }
-
-    pub fn take_notes(&self) -> Vec<Note> {
-        std::mem::take(&mut self.notes.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Fails if the user has asked the run to stop.

@@ -9,11 +9,11 @@ use crate::address::Kind;
 use crate::git::{self, Depth, Repo, branch_ref};
 use crate::http::{self, Reply};
 use crate::object_store::Store;
-use crate::{Code, Error, Note, Registry, Result, VerifiedArchive};
+use crate::{Code, Error, Registry, Result, VerifiedArchive, Warning};
 
 impl Registry<'_> {
     /// Downloads those of `releases` that the cache lacks. From git that is one request.
-    pub fn download(&self, releases: &[&Release]) -> Result<()> {
+    pub fn download(&self, releases: &[&Release]) -> Result<Option<Warning>> {
         let cache = self.client.cache();
         let missing = releases.iter().filter(|release| !cache.has(&release.sha256, release.size));
         let missing: Vec<&Release> = missing.copied().collect();
@@ -37,8 +37,8 @@ impl Registry<'_> {
         &self,
         releases: &[&Release],
         take: impl Fn(&Release, Result<Vec<u8>>) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let Some(first) = releases.first() else { return Ok(()) };
+    ) -> Result<Option<Warning>> {
+        let Some(first) = releases.first() else { return Ok(None) };
         if self.client.settings.offline && self.is_remote() {
             return Err(Error::new(Code::Offline, format!("{first} is not in the cache"))
                 .hint("run the command once without `--offline`"));
@@ -71,7 +71,8 @@ impl Registry<'_> {
             // Large archives go one at a time, to bound the memory in use.
             let (large, small): (Vec<_>, Vec<_>) = releases.iter().partition(|r| r.size > 4 << 20);
             http::in_parallel(&small, download)?;
-            large.iter().try_for_each(download)
+            large.iter().try_for_each(download)?;
+            Ok(None)
         };
         match (&store, &self.address.kind) {
             (Some(store), _) => from_web(&|release| store.get(release)),
@@ -86,9 +87,10 @@ impl Registry<'_> {
         &self,
         releases: &[&Release],
         take: impl Fn(&Release, Result<Option<Vec<u8>>>) -> Result<()> + Sync,
-    ) -> Result<()> {
+    ) -> Result<Option<Warning>> {
         let blob = |release: &Release| ObjectId::from_hex(release.blob.as_ref()?.as_bytes()).ok();
         let scratch;
+        let mut warning = None;
         let folder = match self.local_folder()? {
             Some(folder) => folder,
             None => {
@@ -97,7 +99,7 @@ impl Registry<'_> {
                 let mut ids: Vec<String> = ids.map(|id| id.to_string()).collect();
                 ids.sort();
                 ids.dedup();
-                self.fetch_blobs(scratch.path(), &ids)?;
+                warning = self.fetch_blobs(scratch.path(), &ids)?;
                 scratch.path().to_owned()
             }
         };
@@ -109,24 +111,20 @@ impl Registry<'_> {
                 false => Err(wrong_size(release)),
             };
             take(release, blob(release).filter(|id| repo.gix.has_object(id)).map(read).transpose())
-        })
+        })?;
+        Ok(warning)
     }
 
-    fn fetch_blobs(&self, into: &std::path::Path, ids: &[String]) -> Result<()> {
+    fn fetch_blobs(&self, into: &std::path::Path, ids: &[String]) -> Result<Option<Warning>> {
         match git::fetch(self.client, &self.address, into, ids, Depth::Everything) {
             Err(error) if matches!(error.code, Code::NotFound | Code::Network) => {
                 if error.message.contains("was silent") {
                     return Err(error);
                 }
                 self.fetch_archives_branch(into)?;
-                self.client.note(Note::plain(format!(
-                    "{} would not serve single archives, so all were fetched; \
-                     git protocol v2 or `uploadpack.allowAnySHA1InWant` avoids that",
-                    self.address
-                )));
-                Ok(())
+                Ok(Some(Warning::FetchedAllArchives { address: self.address.to_string() }))
             }
-            other => other,
+            other => other.map(|()| None),
         }
     }
 

@@ -12,7 +12,6 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Code {
     Usage,
     NotFound,
-    Conflict,
     Io,
     Network,
     Credentials,
@@ -21,76 +20,66 @@ pub enum Code {
     Offline,
     BadRegistry,
     BadArchive,
-    BadManifest,
-    BadLockfile,
     BadSkill,
     NewerFormat,
-    LockfileOutdated,
     VersionExists,
     Occupied,
-    OutsideProject,
-    MergeConflict,
-    NotInstalled,
-    SetupFailed,
-    NotReady,
-    CheckFailed,
     Interrupted,
     DigestMismatch,
     BadSignature,
     Revoked,
     IndexRewritten,
-    Modified,
-}
-
-impl Code {
-    /// Whether something is not what it was promised to be.
-    pub fn is_integrity(self) -> bool {
-        use Code::*;
-        matches!(self, DigestMismatch | BadSignature | Revoked | IndexRewritten | Modified)
-    }
 }
 
 /// What went wrong, and what to do about it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
-    pub code: Code,
-    pub message: String,
-    pub hints: Vec<String>,
+    pub(crate) code: Code,
+    pub(crate) message: String,
+    pub(crate) hints: Vec<String>,
 }
 
 impl Error {
-    pub fn new(code: Code, message: impl Into<String>) -> Self {
+    pub fn kind(&self) -> Code {
+        self.code
+    }
+
+    pub fn hints(&self) -> Vec<String> {
+        self.hints.clone()
+    }
+
+    pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into(), hints: Vec::new() }
     }
 
     /// A file that a later skillpkg wrote.
-    pub fn newer_format(what: impl fmt::Display, format: u64) -> Self {
+    pub(crate) fn newer_format(what: impl fmt::Display, format: u64) -> Self {
         Self::new(Code::NewerFormat, format!("{what} has format {format}, which is too new"))
             .hint("upgrade skillpkg")
     }
 
     #[must_use]
-    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+    pub(crate) fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hints.push(hint.into());
         self
     }
 
     /// Adds the hint for a fault that only the registry's keeper can mend.
     #[must_use]
-    pub fn blame_registry(self) -> Self {
+    pub(crate) fn blame_registry(self) -> Self {
         self.hint("tell whoever keeps the registry; `skillpkg registry check` shows more")
     }
 
     /// Says what was being done, before the cause.
     #[must_use]
-    pub fn context(mut self, what: impl fmt::Display) -> Self {
+    pub(crate) fn context(mut self, what: impl fmt::Display) -> Self {
         self.message = format!("{what}: {}", self.message);
         self
     }
 
     /// An error of another library, with its whole chain of causes.
-    pub fn from_chain(code: Code, error: &dyn std::error::Error) -> Self {
+    pub(crate) fn from_chain(code: Code, error: &dyn std::error::Error) -> Self {
         let mut message = error.to_string();
         for cause in std::iter::successors(error.source(), |cause| cause.source()) {
             let cause = cause.to_string();
@@ -99,24 +88,6 @@ impl Error {
             }
         }
         Self::new(code, message)
-    }
-
-    /// Joins the problems of a batch into one error, or returns `Ok` if there are none.
-    pub fn all(mut errors: Vec<Self>, heading: impl FnOnce(usize) -> String) -> Result<()> {
-        if errors.len() < 2 {
-            return errors.pop().map_or(Ok(()), Err);
-        }
-        let worst = errors.iter().find(|error| error.code.is_integrity()).unwrap_or(&errors[0]);
-        let mut joined = Self::new(worst.code, heading(errors.len()));
-        for error in errors {
-            joined.message += &format!("\n  {}", error.message.replace('\n', "\n  "));
-            for hint in error.hints {
-                if !joined.hints.contains(&hint) {
-                    joined.hints.push(hint);
-                }
-            }
-        }
-        Err(joined)
     }
 }
 
@@ -149,32 +120,13 @@ impl From<gix::Error> for Error {
 }
 
 /// Something that the user should know, but that stops nothing.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Note {
-    pub level: Level,
-    pub message: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    Warning,
-    Note,
-    Hint,
-}
-
-impl Note {
-    pub fn warning(message: impl Into<String>) -> Self {
-        Self { level: Level::Warning, message: message.into() }
-    }
-
-    pub fn plain(message: impl Into<String>) -> Self {
-        Self { level: Level::Note, message: message.into() }
-    }
-
-    pub fn hint(message: impl Into<String>) -> Self {
-        Self { level: Level::Hint, message: message.into() }
-    }
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Warning {
+    #[error(
+        "{address} would not serve single archives, so all were fetched; git protocol v2 or \
+         `uploadpack.allowAnySHA1InWant` avoids that"
+    )]
+    FetchedAllArchives { address: String },
 }
 
 /// `1 skill`, `2 skills`.

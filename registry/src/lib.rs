@@ -22,13 +22,15 @@ pub mod publish;
 mod registry;
 pub mod search;
 mod sparse;
+pub mod text;
 mod transaction;
 
 pub use address::Address;
 pub use audit::Audit;
 pub use cache::{Cache, VerifiedArchive};
 pub use client::{Client, Settings};
-pub use error::{Code, Error, Level, Note, Result, plural};
+use error::Code;
+pub use error::{Code as ErrorKind, Error, Result, Warning, plural};
 pub use export::Exported;
 pub use git::{Snapshot, SnapshotEntry, checkout};
 pub use object_store::Aws;

@@ -51,7 +51,7 @@ impl<'a, 'w> Fetcher<'a, 'w> {
                 names
                     .par_iter()
                     .with_min_len(8)
-                    .map(|name| known.registry.index(name))
+                    .map(|name| Ok(known.registry.index(name)?))
                     .collect::<Result<Vec<_>>>()
             };
             // A registry on this machine costs no network, so its news is never late.
@@ -116,7 +116,9 @@ impl<'a, 'w> Fetcher<'a, 'w> {
             let here = pins.iter().filter(|pin| pin.registry() == Some(&known.entry.name));
             let releases: Vec<&Release> =
                 here.filter_map(|pin| Some(&self.releases.get(&pin.name)?.1)).collect();
-            known.registry.download(&releases)?;
+            if let Some(warning) = known.registry.download(&releases)? {
+                self.workspace.client.note(Note::plain(warning.to_string()));
+            }
         }
         pins.iter()
             .filter(|pin| pin.source().is_some())
@@ -128,7 +130,7 @@ impl<'a, 'w> Fetcher<'a, 'w> {
         let cache = self.workspace.client.cache();
         let cached = match (&pin.from, self.releases.get(&pin.name)) {
             (Locked::Release { .. }, Some((known, release))) => {
-                return known.registry.archive(release);
+                return Ok(known.registry.archive(release)?);
             }
             (Locked::Release { sha256, .. }, None) => cache.load(sha256),
             (Locked::Source { .. }, _) => cache.load_packed(&pin.tree),

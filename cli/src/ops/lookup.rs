@@ -40,10 +40,9 @@ pub fn search(
     let registries = registries(&context.read()?, registry)?;
     let (mut hits, mut seen) = (Vec::new(), BTreeSet::new());
     for known in &registries.0 {
-        let found = known
-            .registry
-            .search(query, limit)
-            .map_err(|error| error.context(format!("registry `{}`", known.entry.name)))?;
+        let found = known.registry.search(query, limit).map_err(|error| {
+            Error::from(error).context(format!("registry `{}`", known.entry.name))
+        })?;
         // A name comes from the first registry that has it.
         let new = found.into_iter().filter(|(_, row)| seen.insert(row.name.clone()));
         hits.extend(

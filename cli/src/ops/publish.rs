@@ -79,7 +79,7 @@ pub fn publish(context: Context, request: &Publish) -> Result<PublishReport> {
             (head.tags, head.license, head.requires);
         release.origin = origin(&package, &mut origins);
         let same = file.get(&release.version).filter(|old| old.tree == release.tree);
-        match judge(&file, &release) {
+        match judge(&file, &release).map_err(Error::from) {
             // A pipeline must not fail for ever on a skill that nobody has changed since.
             Err(error)
                 if error.code == Code::Revoked && request.bump.is_some() && same.is_some() =>
@@ -129,7 +129,7 @@ pub fn publish(context: Context, request: &Publish) -> Result<PublishReport> {
         true => uploads
             .iter()
             .map(|one| judge(&known.registry.index(&one.release.name)?, &one.release))
-            .collect::<Result<_>>()?,
+            .collect::<Result<_, _>>()?,
         false => known.registry.publish(&uploads)?,
     };
     let releases = uploads.into_iter().zip(outcomes).map(|(upload, outcome)| {

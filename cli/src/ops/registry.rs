@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::Serialize;
 use skillpkg_index_format::layout::ObjectStore;
 use skillpkg_index_format::signature::Signer;
+pub use skillpkg_registry::Exported;
 use skillpkg_registry::Registry;
-pub use skillpkg_registry::{Audit, Exported};
 
 use crate::manifest::{Age, RegistryEntry, Requirement, check_registry_name};
 use crate::registries::{Known, Listed, address, spell};
@@ -159,9 +159,9 @@ pub fn refresh(context: Context, only: Option<&str>, accept: bool) -> Result<Reg
     {
         match known.registry.refresh_all(accept) {
             Ok(()) => report.registries.push(entry(context, known)),
-            Err(error) => {
-                report.problems.push(error.context(format!("registry `{}`", known.entry.name)))
-            }
+            Err(error) => report
+                .problems
+                .push(Error::from(error).context(format!("registry `{}`", known.entry.name))),
         }
     }
     Ok(report)
@@ -179,6 +179,13 @@ fn with<T>(
     work(&all.0[index], &all.0)
 }
 
+#[derive(Serialize)]
+pub struct Audit {
+    pub skills: usize,
+    pub releases: usize,
+    pub problems: Vec<Error>,
+}
+
 pub fn check(context: Context, typed: Option<&str>) -> Result<Audit> {
     with(context, typed, |known, all| {
         let others = || all.iter().filter(|other| other.entry.name != known.entry.name);
@@ -189,7 +196,11 @@ pub fn check(context: Context, typed: Option<&str>) -> Result<Audit> {
                     .is_ok_and(|file| file.releases.iter().any(|r| range.matches(&r.version)))
             })
         };
-        known.registry.audit(&|release| known.check_signature(release), &elsewhere)
+        let mut unsigned = Vec::new();
+        let mut visit = |release: &_| unsigned.extend(known.check_signature(release).err());
+        let audit = known.registry.audit(&mut visit, &elsewhere)?;
+        let problems = audit.problems.into_iter().map(Error::from).chain(unsigned).collect();
+        Ok(Audit { skills: audit.skills, releases: audit.releases, problems })
     })
 }
 
@@ -200,9 +211,15 @@ pub fn export(
     title: Option<&str>,
 ) -> Result<Exported> {
     with(context, Some(typed), |known, _| {
-        known.registry.export(folder, title.unwrap_or(&known.entry.name), &|release| {
-            known.check_signature(release)
-        })
+        let mut is_trusted = |release: &_| {
+            let checked = known.check_signature(release);
+            if let Err(error) = &checked {
+                let text = format!("{error}, so other installers are not offered it");
+                context.client.note(Note::warning(text));
+            }
+            checked.is_ok()
+        };
+        Ok(known.registry.export(folder, title.unwrap_or(&known.entry.name), &mut is_trusted)?)
     })
 }
 

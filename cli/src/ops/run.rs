@@ -59,7 +59,7 @@ pub(super) fn copies_of(workspace: &Workspace, name: &str) -> Result<Vec<Install
 fn refuse_if_pin_revoked(workspace: &Workspace, pin: &crate::lockfile::Pin) -> Result<()> {
     let Some(registry) = pin.registry() else { return Ok(()) };
     let registries = workspace.registries(false)?;
-    let file = registries.named(registry).and_then(|known| known.registry.index(&pin.name));
+    let file = registries.named(registry).and_then(|known| Ok(known.registry.index(&pin.name)?));
     file.map_or(Ok(()), |file| refuse_revoked(&file, pin))
 }
 

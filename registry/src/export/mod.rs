@@ -59,12 +59,12 @@ impl Site<'_> {
 impl Registry<'_> {
     /// Writes what has changed since the last export to `folder`. Archives go before the lines
     /// that name them, so a site that is being served stays sound. Other installers
-    /// check no signature, so they are offered only what `vouch` accepts.
+    /// check no signature, so they are offered only what `is_trusted` accepts.
     pub fn export(
         &self,
         folder: &Path,
         title: &str,
-        vouch: &dyn Fn(&Release) -> Result<()>,
+        is_trusted: &mut dyn FnMut(&Release) -> bool,
     ) -> Result<Exported> {
         let old = disk::read_if_present(&folder.join(LEDGER_FILE))?;
         if let Some(file) = [
@@ -148,13 +148,8 @@ impl Registry<'_> {
         for release in &latest {
             rows += &(serde_json::to_string(&Row::from(*release))? + "\n");
         }
-        let warn = |error| {
-            self.client.note(crate::Note::warning(format!(
-                "{error}, so other installers are not offered it"
-            )))
-        };
         let vouched: Vec<&Release> =
-            latest.iter().copied().filter(|release| vouch(release).map_err(warn).is_ok()).collect();
+            latest.iter().copied().filter(|release| is_trusted(release)).collect();
         let mut shared = vec![
             (CATALOGUE_FILE, rows),
             (DISCOVERY_FILE, discovery(&vouched).to_string()),

@@ -8,9 +8,9 @@ use std::time::Instant;
 
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
+use skillpkg::Level;
 use skillpkg::ops::Severity;
 use skillpkg::{Error, Machine, Note, Result, plural};
-use skillpkg_registry::Level;
 
 use crate::settings::Session;
 
