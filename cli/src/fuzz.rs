@@ -8,7 +8,7 @@ use skillpkg_index_format::archive::{self, Archive, Compression};
 use skillpkg_index_format::{IndexFile, Release, SkillPath, Version};
 
 use crate::ScopeKind;
-use crate::receipt::Receipt;
+use crate::installed::receipt::Receipt;
 use crate::skill::{Files, Skill};
 use crate::sources::Spec;
 

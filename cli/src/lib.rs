@@ -5,34 +5,21 @@
 //! program renders as text or JSON.
 
 mod agents;
-mod compare;
-mod copy;
-mod edits;
 mod environments;
-mod error;
 #[cfg(test)]
 mod fuzz;
-mod install;
-mod lints;
-mod lockfile;
-mod machine;
-mod manifest;
+mod installed;
 pub mod ops;
-mod platform;
-mod receipt;
-mod registries;
-mod resolve;
-mod roots;
-mod scope;
+mod project;
 mod skill;
 mod sources;
-mod text;
-mod workspace;
+mod sync;
+mod system;
 
-pub use error::{Client, Code, Error, Level, Note, Result, plural};
-pub use machine::Machine;
-pub use manifest::{Age, Manifest, Source};
-pub use platform::hand_over;
-pub use scope::{Scope, ScopeKind};
-pub use text::some_of;
-pub use workspace::{Context, Workspace};
+pub use project::manifest::{Age, Manifest, Source};
+pub use project::scope::{Scope, ScopeKind};
+pub use project::workspace::{Context, Workspace};
+pub use system::error::{Client, Code, Error, Level, Note, Result, plural};
+pub use system::machine::Machine;
+pub use system::platform::hand_over;
+pub use system::text::some_of;

@@ -1,17 +1,17 @@
 //! The programs that load skills: where each looks, and what it does with two of a name.
 
+pub(crate) mod agent_smith;
+pub(crate) mod incompatibility;
 mod plyngent;
-pub(crate) mod smith;
 mod table;
-pub(crate) mod traps;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::roots::Layout;
-use crate::text::suggest;
+use crate::project::roots::Layout;
+use crate::system::text::suggest;
 use crate::{Code, Context, Error, Machine, Result, ScopeKind};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct Agent {
     #[serde(skip)]
     marks: Vec<String>,
     #[serde(skip)]
-    pub(crate) traps: &'static [(traps::Trap, traps::Effect)],
+    pub(crate) traps: &'static [(incompatibility::Trap, incompatibility::Effect)],
     /// Whether the interop tests compare this entry with the real program.
     #[serde(skip_deserializing)]
     pub checked: bool,
@@ -171,7 +171,7 @@ impl Agent {
         let listed = self.roots.iter().chain(own).filter_map(|root| locate(context, root));
         let configured = match self.id.as_str() {
             "plyngent" => plyngent::roots(context),
-            "agent-smith" => smith::features(context.machine)
+            "agent-smith" => agent_smith::features(context.machine)
                 .map(|paths| paths.iter().map(|path| path.join("skills")).collect()),
             _ => return (listed.collect(), None),
         };

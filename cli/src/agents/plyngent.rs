@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::text::TextFile;
+use crate::system::text::TextFile;
 use crate::{Code, Context, Result};
 
 #[derive(Default, Deserialize)]

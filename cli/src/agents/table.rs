@@ -3,9 +3,9 @@
 //! A folder is relative to the project unless it starts with `~`, a variable (`${NAME:-default}`)
 //! or `<id>`, which is that agent's own folder on this system.
 
-use super::traps::{Effect::*, Trap::*};
+use super::incompatibility::{Effect::*, Trap::*};
 use super::{Agent, Identity, Rule};
-use crate::roots::Layout;
+use crate::project::roots::Layout;
 
 const SHARED: &str = ".agents/skills";
 const SHARED_USER: &str = "~/.agents/skills";

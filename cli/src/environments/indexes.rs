@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::declared::read_text;
-use crate::manifest::Mirrors;
+use crate::project::manifest::Mirrors;
+use crate::skill::packages::read_text;
 use crate::{Machine, Workspace};
 
 const UV_INDEX: [&str; 2] = ["UV_DEFAULT_INDEX", "UV_INDEX_URL"];

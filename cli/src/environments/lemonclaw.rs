@@ -8,11 +8,12 @@ use skillpkg_index_format::{Digest, Name};
 use skillpkg_registry::disk;
 
 use super::tool::Job;
-use crate::copy::{Copying, copy};
-use crate::lockfile::Pin;
-use crate::roots::scan::Installed;
-use crate::text::read_start;
-use crate::{Result, Workspace, platform};
+use crate::installed::scan::Installed;
+use crate::project::lockfile::Pin;
+use crate::system::copy::{Copying, copy};
+use crate::system::platform;
+use crate::system::text::read_start;
+use crate::{Result, Workspace};
 
 pub(super) const FILES: [&str; 2] = ["requirements.txt", "package.json"];
 const INSTALLED: &str = ".installed";
@@ -113,7 +114,7 @@ pub(super) fn after_install(workspace: &Workspace, name: &Name, pin: Option<&Pin
         .map(|pin| top.join(format!("skills/{name}-{}", pin.version)))
         .filter(|path| path.exists());
     let others = || {
-        crate::roots::scan::scan(&top.join("skills"))
+        crate::installed::scan::scan(&top.join("skills"))
             .skills
             .into_iter()
             .find(|s| s.is_named(name.as_str()))

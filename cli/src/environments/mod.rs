@@ -4,12 +4,10 @@
 //! in a folder of its own, and only then named in that folder's `state.json`, so a setup that
 //! fails or is killed never counts, and never harms the venv that worked.
 
-pub(crate) mod declared;
 pub(crate) mod indexes;
 mod lemonclaw;
 mod node;
 mod python;
-mod requirements_file;
 pub(crate) mod setup;
 mod tool;
 mod variables;
@@ -25,11 +23,12 @@ use skillpkg_registry::disk;
 pub(crate) use self::node::is_ours as is_our_node_modules;
 pub(crate) use self::variables::Variables;
 
-use self::declared::Declared;
-use crate::lockfile::Pins;
-use crate::machine::real;
-use crate::roots::scan::Installed;
-use crate::{Result, Scope, ScopeKind, Workspace, platform};
+use crate::installed::scan::Installed;
+use crate::project::lockfile::Pins;
+use crate::skill::packages::Declared;
+use crate::system::machine::real;
+use crate::system::platform;
+use crate::{Result, Scope, ScopeKind, Workspace};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -114,8 +113,8 @@ impl Home {
             None => Scope::user(workspace.machine).private,
         };
         let folder = private.join("envs").join(key);
-        let bytes =
-            crate::text::read_start(&folder.join("state.json"), 1 << 20).unwrap_or_default();
+        let bytes = crate::system::text::read_start(&folder.join("state.json"), 1 << 20)
+            .unwrap_or_default();
         Self { folder, record: serde_json::from_slice(&bytes).unwrap_or_default() }
     }
 

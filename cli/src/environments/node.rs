@@ -10,11 +10,12 @@ use serde::{Deserialize, Serialize};
 use skillpkg_registry::disk;
 
 use super::Readiness;
-use super::declared::{NodeNeed, read_text};
 use super::tool::{ALLOW_HINT, Job};
-use crate::copy::{Copying, copy};
-use crate::edits::backup;
-use crate::{Note, Result, platform, some_of};
+use crate::installed::backup;
+use crate::skill::packages::{NodeNeed, read_text};
+use crate::system::copy::{Copying, copy};
+use crate::system::platform;
+use crate::{Note, Result, some_of};
 
 const MARKER: &str = ".skillpkg-state.json";
 

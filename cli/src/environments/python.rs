@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use fs_err as fs;
 use skillpkg_index_format::Digest;
 
-use super::declared::PythonNeed;
 use super::tool::{ALLOW_HINT, Job};
-use crate::{Code, Error, Result, platform};
+use crate::skill::packages::PythonNeed;
+use crate::system::platform;
+use crate::{Code, Error, Result};
 
 /// `--only-binary` does not stop pip from building what a wheel names by URL. Every build starts
 /// a second interpreter, so that is what is refused.

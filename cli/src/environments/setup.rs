@@ -5,13 +5,13 @@ use std::path::Path;
 use fs_err as fs;
 use skillpkg_registry::disk::{self, Lock};
 
-use super::declared::Declared;
 use super::indexes::Indexes;
 use super::tool::Job;
 use super::{Home, Readiness, lemonclaw, node, python};
-use crate::machine::real;
-use crate::manifest::Mirrors;
-use crate::roots::scan::Installed;
+use crate::installed::scan::Installed;
+use crate::project::manifest::Mirrors;
+use crate::skill::packages::Declared;
+use crate::system::machine::real;
 use crate::{Code, Error, Result, Workspace};
 
 /// What the user has allowed a skill beyond ready-made packages from the user's own indexes.
@@ -48,7 +48,7 @@ impl Setup<'_> {
         })
     }
 
-    fn reruns(&self, skill: &Path, need: &super::declared::NodeNeed) -> bool {
+    fn reruns(&self, skill: &Path, need: &crate::skill::packages::NodeNeed) -> bool {
         self.allow.scripts
             && node::marker(skill, need).is_some_and(|marker| !marker.skipped_scripts.is_empty())
     }

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::platform::SYSTEM_NAMES;
-use crate::roots::scan::Installed;
-use crate::text::TextFile;
+use crate::installed::scan::Installed;
+use crate::system::platform::SYSTEM_NAMES;
+use crate::system::text::TextFile;
 use crate::{Code, Machine, Note, Workspace};
 
 type Values = BTreeMap<String, String>;

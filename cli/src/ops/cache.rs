@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 use skillpkg_registry::disk;
 
-use crate::lockfile::Locked;
+use crate::project::lockfile::Locked;
 use crate::{Context, Result};
 
 const PARTS: [&str; 7] = ["archives", "trees", "mirrors", "search", "status", "builtin", "tmp"];

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::lints::{self, Finding, Severity};
-use crate::registries::Known;
+use crate::skill::lints::{self, Finding, Severity};
+use crate::sources::registries::ConfiguredRegistry;
 use crate::sources::{Package, Sources};
 use crate::{Code, Context, Error, Result, plural};
 
@@ -55,7 +55,7 @@ pub fn check(
         );
         for (name, range) in package.skill.head.dependencies.iter().flatten() {
             // A registry that cannot be reached may well have it.
-            let offers = |known: &Known| {
+            let offers = |known: &ConfiguredRegistry| {
                 known.current(name).map_or(true, |file| {
                     file.releases.iter().any(|release| range.matches(&release.version))
                 })

@@ -6,14 +6,14 @@ use std::path::Path;
 use serde::Serialize;
 use skillpkg_index_format::{Name, Range};
 
-pub use crate::compare::{Difference, FileDifference};
-use crate::compare::{Side, compare, unpack};
-use crate::install::fetch::Fetcher;
-use crate::install::survey;
-use crate::lockfile::{Locked, Lockfile, Pin, Pins};
-use crate::registries::Registries;
-use crate::roots::Ledger;
+use crate::installed::survey;
+use crate::project::lockfile::{Locked, Lockfile, Pin, Pins};
+use crate::project::roots::CheckoutState;
+pub use crate::skill::compare::{Difference, FileDifference};
+use crate::skill::compare::{Side, compare, unpack};
+use crate::sources::registries::Registries;
 use crate::sources::{Sources, Spec};
+use crate::sync::fetch::Fetcher;
 use crate::{Code, Context, Error, Result, Workspace};
 
 #[derive(Serialize)]
@@ -101,11 +101,11 @@ fn edits(
     names: &[&Name],
 ) -> Result<Vec<Difference>> {
     names.iter().try_for_each(|name| workspace.pin(name).map(drop))?;
-    let ledger = Ledger::load(workspace.scope)?;
+    let state = CheckoutState::load(workspace.scope)?;
     let survey = survey::take(
         workspace,
-        &workspace.targets(&ledger)?,
-        &ledger,
+        &workspace.targets(&state)?,
+        &state,
         &workspace.lockfile.pins,
         &BTreeSet::new(),
         None,
@@ -131,7 +131,7 @@ fn edits(
             let (file, key) = (ours.path.join(path), path.to_string_lossy().replace('\\', "/"));
             let bytes = match file.read_link() {
                 Ok(target) => format!("a link to {}\n", target.display()).into_bytes(),
-                Err(_) => crate::text::read_start(&file, 16 << 20).unwrap_or_default(),
+                Err(_) => crate::system::text::read_start(&file, 16 << 20).unwrap_or_default(),
             };
             new.insert(
                 key.clone(),
@@ -176,7 +176,7 @@ fn between(
                     Error::new(Code::NotFound, format!("registry `{registry}` has no {pin}"))
                 })?;
                 known.check_pin(pin, release)?;
-                if let Err(error) = crate::registries::refuse_revoked(&file, pin) {
+                if let Err(error) = crate::sources::registries::refuse_revoked(&file, pin) {
                     workspace.client.note(crate::Note::warning(error.message));
                 }
                 known.registry.archive(release)?

@@ -6,14 +6,14 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::list::ListedRoot;
-use crate::agents::{Agent, Rule, smith};
-use crate::environments::declared::Declared;
+use crate::agents::{Agent, Rule, agent_smith};
 use crate::environments::{self, Readiness, Variables};
-use crate::install::survey::{self, Surveyed};
-use crate::lints::{Severity, agent_code};
-use crate::registries::refuse_revoked;
-use crate::roots::Ledger;
-use crate::roots::shadowing::{Group, View};
+use crate::installed::shadowing::{Group, View};
+use crate::installed::survey::{self, Surveyed};
+use crate::project::roots::CheckoutState;
+use crate::skill::lints::{Severity, agent_code};
+use crate::skill::packages::Declared;
+use crate::sources::registries::refuse_revoked;
 use crate::{Code, Context, Error, Result, ScopeKind, Workspace, plural, some_of};
 
 #[derive(Serialize)]
@@ -45,7 +45,7 @@ fn symptom(severity: Severity, message: impl Into<String>, cure: impl Into<Strin
 
 pub fn doctor(context: Context, ids: &[String]) -> Result<Diagnosis> {
     let workspace = context.read()?;
-    let served = workspace.served_agents(&Ledger::load(context.scope)?)?;
+    let served = workspace.served_agents(&CheckoutState::load(context.scope)?)?;
     let mut agents: Vec<&Agent> =
         ids.iter().map(|id| workspace.agents.get(id)).collect::<Result<_>>()?;
     if agents.is_empty() {
@@ -111,8 +111,8 @@ pub fn doctor(context: Context, ids: &[String]) -> Result<Diagnosis> {
 
 /// Locked skills that are revoked, by what was last accepted, or not installed.
 fn pins(workspace: &Workspace, problems: &mut Vec<Error>) -> Result<Vec<Symptom>> {
-    let ledger = Ledger::load(workspace.scope)?;
-    let (registries, targets) = (workspace.registries(false)?, workspace.targets(&ledger)?);
+    let state = CheckoutState::load(workspace.scope)?;
+    let (registries, targets) = (workspace.registries(false)?, workspace.targets(&state)?);
     let mut findings = Vec::new();
     for known in &registries.0 {
         if let Err(error) = known.refresh_pins(workspace.lockfile.pins.values()) {
@@ -128,7 +128,7 @@ fn pins(workspace: &Workspace, problems: &mut Vec<Error>) -> Result<Vec<Symptom>
             &install,
         ));
     }
-    let survey = survey::take(workspace, &targets, &ledger, pins, &Default::default(), None)?;
+    let survey = survey::take(workspace, &targets, &state, pins, &Default::default(), None)?;
     for pin in pins.values() {
         let file = pin
             .registry()
@@ -228,8 +228,8 @@ fn examine(
                 .then(|| format!("`{}`", copy.name)),
         );
         if agent.id == "agent-code" {
-            let source =
-                crate::text::read_start(&copy.path.join("skill.py"), 4 << 20).unwrap_or_default();
+            let source = crate::system::text::read_start(&copy.path.join("skill.py"), 4 << 20)
+                .unwrap_or_default();
             let source = String::from_utf8_lossy(&source);
             let tools = agent_code::tools(&source).into_iter().map(|name| format!("tool `{name}`"));
             for claim in tools.chain(
@@ -300,15 +300,13 @@ fn examine(
         let skills: Vec<_> =
             workspace.lockfile.pins.keys().map(|name| root.join(name.as_str())).collect();
         if agent.id == "agent-smith" {
-            let lines = smith::missing_lines(workspace.machine, &root, &skills);
+            let lines = agent_smith::missing_lines(workspace.machine, &root, &skills);
             findings.extend(lines.map(|lines| {
                 symptom(Severity::Error, "its config lacks `features:` lines", lines.message)
             }));
-        } else if !view
-            .roots
-            .iter()
-            .any(|read| crate::machine::real(&read.path) == crate::machine::real(&root))
-        {
+        } else if !view.roots.iter().any(|read| {
+            crate::system::machine::real(&read.path) == crate::system::machine::real(&root)
+        }) {
             findings.push(symptom(
                 Severity::Error,
                 format!("{} does not read {}", agent.id, show(&root)),

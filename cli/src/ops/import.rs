@@ -7,16 +7,16 @@ use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Name, RECEIPT_FILE};
 use skillpkg_registry::disk;
 
-use crate::install::choose::{self, Wishes};
-use crate::install::{Options, Road};
-use crate::lockfile::Pin;
-use crate::machine::relative;
-use crate::manifest::{Requirement, Source};
-use crate::receipt::Receipt;
-use crate::roots::Ledger;
-use crate::roots::scan::{Installed, scan};
+use crate::installed::receipt::Receipt;
+use crate::installed::scan::{Installed, scan};
+use crate::project::lockfile::Pin;
+use crate::project::manifest::{Requirement, Source};
+use crate::project::roots::CheckoutState;
 use crate::sources::{Sources, Spec};
-use crate::text::TextFile;
+use crate::sync::choose::{self, Preferences};
+use crate::sync::{Options, Road};
+use crate::system::machine::relative;
+use crate::system::text::TextFile;
 use crate::{Code, Context, Error, Result, ScopeKind, Workspace};
 
 #[derive(Default, Serialize)]
@@ -108,20 +108,23 @@ pub fn import(context: Context, file: Option<&Path>, dry_run: bool) -> Result<Im
         },
     )?;
     let _lock = (!dry_run && theirs.is_some()).then(|| scope.lock(context.client)).transpose()?;
-    let (mut workspace, ledger) = (context.read()?, Ledger::load(scope)?);
-    let (mut report, mut sources, mut wishes) =
-        (Imported { dry_run, ..Imported::default() }, Sources::new(context), Wishes::default());
+    let (mut workspace, state) = (context.read()?, CheckoutState::load(scope)?);
+    let (mut report, mut sources, mut preferences) = (
+        Imported { dry_run, ..Imported::default() },
+        Sources::new(context),
+        Preferences::default(),
+    );
     for (key, entry) in theirs.iter().flat_map(|theirs| &theirs.skills) {
         match trace(&workspace, &mut sources, key, entry) {
             Ok(pin) if workspace.manifest.skills.contains_key(&pin.name) => {}
-            Ok(pin) => drop(wishes.fixed.insert(pin.name.clone(), pin)),
+            Ok(pin) => drop(preferences.fixed.insert(pin.name.clone(), pin)),
             Err(error) => report.problems.push(error.context(format!("`{key}`"))),
         }
     }
     let registries = workspace.registries(false)?;
-    for pin in wishes.fixed.clone().into_values() {
+    for pin in preferences.fixed.clone().into_values() {
         let absent = |name: &&Name| {
-            !wishes.fixed.contains_key(*name)
+            !preferences.fixed.contains_key(*name)
                 && !workspace.lockfile.pins.contains_key(*name)
                 && matches!(registries.first_with(name), Ok(None))
         };
@@ -133,11 +136,11 @@ pub fn import(context: Context, file: Option<&Path>, dry_run: bool) -> Result<Im
                 )
                 .hint("install that skill, and import again"),
             );
-            wishes.fixed.remove(&pin.name);
+            preferences.fixed.remove(&pin.name);
         }
     }
-    report.pinned = wishes.fixed.keys().cloned().collect();
-    let entries = wishes
+    report.pinned = preferences.fixed.keys().cloned().collect();
+    let entries = preferences
         .fixed
         .values()
         .filter_map(|pin| Some((pin.name.clone(), Requirement::Source(pin.source()?.clone()))));
@@ -149,7 +152,7 @@ pub fn import(context: Context, file: Option<&Path>, dry_run: bool) -> Result<Im
         .install_root(&context, scope.kind)
         .filter(|root| root.exists());
     if let Some(root) = shared.filter(|_| !report.pinned.is_empty()) {
-        let served = workspace.served_agents(&ledger)?;
+        let served = workspace.served_agents(&state)?;
         let reads_it = served
             .iter()
             .any(|agent| agent.install_root(&context, scope.kind).as_ref() == Some(&root));
@@ -161,9 +164,9 @@ pub fn import(context: Context, file: Option<&Path>, dry_run: bool) -> Result<Im
         ids.iter().try_for_each(|id| workspace.manifest.add_agent(id))?;
     }
 
-    let targets = workspace.targets(&ledger)?;
+    let targets = workspace.targets(&state)?;
     let mut receipts = Vec::new();
-    for pin in wishes.fixed.values() {
+    for pin in preferences.fixed.values() {
         let folders = targets
             .iter()
             .map(|root| root.folder(&pin.name, &pin.version))
@@ -194,7 +197,7 @@ pub fn import(context: Context, file: Option<&Path>, dry_run: bool) -> Result<Im
         .hint("`-g` imports the user's skills"));
     }
     if !dry_run && !report.pinned.is_empty() {
-        let pins = choose::choose(&workspace, &registries, &mut sources, &wishes)?;
+        let pins = choose::choose(&workspace, &registries, &mut sources, &preferences)?;
         for (path, receipt) in receipts {
             disk::Pending::within(&scope.private, &path, &receipt.to_bytes()?, false)
                 .and_then(disk::Pending::commit)
@@ -205,7 +208,7 @@ pub fn import(context: Context, file: Option<&Path>, dry_run: bool) -> Result<Im
             workspace: &workspace,
             registries: &registries,
             sources: &mut sources,
-            ledger,
+            state,
             options,
         }
         .travel(&pins)?;
@@ -228,7 +231,7 @@ fn untraced(workspace: &Workspace, report: &Imported) -> Result<Vec<Untraced>> {
     };
     let mut roots = workspace.own_order()?;
     roots.extend(workspace.project.map(|project| project.join("skills")));
-    let roots = crate::roots::distinct(roots.into_iter().filter(in_scope), |root| root);
+    let roots = crate::project::roots::distinct(roots.into_iter().filter(in_scope), |root| root);
     let skills = roots
         .iter()
         .flat_map(|root| scan(root).skills)
@@ -241,8 +244,9 @@ fn untraced(workspace: &Workspace, report: &Imported) -> Result<Vec<Untraced>> {
             .any(|name| copy.is_named(name.as_str()))
     };
     let describe = |copy: Installed| {
-        let origin = crate::text::read_start(&copy.path.join(".clawhub/origin.json"), 1 << 20)
-            .unwrap_or_default();
+        let origin =
+            crate::system::text::read_start(&copy.path.join(".clawhub/origin.json"), 1 << 20)
+                .unwrap_or_default();
         let origin: serde_json::Value = serde_json::from_slice(&origin).unwrap_or_default();
         let installed = origin["installedVersion"]
             .as_str()

@@ -3,13 +3,13 @@
 use skillpkg_index_format::{Name, Range};
 
 use super::offered::take;
-use crate::install::choose::{self, Wishes};
-use crate::install::{InstallReport, Options, Road};
-use crate::lockfile::{Lockfile, Pins};
-use crate::manifest::Requirement;
-use crate::registries::{Listed, Registries};
-use crate::roots::Ledger;
+use crate::project::lockfile::{Lockfile, Pins};
+use crate::project::manifest::Requirement;
+use crate::project::roots::CheckoutState;
+use crate::sources::registries::{Listed, Registries};
 use crate::sources::{Sources, Spec};
+use crate::sync::choose::{self, Preferences};
+use crate::sync::{InstallReport, Options, Road};
 use crate::{Code, Context, Error, Note, Result, ScopeKind, Workspace};
 
 /// Asks the user to choose among items, and gives the positions of those chosen.
@@ -48,16 +48,16 @@ pub fn install(context: Context, request: &Install) -> Result<InstallReport> {
         .hint("name a skill, as in `skillpkg install weekly-report`"));
     }
     let _lock = (!request.dry_run).then(|| scope.lock(context.client)).transpose()?;
-    let mut wishes = Wishes::default();
+    let mut preferences = Preferences::default();
     let mut workspace = match request.merge_lockfile {
         false => context.read()?,
         true => {
             let (lockfile, spare) = Lockfile::load_conflicted(&scope.lockfile_path())?;
-            wishes.spare = spare;
+            preferences.spare = spare;
             context.with_lockfile(lockfile)?
         }
     };
-    let ledger = note_agents(&mut workspace, request)?;
+    let state = note_agents(&mut workspace, request)?;
     let mut registries = workspace.registries(!request.specs.is_empty())?;
     let chosen =
         request.registry.as_ref().map(|typed| registries.choose(&workspace, typed)).transpose()?;
@@ -80,7 +80,7 @@ pub fn install(context: Context, request: &Install) -> Result<InstallReport> {
                     }
                     _ => chosen.clone(),
                 };
-                wishes.unlock.insert(name.clone());
+                preferences.unlock.insert(name.clone());
                 entries.push((
                     name.clone(),
                     Requirement::Release {
@@ -94,7 +94,7 @@ pub fn install(context: Context, request: &Install) -> Result<InstallReport> {
                 for (name, package) in
                     take(&workspace, &mut sources, source, &names, request.pick_skills)?
                 {
-                    wishes.fixed.insert(
+                    preferences.fixed.insert(
                         name.clone(),
                         package.pin(context.client, &name, package.source())?,
                     );
@@ -118,7 +118,7 @@ pub fn install(context: Context, request: &Install) -> Result<InstallReport> {
     if request.locked && entries.is_empty() {
         choose::require_current(&workspace, &mut sources)?;
     }
-    let pins = choose::choose(&workspace, &registries, &mut sources, &wishes)?;
+    let pins = choose::choose(&workspace, &registries, &mut sources, &preferences)?;
 
     // The manifest gets each name as its author spells it, and a `^` range where none was typed.
     let untyped = |name: &Name| {
@@ -150,7 +150,7 @@ pub fn install(context: Context, request: &Install) -> Result<InstallReport> {
         setting_up: request.setting_up,
         ..Options::default()
     };
-    Road { workspace: &workspace, registries: &registries, sources: &mut sources, ledger, options }
+    Road { workspace: &workspace, registries: &registries, sources: &mut sources, state, options }
         .travel(&pins)
 }
 
@@ -169,15 +169,15 @@ fn record_registries(
 }
 
 /// Records the agents asked for: in the manifest when skills are added, else for this checkout.
-fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<Ledger> {
-    let (mut ledger, mut ids) = (Ledger::load(workspace.scope)?, request.agents.clone());
-    for id in request.forget_agents.iter().filter(|id| !ledger.agents.contains(*id)) {
+fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<CheckoutState> {
+    let (mut state, mut ids) = (CheckoutState::load(workspace.scope)?, request.agents.clone());
+    for id in request.forget_agents.iter().filter(|id| !state.agents.contains(*id)) {
         workspace.agents.get(id)?;
         workspace.client.note(Note::plain(format!(
             "this checkout had not added {id}; see `agents` in the manifests"
         )));
     }
-    ledger.agents.retain(|id| !request.forget_agents.contains(id));
+    state.agents.retain(|id| !request.forget_agents.contains(id));
     for id in &ids {
         let (agent, kind) = (workspace.agents.get(id)?, workspace.scope.kind);
         if agent.install_root(workspace, kind).is_none() {
@@ -191,7 +191,7 @@ fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<Ledger> {
     }
     let undecided = workspace.roots.is_empty()
         && workspace.manifest.roots.is_empty()
-        && workspace.served_agents(&ledger)?.is_empty();
+        && workspace.served_agents(&state)?.is_empty();
     if let Some(pick) = request
         .pick_agents
         .filter(|_| ids.is_empty() && undecided && !workspace.scope.own_root().exists())
@@ -213,9 +213,9 @@ fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<Ledger> {
         let private = workspace.scope.kind == ScopeKind::Project
             && workspace.user.own_agents.iter().any(|own| own.id == id);
         match request.specs.is_empty() || private {
-            true => drop(ledger.agents.insert(id)),
+            true => drop(state.agents.insert(id)),
             false => workspace.manifest.add_agent(&id)?,
         }
     }
-    Ok(ledger)
+    Ok(state)
 }

@@ -8,8 +8,8 @@ use skillpkg_index_format::Version;
 
 use crate::agents::{Agent, Rule};
 use crate::environments::{self, State, Variables};
-use crate::roots::scan::Scanned;
-use crate::roots::shadowing::{Group, View};
+use crate::installed::scan::Scanned;
+use crate::installed::shadowing::{Group, View};
 use crate::{Context, Result, ScopeKind, Workspace};
 
 #[derive(Serialize)]

@@ -7,7 +7,7 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::{Name, Range, Release, Status, Version, signature};
 use skillpkg_registry::search::Row;
 
-use crate::registries::Registries;
+use crate::sources::registries::Registries;
 use crate::{Code, Context, Error, Note, Result, Workspace};
 
 #[derive(Serialize)]

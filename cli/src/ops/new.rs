@@ -7,7 +7,8 @@ use fs_err as fs;
 use serde::Serialize;
 use skillpkg_index_format::Name;
 
-use crate::{Code, Error, Result, platform};
+use crate::system::platform;
+use crate::{Code, Error, Result};
 
 #[derive(Clone, Copy)]
 pub enum Template {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use skillpkg_index_format::{Name, Version};
 
 use super::install::Picker;
-use crate::manifest::Source;
+use crate::project::manifest::Source;
 use crate::sources::{self, Package, Sources, Spec};
 use crate::{Code, Context, Error, Note, Result, Workspace, plural, some_of};
 

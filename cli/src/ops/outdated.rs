@@ -3,9 +3,9 @@
 use serde::Serialize;
 use skillpkg_index_format::{Name, Status, Version};
 
-use crate::install::choose::offer_of;
-use crate::manifest::Requirement;
+use crate::project::manifest::Requirement;
 use crate::sources::Sources;
+use crate::sync::choose::offer_of;
 use crate::{Code, Context, Note, Result};
 
 #[derive(Serialize)]

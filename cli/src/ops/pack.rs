@@ -9,8 +9,9 @@ use skillpkg_index_format::archive::{Archive, Packed};
 use skillpkg_index_format::{Digest, Name, Version};
 use skillpkg_registry::disk;
 
-use crate::lints::LFS_POINTER;
-use crate::sources::{self, Contents, Package, Sources, secrets};
+use crate::skill::lints::LFS_POINTER;
+use crate::skill::secrets;
+use crate::sources::{self, Contents, Package, Sources};
 use crate::{Client, Code, Context, Error, Note, Result, plural, some_of};
 
 /// Which skills to pack, and as what.

@@ -11,9 +11,9 @@ pub use skillpkg_registry::publish::Outcome;
 use skillpkg_registry::publish::{Upload, judge};
 
 use super::pack::{self, Prepared, Selection};
-use crate::manifest::Source;
-use crate::registries::Registries;
+use crate::project::manifest::Source;
 use crate::sources::Package;
+use crate::sources::registries::Registries;
 use crate::{Code, Context, Error, Note, Result, plural};
 
 #[derive(Clone, Copy)]

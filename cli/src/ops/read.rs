@@ -7,9 +7,9 @@ use serde::Serialize;
 use skillpkg_index_format::archive::entry_file;
 use skillpkg_index_format::limits;
 
-use crate::machine::real;
-use crate::sources::leave_out;
-use crate::text::{read_start, suggest};
+use crate::skill::leave_out;
+use crate::system::machine::real;
+use crate::system::text::{read_start, suggest};
 use crate::{Code, Context, Error, Result};
 
 #[derive(Serialize)]
@@ -92,7 +92,7 @@ pub fn grep(
     let view = workspace.view_of(agent)?;
     let groups =
         name.map_or_else(|| Ok(view.groups()), |name| view.group(name).map(|group| vec![group]))?;
-    let search = |group: &crate::roots::shadowing::Group| {
+    let search = |group: &crate::installed::shadowing::Group| {
         let (folder, mut found) = (&group.copies[0].installed.path, Vec::new());
         for file in files(folder) {
             let bytes = read_start(&folder.join(&file), 16 << 20).unwrap_or_default();

@@ -8,9 +8,9 @@ use skillpkg_index_format::signature::Signer;
 pub use skillpkg_registry::Exported;
 use skillpkg_registry::Registry;
 
-use crate::manifest::{Age, RegistryEntry, Requirement, check_registry_name};
-use crate::registries::{Known, Listed, address, spell};
-use crate::text::suggest;
+use crate::project::manifest::{Age, RegistryEntry, Requirement, check_registry_name};
+use crate::sources::registries::{ConfiguredRegistry, Listed, address, spell};
+use crate::system::text::suggest;
 use crate::{Code, Context, Error, Note, Result, some_of};
 
 #[derive(Serialize)]
@@ -126,7 +126,7 @@ pub struct Entry {
     pub minimum_age: Option<String>,
 }
 
-fn entry(context: Context, known: &Known) -> Entry {
+fn entry(context: Context, known: &ConfiguredRegistry) -> Entry {
     Entry {
         name: known.entry.name.clone(),
         url: known.registry.address().to_string(),
@@ -171,7 +171,7 @@ pub fn refresh(context: Context, only: Option<&str>, accept: bool) -> Result<Reg
 fn with<T>(
     context: Context,
     typed: Option<&str>,
-    work: impl FnOnce(&Known, &[Known]) -> Result<T>,
+    work: impl FnOnce(&ConfiguredRegistry, &[ConfiguredRegistry]) -> Result<T>,
 ) -> Result<T> {
     let workspace = context.read()?;
     let mut all = workspace.registries(true)?;

@@ -2,15 +2,15 @@
 
 use skillpkg_index_format::Name;
 
-use crate::install::choose::{self, Wishes};
-use crate::install::{InstallReport, Options, Road};
-use crate::roots::Ledger;
+use crate::project::roots::CheckoutState;
 use crate::sources::Sources;
+use crate::sync::choose::{self, Preferences};
+use crate::sync::{InstallReport, Options, Road};
 use crate::{Code, Context, Error, Note, Result, some_of};
 
 pub fn remove(context: Context, names: &[Name], dry_run: bool) -> Result<InstallReport> {
     let (mut workspace, _lock) = context.open(dry_run)?;
-    let needers = |pins: &crate::lockfile::Pins, name: &Name| {
+    let needers = |pins: &crate::project::lockfile::Pins, name: &Name| {
         let needing = pins.values().filter(|pin| pin.dependencies.contains_key(name));
         some_of(needing.map(|pin| format!("`{}`", pin.name)))
     };
@@ -26,13 +26,13 @@ pub fn remove(context: Context, names: &[Name], dry_run: bool) -> Result<Install
     let (registries, mut sources) = (workspace.registries(false)?, Sources::new(context));
     // Removing one skill is no occasion to follow another's folder.
     let fixed = workspace.lockfile.pins.iter().filter(|(name, pin)| {
-        matches!(workspace.manifest.skills.get(*name), Some(crate::manifest::Requirement::Source(source)) if Some(source) == pin.source())
+        matches!(workspace.manifest.skills.get(*name), Some(crate::project::manifest::Requirement::Source(source)) if Some(source) == pin.source())
     });
-    let wishes = Wishes {
+    let preferences = Preferences {
         fixed: fixed.map(|(name, pin)| (name.clone(), pin.clone())).collect(),
-        ..Wishes::default()
+        ..Preferences::default()
     };
-    let pins = choose::choose(&workspace, &registries, &mut sources, &wishes)?;
+    let pins = choose::choose(&workspace, &registries, &mut sources, &preferences)?;
     for name in names.iter().filter(|name| pins.contains_key(*name)) {
         let text = format!("`{name}` stays, because {} needs it", needers(&pins, name));
         if !asked_for.contains_key(name) {
@@ -43,12 +43,12 @@ pub fn remove(context: Context, names: &[Name], dry_run: bool) -> Result<Install
     let named: std::collections::BTreeSet<Name> =
         names.into_iter().filter(|name| !pins.contains_key(name)).collect();
     let options = Options { dry_run, named: named.clone(), lenient: true, ..Options::default() };
-    let ledger = Ledger::load(context.scope)?;
+    let state = CheckoutState::load(context.scope)?;
     let report = Road {
         workspace: &workspace,
         registries: &registries,
         sources: &mut sources,
-        ledger,
+        state,
         options,
     }
     .travel(&pins)?;

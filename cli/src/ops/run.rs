@@ -6,14 +6,15 @@ use std::process::Command;
 
 use skillpkg_index_format::Name;
 
-use crate::environments::declared::{Declared, has_script_block};
 use crate::environments::{Home, Readiness, Variables};
-use crate::machine::real;
-use crate::registries::refuse_revoked;
-use crate::roots::Ledger;
-use crate::roots::scan::Installed;
-use crate::text::read_start;
-use crate::{Code, Context, Error, Note, Result, Workspace, platform};
+use crate::installed::scan::Installed;
+use crate::project::roots::CheckoutState;
+use crate::skill::packages::{Declared, has_script_block};
+use crate::sources::registries::refuse_revoked;
+use crate::system::machine::real;
+use crate::system::platform;
+use crate::system::text::read_start;
+use crate::{Code, Context, Error, Note, Result, Workspace};
 
 /// The copies that this scope installed of a skill that it locks.
 pub(super) fn locked_copies(workspace: &Workspace, name: &str) -> Result<Vec<Installed>> {
@@ -21,7 +22,7 @@ pub(super) fn locked_copies(workspace: &Workspace, name: &str) -> Result<Vec<Ins
     else {
         return Ok(Vec::new());
     };
-    let targets = workspace.targets(&Ledger::load(workspace.scope)?)?;
+    let targets = workspace.targets(&CheckoutState::load(workspace.scope)?)?;
     let copies = targets
         .iter()
         .filter_map(|root| Installed::read(&root.folder(&pin.name, &pin.version)).ok()?);
@@ -56,7 +57,7 @@ pub(super) fn copies_of(workspace: &Workspace, name: &str) -> Result<Vec<Install
     Ok(copies)
 }
 
-fn refuse_if_pin_revoked(workspace: &Workspace, pin: &crate::lockfile::Pin) -> Result<()> {
+fn refuse_if_pin_revoked(workspace: &Workspace, pin: &crate::project::lockfile::Pin) -> Result<()> {
     let Some(registry) = pin.registry() else { return Ok(()) };
     let registries = workspace.registries(false)?;
     let file = registries.named(registry).and_then(|known| Ok(known.registry.index(&pin.name)?));
@@ -147,7 +148,7 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
         let typed = if copy.receipt.is_some() || !text.contains(['/', '.']) {
             copy.name.clone()
         } else {
-            crate::machine::relative(&copy.path, &machine.cwd)
+            crate::system::machine::relative(&copy.path, &machine.cwd)
         };
         return Err(Error::new(
             Code::NotReady,

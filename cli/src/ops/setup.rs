@@ -9,8 +9,8 @@ use super::Permissions;
 use super::run::{copies_of, refuse_if_revoked};
 use crate::environments::setup::Setup;
 use crate::environments::{self, State, Variables, indexes};
-use crate::manifest::Mirrors;
-use crate::roots::scan::Installed;
+use crate::installed::scan::Installed;
+use crate::project::manifest::Mirrors;
 use crate::{Code, Context, Error, Note, Result};
 
 #[derive(Default)]

@@ -4,11 +4,11 @@ use serde::Serialize;
 use skillpkg_index_format::{Name, Range};
 
 use super::diff::{self, Difference};
-use crate::install::choose::{self, Wishes};
-use crate::install::{InstallReport, Options, Outcome, Road};
-use crate::manifest::Requirement;
-use crate::roots::Ledger;
+use crate::project::manifest::Requirement;
+use crate::project::roots::CheckoutState;
 use crate::sources::Sources;
+use crate::sync::choose::{self, Preferences};
+use crate::sync::{InstallReport, Options, Outcome, Road};
 use crate::{Code, Context, Error, Result};
 
 pub struct Update {
@@ -47,28 +47,30 @@ pub fn update(context: Context, request: &Update) -> Result<UpdateReport> {
     let all = || old.keys().chain(manifest.skills.keys()).cloned().collect();
     let unlock =
         if request.names.is_empty() { all() } else { request.names.iter().cloned().collect() };
-    let mut wishes = Wishes { unlock, ..Wishes::default() };
-    for name in
-        wishes.unlock.iter().filter(|name| request.latest && manifest.skills.contains_key(*name))
+    let mut preferences = Preferences { unlock, ..Preferences::default() };
+    for name in preferences
+        .unlock
+        .iter()
+        .filter(|name| request.latest && manifest.skills.contains_key(*name))
     {
         // A locked pre-release must not fall back to the last stable release.
         let onward = old.get(name).and_then(|pin| format!("* || >={}", pin.version).parse().ok());
-        wishes.ranges.insert(name.clone(), onward.unwrap_or_else(Range::any));
+        preferences.ranges.insert(name.clone(), onward.unwrap_or_else(Range::any));
     }
     let (registries, mut sources) = (workspace.registries(false)?, Sources::new(context));
     let mut held = Vec::new();
     loop {
         workspace.manifest = manifest.clone();
-        let pins = match choose::choose(&workspace, &registries, &mut sources, &wishes) {
+        let pins = match choose::choose(&workspace, &registries, &mut sources, &preferences) {
             Err(_) if !held.is_empty() => old.clone(),
             // A revoked release with no successor keeps its pin, to be reported, and the rest go on.
             Err(error) if error.code == Code::Revoked => {
                 let stuck = old.values().find(|pin| {
-                    !wishes.fixed.contains_key(&pin.name)
+                    !preferences.fixed.contains_key(&pin.name)
                         && error.message.contains(&format!("{pin} was revoked"))
                 });
                 let pin = stuck.ok_or(error)?;
-                wishes.fixed.insert(pin.name.clone(), pin.clone());
+                preferences.fixed.insert(pin.name.clone(), pin.clone());
                 continue;
             }
             pins => pins?,
@@ -111,17 +113,17 @@ pub fn update(context: Context, request: &Update) -> Result<UpdateReport> {
         let named = request
             .names
             .iter()
-            .filter(|name| !wishes.fixed.contains_key(*name))
+            .filter(|name| !preferences.fixed.contains_key(*name))
             .cloned()
             .collect();
         let options =
             Options { dry_run: request.dry_run, force: request.force, named, ..Options::default() };
-        let ledger = Ledger::load(context.scope)?;
+        let state = CheckoutState::load(context.scope)?;
         match (Road {
             workspace: &workspace,
             registries: &registries,
             sources: &mut sources,
-            ledger,
+            state,
             options,
         })
         .attempt(&pins)?
@@ -133,8 +135,8 @@ pub fn update(context: Context, request: &Update) -> Result<UpdateReport> {
             // A skill whose folder cannot follow keeps its old pin, and the rest go on.
             Outcome::Blocked(obstacles) => {
                 for (name, error) in obstacles {
-                    match old.get(&name).filter(|_| !wishes.fixed.contains_key(&name)) {
-                        Some(pin) => drop(wishes.fixed.insert(name, pin.clone())),
+                    match old.get(&name).filter(|_| !preferences.fixed.contains_key(&name)) {
+                        Some(pin) => drop(preferences.fixed.insert(name, pin.clone())),
                         None => return Err(error),
                     }
                     held.push(error);

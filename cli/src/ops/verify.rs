@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use serde::Serialize;
 use skillpkg_index_format::{Digest, Name, Version};
 
-use crate::install::choose;
-use crate::install::fetch::Fetcher;
-use crate::install::survey::{self, Ours};
-use crate::machine::relative;
-use crate::roots::Ledger;
+use crate::installed::survey::{self, Ours};
+use crate::project::roots::CheckoutState;
 use crate::sources::Sources;
+use crate::sync::choose;
+use crate::sync::fetch::Fetcher;
+use crate::system::machine::relative;
 use crate::{Code, Context, Error, Note, Result, Workspace, some_of};
 
 #[derive(Serialize)]
@@ -61,11 +61,11 @@ pub fn verify(context: Context) -> Result<Verified> {
         );
         Default::default()
     });
-    let ledger = Ledger::load(context.scope)?;
+    let state = CheckoutState::load(context.scope)?;
     let survey = survey::take(
         &workspace,
-        &workspace.targets(&ledger)?,
-        &ledger,
+        &workspace.targets(&state)?,
+        &state,
         pins,
         &BTreeSet::new(),
         None,

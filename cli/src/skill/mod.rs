@@ -1,6 +1,11 @@
 //! What a skill's files say it is: its name, version and description, with every guess noted.
 
+pub(crate) mod compare;
+pub(crate) mod leave_out;
+pub(crate) mod lints;
+pub(crate) mod packages;
 pub(crate) mod python;
+pub(crate) mod secrets;
 
 use std::sync::LazyLock;
 

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use fs_err as fs;
 use skillpkg_index_format::archive::entry_file;
 
-use super::volume::{Node, Volume};
-use crate::{Code, Error, Result, platform};
+use super::tree::{Node, SourceTree};
+use crate::system::platform;
+use crate::{Code, Error, Result};
 
 pub(super) struct Folder(PathBuf);
 
@@ -30,7 +31,7 @@ impl Folder {
     }
 }
 
-impl Volume for Folder {
+impl SourceTree for Folder {
     fn name(&self) -> String {
         self.0.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }

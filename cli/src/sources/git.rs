@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 
 use skillpkg_registry::{Address, Snapshot, SnapshotEntry};
 
-use super::volume::{Listing, Node, Volume};
+use super::tree::{Listing, Node, SourceTree};
 use crate::{Client, Result};
 
 pub(super) struct Repository {
@@ -44,7 +44,7 @@ impl Repository {
     }
 }
 
-impl Volume for Repository {
+impl SourceTree for Repository {
     fn name(&self) -> String {
         self.name.clone()
     }

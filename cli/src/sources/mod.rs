@@ -1,16 +1,15 @@
 //! Skills outside registries: in a git repository, a folder, a zip or on a web site.
 //!
-//! Each is opened as a [`Volume`], searched for skills, and packed into the same archive that
+//! Each is opened as a [`SourceTree`], searched for skills, and packed into the same archive that
 //! publishing would make, so that all sources take the one install road.
 
 mod folder;
 mod git;
-pub(crate) mod leave_out;
 mod package;
-pub(crate) mod secrets;
+pub(crate) mod registries;
 mod site;
 mod spec;
-mod volume;
+mod tree;
 mod zip;
 
 use std::collections::BTreeMap;
@@ -22,13 +21,13 @@ use skillpkg_registry::VerifiedArchive;
 
 pub(crate) use package::{Contents, Package};
 pub use spec::Spec;
-pub(crate) use volume::Volume;
+pub(crate) use tree::SourceTree;
 
-use crate::lockfile::{Locked, Pin};
-use crate::machine::relative;
-use crate::manifest::Source;
-use crate::text::{some_of, suggest};
-use crate::{Code, Context, Error, Note, Result, registries};
+use crate::project::lockfile::{Locked, Pin};
+use crate::project::manifest::Source;
+use crate::system::machine::relative;
+use crate::system::text::{some_of, suggest};
+use crate::{Code, Context, Error, Note, Result};
 
 /// Opens sources, each once in a run, so that one fetch serves all of a repository's skills.
 pub(crate) struct Sources<'a> {
@@ -38,7 +37,7 @@ pub(crate) struct Sources<'a> {
 
 #[derive(Clone)]
 pub(crate) struct Opened {
-    volume: Arc<dyn Volume>,
+    volume: Arc<dyn SourceTree>,
     /// The source as a manifest may record it: without credentials, its paths relative.
     source: Source,
     pub commit: Option<String>,
@@ -61,7 +60,7 @@ impl<'a> Sources<'a> {
             return Ok(opened.clone());
         }
         let Context { machine, client, scope, .. } = self.context;
-        let (volume, source, commit): (Arc<dyn Volume>, _, _) = match key.0.clone() {
+        let (volume, source, commit): (Arc<dyn SourceTree>, _, _) = match key.0.clone() {
             Source::Git { url, revision, path } => {
                 let address = registries::address(machine, &url, base)?;
                 let repository =
@@ -86,7 +85,8 @@ impl<'a> Sources<'a> {
                     }
                     None => {
                         let file = machine.expand(&location, base);
-                        let bytes = crate::text::read_start(&file, limits::ZIPPED_BYTES + 1)?;
+                        let bytes =
+                            crate::system::text::read_start(&file, limits::ZIPPED_BYTES + 1)?;
                         (bytes, relative(&file, &scope.folder))
                     }
                 };
@@ -126,8 +126,7 @@ impl<'a> Sources<'a> {
             };
         };
         let opened = opened.downloaded(client, names)?;
-        let (folders, notes) =
-            volume::discover(&*opened.volume, source.path().unwrap_or_default())?;
+        let (folders, notes) = tree::discover(&*opened.volume, source.path().unwrap_or_default())?;
         notes.into_iter().for_each(|note| client.note(Note::plain(note)));
         if folders.is_empty() {
             return Err(Error::new(
@@ -158,7 +157,7 @@ impl<'a> Sources<'a> {
     ) -> Result<Package> {
         let opened = self.open(source, &self.context.scope.folder, commit)?;
         let opened = opened.downloaded(self.context.client, &[name.to_string()])?;
-        let (folders, _) = volume::discover(&*opened.volume, source.path().unwrap_or_default())?;
+        let (folders, _) = tree::discover(&*opened.volume, source.path().unwrap_or_default())?;
         let mut found = package::describe_all(&opened, &folders)?;
         if found.len() > 1 {
             found = select(found, &[name.to_string()])?;

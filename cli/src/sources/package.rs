@@ -12,11 +12,11 @@ use skillpkg_index_format::frontmatter::HEAD_BYTES;
 use skillpkg_index_format::{Digest, FileList, FileRecord, Name, SkillPath, Version, limits};
 use skillpkg_registry::checkout;
 
-use super::leave_out::{self, IGNORE_FILES, Rules};
-use super::volume::{self, Node, Volume, join};
+use super::tree::{self, Node, SourceTree, join};
 use super::{Opened, folder::Folder};
-use crate::lockfile::{Locked, Pin};
-use crate::manifest::Source;
+use crate::project::lockfile::{Locked, Pin};
+use crate::project::manifest::Source;
+use crate::skill::leave_out::{self, IGNORE_FILES, Rules};
 use crate::skill::{self, Skill};
 use crate::{Client, Code, Error, Result};
 
@@ -142,7 +142,7 @@ impl Package {
     }
 
     fn is_alone(&self) -> bool {
-        volume::discover(&*self.opened.volume, "").is_ok_and(|(skills, _)| skills.len() == 1)
+        tree::discover(&*self.opened.volume, "").is_ok_and(|(skills, _)| skills.len() == 1)
     }
 
     pub(crate) fn contents(&self) -> Result<Contents> {
@@ -304,7 +304,7 @@ impl Package {
 }
 
 /// Where a child's bytes are: itself, or for a link its target, which must be inside `skill`.
-fn locate(volume: &dyn Volume, skill: &str, path: &str, node: &Node) -> Option<(String, Node)> {
+fn locate(volume: &dyn SourceTree, skill: &str, path: &str, node: &Node) -> Option<(String, Node)> {
     if *node != Node::Link {
         return Some((path.to_owned(), node.clone()));
     }
@@ -312,10 +312,10 @@ fn locate(volume: &dyn Volume, skill: &str, path: &str, node: &Node) -> Option<(
         // The skill's own folder may have been reached by a link.
         Some(top) => {
             let inside = path.strip_prefix(skill)?.trim_start_matches('/');
-            let (found, node) = volume::follow(&Folder::open(&top).ok()?, inside, "")?;
+            let (found, node) = tree::follow(&Folder::open(&top).ok()?, inside, "")?;
             (join(skill, &found), node)
         }
-        None => volume::follow(volume, path, skill)?,
+        None => tree::follow(volume, path, skill)?,
     };
     // A link must not carry in what is always left out, such as `.env`.
     let private =
@@ -323,7 +323,7 @@ fn locate(volume: &dyn Volume, skill: &str, path: &str, node: &Node) -> Option<(
     (!private && !found.ends_with('/')).then_some((found, node))
 }
 
-fn read_all(volume: &dyn Volume, file: &str) -> io::Result<Vec<u8>> {
+fn read_all(volume: &dyn SourceTree, file: &str) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     volume.read(file)?.take(limits::UNPACKED_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)

@@ -10,7 +10,7 @@ use skillpkg_index_format::{Digest, Name, limits};
 use url::Url;
 
 use super::spec::{web_url, without_credentials};
-use super::volume::{Node, Volume};
+use super::tree::{Node, SourceTree};
 use super::zip::Zip;
 use crate::{Client, Code, Error, Note, Result};
 
@@ -83,7 +83,7 @@ impl Site {
     }
 }
 
-impl Volume for Site {
+impl SourceTree for Site {
     fn name(&self) -> String {
         String::new()
     }
@@ -116,7 +116,7 @@ impl Volume for Site {
         false
     }
 
-    fn download(&self, client: &Client, names: &[String]) -> Result<Option<Arc<dyn Volume>>> {
+    fn download(&self, client: &Client, names: &[String]) -> Result<Option<Arc<dyn SourceTree>>> {
         let (legal, illegal): (Vec<_>, Vec<_>) =
             self.entries.iter().partition(|entry| entry.name.parse::<Name>().is_ok());
         for entry in illegal {

@@ -7,7 +7,7 @@ use skillpkg_index_format::{Name, Range};
 use url::Url;
 
 use super::folder;
-use crate::manifest::Source;
+use crate::project::manifest::Source;
 use crate::{Code, Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use skillpkg_index_format::archive::Problem;
 use skillpkg_index_format::limits;
 use zip::ZipArchive;
 
-use super::volume::{Listing, Node, Volume};
+use super::tree::{Listing, Node, SourceTree};
 use crate::{Code, Error, Result};
 
 pub(super) struct Zip {
@@ -70,7 +70,7 @@ impl Zip {
     }
 }
 
-impl Volume for Zip {
+impl SourceTree for Zip {
     fn name(&self) -> String {
         self.name.clone()
     }
