@@ -159,7 +159,7 @@ fn receipts() {
     fuzz(&[&receipt.to_bytes().unwrap()], |bytes| {
         let Ok(found) = Receipt::parse(bytes) else { return false };
         assert_eq!(found.tree, receipt.tree);
-        assert_eq!(Receipt::parse(&found.to_bytes().unwrap()), Ok(found));
+        assert_eq!(Receipt::parse(&found.to_bytes().unwrap()).unwrap(), found);
         true
     });
 }

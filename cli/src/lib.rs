@@ -17,9 +17,11 @@ mod sync;
 mod system;
 
 pub use project::manifest::{Age, Manifest, Source};
-pub use project::scope::{Scope, ScopeKind};
+pub use project::scope::Scope;
 pub use project::workspace::{Context, Workspace};
-pub use system::error::{Client, Code, Error, Level, Note, Result, plural};
-pub use system::machine::Machine;
+pub use system::legacy::{Client, Note};
 pub use system::platform::hand_over;
-pub use system::text::some_of;
+pub use system::words::{plural, some_of};
+pub use system::{
+    Code, Diagnostic, Diagnostics, Error, Level, Machine, Message, Result, ScopeKind, Severity,
+};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::system::machine::real;
+use crate::system::paths::real;
 use crate::system::text::TextFile;
 use crate::{Code, Error, Machine, Note, Result};
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::project::roots::Layout;
-use crate::system::text::suggest;
+use crate::system::legacy::suggest;
 use crate::{Code, Context, Error, Machine, Result, ScopeKind};
 
 #[derive(Clone, Serialize, Deserialize)]

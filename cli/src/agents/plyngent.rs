@@ -26,7 +26,7 @@ pub(super) fn roots(context: &Context) -> Result<Vec<PathBuf>> {
     let machine = context.machine;
     let folder = super::own_folder(machine, "plyngent");
     let file = TextFile::read(&folder.join("plyngent.toml"), Code::Io)?;
-    let Config { skills } = file.toml(Code::Io)?;
+    let Config { skills } = file.toml()?;
     if skills.enabled == Some(false) {
         return Ok(Vec::new());
     }

@@ -10,7 +10,7 @@ use skillpkg_registry::disk;
 use super::tool::Job;
 use crate::installed::scan::Installed;
 use crate::project::lockfile::Pin;
-use crate::system::copy::{Copying, copy};
+use crate::system::copy::{CopyMode, copy};
 use crate::system::platform;
 use crate::system::text::read_start;
 use crate::{Result, Workspace};
@@ -53,7 +53,7 @@ impl Slot {
         match ours {
             None => fs::create_dir(spare)?,
             Some(ours) => {
-                copy(ours, spare, Copying::Linked)?;
+                copy(ours, spare, CopyMode::Linked)?;
                 let python = spare.join(platform::VENV_PYTHON);
                 job.run(job.command(&python).args(["-m", "ensurepip", "--default-pip"])).or_else(
                     |error| {

@@ -26,7 +26,7 @@ pub(crate) use self::variables::Variables;
 use crate::installed::scan::Installed;
 use crate::project::lockfile::Pins;
 use crate::skill::packages::Declared;
-use crate::system::machine::real;
+use crate::system::paths::real;
 use crate::system::platform;
 use crate::{Result, Scope, ScopeKind, Workspace};
 

@@ -13,7 +13,7 @@ use super::Readiness;
 use super::tool::{ALLOW_HINT, Job};
 use crate::installed::backup;
 use crate::skill::packages::{NodeNeed, read_text};
-use crate::system::copy::{Copying, copy};
+use crate::system::copy::{CopyMode, copy};
 use crate::system::platform;
 use crate::{Note, Result, some_of};
 
@@ -104,7 +104,7 @@ pub(super) fn build(job: &Job, skill: &Path, need: &NodeNeed, work: &Path) -> Re
         install.args(["--ignore-scripts", "--git=git-needs-allow-scripts"]);
     }
     job.run(&mut install).map_err(|error| {
-        match error.message.contains("git-needs-allow-scripts") {
+        match error.said().text.contains("git-needs-allow-scripts") {
             true => job.needs_scripts("a package from git"),
             false => error,
         }
@@ -198,7 +198,7 @@ pub(super) fn place(
     let near = platform::same_file_system(spare.parent().unwrap_or(spare), skill)?;
     let spare = if near { spare } else { &inside };
     disk::remove(spare)?;
-    copy(built, spare, Copying::Plain)?;
+    copy(built, spare, CopyMode::Plain)?;
     let occupied = live.symlink_metadata().is_ok();
     if occupied && !is_ours(&live) {
         let machine = job.workspace.machine;

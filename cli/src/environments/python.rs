@@ -103,7 +103,7 @@ pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
         |error| {
             // pip cannot tell a package that has no wheel from one that does not exist.
             let signs = ["wheel", "building from source", "No matching distribution"];
-            match !job.allow.scripts && signs.iter().any(|sign| error.message.contains(sign)) {
+            match !job.allow.scripts && signs.iter().any(|sign| error.said().text.contains(sign)) {
                 true => {
                     error.hint(format!("a package may need building from source: {}", ALLOW_HINT))
                 }

@@ -11,7 +11,7 @@ use super::{Home, Readiness, lemonclaw, node, python};
 use crate::installed::scan::Installed;
 use crate::project::manifest::Mirrors;
 use crate::skill::packages::Declared;
-use crate::system::machine::real;
+use crate::system::paths::real;
 use crate::{Code, Error, Result, Workspace};
 
 /// What the user has allowed a skill beyond ready-made packages from the user's own indexes.
@@ -92,7 +92,7 @@ impl Setup<'_> {
                 };
                 home.record.venvs.retain(|digest, _| used(digest));
             }
-            Err(error) if error.code == Code::Interrupted => {}
+            Err(error) if error.said().code == Code::Interrupted => {}
             Err(error) => {
                 home.record.failed = Some(declared[0].digest());
                 let mut log = fs::OpenOptions::new().create(true).append(true).open(&job.log)?;

@@ -101,7 +101,7 @@ impl Variables {
 
 fn read(workspace: &Workspace, path: &Path) -> Values {
     let warn = |text: String| workspace.client.note(Note::warning(text));
-    let file = TextFile::read(path, Code::Io).map_err(|error| warn(error.message));
+    let file = TextFile::read(path, Code::Io).map_err(|error| warn(error.said().text));
     let text = file.ok().and_then(|file| file.text).unwrap_or_default();
     let mut values = Values::new();
     let mut lines = text.lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with('#'));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 
-use crate::system::copy::{Copying, copy};
+use crate::system::copy::{CopyMode, copy};
 use crate::system::platform;
 use crate::{Machine, Result};
 
@@ -28,12 +28,12 @@ pub(crate) fn save(
         for child in fs::read_dir(path)? {
             let name = child?.file_name();
             if !crate::environments::is_our_node_modules(&path.join(&name)) {
-                copy(&path.join(&name), &saved.join(&name), Copying::Synced)?;
+                copy(&path.join(&name), &saved.join(&name), CopyMode::Synced)?;
             }
         }
         platform::sync(&saved)?;
     } else {
-        copy(path, &saved, Copying::Synced)?;
+        copy(path, &saved, CopyMode::Synced)?;
     }
     platform::sync(&folder.keep())?;
     platform::sync(&backups)?;

@@ -10,7 +10,7 @@ use skillpkg_registry::{VerifiedArchive, disk};
 use super::status::Status;
 use crate::Result;
 use crate::installed::receipt::Receipt;
-use crate::system::copy::{Copying, copy, create_like};
+use crate::system::copy::{CopyMode, copy, create_like};
 use crate::system::platform;
 
 pub(crate) struct Carry<'a> {
@@ -25,7 +25,7 @@ pub(crate) struct Carry<'a> {
 impl Carry<'_> {
     /// Carries what is no modification: `.env`, environments and the like. It gives the files of
     /// the user's whose place the new release takes.
-    pub(crate) fn extras(&self, generated: Copying) -> Result<Vec<String>> {
+    pub(crate) fn extras(&self, generated: CopyMode) -> Result<Vec<String>> {
         let mut conflicts = Vec::new();
         for path in &self.status.private {
             self.add(path, &mut conflicts)?;
@@ -138,7 +138,7 @@ impl Carry<'_> {
             std::fs::remove_dir(&to).ok();
         }
         if self.make_room(path)? {
-            copy(&from, &to, Copying::Synced)?;
+            copy(&from, &to, CopyMode::Synced)?;
         } else if both(std::fs::Metadata::is_dir) {
             for child in fs::read_dir(&from)? {
                 self.add(&path.join(child?.file_name()), conflicts)?;

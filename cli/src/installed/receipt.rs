@@ -49,9 +49,11 @@ impl Receipt {
         match serde_json::from_slice::<Self>(bytes) {
             Ok(found) if found.format == FORMAT && found.files.tree() == found.tree => Ok(found),
             _ => Err(match serde_json::from_slice(bytes) {
-                Ok(Head { format }) if format > FORMAT => {
-                    Error::newer_format("the receipt", format)
-                }
+                Ok(Head { format }) if format > FORMAT => Error::new(
+                    Code::NewerFormat,
+                    format!("the receipt has format {format}, which is too new"),
+                )
+                .hint("upgrade skillpkg"),
                 _ => Error::new(Code::Modified, "the receipt is damaged"),
             }),
         }

@@ -102,7 +102,7 @@ impl Installed {
         let mut notes = Vec::new();
         let receipt = position(RECEIPT_FILE).and_then(|_| {
             Receipt::read(folder).unwrap_or_else(|error| {
-                notes.push(error.message);
+                notes.push(error.said().text);
                 None
             })
         });

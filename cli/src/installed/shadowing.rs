@@ -9,8 +9,8 @@ use skillpkg_index_format::Name;
 use super::scan::{Installed, Scanned, scan};
 use crate::agents::incompatibility::Effect;
 use crate::agents::{Agent, Identity, Rule};
-use crate::system::machine::real;
-use crate::system::text::suggest;
+use crate::system::legacy::suggest;
+use crate::system::paths::real;
 use crate::{Code, Error, Note, Result, Workspace};
 
 /// The roots that skillpkg or an agent reads, as they are on disk.

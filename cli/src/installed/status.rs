@@ -19,8 +19,8 @@ use crate::environments::is_our_node_modules;
 use crate::installed::receipt::Receipt;
 use crate::skill::leave_out::{self, Extra, IGNORE_FILES, Rules};
 use crate::system::platform;
-use crate::system::text::{read_start, some_of};
 use crate::{Context, Result};
+use crate::{some_of, system::text::read_start};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Status {

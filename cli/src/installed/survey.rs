@@ -13,7 +13,7 @@ use crate::installed::status::{Status, StatusCache};
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::manifest::Source;
 use crate::project::roots::{CheckoutState, Layout, Root, distinct};
-use crate::system::machine::real;
+use crate::system::paths::real;
 use crate::{Code, Error, Result, ScopeKind, Workspace};
 
 /// A folder that this scope installed.
@@ -192,7 +192,7 @@ impl Surveyor<'_> {
                     Err(error) => Child::Unreadable(receipt.name, error),
                 }
             }
-            Some(Err(error)) if error.code == Code::NewerFormat => Child::Untouchable(error),
+            Some(Err(error)) if error.said().code == Code::NewerFormat => Child::Untouchable(error),
             _ => Child::Users,
         }
     }

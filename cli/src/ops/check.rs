@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::skill::lints::{self, Finding, Severity};
+use crate::Severity;
+use crate::skill::lints::{self, Finding};
 use crate::sources::registries::ConfiguredRegistry;
 use crate::sources::{Package, Sources};
 use crate::{Code, Context, Error, Result, plural};

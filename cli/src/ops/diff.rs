@@ -177,7 +177,7 @@ fn between(
                 })?;
                 known.check_pin(pin, release)?;
                 if let Err(error) = crate::sources::registries::refuse_revoked(&file, pin) {
-                    workspace.client.note(crate::Note::warning(error.message));
+                    workspace.client.note(crate::Note::warning(error.said().text));
                 }
                 known.registry.archive(release)?
             }

@@ -6,12 +6,13 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::list::ListedRoot;
+use crate::Severity;
 use crate::agents::{Agent, Rule, agent_smith};
 use crate::environments::{self, Readiness, Variables};
 use crate::installed::shadowing::{Group, View};
 use crate::installed::survey::{self, Surveyed};
 use crate::project::roots::CheckoutState;
-use crate::skill::lints::{Severity, agent_code};
+use crate::skill::lints::agent_code;
 use crate::skill::packages::Declared;
 use crate::sources::registries::refuse_revoked;
 use crate::{Code, Context, Error, Result, ScopeKind, Workspace, plural, some_of};
@@ -116,7 +117,11 @@ fn pins(workspace: &Workspace, problems: &mut Vec<Error>) -> Result<Vec<Symptom>
     let mut findings = Vec::new();
     for known in &registries.0 {
         if let Err(error) = known.refresh_pins(workspace.lockfile.pins.values()) {
-            findings.push(symptom(Severity::Warning, error.message, error.hints.join("; ")));
+            findings.push(symptom(
+                Severity::Warning,
+                error.said().text,
+                error.said().hints.join("; "),
+            ));
         }
     }
     let install = format!("run `skillpkg install{}`", workspace.scope.flag());
@@ -150,7 +155,11 @@ fn pins(workspace: &Workspace, problems: &mut Vec<Error>) -> Result<Vec<Symptom>
                     .any(|ours| ours.receipt.name == pin.name && ours.receipt.tree == pin.tree)
         };
         if let Some(error) = verdicts.find_map(Result::err) {
-            findings.push(symptom(Severity::Error, &error.message, error.hints.join("; ")));
+            findings.push(symptom(
+                Severity::Error,
+                &error.said().text,
+                error.said().hints.join("; "),
+            ));
             problems
                 .push(Error::new(Code::Revoked, format!("a release of `{}` is revoked", pin.name)));
         } else if let Some(place) = survey.iter().find(lacks) {
@@ -302,11 +311,13 @@ fn examine(
         if agent.id == "agent-smith" {
             let lines = agent_smith::missing_lines(workspace.machine, &root, &skills);
             findings.extend(lines.map(|lines| {
-                symptom(Severity::Error, "its config lacks `features:` lines", lines.message)
+                symptom(Severity::Error, "its config lacks `features:` lines", lines.1)
             }));
-        } else if !view.roots.iter().any(|read| {
-            crate::system::machine::real(&read.path) == crate::system::machine::real(&root)
-        }) {
+        } else if !view
+            .roots
+            .iter()
+            .any(|read| crate::system::paths::real(&read.path) == crate::system::paths::real(&root))
+        {
             findings.push(symptom(
                 Severity::Error,
                 format!("{} does not read {}", agent.id, show(&root)),

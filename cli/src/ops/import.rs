@@ -15,7 +15,7 @@ use crate::project::roots::CheckoutState;
 use crate::sources::{Sources, Spec};
 use crate::sync::choose::{self, Preferences};
 use crate::sync::{Options, Road};
-use crate::system::machine::relative;
+use crate::system::paths::relative;
 use crate::system::text::TextFile;
 use crate::{Code, Context, Error, Result, ScopeKind, Workspace};
 

@@ -104,7 +104,11 @@ pub fn info(
         None => file.latest().or(file.releases.last()),
     };
     let release = release.ok_or_else(|| match (range, file.newer.first()) {
-        (None, Some(newer)) => Error::newer_format(format!("`{name}`"), newer.v),
+        (None, Some(newer)) => Error::new(
+            Code::NewerFormat,
+            format!("`{name}` has format {}, which is too new", newer.v),
+        )
+        .hint("upgrade skillpkg"),
         _ => Error::new(Code::NotFound, format!("no version of `{name}` is in that range"))
             .hint(format!("`skillpkg info {name}` lists its versions")),
     })?;

@@ -26,6 +26,6 @@ pub use crate::agents::{Agent, Identity, Rule};
 pub use crate::environments::setup::Permissions;
 pub use crate::environments::{Readiness, State};
 pub use crate::project::roots::Layout;
-pub use crate::skill::lints::{Finding, Severity};
+pub use crate::skill::lints::Finding;
 pub use crate::sources::Spec;
 pub use crate::sync::{Backup, Change, ChangeKind, InstallReport};

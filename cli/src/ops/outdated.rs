@@ -10,13 +10,13 @@ use crate::{Code, Context, Note, Result};
 
 #[derive(Serialize)]
 pub struct Outdated {
-    pub skills: Vec<Behind>,
+    pub skills: Vec<OutdatedSkill>,
     #[serde(skip)]
     pub problems: Vec<crate::Error>,
 }
 
 #[derive(Serialize)]
-pub struct Behind {
+pub struct OutdatedSkill {
     pub name: Name,
     pub locked: Version,
     /// The newest that the manifest and the other skills allow.
@@ -55,7 +55,7 @@ pub fn outdated(context: Context, names: &[Name]) -> Result<Outdated> {
             let newest =
                 Some(package.skill.version.clone().unwrap_or_else(|| Version::of_tree(&tree)));
             let (source, commit) = (source.to_string(), package.commit().cloned());
-            let behind = Behind {
+            let behind = OutdatedSkill {
                 name,
                 locked,
                 allowed: newest.clone(),
@@ -74,8 +74,8 @@ pub fn outdated(context: Context, names: &[Name]) -> Result<Outdated> {
         let young = offer
             .withheld
             .iter()
-            .filter(|(young, why)| why.code == Code::NotReady && young.version > locked);
-        young.for_each(|(_, why)| context.client.note(Note::plain(&why.message)));
+            .filter(|(young, why)| why.said().code == Code::NotReady && young.version > locked);
+        young.for_each(|(_, why)| context.client.note(Note::plain(&why.said().text)));
         let own = match workspace.manifest.skills.get(&name) {
             Some(Requirement::Release { range, .. }) => Some(range),
             _ => None,
@@ -90,7 +90,7 @@ pub fn outdated(context: Context, names: &[Name]) -> Result<Outdated> {
         let status = file.status(&locked).unwrap_or_default();
         if status != Status::Active || newest.as_ref().is_some_and(|newest| *newest > locked) {
             let reason = file.get(&locked).and_then(|release| release.reason.clone());
-            skills.push(Behind {
+            skills.push(OutdatedSkill {
                 name,
                 locked,
                 allowed,

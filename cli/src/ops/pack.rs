@@ -12,7 +12,7 @@ use skillpkg_registry::disk;
 use crate::skill::lints::LFS_POINTER;
 use crate::skill::secrets;
 use crate::sources::{self, Contents, Package, Sources};
-use crate::{Client, Code, Context, Error, Note, Result, plural, some_of};
+use crate::{Client, Code, Context, Error, Note, Result, some_of};
 
 /// Which skills to pack, and as what.
 #[derive(Default)]
@@ -184,7 +184,7 @@ pub fn pack(
             .filter(|one| one.version.is_none())
             .map(|one| no_version(&one.package, "`--version`")),
     );
-    Error::all(problems, |count| format!("{} cannot be packed", plural(count, "skill")))?;
+    crate::system::Batch::check("packed", problems)?;
     let mut archives = Vec::new();
     for Prepared { name, version, packed, left_out, .. } in prepared {
         let (Some(version), tree) = (version, packed.files.tree()) else { continue };

@@ -14,7 +14,7 @@ use super::pack::{self, Prepared, Selection};
 use crate::project::manifest::Source;
 use crate::sources::Package;
 use crate::sources::registries::Registries;
-use crate::{Code, Context, Error, Note, Result, plural};
+use crate::{Code, Context, Error, Note, Result};
 
 #[derive(Clone, Copy)]
 pub enum Bump {
@@ -82,7 +82,9 @@ pub fn publish(context: Context, request: &Publish) -> Result<PublishReport> {
         match judge(&file, &release).map_err(Error::from) {
             // A pipeline must not fail for ever on a skill that nobody has changed since.
             Err(error)
-                if error.code == Code::Revoked && request.bump.is_some() && same.is_some() =>
+                if error.said().code == Code::Revoked
+                    && request.bump.is_some()
+                    && same.is_some() =>
             {
                 context.client.note(Note::warning(format!(
                     "{release} was revoked, and its content has not changed"
@@ -106,9 +108,7 @@ pub fn publish(context: Context, request: &Publish) -> Result<PublishReport> {
     drop_unsatisfied(&registries, &mut uploads, &mut problems)?;
     if !request.keep_going || uploads.is_empty() {
         let many = !uploads.is_empty();
-        let result = Error::all(std::mem::take(&mut problems), |count| {
-            format!("{} cannot be published", plural(count, "skill"))
-        });
+        let result = crate::system::Batch::check("published", std::mem::take(&mut problems));
         result.map_err(|error| {
             if many {
                 error.hint("nothing was published; `--keep-going` publishes the others")

@@ -8,8 +8,8 @@ use skillpkg_index_format::archive::entry_file;
 use skillpkg_index_format::limits;
 
 use crate::skill::leave_out;
-use crate::system::machine::real;
-use crate::system::text::{read_start, suggest};
+use crate::system::paths::real;
+use crate::system::{legacy::suggest, text::read_start};
 use crate::{Code, Context, Error, Result};
 
 #[derive(Serialize)]

@@ -10,7 +10,7 @@ use skillpkg_registry::Registry;
 
 use crate::project::manifest::{Age, RegistryEntry, Requirement, check_registry_name};
 use crate::sources::registries::{ConfiguredRegistry, Listed, address, spell};
-use crate::system::text::suggest;
+use crate::system::legacy::suggest;
 use crate::{Code, Context, Error, Note, Result, some_of};
 
 #[derive(Serialize)]
@@ -183,6 +183,7 @@ fn with<T>(
 pub struct Audit {
     pub skills: usize,
     pub releases: usize,
+    #[serde(skip)]
     pub problems: Vec<Error>,
 }
 

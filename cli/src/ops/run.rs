@@ -11,7 +11,7 @@ use crate::installed::scan::Installed;
 use crate::project::roots::CheckoutState;
 use crate::skill::packages::{Declared, has_script_block};
 use crate::sources::registries::refuse_revoked;
-use crate::system::machine::real;
+use crate::system::paths::real;
 use crate::system::platform;
 use crate::system::text::read_start;
 use crate::{Code, Context, Error, Note, Result, Workspace};
@@ -148,7 +148,7 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
         let typed = if copy.receipt.is_some() || !text.contains(['/', '.']) {
             copy.name.clone()
         } else {
-            crate::system::machine::relative(&copy.path, &machine.cwd)
+            crate::system::paths::relative(&copy.path, &machine.cwd)
         };
         return Err(Error::new(
             Code::NotReady,

@@ -64,10 +64,10 @@ pub fn update(context: Context, request: &Update) -> Result<UpdateReport> {
         let pins = match choose::choose(&workspace, &registries, &mut sources, &preferences) {
             Err(_) if !held.is_empty() => old.clone(),
             // A revoked release with no successor keeps its pin, to be reported, and the rest go on.
-            Err(error) if error.code == Code::Revoked => {
+            Err(error) if error.said().code == Code::Revoked => {
                 let stuck = old.values().find(|pin| {
                     !preferences.fixed.contains_key(&pin.name)
-                        && error.message.contains(&format!("{pin} was revoked"))
+                        && error.said().text.contains(&format!("{pin} was revoked"))
                 });
                 let pin = stuck.ok_or(error)?;
                 preferences.fixed.insert(pin.name.clone(), pin.clone());

@@ -11,7 +11,7 @@ use crate::project::roots::CheckoutState;
 use crate::sources::Sources;
 use crate::sync::choose;
 use crate::sync::fetch::Fetcher;
-use crate::system::machine::relative;
+use crate::system::paths::relative;
 use crate::{Code, Context, Error, Note, Result, Workspace, some_of};
 
 #[derive(Serialize)]
@@ -34,7 +34,7 @@ pub struct Checked {
 }
 
 pub fn verify(context: Context) -> Result<Verified> {
-    let (workspace, _lock) = context.open(false).or_else(|error| match error.code {
+    let (workspace, _lock) = context.open(false).or_else(|error| match error.said().code {
         // A read-only checkout can be verified too.
         Code::Io => Ok((context.read()?, None)),
         _ => Err(error),
@@ -47,7 +47,7 @@ pub fn verify(context: Context) -> Result<Verified> {
         Vec::from_iter(choose::require_current(&workspace, &mut Sources::new(context)).err());
     for known in &registries.0 {
         match known.refresh_pins(pins.values()) {
-            Err(error) if error.code != Code::Offline => {
+            Err(error) if error.said().code != Code::Offline => {
                 problems.push(
                     error.hint("`--offline` checks the files against what was last accepted"),
                 );
@@ -57,7 +57,7 @@ pub fn verify(context: Context) -> Result<Verified> {
     }
     let revoked = Fetcher::new(&workspace, &registries).vet(pins, &[]).unwrap_or_else(|error| {
         problems.extend(
-            (!problems.iter().any(|known| known.message == error.message)).then_some(error),
+            (!problems.iter().any(|known| known.said().text == error.said().text)).then_some(error),
         );
         Default::default()
     });

@@ -116,9 +116,7 @@ impl Lockfile {
 
     /// The pins of a lockfile that the user has named, which may be a pipe.
     pub(crate) fn load_other(path: &Path) -> Result<Pins> {
-        let mut file = TextFile::absent(path);
-        file.text = Some(fs_err::read_to_string(path)?.trim_start_matches('\u{feff}').to_owned());
-        parse(&file)
+        parse(&TextFile::read_named(path, Code::BadLockfile)?)
     }
 
     /// Reads both sides of a merge conflict. Where they differ, the higher version comes first.
@@ -167,11 +165,11 @@ fn parse(file: &TextFile) -> Result<Pins> {
     }
     let restore =
         |error: Error| error.hint("restore the lockfile from git, or delete it to pin anew");
-    let whole = file.toml::<Whole>(Code::BadLockfile);
+    let whole = file.toml::<Whole>();
     let format = whole.as_ref().map(|whole| whole.version);
-    match format.or_else(|_| file.toml(Code::BadLockfile).map(|head: Head| head.version)) {
+    match format.or_else(|_| file.toml().map(|head: Head| head.version)) {
         Ok(format) if format > FORMAT => {
-            return Err(Error::newer_format(file.path.display(), format));
+            return Err(crate::system::NewerFormat { path: file.path.clone(), format }.into());
         }
         _ => {}
     }

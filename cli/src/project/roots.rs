@@ -9,7 +9,7 @@ pub(crate) use super::state::CheckoutState;
 
 use crate::agents::Agent;
 use crate::project::manifest::NamedRoot;
-use crate::system::machine::real;
+use crate::system::paths::real;
 use crate::{Code, Error, Note, Result, Scope, ScopeKind, Workspace};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,10 +49,10 @@ impl Workspace<'_> {
     pub(crate) fn named_agents(&self, state: &CheckoutState) -> Result<Vec<&Agent>> {
         let mut agents: Vec<&Agent> = Vec::new();
         for id in self.manifest.agents.iter().chain(&self.user.agents).chain(&state.agents) {
-            let agent = self.agents.get(id).map_err(|error| Error {
-                code: Code::BadManifest,
-                ..error.context("in `agents`")
-            })?;
+            let agent = self
+                .agents
+                .get(id)
+                .map_err(|error| error.context("in `agents`").recode(Code::BadManifest))?;
             agents.extend((!agents.iter().any(|known| known.id == *id)).then_some(agent));
         }
         Ok(agents)

@@ -1,29 +1,14 @@
 //! Which manifest a command is about, and where that scope keeps its things.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
-use serde::{Deserialize, Serialize};
 use skillpkg_registry::disk::{self, Lock};
 
-use crate::system::machine::real;
-use crate::{Client, Code, Error, Machine, Result};
+use crate::system::paths::real;
+use crate::{Client, Code, Error, Machine, Result, ScopeKind};
 
 const MANIFEST_FILE: &str = "skillpkg.toml";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ScopeKind {
-    Project,
-    User,
-}
-
-impl fmt::Display for ScopeKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Self::Project { "project" } else { "user" })
-    }
-}
 
 #[derive(Clone)]
 pub struct Scope {

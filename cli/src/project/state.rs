@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use skillpkg_index_format::Name;
 use skillpkg_registry::disk;
 
-use crate::system::machine::relative;
+use crate::system::NewerFormat;
+use crate::system::paths::relative;
 use crate::system::text::read_start;
-use crate::{Error, Result, Scope};
+use crate::{Result, Scope};
 
 const FILE: &str = "state.json";
 const FORMAT: u64 = 1;
@@ -30,7 +31,7 @@ impl CheckoutState {
         let bytes = read_start(&path, 16 << 20).unwrap_or_default();
         match serde_json::from_slice::<Self>(&bytes).unwrap_or_default() {
             state if state.format > FORMAT => {
-                Err(Error::newer_format(path.display(), state.format))
+                Err(NewerFormat { path, format: state.format }.into())
             }
             state => Ok(Self { format: FORMAT, ..state }),
         }

@@ -7,7 +7,7 @@ use skillpkg_registry::disk::Lock;
 
 use crate::agents::Agents;
 use crate::project::lockfile::{Lockfile, Pin};
-use crate::system::text::suggest;
+use crate::system::legacy::suggest;
 use crate::{Client, Code, Error, Machine, Manifest, Result, Scope, ScopeKind};
 
 /// What a command is given before any file is read.

@@ -25,9 +25,9 @@ pub(crate) use tree::SourceTree;
 
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::Source;
-use crate::system::machine::relative;
-use crate::system::text::{some_of, suggest};
+use crate::system::paths::relative;
 use crate::{Code, Context, Error, Note, Result};
+use crate::{some_of, system::legacy::suggest};
 
 /// Opens sources, each once in a run, so that one fetch serves all of a repository's skills.
 pub(crate) struct Sources<'a> {
@@ -116,9 +116,9 @@ impl<'a> Sources<'a> {
                 Ok(opened) => break opened,
                 Err(error) => error,
             };
-            source = match spec::other_reading(&source, error.code) {
+            source = match spec::other_reading(&source, error.said().code) {
                 Some(site @ Source::Site { .. }) => match self.open(&site, &machine.cwd, None) {
-                    Err(other) if other.code != Code::BadRegistry => return Err(error),
+                    Err(other) if other.said().code != Code::BadRegistry => return Err(error),
                     other => break other?,
                 },
                 Some(other) => other,

@@ -7,8 +7,8 @@ use skillpkg_registry::{Address, Registry};
 use crate::installed::receipt::Receipt;
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::RegistryEntry;
-use crate::system::machine::relative;
-use crate::system::text::suggest;
+use crate::system::legacy::suggest;
+use crate::system::paths::relative;
 use crate::{Code, Error, Machine, Note, Result, Scope, ScopeKind, Workspace};
 
 pub(crate) const BUILTIN: &str = "builtin";
@@ -53,9 +53,8 @@ impl<'a> Workspace<'a> {
     pub(crate) fn registries(&self, with_users: bool) -> Result<Registries<'a>> {
         let mut all = Registries(Vec::new());
         let parse = |entry: &RegistryEntry, base| {
-            address(self.machine, &entry.url, base).map_err(|error| Error {
-                code: Code::BadManifest,
-                ..error.context(format!("registry `{}`", entry.name))
+            address(self.machine, &entry.url, base).map_err(|error| {
+                error.context(format!("registry `{}`", entry.name)).recode(Code::BadManifest)
             })
         };
         for entry in &self.manifest.registries {

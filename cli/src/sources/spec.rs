@@ -214,7 +214,7 @@ mod tests {
     #[test]
     fn nonsense_is_wrong_usage() {
         for typed in ["", "Pdf", "pdf@", "pdf@one", "@1", "a b/c", "pdf#1"] {
-            assert_eq!(Spec::parse(typed).unwrap_err().code, Code::Usage, "{typed}");
+            assert_eq!(Spec::parse(typed).unwrap_err().said().code, Code::Usage, "{typed}");
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::installed::scan::Installed;
 use crate::installed::shadowing::View;
 use crate::project::lockfile::Pins;
 use crate::project::roots::{CheckoutState, Layout, Root};
-use crate::system::machine::real;
+use crate::system::paths::real;
 use crate::{Note, Result, ScopeKind, Workspace, some_of};
 
 /// Warns of copies that go although the user did not ask for that.

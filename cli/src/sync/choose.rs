@@ -185,9 +185,9 @@ pub(crate) fn choose(
             preferences.spare.get(name),
             preferences.unlock.contains(name),
         )?;
-        passed_over
-            .borrow_mut()
-            .extend(offer.withheld.iter().filter(|(_, why)| why.code == Code::NotReady).cloned());
+        passed_over.borrow_mut().extend(
+            offer.withheld.iter().filter(|(_, why)| why.said().code == Code::NotReady).cloned(),
+        );
         Ok(offer)
     };
     let who =
@@ -196,7 +196,7 @@ pub(crate) fn choose(
     for (young, why) in passed_over.into_inner() {
         let allowed = wanted.get(&young.name).is_none_or(|range| range.matches(&young.version));
         if allowed && chosen.get(&young.name).is_some_and(|pin| pin.version < young.version) {
-            workspace.client.note(Note::plain(why.message));
+            workspace.client.note(Note::plain(why.said().text));
         }
     }
     Ok(chosen)

@@ -69,13 +69,13 @@ impl<'a, 'w> Fetcher<'a, 'w> {
                 Err(Ok(())) => (read()?, !(client.settings.offline && known.registry.is_remote())),
                 Err(Err(error))
                     if must_download
-                        || error.code.is_integrity()
-                        || error.code == Code::Interrupted =>
+                        || error.said().code.is_integrity()
+                        || error.said().code == Code::Interrupted =>
                 {
                     return Err(error);
                 }
                 Err(Err(error)) => {
-                    if error.code != Code::Offline {
+                    if error.said().code != Code::Offline {
                         client.note(Note::warning(format!(
                             "going on without news of revocations: {error}"
                         )));

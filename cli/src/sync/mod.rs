@@ -29,7 +29,7 @@ use crate::project::lockfile::{self, Pins};
 use crate::project::roots::{CheckoutState, Root};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
-use crate::{Code, Error, Note, Result, Workspace, environments, plural};
+use crate::{Code, Error, Note, Result, Workspace, environments};
 
 #[derive(Clone, Default)]
 pub(crate) struct Options {
@@ -70,8 +70,7 @@ impl Road<'_, '_> {
         match self.attempt(pins)? {
             Outcome::Done(report) => Ok(report),
             Outcome::Blocked(obstacles) => {
-                let heading = |count| format!("{} cannot be installed", plural(count, "skill"));
-                Error::all(obstacles.into_values().collect(), heading)
+                crate::system::Batch::check("installed", obstacles.into_values().collect())
                     .map(|()| InstallReport::default())
             }
         }
@@ -98,7 +97,7 @@ impl Road<'_, '_> {
         let revoked = fetcher.vet(pins, &plan.wanted()).or_else(|error| {
             match options.lenient && plan.wanted().is_empty() {
                 true => {
-                    workspace.client.note(Note::warning(error.message));
+                    workspace.client.note(Note::warning(error.said().text));
                     Ok(Obstacles::new())
                 }
                 false => Err(error),
@@ -122,8 +121,8 @@ impl Road<'_, '_> {
         let stuck = copies().filter(|ours| {
             plan.obstacles.contains_key(&ours.receipt.name) && !forced(&ours.receipt.name)
         });
-        let mut stuck =
-            stuck.filter(|ours| plan.obstacles[&ours.receipt.name].code == Code::MergeConflict);
+        let mut stuck = stuck
+            .filter(|ours| plan.obstacles[&ours.receipt.name].said().code == Code::MergeConflict);
         if let Some((name, error)) = stuck.find_map(|ours| {
             Some((&ours.receipt.name, registries.refuse_copy(&ours.receipt).err()?))
         }) {
@@ -217,11 +216,9 @@ fn problems(
         }
     }
     for error in revoked.into_values().chain(plan.obstacles.values().cloned()) {
-        match error.code {
-            _ if options.lenient => workspace.client.note(Note::warning(error.message)),
-            Code::Occupied if options.locked => {
-                problems.push(Error { code: Code::Modified, ..error })
-            }
+        match error.said().code {
+            _ if options.lenient => workspace.client.note(Note::warning(error.said().text)),
+            Code::Occupied if options.locked => problems.push(error.recode(Code::Modified)),
             _ => problems.push(error),
         }
     }

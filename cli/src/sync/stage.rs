@@ -16,7 +16,7 @@ use super::staging::Staging;
 use crate::installed::merge::Carry;
 use crate::installed::receipt::Receipt;
 use crate::project::lockfile::Pin;
-use crate::system::copy::Copying;
+use crate::system::copy::CopyMode;
 use crate::system::platform;
 use crate::{Code, Error, Result, Workspace, some_of};
 
@@ -57,7 +57,7 @@ pub(super) fn stage(
             };
             conflicts.extend(
                 carry
-                    .extras(if donor.is_some() { Copying::Plain } else { Copying::Linked })?
+                    .extras(if donor.is_some() { CopyMode::Plain } else { CopyMode::Linked })?
                     .into_iter()
                     .filter(|_| !discard),
             );
@@ -83,8 +83,7 @@ pub(super) fn stage(
     let conflicts: Vec<_> =
         plan.actions.par_iter().zip(&slots).with_max_len(1).map(build).collect::<Result<_>>()?;
     for (name, error) in conflicts.into_iter().flatten() {
-        let more = format!("\n{}", error.message);
-        plan.obstacles.entry(name).and_modify(|first| first.message += &more).or_insert(error);
+        plan.obstacles.entry(name).or_insert(error);
     }
     let actions = std::mem::take(&mut plan.actions).into_iter().zip(slots);
     let (actions, slots) =
@@ -116,5 +115,5 @@ fn unpack(pin: &Pin, archive: &VerifiedArchive, into: &Path) -> Result<FileList>
         Code::DigestMismatch,
         format!("the archive's {what} are not those recorded for it"),
     )
-    .blame_registry())
+    .hint("tell whoever runs the registry; `skillpkg registry check` shows more"))
 }

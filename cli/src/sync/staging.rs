@@ -7,7 +7,7 @@ use fs_err as fs;
 
 use crate::project::roots::Root;
 use crate::system::copy::discard;
-use crate::system::machine::real;
+use crate::system::paths::real;
 use crate::system::platform;
 use crate::{Code, Error, Note, Result, Workspace};
 

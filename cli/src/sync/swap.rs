@@ -12,7 +12,7 @@ use super::plan::{Action, Plan};
 use super::staging::ASIDE;
 use crate::installed::survey::Ours;
 use crate::installed::{backup, status::Walk};
-use crate::system::machine::real;
+use crate::system::paths::real;
 use crate::system::platform;
 use crate::{Error, Result, Workspace};
 

@@ -1,4 +1,4 @@
-//! Copying files, links and folders as they are, and removing them whatever their permissions.
+//! CopyMode files, links and folders as they are, and removing them whatever their permissions.
 
 use std::io;
 use std::path::Path;
@@ -6,10 +6,10 @@ use std::path::Path;
 use fs_err as fs;
 use skillpkg_registry::disk;
 
-use crate::system::platform;
+use super::platform;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Copying {
+pub(crate) enum CopyMode {
     Plain,
     /// Every file reaches the disk.
     Synced,
@@ -17,49 +17,78 @@ pub(crate) enum Copying {
     Linked,
 }
 
-/// Copies a file, link or folder as it is. A socket or pipe holds no bytes, and is passed over.
-pub(crate) fn copy(from: &Path, to: &Path, how: Copying) -> io::Result<()> {
+/// Copies a file, link or folder as it is. A socket or pipe holds no bytes, and is skipped.
+pub(crate) fn copy(from: &Path, to: &Path, mode: CopyMode) -> io::Result<()> {
     let kind = fs::symlink_metadata(from)?.file_type();
     if kind.is_symlink() {
         return platform::symlink(&fs::read_link(from)?, to);
-    } else if kind.is_dir() {
-        if !to.symlink_metadata().is_ok_and(|found| found.is_dir()) {
-            create_like(from, to)?;
-        }
-        for child in fs::read_dir(from)? {
-            let name = child?.file_name();
-            copy(&from.join(&name), &to.join(&name), how)?;
-        }
-    } else if !kind.is_file() {
-        return Ok(());
-    } else if how != Copying::Linked || std::fs::hard_link(from, to).is_err() {
-        fs::copy(from, to)?;
     }
-    if how == Copying::Synced { platform::sync(to) } else { Ok(()) }
+    if kind.is_dir() {
+        copy_folder(from, to, mode)?;
+    } else if kind.is_file() {
+        copy_file(from, to, mode)?;
+    } else {
+        return Ok(());
+    }
+    if mode == CopyMode::Synced {
+        platform::sync(to)?;
+    }
+    Ok(())
+}
+
+fn copy_folder(from: &Path, to: &Path, mode: CopyMode) -> io::Result<()> {
+    if !is_folder(to) {
+        create_like(from, to)?;
+    }
+    for child in fs::read_dir(from)? {
+        let name = child?.file_name();
+        copy(&from.join(&name), &to.join(&name), mode)?;
+    }
+    Ok(())
+}
+
+fn copy_file(from: &Path, to: &Path, mode: CopyMode) -> io::Result<()> {
+    if mode == CopyMode::Linked && std::fs::hard_link(from, to).is_ok() {
+        return Ok(());
+    }
+    fs::copy(from, to)?;
+    Ok(())
+}
+
+/// Whether `path` is a folder, and not a link to one.
+pub(crate) fn is_folder(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+}
+
+/// Whether anything is at `path`, even a dead link.
+pub(crate) fn is_occupied(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
 }
 
 /// Makes a folder that is as private as `model` is.
 pub(crate) fn create_like(model: &Path, folder: &Path) -> io::Result<()> {
     fs::create_dir(folder)?;
     let permissions = fs::metadata(model)?.permissions();
-    if permissions.readonly() { Ok(()) } else { fs::set_permissions(folder, permissions) }
+    if !permissions.readonly() {
+        fs::set_permissions(folder, permissions)?;
+    }
+    Ok(())
 }
 
 /// Removes a folder of ours, even if the user had made parts of it read-only.
 pub(crate) fn discard(folder: &Path) -> io::Result<()> {
-    fn open_up(folder: &Path) {
-        if folder.symlink_metadata().is_ok_and(|found| found.is_dir())
-            && platform::make_private(folder).is_ok()
-        {
-            std::fs::read_dir(folder)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .for_each(|child| open_up(&child.path()));
-        }
-    }
     disk::remove(folder).or_else(|_| {
-        open_up(folder);
+        make_writable(folder);
         disk::remove(folder)
     })
+}
+
+/// Does what it can. The removal that follows reports what is left.
+fn make_writable(folder: &Path) {
+    if !is_folder(folder) || platform::make_private(folder).is_err() {
+        return;
+    }
+    for child in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        make_writable(&child.path());
+    }
 }

@@ -1,11 +1,39 @@
 //! The machine that a run is on: its variables, and where skillpkg keeps things there.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::fmt;
+use std::path::{Path, PathBuf};
 
-use skillpkg_registry::disk::normalize;
+use serde::{Deserialize, Serialize};
 
-use crate::{Code, Error, Result};
+use super::paths::normalize;
+
+/// Whose skills they are: one project's, or the user's own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ScopeKind {
+    Project,
+    User,
+}
+
+impl ScopeKind {
+    /// What a command in a hint needs, to be about this scope.
+    pub(crate) fn flag(self) -> &'static str {
+        match self {
+            Self::Project => "",
+            Self::User => " -g",
+        }
+    }
+}
+
+impl fmt::Display for ScopeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Project => "project",
+            Self::User => "user",
+        })
+    }
+}
 
 pub struct Machine {
     pub cwd: PathBuf,
@@ -18,28 +46,74 @@ pub struct Machine {
     variables: BTreeMap<String, String>,
 }
 
+/// Where one kind of folder is, under each convention.
+struct Convention {
+    xdg_variable: &'static str,
+    in_home: &'static str,
+    windows_variable: &'static str,
+    on_windows: &'static str,
+}
+
+const CONFIG: Convention = Convention {
+    xdg_variable: "XDG_CONFIG_HOME",
+    in_home: ".config",
+    windows_variable: "APPDATA",
+    on_windows: "skillpkg",
+};
+
+const DATA: Convention = Convention {
+    xdg_variable: "XDG_DATA_HOME",
+    in_home: ".local/share",
+    windows_variable: "LOCALAPPDATA",
+    on_windows: "skillpkg/data",
+};
+
+const CACHE: Convention = Convention {
+    xdg_variable: "XDG_CACHE_HOME",
+    in_home: ".cache",
+    windows_variable: "LOCALAPPDATA",
+    on_windows: "skillpkg/cache",
+};
+
+impl Convention {
+    fn locate(&self, home: &Path, variables: &BTreeMap<String, String>) -> PathBuf {
+        if let Some(base) = absolute_path(variables, self.xdg_variable) {
+            return base.join("skillpkg");
+        }
+        if cfg!(windows)
+            && let Some(base) = absolute_path(variables, self.windows_variable)
+        {
+            return base.join(self.on_windows);
+        }
+        home.join(self.in_home).join("skillpkg")
+    }
+}
+
+fn absolute_path(variables: &BTreeMap<String, String>, name: &str) -> Option<PathBuf> {
+    variables.get(name).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
 impl Machine {
-    pub fn new(cwd: PathBuf, variables: BTreeMap<String, String>) -> Result<Self> {
-        let absolute =
-            |name: &str| variables.get(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let home = absolute("HOME").or_else(|| absolute("USERPROFILE")).ok_or_else(|| {
-            Error::new(Code::Usage, "there is no home folder").hint("set HOME to an absolute path")
-        })?;
-        let folder = |xdg, default, (windows, inside): (_, &str)| {
-            let on_windows = absolute(windows).filter(|_| cfg!(windows));
-            let chosen = absolute(xdg).map(|base| base.join("skillpkg"));
-            chosen
-                .or(on_windows.map(|base| base.join(inside)))
-                .unwrap_or_else(|| home.join::<&str>(default).join("skillpkg"))
-        };
-        Ok(Self {
-            config_dir: folder("XDG_CONFIG_HOME", ".config", ("APPDATA", "skillpkg")),
-            data_dir: folder("XDG_DATA_HOME", ".local/share", ("LOCALAPPDATA", "skillpkg/data")),
-            cache_dir: folder("XDG_CACHE_HOME", ".cache", ("LOCALAPPDATA", "skillpkg/cache")),
+    /// Returns `None` if no variable names a home folder.
+    pub fn new(cwd: PathBuf, variables: BTreeMap<String, String>) -> Option<Self> {
+        let home = absolute_path(&variables, "HOME")
+            .or_else(|| absolute_path(&variables, "USERPROFILE"))?;
+        Some(Self {
+            config_dir: CONFIG.locate(&home, &variables),
+            data_dir: DATA.locate(&home, &variables),
+            cache_dir: CACHE.locate(&home, &variables),
             cwd,
             home,
             variables,
         })
+    }
+
+    /// A machine for unit tests, which touch no disk.
+    #[cfg(test)]
+    pub(crate) fn example() -> Self {
+        let home = std::env::temp_dir().join("home");
+        let variables = [("HOME".to_owned(), home.display().to_string())];
+        Self::new(home.join("project"), variables.into()).unwrap()
     }
 
     /// A variable, if it is set and not empty.
@@ -49,58 +123,38 @@ impl Machine {
 
     /// A path as someone typed it: `~` is the home folder, and a relative one starts at `base`.
     pub fn expand(&self, text: &str, base: &Path) -> PathBuf {
-        normalize(&match text.strip_prefix('~') {
+        let path = match text.strip_prefix('~') {
             Some(rest) if rest.is_empty() || rest.starts_with(['/', '\\']) => {
                 self.home.join(rest.trim_start_matches(['/', '\\']))
             }
             _ => base.join(text),
-        })
+        };
+        normalize(&path)
     }
 
     /// A path in the shortest form that the user could type.
     pub fn show(&self, path: &Path) -> String {
-        match (path.strip_prefix(&self.cwd), path.strip_prefix(&self.home)) {
-            (Ok(inside), _) if inside.as_os_str().is_empty() => ".".to_owned(),
-            (Ok(inside), _) if !self.home.starts_with(&self.cwd) => inside.display().to_string(),
-            (_, Ok(inside)) => Path::new("~").join(inside).display().to_string(),
-            _ => path.display().to_string(),
+        if path == self.cwd {
+            return ".".to_owned();
+        }
+        if let Ok(inside) = path.strip_prefix(&self.cwd)
+            && !self.home.starts_with(&self.cwd)
+        {
+            return inside.display().to_string();
+        }
+        match path.strip_prefix(&self.home) {
+            Ok(inside) => Path::new("~").join(inside).display().to_string(),
+            Err(_) => path.display().to_string(),
         }
     }
 
-    /// A program on the PATH. Relative entries are passed over, so a project cannot supply one.
+    /// A program on the PATH. Relative entries are skipped, so a project cannot supply one.
     pub(crate) fn program(&self, name: &str) -> Option<PathBuf> {
+        if name.contains(['/', '\\']) {
+            return None;
+        }
         let path = self.var("PATH").or_else(|| self.var("Path"))?;
         let folders = std::env::split_paths(path).filter(|folder| folder.is_absolute());
-        let mut found = which::which_in_global(name, std::env::join_paths(folders).ok()).ok()?;
-        found.next().filter(|_| !name.contains(['/', '\\']))
+        which::which_in_global(name, std::env::join_paths(folders).ok()).ok()?.next()
     }
-}
-
-/// `path` with its links resolved, as far as it exists.
-pub(crate) fn real(path: &Path) -> PathBuf {
-    let mut path = path.to_owned();
-    // A dead link still decides where a write would go.
-    for _ in 0..40 {
-        let exists = |part: &&Path| part.symlink_metadata().is_ok();
-        let Some(existing) = path.ancestors().find(exists) else { break };
-        let rest = path.strip_prefix(existing).unwrap_or(Path::new(""));
-        path = match (existing.canonicalize(), existing.read_link(), existing.parent()) {
-            (Ok(found), ..) => return normalize(&found.join(rest)),
-            (_, Ok(target), Some(parent)) => real(parent).join(target).join(rest),
-            _ => break,
-        };
-    }
-    normalize(&path)
-}
-
-/// The way from `base` to `path`, with `/`, starting with `.`.
-pub(crate) fn relative(path: &Path, base: &Path) -> String {
-    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
-    if shared == 0 {
-        return path.display().to_string();
-    }
-    let up = base.components().skip(shared).map(|_| Component::ParentDir);
-    let here = (base.components().count() == shared).then_some(Component::CurDir);
-    let parts = here.into_iter().chain(up).chain(path.components().skip(shared));
-    parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
 }

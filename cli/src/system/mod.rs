@@ -1,7 +1,20 @@
-//! Paths, text files, diagnostics, and what differs between operating systems.
+//! What every other folder stands on: diagnostics, paths, text files, and what differs between
+//! operating systems.
 
+mod code;
 pub(crate) mod copy;
-pub(crate) mod error;
-pub(crate) mod machine;
+mod diagnostics;
+mod errors;
+pub(crate) mod legacy;
+mod machine;
+mod message;
+pub(crate) mod paths;
 pub(crate) mod platform;
 pub(crate) mod text;
+pub(crate) mod words;
+
+pub use code::Code;
+pub use diagnostics::{Diagnostic, Diagnostics, Error, Level, Result};
+pub(crate) use errors::{Batch, NewerFormat, Subject};
+pub use machine::{Machine, ScopeKind};
+pub use message::{Message, Severity};

@@ -60,7 +60,7 @@ fn a_batch_reports_every_problem_before_writing_and_keep_going_publishes_the_res
     let refused = user
         .run("publish skills")
         .exits(1)
-        .says("3 skills cannot be published")
+        .says("nothing was published, because of 3 problems")
         .says("bare: it has no version");
     refused.says("needs `bare` *").says("key:1 looks like a GitHub token").never("ghp_");
     assert_eq!(user.git(user.registry(), "show-ref"), tips);

@@ -1,79 +1,100 @@
-//! The report of the install road, which `install`, `update` and `remove` share.
+//! The report of a sync, which `install`, `update`, `remove` and `import` share.
 
-use skillpkg::ops::{ChangeKind, InstallReport};
-use skillpkg::{Error, Machine, plural, some_of};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-use crate::terminal::{BOLD, DIM, GREEN, PLAIN, RED, Report, Terminal, YELLOW};
+use skillpkg::ops::{Backup, Change, ChangeKind, InstallReport};
+use skillpkg::{Machine, plural, some_of};
+
+use crate::session::Report;
+use crate::terminal::{BOLD, DIM, GREEN, PLAIN, RED, Span, Terminal, YELLOW};
 
 impl Report for InstallReport {
-    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
-        let verbs = match self.dry_run {
-            true => ["Would install", "Would update", "Would remove", "Would prune copies of"],
-            false => ["Installed", "Updated", "Removed", "Pruned copies of"],
-        };
-        let mut parts = Vec::new();
-        for (kind, verb) in
-            [ChangeKind::Installed, ChangeKind::Updated, ChangeKind::Removed, ChangeKind::Pruned]
-                .into_iter()
-                .zip(verbs)
-        {
-            match self.changes.iter().filter(|change| change.action == kind).count() {
-                0 => {}
-                count if parts.is_empty() => {
-                    parts.push(format!("{verb} {}", plural(count, "skill")))
-                }
-                count => parts.push(format!("{} {count}", verb.to_lowercase())),
-            }
-        }
-        if parts.is_empty() {
-            parts.push(format!("Nothing changed: checked {}", plural(self.locked, "skill")));
-        }
-        terminal.say(&[(BOLD, &parts.join(", ")), (DIM, &format!(" in {}", terminal.elapsed()))]);
-        for change in &self.changes {
-            let mark: crate::terminal::Span = match change.action {
-                ChangeKind::Installed => (GREEN, &" + "),
-                ChangeKind::Updated => (YELLOW, &" ~ "),
-                ChangeKind::Removed => (RED, &" - "),
-                ChangeKind::Pruned => (DIM, &" - "),
-            };
-            let from = change.previous.as_ref().map(|old| format!("{old} -> ")).unwrap_or_default();
-            terminal.say(&[
-                mark,
-                (BOLD, &change.name),
-                (PLAIN, &format!(" {from}{}", change.version)),
-            ]);
-            for (verb, paths) in [("write", &change.paths), ("remove", &change.removed)]
-                .into_iter()
-                .filter(|_| self.dry_run)
-            {
-                paths.iter().for_each(|path| {
-                    terminal.say(&[(DIM, &format!("     {verb} {}", machine.show(path)))])
-                });
-            }
-        }
-        for (word, paths) in [
-            ("Into", self.changes.iter().flat_map(|c| &c.paths).collect::<Vec<_>>()),
-            ("Out of", self.changes.iter().flat_map(|c| &c.removed).collect()),
-        ] {
-            let roots: std::collections::BTreeSet<String> =
-                paths.iter().filter_map(|path| Some(machine.show(path.parent()?))).collect();
-            if !roots.is_empty() && !self.dry_run {
-                terminal.say(&[(DIM, &format!("{word} {}", some_of(roots)))]);
-            }
-        }
-        for backup in &self.backups {
-            terminal.tell(&[(
-                PLAIN,
-                &format!(
-                    "Saved a backup of {} in {}",
-                    machine.show(&backup.of),
-                    backup.path.display()
-                ),
-            )]);
-        }
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
+        terminal.summary(&summary(self));
+        print_changes(terminal, machine, &self.changes, self.dry_run);
+        print_backups(terminal, machine, &self.backups);
     }
 
-    fn problems(&self) -> &[Error] {
+    fn problems(&self) -> &[skillpkg::Error] {
         &self.problems
+    }
+}
+
+/// Such as "Installed 2 skills, removed 1".
+fn summary(report: &InstallReport) -> String {
+    let verbs = [
+        (ChangeKind::Installed, "Installed", "Would install"),
+        (ChangeKind::Updated, "Updated", "Would update"),
+        (ChangeKind::Removed, "Removed", "Would remove"),
+        (ChangeKind::Pruned, "Pruned copies of", "Would prune copies of"),
+    ];
+    let mut parts = Vec::new();
+    for (kind, done, planned) in verbs {
+        let verb = if report.dry_run { planned } else { done };
+        match report.changes.iter().filter(|change| change.action == kind).count() {
+            0 => {}
+            count if parts.is_empty() => parts.push(format!("{verb} {}", plural(count, "skill"))),
+            count => parts.push(format!("{} {count}", verb.to_lowercase())),
+        }
+    }
+    if parts.is_empty() {
+        return format!("Nothing changed: checked {}", plural(report.locked, "skill"));
+    }
+    parts.join(", ")
+}
+
+/// A line for each skill. A dry run names every folder, and a real run only the roots.
+pub(crate) fn print_changes(
+    terminal: &mut Terminal,
+    machine: &Machine,
+    changes: &[Change],
+    dry_run: bool,
+) {
+    for change in changes {
+        let mark: Span = match change.action {
+            ChangeKind::Installed => (GREEN, &" + "),
+            ChangeKind::Updated => (YELLOW, &" ~ "),
+            ChangeKind::Removed => (RED, &" - "),
+            ChangeKind::Pruned => (DIM, &" - "),
+        };
+        let versions = match &change.previous {
+            Some(previous) => format!(" {previous} -> {}", change.version),
+            None => format!(" {}", change.version),
+        };
+        terminal.status(&[mark, (BOLD, &change.name), (PLAIN, &versions)]);
+        if dry_run {
+            for path in &change.paths {
+                terminal.status(&[(DIM, &format!("     write {}", machine.show(path)))]);
+            }
+            for path in &change.removed {
+                terminal.status(&[(DIM, &format!("     remove {}", machine.show(path)))]);
+            }
+        }
+    }
+    if !dry_run {
+        print_roots(terminal, machine, "Into", changes.iter().flat_map(|change| &change.paths));
+        print_roots(terminal, machine, "Out of", changes.iter().flat_map(|change| &change.removed));
+    }
+}
+
+fn print_roots<'a>(
+    terminal: &mut Terminal,
+    machine: &Machine,
+    label: &str,
+    folders: impl Iterator<Item = &'a PathBuf>,
+) {
+    let roots: BTreeSet<String> =
+        folders.filter_map(|folder| folder.parent()).map(|root| machine.show(root)).collect();
+    if !roots.is_empty() {
+        terminal.status(&[(DIM, &format!("{label} {}", some_of(roots)))]);
+    }
+}
+
+/// Not even `--quiet` hides where the user's files went.
+pub(crate) fn print_backups(terminal: &mut Terminal, machine: &Machine, backups: &[Backup]) {
+    for Backup { of, path } in backups {
+        let line = format!("Saved a backup of {} in {}", machine.show(of), path.display());
+        terminal.stderr(&[(PLAIN, &line)]);
     }
 }

@@ -2,16 +2,21 @@
 
 mod changes;
 mod commands;
+mod errors;
+mod outcome;
 mod progress;
+mod session;
 mod settings;
 mod terminal;
+mod width;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use skillpkg::{Code, Error};
+use skillpkg::{Code, Message};
 
 use crate::commands::Command;
+use crate::outcome::Outcome;
 use crate::settings::Global;
 use crate::terminal::Terminal;
 
@@ -31,30 +36,20 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, global } = match Arguments::try_parse() {
-        Ok(arguments) => arguments,
+    match Arguments::try_parse() {
+        Ok(Arguments { command, global }) => session::run(command, &global),
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
-            let text = error.to_string();
-            let message =
-                text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            let error = Error::new(Code::Usage, message).hint("see `skillpkg --help`");
-            return Terminal::new(true, false).fail(Vec::new(), error);
+            let mut terminal = Terminal::new(true, false);
+            Outcome::failed(usage_message(&error)).print_failure(&mut terminal)
         }
         Err(error) => error.exit(),
-    };
-    let mut terminal = Terminal::new(global.json, global.quiet);
-    settings::with_context(&global, command, |command, session| {
-        command.run(&session, &mut terminal)
-    })
-    .unwrap_or_else(|(notes, error)| terminal.fail(notes, error))
+    }
 }
 
-/// The exit code for an error.
-fn exit_code(error: &Error) -> ExitCode {
-    ExitCode::from(match error.code {
-        code if code.is_integrity() => 3,
-        Code::Usage => 2,
-        Code::Interrupted => 130,
-        _ => 1,
-    })
+/// clap's own message, without the usage that follows it.
+fn usage_message(error: &clap::Error) -> Message {
+    let text = error.to_string();
+    let first_paragraph = text.split("\n\n").next().unwrap_or_default();
+    Message::new(Code::Usage, first_paragraph.trim_start_matches("error: "))
+        .hint("see `skillpkg --help`")
 }

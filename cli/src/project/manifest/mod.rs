@@ -127,9 +127,9 @@ impl Manifest {
                 .hint("keep the lines that you want, and remove the conflict marks"));
         }
         let mend = |error: Error| error.hint("mend that line of the manifest");
-        let contents: Contents = file.toml(Code::BadManifest).map_err(mend)?;
+        let contents: Contents = file.toml().map_err(mend)?;
         let mut notes = Vec::new();
-        for key in file.toml::<BTreeMap<String, IgnoredAny>>(Code::BadManifest)?.keys() {
+        for key in file.toml::<BTreeMap<String, IgnoredAny>>()?.keys() {
             let why = match (SHARED_KEYS.contains(&&**key), USER_KEYS.contains(&&**key)) {
                 (false, false) => "is unknown",
                 (false, true) if scope == ScopeKind::Project => "counts only in the user manifest",
@@ -141,10 +141,8 @@ impl Manifest {
             return Err(bad(": an [[agent]] has no `id`".to_owned()).hint("give it one"));
         }
         for (index, entry) in contents.registries.iter().enumerate() {
-            check_registry_name(&entry.name).map_err(|error| Error {
-                code: Code::BadManifest,
-                ..error.context(path.display())
-            })?;
+            check_registry_name(&entry.name)
+                .map_err(|error| error.context(path.display()).recode(Code::BadManifest))?;
             if contents.registries[..index].iter().any(|other| other.name == entry.name) {
                 return Err(bad(format!(": two registries are named `{}`", entry.name))
                     .hint("rename or remove one"));

@@ -12,21 +12,13 @@ use skillpkg_index_format::frontmatter::Quirk;
 
 pub(crate) use content::assumes_plain_folder;
 
-use crate::Result;
 use crate::agents::Agent;
 use crate::skill::secrets;
 use crate::sources::Package;
+use crate::{Result, Severity};
 
 const LEMONCLAW_CHARACTERS: usize = 10_000;
 pub(crate) const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Error,
-    Warning,
-    Note,
-}
 
 #[derive(Serialize)]
 pub struct Finding {

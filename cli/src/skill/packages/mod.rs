@@ -10,6 +10,7 @@ use serde::Deserialize;
 use skillpkg_index_format::Digest;
 
 use self::requirements_file::Requirements;
+pub(crate) use crate::system::legacy::read_text;
 use crate::system::text::read_start;
 
 const FILE_BYTES: u64 = 16 << 20;
@@ -40,21 +41,6 @@ pub(crate) struct NodeNeed {
     /// The name of the lockfile beside it.
     pub lock: Option<&'static str>,
     pub digest: String,
-}
-
-pub(crate) fn read_text(path: &Path, limit: u64) -> Option<String> {
-    let bytes = read_start(path, limit).ok()?;
-    let wide = |order: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(
-            &bytes[2..].as_chunks().0.iter().map(|pair| order(*pair)).collect::<Vec<_>>(),
-        )
-    };
-    // `pip freeze > requirements.txt` in PowerShell writes UTF-16.
-    Some(match bytes[..] {
-        [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned(),
-    })
 }
 
 #[derive(Default, Deserialize)]

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use skillpkg_index_format::Digest;
 
 use crate::skill::packages::read_text;
-use crate::system::machine::real;
+use crate::system::paths::real;
 
 #[derive(Default)]
 pub(crate) struct Requirements {

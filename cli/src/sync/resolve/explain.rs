@@ -6,7 +6,7 @@ use pubgrub::{DerivationTree, External, Ranges};
 use skillpkg_index_format::{Name, Range, Version};
 
 use super::{Package, Solver, satisfies};
-use crate::system::text::some_of;
+use crate::some_of;
 use crate::{Code, Error, Result};
 
 type Proof = DerivationTree<Package, Ranges<u32>, String>;
@@ -53,7 +53,7 @@ pub(super) fn conflict(solver: &Solver, who: &str, proof: &Proof) -> Result<Erro
         }
     }
 
-    let mut error = Error::new(Code::Conflict, "");
+    let mut error = crate::Message::new(Code::Conflict, "");
     for (name, list) in &mut demands {
         list.sort_by(|a, b| (&a.asker, &a.versions).cmp(&(&b.asker, &b.versions)));
         let offer = solver.offer(name)?;
@@ -63,23 +63,23 @@ pub(super) fn conflict(solver: &Solver, who: &str, proof: &Proof) -> Result<Erro
         }
         let published = offer.candidates.iter().chain(offer.withheld.iter().map(|(pin, _)| pin));
         let published: BTreeSet<_> = published.map(|pin| &pin.version).collect();
-        error.message += &match published.is_empty() {
+        error.text += &match published.is_empty() {
             true => format!("\nno registry has `{name}`"),
             false => format!("\nno version of `{name}` satisfies every requirement"),
         };
         for Demand { asker, versions, range } in list.iter() {
-            error.message += &match asker {
+            error.text += &match asker {
                 None => format!("\n  {who} requires {range}"),
                 Some(asker) => format!("\n  `{asker}` {} requires {range}", some_of(versions)),
             };
         }
         for (_, why) in offer.withheld.iter().filter(|(pin, _)| fits(pin, list)).take(5) {
-            error.message += &format!("\n  {}", why.message);
-            error.code = if why.code.is_integrity() { why.code } else { error.code };
+            error.text += &format!("\n  {}", why.said().text);
+            error.code = if why.said().code.is_integrity() { why.said().code } else { error.code };
         }
         let usable: BTreeSet<_> = offer.candidates.iter().map(|pin| &pin.version).collect();
         if !usable.is_empty() {
-            error.message += &format!("\n  there is {}", some_of(usable.iter().rev()));
+            error.text += &format!("\n  there is {}", some_of(usable.iter().rev()));
         }
         let askers: BTreeSet<_> = list.iter().filter_map(|d| d.asker.as_ref()).collect();
         error.hints.push(match (askers.first(), published.last()) {
@@ -91,18 +91,18 @@ pub(super) fn conflict(solver: &Solver, who: &str, proof: &Proof) -> Result<Erro
             (None, _) => format!("choose with `skillpkg install {name}@VERSION`"),
         });
     }
-    if error.message.is_empty() {
+    if error.text.is_empty() {
         // Each skill alone can be satisfied, so all the requirements are to blame together.
-        error.message = "no set of versions satisfies every requirement".to_owned();
+        error.text = "no set of versions satisfies every requirement".to_owned();
         for (name, Demand { asker, versions, range }) in
             demands.iter().flat_map(|(name, list)| list.iter().map(move |demand| (name, demand)))
         {
             let asker = asker.as_ref().map(|asker| format!("`{asker}` {}", some_of(versions)));
             let asker = asker.as_deref().unwrap_or(who);
-            error.message += &format!("\n  {asker} requires `{name}` {range}");
+            error.text += &format!("\n  {asker} requires `{name}` {range}");
         }
         error.hints.push("widen one of these ranges".to_owned());
     }
-    error.message = error.message.trim_start().to_owned() + &others;
-    Ok(error)
+    error.text = error.text.trim_start().to_owned() + &others;
+    Ok(error.into())
 }

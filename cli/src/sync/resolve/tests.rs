@@ -45,7 +45,7 @@ proptest! {
         let offer = |name: &Name| Ok(Offer { candidates: candidates(&world, name), ..Offer::default() });
         match resolve("this project", &wanted, &offer) {
             Ok(pins) => prop_assert_eq!(closure(&wanted, &pins), Some(pins)),
-            Err(error) => prop_assert!(!possible && error.message.contains("requires"), "{}", error),
+            Err(error) => prop_assert!(!possible && error.said().text.contains("requires"), "{}", error),
         }
     }
 }

@@ -1,10 +1,11 @@
 use std::process::ExitCode;
 
+use skillpkg::ops::Agent;
 use skillpkg::ops::list::{AgentTable, agents};
 use skillpkg::{Machine, Result};
 
-use crate::settings::Session;
-use crate::terminal::{Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::Terminal;
 
 /// List the agents that skillpkg knows, with their folders
 #[derive(clap::Args)]
@@ -13,21 +14,22 @@ use crate::terminal::{Report, Terminal};
 pub(crate) struct Args {}
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal.finish(session, &agents(session.context)?)
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&agents(session.context)?)
     }
 }
 
 impl Report for AgentTable {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
-        let mut rows = vec![
-            ["Agent", "Project root", "User root", "With two of a name"].map(String::from).to_vec(),
-        ];
-        for agent in &self.agents {
-            let [project, user] = [&agent.project, &agent.user]
-                .map(|root| root.clone().unwrap_or_else(|| "-".to_owned()));
-            rows.push(vec![agent.id.clone(), project, user, agent.duplicates.to_string()]);
-        }
-        terminal.table(&rows);
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
+        let row = |agent: &Agent| {
+            [
+                agent.id.clone(),
+                agent.project.as_deref().unwrap_or("-").to_owned(),
+                agent.user.as_deref().unwrap_or("-").to_owned(),
+                agent.duplicates.to_string(),
+            ]
+        };
+        let rows: Vec<_> = self.agents.iter().map(row).collect();
+        terminal.table(["Agent", "Project root", "User root", "With two of a name"], &rows);
     }
 }

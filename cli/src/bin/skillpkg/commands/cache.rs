@@ -1,10 +1,10 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::cache::{CacheReport, cache};
+use skillpkg::ops::cache::{CacheReport, Part, cache};
 use skillpkg::{Machine, Result};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, CYAN, Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, CYAN, Terminal};
 
 /// Show or prune the cache, all of which can be fetched again
 #[derive(clap::Args)]
@@ -17,14 +17,14 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let (days, dry_run) = match self.action {
             None => (None, false),
             Some(Action::Prune { days, dry_run }) => (Some(days), dry_run),
             Some(Action::Clean) => (Some(0), false),
         };
         let unused = days.map(|days| std::time::Duration::from_secs(u64::from(days) * 24 * 3600));
-        terminal.finish(session, &cache(session.context, unused, dry_run)?)
+        session.finish(&cache(session.context, unused, dry_run)?)
     }
 }
 
@@ -44,18 +44,14 @@ enum Action {
 }
 
 impl Report for CacheReport {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let size = |bytes| indicatif::HumanBytes(bytes).to_string();
-        terminal.out(&[(CYAN, &self.path.display())]);
-        let mut rows = vec![["Part", "Entries", "Size"].map(String::from).to_vec()];
-        rows.extend(
-            self.parts
-                .iter()
-                .map(|part| vec![part.name.to_owned(), part.entries.to_string(), size(part.bytes)]),
-        );
-        terminal.table(&rows);
+        terminal.stdout(&[(CYAN, &self.path.display())]);
+        let row = |part: &Part| [part.name.to_owned(), part.entries.to_string(), size(part.bytes)];
+        let rows: Vec<_> = self.parts.iter().map(row).collect();
+        terminal.table(["Part", "Entries", "Size"], &rows);
         if self.freed_bytes > 0 {
-            terminal.say(&[(BOLD, &format!("That is {} less", size(self.freed_bytes)))]);
+            terminal.status(&[(BOLD, &format!("That is {} less", size(self.freed_bytes)))]);
         }
     }
 }

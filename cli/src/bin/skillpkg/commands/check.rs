@@ -1,11 +1,11 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::Severity;
+use skillpkg::Severity;
 use skillpkg::ops::check::{CheckReport, check};
 use skillpkg::{Error, Machine, Result, plural};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, DIM, PLAIN, Report, Terminal, severity};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, DIM, PLAIN, Terminal, severity};
 
 /// Say what would stop a publish, and what agents would drop or misread
 #[derive(clap::Args)]
@@ -25,13 +25,13 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal.finish(session, &check(session.context, &self.paths, &self.agents, self.strict)?)
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&check(session.context, &self.paths, &self.agents, self.strict)?)
     }
 }
 
 impl Report for CheckReport {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let all = || {
             self.skills
                 .iter()
@@ -39,7 +39,7 @@ impl Report for CheckReport {
         };
         for (skill, finding) in all() {
             let place = format!("{}/{}:{}: ", skill.path, finding.file, finding.line);
-            terminal.out(&[
+            terminal.stdout(&[
                 (BOLD, &place),
                 severity(finding.severity),
                 (PLAIN, &finding.message),
@@ -51,7 +51,7 @@ impl Report for CheckReport {
         };
         let (errors, warnings) =
             (count(Severity::Error, "error"), count(Severity::Warning, "warning"));
-        terminal.say(&[(
+        terminal.status(&[(
             PLAIN,
             &format!("Checked {}: {errors}, {warnings}", plural(self.skills.len(), "skill")),
         )]);

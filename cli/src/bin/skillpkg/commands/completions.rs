@@ -4,8 +4,8 @@ use clap::{CommandFactory, ValueEnum};
 use clap_complete::Shell;
 use skillpkg::{Machine, Result};
 
-use crate::settings::Session;
-use crate::terminal::{Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::Terminal;
 
 /// Print completions for a shell, or the man page
 #[derive(clap::Args)]
@@ -18,7 +18,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let (mut command, mut text) = (crate::Arguments::command(), Vec::new());
         match Shell::from_str(&self.shell, false) {
             Ok(shell) => clap_complete::generate(shell, &mut command, "skillpkg", &mut text),
@@ -36,7 +36,7 @@ impl Args {
                 }
             }
         }
-        terminal.finish(session, &Script { text: String::from_utf8_lossy(&text).into_owned() })
+        session.finish(&Script { text: String::from_utf8_lossy(&text).into_owned() })
     }
 }
 
@@ -46,7 +46,7 @@ struct Script {
 }
 
 impl Report for Script {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         terminal.raw(self.text.as_bytes());
     }
 }

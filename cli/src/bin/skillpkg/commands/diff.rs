@@ -4,8 +4,8 @@ use skillpkg::ops::Spec;
 use skillpkg::ops::diff::{Diff, Difference, diff};
 use skillpkg::{Machine, Result};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, CYAN, GREEN, PLAIN, RED, Report, Terminal, YELLOW};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, CYAN, GREEN, PLAIN, RED, Terminal, YELLOW};
 
 /// Show your edits, or what changes between releases or lockfiles
 #[derive(clap::Args)]
@@ -23,33 +23,33 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let specs: Vec<Spec> =
             self.specs.iter().map(|spec| Spec::parse(spec)).collect::<Result<_>>()?;
         let from = self.from.map(|path| session.path(&path));
-        terminal.finish(session, &diff(session.context, &specs, from.as_deref())?)
+        session.finish(&diff(session.context, &specs, from.as_deref())?)
     }
 }
 
 impl Report for Diff {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         show(terminal, &self.differences);
         if self.differences.is_empty() {
-            terminal.say(&[(PLAIN, &"No differences")]);
+            terminal.status(&[(PLAIN, &"No differences")]);
         }
     }
 }
 
 pub(super) fn show(terminal: &mut Terminal, differences: &[Difference]) {
     for Difference { name, from, to, highlights, .. } in differences {
-        terminal.out(&[(BOLD, &format!("{name} {from} -> {to}"))]);
-        highlights.iter().for_each(|line| terminal.out(&[(YELLOW, &format!("  ! {line}"))]));
+        terminal.stdout(&[(BOLD, &format!("{name} {from} -> {to}"))]);
+        highlights.iter().for_each(|line| terminal.stdout(&[(YELLOW, &format!("  ! {line}"))]));
     }
     for (name, file) in
         differences.iter().flat_map(|one| one.files.iter().map(|file| (&one.name, file)))
     {
         let binary = if file.patch.is_none() { " (binary)" } else { "" };
-        terminal.out(&[(BOLD, &format!("\n{name}: {} {}{binary}", file.change, file.path))]);
+        terminal.stdout(&[(BOLD, &format!("\n{name}: {} {}{binary}", file.change, file.path))]);
         for line in file.patch.iter().flat_map(|patch| patch.lines()) {
             let style = match line.as_bytes().first() {
                 Some(b'+') => GREEN,
@@ -67,7 +67,7 @@ pub(super) fn show(terminal: &mut Terminal, differences: &[Difference]) {
                 .chars()
                 .map(|c| if hidden(c) { c.escape_unicode().to_string() } else { c.into() })
                 .collect();
-            terminal.out(&[(style, &line)]);
+            terminal.stdout(&[(style, &line)]);
         }
     }
 }

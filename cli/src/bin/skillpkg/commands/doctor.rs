@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use skillpkg::ops::doctor::{Diagnosis, Symptom, doctor};
 use skillpkg::{Error, Machine, Result, plural};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, CYAN, DIM, PLAIN, Report, Terminal, severity};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, CYAN, DIM, PLAIN, Terminal, severity};
 
 /// Find what keeps agents from loading or running their skills
 #[derive(clap::Args)]
@@ -18,17 +18,17 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal.finish(session, &doctor(session.context, &self.agents)?)
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&doctor(session.context, &self.agents)?)
     }
 }
 
 impl Report for Diagnosis {
-    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         for agent in &self.agents {
-            terminal.out(&[(BOLD, &agent.id)]);
+            terminal.stdout(&[(BOLD, &agent.id)]);
             for root in &agent.roots {
-                terminal.out(&[
+                terminal.stdout(&[
                     (PLAIN, &format!("  {}", machine.show(&root.path))),
                     (DIM, &if root.exists { "" } else { " (missing)" }),
                 ]);
@@ -36,11 +36,11 @@ impl Report for Diagnosis {
             show(terminal, &agent.findings);
         }
         if !self.findings.is_empty() {
-            terminal.out(&[(BOLD, &"skills")]);
+            terminal.stdout(&[(BOLD, &"skills")]);
             show(terminal, &self.findings);
         }
         if self.problems.is_empty() {
-            terminal.say(&[(
+            terminal.status(&[(
                 PLAIN,
                 &format!("No problem found, with {} in use", plural(self.agents.len(), "agent")),
             )]);
@@ -54,7 +54,7 @@ impl Report for Diagnosis {
 
 fn show(terminal: &mut Terminal, findings: &[Symptom]) {
     for finding in findings {
-        terminal.out(&[(PLAIN, &"  "), severity(finding.severity), (PLAIN, &finding.message)]);
-        terminal.out(&[(CYAN, &"    cure: "), (PLAIN, &finding.cure)]);
+        terminal.stdout(&[(PLAIN, &"  "), severity(finding.severity), (PLAIN, &finding.message)]);
+        terminal.stdout(&[(CYAN, &"    cure: "), (PLAIN, &finding.cure)]);
     }
 }

@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use skillpkg::ops::read::{Matches, grep};
 use skillpkg::{Machine, Result};
 
-use crate::settings::Session;
-use crate::terminal::{CYAN, PLAIN, Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::{CYAN, PLAIN, Terminal};
 
 /// Search the files of the installed skills; exits 1 if nothing matches
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let found = grep(
             session.context,
             self.agent.as_deref(),
@@ -33,16 +33,16 @@ impl Args {
             self.ignore_case,
             self.name.as_deref(),
         )?;
-        terminal
-            .finish(session, &found)
+        session
+            .finish(&found)
             .map(|code| if found.matches.is_empty() { ExitCode::FAILURE } else { code })
     }
 }
 
 impl Report for Matches {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         for found in &self.matches {
-            terminal.out(&[
+            terminal.stdout(&[
                 (CYAN, &format!("{}/{}:{}: ", found.skill, found.file, found.line)),
                 (PLAIN, &found.text),
             ]);

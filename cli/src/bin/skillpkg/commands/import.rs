@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use skillpkg::ops::import::{Imported, import};
 use skillpkg::{Error, Machine, Result, plural};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, GREEN, PLAIN, Report, Terminal, YELLOW};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, GREEN, PLAIN, Terminal, YELLOW};
 
 /// Take over the skills that the `skills` installer put here
 #[derive(clap::Args)]
@@ -20,16 +20,16 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let file = self.file.map(|file| session.path(&file));
-        terminal.finish(session, &import(session.context, file.as_deref(), self.dry_run)?)
+        session.finish(&import(session.context, file.as_deref(), self.dry_run)?)
     }
 }
 
 impl Report for Imported {
-    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         let (pin, take) = if self.dry_run { ("Would pin", "take") } else { ("Pinned", "took") };
-        terminal.say(&[(
+        terminal.status(&[(
             BOLD,
             &format!(
                 "{pin} {}, and {take} over {}",
@@ -37,10 +37,10 @@ impl Report for Imported {
                 plural(self.adopted.len(), "folder")
             ),
         )]);
-        self.pinned.iter().for_each(|name| terminal.say(&[(GREEN, &" + "), (BOLD, name)]));
+        self.pinned.iter().for_each(|name| terminal.status(&[(GREEN, &" + "), (BOLD, name)]));
         for path in &self.differing {
             let cure = "`skillpkg install --force` replaces it, after a backup";
-            terminal.out(&[
+            terminal.stdout(&[
                 (
                     YELLOW,
                     &format!(
@@ -52,7 +52,7 @@ impl Report for Imported {
             ]);
         }
         for skill in &self.untraced {
-            terminal.out(&[
+            terminal.stdout(&[
                 (PLAIN, &format!("`{}` has no known source; to share it: ", skill.name)),
                 (BOLD, &skill.command),
             ]);

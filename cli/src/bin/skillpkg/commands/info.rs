@@ -2,11 +2,12 @@ use std::process::ExitCode;
 
 use skillpkg::ops::Spec;
 use skillpkg::ops::lookup::{Info, info};
-use skillpkg::{Code, Error, Machine, Result};
+use skillpkg::{Machine, Result};
 use skillpkg_index_format::Status;
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, DIM, PLAIN, Report, Terminal};
+use crate::errors::ProgramError;
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, DIM, PLAIN, Terminal};
 
 /// Show a skill's releases, requirements and signers
 #[derive(clap::Args)]
@@ -22,23 +23,19 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let Spec::Release { name, range } = Spec::parse(&self.spec)? else {
-            return Err(Error::new(Code::Usage, "`info` takes a skill's name")
-                .hint("for a source, use `skillpkg install --list`"));
+            return Err(ProgramError::InfoNeedsName.into());
         };
-        terminal.finish(
-            session,
-            &info(session.context, &name, range.as_ref(), self.registry.as_deref())?,
-        )
+        session.finish(&info(session.context, &name, range.as_ref(), self.registry.as_deref())?)
     }
 }
 
 impl Report for Info {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let release = &self.release;
-        terminal.out(&[(BOLD, &format!("{} {}", release.name, release.version))]);
-        terminal.out(&[(PLAIN, &format!("{}\n", release.description))]);
+        terminal.stdout(&[(BOLD, &format!("{} {}", release.name, release.version))]);
+        terminal.stdout(&[(PLAIN, &format!("{}\n", release.description))]);
         let join = |items: &mut dyn Iterator<Item = String>| items.collect::<Vec<_>>().join(", ");
         let versions =
             join(&mut self.versions.iter().map(|listed| match (listed.status, &listed.reason) {
@@ -79,7 +76,8 @@ impl Report for Info {
             ("sha256", release.sha256.to_string()),
         ] {
             if !value.is_empty() {
-                terminal.out(&[(DIM, &format!("{label:14}")), (PLAIN, &value.replace('\n', " "))]);
+                terminal
+                    .stdout(&[(DIM, &format!("{label:14}")), (PLAIN, &value.replace('\n', " "))]);
             }
         }
     }

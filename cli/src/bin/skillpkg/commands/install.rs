@@ -5,10 +5,12 @@ use skillpkg::ops::install::{self, Install};
 use skillpkg::ops::offered::{Available, available};
 use skillpkg::ops::setup::{SetupReport, SetupRequest, setup};
 use skillpkg::ops::{InstallReport, Spec};
-use skillpkg::{Code, Error, Machine, Result};
+use skillpkg::{Error, Machine, Result};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, PLAIN, Report, Terminal, brief};
+use crate::errors::ProgramError;
+use crate::session::{Questions, Report, Session};
+use crate::terminal::{BOLD, PLAIN, Terminal};
+use crate::width::{brief, pad, widest};
 
 /// Add skills, or with none make the roots match the lockfile
 #[derive(clap::Args)]
@@ -56,19 +58,15 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let specs: Vec<Spec> =
             self.specs.iter().map(|spec| Spec::parse(spec)).collect::<Result<_>>()?;
         if self.list {
-            return terminal.finish(session, &available(session.context, &specs)?);
+            return session.finish(&available(session.context, &specs)?);
         } else if !self.skills.is_empty()
             && !specs.iter().any(|spec| matches!(spec, Spec::Source(..)))
         {
-            return Err(Error::new(
-                Code::Usage,
-                "`--skill` chooses from a repository, folder or zip",
-            )
-            .hint("name a registry's skills directly"));
+            return Err(ProgramError::SkillNeedsSource.into());
         }
         let ask = |question: &str, items: &[String]| {
             let labels = items.iter().map(|item| crate::terminal::clean(item));
@@ -77,10 +75,7 @@ impl Args {
             let answer = prompt.items(labels).max_length(15).interact_opt();
             // The prompt hides the cursor, and does not show it again when it is interrupted.
             dialoguer::console::Term::stderr().show_cursor()?;
-            answer
-                .ok()
-                .flatten()
-                .ok_or_else(|| Error::new(Code::Interrupted, "nothing was installed"))
+            answer.ok().flatten().ok_or_else(|| ProgramError::Cancelled.into())
         };
         let all = |_: &str, items: &[String]| Ok((0..items.len()).collect());
         let request = Install {
@@ -93,20 +88,24 @@ impl Args {
             merge_lockfile: self.merge_lockfile,
             force: self.force,
             dry_run: self.dry_run,
-            pick_skills: if session.yes { Some(&all) } else { session.interactive.then_some(&ask) },
-            pick_agents: session.interactive.then_some(&ask),
+            pick_skills: if session.questions == Questions::AssumeYes {
+                Some(&all)
+            } else {
+                (session.questions == Questions::Ask).then_some(&ask)
+            },
+            pick_agents: (session.questions == Questions::Ask).then_some(&ask),
             setting_up: self.setup,
         };
         let mut install = install::install(session.context, &request)?;
         if !self.setup || self.dry_run {
-            return terminal.finish(session, &install);
+            return session.finish(&install);
         }
         let setup = setup(
             session.context,
             &SetupRequest { only_locked: true, ..self.setup_options.request() },
         )?;
         install.problems.extend(setup.problems.clone());
-        terminal.finish(session, &Both { install, setup })
+        session.finish(&Both { install, setup })
     }
 }
 
@@ -118,9 +117,9 @@ struct Both {
 }
 
 impl Report for Both {
-    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
-        self.install.text(terminal, machine);
-        self.setup.text(terminal, machine);
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
+        self.install.print(terminal, machine);
+        self.setup.print(terminal, machine);
     }
 
     fn problems(&self) -> &[Error] {
@@ -129,12 +128,12 @@ impl Report for Both {
 }
 
 impl Report for Available {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
-        let width = self.skills.iter().map(|skill| skill.name.chars().count()).max().unwrap_or(0);
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
+        let width = widest(self.skills.iter().map(|skill| &skill.name));
         let room = terminal.room(width + 2);
         for skill in &self.skills {
-            terminal.out(&[
-                (BOLD, &format!("{:width$}  ", skill.name)),
+            terminal.stdout(&[
+                (BOLD, &pad(&skill.name, width + 2)),
                 (PLAIN, &brief(&skill.description, room)),
             ]);
         }

@@ -4,8 +4,9 @@ use skillpkg::ops::list::{Listed, Listing, list};
 use skillpkg::{Machine, Result, plural};
 use skillpkg_index_format::Version;
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, CYAN, DIM, PLAIN, Report, Terminal, YELLOW, brief};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, CYAN, DIM, PLAIN, Terminal, YELLOW};
+use crate::width::{brief, pad, widest};
 
 /// List the installed skills, and the copies that they shadow
 #[derive(clap::Args)]
@@ -19,39 +20,38 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal.finish(session, &list(session.context, self.agent.as_deref())?)
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&list(session.context, self.agent.as_deref())?)
     }
 }
 
 impl Report for Listing {
-    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         let version =
             |skill: &Listed| skill.version.as_ref().map_or("-".to_owned(), Version::to_string);
-        let names =
-            self.skills.iter().map(|skill| skill.name.chars().count()).max().unwrap_or(0).min(40);
+        let names = widest(self.skills.iter().map(|skill| &skill.name)).min(40);
         let versions = self.skills.iter().map(|skill| version(skill).len()).max().unwrap_or(0);
         let room = terminal.room(names + versions + 6);
         for root in &self.roots {
-            terminal.out(&[
+            terminal.stdout(&[
                 (CYAN, &machine.show(&root.path)),
                 (DIM, &if root.exists { "" } else { " (missing)" }),
             ]);
             root.notes
                 .iter()
-                .for_each(|note| terminal.out(&[(YELLOW, &format!("  note: {note}"))]));
+                .for_each(|note| terminal.stdout(&[(YELLOW, &format!("  note: {note}"))]));
             for skill in self.skills.iter().filter(|skill| skill.root == root.path) {
                 let (name, version) = (
-                    format!("  {:names$}  ", brief(&skill.name, 200)),
+                    format!("  {}  ", pad(&brief(&skill.name, 200), names)),
                     format!("{:versions$}  ", version(skill)),
                 );
-                terminal.out(&[
+                terminal.stdout(&[
                     (BOLD, &name),
                     (PLAIN, &version),
                     (DIM, &brief(&skill.description, room)),
                 ]);
                 for (style, detail) in details(skill, machine) {
-                    terminal.out(&[(style, &format!("    {detail}"))]);
+                    terminal.stdout(&[(style, &format!("    {detail}"))]);
                 }
             }
         }
@@ -60,7 +60,7 @@ impl Report for Listing {
             count => format!(" ({count} not installed by skillpkg)"),
         };
         let count = plural(self.skills.len(), "skill");
-        terminal.say(&[(
+        terminal.status(&[(
             PLAIN,
             &format!(
                 "{count}{hand_made}; descriptions cost about {} of prompt",

@@ -31,8 +31,7 @@ use std::process::ExitCode;
 
 use skillpkg::Result;
 
-use crate::settings::Session;
-use crate::terminal::Terminal;
+use crate::session::Session;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
@@ -90,34 +89,34 @@ impl Command {
         matches!(self, Self::Install(_) | Self::Registry(_) | Self::Import(_))
     }
 
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         match self {
-            Self::Install(args) => args.run(session, terminal),
-            Self::Remove(args) => args.run(session, terminal),
-            Self::Update(args) => args.run(session, terminal),
-            Self::Outdated(args) => args.run(session, terminal),
-            Self::Diff(args) => args.run(session, terminal),
-            Self::List(args) => args.run(session, terminal),
-            Self::Which(args) => args.run(session, terminal),
-            Self::Read(args) => args.run(session, terminal),
-            Self::Grep(args) => args.run(session, terminal),
-            Self::Search(args) => args.run(session, terminal),
-            Self::Info(args) => args.run(session, terminal),
-            Self::Verify(args) => args.run(session, terminal),
-            Self::Doctor(args) => args.run(session, terminal),
-            Self::Agents(args) => args.run(session, terminal),
-            Self::Setup(args) => args.run(session, terminal),
-            Self::Run(args) => args.run(session, terminal),
-            Self::New(args) => args.run(session, terminal),
-            Self::Check(args) => args.run(session, terminal),
-            Self::Pack(args) => args.run(session, terminal),
-            Self::Publish(args) => args.run(session, terminal),
-            Self::Yank(args) => args.run(session, terminal),
-            Self::Revoke(args) => args.run(session, terminal),
-            Self::Registry(args) => args.run(session, terminal),
-            Self::Import(args) => args.run(session, terminal),
-            Self::Cache(args) => args.run(session, terminal),
-            Self::Completions(args) => args.run(session, terminal),
+            Self::Install(args) => args.run(session),
+            Self::Remove(args) => args.run(session),
+            Self::Update(args) => args.run(session),
+            Self::Outdated(args) => args.run(session),
+            Self::Diff(args) => args.run(session),
+            Self::List(args) => args.run(session),
+            Self::Which(args) => args.run(session),
+            Self::Read(args) => args.run(session),
+            Self::Grep(args) => args.run(session),
+            Self::Search(args) => args.run(session),
+            Self::Info(args) => args.run(session),
+            Self::Verify(args) => args.run(session),
+            Self::Doctor(args) => args.run(session),
+            Self::Agents(args) => args.run(session),
+            Self::Setup(args) => args.run(session),
+            Self::Run(args) => args.run(session),
+            Self::New(args) => args.run(session),
+            Self::Check(args) => args.run(session),
+            Self::Pack(args) => args.run(session),
+            Self::Publish(args) => args.run(session),
+            Self::Yank(args) => args.run(session),
+            Self::Revoke(args) => args.run(session),
+            Self::Registry(args) => args.run(session),
+            Self::Import(args) => args.run(session),
+            Self::Cache(args) => args.run(session),
+            Self::Completions(args) => args.run(session),
         }
     }
 }

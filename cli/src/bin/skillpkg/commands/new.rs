@@ -4,8 +4,8 @@ use skillpkg::ops::new::{Created, Template, new};
 use skillpkg::{Machine, Result};
 use skillpkg_index_format::Name;
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, PLAIN, Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, PLAIN, Terminal};
 
 /// Make a skill from a template
 #[derive(clap::Args)]
@@ -19,14 +19,14 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let template = match self.template {
             Kind::Plain => Template::Plain,
             Kind::Python => Template::Python,
             Kind::Node => Template::Node,
             Kind::AgentCode => Template::AgentCode,
         };
-        terminal.finish(session, &new(&session.context.machine.cwd, &self.name, template)?)
+        session.finish(&new(&session.context.machine.cwd, &self.name, template)?)
     }
 }
 
@@ -39,13 +39,13 @@ enum Kind {
 }
 
 impl Report for Created {
-    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         let folder = machine.show(&self.path);
-        terminal.say(&[
+        terminal.status(&[
             (BOLD, &format!("Made {folder}")),
             (PLAIN, &format!(" with {}", self.files.join(", "))),
         ]);
-        terminal.say(&[(
+        terminal.status(&[(
             PLAIN,
             &format!("Write its description, then try it with `skillpkg install ./{folder}`"),
         )]);

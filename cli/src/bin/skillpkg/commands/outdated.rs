@@ -1,11 +1,12 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::outdated::{Outdated, outdated};
+use skillpkg::ops::outdated::{Outdated, OutdatedSkill, outdated};
 use skillpkg::{Machine, Result};
 use skillpkg_index_format::{Name, Status, Version};
 
-use crate::settings::Session;
-use crate::terminal::{PLAIN, Report, Terminal, brief};
+use crate::session::{Report, Session};
+use crate::terminal::{PLAIN, Terminal};
+use crate::width::brief;
 
 /// Show the skills that have newer versions, or were yanked or revoked
 #[derive(clap::Args)]
@@ -18,8 +19,8 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal.finish(session, &outdated(session.context, &self.names)?)
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&outdated(session.context, &self.names)?)
     }
 }
 
@@ -28,36 +29,32 @@ impl Report for Outdated {
         &self.problems
     }
 
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         if self.skills.is_empty() && self.problems.is_empty() {
-            return terminal.say(&[(PLAIN, &"All skills are up to date")]);
+            return terminal.status(&[(PLAIN, &"All skills are up to date")]);
         }
-        let shown =
-            |version: &Option<Version>| version.as_ref().map_or("-".to_owned(), Version::to_string);
-        let mut rows =
-            vec![["Skill", "Locked", "Allowed", "Newest", "Source"].map(String::from).to_vec()];
-        for skill in &self.skills {
-            let commit =
-                skill.commit.as_ref().map(|commit| format!(" at {commit:.10}")).unwrap_or_default();
-            let reason = skill
-                .reason
-                .as_ref()
-                .map(|reason| format!(": {}", brief(reason, 80)))
-                .unwrap_or_default();
-            let status = if skill.status == Status::Active {
-                String::new()
-            } else {
-                format!("  ({}{reason})", skill.status)
-            };
-            let source = format!("{}{commit}{status}", skill.source);
-            rows.push(vec![
-                skill.name.to_string(),
-                skill.locked.to_string(),
-                shown(&skill.allowed),
-                shown(&skill.newest),
-                source,
-            ]);
-        }
-        terminal.table(&rows);
+        let rows: Vec<_> = self.skills.iter().map(row).collect();
+        terminal.table(["Skill", "Locked", "Allowed", "Newest", "Source"], &rows);
     }
+}
+
+fn row(skill: &OutdatedSkill) -> [String; 5] {
+    let or_dash =
+        |version: &Option<Version>| version.as_ref().map_or("-".to_owned(), Version::to_string);
+    let mut source = skill.source.clone();
+    if let Some(commit) = &skill.commit {
+        source += &format!(" at {commit:.10}");
+    }
+    match (skill.status, &skill.reason) {
+        (Status::Active, _) => {}
+        (status, None) => source += &format!("  ({status})"),
+        (status, Some(reason)) => source += &format!("  ({status}: {})", brief(reason, 80)),
+    }
+    [
+        skill.name.to_string(),
+        skill.locked.to_string(),
+        or_dash(&skill.allowed),
+        or_dash(&skill.newest),
+        source,
+    ]
 }

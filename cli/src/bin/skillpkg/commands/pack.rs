@@ -4,8 +4,8 @@ use skillpkg::ops::pack::{PackReport, Selection, pack};
 use skillpkg::{Machine, Result, plural};
 use skillpkg_index_format::{Name, Version};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, DIM, PLAIN, Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::{PLAIN, Terminal};
 
 /// Write each skill as <name>-<version>.zip
 #[derive(clap::Args)]
@@ -30,12 +30,15 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let selection = self.options.select(self.paths);
-        terminal.finish(
-            session,
-            &pack(session.context, &selection, &session.path(&self.out), self.wrap, self.dry_run)?,
-        )
+        session.finish(&pack(
+            session.context,
+            &selection,
+            &session.path(&self.out),
+            self.wrap,
+            self.dry_run,
+        )?)
     }
 }
 
@@ -63,14 +66,11 @@ impl Options {
 }
 
 impl Report for PackReport {
-    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         self.archives
             .iter()
-            .for_each(|archive| terminal.out(&[(PLAIN, &machine.show(&archive.path))]));
+            .for_each(|archive| terminal.stdout(&[(PLAIN, &machine.show(&archive.path))]));
         let verb = if self.dry_run { "Would pack" } else { "Packed" };
-        terminal.say(&[
-            (BOLD, &format!("{verb} {}", plural(self.archives.len(), "skill"))),
-            (DIM, &format!(" in {}", terminal.elapsed())),
-        ]);
+        terminal.summary(&format!("{verb} {}", plural(self.archives.len(), "skill")));
     }
 }

@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use skillpkg::ops::publish::{Bump, Outcome, Publish, PublishReport, publish};
 use skillpkg::{Error, Machine, Result, plural};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, DIM, GREEN, PLAIN, Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, GREEN, PLAIN, Terminal};
 
 /// Release skills to a registry, all in one push
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let request = Publish {
             selection: self.options.select(self.paths),
             registry: self.registry,
@@ -49,7 +49,7 @@ impl Args {
             keep_going: self.keep_going,
             dry_run: self.dry_run,
         };
-        terminal.finish(session, &publish(session.context, &request)?)
+        session.finish(&publish(session.context, &request)?)
     }
 }
 
@@ -61,7 +61,7 @@ enum Part {
 }
 
 impl Report for PublishReport {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let count =
             |outcome| self.releases.iter().filter(|release| release.outcome == outcome).count();
         let verb = if self.dry_run { "Would publish" } else { "Published" };
@@ -72,10 +72,10 @@ impl Report for PublishReport {
         {
             summary.extend((count(outcome) > 0).then(|| format!(", {} {word}", count(outcome))));
         }
-        terminal.say(&[(BOLD, &summary), (DIM, &format!(" in {}", terminal.elapsed()))]);
+        terminal.summary(&summary);
         for release in self.releases.iter().filter(|release| release.outcome == Outcome::Published)
         {
-            terminal.say(&[
+            terminal.status(&[
                 (GREEN, &" + "),
                 (BOLD, &release.name),
                 (PLAIN, &format!(" {}", release.version)),

@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use skillpkg::ops::read::{File, read};
 use skillpkg::{Machine, Result};
 
-use crate::settings::Session;
-use crate::terminal::{Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::Terminal;
 
 /// Print a file of the copy of a skill that wins
 #[derive(clap::Args)]
@@ -21,16 +21,18 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal.finish(
-            session,
-            &read(session.context, self.agent.as_deref(), &self.name, self.file.as_deref())?,
-        )
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&read(
+            session.context,
+            self.agent.as_deref(),
+            &self.name,
+            self.file.as_deref(),
+        )?)
     }
 }
 
 impl Report for File {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         terminal.raw(&self.bytes);
     }
 }

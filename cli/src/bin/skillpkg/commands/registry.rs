@@ -5,8 +5,8 @@ use skillpkg::ops::registry::{self, Audit, Changed, Exported, Moved, RegistryLis
 use skillpkg::{Error, Machine, Result, plural, some_of};
 use skillpkg_index_format::signature::Signer;
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, DIM, PLAIN, Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, PLAIN, Terminal};
 
 /// Make, configure, check and export registries
 #[derive(clap::Args)]
@@ -20,43 +20,42 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let context = session.context;
         match self.action {
             Action::Init { url, archives, store } => {
                 let store = archives.map(|url| {
                     registry::object_store(context, url, store.endpoint, store.public_url)
                 });
-                terminal.finish(
-                    session,
-                    &Told(
-                        registry::init(context, &url, store)?,
-                        ["is now a registry", "was a registry already"],
-                    ),
-                )
+                session.finish(&Told(
+                    registry::init(context, &url, store)?,
+                    ["is now a registry", "was a registry already"],
+                ))
             }
             Action::Add { name, url, signers, minimum_age } => {
                 let added = registry::add(context, &name, &url, signers, minimum_age)?;
-                terminal.finish(session, &Told(added, ["was added", "was there already"]))
+                session.finish(&Told(added, ["was added", "was there already"]))
             }
-            Action::Remove { name } => terminal
-                .finish(session, &Told(registry::remove(context, &name)?, ["was removed"; 2])),
-            Action::List => terminal.finish(session, &registry::list(context)?),
-            Action::Refresh { registry, accept } => terminal.finish(
-                session,
-                &Refreshed(registry::refresh(context, registry.as_deref(), accept)?),
-            ),
+            Action::Remove { name } => {
+                session.finish(&Told(registry::remove(context, &name)?, ["was removed"; 2]))
+            }
+            Action::List => session.finish(&registry::list(context)?),
+            Action::Refresh { registry, accept } => {
+                session.finish(&Refreshed(registry::refresh(context, registry.as_deref(), accept)?))
+            }
             Action::Check { registry } => {
-                terminal.finish(session, &registry::check(context, registry.as_deref())?)
+                session.finish(&registry::check(context, registry.as_deref())?)
             }
-            Action::Export { registry, folder, title } => terminal.finish(
-                session,
-                &registry::export(context, &registry, &session.path(&folder), title.as_deref())?,
-            ),
+            Action::Export { registry, folder, title } => session.finish(&registry::export(
+                context,
+                &registry,
+                &session.path(&folder),
+                title.as_deref(),
+            )?),
             Action::MoveArchives { registry, archives, store } => {
                 let store =
                     registry::object_store(context, archives, store.endpoint, store.public_url);
-                terminal.finish(session, &registry::move_archives(context, &registry, &store)?)
+                session.finish(&registry::move_archives(context, &registry, &store)?)
             }
         }
     }
@@ -144,27 +143,27 @@ struct Store {
 struct Told(Changed, #[serde(skip)] [&'static str; 2]);
 
 impl Report for Told {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let Self(Changed { name, url, changed }, words) = self;
         let what = name.as_ref().map_or(url.clone(), |name| format!("Registry `{name}` ({url})"));
-        terminal.say(&[(PLAIN, &format!("{what} {}", words[usize::from(!changed)]))]);
+        terminal.status(&[(PLAIN, &format!("{what} {}", words[usize::from(!changed)]))]);
     }
 }
 
 impl Report for RegistryList {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
-        let mut rows = vec![["Registry", "Scope", "Address"].map(String::from).to_vec()];
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
+        let mut rows = Vec::new();
         for entry in &self.registries {
-            let signers =
-                (entry.signers > 0).then(|| format!(", {}", plural(entry.signers, "signer")));
-            let age = entry.minimum_age.as_ref().map(|age| format!(", minimum age {age}"));
-            rows.push(vec![
-                entry.name.clone(),
-                entry.scope.clone(),
-                [Some(entry.url.clone()), signers, age].into_iter().flatten().collect(),
-            ]);
+            let mut address = entry.url.clone();
+            if entry.signers > 0 {
+                address += &format!(", {}", plural(entry.signers, "signer"));
+            }
+            if let Some(age) = &entry.minimum_age {
+                address += &format!(", minimum age {age}");
+            }
+            rows.push([entry.name.clone(), entry.scope.clone(), address]);
         }
-        terminal.table(&rows);
+        terminal.table(["Registry", "Scope", "Address"], &rows);
     }
 }
 
@@ -172,9 +171,9 @@ impl Report for RegistryList {
 struct Refreshed(RegistryList);
 
 impl Report for Refreshed {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         if !self.0.registries.is_empty() {
-            terminal.say(&[(
+            terminal.status(&[(
                 PLAIN,
                 &format!(
                     "Refreshed {}",
@@ -190,9 +189,9 @@ impl Report for Refreshed {
 }
 
 impl Report for Audit {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let (releases, skills) = (plural(self.releases, "release"), plural(self.skills, "skill"));
-        terminal.say(&[(
+        terminal.status(&[(
             BOLD,
             &format!("Checked {releases} of {skills}: {}", plural(self.problems.len(), "problem")),
         )]);
@@ -204,20 +203,20 @@ impl Report for Audit {
 }
 
 impl Report for Exported {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let summary = format!(
             "Exported {}: wrote {}, removed {}",
             plural(self.skills, "skill"),
             plural(self.written, "file"),
             self.removed
         );
-        terminal.say(&[(BOLD, &summary), (DIM, &format!(" in {}", terminal.elapsed()))]);
+        terminal.summary(&summary);
     }
 }
 
 impl Report for Moved {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
-        terminal.say(&[(
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
+        terminal.status(&[(
             BOLD,
             &format!(
                 "Copied {} to the store, which the registry now uses",

@@ -4,8 +4,7 @@ use skillpkg::Result;
 use skillpkg::ops::remove::remove;
 use skillpkg_index_format::Name;
 
-use crate::settings::Session;
-use crate::terminal::Terminal;
+use crate::session::Session;
 
 /// Remove skills, and the dependencies that nothing needs any more
 #[derive(clap::Args)]
@@ -23,7 +22,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal.finish(session, &remove(session.context, &self.names, self.dry_run)?)
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&remove(session.context, &self.names, self.dry_run)?)
     }
 }

@@ -3,8 +3,7 @@ use std::process::ExitCode;
 use skillpkg::Result;
 use skillpkg_index_format::Status;
 
-use crate::settings::Session;
-use crate::terminal::Terminal;
+use crate::session::Session;
 
 /// Have every machine refuse a release, for good
 #[derive(clap::Args)]
@@ -19,7 +18,7 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal.finish(session, &self.target.set(session, Status::Revoked, Some(&self.reason))?)
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&self.target.set(session, Status::Revoked, Some(&self.reason))?)
     }
 }

@@ -1,10 +1,10 @@
 use std::process::ExitCode;
 
+use skillpkg::Result;
 use skillpkg::ops::run::command;
-use skillpkg::{Code, Error, Result};
 
-use crate::settings::Session;
-use crate::terminal::Terminal;
+use crate::errors::ProgramError;
+use crate::session::Session;
 
 /// Run a skill's script in the skill's environment
 #[derive(clap::Args)]
@@ -19,13 +19,13 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let command = command(session.context, &self.words)?;
-        terminal.notes(session.context.client.take_notes());
-        let program = command.get_program().display().to_string();
-        skillpkg::hand_over(command).map(ExitCode::from).map_err(|error| {
-            Error::new(Code::Io, format!("{program} did not start: {error}"))
-                .hint("a script needs a known extension or a `#!` line")
-        })
+        session.print_diagnostics();
+        let program = command.get_program().into();
+        match skillpkg::hand_over(command) {
+            Ok(code) => Ok(ExitCode::from(code)),
+            Err(cause) => Err(ProgramError::DidNotStart { program, cause }.into()),
+        }
     }
 }

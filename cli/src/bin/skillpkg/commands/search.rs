@@ -1,10 +1,11 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::lookup::{Found, search};
+use skillpkg::ops::lookup::{Found, Hit, search};
 use skillpkg::{Machine, Result};
 
-use crate::settings::Session;
-use crate::terminal::{PLAIN, Report, Terminal, brief};
+use crate::session::{Report, Session};
+use crate::terminal::{PLAIN, Terminal};
+use crate::width::{brief, widest};
 
 /// Find skills in the registries by name, tags and description
 #[derive(clap::Args)]
@@ -23,32 +24,32 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal.finish(
-            session,
-            &search(session.context, &self.words.join(" "), self.registry.as_deref(), self.limit)?,
-        )
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&search(
+            session.context,
+            &self.words.join(" "),
+            self.registry.as_deref(),
+            self.limit,
+        )?)
     }
 }
 
 impl Report for Found {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         if self.skills.is_empty() {
-            return terminal.say(&[(PLAIN, &"No skill matches")]);
+            return terminal.status(&[(PLAIN, &"No skill matches")]);
         }
-        let mut rows =
-            vec![["Skill", "Version", "Registry", "Description"].map(String::from).to_vec()];
-        let room = terminal.room(
-            self.skills.iter().map(|hit| hit.row.name.as_str().len()).max().unwrap_or(0) + 22,
-        );
-        for hit in &self.skills {
-            rows.push(vec![
+        let names = widest(self.skills.iter().map(|hit| hit.row.name.as_str()));
+        let room = terminal.room(names + 22);
+        let row = |hit: &Hit| {
+            [
                 hit.row.name.to_string(),
                 hit.row.version.to_string(),
                 hit.registry.clone(),
                 brief(&hit.row.description, room),
-            ]);
-        }
-        terminal.table(&rows);
+            ]
+        };
+        let rows: Vec<_> = self.skills.iter().map(row).collect();
+        terminal.table(["Skill", "Version", "Registry", "Description"], &rows);
     }
 }

@@ -4,8 +4,8 @@ use skillpkg::ops::setup::{SetupReport, SetupRequest, setup};
 use skillpkg::ops::{Permissions, Readiness};
 use skillpkg::{Error, Machine, Result, plural};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, DIM, GREEN, PLAIN, Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, GREEN, PLAIN, Terminal};
 
 /// Give skills their own Python and Node packages
 #[derive(clap::Args)]
@@ -27,12 +27,12 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let Self { names, force, dry_run, options } = self;
-        terminal.finish(
-            session,
-            &setup(session.context, &SetupRequest { names, force, dry_run, ..options.request() })?,
-        )
+        session.finish(&setup(
+            session.context,
+            &SetupRequest { names, force, dry_run, ..options.request() },
+        )?)
     }
 }
 
@@ -57,7 +57,7 @@ impl Options {
 }
 
 impl Report for SetupReport {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let done = |one: &&skillpkg::ops::setup::Environment| {
             one.built && (self.dry_run || one.state.readiness == Readiness::Ready)
         };
@@ -74,9 +74,9 @@ impl Report for SetupReport {
                 plural(count, "skill")
             ),
         };
-        terminal.say(&[(BOLD, &summary), (DIM, &format!(" in {}", terminal.elapsed()))]);
+        terminal.summary(&summary);
         for one in built {
-            terminal.say(&[
+            terminal.status(&[
                 (GREEN, &" + "),
                 (BOLD, &one.name),
                 (PLAIN, &format!(" ({})", one.state.kinds)),

@@ -4,8 +4,8 @@ use skillpkg::ops::update::{Update, UpdateReport, update};
 use skillpkg::{Error, Machine, Result};
 use skillpkg_index_format::Name;
 
-use crate::settings::Session;
-use crate::terminal::{Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::Terminal;
 
 /// Move skills to the newest versions allowed, keeping your edits
 #[derive(clap::Args)]
@@ -31,19 +31,16 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let Self { names, latest, diff, force, dry_run } = self;
-        terminal.finish(
-            session,
-            &update(session.context, &Update { names, latest, diff, force, dry_run })?,
-        )
+        session.finish(&update(session.context, &Update { names, latest, diff, force, dry_run })?)
     }
 }
 
 impl Report for UpdateReport {
-    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         super::diff::show(terminal, &self.differences);
-        self.install.text(terminal, machine);
+        self.install.print(terminal, machine);
     }
 
     fn problems(&self) -> &[Error] {

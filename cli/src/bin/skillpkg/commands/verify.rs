@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use skillpkg::ops::verify::{Verified, verify};
 use skillpkg::{Error, Machine, Result, plural};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, DIM, Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::Terminal;
 
 /// Check every installed file against the lockfile
 #[derive(clap::Args)]
@@ -13,18 +13,15 @@ use crate::terminal::{BOLD, DIM, Report, Terminal};
 pub(crate) struct Args {}
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal.finish(session, &verify(session.context)?)
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&verify(session.context)?)
     }
 }
 
 impl Report for Verified {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let sound = self.skills.iter().filter(|skill| skill.state == "ok").count();
-        terminal.say(&[
-            (BOLD, &format!("Verified {sound} of {}", plural(self.skills.len(), "folder"))),
-            (DIM, &format!(" in {}", terminal.elapsed())),
-        ]);
+        terminal.summary(&format!("Verified {sound} of {}", plural(self.skills.len(), "folder")));
     }
 
     fn problems(&self) -> &[Error] {

@@ -4,8 +4,8 @@ use serde::Serialize;
 use skillpkg::ops::list::{Listed, which};
 use skillpkg::{Machine, Result};
 
-use crate::settings::Session;
-use crate::terminal::{PLAIN, Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::{PLAIN, Terminal};
 
 /// Print the folder of the copy of a skill that wins
 #[derive(clap::Args)]
@@ -20,9 +20,8 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
-        terminal
-            .finish(session, &Winner(which(session.context, self.agent.as_deref(), &self.name)?))
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        session.finish(&Winner(which(session.context, self.agent.as_deref(), &self.name)?))
     }
 }
 
@@ -30,10 +29,10 @@ impl Args {
 struct Winner(Listed);
 
 impl Report for Winner {
-    fn text(&self, terminal: &mut Terminal, machine: &Machine) {
-        terminal.out(&[(PLAIN, &self.0.path.display())]);
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
+        terminal.stdout(&[(PLAIN, &self.0.path.display())]);
         super::list::details(&self.0, machine)
             .iter()
-            .for_each(|(style, line)| terminal.say(&[(*style, line)]));
+            .for_each(|(style, line)| terminal.status(&[(*style, line)]));
     }
 }

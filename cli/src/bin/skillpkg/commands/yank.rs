@@ -4,8 +4,8 @@ use skillpkg::ops::publish::{SetStatus, StatusReport, set_status};
 use skillpkg::{Machine, Result};
 use skillpkg_index_format::{Name, Status, Version};
 
-use crate::settings::Session;
-use crate::terminal::{BOLD, Report, Terminal};
+use crate::session::{Report, Session};
+use crate::terminal::{BOLD, Terminal};
 
 /// Stop a release from being picked anew; lockfiles that pin it still work
 #[derive(clap::Args)]
@@ -24,9 +24,9 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub(crate) fn run(self, session: &Session, terminal: &mut Terminal) -> Result<ExitCode> {
+    pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let status = if self.undo { Status::Active } else { Status::Yanked };
-        terminal.finish(session, &self.target.set(session, status, self.reason.as_deref())?)
+        session.finish(&self.target.set(session, status, self.reason.as_deref())?)
     }
 }
 
@@ -63,12 +63,13 @@ impl Target {
 }
 
 impl Report for StatusReport {
-    fn text(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let verb = match (self.changed, self.dry_run) {
             (false, _) => "was already",
             (true, true) => "would be",
             (true, false) => "is now",
         };
-        terminal.say(&[(BOLD, &format!("{} {} {verb} {}", self.name, self.version, self.status))]);
+        terminal
+            .status(&[(BOLD, &format!("{} {} {verb} {}", self.name, self.version, self.status))]);
     }
 }

@@ -1,0 +1,71 @@
+//! What can go wrong in the program itself, and the sentences for it.
+
+use std::io;
+use std::path::PathBuf;
+
+use skillpkg::{Code, Diagnostic, Machine, Message};
+
+/// Why there is no machine to run on.
+#[derive(Debug)]
+pub(crate) enum StartError {
+    NoCurrentFolder(io::Error),
+    NoSuchFolder(PathBuf),
+    NoHome,
+}
+
+impl StartError {
+    pub(crate) fn describe(&self) -> Message {
+        match self {
+            Self::NoCurrentFolder(error) => {
+                Message::new(Code::Io, format!("the current folder cannot be used: {error}"))
+            }
+            Self::NoSuchFolder(path) => {
+                Message::new(Code::NotFound, format!("there is no folder {}", path.display()))
+                    .hint("check the path after `-C`")
+                    .path(path)
+            }
+            Self::NoHome => Message::new(Code::Usage, "there is no home folder")
+                .hint("set HOME to an absolute path"),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum ProgramError {
+    BadTimeout,
+    NoProjectInHome,
+    Stdout(io::Error),
+    InfoNeedsName,
+    SkillNeedsSource,
+    Cancelled,
+    DidNotStart { program: PathBuf, cause: io::Error },
+}
+
+impl Diagnostic for ProgramError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::BadTimeout => {
+                Message::new(Code::Usage, "SKILLPKG_TIMEOUT is not a number of seconds")
+                    .hint("set it like 60")
+            }
+            Self::NoProjectInHome => Message::new(
+                Code::Notice,
+                "there is no project in the home folder, so this is your user scope",
+            ),
+            Self::Stdout(cause) => cause.describe(machine).prefix("stdout"),
+            Self::InfoNeedsName => Message::new(Code::Usage, "`info` takes a skill's name")
+                .hint("for a source, use `skillpkg install --list`"),
+            Self::SkillNeedsSource => {
+                Message::new(Code::Usage, "`--skill` chooses from a repository, folder or zip")
+                    .hint("name a registry's skills directly")
+            }
+            Self::Cancelled => Message::new(Code::Interrupted, "nothing was installed"),
+            Self::DidNotStart { program, cause } => {
+                let text = format!("{} did not start: {cause}", machine.show(program));
+                Message::new(Code::Io, text)
+                    .hint("a script needs a known extension or a `#!` line")
+                    .path(program)
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! How a command ends: its warnings and problems as text or JSON, and its exit code.
+
+use std::collections::BTreeSet;
+use std::process::ExitCode;
+
+use serde::Serialize;
+use skillpkg::{Code, Diagnostics, Level, Machine, Message, Severity, plural};
+
+use crate::terminal::{HINT, PLAIN, Terminal, severity};
+
+/// A run's diagnostics, in words.
+pub(crate) struct Outcome {
+    messages: Vec<Remark>,
+    problems: Vec<Message>,
+    /// All the problems as one.
+    error: Option<Message>,
+}
+
+/// A message that is no problem.
+#[derive(Serialize)]
+struct Remark {
+    level: Level,
+    #[serde(flatten)]
+    message: Message,
+}
+
+#[derive(Serialize)]
+struct Document<'a, R> {
+    schema: u8,
+    #[serde(flatten)]
+    report: R,
+    messages: &'a [Remark],
+    problems: &'a [Message],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<&'a Message>,
+}
+
+impl Outcome {
+    /// What was found twice is said once.
+    pub(crate) fn of(diagnostics: &Diagnostics, machine: &Machine) -> Self {
+        let mut seen = BTreeSet::new();
+        let mut messages = Vec::new();
+        for (level, diagnostic) in diagnostics.messages() {
+            let message = diagnostic.describe(machine);
+            if seen.insert((Some(*level), message.text.clone())) {
+                messages.push(Remark { level: *level, message });
+            }
+        }
+        let mut problems = Vec::new();
+        for problem in diagnostics.problems() {
+            let message = problem.describe(machine);
+            if seen.insert((None, message.text.clone())) {
+                problems.push(message);
+            }
+        }
+        let heading = format!("there are {}", plural(problems.len(), "problem"));
+        let error = Message::join(heading, problems.clone());
+        Self { messages, problems, error }
+    }
+
+    /// The outcome of a run that could not even start.
+    pub(crate) fn failed(error: Message) -> Self {
+        Self { messages: Vec::new(), problems: vec![error.clone()], error: Some(error) }
+    }
+
+    pub(crate) fn exit_code(&self) -> ExitCode {
+        let Some(error) = &self.error else { return ExitCode::SUCCESS };
+        ExitCode::from(match error.code {
+            Code::Usage => 2,
+            Code::Interrupted => 130,
+            code if code.is_integrity() => 3,
+            _ => 1,
+        })
+    }
+
+    /// The whole JSON document of a command.
+    pub(crate) fn to_json(&self, report: &impl Serialize) -> serde_json::Result<String> {
+        let mut problems = Vec::new();
+        for problem in &self.problems {
+            if problem.parts.is_empty() {
+                problems.push(problem.clone());
+            } else {
+                problems.extend(problem.parts.iter().cloned());
+            }
+        }
+        serde_json::to_string_pretty(&Document {
+            schema: 1,
+            report,
+            messages: &self.messages,
+            problems: &problems,
+            error: self.error.as_ref(),
+        })
+    }
+
+    /// Prints the outcome of a command that has no report.
+    pub(crate) fn print_failure(&self, terminal: &mut Terminal) -> ExitCode {
+        match self.to_json(&serde_json::Map::new()) {
+            Ok(json) if terminal.wants_json() => terminal.json(&json),
+            _ => self.print(terminal),
+        }
+        // If stdout fails too, the exit code is all that is left to tell by.
+        terminal.close().ok();
+        self.exit_code()
+    }
+
+    /// Prints the warnings, notes and hints, and then the problems.
+    pub(crate) fn print(&self, terminal: &mut Terminal) {
+        for level in [Level::Warning, Level::Note, Level::Hint] {
+            self.print_messages(terminal, level);
+        }
+        for problem in &self.problems {
+            terminal.stderr(&[severity(Severity::Error), (PLAIN, &problem.text)]);
+        }
+        for hint in self.error.iter().flat_map(|error| &error.hints) {
+            terminal.stderr(&[HINT, (PLAIN, hint)]);
+        }
+    }
+
+    fn print_messages(&self, terminal: &mut Terminal, level: Level) {
+        let label = match level {
+            Level::Warning => severity(Severity::Warning),
+            Level::Note => severity(Severity::Note),
+            Level::Hint => HINT,
+        };
+        let remarks = self.messages.iter().filter(|remark| remark.level == level);
+        let messages: Vec<&Message> = remarks.map(|remark| &remark.message).collect();
+        for (index, message) in messages.iter().enumerate() {
+            terminal.status(&[label, (PLAIN, &message.text)]);
+            // Messages in a row that have the same hints get them once, after the last.
+            let next = messages.get(index + 1);
+            if next.is_none_or(|next| next.hints != message.hints) {
+                for hint in &message.hints {
+                    terminal.status(&[HINT, (PLAIN, hint)]);
+                }
+            }
+        }
+    }
+}

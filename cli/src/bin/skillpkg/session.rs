@@ -1,0 +1,145 @@
+//! One run of one command: what it is given, and how its report is printed.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde::Serialize;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use skillpkg::{Client, Context, Diagnostics, Machine, Result, Scope};
+use skillpkg_registry::Settings;
+
+use crate::commands::Command;
+use crate::errors::ProgramError;
+use crate::outcome::Outcome;
+use crate::progress::Bars;
+use crate::settings::{self, Global};
+use crate::terminal::Terminal;
+
+/// An operation's result. Its JSON is its fields.
+pub(crate) trait Report: Serialize {
+    fn print(&self, terminal: &mut Terminal, machine: &Machine);
+
+    fn problems(&self) -> &[skillpkg::Error] {
+        &[]
+    }
+}
+
+/// What to do where the user has a choice.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Questions {
+    Ask,
+    /// `--yes`: take all that is offered.
+    AssumeYes,
+    /// Nobody is there to answer.
+    Never,
+}
+
+pub(crate) struct Session<'a> {
+    pub context: Context<'a>,
+    pub diagnostics: &'a mut Diagnostics,
+    pub questions: Questions,
+    terminal: &'a mut Terminal,
+}
+
+impl Session<'_> {
+    /// A path that the user typed.
+    pub(crate) fn path(&self, typed: &str) -> PathBuf {
+        self.context.machine.expand(typed, &self.context.machine.cwd)
+    }
+
+    /// Prints a report with the run's diagnostics, and returns the exit code.
+    pub(crate) fn finish(&mut self, report: &impl Report) -> Result<ExitCode> {
+        self.diagnostics.append(self.context.client.take_notes());
+        for problem in report.problems() {
+            self.diagnostics.problem(problem.clone());
+        }
+        let outcome = Outcome::of(self.diagnostics, self.context.machine);
+        if self.terminal.wants_json() {
+            self.terminal.json(&outcome.to_json(report)?);
+        } else {
+            report.print(self.terminal, self.context.machine);
+            outcome.print(self.terminal);
+        }
+        *self.diagnostics = Diagnostics::default();
+        self.terminal.close().map_err(ProgramError::Stdout)?;
+        Ok(outcome.exit_code())
+    }
+
+    /// Prints the warnings so far, for a command that hands stdout over to another program.
+    pub(crate) fn print_diagnostics(&mut self) {
+        self.diagnostics.append(self.context.client.take_notes());
+        let diagnostics = std::mem::take(self.diagnostics);
+        Outcome::of(&diagnostics, self.context.machine).print(self.terminal);
+    }
+}
+
+pub(crate) fn run(command: Command, global: &Global) -> ExitCode {
+    let mut terminal = Terminal::new(global.json, global.quiet);
+    let machine = match settings::machine(global) {
+        Ok(machine) => machine,
+        Err(error) => return Outcome::failed(error.describe()).print_failure(&mut terminal),
+    };
+    let mut diagnostics = Diagnostics::default();
+    match run_on(&machine, command, global, &mut terminal, &mut diagnostics) {
+        Ok(code) => code,
+        Err(error) => {
+            diagnostics.problem(error);
+            Outcome::of(&diagnostics, &machine).print_failure(&mut terminal)
+        }
+    }
+}
+
+fn run_on(
+    machine: &Machine,
+    command: Command,
+    global: &Global,
+    terminal: &mut Terminal,
+    diagnostics: &mut Diagnostics,
+) -> Result<ExitCode> {
+    let interactive =
+        std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !global.json;
+    let settings = settings::settings(global, machine, interactive)?;
+    if command.writes() {
+        catch_interrupts(&settings)?;
+    }
+    let client = Client::new(settings, Box::new(Bars::new(global.quiet, global.verbose)));
+
+    let project = Scope::project(machine, command.creates_manifest());
+    let scope = match &project {
+        Some(project) if !global.global => project.clone(),
+        _ => Scope::user(machine),
+    };
+    if project.is_none() && !global.global {
+        diagnostics.note(ProgramError::NoProjectInHome);
+    }
+    let roots: Vec<PathBuf> =
+        global.roots.iter().map(|root| machine.expand(root, &machine.cwd)).collect();
+    let context = Context {
+        machine,
+        client: &client,
+        scope: &scope,
+        project: project.as_ref().map(|project| project.folder.as_path()),
+        roots: &roots,
+    };
+    let questions = if global.yes {
+        Questions::AssumeYes
+    } else if interactive {
+        Questions::Ask
+    } else {
+        Questions::Never
+    };
+    let result = command.run(&mut Session { context, diagnostics, questions, terminal });
+    diagnostics.append(client.take_notes());
+    result
+}
+
+/// The first signal asks the run to finish its step and clean up. A second ends it at once.
+fn catch_interrupts(settings: &Settings) -> std::io::Result<()> {
+    for signal in [SIGINT, SIGTERM] {
+        let flag = &settings.interrupted;
+        signal_hook::flag::register_conditional_shutdown(signal, 130, flag.clone())?;
+        signal_hook::flag::register(signal, flag.clone())?;
+    }
+    Ok(())
+}

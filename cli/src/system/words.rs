@@ -1,0 +1,54 @@
+//! Pieces of sentences.
+
+use std::fmt::Display;
+
+pub use skillpkg_registry::plural;
+
+const MAX_LISTED: usize = 8;
+const MAX_SUGGESTED: usize = 3;
+
+/// The first few of `items`, and how many more there are.
+pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() <= MAX_LISTED {
+        return items.join(", ");
+    }
+    let (first, rest) = items.split_at(MAX_LISTED);
+    format!("{} and {} more", first.join(", "), rest.len())
+}
+
+/// Like [`some_of`], with each name in backticks.
+pub(crate) fn some_names<T: Display>(names: impl IntoIterator<Item = T>) -> String {
+    some_of(names.into_iter().map(|name| format!("`{name}`")))
+}
+
+/// `word` as one argument of a command that the user may paste into a shell.
+pub(crate) fn shell_word(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "./-_".contains(c);
+    if word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+/// Those of `known` that the user may have meant by `typed`, the closest first.
+pub(crate) fn similar<S: AsRef<str>>(
+    typed: &str,
+    known: impl IntoIterator<Item = S>,
+) -> Vec<String> {
+    let typed = typed.to_lowercase();
+    let allowed_slips = (typed.len() / 4).clamp(1, 3);
+    let mut close = Vec::new();
+    for name in known {
+        let name = name.as_ref();
+        let slips = strsim::osa_distance(&typed, name);
+        if slips <= allowed_slips {
+            close.push((slips, name.to_owned()));
+        } else if typed.len() > 2 && name.contains(&typed) {
+            close.push((allowed_slips + 1, name.to_owned()));
+        }
+    }
+    close.sort();
+    close.dedup();
+    close.into_iter().take(MAX_SUGGESTED).map(|(_, name)| name).collect()
+}
