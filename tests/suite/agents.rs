@@ -142,7 +142,7 @@ fn agent_codes_python_skills_publish_install_and_list_and_their_clashes_are_foun
     user.run("install rival").ok();
     user.run("doctor")
         .exits(1)
-        .prints("tool `greet` is defined by hello_world, rival")
+        .prints("tool `greet` is defined by `hello_world`, `rival`")
         .prints("command `/hi`");
 }
 

@@ -2,13 +2,16 @@
 
 use std::fmt;
 
-use skillpkg_index_format::frontmatter::Quirk;
+use skillpkg_index_format::frontmatter::{Frontmatter, Quirk};
 
 use super::Agent;
+use super::behavior::EntryFile;
 use crate::skill::Skill;
 
+const MAX_DESCRIPTION: usize = 1024;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Trap {
+pub(crate) enum Incompatibility {
     ByteOrderMark,
     InvalidYaml,
     NoDescription,
@@ -30,6 +33,15 @@ pub(crate) enum Effect {
     Crashes,
 }
 
+/// An incompatibility that one skill has, with what one agent makes of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Violation {
+    pub incompatibility: Incompatibility,
+    pub effect: Effect,
+    /// The line of the entry file.
+    pub line: usize,
+}
+
 impl fmt::Display for Effect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
@@ -40,97 +52,102 @@ impl fmt::Display for Effect {
     }
 }
 
-/// A trap that a skill has sprung, and the line of its entry file.
-pub(crate) struct Sprung {
-    pub trap: Trap,
-    pub effect: Effect,
-    pub line: usize,
+impl fmt::Display for Incompatibility {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::ByteOrderMark => "the file starts with a byte order mark",
+            Self::InvalidYaml => "the frontmatter is not valid YAML",
+            Self::NoDescription => "there is no description",
+            Self::NoName => "there is no name",
+            Self::LongDescription => "the description is over 1,024 characters",
+            Self::FlushList => "a list is not indented under its key",
+            Self::FoldedDescription => "the description is not on one line",
+            Self::NestedName => "`name:` or `version:` is nested",
+            Self::EntryName => "the entry file is not named as it expects",
+            Self::NotText => "the entry file cannot be read as text",
+            Self::NoPython => "there is no skill.py",
+        })
+    }
 }
 
-impl Trap {
-    /// What is wrong, and the cure.
-    pub(crate) fn words(self) -> (&'static str, &'static str) {
+impl Incompatibility {
+    pub(crate) fn hint(self) -> &'static str {
         match self {
-            Self::ByteOrderMark => {
-                ("the file starts with a byte order mark", "save it as UTF-8 without one")
-            }
-            Self::InvalidYaml => ("the frontmatter is not valid YAML", "put the value in quotes"),
-            Self::NoDescription => {
-                ("there is no description", "add `description:` to the frontmatter")
-            }
-            Self::NoName => ("there is no name", "add `name:` to the frontmatter"),
-            Self::LongDescription => ("the description is over 1,024 characters", "shorten it"),
-            Self::FlushList => ("a list is not indented under its key", "indent its items"),
-            Self::FoldedDescription => {
-                ("the description is not on one line", "write it on one line")
-            }
-            Self::NestedName => {
-                ("`name:` or `version:` is nested", "write that mapping inline, in { }")
-            }
-            Self::EntryName => (
-                "the entry file is not named as it expects",
-                "name it SKILL.md, or skill.md beside a skill.py for Agent Code",
-            ),
-            Self::NoPython => {
-                ("there is no skill.py", "give it one, or install it for another agent")
-            }
-            Self::NotText => ("the entry file cannot be read as text", "save it as UTF-8"),
+            Self::ByteOrderMark => "save it as UTF-8 without one",
+            Self::InvalidYaml => "put the value in quotes",
+            Self::NoDescription => "add `description:` to the frontmatter",
+            Self::NoName => "add `name:` to the frontmatter",
+            Self::LongDescription => "shorten it",
+            Self::FlushList => "indent its items",
+            Self::FoldedDescription => "write it on one line",
+            Self::NestedName => "write that mapping inline, in { }",
+            Self::EntryName => "name it SKILL.md, or skill.md beside a skill.py for Agent Code",
+            Self::NotText => "save it as UTF-8",
+            Self::NoPython => "give it one, or install it for another agent",
         }
     }
 
-    fn line(self, skill: &Skill) -> Option<usize> {
-        let head = &skill.head;
-        let find = |test: &dyn Fn(&str) -> bool| head.yaml.lines().position(test);
-        let description = find(&|line| line.starts_with("description:"));
-        let text = head.description.as_deref().unwrap_or_default();
-        let in_yaml = match self {
-            Self::ByteOrderMark => return head.quirks.contains(&Quirk::ByteOrderMark).then_some(1),
-            Self::NoDescription => return text.trim().is_empty().then_some(1),
-            Self::NoName => return head.name.is_none().then_some(1),
-            Self::EntryName | Self::NotText | Self::NoPython => return None,
-            Self::InvalidYaml => {
-                return head.quirks.iter().find_map(|quirk| match quirk {
-                    Quirk::Repaired { line } | Quirk::Skipped { line } => Some(*line),
-                    _ => None,
-                });
+    /// The line of the entry file at which a frontmatter has it, if it does.
+    fn find(self, head: &Frontmatter) -> Option<usize> {
+        let description = head.description.as_deref().unwrap_or_default();
+        let is_description = |line: &str| line.starts_with("description:");
+        match self {
+            Self::ByteOrderMark if head.quirks.contains(&Quirk::ByteOrderMark) => Some(1),
+            Self::NoDescription if description.trim().is_empty() => Some(1),
+            Self::NoName if head.name.is_none() => Some(1),
+            Self::InvalidYaml => head.quirks.iter().find_map(|quirk| match quirk {
+                Quirk::Repaired { line } | Quirk::Skipped { line } => Some(*line),
+                _ => None,
+            }),
+            Self::LongDescription if description.chars().count() > MAX_DESCRIPTION => {
+                find_line(head, is_description)
             }
-            Self::LongDescription => description.filter(|_| text.chars().count() > 1024),
-            Self::FlushList => find(&|line| line.starts_with("- ")),
-            Self::FoldedDescription => description.filter(|index| {
-                head.yaml
-                    .lines()
-                    .nth(index + 1)
-                    .is_some_and(|next| next.starts_with(' ') && !next.trim().is_empty())
+            Self::FlushList => find_line(head, |line| line.starts_with("- ")),
+            Self::FoldedDescription => {
+                let line = find_line(head, is_description)?;
+                let next = head.yaml.lines().nth(line - head.yaml_line + 1)?;
+                (next.starts_with(' ') && !next.trim().is_empty()).then_some(line)
+            }
+            Self::NestedName => find_line(head, |line| {
+                let key = line.trim();
+                line.starts_with(' ') && (key.starts_with("name:") || key.starts_with("version:"))
             }),
-            Self::NestedName => find(&|line| {
-                line.starts_with(' ')
-                    && ["name:", "version:"].iter().any(|key| line.trim().starts_with(key))
-            }),
-        };
-        in_yaml.map(|index| head.yaml_line + index)
+            _ => None,
+        }
     }
+}
+
+fn find_line(head: &Frontmatter, test: impl Fn(&str) -> bool) -> Option<usize> {
+    Some(head.yaml_line + head.yaml.lines().position(test)?)
 }
 
 impl Agent {
-    /// The traps that a skill springs in this agent. `files` are the names at the skill's top.
-    pub(crate) fn sprung(&self, skill: &Skill, files: &[String]) -> Vec<Sprung> {
+    /// What this agent would make of a skill's faults. `files` are the names at the skill's top.
+    pub(crate) fn violations(&self, skill: &Skill, files: &[String]) -> Vec<Violation> {
         let has = |name: &str| files.iter().any(|file| file == name);
-        let whole = |trap, effect| vec![Sprung { trap, effect, line: 1 }];
-        match self.id.as_str() {
-            "agent-code" if !has("skill.py") => return whole(Trap::NoPython, Effect::Drops),
+        let whole = |incompatibility, effect| vec![Violation { incompatibility, effect, line: 1 }];
+        let only_folders_are_known = self.incompatibilities.is_empty() && self.roots.is_empty();
+        match self.behavior.entry_file() {
+            EntryFile::Python if !has("skill.py") => {
+                whole(Incompatibility::NoPython, Effect::Drops)
+            }
             // It reads a skill's details only from that spelling, and can do without.
-            "agent-code" if !has("skill.md") => return Vec::new(),
-            "agent-code" => {}
-            // Of the others, nothing is known but their folders.
-            _ if self.traps.is_empty() && self.roots.is_empty() => return Vec::new(),
-            "agent-smith" if !has("SKILL.md") => return whole(Trap::EntryName, Effect::Crashes),
-            _ if !has("SKILL.md") => return whole(Trap::EntryName, Effect::Drops),
-            _ if skill.broken.is_some() => return whole(Trap::NotText, Effect::Misreads),
-            _ => {}
+            EntryFile::Python if !has("skill.md") => Vec::new(),
+            EntryFile::Markdown(_) if only_folders_are_known => Vec::new(),
+            EntryFile::Markdown(effect) if !has("SKILL.md") => {
+                whole(Incompatibility::EntryName, effect)
+            }
+            EntryFile::Markdown(_) if skill.broken.is_some() => {
+                whole(Incompatibility::NotText, Effect::Misreads)
+            }
+            _ => self.frontmatter_violations(&skill.head),
         }
-        let spring = |&(trap, effect): &(Trap, Effect)| {
-            Some(Sprung { trap, effect, line: trap.line(skill)? })
+    }
+
+    fn frontmatter_violations(&self, head: &Frontmatter) -> Vec<Violation> {
+        let find = |&(incompatibility, effect): &(Incompatibility, Effect)| {
+            Some(Violation { incompatibility, effect, line: incompatibility.find(head)? })
         };
-        self.traps.iter().filter_map(spring).collect()
+        self.incompatibilities.iter().filter_map(find).collect()
     }
 }

@@ -1,18 +1,35 @@
-//! The programs that load skills: where each looks, and what it does with two of a name.
+//! The programs that load skills: where each looks, and what it does with what it finds.
+//!
+//! No agent's id appears outside this folder. Most agents are only an entry in [`table`]. One that
+//! needs code has a file here with its [`Behavior`].
 
-pub(crate) mod agent_smith;
-pub(crate) mod incompatibility;
+pub(crate) mod agent_code;
+mod agent_smith;
+mod behavior;
+mod errors;
+mod folders;
+mod incompatibility;
+mod lemonclaw;
 mod plyngent;
 mod table;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::project::roots::Layout;
-use crate::system::legacy::suggest;
-use crate::{Code, Context, Error, Machine, Result, ScopeKind};
+pub(crate) use behavior::{Behavior, Loaded, PythonUse};
+pub(crate) use errors::{AgentError, AgentWarning};
+pub(crate) use folders::Locations;
+pub(crate) use incompatibility::{Effect, Incompatibility, Violation};
+pub(crate) use lemonclaw::{AgentEnvironments, AgentVenv};
+
+use self::folders::{has_everyday_name, scope_of};
+use crate::skill::SkillFolder;
+use crate::system::paths::{file_name, real};
+use crate::system::words::similar;
+use crate::system::{Diagnostics, ScopeKind};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -33,7 +50,9 @@ pub struct Agent {
     #[serde(skip)]
     marks: Vec<String>,
     #[serde(skip)]
-    pub(crate) traps: &'static [(incompatibility::Trap, incompatibility::Effect)],
+    incompatibilities: &'static [(Incompatibility, Effect)],
+    #[serde(skip)]
+    pub(crate) behavior: &'static dyn Behavior,
     /// Whether the interop tests compare this entry with the real program.
     #[serde(skip_deserializing)]
     pub checked: bool,
@@ -51,10 +70,21 @@ impl Default for Agent {
             duplicates: Rule::Unknown,
             reload: None,
             marks: Vec::new(),
-            traps: &[],
+            incompatibilities: &[],
+            behavior: &behavior::Usual,
             checked: false,
         }
     }
+}
+
+/// How a root names its skills' folders.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Layout {
+    /// `<name>-<version>`
+    Versioned,
+    /// `<name>`
+    Plain,
 }
 
 /// What makes two skills the same one.
@@ -97,130 +127,169 @@ impl fmt::Display for Rule {
     }
 }
 
-pub(crate) struct Agents(pub Vec<Agent>);
-
-impl Agents {
-    /// The table, with the user's own entries added or standing in for ours.
-    pub(crate) fn new(own: &[Agent]) -> Self {
-        let mut agents = table::agents();
-        agents.retain(|agent| !own.iter().any(|own| own.id == agent.id));
-        agents.extend(own.iter().cloned());
-        Self(agents)
-    }
-
-    pub(crate) fn get(&self, id: &str) -> Result<&Agent> {
-        self.0.iter().find(|agent| agent.id == id).ok_or_else(|| {
-            let error = Error::new(Code::Usage, format!("no agent is named `{id}`"));
-            suggest(error, id, self.0.iter().map(|agent| &agent.id)).hint(
-                "`skillpkg agents` lists them; add your own with [[agent]] in the user manifest",
-            )
-        })
-    }
-
-    /// The agents whose folders are in the project, or in the home folder.
-    pub(crate) fn detect(&self, context: &Context, scope: ScopeKind) -> Vec<&Agent> {
-        let mut found: Vec<&Agent> =
-            self.0.iter().filter(|agent| agent.is_in(context, scope)).collect();
-        if found.iter().any(|agent| agent.stands_for_shared()) {
-            found.retain(|agent| agent.id != "shared");
-        }
-        found
-    }
-}
-
-pub(crate) fn scope_of(folder: &str) -> ScopeKind {
-    match folder.starts_with(['~', '$', '<']) || Path::new(folder).is_absolute() {
-        true => ScopeKind::User,
-        false => ScopeKind::Project,
-    }
-}
-
 impl Agent {
-    /// Whether it accounts for the shared folders, so that `shared` need not stand in for it.
-    pub(crate) fn stands_for_shared(&self) -> bool {
-        self.project.as_deref() == Some(".agents/skills") && !self.roots.is_empty()
+    /// Whether this is no program, but the entry for whichever agents read the shared folders.
+    pub(crate) fn is_placeholder(&self) -> bool {
+        self.id == table::PLACEHOLDER
     }
 
-    fn is_in(&self, context: &Context, scope: ScopeKind) -> bool {
-        // A folder with an everyday name, such as `skills` or `data`, proves nothing.
-        let own = [&self.project, &self.user]
-            .into_iter()
-            .flatten()
-            .filter_map(|root| root.rsplit_once('/'));
-        let own = own.map(|(parent, _)| parent).filter(|parent| {
-            !parent.ends_with("agents")
-                && (parent.starts_with('.') || scope_of(parent) == ScopeKind::User)
-        });
-        let marks: Vec<&str> = match self.marks.is_empty() {
-            true => own.collect(),
-            false => self.marks.iter().map(String::as_str).collect(),
-        };
-        let mut marks = marks.into_iter().filter(|mark| scope_of(mark) == scope);
-        marks.any(|mark| locate(context, mark).is_some_and(|path| path.exists()))
+    /// Whether it is known to read the shared folders, so that the placeholder is not needed.
+    fn covers_shared_folders(&self) -> bool {
+        self.project.as_deref() == Some(table::SHARED) && !self.roots.is_empty()
+    }
+
+    fn install_folders(&self) -> impl Iterator<Item = &String> {
+        self.project.iter().chain(&self.user)
+    }
+
+    /// Every folder of its entry.
+    fn folders(&self) -> impl Iterator<Item = &String> {
+        self.install_folders().chain(&self.roots)
+    }
+
+    fn marks(&self) -> Vec<&str> {
+        if !self.marks.is_empty() {
+            return self.marks.iter().map(String::as_str).collect();
+        }
+        let parents = self.install_folders().filter_map(|root| Some(root.rsplit_once('/')?.0));
+        // Neither a shared folder nor one such as `data` proves that this agent is in use.
+        parents.filter(|parent| !parent.ends_with("agents") && !has_everyday_name(parent)).collect()
+    }
+
+    fn is_in_use(&self, locations: Locations, scope: ScopeKind) -> bool {
+        let mut marks = self.marks().into_iter().filter(|mark| scope_of(mark) == scope);
+        marks.any(|mark| locations.locate(mark).is_some_and(|path| path.exists()))
     }
 
     /// Where the skills of `scope` are installed for it.
-    pub(crate) fn install_root(&self, context: &Context, scope: ScopeKind) -> Option<PathBuf> {
-        locate(context, if scope == ScopeKind::User { &self.user } else { &self.project }.as_ref()?)
+    pub(crate) fn install_root(&self, locations: Locations, scope: ScopeKind) -> Option<PathBuf> {
+        let folder = match scope {
+            ScopeKind::Project => &self.project,
+            ScopeKind::User => &self.user,
+        };
+        locations.locate(folder.as_ref()?)
     }
 
-    /// The roots that it reads, highest priority first, and a note if its settings are unreadable.
-    pub(crate) fn reads(&self, context: &Context) -> (Vec<PathBuf>, Option<String>) {
-        let own =
-            [&self.project, &self.user].into_iter().flatten().filter(|_| self.roots.is_empty());
-        let listed = self.roots.iter().chain(own).filter_map(|root| locate(context, root));
-        let configured = match self.id.as_str() {
-            "plyngent" => plyngent::roots(context),
-            "agent-smith" => agent_smith::features(context.machine)
-                .map(|paths| paths.iter().map(|path| path.join("skills")).collect()),
-            _ => return (listed.collect(), None),
-        };
-        match configured {
-            Ok(roots) => (roots, None),
-            Err(error) => {
-                (listed.collect(), Some(format!("{error}; {}'s usual roots are assumed", self.id)))
+    /// The roots that it reads, highest priority first.
+    pub(crate) fn reads(
+        &self,
+        locations: Locations,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<PathBuf> {
+        match self.behavior.configured_roots(locations) {
+            Ok(Some(roots)) => return roots,
+            Ok(None) => {}
+            Err(cause) => {
+                diagnostics
+                    .note(AgentWarning::UnreadableSettings { agent: self.id.clone(), cause });
             }
         }
-    }
-}
-
-/// The path that a folder of the table stands for. One in a project is nowhere if there is none.
-pub(crate) fn locate(context: &Context, folder: &str) -> Option<PathBuf> {
-    let machine = context.machine;
-    let variable = |name: &str, default: &str| {
-        machine.expand(machine.var(name).unwrap_or(default), &machine.cwd)
-    };
-    let (base, rest) =
-        if let Some((inner, rest)) = folder.strip_prefix("${").and_then(|f| f.split_once('}')) {
-            let (name, default) = inner.split_once(":-").unwrap_or((inner, ""));
-            machine.var(name).or((!default.is_empty()).then_some(default))?;
-            (variable(name, default), rest)
-        } else if let Some(rest) = folder.strip_prefix("$XDG_CONFIG_HOME") {
-            (variable("XDG_CONFIG_HOME", "~/.config"), rest)
-        } else if let Some(rest) = folder.strip_prefix('$') {
-            let (name, rest) = rest.split_once('/').unwrap_or((rest, ""));
-            (variable(name, machine.var(name)?), rest)
-        } else if let Some((id, rest)) = folder.strip_prefix('<').and_then(|f| f.split_once('>')) {
-            (own_folder(machine, id), rest)
-        } else if scope_of(folder) == ScopeKind::User {
-            (machine.expand(folder, &machine.home), "")
+        let locate = |folder: &String| locations.locate(folder);
+        if self.roots.is_empty() {
+            self.install_folders().filter_map(locate).collect()
         } else {
-            (context.project?.to_owned(), folder)
-        };
-    Some(skillpkg_registry::disk::normalize(&base.join(rest.trim_start_matches('/'))))
+            self.roots.iter().filter_map(locate).collect()
+        }
+    }
+
+    /// The name under which it knows a skill.
+    pub(crate) fn name_of(&self, folder: SkillFolder) -> String {
+        if self.identity == Identity::Folder || !self.behavior.accepts_name(self, folder) {
+            return file_name(folder.path);
+        }
+        folder.skill.head.name.as_deref().unwrap_or(folder.name).to_owned()
+    }
 }
 
-fn own_folder(machine: &Machine, id: &str) -> PathBuf {
-    let under = |name: &str, default: &str| {
-        machine.expand(machine.var(name).unwrap_or(default), &machine.home)
-    };
-    match (id, std::env::consts::OS) {
-        ("plyngent", "windows") => under("LOCALAPPDATA", "~").join("plyngent/plyngent"),
-        ("agent-code", "windows") => under("LOCALAPPDATA", "~").join("AgentCode"),
-        ("agent-smith", "windows") => under("APPDATA", "~").join(id),
-        ("agent-code", _) => under("XDG_DATA_HOME", "~/.local/share").join(id),
-        (_, "macos") => machine.home.join("Library/Application Support").join(id),
-        ("plyngent", _) => under("XDG_CONFIG_HOME", "~/.config").join(id),
-        _ => machine.home.join(".config").join(id),
+/// The table, with the user's own entries.
+pub(crate) struct Agents(Vec<Agent>);
+
+impl Agents {
+    /// An entry of `own` replaces ours of the same id. It is still the same program, so it keeps
+    /// that one's behavior.
+    pub(crate) fn new(own: &[Agent]) -> Self {
+        let mut agents = table::agents();
+        for entry in own {
+            let mut entry = entry.clone();
+            if let Some(index) = agents.iter().position(|agent| agent.id == entry.id) {
+                entry.behavior = agents.remove(index).behavior;
+            }
+            agents.push(entry);
+        }
+        Self(agents)
     }
+
+    pub(crate) fn all(&self) -> &[Agent] {
+        &self.0
+    }
+
+    pub(crate) fn get(&self, id: &str) -> Result<&Agent, AgentError> {
+        self.0.iter().find(|agent| agent.id == id).ok_or_else(|| AgentError::Unknown {
+            id: id.to_owned(),
+            similar: similar(id, self.0.iter().map(|agent| &agent.id)),
+        })
+    }
+
+    pub(crate) fn get_all(&self, ids: &[String]) -> Result<Vec<&Agent>, AgentError> {
+        ids.iter().map(|id| self.get(id)).collect()
+    }
+
+    /// The entry whose roots are the shared folders, such as `.agents/skills`.
+    pub(crate) fn placeholder(&self) -> Result<&Agent, AgentError> {
+        self.get(table::PLACEHOLDER)
+    }
+
+    /// The agents whose folders are in the project, or in the home folder.
+    pub(crate) fn detect(&self, locations: Locations, scope: ScopeKind) -> Vec<&Agent> {
+        tidy(self.0.iter().filter(|agent| agent.is_in_use(locations, scope)).collect())
+    }
+
+    /// Whether some agent that reads `root` needs the plain layout. A folder with an everyday name,
+    /// such as `skills`, counts as an agent's only if `is_named` says that the user asked for it.
+    pub(crate) fn need_plain_layout(
+        &self,
+        locations: Locations,
+        root: &Path,
+        is_named: impl Fn(&Agent) -> bool,
+    ) -> bool {
+        let root = real(root);
+        let is_root = |path: PathBuf| {
+            // Resolving links is slow, and of no use where there is nothing of that name.
+            let might_be = path.file_name() == root.file_name() || path.exists();
+            path == root || (might_be && real(&path) == root)
+        };
+        self.0.iter().filter(|agent| agent.layout == Layout::Plain).any(|agent| {
+            let folders =
+                agent.folders().filter(|folder| is_named(agent) || !has_everyday_name(folder));
+            folders.filter_map(|folder| locations.locate(folder)).any(is_root)
+        })
+    }
+
+    /// The roots of `scope` that exist and can only be some agent's, in the order of the table.
+    pub(crate) fn existing_roots(&self, locations: Locations, scope: ScopeKind) -> Vec<PathBuf> {
+        let mut seen = BTreeSet::new();
+        (self.0.iter().flat_map(Agent::folders))
+            .filter(|folder| !has_everyday_name(folder) && scope_of(folder) == scope)
+            .filter(|folder| seen.insert(*folder))
+            .filter_map(|folder| locations.locate(folder))
+            .filter(|path| path.exists())
+            .collect()
+    }
+
+    /// The hidden folders of a project that skillpkg installs to for some agent.
+    pub(crate) fn hidden_project_roots(&self, project: &Path) -> Vec<PathBuf> {
+        let roots = self.0.iter().filter_map(|agent| agent.project.as_ref());
+        let hidden: BTreeSet<&String> = roots.filter(|root| root.starts_with('.')).collect();
+        hidden.into_iter().map(|root| project.join(root)).collect()
+    }
+}
+
+/// `agents` without repeats, and without the placeholder if a real agent makes it needless.
+pub(crate) fn tidy(mut agents: Vec<&Agent>) -> Vec<&Agent> {
+    let mut seen = BTreeSet::new();
+    agents.retain(|agent| seen.insert(&agent.id));
+    if agents.iter().any(|agent| agent.covers_shared_folders()) {
+        agents.retain(|agent| !agent.is_placeholder());
+    }
+    agents
 }

@@ -1,11 +1,15 @@
-//! Plyngent's roots, which its `plyngent.toml` decides.
+//! Plyngent, whose `plyngent.toml` decides its roots.
 
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use skillpkg_index_format::Name;
 
+use super::folders::own_folder;
+use super::{Agent, Behavior, Locations};
+use crate::skill::SkillFolder;
 use crate::system::text::TextFile;
-use crate::{Code, Context, Result};
+use crate::system::{Code, Result};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -13,37 +17,58 @@ struct Config {
     skills: Skills,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(default)]
 struct Skills {
-    enabled: Option<bool>,
+    enabled: bool,
     paths: Vec<String>,
-    discover: Option<Vec<String>>,
-    include_project_roots: Option<bool>,
+    discover: Vec<String>,
+    include_project_roots: bool,
 }
 
-pub(super) fn roots(context: &Context) -> Result<Vec<PathBuf>> {
-    let machine = context.machine;
-    let folder = super::own_folder(machine, "plyngent");
-    let file = TextFile::read(&folder.join("plyngent.toml"), Code::Io)?;
-    let Config { skills } = file.toml()?;
-    if skills.enabled == Some(false) {
-        return Ok(Vec::new());
-    }
-    let base = context.project.unwrap_or(&machine.cwd);
-    let mut roots: Vec<PathBuf> =
-        skills.paths.iter().map(|path| machine.expand(path, base)).collect();
-    let discover = skills.discover.unwrap_or_else(|| vec!["plyngent".into(), "claude".into()]);
-    let project = context.project.filter(|_| skills.include_project_roots != Some(false));
-    for kind in &discover {
-        match kind.as_str() {
-            "plyngent" => roots.push(folder.join("skills")),
-            "claude" => {
-                roots.push(machine.home.join(".claude/skills"));
-                roots.extend(project.map(|project| project.join(".claude/skills")));
-            }
-            _ => {}
+impl Default for Skills {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            paths: Vec::new(),
+            discover: vec!["plyngent".to_owned(), "claude".to_owned()],
+            include_project_roots: true,
         }
     }
-    Ok(roots)
+}
+
+pub(super) struct Plyngent;
+
+impl Behavior for Plyngent {
+    fn configured_roots(&self, locations: Locations) -> Result<Option<Vec<PathBuf>>> {
+        let Locations { machine, project } = locations;
+        let folder = own_folder(machine, "plyngent");
+        let Config { skills } = TextFile::read(&folder.join("plyngent.toml"), Code::Io)?.toml()?;
+        if !skills.enabled {
+            return Ok(Some(Vec::new()));
+        }
+        let base = project.unwrap_or(&machine.cwd);
+        let mut roots: Vec<PathBuf> =
+            skills.paths.iter().map(|path| machine.expand(path, base)).collect();
+        for kind in &skills.discover {
+            if kind == "plyngent" {
+                roots.push(folder.join("skills"));
+            } else if kind == "claude" {
+                roots.push(machine.home.join(".claude/skills"));
+                if let Some(project) = project
+                    && skills.include_project_roots
+                {
+                    roots.push(project.join(".claude/skills"));
+                }
+            }
+        }
+        Ok(Some(roots))
+    }
+
+    /// It must be able to read the frontmatter, and allows no `_` in a name.
+    fn accepts_name(&self, agent: &Agent, folder: SkillFolder) -> bool {
+        let is_allowed = |name: &String| name.parse::<Name>().is_ok() && !name.contains('_');
+        folder.skill.head.name.as_ref().is_some_and(is_allowed)
+            && agent.violations(folder.skill, folder.files).is_empty()
+    }
 }

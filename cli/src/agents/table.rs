@@ -1,13 +1,18 @@
 //! Every agent that skillpkg knows. Adding one is one entry here.
 //!
-//! A folder is relative to the project unless it starts with `~`, a variable (`${NAME:-default}`)
-//! or `<id>`, which is that agent's own folder on this system.
+//! [`super::folders`] says how a folder is written.
 
-use super::incompatibility::{Effect::*, Trap::*};
-use super::{Agent, Identity, Rule};
-use crate::project::roots::Layout;
+use super::agent_code::AgentCode;
+use super::agent_smith::AgentSmith;
+use super::behavior::Recursive;
+use super::lemonclaw::LemonClaw;
+use super::plyngent::Plyngent;
+use super::{Agent, Effect::*, Identity, Incompatibility::*, Layout, Rule};
 
-const SHARED: &str = ".agents/skills";
+/// Stands for whichever agents read the shared folders, when nothing says which.
+pub(super) const PLACEHOLDER: &str = "shared";
+
+pub(super) const SHARED: &str = ".agents/skills";
 const SHARED_USER: &str = "~/.agents/skills";
 const CLAUDE: &str = ".claude/skills";
 const CLAUDE_USER: &str = "${CLAUDE_CONFIG_DIR:-~/.claude}/skills";
@@ -29,7 +34,8 @@ pub(super) fn agents() -> Vec<Agent> {
             layout: Layout::Versioned,
             duplicates: Rule::Highest,
             reload: Some("type `/skills reload`".to_owned()),
-            traps: &[(ByteOrderMark, Misreads), (InvalidYaml, Misreads)],
+            incompatibilities: &[(ByteOrderMark, Misreads), (InvalidYaml, Misreads)],
+            behavior: &LemonClaw,
             ..basic("lemonclaw", ".lemonclaw/skills", "")
         },
         Agent {
@@ -37,16 +43,18 @@ pub(super) fn agents() -> Vec<Agent> {
             layout: Layout::Versioned,
             duplicates: Rule::First,
             marks: list(&["<plyngent>"]),
-            traps: &[(ByteOrderMark, Misreads), (FlushList, Misreads)],
+            incompatibilities: &[(ByteOrderMark, Misreads), (FlushList, Misreads)],
             checked: true,
+            behavior: &Plyngent,
             ..basic("plyngent", CLAUDE, "<plyngent>/skills")
         },
         Agent {
             roots: list(&["<agent-code>/skills", "skills"]),
             identity: Identity::Folder,
             duplicates: Rule::All,
-            traps: &[(FoldedDescription, Misreads), (NestedName, Misreads)],
+            incompatibilities: &[(FoldedDescription, Misreads), (NestedName, Misreads)],
             checked: true,
+            behavior: &AgentCode,
             ..basic("agent-code", "skills", "<agent-code>/skills")
         },
         Agent {
@@ -54,7 +62,12 @@ pub(super) fn agents() -> Vec<Agent> {
             duplicates: Rule::Crash,
             marks: list(&["<agent-smith>"]),
             reload: Some("run `lm update`".to_owned()),
-            traps: &[(InvalidYaml, Crashes), (NoDescription, Crashes), (NoName, Crashes)],
+            incompatibilities: &[
+                (InvalidYaml, Crashes),
+                (NoDescription, Crashes),
+                (NoName, Crashes),
+            ],
+            behavior: &AgentSmith,
             ..basic("agent-smith", "features/skills", "<agent-smith>/features/skills")
         },
         Agent {
@@ -68,8 +81,9 @@ pub(super) fn agents() -> Vec<Agent> {
             roots: list(&[SHARED, ".codex/skills", SHARED_USER, "${CODEX_HOME:-~/.codex}/skills"]),
             duplicates: Rule::All,
             marks: list(&[".codex", "${CODEX_HOME:-~/.codex}"]),
-            traps: &[(ByteOrderMark, Drops), (NoDescription, Drops)],
+            incompatibilities: &[(ByteOrderMark, Drops), (NoDescription, Drops)],
             checked: true,
+            behavior: &Recursive,
             ..basic("codex", SHARED, SHARED_USER)
         },
         Agent {
@@ -81,7 +95,7 @@ pub(super) fn agents() -> Vec<Agent> {
             ]),
             duplicates: Rule::First,
             marks: list(&[".gemini", "${GEMINI_CLI_HOME:-~}/.gemini"]),
-            traps: &[(NoDescription, Drops), (NoName, Drops)],
+            incompatibilities: &[(NoDescription, Drops), (NoName, Drops)],
             checked: true,
             ..basic("gemini-cli", SHARED, "${GEMINI_CLI_HOME:-~}/.agents/skills")
         },
@@ -99,7 +113,7 @@ pub(super) fn agents() -> Vec<Agent> {
                 ".github/copilot-instructions.md",
                 "${COPILOT_HOME:-~/.copilot}",
             ]),
-            traps: &[(InvalidYaml, Drops), (LongDescription, Drops)],
+            incompatibilities: &[(InvalidYaml, Drops), (LongDescription, Drops)],
             checked: true,
             ..basic("github-copilot", SHARED, SHARED_USER)
         },
@@ -114,7 +128,8 @@ pub(super) fn agents() -> Vec<Agent> {
             ]),
             duplicates: Rule::Varies,
             marks: list(&[".opencode", "$XDG_CONFIG_HOME/opencode"]),
-            traps: &[(NoName, Drops)],
+            incompatibilities: &[(NoName, Drops)],
+            behavior: &Recursive,
             ..basic("opencode", SHARED, SHARED_USER)
         },
         Agent {
@@ -125,7 +140,7 @@ pub(super) fn agents() -> Vec<Agent> {
                 OPENCLAW_USER,
             ]),
             duplicates: Rule::First,
-            traps: &[(NoDescription, Drops)],
+            incompatibilities: &[(NoDescription, Drops)],
             ..basic("openclaw", "skills", OPENCLAW_USER)
         },
         Agent {
@@ -142,8 +157,7 @@ pub(super) fn agents() -> Vec<Agent> {
             marks: list(&[".cursor", "~/.cursor"]),
             ..basic("cursor", SHARED, SHARED_USER)
         },
-        // Stands for whichever agents read the shared folders, when nothing says which.
-        Agent { marks: list(&[".agents", "~/.agents"]), ..basic("shared", SHARED, SHARED_USER) },
+        Agent { marks: list(&[".agents", "~/.agents"]), ..basic(PLACEHOLDER, SHARED, SHARED_USER) },
     ];
     agents.extend(OTHERS.iter().map(|(id, project, user)| basic(id, project, user)));
     agents

@@ -1,54 +1,27 @@
 //! LemonClaw's own record of a set-up skill: `.lemonclaw/venvs/<name>/`, a venv with pip, in
 //! which `.installed` holds the SHA-256 of `requirements.txt` followed by `package.json`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fs_err as fs;
-use skillpkg_index_format::{Digest, Name};
+use skillpkg_index_format::Name;
 use skillpkg_registry::disk;
 
 use super::tool::Job;
+use crate::agents::{AgentEnvironments, AgentVenv};
 use crate::installed::scan::Installed;
-use crate::project::lockfile::Pin;
 use crate::system::copy::{CopyMode, copy};
 use crate::system::platform;
-use crate::system::text::read_start;
 use crate::{Result, Workspace};
 
-pub(super) const FILES: [&str; 2] = ["requirements.txt", "package.json"];
-const INSTALLED: &str = ".installed";
-
-/// The place of one skill that LemonClaw will not load until it is set up.
-pub(super) struct Slot {
-    venv: PathBuf,
-    digest: String,
+pub(super) fn venv_for(workspace: &Workspace, copy: &Installed) -> Option<AgentVenv> {
+    AgentEnvironments::in_project(workspace.project?).venv_for(copy.folder())
 }
 
-impl Slot {
-    pub(super) fn of(workspace: &Workspace, skill: &Path) -> Option<Self> {
-        let top = workspace.project?.join(".lemonclaw");
-        (skill.parent()? == top.join("skills")).then_some(())?;
-        let files = FILES.map(|name| read_start(&skill.join(name), 16 << 20).ok());
-        files.iter().any(Option::is_some).then_some(())?;
-        let found = Installed::read(skill).ok()??;
-        let name = found.skill.head.name.and_then(|name| name.parse::<Name>().ok());
-        let name = name.or_else(|| found.name.parse().ok())?;
-        let digest =
-            Digest::of(files.into_iter().flatten().flatten().collect::<Vec<u8>>()).to_string();
-        Some(Self { venv: top.join("venvs").join(name.as_str()), digest })
-    }
-
-    pub(super) fn is_current(&self) -> bool {
-        let marked = read_start(&self.venv.join(INSTALLED), 100)
-            .is_ok_and(|text| text.trim_ascii() == self.digest.as_bytes());
-        let broken = self.venv.join("pyvenv.cfg").exists()
-            && !self.venv.join(platform::VENV_PYTHON).exists();
-        marked && !broken && !self.venv.join(".install_failed").exists()
-    }
-
+impl AgentVenv {
     /// Gives LemonClaw a venv of its own, cloned from `ours` at `spare` and then swapped in.
     pub(super) fn fill(&self, job: &Job, ours: Option<&Path>, spare: &Path) -> Result<()> {
-        let venvs = job.workspace.scope.confine(self.venv.with_file_name(""))?;
+        let venvs = job.workspace.scope.confine(self.path.with_file_name(""))?;
         fs::create_dir_all(&venvs)?;
         match ours {
             None => fs::create_dir(spare)?,
@@ -68,10 +41,10 @@ impl Slot {
                 self.repoint_scripts(spare, [ours, spare])?;
             }
         }
-        fs::write(spare.join(INSTALLED), &self.digest)?;
-        if self.venv.symlink_metadata().is_err() || !platform::exchange(spare, &self.venv)? {
-            disk::remove(&self.venv)?;
-            fs::rename(spare, &self.venv)?;
+        self.mark_ready(spare)?;
+        if self.path.symlink_metadata().is_err() || !platform::exchange(spare, &self.path)? {
+            disk::remove(&self.path)?;
+            fs::rename(spare, &self.path)?;
         }
         Ok(disk::remove(spare)?)
     }
@@ -86,7 +59,7 @@ impl Slot {
                 continue;
             };
             let new = old.iter().fold(text, |text, old| {
-                text.replace(&*old.to_string_lossy(), &self.venv.to_string_lossy())
+                text.replace(&*old.to_string_lossy(), &self.path.to_string_lossy())
             });
             // The file is a link to the original venv's, so it is replaced and not written to.
             let permissions = script.metadata()?.permissions();
@@ -99,29 +72,20 @@ impl Slot {
 }
 
 /// LemonClaw never compares its marker, so one that no longer holds is taken away.
-pub(super) fn after_install(workspace: &Workspace, name: &Name, pin: Option<&Pin>) -> Result<()> {
-    let Some(top) = workspace.project.map(|project| project.join(".lemonclaw")) else {
-        return Ok(());
-    };
-    let venv = top.join("venvs").join(name.as_str());
+pub(super) fn after_install(workspace: &Workspace, name: &Name) -> Result<()> {
+    let Some(agent) = workspace.project.map(AgentEnvironments::in_project) else { return Ok(()) };
+    let venv = agent.venv_path(name);
     if workspace.scope.kind == crate::ScopeKind::User
         || !venv.exists()
         || !workspace.scope.may_write(&venv)
     {
         return Ok(());
     }
-    let installed = pin
-        .map(|pin| top.join(format!("skills/{name}-{}", pin.version)))
-        .filter(|path| path.exists());
-    let others = || {
-        crate::installed::scan::scan(&top.join("skills"))
-            .skills
-            .into_iter()
-            .find(|s| s.is_named(name.as_str()))
-    };
-    match installed.or_else(|| others().map(|other| other.path)) {
+    let skills = crate::installed::scan::scan(&agent.root()).skills;
+    let copies = skills.iter().filter(|copy| copy.is_named(name.as_str()));
+    match copies.max_by_key(|copy| copy.receipt.is_some()) {
         None => Ok(disk::remove(&venv)?),
-        Some(skill) if Slot::of(workspace, &skill).is_some_and(|slot| slot.is_current()) => Ok(()),
-        Some(_) => Ok(disk::remove(&venv.join(INSTALLED))?),
+        Some(copy) if agent.venv_for(copy.folder()).is_some_and(|venv| venv.is_ready()) => Ok(()),
+        Some(_) => Ok(agent.mark_stale(name)?),
     }
 }

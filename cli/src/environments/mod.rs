@@ -160,11 +160,10 @@ impl Home {
 /// The state of a copy's environment, or `None` if it needs none.
 pub(crate) fn state(workspace: &Workspace, copy: &Installed) -> Option<State> {
     let declared = Declared::in_folder(&copy.path, &copy.files);
-    let has_file = copy.files.iter().any(|file| lemonclaw::FILES.contains(&file.as_str()));
-    if declared.is_empty() && !has_file {
+    let marked = lemonclaw::venv_for(workspace, copy).map(|slot| slot.is_ready());
+    if declared.is_empty() && marked.is_none() {
         return None;
     }
-    let marked = lemonclaw::Slot::of(workspace, &copy.path).map(|slot| slot.is_current());
     Home::of(workspace, copy).state_of(&copy.path, &declared, &declared.digest(), marked)
 }
 
@@ -183,7 +182,7 @@ pub(crate) fn after_install(
             disk::remove(&entry.path())?;
         }
     }
-    names.iter().try_for_each(|name| lemonclaw::after_install(workspace, name, pins.get(name)))
+    names.iter().try_for_each(|name| lemonclaw::after_install(workspace, name))
 }
 
 /// Why LemonClaw would not show a skill of its root, if it would not.
@@ -199,6 +198,6 @@ pub(crate) fn hidden_from_lemonclaw(
             crate::some_of(unset)
         ));
     }
-    let slot = lemonclaw::Slot::of(workspace, &copy.path).filter(|slot| !slot.is_current());
+    let slot = lemonclaw::venv_for(workspace, copy).filter(|slot| !slot.is_ready());
     slot.map(|_| format!("lemonclaw hides it until you run `skillpkg setup {}`", copy.name))
 }

@@ -148,8 +148,8 @@ impl Setup<'_> {
                     node::place(job, &built[&key], &copy.path, need, &spare)?;
                 }
             }
-            if let Some(slot) = lemonclaw::Slot::of(self.workspace, &copy.path)
-                .filter(|slot| !fresh.is_empty() || !slot.is_current())
+            if let Some(slot) = lemonclaw::venv_for(self.workspace, copy)
+                .filter(|slot| !fresh.is_empty() || !slot.is_ready())
             {
                 let venv = declared
                     .python_for(Path::new(""))

@@ -10,7 +10,7 @@ use skillpkg_index_format::frontmatter::HEAD_BYTES;
 use skillpkg_index_format::{Digest, RECEIPT_FILE, Version};
 
 use crate::installed::receipt::Receipt;
-use crate::skill::{Files, Skill};
+use crate::skill::{Files, Skill, SkillFolder};
 use crate::sources::Package;
 use crate::system::text::read_start;
 
@@ -141,6 +141,10 @@ impl Installed {
             receipt,
             linked: false,
         }))
+    }
+
+    pub(crate) fn folder(&self) -> SkillFolder<'_> {
+        SkillFolder { path: &self.path, name: &self.name, skill: &self.skill, files: &self.files }
     }
 
     pub(crate) fn folder_name(&self) -> String {

@@ -4,14 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use skillpkg_index_format::Name;
-
 use super::scan::{Installed, Scanned, scan};
-use crate::agents::incompatibility::Effect;
+use crate::agents::Effect;
 use crate::agents::{Agent, Identity, Rule};
 use crate::system::legacy::suggest;
 use crate::system::paths::real;
-use crate::{Code, Error, Note, Result, Workspace};
+use crate::{Code, Error, Result, Workspace};
 
 /// The roots that skillpkg or an agent reads, as they are on disk.
 pub(crate) struct View<'a> {
@@ -41,8 +39,7 @@ impl<'w> Workspace<'w> {
     pub(crate) fn view<'a>(&self, agent: Option<&'a Agent>) -> Result<View<'a>> {
         let paths: Vec<PathBuf> = match agent {
             Some(agent) if self.roots.is_empty() => {
-                let (paths, problem) = agent.reads(self);
-                problem.into_iter().for_each(|problem| self.client.note(Note::plain(problem)));
+                let paths = self.client.noting(|d| agent.reads(self.locations(), d));
                 crate::project::roots::distinct(paths, |path| path)
             }
             _ => self.own_order()?,
@@ -70,28 +67,7 @@ impl View<'_> {
 
     /// The name under which the reader knows a copy.
     fn name_of(&self, installed: &Installed) -> String {
-        match self.agent.map(|agent| agent.identity) {
-            Some(Identity::Folder) => installed.folder_name(),
-            Some(Identity::Name) if self.agent.is_some_and(|agent| agent.id == "plyngent") => {
-                // It falls back to the folder for a name that it cannot read or does not allow.
-                let read = self.agent.is_some_and(|agent| {
-                    agent.sprung(&installed.skill, &installed.files).is_empty()
-                });
-                let allowed =
-                    |name: &String| read && name.parse::<Name>().is_ok() && !name.contains('_');
-                installed
-                    .skill
-                    .head
-                    .name
-                    .clone()
-                    .filter(allowed)
-                    .unwrap_or_else(|| installed.folder_name())
-            }
-            Some(Identity::Name) => {
-                installed.skill.head.name.clone().unwrap_or_else(|| installed.name.clone())
-            }
-            None => installed.name.clone(),
-        }
+        self.agent.map_or(installed.name.clone(), |agent| agent.name_of(installed.folder()))
     }
 
     /// Every name with its copies, sorted by name. This reads nothing from the disk.
@@ -100,7 +76,7 @@ impl View<'_> {
         for (rank, root) in self.roots.iter().enumerate() {
             for installed in &root.skills {
                 let sprung =
-                    self.agent.map(|agent| agent.sprung(&installed.skill, &installed.files));
+                    self.agent.map(|agent| agent.violations(&installed.skill, &installed.files));
                 let loaded = !sprung.iter().flatten().any(|trap| trap.effect == Effect::Drops);
                 let name = self.name_of(installed);
                 let key = if self.agent.is_some() { name } else { name.replace('_', "-") };

@@ -108,7 +108,7 @@ impl Surveyor<'_> {
     fn roots(&self) -> Vec<Root> {
         let (workspace, scope) = (self.workspace, self.workspace.scope);
         // A fresh clone has no state, but may hold committed copies of skills that have since gone.
-        let of_agents = workspace.agents.0.iter().filter_map(|agent| agent.project.as_ref());
+        let of_agents = workspace.agents.all().iter().filter_map(|agent| agent.project.as_ref());
         let of_agents: BTreeSet<&String> = of_agents
             .filter(|root| scope.kind == ScopeKind::Project && root.starts_with('.'))
             .collect();

@@ -31,9 +31,8 @@ pub fn check(
     strict: bool,
 ) -> Result<CheckReport> {
     let workspace = context.read()?;
-    let mut agents: Vec<_> =
-        ids.iter().map(|id| workspace.agents.get(id)).collect::<Result<_>>()?;
-    agents.extend(workspace.agents.0.iter().filter(|_| ids.is_empty()));
+    let mut agents: Vec<_> = workspace.agents.get_all(ids)?;
+    agents.extend(workspace.agents.all().iter().filter(|_| ids.is_empty()));
     let (mut sources, mut packages) = (Sources::new(context), Vec::new());
     for path in paths {
         packages.extend(sources.find_typed(path, &[])?);

@@ -1,18 +1,16 @@
 //! `doctor`: what would keep each agent from loading or running the skills that it should.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::list::ListedRoot;
 use crate::Severity;
-use crate::agents::{Agent, Rule, agent_smith};
+use crate::agents::{Agent, Loaded, PythonUse, Rule};
 use crate::environments::{self, Readiness, Variables};
 use crate::installed::shadowing::{Group, View};
 use crate::installed::survey::{self, Surveyed};
 use crate::project::roots::CheckoutState;
-use crate::skill::lints::agent_code;
 use crate::skill::packages::Declared;
 use crate::sources::registries::refuse_revoked;
 use crate::{Code, Context, Error, Result, ScopeKind, Workspace, plural, some_of};
@@ -47,17 +45,16 @@ fn symptom(severity: Severity, message: impl Into<String>, cure: impl Into<Strin
 pub fn doctor(context: Context, ids: &[String]) -> Result<Diagnosis> {
     let workspace = context.read()?;
     let served = workspace.served_agents(&CheckoutState::load(context.scope)?)?;
-    let mut agents: Vec<&Agent> =
-        ids.iter().map(|id| workspace.agents.get(id)).collect::<Result<_>>()?;
+    let mut agents: Vec<&Agent> = workspace.agents.get_all(ids)?;
     if agents.is_empty() {
         let found = [ScopeKind::Project, ScopeKind::User]
-            .map(|scope| workspace.agents.detect(&context, scope));
+            .map(|scope| workspace.agents.detect(context.locations(), scope));
         for agent in served.iter().copied().chain(found.concat()) {
             agents.extend((!agents.iter().any(|known| known.id == agent.id)).then_some(agent));
         }
     }
-    if ids.is_empty() && agents.iter().any(|agent| agent.stands_for_shared()) {
-        agents.retain(|agent| agent.id != "shared");
+    if ids.is_empty() {
+        agents = crate::agents::tidy(agents);
     }
     let variables = Variables::load(&workspace);
     let mut problems = Vec::new();
@@ -208,13 +205,12 @@ fn examine(
 ) -> Vec<Symptom> {
     let (mut findings, show, groups) =
         (Vec::new(), |path: &Path| workspace.machine.show(path), view.groups());
-    let mut claims: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     let mut needs_python = Vec::new();
     for group in &groups {
         findings.extend(duplicates(workspace, view, group));
         for copy in group.copies.iter().map(|copy| copy.installed) {
-            for sprung in agent.sprung(&copy.skill, &copy.files) {
-                let (what, cure) = sprung.trap.words();
+            for sprung in agent.violations(&copy.skill, &copy.files) {
+                let (what, cure) = (sprung.incompatibility, sprung.incompatibility.hint());
                 findings.push(symptom(
                     Severity::Error,
                     format!("{}: {} {}: {what}", show(&copy.path), agent.id, sprung.effect),
@@ -224,7 +220,7 @@ fn examine(
         }
         let copy = group.copies[0].installed;
         if let Some(why) = environments::hidden_from_lemonclaw(workspace, variables, copy)
-            .filter(|_| agent.id == "lemonclaw")
+            .filter(|_| agent.behavior.python() == PythonUse::OwnVenv)
         {
             findings.push(symptom(
                 Severity::Warning,
@@ -236,36 +232,34 @@ fn examine(
             (!Declared::in_folder(&copy.path, &copy.files).python.is_empty())
                 .then(|| format!("`{}`", copy.name)),
         );
-        if agent.id == "agent-code" {
-            let source = crate::system::text::read_start(&copy.path.join("skill.py"), 4 << 20)
-                .unwrap_or_default();
-            let source = String::from_utf8_lossy(&source);
-            let tools = agent_code::tools(&source).into_iter().map(|name| format!("tool `{name}`"));
-            for claim in tools.chain(
-                agent_code::commands(&source).into_iter().map(|name| format!("command `{name}`")),
-            ) {
-                claims.entry(claim).or_default().push(&group.name);
-            }
-        }
     }
-    for (claim, skills) in claims.iter().filter(|(_, skills)| skills.len() > 1) {
-        findings.push(symptom(
-            Severity::Error,
-            format!("the {claim} is defined by {}", some_of(skills)),
-            "remove one skill, or rename it in one",
-        ));
-    }
-    match agent.id.as_str() {
+    let loaded = Loaded {
+        roots: view.roots.iter().map(|root| root.path.as_path()).collect(),
+        skills: groups.iter().map(|group| group.copies[0].installed.folder()).collect(),
+        strays: view
+            .roots
+            .iter()
+            .flat_map(|root| &root.strays)
+            .map(|path| path.as_path())
+            .collect(),
+    };
+    let of_warning = |warning: crate::agents::AgentWarning| {
+        let message = crate::Diagnostic::describe(&warning, workspace.machine);
+        symptom(warning.severity(), message.text, message.hints.join("; "))
+    };
+    findings.extend(agent.behavior.examine(agent, &loaded).into_iter().map(of_warning));
+    match agent.behavior.python() {
         _ if needs_python.is_empty() => {}
-        "agent-code" => findings.push(symptom(
+        PythonUse::Imported => findings.push(symptom(
             Severity::Warning,
             format!(
-                "agent-code imports {} into its own Python, where a venv does not help",
+                "{} imports {} into its own Python, where a venv does not help",
+                agent.id,
                 some_of(&needs_python)
             ),
-            "install their packages beside agent-code",
+            format!("install their packages beside {}", agent.id),
         )),
-        "lemonclaw" => {}
+        PythonUse::OwnVenv => {}
         _ if groups.iter().any(|group| group.copies[0].installed.name == "skillpkg") => {}
         _ => findings.push(symptom(
             Severity::Warning,
@@ -281,38 +275,15 @@ fn examine(
         findings.extend(root.notes.iter().map(|note| {
             symptom(Severity::Warning, format!("{}: {note}", show(&root.path)), "mend or remove it")
         }));
-        // These two look for skills at any depth.
-        let mut deep = ignore::WalkBuilder::new(&root.path);
-        let deep = deep.standard_filters(false).max_depth(Some(8)).build().flatten();
-        for found in
-            deep.take(if ["codex", "opencode"].contains(&agent.id.as_str()) { 200_000 } else { 0 })
-        {
-            if found.depth() > 2 && found.file_name() == "SKILL.md" {
-                findings.push(symptom(
-                    Severity::Warning,
-                    format!("{} also loads {}", agent.id, show(found.path())),
-                    "remove or rename it, if it is not meant as a skill",
-                ));
-            }
-        }
-        for stray in root.strays.iter().filter(|_| agent.id == "agent-smith") {
-            findings.push(symptom(
-                Severity::Error,
-                format!("{} is no skill, and crashes agent-smith", show(stray)),
-                "move it out of the root",
-            ));
-        }
     }
-    if let Some(root) =
-        agent.install_root(workspace, workspace.scope.kind).filter(|root| served && root.exists())
+    if let Some(root) = agent
+        .install_root(workspace.locations(), workspace.scope.kind)
+        .filter(|root| served && root.exists())
     {
         let skills: Vec<_> =
             workspace.lockfile.pins.keys().map(|name| root.join(name.as_str())).collect();
-        if agent.id == "agent-smith" {
-            let lines = agent_smith::missing_lines(workspace.machine, &root, &skills);
-            findings.extend(lines.map(|lines| {
-                symptom(Severity::Error, "its config lacks `features:` lines", lines.1)
-            }));
+        if let Some(missing) = agent.behavior.missing_settings(workspace.machine, &root, &skills) {
+            findings.push(of_warning(missing));
         } else if !view
             .roots
             .iter()

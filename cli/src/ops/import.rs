@@ -148,14 +148,14 @@ pub fn import(context: Context, file: Option<&Path>, dry_run: bool) -> Result<Im
     // That installer keeps the real folders in the shared root, so it has to be one of ours.
     let shared = workspace
         .agents
-        .get("shared")?
-        .install_root(&context, scope.kind)
+        .placeholder()?
+        .install_root(context.locations(), scope.kind)
         .filter(|root| root.exists());
     if let Some(root) = shared.filter(|_| !report.pinned.is_empty()) {
         let served = workspace.served_agents(&state)?;
-        let reads_it = served
-            .iter()
-            .any(|agent| agent.install_root(&context, scope.kind).as_ref() == Some(&root));
+        let reads_it = served.iter().any(|agent| {
+            agent.install_root(context.locations(), scope.kind).as_ref() == Some(&root)
+        });
         let ids: Vec<String> = served
             .iter()
             .map(|agent| agent.id.clone())

@@ -180,7 +180,7 @@ fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<CheckoutS
     state.agents.retain(|id| !request.forget_agents.contains(id));
     for id in &ids {
         let (agent, kind) = (workspace.agents.get(id)?, workspace.scope.kind);
-        if agent.install_root(workspace, kind).is_none() {
+        if agent.install_root(workspace.locations(), kind).is_none() {
             let cure = if kind == ScopeKind::User {
                 "install in a project, without `-g`"
             } else {
@@ -196,9 +196,10 @@ fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<CheckoutS
         .pick_agents
         .filter(|_| ids.is_empty() && undecided && !workspace.scope.own_root().exists())
     {
-        let found = workspace.agents.detect(workspace, ScopeKind::User).into_iter();
-        let found =
-            found.filter(|agent| agent.install_root(workspace, workspace.scope.kind).is_some());
+        let found = workspace.agents.detect(workspace.locations(), ScopeKind::User).into_iter();
+        let found = found.filter(|agent| {
+            agent.install_root(workspace.locations(), workspace.scope.kind).is_some()
+        });
         let found: Vec<String> = found.map(|agent| agent.id.clone()).collect();
         if !found.is_empty() {
             ids.extend(

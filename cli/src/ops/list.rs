@@ -104,16 +104,16 @@ fn describe(workspace: &Workspace, view: &View, variables: &Variables, group: &G
     let (mut notes, mut loaded) = (copy.skill.notes.clone(), first.loaded);
     let environment = environments::state(workspace, copy);
     if let Some(agent) = view.agent {
-        let sprung = agent.sprung(&copy.skill, &copy.files);
+        let sprung = agent.violations(&copy.skill, &copy.files);
         notes.extend(
-            sprung
-                .iter()
-                .map(|sprung| format!("{} {}: {}", agent.id, sprung.effect, sprung.trap.words().0)),
+            sprung.iter().map(|sprung| {
+                format!("{} {}: {}", agent.id, sprung.effect, sprung.incompatibility)
+            }),
         );
         if group.copies.iter().filter(|copy| copy.loaded).count() > 1 && !rule.has_winner() {
             notes.push(format!("there are {} copies, and {} {rule}", group.copies.len(), agent.id));
         }
-        if agent.id == "lemonclaw" {
+        if agent.behavior.python() == crate::agents::PythonUse::OwnVenv {
             let hidden = environments::hidden_from_lemonclaw(workspace, variables, copy);
             loaded &= hidden.is_none();
             notes.extend(hidden);
@@ -153,5 +153,5 @@ pub struct AgentTable {
 }
 
 pub fn agents(context: Context) -> Result<AgentTable> {
-    Ok(AgentTable { agents: context.read()?.agents.0 })
+    Ok(AgentTable { agents: context.read()?.agents.all().to_vec() })
 }

@@ -2,22 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Name, Version};
 
 pub(crate) use super::state::CheckoutState;
 
 use crate::agents::Agent;
+pub use crate::agents::Layout;
 use crate::project::manifest::NamedRoot;
 use crate::system::paths::real;
 use crate::{Code, Error, Note, Result, Scope, ScopeKind, Workspace};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Layout {
-    Versioned,
-    Plain,
-}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Root {
@@ -49,10 +42,9 @@ impl Workspace<'_> {
     pub(crate) fn named_agents(&self, state: &CheckoutState) -> Result<Vec<&Agent>> {
         let mut agents: Vec<&Agent> = Vec::new();
         for id in self.manifest.agents.iter().chain(&self.user.agents).chain(&state.agents) {
-            let agent = self
-                .agents
-                .get(id)
-                .map_err(|error| error.context("in `agents`").recode(Code::BadManifest))?;
+            let agent = self.agents.get(id).map_err(|error| {
+                Error::from(error).context("in `agents`").recode(Code::BadManifest)
+            })?;
             agents.extend((!agents.iter().any(|known| known.id == *id)).then_some(agent));
         }
         Ok(agents)
@@ -63,30 +55,21 @@ impl Workspace<'_> {
         let named = self.named_agents(state)?;
         Ok(match named.is_empty() && self.manifest.roots.is_empty() {
             _ if !self.roots.is_empty() => Vec::new(),
-            true => self.agents.detect(self, self.scope.kind),
+            true => self.agents.detect(self.locations(), self.scope.kind),
             false => named,
         })
     }
 
     /// The layout of a root that no manifest gives one: plain if some agent needs that there.
     fn layout_of(&self, path: &Path) -> Layout {
-        let path = real(path);
-        let plain = self.agents.0.iter().filter(|agent| agent.layout == Layout::Plain);
-        // An everyday name such as `skills` is an agent's only if that agent is asked for.
         let asked = |agent: &Agent| {
             self.manifest.agents.contains(&agent.id) || self.user.agents.contains(&agent.id)
         };
-        let mut folders = plain.flat_map(|agent| {
-            let all = agent.roots.iter().chain(&agent.project).chain(&agent.user);
-            all.filter(move |folder| asked(agent) || !folder.starts_with(char::is_alphabetic))
-        });
-        let tail = |path: &Path| path.file_name().map(ToOwned::to_owned);
-        let is_here = |folder: &String| {
-            crate::agents::locate(self, folder).is_some_and(|at| {
-                at == path || (at.exists() || tail(&at) == tail(&path)) && real(&at) == path
-            })
-        };
-        if folders.any(is_here) { Layout::Plain } else { Layout::Versioned }
+        if self.agents.need_plain_layout(self.locations(), path, asked) {
+            Layout::Plain
+        } else {
+            Layout::Versioned
+        }
     }
 
     fn named_root(&self, root: &NamedRoot, base: &Path) -> Root {
@@ -138,7 +121,7 @@ impl Workspace<'_> {
         }
         let named = !self.named_agents(state)?.is_empty();
         for agent in self.served_agents(state)? {
-            match agent.install_root(self, self.scope.kind) {
+            match agent.install_root(self.locations(), self.scope.kind) {
                 None if self.scope.kind == ScopeKind::User => {
                     note(format!("{} has no user root: install in a project for it", agent.id));
                 }
@@ -182,17 +165,11 @@ impl Workspace<'_> {
             [self.scope, &user].into_iter().skip(usize::from(self.scope.kind == ScopeKind::User))
         {
             roots.push(scope.own_root());
-            roots.extend(named.iter().filter_map(|agent| agent.install_root(self, scope.kind)));
+            roots.extend(
+                named.iter().filter_map(|agent| agent.install_root(self.locations(), scope.kind)),
+            );
             // Other agents' roots count where they exist.
-            for agent in &self.agents.0 {
-                let all = [&agent.project, &agent.user].into_iter().flatten().chain(&agent.roots);
-                let telling = all.filter(|folder| !folder.starts_with(char::is_alphabetic));
-                let here = telling.filter(|folder| crate::agents::scope_of(folder) == scope.kind);
-                let paths = here.filter_map(|folder| crate::agents::locate(self, folder));
-                let new: Vec<PathBuf> =
-                    paths.filter(|path| !roots.contains(path) && path.exists()).collect();
-                roots.extend(new);
-            }
+            roots.extend(self.agents.existing_roots(self.locations(), scope.kind));
         }
         Ok(distinct(roots, |path| path))
     }

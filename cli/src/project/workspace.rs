@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use skillpkg_index_format::Name;
 use skillpkg_registry::disk::Lock;
 
-use crate::agents::Agents;
+use crate::agents::{Agents, Locations};
 use crate::project::lockfile::{Lockfile, Pin};
 use crate::system::legacy::suggest;
 use crate::{Client, Code, Error, Machine, Manifest, Result, Scope, ScopeKind};
@@ -23,6 +23,10 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
+    pub(crate) fn locations(&self) -> Locations<'a> {
+        Locations { machine: self.machine, project: self.project }
+    }
+
     /// Reads the scope's files, to look at.
     pub fn read(self) -> Result<Workspace<'a>> {
         self.with_lockfile(Lockfile::load(&self.scope.lockfile_path())?)

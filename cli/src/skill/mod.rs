@@ -7,6 +7,7 @@ pub(crate) mod packages;
 pub(crate) mod python;
 pub(crate) mod secrets;
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -23,6 +24,17 @@ pub(crate) struct Files<'a> {
     pub python: Option<&'a [u8]>,
     /// `_meta.json`.
     pub meta: Option<&'a [u8]>,
+}
+
+/// A skill in a folder on this machine.
+#[derive(Clone, Copy)]
+pub(crate) struct SkillFolder<'a> {
+    pub path: &'a Path,
+    /// The name that skillpkg knows it by.
+    pub name: &'a str,
+    pub skill: &'a Skill,
+    /// The names at the top of the folder.
+    pub files: &'a [String],
 }
 
 #[derive(Clone)]

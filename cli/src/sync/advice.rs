@@ -9,7 +9,7 @@ use skillpkg_index_format::Name;
 
 use super::plan::{Action, Plan};
 use super::{InstallReport, Obstacles, Options};
-use crate::agents::{Agent, agent_smith};
+use crate::agents::Agent;
 use crate::environments::{self, Readiness, Variables};
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::View;
@@ -50,10 +50,12 @@ pub(super) fn on_removals(
                 let stays = || {
                     plan.actions.iter().any(|other| matches!(other, Action::Write { to, .. } if to.parent() == old.path.parent()))
                 };
-                let mut detected =
-                    workspace.agents.detect(workspace, workspace.scope.kind).into_iter();
+                let mut detected = workspace
+                    .agents
+                    .detect(workspace.locations(), workspace.scope.kind)
+                    .into_iter();
                 let reader = detected.find(|agent| {
-                    agent.install_root(workspace, workspace.scope.kind).as_deref()
+                    agent.install_root(workspace.locations(), workspace.scope.kind).as_deref()
                         == old.path.parent()
                 });
                 if let Some(id) = reader.map(|agent| &agent.id).filter(|_| !stays()) {
@@ -114,22 +116,28 @@ pub(super) fn give(
         shadowing(workspace, &workspace.view(None)?, &paths);
     }
     let mut present = [ScopeKind::User, workspace.scope.kind]
-        .map(|kind| workspace.agents.detect(workspace, kind))
+        .map(|kind| workspace.agents.detect(workspace.locations(), kind))
         .concat();
     present.sort_by_key(|agent| &agent.id);
     present.dedup_by_key(|agent| &agent.id);
     let reads_ours = |agent: &Agent| {
-        agent
-            .reads(workspace)
-            .0
+        workspace
+            .client
+            .noting(|d| agent.reads(workspace.locations(), d))
             .iter()
             .any(|root| targets.iter().any(|ours| real(&ours.path) == real(root)))
     };
     let (bystanders, unserved): (Vec<&Agent>, Vec<&Agent>) = present
         .into_iter()
-        .filter(|agent| agent.id != "shared" && !served.iter().any(|served| served.id == agent.id))
+        .filter(|agent| {
+            !agent.is_placeholder() && !served.iter().any(|served| served.id == agent.id)
+        })
         .partition(|agent| reads_ours(agent));
-    for agent in served.iter().chain(&bystanders).filter(|agent| !alone(agent.reads(workspace).0)) {
+    for agent in served
+        .iter()
+        .chain(&bystanders)
+        .filter(|agent| !alone(workspace.client.noting(|d| agent.reads(workspace.locations(), d))))
+    {
         shadowing(workspace, &workspace.view(Some(agent))?, &paths);
     }
 
@@ -138,24 +146,21 @@ pub(super) fn give(
         .filter_map(|(root, path)| Some((*root, Installed::read(path).ok()??)))
         .collect();
     for agent in &served {
-        let Some(root) = agent.install_root(workspace, workspace.scope.kind) else { continue };
+        let Some(root) = agent.install_root(workspace.locations(), workspace.scope.kind) else {
+            continue;
+        };
         let own = targets.iter().find(|ours| real(&ours.path) == real(&root));
         for (_, copy) in copies.iter().filter(|(ours, _)| Some(*ours) == own) {
-            for sprung in agent.sprung(&copy.skill, &copy.files) {
+            for sprung in agent.violations(&copy.skill, &copy.files) {
                 note(Note::warning(format!(
                     "`{}`: {} {}: {}",
-                    copy.name,
-                    agent.id,
-                    sprung.effect,
-                    sprung.trap.words().0
+                    copy.name, agent.id, sprung.effect, sprung.incompatibility
                 )));
             }
         }
-        if agent.id == "agent-smith" {
-            let skills: Vec<PathBuf> = pins.keys().map(|name| root.join(name.as_str())).collect();
-            agent_smith::missing_lines(workspace.machine, &root, &skills)
-                .into_iter()
-                .for_each(note);
+        let skills: Vec<PathBuf> = pins.keys().map(|name| root.join(name.as_str())).collect();
+        if let Some(missing) = agent.behavior.missing_settings(workspace.machine, &root, &skills) {
+            workspace.client.noting(|d| d.warn(missing));
         } else if !reads_ours(agent) {
             note(Note::warning(format!(
                 "{} does not read the folder `{}` with its present settings or workspace",
@@ -163,14 +168,14 @@ pub(super) fn give(
                 workspace.machine.show(&root)
             )));
         }
-        if !report.changes.is_empty() && agent.id != "shared" {
+        if !report.changes.is_empty() && !agent.is_placeholder() {
             let reload = agent.reload.as_deref().unwrap_or("start a new session");
             note(Note::hint(format!("for {} to see the change, {reload}", agent.id)));
         }
     }
     let unserved = unserved
         .iter()
-        .filter(|agent| agent.install_root(workspace, workspace.scope.kind).is_some());
+        .filter(|agent| agent.install_root(workspace.locations(), workspace.scope.kind).is_some());
     let unserved: Vec<&str> = unserved.map(|agent| agent.id.as_str()).collect();
     if !unserved.is_empty() && !names.is_empty() && workspace.roots.is_empty() {
         // Naming an agent ends detection, so those that were detected are named too.
@@ -229,7 +234,7 @@ fn shadowing(workspace: &Workspace, view: &View, fresh: &BTreeSet<PathBuf>) {
             Some(agent) if rule.has_winner() => {
                 format!("{} will load {winner}, which shadows {losers}", agent.id)
             }
-            Some(agent) if agent.id == "shared" => {
+            Some(agent) if agent.is_placeholder() => {
                 format!("{winner} differs from {losers}, and agents disagree on which wins")
             }
             Some(agent) => {

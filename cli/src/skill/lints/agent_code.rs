@@ -3,23 +3,8 @@
 use serde_json::Value;
 
 use super::Findings;
+use crate::agents::agent_code::{keys, tools};
 use crate::skill::python::{assigned, assignment};
-
-/// The names in `TOOL_SCHEMAS`.
-pub(crate) fn tools(source: &str) -> Vec<String> {
-    let schemas = assigned(source, "TOOL_SCHEMAS").unwrap_or_default();
-    let schemas = schemas.as_array().into_iter().flatten();
-    schemas.filter_map(|schema| Some(schema["function"]["name"].as_str()?.to_owned())).collect()
-}
-
-/// The names in `COMMANDS`.
-pub(crate) fn commands(source: &str) -> Vec<String> {
-    keys(source, "COMMANDS").unwrap_or_default()
-}
-
-fn keys(source: &str, name: &str) -> Option<Vec<String>> {
-    Some(assigned(source, name)?.as_object()?.keys().cloned().collect())
-}
 
 pub(super) fn check(file: &mut Findings, source: &str) {
     let line = |name| assignment(source, name).map(|(line, _)| line);

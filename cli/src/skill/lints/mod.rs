@@ -2,7 +2,7 @@
 //!
 //! Code is parsed and never run. Finding nothing does not make a skill safe.
 
-pub(crate) mod agent_code;
+mod agent_code;
 mod agent_smith;
 mod content;
 mod specification;
@@ -125,8 +125,8 @@ pub(crate) fn check(
     for agent in agents.iter().filter(|agent| {
         chosen || (agent.id == "agent-code") == (is_python && package.entry != "SKILL.md")
     }) {
-        for sprung in agent.sprung(skill, &top) {
-            let key = (sprung.trap, sprung.effect, sprung.line);
+        for sprung in agent.violations(skill, &top) {
+            let key = (sprung.incompatibility, sprung.effect, sprung.line);
             match traps.iter_mut().find(|(known, _)| *known == key) {
                 Some((_, ids)) => ids.push(&agent.id),
                 None => traps.push((key, vec![&agent.id])),
@@ -134,11 +134,7 @@ pub(crate) fn check(
         }
     }
     for ((trap, effect, line), ids) in traps {
-        entry.warn(
-            line,
-            format!("{}, so {} {effect}", trap.words().0, crate::some_of(ids)),
-            trap.words().1,
-        );
+        entry.warn(line, format!("{}, so {} {effect}", trap, crate::some_of(ids)), trap.hint());
     }
     if strict {
         specification::check(&mut entry, package, &key_line);

@@ -1,0 +1,170 @@
+//! What there is to say about agents, and the sentences for it.
+
+use std::path::PathBuf;
+
+use super::Violation;
+use crate::system::words::some_names;
+use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind, Severity};
+
+#[derive(Debug)]
+pub(crate) enum AgentError {
+    Unknown { id: String, similar: Vec<String> },
+    NoRoot { agent: String, scope: ScopeKind },
+    SettingsTooDeep { path: PathBuf },
+    BadSettings { path: PathBuf, cause: serde_yaml::Error },
+}
+
+impl Diagnostic for AgentError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::Unknown { id, similar } => Message::new(
+                Code::Usage,
+                format!("no agent is named `{id}`"),
+            )
+            .suggest(similar)
+            .hint("`skillpkg agents` lists them; add your own with [[agent]] in the user manifest"),
+            Self::NoRoot { agent, scope } => {
+                Message::new(Code::Usage, format!("{agent} has no {scope} root")).hint(
+                    match scope {
+                        ScopeKind::User => "install in a project for it, without `-g`",
+                        ScopeKind::Project => "install with `-g` for it",
+                    },
+                )
+            }
+            Self::SettingsTooDeep { path } => {
+                let text = format!("{} is nested too deeply", machine.show(path));
+                Message::new(Code::Io, text).path(path)
+            }
+            Self::BadSettings { path, cause } => {
+                Message::new(Code::Io, format!("{}: {cause}", machine.show(path))).path(path)
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum AgentWarning {
+    UnreadableSettings {
+        agent: String,
+        cause: Error,
+    },
+    /// Agent Smith's config does not list these `folders`.
+    MissingFeatures {
+        config: PathBuf,
+        folders: Vec<PathBuf>,
+    },
+    DoesNotRead {
+        agent: String,
+        root: PathBuf,
+    },
+    Incompatible {
+        agent: String,
+        skill: String,
+        path: PathBuf,
+        violation: Violation,
+    },
+    NestedSkill {
+        agent: String,
+        path: PathBuf,
+    },
+    CrashesOnStray {
+        agent: String,
+        path: PathBuf,
+    },
+    /// Several skills define a tool or command of one name.
+    DefinedTwice {
+        kind: &'static str,
+        name: String,
+        skills: Vec<String>,
+    },
+    /// These skills have packages, which the agent's own interpreter lacks.
+    ImportsSkills {
+        agent: String,
+        skills: Vec<String>,
+    },
+    /// These skills have packages, which plain `python` lacks.
+    MissesPackages {
+        agent: String,
+        skills: Vec<String>,
+    },
+}
+
+impl AgentWarning {
+    /// How `doctor` rates it: an error if a skill does not load as it should.
+    pub(crate) fn severity(&self) -> Severity {
+        match self {
+            Self::MissingFeatures { .. }
+            | Self::DoesNotRead { .. }
+            | Self::Incompatible { .. }
+            | Self::CrashesOnStray { .. }
+            | Self::DefinedTwice { .. } => Severity::Error,
+            Self::UnreadableSettings { .. }
+            | Self::NestedSkill { .. }
+            | Self::ImportsSkills { .. }
+            | Self::MissesPackages { .. } => Severity::Warning,
+        }
+    }
+}
+
+impl Diagnostic for AgentWarning {
+    fn describe(&self, machine: &Machine) -> Message {
+        let message = |text: String| Message::new(Code::Incompatible, text);
+        match self {
+            Self::UnreadableSettings { agent, cause } => {
+                cause.describe(machine).prefix(format!("{agent}'s usual roots are assumed"))
+            }
+            Self::MissingFeatures { config, folders } => {
+                let lines: String = folders.iter().map(|folder| yaml_item(folder)).collect();
+                message("agent-smith's config lacks `features:` lines".to_owned())
+                    .hint(format!(
+                        "add this to {} and run `lm conf`:\nfeatures:{lines}",
+                        machine.show(config)
+                    ))
+                    .path(config)
+            }
+            Self::DoesNotRead { agent, root } => {
+                message(format!("{agent} does not read {}", machine.show(root)))
+                    .hint("change its settings, or install with `-g`")
+                    .path(root)
+            }
+            Self::Incompatible { agent, skill, path, violation } => {
+                let Violation { incompatibility, effect, .. } = violation;
+                message(format!("{}: {agent} {effect}: {incompatibility}", machine.show(path)))
+                    .hint(incompatibility.hint())
+                    .skill(skill)
+                    .path(path)
+            }
+            Self::NestedSkill { agent, path } => {
+                message(format!("{agent} also loads {}", machine.show(path)))
+                    .hint("remove or rename it, if it is not meant as a skill")
+                    .path(path)
+            }
+            Self::CrashesOnStray { agent, path } => {
+                message(format!("{} is not a skill, and crashes {agent}", machine.show(path)))
+                    .hint("move it out of the root")
+                    .path(path)
+            }
+            Self::DefinedTwice { kind, name, skills } => {
+                message(format!("the {kind} `{name}` is defined by {}", some_names(skills)))
+                    .hint(format!("remove one of the skills, or rename its {kind}"))
+            }
+            Self::ImportsSkills { agent, skills } => message(format!(
+                "{agent} imports {} into its own Python, where a venv does not help",
+                some_names(skills)
+            ))
+            .hint(format!("install their packages beside {agent}")),
+            Self::MissesPackages { agent, skills } => message(format!(
+                "{agent} would run the scripts of {} without their packages",
+                some_names(skills)
+            ))
+            .hint("run `skillpkg install skillpkg`, a skill that teaches it to use `skillpkg run`"),
+        }
+    }
+}
+
+/// A path as an item of a YAML list, quoted if need be.
+fn yaml_item(path: &std::path::Path) -> String {
+    let text = path.to_string_lossy();
+    let quoted = serde_yaml::to_string(&text).unwrap_or_else(|_| text.into_owned());
+    format!("\n  - {}", quoted.trim_end())
+}

@@ -1,0 +1,99 @@
+//! LemonClaw, which keeps a venv for each skill and hides a skill until that is ready.
+//!
+//! Its record is `.lemonclaw/venvs/<name>/`, a venv with pip, in which `.installed` holds the
+//! SHA-256 of `requirements.txt` followed by `package.json`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use skillpkg_index_format::{Digest, Name};
+use skillpkg_registry::disk;
+
+use super::{Behavior, PythonUse};
+use crate::skill::SkillFolder;
+use crate::system::platform;
+use crate::system::text::read_start;
+
+const PACKAGE_FILES: [&str; 2] = ["requirements.txt", "package.json"];
+const PACKAGE_FILE_BYTES: u64 = 16 << 20;
+const INSTALLED: &str = ".installed";
+const FAILED: &str = ".install_failed";
+
+pub(super) struct LemonClaw;
+
+impl Behavior for LemonClaw {
+    fn python(&self) -> PythonUse {
+        PythonUse::OwnVenv
+    }
+}
+
+/// Where an agent that sets skills up for itself keeps their venvs and variables in a project.
+pub(crate) struct AgentEnvironments {
+    folder: PathBuf,
+}
+
+impl AgentEnvironments {
+    pub(crate) fn in_project(project: &Path) -> Self {
+        Self { folder: project.join(".lemonclaw") }
+    }
+
+    /// The root whose skills these are for.
+    pub(crate) fn root(&self) -> PathBuf {
+        self.folder.join("skills")
+    }
+
+    /// Whether the skill at `path` is in that root.
+    pub(crate) fn serves(&self, path: &Path) -> bool {
+        path.parent() == Some(&self.root())
+    }
+
+    /// The only file that the agent takes variables from.
+    pub(crate) fn variables_file(&self) -> PathBuf {
+        self.folder.join(".env")
+    }
+
+    pub(crate) fn venv_path(&self, name: &Name) -> PathBuf {
+        self.folder.join("venvs").join(name.as_str())
+    }
+
+    /// The venv that the agent wants before it loads a skill, if it wants one.
+    pub(crate) fn venv_for(&self, folder: SkillFolder) -> Option<AgentVenv> {
+        if !self.serves(folder.path) {
+            return None;
+        }
+        let read = |name: &&str| read_start(&folder.path.join(name), PACKAGE_FILE_BYTES).ok();
+        let files: Vec<Vec<u8>> = PACKAGE_FILES.iter().filter_map(read).collect();
+        if files.is_empty() {
+            return None;
+        }
+        let declared = folder.skill.head.name.as_ref().and_then(|name| name.parse().ok());
+        let name: Name = declared.or_else(|| folder.name.parse().ok())?;
+        Some(AgentVenv { path: self.venv_path(&name), digest: Digest::of(files.concat()) })
+    }
+
+    /// Has the agent treat a skill as not set up. It never compares its marker by itself.
+    pub(crate) fn mark_stale(&self, name: &Name) -> io::Result<()> {
+        disk::remove(&self.venv_path(name).join(INSTALLED))
+    }
+}
+
+/// One skill's venv in the agent's own folder.
+pub(crate) struct AgentVenv {
+    pub path: PathBuf,
+    digest: Digest,
+}
+
+impl AgentVenv {
+    pub(crate) fn is_ready(&self) -> bool {
+        let is_marked = read_start(&self.path.join(INSTALLED), 100)
+            .is_ok_and(|marker| marker.trim_ascii() == self.digest.to_string().as_bytes());
+        let is_broken = self.path.join("pyvenv.cfg").exists()
+            && !self.path.join(platform::VENV_PYTHON).exists();
+        is_marked && !is_broken && !self.path.join(FAILED).exists()
+    }
+
+    /// Marks `venv`, which is about to be moved to this one's path, as ready.
+    pub(crate) fn mark_ready(&self, venv: &Path) -> io::Result<()> {
+        fs_err::write(venv.join(INSTALLED), self.digest.to_string())
+    }
+}
