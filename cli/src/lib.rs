@@ -16,9 +16,9 @@ mod sources;
 mod sync;
 mod system;
 
+use project::Project as Workspace;
 pub use project::manifest::{Age, Manifest, Source};
-pub use project::scope::Scope;
-pub use project::workspace::{Context, Workspace};
+pub use project::{Context, DryRun, Scope};
 pub use system::legacy::{Client, Note};
 pub use system::platform::hand_over;
 pub use system::words::{plural, some_of};

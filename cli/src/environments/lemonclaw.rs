@@ -21,7 +21,8 @@ pub(super) fn venv_for(workspace: &Workspace, copy: &Installed) -> Option<AgentV
 impl AgentVenv {
     /// Gives LemonClaw a venv of its own, cloned from `ours` at `spare` and then swapped in.
     pub(super) fn fill(&self, job: &Job, ours: Option<&Path>, spare: &Path) -> Result<()> {
-        let venvs = job.workspace.scope.confine(self.path.with_file_name(""))?;
+        let venvs = self.path.with_file_name("");
+        job.workspace.scope.confine(&venvs)?;
         fs::create_dir_all(&venvs)?;
         match ours {
             None => fs::create_dir(spare)?,

@@ -165,10 +165,9 @@ impl Setup<'_> {
         let workspace = self.workspace;
         let root = skill.parent().unwrap_or(skill);
         let of_project = workspace.project.is_some_and(|project| skill.starts_with(project))
-            || workspace.manifest.roots.iter().any(|named| {
-                skill
-                    .starts_with(workspace.machine.expand(named.parts().0, &workspace.scope.folder))
-            });
+            || crate::project::roots::Roots::of(workspace)
+                .manifest_roots()
+                .any(|root| skill.starts_with(root));
         let typed = workspace.roots.iter().any(|typed| skill.starts_with(typed));
         let allowed = typed
             || !of_project

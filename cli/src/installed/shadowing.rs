@@ -40,7 +40,7 @@ impl<'w> Workspace<'w> {
         let paths: Vec<PathBuf> = match agent {
             Some(agent) if self.roots.is_empty() => {
                 let paths = self.client.noting(|d| agent.reads(self.locations(), d));
-                crate::project::roots::distinct(paths, |path| path)
+                crate::system::paths::distinct(paths)
             }
             _ => self.own_order()?,
         };

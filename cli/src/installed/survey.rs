@@ -7,12 +7,13 @@ use fs_err as fs;
 use rayon::prelude::*;
 use skillpkg_index_format::Name;
 
+use crate::agents::Layout;
 use crate::installed::receipt::Receipt;
 use crate::installed::scan::is_a_skill;
 use crate::installed::status::{Status, StatusCache};
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::manifest::Source;
-use crate::project::roots::{CheckoutState, Layout, Root, distinct};
+use crate::project::{roots::Root, state::CheckoutState};
 use crate::system::paths::real;
 use crate::{Code, Error, Result, ScopeKind, Workspace};
 
@@ -95,7 +96,7 @@ pub(crate) fn take(
     let surveyor = Surveyor {
         workspace,
         targets,
-        written: state.roots(scope),
+        written: state.roots.iter(scope).collect(),
         pins,
         named,
         cache,
@@ -116,8 +117,14 @@ impl Surveyor<'_> {
         let former = former.chain(of_agents.into_iter().map(|root| scope.folder.join(root)));
         let former = former
             .filter(|path| workspace.roots.is_empty() && path.exists() && workspace.may_use(path));
-        let former = former.map(|path| Root { path, layout: Layout::Versioned });
-        distinct(self.targets.iter().cloned().chain(former), |root| &root.path)
+        let former = former.map(|path| Root::new(path, Layout::Versioned));
+        let mut seen = BTreeSet::new();
+        self.targets
+            .iter()
+            .cloned()
+            .chain(former)
+            .filter(|root| seen.insert(root.real.clone()))
+            .collect()
     }
 
     fn look(&self, root: Root) -> Result<Surveyed> {

@@ -8,7 +8,7 @@ use skillpkg_index_format::{Name, Range};
 
 use crate::installed::survey;
 use crate::project::lockfile::{Locked, Lockfile, Pin, Pins};
-use crate::project::roots::CheckoutState;
+use crate::project::state::CheckoutState;
 pub use crate::skill::compare::{Difference, FileDifference};
 use crate::skill::compare::{Side, compare, unpack};
 use crate::sources::registries::Registries;

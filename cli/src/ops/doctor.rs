@@ -10,7 +10,7 @@ use crate::agents::{Agent, Loaded, PythonUse, Rule};
 use crate::environments::{self, Readiness, Variables};
 use crate::installed::shadowing::{Group, View};
 use crate::installed::survey::{self, Surveyed};
-use crate::project::roots::CheckoutState;
+use crate::project::state::CheckoutState;
 use crate::skill::packages::Declared;
 use crate::sources::registries::refuse_revoked;
 use crate::{Code, Context, Error, Result, ScopeKind, Workspace, plural, some_of};
@@ -121,7 +121,7 @@ fn pins(workspace: &Workspace, problems: &mut Vec<Error>) -> Result<Vec<Symptom>
             ));
         }
     }
-    let install = format!("run `skillpkg install{}`", workspace.scope.flag());
+    let install = format!("run `skillpkg install{}`", workspace.scope.kind.flag());
     let pins = &workspace.lockfile.pins;
     for name in workspace.manifest.skills.keys().filter(|name| !pins.contains_key(*name)) {
         findings.push(symptom(

@@ -11,7 +11,7 @@ use crate::installed::receipt::Receipt;
 use crate::installed::scan::{Installed, scan};
 use crate::project::lockfile::Pin;
 use crate::project::manifest::{Requirement, Source};
-use crate::project::roots::CheckoutState;
+use crate::project::state::CheckoutState;
 use crate::sources::{Sources, Spec};
 use crate::sync::choose::{self, Preferences};
 use crate::sync::{Options, Road};
@@ -231,7 +231,7 @@ fn untraced(workspace: &Workspace, report: &Imported) -> Result<Vec<Untraced>> {
     };
     let mut roots = workspace.own_order()?;
     roots.extend(workspace.project.map(|project| project.join("skills")));
-    let roots = crate::project::roots::distinct(roots.into_iter().filter(in_scope), |root| root);
+    let roots = crate::system::paths::distinct(roots.into_iter().filter(in_scope).collect());
     let skills = roots
         .iter()
         .flat_map(|root| scan(root).skills)

@@ -5,7 +5,7 @@ use skillpkg_index_format::{Name, Range};
 use super::offered::take;
 use crate::project::lockfile::{Lockfile, Pins};
 use crate::project::manifest::Requirement;
-use crate::project::roots::CheckoutState;
+use crate::project::state::CheckoutState;
 use crate::sources::registries::{Listed, Registries};
 use crate::sources::{Sources, Spec};
 use crate::sync::choose::{self, Preferences};
@@ -189,6 +189,7 @@ fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<CheckoutS
             return Err(Error::new(Code::Usage, format!("{id} has no {kind} root")).hint(cure));
         }
     }
+    workspace.state = state.clone();
     let undecided = workspace.roots.is_empty()
         && workspace.manifest.roots.is_empty()
         && workspace.served_agents(&state)?.is_empty();
@@ -218,5 +219,6 @@ fn note_agents(workspace: &mut Workspace, request: &Install) -> Result<CheckoutS
             false => workspace.manifest.add_agent(&id)?,
         }
     }
+    workspace.state = state.clone();
     Ok(state)
 }

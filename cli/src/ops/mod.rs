@@ -22,10 +22,10 @@ mod sign;
 pub mod update;
 pub mod verify;
 
+pub use crate::agents::Layout;
 pub use crate::agents::{Agent, Identity, Rule};
 pub use crate::environments::setup::Permissions;
 pub use crate::environments::{Readiness, State};
-pub use crate::project::roots::Layout;
 pub use crate::skill::lints::Finding;
 pub use crate::sources::Spec;
 pub use crate::sync::{Backup, Change, ChangeKind, InstallReport};

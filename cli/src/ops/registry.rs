@@ -136,7 +136,7 @@ fn entry(context: Context, known: &ConfiguredRegistry) -> Entry {
             Listed::Builtin => "builtin".to_owned(),
         },
         signers: known.entry.signers.as_ref().map_or(0, Vec::len),
-        minimum_age: known.entry.minimum_age.as_ref().map(|age| age.text.clone()),
+        minimum_age: known.entry.minimum_age.as_ref().map(|age| age.to_string()),
     }
 }
 

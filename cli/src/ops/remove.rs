@@ -2,7 +2,7 @@
 
 use skillpkg_index_format::Name;
 
-use crate::project::roots::CheckoutState;
+use crate::project::state::CheckoutState;
 use crate::sources::Sources;
 use crate::sync::choose::{self, Preferences};
 use crate::sync::{InstallReport, Options, Road};

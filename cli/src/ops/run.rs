@@ -8,7 +8,7 @@ use skillpkg_index_format::Name;
 
 use crate::environments::{Home, Readiness, Variables};
 use crate::installed::scan::Installed;
-use crate::project::roots::CheckoutState;
+use crate::project::state::CheckoutState;
 use crate::skill::packages::{Declared, has_script_block};
 use crate::sources::registries::refuse_revoked;
 use crate::system::paths::real;

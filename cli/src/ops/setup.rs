@@ -128,7 +128,7 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
         built.built && built.state.kinds.contains("Python") && built.state.log.is_none()
     };
     if environments.iter().any(has_python) && workspace.view(None)?.group("skillpkg").is_err() {
-        let command = format!("skillpkg install{} skillpkg", context.scope.flag());
+        let command = format!("skillpkg install{} skillpkg", context.scope.kind.flag());
         context.client.note(Note::hint(format!(
             "agents run plain `python`, which misses these packages: `{command}` teaches them"
         )));

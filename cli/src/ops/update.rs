@@ -5,7 +5,7 @@ use skillpkg_index_format::{Name, Range};
 
 use super::diff::{self, Difference};
 use crate::project::manifest::Requirement;
-use crate::project::roots::CheckoutState;
+use crate::project::state::CheckoutState;
 use crate::sources::Sources;
 use crate::sync::choose::{self, Preferences};
 use crate::sync::{InstallReport, Options, Outcome, Road};

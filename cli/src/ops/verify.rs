@@ -7,7 +7,7 @@ use serde::Serialize;
 use skillpkg_index_format::{Digest, Name, Version};
 
 use crate::installed::survey::{self, Ours};
-use crate::project::roots::CheckoutState;
+use crate::project::state::CheckoutState;
 use crate::sources::Sources;
 use crate::sync::choose;
 use crate::sync::fetch::Fetcher;

@@ -1,8 +1,149 @@
 //! What a scope wants and has pinned, and which skill goes into which root.
+//!
+//! A scope is a project, or the user's own set of skills. Each has a manifest, a lockfile and a
+//! state of its own.
 
+mod errors;
+mod legacy;
 pub(crate) mod lockfile;
 pub(crate) mod manifest;
+pub(crate) mod placement;
 pub(crate) mod roots;
-pub(crate) mod scope;
+mod scope;
 pub(crate) mod state;
-pub(crate) mod workspace;
+
+use std::path::{Path, PathBuf};
+
+use skillpkg_index_format::Name;
+use skillpkg_registry::disk::Lock;
+
+pub(crate) use errors::ProjectError;
+pub use scope::Scope;
+
+use self::errors::ProjectWarning;
+use self::lockfile::{Lockfile, Pin};
+use self::manifest::Manifest;
+use self::state::CheckoutState;
+use crate::agents::{Agents, Locations};
+use crate::system::legacy::Client;
+use crate::system::words::{shell_word, similar};
+use crate::system::{Diagnostics, Machine, Result, ScopeKind};
+
+/// What a command is given before any file is read.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub machine: &'a Machine,
+    pub client: &'a Client,
+    pub scope: &'a Scope,
+    /// The project's folder, in either scope. In the home folder there is none.
+    pub project: Option<&'a Path>,
+    /// The roots given by `--root`, which replace all others.
+    pub roots: &'a [PathBuf],
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn locations(&self) -> Locations<'a> {
+        Locations { machine: self.machine, project: self.project }
+    }
+
+    /// What a command in a hint needs, to be about the same scope and root as this one.
+    pub(crate) fn flags(&self) -> String {
+        let scope = self.scope.kind.flag();
+        match self.roots.first() {
+            Some(root) => format!("{scope} --root {}", shell_word(&root.to_string_lossy())),
+            None => scope.to_owned(),
+        }
+    }
+
+    /// Waits for other processes to finish with the scope. No lock is needed by a dry run, or
+    /// where there is no manifest to change.
+    pub(crate) fn lock_if_needed(&self, dry_run: DryRun) -> Result<Option<Lock>> {
+        if dry_run == DryRun::Yes || !self.scope.manifest_path().exists() {
+            return Ok(None);
+        }
+        self.scope.lock(self.client).map(Some)
+    }
+}
+
+/// Whether a command only says what it would do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum DryRun {
+    #[default]
+    No,
+    Yes,
+}
+
+impl From<bool> for DryRun {
+    fn from(flag: bool) -> Self {
+        if flag { Self::Yes } else { Self::No }
+    }
+}
+
+/// A scope's files, read once for a command.
+pub(crate) struct Project<'a> {
+    pub context: Context<'a>,
+    pub manifest: Manifest,
+    /// The user's manifest, which in the user's scope is `manifest` as it was read.
+    pub user: Manifest,
+    pub lockfile: Lockfile,
+    pub state: CheckoutState,
+    pub agents: Agents,
+}
+
+impl<'a> Project<'a> {
+    pub(crate) fn load(context: Context<'a>, diagnostics: &mut Diagnostics) -> Result<Self> {
+        let lockfile = Lockfile::load(&context.scope.lockfile_path())?;
+        Self::with_lockfile(context, lockfile, diagnostics)
+    }
+
+    pub(crate) fn with_lockfile(
+        context: Context<'a>,
+        lockfile: Lockfile,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self> {
+        let manifest = load_manifest(context.scope, diagnostics)?;
+        let user = match context.scope.kind {
+            ScopeKind::User => manifest.clone(),
+            ScopeKind::Project => load_manifest(&Scope::user(context.machine), diagnostics)?,
+        };
+        Ok(Self {
+            context,
+            agents: Agents::new(&user.own_agents),
+            state: CheckoutState::load(context.scope)?,
+            manifest,
+            user,
+            lockfile,
+        })
+    }
+
+    pub(crate) fn pin(&self, name: &Name) -> Result<&Pin> {
+        self.lockfile.pins.get(name).ok_or_else(|| self.unknown_skill(name).into())
+    }
+
+    /// Whether the manifest or the lockfile has `name`.
+    pub(crate) fn has(&self, name: &Name) -> bool {
+        self.manifest.skills.contains_key(name) || self.lockfile.pins.contains_key(name)
+    }
+
+    pub(crate) fn unknown_skill(&self, name: &Name) -> ProjectError {
+        ProjectError::UnknownSkill {
+            name: name.clone(),
+            manifest: self.context.scope.manifest_path(),
+            similar: similar(name.as_str(), self.lockfile.pins.keys().map(Name::as_str)),
+        }
+    }
+}
+
+fn load_manifest(scope: &Scope, diagnostics: &mut Diagnostics) -> Result<Manifest> {
+    let path = scope.manifest_path();
+    let manifest = Manifest::load(&path)?;
+    for key in manifest.unknown_keys() {
+        diagnostics.warn(ProjectWarning::UnknownKey { key, path: path.clone() });
+    }
+    if scope.kind == ScopeKind::Project {
+        for key in manifest.user_keys() {
+            diagnostics.warn(ProjectWarning::UserKey { key, path: path.clone() });
+        }
+    }
+    Ok(manifest)
+}

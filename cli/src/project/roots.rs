@@ -1,24 +1,30 @@
 //! Roots: which ones a scope writes to, which are read, and in what order.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::{Name, Version};
 
-pub(crate) use super::state::CheckoutState;
+use super::manifest::Manifest;
+use super::{Context, Project, ProjectError, Scope};
+use crate::agents::{Agent, AgentError, Agents, Layout};
+use crate::system::paths::{distinct, real};
+use crate::system::{Diagnostics, Result, ScopeKind};
 
-use crate::agents::Agent;
-pub use crate::agents::Layout;
-use crate::project::manifest::NamedRoot;
-use crate::system::paths::real;
-use crate::{Code, Error, Note, Result, Scope, ScopeKind, Workspace};
-
+/// A folder of skills.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Root {
     pub path: PathBuf,
+    /// `path`, with its links resolved.
+    pub real: PathBuf,
     pub layout: Layout,
 }
 
 impl Root {
+    pub(crate) fn new(path: PathBuf, layout: Layout) -> Self {
+        Self { real: real(&path), path, layout }
+    }
+
     /// Where a skill belongs in it.
     pub(crate) fn folder(&self, name: &Name, version: &Version) -> PathBuf {
         self.path.join(match self.layout {
@@ -28,149 +34,197 @@ impl Root {
     }
 }
 
-/// Drops later paths to a folder that is already there.
-pub(crate) fn distinct<T>(
-    items: impl IntoIterator<Item = T>,
-    path: impl Fn(&T) -> &Path,
-) -> Vec<T> {
-    let mut seen = std::collections::BTreeSet::new();
-    items.into_iter().filter(|item| seen.insert(real(path(item)))).collect()
+/// Where a scope's skills are installed, and for whom.
+pub(crate) struct Targets<'a> {
+    pub roots: Vec<Root>,
+    pub agents: Vec<&'a Agent>,
 }
 
-impl Workspace<'_> {
+/// The settings that decide a scope's roots.
+#[derive(Clone, Copy)]
+pub(crate) struct Roots<'a> {
+    pub context: Context<'a>,
+    pub agents: &'a Agents,
+    manifest: &'a Manifest,
+    user: &'a Manifest,
+    checkout_agents: &'a BTreeSet<String>,
+}
+
+impl<'a> Roots<'a> {
+    pub(crate) fn of(project: &'a Project) -> Self {
+        Self {
+            context: project.context,
+            agents: &project.agents,
+            manifest: &project.manifest,
+            user: &project.user,
+            checkout_agents: &project.state.agents,
+        }
+    }
+
     /// The agents that the user has named for this scope.
-    pub(crate) fn named_agents(&self, state: &CheckoutState) -> Result<Vec<&Agent>> {
+    pub(crate) fn named_agents(self) -> Result<Vec<&'a Agent>> {
         let mut agents: Vec<&Agent> = Vec::new();
-        for id in self.manifest.agents.iter().chain(&self.user.agents).chain(&state.agents) {
-            let agent = self.agents.get(id).map_err(|error| {
-                Error::from(error).context("in `agents`").recode(Code::BadManifest)
-            })?;
-            agents.extend((!agents.iter().any(|known| known.id == *id)).then_some(agent));
+        for id in self.manifest.agents.iter().chain(&self.user.agents).chain(self.checkout_agents) {
+            if !agents.iter().any(|agent| agent.id == *id) {
+                agents.push(self.agents.get(id).map_err(ProjectError::UnknownAgent)?);
+            }
         }
         Ok(agents)
     }
 
-    /// The agents that get this scope's skills: those named, or with no roots either, those found.
-    pub(crate) fn served_agents(&self, state: &CheckoutState) -> Result<Vec<&Agent>> {
-        let named = self.named_agents(state)?;
-        Ok(match named.is_empty() && self.manifest.roots.is_empty() {
-            _ if !self.roots.is_empty() => Vec::new(),
-            true => self.agents.detect(self.locations(), self.scope.kind),
-            false => named,
+    /// The agents that get this scope's skills.
+    ///
+    /// | the user has | they are |
+    /// |---|---|
+    /// | given `--root` | none |
+    /// | named agents, or listed `roots` | those named |
+    /// | done neither | those whose folders are here |
+    pub(crate) fn served_agents(self) -> Result<Vec<&'a Agent>> {
+        let named = self.named_agents()?;
+        if !self.context.roots.is_empty() {
+            return Ok(Vec::new());
+        }
+        if named.is_empty() && self.manifest.roots.is_empty() {
+            return Ok(self.agents.detect(self.context.locations(), self.context.scope.kind));
+        }
+        Ok(named)
+    }
+
+    /// The roots that this scope's skills are installed in. There is at least one.
+    pub(crate) fn targets(self, diagnostics: &mut Diagnostics) -> Result<Targets<'a>> {
+        if let Some(given) = self.context.roots.first() {
+            return Ok(Targets { roots: vec![self.given_root(given)], agents: Vec::new() });
+        }
+        let mut roots = Vec::from_iter(self.first_listed_root(diagnostics));
+        let agents = self.served_agents()?;
+        for agent in &agents {
+            roots.extend(self.agent_root(agent, diagnostics)?);
+        }
+        if roots.is_empty() {
+            roots.push(Root::new(self.context.scope.private_path("skills")?, Layout::Versioned));
+        }
+        // Where two disagree on a root's layout, plain works for both.
+        roots.sort_by_key(|root| root.layout != Layout::Plain);
+        let mut seen = BTreeSet::new();
+        roots.retain(|root| seen.insert(root.real.clone()));
+        Ok(Targets { roots, agents })
+    }
+
+    /// The roots that the scope's manifest lists.
+    fn listed_roots(self) -> impl Iterator<Item = Root> {
+        let Context { machine, scope, .. } = self.context;
+        self.manifest.roots.iter().map(move |listed| {
+            let path = machine.expand(listed.path(), &scope.folder);
+            let layout = listed.layout().unwrap_or_else(|| self.default_layout(&path));
+            Root::new(path, layout)
         })
     }
 
-    /// The layout of a root that no manifest gives one: plain if some agent needs that there.
-    fn layout_of(&self, path: &Path) -> Layout {
-        let asked = |agent: &Agent| {
+    fn given_root(self, path: &Path) -> Root {
+        let target = real(path);
+        let layout = match self.listed_roots().find(|root| root.real == target) {
+            Some(listed) => listed.layout,
+            None => self.default_layout(path),
+        };
+        Root::new(path.to_owned(), layout)
+    }
+
+    fn first_listed_root(self, diagnostics: &mut Diagnostics) -> Option<Root> {
+        for root in self.listed_roots() {
+            if self.may_write(&root.path) {
+                return Some(root);
+            }
+            diagnostics.warn(ProjectError::RootOutsideProject { root: root.path });
+        }
+        None
+    }
+
+    /// A root that cannot be written is an error only if the user asked for its agent.
+    fn agent_root(self, agent: &Agent, diagnostics: &mut Diagnostics) -> Result<Option<Root>> {
+        let scope = self.context.scope.kind;
+        let Some(path) = agent.install_root(self.context.locations(), scope) else {
+            diagnostics.warn(AgentError::NoRoot { agent: agent.id.clone(), scope });
+            return Ok(None);
+        };
+        if !self.may_write(&path) {
+            let outside = ProjectError::RootOutsideProject { root: path };
+            if !self.named_agents()?.is_empty() {
+                return Err(outside.into());
+            }
+            diagnostics.warn(outside);
+            return Ok(None);
+        }
+        let layout = match agent.layout {
+            Layout::Plain => Layout::Plain,
+            Layout::Versioned => self.default_layout(&path),
+        };
+        Ok(Some(Root::new(path, layout)))
+    }
+
+    /// The layout of a root that no manifest gives one.
+    fn default_layout(self, root: &Path) -> Layout {
+        let is_named = |agent: &Agent| {
             self.manifest.agents.contains(&agent.id) || self.user.agents.contains(&agent.id)
         };
-        if self.agents.need_plain_layout(self.locations(), path, asked) {
+        if self.agents.need_plain_layout(self.context.locations(), root, is_named) {
             Layout::Plain
         } else {
             Layout::Versioned
         }
     }
 
-    fn named_root(&self, root: &NamedRoot, base: &Path) -> Root {
-        let (text, layout) = root.parts();
-        let path = self.machine.expand(text, base);
-        Root { layout: layout.unwrap_or_else(|| self.layout_of(&path)), path }
+    /// Whether this scope may install into `root`.
+    ///
+    /// | the root is | answer |
+    /// |---|---|
+    /// | listed in the user's manifest, or the scope is the user's | yes |
+    /// | outside the project, or in its `.git` | no |
+    /// | the project's top, or in `.skillpkg` without being its own root | no |
+    /// | elsewhere in the project | yes |
+    pub(crate) fn may_write(self, root: &Path) -> bool {
+        let scope = self.context.scope;
+        let target = real(root);
+        if scope.kind == ScopeKind::User || self.user_roots().any(|own| real(&own) == target) {
+            return true;
+        }
+        let is_private =
+            target.starts_with(real(&scope.private)) && target != real(&scope.own_root());
+        scope.may_write(root) && !is_private && target != scope.folder
     }
 
-    /// Whether this scope may write to a root. Outside a project, only the user can allow it.
-    pub(crate) fn may_use(&self, root: &Path) -> bool {
-        let allowed =
-            |named: &NamedRoot| self.machine.expand(named.parts().0, &self.machine.config_dir);
-        let own = real(&self.scope.own_root());
-        let inside_ours = real(root).starts_with(real(&self.scope.private)) && real(root) != own;
-        let is_project = self.scope.kind == ScopeKind::Project;
-        (self.scope.may_write(root)
-            && !(is_project && (inside_ours || real(root) == self.scope.folder)))
-            || self.user.roots.iter().any(|named| real(&allowed(named)) == real(root))
+    /// The paths under `roots` in the scope's manifest.
+    pub(crate) fn manifest_roots(self) -> impl Iterator<Item = PathBuf> {
+        let Context { machine, scope, .. } = self.context;
+        self.manifest.roots.iter().map(|root| machine.expand(root.path(), &scope.folder))
     }
 
-    /// The roots that this scope's skills are installed in.
-    pub(crate) fn targets(&self, state: &CheckoutState) -> Result<Vec<Root>> {
-        let note = |text: String| self.client.note(Note::warning(text));
-        if let Some(path) = self.roots.first() {
-            let mut named =
-                self.manifest.roots.iter().map(|root| self.named_root(root, &self.scope.folder));
-            let layout = named.find(|root| real(&root.path) == real(path)).map(|root| root.layout);
-            return Ok(vec![Root {
-                path: path.clone(),
-                layout: layout.unwrap_or_else(|| self.layout_of(path)),
-            }]);
-        }
-        let outside = |path: &Path| {
-            format!(
-                "{} is not a root inside the project, so it is only read",
-                self.machine.show(path)
-            )
-        };
-        let cure =
-            "to write there, pass it as `--root` or list it under `roots` in your user manifest";
-        let mut targets = Vec::new();
-        for root in self.manifest.roots.iter().map(|root| self.named_root(root, &self.scope.folder))
-        {
-            if self.may_use(&root.path) {
-                targets.push(root);
-                break;
-            }
-            note(format!("{}; {cure}", outside(&root.path)));
-        }
-        let named = !self.named_agents(state)?.is_empty();
-        for agent in self.served_agents(state)? {
-            match agent.install_root(self.locations(), self.scope.kind) {
-                None if self.scope.kind == ScopeKind::User => {
-                    note(format!("{} has no user root: install in a project for it", agent.id));
-                }
-                None => note(format!("{} has no project root: install with `-g` for it", agent.id)),
-                Some(path) if self.may_use(&path) => {
-                    let layout = if agent.layout == Layout::Plain {
-                        agent.layout
-                    } else {
-                        self.layout_of(&path)
-                    };
-                    targets.push(Root { path, layout });
-                }
-                Some(path) if named => {
-                    return Err(Error::new(Code::OutsideProject, outside(&path)).hint(cure));
-                }
-                Some(path) => note(format!("{}; {cure}", outside(&path))),
-            }
-        }
-        if targets.is_empty() {
-            targets
-                .push(Root { path: self.scope.private_path("skills")?, layout: Layout::Versioned });
-        }
-        // Where two disagree on a root's layout, plain works for both.
-        targets.sort_by_key(|root| root.layout != Layout::Plain);
-        Ok(distinct(targets, |root| &root.path))
+    fn user_roots(self) -> impl Iterator<Item = PathBuf> {
+        let machine = self.context.machine;
+        self.user.roots.iter().map(|root| machine.expand(root.path(), &machine.config_dir))
     }
 
-    /// skillpkg's own order of roots, highest priority first.
-    pub(crate) fn own_order(&self) -> Result<Vec<PathBuf>> {
-        if !self.roots.is_empty() {
-            return Ok(distinct(self.roots.to_vec(), |path| path));
+    /// skillpkg's own order of roots, highest priority first: those that the manifests list, then
+    /// the project's, then the user's.
+    pub(crate) fn search_order(self) -> Result<Vec<PathBuf>> {
+        if !self.context.roots.is_empty() {
+            return Ok(distinct(self.context.roots.to_vec()));
         }
-        let expand = |named: &[NamedRoot], base: &Path| -> Vec<PathBuf> {
-            named.iter().map(|root| self.machine.expand(root.parts().0, base)).collect()
-        };
-        let mut roots = expand(&self.manifest.roots, &self.scope.folder);
-        roots.extend(expand(&self.user.roots, &self.machine.config_dir));
-        let named = self.named_agents(&CheckoutState::load(self.scope)?)?;
-        let user = Scope::user(self.machine);
-        for scope in
-            [self.scope, &user].into_iter().skip(usize::from(self.scope.kind == ScopeKind::User))
-        {
-            roots.push(scope.own_root());
-            roots.extend(
-                named.iter().filter_map(|agent| agent.install_root(self.locations(), scope.kind)),
-            );
-            // Other agents' roots count where they exist.
-            roots.extend(self.agents.existing_roots(self.locations(), scope.kind));
+        let mut roots: Vec<PathBuf> = self.manifest_roots().chain(self.user_roots()).collect();
+        if self.context.scope.kind == ScopeKind::Project {
+            roots.extend(self.roots_of(self.context.scope)?);
         }
-        Ok(distinct(roots, |path| path))
+        roots.extend(self.roots_of(&Scope::user(self.context.machine))?);
+        Ok(distinct(roots))
+    }
+
+    /// A scope's own root, those of the named agents, and those of other agents that exist.
+    fn roots_of(self, scope: &Scope) -> Result<Vec<PathBuf>> {
+        let locations = self.context.locations();
+        let mut roots = vec![scope.own_root()];
+        for agent in self.named_agents()? {
+            roots.extend(agent.install_root(locations, scope.kind));
+        }
+        roots.extend(self.agents.existing_roots(locations, scope.kind));
+        Ok(roots)
     }
 }

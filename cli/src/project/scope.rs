@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use fs_err as fs;
+use skillpkg_index_format::Digest;
+use skillpkg_registry::Client;
 use skillpkg_registry::disk::{self, Lock};
 
-use crate::system::paths::real;
-use crate::{Client, Code, Error, Machine, Result, ScopeKind};
+use super::ProjectError;
+use crate::system::copy::is_occupied;
+use crate::system::paths::{real, try_real};
+use crate::system::{Machine, Result, ScopeKind};
 
 const MANIFEST_FILE: &str = "skillpkg.toml";
 
@@ -15,35 +18,48 @@ pub struct Scope {
     pub kind: ScopeKind,
     /// The manifest's folder, from which its relative paths start.
     pub folder: PathBuf,
-    /// Holds the scope's own root, staging and environments.
+    /// Holds the scope's own root, state, staging and environments.
     pub(crate) private: PathBuf,
 }
 
 impl Scope {
     pub fn user(machine: &Machine) -> Self {
-        let (folder, private) = (machine.config_dir.clone(), machine.data_dir.clone());
-        Self { kind: ScopeKind::User, folder, private }
+        Self {
+            kind: ScopeKind::User,
+            folder: machine.config_dir.clone(),
+            private: machine.data_dir.clone(),
+        }
     }
 
-    /// The project around the current folder. In the home folder there is none. Without a manifest it is the
-    /// current folder for a command that `creates` one, and else the top of the checkout.
+    /// The project around the current folder. In the home folder there is none.
+    ///
+    /// Without a manifest, it is the current folder for a command that `creates` one, and for any
+    /// other the top of the git checkout.
     pub fn project(machine: &Machine, creates: bool) -> Option<Self> {
-        let (home, config) = (real(&machine.home), real(&machine.config_dir));
-        if machine.cwd == home || machine.cwd == config {
+        let users_own = [real(&machine.home), real(&machine.config_dir)];
+        if users_own.contains(&machine.cwd) {
             return None;
         }
-        let mut folder = &*machine.cwd;
-        for above in machine.cwd.ancestors().take_while(|up| *up != home && *up != config) {
-            if above.join(MANIFEST_FILE).symlink_metadata().is_ok() {
-                folder = above;
-                break;
-            } else if above.join(".git").exists() {
-                folder = if creates { folder } else { above };
+        for folder in machine.cwd.ancestors() {
+            if users_own.iter().any(|own| own == folder) {
                 break;
             }
+            if is_occupied(&folder.join(MANIFEST_FILE)) {
+                return Some(Self::project_at(folder));
+            }
+            if folder.join(".git").exists() {
+                return Some(Self::project_at(if creates { &machine.cwd } else { folder }));
+            }
         }
-        let private = folder.join(".skillpkg");
-        Some(Self { kind: ScopeKind::Project, folder: folder.to_owned(), private })
+        Some(Self::project_at(&machine.cwd))
+    }
+
+    pub(crate) fn project_at(folder: &Path) -> Self {
+        Self {
+            kind: ScopeKind::Project,
+            folder: folder.to_owned(),
+            private: folder.join(".skillpkg"),
+        }
     }
 
     pub fn manifest_path(&self) -> PathBuf {
@@ -60,60 +76,66 @@ impl Scope {
 
     /// A short name for the scope that no other on this machine has.
     pub(crate) fn id(&self) -> String {
-        skillpkg_index_format::Digest::of(self.folder.as_os_str().as_encoded_bytes()).short()
-    }
-
-    /// ` -g` for the user's scope, to complete a command in a hint.
-    pub(crate) fn flag(&self) -> &'static str {
-        if self.kind == ScopeKind::User { " -g" } else { "" }
+        Digest::of(self.folder.as_os_str().as_encoded_bytes()).short()
     }
 
     /// Whether the scope's own files may have skillpkg write at `path`. A project may come from a
     /// stranger, so its writes stay inside it, and out of `.git`.
     pub(crate) fn may_write(&self, path: &Path) -> bool {
-        let inside = |rest: &Path| !rest.iter().any(|part| part.eq_ignore_ascii_case(".git"));
-        self.kind == ScopeKind::User || real(path).strip_prefix(&self.folder).is_ok_and(inside)
+        if self.kind == ScopeKind::User {
+            return true;
+        }
+        let Some(target) = try_real(path) else { return false };
+        let Ok(inside) = target.strip_prefix(&self.folder) else { return false };
+        !inside.iter().any(|part| part.eq_ignore_ascii_case(".git"))
     }
 
-    pub(crate) fn confine(&self, path: PathBuf) -> Result<PathBuf> {
-        if self.may_write(&path) {
-            return Ok(path);
+    /// Whether another project may write to the real path `root` too, because it is outside this
+    /// one or inside a project within it.
+    pub(crate) fn shares(&self, root: &Path) -> bool {
+        let mut between = root.ancestors().take_while(|folder| *folder != self.folder);
+        self.kind == ScopeKind::Project
+            && (!self.may_write(root) || between.any(|folder| folder.join(MANIFEST_FILE).exists()))
+    }
+
+    /// Fails unless [`Scope::may_write`].
+    pub(crate) fn confine(&self, path: &Path) -> Result<(), ProjectError> {
+        if self.may_write(path) {
+            return Ok(());
         }
-        Err(Error::new(
-            Code::OutsideProject,
-            format!("{} leads out of the project", path.display()),
-        )
-        .hint("remove that link; skillpkg writes nothing outside a project on its behalf"))
+        Err(ProjectError::LeavesProject { path: path.to_owned() })
     }
 
     /// A path in the private folder. None of it may be a link, since skillpkg deletes there freely.
-    pub(crate) fn private_path(&self, inside: impl AsRef<Path>) -> Result<PathBuf> {
+    pub(crate) fn private_path(&self, inside: impl AsRef<Path>) -> Result<PathBuf, ProjectError> {
         let path = self.private.join(inside);
-        if self.kind == ScopeKind::User || real(&path) == path {
-            return Ok(path);
+        if self.kind == ScopeKind::Project && try_real(&path).as_ref() != Some(&path) {
+            return Err(ProjectError::PrivateLink { path });
         }
-        Err(Error::new(Code::OutsideProject, format!("{} goes through a link", path.display()))
-            .hint("remove that link; `.skillpkg` must be a real folder"))
+        Ok(path)
     }
 
     /// Waits until no other process is changing this scope.
     pub(crate) fn lock(&self, client: &Client) -> Result<Lock> {
         let what = self.manifest_path().display().to_string();
         let lock = Lock::acquire(client, &self.private_path("lock")?, &what)?;
-        self.confine(self.manifest_path())?;
-        self.confine(self.lockfile_path())?;
-        let ignore = self.private.join(".gitignore");
-        if self.kind == ScopeKind::Project && ignore.symlink_metadata().is_err() {
-            disk::replace(&ignore, b"*\n")?;
+        self.confine(&self.manifest_path())?;
+        self.confine(&self.lockfile_path())?;
+        let gitignore = self.private.join(".gitignore");
+        if self.kind == ScopeKind::Project && !is_occupied(&gitignore) {
+            disk::replace(&gitignore, b"*\n")?;
         }
-        // What a killed run was about to put in place.
-        for folder in [&self.folder, &self.private] {
-            for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-                if entry.file_name().to_string_lossy().starts_with(".skillpkg-tmp-") {
-                    fs::remove_file(entry.path()).ok();
-                }
-            }
-        }
+        remove_temporary_files(&self.folder);
+        remove_temporary_files(&self.private);
         Ok(lock)
+    }
+}
+
+/// Removes what a killed run was about to put in place. A file that stays does no harm.
+fn remove_temporary_files(folder: &Path) {
+    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().starts_with(".skillpkg-tmp-") {
+            std::fs::remove_file(entry.path()).ok();
+        }
     }
 }

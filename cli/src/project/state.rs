@@ -1,42 +1,51 @@
-//! What one checkout remembers for itself: the agents asked for here, and what it wrote where.
+//! `state.json`: what one checkout remembers for itself, and shares with nobody.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use skillpkg_index_format::Name;
+use skillpkg_index_format::{Digest, Name};
 use skillpkg_registry::disk;
 
-use crate::system::NewerFormat;
-use crate::system::paths::relative;
+use super::Scope;
+use super::lockfile::Pins;
+use crate::system::paths::{normalize, relative};
 use crate::system::text::read_start;
-use crate::{Result, Scope};
+use crate::system::{NewerFormat, Result};
 
 const FILE: &str = "state.json";
 const FORMAT: u64 = 1;
+const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct CheckoutState {
     format: u64,
+    /// The agents that were asked for in this checkout alone.
     pub agents: BTreeSet<String>,
-    /// Relative to the project where they are inside it, so that it can move.
-    roots: BTreeMap<String, BTreeSet<Name>>,
+    /// What was installed in the scope's usual roots.
+    pub roots: WrittenRoots,
+    /// What was installed with `--root`.
+    #[serde(skip_serializing_if = "WrittenRoots::is_empty")]
+    pub given_roots: WrittenRoots,
+    /// The contents that were installed. The first release of skillpkg does not write this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trees: Option<BTreeSet<Digest>>,
 }
 
 impl CheckoutState {
-    /// A missing or damaged state is empty, which only means that less is pruned.
+    /// A missing or damaged state is empty, which only means less pruning and more backups.
     pub(crate) fn load(scope: &Scope) -> Result<Self> {
         let path = scope.private.join(FILE);
-        let bytes = read_start(&path, 16 << 20).unwrap_or_default();
-        match serde_json::from_slice::<Self>(&bytes).unwrap_or_default() {
-            state if state.format > FORMAT => {
-                Err(NewerFormat { path, format: state.format }.into())
-            }
-            state => Ok(Self { format: FORMAT, ..state }),
+        let bytes = read_start(&path, MAX_BYTES).unwrap_or_default();
+        let state: Self = serde_json::from_slice(&bytes).unwrap_or_default();
+        if state.format > FORMAT {
+            return Err(NewerFormat { path, format: state.format }.into());
         }
+        Ok(Self { format: FORMAT, ..state })
     }
 
+    /// Writes the file, unless that is what it holds.
     pub(crate) fn save(&self, scope: &Scope) -> Result<()> {
         if *self != Self::load(scope)? {
             disk::replace(&scope.private_path(FILE)?, &serde_json::to_vec_pretty(self)?)?;
@@ -44,27 +53,50 @@ impl CheckoutState {
         Ok(())
     }
 
-    pub(crate) fn roots(&self, scope: &Scope) -> Vec<(PathBuf, &BTreeSet<Name>)> {
-        self.roots
-            .iter()
-            .map(|(root, names)| (disk::normalize(&scope.folder.join(root)), names))
-            .collect()
+    /// Whether this checkout may have installed `tree`. Without a record, it may have.
+    pub(crate) fn has_tree(&self, tree: &Digest) -> bool {
+        self.trees.as_ref().is_none_or(|trees| trees.contains(tree))
     }
 
-    pub(crate) fn record(
-        &mut self,
-        scope: &Scope,
-        root: &Path,
-        names: impl IntoIterator<Item = Name>,
-    ) {
-        let key = match root.starts_with(&scope.folder) {
-            true => relative(root, &scope.folder),
-            false => root.display().to_string(),
+    pub(crate) fn record_trees(&mut self, pins: &Pins) {
+        self.trees.get_or_insert_default().extend(pins.values().map(|pin| pin.tree));
+    }
+
+    /// Forgets the usual roots and the contents, for when all of them are about to be recorded.
+    pub(crate) fn forget_installs(&mut self) {
+        self.roots.0.clear();
+        self.trees = None;
+    }
+}
+
+/// Roots, each with the names written there. One inside the scope's folder is recorded by its
+/// relative path, so that the project can move.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct WrittenRoots(BTreeMap<String, BTreeSet<Name>>);
+
+impl WrittenRoots {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn iter(&self, scope: &Scope) -> impl Iterator<Item = (PathBuf, &BTreeSet<Name>)> {
+        self.0.iter().map(|(root, names)| (normalize(&scope.folder.join(root)), names))
+    }
+
+    pub(crate) fn record(&mut self, scope: &Scope, root: &Path, pins: &Pins) {
+        let key = if root.starts_with(&scope.folder) {
+            relative(root, &scope.folder)
+        } else {
+            root.display().to_string()
         };
-        self.roots.entry(key).or_default().extend(names);
+        self.0.entry(key).or_default().extend(pins.keys().cloned());
     }
 
-    pub(crate) fn forget_roots(&mut self) {
-        self.roots.clear();
+    /// Forgets each name that is no longer pinned, and each root that has none left.
+    pub(crate) fn keep_only(&mut self, pins: &Pins) {
+        self.0.retain(|_, names| {
+            names.retain(|name| pins.contains_key(name));
+            !names.is_empty()
+        });
     }
 }

@@ -10,11 +10,12 @@ use skillpkg_index_format::Name;
 use super::plan::{Action, Plan};
 use super::{InstallReport, Obstacles, Options};
 use crate::agents::Agent;
+use crate::agents::Layout;
 use crate::environments::{self, Readiness, Variables};
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::View;
 use crate::project::lockfile::Pins;
-use crate::project::roots::{CheckoutState, Layout, Root};
+use crate::project::{roots::Root, state::CheckoutState};
 use crate::system::paths::real;
 use crate::{Note, Result, ScopeKind, Workspace, some_of};
 
@@ -61,7 +62,7 @@ pub(super) fn on_removals(
                 if let Some(id) = reader.map(|agent| &agent.id).filter(|_| !stays()) {
                     let text = format!(
                         "{id} no longer gets these skills; to go on serving it, run `skillpkg install{} -a {id}`",
-                        workspace.scope.flag()
+                        workspace.scope.kind.flag()
                     );
                     workspace.client.note(Note::plain(text));
                 }
@@ -187,7 +188,7 @@ pub(super) fn give(
             .chain(unserved.clone());
         let command = format!(
             "skillpkg install{} -a {}",
-            workspace.scope.flag(),
+            workspace.scope.kind.flag(),
             Vec::from_iter(ids).join(",")
         );
         note(Note::hint(format!(
@@ -264,7 +265,7 @@ fn needs(workspace: &Workspace, copies: &[(&Root, Installed)], setting_up: bool)
     let (notes, unready): (Vec<_>, Vec<_>) = copies.par_iter().map(look).unzip();
     notes.into_iter().flatten().for_each(|note| workspace.client.note(note));
     let unready: BTreeSet<(String, &str)> = unready.into_iter().flatten().collect();
-    let flag = workspace.scope.flag();
+    let flag = workspace.scope.kind.flag();
     match Vec::from_iter(&unready)[..] {
         [] => {}
         [(name, kinds)] => workspace.client.note(Note::hint(format!(

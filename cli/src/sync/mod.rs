@@ -25,8 +25,8 @@ use self::plan::{Action, Plan};
 use self::staging::Staging;
 use crate::installed::status::StatusCache;
 use crate::installed::survey;
-use crate::project::lockfile::{self, Pins};
-use crate::project::roots::{CheckoutState, Root};
+use crate::project::lockfile::Pins;
+use crate::project::{roots::Root, state::CheckoutState};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
 use crate::{Code, Error, Note, Result, Workspace, environments};
@@ -163,25 +163,20 @@ fn commit(
     let old = &workspace.lockfile.pins;
     let mut files = Vec::new();
     if !pins.is_empty() || workspace.manifest.exists() || workspace.lockfile.exists() {
-        // The same pins in another layout or with more fields are left as they are.
-        let current =
-            workspace.lockfile.exists() && workspace.lockfile.file.conflict_line().is_none();
-        if !current || old != pins {
-            files.extend(workspace.lockfile.file.prepare(&lockfile::render(pins))?);
-        }
+        files.extend(workspace.lockfile.prepare(pins)?);
         files.extend(workspace.manifest.prepare()?);
     }
     // Until all is done, the state names the old roots and the new.
     let record = |state: &mut CheckoutState| {
         let targets = targets.iter().filter(|_| workspace.roots.is_empty());
-        targets.for_each(|root| state.record(workspace.scope, &root.path, pins.keys().cloned()));
+        targets.for_each(|root| state.roots.record(workspace.scope, &root.path, pins));
     };
     let mut state = CheckoutState::load(workspace.scope)?;
     record(&mut state);
     state.save(workspace.scope)?;
     let backups = swap::swap(workspace, plan, staged, files)?;
     if workspace.roots.is_empty() && plan.obstacles.is_empty() {
-        state.forget_roots();
+        state.forget_installs();
         record(&mut state);
     }
     state.agents.clone_from(&asked.agents);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use skillpkg::{Machine, Manifest, Result, Scope, ScopeKind};
+use skillpkg::{Machine, Manifest, Result, Scope};
 use skillpkg_registry::{Aws, Settings};
 
 use crate::errors::{ProgramError, StartError};
@@ -57,7 +57,7 @@ pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
 }
 
 pub(crate) fn settings(global: &Global, machine: &Machine, interactive: bool) -> Result<Settings> {
-    let user = Manifest::load(&Scope::user(machine).manifest_path(), ScopeKind::User)?;
+    let user = Manifest::load(&Scope::user(machine).manifest_path())?;
     let any = |names: &[&str]| names.iter().find_map(|name| machine.var(name)).map(str::to_owned);
     let is_on = |name| machine.var(name).is_some_and(|value| !["0", "false"].contains(&value));
     let token =

@@ -2,19 +2,21 @@
 
 use skillpkg_index_format::Name;
 use skillpkg_registry::disk::Pending;
-use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{
+    Array, ArrayOfTables, Decor, DocumentMut, InlineTable, Item, Table, TableLike, Value,
+};
 
-use super::{Manifest, RegistryEntry, Requirement};
-use crate::{Code, Error, Result};
+use super::{Manifest, RegistryEntry, Requirement, Requirements};
+use crate::project::errors::{ManifestError, ManifestFault};
+use crate::system::Result;
 
 impl Manifest {
+    /// `change` returns `None` if the document is not in the shape that it expects.
     fn edit(&mut self, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> Result<()> {
-        let unsure = || {
-            let message = format!("{} is laid out in an unusual way", self.file.path.display());
-            Error::new(Code::BadManifest, message).hint("make this change by hand")
-        };
-        let mut document: DocumentMut = self.text.parse().map_err(|_| unsure())?;
-        change(&mut document).ok_or_else(unsure)?;
+        let unusual =
+            || ManifestError { path: self.file.path.clone(), fault: ManifestFault::UnusualLayout };
+        let mut document: DocumentMut = self.text.parse().map_err(|_| unusual())?;
+        change(&mut document).ok_or_else(unusual)?;
         self.text = document.to_string();
         if !self.exists() {
             self.text = self.text.trim_start().replace("]\n[", "]\n\n[");
@@ -28,38 +30,24 @@ impl Manifest {
     }
 
     pub(crate) fn save(&self) -> Result<()> {
-        Ok(self.prepare()?.map_or(Ok(()), Pending::commit)?)
+        if let Some(pending) = self.prepare()? {
+            pending.commit()?;
+        }
+        Ok(())
     }
 
+    /// Adds or changes entries. New ones are added in the order given.
     pub(crate) fn set_skills(&mut self, skills: &[(Name, Requirement)]) -> Result<()> {
-        let changed = |(name, new): &&(Name, Requirement)| self.skills.get(name) != Some(new);
-        let changed: Vec<_> = skills.iter().filter(changed).cloned().collect();
+        let mut changed = skills.to_vec();
+        changed.retain(|(name, requirement)| self.skills.get(name) != Some(requirement));
         if changed.is_empty() {
             return Ok(());
         }
         self.edit(|document| {
-            let table =
-                document.entry("skills").or_insert(toml_edit::table()).as_table_like_mut()?;
+            let skills = document.entry("skills").or_insert(toml_edit::table());
+            let skills = skills.as_table_like_mut()?;
             for (name, requirement) in &changed {
-                let key = key_of(table, name).unwrap_or_else(|| name.to_string());
-                let mut value = value_of(requirement);
-                match table.get_mut(&key) {
-                    Some(Item::Value(old)) => {
-                        *value.decor_mut() = old.decor().clone();
-                        *old = value;
-                    }
-                    Some(Item::Table(old)) if value.is_inline_table() => {
-                        let new = value.as_inline_table()?;
-                        old.retain(|key, _| new.contains_key(key));
-                        for (key, value) in new {
-                            let decor = old.get(key).and_then(Item::as_value).map(Value::decor);
-                            let mut value = value.clone();
-                            *value.decor_mut() = decor.cloned().unwrap_or_default();
-                            old[key] = value.into();
-                        }
-                    }
-                    _ => drop(table.insert(&key, value.into())),
-                }
+                set_entry(skills, name, value_of(requirement));
             }
             Some(())
         })?;
@@ -70,22 +58,21 @@ impl Manifest {
     pub(crate) fn remove_skill(&mut self, name: &Name) -> Result<()> {
         self.contents.skills.remove(name);
         self.edit(|document| {
-            let table = document.get_mut("skills")?.as_table_like_mut()?;
-            let key = key_of(table, name)?;
-            let above = |table: &dyn TableLike, key: &str| {
-                Some(table.key(key)?.leaf_decor().prefix()?.as_str()?.to_owned())
-            };
+            let skills = document.get_mut("skills")?.as_table_like_mut()?;
+            let key = key_of(skills, name)?;
+            let comment = comment_in(skills.key(&key)?.leaf_decor());
+            let keys = skills.iter().map(|(key, _)| key.to_owned());
+            let next = keys.skip_while(|other| *other != key).nth(1);
+            skills.remove(&key);
             // A comment above the entry may be about those that follow, so it stays.
-            let comment = above(table, &key).filter(|text| text.contains('#')).unwrap_or_default();
-            let next = table.iter().map(|(key, _)| key.to_owned()).skip_while(|k| *k != key).nth(1);
-            table.remove(&key);
-            match next {
-                _ if comment.is_empty() => {}
-                Some(next) => {
-                    let text = comment + &above(table, &next).unwrap_or_default();
-                    table.key_mut(&next)?.leaf_decor_mut().set_prefix(text);
+            match (comment, next) {
+                (None, _) => {}
+                (Some(comment), None) => prepend_to_trailing(document, &comment),
+                (Some(comment), Some(next)) => {
+                    let mut next = skills.key_mut(&next)?;
+                    let prefix = comment + prefix_of(next.leaf_decor());
+                    next.leaf_decor_mut().set_prefix(prefix);
                 }
-                None => document.set_trailing(comment + document.trailing().as_str()?),
             }
             Some(())
         })
@@ -110,7 +97,7 @@ impl Manifest {
             table["signers"] = Array::from_iter(signers.iter().map(ToString::to_string)).into();
         }
         if let Some(age) = &entry.minimum_age {
-            table["minimum-age"] = age.text.as_str().into();
+            table["minimum-age"] = age.to_string().into();
         }
         self.contents.registries.push(entry);
         self.edit(|document| {
@@ -125,25 +112,71 @@ impl Manifest {
     pub(crate) fn remove_registry(&mut self, index: usize) -> Result<()> {
         self.contents.registries.remove(index);
         self.edit(|document| {
-            let comment = match document.get_mut("registry")? {
-                Item::ArrayOfTables(tables) => {
-                    let above = tables.get(index)?.decor().prefix().and_then(|raw| raw.as_str());
-                    let comment = above.filter(|text| text.contains('#')).map(str::to_owned);
-                    tables.remove(index);
-                    comment
-                }
-                other => other.as_array_mut().map(|array| array.remove(index)).map(|_| None)?,
+            let registries = document.get_mut("registry")?;
+            let Some(tables) = registries.as_array_of_tables_mut() else {
+                registries.as_array_mut()?.remove(index);
+                return Some(());
             };
-            document.set_trailing(comment.unwrap_or_default() + document.trailing().as_str()?);
+            let comment = comment_in(tables.get(index)?.decor());
+            tables.remove(index);
+            if let Some(comment) = comment {
+                prepend_to_trailing(document, &comment);
+            }
             Some(())
         })
+    }
+
+    /// What `[skills]` would be with `changes`.
+    pub(crate) fn skills_with(&self, changes: &[(Name, Requirement)]) -> Requirements {
+        let mut skills = self.skills.clone();
+        skills.extend(changes.iter().cloned());
+        skills
     }
 }
 
 /// The key that spells `name`, whether with `_` or `-`.
 fn key_of(table: &dyn TableLike, name: &Name) -> Option<String> {
-    let same = |key: &&str| key.parse::<Name>().is_ok_and(|key| key == *name);
-    table.iter().map(|(key, _)| key).find(same).map(str::to_owned)
+    let is_same = |key: &&str| key.parse::<Name>().is_ok_and(|key| key == *name);
+    table.iter().map(|(key, _)| key).find(is_same).map(str::to_owned)
+}
+
+fn set_entry(skills: &mut dyn TableLike, name: &Name, mut value: Value) {
+    let key = key_of(skills, name).unwrap_or_else(|| name.to_string());
+    match (skills.get_mut(&key), value.as_inline_table()) {
+        (Some(Item::Table(old)), Some(new)) => set_table(old, new),
+        (Some(Item::Value(old)), _) => {
+            *value.decor_mut() = old.decor().clone();
+            *old = value;
+        }
+        _ => {
+            skills.insert(&key, value.into());
+        }
+    }
+}
+
+/// Gives a `[skills.name]` table the keys of `new`, and keeps the comments on those that stay.
+fn set_table(old: &mut Table, new: &InlineTable) {
+    old.retain(|key, _| new.contains_key(key));
+    for (key, value) in new {
+        let decor = old.get(key).and_then(Item::as_value).map(Value::decor);
+        let mut value = value.clone();
+        *value.decor_mut() = decor.cloned().unwrap_or_default();
+        old[key] = value.into();
+    }
+}
+
+fn prefix_of(decor: &Decor) -> &str {
+    decor.prefix().and_then(|raw| raw.as_str()).unwrap_or_default()
+}
+
+/// The lines above an item, if they have a comment.
+fn comment_in(decor: &Decor) -> Option<String> {
+    Some(prefix_of(decor)).filter(|text| text.contains('#')).map(str::to_owned)
+}
+
+fn prepend_to_trailing(document: &mut DocumentMut, comment: &str) {
+    let trailing = format!("{comment}{}", document.trailing().as_str().unwrap_or_default());
+    document.set_trailing(trailing);
 }
 
 fn value_of(requirement: &Requirement) -> Value {

@@ -1,34 +1,43 @@
 //! `skillpkg.toml`: what a scope wants.
 
+mod age;
 mod edit;
 mod requirement;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use jiff::{SignedDuration, Span, SpanRelativeTo};
-use serde::de::{Error as _, IgnoredAny};
-use serde::{Deserialize, Deserializer};
-use skillpkg_index_format::Name;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use skillpkg_index_format::signature::Signer;
 
+pub use age::Age;
 pub use requirement::Source;
-pub(crate) use requirement::{Requirement, SourceKeys};
+pub(crate) use requirement::{Requirement, Requirements, SourceKeys};
 
-use crate::agents::Agent;
-use crate::project::roots::Layout;
+use super::ProjectError;
+use super::errors::{ManifestError, ManifestFault};
+use crate::agents::{Agent, Layout};
 use crate::system::text::TextFile;
-use crate::{Code, Error, Note, Result, ScopeKind};
+use crate::system::{Code, Result};
+
+/// The name of the registry that is built into skillpkg.
+pub(crate) const BUILTIN: &str = "builtin";
+
+/// The top-level keys that count in any manifest.
+const SHARED_KEYS: [&str; 4] = ["agents", "roots", "registry", "skills"];
+/// Those that count only in the user's, because a project may come from a stranger.
+const USER_KEYS: [&str; 4] = ["credentials", "mirrors", "agent", "always-use-git"];
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Contents {
     pub(crate) agents: Vec<String>,
-    pub(crate) roots: Vec<NamedRoot>,
+    pub(crate) roots: Vec<ListedRoot>,
     #[serde(rename = "registry")]
     pub(crate) registries: Vec<RegistryEntry>,
-    pub(crate) skills: BTreeMap<Name, Requirement>,
-    /// For each host, the variable that holds its token. This and what follows are the user's alone.
+    pub(crate) skills: Requirements,
+    /// For each host, the variable that holds its token.
     pub credentials: BTreeMap<String, String>,
     pub(crate) mirrors: Mirrors,
     #[serde(rename = "agent")]
@@ -37,22 +46,25 @@ pub struct Contents {
     pub always_use_git: bool,
 }
 
-const SHARED_KEYS: [&str; 4] = ["agents", "roots", "registry", "skills"];
-const USER_KEYS: [&str; 4] = ["credentials", "mirrors", "agent", "always-use-git"];
-
 #[derive(Clone, Deserialize)]
 #[serde(untagged, deny_unknown_fields)]
 #[serde(expecting = "a root is a path, or { path = \"…\", layout = \"plain\" or \"versioned\" }")]
-pub(crate) enum NamedRoot {
+pub(crate) enum ListedRoot {
     Path(String),
     Table { path: String, layout: Option<Layout> },
 }
 
-impl NamedRoot {
-    pub(crate) fn parts(&self) -> (&str, Option<Layout>) {
+impl ListedRoot {
+    pub(super) fn path(&self) -> &str {
         match self {
-            Self::Path(path) => (path, None),
-            Self::Table { path, layout } => (path, *layout),
+            Self::Path(path) | Self::Table { path, .. } => path,
+        }
+    }
+
+    pub(super) fn layout(&self) -> Option<Layout> {
+        match self {
+            Self::Path(_) => None,
+            Self::Table { layout, .. } => *layout,
         }
     }
 }
@@ -67,29 +79,10 @@ pub(crate) struct RegistryEntry {
     pub minimum_age: Option<Age>,
 }
 
-/// A length of time such as `3d`, as written.
-#[derive(Clone)]
-pub struct Age {
-    pub(crate) text: String,
-    pub(crate) duration: SignedDuration,
-}
-
-impl std::str::FromStr for Age {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let duration = |span: Span| span.to_duration(SpanRelativeTo::days_are_24_hours());
-        match text.parse().and_then(duration) {
-            Ok(duration) if !duration.is_negative() => Ok(Self { text: text.to_owned(), duration }),
-            _ if text == "0" => Ok(Self { text: text.to_owned(), duration: SignedDuration::ZERO }),
-            _ => Err(format!("`{text}` is not an age: write it like 30m, 12h, 3d or 2w")),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Age {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        String::deserialize(from)?.parse().map_err(D::Error::custom)
+impl RegistryEntry {
+    /// An entry that demands nothing of the registry's releases.
+    pub(crate) fn new(name: &str, url: &str) -> Self {
+        Self { name: name.to_owned(), url: url.to_owned(), signers: None, minimum_age: None }
     }
 }
 
@@ -100,13 +93,14 @@ pub(crate) struct Mirrors {
     pub npm: Option<String>,
 }
 
+/// It dereferences to its [`Contents`], which change only together with its text.
 #[derive(Clone)]
 pub struct Manifest {
-    pub(crate) file: TextFile,
+    file: TextFile,
     /// The text with this run's edits.
     text: String,
     contents: Contents,
-    pub(crate) notes: Vec<Note>,
+    keys: Vec<String>,
 }
 
 impl std::ops::Deref for Manifest {
@@ -119,48 +113,59 @@ impl std::ops::Deref for Manifest {
 
 impl Manifest {
     /// Reads a manifest. A missing one is empty.
-    pub fn load(path: &Path, scope: ScopeKind) -> Result<Self> {
+    pub fn load(path: &Path) -> Result<Self> {
         let file = TextFile::read(path, Code::BadManifest)?;
-        let bad = |why: String| Error::new(Code::BadManifest, format!("{}{why}", path.display()));
+        Ok(Self::parse(file).map_err(|fault| ManifestError { path: path.to_owned(), fault })?)
+    }
+
+    fn parse(file: TextFile) -> Result<Self, ManifestFault> {
         if let Some(line) = file.conflict_line() {
-            return Err(bad(format!(":{line}: there is a merge conflict"))
-                .hint("keep the lines that you want, and remove the conflict marks"));
+            return Err(ManifestFault::MergeConflict { line });
         }
-        let mend = |error: Error| error.hint("mend that line of the manifest");
-        let contents: Contents = file.toml().map_err(mend)?;
-        let mut notes = Vec::new();
-        for key in file.toml::<BTreeMap<String, IgnoredAny>>()?.keys() {
-            let why = match (SHARED_KEYS.contains(&&**key), USER_KEYS.contains(&&**key)) {
-                (false, false) => "is unknown",
-                (false, true) if scope == ScopeKind::Project => "counts only in the user manifest",
-                _ => continue,
-            };
-            notes.push(Note::warning(format!("`{key}` in {} {why}", path.display())));
-        }
-        if contents.own_agents.iter().any(|agent| agent.id.is_empty()) {
-            return Err(bad(": an [[agent]] has no `id`".to_owned()).hint("give it one"));
-        }
-        for (index, entry) in contents.registries.iter().enumerate() {
-            check_registry_name(&entry.name)
-                .map_err(|error| error.context(path.display()).recode(Code::BadManifest))?;
-            if contents.registries[..index].iter().any(|other| other.name == entry.name) {
-                return Err(bad(format!(": two registries are named `{}`", entry.name))
-                    .hint("rename or remove one"));
-            }
-        }
-        Ok(Self { text: file.text.clone().unwrap_or_default(), file, contents, notes })
+        let contents: Contents = file.toml().map_err(ManifestFault::Syntax)?;
+        contents.validate()?;
+        let keys: BTreeMap<String, IgnoredAny> = file.toml().map_err(ManifestFault::Syntax)?;
+        Ok(Self {
+            text: file.text.clone().unwrap_or_default(),
+            keys: keys.into_keys().collect(),
+            file,
+            contents,
+        })
     }
 
     pub(crate) fn exists(&self) -> bool {
-        self.file.text.is_some()
+        self.file.exists()
+    }
+
+    pub(super) fn unknown_keys(&self) -> Vec<String> {
+        let is_known = |key: &str| SHARED_KEYS.contains(&key) || USER_KEYS.contains(&key);
+        self.keys.iter().filter(|key| !is_known(key)).cloned().collect()
+    }
+
+    pub(super) fn user_keys(&self) -> Vec<String> {
+        self.keys.iter().filter(|key| USER_KEYS.contains(&key.as_str())).cloned().collect()
     }
 }
 
-pub(crate) fn check_registry_name(name: &str) -> Result<()> {
-    let legal = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-    if name == "builtin" || name.is_empty() || name.starts_with('.') || !name.chars().all(legal) {
-        return Err(Error::new(Code::Usage, format!("a registry cannot be named `{name}`"))
-            .hint("use letters, digits, `-` and `_`; `builtin` is taken"));
+impl Contents {
+    fn validate(&self) -> Result<(), ManifestFault> {
+        if self.own_agents.iter().any(|agent| agent.id.is_empty()) {
+            return Err(ManifestFault::AgentWithoutId);
+        }
+        for (index, entry) in self.registries.iter().enumerate() {
+            check_registry_name(&entry.name).map_err(ManifestFault::RegistryName)?;
+            if self.registries[..index].iter().any(|earlier| earlier.name == entry.name) {
+                return Err(ManifestFault::DuplicateRegistry { name: entry.name.clone() });
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn check_registry_name(name: &str) -> Result<(), ProjectError> {
+    let is_valid = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    if name == BUILTIN || name.is_empty() || name.starts_with('.') || !name.chars().all(is_valid) {
+        return Err(ProjectError::InvalidRegistryName { name: name.to_owned() });
     }
     Ok(())
 }

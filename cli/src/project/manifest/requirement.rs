@@ -1,15 +1,43 @@
 //! One entry under `[skills]`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
-use skillpkg_index_format::Range;
+use skillpkg_index_format::{Name, Range};
+
+pub(crate) type Requirements = BTreeMap<Name, Requirement>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Requirement {
     Release { range: Range, registry: Option<String> },
     Source(Source),
+}
+
+impl Requirement {
+    /// The versions that it allows. A source has the one version that it has.
+    pub(crate) fn range(&self) -> Range {
+        match self {
+            Self::Release { range, .. } => range.clone(),
+            Self::Source(_) => Range::any(),
+        }
+    }
+
+    /// The registry that it names, if it does.
+    pub(crate) fn registry(&self) -> Option<&str> {
+        match self {
+            Self::Release { registry, .. } => registry.as_deref(),
+            Self::Source(_) => None,
+        }
+    }
+
+    pub(crate) fn source(&self) -> Option<&Source> {
+        match self {
+            Self::Release { .. } => None,
+            Self::Source(source) => Some(source),
+        }
+    }
 }
 
 /// A place beside registries that holds skills. `path` is the skill's folder in it.
@@ -122,29 +150,29 @@ impl<'de> Visitor<'de> for RangeOrTable {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Requirement, A::Error> {
-        #[derive(Deserialize)]
-        struct Table {
-            version: Option<Range>,
-            registry: Option<String>,
-            #[serde(flatten)]
-            source: SourceKeys,
-            #[serde(flatten)]
-            unknown: std::collections::BTreeMap<String, de::IgnoredAny>,
-        }
-        let table = Table::deserialize(MapAccessDeserializer::new(map))?;
+        let table = EntryTable::deserialize(MapAccessDeserializer::new(map))?;
         if let Some(key) = table.unknown.keys().next() {
             return Err(de::Error::custom(format!("a skill has no key `{key}`")));
         }
-        match (
-            table.source.into_source().map_err(de::Error::custom)?,
-            table.version,
-            table.registry,
-        ) {
-            (Some(source), None, None) => Ok(Requirement::Source(source)),
-            (Some(_), ..) => Err(de::Error::custom("`version` and `registry` go with no source")),
-            (None, range, registry) => {
-                Ok(Requirement::Release { range: range.unwrap_or_else(Range::any), registry })
-            }
+        let Some(source) = table.source.into_source().map_err(de::Error::custom)? else {
+            let range = table.version.unwrap_or_else(Range::any);
+            return Ok(Requirement::Release { range, registry: table.registry });
+        };
+        if table.version.is_some() || table.registry.is_some() {
+            return Err(de::Error::custom("a skill with a source has no `version` or `registry`"));
         }
+        Ok(Requirement::Source(source))
     }
+}
+
+/// An entry that is written as a table. An unknown key is an error, so that no older skillpkg
+/// installs a skill without something that a newer one would do to it.
+#[derive(Deserialize)]
+struct EntryTable {
+    version: Option<Range>,
+    registry: Option<String>,
+    #[serde(flatten)]
+    source: SourceKeys,
+    #[serde(flatten)]
+    unknown: BTreeMap<String, de::IgnoredAny>,
 }

@@ -1,0 +1,176 @@
+//! What can be wrong with a scope's files and roots, and the sentences for it.
+
+use std::path::PathBuf;
+
+use skillpkg_index_format::Name;
+
+use crate::agents::AgentError;
+use crate::system::{Code, Diagnostic, Error, Machine, Message};
+
+#[derive(Debug)]
+pub(crate) enum ProjectError {
+    UnknownSkill {
+        name: Name,
+        manifest: PathBuf,
+        similar: Vec<String>,
+    },
+    UnknownAgent(AgentError),
+    InvalidRegistryName {
+        name: String,
+    },
+    /// A link would have a project's files written outside it.
+    LeavesProject {
+        path: PathBuf,
+    },
+    /// A path in `.skillpkg` goes through a link.
+    PrivateLink {
+        path: PathBuf,
+    },
+    RootOutsideProject {
+        root: PathBuf,
+    },
+}
+
+impl Diagnostic for ProjectError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::UnknownSkill { name, manifest, similar } => {
+                let text = format!("`{name}` is not a skill of {}", machine.show(manifest));
+                Message::new(Code::NotFound, text)
+                    .suggest(similar)
+                    .hint("`skillpkg list` shows what is installed; `-g` chooses the user's scope")
+                    .skill(name)
+            }
+            Self::UnknownAgent(cause) => {
+                cause.describe(machine).prefix("in `agents`").with_code(Code::BadManifest)
+            }
+            Self::InvalidRegistryName { name } => {
+                Message::new(Code::Usage, format!("a registry cannot be named `{name}`"))
+                    .hint("use letters, digits, `-` and `_`; `builtin` is taken")
+            }
+            Self::LeavesProject { path } => {
+                let text = format!("{} leads out of the project", machine.show(path));
+                Message::new(Code::OutsideProject, text)
+                    .hint("remove that link; skillpkg writes nothing outside a project for it")
+                    .path(path)
+            }
+            Self::PrivateLink { path } => {
+                let text = format!("{} goes through a link", machine.show(path));
+                Message::new(Code::OutsideProject, text)
+                    .hint("remove that link; `.skillpkg` must hold only real folders")
+                    .path(path)
+            }
+            Self::RootOutsideProject { root } => {
+                let shown = machine.show(root);
+                let text = format!("{shown} is not a root inside the project, so it is only read");
+                Message::new(Code::OutsideProject, text)
+                    .hint("to write there, pass it as `--root` or list it under `roots` in your user manifest")
+                    .path(root)
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum ProjectWarning {
+    UnknownKey {
+        key: String,
+        path: PathBuf,
+    },
+    /// A project's manifest has a key that only the user's may have.
+    UserKey {
+        key: String,
+        path: PathBuf,
+    },
+}
+
+impl Diagnostic for ProjectWarning {
+    fn describe(&self, machine: &Machine) -> Message {
+        let (key, path, reason) = match self {
+            Self::UnknownKey { key, path } => (key, path, "is unknown"),
+            Self::UserKey { key, path } => (key, path, "counts only in the user manifest"),
+        };
+        Message::new(Code::Ignored, format!("`{key}` in {} {reason}", machine.show(path)))
+            .path(path)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct ManifestError {
+    pub path: PathBuf,
+    pub fault: ManifestFault,
+}
+
+#[derive(Debug)]
+pub(super) enum ManifestFault {
+    Syntax(Error),
+    MergeConflict {
+        line: usize,
+    },
+    AgentWithoutId,
+    RegistryName(ProjectError),
+    DuplicateRegistry {
+        name: String,
+    },
+    /// It is valid, but not in a shape that can be edited.
+    UnusualLayout,
+}
+
+impl Diagnostic for ManifestError {
+    fn describe(&self, machine: &Machine) -> Message {
+        let file = machine.show(&self.path);
+        let bad = |text: String| Message::new(Code::BadManifest, text);
+        let message = match &self.fault {
+            ManifestFault::Syntax(cause) => {
+                cause.describe(machine).hint("fix that line of the manifest")
+            }
+            ManifestFault::MergeConflict { line } => {
+                bad(format!("{file}:{line}: there is a merge conflict"))
+                    .hint("keep the lines that you want, and remove the conflict markers")
+            }
+            ManifestFault::AgentWithoutId => {
+                bad(format!("{file}: an [[agent]] has no `id`")).hint("give it one")
+            }
+            ManifestFault::RegistryName(cause) => {
+                cause.describe(machine).prefix(file).with_code(Code::BadManifest)
+            }
+            ManifestFault::DuplicateRegistry { name } => {
+                bad(format!("{file}: two registries are named `{name}`"))
+                    .hint("rename or remove one")
+            }
+            ManifestFault::UnusualLayout => bad(format!("{file} is laid out in an unusual way"))
+                .hint("make this change by hand"),
+        };
+        message.path(&self.path)
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum LockfileError {
+    Syntax(Error),
+    MergeConflict { path: PathBuf, line: usize },
+    PinnedTwice { path: PathBuf, name: Name },
+}
+
+impl Diagnostic for LockfileError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::Syntax(cause) => cause
+                .describe(machine)
+                .hint("restore the lockfile from git, or delete it to choose all versions again"),
+            Self::MergeConflict { path, line } => {
+                let text = format!("{}:{line}: there is a merge conflict", machine.show(path));
+                Message::new(Code::BadLockfile, text)
+                    .hint("`skillpkg install --merge-lockfile` keeps the pins of both sides")
+                    .path(path)
+            }
+            Self::PinnedTwice { path, name } => {
+                let text = format!("{} pins `{name}` twice", machine.show(path));
+                Message::new(Code::BadLockfile, text)
+                    .hint("delete one of its blocks")
+                    .skill(name)
+                    .path(path)
+            }
+        }
+    }
+}

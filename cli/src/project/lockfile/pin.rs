@@ -1,0 +1,80 @@
+//! One locked skill.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use skillpkg_index_format::{Dependencies, Digest, Name, Release, Version};
+
+use crate::project::manifest::Source;
+
+pub(crate) type Pins = BTreeMap<Name, Pin>;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Pin {
+    pub name: Name,
+    pub version: Version,
+    pub from: Locked,
+    /// The digest of the published content, which is what revocations and signatures name.
+    pub tree: Digest,
+    pub dependencies: Dependencies,
+}
+
+/// Where a pin's content comes from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Locked {
+    Release { registry: String, sha256: Digest, size: u64 },
+    Source { source: Source, commit: Option<String> },
+}
+
+impl Pin {
+    pub(crate) fn of(release: &Release, registry: &str) -> Self {
+        Self {
+            name: release.name.clone(),
+            version: release.version.clone(),
+            from: Locked::Release {
+                registry: registry.to_owned(),
+                sha256: release.sha256,
+                size: release.size,
+            },
+            tree: release.tree,
+            dependencies: release.dependencies.clone(),
+        }
+    }
+
+    pub(crate) fn registry(&self) -> Option<&str> {
+        match &self.from {
+            Locked::Release { registry, .. } => Some(registry),
+            Locked::Source { .. } => None,
+        }
+    }
+
+    pub(crate) fn source(&self) -> Option<&Source> {
+        match &self.from {
+            Locked::Release { .. } => None,
+            Locked::Source { source, .. } => Some(source),
+        }
+    }
+
+    /// The pin of [`example_release`], in the registry `team`.
+    #[cfg(test)]
+    pub(crate) fn example(name: &str, version: &str) -> Self {
+        Self::of(&example_release(name, version), "team")
+    }
+}
+
+impl fmt::Display for Pin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` {}", self.name, self.version)
+    }
+}
+
+/// An active release for unit tests, published long ago. Each version has its own digests.
+#[cfg(test)]
+pub(crate) fn example_release(name: &str, version: &str) -> Release {
+    let digest = Digest::of(format!("{name} {version}"));
+    let line = serde_json::json!({
+        "v": 1, "name": name, "version": version, "sha256": digest, "size": 1, "tree": digest,
+        "dependencies": {}, "published": "2020-01-01T00:00:00Z", "status": "active",
+    });
+    serde_json::from_str(&line.to_string()).unwrap()
+}
