@@ -3,6 +3,7 @@
 use std::{fmt, io};
 
 use serde::Serialize;
+use skillpkg_index_format::Name;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -43,6 +44,11 @@ pub struct Error {
 impl Error {
     pub fn kind(&self) -> Code {
         self.code
+    }
+
+    /// The skill that the error is about, if it is known to be about one.
+    pub fn skill(&self) -> Option<&Name> {
+        None
     }
 
     pub fn hints(&self) -> Vec<String> {
