@@ -15,6 +15,7 @@ mod skill;
 mod sources;
 mod sync;
 mod system;
+mod trust;
 
 use project::Project as Workspace;
 pub use project::manifest::{Age, Manifest, Source};

@@ -63,7 +63,7 @@ fn each_agent_has_its_own_winner() {
     user.run("which pdf -a gemini-cli").ok().prints("project/.agents/skills/pdf");
     assert_eq!(user.json("list -a codex")["skills"][0]["shadows"][0]["loaded"], true);
     assert!(user.json("list -a cursor")["skills"][0]["shadows"][0]["loaded"].is_null());
-    user.run("doctor -a claude-code").exits(1).prints("which differs").prints("cure:");
+    user.run("doctor -a claude-code").exits(1).prints("which differs").prints("hint:");
     user.run("doctor -a gemini-cli").ok().prints("warning:");
 }
 

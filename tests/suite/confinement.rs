@@ -28,11 +28,13 @@ const NO_REGISTRY: &str = "bad-registry";
 const UNHINDERED: Outcomes = [OK, OK, OK, OK, NO_PACKAGES, OK, OK, OK];
 const ALL_REFUSED: Outcomes =
     [OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OUTSIDE, OUTSIDE];
-const SYNC_REFUSED: Outcomes =
+const STATE_REFUSED: Outcomes =
     [OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OK, NO_REGISTRY];
+const STAGING_REFUSED: Outcomes =
+    [OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OK, OUTSIDE];
 const OWN_ROOT_REFUSED: Outcomes = [OUTSIDE, OUTSIDE, OK, OK, NO_PACKAGES, OK, OK, OK];
 const AGENT_REFUSED: Outcomes = [OK, OK, OUTSIDE, OK, NO_SKILL, OK, OK, OK];
-const ENVS_REFUSED: Outcomes = [OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, OK, OUTSIDE];
+const SETUP_REFUSED: Outcomes = [OK, OK, OK, OK, OUTSIDE, OK, OK, OK];
 const NEEDS_FORCE: Outcomes = ["occupied", OK, OK, OK, NO_PACKAGES, OK, OK, OK];
 
 /// Runs every command in a project that `rig` has prepared against the folder `../victim`.
@@ -70,13 +72,13 @@ fn not_by_a_link_in_place_of_anything_that_skillpkg_writes() {
     for (link, target, expected) in [
         (".skillpkg", "", ALL_REFUSED),
         (".skillpkg/skills", "skills", OWN_ROOT_REFUSED),
-        (".skillpkg/staging", "staging", SYNC_REFUSED),
-        (".skillpkg/envs", "envs", ENVS_REFUSED),
+        (".skillpkg/staging", "staging", STAGING_REFUSED),
+        (".skillpkg/envs", "envs", SETUP_REFUSED),
         (".skillpkg/envs/weekly-report", "weekly-report", UNHINDERED),
         (".skillpkg/envs/weekly-report/setup.log", "lock", UNHINDERED),
         (".skillpkg/lock", "absent", ALL_REFUSED),
         (".skillpkg/.gitignore", "absent", UNHINDERED),
-        (".skillpkg/state.json", "state.json", SYNC_REFUSED),
+        (".skillpkg/state.json", "state.json", STATE_REFUSED),
         (".skillpkg/skills/skillpkg-1.0.0", "skills/skillpkg-1.0.0", NEEDS_FORCE),
         (".claude", "", AGENT_REFUSED),
         (".claude/skills", "absent", AGENT_REFUSED),

@@ -77,7 +77,7 @@ fn a_restore_that_conflicts_or_lacks_its_base_leaves_folder_and_lockfile_alone()
     user.delete("~/.cache/skillpkg");
     user.tamper("pdf", |lines| lines.lines().last().unwrap().to_owned());
     user.run("registry refresh --accept").ok();
-    user.run("install").exits(1).says("the old release cannot be had");
+    user.run("install").exits(1).says("the old release is not available");
     assert_eq!(
         (user.read("skillpkg.lock"), user.ls(".lemonclaw/skills")),
         (newer, "pdf-1.0.0".to_owned())

@@ -4,9 +4,9 @@ use std::fmt;
 
 use skillpkg_index_format::frontmatter::{Frontmatter, Quirk};
 
-use super::Agent;
 use super::behavior::EntryFile;
-use crate::skill::Skill;
+use super::{Agent, AgentWarning};
+use crate::skill::{Skill, SkillFolder};
 
 const MAX_DESCRIPTION: usize = 1024;
 
@@ -142,6 +142,17 @@ impl Agent {
             }
             _ => self.frontmatter_violations(&skill.head),
         }
+    }
+
+    /// A warning for each of an installed skill's violations.
+    pub(crate) fn incompatibilities(&self, folder: SkillFolder) -> Vec<AgentWarning> {
+        let warning = |violation| AgentWarning::Incompatible {
+            agent: self.id.clone(),
+            skill: folder.name.to_owned(),
+            path: folder.path.to_owned(),
+            violation,
+        };
+        self.violations(folder.skill, folder.files).into_iter().map(warning).collect()
     }
 
     fn frontmatter_violations(&self, head: &Frontmatter) -> Vec<Violation> {

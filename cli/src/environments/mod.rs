@@ -20,7 +20,6 @@ use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Digest, Name};
 use skillpkg_registry::disk;
 
-pub(crate) use self::node::is_ours as is_our_node_modules;
 pub(crate) use self::variables::Variables;
 
 use crate::installed::scan::Installed;

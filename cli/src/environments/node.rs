@@ -11,23 +11,18 @@ use skillpkg_registry::disk;
 
 use super::Readiness;
 use super::tool::{ALLOW_HINT, Job};
-use crate::installed::backup;
+use crate::installed::backup::{Backup, Extent};
+use crate::installed::{MODULES_MARKER as MARKER, is_our_node_modules as is_ours};
 use crate::skill::packages::{NodeNeed, read_text};
 use crate::system::copy::{CopyMode, copy};
 use crate::system::platform;
 use crate::{Note, Result, some_of};
-
-const MARKER: &str = ".skillpkg-state.json";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Marker {
     digest: String,
     /// The packages whose install scripts were not run.
     pub skipped_scripts: Vec<String>,
-}
-
-pub(crate) fn is_ours(folder: &Path) -> bool {
-    folder.ends_with("node_modules") && folder.join(MARKER).is_file()
 }
 
 pub(super) fn modules(skill: &Path, need: &NodeNeed) -> PathBuf {
@@ -202,7 +197,7 @@ pub(super) fn place(
     let occupied = live.symlink_metadata().is_ok();
     if occupied && !is_ours(&live) {
         let machine = job.workspace.machine;
-        let saved = backup::save(machine, &live, "node_modules".as_ref(), false)?;
+        let saved = Backup::save(machine, &live, &live, Extent::Whole)?.path;
         job.workspace.client.note(Note::plain(format!(
             "saved {} as {}",
             machine.show(&live),

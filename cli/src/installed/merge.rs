@@ -1,151 +1,203 @@
 //! Carrying the user's changes from an installed folder into the staged folder of another release.
 
-use std::io::Write;
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
-use skillpkg_index_format::{FileList, SkillPath};
+use skillpkg_index_format::{Digest, FileList, SkillPath};
 use skillpkg_registry::{VerifiedArchive, disk};
 
-use super::status::Status;
-use crate::Result;
-use crate::installed::receipt::Receipt;
-use crate::system::copy::{CopyMode, copy, create_like};
+use super::survey::ManagedCopy;
+use crate::system::copy::{CopyMode, copy, create_like, is_folder, is_occupied};
 use crate::system::platform;
 
-pub(crate) struct Carry<'a> {
-    pub from: &'a Path,
-    pub receipt: &'a Receipt,
-    pub status: &'a Status,
-    pub to: &'a Path,
-    /// The files of the release in `to`.
-    pub files: &'a FileList,
+/// A file on which the user and the new release disagree.
+#[derive(Debug, Clone)]
+pub(crate) struct FileConflict {
+    /// Its path in the skill.
+    pub file: PathBuf,
+    pub kind: ConflictKind,
 }
 
-impl Carry<'_> {
-    /// Carries what is no modification: `.env`, environments and the like. It gives the files of
-    /// the user's whose place the new release takes.
-    pub(crate) fn extras(&self, generated: CopyMode) -> Result<Vec<String>> {
-        let mut conflicts = Vec::new();
-        for path in &self.status.private {
-            self.add(path, &mut conflicts)?;
-        }
-        for path in self.status.generated.iter().filter(|path| !path.ends_with("__pycache__")) {
-            if self.make_room(path)? {
-                copy(&self.from.join(path), &self.to.join(path), generated)?;
-            }
-        }
-        Ok(conflicts)
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum ConflictKind {
+    BothEdited,
+    BothAdded,
+    DeletedHere,
+    DeletedInRelease,
+    /// The old release, which is the base of a merge, is not available.
+    NoBase,
+}
+
+/// One folder's changes on their way. No conflict marker is ever written.
+pub(crate) struct Merge<'a> {
+    from: &'a ManagedCopy,
+    to: &'a Path,
+    /// The files of the release in `to`.
+    files: &'a FileList,
+    pub conflicts: Vec<FileConflict>,
+}
+
+impl<'a> Merge<'a> {
+    pub(crate) fn new(from: &'a ManagedCopy, to: &'a Path, files: &'a FileList) -> Self {
+        Self { from, to, files, conflicts: Vec::new() }
     }
 
-    /// Carries added, deleted and edited files, merging each edit three ways with the old release
-    /// as the base. It gives the files that conflict; no conflict mark is ever written.
-    pub(crate) fn edits(&self, base: &dyn Fn() -> Option<VerifiedArchive>) -> Result<Vec<String>> {
-        let mut conflicts = Vec::new();
-        let old = |path: &SkillPath| self.receipt.files.get(path).map(|file| file.sha256);
-        let new = |path: &SkillPath| self.files.get(path).map(|file| file.sha256);
-        for path in self.status.missing.iter().filter(|path| new(path).is_some()) {
-            match new(path) == old(path) {
-                true => fs::remove_file(self.to.join(path.as_str()))?,
-                false => conflicts.push(format!("{path} (deleted here, changed in the release)")),
-            }
+    /// Carries deleted, edited and added files. `base` fetches the old release, if it is needed.
+    pub(crate) fn carry_edits(
+        &mut self,
+        base: impl FnOnce() -> Option<VerifiedArchive>,
+    ) -> io::Result<()> {
+        let status = &self.from.status;
+        for path in &status.missing {
+            self.carry_deletion(path)?;
         }
-        let archive = std::cell::OnceCell::new();
-        for path in &self.status.edited {
-            let Some(record) = self.files.get(path) else {
-                conflicts.push(format!("{path} (edited here, deleted in the release)"));
-                continue;
-            };
-            let staged = self.to.join(path.as_str());
-            let (ours, theirs) =
-                (fs::read(self.from.join(&self.status.spellings[path]))?, fs::read(&staged)?);
-            let merged = if new(path) == old(path) || ours == theirs {
-                ours
-            } else {
-                let read =
-                    |archive: &VerifiedArchive| archive.open().ok()?.read(path.as_str()).ok()?;
-                let base = archive.get_or_init(base).as_ref().and_then(read);
-                let Some(base) =
-                    base.filter(|base| Some(skillpkg_index_format::Digest::of(base)) == old(path))
-                else {
-                    conflicts.push(format!("{path} (the old release cannot be had to merge with)"));
-                    continue;
-                };
-                let is_text = [&base, &ours, &theirs].iter().all(|bytes| !bytes.contains(&0));
-                let Some(Ok(merged)) = is_text.then(|| diffy::merge_bytes(&base, &ours, &theirs))
-                else {
-                    conflicts.push(path.to_string());
-                    continue;
-                };
-                merged
-            };
-            self.rewrite(&staged, &merged, record.executable)?;
+        let base = LazyCell::new(base);
+        for path in &status.edited {
+            self.carry_edit(path, || read_file((*base).as_ref()?, path))?;
         }
-        for path in self.status.modes.iter().filter(|path| self.files.contains_key(*path)) {
-            let staged = self.to.join(path.as_str());
-            // Only a bit that the user set is kept: a lost one is mended by the new release.
-            if !self.receipt.files[path].executable && staged.is_file() {
-                self.rewrite(&staged, &fs::read(&staged)?, true)?;
-            }
+        for path in &status.modes {
+            self.carry_mode(path)?;
         }
-        for path in &self.status.added {
-            self.add(path, &mut conflicts)?;
-        }
-        Ok(conflicts)
-    }
-
-    /// Keeps other users out of whatever the user had kept them out of.
-    pub(crate) fn privacy(&self) -> Result<()> {
-        let paths = self.files.keys().flat_map(|path| Path::new(path.as_str()).ancestors());
-        for path in paths.collect::<std::collections::BTreeSet<_>>() {
-            platform::narrow_like(&self.from.join(path), &self.to.join(path))?;
+        for path in &status.added {
+            self.carry_addition(path)?;
         }
         Ok(())
     }
 
-    fn rewrite(&self, staged: &Path, bytes: &[u8], executable: bool) -> Result<()> {
-        disk::remove(staged)?;
-        let mut file = platform::create(staged, executable)?;
-        file.write_all(bytes)?;
-        Ok(file.sync_all()?)
-    }
-
-    /// Makes the folders above `path`, and says whether its place is free.
-    fn make_room(&self, path: &Path) -> Result<bool> {
-        let mut above = PathBuf::from(self.to);
-        for part in path.parent().into_iter().flatten() {
-            above.push(part);
-            match above.symlink_metadata() {
-                Ok(found) if found.is_dir() => {}
-                Ok(_) => return Ok(false),
-                Err(_) => create_like(
-                    &self.from.join(above.strip_prefix(self.to).unwrap_or(path)),
-                    &above,
-                )?,
+    /// Carries what is no modification: `.env`, environments, and permissions that keep other
+    /// users out. `generated` says how files that programs made are copied.
+    pub(crate) fn carry_extras(&mut self, generated: CopyMode) -> io::Result<()> {
+        let ManagedCopy { path: from, status, .. } = self.from;
+        for path in &status.private {
+            self.carry_addition(path)?;
+        }
+        for path in &status.generated {
+            if !path.ends_with("__pycache__") && self.make_room(path)? {
+                copy(&from.join(path), &self.to.join(path), generated)?;
             }
         }
-        Ok(self.to.join(path).symlink_metadata().is_err())
+        let paths = self.files.keys().flat_map(|path| Path::new(path.as_str()).ancestors());
+        for path in paths.collect::<BTreeSet<_>>() {
+            platform::narrow_like(&from.join(path), &self.to.join(path))?;
+        }
+        Ok(())
     }
 
-    fn add(&self, path: &Path, conflicts: &mut Vec<String>) -> Result<()> {
-        let (from, to) = (self.from.join(path), self.to.join(path));
-        let is = |path: &Path, test: fn(&std::fs::Metadata) -> bool| {
-            path.symlink_metadata().is_ok_and(|m| test(&m))
+    fn conflict(&mut self, file: impl Into<PathBuf>, kind: ConflictKind) {
+        self.conflicts.push(FileConflict { file: file.into(), kind });
+    }
+
+    fn old_digest(&self, path: &SkillPath) -> Digest {
+        self.from.receipt.files[path].sha256
+    }
+
+    fn carry_deletion(&mut self, path: &SkillPath) -> io::Result<()> {
+        match self.files.get(path) {
+            None => {}
+            Some(new) if new.sha256 == self.old_digest(path) => {
+                fs::remove_file(self.to.join(path.as_str()))?;
+            }
+            Some(_) => self.conflict(path.as_str(), ConflictKind::DeletedHere),
+        }
+        Ok(())
+    }
+
+    fn carry_edit(
+        &mut self,
+        path: &SkillPath,
+        base: impl FnOnce() -> Option<Vec<u8>>,
+    ) -> io::Result<()> {
+        let Some(new) = self.files.get(path) else {
+            self.conflict(path.as_str(), ConflictKind::DeletedInRelease);
+            return Ok(());
         };
-        let both = |test| is(&from, test) && is(&to, test);
-        // A folder that held only files which the user deleted is no obstacle.
-        if !is(&from, std::fs::Metadata::is_dir) {
+        let staged = self.to.join(path.as_str());
+        let ours = fs::read(self.from.path.join(&self.from.status.spellings[path]))?;
+        let theirs = fs::read(&staged)?;
+        let old = self.old_digest(path);
+        if new.sha256 == old || ours == theirs {
+            return rewrite(&staged, &ours, new.executable);
+        }
+        let Some(base) = base().filter(|bytes| Digest::of(bytes) == old) else {
+            self.conflict(path.as_str(), ConflictKind::NoBase);
+            return Ok(());
+        };
+        match merge_text(&base, &ours, &theirs) {
+            Some(merged) => rewrite(&staged, &merged, new.executable)?,
+            None => self.conflict(path.as_str(), ConflictKind::BothEdited),
+        }
+        Ok(())
+    }
+
+    /// Only an executable bit that the user set is kept. The new release restores a lost one.
+    fn carry_mode(&self, path: &SkillPath) -> io::Result<()> {
+        let staged = self.to.join(path.as_str());
+        let was_set_by_user = !self.from.receipt.files[path].executable;
+        if was_set_by_user && self.files.contains_key(path) && staged.is_file() {
+            rewrite(&staged, &fs::read(&staged)?, true)?;
+        }
+        Ok(())
+    }
+
+    fn carry_addition(&mut self, path: &Path) -> io::Result<()> {
+        let from = self.from.path.join(path);
+        let to = self.to.join(path);
+        if !is_folder(&from) {
+            // A folder that held only files which the user deleted is no obstacle.
             std::fs::remove_dir(&to).ok();
         }
         if self.make_room(path)? {
             copy(&from, &to, CopyMode::Synced)?;
-        } else if both(std::fs::Metadata::is_dir) {
+        } else if is_folder(&from) && is_folder(&to) {
             for child in fs::read_dir(&from)? {
-                self.add(&path.join(child?.file_name()), conflicts)?;
+                self.carry_addition(&path.join(child?.file_name()))?;
             }
-        } else if !both(std::fs::Metadata::is_file) || fs::read(&from)? != fs::read(&to)? {
-            conflicts.push(format!("{} (added here, and in the release)", path.display()));
+        } else if !is_same_file(&from, &to)? {
+            self.conflict(path, ConflictKind::BothAdded);
         }
         Ok(())
     }
+
+    /// Makes the folders above `path`, and says whether its place is free.
+    fn make_room(&self, path: &Path) -> io::Result<bool> {
+        let mut above = PathBuf::new();
+        for part in path.parent().into_iter().flatten() {
+            above.push(part);
+            let folder = self.to.join(&above);
+            if !is_occupied(&folder) {
+                create_like(&self.from.path.join(&above), &folder)?;
+            } else if !is_folder(&folder) {
+                return Ok(false);
+            }
+        }
+        Ok(!is_occupied(&self.to.join(path)))
+    }
+}
+
+fn read_file(archive: &VerifiedArchive, path: &SkillPath) -> Option<Vec<u8>> {
+    archive.open().ok()?.read(path.as_str()).ok()?
+}
+
+/// The three-way merge, unless it conflicts or a side is binary.
+fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    if [base, ours, theirs].iter().any(|bytes| bytes.contains(&0)) {
+        return None;
+    }
+    diffy::merge_bytes(base, ours, theirs).ok()
+}
+
+/// Whether both are regular files with the same bytes.
+fn is_same_file(a: &Path, b: &Path) -> io::Result<bool> {
+    let is_file = |path: &Path| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
+    Ok(is_file(a) && is_file(b) && fs::read(a)? == fs::read(b)?)
+}
+
+fn rewrite(staged: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+    disk::remove(staged)?;
+    let mut file = platform::create(staged, executable)?;
+    file.write_all(bytes)?;
+    file.sync_all()
 }

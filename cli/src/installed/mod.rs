@@ -1,9 +1,26 @@
 //! What is on disk: receipts, edits, merging, backups, scanning and shadowing.
 
 pub(crate) mod backup;
+mod errors;
+pub(crate) mod locked;
 pub(crate) mod merge;
+pub(crate) mod original;
+pub(crate) mod pruning;
 pub(crate) mod receipt;
 pub(crate) mod scan;
 pub(crate) mod shadowing;
 pub(crate) mod status;
 pub(crate) mod survey;
+mod walk;
+
+use std::path::Path;
+
+pub(crate) use errors::{InstalledError, NotLocked};
+
+/// The file with which `setup` marks a `node_modules` that it made.
+pub(crate) const MODULES_MARKER: &str = ".skillpkg-state.json";
+
+/// Whether `path` is a `node_modules` that `setup` can make again.
+pub(crate) fn is_our_node_modules(path: &Path) -> bool {
+    path.ends_with("node_modules") && path.join(MODULES_MARKER).is_file()
+}

@@ -1,14 +1,20 @@
 //! `.skillpkg.json`: the file that says skillpkg put a folder there, and what it put in it.
 
+use std::collections::BTreeSet;
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Digest, FileList, Name, RECEIPT_FILE, Version};
 
+use crate::project::lockfile::Pin;
+use crate::system::copy::is_occupied;
+use crate::system::paths::file_name;
 use crate::system::text::read_start;
-use crate::{Code, Error, Result, ScopeKind};
+use crate::system::{Result, ScopeKind};
 
 const FORMAT: u64 = 1;
+const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Receipt {
@@ -20,6 +26,18 @@ pub(crate) struct Receipt {
     pub files: FileList,
 }
 
+#[derive(Debug)]
+pub(crate) enum ReceiptError {
+    Unreadable(io::Error),
+    Damaged,
+    NewerFormat(u64),
+}
+
+#[derive(Deserialize)]
+struct Head {
+    format: u64,
+}
+
 impl Receipt {
     pub(crate) fn new(scope: ScopeKind, name: Name, version: Version, files: FileList) -> Self {
         Self { format: FORMAT, scope, name, version, tree: files.tree(), files }
@@ -27,39 +45,50 @@ impl Receipt {
 
     /// The receipt of `folder`. A folder that has none, or that the user has renamed or copied to
     /// another name, is the user's.
-    pub(crate) fn read(folder: &Path) -> Result<Option<Self>> {
+    pub(crate) fn read(folder: &Path) -> Result<Option<Self>, ReceiptError> {
         let path = folder.join(RECEIPT_FILE);
-        let bytes = match read_start(&path, 16 << 20) {
-            Err(_) if path.symlink_metadata().is_err() => return Ok(None),
-            other => other?,
+        let bytes = match read_start(&path, MAX_BYTES) {
+            Ok(bytes) => bytes,
+            Err(_) if !is_occupied(&path) => return Ok(None),
+            Err(error) => return Err(ReceiptError::Unreadable(error)),
         };
-        let receipt = Self::parse(&bytes).map_err(|error| error.context(path.display()))?;
-        let folder = folder.file_name().unwrap_or_default().to_string_lossy();
-        let named = folder.strip_prefix(receipt.name.as_str()).is_some_and(|rest| {
-            rest.is_empty() || rest.strip_prefix('-').is_some_and(|v| v.parse::<Version>().is_ok())
-        });
-        Ok(named.then_some(receipt))
+        let receipt = Self::parse(&bytes)?;
+        Ok(Some(receipt).filter(|receipt| receipt.fits_folder(&file_name(folder))))
     }
 
-    pub(crate) fn parse(bytes: &[u8]) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Head {
-            format: u64,
+    /// Whether `folder` is the skill's name in either layout.
+    fn fits_folder(&self, folder: &str) -> bool {
+        let Some(rest) = folder.strip_prefix(self.name.as_str()) else { return false };
+        let is_version = |text: &str| text.parse::<Version>().is_ok();
+        rest.is_empty() || rest.strip_prefix('-').is_some_and(is_version)
+    }
+
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, ReceiptError> {
+        if let Ok(receipt) = serde_json::from_slice::<Self>(bytes)
+            && receipt.format == FORMAT
+            && receipt.files.tree() == receipt.tree
+        {
+            return Ok(receipt);
         }
-        match serde_json::from_slice::<Self>(bytes) {
-            Ok(found) if found.format == FORMAT && found.files.tree() == found.tree => Ok(found),
-            _ => Err(match serde_json::from_slice(bytes) {
-                Ok(Head { format }) if format > FORMAT => Error::new(
-                    Code::NewerFormat,
-                    format!("the receipt has format {format}, which is too new"),
-                )
-                .hint("upgrade skillpkg"),
-                _ => Error::new(Code::Modified, "the receipt is damaged"),
-            }),
+        match serde_json::from_slice(bytes) {
+            Ok(Head { format }) if format > FORMAT => Err(ReceiptError::NewerFormat(format)),
+            _ => Err(ReceiptError::Damaged),
         }
     }
 
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok((serde_json::to_string_pretty(self)? + "\n").into_bytes())
+    }
+
+    /// One of `receipts` for each release and scope.
+    pub(crate) fn distinct(mut receipts: Vec<&Self>) -> Vec<&Self> {
+        let mut seen = BTreeSet::new();
+        receipts.retain(|it| seen.insert((&it.name, &it.version, it.tree, it.scope)));
+        receipts
+    }
+
+    /// Whether the folder was installed from the release that `pin` names.
+    pub(crate) fn is_of(&self, pin: &Pin) -> bool {
+        self.name == pin.name && self.version == pin.version && self.tree == pin.tree
     }
 }

@@ -1,17 +1,21 @@
 //! Reading the skills in a root, whoever put them there. Nothing found here is an error.
 
+use std::ffi::OsString;
+use std::fmt;
 use std::fs::DirEntry;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use serde::Serialize;
 use skillpkg_index_format::archive::entry_file;
 use skillpkg_index_format::frontmatter::HEAD_BYTES;
 use skillpkg_index_format::{Digest, RECEIPT_FILE, Version};
 
-use crate::installed::receipt::Receipt;
+use super::receipt::{Receipt, ReceiptError};
 use crate::skill::{Files, Skill, SkillFolder};
 use crate::sources::Package;
+use crate::system::paths::file_name;
 use crate::system::text::read_start;
 
 /// Enough for the frontmatter of nearly every skill.
@@ -27,120 +31,195 @@ pub(crate) struct Installed {
     pub skill: Skill,
     pub receipt: Option<Receipt>,
     /// Whether its path is a link, so that another path may lead to the same folder.
-    pub linked: bool,
+    pub is_link: bool,
+    pub notes: Vec<ScanNote>,
+}
+
+/// Something that could not be read.
+#[derive(Debug)]
+pub(crate) enum ScanNote {
+    UnreadableRoot(io::Error),
+    Unreadable { name: String, cause: io::Error },
+    DeadLink { name: String },
+    Receipt(ReceiptError),
+    NoEntryFile,
+}
+
+impl fmt::Display for ScanNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnreadableRoot(cause) => write!(f, "it cannot be read: {cause}"),
+            Self::Unreadable { name, cause } => write!(f, "`{name}` cannot be read: {cause}"),
+            Self::DeadLink { name } => write!(f, "`{name}` is a dead link"),
+            Self::Receipt(ReceiptError::Unreadable(cause)) => {
+                write!(f, "its receipt cannot be read: {cause}")
+            }
+            Self::Receipt(ReceiptError::Damaged) => f.write_str("its receipt is damaged"),
+            Self::Receipt(ReceiptError::NewerFormat(format)) => {
+                write!(f, "its receipt has format {format}, which is too new")
+            }
+            Self::NoEntryFile => f.write_str("its entry file is missing"),
+        }
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct Scanned {
+pub(crate) struct ScannedRoot {
     pub path: PathBuf,
     pub exists: bool,
     /// In the order of their folders' names.
     pub skills: Vec<Installed>,
     /// Children that are no skill.
     pub strays: Vec<PathBuf>,
+    pub notes: Vec<ScanNote>,
+}
+
+/// A root, as the reports of `list` and `doctor` have it.
+#[derive(Serialize)]
+pub struct RootReport {
+    pub path: PathBuf,
+    pub exists: bool,
     pub notes: Vec<String>,
 }
 
-/// Whether a root with these children is itself a skill. One named `skills` only has a stray file.
-pub(crate) fn is_a_skill(root: &Path, children: &[std::ffi::OsString]) -> bool {
-    !root.ends_with("skills")
-        && entry_file(children.iter().filter_map(|name| name.to_str())).is_some()
+impl RootReport {
+    pub(crate) fn of(root: &ScannedRoot) -> Self {
+        let notes = root.notes.iter().map(ToString::to_string).collect();
+        Self { path: root.path.clone(), exists: root.exists, notes }
+    }
 }
 
-pub(crate) fn scan(root: &Path) -> Scanned {
-    let mut scanned = Scanned { path: root.to_owned(), exists: true, ..Scanned::default() };
-    let mut children: Vec<DirEntry> = match std::fs::read_dir(root) {
-        Ok(children) => children.flatten().collect(),
-        Err(error) => {
-            scanned.exists = error.kind() != io::ErrorKind::NotFound;
-            scanned.notes.extend(scanned.exists.then(|| format!("it cannot be read: {error}")));
-            return scanned;
-        }
-    };
-    children.sort_by_cached_key(DirEntry::file_name);
-    let names: Vec<_> = children.iter().map(DirEntry::file_name).collect();
-    if is_a_skill(root, &names)
-        && let Ok(Some(itself)) = Installed::read(root)
-    {
-        scanned.skills.push(itself);
-        return scanned;
+/// Whether a root with these children is itself a skill. One named `skills` only has a stray file.
+pub(crate) fn is_a_skill(root: &Path, children: &[OsString]) -> bool {
+    let names = children.iter().filter_map(|name| name.to_str());
+    !root.ends_with("skills") && entry_file(names).is_some()
+}
+
+pub(crate) fn scan(root: &Path) -> ScannedRoot {
+    let mut scanned = ScannedRoot { path: root.to_owned(), exists: true, ..ScannedRoot::default() };
+    match std::fs::read_dir(root) {
+        Ok(children) => scanned.read_children(children.flatten().collect()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => scanned.exists = false,
+        Err(error) => scanned.notes.push(ScanNote::UnreadableRoot(error)),
     }
-    let read = |child: &DirEntry| {
-        let linked = child.file_type().is_ok_and(|kind| kind.is_symlink());
-        Installed::read(&child.path()).map(|found| found.map(|found| Installed { linked, ..found }))
-    };
-    let results: Vec<_> = children.par_iter().with_min_len(4).map(read).collect();
-    for (child, result) in children.iter().zip(results) {
-        match result {
-            Ok(Some(skill)) => scanned.skills.push(skill),
-            Ok(None) => scanned.strays.push(child.path()),
-            Err(error) => {
-                let dead = error.kind() == io::ErrorKind::NotFound;
-                let why = if dead {
-                    "is a dead link".to_owned()
-                } else {
-                    format!("cannot be read: {error}")
-                };
-                scanned.notes.push(format!("`{}` {why}", child.file_name().display()));
-                scanned.strays.push(child.path());
+    scanned
+}
+
+impl ScannedRoot {
+    fn read_children(&mut self, mut children: Vec<DirEntry>) {
+        children.sort_by_cached_key(DirEntry::file_name);
+        let names: Vec<OsString> = children.iter().map(DirEntry::file_name).collect();
+        if is_a_skill(&self.path, &names)
+            && let Ok(Some(itself)) = Installed::read(&self.path)
+        {
+            self.skills.push(itself);
+            return;
+        }
+        let read = |child: &DirEntry| Installed::read(&child.path());
+        let results: Vec<_> = children.par_iter().with_min_len(4).map(read).collect();
+        for (child, result) in children.iter().zip(results) {
+            match result {
+                Ok(Some(mut skill)) => {
+                    skill.is_link = child.file_type().is_ok_and(|kind| kind.is_symlink());
+                    self.skills.push(skill);
+                }
+                Ok(None) => self.strays.push(child.path()),
+                Err(cause) => {
+                    let name = file_name(&child.path());
+                    self.notes.push(match cause.kind() {
+                        io::ErrorKind::NotFound => ScanNote::DeadLink { name },
+                        _ => ScanNote::Unreadable { name, cause },
+                    });
+                    self.strays.push(child.path());
+                }
             }
         }
     }
-    scanned
+}
+
+/// The top of a folder that may be a skill.
+struct Listing {
+    children: Vec<DirEntry>,
+    names: Vec<String>,
+    notes: Vec<ScanNote>,
+}
+
+impl Listing {
+    fn get(&self, name: &str) -> Option<&DirEntry> {
+        let index = self.names.iter().position(|found| found == name)?;
+        Some(&self.children[index])
+    }
+
+    fn receipt(&mut self, folder: &Path) -> Option<Receipt> {
+        self.get(RECEIPT_FILE)?;
+        Receipt::read(folder).unwrap_or_else(|error| {
+            self.notes.push(ScanNote::Receipt(error));
+            None
+        })
+    }
+
+    fn read(&mut self, name: &str, read: fn(&DirEntry) -> io::Result<Vec<u8>>) -> Option<Vec<u8>> {
+        match read(self.get(name)?) {
+            Ok(bytes) => Some(bytes),
+            Err(cause) => {
+                self.notes.push(ScanNote::Unreadable { name: name.to_owned(), cause });
+                None
+            }
+        }
+    }
 }
 
 impl Installed {
     /// The skill in `folder`, if there is one.
     pub(crate) fn read(folder: &Path) -> io::Result<Option<Self>> {
         let children: Vec<DirEntry> = match std::fs::read_dir(folder) {
+            Ok(children) => children.flatten().collect(),
             Err(error) if error.kind() == io::ErrorKind::NotADirectory => return Ok(None),
-            children => children?.flatten().collect(),
+            Err(error) => return Err(error),
         };
-        let files: Vec<String> =
-            children.iter().map(|c| c.file_name().to_string_lossy().into_owned()).collect();
-        let position = |name: &str| files.iter().position(|file| file == name);
-        let mut notes = Vec::new();
-        let receipt = position(RECEIPT_FILE).and_then(|_| {
-            Receipt::read(folder).unwrap_or_else(|error| {
-                notes.push(error.said().text);
+        let names = children.iter().map(|child| child.file_name().to_string_lossy().into_owned());
+        let mut listing = Listing { names: names.collect(), children, notes: Vec::new() };
+        let receipt = listing.receipt(folder);
+        let entry = entry_file(listing.names.iter().map(String::as_str)).map(str::to_owned);
+        let markdown = match entry.as_deref() {
+            None if receipt.is_none() => return Ok(None),
+            None => {
+                listing.notes.push(ScanNote::NoEntryFile);
                 None
-            })
-        });
-        let entry = entry_file(files.iter().map(String::as_str));
-        notes.extend(entry.is_none().then(|| "its entry file is missing".to_owned()));
-        let Some(entry) = entry.or(receipt.as_ref().map(|_| "SKILL.md")) else { return Ok(None) };
-        let mut read = |name: &str, head: bool| {
-            let child = &children[position(name)?];
-            let bytes = match child.file_type() {
-                Ok(kind) if head && kind.is_file() => read_head(&child.path()),
-                _ => read_start(&child.path(), HEAD_BYTES),
-            };
-            bytes.map_err(|error| notes.push(format!("{name} cannot be read: {error}"))).ok()
+            }
+            Some("skill.py") => None,
+            Some(entry) => listing.read(entry, read_frontmatter),
         };
-        let markdown = if entry == "skill.py" { None } else { read(entry, true) };
-        let (python, meta) = (read("skill.py", false), read("_meta.json", false));
-        let own = folder.file_name().unwrap_or_default().to_string_lossy();
-        let mut skill = Skill::describe(&Files {
-            folder: receipt.as_ref().map_or(&own, |receipt| receipt.name.as_str()),
+        let python = listing.read("skill.py", read_head);
+        let meta = listing.read("_meta.json", read_head);
+
+        let own_name = receipt.as_ref().map_or_else(|| file_name(folder), |it| it.name.to_string());
+        let skill = Skill::describe(&Files {
+            folder: &own_name,
             markdown: markdown.as_deref(),
             python: python.as_deref(),
             meta: meta.as_deref(),
         });
-        skill.notes.extend(notes);
-        let (name, version) = match &receipt {
-            Some(receipt) => (Some(&receipt.name), Some(receipt.version.clone())),
-            None => (skill.name.as_ref(), skill.version.clone()),
+        let (name, version) = match (&receipt, &skill.name) {
+            (Some(receipt), _) => (own_name, Some(receipt.version.clone())),
+            (None, Some(name)) => (name.to_string(), skill.version.clone()),
+            (None, None) => (own_name, skill.version.clone()),
         };
-        let name = name.map_or_else(|| own.to_string(), ToString::to_string);
         Ok(Some(Self {
             name,
             version,
             path: folder.to_owned(),
-            files,
+            files: listing.names,
             skill,
             receipt,
-            linked: false,
+            is_link: false,
+            notes: listing.notes,
         }))
+    }
+
+    /// The skill in `folder`, if there is one and it can be read.
+    pub(crate) fn at(folder: &Path) -> Option<Self> {
+        Self::read(folder).ok()?
     }
 
     pub(crate) fn folder(&self) -> SkillFolder<'_> {
@@ -148,27 +227,34 @@ impl Installed {
     }
 
     pub(crate) fn folder_name(&self) -> String {
-        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        file_name(&self.path)
     }
 
     pub(crate) fn is_named(&self, name: &str) -> bool {
         self.name.replace('_', "-") == name.replace('_', "-")
     }
 
-    /// The digest of what is in the folder now.
+    /// The digest of what is in the folder now, if it could be packed.
     pub(crate) fn tree(&self) -> Option<Digest> {
         Package::at(&self.path).ok()?.tree().ok()
     }
 }
 
+fn read_head(file: &DirEntry) -> io::Result<Vec<u8>> {
+    read_start(&file.path(), HEAD_BYTES)
+}
+
 /// The start of an entry file: one read, unless the frontmatter goes on past it.
-fn read_head(path: &Path) -> io::Result<Vec<u8>> {
-    let (mut file, mut bytes) = (std::fs::File::open(path)?, vec![0; FIRST_READ]);
+fn read_frontmatter(entry: &DirEntry) -> io::Result<Vec<u8>> {
+    if !entry.file_type()?.is_file() {
+        return read_head(entry);
+    }
+    let mut file = std::fs::File::open(entry.path())?;
+    let mut bytes = vec![0; FIRST_READ];
     let count = file.read(&mut bytes)?;
     bytes.truncate(count);
-    let closed =
-        bytes.starts_with(b"---") && bytes.windows(5).any(|w| w == b"\n---\n" || w == b"\n---\r");
-    if !closed {
+    let is_closing = |window: &[u8]| window == b"\n---\n" || window == b"\n---\r";
+    if !bytes.starts_with(b"---") || !bytes.windows(5).any(is_closing) {
         file.take(HEAD_BYTES - count as u64).read_to_end(&mut bytes)?;
     }
     Ok(bytes)

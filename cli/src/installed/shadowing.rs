@@ -1,142 +1,175 @@
 //! Which copy of each skill wins, in skillpkg's own order or in an agent's.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::scan::{Installed, Scanned, scan};
-use crate::agents::Effect;
-use crate::agents::{Agent, Identity, Rule};
-use crate::system::legacy::suggest;
-use crate::system::paths::real;
-use crate::{Code, Error, Result, Workspace};
+use super::InstalledError;
+use super::scan::{Installed, ScannedRoot, scan};
+use crate::agents::{Agent, Effect, Identity, Rule};
+use crate::project::roots::Roots;
+use crate::system::paths::{distinct, real};
+use crate::system::words::similar;
+use crate::system::{Diagnostics, Result};
 
 /// The roots that skillpkg or an agent reads, as they are on disk.
 pub(crate) struct View<'a> {
     pub agent: Option<&'a Agent>,
-    pub roots: Vec<Scanned>,
+    pub roots: Vec<ScannedRoot>,
 }
 
-/// All copies of one name. The first is the winner, if the rule has one.
+/// All copies of one name. There is at least one.
 pub(crate) struct Group<'a> {
     pub name: String,
-    pub copies: Vec<Copy<'a>>,
+    /// The winner comes first, if the reader's rule has one.
+    pub copies: Vec<Member<'a>>,
 }
 
-pub(crate) struct Copy<'a> {
+pub(crate) struct Member<'a> {
     pub installed: &'a Installed,
-    pub root: &'a Scanned,
+    pub root: &'a ScannedRoot,
     /// False if the agent would drop it, so that it shadows nothing.
-    pub loaded: bool,
+    pub is_loaded: bool,
 }
 
-impl<'w> Workspace<'w> {
+impl<'a> View<'a> {
     /// The view of the agent that the user named, or else skillpkg's own.
-    pub(crate) fn view_of(&self, id: Option<&str>) -> Result<View<'_>> {
-        self.view(id.map(|id| self.agents.get(id)).transpose()?)
-    }
-
-    pub(crate) fn view<'a>(&self, agent: Option<&'a Agent>) -> Result<View<'a>> {
-        let paths: Vec<PathBuf> = match agent {
-            Some(agent) if self.roots.is_empty() => {
-                let paths = self.client.noting(|d| agent.reads(self.locations(), d));
-                crate::system::paths::distinct(paths)
-            }
-            _ => self.own_order()?,
-        };
-        let mut roots: Vec<Scanned> = paths.iter().map(|path| scan(path)).collect();
-        // Two paths to one folder are one copy.
-        let skills = || roots.iter().flat_map(|root| &root.skills);
-        if skills().any(|skill| skill.linked || paths.contains(&skill.path)) {
-            let mut seen = std::collections::BTreeSet::new();
-            let by_folder = agent.is_some_and(|agent| agent.identity == Identity::Folder);
-            for root in &mut roots {
-                root.skills.retain(|skill| {
-                    seen.insert((real(&skill.path), by_folder.then(|| skill.folder_name())))
-                });
-            }
+    pub(crate) fn named(
+        roots: Roots<'a>,
+        id: Option<&str>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self> {
+        match id {
+            Some(id) => Ok(Self::of_agent(roots, roots.agents.get(id)?, diagnostics)),
+            None => Self::own(roots),
         }
-        Ok(View { agent, roots })
     }
-}
 
-impl View<'_> {
+    pub(crate) fn own(roots: Roots) -> Result<Self> {
+        Ok(Self::read(None, &roots.search_order()?))
+    }
+
+    pub(crate) fn of_agent(roots: Roots, agent: &'a Agent, diagnostics: &mut Diagnostics) -> Self {
+        let paths = match roots.context.roots {
+            [] => agent.reads(roots.context.locations(), diagnostics),
+            given => given.to_vec(),
+        };
+        Self::read(Some(agent), &distinct(paths))
+    }
+
+    fn read(agent: Option<&'a Agent>, paths: &[PathBuf]) -> Self {
+        let mut view = Self { agent, roots: paths.iter().map(|path| scan(path)).collect() };
+        let mut skills = view.roots.iter().flat_map(|root| &root.skills);
+        if skills.any(|skill| skill.is_link || paths.contains(&skill.path)) {
+            view.drop_second_paths();
+        }
+        view
+    }
+
+    /// Two paths to one folder are one copy, except to an agent that goes by folders' names.
+    fn drop_second_paths(&mut self) {
+        let by_folder = self.agent.is_some_and(|agent| agent.identity == Identity::Folder);
+        let mut seen = BTreeSet::new();
+        for root in &mut self.roots {
+            root.skills.retain(|skill| {
+                let name = if by_folder { skill.folder_name() } else { String::new() };
+                seen.insert((real(&skill.path), name))
+            });
+        }
+    }
+
     pub(crate) fn rule(&self) -> Rule {
         self.agent.map_or(Rule::First, |agent| agent.duplicates)
     }
 
-    /// The name under which the reader knows a copy.
-    fn name_of(&self, installed: &Installed) -> String {
-        self.agent.map_or(installed.name.clone(), |agent| agent.name_of(installed.folder()))
-    }
-
     /// Every name with its copies, sorted by name. This reads nothing from the disk.
-    pub(crate) fn groups<'v>(&'v self) -> Vec<Group<'v>> {
-        let mut groups: BTreeMap<String, Vec<(usize, Copy)>> = BTreeMap::new();
+    pub(crate) fn groups(&self) -> Vec<Group<'_>> {
+        let mut by_name: BTreeMap<String, Vec<(usize, Member)>> = BTreeMap::new();
         for (rank, root) in self.roots.iter().enumerate() {
             for installed in &root.skills {
-                let sprung =
-                    self.agent.map(|agent| agent.violations(&installed.skill, &installed.files));
-                let loaded = !sprung.iter().flatten().any(|trap| trap.effect == Effect::Drops);
-                let name = self.name_of(installed);
-                let key = if self.agent.is_some() { name } else { name.replace('_', "-") };
-                groups.entry(key).or_default().push((rank, Copy { installed, root, loaded }));
+                let key = match self.agent {
+                    Some(agent) => agent.name_of(installed.folder()),
+                    None => installed.name.replace('_', "-"),
+                };
+                let member = Member { installed, root, is_loaded: self.loads(installed) };
+                by_name.entry(key).or_default().push((rank, member));
             }
         }
-        let order = |mut copies: Vec<(usize, Copy<'v>)>| {
-            copies.sort_by_key(|(rank, copy)| {
-                let version = Reverse(copy.installed.version.as_ref());
-                let first = (self.rule() == Rule::Highest).then_some(version);
-                (!copy.loaded, first, *rank, self.agent.is_none().then_some(version))
-            });
-            let name = self.name_of(copies[0].1.installed);
-            (name, copies.into_iter().map(|(_, copy)| copy).collect())
+        let group = |(key, ranked)| {
+            let copies = self.winner_first(ranked);
+            let name = if self.agent.is_some() { key } else { copies[0].installed.name.clone() };
+            Group { name, copies }
         };
-        groups.into_values().map(order).map(|(name, copies)| Group { name, copies }).collect()
+        by_name.into_iter().map(group).collect()
     }
 
-    pub(crate) fn group(&self, name: &str) -> Result<Group<'_>> {
+    fn loads(&self, installed: &Installed) -> bool {
+        let Some(agent) = self.agent else { return true };
+        let violations = agent.violations(&installed.skill, &installed.files);
+        violations.iter().all(|violation| violation.effect != Effect::Drops)
+    }
+
+    /// Orders copies, which come in the order of their roots. A dropped copy goes last.
+    ///
+    /// | the reader | prefers |
+    /// |---|---|
+    /// | skillpkg | the earlier root, then the higher version |
+    /// | an agent that loads the highest version | the higher version, then the earlier root |
+    /// | any other agent | the earlier root |
+    fn winner_first<'v>(&self, mut ranked: Vec<(usize, Member<'v>)>) -> Vec<Member<'v>> {
+        let highest = |member: &Member<'v>| Reverse(member.installed.version.as_ref());
+        if self.agent.is_none() {
+            ranked.sort_by_key(|(rank, member)| (*rank, highest(member)));
+        } else if self.rule() == Rule::Highest {
+            ranked.sort_by_key(|(_, member)| highest(member));
+        }
+        ranked.sort_by_key(|(_, member)| !member.is_loaded);
+        ranked.into_iter().map(|(_, member)| member).collect()
+    }
+
+    /// The group that the user means: by the reader's name, by ours, or by a folder's.
+    pub(crate) fn group(&self, name: &str) -> Result<Group<'_>, InstalledError> {
         let mut groups = self.groups();
-        let exact = groups.iter().position(|group| group.name == name);
-        let by = |test: &dyn Fn(&Installed) -> bool| {
+        let with_copy = |test: &dyn Fn(&Installed) -> bool| {
             groups.iter().position(|group| group.copies.iter().any(|copy| test(copy.installed)))
         };
-        match exact
-            .or_else(|| by(&|copy| copy.is_named(name)))
-            .or_else(|| by(&|copy| copy.folder_name() == name))
-        {
+        let index = (groups.iter().position(|group| group.name == name))
+            .or_else(|| with_copy(&|copy| copy.is_named(name)))
+            .or_else(|| with_copy(&|copy| copy.folder_name() == name));
+        match index {
             Some(index) => Ok(groups.swap_remove(index)),
-            None => {
-                let reader = self.agent.map_or(String::new(), |agent| format!(" for {}", agent.id));
-                let error = Error::new(
-                    Code::NotFound,
-                    format!("no skill named `{name}` is installed{reader}"),
-                );
-                Err(suggest(error, name, groups.iter().map(|group| &group.name))
-                    .hint("`skillpkg list` shows what is installed"))
-            }
+            None => Err(InstalledError::NoSuchSkill {
+                name: name.to_owned(),
+                agent: self.agent.map(|agent| agent.id.clone()),
+                similar: similar(name, groups.iter().map(|group| &group.name)),
+            }),
         }
     }
 }
 
-impl Group<'_> {
-    /// The winner's folder, then those of the copies that are identical to it.
-    pub(crate) fn same_as_winner(&self) -> Vec<PathBuf> {
-        let same = [true].into_iter().chain(self.identical());
-        self.copies
-            .iter()
-            .zip(same)
-            .filter(|(_, same)| *same)
-            .map(|(copy, _)| copy.installed.path.clone())
-            .collect()
+impl<'a> Group<'a> {
+    pub(crate) fn winner(&self) -> &'a Installed {
+        self.copies[0].installed
     }
 
-    /// For each copy after the first, whether it has the first's content.
-    pub(crate) fn identical(&self) -> Vec<bool> {
-        let first = (self.copies.len() > 1).then(|| self.copies[0].installed.tree()).flatten();
-        self.copies[1..]
-            .iter()
-            .map(|copy| first.is_some() && copy.installed.tree() == first)
-            .collect()
+    /// Each copy after the winner, with whether it has the winner's content.
+    pub(crate) fn others(&self) -> Vec<(&Member<'a>, bool)> {
+        let others = &self.copies[1..];
+        if others.is_empty() {
+            return Vec::new();
+        }
+        let tree = self.winner().tree();
+        others.iter().map(|copy| (copy, tree.is_some() && copy.installed.tree() == tree)).collect()
+    }
+
+    /// The winner's folder, then those of the copies that are identical to it.
+    pub(crate) fn identical_folders(&self) -> Vec<PathBuf> {
+        let mut folders = vec![self.winner().path.clone()];
+        for (copy, is_identical) in self.others() {
+            if is_identical {
+                folders.push(copy.installed.path.clone());
+            }
+        }
+        folders
     }
 }

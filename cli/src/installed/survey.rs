@@ -1,241 +1,300 @@
-//! What is in the roots before a change: the facts from which a plan is made.
+//! What is in the roots that a scope writes to, or wrote to: the facts that a plan is made from.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use fs_err as fs;
 use rayon::prelude::*;
-use skillpkg_index_format::Name;
+use skillpkg_index_format::{Name, RECEIPT_FILE};
 
+use super::InstalledError;
+use super::pruning::RootRole;
+use super::receipt::{Receipt, ReceiptError};
+use super::scan::is_a_skill;
+use super::status::{Status, StatusCache};
 use crate::agents::Layout;
-use crate::installed::receipt::Receipt;
-use crate::installed::scan::is_a_skill;
-use crate::installed::status::{Status, StatusCache};
-use crate::project::lockfile::{Pin, Pins};
-use crate::project::manifest::Source;
-use crate::project::{roots::Root, state::CheckoutState};
+use crate::project::lockfile::Pins;
+use crate::project::placement::{Placement, SourceFolders};
+use crate::project::roots::{Root, Roots};
+use crate::project::state::{CheckoutState, WrittenRoots};
+use crate::project::{Project, Scope};
 use crate::system::paths::real;
-use crate::{Code, Error, Result, ScopeKind, Workspace};
+use crate::system::{Error, NewerFormat, Result, ScopeKind, Subject};
 
-/// A folder that this scope installed.
-#[derive(Debug, Clone)]
-pub(crate) struct Ours {
+/// A folder with a receipt of this kind of scope.
+#[derive(Debug)]
+pub(crate) struct ManagedCopy {
     pub path: PathBuf,
     pub receipt: Receipt,
     pub status: Status,
+    /// Whether this checkout installed it or locks it. If not, someone brought it here, and it
+    /// may be the only copy there is.
+    pub is_accounted_for: bool,
 }
 
-/// Which of this scope's folders may be removed from a root.
+/// Anything else in a root.
 #[derive(Debug)]
-pub(crate) enum Prunable {
-    All,
-    /// The root may hold copies that another project or checkout put there.
-    Only(BTreeSet<Name>),
+pub(crate) enum Foreign {
+    /// It is the user's, and only `--force` replaces it.
+    Users,
+    /// A link, with where it leads.
+    Link(PathBuf),
+    /// It is, or holds, a skill's source folder.
+    Source,
+    NewerReceipt(NewerFormat),
 }
 
-impl Prunable {
-    pub(crate) fn allows(&self, name: &Name) -> bool {
-        match self {
-            Self::All => true,
-            Self::Only(names) => names.contains(name),
-        }
+#[derive(Debug)]
+pub(crate) struct RootSurvey {
+    pub root: Root,
+    pub role: RootRole,
+    /// Whether skills are installed here, or only pruned from it.
+    pub is_target: bool,
+    /// The names that this checkout wrote here.
+    pub written: BTreeSet<Name>,
+    /// Each name's copies, in the order of their paths.
+    pub managed: BTreeMap<Name, Vec<Arc<ManagedCopy>>>,
+    pub foreign: BTreeMap<PathBuf, Foreign>,
+    /// Skills whose folder here is ours but cannot be read, so that they cannot change.
+    pub unreadable: Vec<(Name, Error)>,
+}
+
+impl RootSurvey {
+    pub(crate) fn copies(&self) -> impl Iterator<Item = &Arc<ManagedCopy>> {
+        self.managed.values().flatten()
     }
 }
 
-#[derive(Debug)]
-pub(crate) struct Surveyed {
-    pub root: Root,
-    /// Whether skills are installed here, or only pruned from it.
-    pub is_target: bool,
-    pub prunable: Prunable,
-    pub ours: Vec<Ours>,
-    /// Everything else, each with the reason if not even `--force` may replace it.
-    pub others: BTreeMap<PathBuf, Option<Error>>,
-    /// Skills whose folder here is ours but cannot be read, so that they cannot change.
-    pub unreadable: BTreeMap<Name, Error>,
-    /// Skills that need no copy, because their source folder or a link to a copy is in this root.
-    pub at_home: BTreeSet<Name>,
+pub(crate) struct Survey {
+    /// The targets come first.
+    pub roots: Vec<RootSurvey>,
 }
 
-enum Child {
-    Ours(Box<Ours>),
-    Unreadable(Name, Error),
-    Users,
-    Untouchable(Error),
+/// What is where a placement wants a copy.
+pub(crate) struct Found<'a> {
+    /// The skill's copy in that root: the one at the very place, or else one that holds work.
+    pub copy: Option<&'a Arc<ManagedCopy>>,
+    pub foreign: Option<&'a Foreign>,
+    /// Another skill's copy that has the folder's name.
+    pub other_skill: Option<&'a Name>,
+    /// Whether the place is a link to the skill's place in another target, as the `skills`
+    /// installer leaves it. It then needs no copy.
+    pub is_linked: bool,
+}
+
+impl Survey {
+    /// Looks at the targets, and at the roots that may hold this scope's folders from before.
+    pub(crate) fn take(
+        project: &Project,
+        targets: &[Root],
+        sources: &SourceFolders,
+        cache: Option<&StatusCache>,
+    ) -> Result<Self> {
+        let surveyor = Surveyor {
+            scope: project.context.scope,
+            locked: &project.lockfile.pins,
+            state: &project.state,
+            sources,
+            cache,
+        };
+        let mut roots = roots_to_survey(project, targets);
+        for root in &mut roots {
+            surveyor.fill(root)?;
+        }
+        Ok(Self { roots })
+    }
+
+    pub(crate) fn copies(&self) -> impl Iterator<Item = &Arc<ManagedCopy>> {
+        self.roots.iter().flat_map(RootSurvey::copies)
+    }
+
+    pub(crate) fn targets(&self) -> impl Iterator<Item = &RootSurvey> {
+        self.roots.iter().filter(|root| root.is_target)
+    }
+
+    pub(crate) fn at(&self, placement: &Placement) -> Found<'_> {
+        let Placement { pin, root, folder } = placement;
+        let root = self.targets().find(|target| target.root == **root);
+        let root = root.expect("a placement is in a target, and every target is surveyed");
+        let copies = root.managed.get(&pin.name).into_iter().flatten();
+        let copy = copies.max_by_key(|copy| (copy.path == *folder, copy.status.holds_work()));
+        let foreign = root.foreign.get(folder);
+        let mut other_skill = None;
+        if copy.is_none_or(|copy| copy.path != *folder) {
+            let other = root.copies().find(|other| other.path == *folder);
+            other_skill = other.map(|other| &other.receipt.name);
+        }
+        let is_linked = match foreign {
+            Some(Foreign::Link(target)) => self.targets().any(|other| {
+                let place = other.root.folder(&pin.name, &pin.version);
+                !matches!(other.foreign.get(&place), Some(Foreign::Link(_)))
+                    && other.root.real.join(place.file_name().unwrap_or_default()) == *target
+            }),
+            _ => false,
+        };
+        Found { copy, foreign, other_skill, is_linked }
+    }
+}
+
+/// The roots with their roles, and nothing in them yet. A root has the first role that fits it.
+fn roots_to_survey(project: &Project, targets: &[Root]) -> Vec<RootSurvey> {
+    let context = project.context;
+    let is_given = !context.roots.is_empty();
+    let mut roles = Vec::new();
+    for target in targets {
+        roles.push((target.clone(), if is_given { RootRole::Given } else { RootRole::Own }));
+    }
+    if !is_given {
+        let usable = |path: &Path| path.exists() && Roots::of(project).may_write(path);
+        for (path, role) in former_roots(project) {
+            if usable(&path) {
+                roles.push((Root::new(path, Layout::Versioned), role));
+            }
+        }
+    }
+    let mut seen = BTreeSet::new();
+    roles.retain(|(root, _)| seen.insert(root.real.clone()));
+
+    let state = &project.state;
+    let survey = |(index, (root, role)): (usize, (Root, RootRole))| RootSurvey {
+        role: match role {
+            RootRole::Own | RootRole::Unused if context.scope.shares(&root.real) => {
+                RootRole::Shared
+            }
+            role => role,
+        },
+        is_target: index < targets.len(),
+        written: written_to(&root, context.scope, [&state.roots, &state.given_roots]),
+        root,
+        managed: BTreeMap::new(),
+        foreign: BTreeMap::new(),
+        unreadable: Vec::new(),
+    };
+    roles.into_iter().enumerate().map(survey).collect()
+}
+
+fn former_roots(project: &Project) -> Vec<(PathBuf, RootRole)> {
+    let scope = project.context.scope;
+    let mut roots = Vec::new();
+    roots.extend(project.state.roots.iter(scope).map(|(path, _)| (path, RootRole::Own)));
+    roots.push((scope.own_root(), RootRole::Own));
+    if scope.kind == ScopeKind::Project {
+        // A fresh clone has no state, but may hold committed copies of skills that have since gone.
+        let of_agents = project.agents.hidden_project_roots(&scope.folder);
+        roots.extend(of_agents.into_iter().map(|path| (path, RootRole::Unused)));
+    }
+    let given = project.state.given_roots.iter(scope);
+    roots.extend(given.map(|(path, _)| (path, RootRole::GivenEarlier)));
+    roots
+}
+
+fn written_to(root: &Root, scope: &Scope, records: [&WrittenRoots; 2]) -> BTreeSet<Name> {
+    let records = records.into_iter().flat_map(|record| record.iter(scope));
+    let here = records.filter(|(path, _)| *path == root.path || real(path) == root.real);
+    here.flat_map(|(_, names)| names.iter().cloned()).collect()
 }
 
 struct Surveyor<'a> {
-    workspace: &'a Workspace<'a>,
-    targets: &'a [Root],
-    /// The roots that this checkout wrote to, and the names that it wrote there.
-    written: Vec<(PathBuf, &'a BTreeSet<Name>)>,
-    pins: &'a Pins,
-    named: &'a BTreeSet<Name>,
+    scope: &'a Scope,
+    locked: &'a Pins,
+    state: &'a CheckoutState,
+    sources: &'a SourceFolders,
     cache: Option<&'a StatusCache>,
-    /// The real folders of the skills that come from one.
-    sources: Vec<(&'a Name, PathBuf)>,
 }
 
-/// Looks at the targets, and at the roots that may hold this scope's folders from before. With
-/// `--root`, skills are pruned only by a command that has `named` some.
-pub(crate) fn take(
-    workspace: &Workspace,
-    targets: &[Root],
-    state: &CheckoutState,
-    pins: &Pins,
-    named: &BTreeSet<Name>,
-    cache: Option<&StatusCache>,
-) -> Result<Vec<Surveyed>> {
-    let scope = workspace.scope;
-    let sources = pins.values().filter_map(|pin| match pin.source()? {
-        Source::Dir { location } => {
-            Some((&pin.name, real(&workspace.machine.expand(location, &scope.folder))))
-        }
-        _ => None,
-    });
-    let surveyor = Surveyor {
-        workspace,
-        targets,
-        written: state.roots.iter(scope).collect(),
-        pins,
-        named,
-        cache,
-        sources: sources.collect(),
-    };
-    surveyor.roots().into_iter().map(|root| surveyor.look(root)).collect()
+enum Child {
+    Managed(Arc<ManagedCopy>),
+    Unreadable(Name, io::Error),
+    Foreign(Foreign),
 }
 
 impl Surveyor<'_> {
-    fn roots(&self) -> Vec<Root> {
-        let (workspace, scope) = (self.workspace, self.workspace.scope);
-        // A fresh clone has no state, but may hold committed copies of skills that have since gone.
-        let of_agents = workspace.agents.all().iter().filter_map(|agent| agent.project.as_ref());
-        let of_agents: BTreeSet<&String> = of_agents
-            .filter(|root| scope.kind == ScopeKind::Project && root.starts_with('.'))
-            .collect();
-        let former = self.written.iter().map(|(path, _)| path.clone()).chain([scope.own_root()]);
-        let former = former.chain(of_agents.into_iter().map(|root| scope.folder.join(root)));
-        let former = former
-            .filter(|path| workspace.roots.is_empty() && path.exists() && workspace.may_use(path));
-        let former = former.map(|path| Root::new(path, Layout::Versioned));
-        let mut seen = BTreeSet::new();
-        self.targets
-            .iter()
-            .cloned()
-            .chain(former)
-            .filter(|root| seen.insert(root.real.clone()))
-            .collect()
-    }
-
-    fn look(&self, root: Root) -> Result<Surveyed> {
-        let (is_target, real_root) = (self.targets.contains(&root), real(&root.path));
-        let children: Vec<fs::DirEntry> = match fs::read_dir(&root.path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound || !is_target => Vec::new(),
-            children => children?.collect::<Result<_, _>>()?,
-        };
-        let names: Vec<_> = children.iter().map(fs::DirEntry::file_name).collect();
-        let refuse = |what: String, hint| {
-            Err(Error::new(Code::Occupied, format!("{} {what}", root.path.display())).hint(hint))
-        };
-        let around = self.sources.iter().find(|(_, folder)| real_root.starts_with(folder));
-        if is_target && is_a_skill(&root.path, &names) {
-            return refuse(
-                "is a skill, so no other can be installed in it".to_owned(),
-                "name a folder of skills as the first root",
-            );
-        } else if let Some((name, _)) =
-            around.filter(|_| is_target && !real_root.starts_with(&self.workspace.scope.private))
-        {
-            return refuse(
-                format!("is inside the source folder of `{name}`"),
-                "install it from a project in another folder",
-            );
-        }
-        let (mut ours, mut others, mut unreadable) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
-        let found: Vec<Child> = children
-            .par_iter()
-            .with_min_len(4)
-            .map(|child| self.classify(&real_root, child))
-            .collect();
-        for (child, found) in children.iter().zip(found) {
-            match found {
-                Child::Ours(found) => ours.push(*found),
-                Child::Unreadable(name, error) => drop(unreadable.insert(name, error)),
-                Child::Users => drop(others.insert(child.path(), None)),
-                Child::Untouchable(reason) => drop(others.insert(child.path(), Some(reason))),
+    fn fill(&self, survey: &mut RootSurvey) -> Result<()> {
+        let children: Vec<fs::DirEntry> = match fs::read_dir(&survey.root.path) {
+            Ok(children) => children.collect::<io::Result<_>>()?,
+            // A former root that cannot be read only stays as it is.
+            Err(error) if error.kind() == io::ErrorKind::NotFound || !survey.is_target => {
+                Vec::new()
             }
+            Err(error) => return Err(error.into()),
+        };
+        if survey.is_target {
+            self.check_target(&survey.root, &children)?;
         }
-        ours.sort_by(|a, b| a.path.cmp(&b.path));
-        let here = self
-            .sources
-            .iter()
-            .filter(|(_, folder)| folder.parent() == Some(&real_root))
-            .map(|(name, _)| *name);
-        let linked = self.pins.values().filter(|pin| {
-            others.contains_key(&root.folder(&pin.name, &pin.version)) && self.is_linked(&root, pin)
-        });
-        let at_home = here.chain(linked.map(|pin| &pin.name)).cloned().collect();
-        let prunable = self.prunable(&real_root, is_target, &ours);
-        Ok(Surveyed { root, is_target, prunable, ours, others, unreadable, at_home })
-    }
-
-    fn classify(&self, real_root: &Path, child: &fs::DirEntry) -> Child {
-        let path = child.path();
-        if self
-            .sources
-            .iter()
-            .any(|(_, folder)| folder.starts_with(real_root.join(child.file_name())))
-        {
-            let error = Error::new(
-                Code::Occupied,
-                format!("{} is a skill's source folder", path.display()),
-            );
-            return Child::Untouchable(error.hint("move the source out of the root"));
-        }
-        match child.file_type().is_ok_and(|kind| kind.is_dir()).then(|| Receipt::read(&path)) {
-            Some(Ok(Some(receipt))) if receipt.scope == self.workspace.scope.kind => {
-                match Status::of(&path, &receipt, self.cache) {
-                    Ok(status) => Child::Ours(Box::new(Ours { path, receipt, status })),
-                    Err(error) => Child::Unreadable(receipt.name, error),
+        let classify = |child| self.classify(survey, child);
+        let found: Vec<Child> = children.par_iter().with_min_len(4).map(classify).collect();
+        for (entry, child) in children.iter().zip(found) {
+            match child {
+                Child::Managed(copy) => {
+                    survey.managed.entry(copy.receipt.name.clone()).or_default().push(copy);
+                }
+                Child::Unreadable(name, error) => {
+                    let error = Error::from(error).about(Subject::Skill(name.to_string()));
+                    survey.unreadable.push((name, error));
+                }
+                Child::Foreign(foreign) => {
+                    survey.foreign.insert(entry.path(), foreign);
                 }
             }
-            Some(Err(error)) if error.said().code == Code::NewerFormat => Child::Untouchable(error),
-            _ => Child::Users,
+        }
+        for copies in survey.managed.values_mut() {
+            copies.sort_by(|a, b| a.path.cmp(&b.path));
+        }
+        Ok(())
+    }
+
+    /// Fails if installing into `root` would change a skill.
+    fn check_target(&self, root: &Root, children: &[fs::DirEntry]) -> Result<(), InstalledError> {
+        let names: Vec<_> = children.iter().map(fs::DirEntry::file_name).collect();
+        if is_a_skill(&root.path, &names) {
+            return Err(InstalledError::RootIsSkill { root: root.path.clone() });
+        }
+        // Packing leaves the private folder out.
+        if root.real.starts_with(&self.scope.private) {
+            return Ok(());
+        }
+        match self.sources.iter().find(|(_, source)| root.real.starts_with(source)) {
+            Some((name, _)) => {
+                Err(InstalledError::RootInSource { root: root.path.clone(), name: name.clone() })
+            }
+            None => Ok(()),
         }
     }
 
-    /// Whether a skill's place in `root` is a link to its copy in another target, as the `skills`
-    /// installer leaves it.
-    fn is_linked(&self, root: &Root, pin: &Pin) -> bool {
-        let place = |root: &Root| root.folder(&pin.name, &pin.version);
-        let serves =
-            |other: &Root| !place(other).is_symlink() && real(&place(other)) == real(&place(root));
-        place(root).is_symlink() && self.targets.iter().any(serves)
+    fn classify(&self, survey: &RootSurvey, child: &fs::DirEntry) -> Child {
+        let path = child.path();
+        let real_path = survey.root.real.join(child.file_name());
+        if self.sources.values().any(|source| source.starts_with(&real_path)) {
+            return Child::Foreign(Foreign::Source);
+        }
+        match child.file_type() {
+            Ok(kind) if kind.is_dir() => {}
+            Ok(kind) if kind.is_symlink() => return Child::Foreign(Foreign::Link(real(&path))),
+            _ => return Child::Foreign(Foreign::Users),
+        }
+        match Receipt::read(&path) {
+            Ok(Some(receipt)) if receipt.scope == self.scope.kind => {
+                self.managed(survey, path, receipt)
+            }
+            Err(ReceiptError::NewerFormat(format)) => {
+                let path = path.join(RECEIPT_FILE);
+                Child::Foreign(Foreign::NewerReceipt(NewerFormat { path, format }))
+            }
+            _ => Child::Foreign(Foreign::Users),
+        }
     }
 
-    fn prunable(&self, root: &Path, is_target: bool, ours: &[Ours]) -> Prunable {
-        let (workspace, scope) = (self.workspace, self.workspace.scope);
-        let is_gone = |name: &&Name| !self.pins.contains_key(*name);
-        let mut written = self.written.iter().filter(|(path, _)| real(path) == root).peekable();
-        let mut above = root.ancestors().take_while(|folder| *folder != scope.folder);
-        let is_shared = scope.kind == ScopeKind::Project
-            && (!scope.may_write(root)
-                || above.any(|folder| folder.join("skillpkg.toml").exists()));
-        Prunable::Only(if !workspace.roots.is_empty() {
-            workspace
-                .lockfile
-                .pins
-                .keys()
-                .filter(is_gone)
-                .filter(|_| !self.named.is_empty())
-                .cloned()
-                .collect()
-        } else if is_shared {
-            written.flat_map(|(_, names)| names.iter().cloned()).collect()
-        } else if is_target || written.peek().is_some() || root == real(&scope.own_root()) {
-            return Prunable::All;
-        } else {
-            ours.iter().map(|ours| &ours.receipt.name).filter(is_gone).cloned().collect()
-        })
+    fn managed(&self, survey: &RootSurvey, path: PathBuf, receipt: Receipt) -> Child {
+        let status = match Status::of(&path, &receipt, self.cache) {
+            Ok(status) => status,
+            Err(error) => return Child::Unreadable(receipt.name, error),
+        };
+        let is_locked = self.locked.get(&receipt.name).is_some_and(|pin| receipt.is_of(pin));
+        let was_installed =
+            survey.written.contains(&receipt.name) && self.state.has_tree(&receipt.tree);
+        let is_accounted_for = is_locked || was_installed;
+        Child::Managed(Arc::new(ManagedCopy { path, receipt, status, is_accounted_for }))
     }
 }

@@ -38,7 +38,7 @@ pub fn check(
         packages.extend(sources.find_typed(path, &[])?);
     }
     let (_, differing) = crate::sources::one_of_each(packages.clone());
-    let registries = workspace.registries(true)?;
+    let registries = crate::sources::registries::Registries::with_users(&workspace)?;
     let check = |package: &Package| {
         let mut findings = lints::check(package, &agents, !ids.is_empty(), strict)
             .map_err(|error| error.context(package.place()))?;
@@ -61,7 +61,7 @@ pub fn check(
                 })
             };
             if !packages.iter().any(|other| other.skill.name.as_ref() == Some(name))
-                && !registries.0.iter().any(offers)
+                && !registries.iter().any(offers)
             {
                 findings.push(Finding {
                     file: package.entry.clone(),
@@ -73,7 +73,7 @@ pub fn check(
                             .lines()
                             .position(|line| line.contains(name.as_str()))
                             .unwrap_or(0),
-                    severity: if registries.0.len() > 1 {
+                    severity: if registries.iter().count() > 1 {
                         Severity::Error
                     } else {
                         Severity::Warning

@@ -6,14 +6,12 @@ use std::path::Path;
 use serde::Serialize;
 use skillpkg_index_format::{Name, Range};
 
-use crate::installed::survey;
+use crate::installed::survey::Survey;
 use crate::project::lockfile::{Locked, Lockfile, Pin, Pins};
-use crate::project::state::CheckoutState;
 pub use crate::skill::compare::{Difference, FileDifference};
 use crate::skill::compare::{Side, compare, unpack};
 use crate::sources::registries::Registries;
 use crate::sources::{Sources, Spec};
-use crate::sync::fetch::Fetcher;
 use crate::{Code, Context, Error, Result, Workspace};
 
 #[derive(Serialize)]
@@ -23,7 +21,8 @@ pub struct Diff {
 
 pub fn diff(context: Context, specs: &[Spec], from: Option<&Path>) -> Result<Diff> {
     let workspace = context.read()?;
-    let (registries, mut sources) = (workspace.registries(true)?, Sources::new(context));
+    let (registries, mut sources) =
+        (crate::sources::registries::Registries::with_users(&workspace)?, Sources::new(context));
     let usage = || {
         Error::new(Code::Usage, "that is not something to compare")
             .hint("give NAME, NAME@VERSION, two of those, or `--from OLD.lock`")
@@ -85,7 +84,10 @@ fn release(
     range: &Range,
 ) -> Result<Pin> {
     let (known, file) = match workspace.lockfile.pins.get(name).and_then(Pin::registry) {
-        Some(home) => registries.named(home).and_then(|known| Ok((known, known.current(name)?)))?,
+        Some(home) => registries
+            .named(home)
+            .map_err(Error::from)
+            .and_then(|known| Ok((known, known.current(name)?)))?,
         None => registries.first_with(name)?.ok_or_else(|| registries.not_found(name))?,
     };
     let found = file.releases.iter().rev().find(|release| range.matches(&release.version));
@@ -101,28 +103,28 @@ fn edits(
     names: &[&Name],
 ) -> Result<Vec<Difference>> {
     names.iter().try_for_each(|name| workspace.pin(name).map(drop))?;
-    let state = CheckoutState::load(workspace.scope)?;
-    let survey = survey::take(
-        workspace,
-        &workspace.targets(&state)?,
-        &state,
-        &workspace.lockfile.pins,
-        &BTreeSet::new(),
-        None,
-    )?;
-    let copies =
-        survey.iter().flat_map(|place| &place.ours).filter(|ours| ours.status.is_modified());
+    let roots = crate::project::roots::Roots::of(workspace);
+    let targets = workspace.client.noting(|d| roots.targets(d))?.roots;
+    let pins = &workspace.lockfile.pins;
+    let sources = crate::project::placement::source_folders(workspace.context, pins);
+    let survey = Survey::take(workspace, &targets, &sources, None)?;
+    let copies = survey.copies().filter(|ours| ours.status.is_modified());
     let mut differences = Vec::new();
     for ours in copies.filter(|ours| names.is_empty() || names.contains(&&ours.receipt.name)) {
-        let archive =
-            Fetcher::new(workspace, registries).original(&ours.receipt).ok_or_else(|| {
-                let message = format!(
-                    "the release of `{}` cannot be had to compare with: {}",
-                    ours.receipt.name,
-                    ours.status.summary()
-                );
-                Error::new(Code::NotFound, message).hint("try again when its source can be reached")
-            })?;
+        let archive = crate::installed::original::original(
+            workspace.context,
+            pins,
+            registries,
+            &ours.receipt,
+        )
+        .ok_or_else(|| {
+            let message = format!(
+                "the release of `{}` cannot be had to compare with: {}",
+                ours.receipt.name,
+                ours.status.summary()
+            );
+            Error::new(Code::NotFound, message).hint("try again when its source can be reached")
+        })?;
         let old = unpack(&archive)?;
         let mut new = old.clone();
         new.retain(|path, _| !ours.status.missing.iter().any(|missing| missing.as_str() == path));
@@ -175,10 +177,10 @@ fn between(
                 let release = file.get(&pin.version).ok_or_else(|| {
                     Error::new(Code::NotFound, format!("registry `{registry}` has no {pin}"))
                 })?;
-                known.check_pin(pin, release)?;
-                if let Err(error) = crate::sources::registries::refuse_revoked(&file, pin) {
-                    workspace.client.note(crate::Note::warning(error.said().text));
-                }
+                crate::trust::check_pin(pin, release, registry)?;
+                let verdict = crate::trust::Trust::new(workspace, registries)
+                    .pin(pin, crate::trust::Freshness::Current);
+                workspace.client.noting(|d| verdict.warn(d));
                 known.registry.archive(release)?
             }
         };

@@ -1,4 +1,4 @@
-//! `list`, `which` and `agents`: what is installed, and what wins.
+//! `list` and `which`: what is installed, and what wins.
 
 use std::path::PathBuf;
 
@@ -6,25 +6,29 @@ use rayon::prelude::*;
 use serde::Serialize;
 use skillpkg_index_format::Version;
 
-use crate::agents::{Agent, Rule};
+use super::RootReport;
+use crate::agents::{Agent, PythonUse, Rule};
 use crate::environments::{self, State, Variables};
-use crate::installed::scan::Scanned;
-use crate::installed::shadowing::{Group, View};
-use crate::{Context, Result, ScopeKind, Workspace};
+use crate::installed::locked::LockedCopies;
+use crate::installed::shadowing::{Group, Member, View};
+use crate::project::roots::Roots;
+use crate::project::{Context, Project};
+use crate::system::{Diagnostics, Result, ScopeKind};
+use crate::trust::warn_about_copies;
 
 #[derive(Serialize)]
 pub struct Listing {
     pub agent: Option<String>,
     /// What the reader does with two skills of one name.
     pub duplicates: Rule,
-    pub skills: Vec<Listed>,
-    pub roots: Vec<ListedRoot>,
+    pub skills: Vec<ListedSkill>,
+    pub roots: Vec<RootReport>,
     /// A rough count for all names and descriptions, which an agent keeps in its prompt.
     pub prompt_tokens: usize,
 }
 
 #[derive(Serialize)]
-pub struct Listed {
+pub struct ListedSkill {
     pub name: String,
     pub version: Option<Version>,
     pub description: String,
@@ -50,108 +54,120 @@ pub struct Shadowed {
     pub loaded: Option<bool>,
 }
 
-#[derive(Serialize)]
-pub struct ListedRoot {
-    pub path: PathBuf,
-    pub exists: bool,
-    pub notes: Vec<String>,
-}
-
-impl ListedRoot {
-    pub(super) fn of(root: &Scanned) -> Self {
-        Self { path: root.path.clone(), exists: root.exists, notes: root.notes.clone() }
-    }
-}
-
-pub fn which(context: Context, agent: Option<&str>, name: &str) -> Result<Listed> {
-    let workspace = context.read()?;
-    let view = workspace.view_of(agent)?;
-    Ok(describe(&workspace, &view, &Variables::load(&workspace), &view.group(name)?))
-}
-
-pub fn list(context: Context, agent: Option<&str>) -> Result<Listing> {
-    let workspace = context.read()?;
-    let view = workspace.view_of(agent)?;
+pub fn list(
+    context: Context,
+    agent: Option<&str>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Listing> {
+    let project = Project::load(context, diagnostics)?;
+    let view = View::named(Roots::of(&project), agent, diagnostics)?;
     let groups = view.groups();
-    let variables = Variables::load(&workspace);
-    let skills: Vec<Listed> = groups
-        .par_iter()
-        .with_min_len(8)
-        .map(|group| describe(&workspace, &view, &variables, group))
-        .collect();
-    // Four ASCII characters make about a token, and so does each other character.
-    let quarters =
-        |text: &str| text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum::<usize>();
-    let loaded = skills.iter().filter(|skill| skill.loaded);
-    let prompt_tokens = loaded
-        .map(|skill| quarters(&skill.name) + quarters(&skill.description))
-        .sum::<usize>()
-        .div_ceil(4);
-    let roots = view.roots.iter().map(ListedRoot::of);
-    let listing = Listing {
+    warn_about_copies(&project, &groups, diagnostics);
+    // Other roots need not hold the locked skills.
+    if agent.is_none() && context.roots.is_empty() {
+        LockedCopies::of(&project).warn_of_missing(&groups, diagnostics);
+    }
+    let describer =
+        Describer { project: &project, view: &view, variables: Variables::load(&project) };
+    let skills: Vec<ListedSkill> =
+        groups.par_iter().with_min_len(8).map(|group| describer.describe(group)).collect();
+    Ok(Listing {
         agent: agent.map(str::to_owned),
         duplicates: view.rule(),
+        prompt_tokens: prompt_tokens(&skills),
         skills,
-        roots: roots.collect(),
-        prompt_tokens,
-    };
-    Ok(listing)
+        roots: view.roots.iter().map(RootReport::of).collect(),
+    })
 }
 
-fn describe(workspace: &Workspace, view: &View, variables: &Variables, group: &Group) -> Listed {
-    let (first, rule) = (&group.copies[0], view.rule());
-    let copy = first.installed;
-    let (mut notes, mut loaded) = (copy.skill.notes.clone(), first.loaded);
-    let environment = environments::state(workspace, copy);
-    if let Some(agent) = view.agent {
-        let sprung = agent.violations(&copy.skill, &copy.files);
-        notes.extend(
-            sprung.iter().map(|sprung| {
-                format!("{} {}: {}", agent.id, sprung.effect, sprung.incompatibility)
-            }),
-        );
-        if group.copies.iter().filter(|copy| copy.loaded).count() > 1 && !rule.has_winner() {
-            notes.push(format!("there are {} copies, and {} {rule}", group.copies.len(), agent.id));
+pub fn which(
+    context: Context,
+    agent: Option<&str>,
+    name: &str,
+    diagnostics: &mut Diagnostics,
+) -> Result<ListedSkill> {
+    let project = Project::load(context, diagnostics)?;
+    let view = View::named(Roots::of(&project), agent, diagnostics)?;
+    let group = LockedCopies::of(&project).group(&view, name)?;
+    warn_about_copies(&project, std::slice::from_ref(&group), diagnostics);
+    let describer =
+        Describer { project: &project, view: &view, variables: Variables::load(&project) };
+    Ok(describer.describe(&group))
+}
+
+/// Four ASCII characters make about a token, and so does each other character.
+fn prompt_tokens(skills: &[ListedSkill]) -> usize {
+    let loaded = skills.iter().filter(|skill| skill.loaded);
+    let characters = loaded.flat_map(|skill| skill.name.chars().chain(skill.description.chars()));
+    let quarters: usize = characters.map(|c| if c.is_ascii() { 1 } else { 4 }).sum();
+    quarters.div_ceil(4)
+}
+
+struct Describer<'a> {
+    project: &'a Project<'a>,
+    view: &'a View<'a>,
+    variables: Variables,
+}
+
+impl Describer<'_> {
+    fn describe(&self, group: &Group) -> ListedSkill {
+        let winner = &group.copies[0];
+        let copy = winner.installed;
+        let mut notes: Vec<String> = copy.skill.notes.iter().map(ToString::to_string).collect();
+        notes.extend(copy.notes.iter().map(ToString::to_string));
+        let shadowed = |(other, identical)| self.shadowed(other, identical);
+        let mut listed = ListedSkill {
+            name: group.name.clone(),
+            version: copy.version.clone(),
+            description: copy.skill.description.clone(),
+            path: copy.path.clone(),
+            root: winner.root.path.clone(),
+            managed: copy.receipt.is_some(),
+            scope: copy.receipt.as_ref().map(|receipt| receipt.scope),
+            loaded: winner.is_loaded,
+            notes,
+            environment: environments::state(self.project, copy),
+            missing_config: self.variables.missing(self.project.context.machine, copy),
+            shadows: group.others().into_iter().map(shadowed).collect(),
+        };
+        if let Some(agent) = self.view.agent {
+            self.add_agents_notes(agent, group, &mut listed);
         }
-        if agent.behavior.python() == crate::agents::PythonUse::OwnVenv {
-            let hidden = environments::hidden_from_lemonclaw(workspace, variables, copy);
-            loaded &= hidden.is_none();
-            notes.extend(hidden);
+        listed
+    }
+
+    fn add_agents_notes(&self, agent: &Agent, group: &Group, listed: &mut ListedSkill) {
+        let copy = group.winner();
+        let Agent { id, duplicates: rule, .. } = agent;
+        for violation in agent.violations(&copy.skill, &copy.files) {
+            listed.notes.push(format!("{id} {}: {}", violation.effect, violation.incompatibility));
+        }
+        let loaded = group.copies.iter().filter(|copy| copy.is_loaded).count();
+        if loaded > 1 && !rule.has_winner() {
+            listed.notes.push(format!("there are {} copies, and {id} {rule}", group.copies.len()));
+        }
+        if agent.behavior.python() == PythonUse::OwnVenv
+            && let Some(hidden) =
+                environments::hidden_from_lemonclaw(self.project, &self.variables, copy)
+        {
+            listed.loaded = false;
+            listed.notes.push(hidden.to_string());
         }
     }
-    let shadows =
-        group.copies[1..].iter().zip(group.identical()).map(|(other, identical)| Shadowed {
+
+    fn shadowed(&self, other: &Member, identical: bool) -> Shadowed {
+        let loaded = match self.view.rule() {
+            _ if !other.is_loaded => Some(false),
+            Rule::First | Rule::Highest => Some(false),
+            Rule::All => Some(true),
+            Rule::Crash | Rule::Varies | Rule::Unknown => None,
+        };
+        Shadowed {
             path: other.installed.path.clone(),
             root: other.root.path.clone(),
             version: other.installed.version.clone(),
             identical,
-            loaded: if rule.has_winner() || !other.loaded {
-                Some(false)
-            } else {
-                (rule == Rule::All).then_some(true)
-            },
-        });
-    Listed {
-        name: group.name.clone(),
-        version: copy.version.clone(),
-        description: copy.skill.description.clone(),
-        path: copy.path.clone(),
-        root: first.root.path.clone(),
-        managed: copy.receipt.is_some(),
-        scope: copy.receipt.as_ref().map(|receipt| receipt.scope),
-        loaded,
-        notes,
-        environment,
-        missing_config: variables.missing(workspace.machine, copy),
-        shadows: shadows.collect(),
+            loaded,
+        }
     }
-}
-
-#[derive(Serialize)]
-pub struct AgentTable {
-    pub agents: Vec<Agent>,
-}
-
-pub fn agents(context: Context) -> Result<AgentTable> {
-    Ok(AgentTable { agents: context.read()?.agents.all().to_vec() })
 }

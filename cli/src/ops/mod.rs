@@ -1,13 +1,18 @@
-//! One operation a command. Each takes plain options and returns a report.
+//! One operation for each command. None imports another.
+//!
+//! An operation takes the context, plain options and the run's diagnostics, and returns a report,
+//! whose fields are the command's JSON.
 
+pub mod agents;
 pub mod cache;
 pub mod check;
 pub mod diff;
 pub mod doctor;
+mod errors;
 pub mod import;
+pub mod info;
 pub mod install;
 pub mod list;
-pub mod lookup;
 pub mod new;
 pub mod offered;
 pub mod outdated;
@@ -17,6 +22,7 @@ pub mod read;
 pub mod registry;
 pub mod remove;
 pub mod run;
+pub mod search;
 pub mod setup;
 mod sign;
 pub mod update;
@@ -26,6 +32,8 @@ pub use crate::agents::Layout;
 pub use crate::agents::{Agent, Identity, Rule};
 pub use crate::environments::setup::Permissions;
 pub use crate::environments::{Readiness, State};
+pub use crate::installed::backup::Backup;
+pub use crate::installed::scan::RootReport;
 pub use crate::skill::lints::Finding;
 pub use crate::sources::Spec;
-pub use crate::sync::{Backup, Change, ChangeKind, InstallReport};
+pub use crate::sync::{Change, ChangeKind, Existing, LockMode, SetupHint, SyncReport};

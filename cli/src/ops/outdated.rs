@@ -1,18 +1,23 @@
 //! `outdated`: what `update` could move to.
 
 use serde::Serialize;
-use skillpkg_index_format::{Name, Status, Version};
+use skillpkg_index_format::{Name, Range, Status, Version};
 
-use crate::project::manifest::Requirement;
+use crate::project::lockfile::{Locked, Pin};
+use crate::project::manifest::{Requirement, Source};
+use crate::project::{Context, Project};
 use crate::sources::Sources;
-use crate::sync::choose::offer_of;
-use crate::{Code, Context, Note, Result};
+use crate::sources::registries::{ConfiguredRegistry, Registries};
+use crate::sync::resolve::versions::{self, Choice};
+use crate::system::{Diagnostics, Result, Subject};
+use crate::trust::Trust;
 
 #[derive(Serialize)]
 pub struct Outdated {
     pub skills: Vec<OutdatedSkill>,
+    /// Whether every skill could be looked at.
     #[serde(skip)]
-    pub problems: Vec<crate::Error>,
+    pub is_complete: bool,
 }
 
 #[derive(Serialize)]
@@ -31,76 +36,110 @@ pub struct OutdatedSkill {
     pub commit: Option<String>,
 }
 
-pub fn outdated(context: Context, names: &[Name]) -> Result<Outdated> {
-    let workspace = context.read()?;
-    names.iter().try_for_each(|name| workspace.pin(name).map(drop))?;
-    let (registries, mut sources, pins) =
-        (workspace.registries(false)?, Sources::new(context), &workspace.lockfile.pins);
-    let asked = || pins.values().filter(|pin| names.is_empty() || names.contains(&pin.name));
-    for known in &registries.0 {
-        known.refresh_pins(asked())?;
+/// Looks at the skills in `names`, or at all.
+pub fn outdated(
+    context: Context,
+    names: &[Name],
+    diagnostics: &mut Diagnostics,
+) -> Result<Outdated> {
+    let project = Project::load(context, diagnostics)?;
+    for name in names {
+        project.pin(name)?;
     }
-    let (mut skills, mut problems) = (Vec::new(), Vec::new());
-    for pin in asked() {
-        let (name, locked) = (pin.name.clone(), pin.version.clone());
-        if let Some(source) = pin.source() {
-            let package = match sources.get(&name, source, None) {
-                Ok(package) => package,
+    let is_asked = |pin: &&Pin| names.is_empty() || names.contains(&pin.name);
+    let pins: Vec<&Pin> = project.lockfile.pins.values().filter(is_asked).collect();
+    let registries = Registries::of_scope(&project)?;
+    for registry in registries.iter() {
+        let names = registry.names_of(pins.iter().copied());
+        if !names.is_empty() {
+            registry.refresh(&names)?;
+        }
+    }
+
+    let trust = Trust::new(&project, &registries);
+    let mut sources = Sources::new(context);
+    let mut report = Outdated { skills: Vec::new(), is_complete: true };
+    for pin in pins {
+        match &pin.from {
+            Locked::Release { registry, .. } => {
+                let registry = registries.named(registry)?;
+                let ranges = ranges_on(&project, &pin.name);
+                report.skills.extend(check_release(&trust, registry, pin, &ranges, diagnostics)?);
+            }
+            Locked::Source { source, .. } => match check_source(&mut sources, source, pin) {
+                Ok(found) => report.skills.extend(found),
                 Err(error) => {
-                    problems.push(error.context(format!("`{name}`")));
-                    continue;
+                    diagnostics.problem(error.about(Subject::Skill(pin.name.to_string())));
+                    report.is_complete = false;
                 }
-            };
-            let tree = package.tree()?;
-            let newest =
-                Some(package.skill.version.clone().unwrap_or_else(|| Version::of_tree(&tree)));
-            let (source, commit) = (source.to_string(), package.commit().cloned());
-            let behind = OutdatedSkill {
-                name,
-                locked,
-                allowed: newest.clone(),
-                newest,
-                status: Status::Active,
-                reason: None,
-                source,
-                commit,
-            };
-            skills.extend((tree != pin.tree).then_some(behind));
-            continue;
-        }
-        let known = registries.named(pin.registry().unwrap_or_default())?;
-        let file = known.current(&name)?;
-        let offer = offer_of(known, &file, Some(pin), None, true)?;
-        let young = offer
-            .withheld
-            .iter()
-            .filter(|(young, why)| why.said().code == Code::NotReady && young.version > locked);
-        young.for_each(|(_, why)| context.client.note(Note::plain(&why.said().text)));
-        let own = match workspace.manifest.skills.get(&name) {
-            Some(Requirement::Release { range, .. }) => Some(range),
-            _ => None,
-        };
-        let ranges: Vec<_> =
-            pins.values().filter_map(|other| other.dependencies.get(&name)).chain(own).collect();
-        let versions = || offer.candidates.iter().map(|candidate| &candidate.version);
-        let allowed =
-            versions().find(|version| ranges.iter().all(|range| range.matches(version))).cloned();
-        let newest =
-            versions().find(|version| !version.is_prerelease()).cloned().max(allowed.clone());
-        let status = file.status(&locked).unwrap_or_default();
-        if status != Status::Active || newest.as_ref().is_some_and(|newest| *newest > locked) {
-            let reason = file.get(&locked).and_then(|release| release.reason.clone());
-            skills.push(OutdatedSkill {
-                name,
-                locked,
-                allowed,
-                newest,
-                status,
-                reason,
-                source: known.entry.name.clone(),
-                commit: None,
-            });
+            },
         }
     }
-    Ok(Outdated { skills, problems })
+    Ok(report)
+}
+
+/// What the manifest and the other skills require of `name`.
+fn ranges_on(project: &Project, name: &Name) -> Vec<Range> {
+    let pins = project.lockfile.pins.values();
+    let mut ranges: Vec<Range> =
+        pins.filter_map(|pin| pin.dependencies.get(name)).cloned().collect();
+    if let Some(Requirement::Release { range, .. }) = project.manifest.skills.get(name) {
+        ranges.push(range.clone());
+    }
+    ranges
+}
+
+fn check_release(
+    trust: &Trust,
+    registry: &ConfiguredRegistry,
+    pin: &Pin,
+    ranges: &[Range],
+    diagnostics: &mut Diagnostics,
+) -> Result<Option<OutdatedSkill>> {
+    let index = registry.current(&pin.name)?;
+    let choice = Choice { locked: Some(pin), is_unlocked: true, ..Choice::default() };
+    let offer = versions::offer(trust, registry, &index, &choice)?;
+    for refusal in offer.too_young().filter(|refusal| refusal.version > pin.version) {
+        diagnostics.note(refusal.clone());
+    }
+    let versions = || offer.candidates.iter().map(|candidate| &candidate.version);
+    let allowed = versions().find(|version| ranges.iter().all(|range| range.matches(version)));
+    let newest = versions().find(|version| !version.is_prerelease()).max(allowed);
+    let status = index.status(&pin.version).unwrap_or_default();
+    if status == Status::Active && newest.is_none_or(|newest| *newest <= pin.version) {
+        return Ok(None);
+    }
+    Ok(Some(OutdatedSkill {
+        name: pin.name.clone(),
+        locked: pin.version.clone(),
+        allowed: allowed.cloned(),
+        newest: newest.cloned(),
+        status,
+        reason: index.get(&pin.version).and_then(|release| release.reason.clone()),
+        source: registry.name().to_owned(),
+        commit: None,
+    }))
+}
+
+fn check_source(
+    sources: &mut Sources,
+    source: &Source,
+    pin: &Pin,
+) -> Result<Option<OutdatedSkill>> {
+    let package = sources.get(&pin.name, source, None)?;
+    let tree = package.tree()?;
+    if tree == pin.tree {
+        return Ok(None);
+    }
+    let version = package.skill.version.clone().unwrap_or_else(|| Version::of_tree(&tree));
+    Ok(Some(OutdatedSkill {
+        name: pin.name.clone(),
+        locked: pin.version.clone(),
+        allowed: Some(version.clone()),
+        newest: Some(version),
+        status: Status::Active,
+        reason: None,
+        source: source.to_string(),
+        commit: package.commit().cloned(),
+    }))
 }

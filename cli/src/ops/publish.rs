@@ -55,9 +55,10 @@ pub struct Published {
 
 pub fn publish(context: Context, request: &Publish) -> Result<PublishReport> {
     let workspace = context.read()?;
-    let mut registries = workspace.registries(true)?;
-    let target = registries.for_writing(&workspace, request.registry.as_deref())?;
-    let known = &registries.0[target];
+    let mut registries = crate::sources::registries::Registries::with_users(&workspace)?;
+    let target =
+        context.client.noting(|d| registries.choose_for_writing(request.registry.as_deref(), d))?;
+    let known = registries.named(&target)?;
     known.registry.require_writable()?;
     let (prepared, mut problems) = pack::prepare(context, &request.selection)?;
     known.refresh(&[])?;
@@ -222,7 +223,7 @@ fn drop_unsatisfied(
                     && range.matches(&other.version)
             };
             let mut met = uploads.iter().any(|other| fits(&other.release));
-            for known in &registries.0 {
+            for known in registries.iter() {
                 met = met || known.current(name)?.releases.iter().any(fits);
             }
             unmet.extend((!met).then(|| format!("`{name}` {range}")));
@@ -266,10 +267,10 @@ pub struct SetStatus<'a> {
 pub fn set_status(context: Context, request: SetStatus) -> Result<StatusReport> {
     let SetStatus { name, version, status, reason, dry_run, .. } = request;
     let workspace = context.read()?;
-    let mut registries = workspace.registries(true)?;
-    let index = registries.for_writing(&workspace, request.registry)?;
+    let mut registries = crate::sources::registries::Registries::with_users(&workspace)?;
+    let index = context.client.noting(|d| registries.choose_for_writing(request.registry, d))?;
     let known = match request.registry {
-        Some(_) => &registries.0[index],
+        Some(_) => registries.named(&index)?,
         None => registries.first_with(&name)?.ok_or_else(|| registries.not_found(&name))?.0,
     };
     let now = known.current(&name)?.status(&version);

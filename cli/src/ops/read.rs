@@ -28,7 +28,13 @@ pub fn read(
     file: Option<&Path>,
 ) -> Result<File> {
     let workspace = context.read()?;
-    let view = workspace.view_of(agent)?;
+    let view = context.client.noting(|d| {
+        crate::installed::shadowing::View::named(
+            crate::project::roots::Roots::of(&workspace),
+            agent,
+            d,
+        )
+    })?;
     let copy = view.group(name)?.copies[0].installed;
     let file = file.unwrap_or_else(|| {
         Path::new(entry_file(copy.files.iter().map(String::as_str)).unwrap_or("SKILL.md"))
@@ -89,7 +95,13 @@ pub fn grep(
         },
     )?;
     let workspace = context.read()?;
-    let view = workspace.view_of(agent)?;
+    let view = context.client.noting(|d| {
+        crate::installed::shadowing::View::named(
+            crate::project::roots::Roots::of(&workspace),
+            agent,
+            d,
+        )
+    })?;
     let groups =
         name.map_or_else(|| Ok(view.groups()), |name| view.group(name).map(|group| vec![group]))?;
     let search = |group: &crate::installed::shadowing::Group| {

@@ -9,7 +9,7 @@ pub use skillpkg_registry::Exported;
 use skillpkg_registry::Registry;
 
 use crate::project::manifest::{Age, RegistryEntry, Requirement, check_registry_name};
-use crate::sources::registries::{ConfiguredRegistry, Listed, address, spell};
+use crate::sources::registries::{ConfiguredRegistry, Origin, address, spell};
 use crate::system::legacy::suggest;
 use crate::{Code, Context, Error, Note, Result, some_of};
 
@@ -130,10 +130,10 @@ fn entry(context: Context, known: &ConfiguredRegistry) -> Entry {
     Entry {
         name: known.entry.name.clone(),
         url: known.registry.address().to_string(),
-        scope: match known.listed {
-            Listed::Scope => context.scope.kind.to_string(),
-            Listed::Elsewhere => "user".to_owned(),
-            Listed::Builtin => "builtin".to_owned(),
+        scope: match known.origin {
+            Origin::Scope => context.scope.kind.to_string(),
+            Origin::Elsewhere => "user".to_owned(),
+            Origin::Builtin => "builtin".to_owned(),
         },
         signers: known.entry.signers.as_ref().map_or(0, Vec::len),
         minimum_age: known.entry.minimum_age.as_ref().map(|age| age.to_string()),
@@ -141,9 +141,9 @@ fn entry(context: Context, known: &ConfiguredRegistry) -> Entry {
 }
 
 pub fn list(context: Context) -> Result<RegistryList> {
-    let registries = context.read()?.registries(true)?;
+    let registries = crate::sources::registries::Registries::with_users(&context.read()?)?;
     Ok(RegistryList {
-        registries: registries.0.iter().map(|known| entry(context, known)).collect(),
+        registries: registries.iter().map(|known| entry(context, known)).collect(),
         problems: Vec::new(),
     })
 }
@@ -151,12 +151,10 @@ pub fn list(context: Context) -> Result<RegistryList> {
 /// Refreshes one registry or all, and lists those that it could.
 pub fn refresh(context: Context, only: Option<&str>, accept: bool) -> Result<RegistryList> {
     let workspace = context.read()?;
-    let mut all = workspace.registries(true)?;
-    let only = only.map(|typed| all.choose(&workspace, typed)).transpose()?;
+    let mut all = crate::sources::registries::Registries::with_users(&workspace)?;
+    let only = only.map(|typed| context.client.noting(|d| all.choose(typed, d))).transpose()?;
     let mut report = RegistryList { registries: Vec::new(), problems: Vec::new() };
-    for (_, known) in
-        all.0.iter().enumerate().filter(|(index, _)| only.is_none_or(|only| only == *index))
-    {
+    for known in all.iter().filter(|known| only.as_ref().is_none_or(|only| only == known.name())) {
         match known.registry.refresh_all(accept) {
             Ok(()) => report.registries.push(entry(context, known)),
             Err(error) => report
@@ -171,12 +169,12 @@ pub fn refresh(context: Context, only: Option<&str>, accept: bool) -> Result<Reg
 fn with<T>(
     context: Context,
     typed: Option<&str>,
-    work: impl FnOnce(&ConfiguredRegistry, &[ConfiguredRegistry]) -> Result<T>,
+    work: impl FnOnce(&ConfiguredRegistry, &crate::sources::registries::Registries) -> Result<T>,
 ) -> Result<T> {
     let workspace = context.read()?;
-    let mut all = workspace.registries(true)?;
-    let index = all.for_writing(&workspace, typed)?;
-    work(&all.0[index], &all.0)
+    let mut all = crate::sources::registries::Registries::with_users(&workspace)?;
+    let index = context.client.noting(|d| all.choose_for_writing(typed, d))?;
+    work(all.named(&index)?, &all)
 }
 
 #[derive(Serialize)]
@@ -198,7 +196,10 @@ pub fn check(context: Context, typed: Option<&str>) -> Result<Audit> {
             })
         };
         let mut unsigned = Vec::new();
-        let mut visit = |release: &_| unsigned.extend(known.check_signature(release).err());
+        let mut visit = |release: &_| {
+            unsigned
+                .extend(crate::trust::check_signature(known, release).map_err(Error::from).err())
+        };
         let audit = known.registry.audit(&mut visit, &elsewhere)?;
         let problems = audit.problems.into_iter().map(Error::from).chain(unsigned).collect();
         Ok(Audit { skills: audit.skills, releases: audit.releases, problems })
@@ -213,7 +214,7 @@ pub fn export(
 ) -> Result<Exported> {
     with(context, Some(typed), |known, _| {
         let mut is_trusted = |release: &_| {
-            let checked = known.check_signature(release);
+            let checked = crate::trust::check_signature(known, release).map_err(Error::from);
             if let Err(error) = &checked {
                 let text = format!("{error}, so other installers are not offered it");
                 context.client.note(Note::warning(text));

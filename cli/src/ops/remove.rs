@@ -1,63 +1,146 @@
 //! `remove`: unpin skills, and take away whatever nothing needs any more.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use skillpkg_index_format::Name;
 
-use crate::project::state::CheckoutState;
+use super::errors::{ChangeError, ChangeWarning};
+use crate::installed::scan::{Installed, scan};
+use crate::project::lockfile::Pins;
+use crate::project::manifest::{Manifest, Requirement};
+use crate::project::roots::Roots;
+use crate::project::{Context, DryRun, Project};
 use crate::sources::Sources;
-use crate::sync::choose::{self, Preferences};
-use crate::sync::{InstallReport, Options, Road};
-use crate::{Code, Context, Error, Note, Result, some_of};
+use crate::sources::registries::Registries;
+use crate::sync::resolve::Preferences;
+use crate::sync::{self, Missing, OnBlocked, Options, Request, SetupHint, SyncReport};
+use crate::system::paths::distinct;
+use crate::system::{Diagnostics, Result, ScopeKind};
 
-pub fn remove(context: Context, names: &[Name], dry_run: bool) -> Result<InstallReport> {
-    let (mut workspace, _lock) = context.open(dry_run)?;
-    let needers = |pins: &crate::project::lockfile::Pins, name: &Name| {
-        let needing = pins.values().filter(|pin| pin.dependencies.contains_key(name));
-        some_of(needing.map(|pin| format!("`{}`", pin.name)))
-    };
-    let names: std::collections::BTreeSet<Name> = names.iter().cloned().collect();
-    let asked_for = workspace.manifest.skills.clone();
+pub fn remove(
+    context: Context,
+    names: &[Name],
+    dry_run: DryRun,
+    diagnostics: &mut Diagnostics,
+) -> Result<SyncReport> {
+    let _lock = context.lock_if_needed(dry_run)?;
+    let project = Project::load(context, diagnostics)?;
+    let names: BTreeSet<Name> = names.iter().cloned().collect();
+    let mut manifest = project.manifest.clone();
     for name in &names {
-        if asked_for.contains_key(name) {
-            workspace.manifest.remove_skill(name)?;
-        } else if !workspace.lockfile.pins.contains_key(name) {
-            return Err(workspace.not_here(name));
+        if manifest.skills.contains_key(name) {
+            manifest.remove_skill(name)?;
+        } else if !project.has(name) && !is_in_given_root(&project, name) {
+            return Err(project.unknown_skill(name).into());
         }
     }
-    let (registries, mut sources) = (workspace.registries(false)?, Sources::new(context));
-    // Removing one skill is no occasion to follow another's folder.
-    let fixed = workspace.lockfile.pins.iter().filter(|(name, pin)| {
-        matches!(workspace.manifest.skills.get(*name), Some(crate::project::manifest::Requirement::Source(source)) if Some(source) == pin.source())
-    });
-    let preferences = Preferences {
-        fixed: fixed.map(|(name, pin)| (name.clone(), pin.clone())).collect(),
-        ..Preferences::default()
+
+    let registries = Registries::of_scope(&project)?;
+    let options = Options {
+        dry_run,
+        // Taking one skill out of a root is no reason to put all the others there.
+        missing: if context.roots.is_empty() { Missing::Install } else { Missing::Leave },
+        on_blocked: OnBlocked::Warn,
+        named: names.clone(),
+        ..Options::default()
     };
-    let pins = choose::choose(&workspace, &registries, &mut sources, &preferences)?;
-    for name in names.iter().filter(|name| pins.contains_key(*name)) {
-        let text = format!("`{name}` stays, because {} needs it", needers(&pins, name));
-        if !asked_for.contains_key(name) {
-            return Err(Error::new(Code::Conflict, text).hint("remove the skill that needs it"));
+    let skills = manifest.skills.clone();
+    let sync = Request { project: &project, registries: &registries, skills, options };
+    let preferences = keep_sources(&manifest, &project.lockfile.pins);
+    let prepared = sync::prepare(sync, preferences, &mut Sources::new(context), diagnostics)?;
+
+    let mut gone = BTreeSet::new();
+    for name in names {
+        if !prepared.pins().contains_key(&name) {
+            gone.insert(name);
+            continue;
         }
-        context.client.note(Note::plain(text));
+        let by = dependants(prepared.pins(), &name);
+        if !project.manifest.skills.contains_key(&name) {
+            return Err(ChangeError::StillNeeded { name, by }.into());
+        }
+        diagnostics.note(ChangeWarning::StillNeeded { name, by });
     }
-    let named: std::collections::BTreeSet<Name> =
-        names.into_iter().filter(|name| !pins.contains_key(name)).collect();
-    let options = Options { dry_run, named: named.clone(), lenient: true, ..Options::default() };
-    let state = CheckoutState::load(context.scope)?;
-    let report = Road {
-        workspace: &workspace,
-        registries: &registries,
-        sources: &mut sources,
-        state,
-        options,
-    }
-    .travel(&pins)?;
-    for change in report
-        .changes
-        .iter()
-        .filter(|change| named.contains(&change.name) && change.removed.is_empty())
-    {
-        context.client.note(Note::warning(format!("`{0}` is unpinned, but no folder of it with a sound receipt was in these roots; `skillpkg which {0}` finds any other", change.name)));
-    }
+    let report = prepared.commit(&manifest, SetupHint::Show, diagnostics)?;
+    warn_of_what_is_left(&project, &gone, &report, diagnostics);
     Ok(report)
+}
+
+/// Removing one skill is no occasion to follow another's source folder.
+fn keep_sources(manifest: &Manifest, locked: &Pins) -> Preferences {
+    let mut fixed = locked.clone();
+    fixed.retain(|name, pin| {
+        let source = manifest.skills.get(name).and_then(Requirement::source);
+        source.is_some() && source == pin.source()
+    });
+    Preferences { fixed, ..Preferences::default() }
+}
+
+fn dependants(pins: &Pins, name: &Name) -> Vec<Name> {
+    let needing = pins.values().filter(|pin| pin.dependencies.contains_key(name));
+    needing.map(|pin| pin.name.clone()).collect()
+}
+
+/// The name of a copy that this kind of scope installed.
+fn managed_name(copy: &Installed, scope: ScopeKind) -> Option<&Name> {
+    let receipt = copy.receipt.as_ref()?;
+    (receipt.scope == scope && !copy.is_link).then_some(&receipt.name)
+}
+
+/// A skill that is no longer pinned can still be removed from the root that `--root` names.
+fn is_in_given_root(project: &Project, name: &Name) -> bool {
+    let scope = project.context.scope.kind;
+    let has_it = |root: &PathBuf| {
+        scan(root).skills.iter().any(|copy| managed_name(copy, scope) == Some(name))
+    };
+    project.manifest.exists() && project.context.roots.first().is_some_and(has_it)
+}
+
+/// "Removed" must not leave the user thinking that no agent has the skill.
+fn warn_of_what_is_left(
+    project: &Project,
+    gone: &BTreeSet<Name>,
+    report: &SyncReport,
+    diagnostics: &mut Diagnostics,
+) {
+    let scope = project.context.scope.kind;
+    let removed: BTreeSet<&Path> =
+        report.changes.iter().flat_map(|change| &change.removed).map(PathBuf::as_path).collect();
+    let mut left = BTreeSet::new();
+    for root in roots_to_look_in(project) {
+        for copy in scan(&root).skills {
+            if let Some(name) = managed_name(&copy, scope).filter(|name| gone.contains(*name))
+                && !removed.contains(copy.path.as_path())
+            {
+                let name = name.clone();
+                left.insert(name.clone());
+                let root = root.clone();
+                diagnostics.warn(ChangeWarning::LeftBehind {
+                    name,
+                    folder: copy.path,
+                    root,
+                    scope,
+                });
+            }
+        }
+    }
+    for change in &report.changes {
+        if gone.contains(&change.name) && change.removed.is_empty() && !left.contains(&change.name)
+        {
+            diagnostics.warn(ChangeWarning::NothingToRemove { name: change.name.clone() });
+        }
+    }
+}
+
+/// Wherever this checkout has written, and wherever an agent here would look.
+fn roots_to_look_in(project: &Project) -> Vec<PathBuf> {
+    let context = project.context;
+    let state = &project.state;
+    let written = state.roots.iter(context.scope).chain(state.given_roots.iter(context.scope));
+    let mut roots: Vec<PathBuf> = written.map(|(root, _)| root).collect();
+    // The sync has checked the agents' names, which is all that could fail here.
+    roots.extend(Roots::of(project).search_order().unwrap_or_default());
+    roots.extend(project.agents.existing_roots(context.locations(), ScopeKind::Project));
+    distinct(roots)
 }

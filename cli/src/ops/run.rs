@@ -4,71 +4,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use skillpkg_index_format::Name;
-
 use crate::environments::{Home, Readiness, Variables};
 use crate::installed::scan::Installed;
-use crate::project::state::CheckoutState;
 use crate::skill::packages::{Declared, has_script_block};
-use crate::sources::registries::refuse_revoked;
 use crate::system::paths::real;
 use crate::system::platform;
 use crate::system::text::read_start;
-use crate::{Code, Context, Error, Note, Result, Workspace};
-
-/// The copies that this scope installed of a skill that it locks.
-pub(super) fn locked_copies(workspace: &Workspace, name: &str) -> Result<Vec<Installed>> {
-    let Some(pin) = name.parse::<Name>().ok().and_then(|name| workspace.lockfile.pins.get(&name))
-    else {
-        return Ok(Vec::new());
-    };
-    let targets = workspace.targets(&CheckoutState::load(workspace.scope)?)?;
-    let copies = targets
-        .iter()
-        .filter_map(|root| Installed::read(&root.folder(&pin.name, &pin.version)).ok()?);
-    Ok(copies.filter(|copy| copy.receipt.is_some() && !copy.path.is_symlink()).collect())
-}
-
-/// The scope's locked copies of a skill, or else the one that wins and its twins. There is at least one.
-pub(super) fn copies_of(workspace: &Workspace, name: &str) -> Result<Vec<Installed>> {
-    let mut copies = locked_copies(workspace, name)?;
-    let is_path = name.starts_with(['.', '/', '~']);
-    if let Some(pin) = name
-        .parse::<Name>()
-        .ok()
-        .and_then(|name| workspace.lockfile.pins.get(&name))
-        .filter(|_| copies.is_empty())
-    {
-        refuse_if_pin_revoked(workspace, pin)?;
-    }
-    if copies.is_empty() {
-        let paths = match is_path {
-            true => vec![workspace.machine.expand(name, &workspace.machine.cwd)],
-            false => workspace.view(None)?.group(name)?.same_as_winner(),
-        };
-        let path = &paths[0];
-        let not_a_skill = || {
-            Error::new(Code::NotFound, format!("{} is not a skill", path.display()))
-                .hint("a skill is a folder with a SKILL.md")
-        };
-        copies.push(Installed::read(path).ok().flatten().ok_or_else(not_a_skill)?);
-        copies.extend(paths[1..].iter().filter_map(|path| Installed::read(path).ok()?));
-    }
-    Ok(copies)
-}
-
-fn refuse_if_pin_revoked(workspace: &Workspace, pin: &crate::project::lockfile::Pin) -> Result<()> {
-    let Some(registry) = pin.registry() else { return Ok(()) };
-    let registries = workspace.registries(false)?;
-    let file = registries.named(registry).and_then(|known| Ok(known.registry.index(&pin.name)?));
-    file.map_or(Ok(()), |file| refuse_revoked(&file, pin))
-}
-
-/// Refuses a copy whose release is revoked, by what was last accepted from its registry.
-pub(super) fn refuse_if_revoked(workspace: &Workspace, copy: &Installed) -> Result<()> {
-    let Some(receipt) = &copy.receipt else { return Ok(()) };
-    workspace.registries(true)?.refuse_copy(receipt)
-}
+use crate::{Code, Context, Error, Note, Result};
 
 /// `words` are `NAME SCRIPT [ARG…]` or `PATH/TO/SCRIPT [ARG…]`.
 pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
@@ -98,11 +40,14 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
         ((!around.is_empty()).then(|| around.swap_remove(index)).ok_or_else(outside)?, script, rest)
     } else {
         let (script, arguments) = rest.split_first().ok_or_else(usage)?;
-        let copy = copies_of(&workspace, &text)?.swap_remove(0);
+        let copy = crate::trust::copies_to_use(&workspace, &text)?.swap_remove(0);
+        context.client.noting(|d| {
+            crate::installed::locked::LockedCopies::of(&workspace).warn_if_other(&copy, d)
+        });
         let script = copy.path.join(script);
         (copy, script, arguments)
     };
-    refuse_if_revoked(&workspace, &copy)?;
+    context.client.noting(|d| crate::trust::require_usable(&workspace, &copy, d))?;
     let (top, file) = (real(&copy.path), real(&script));
     let bare_python = script == copy.path.join("python") && !script.is_file();
     let Ok(inside) = file.strip_prefix(&top) else {

@@ -6,7 +6,6 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Permissions;
-use super::run::{copies_of, refuse_if_revoked};
 use crate::environments::setup::Setup;
 use crate::environments::{self, State, Variables, indexes};
 use crate::installed::scan::Installed;
@@ -47,7 +46,8 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
     let workspace = context.read()?;
     let mut skills: BTreeMap<String, Vec<Installed>> = BTreeMap::new();
     if request.names.is_empty() {
-        let view = workspace.view(None)?;
+        let view =
+            crate::installed::shadowing::View::own(crate::project::roots::Roots::of(&workspace))?;
         let with_needs = view.groups().into_par_iter().filter(|group| {
             group
                 .copies
@@ -58,12 +58,14 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
             .map(|group| (group.name.clone(), group.copies[0].installed.path.clone()))
             .collect();
         for (name, winner) in found {
-            let locked = super::run::locked_copies(&workspace, &name)?;
+            let locked = crate::installed::locked::LockedCopies::of(&workspace);
+            let locked = locked.pin(&name).map_or(Ok(Vec::new()), |pin| locked.managed(pin))?;
             if request.only_locked && locked.is_empty() {
                 continue;
             }
-            let twins =
-                || view.group(&name).map_or_else(|_| vec![winner], |group| group.same_as_winner());
+            let twins = || {
+                view.group(&name).map_or_else(|_| vec![winner], |group| group.identical_folders())
+            };
             let copies = if locked.is_empty() {
                 twins().iter().filter_map(|path| Installed::read(path).ok()?).collect()
             } else {
@@ -73,7 +75,7 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
         }
     }
     for name in &request.names {
-        let copies = copies_of(&workspace, name)?;
+        let copies = crate::trust::copies_to_use(&workspace, name)?;
         skills.insert(copies[0].name.clone(), copies);
     }
     let mirrors = if request.china { indexes::china() } else { Mirrors::default() };
@@ -81,7 +83,11 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
         Setup { workspace: &workspace, allow: request.allow, mirrors, force: request.force };
     let mut problems = Vec::new();
     skills.retain(|_, copies| {
-        refuse_if_revoked(&workspace, &copies[0]).map_err(|error| problems.push(error)).is_ok()
+        context
+            .client
+            .noting(|d| crate::trust::require_usable(&workspace, &copies[0], d))
+            .map_err(|error| problems.push(error))
+            .is_ok()
     });
     let work: Vec<&Vec<Installed>> =
         skills.values().filter(|copies| setup.is_needed(copies)).collect();
@@ -127,7 +133,11 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
     let has_python = |built: &Environment| {
         built.built && built.state.kinds.contains("Python") && built.state.log.is_none()
     };
-    if environments.iter().any(has_python) && workspace.view(None)?.group("skillpkg").is_err() {
+    if environments.iter().any(has_python)
+        && crate::installed::shadowing::View::own(crate::project::roots::Roots::of(&workspace))?
+            .group("skillpkg")
+            .is_err()
+    {
         let command = format!("skillpkg install{} skillpkg", context.scope.kind.flag());
         context.client.note(Note::hint(format!(
             "agents run plain `python`, which misses these packages: `{command}` teaches them"

@@ -1,147 +1,128 @@
 //! `update`: move pins forward, and as little else as possible.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use skillpkg_index_format::{Name, Range};
 
 use super::diff::{self, Difference};
-use crate::project::manifest::Requirement;
-use crate::project::state::CheckoutState;
+use super::errors::{ChangeError, ChangeWarning};
+use crate::project::lockfile::{Pin, Pins};
+use crate::project::manifest::{Age, Manifest, Requirement};
+use crate::project::{Context, DryRun, Project};
 use crate::sources::Sources;
-use crate::sync::choose::{self, Preferences};
-use crate::sync::{InstallReport, Options, Outcome, Road};
-use crate::{Code, Context, Error, Result};
+use crate::sources::registries::Registries;
+use crate::sync::resolve::Preferences;
+use crate::sync::resolve::versions::WhenRevoked;
+use crate::sync::{self, Existing, OnBlocked, Options, Prepared, Request, SetupHint, SyncReport};
+use crate::system::{Diagnostics, Result};
 
 pub struct Update {
     /// All skills, if empty.
     pub names: Vec<Name>,
     /// Whether to go past the manifest's ranges, and raise them.
     pub latest: bool,
+    /// Whether to report what the new releases change.
     pub diff: bool,
-    pub force: bool,
-    pub dry_run: bool,
+    pub minimum_age: Option<Age>,
+    pub existing: Existing,
+    pub dry_run: DryRun,
 }
 
 #[derive(Serialize)]
 pub struct UpdateReport {
     #[serde(flatten)]
-    pub install: InstallReport,
+    pub sync: SyncReport,
     pub differences: Vec<Difference>,
 }
 
-pub fn update(context: Context, request: &Update) -> Result<UpdateReport> {
-    let (mut workspace, _lock) = context.open(request.dry_run)?;
-    let (old, manifest) = (workspace.lockfile.pins.clone(), workspace.manifest.clone());
-    if let Some(name) = request
-        .names
-        .iter()
-        .find(|name| !old.contains_key(*name) && !manifest.skills.contains_key(*name))
-    {
-        return Err(workspace.not_here(name));
-    } else if !manifest.exists() {
-        return Err(Error::new(
-            Code::NotFound,
-            "there is no skillpkg.toml here, so there is nothing to update",
-        )
-        .hint("`-g` chooses the user's scope"));
+pub fn update(
+    context: Context,
+    request: &Update,
+    diagnostics: &mut Diagnostics,
+) -> Result<UpdateReport> {
+    let _lock = context.lock_if_needed(request.dry_run)?;
+    let project = Project::load(context, diagnostics)?;
+    if let Some(name) = request.names.iter().find(|name| !project.has(name)) {
+        return Err(project.unknown_skill(name).into());
     }
-    let all = || old.keys().chain(manifest.skills.keys()).cloned().collect();
-    let unlock =
-        if request.names.is_empty() { all() } else { request.names.iter().cloned().collect() };
-    let mut preferences = Preferences { unlock, ..Preferences::default() };
-    for name in preferences
-        .unlock
-        .iter()
-        .filter(|name| request.latest && manifest.skills.contains_key(*name))
-    {
-        // A locked pre-release must not fall back to the last stable release.
-        let onward = old.get(name).and_then(|pin| format!("* || >={}", pin.version).parse().ok());
-        preferences.ranges.insert(name.clone(), onward.unwrap_or_else(Range::any));
+    if !project.manifest.exists() {
+        return Err(ChangeError::NoManifestToUpdate.into());
     }
-    let (registries, mut sources) = (workspace.registries(false)?, Sources::new(context));
-    let mut held = Vec::new();
-    loop {
-        workspace.manifest = manifest.clone();
-        let pins = match choose::choose(&workspace, &registries, &mut sources, &preferences) {
-            Err(_) if !held.is_empty() => old.clone(),
-            // A revoked release with no successor keeps its pin, to be reported, and the rest go on.
-            Err(error) if error.said().code == Code::Revoked => {
-                let stuck = old.values().find(|pin| {
-                    !preferences.fixed.contains_key(&pin.name)
-                        && error.said().text.contains(&format!("{pin} was revoked"))
-                });
-                let pin = stuck.ok_or(error)?;
-                preferences.fixed.insert(pin.name.clone(), pin.clone());
-                continue;
-            }
-            pins => pins?,
-        };
-        let raise =
-            |(name, requirement): (&Name, &Requirement)| match (requirement, pins.get(name)?) {
-                (Requirement::Release { range, registry }, pin) if !range.matches(&pin.version) => {
-                    Some((
-                        name.clone(),
-                        Requirement::Release {
-                            range: Range::compatible_with(&pin.version),
-                            registry: registry.clone(),
-                        },
-                    ))
-                }
-                _ => None,
-            };
-        workspace.manifest.set_skills(
-            &manifest
-                .skills
-                .iter()
-                .filter(|_| request.latest)
-                .filter_map(raise)
-                .collect::<Vec<_>>(),
-        )?;
-        for (pin, before) in pins
-            .values()
-            .filter_map(|pin| Some((pin, old.get(&pin.name)?)))
-            .filter(|(pin, before)| pin.registry().is_some() && pin.version < before.version)
+    let registries = Registries::of_scope(&project)?;
+    let mut sources = Sources::new(context);
+    let options = Options {
+        dry_run: request.dry_run,
+        existing: request.existing,
+        on_blocked: OnBlocked::Hold,
+        named: request.names.iter().cloned().collect(),
+        minimum_age: request.minimum_age.clone(),
+        ..Options::default()
+    };
+    let skills = project.manifest.skills.clone();
+    let sync = Request { project: &project, registries: &registries, skills, options };
+    let prepared = sync::prepare(sync, preferences(&project, request), &mut sources, diagnostics)?;
+
+    let old = &project.lockfile.pins;
+    warn_of_downgrades(old, prepared.pins(), diagnostics);
+    let mut differences = Vec::new();
+    if request.diff {
+        differences =
+            diff::between_pins(&project, &registries, &mut sources, old, prepared.pins())?;
+    }
+    let mut manifest = project.manifest.clone();
+    if request.latest {
+        raise_ranges(&mut manifest, &prepared)?;
+    }
+    let sync = prepared.commit(&manifest, SetupHint::Show, diagnostics)?;
+    Ok(UpdateReport { sync, differences })
+}
+
+fn preferences(project: &Project, request: &Update) -> Preferences {
+    let pins = &project.lockfile.pins;
+    let unlock: BTreeSet<Name> = if request.names.is_empty() {
+        pins.keys().chain(project.manifest.skills.keys()).cloned().collect()
+    } else {
+        request.names.iter().cloned().collect()
+    };
+    let mut preferences =
+        Preferences { when_revoked: WhenRevoked::KeepIfStuck, ..Preferences::default() };
+    if request.latest {
+        let any_from = |name: &Name| (name.clone(), any_range_from(pins.get(name)));
+        preferences.ranges = unlock.iter().map(any_from).collect();
+    }
+    Preferences { unlock, ..preferences }
+}
+
+/// Any release. A locked pre-release must not fall back to the last stable one.
+fn any_range_from(locked: Option<&Pin>) -> Range {
+    let onward = locked.and_then(|pin| format!("* || >={}", pin.version).parse().ok());
+    onward.unwrap_or_else(Range::any)
+}
+
+/// Gives each skill that has moved out of its range a new one.
+fn raise_ranges(manifest: &mut Manifest, prepared: &Prepared) -> Result<()> {
+    let mut raised = Vec::new();
+    for (name, requirement) in &manifest.skills {
+        if let Requirement::Release { range, registry } = requirement
+            && let Some(pin) = prepared.pins().get(name)
+            && !range.matches(&pin.version)
+            && !prepared.is_held(name)
         {
-            context.client.note(crate::Note::warning(format!(
-                "{pin} is older than {}, which can no longer be picked",
-                before.version
-            )));
+            let range = Range::compatible_with(&pin.version);
+            raised.push((name.clone(), Requirement::Release { range, registry: registry.clone() }));
         }
-        let differences = match request.diff {
-            true => diff::between_pins(&workspace, &registries, &mut sources, &old, &pins)?,
-            false => Vec::new(),
-        };
-        let named = request
-            .names
-            .iter()
-            .filter(|name| !preferences.fixed.contains_key(*name))
-            .cloned()
-            .collect();
-        let options =
-            Options { dry_run: request.dry_run, force: request.force, named, ..Options::default() };
-        let state = CheckoutState::load(context.scope)?;
-        match (Road {
-            workspace: &workspace,
-            registries: &registries,
-            sources: &mut sources,
-            state,
-            options,
-        })
-        .attempt(&pins)?
+    }
+    manifest.set_skills(&raised)
+}
+
+fn warn_of_downgrades(old: &Pins, new: &Pins, diagnostics: &mut Diagnostics) {
+    for pin in new.values().filter(|pin| pin.registry().is_some()) {
+        if let Some(before) = old.get(&pin.name)
+            && pin.version < before.version
         {
-            Outcome::Done(mut install) => {
-                install.problems.extend(held);
-                return Ok(UpdateReport { install, differences });
-            }
-            // A skill whose folder cannot follow keeps its old pin, and the rest go on.
-            Outcome::Blocked(obstacles) => {
-                for (name, error) in obstacles {
-                    match old.get(&name).filter(|_| !preferences.fixed.contains_key(&name)) {
-                        Some(pin) => drop(preferences.fixed.insert(name, pin.clone())),
-                        None => return Err(error),
-                    }
-                    held.push(error);
-                }
-            }
+            let from = before.version.clone();
+            diagnostics.warn(ChangeWarning::Downgraded { pin: pin.clone(), from });
         }
     }
 }

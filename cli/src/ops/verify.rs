@@ -1,176 +1,253 @@
 //! `verify`: hash every installed file, and compare with the lockfile.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use skillpkg_index_format::{Digest, Name, Version};
+use skillpkg_index_format::{Digest, Name, SkillPath, Version};
+use skillpkg_registry::ErrorKind;
+use skillpkg_registry::disk::Lock;
 
-use crate::installed::survey::{self, Ours};
-use crate::project::state::CheckoutState;
+use super::errors::{FolderFault, VerifyError};
+use crate::installed::pruning::{Leftover, may_prune};
+use crate::installed::status::Status;
+use crate::installed::survey::{Found, ManagedCopy, Survey};
+use crate::project::lockfile::Pins;
+use crate::project::placement::{Placement, place, source_folders};
+use crate::project::roots::Roots;
+use crate::project::{Context, DryRun, Project};
 use crate::sources::Sources;
-use crate::sync::choose;
-use crate::sync::fetch::Fetcher;
+use crate::sources::registries::Registries;
+use crate::sync::resolve::check_lockfile;
 use crate::system::paths::relative;
-use crate::{Code, Context, Error, Note, Result, Workspace, some_of};
+use crate::system::{Diagnostics, Result};
+use crate::trust::{Freshness, Trust};
 
 #[derive(Serialize)]
 pub struct Verified {
-    pub skills: Vec<Checked>,
-    #[serde(skip)]
-    pub problems: Vec<Error>,
+    pub skills: Vec<CheckedFolder>,
 }
 
 #[derive(Serialize)]
-pub struct Checked {
+pub struct CheckedFolder {
     pub name: Name,
     pub version: Version,
     pub path: PathBuf,
-    /// `ok`, `modified`, `missing`, `other-release`, `unmanaged` or `revoked`.
-    pub state: &'static str,
-    pub edited: Vec<String>,
-    pub missing: Vec<String>,
+    pub state: FolderState,
+    pub edited: Vec<SkillPath>,
+    pub missing: Vec<SkillPath>,
     pub added: Vec<PathBuf>,
 }
 
-pub fn verify(context: Context) -> Result<Verified> {
-    let (workspace, _lock) = context.open(false).or_else(|error| match error.said().code {
-        // A read-only checkout can be verified too.
-        Code::Io => Ok((context.read()?, None)),
-        _ => Err(error),
-    })?;
-    let (registries, pins, show) =
-        (workspace.registries(false)?, &workspace.lockfile.pins, |path: &PathBuf| {
-            context.machine.show(path)
-        });
-    let mut problems =
-        Vec::from_iter(choose::require_current(&workspace, &mut Sources::new(context)).err());
-    for known in &registries.0 {
-        match known.refresh_pins(pins.values()) {
-            Err(error) if error.said().code != Code::Offline => {
-                problems.push(
-                    error.hint("`--offline` checks the files against what was last accepted"),
-                );
-            }
-            _ => {}
-        }
-    }
-    let revoked = Fetcher::new(&workspace, &registries).vet(pins, &[]).unwrap_or_else(|error| {
-        problems.extend(
-            (!problems.iter().any(|known| known.said().text == error.said().text)).then_some(error),
-        );
-        Default::default()
-    });
-    let state = CheckoutState::load(context.scope)?;
-    let survey = survey::take(
-        &workspace,
-        &workspace.targets(&state)?,
-        &state,
-        pins,
-        &BTreeSet::new(),
-        None,
-    )?;
-    let restore = "`skillpkg install` makes the roots match the lockfile";
-    let mut skills = Vec::new();
-    for place in survey.iter().filter(|place| place.is_target) {
-        for pin in pins.values().filter(|pin| !place.at_home.contains(&pin.name)) {
-            let expected = place.root.folder(&pin.name, &pin.version);
-            let copies = place.ours.iter().filter(|ours| ours.receipt.name == pin.name);
-            let ours = copies.max_by_key(|ours| ours.path == expected);
-            let path = ours.map_or(expected.clone(), |ours| ours.path.clone());
-            let fault = |code, what: &str| Error::new(code, format!("{} {what}", show(&path)));
-            let (state, problem) = match ours {
-                _ if revoked.contains_key(&pin.name) => ("revoked", None),
-                Some(ours) if registries.refuse_copy(&ours.receipt).is_err() => {
-                    ("revoked", registries.refuse_copy(&ours.receipt).err())
-                }
-                None if place.others.contains_key(&path) => (
-                    "unmanaged",
-                    Some(
-                        fault(Code::Modified, "has no sound receipt")
-                            .hint("`skillpkg install --force` replaces it, after a backup"),
-                    ),
-                ),
-                None => ("missing", Some(fault(Code::NotInstalled, "is missing").hint(restore))),
-                Some(ours) if ours.receipt.tree != pin.tree || ours.path != expected => {
-                    let code =
-                        if ours.receipt.version == pin.version && ours.receipt.tree != pin.tree {
-                            Code::Modified
-                        } else {
-                            Code::NotInstalled
-                        };
-                    (
-                        "other-release",
-                        Some(fault(code, &format!("is not the locked {pin}")).hint(restore)),
-                    )
-                }
-                Some(ours) if ours.status.is_modified() => {
-                    ("modified", Some(modified(&workspace, ours)))
-                }
-                Some(_) => ("ok", None),
-            };
-            problems.extend(problem);
-            let status = ours.map(|ours| ours.status.clone()).unwrap_or_default();
-            if !status.modes.is_empty() {
-                context.client.note(Note::warning(format!(
-                    "in {}, the executable bit differs on {}",
-                    show(&path),
-                    some_of(&status.modes)
-                )));
-            }
-            let [edited, missing] = [status.edited, status.missing]
-                .map(|paths| paths.iter().map(ToString::to_string).collect());
-            skills.push(Checked {
-                name: pin.name.clone(),
-                version: pin.version.clone(),
-                path,
-                state,
-                edited,
-                missing,
-                added: status.added,
-            });
-        }
-        problems.extend(place.unreadable.values().cloned());
-        let extra = place.ours.iter().filter(|ours| {
-            place.prunable.allows(&ours.receipt.name)
-                && !skills.iter().any(|checked| checked.path == ours.path)
-        });
-        problems.extend(extra.map(|ours| {
-            Error::new(Code::NotInstalled, format!("{} is not in the lockfile", show(&ours.path)))
-                .hint(restore)
-        }));
-    }
-    problems.extend(revoked.into_values());
-    Ok(Verified { skills, problems })
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FolderState {
+    Ok,
+    Modified,
+    Missing,
+    OtherRelease,
+    Unmanaged,
+    Revoked,
 }
 
-fn modified(workspace: &Workspace, ours: &Ours) -> Error {
-    let Ours { path, receipt, status } = ours;
-    let only_line_ends = |file: &skillpkg_index_format::SkillPath| {
-        let bytes = std::fs::read(path.join(file.as_str())).unwrap_or_default();
-        let lines: Vec<&[u8]> = bytes
-            .split(|byte| *byte == b'\n')
-            .map(|line| line.strip_suffix(b"\r").unwrap_or(line))
-            .collect();
-        [&b"\n"[..], b"\r\n"]
-            .iter()
-            .any(|end| Digest::of(lines.join(*end)) == receipt.files[file].sha256)
-    };
-    let folder = workspace.machine.show(path);
-    if status.missing.is_empty()
-        && status.added.is_empty()
-        && status.edited.iter().all(only_line_ends)
-    {
-        let root = relative(path.parent().unwrap_or(path), &workspace.scope.folder);
-        return Error::new(
-            Code::Modified,
-            format!("in {folder}, only line endings have changed: {}", some_of(&status.edited)),
-        )
-        .hint(format!(
-            "add `{}/** -text` to .gitattributes, and run `skillpkg install --force`",
-            root.trim_start_matches("./")
-        ));
+pub fn verify(context: Context, diagnostics: &mut Diagnostics) -> Result<Verified> {
+    let _lock = lock_if_possible(context)?;
+    let project = Project::load(context, diagnostics)?;
+    let registries = Registries::of_scope(&project)?;
+    let pins = &project.lockfile.pins;
+    if let Err(error) = check_lockfile(&project, &mut Sources::new(context)) {
+        diagnostics.problem(error);
     }
-    Error::new(Code::Modified, format!("{folder} is modified: {}", status.summary()))
-        .hint("`skillpkg diff NAME` shows the changes; `skillpkg install --force` undoes them, after a backup")
+    let trust = Trust::new(&project, &registries);
+    let current = refresh(context, &registries, pins, diagnostics);
+    let revoked = judge_pins(&trust, pins, &current, diagnostics);
+
+    let targets = Roots::of(&project).targets(diagnostics)?.roots;
+    let source_folders = source_folders(context, pins);
+    let survey = Survey::take(&project, &targets, &source_folders, None)?;
+    let checker = Checker { top: &context.scope.folder, trust, revoked };
+    let mut skills = Vec::new();
+    for placement in place(pins, &targets, &source_folders) {
+        let found = survey.at(&placement);
+        if !found.is_linked {
+            skills.push(checker.check(&placement, &found, diagnostics));
+        }
+    }
+    report_leftovers(&survey, &skills, diagnostics);
+    Ok(Verified { skills })
+}
+
+/// A read-only checkout can be verified too.
+fn lock_if_possible(context: Context) -> Result<Option<Lock>> {
+    match context.lock_if_needed(DryRun::No) {
+        Err(error) if error.registry_kind() == Some(ErrorKind::Io) => Ok(None),
+        other => other,
+    }
+}
+
+/// Refreshes the registries that serve pins, and returns the names of those that are now current.
+fn refresh<'a>(
+    context: Context,
+    registries: &'a Registries,
+    pins: &Pins,
+    diagnostics: &mut Diagnostics,
+) -> BTreeSet<&'a str> {
+    let mut current = BTreeSet::new();
+    for registry in registries.iter() {
+        match Freshness::refresh(context.client, registry, &registry.names_of(pins.values())) {
+            Ok(Freshness::Current) => {
+                current.insert(registry.name());
+            }
+            Ok(Freshness::LastAccepted) => {}
+            Err(error) if error.kind() == ErrorKind::Offline => {}
+            Err(error) => diagnostics.problem(VerifyError::RefreshFailed(registry.error(error))),
+        }
+    }
+    current
+}
+
+/// Reports each pin that may not be used, and returns those that are revoked.
+fn judge_pins(
+    trust: &Trust,
+    pins: &Pins,
+    current: &BTreeSet<&str>,
+    diagnostics: &mut Diagnostics,
+) -> BTreeSet<Name> {
+    let mut revoked = BTreeSet::new();
+    for pin in pins.values() {
+        let is_current = pin.registry().is_some_and(|name| current.contains(name));
+        let verdict =
+            trust.pin(pin, if is_current { Freshness::Current } else { Freshness::LastAccepted });
+        if verdict.is_revoked() {
+            revoked.insert(pin.name.clone());
+        }
+        if let Err(error) = verdict.require(diagnostics) {
+            diagnostics.problem(error);
+        }
+    }
+    revoked
+}
+
+struct Checker<'a> {
+    /// The scope's folder.
+    top: &'a Path,
+    trust: Trust<'a>,
+    revoked: BTreeSet<Name>,
+}
+
+impl Checker<'_> {
+    fn check(
+        &self,
+        placement: &Placement,
+        found: &Found,
+        diagnostics: &mut Diagnostics,
+    ) -> CheckedFolder {
+        let pin = placement.pin;
+        let path = found.copy.map_or(&placement.folder, |copy| &copy.path);
+        let error =
+            |fault| VerifyError::Folder { name: pin.name.clone(), path: path.clone(), fault };
+        let state = if self.is_revoked(placement, found, diagnostics) {
+            FolderState::Revoked
+        } else if let Some((state, fault)) = self.fault(placement, found) {
+            diagnostics.problem(error(fault));
+            state
+        } else {
+            FolderState::Ok
+        };
+        let status = found.copy.map_or_else(Status::default, |copy| copy.status.clone());
+        if !status.modes.is_empty() {
+            diagnostics.warn(error(FolderFault::ExecutableBit(status.modes)));
+        }
+        CheckedFolder {
+            name: pin.name.clone(),
+            version: pin.version.clone(),
+            path: path.clone(),
+            state,
+            edited: status.edited,
+            missing: status.missing,
+            added: status.added,
+        }
+    }
+
+    /// The pin has been judged. The copy may be another release, or revoked by another registry.
+    fn is_revoked(
+        &self,
+        placement: &Placement,
+        found: &Found,
+        diagnostics: &mut Diagnostics,
+    ) -> bool {
+        if self.revoked.contains(&placement.pin.name) {
+            return true;
+        }
+        let Some(copy) = found.copy else { return false };
+        let verdict = self.trust.copy(&copy.receipt);
+        let is_revoked = verdict.is_revoked();
+        if let Err(error) = verdict.require(diagnostics) {
+            diagnostics.problem(error);
+        }
+        is_revoked
+    }
+
+    fn fault(&self, placement: &Placement, found: &Found) -> Option<(FolderState, FolderFault)> {
+        let pin = placement.pin;
+        let Some(copy) = found.copy else {
+            return Some(match found.foreign {
+                Some(_) => (FolderState::Unmanaged, FolderFault::Unmanaged),
+                None => (FolderState::Missing, FolderFault::Missing),
+            });
+        };
+        if copy.receipt.version == pin.version && copy.receipt.tree != pin.tree {
+            return Some((FolderState::OtherRelease, FolderFault::OtherContent(pin.clone())));
+        }
+        if !copy.receipt.is_of(pin) || copy.path != placement.folder {
+            return Some((FolderState::OtherRelease, FolderFault::OtherRelease(pin.clone())));
+        }
+        if !copy.status.is_modified() {
+            return None;
+        }
+        if differs_only_in_line_endings(copy) {
+            let root = relative(&placement.root.path, self.top).trim_start_matches("./").to_owned();
+            let files = copy.status.edited.clone();
+            return Some((FolderState::Modified, FolderFault::LineEndings { files, root }));
+        }
+        Some((FolderState::Modified, FolderFault::Modified(Box::new(copy.status.clone()))))
+    }
+}
+
+/// As git leaves a committed copy with `core.autocrlf`.
+fn differs_only_in_line_endings(copy: &ManagedCopy) -> bool {
+    let is_converted = |file: &SkillPath| {
+        let Ok(bytes) = std::fs::read(copy.path.join(file.as_str())) else { return false };
+        let lines = bytes.split(|byte| *byte == b'\n');
+        let lines: Vec<&[u8]> =
+            lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect();
+        let expected = copy.receipt.files[file].sha256;
+        Digest::of(lines.join(&b"\n"[..])) == expected
+            || Digest::of(lines.join(&b"\r\n"[..])) == expected
+    };
+    let status = &copy.status;
+    status.missing.is_empty() && status.added.is_empty() && status.edited.iter().all(is_converted)
+}
+
+/// Reports the targets' folders that cannot be read, and those that `install` would prune.
+fn report_leftovers(survey: &Survey, checked: &[CheckedFolder], diagnostics: &mut Diagnostics) {
+    let checked: BTreeSet<&PathBuf> = checked.iter().map(|folder| &folder.path).collect();
+    for target in survey.targets() {
+        for (_, error) in &target.unreadable {
+            diagnostics.problem(error.clone());
+        }
+        for copy in target.copies().filter(|copy| !checked.contains(&copy.path)) {
+            let name = copy.receipt.name.clone();
+            let leftover =
+                Leftover { was_written: target.written.contains(&name), ..Leftover::default() };
+            if may_prune(target.role, leftover) {
+                let path = copy.path.clone();
+                diagnostics.problem(VerifyError::Folder {
+                    name,
+                    path,
+                    fault: FolderFault::NotPinned,
+                });
+            }
+        }
+    }
 }

@@ -1,221 +1,368 @@
-//! The one road by which roots change:
-//! manifest and lockfile, [`choose`], [`survey`], [`plan`], [`fetch`], [`stage`], [`swap`], report.
+//! The only code that changes a root: resolve, judge, plan, fetch, stage, commit.
 //!
-//! Nothing that the user can see changes before [`swap`], and that undoes itself if it fails.
+//! [`prepare`] takes all but the last step, and changes nothing that the user can see. The
+//! operation then edits the manifest to suit the new pins, and calls [`Prepared::commit`], which
+//! undoes itself if it fails.
 
 mod advice;
-pub(crate) mod choose;
-pub(crate) mod fetch;
+mod commit;
+mod errors;
+mod fetch;
+mod journal;
 mod plan;
 mod report;
 pub(crate) mod resolve;
 mod stage;
 mod staging;
-mod swap;
+mod verdicts;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
-pub use report::{Backup, Change, ChangeKind, InstallReport};
+pub use report::{Change, ChangeKind, SyncReport};
 
-use self::fetch::Fetcher;
-use self::plan::{Action, Plan};
+use self::errors::{Obstacle, SyncError, SyncWarning};
+use self::fetch::Archives;
+use self::plan::Plan;
+use self::resolve::{Preferences, ResolveError, Resolver};
+use self::stage::Staged;
 use self::staging::Staging;
+use self::verdicts::Verdicts;
+use crate::installed::scan::Installed;
 use crate::installed::status::StatusCache;
-use crate::installed::survey;
+use crate::installed::survey::{Foreign, Survey};
 use crate::project::lockfile::Pins;
-use crate::project::{roots::Root, state::CheckoutState};
+use crate::project::manifest::{Age, Manifest, Requirements};
+use crate::project::placement::{Placement, place, source_folders};
+use crate::project::roots::{Roots, Targets};
+use crate::project::{DryRun, Project};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
-use crate::{Code, Error, Note, Result, Workspace, environments};
+use crate::system::{Batch, Diagnostics, Error, Result};
+use crate::trust::Trust;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Options {
-    pub dry_run: bool,
-    /// Whether any departure from the lockfile is a failure.
-    pub locked: bool,
-    pub force: bool,
-    /// The skills that the command names. If there are any, `force` reaches only them and those
-    /// whose pins change.
+    pub dry_run: DryRun,
+    pub lockfile: LockMode,
+    pub existing: Existing,
+    pub missing: Missing,
+    pub on_blocked: OnBlocked,
+    /// The skills that the command names.
     pub named: BTreeSet<Name>,
-    /// Whether a skill that cannot be put in place earns only a warning, as when removing another.
-    pub lenient: bool,
-    pub setting_up: bool,
-    /// Skills whose installed copies are revoked, and must go even if their edits conflict.
-    pub condemned: BTreeSet<Name>,
+    /// Replaces every registry's `minimum-age`.
+    pub minimum_age: Option<Age>,
 }
 
-/// Why some skills were left as they are.
-pub(crate) type Obstacles = BTreeMap<Name, Error>;
-
-pub(crate) enum Outcome {
-    Done(InstallReport),
-    /// These skills' pins would change, but their folders cannot follow. Nothing was changed.
-    Blocked(Obstacles),
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum LockMode {
+    #[default]
+    Update,
+    /// Any departure from the lockfile is a failure.
+    Locked,
 }
 
-pub(crate) struct Road<'a, 'w> {
-    pub workspace: &'a Workspace<'w>,
-    pub registries: &'a Registries<'w>,
-    pub sources: &'a mut Sources<'w>,
-    pub state: CheckoutState,
+/// What becomes of a folder that the user made or changed.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Existing {
+    #[default]
+    Keep,
+    /// It is replaced, after a backup. If the command names skills, this reaches only them and
+    /// those whose pins change.
+    Replace,
+    /// One that has exactly a named skill's content becomes ours. Any other is kept.
+    Adopt,
+}
+
+/// What becomes of a pinned skill that has no copy in a target.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Missing {
+    #[default]
+    Install,
+    Leave,
+}
+
+/// What happens when a skill that the command is about cannot be put in place. Any other skill
+/// that cannot is left as it is, and reported.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum OnBlocked {
+    /// Nothing changes.
+    #[default]
+    Fail,
+    /// It keeps its old pin, and the others go on.
+    Hold,
+    /// It is pinned all the same. No skill that stays behind earns more than a warning.
+    Warn,
+}
+
+pub(crate) struct Request<'a> {
+    pub project: &'a Project<'a>,
+    pub registries: &'a Registries<'a>,
+    /// What the manifest is to ask for.
+    pub skills: Requirements,
     pub options: Options,
 }
 
-impl Road<'_, '_> {
-    /// Makes the roots, the lockfile and the manifest match `pins`, or fails.
-    pub(crate) fn travel(&mut self, pins: &Pins) -> Result<InstallReport> {
-        match self.attempt(pins)? {
-            Outcome::Done(report) => Ok(report),
-            Outcome::Blocked(obstacles) => {
-                crate::system::Batch::check("installed", obstacles.into_values().collect())
-                    .map(|()| InstallReport::default())
-            }
+/// A change that is ready to be made.
+pub(crate) struct Prepared<'a> {
+    request: Request<'a>,
+    targets: Targets<'a>,
+    staging: Staging<'a>,
+    attempt: Attempt,
+    /// The skills that keep their old pins, because they could not move.
+    held: BTreeSet<Name>,
+}
+
+/// How far one set of pins can be followed.
+struct Attempt {
+    pins: Pins,
+    verdicts: Verdicts,
+    plan: Plan,
+    staged: Staged,
+}
+
+/// Chooses the pins, and builds every new folder outside its root.
+///
+/// Whether edits merge is known only once the new release is here, and holding one skill back can
+/// change what the others resolve to. So there is another round whenever a skill is held. None is
+/// held twice.
+pub(crate) fn prepare<'a>(
+    request: Request<'a>,
+    mut preferences: Preferences,
+    sources: &mut Sources,
+    diagnostics: &mut Diagnostics,
+) -> Result<Prepared<'a>> {
+    let Request { project, options, .. } = &request;
+    let targets = Roots::of(request.project).targets(diagnostics)?;
+    let staging = Staging::new(project.context, &targets.roots, options.dry_run, diagnostics)?;
+    let mut held = BTreeSet::new();
+    loop {
+        let pins = request.choose_pins(&mut preferences, &mut held, sources, diagnostics)?;
+        let attempt = request.attempt(pins, &held, &targets, &staging, sources, diagnostics)?;
+        let blocking = request.blocking(&attempt.plan, &attempt.pins, &held);
+        if blocking.is_empty() {
+            return Ok(Prepared { request, targets, staging, attempt, held });
+        }
+        let obstacles = attempt.plan.obstacles_of(&blocking);
+        let can_hold = blocking.iter().all(|name| project.lockfile.pins.contains_key(name));
+        if options.on_blocked != OnBlocked::Hold || !can_hold {
+            return Err(Batch::of("installed", obstacles));
+        }
+        for obstacle in obstacles {
+            diagnostics.problem(obstacle);
+        }
+        for name in blocking {
+            preferences.hold(&project.lockfile.pins[&name]);
+            held.insert(name);
         }
     }
+}
 
-    pub(crate) fn attempt(&mut self, pins: &Pins) -> Result<Outcome> {
-        let Self { workspace, registries, options, .. } = self;
-        let old = &workspace.lockfile.pins;
-        let moves = |name: &Name| old.get(name) != pins.get(name);
-        let forced = |name: &Name| {
-            options.condemned.contains(name)
-                || options.force
-                    && (options.named.is_empty() || options.named.contains(name) || moves(name))
+impl Request<'_> {
+    fn trust(&self) -> Trust<'_> {
+        Trust::new(self.project, self.registries)
+            .with_minimum_age(self.options.minimum_age.as_ref())
+    }
+
+    /// Resolves. A skill that cannot move without one that is `held` is held too.
+    fn choose_pins(
+        &self,
+        preferences: &mut Preferences,
+        held: &mut BTreeSet<Name>,
+        sources: &mut Sources,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Pins> {
+        let lockfile = &self.project.lockfile;
+        let resolver = Resolver {
+            context: self.project.context,
+            registries: self.registries,
+            trust: &self.trust(),
+            skills: &self.skills,
+            locked: &lockfile.pins,
         };
-        let targets = workspace.targets(&self.state)?;
-        let staging = Staging::new(workspace, &targets, options.dry_run)?;
-        let cache = StatusCache::load(workspace);
-        let survey =
-            survey::take(workspace, &targets, &self.state, pins, &options.named, Some(&cache))?;
+        let pins = loop {
+            let conflict = match resolver.resolve(preferences, sources, diagnostics) {
+                Ok(pins) => break pins,
+                Err(ResolveError::Conflict(conflict)) if !held.is_empty() => conflict,
+                Err(error) => return Err(error.into()),
+            };
+            let involved = conflict.skills().filter_map(|name| lockfile.pins.get(name));
+            let stuck: Vec<_> = involved.filter(|pin| !held.contains(&pin.name)).collect();
+            if stuck.is_empty() {
+                // A skill that is new to the manifest needs a held one to move.
+                diagnostics.problem(*conflict);
+                held.extend(lockfile.pins.keys().cloned());
+                break lockfile.pins.clone();
+            }
+            for pin in stuck {
+                diagnostics.note(SyncWarning::HeldWithOthers { pin: pin.clone() });
+                preferences.hold(pin);
+                held.insert(pin.name.clone());
+            }
+        };
+        let would_change = pins != lockfile.pins || !lockfile.exists();
+        if self.options.lockfile == LockMode::Locked && would_change {
+            return Err(SyncError::WouldChangeLockfile.into());
+        }
+        Ok(pins)
+    }
+
+    /// Surveys, judges and plans. Unless that shows it to be pointless, it fetches and stages too.
+    fn attempt(
+        &self,
+        pins: Pins,
+        held: &BTreeSet<Name>,
+        targets: &Targets,
+        staging: &Staging,
+        sources: &mut Sources,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Attempt> {
+        let context = self.project.context;
+        let source_folders = source_folders(context, &pins);
+        let cache = StatusCache::load(context.machine, context.scope);
+        let survey = Survey::take(self.project, &targets.roots, &source_folders, Some(&cache))?;
         cache.save();
+        let mut placements = place(&pins, &targets.roots, &source_folders);
+        if self.options.missing == Missing::Leave {
+            placements.retain(|placement| survey.at(placement).copy.is_some());
+        }
 
-        let mut plan = plan::plan(&survey, pins, &BTreeSet::new(), &forced);
-        let mut fetcher = Fetcher::new(workspace, registries);
-        let revoked = fetcher.vet(pins, &plan.wanted()).or_else(|error| {
-            match options.lenient && plan.wanted().is_empty() {
-                true => {
-                    workspace.client.note(Note::warning(error.said().text));
-                    Ok(Obstacles::new())
-                }
-                false => Err(error),
-            }
-        })?;
-        if !revoked.is_empty() {
-            plan = plan::plan(&survey, pins, &revoked.keys().cloned().collect(), &forced);
-        }
-        let blocking = |plan: &Plan| {
-            let blocks =
-                |name: &Name| !options.lenient && (moves(name) || options.named.contains(name));
-            let found = plan.obstacles.iter().filter(|(name, _)| blocks(name));
-            found.map(|(name, error)| (name.clone(), error.clone())).collect::<Obstacles>()
-        };
-        let mut staged = Vec::new();
-        if blocking(&plan).is_empty() && (!options.dry_run || plan.merges()) {
-            fetcher.download(&plan.wanted(), self.sources)?;
-            staged = stage::stage(workspace, &staging, &mut plan, &fetcher)?;
-        }
-        let copies = || survey.iter().flat_map(|place| &place.ours);
-        let stuck = copies().filter(|ours| {
-            plan.obstacles.contains_key(&ours.receipt.name) && !forced(&ours.receipt.name)
+        let verdicts = verdicts::gather(self, &pins, &placements, &survey, diagnostics)?;
+        let mut plan = plan::plan(&plan::Inputs {
+            pins: &pins,
+            placements: &placements,
+            survey: &survey,
+            verdicts: &verdicts,
+            forced: self.forced(&pins),
+            dropped: self.dropped(&pins),
+            adoptable: self.adoptable(&placements, &survey),
         });
-        let mut stuck = stuck
-            .filter(|ours| plan.obstacles[&ours.receipt.name].said().code == Code::MergeConflict);
-        if let Some((name, error)) = stuck.find_map(|ours| {
-            Some((&ours.receipt.name, registries.refuse_copy(&ours.receipt).err()?))
-        }) {
-            workspace.client.note(Note::warning(format!(
-                "{error}; your changes to it conflict, and are only in the backup"
-            )));
-            options.condemned.insert(name.clone());
-            drop(staging);
-            return self.attempt(pins);
-        }
-        if !blocking(&plan).is_empty() {
-            return Ok(Outcome::Blocked(blocking(&plan)));
-        }
 
-        let mut report = InstallReport::of(&plan, old, pins, &revoked, options.dry_run);
-        if !options.dry_run {
-            report.backups = commit(workspace, &self.state, &targets, pins, &plan, &staged)?;
+        let mut staged = Staged::default();
+        let needs_files = self.options.dry_run == DryRun::No || plan.has_merges();
+        if needs_files && self.blocking(&plan, &pins, held).is_empty() {
+            let archives = Archives::new(context, self.registries, &self.project.lockfile.pins);
+            archives.fetch(&plan.pins_to_fetch(), sources, diagnostics)?;
+            staged = stage::stage(context, staging, &archives, &plan)?;
+            plan.take_in(&staged, &verdicts);
         }
+        Ok(Attempt { pins, verdicts, plan, staged })
+    }
 
-        advice::on_removals(workspace, &plan, pins, &revoked, options.dry_run);
-        report.problems = problems(workspace, &plan, revoked, options);
-        if !options.dry_run {
-            advice::give(workspace, &self.state, &targets, pins, &report, options)?;
+    /// Whether the command is about a skill, because it names it or changes its pin.
+    fn is_about(&self, name: &Name, pins: &Pins) -> bool {
+        self.options.named.contains(name) || self.project.lockfile.pins.get(name) != pins.get(name)
+    }
+
+    /// The blocked skills that keep `pins` from being committed.
+    fn blocking(&self, plan: &Plan, pins: &Pins, held: &BTreeSet<Name>) -> BTreeSet<Name> {
+        if self.options.on_blocked == OnBlocked::Warn {
+            return BTreeSet::new();
         }
-        Ok(Outcome::Done(report))
+        let blocked = plan.blocked.keys().filter(|name| !held.contains(*name));
+        blocked.filter(|name| self.is_about(name, pins)).cloned().collect()
+    }
+
+    /// The skills whose folders are replaced whatever is in them.
+    fn forced(&self, pins: &Pins) -> BTreeSet<Name> {
+        if self.options.existing != Existing::Replace {
+            return BTreeSet::new();
+        }
+        let is_forced = |name: &&Name| self.options.named.is_empty() || self.is_about(name, pins);
+        pins.keys().filter(is_forced).cloned().collect()
+    }
+
+    /// The skills that go because the command names them, or names what needed them.
+    fn dropped(&self, pins: &Pins) -> BTreeSet<Name> {
+        if self.options.named.is_empty() {
+            return BTreeSet::new();
+        }
+        let known = self.project.lockfile.pins.keys().chain(&self.options.named);
+        known.filter(|name| !pins.contains_key(*name)).cloned().collect()
+    }
+
+    /// The folders without a receipt that hold exactly what a named skill's pin says.
+    fn adoptable(&self, placements: &[Placement], survey: &Survey) -> BTreeSet<PathBuf> {
+        if self.options.existing != Existing::Adopt {
+            return BTreeSet::new();
+        }
+        let is_adoptable = |placement: &&Placement| {
+            self.options.named.contains(&placement.pin.name)
+                && matches!(survey.at(placement).foreign, Some(Foreign::Users))
+                && Installed::at(&placement.folder).and_then(|copy| copy.tree())
+                    == Some(placement.pin.tree)
+        };
+        placements.iter().filter(is_adoptable).map(|placement| placement.folder.clone()).collect()
     }
 }
 
-/// Changes the roots, the lockfile, the manifest and the state, and gives the backups made.
-fn commit(
-    workspace: &Workspace,
-    asked: &CheckoutState,
-    targets: &[Root],
-    pins: &Pins,
-    plan: &Plan,
-    staged: &[PathBuf],
-) -> Result<Vec<Backup>> {
-    let old = &workspace.lockfile.pins;
-    let mut files = Vec::new();
-    if !pins.is_empty() || workspace.manifest.exists() || workspace.lockfile.exists() {
-        files.extend(workspace.lockfile.prepare(pins)?);
-        files.extend(workspace.manifest.prepare()?);
-    }
-    // Until all is done, the state names the old roots and the new.
-    let record = |state: &mut CheckoutState| {
-        let targets = targets.iter().filter(|_| workspace.roots.is_empty());
-        targets.for_each(|root| state.roots.record(workspace.scope, &root.path, pins));
-    };
-    let mut state = CheckoutState::load(workspace.scope)?;
-    record(&mut state);
-    state.save(workspace.scope)?;
-    let backups = swap::swap(workspace, plan, staged, files)?;
-    if workspace.roots.is_empty() && plan.obstacles.is_empty() {
-        state.forget_installs();
-        record(&mut state);
-    }
-    state.agents.clone_from(&asked.agents);
-    state.save(workspace.scope)?;
-    let touched = plan
-        .actions
-        .iter()
-        .map(Action::name)
-        .chain(old.keys().filter(|name| old.get(*name) != pins.get(*name)));
-    environments::after_install(workspace, &touched.cloned().collect(), pins)?;
-    Ok(backups)
+/// Whether the user is told to run `setup` for the new skills that need it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SetupHint {
+    Show,
+    /// The command goes on to set them up.
+    Hide,
 }
 
-/// What is still amiss once the plan is done: each is a failure or a warning, as `options` say.
-fn problems(
-    workspace: &Workspace,
-    plan: &Plan,
-    revoked: Obstacles,
-    options: &Options,
-) -> Vec<Error> {
-    let mut problems = Vec::new();
-    for (found, status) in &plan.modified {
-        let what =
-            format!("{} is modified: {}", workspace.machine.show(&found.path), status.summary());
-        let cure = format!(
-            "`skillpkg diff {}` shows how; `--force` restores it, after a backup",
-            found.receipt.name
-        );
-        match options.locked {
-            true => problems.push(Error::new(Code::Modified, what).hint(cure)),
-            false => workspace.client.note(Note::warning(format!("{what}; your changes are kept"))),
+impl Prepared<'_> {
+    pub(crate) fn pins(&self) -> &Pins {
+        &self.attempt.pins
+    }
+
+    pub(crate) fn is_held(&self, name: &Name) -> bool {
+        self.held.contains(name)
+    }
+
+    /// Makes the roots, the lockfile and `manifest` what was prepared, unless this is a dry run.
+    /// Once they are, nothing can fail: what goes wrong later is in `diagnostics`.
+    pub(crate) fn commit(
+        self,
+        manifest: &Manifest,
+        setup_hint: SetupHint,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<SyncReport> {
+        let Request { project, options, .. } = &self.request;
+        let Attempt { pins, plan, .. } = &self.attempt;
+        let mut report = SyncReport::of(plan, &project.lockfile.pins, pins, options.dry_run);
+        if options.dry_run == DryRun::No {
+            let committed = commit::commit(&self, manifest, diagnostics);
+            self.staging.close(diagnostics);
+            report.backups = committed?;
+        }
+        advice::on_removals(project, &self.attempt, options.dry_run, diagnostics);
+        self.report_what_is_left(diagnostics);
+        if options.dry_run == DryRun::No
+            && let Err(error) = advice::on_new_copies(&self, &report, setup_hint, diagnostics)
+        {
+            diagnostics.warn(error);
+        }
+        Ok(report)
+    }
+
+    /// Reports each way in which the roots still differ from the pins.
+    fn report_what_is_left(&self, diagnostics: &mut Diagnostics) {
+        let Options { lockfile, on_blocked, .. } = self.request.options;
+        let Attempt { verdicts, plan, .. } = &self.attempt;
+        for modified in &plan.modified {
+            match lockfile {
+                LockMode::Update => diagnostics.warn(SyncWarning::ChangesKept(modified.clone())),
+                LockMode::Locked => diagnostics.problem(SyncError::Modified(modified.clone())),
+            }
+        }
+        let revoked = verdicts.revoked_pins.values().cloned().map(Error::from);
+        let obstacles =
+            plan.blocked.values().flatten().cloned().map(|obstacle: Obstacle| match lockfile {
+                LockMode::Update => obstacle.into(),
+                LockMode::Locked => SyncError::NotAsLocked(obstacle).into(),
+            });
+        for error in revoked.chain(obstacles) {
+            if on_blocked == OnBlocked::Warn {
+                diagnostics.warn(error);
+            } else {
+                diagnostics.problem(error);
+            }
         }
     }
-    for error in revoked.into_values().chain(plan.obstacles.values().cloned()) {
-        match error.said().code {
-            _ if options.lenient => workspace.client.note(Note::warning(error.said().text)),
-            Code::Occupied if options.locked => problems.push(error.recode(Code::Modified)),
-            _ => problems.push(error),
-        }
-    }
-    problems
 }

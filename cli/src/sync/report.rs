@@ -1,24 +1,31 @@
-//! What a trip along the install road did, or would do.
+//! What a sync did, or would do.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use skillpkg_index_format::{Name, Version};
 
-use super::plan::{Action, Plan};
-use crate::Error;
-use crate::project::lockfile::Pins;
+use super::errors::Obstacle;
+use super::plan::{Action, Plan, Removal};
+use crate::installed::backup::Backup;
+use crate::installed::survey::ManagedCopy;
+use crate::project::DryRun;
+use crate::project::lockfile::{Pin, Pins};
 
 #[derive(Default, Serialize)]
-pub struct InstallReport {
+pub struct SyncReport {
     pub dry_run: bool,
     pub changes: Vec<Change>,
     /// How many skills the lockfile pins.
     pub locked: usize,
     pub backups: Vec<Backup>,
+    /// The folders that were given a receipt.
     #[serde(skip)]
-    pub problems: Vec<Error>,
+    pub(crate) adopted: Vec<PathBuf>,
+    /// The user's folders that are where a skill belongs.
+    #[serde(skip)]
+    pub(crate) in_the_way: Vec<(Name, PathBuf)>,
 }
 
 #[derive(Serialize)]
@@ -43,76 +50,88 @@ pub enum ChangeKind {
     Pruned,
 }
 
-#[derive(Serialize)]
-pub struct Backup {
-    pub of: PathBuf,
-    pub path: PathBuf,
-}
-
-impl InstallReport {
-    pub(super) fn of(
-        plan: &Plan,
-        old: &Pins,
-        new: &Pins,
-        revoked: &super::Obstacles,
-        dry_run: bool,
-    ) -> Self {
-        let mut changes: BTreeMap<&Name, Change> = BTreeMap::new();
-        let change = |name: &Name, action, version: &Version, previous: Option<&Version>| Change {
+impl Change {
+    fn new(action: ChangeKind, name: &Name, version: &Version) -> Self {
+        Self {
             name: name.clone(),
             action,
             version: version.clone(),
-            previous: previous.cloned(),
+            previous: None,
             paths: Vec::new(),
             removed: Vec::new(),
-        };
-        for (name, pin) in old.iter().chain(new).filter(|(name, _)| old.get(name) != new.get(name))
-        {
-            changes.insert(
-                name,
-                match (old.get(name), new.get(name)) {
-                    (Some(old), Some(new)) => {
-                        change(name, ChangeKind::Updated, &new.version, Some(&old.version))
-                    }
-                    (None, _) => change(name, ChangeKind::Installed, &pin.version, None),
-                    (_, None) => change(name, ChangeKind::Removed, &pin.version, None),
-                },
-            );
         }
-        for action in &plan.actions {
-            if let Action::Write { pin, to, old, .. } = action {
-                let previous = old.filter(|old| {
-                    old.receipt.tree != pin.tree || old.receipt.version != pin.version
-                });
-                let previous = previous.map(|old| &old.receipt.version);
-                let kind =
-                    if previous.is_some() { ChangeKind::Updated } else { ChangeKind::Installed };
-                let entry = changes.entry(&pin.name).or_insert(change(
-                    &pin.name,
-                    kind,
-                    &pin.version,
-                    previous,
-                ));
-                entry.paths.push(to.clone());
+    }
+
+    fn to(pin: &Pin, previous: Option<&Version>) -> Self {
+        let action = if previous.is_some() { ChangeKind::Updated } else { ChangeKind::Installed };
+        Self { previous: previous.cloned(), ..Self::new(action, &pin.name, &pin.version) }
+    }
+}
+
+/// One entry a skill. What happened to its pin decides the entry, or else what happened to its
+/// first folder.
+#[derive(Default)]
+struct Changes(BTreeMap<Name, Change>);
+
+impl Changes {
+    fn add(&mut self, change: Change) -> &mut Change {
+        self.0.entry(change.name.clone()).or_insert(change)
+    }
+
+    fn add_pins(&mut self, old: &Pins, new: &Pins) {
+        for pin in new.values() {
+            let before = old.get(&pin.name);
+            if before != Some(pin) {
+                self.add(Change::to(pin, before.map(|before| &before.version)));
             }
         }
+        for pin in old.values().filter(|pin| !new.contains_key(&pin.name)) {
+            self.add(Change::new(ChangeKind::Removed, &pin.name, &pin.version));
+        }
+    }
+
+    fn add_write(&mut self, pin: &Pin, folder: &Path, old: Option<&ManagedCopy>) {
+        let other_release = old.map(|old| &old.receipt).filter(|old| !old.is_of(pin));
+        let change = Change::to(pin, other_release.map(|old| &old.version));
+        self.add(change).paths.push(folder.to_owned());
+    }
+
+    fn add_removal(&mut self, copy: &ManagedCopy, action: ChangeKind) {
+        let change = Change::new(action, &copy.receipt.name, &copy.receipt.version);
+        self.add(change).removed.push(copy.path.clone());
+    }
+}
+
+impl SyncReport {
+    pub(super) fn of(plan: &Plan, old: &Pins, new: &Pins, dry_run: DryRun) -> Self {
+        let mut report =
+            Self { dry_run: dry_run == DryRun::Yes, locked: new.len(), ..Self::default() };
+        let mut changes = Changes::default();
+        changes.add_pins(old, new);
+        let mut removals = Vec::new();
         for action in &plan.actions {
-            if let Action::Remove { old, .. } = action {
-                let stays = new.contains_key(action.name()) && !revoked.contains_key(action.name());
-                let removal = change(
-                    action.name(),
-                    if stays { ChangeKind::Pruned } else { ChangeKind::Removed },
-                    &old.receipt.version,
-                    None,
-                );
-                changes.entry(action.name()).or_insert(removal).removed.push(old.path.clone());
+            match action {
+                Action::Create { pin, folder, .. } => changes.add_write(pin, folder, None),
+                Action::Replace { pin, folder, old } => {
+                    changes.add_write(pin, folder, Some(&old.copy))
+                }
+                Action::Evict { pin, folder, beside } => {
+                    changes.add_write(pin, folder, beside.as_deref())
+                }
+                Action::Adopt { folder, .. } => report.adopted.push(folder.clone()),
+                Action::Remove { copy, reason } => removals.push((copy, *reason)),
             }
         }
-        Self {
-            dry_run,
-            changes: changes.into_values().collect(),
-            locked: new.len(),
-            ..Self::default()
+        for (copy, reason) in removals {
+            let stays = reason == Removal::Unneeded && new.contains_key(&copy.receipt.name);
+            changes.add_removal(copy, if stays { ChangeKind::Pruned } else { ChangeKind::Removed });
         }
+        report.changes = changes.0.into_values().collect();
+        for obstacle in plan.blocked.values().flatten() {
+            if let Obstacle::InTheWay { pin, folder } = obstacle {
+                report.in_the_way.push((pin.name.clone(), folder.clone()));
+            }
+        }
+        report
     }
 }

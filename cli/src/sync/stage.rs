@@ -1,99 +1,164 @@
 //! Building each new folder outside its root: unpacked, checked, with the user's changes and a
 //! receipt.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 use rayon::prelude::*;
 use skillpkg_index_format::frontmatter::Frontmatter;
-use skillpkg_index_format::{FileList, RECEIPT_FILE};
+use skillpkg_index_format::{FileList, Name, RECEIPT_FILE};
 use skillpkg_registry::VerifiedArchive;
 
-use super::fetch::Fetcher;
-use super::plan::{Action, Plan};
+use super::errors::{Modified, Obstacle, SyncError};
+use super::fetch::Archives;
+use super::plan::{Action, Edits, Plan, Predecessor};
 use super::staging::Staging;
-use crate::installed::merge::Carry;
+use crate::installed::merge::{FileConflict, Merge};
 use crate::installed::receipt::Receipt;
+use crate::installed::status::Status;
+use crate::project::Context;
 use crate::project::lockfile::Pin;
-use crate::system::copy::CopyMode;
-use crate::system::platform;
-use crate::{Code, Error, Result, Workspace, some_of};
+use crate::system::copy::{CopyMode, discard};
+use crate::system::{Result, ScopeKind, Subject, platform};
 
-/// Gives the staged folder of each action that is left in the plan. A skill whose edits conflict
-/// becomes an obstacle, and all its actions go.
-pub(super) fn stage(
-    workspace: &Workspace,
-    staging: &Staging,
-    plan: &mut Plan,
-    fetcher: &Fetcher,
-) -> Result<Vec<PathBuf>> {
-    let slots =
-        plan.actions.iter().enumerate().map(|(index, action)| staging.slot(action.path(), index));
-    let slots: Vec<PathBuf> = slots.collect::<Result<_>>()?;
-    if slots.is_empty() {
-        return Ok(slots);
-    }
-    let task = workspace.client.progress.start("Unpacking", slots.len() as u64);
-    let build = |(action, slot): (&Action, &PathBuf)| {
-        workspace.client.checkpoint()?;
-        let Action::Write { pin, old, discard, donor, .. } = action else { return Ok(None) };
-        let old = old.or(*donor);
-        let files =
-            unpack(pin, &fetcher.archive(pin)?, slot).map_err(|error| error.context(pin))?;
-        let mut conflicts = Vec::new();
-        if let Some(old) = old {
-            let carry = Carry {
-                from: &old.path,
-                receipt: &old.receipt,
-                status: &old.status,
-                to: slot,
-                files: &files,
-            };
-            conflicts = if *discard {
-                Vec::new()
-            } else {
-                carry.edits(&|| fetcher.original(&old.receipt))?
-            };
-            conflicts.extend(
-                carry
-                    .extras(if donor.is_some() { CopyMode::Plain } else { CopyMode::Linked })?
-                    .into_iter()
-                    .filter(|_| !discard),
-            );
-            carry.privacy()?;
-        }
-        let receipt =
-            Receipt::new(workspace.scope.kind, pin.name.clone(), pin.version.clone(), files);
-        fs::write(slot.join(RECEIPT_FILE), receipt.to_bytes()?)?;
-        task.advance(1);
-        Ok(old.filter(|_| !conflicts.is_empty()).map(|old| {
-            let folder = workspace.machine.show(&old.path);
-            let message = format!(
-                "your changes in {folder} cannot be merged with {pin}: {}",
-                some_of(conflicts)
-            );
-            let hint = format!(
-                "`skillpkg diff {}` shows them; `--force` takes the release, after a backup",
-                pin.name
-            );
-            (pin.name.clone(), Error::new(Code::MergeConflict, message).hint(hint))
-        }))
-    };
-    let conflicts: Vec<_> =
-        plan.actions.par_iter().zip(&slots).with_max_len(1).map(build).collect::<Result<_>>()?;
-    for (name, error) in conflicts.into_iter().flatten() {
-        plan.obstacles.entry(name).or_insert(error);
-    }
-    let actions = std::mem::take(&mut plan.actions).into_iter().zip(slots);
-    let (actions, slots) =
-        actions.filter(|(action, _)| !plan.obstacles.contains_key(action.name())).unzip();
-    plan.actions = actions;
-    Ok(slots)
+/// What has been built, by the folder that it is meant for.
+pub(super) type Staged = BTreeMap<PathBuf, StagedFolder>;
+
+pub(super) struct StagedFolder {
+    pub name: Name,
+    /// Where it is. For a folder that is adopted, this is only the receipt.
+    pub slot: PathBuf,
+    pub outcome: Outcome,
 }
 
-/// Unpacks an archive into a new folder, and checks that it is what `pin` says.
-fn unpack(pin: &Pin, archive: &VerifiedArchive, into: &Path) -> Result<FileList> {
+pub(super) enum Outcome {
+    AsPublished,
+    /// The user's changes were merged in, and make it differ from the release.
+    Modified(Box<Modified>),
+    /// They conflict, and were left out because the old release is revoked.
+    EditsDiscarded,
+    Conflicts(Vec<Obstacle>),
+}
+
+/// One folder to build.
+struct Job<'a> {
+    action: &'a Action,
+    pin: &'a Pin,
+    folder: &'a Path,
+    slot: PathBuf,
+    scope: ScopeKind,
+    archives: &'a Archives<'a>,
+}
+
+pub(super) fn stage(
+    context: Context,
+    staging: &Staging,
+    archives: &Archives,
+    plan: &Plan,
+) -> Result<Staged> {
+    let mut jobs = Vec::new();
+    for action in &plan.actions {
+        if let Some((pin, folder)) = action.destination() {
+            let slot = staging.slot(folder)?;
+            jobs.push(Job { action, pin, folder, slot, scope: context.scope.kind, archives });
+        }
+    }
+    if jobs.is_empty() {
+        return Ok(Staged::new());
+    }
+    let task = context.client.progress.start("Unpacking", jobs.len() as u64);
+    let run = |job: Job| {
+        context.client.checkpoint()?;
+        let outcome = job.run()?;
+        task.advance(1);
+        let staged = StagedFolder { name: job.pin.name.clone(), slot: job.slot, outcome };
+        Ok((job.folder.to_owned(), staged))
+    };
+    jobs.into_par_iter().with_max_len(1).map(run).collect()
+}
+
+impl Job<'_> {
+    fn run(&self) -> Result<Outcome> {
+        let archive = self.archives.open(self.pin)?;
+        if let Action::Adopt { .. } = self.action {
+            fs::write(&self.slot, self.receipt(archive.open()?.files()?).to_bytes()?)?;
+            return Ok(Outcome::AsPublished);
+        }
+        let Some(old) = self.action.predecessor() else {
+            self.write_receipt(&self.unpack(&archive)?)?;
+            return Ok(Outcome::AsPublished);
+        };
+        match self.build_over(&archive, &old)? {
+            Outcome::Conflicts(_) if old.edits == Edits::MergeOrDiscard => {
+                discard(&self.slot)?;
+                self.build_over(&archive, &Predecessor { edits: Edits::Discard, ..old })?;
+                Ok(Outcome::EditsDiscarded)
+            }
+            outcome => Ok(outcome),
+        }
+    }
+
+    /// Builds the folder with what it takes over from `old`.
+    fn build_over(&self, archive: &VerifiedArchive, old: &Predecessor) -> Result<Outcome> {
+        let receipt = self.unpack(archive)?;
+        let keeps_edits = old.edits != Edits::Discard;
+        let mut merge = Merge::new(&old.copy, &self.slot, &receipt.files);
+        if keeps_edits {
+            merge.carry_edits(|| self.archives.original(&old.copy.receipt))?;
+        }
+        // Several new copies may come from one that moves, and must not share their files.
+        let is_move = matches!(self.action, Action::Create { .. });
+        merge.carry_extras(if is_move { CopyMode::Plain } else { CopyMode::Linked })?;
+        if keeps_edits && !merge.conflicts.is_empty() {
+            let obstacle = |conflict: FileConflict| Obstacle::Conflict {
+                pin: self.pin.clone(),
+                folder: old.copy.path.clone(),
+                conflict,
+            };
+            return Ok(Outcome::Conflicts(merge.conflicts.into_iter().map(obstacle).collect()));
+        }
+        self.write_receipt(&receipt)?;
+        if keeps_edits && old.copy.status.is_modified() {
+            let status = Status::of(&self.slot, &receipt, None)?;
+            if status.is_modified() {
+                let name = self.pin.name.clone();
+                let modified = Modified { name, folder: self.folder.to_owned(), status };
+                return Ok(Outcome::Modified(Box::new(modified)));
+            }
+        }
+        Ok(Outcome::AsPublished)
+    }
+
+    /// Unpacks the archive into the slot, and checks that it is what the pin says.
+    fn unpack(&self, archive: &VerifiedArchive) -> Result<Receipt> {
+        let pin = self.pin;
+        let (files, head) = extract(archive, &self.slot).map_err(|error| {
+            error.about(Subject::Release(pin.name.clone(), pin.version.clone()))
+        })?;
+        let wrong = |part| SyncError::WrongArchive { pin: pin.clone(), part };
+        let receipt = self.receipt(files);
+        if receipt.tree != pin.tree {
+            return Err(wrong("contents").into());
+        }
+        let declared = Frontmatter::parse(&head).and_then(|head| head.dependencies);
+        if !declared.is_ok_and(|declared| declared == pin.dependencies) {
+            return Err(wrong("dependencies").into());
+        }
+        Ok(receipt)
+    }
+
+    fn receipt(&self, files: FileList) -> Receipt {
+        Receipt::new(self.scope, self.pin.name.clone(), self.pin.version.clone(), files)
+    }
+
+    fn write_receipt(&self, receipt: &Receipt) -> Result<()> {
+        Ok(fs::write(self.slot.join(RECEIPT_FILE), receipt.to_bytes()?)?)
+    }
+}
+
+/// Writes an archive's files into a new folder. It returns them, and the entry file's start.
+fn extract(archive: &VerifiedArchive, into: &Path) -> Result<(FileList, Vec<u8>)> {
     let mut archive = archive.open()?;
     let mut made = BTreeSet::new();
     fs::create_dir(into)?;
@@ -105,15 +170,5 @@ fn unpack(pin: &Pin, archive: &VerifiedArchive, into: &Path) -> Result<FileList>
         }
         platform::create(&into.join(path.as_str()), executable)
     })?;
-    let declared = Frontmatter::parse(&archive.head()?).and_then(|head| head.dependencies);
-    let what = match declared {
-        _ if files.tree() != pin.tree => "contents",
-        Ok(declared) if declared == pin.dependencies => return Ok(files),
-        _ => "dependencies",
-    };
-    Err(Error::new(
-        Code::DigestMismatch,
-        format!("the archive's {what} are not those recorded for it"),
-    )
-    .hint("tell whoever runs the registry; `skillpkg registry check` shows more"))
+    Ok((files, archive.head()?))
 }

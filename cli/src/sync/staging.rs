@@ -1,102 +1,115 @@
-//! Where new copies are built and old ones die: outside every root, on the root's file system.
+//! Where new copies are built and old ones are dropped: outside every root, on the root's file
+//! system.
 
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use fs_err as fs;
+use tempfile::TempDir;
 
+use super::errors::{SyncError, SyncWarning};
 use crate::project::roots::Root;
-use crate::system::copy::discard;
+use crate::project::{Context, DryRun, Scope};
+use crate::system::copy::{discard, is_folder};
 use crate::system::paths::real;
-use crate::system::platform;
-use crate::{Code, Error, Note, Result, Workspace};
+use crate::system::{Diagnostics, Result, platform};
 
-/// Ends the name of a folder that was moved out of a root and may not have been replaced yet.
+/// The extension of a folder that was moved out of a root and may not have been replaced yet.
 pub(super) const ASIDE: &str = "aside";
 
-/// The staging folders of one run. They are removed when dropped.
+/// The staging folders of one run. They are removed when it is closed or dropped.
 pub(super) struct Staging<'a> {
-    workspace: &'a Workspace<'a>,
+    scope: &'a Scope,
     /// A dry run stages in the cache, to try merges.
-    scratch: Option<tempfile::TempDir>,
+    scratch: Option<TempDir>,
     /// For each root that has needed one, its staging folder.
-    made: Mutex<Vec<(PathBuf, PathBuf)>>,
+    folders: RefCell<BTreeMap<PathBuf, PathBuf>>,
+    slots_taken: Cell<usize>,
 }
 
 impl<'a> Staging<'a> {
     /// Clears away what a killed run left.
-    pub(super) fn new(workspace: &'a Workspace, targets: &[Root], dry_run: bool) -> Result<Self> {
-        let scratch = dry_run.then(|| workspace.client.cache().scratch()).transpose()?;
-        let this = Self { workspace, scratch, made: Mutex::default() };
-        if !dry_run {
-            this.clear(&workspace.scope.private_path("staging")?)?;
-            targets.iter().try_for_each(|root| this.clear(&this.beside(&root.path)))?;
-        }
-        Ok(this)
-    }
-
-    /// Where a root on another file system is staged. Each scope has its own, under its own lock.
-    fn beside(&self, root: &Path) -> PathBuf {
-        real(root).with_file_name(format!(".skillpkg-staging-{}", self.workspace.scope.id()))
-    }
-
-    fn clear(&self, folder: &Path) -> Result<()> {
-        let Workspace { context, .. } = self.workspace;
-        let real_folder = folder.symlink_metadata().is_ok_and(|found| found.is_dir());
-        for left in
-            std::fs::read_dir(folder).into_iter().flatten().flatten().filter(|_| real_folder)
-        {
-            if left.path().extension().is_some_and(|end| end == ASIDE) {
-                let saved = folder.with_file_name(format!(
-                    "recovered-{}",
-                    jiff::Timestamp::now().as_nanosecond()
-                ));
-                fs::rename(left.path(), &saved)?;
-                let text = format!(
-                    "an interrupted run left a folder, now in {}",
-                    context.machine.show(&saved)
-                );
-                context.client.note(Note::plain(text));
+    pub(super) fn new(
+        context: Context<'a>,
+        targets: &[Root],
+        dry_run: DryRun,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self> {
+        let scope = context.scope;
+        let mut scratch = None;
+        if dry_run == DryRun::Yes {
+            scratch = Some(context.client.cache().scratch()?);
+        } else {
+            clear(&scope.private_path("staging")?, diagnostics)?;
+            for root in targets {
+                clear(&beside(&root.real, scope), diagnostics)?;
             }
         }
-        Ok(discard(folder)?)
+        Ok(Self { scope, scratch, folders: RefCell::default(), slots_taken: Cell::new(0) })
     }
 
-    /// A free path on the file system of `folder`'s root, outside that root.
-    pub(super) fn slot(&self, folder: &Path, index: usize) -> Result<PathBuf> {
-        let root = folder.parent().unwrap_or(folder);
-        let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
-        let known =
-            made.iter().find(|(known, _)| known == root).map(|(_, staging)| staging.as_path());
-        if let Some(staging) = known.or(self.scratch.as_ref().map(|scratch| scratch.path())) {
-            return Ok(staging.join(index.to_string()));
+    /// A free path from which something can be renamed to `folder`.
+    pub(super) fn slot(&self, folder: &Path) -> Result<PathBuf> {
+        let name = self.slots_taken.replace(self.slots_taken.get() + 1).to_string();
+        if let Some(scratch) = &self.scratch {
+            return Ok(scratch.path().join(name));
         }
+        let root = folder.parent().unwrap_or(folder);
+        let mut folders = self.folders.borrow_mut();
+        if !folders.contains_key(root) {
+            let staging = self.folder_for(root)?;
+            fs::create_dir_all(&staging)?;
+            folders.insert(root.to_owned(), staging);
+        }
+        Ok(folders[root].join(name))
+    }
+
+    fn folder_for(&self, root: &Path) -> Result<PathBuf> {
         let target = real(root);
         let existing = target.ancestors().find(|path| path.exists()).unwrap_or(&target);
-        let private = &self.workspace.scope.private;
-        let staging = if platform::same_file_system(private, existing)? {
-            private.join("staging")
-        } else if existing != target || platform::same_file_system(&target, &target.join(".."))? {
-            self.beside(root)
-        } else {
-            let message = format!(
-                "{} is a mount point, so nothing can be moved into it whole",
-                root.display()
-            );
-            return Err(Error::new(Code::Io, message).hint("mount the folder above it instead"));
-        };
-        fs::create_dir_all(&staging)?;
-        made.push((root.to_owned(), staging.clone()));
-        Ok(staging.join(index.to_string()))
+        if platform::same_file_system(&self.scope.private, existing)? {
+            return Ok(self.scope.private.join("staging"));
+        }
+        if existing == target && !platform::same_file_system(&target, &target.join(".."))? {
+            return Err(SyncError::MountPoint { root: root.to_owned() }.into());
+        }
+        Ok(beside(&target, self.scope))
+    }
+
+    /// Removes the folders, and says where anything went that could not be put back in its root.
+    pub(super) fn close(&self, diagnostics: &mut Diagnostics) {
+        for folder in self.folders.take().into_values() {
+            // What cannot be cleared now is cleared by the next run.
+            clear(&folder, diagnostics).ok();
+        }
     }
 }
 
 impl Drop for Staging<'_> {
     fn drop(&mut self) {
-        let made = std::mem::take(self.made.get_mut().unwrap_or_else(PoisonError::into_inner));
-        for (_, staging) in made {
-            // What cannot be cleared now is cleared by the next run.
-            self.clear(&staging).ok();
+        self.close(&mut Diagnostics::default());
+    }
+}
+
+/// Where a root on another file system is staged. Each scope has its own, under its own lock.
+fn beside(real_root: &Path, scope: &Scope) -> PathBuf {
+    real_root.with_file_name(format!(".skillpkg-staging-{}", scope.id()))
+}
+
+/// Removes a staging folder. A copy that was set aside may be the only one, so it is kept.
+fn clear(folder: &Path, diagnostics: &mut Diagnostics) -> io::Result<()> {
+    if is_folder(folder) {
+        for entry in fs::read_dir(folder)? {
+            let left = entry?.path();
+            if left.extension().is_some_and(|extension| extension == ASIDE) {
+                let now = jiff::Timestamp::now().as_nanosecond();
+                let path = folder.with_file_name(format!("recovered-{now}"));
+                fs::rename(left, &path)?;
+                diagnostics.note(SyncWarning::Recovered { path });
+            }
         }
     }
+    discard(folder)
 }

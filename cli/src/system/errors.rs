@@ -95,7 +95,11 @@ impl Batch {
         if errors.is_empty() {
             return Ok(());
         }
-        Err(Self { verb, errors }.into())
+        Err(Self::of(verb, errors))
+    }
+
+    pub(crate) fn of(verb: &'static str, errors: Vec<Error>) -> Error {
+        Self { verb, errors }.into()
     }
 }
 
@@ -104,7 +108,7 @@ impl Diagnostic for Batch {
         let count = plural(self.errors.len(), "problem");
         let heading = format!("nothing was {}, because of {count}", self.verb);
         let parts = self.errors.iter().map(|error| error.describe(machine));
-        Message::join(heading, parts.collect()).expect("`Batch::check` makes no empty batch")
+        Message::join(&heading, parts.collect()).unwrap_or_else(|| Message::new(Code::Io, heading))
     }
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::paths::normalize;
 
 /// Whose skills they are: one project's, or the user's own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ScopeKind {
     Project,

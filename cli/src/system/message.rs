@@ -42,7 +42,7 @@ impl Message {
 
     /// One message for several problems, or `None` if there are none. A single problem needs no
     /// heading. The code is that of the first integrity problem, or else of the first problem.
-    pub fn join(heading: String, mut parts: Vec<Self>) -> Option<Self> {
+    pub fn join(heading: &str, mut parts: Vec<Self>) -> Option<Self> {
         if parts.len() < 2 {
             return parts.pop();
         }

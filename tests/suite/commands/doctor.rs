@@ -24,7 +24,7 @@ fn doctor_fails_when_the_locked_skill_is_not_what_loads() {
     user.run("doctor").exits(1).prints("would drop it");
     user.delete(".agents/skills/pdf");
     user.skill("pdf", "0.0.1").at(".agents/skills/pdf");
-    user.run("doctor").exits(1).prints("is not what is in .agents/skills");
+    user.run("doctor").exits(1).prints("is not installed in .agents/skills");
     user.delete("skillpkg.lock");
     user.run("doctor").exits(1).prints("not locked");
 }

@@ -3,26 +3,22 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use skillpkg::ops::{Backup, Change, ChangeKind, InstallReport};
+use skillpkg::ops::{Backup, Change, ChangeKind, SyncReport};
 use skillpkg::{Machine, plural, some_of};
 
 use crate::session::Report;
 use crate::terminal::{BOLD, DIM, GREEN, PLAIN, RED, Span, Terminal, YELLOW};
 
-impl Report for InstallReport {
+impl Report for SyncReport {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         terminal.summary(&summary(self));
         print_changes(terminal, machine, &self.changes, self.dry_run);
         print_backups(terminal, machine, &self.backups);
     }
-
-    fn problems(&self) -> &[skillpkg::Error] {
-        &self.problems
-    }
 }
 
 /// Such as "Installed 2 skills, removed 1".
-fn summary(report: &InstallReport) -> String {
+fn summary(report: &SyncReport) -> String {
     let verbs = [
         (ChangeKind::Installed, "Installed", "Would install"),
         (ChangeKind::Updated, "Updated", "Would update"),

@@ -54,7 +54,7 @@ impl Outcome {
             }
         }
         let heading = format!("there are {}", plural(problems.len(), "problem"));
-        let error = Message::join(heading, problems.clone());
+        let error = Message::join(&heading, problems.clone());
         Self { messages, problems, error }
     }
 

@@ -1,166 +1,298 @@
-//! Choosing one version of each skill. This is a pure function of what it is told.
-//!
-//! pubgrub sees each skill's candidates only as their positions, so that `Range::matches` alone
-//! decides what a range means, pre-releases included.
+//! From what the manifest asks for and the old pins to the new pins. Registries and sources are
+//! asked only if the old ones will not do.
 
-mod explain;
-
-use std::cell::RefCell;
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-use std::fmt;
-use std::rc::Rc;
-
-use pubgrub::{DependencyProvider, PackageResolutionStatistics, PubGrubError, Ranges};
-use skillpkg_index_format::{Dependencies, Name, Range};
-
-use crate::project::lockfile::{Pin, Pins};
-use crate::{Error, Result};
-
-/// What can be had under one name.
-#[derive(Default)]
-pub(crate) struct Offer {
-    /// Those that may be picked, the most wanted first.
-    pub candidates: Vec<Pin>,
-    /// Those that may not, each with the reason.
-    pub withheld: Vec<(Pin, Error)>,
-    /// Whether the user asked for this skill to move, so that others should give way to it.
-    pub urgent: bool,
-}
-
-/// A skill from a source has the one version that it has, so `*` takes even a pre-release.
-pub(crate) fn satisfies(pin: &Pin, range: &Range) -> bool {
-    range.matches(&pin.version) || (pin.source().is_some() && range.is_any())
-}
-
-/// The pins that `wanted` needs, if `pins` already has all of them.
-pub(crate) fn closure(wanted: &Dependencies, pins: &Pins) -> Option<Pins> {
-    let (mut needed, mut queue) = (Pins::new(), Vec::from_iter(wanted));
-    while let Some((name, range)) = queue.pop() {
-        let pin = pins.get(name).filter(|pin| satisfies(pin, range))?;
-        if needed.insert(name.clone(), pin.clone()).is_none() {
-            queue.extend(&pin.dependencies);
-        }
-    }
-    Some(needed)
-}
-
-/// Picks pins that satisfy `wanted` and each other. `who` is how messages name the asker.
-pub(crate) fn resolve(
-    who: &str,
-    wanted: &Dependencies,
-    offer: &dyn Fn(&Name) -> Result<Offer>,
-) -> Result<Pins> {
-    let solver = Solver { wanted, offer, offers: RefCell::default() };
-    match pubgrub::resolve(&solver, Package::Scope, 0_u32) {
-        Ok(picks) => {
-            let mut pins = Pins::new();
-            for (package, position) in picks.iter() {
-                if let Package::Skill(name) = package {
-                    let pin = solver.offer(name)?.candidates[*position as usize].clone();
-                    pins.insert(pin.name.clone(), pin);
-                }
-            }
-            Ok(pins)
-        }
-        Err(PubGrubError::NoSolution(tree)) => Err(explain::conflict(&solver, who, &tree)?),
-        Err(
-            PubGrubError::ErrorRetrievingDependencies { source, .. }
-            | PubGrubError::ErrorChoosingVersion { source, .. }
-            | PubGrubError::ErrorInShouldCancel(source),
-        ) => Err(source),
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-enum Package {
-    Scope,
-    Skill(Name),
-}
-
-impl fmt::Display for Package {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Debug::fmt(self, f)
-    }
-}
-
-struct Solver<'a> {
-    wanted: &'a Dependencies,
-    offer: &'a dyn Fn(&Name) -> Result<Offer>,
-    offers: RefCell<BTreeMap<Name, Rc<Offer>>>,
-}
-
-impl Solver<'_> {
-    fn offer(&self, name: &Name) -> Result<Rc<Offer>> {
-        if let Some(known) = self.offers.borrow().get(name) {
-            return Ok(known.clone());
-        }
-        let offer = Rc::new((self.offer)(name)?);
-        self.offers.borrow_mut().insert(name.clone(), offer.clone());
-        Ok(offer)
-    }
-}
-
-impl DependencyProvider for Solver<'_> {
-    type P = Package;
-    type V = u32;
-    type VS = Ranges<u32>;
-    type Priority = (bool, u32, Reverse<Option<Name>>);
-    type M = String;
-    type Err = Error;
-
-    fn prioritize(
-        &self,
-        package: &Package,
-        _: &Ranges<u32>,
-        conflicts: &PackageResolutionStatistics,
-    ) -> Self::Priority {
-        let Package::Skill(name) = package else { return (true, 0, Reverse(None)) };
-        let urgent = self.offers.borrow().get(name).is_some_and(|offer| offer.urgent);
-        (urgent, conflicts.conflict_count(), Reverse(Some(name.clone())))
-    }
-
-    fn choose_version(&self, package: &Package, range: &Ranges<u32>) -> Result<Option<u32>> {
-        let count = match package {
-            Package::Scope => 1,
-            Package::Skill(name) => self.offer(name)?.candidates.len() as u32,
-        };
-        Ok((0..count).find(|position| range.contains(position)))
-    }
-
-    fn get_dependencies(
-        &self,
-        package: &Package,
-        position: &u32,
-    ) -> Result<pubgrub::Dependencies<Package, Ranges<u32>, String>> {
-        let needs = match package {
-            Package::Scope => self.wanted.clone(),
-            Package::Skill(name) => {
-                let pin = &self.offer(name)?.candidates[*position as usize];
-                let mut needs = pin.dependencies.clone();
-                if needs.remove(name).is_some_and(|own| !satisfies(pin, &own)) {
-                    let reason = format!("{pin} requires another version of itself");
-                    return Ok(pubgrub::Dependencies::Unavailable(reason));
-                }
-                needs
-            }
-        };
-        let constraint = |(name, range): (Name, Range)| {
-            let offer = self.offer(&name)?;
-            let fitting =
-                (0_u32..).zip(&offer.candidates).filter(|(_, pin)| satisfies(pin, &range));
-            let positions = fitting.fold(Ranges::empty(), |set, (position, _)| {
-                set.union(&Ranges::between(position, position + 1))
-            });
-            Ok((Package::Skill(name), positions))
-        };
-        needs
-            .into_iter()
-            .map(constraint)
-            .collect::<Result<_>>()
-            .map(pubgrub::Dependencies::Available)
-    }
-}
-
+mod conflict;
+mod solver;
 #[cfg(test)]
 mod tests;
+pub(crate) mod versions;
+
+use std::collections::BTreeSet;
+
+use skillpkg_index_format::{Dependencies, IndexFile, Name, Range};
+
+use self::conflict::Conflict;
+use self::solver::{Offer, closure};
+use self::versions::{Choice, WhenRevoked};
+use super::errors::{SyncError, SyncWarning};
+use crate::project::lockfile::{Pin, Pins};
+use crate::project::manifest::{Requirement, Requirements, Source};
+use crate::project::{Context, Project};
+use crate::sources::Sources;
+use crate::sources::registries::{ConfiguredRegistry, LookupError, Registries};
+use crate::system::{Diagnostics, Error, Result, Subject};
+use crate::trust::{Freshness, Refusal, Trust};
+
+#[derive(Default)]
+pub(crate) struct Preferences {
+    /// Skills that should move to the highest version allowed.
+    pub unlock: BTreeSet<Name>,
+    /// Skills whose range in the manifest is set aside, for this one.
+    pub ranges: Dependencies,
+    /// Pins that must be as given.
+    pub fixed: Pins,
+    /// Pins to fall back on where the lockfile's will not do.
+    pub spare: Pins,
+    pub when_revoked: WhenRevoked,
+}
+
+impl Preferences {
+    /// Keeps `pin`, even if the manifest has come to ask for another.
+    pub(super) fn hold(&mut self, pin: &Pin) {
+        self.ranges.insert(pin.name.clone(), Range::compatible_with(&pin.version));
+        self.fixed.insert(pin.name.clone(), pin.clone());
+    }
+}
+
+pub(super) enum ResolveError {
+    Conflict(Box<Conflict>),
+    Other(Error),
+}
+
+impl From<Error> for ResolveError {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+impl From<ResolveError> for Error {
+    fn from(error: ResolveError) -> Self {
+        match error {
+            ResolveError::Conflict(conflict) => (*conflict).into(),
+            ResolveError::Other(error) => error,
+        }
+    }
+}
+
+pub(super) struct Resolver<'a> {
+    pub context: Context<'a>,
+    pub registries: &'a Registries<'a>,
+    pub trust: &'a Trust<'a>,
+    pub skills: &'a Requirements,
+    pub locked: &'a Pins,
+}
+
+impl Resolver<'_> {
+    pub(super) fn resolve(
+        &self,
+        preferences: &Preferences,
+        sources: &mut Sources,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Pins, ResolveError> {
+        let mut standing = standing(self.context, self.skills, self.locked, preferences, sources)?;
+        self.prefer_unrevoked(&mut standing, &preferences.spare);
+        let wanted = wanted(self.skills, &preferences.ranges);
+        let search = Search { resolver: self, preferences, standing, wanted };
+        if preferences.unlock.iter().all(|name| search.is_fixed(name))
+            && let Some(needed) = closure(&search.wanted, &search.standing)
+        {
+            return Ok(needed);
+        }
+        search.refresh()?;
+        match search.solve(WhenRevoked::Refuse, diagnostics) {
+            Err(ResolveError::Conflict(_))
+                if preferences.when_revoked == WhenRevoked::KeepIfStuck =>
+            {
+                search.solve(WhenRevoked::KeepIfStuck, diagnostics)
+            }
+            solved => solved,
+        }
+    }
+
+    /// Of two sides of a merge, one that is revoked gives way.
+    fn prefer_unrevoked(&self, pins: &mut Pins, spare: &Pins) {
+        for (name, other) in spare {
+            let Some(pin) = pins.get_mut(name) else { continue };
+            if let Some(Ok(registry)) = pin.registry().map(|name| self.registries.named(name)) {
+                // Whichever side is taken is judged again, and a failure is reported then.
+                registry.refresh(std::slice::from_ref(name)).ok();
+            }
+            if self.trust.pin(pin, Freshness::LastAccepted).is_revoked() {
+                *pin = other.clone();
+            }
+        }
+    }
+}
+
+/// The pins that need no registry: those of sources, and those of the lockfile that still stand.
+fn standing(
+    context: Context,
+    skills: &Requirements,
+    locked: &Pins,
+    preferences: &Preferences,
+    sources: &mut Sources,
+) -> Result<Pins> {
+    let mut pins = locked.clone();
+    pins.retain(|name, pin| is_from_right_place(pin, skills.get(name)));
+    for (name, requirement) in skills {
+        let Some(source) = requirement.source() else { continue };
+        // A folder is followed as it changes. Any other source moves only when it is asked to.
+        let is_settled = pins.contains_key(name)
+            && !preferences.unlock.contains(name)
+            && !matches!(source, Source::Dir { .. });
+        if is_settled || preferences.fixed.contains_key(name) {
+            continue;
+        }
+        let package = (sources.get(name, source, None))
+            .map_err(|error| error.about(Subject::Skill(name.to_string())))?;
+        // A new commit that leaves the skill alone is no reason to change its pin.
+        if pins.get(name).map(|pin| pin.tree) != Some(package.tree()?) {
+            pins.insert(name.clone(), package.pin(context.client, name, source.clone())?);
+        }
+    }
+    pins.extend(preferences.fixed.clone());
+    Ok(pins)
+}
+
+/// A skill that has left the manifest keeps its place for as long as another needs it.
+fn is_from_right_place(pin: &Pin, requirement: Option<&Requirement>) -> bool {
+    match requirement {
+        None => true,
+        Some(Requirement::Source(source)) => pin.source() == Some(source),
+        Some(Requirement::Release { registry: None, .. }) => pin.registry().is_some(),
+        Some(Requirement::Release { registry: Some(name), .. }) => pin.registry() == Some(name),
+    }
+}
+
+fn wanted(skills: &Requirements, ranges: &Dependencies) -> Dependencies {
+    let range = |(name, requirement): (&Name, &Requirement)| {
+        (name.clone(), ranges.get(name).cloned().unwrap_or_else(|| requirement.range()))
+    };
+    skills.iter().map(range).collect()
+}
+
+/// Fails unless the lockfile is exactly what the manifest calls for.
+pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result<()> {
+    let path = project.context.scope.lockfile_path();
+    if !project.lockfile.exists() {
+        return Err(SyncError::LockfileMissing { path }.into());
+    }
+    let locked = &project.lockfile.pins;
+    let skills = &project.manifest.skills;
+    let pins = standing(project.context, skills, locked, &Preferences::default(), sources)?;
+    let wanted = wanted(skills, &Dependencies::new());
+    let mut names = Vec::new();
+    for (name, range) in &wanted {
+        let alone = Dependencies::from([(name.clone(), range.clone())]);
+        if closure(&alone, &pins).is_none() || pins.get(name) != locked.get(name) {
+            names.push(name.clone());
+        }
+    }
+    if let Some(needed) = closure(&wanted, &pins) {
+        names.extend(locked.keys().filter(|name| !needed.contains_key(*name)).cloned());
+    }
+    if names.is_empty() {
+        return Ok(());
+    }
+    Err(SyncError::LockfileOutdated { path, names }.into())
+}
+
+/// A resolution that needs the registries.
+struct Search<'a> {
+    resolver: &'a Resolver<'a>,
+    preferences: &'a Preferences,
+    standing: Pins,
+    wanted: Dependencies,
+}
+
+impl Search<'_> {
+    fn is_fixed(&self, name: &Name) -> bool {
+        self.preferences.fixed.contains_key(name)
+            || self.standing.get(name).is_some_and(|pin| pin.source().is_some())
+    }
+
+    /// The registry that a name must come from, if the manifest or the lockfile says.
+    fn home(&self, name: &Name) -> Option<&str> {
+        let named = self.resolver.skills.get(name).and_then(Requirement::registry);
+        named.or_else(|| self.standing.get(name)?.registry())
+    }
+
+    /// Asks each registry, in one go, for all the names that are known to be needed.
+    fn refresh(&self) -> Result<()> {
+        let known = self.wanted.keys().chain(self.standing.keys());
+        let mut open: BTreeSet<&Name> = known.filter(|name| !self.is_fixed(name)).collect();
+        for registry in self.resolver.registries.iter() {
+            let may_have =
+                |name: &&Name| self.home(name).is_none_or(|home| home == registry.name());
+            let names: Vec<Name> = open.iter().copied().filter(may_have).cloned().collect();
+            if names.is_empty() {
+                continue;
+            }
+            registry.refresh(&names)?;
+            for name in &names {
+                if registry.registry.index(name).is_ok_and(|index| !index.is_empty()) {
+                    open.remove(name);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn solve(
+        &self,
+        when_revoked: WhenRevoked,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Pins, ResolveError> {
+        let mut too_young = Vec::new();
+        let mut offer = |name: &Name| {
+            let offer = self.offer(name, when_revoked, diagnostics)?;
+            too_young.extend(offer.too_young().cloned());
+            Ok(offer)
+        };
+        let pins = solver::solve(self.resolver.context.scope.kind, &self.wanted, &mut offer)?;
+        for refusal in too_young {
+            if self.would_be_picked(&refusal, &pins) {
+                diagnostics.note(refusal);
+            }
+        }
+        Ok(pins)
+    }
+
+    fn would_be_picked(&self, Refusal { name, version, .. }: &Refusal, pins: &Pins) -> bool {
+        let is_higher = pins.get(name).is_some_and(|pin| pin.version < *version);
+        is_higher && self.wanted.get(name).is_none_or(|range| range.matches(version))
+    }
+
+    fn offer(
+        &self,
+        name: &Name,
+        when_revoked: WhenRevoked,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Offer> {
+        let locked = self.standing.get(name);
+        if self.is_fixed(name) {
+            return Ok(Offer { candidates: Vec::from_iter(locked.cloned()), ..Offer::default() });
+        }
+        let Some((registry, index)) = self.find(name)? else { return Ok(Offer::default()) };
+        for newer in &index.newer {
+            let version = newer.version.clone();
+            diagnostics.note(SyncWarning::NeedsNewerSkillpkg { name: name.clone(), version });
+        }
+        let choice = Choice {
+            locked,
+            spare: self.preferences.spare.get(name),
+            is_unlocked: self.preferences.unlock.contains(name),
+            when_revoked,
+        };
+        versions::offer(self.resolver.trust, registry, &index, &choice)
+    }
+
+    /// The registry that serves `name`. A dependency that none has is for the solver to work round.
+    fn find(&self, name: &Name) -> Result<Option<(&ConfiguredRegistry<'_>, IndexFile)>> {
+        let registries = self.resolver.registries;
+        let Some(home) = self.home(name) else {
+            let found = registries.first_with(name)?;
+            if found.is_none() && self.wanted.contains_key(name) {
+                return Err(registries.not_found(name).into());
+            }
+            return Ok(found);
+        };
+        let registry = registries.named(home)?;
+        let index = registry.current(name)?;
+        if index.is_empty() {
+            let registry = home.to_owned();
+            return Err(LookupError::NotInRegistry { name: name.clone(), registry }.into());
+        }
+        Ok(Some((registry, index)))
+    }
+}

@@ -5,6 +5,7 @@ use skillpkg_index_format::{Digest, Version};
 
 use super::*;
 use crate::project::lockfile::Locked;
+use crate::system::{Diagnostic, Machine, ScopeKind};
 
 const NAMES: [&str; 4] = ["a", "b", "c", "d"];
 
@@ -42,10 +43,14 @@ proptest! {
             let pins = all.iter().enumerate().filter_map(pick);
             closure(&wanted, &pins.map(|pin| (pin.name.clone(), pin)).collect()).is_some()
         });
-        let offer = |name: &Name| Ok(Offer { candidates: candidates(&world, name), ..Offer::default() });
-        match resolve("this project", &wanted, &offer) {
+        let mut offer = |name: &Name| Ok(Offer { candidates: candidates(&world, name), ..Offer::default() });
+        match solver::solve(ScopeKind::Project, &wanted, &mut offer) {
             Ok(pins) => prop_assert_eq!(closure(&wanted, &pins), Some(pins)),
-            Err(error) => prop_assert!(!possible && error.said().text.contains("requires"), "{}", error),
+            Err(ResolveError::Conflict(conflict)) => {
+                let text = conflict.describe(&Machine::example()).text;
+                prop_assert!(!possible && text.contains("requires"), "{}", text);
+            }
+            Err(ResolveError::Other(error)) => panic!("{error:?}"),
         }
     }
 }

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use skillpkg::ops::Agent;
-use skillpkg::ops::list::{AgentTable, agents};
+use skillpkg::ops::agents::{AgentTable, agents};
 use skillpkg::{Machine, Result};
 
 use crate::session::{Report, Session};
@@ -15,7 +15,8 @@ pub(crate) struct Args {}
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&agents(session.context)?)
+        let table = agents(session.context, session.diagnostics)?;
+        session.finish(&table)
     }
 }
 

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::doctor::{Diagnosis, Symptom, doctor};
-use skillpkg::{Error, Machine, Result, plural};
+use skillpkg::ops::doctor::{Diagnosis, Finding, doctor};
+use skillpkg::{Machine, Result, Severity, plural};
 
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, CYAN, DIM, PLAIN, Terminal, severity};
@@ -19,7 +19,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&doctor(session.context, &self.agents)?)
+        let diagnosis = doctor(session.context, &self.agents, session.diagnostics)?;
+        session.finish(&diagnosis)
     }
 }
 
@@ -39,22 +40,18 @@ impl Report for Diagnosis {
             terminal.stdout(&[(BOLD, &"skills")]);
             show(terminal, &self.findings);
         }
-        if self.problems.is_empty() {
-            terminal.status(&[(
-                PLAIN,
-                &format!("No problem found, with {} in use", plural(self.agents.len(), "agent")),
-            )]);
+        if self.count(Severity::Error) == 0 {
+            let agents = plural(self.agents.len(), "agent");
+            terminal.status(&[(PLAIN, &format!("No problem found, with {agents} in use"))]);
         }
-    }
-
-    fn problems(&self) -> &[Error] {
-        &self.problems
     }
 }
 
-fn show(terminal: &mut Terminal, findings: &[Symptom]) {
+fn show(terminal: &mut Terminal, findings: &[Finding]) {
     for finding in findings {
         terminal.stdout(&[(PLAIN, &"  "), severity(finding.severity), (PLAIN, &finding.message)]);
-        terminal.stdout(&[(CYAN, &"    cure: "), (PLAIN, &finding.cure)]);
+        if !finding.hint.is_empty() {
+            terminal.stdout(&[(CYAN, &"    hint: "), (PLAIN, &finding.hint)]);
+        }
     }
 }

@@ -1,10 +1,11 @@
 use std::process::ExitCode;
 
 use skillpkg::ops::import::{Imported, import};
-use skillpkg::{Error, Machine, Result, plural};
+use skillpkg::{Machine, Result, plural};
 
+use crate::changes::{print_backups, print_changes};
 use crate::session::{Report, Session};
-use crate::terminal::{BOLD, GREEN, PLAIN, Terminal, YELLOW};
+use crate::terminal::{BOLD, PLAIN, Terminal, YELLOW};
 
 /// Take over the skills that the `skills` installer put here
 #[derive(clap::Args)]
@@ -22,44 +23,33 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let file = self.file.map(|file| session.path(&file));
-        session.finish(&import(session.context, file.as_deref(), self.dry_run)?)
+        let dry_run = self.dry_run.into();
+        let report = import(session.context, file.as_deref(), dry_run, session.diagnostics)?;
+        session.finish(&report)
     }
 }
 
 impl Report for Imported {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
-        let (pin, take) = if self.dry_run { ("Would pin", "take") } else { ("Pinned", "took") };
-        terminal.status(&[(
-            BOLD,
-            &format!(
-                "{pin} {}, and {take} over {}",
-                plural(self.pinned.len(), "skill"),
-                plural(self.adopted.len(), "folder")
-            ),
-        )]);
-        self.pinned.iter().for_each(|name| terminal.status(&[(GREEN, &" + "), (BOLD, name)]));
+        let skills = plural(self.pinned.len(), "skill");
+        let folders = plural(self.adopted.len(), "folder");
+        let summary = if self.dry_run {
+            format!("Would pin {skills}, and take over {folders}")
+        } else {
+            format!("Pinned {skills}, and took over {folders}")
+        };
+        terminal.status(&[(BOLD, &summary)]);
+        print_changes(terminal, machine, &self.changes, self.dry_run);
+        print_backups(terminal, machine, &self.backups);
         for path in &self.differing {
-            let cure = "`skillpkg install --force` replaces it, after a backup";
-            terminal.stdout(&[
-                (
-                    YELLOW,
-                    &format!(
-                        "{} differs from its source, and was left alone: ",
-                        machine.show(path)
-                    ),
-                ),
-                (PLAIN, &cure),
-            ]);
+            let text =
+                format!("{} differs from its source, and was left alone: ", machine.show(path));
+            let hint = "`skillpkg install --force` replaces it, after a backup";
+            terminal.stdout(&[(YELLOW, &text), (PLAIN, &hint)]);
         }
         for skill in &self.untraced {
-            terminal.stdout(&[
-                (PLAIN, &format!("`{}` has no known source; to share it: ", skill.name)),
-                (BOLD, &skill.command),
-            ]);
+            let text = format!("`{}` has no known source; to share it: ", skill.name);
+            terminal.stdout(&[(PLAIN, &text), (BOLD, &skill.command)]);
         }
-    }
-
-    fn problems(&self) -> &[Error] {
-        &self.problems
     }
 }

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use skillpkg::ops::Spec;
-use skillpkg::ops::lookup::{Info, info};
+use skillpkg::ops::info::{Info, SignedBy, VersionStatus, info};
 use skillpkg::{Machine, Result};
 use skillpkg_index_format::Status;
 
@@ -27,7 +27,9 @@ impl Args {
         let Spec::Release { name, range } = Spec::parse(&self.spec)? else {
             return Err(ProgramError::InfoNeedsName.into());
         };
-        session.finish(&info(session.context, &name, range.as_ref(), self.registry.as_deref())?)
+        let registry = self.registry.as_deref();
+        let info = info(session.context, &name, range.as_ref(), registry, session.diagnostics)?;
+        session.finish(&info)
     }
 }
 
@@ -36,49 +38,53 @@ impl Report for Info {
         let release = &self.release;
         terminal.stdout(&[(BOLD, &format!("{} {}", release.name, release.version))]);
         terminal.stdout(&[(PLAIN, &format!("{}\n", release.description))]);
-        let join = |items: &mut dyn Iterator<Item = String>| items.collect::<Vec<_>>().join(", ");
-        let versions =
-            join(&mut self.versions.iter().map(|listed| match (listed.status, &listed.reason) {
-                (Status::Active, _) => listed.version.to_string(),
-                (status, None) => format!("{} ({status})", listed.version),
-                (status, Some(reason)) => format!("{} ({status}: {reason})", listed.version),
-            }));
-        let signers = join(&mut self.signed_by.iter().map(|key| match &key.signer {
-            Some(comment) => format!("{} {comment} (a listed signer)", key.fingerprint),
-            None => key.fingerprint.clone(),
-        }));
-        let origin = release
-            .origin
-            .iter()
-            .flat_map(|origin| [&origin.url, &origin.path, &origin.commit])
-            .flatten();
-        for (label, value) in [
+        let dependencies =
+            release.dependencies.iter().map(|(name, range)| format!("{name} {range}"));
+        let origin =
+            release.origin.iter().flat_map(|origin| [&origin.url, &origin.path, &origin.commit]);
+        let fields = [
             ("registry", self.registry.clone()),
-            ("versions", versions),
-            ("locked", join(&mut self.locked.iter().map(ToString::to_string))),
+            ("versions", join(self.versions.iter().map(describe_version))),
+            ("locked", join(&self.locked)),
             ("published", release.published.to_string()),
-            ("signed by", signers),
-            ("license", release.license.clone().unwrap_or_default()),
-            ("tags", release.tags.join(", ")),
-            (
-                "dependencies",
-                join(
-                    &mut release.dependencies.iter().map(|(name, range)| format!("{name} {range}")),
-                ),
-            ),
-            ("variables", release.requires.env.join(", ")),
-            ("programs", release.requires.bins.join(", ")),
-            ("one of", release.requires.any_bins.join(", ")),
+            ("signed by", join(self.signed_by.iter().map(describe_signer))),
+            ("license", join(&release.license)),
+            ("tags", join(&release.tags)),
+            ("dependencies", join(dependencies)),
+            ("variables", join(&release.requires.env)),
+            ("programs", join(&release.requires.bins)),
+            ("one of", join(&release.requires.any_bins)),
             ("to get them", self.install_recipes.join("; ")),
-            ("systems", release.requires.os.join(", ")),
-            ("origin", join(&mut origin.cloned())),
+            ("systems", join(&release.requires.os)),
+            ("origin", join(origin.flatten())),
             ("size", format!("{} bytes", release.size)),
             ("sha256", release.sha256.to_string()),
-        ] {
+        ];
+        for (label, value) in fields {
             if !value.is_empty() {
                 terminal
                     .stdout(&[(DIM, &format!("{label:14}")), (PLAIN, &value.replace('\n', " "))]);
             }
         }
+    }
+}
+
+fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    items.join(", ")
+}
+
+fn describe_version(VersionStatus { version, status, reason }: &VersionStatus) -> String {
+    match (status, reason) {
+        (Status::Active, _) => version.to_string(),
+        (_, None) => format!("{version} ({status})"),
+        (_, Some(reason)) => format!("{version} ({status}: {reason})"),
+    }
+}
+
+fn describe_signer(SignedBy { fingerprint, signer }: &SignedBy) -> String {
+    match signer {
+        Some(comment) => format!("{fingerprint} {comment} (a listed signer)"),
+        None => fingerprint.clone(),
     }
 }

@@ -1,15 +1,15 @@
 use std::process::ExitCode;
 
 use serde::Serialize;
-use skillpkg::ops::install::{self, Install};
+use skillpkg::ops::install::{Install, Picker, install};
 use skillpkg::ops::offered::{Available, available};
 use skillpkg::ops::setup::{SetupReport, SetupRequest, setup};
-use skillpkg::ops::{InstallReport, Spec};
-use skillpkg::{Error, Machine, Result};
+use skillpkg::ops::{Existing, LockMode, SetupHint, Spec, SyncReport};
+use skillpkg::{Age, Machine, Result};
 
 use crate::errors::ProgramError;
 use crate::session::{Questions, Report, Session};
-use crate::terminal::{BOLD, PLAIN, Terminal};
+use crate::terminal::{BOLD, PLAIN, Terminal, clean};
 use crate::width::{brief, pad, widest};
 
 /// Add skills, or with none make the roots match the lockfile
@@ -49,6 +49,9 @@ pub(crate) struct Args {
     setup: bool,
     #[command(flatten)]
     setup_options: super::setup::Options,
+    /// Go by this `minimum-age` for this run; 0 takes a release at once
+    #[arg(long, value_name = "AGE")]
+    minimum_age: Option<Age>,
     /// Replace folders that you changed or made, after saving a backup
     #[arg(long)]
     force: bool,
@@ -63,67 +66,83 @@ impl Args {
             self.specs.iter().map(|spec| Spec::parse(spec)).collect::<Result<_>>()?;
         if self.list {
             return session.finish(&available(session.context, &specs)?);
-        } else if !self.skills.is_empty()
-            && !specs.iter().any(|spec| matches!(spec, Spec::Source(..)))
-        {
+        }
+        if !self.skills.is_empty() && !specs.iter().any(|spec| matches!(spec, Spec::Source(..))) {
             return Err(ProgramError::SkillNeedsSource.into());
         }
-        let ask = |question: &str, items: &[String]| {
-            let labels = items.iter().map(|item| crate::terminal::clean(item));
-            let prompt = dialoguer::MultiSelect::new()
-                .with_prompt(format!("{question} (space marks, enter goes on)"));
-            let answer = prompt.items(labels).max_length(15).interact_opt();
-            // The prompt hides the cursor, and does not show it again when it is interrupted.
-            dialoguer::console::Term::stderr().show_cursor()?;
-            answer.ok().flatten().ok_or_else(|| ProgramError::Cancelled.into())
+        // `--yes` takes every skill, but does not sign a project up for every agent.
+        let (pick_skills, pick_agents): (Option<Picker>, Option<Picker>) = match session.questions {
+            Questions::Ask => (Some(&ask), Some(&ask)),
+            Questions::AssumeYes => (Some(&take_all), None),
+            Questions::Never => (None, None),
         };
-        let all = |_: &str, items: &[String]| Ok((0..items.len()).collect());
         let request = Install {
             specs,
             skills: self.skills,
             agents: self.agents,
             forget_agents: self.forget_agents,
             registry: self.registry,
-            locked: self.locked,
+            minimum_age: self.minimum_age,
+            lockfile: if self.locked { LockMode::Locked } else { LockMode::Update },
             merge_lockfile: self.merge_lockfile,
-            force: self.force,
-            dry_run: self.dry_run,
-            pick_skills: if session.questions == Questions::AssumeYes {
-                Some(&all)
-            } else {
-                (session.questions == Questions::Ask).then_some(&ask)
-            },
-            pick_agents: (session.questions == Questions::Ask).then_some(&ask),
-            setting_up: self.setup,
+            existing: if self.force { Existing::Replace } else { Existing::Keep },
+            dry_run: self.dry_run.into(),
+            setup_hint: if self.setup { SetupHint::Hide } else { SetupHint::Show },
+            pick_skills,
+            pick_agents,
         };
-        let mut install = install::install(session.context, &request)?;
-        if !self.setup || self.dry_run {
-            return session.finish(&install);
+        let sync = install(session.context, &request, session.diagnostics)?;
+        let mut report = InstallReport { sync, setup: None };
+        if self.setup && !self.dry_run {
+            let request = SetupRequest { only_locked: true, ..self.setup_options.request() };
+            // The skills are installed by now, so their report must not be lost.
+            match setup(session.context, &request) {
+                Ok(setup) => {
+                    setup
+                        .problems
+                        .iter()
+                        .for_each(|error| session.diagnostics.problem(error.clone()));
+                    report.setup = Some(setup);
+                }
+                Err(error) => session.diagnostics.problem(error),
+            }
         }
-        let setup = setup(
-            session.context,
-            &SetupRequest { only_locked: true, ..self.setup_options.request() },
-        )?;
-        install.problems.extend(setup.problems.clone());
-        session.finish(&Both { install, setup })
+        session.finish(&report)
     }
+}
+
+fn ask(question: &str, items: &[String]) -> Result<Vec<usize>> {
+    let answer = dialoguer::MultiSelect::new()
+        .with_prompt(format!("{question} (space marks, enter goes on)"))
+        .items(items.iter().map(|item| clean(item)))
+        .max_length(15)
+        .interact_opt();
+    // The prompt hides the cursor, and does not show it again when it is interrupted.
+    dialoguer::console::Term::stderr().show_cursor()?;
+    match answer {
+        Ok(Some(chosen)) => Ok(chosen),
+        Ok(None) | Err(_) => Err(ProgramError::Cancelled.into()),
+    }
+}
+
+fn take_all(_question: &str, items: &[String]) -> Result<Vec<usize>> {
+    Ok((0..items.len()).collect())
 }
 
 #[derive(Serialize)]
-struct Both {
+struct InstallReport {
     #[serde(flatten)]
-    install: InstallReport,
-    setup: SetupReport,
+    sync: SyncReport,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    setup: Option<SetupReport>,
 }
 
-impl Report for Both {
+impl Report for InstallReport {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
-        self.install.print(terminal, machine);
-        self.setup.print(terminal, machine);
-    }
-
-    fn problems(&self) -> &[Error] {
-        &self.install.problems
+        self.sync.print(terminal, machine);
+        if let Some(setup) = &self.setup {
+            setup.print(terminal, machine);
+        }
     }
 }
 

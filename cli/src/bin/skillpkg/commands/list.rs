@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::list::{Listed, Listing, list};
+use skillpkg::ops::list::{ListedSkill, Listing, list};
 use skillpkg::{Machine, Result, plural};
 use skillpkg_index_format::Version;
 
@@ -21,14 +21,15 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&list(session.context, self.agent.as_deref())?)
+        let listing = list(session.context, self.agent.as_deref(), session.diagnostics)?;
+        session.finish(&listing)
     }
 }
 
 impl Report for Listing {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         let version =
-            |skill: &Listed| skill.version.as_ref().map_or("-".to_owned(), Version::to_string);
+            |skill: &ListedSkill| skill.version.as_ref().map_or("-".to_owned(), Version::to_string);
         let names = widest(self.skills.iter().map(|skill| &skill.name)).min(40);
         let versions = self.skills.iter().map(|skill| version(skill).len()).max().unwrap_or(0);
         let room = terminal.room(names + versions + 6);
@@ -71,7 +72,7 @@ impl Report for Listing {
 }
 
 /// What there is to say of a skill beyond its name and description.
-pub(super) fn details(skill: &Listed, machine: &Machine) -> Vec<(anstyle::Style, String)> {
+pub(super) fn details(skill: &ListedSkill, machine: &Machine) -> Vec<(anstyle::Style, String)> {
     let mut lines = Vec::new();
     for copy in &skill.shadows {
         let version = copy.version.as_ref().map_or("no version".to_owned(), Version::to_string);

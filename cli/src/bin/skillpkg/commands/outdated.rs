@@ -20,17 +20,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&outdated(session.context, &self.names)?)
+        let report = outdated(session.context, &self.names, session.diagnostics)?;
+        session.finish(&report)
     }
 }
 
 impl Report for Outdated {
-    fn problems(&self) -> &[skillpkg::Error] {
-        &self.problems
-    }
-
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        if self.skills.is_empty() && self.problems.is_empty() {
+        if self.skills.is_empty() && self.is_complete {
             return terminal.status(&[(PLAIN, &"All skills are up to date")]);
         }
         let rows: Vec<_> = self.skills.iter().map(row).collect();

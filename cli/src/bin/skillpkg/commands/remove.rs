@@ -23,6 +23,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&remove(session.context, &self.names, self.dry_run)?)
+        let report =
+            remove(session.context, &self.names, self.dry_run.into(), session.diagnostics)?;
+        session.finish(&report)
     }
 }

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::lookup::{Found, Hit, search};
+use skillpkg::ops::search::{Found, Hit, search};
 use skillpkg::{Machine, Result};
 
 use crate::session::{Report, Session};
@@ -25,12 +25,10 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&search(
-            session.context,
-            &self.words.join(" "),
-            self.registry.as_deref(),
-            self.limit,
-        )?)
+        let query = self.words.join(" ");
+        let registry = self.registry.as_deref();
+        let found = search(session.context, &query, registry, self.limit, session.diagnostics)?;
+        session.finish(&found)
     }
 }
 

@@ -1,7 +1,8 @@
 use std::process::ExitCode;
 
+use skillpkg::ops::Existing;
 use skillpkg::ops::update::{Update, UpdateReport, update};
-use skillpkg::{Error, Machine, Result};
+use skillpkg::{Age, Machine, Result};
 use skillpkg_index_format::Name;
 
 use crate::session::{Report, Session};
@@ -22,6 +23,9 @@ pub(crate) struct Args {
     /// Show what the new releases change
     #[arg(long)]
     diff: bool,
+    /// Go by this `minimum-age` for this run; 0 takes a release at once
+    #[arg(long, value_name = "AGE")]
+    minimum_age: Option<Age>,
     /// Replace folders that you changed or made, after saving a backup
     #[arg(long)]
     force: bool,
@@ -32,18 +36,22 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let Self { names, latest, diff, force, dry_run } = self;
-        session.finish(&update(session.context, &Update { names, latest, diff, force, dry_run })?)
+        let request = Update {
+            names: self.names,
+            latest: self.latest,
+            diff: self.diff,
+            minimum_age: self.minimum_age,
+            existing: if self.force { Existing::Replace } else { Existing::Keep },
+            dry_run: self.dry_run.into(),
+        };
+        let report = update(session.context, &request, session.diagnostics)?;
+        session.finish(&report)
     }
 }
 
 impl Report for UpdateReport {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         super::diff::show(terminal, &self.differences);
-        self.install.print(terminal, machine);
-    }
-
-    fn problems(&self) -> &[Error] {
-        &self.install.problems
+        self.sync.print(terminal, machine);
     }
 }

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::verify::{Verified, verify};
-use skillpkg::{Error, Machine, Result, plural};
+use skillpkg::ops::verify::{FolderState, Verified, verify};
+use skillpkg::{Machine, Result, plural};
 
 use crate::session::{Report, Session};
 use crate::terminal::Terminal;
@@ -14,17 +14,14 @@ pub(crate) struct Args {}
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&verify(session.context)?)
+        let verified = verify(session.context, session.diagnostics)?;
+        session.finish(&verified)
     }
 }
 
 impl Report for Verified {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        let sound = self.skills.iter().filter(|skill| skill.state == "ok").count();
-        terminal.summary(&format!("Verified {sound} of {}", plural(self.skills.len(), "folder")));
-    }
-
-    fn problems(&self) -> &[Error] {
-        &self.problems
+        let intact = self.skills.iter().filter(|skill| skill.state == FolderState::Ok).count();
+        terminal.summary(&format!("Verified {intact} of {}", plural(self.skills.len(), "folder")));
     }
 }

@@ -1,7 +1,6 @@
 use std::process::ExitCode;
 
-use serde::Serialize;
-use skillpkg::ops::list::{Listed, which};
+use skillpkg::ops::list::{ListedSkill, which};
 use skillpkg::{Machine, Result};
 
 use crate::session::{Report, Session};
@@ -21,18 +20,17 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&Winner(which(session.context, self.agent.as_deref(), &self.name)?))
+        let agent = self.agent.as_deref();
+        let winner = which(session.context, agent, &self.name, session.diagnostics)?;
+        session.finish(&winner)
     }
 }
 
-#[derive(Serialize)]
-struct Winner(Listed);
-
-impl Report for Winner {
+impl Report for ListedSkill {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
-        terminal.stdout(&[(PLAIN, &self.0.path.display())]);
-        super::list::details(&self.0, machine)
-            .iter()
-            .for_each(|(style, line)| terminal.status(&[(*style, line)]));
+        terminal.stdout(&[(PLAIN, &self.path.display())]);
+        for (style, line) in super::list::details(self, machine) {
+            terminal.status(&[(style, &line)]);
+        }
     }
 }

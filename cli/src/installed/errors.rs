@@ -1,0 +1,117 @@
+//! What can be wrong with the folders on disk, and the sentences for it.
+
+use std::path::PathBuf;
+
+use skillpkg_index_format::{Name, Version};
+
+use crate::system::words::some_names;
+use crate::system::{Code, Diagnostic, Machine, Message};
+
+#[derive(Debug)]
+pub(crate) enum InstalledError {
+    NoSuchSkill {
+        name: String,
+        agent: Option<String>,
+        similar: Vec<String>,
+    },
+    /// It is locked. `flags` go into the hint's command.
+    NotInstalledYet {
+        name: Name,
+        flags: String,
+    },
+    NotASkill {
+        path: PathBuf,
+    },
+    RootIsSkill {
+        root: PathBuf,
+    },
+    RootInSource {
+        root: PathBuf,
+        name: Name,
+    },
+}
+
+impl Diagnostic for InstalledError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::NoSuchSkill { name, agent, similar } => {
+                let mut text = format!("no skill named `{name}` is installed");
+                if let Some(agent) = agent {
+                    text += &format!(" for {agent}");
+                }
+                Message::new(Code::NotFound, text)
+                    .suggest(similar)
+                    .hint("`skillpkg list` shows what is installed")
+                    .skill(name)
+            }
+            Self::NotInstalledYet { name, flags } => {
+                Message::new(Code::NotFound, format!("`{name}` is locked but not installed"))
+                    .hint(format!("run `skillpkg install{flags}`"))
+                    .skill(name)
+            }
+            Self::NotASkill { path } => {
+                Message::new(Code::NotFound, format!("{} is not a skill", machine.show(path)))
+                    .hint("a skill is a folder with a SKILL.md")
+                    .path(path)
+            }
+            Self::RootIsSkill { root } => {
+                let shown = machine.show(root);
+                let text = format!("{shown} is a skill, so no other can be installed in it");
+                Message::new(Code::Occupied, text)
+                    .hint("name a folder of skills as the first root")
+                    .path(root)
+            }
+            Self::RootInSource { root, name } => {
+                let text =
+                    format!("{} is inside the source folder of `{name}`", machine.show(root));
+                Message::new(Code::Occupied, text)
+                    .hint("install it from a project in another folder")
+                    .skill(name)
+                    .path(root)
+            }
+        }
+    }
+}
+
+/// What is on disk is not what the lockfile pins. `flags` go into the hint's command.
+#[derive(Debug)]
+pub(crate) enum NotLocked {
+    /// The copy at `path` is used in place of the locked release.
+    Other {
+        name: Name,
+        locked: Version,
+        path: PathBuf,
+        found: Option<Version>,
+        flags: String,
+    },
+    Missing {
+        names: Vec<Name>,
+        flags: String,
+    },
+}
+
+impl Diagnostic for NotLocked {
+    fn describe(&self, machine: &Machine) -> Message {
+        let (message, flags) = match self {
+            Self::Other { name, locked, path, found, flags } => {
+                let found = found.as_ref().map_or("no version".to_owned(), Version::to_string);
+                let text = format!(
+                    "`{name}` {locked} is locked but not installed, so {} ({found}) is used",
+                    machine.show(path)
+                );
+                (Message::new(Code::NotInstalled, text).skill(name).path(path), flags)
+            }
+            Self::Missing { names, flags } => match &names[..] {
+                [name] => {
+                    let text = format!("`{name}` is locked but not installed");
+                    (Message::new(Code::NotInstalled, text).skill(name), flags)
+                }
+                _ => {
+                    let text = format!("{} are locked but not installed", some_names(names));
+                    (Message::new(Code::NotInstalled, text), flags)
+                }
+            },
+        };
+        message.hint(format!("run `skillpkg install{flags}`"))
+    }
+}

@@ -1,0 +1,40 @@
+//! Finding the archive that an installed folder was unpacked from, to merge or compare with.
+
+use skillpkg_index_format::{IndexFile, Release};
+use skillpkg_registry::VerifiedArchive;
+
+use super::receipt::Receipt;
+use crate::project::Context;
+use crate::project::lockfile::{Locked, Pins};
+use crate::sources::Sources;
+use crate::sources::registries::{ConfiguredRegistry, Registries};
+
+/// Tries the cache, the pin's source and each registry. A place that fails is one that does not
+/// have it, and the caller says that the release is not available.
+pub(crate) fn original(
+    context: Context,
+    locked: &Pins,
+    registries: &Registries,
+    receipt: &Receipt,
+) -> Option<VerifiedArchive> {
+    (context.client.cache().load_packed(&receipt.tree))
+        .or_else(|| from_pin(context, locked, receipt))
+        .or_else(|| registries.iter().find_map(|registry| from_registry(registry, receipt)))
+}
+
+fn from_pin(context: Context, locked: &Pins, receipt: &Receipt) -> Option<VerifiedArchive> {
+    let pin = locked.get(&receipt.name).filter(|pin| pin.tree == receipt.tree)?;
+    match &pin.from {
+        Locked::Release { sha256, .. } => context.client.cache().load(sha256),
+        Locked::Source { .. } => Sources::new(context).archive(pin).ok(),
+    }
+}
+
+fn from_registry(configured: &ConfiguredRegistry, receipt: &Receipt) -> Option<VerifiedArchive> {
+    let find = |index: IndexFile| -> Option<Release> {
+        index.releases.into_iter().find(|release| release.tree == receipt.tree)
+    };
+    let accepted = configured.registry.index(&receipt.name).ok().and_then(find);
+    let release = accepted.or_else(|| find(configured.current(&receipt.name).ok()?))?;
+    configured.registry.archive(&release).ok()
+}

@@ -1,0 +1,230 @@
+//! Sorting an installed folder's files by their names and metadata, before any is read.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::fs::Metadata;
+use std::io;
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use fs_err as fs;
+use skillpkg_index_format::{Digest, RECEIPT_FILE, SkillPath};
+
+use super::is_our_node_modules;
+use super::receipt::Receipt;
+use super::status::Status;
+use crate::skill::leave_out::{self, Extra, IGNORE_FILES, Rules};
+use crate::system::platform;
+use crate::system::text::read_start;
+
+const IGNORE_FILE_BYTES: u64 = 1 << 20;
+
+pub(super) struct Walk {
+    /// All but which files are edited.
+    pub status: Status,
+    /// The receipt's files that are there, each with its spelling on disk.
+    pub present: Vec<(SkillPath, PathBuf)>,
+    /// When a file last changed.
+    pub newest: SystemTime,
+}
+
+/// A folder that has yet to be read.
+struct Folder {
+    /// Its path in the skill.
+    path: PathBuf,
+    rules: Rules,
+    kind: FolderKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum FolderKind {
+    /// It may hold files of the release.
+    Ordinary,
+    /// No release could have a folder of this name, so all that is in it was added.
+    Added,
+    /// It is listed as private as a whole, so what is in it only goes into the fingerprint.
+    Private,
+}
+
+struct Walker<'a> {
+    top: &'a Path,
+    receipt: &'a Receipt,
+    walk: Walk,
+    pending: Vec<Folder>,
+    /// A line for each file, from which the fingerprint is made.
+    marks: Vec<String>,
+}
+
+impl Walk {
+    pub(super) fn of(top: &Path, receipt: &Receipt) -> io::Result<Self> {
+        let first =
+            Folder { path: PathBuf::new(), rules: Rules::default(), kind: FolderKind::Ordinary };
+        let mut walker = Walker {
+            top,
+            receipt,
+            walk: Self {
+                status: Status::default(),
+                present: Vec::new(),
+                newest: SystemTime::UNIX_EPOCH,
+            },
+            pending: vec![first],
+            marks: vec![receipt.tree.to_string()],
+        };
+        while let Some(folder) = walker.pending.pop() {
+            walker.read_folder(folder)?;
+        }
+        Ok(walker.finish())
+    }
+}
+
+impl Walker<'_> {
+    fn read_folder(&mut self, mut folder: Folder) -> io::Result<()> {
+        self.add_ignore_files(&mut folder);
+        let children = fs::read_dir(self.top.join(&folder.path))?;
+        let children: Vec<fs::DirEntry> = children.collect::<io::Result<_>>()?;
+        if children.is_empty() && folder.kind != FolderKind::Private && !is_top(&folder.path) {
+            self.walk.status.generated.push(folder.path.clone());
+        }
+        let names: Vec<OsString> = children.iter().map(fs::DirEntry::file_name).collect();
+        for (child, name) in children.iter().zip(&names) {
+            let path = folder.path.join(name);
+            let key = match folder.kind {
+                FolderKind::Ordinary => key_of(&path).filter(|key| !is_twin(key, name, &names)),
+                FolderKind::Added | FolderKind::Private => None,
+            };
+            match key {
+                Some(key)
+                    if self.receipt.files.contains_key(&key) && child.file_type()?.is_file() =>
+                {
+                    self.add_release_file(key, path, &child.metadata()?);
+                }
+                _ if name == RECEIPT_FILE && is_top(&folder.path) => {}
+                key => self.add_other(&folder, child, path, key)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Only the release's own rules count, or an edit could hide added files.
+    fn add_ignore_files(&self, folder: &mut Folder) {
+        for name in IGNORE_FILES {
+            let path = folder.path.join(name);
+            if let Some(record) = key_of(&path).and_then(|key| self.receipt.files.get(&key))
+                && let Ok(bytes) = read_start(&self.top.join(&path), IGNORE_FILE_BYTES)
+                && Digest::of(&bytes) == record.sha256
+            {
+                folder.rules.add(&self.top.join(&folder.path), name, &bytes);
+            }
+        }
+    }
+
+    fn add_release_file(&mut self, key: SkillPath, path: PathBuf, metadata: &Metadata) {
+        let expected = self.receipt.files[&key].executable;
+        if platform::is_executable(metadata).is_some_and(|bit| bit != expected) {
+            self.walk.status.modes.push(key.clone());
+        }
+        self.mark(&path, metadata);
+        self.walk.present.push((key, path));
+    }
+
+    /// Takes in a folder, or a file that is not the release's.
+    fn add_other(
+        &mut self,
+        parent: &Folder,
+        child: &fs::DirEntry,
+        path: PathBuf,
+        key: Option<SkillPath>,
+    ) -> io::Result<()> {
+        let is_folder = child.file_type()?.is_dir();
+        let in_private = parent.kind == FolderKind::Private;
+        let in_release = is_folder && key.as_ref().is_some_and(|key| self.has_files_in(key));
+        let extra =
+            if in_private || in_release { None } else { left_out(child, is_folder, &parent.rules) };
+        let status = &mut self.walk.status;
+        match extra {
+            Some(Extra::Generated) => {
+                if child.file_name() == "node_modules" && !is_our_node_modules(&child.path()) {
+                    status.has_own_modules = true;
+                }
+                status.generated.push(path);
+                return Ok(());
+            }
+            Some(Extra::Private) => status.private.push(path.clone()),
+            None if !is_folder && !in_private => status.added.push(path.clone()),
+            None => {}
+        }
+        if !is_folder {
+            self.mark(&path, &child.metadata()?);
+            return Ok(());
+        }
+        // A repository or a venv is too large to watch.
+        if extra.is_some() && (child.file_name() == ".git" || is_venv(&child.path())) {
+            return Ok(());
+        }
+        let kind = if in_private || extra.is_some() {
+            FolderKind::Private
+        } else if key.is_none() {
+            FolderKind::Added
+        } else {
+            FolderKind::Ordinary
+        };
+        self.pending.push(Folder { path, rules: parent.rules.clone(), kind });
+        Ok(())
+    }
+
+    /// Whether the release has any file under `folder`.
+    fn has_files_in(&self, folder: &SkillPath) -> bool {
+        let prefix = format!("{folder}/");
+        let from_prefix = (Bound::Included(prefix.as_str()), Bound::Unbounded);
+        let next = self.receipt.files.range::<str, _>(from_prefix).next();
+        next.is_some_and(|(path, _)| path.as_str().starts_with(&prefix))
+    }
+
+    fn mark(&mut self, path: &Path, metadata: &Metadata) {
+        let (changed, inode) = platform::change_mark(metadata);
+        let nanos = changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos();
+        self.walk.newest = self.walk.newest.max(changed);
+        self.marks.push(format!("{} {} {nanos} {inode}", path.display(), metadata.len()));
+    }
+
+    fn finish(mut self) -> Walk {
+        let present: BTreeSet<&SkillPath> = self.walk.present.iter().map(|(key, _)| key).collect();
+        let status = &mut self.walk.status;
+        status.missing =
+            self.receipt.files.keys().filter(|key| !present.contains(key)).cloned().collect();
+        status.added.sort();
+        self.marks.sort();
+        status.fingerprint = Digest::of(self.marks.join("\n")).to_string();
+        self.walk
+    }
+}
+
+/// Whether packing would leave `child` out, and as what.
+fn left_out(child: &fs::DirEntry, is_folder: bool, rules: &Rules) -> Option<Extra> {
+    if let Some(extra) = leave_out::by_name(&child.file_name().to_string_lossy(), is_folder) {
+        return Some(extra);
+    }
+    let path = child.path();
+    let is_private = (is_folder && is_venv(&path)) || rules.ignoring(&path, is_folder).is_some();
+    is_private.then_some(Extra::Private)
+}
+
+fn is_venv(folder: &Path) -> bool {
+    folder.join("pyvenv.cfg").exists()
+}
+
+fn is_top(path: &Path) -> bool {
+    path.as_os_str().is_empty()
+}
+
+/// How a receipt would spell a path on disk.
+fn key_of(path: &Path) -> Option<SkillPath> {
+    path.to_str()?.replace(std::path::MAIN_SEPARATOR, "/").parse().ok()
+}
+
+/// Where both spellings of an accent exist, only the receipt's own is the release's file.
+fn is_twin(key: &SkillPath, name: &OsStr, siblings: &[OsString]) -> bool {
+    let exact = Path::new(key.as_str()).file_name().unwrap_or_default();
+    exact != name && siblings.iter().any(|sibling| sibling == exact)
+}

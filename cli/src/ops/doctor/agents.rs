@@ -1,0 +1,144 @@
+//! What one agent would make of its roots.
+
+use std::path::PathBuf;
+
+use super::Findings;
+use crate::agents::{Agent, AgentWarning, Loaded, PythonUse, Rule};
+use crate::environments::{self, Variables};
+use crate::installed::shadowing::{Group, View};
+use crate::ops::errors::Symptom;
+use crate::project::Project;
+use crate::skill::packages::Declared;
+use crate::system::paths::real;
+use crate::system::{ScopeKind, Severity};
+
+/// The built-in skill that teaches an agent to use `skillpkg run`.
+const TEACHING_SKILL: &str = "skillpkg";
+
+pub(super) fn examine(
+    project: &Project,
+    variables: &Variables,
+    agent: &Agent,
+    view: &View,
+) -> Findings {
+    let groups = view.groups();
+    let mut findings = Findings::default();
+    examine_duplicates(view, project.context.scope.kind, &mut findings);
+    let mut warnings = Vec::new();
+    for group in &groups {
+        for copy in &group.copies {
+            warnings.extend(agent.incompatibilities(copy.installed.folder()));
+        }
+        if agent.behavior.python() == PythonUse::OwnVenv
+            && let Some(hidden) =
+                environments::hidden_from_lemonclaw(project, variables, group.winner())
+        {
+            findings.add(
+                Severity::Warning,
+                crate::Error::new(crate::Code::NotReady, format!("`{}`: {hidden}", group.name))
+                    .hint("do that, then type `/skills reload`"),
+            );
+        }
+    }
+    warnings.extend(python_warning(agent, &groups));
+    let loaded = Loaded {
+        roots: view.roots.iter().map(|root| root.path.as_path()).collect(),
+        skills: groups.iter().map(|group| group.winner().folder()).collect(),
+        strays: view.roots.iter().flat_map(|root| &root.strays).map(PathBuf::as_path).collect(),
+    };
+    warnings.extend(agent.behavior.examine(agent, &loaded));
+    for warning in warnings {
+        findings.add(warning.severity(), warning);
+    }
+    for root in &view.roots {
+        for note in &root.notes {
+            let symptom = Symptom::Unreadable { root: root.path.clone(), what: note.to_string() };
+            findings.add(Severity::Warning, symptom);
+        }
+    }
+    findings
+}
+
+/// Whether the agent would run skills without the Python packages that they declare.
+fn python_warning(agent: &Agent, groups: &[Group]) -> Option<AgentWarning> {
+    let winners = || groups.iter().map(Group::winner);
+    let with_packages =
+        winners().filter(|copy| !Declared::in_folder(&copy.path, &copy.files).python.is_empty());
+    let skills: Vec<String> = with_packages.map(|copy| copy.name.clone()).collect();
+    if skills.is_empty() {
+        return None;
+    }
+    let id = agent.id.clone();
+    match agent.behavior.python() {
+        PythonUse::OwnVenv => None,
+        PythonUse::Imported => Some(AgentWarning::ImportsSkills { agent: id, skills }),
+        PythonUse::Shell if winners().any(|copy| copy.name == TEACHING_SKILL) => None,
+        PythonUse::Shell => Some(AgentWarning::MissesPackages { agent: id, skills }),
+    }
+}
+
+/// Whether a served agent reads the root that its skills are installed in.
+pub(super) fn examine_install_root(
+    project: &Project,
+    agent: &Agent,
+    view: &View,
+    findings: &mut Findings,
+) {
+    let context = project.context;
+    let root = agent.install_root(context.locations(), context.scope.kind);
+    let Some(root) = root.filter(|root| root.exists()) else { return };
+    let skills: Vec<PathBuf> =
+        project.lockfile.pins.keys().map(|name| root.join(name.as_str())).collect();
+    if let Some(missing) = agent.behavior.missing_settings(context.machine, &root, &skills) {
+        findings.add(Severity::Error, missing);
+    } else if view.roots.iter().all(|read| real(&read.path) != real(&root)) {
+        findings.add(Severity::Error, AgentWarning::DoesNotRead { agent: agent.id.clone(), root });
+    }
+}
+
+pub(super) fn examine_duplicates(view: &View, scope: ScopeKind, findings: &mut Findings) {
+    let rule = view.rule();
+    for group in view.groups() {
+        let mut others = group.others();
+        others.retain(|(copy, _)| copy.is_loaded);
+        if others.is_empty() {
+            continue;
+        }
+        others.retain(|(_, is_identical)| !is_identical);
+        let differing: Vec<PathBuf> =
+            others.iter().map(|(copy, _)| copy.installed.path.clone()).collect();
+        let winner = group.winner();
+        let ours_wins = winner.receipt.as_ref().is_some_and(|receipt| receipt.scope == scope);
+        let Some(severity) = rate_duplicates(rule, !differing.is_empty(), ours_wins) else {
+            continue;
+        };
+        let symptom = match view.agent {
+            Some(agent) if !rule.has_winner() => Symptom::Duplicates {
+                copies: group.copies.iter().map(|copy| copy.installed.path.clone()).collect(),
+                name: group.name,
+                agent: agent.id.clone(),
+                rule,
+            },
+            _ => Symptom::Shadows { winner: winner.path.clone(), differing },
+        };
+        findings.add(severity, symptom);
+    }
+}
+
+/// | with two of a name, the agent | if they are identical | if they differ |
+/// |---|---|---|
+/// | crashes | error | error |
+/// | loads all | warning | error |
+/// | loads either | | error |
+/// | has no known rule | | warning |
+/// | has a winner | | warning if this scope's copy wins, or else error |
+fn rate_duplicates(rule: Rule, differ: bool, ours_wins: bool) -> Option<Severity> {
+    match rule {
+        Rule::Crash => Some(Severity::Error),
+        Rule::All if !differ => Some(Severity::Warning),
+        _ if !differ => None,
+        Rule::Unknown => Some(Severity::Warning),
+        Rule::First | Rule::Highest if ours_wins => Some(Severity::Warning),
+        _ => Some(Severity::Error),
+    }
+}

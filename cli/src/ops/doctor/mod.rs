@@ -1,0 +1,162 @@
+//! `doctor`: what would keep each agent from loading or running the skills that it should.
+
+mod agents;
+mod releases;
+
+use serde::Serialize;
+
+use super::RootReport;
+use super::errors::DoctorError;
+use crate::agents::{Agent, tidy};
+use crate::environments::{self, Readiness, Variables};
+use crate::installed::shadowing::View;
+use crate::project::roots::Roots;
+use crate::project::{Context, Project};
+use crate::system::{Diagnostics, Error, Machine, Result, ScopeKind, Severity};
+
+#[derive(Serialize)]
+pub struct Diagnosis {
+    /// What concerns the skills themselves.
+    pub findings: Vec<Finding>,
+    pub agents: Vec<AgentDiagnosis>,
+}
+
+#[derive(Serialize)]
+pub struct AgentDiagnosis {
+    pub id: String,
+    pub roots: Vec<RootReport>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+pub struct Finding {
+    pub severity: Severity,
+    pub message: String,
+    #[serde(rename = "cure")]
+    pub hint: String,
+}
+
+impl Diagnosis {
+    /// How many findings have this severity.
+    pub fn count(&self, severity: Severity) -> usize {
+        let of_agents = self.agents.iter().flat_map(|agent| &agent.findings);
+        self.findings.iter().chain(of_agents).filter(|finding| finding.severity == severity).count()
+    }
+}
+
+/// One section of the diagnosis, as it is collected.
+#[derive(Default)]
+struct Findings(Vec<(Severity, Error)>);
+
+impl Findings {
+    fn add(&mut self, severity: Severity, diagnostic: impl Into<Error>) {
+        self.0.push((severity, diagnostic.into()));
+    }
+
+    /// What was found twice is said once.
+    fn describe(self, machine: &Machine) -> Vec<Finding> {
+        let mut findings: Vec<Finding> = Vec::new();
+        for (severity, diagnostic) in self.0 {
+            let message = diagnostic.describe(machine);
+            if findings.iter().all(|known| known.message != message.text) {
+                findings.push(Finding {
+                    severity,
+                    message: message.text,
+                    hint: message.hints.join("; "),
+                });
+            }
+        }
+        findings
+    }
+}
+
+/// Examines the agents in `ids`, or those in use.
+pub fn doctor(
+    context: Context,
+    ids: &[String],
+    diagnostics: &mut Diagnostics,
+) -> Result<Diagnosis> {
+    let project = Project::load(context, diagnostics)?;
+    let roots = Roots::of(&project);
+    let targets = roots.targets(diagnostics)?;
+    let mut examined = project.agents.get_all(ids)?;
+    if ids.is_empty() {
+        examined = agents_in_use(&project, &targets.agents);
+    }
+    let own = View::own(roots)?;
+    let views: Vec<View> =
+        examined.iter().map(|agent| View::of_agent(roots, agent, diagnostics)).collect();
+    let variables = Variables::load(&project);
+
+    let mut findings = Findings::default();
+    let all_views: Vec<&View> = views.iter().chain([&own]).collect();
+    let untrusted = releases::examine(&project, &targets.roots, &all_views, &mut findings)?;
+    examine_environments(&project, &variables, &own, &mut findings);
+    if examined.is_empty() {
+        agents::examine_duplicates(&own, context.scope.kind, &mut findings);
+    }
+    let mut diagnosis =
+        Diagnosis { findings: findings.describe(context.machine), agents: Vec::new() };
+    for (agent, view) in examined.iter().zip(&views) {
+        let is_served = targets.agents.iter().any(|served| served.id == agent.id);
+        let mut findings = agents::examine(&project, &variables, agent, view);
+        if is_served {
+            agents::examine_install_root(&project, agent, view, &mut findings);
+        }
+        diagnosis.agents.push(AgentDiagnosis {
+            id: agent.id.clone(),
+            roots: view.roots.iter().map(RootReport::of).collect(),
+            findings: findings.describe(context.machine),
+        });
+    }
+
+    let count = diagnosis.count(Severity::Error);
+    let has_other_errors = count > untrusted.len();
+    for problem in untrusted {
+        diagnostics.problem(problem);
+    }
+    if has_other_errors {
+        diagnostics.problem(DoctorError::Found { count });
+    }
+    Ok(diagnosis)
+}
+
+fn agents_in_use<'a>(project: &'a Project, served: &[&'a Agent]) -> Vec<&'a Agent> {
+    let mut agents = served.to_vec();
+    for scope in [ScopeKind::Project, ScopeKind::User] {
+        agents.extend(project.agents.detect(project.context.locations(), scope));
+    }
+    tidy(agents)
+}
+
+fn examine_environments(
+    project: &Project,
+    variables: &Variables,
+    view: &View,
+    findings: &mut Findings,
+) {
+    for group in view.groups() {
+        let copy = group.winner();
+        if let Some(missing) = variables.complaint(project.context.machine, copy) {
+            findings.add(
+                Severity::Warning,
+                Error::new(crate::Code::NotReady, missing)
+                    .hint("set variables in .skillpkg/.env, and install the programs"),
+            );
+        }
+        let Some(state) = environments::state(project, copy) else { continue };
+        let severity = match state.readiness {
+            Readiness::Ready => continue,
+            Readiness::Absent | Readiness::Stale => Severity::Warning,
+            Readiness::Failed => Severity::Error,
+        };
+        findings.add(
+            severity,
+            Error::new(
+                crate::Code::NotReady,
+                format!("the environment of `{}` is not ready: {state}", copy.name),
+            )
+            .hint(format!("run `skillpkg setup {}`", copy.name)),
+        );
+    }
+}

@@ -1,0 +1,157 @@
+//! For `install`, `update`, `remove` and `import`.
+
+use std::path::PathBuf;
+
+use skillpkg_index_format::{InvalidValue, Name, Version};
+
+use crate::project::lockfile::Pin;
+use crate::system::words::{shell_word, some_names};
+use crate::system::{Code, Diagnostic, Machine, Message, ScopeKind};
+
+#[derive(Debug)]
+pub(crate) enum ChangeError {
+    NoManifestToInstall {
+        path: PathBuf,
+    },
+    NoLockfileToInstall {
+        path: PathBuf,
+    },
+    NoManifestToUpdate,
+    AskedTwice {
+        name: Name,
+    },
+    /// It is only a dependency, so it cannot be removed by itself.
+    StillNeeded {
+        name: Name,
+        by: Vec<Name>,
+    },
+}
+
+impl Diagnostic for ChangeError {
+    fn describe(&self, machine: &Machine) -> Message {
+        let nothing_to_install = |code, path: &PathBuf| {
+            let text =
+                format!("there is no {}, so there is nothing to install", machine.show(path));
+            Message::new(code, text)
+                .hint("name a skill, as in `skillpkg install weekly-report`")
+                .path(path)
+        };
+        match self {
+            Self::NoManifestToInstall { path } => nothing_to_install(Code::NotFound, path),
+            Self::NoLockfileToInstall { path } => nothing_to_install(Code::LockfileOutdated, path),
+            Self::NoManifestToUpdate => Message::new(
+                Code::NotFound,
+                "there is no skillpkg.toml here, so there is nothing to update",
+            )
+            .hint("`-g` chooses the user's scope"),
+            Self::AskedTwice { name } => {
+                Message::new(Code::Usage, format!("`{name}` is asked for twice, in different ways"))
+                    .hint("a scope holds one version of a name")
+                    .skill(name)
+            }
+            Self::StillNeeded { name, by } => {
+                stays(name, by).hint("remove the skill that needs it")
+            }
+        }
+    }
+}
+
+fn stays(name: &Name, by: &[Name]) -> Message {
+    let text = format!("`{name}` stays, because {} needs it", some_names(by));
+    Message::new(Code::Conflict, text).skill(name)
+}
+
+#[derive(Debug)]
+pub(crate) enum ChangeWarning {
+    AgentNotAdded {
+        id: String,
+    },
+    Downgraded {
+        pin: Pin,
+        from: Version,
+    },
+    /// It has left the manifest, and is still a dependency.
+    StillNeeded {
+        name: Name,
+        by: Vec<Name>,
+    },
+    NothingToRemove {
+        name: Name,
+    },
+    /// A removed skill has a copy in a root that this run did not write to.
+    LeftBehind {
+        name: Name,
+        folder: PathBuf,
+        root: PathBuf,
+        scope: ScopeKind,
+    },
+}
+
+impl Diagnostic for ChangeWarning {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::AgentNotAdded { id } => {
+                Message::new(Code::Ignored, format!("this checkout had not added {id}"))
+                    .hint("see `agents` in the manifests")
+            }
+            Self::Downgraded { pin, from } => {
+                let text = format!("{pin} is older than {from}, which can no longer be picked");
+                Message::new(Code::Notice, text).skill(&pin.name)
+            }
+            Self::StillNeeded { name, by } => stays(name, by),
+            Self::NothingToRemove { name } => {
+                let text =
+                    format!("`{name}` is unpinned, but skillpkg had no copy of it in these roots");
+                Message::new(Code::NotInstalled, text)
+                    .hint(format!("`skillpkg which {name}` finds any other"))
+                    .skill(name)
+            }
+            Self::LeftBehind { name, folder, root, scope } => {
+                let root = shell_word(&root.to_string_lossy());
+                let command = format!("skillpkg remove{} {name} --root {root}", scope.flag());
+                Message::new(Code::Notice, format!("`{name}` is still in {}", machine.show(folder)))
+                    .hint(format!("`{command}` removes that copy"))
+                    .skill(name)
+                    .path(folder)
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum ImportError {
+    NothingToImport { path: PathBuf },
+    Malformed { path: PathBuf, cause: serde_json::Error },
+    InvalidName(InvalidValue),
+    UnknownSourceType { kind: String },
+    MissingDependency { name: Name, dependency: Name },
+}
+
+impl Diagnostic for ImportError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::NothingToImport { path } => Message::new(
+                Code::NotFound,
+                format!("there is no {} to import", machine.show(path)),
+            )
+            .hint("`-g` imports the user's skills")
+            .path(path),
+            Self::Malformed { path, cause } => {
+                Message::new(Code::BadLockfile, format!("{}: {cause}", machine.show(path)))
+                    .hint("`import` reads the lockfiles of the `skills` installer")
+                    .path(path)
+            }
+            Self::InvalidName(cause) => Message::new(Code::BadSkill, cause.to_string()),
+            Self::UnknownSourceType { kind } => {
+                Message::new(Code::NotFound, format!("a source of type `{kind}` cannot be fetched"))
+                    .hint("publish its folder instead")
+            }
+            Self::MissingDependency { name, dependency } => {
+                let text = format!("`{name}` needs `{dependency}`, which no registry has");
+                Message::new(Code::NotFound, text)
+                    .hint("install that skill, and import again")
+                    .skill(name)
+            }
+        }
+    }
+}

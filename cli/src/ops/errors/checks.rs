@@ -1,0 +1,176 @@
+//! For `verify` and `doctor`.
+
+use std::path::PathBuf;
+
+use skillpkg_index_format::{Name, SkillPath};
+
+use crate::agents::Rule;
+use crate::installed::status::Status;
+use crate::project::lockfile::Pin;
+use crate::system::words::{plural, some_of};
+use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
+
+#[derive(Debug)]
+pub(crate) enum VerifyError {
+    RefreshFailed(Error),
+    Folder { name: Name, path: PathBuf, fault: FolderFault },
+}
+
+#[derive(Debug)]
+pub(crate) enum FolderFault {
+    Unmanaged,
+    Missing,
+    OtherRelease(Pin),
+    /// It has the locked version's number, and other content.
+    OtherContent(Pin),
+    NotPinned,
+    Modified(Box<Status>),
+    /// `root` is as `.gitattributes` would spell it.
+    LineEndings {
+        files: Vec<SkillPath>,
+        root: String,
+    },
+    ExecutableBit(Vec<SkillPath>),
+}
+
+impl Diagnostic for VerifyError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::RefreshFailed(cause) => cause
+                .describe(machine)
+                .hint("`--offline` checks the files against what was last accepted"),
+            Self::Folder { name, path, fault } => {
+                fault.describe(name, &machine.show(path)).skill(name).path(path)
+            }
+        }
+    }
+}
+
+impl FolderFault {
+    fn describe(&self, name: &Name, folder: &str) -> Message {
+        let needs_install = |code, what: &str| {
+            Message::new(code, format!("{folder} {what}"))
+                .hint("`skillpkg install` makes the roots match the lockfile")
+        };
+        match self {
+            Self::Unmanaged => {
+                let text = format!("{folder} was not installed by skillpkg for this scope");
+                Message::new(Code::Modified, text)
+                    .hint("`skillpkg install --force` replaces it, after a backup")
+            }
+            Self::Missing => needs_install(Code::NotInstalled, "is missing"),
+            Self::OtherRelease(pin) => {
+                needs_install(Code::NotInstalled, &format!("is not the locked {pin}"))
+            }
+            Self::OtherContent(pin) => {
+                needs_install(Code::Modified, &format!("is not the locked {pin}"))
+            }
+            Self::NotPinned => needs_install(Code::NotInstalled, "is not in the lockfile"),
+            Self::Modified(status) => {
+                Message::new(Code::Modified, format!("{folder} is modified: {}", status.summary())).hint(format!(
+                    "`skillpkg diff {name}` shows the changes; `skillpkg install --force` undoes them, after a backup"
+                ))
+            }
+            Self::LineEndings { files, root } => {
+                let text = format!("in {folder}, only line endings have changed: {}", some_of(files));
+                Message::new(Code::Modified, text).hint(format!(
+                    "add `{root}/** -text` to .gitattributes, and run `skillpkg install --force`"
+                ))
+            }
+            Self::ExecutableBit(files) => {
+                let text = format!("in {folder}, the executable bit differs on {}", some_of(files));
+                Message::new(Code::Modified, text)
+            }
+        }
+    }
+}
+
+/// What only `doctor` looks for.
+#[derive(Debug)]
+pub(crate) enum Symptom {
+    NotLocked {
+        name: Name,
+        scope: ScopeKind,
+    },
+    NotInstalled {
+        pin: Pin,
+        root: PathBuf,
+        scope: ScopeKind,
+    },
+    Shadows {
+        winner: PathBuf,
+        differing: Vec<PathBuf>,
+    },
+    /// The agent has no rule by which one copy wins.
+    Duplicates {
+        name: String,
+        agent: String,
+        rule: Rule,
+        copies: Vec<PathBuf>,
+    },
+    Unreadable {
+        root: PathBuf,
+        what: String,
+    },
+}
+
+impl Diagnostic for Symptom {
+    fn describe(&self, machine: &Machine) -> Message {
+        let install = |scope: &ScopeKind| format!("run `skillpkg install{}`", scope.flag());
+        let list = |paths: &[PathBuf]| some_of(paths.iter().map(|path| machine.show(path)));
+        let shadowed = |text: String| {
+            Message::new(Code::Shadowed, text)
+                .hint("remove or rename the copy that you do not want")
+        };
+        match self {
+            Self::NotLocked { name, scope } => {
+                let text = format!("`{name}` is in the manifest, but not locked");
+                Message::new(Code::LockfileOutdated, text).hint(install(scope))
+            }
+            Self::NotInstalled { pin, root, scope } => {
+                let text = format!("{pin} is not installed in {}", machine.show(root));
+                Message::new(Code::NotInstalled, text).hint(install(scope))
+            }
+            Self::Shadows { winner, differing } => shadowed(format!(
+                "{} shadows {}, which differs",
+                machine.show(winner),
+                list(differing)
+            )),
+            Self::Duplicates { name, agent, rule, copies } => {
+                shadowed(format!("`{name}` is in {}, and {agent} {rule}", list(copies)))
+            }
+            Self::Unreadable { root, what } => {
+                Message::new(Code::Io, format!("{}: {what}", machine.show(root)))
+                    .hint("fix or remove it")
+            }
+        }
+    }
+}
+
+/// Why `doctor` fails. The findings have the details.
+#[derive(Debug)]
+pub(crate) enum DoctorError {
+    /// It has the code of the verdict.
+    Untrusted {
+        name: Name,
+        verdict: Error,
+    },
+    Found {
+        count: usize,
+    },
+}
+
+impl Diagnostic for DoctorError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::Untrusted { name, verdict } => {
+                let code = verdict.describe(machine).code;
+                let state = if code == Code::Revoked { "is revoked" } else { "cannot be trusted" };
+                Message::new(code, format!("a release of `{name}` {state}")).skill(name)
+            }
+            Self::Found { count } => {
+                Message::new(Code::CheckFailed, format!("found {}", plural(*count, "problem")))
+            }
+        }
+    }
+}

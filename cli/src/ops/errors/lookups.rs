@@ -1,0 +1,78 @@
+//! For `search` and `info`.
+
+use skillpkg_index_format::{Name, Version};
+
+use crate::project::manifest::Source;
+use crate::system::{Code, Diagnostic, Error, Machine, Message};
+
+#[derive(Debug)]
+pub(crate) enum InfoError {
+    FromSource { name: Name, source: Source },
+    OnlyNewerFormats { name: Name, format: u64 },
+    NoneInRange { name: Name },
+}
+
+impl Diagnostic for InfoError {
+    fn describe(&self, _: &Machine) -> Message {
+        match self {
+            Self::FromSource { name, source } => {
+                let text = format!("`{name}` comes from {source}, not from a registry");
+                Message::new(Code::NotFound, text)
+                    .hint(format!("`skillpkg read {name}` shows it"))
+                    .skill(name)
+            }
+            Self::OnlyNewerFormats { name, format } => {
+                let text = format!("`{name}` has format {format}, which is too new");
+                Message::new(Code::NewerFormat, text).hint("upgrade skillpkg").skill(name)
+            }
+            Self::NoneInRange { name } => {
+                Message::new(Code::NotFound, format!("no version of `{name}` is in that range"))
+                    .hint(format!("`skillpkg info {name}` lists its versions"))
+                    .skill(name)
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum LookupWarning {
+    InvalidSignature {
+        name: Name,
+        version: Version,
+    },
+    /// A hit is in `registry`, and `install` would go to `resolves_to`.
+    ResolvesElsewhere {
+        name: Name,
+        registry: String,
+        resolves_to: String,
+    },
+    Unresolved {
+        name: Name,
+        cause: Error,
+    },
+}
+
+impl Diagnostic for LookupWarning {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::InvalidSignature { name, version } => {
+                let text = format!("`{name}` {version} has a signature that does not match it");
+                Message::new(Code::BadSignature, text).skill(name)
+            }
+            Self::ResolvesElsewhere { name, registry, resolves_to } => {
+                let text = format!(
+                    "`{name}` resolves to registry `{resolves_to}`, not to the one shown from `{registry}`"
+                );
+                Message::new(Code::Shadowed, text)
+                    .hint(format!(
+                        "`skillpkg install {name} --registry {registry}` takes the one shown"
+                    ))
+                    .skill(name)
+            }
+            Self::Unresolved { name, cause } => cause
+                .describe(machine)
+                .prefix(format!("cannot tell which registry `{name}` resolves to"))
+                .skill(name),
+        }
+    }
+}

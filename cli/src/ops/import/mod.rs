@@ -1,0 +1,158 @@
+//! `import`: take over from the `skills` installer.
+
+mod skills_lock;
+mod untraced;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use skillpkg_index_format::Name;
+
+pub use untraced::Untraced;
+
+use self::skills_lock::{Entry, SkillsLock};
+use super::errors::ImportError;
+use crate::installed::backup::Backup;
+use crate::project::lockfile::{Pin, Pins};
+use crate::project::manifest::Requirement;
+use crate::project::roots::Roots;
+use crate::project::{Context, DryRun, Project};
+use crate::sources::Sources;
+use crate::sources::registries::Registries;
+use crate::sync::resolve::Preferences;
+use crate::sync::{self, Change, Existing, OnBlocked, Options, Request, SetupHint, SyncReport};
+use crate::system::{Diagnostics, Result, Subject};
+
+#[derive(Serialize)]
+pub struct Imported {
+    pub dry_run: bool,
+    /// The skills written into the manifest and lockfile.
+    pub pinned: Vec<Name>,
+    /// Folders that match their source, and are now skillpkg's.
+    pub adopted: Vec<PathBuf>,
+    /// Folders that differ from their source, and were left alone.
+    pub differing: Vec<PathBuf>,
+    pub untraced: Vec<Untraced>,
+    /// All that changed, which may go beyond the imported skills.
+    pub changes: Vec<Change>,
+    pub backups: Vec<Backup>,
+}
+
+pub fn import(
+    context: Context,
+    file: Option<&Path>,
+    dry_run: DryRun,
+    diagnostics: &mut Diagnostics,
+) -> Result<Imported> {
+    let path = file.map_or_else(|| SkillsLock::usual_path(context), Path::to_owned);
+    let theirs = SkillsLock::read(&path)?;
+    let _lock = match (&theirs, dry_run) {
+        (Some(_), DryRun::No) => Some(context.scope.lock(context.client)?),
+        _ => None,
+    };
+    let mut project = Project::load(context, diagnostics)?;
+    let registries = Registries::of_scope(&project)?;
+    let mut sources = Sources::new(context);
+
+    let mut pins = Pins::new();
+    for (key, entry) in theirs.iter().flat_map(|theirs| &theirs.skills) {
+        match pin_of(context, &mut sources, key, entry) {
+            Ok(pin) if project.manifest.skills.contains_key(&pin.name) => {}
+            Ok(pin) => {
+                pins.insert(pin.name.clone(), pin);
+            }
+            Err(error) => diagnostics.problem(error.about(Subject::Skill(key.clone()))),
+        }
+    }
+    drop_unsatisfied(&mut pins, &project.lockfile.pins, &registries, diagnostics);
+    if !pins.is_empty() {
+        add_to_manifest(&mut project, &pins)?;
+    }
+    let untraced = untraced::find(&project)?;
+    if theirs.is_none() && (file.is_some() || untraced.is_empty()) {
+        return Err(ImportError::NothingToImport { path }.into());
+    }
+
+    let pinned: Vec<Name> = pins.keys().cloned().collect();
+    let mut report = SyncReport::default();
+    if !pinned.is_empty() {
+        let options = Options {
+            dry_run,
+            existing: Existing::Adopt,
+            on_blocked: OnBlocked::Warn,
+            named: pinned.iter().cloned().collect(),
+            ..Options::default()
+        };
+        let skills = project.manifest.skills.clone();
+        let sync = Request { project: &project, registries: &registries, skills, options };
+        let preferences = Preferences { fixed: pins, ..Preferences::default() };
+        let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
+        report = prepared.commit(&project.manifest, SetupHint::Show, diagnostics)?;
+    }
+    report.in_the_way.retain(|(name, folder)| pinned.contains(name) && !folder.is_symlink());
+    Ok(Imported {
+        dry_run: dry_run == DryRun::Yes,
+        pinned,
+        adopted: report.adopted,
+        differing: report.in_the_way.into_iter().map(|(_, folder)| folder).collect(),
+        untraced,
+        changes: report.changes,
+        backups: report.backups,
+    })
+}
+
+/// Pins a skill as its source is now, since the other lockfile records no commit.
+fn pin_of(context: Context, sources: &mut Sources, key: &str, entry: &Entry) -> Result<Pin> {
+    let name = skills_lock::name_of(key)?;
+    let package = sources.get(&name, &entry.source()?, None)?;
+    package.pin(context.client, &name, package.source())
+}
+
+/// Takes out each skill that needs one which is nowhere to be found, so that the others can go on.
+fn drop_unsatisfied(
+    pins: &mut Pins,
+    locked: &Pins,
+    registries: &Registries,
+    diagnostics: &mut Diagnostics,
+) {
+    loop {
+        // If a registry cannot say, the resolver reports that.
+        let is_absent = |name: &&Name| {
+            !pins.contains_key(*name)
+                && !locked.contains_key(*name)
+                && matches!(registries.first_with(name), Ok(None))
+        };
+        let unsatisfied = pins.values().find_map(|pin| {
+            Some((pin.name.clone(), pin.dependencies.keys().find(is_absent)?.clone()))
+        });
+        let Some((name, dependency)) = unsatisfied else { return };
+        pins.remove(&name);
+        diagnostics.problem(ImportError::MissingDependency { name, dependency });
+    }
+}
+
+fn add_to_manifest(project: &mut Project, pins: &Pins) -> Result<()> {
+    let entry = |pin: &Pin| Some((pin.name.clone(), Requirement::Source(pin.source()?.clone())));
+    project.manifest.set_skills(&pins.values().filter_map(entry).collect::<Vec<_>>())?;
+    for id in agents_to_name(project)? {
+        project.manifest.add_agent(&id)?;
+    }
+    Ok(())
+}
+
+/// That installer keeps the real folders in the shared root, so it has to be one of ours. Naming
+/// an agent ends detection, so those that are served now are named too.
+fn agents_to_name(project: &Project) -> Result<Vec<String>> {
+    let locations = project.context.locations();
+    let scope = project.context.scope.kind;
+    let placeholder = project.agents.placeholder()?;
+    let shared = placeholder.install_root(locations, scope);
+    if !shared.as_ref().is_some_and(|root| root.exists()) {
+        return Ok(Vec::new());
+    }
+    let mut agents = Roots::of(project).served_agents()?;
+    if !agents.iter().any(|agent| agent.install_root(locations, scope) == shared) {
+        agents.push(placeholder);
+    }
+    Ok(agents.iter().map(|agent| agent.id.clone()).collect())
+}

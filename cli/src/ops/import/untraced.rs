@@ -1,0 +1,62 @@
+//! The skills in a scope's roots that no source is known for.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use skillpkg_index_format::Version;
+
+use crate::installed::scan::{Installed, scan};
+use crate::project::Project;
+use crate::project::roots::Roots;
+use crate::system::paths::{distinct, relative};
+use crate::system::text::read_text;
+use crate::system::words::shell_word;
+use crate::system::{Result, ScopeKind};
+
+#[derive(Serialize)]
+pub struct Untraced {
+    pub name: String,
+    pub path: PathBuf,
+    /// The command that would publish it.
+    pub command: String,
+}
+
+/// Those that have no receipt, and no entry in the manifest.
+pub(super) fn find(project: &Project) -> Result<Vec<Untraced>> {
+    let context = project.context;
+    let mut roots = Roots::of(project).search_order()?;
+    roots.extend(context.project.map(|folder| folder.join("skills")));
+    roots.retain(|root| {
+        let is_in_project = context.project.is_some_and(|folder| root.starts_with(folder));
+        is_in_project == (context.scope.kind == ScopeKind::Project)
+    });
+    let mut untraced = Vec::new();
+    for copy in distinct(roots).iter().flat_map(|root| scan(root).skills) {
+        let is_known = project.manifest.skills.keys().any(|name| copy.is_named(name.as_str()));
+        if copy.receipt.is_none() && !copy.is_link && !is_known {
+            let command = publish_command(&copy, &context.machine.cwd);
+            untraced.push(Untraced { name: copy.name, path: copy.path, command });
+        }
+    }
+    Ok(untraced)
+}
+
+fn publish_command(copy: &Installed, cwd: &Path) -> String {
+    let mut command = format!("skillpkg publish {}", shell_word(&relative(&copy.path, cwd)));
+    if copy.skill.name.is_none() {
+        command += " --name NAME";
+    }
+    if let Some(version) = clawhub_version(&copy.path) {
+        command += &format!(" --version {version}");
+    } else if copy.version.is_none() {
+        command += " --bump patch";
+    }
+    command
+}
+
+/// The version that ClawHub's installer recorded, if the folder is from there.
+fn clawhub_version(folder: &Path) -> Option<Version> {
+    let text = read_text(&folder.join(".clawhub/origin.json"), 1 << 20).ok()?;
+    let origin: serde_json::Value = serde_json::from_str(&text).ok()?;
+    Version::lenient(origin["installedVersion"].as_str()?).ok()
+}

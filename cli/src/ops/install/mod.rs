@@ -1,0 +1,215 @@
+//! `install`: add skills, or make the roots match the lockfile.
+
+mod agents;
+
+use std::collections::BTreeSet;
+
+use skillpkg_index_format::{Name, Range};
+
+use super::errors::ChangeError;
+use super::offered::take;
+use crate::project::lockfile::{Lockfile, Pins};
+use crate::project::manifest::{Age, Manifest, Requirement, Source};
+use crate::project::{Context, DryRun, Project};
+use crate::sources::registries::{Origin, Registries};
+use crate::sources::{Sources, Spec};
+use crate::sync::resolve::{Preferences, check_lockfile};
+use crate::sync::{self, Existing, LockMode, Options, Request, SetupHint, SyncReport};
+use crate::system::{Diagnostics, Result};
+
+/// Asks the user to choose among items, and returns the positions of those chosen.
+pub type Picker<'a> = &'a dyn Fn(&str, &[String]) -> Result<Vec<usize>>;
+
+pub struct Install<'a> {
+    pub specs: Vec<Spec>,
+    /// Which skills of a source to take.
+    pub skills: Vec<String>,
+    pub agents: Vec<String>,
+    pub forget_agents: Vec<String>,
+    pub registry: Option<String>,
+    pub minimum_age: Option<Age>,
+    pub lockfile: LockMode,
+    /// Whether the lockfile may have merge conflicts, to be settled.
+    pub merge_lockfile: bool,
+    pub existing: Existing,
+    pub dry_run: DryRun,
+    pub setup_hint: SetupHint,
+    /// These are `None` where nobody can be asked.
+    pub pick_skills: Option<Picker<'a>>,
+    pub pick_agents: Option<Picker<'a>>,
+}
+
+pub fn install(
+    context: Context,
+    request: &Install,
+    diagnostics: &mut Diagnostics,
+) -> Result<SyncReport> {
+    require_something_to_install(context, request)?;
+    let _lock = match request.dry_run {
+        DryRun::No => Some(context.scope.lock(context.client)?),
+        DryRun::Yes => None,
+    };
+    let (mut project, spare) = load(context, request, diagnostics)?;
+    agents::record(&mut project, request, diagnostics)?;
+    let mut registries = if request.specs.is_empty() {
+        Registries::of_scope(&project)?
+    } else {
+        Registries::with_users(&project)?
+    };
+    let registry = match &request.registry {
+        Some(typed) => Some(registries.choose(typed, diagnostics)?),
+        None => None,
+    };
+
+    let mut sources = Sources::new(context);
+    let mut additions = Additions::default();
+    additions.preferences.spare = spare;
+    for spec in &request.specs {
+        match spec {
+            Spec::Release { name, range } => {
+                additions.add_release(
+                    &project.manifest,
+                    name,
+                    range.as_ref(),
+                    registry.as_deref(),
+                )?;
+            }
+            Spec::Source(source, skill) => {
+                additions.add_source(&project, &mut sources, source, skill.as_ref(), request)?;
+            }
+        }
+    }
+    if request.lockfile == LockMode::Locked && request.specs.is_empty() {
+        check_lockfile(&project, &mut sources)?;
+    }
+
+    let options = Options {
+        dry_run: request.dry_run,
+        lockfile: request.lockfile,
+        existing: request.existing,
+        named: additions.entries.iter().map(|(name, _)| name.clone()).collect(),
+        minimum_age: request.minimum_age.clone(),
+        ..Options::default()
+    };
+    let skills = project.manifest.skills_with(&additions.entries);
+    let preferences = std::mem::take(&mut additions.preferences);
+    let sync = Request { project: &project, registries: &registries, skills, options };
+    let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
+
+    let mut manifest = project.manifest.clone();
+    record_registries(&mut manifest, &registries, prepared.pins())?;
+    manifest.set_skills(&additions.as_resolved(prepared.pins()))?;
+    prepared.commit(&manifest, request.setup_hint, diagnostics)
+}
+
+fn require_something_to_install(context: Context, request: &Install) -> Result<(), ChangeError> {
+    let manifest = context.scope.manifest_path();
+    let lockfile = context.scope.lockfile_path();
+    if !request.specs.is_empty() || manifest.exists() {
+        Ok(())
+    } else if request.lockfile == LockMode::Locked && !lockfile.exists() {
+        Err(ChangeError::NoLockfileToInstall { path: lockfile })
+    } else {
+        Err(ChangeError::NoManifestToInstall { path: manifest })
+    }
+}
+
+/// The project, and the pins of the other side of a merge.
+fn load<'a>(
+    context: Context<'a>,
+    request: &Install,
+    diagnostics: &mut Diagnostics,
+) -> Result<(Project<'a>, Pins)> {
+    if !request.merge_lockfile {
+        return Ok((Project::load(context, diagnostics)?, Pins::new()));
+    }
+    let (lockfile, spare) = Lockfile::load_conflicted(&context.scope.lockfile_path())?;
+    Ok((Project::with_lockfile(context, lockfile, diagnostics)?, spare))
+}
+
+/// What the command's specs add to the manifest, and ask of the resolver.
+#[derive(Default)]
+struct Additions {
+    entries: Vec<(Name, Requirement)>,
+    /// The releases for which no range was typed.
+    without_range: BTreeSet<Name>,
+    preferences: Preferences,
+}
+
+impl Additions {
+    fn add(&mut self, name: Name, requirement: Requirement) -> Result<()> {
+        if self.entries.iter().any(|(known, asked)| *known == name && *asked != requirement) {
+            return Err(ChangeError::AskedTwice { name }.into());
+        }
+        self.entries.push((name, requirement));
+        Ok(())
+    }
+
+    fn add_release(
+        &mut self,
+        manifest: &Manifest,
+        name: &Name,
+        range: Option<&Range>,
+        registry: Option<&str>,
+    ) -> Result<()> {
+        let present = manifest.skills.get(name);
+        // A bare name means the skill that the manifest has under it.
+        if let Some(source @ Requirement::Source(_)) = present
+            && range.is_none()
+            && registry.is_none()
+        {
+            return self.add(name.clone(), source.clone());
+        }
+        if range.is_none_or(|range| range.to_string() == "latest") {
+            self.without_range.insert(name.clone());
+        }
+        self.preferences.unlock.insert(name.clone());
+        let requirement = Requirement::Release {
+            range: range.cloned().unwrap_or_else(Range::any),
+            registry: registry.or(present.and_then(Requirement::registry)).map(str::to_owned),
+        };
+        self.add(name.clone(), requirement)
+    }
+
+    fn add_source(
+        &mut self,
+        project: &Project,
+        sources: &mut Sources,
+        source: &Source,
+        skill: Option<&String>,
+        request: &Install,
+    ) -> Result<()> {
+        let names: Vec<String> = request.skills.iter().chain(skill).cloned().collect();
+        for (name, package) in take(project, sources, source, &names, request.pick_skills)? {
+            let pin = package.pin(project.context.client, &name, package.source())?;
+            self.preferences.fixed.insert(name.clone(), pin);
+            self.add(name, Requirement::Source(package.source()))?;
+        }
+        Ok(())
+    }
+
+    /// The entries with each name as its author spells it, and a `^` range where none was typed.
+    fn as_resolved(&self, pins: &Pins) -> Vec<(Name, Requirement)> {
+        let mut entries = self.entries.clone();
+        for (name, requirement) in &mut entries {
+            let pin = &pins[name];
+            if let Requirement::Release { range, .. } = requirement
+                && self.without_range.contains(name)
+            {
+                *range = Range::compatible_with(&pin.version);
+            }
+            *name = pin.name.clone();
+        }
+        entries
+    }
+}
+
+/// Writes into the manifest each registry that serves a pin, so that a teammate needs no set-up.
+fn record_registries(manifest: &mut Manifest, registries: &Registries, pins: &Pins) -> Result<()> {
+    for registry in registries.iter() {
+        if registry.origin == Origin::Elsewhere && !registry.names_of(pins.values()).is_empty() {
+            manifest.add_registry(registry.entry.clone())?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,235 @@
+//! What the user should hear after a sync: what will really be loaded, and what is missing.
+
+mod removals;
+mod shadowing;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use skillpkg_index_format::Name;
+
+pub(super) use removals::on_removals;
+
+use super::errors::Advice;
+use super::{Prepared, SetupHint, SyncReport};
+use crate::agents::{Agent, AgentWarning, Layout};
+use crate::environments::{self, Readiness, Variables};
+use crate::installed::scan::Installed;
+use crate::installed::shadowing::View;
+use crate::project::lockfile::Pins;
+use crate::project::placement::{Placement, place, source_folders};
+use crate::project::roots::{Root, Roots, Targets};
+use crate::project::{Context, Project};
+use crate::system::paths::real;
+use crate::system::{Diagnostics, Result, ScopeKind};
+
+/// Speaks of the skills that the command wrote or named.
+pub(super) fn on_new_copies(
+    prepared: &Prepared,
+    report: &SyncReport,
+    setup_hint: SetupHint,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
+    let written = report.changes.iter().filter(|change| !change.paths.is_empty());
+    let mut names: BTreeSet<&Name> = written.map(|change| &change.name).collect();
+    names.extend(&prepared.request.options.named);
+    if names.is_empty() && report.changes.is_empty() {
+        return Ok(());
+    }
+    let project = prepared.request.project;
+    let pins = prepared.pins();
+    let mut placements =
+        place(pins, &prepared.targets.roots, &source_folders(project.context, pins));
+    placements.retain(|placement| names.contains(&placement.pin.name));
+    let advisor = Advisor { project, context: project.context, targets: &prepared.targets, pins };
+
+    let (bystanders, unserved): (Vec<_>, Vec<_>) =
+        advisor.other_agents().into_iter().partition(|agent| advisor.reads_a_target(agent));
+    advisor.warn_of_shadowing(&placements, &bystanders, diagnostics)?;
+    let copies: Vec<NewCopy> = placements.par_iter().filter_map(NewCopy::read).collect();
+    for agent in &prepared.targets.agents {
+        advisor.check_agent(agent, &copies, diagnostics);
+    }
+    if !report.changes.is_empty() {
+        advisor.hint_at_reload(diagnostics);
+    }
+    if !names.is_empty() && project.context.roots.is_empty() {
+        advisor.hint_at_unserved(&unserved, diagnostics)?;
+    }
+    advisor.check_needs(&copies, diagnostics);
+    if setup_hint == SetupHint::Show {
+        advisor.hint_at_setup(&copies, diagnostics);
+    }
+    Ok(())
+}
+
+struct NewCopy<'a> {
+    root: &'a Root,
+    installed: Installed,
+}
+
+impl<'a> NewCopy<'a> {
+    fn read(placement: &Placement<'a>) -> Option<Self> {
+        Some(Self { root: placement.root, installed: Installed::at(&placement.folder)? })
+    }
+}
+
+struct Advisor<'a> {
+    project: &'a Project<'a>,
+    context: Context<'a>,
+    targets: &'a Targets<'a>,
+    pins: &'a Pins,
+}
+
+impl<'a> Advisor<'a> {
+    /// The agents that are in use on this machine or in this project, and are not served.
+    fn other_agents(&self) -> Vec<&'a Agent> {
+        let mut agents = BTreeMap::new();
+        for scope in [ScopeKind::User, self.context.scope.kind] {
+            let detected = self.project.agents.detect(self.context.locations(), scope);
+            agents.extend(detected.into_iter().map(|agent| (&agent.id, agent)));
+        }
+        for served in &self.targets.agents {
+            agents.remove(&served.id);
+        }
+        agents.into_values().filter(|agent| !agent.is_placeholder()).collect()
+    }
+
+    /// An agent's roots. It is for `list` and `doctor` to say if its settings are unreadable.
+    fn roots_of(&self, agent: &Agent) -> Vec<PathBuf> {
+        agent.reads(self.context.locations(), &mut Diagnostics::default())
+    }
+
+    fn reads_a_target(&self, agent: &Agent) -> bool {
+        let is_target = |root: PathBuf| self.targets.roots.iter().any(|ours| ours.real == root);
+        self.roots_of(agent).iter().map(|root| real(root)).any(is_target)
+    }
+
+    /// Whether `roots` hold nothing but one copy of each pin. That is much quicker to tell than
+    /// which copies win.
+    fn hold_only_ours(&self, roots: &[PathBuf]) -> bool {
+        let [target] = &self.targets.roots[..] else { return false };
+        let count = |root: &PathBuf| std::fs::read_dir(root).map_or(0, Iterator::count);
+        roots.contains(&target.path) && roots.iter().map(count).sum::<usize>() <= self.pins.len()
+    }
+
+    fn warn_of_shadowing(
+        &self,
+        placements: &[Placement],
+        bystanders: &[&Agent],
+        diagnostics: &mut Diagnostics,
+    ) -> Result<()> {
+        let roots = Roots::of(self.project);
+        let mut views = Vec::new();
+        if self.targets.agents.is_empty() && !self.hold_only_ours(&roots.search_order()?) {
+            views.push(View::own(roots)?);
+        }
+        for agent in self.targets.agents.iter().chain(bystanders) {
+            if !self.hold_only_ours(&self.roots_of(agent)) {
+                views.push(View::of_agent(roots, agent, diagnostics));
+            }
+        }
+        if views.is_empty() {
+            return Ok(());
+        }
+        let new = placements.iter().map(|placement| real(&placement.folder)).collect();
+        for view in views {
+            shadowing::warn(&view, &new, diagnostics);
+        }
+        Ok(())
+    }
+
+    /// Warns if a served agent would not load the new copies as they are meant.
+    fn check_agent(&self, agent: &Agent, copies: &[NewCopy], diagnostics: &mut Diagnostics) {
+        let Some(root) = agent.install_root(self.context.locations(), self.context.scope.kind)
+        else {
+            return;
+        };
+        let real_root = real(&root);
+        for copy in copies.iter().filter(|copy| copy.root.real == real_root) {
+            for warning in agent.incompatibilities(copy.installed.folder()) {
+                diagnostics.warn(warning);
+            }
+        }
+        let skills: Vec<PathBuf> = self.pins.keys().map(|name| root.join(name.as_str())).collect();
+        if let Some(missing) = agent.behavior.missing_settings(self.context.machine, &root, &skills)
+        {
+            diagnostics.warn(missing);
+        } else if !self.reads_a_target(agent) {
+            diagnostics.warn(AgentWarning::DoesNotRead { agent: agent.id.clone(), root });
+        }
+    }
+
+    fn has_root(&self, agent: &Agent) -> bool {
+        agent.install_root(self.context.locations(), self.context.scope.kind).is_some()
+    }
+
+    fn hint_at_reload(&self, diagnostics: &mut Diagnostics) {
+        let mut ways: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        for agent in &self.targets.agents {
+            if self.has_root(agent) && !agent.is_placeholder() {
+                let how = agent.reload.as_deref().unwrap_or("start a new session");
+                ways.entry(how.to_owned()).or_default().push(agent.id.clone());
+            }
+        }
+        if !ways.is_empty() {
+            diagnostics.hint(Advice::Reload(ways.into_iter().collect()));
+        }
+    }
+
+    fn hint_at_unserved(&self, unserved: &[&Agent], diagnostics: &mut Diagnostics) -> Result<()> {
+        let unserved = unserved.iter().filter(|agent| self.has_root(agent));
+        let agents: Vec<String> = unserved.map(|agent| agent.id.clone()).collect();
+        if agents.is_empty() {
+            return Ok(());
+        }
+        let mut wanted = Vec::new();
+        // Naming an agent ends detection, so those that were detected must be named too.
+        if Roots::of(self.project).named_agents()?.is_empty() {
+            wanted.extend(self.targets.agents.iter().map(|agent| agent.id.clone()));
+        }
+        wanted.extend(agents.iter().cloned());
+        diagnostics.hint(Advice::Unserved { agents, wanted, scope: self.context.scope.kind });
+        Ok(())
+    }
+
+    /// Warns of the variables, programs and folder names that the new copies count on in vain.
+    fn check_needs(&self, copies: &[NewCopy], diagnostics: &mut Diagnostics) {
+        let variables = Variables::load(self.project);
+        let machine = self.context.machine;
+        let check = |NewCopy { root, installed }: &NewCopy| {
+            let mut found = Diagnostics::default();
+            if let Some(missing) = variables.complaint(machine, installed) {
+                found.warn(crate::Error::new(crate::Code::NotReady, missing));
+            }
+            if root.layout == Layout::Versioned
+                && crate::skill::lints::assumes_plain_folder(installed)
+            {
+                let name = installed.name.clone();
+                found.note(Advice::AssumesPlainFolder { name, root: root.path.clone() });
+            }
+            found
+        };
+        for found in copies.par_iter().map(check).collect::<Vec<_>>() {
+            diagnostics.append(found);
+        }
+    }
+
+    fn hint_at_setup(&self, copies: &[NewCopy], diagnostics: &mut Diagnostics) {
+        let project = self.project;
+        let needs_setup = |copy: &NewCopy| {
+            let state = environments::state(project, &copy.installed)?;
+            (state.readiness != Readiness::Ready)
+                .then(|| (copy.installed.name.clone(), state.kinds))
+        };
+        let mut unready: BTreeMap<String, &str> =
+            copies.par_iter().filter_map(needs_setup).collect();
+        let scope = self.context.scope.kind;
+        if unready.len() > 1 {
+            diagnostics.hint(Advice::ManyNeedSetup { names: unready.into_keys().collect(), scope });
+        } else if let Some((name, kinds)) = unready.pop_first() {
+            diagnostics.hint(Advice::NeedsSetup { name, kinds, scope });
+        }
+    }
+}

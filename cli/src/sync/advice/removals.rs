@@ -1,0 +1,75 @@
+//! Warnings about copies that go although the user did not ask for that.
+
+use std::path::Path;
+
+use crate::installed::survey::ManagedCopy;
+use crate::project::{DryRun, Project};
+use crate::sync::Attempt;
+use crate::sync::errors::SyncWarning;
+use crate::sync::plan::{Action, Edits, Plan, Removal};
+use crate::system::Diagnostics;
+
+pub(in crate::sync) fn on_removals(
+    project: &Project,
+    attempt: &Attempt,
+    dry_run: DryRun,
+    diagnostics: &mut Diagnostics,
+) {
+    for action in &attempt.plan.actions {
+        if dry_run == DryRun::Yes
+            && let Some((folder, _)) = action.backup()
+        {
+            let name = action.name().clone();
+            diagnostics.warn(SyncWarning::WouldBackUp { name, folder: folder.to_owned() });
+        } else if let Some(warning) = only_in_backup(attempt, action) {
+            diagnostics.warn(warning);
+        }
+        match action {
+            Action::Replace { old, .. } if may_be_another_projects(project, &old.copy) => {
+                let name = action.name().clone();
+                let folder = old.copy.path.clone();
+                diagnostics.warn(SyncWarning::MayBeAnotherProjects { name, folder });
+            }
+            Action::Remove { copy, reason: Removal::Unneeded }
+                if attempt.pins.contains_key(action.name()) =>
+            {
+                if let Some(warning) = dropped_agent(project, &attempt.plan, copy.path.parent()) {
+                    diagnostics.note(warning);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn only_in_backup(attempt: &Attempt, action: &Action) -> Option<SyncWarning> {
+    let copy = match action {
+        Action::Remove { copy, reason: Removal::Revoked } => copy.clone(),
+        _ => action.predecessor().filter(|old| old.edits == Edits::Discard)?.copy,
+    };
+    let refusal = attempt.verdicts.revoked_copies.get(&copy.path)?;
+    if !copy.status.holds_work() {
+        return None;
+    }
+    Some(SyncWarning::OnlyInBackup { folder: copy.path.clone(), refusal: refusal.clone() })
+}
+
+/// Whether a copy is outside the project, and is not what the lockfile had.
+fn may_be_another_projects(project: &Project, copy: &ManagedCopy) -> bool {
+    let locked = project.lockfile.pins.get(&copy.receipt.name);
+    locked.is_none_or(|pin| pin.tree != copy.receipt.tree)
+        && !project.context.scope.may_write(&copy.path)
+}
+
+/// A pinned skill leaves `root`. That matters if an agent that is in use here reads it.
+fn dropped_agent(project: &Project, plan: &Plan, root: Option<&Path>) -> Option<SyncWarning> {
+    let mut written = plan.actions.iter().filter_map(Action::destination);
+    if written.any(|(_, folder)| folder.parent() == root) {
+        return None;
+    }
+    let locations = project.context.locations();
+    let scope = project.context.scope.kind;
+    let mut detected = project.agents.detect(locations, scope).into_iter();
+    let agent = detected.find(|agent| agent.install_root(locations, scope).as_deref() == root)?;
+    Some(SyncWarning::AgentDropped { agent: agent.id.clone(), scope })
+}

@@ -1,0 +1,162 @@
+//! Putting staged folders in place. Each skill changes by one atomic rename, so an agent sees it
+//! wholly old or wholly new, and a failure undoes the renames made so far.
+//!
+//! The change is made once the lockfile is replaced. From there on, running the command again
+//! finishes whatever is left.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use fs_err as fs;
+use skillpkg_index_format::{Name, RECEIPT_FILE};
+use skillpkg_registry::disk::Pending;
+
+use super::errors::{SyncError, SyncWarning};
+use super::journal::Journal;
+use super::plan::Action;
+use super::{Attempt, Prepared};
+use crate::environments;
+use crate::installed::backup::{Backup, Extent};
+use crate::installed::survey::ManagedCopy;
+use crate::project::manifest::Manifest;
+use crate::project::state::CheckoutState;
+use crate::system::copy::is_occupied;
+use crate::system::paths::real;
+use crate::system::{Diagnostics, Result};
+
+/// Changes the roots, the lockfile, the manifest and the checkout's state, and returns the backups.
+pub(super) fn commit(
+    prepared: &Prepared,
+    manifest: &Manifest,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Backup>> {
+    let context = prepared.request.project.context;
+    let mut files = shared_files(prepared, manifest)?.into_iter();
+    // Until all is done, the state names the old roots and the new.
+    let mut state = CheckoutState::load(context.scope)?;
+    record(prepared, &mut state);
+    state.save(context.scope)?;
+
+    let mut backups = Vec::new();
+    for (folder, extent) in prepared.attempt.plan.actions.iter().filter_map(Action::backup) {
+        backups.push(Backup::save(context.machine, folder, folder, extent)?);
+    }
+    context.client.checkpoint()?;
+
+    let mut journal = Journal::default();
+    for (copy, slot) in swap(prepared, &mut journal)? {
+        // Someone may have saved a file since the survey.
+        if !copy.status.still_holds(&slot, &copy.receipt) {
+            backups.push(Backup::save(context.machine, &copy.path, &slot, Extent::Skill)?);
+        }
+    }
+    if let Some(first) = files.next() {
+        first.commit()?;
+    }
+    journal.keep();
+
+    if let Some(Err(error)) = files.next().map(Pending::commit) {
+        diagnostics.problem(SyncError::ManifestNotWritten(error.into()));
+    }
+    for cleaned in [settle_state(prepared, state), drop_environments(prepared)] {
+        if let Err(error) = cleaned {
+            diagnostics.warn(SyncWarning::NotCleanedUp(error));
+        }
+    }
+    Ok(backups)
+}
+
+/// The lockfile and then the manifest, each if it changes, written beside their places.
+fn shared_files(prepared: &Prepared, manifest: &Manifest) -> Result<Vec<Pending>> {
+    let lockfile = &prepared.request.project.lockfile;
+    let pins = prepared.pins();
+    if pins.is_empty() && !manifest.exists() && !lockfile.exists() {
+        return Ok(Vec::new());
+    }
+    Ok(lockfile.prepare(pins)?.into_iter().chain(manifest.prepare()?).collect())
+}
+
+/// Carries out the actions, removals first. It returns each of our copies that left its root, with
+/// where it is now.
+fn swap<'a>(
+    prepared: &'a Prepared,
+    journal: &mut Journal,
+) -> Result<Vec<(&'a ManagedCopy, PathBuf)>> {
+    let Attempt { plan, staged, .. } = &prepared.attempt;
+    let mut actions: Vec<&Action> = plan.actions.iter().collect();
+    actions.sort_by_key(|action| action.destination().is_some());
+    let mut retired = Vec::new();
+    for action in actions {
+        match action {
+            Action::Remove { copy, .. } => {
+                let slot = prepared.staging.slot(&copy.path)?;
+                journal.rename(&copy.path, &slot)?;
+                retired.push((&**copy, slot));
+            }
+            Action::Create { folder, .. } => {
+                create_root_of(folder)?;
+                journal.rename(&staged[folder].slot, folder)?;
+            }
+            Action::Replace { folder, old, .. } => {
+                let slot = &staged[folder].slot;
+                // The new copy takes the old one's name first, so there are never two or none.
+                journal.exchange(slot, &old.copy.path)?;
+                if old.copy.path != *folder {
+                    journal.rename(&old.copy.path, folder)?;
+                }
+                retired.push((&*old.copy, slot.clone()));
+            }
+            Action::Evict { folder, .. } => journal.exchange(&staged[folder].slot, folder)?,
+            Action::Adopt { folder, .. } => {
+                let receipt = folder.join(RECEIPT_FILE);
+                if is_occupied(&receipt) {
+                    journal.exchange(&staged[folder].slot, &receipt)?;
+                } else {
+                    journal.rename(&staged[folder].slot, &receipt)?;
+                }
+            }
+        }
+    }
+    Ok(retired)
+}
+
+fn create_root_of(folder: &Path) -> std::io::Result<()> {
+    match folder.parent() {
+        Some(root) if !root.exists() => fs::create_dir_all(real(root)),
+        _ => Ok(()),
+    }
+}
+
+/// Adds what this sync installs to `state`.
+fn record(prepared: &Prepared, state: &mut CheckoutState) {
+    let context = prepared.request.project.context;
+    let roots = if context.roots.is_empty() { &mut state.roots } else { &mut state.given_roots };
+    for root in &prepared.targets.roots {
+        roots.record(context.scope, &root.path, prepared.pins());
+    }
+    state.record_trees(prepared.pins());
+}
+
+/// Forgets what has been pruned, unless something may have been left behind.
+fn settle_state(prepared: &Prepared, mut state: CheckoutState) -> Result<()> {
+    let project = prepared.request.project;
+    if project.context.roots.is_empty() && prepared.attempt.plan.blocked.is_empty() {
+        state.forget_installs();
+        state.given_roots.keep_only(prepared.pins());
+        record(prepared, &mut state);
+    }
+    state.agents.clone_from(&project.state.agents);
+    state.save(project.context.scope)
+}
+
+fn drop_environments(prepared: &Prepared) -> Result<()> {
+    let project = prepared.request.project;
+    let Attempt { pins, plan, .. } = &prepared.attempt;
+    let mut changed: BTreeSet<Name> = plan.actions.iter().map(Action::name).cloned().collect();
+    for (name, old) in &project.lockfile.pins {
+        if pins.get(name) != Some(old) {
+            changed.insert(name.clone());
+        }
+    }
+    environments::after_install(project, &changed, pins)
+}

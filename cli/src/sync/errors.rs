@@ -1,0 +1,397 @@
+//! What stops a sync or should be said after one, and the sentences for it.
+
+use std::path::PathBuf;
+
+use skillpkg_index_format::{Name, Version};
+
+use crate::agents::Rule;
+use crate::installed::merge::{ConflictKind, FileConflict};
+use crate::installed::status::Status;
+use crate::project::lockfile::Pin;
+use crate::system::words::{some_names, some_of};
+use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat, ScopeKind};
+use crate::trust::Refusal;
+
+/// Why a skill's folders are left as they are.
+#[derive(Debug, Clone)]
+pub(super) enum Obstacle {
+    /// Something of the user's is where the skill belongs.
+    InTheWay {
+        pin: Pin,
+        folder: PathBuf,
+    },
+    HoldsOtherSkill {
+        name: Name,
+        folder: PathBuf,
+        other: Name,
+    },
+    SourceFolder {
+        name: Name,
+        folder: PathBuf,
+    },
+    NewerReceipt {
+        name: Name,
+        cause: NewerFormat,
+    },
+    Conflict {
+        pin: Pin,
+        folder: PathBuf,
+        conflict: FileConflict,
+    },
+    /// Its copy cannot be read, or its pin cannot be trusted.
+    Failed(Error),
+}
+
+impl Diagnostic for Obstacle {
+    fn describe(&self, machine: &Machine) -> Message {
+        let occupied = |name: &Name, folder: &PathBuf, what: &str| {
+            let text = format!("{} {what}", machine.show(folder));
+            Message::new(Code::Occupied, text).skill(name).path(folder)
+        };
+        match self {
+            Self::InTheWay { pin, folder } => {
+                let what = format!(
+                    "is in the way of {pin}, and was not installed by skillpkg for this scope"
+                );
+                occupied(&pin.name, folder, &what)
+                    .hint("move it away, or pass `--force` to replace it after a backup")
+            }
+            Self::HoldsOtherSkill { name, folder, other } => {
+                occupied(name, folder, &format!("holds `{other}`"))
+                    .hint("remove one of the two skills")
+            }
+            Self::SourceFolder { name, folder } => {
+                occupied(name, folder, "is a skill's source folder")
+                    .hint("move the source out of the root")
+            }
+            Self::NewerReceipt { name, cause } => cause.describe(machine).skill(name),
+            Self::Conflict { pin, folder, conflict } => {
+                let path = folder.join(&conflict.file);
+                let reason = match conflict.kind {
+                    ConflictKind::BothEdited => "the release changes the same part",
+                    ConflictKind::BothAdded => "you added it, and so does the release",
+                    ConflictKind::DeletedHere => "you deleted it, and the release changes it",
+                    ConflictKind::DeletedInRelease => "you edited it, and the release deletes it",
+                    ConflictKind::NoBase => "the old release is not available to merge with",
+                };
+                let file = machine.show(&path);
+                let text = format!("your changes to {file} cannot be merged with {pin}: {reason}");
+                Message::new(Code::MergeConflict, text)
+                    .hint(format!(
+                        "`skillpkg diff {}` shows your changes; `--force` takes the release, after a backup",
+                        pin.name
+                    ))
+                    .skill(&pin.name)
+                    .path(&path)
+            }
+            Self::Failed(cause) => cause.describe(machine),
+        }
+    }
+}
+
+/// A folder that holds the user's changes.
+#[derive(Debug, Clone)]
+pub(super) struct Modified {
+    pub name: Name,
+    pub folder: PathBuf,
+    pub status: Status,
+}
+
+impl Modified {
+    fn describe(&self, machine: &Machine) -> Message {
+        let text = format!("{} is modified: {}", machine.show(&self.folder), self.status.summary());
+        Message::new(Code::Modified, text).skill(&self.name).path(&self.folder)
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum SyncError {
+    LockfileMissing {
+        path: PathBuf,
+    },
+    LockfileOutdated {
+        path: PathBuf,
+        names: Vec<Name>,
+    },
+    WouldChangeLockfile,
+    /// With `--locked`.
+    Modified(Modified),
+    /// With `--locked`, a folder in the way is one that is not what the lockfile says.
+    NotAsLocked(Obstacle),
+    NotCached {
+        pin: Pin,
+    },
+    /// An archive's `part` differs from its pin's.
+    WrongArchive {
+        pin: Pin,
+        part: &'static str,
+    },
+    MountPoint {
+        root: PathBuf,
+    },
+    /// The lockfile and the roots have changed already.
+    ManifestNotWritten(Error),
+}
+
+impl Diagnostic for SyncError {
+    fn describe(&self, machine: &Machine) -> Message {
+        let outdated = |path: &PathBuf, what: &str| {
+            Message::new(Code::LockfileOutdated, format!("{} {what}", machine.show(path)))
+                .hint("run `skillpkg install` without `--locked`, and commit the lockfile")
+                .path(path)
+        };
+        match self {
+            Self::LockfileMissing { path } => outdated(path, "is missing"),
+            Self::LockfileOutdated { path, names } => {
+                outdated(path, &format!("is out of date for {}", some_names(names)))
+            }
+            Self::WouldChangeLockfile => {
+                Message::new(Code::LockfileOutdated, "that would change the lockfile")
+                    .hint("run the command without `--locked`")
+            }
+            Self::Modified(modified) => modified.describe(machine).hint(format!(
+                "`skillpkg diff {}` shows how; `--force` restores it, after a backup",
+                modified.name
+            )),
+            Self::NotAsLocked(obstacle) => match obstacle {
+                Obstacle::InTheWay { .. }
+                | Obstacle::HoldsOtherSkill { .. }
+                | Obstacle::SourceFolder { .. } => {
+                    obstacle.describe(machine).with_code(Code::Modified)
+                }
+                _ => obstacle.describe(machine),
+            },
+            Self::NotCached { pin } => {
+                Message::new(Code::Offline, format!("{pin} is not in the cache"))
+                    .hint("run the command again, online")
+                    .skill(&pin.name)
+            }
+            Self::WrongArchive { pin, part } => {
+                let text = format!("{pin}: the archive's {part} are not those recorded for it");
+                Message::new(Code::DigestMismatch, text)
+                    .hint("tell whoever runs the registry; `skillpkg registry check` shows more")
+                    .skill(&pin.name)
+            }
+            Self::MountPoint { root } => {
+                let shown = machine.show(root);
+                let text =
+                    format!("{shown} is a mount point, so nothing can be moved into it whole");
+                Message::new(Code::Io, text).hint("mount the folder above it instead").path(root)
+            }
+            Self::ManifestNotWritten(cause) => cause
+                .describe(machine)
+                .prefix("the skills and the lockfile have changed, but the manifest has not")
+                .hint("run the same command again"),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum SyncWarning {
+    NeedsNewerSkillpkg {
+        name: Name,
+        version: Version,
+    },
+    HeldWithOthers {
+        pin: Pin,
+    },
+    ChangesKept(Modified),
+    Recovered {
+        path: PathBuf,
+    },
+    WouldBackUp {
+        name: Name,
+        folder: PathBuf,
+    },
+    /// A revoked copy went, and the user's changes could not follow.
+    OnlyInBackup {
+        folder: PathBuf,
+        refusal: Refusal,
+    },
+    MayBeAnotherProjects {
+        name: Name,
+        folder: PathBuf,
+    },
+    AgentDropped {
+        agent: String,
+        scope: ScopeKind,
+    },
+    /// Tidying up after the commit failed.
+    NotCleanedUp(Error),
+}
+
+impl Diagnostic for SyncWarning {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::NeedsNewerSkillpkg { name, version } => Message::new(
+                Code::NewerFormat,
+                format!("`{name}` {version} needs a newer skillpkg"),
+            )
+            .hint("upgrade skillpkg to get it")
+            .skill(name),
+            Self::HeldWithOthers { pin } => {
+                let text = format!(
+                    "{pin} stays, because it cannot move without a skill that is held back"
+                );
+                Message::new(Code::Conflict, text).skill(&pin.name)
+            }
+            Self::ChangesKept(modified) => {
+                let mut message = modified.describe(machine);
+                message.text += "; your changes are kept";
+                message
+            }
+            Self::Recovered { path } => {
+                let text =
+                    format!("an interrupted run left a folder, now in {}", machine.show(path));
+                Message::new(Code::Notice, text).path(path)
+            }
+            Self::WouldBackUp { name, folder } => {
+                let text = format!("{} would be saved as a backup", machine.show(folder));
+                Message::new(Code::Notice, text).skill(name).path(folder)
+            }
+            Self::OnlyInBackup { folder, refusal } => {
+                let revoked = refusal.describe(machine).text;
+                let shown = machine.show(folder);
+                let text = format!(
+                    "your changes and settings in {shown} are only in the backup: {revoked}"
+                );
+                Message::new(Code::Revoked, text).skill(&refusal.name).path(folder)
+            }
+            Self::MayBeAnotherProjects { name, folder } => {
+                let shown = machine.show(folder);
+                let text = format!("{shown} is replaced, and may have been another project's");
+                Message::new(Code::Notice, text).skill(name).path(folder)
+            }
+            Self::AgentDropped { agent, scope } => {
+                Message::new(Code::Notice, format!("{agent} no longer gets these skills")).hint(
+                    format!(
+                        "to go on serving it, run `skillpkg install{} -a {agent}`",
+                        scope.flag()
+                    ),
+                )
+            }
+            Self::NotCleanedUp(cause) => cause
+                .describe(machine)
+                .prefix("the change was made, but cleaning up after it failed"),
+        }
+    }
+}
+
+/// A copy, as a warning about shadowing names it.
+#[derive(Debug)]
+pub(super) struct CopyLabel {
+    pub path: PathBuf,
+    pub version: Option<Version>,
+}
+
+/// Who reads two copies of one name.
+#[derive(Debug)]
+pub(super) enum Reader {
+    Skillpkg,
+    Agent {
+        id: String,
+        rule: Rule,
+    },
+    /// Whichever agents read the shared folders.
+    Unknown,
+}
+
+/// What will really be loaded, and what is still needed.
+#[derive(Debug)]
+pub(super) enum Advice {
+    Shadows {
+        name: String,
+        reader: Reader,
+        first: CopyLabel,
+        others: Vec<CopyLabel>,
+    },
+    /// Each thing to do, with the agents that need it.
+    Reload(Vec<(String, Vec<String>)>),
+    /// `wanted` is what `-a` must be to serve them too.
+    Unserved {
+        agents: Vec<String>,
+        wanted: Vec<String>,
+        scope: ScopeKind,
+    },
+    AssumesPlainFolder {
+        name: String,
+        root: PathBuf,
+    },
+    NeedsSetup {
+        name: String,
+        kinds: &'static str,
+        scope: ScopeKind,
+    },
+    ManyNeedSetup {
+        names: Vec<String>,
+        scope: ScopeKind,
+    },
+}
+
+impl Diagnostic for Advice {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::Shadows { name, reader, first, others } => {
+                let text = describe_shadows(machine, name, reader, first, others);
+                Message::new(Code::Shadowed, text).skill(name).path(&first.path)
+            }
+            Self::Reload(ways) => {
+                let way = |(how, agents): &(String, Vec<String>)| {
+                    format!("for {} to see the change, {how}", some_of(agents))
+                };
+                Message::new(Code::Notice, ways.iter().map(way).collect::<Vec<_>>().join("; "))
+            }
+            Self::Unserved { agents, wanted, scope } => {
+                let command = format!("skillpkg install{} -a {}", scope.flag(), wanted.join(","));
+                let agents = some_of(agents);
+                let text =
+                    format!("no copy went to {agents}, which is in use here: run `{command}`");
+                Message::new(Code::NotInstalled, text)
+            }
+            Self::AssumesPlainFolder { name, root } => {
+                let shown = machine.show(root);
+                let text = format!(
+                    "`{name}` refers to skill folders by their bare names, which are versioned in {shown}"
+                );
+                Message::new(Code::Incompatible, text).skill(name).path(root)
+            }
+            Self::NeedsSetup { name, kinds, scope } => {
+                let command = format!("skillpkg setup{} {name}", scope.flag());
+                let text = format!("`{name}` needs {kinds} packages: run `{command}`");
+                Message::new(Code::NotReady, text).skill(name)
+            }
+            Self::ManyNeedSetup { names, scope } => {
+                let names = some_names(names);
+                let text = format!("{names} need packages: run `skillpkg setup{}`", scope.flag());
+                Message::new(Code::NotReady, text)
+            }
+        }
+    }
+}
+
+fn describe_shadows(
+    machine: &Machine,
+    name: &str,
+    reader: &Reader,
+    first: &CopyLabel,
+    others: &[CopyLabel],
+) -> String {
+    let label = |copy: &CopyLabel| {
+        let version = copy.version.as_ref().map_or("no version".to_owned(), Version::to_string);
+        format!("{} ({version})", machine.show(&copy.path))
+    };
+    let first = label(first);
+    let others = some_of(others.iter().map(label));
+    match reader {
+        Reader::Skillpkg => format!("{first} shadows {others}"),
+        Reader::Agent { id, rule } if rule.has_winner() => {
+            format!("{id} will load {first}, which shadows {others}")
+        }
+        Reader::Agent { id, rule } => {
+            format!("`{name}` is in both {first} and {others}: {id} {rule}")
+        }
+        Reader::Unknown => {
+            format!("{first} differs from {others}, and agents disagree on which wins")
+        }
+    }
+}

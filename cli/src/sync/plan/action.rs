@@ -1,0 +1,119 @@
+//! One change to one folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use skillpkg_index_format::Name;
+
+use crate::installed::backup::Extent;
+use crate::installed::survey::ManagedCopy;
+use crate::project::lockfile::Pin;
+
+pub(in crate::sync) enum Action {
+    /// Puts a skill in a free place. It may take over from a copy in a root that is being left,
+    /// which another action removes.
+    Create {
+        pin: Pin,
+        folder: PathBuf,
+        moved: Option<Predecessor>,
+    },
+    /// Puts a release in place of our own copy, whose folder may have another name.
+    Replace {
+        pin: Pin,
+        folder: PathBuf,
+        old: Predecessor,
+    },
+    /// Puts a skill in place of something that is not ours. If we have a copy beside it, the new
+    /// one gets its settings, and another action removes it.
+    Evict {
+        pin: Pin,
+        folder: PathBuf,
+        beside: Option<Arc<ManagedCopy>>,
+    },
+    /// Gives a receipt to a folder that has the release's content already.
+    Adopt {
+        pin: Pin,
+        folder: PathBuf,
+    },
+    Remove {
+        copy: Arc<ManagedCopy>,
+        reason: Removal,
+    },
+}
+
+/// The copy that a new folder takes over from. Its `.env` and environments always come along.
+#[derive(Clone)]
+pub(in crate::sync) struct Predecessor {
+    pub copy: Arc<ManagedCopy>,
+    pub edits: Edits,
+}
+
+/// What becomes of the user's edits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::sync) enum Edits {
+    /// A conflict blocks the skill.
+    Merge,
+    /// The old release is revoked and must go, so a conflict leaves them in a backup.
+    MergeOrDiscard,
+    Discard,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::sync) enum Removal {
+    Unneeded,
+    /// The skill is revoked and gets no other folder. The backup is the evidence.
+    Revoked,
+}
+
+impl Action {
+    pub(in crate::sync) fn name(&self) -> &Name {
+        match self {
+            Self::Create { pin, .. }
+            | Self::Replace { pin, .. }
+            | Self::Evict { pin, .. }
+            | Self::Adopt { pin, .. } => &pin.name,
+            Self::Remove { copy, .. } => &copy.receipt.name,
+        }
+    }
+
+    /// The pin and the place of the folder that it leaves, if it leaves one.
+    pub(in crate::sync) fn destination(&self) -> Option<(&Pin, &Path)> {
+        match self {
+            Self::Create { pin, folder, .. }
+            | Self::Replace { pin, folder, .. }
+            | Self::Evict { pin, folder, .. }
+            | Self::Adopt { pin, folder } => Some((pin, folder)),
+            Self::Remove { .. } => None,
+        }
+    }
+
+    pub(in crate::sync) fn predecessor(&self) -> Option<Predecessor> {
+        match self {
+            Self::Create { moved, .. } => moved.clone(),
+            Self::Replace { old, .. } => Some(old.clone()),
+            Self::Evict { beside, .. } => {
+                beside.clone().map(|copy| Predecessor { copy, edits: Edits::Discard })
+            }
+            Self::Adopt { .. } | Self::Remove { .. } => None,
+        }
+    }
+
+    /// What must be saved first: whatever could not be had back from the lockfile.
+    pub(in crate::sync) fn backup(&self) -> Option<(&Path, Extent)> {
+        let (copy, loses_something) = match self {
+            Self::Create { .. } | Self::Adopt { .. } => return None,
+            Self::Evict { folder, .. } => return Some((folder, Extent::Whole)),
+            Self::Replace { old: Predecessor { copy, edits }, .. } => {
+                let has_changes = copy.status.holds_work() || copy.status.is_modified();
+                (copy, *edits == Edits::Discard && has_changes)
+            }
+            Self::Remove { copy, reason } => {
+                (copy, *reason == Removal::Revoked || copy.status.holds_work())
+            }
+        };
+        if loses_something || !copy.is_accounted_for {
+            return Some((&copy.path, Extent::Skill));
+        }
+        None
+    }
+}

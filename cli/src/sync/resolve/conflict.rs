@@ -1,0 +1,224 @@
+//! Turning pubgrub's proof that nothing fits into the requirements that a person can change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use pubgrub::{DerivationTree, External, Ranges};
+use skillpkg_index_format::{Name, Range, Version};
+
+use super::solver::{Offer, Package, Solver, satisfies};
+use crate::project::lockfile::Pin;
+use crate::system::words::some_of;
+use crate::system::{Code, Diagnostic, Machine, Message, Result, ScopeKind};
+use crate::trust::{Reason, Refusal};
+
+type Proof = DerivationTree<Package, Ranges<u32>, Pin>;
+
+/// How many of a skill's refused releases are spelled out.
+const MAX_REFUSALS_SHOWN: usize = 5;
+
+#[derive(Debug)]
+pub(in crate::sync) struct Conflict {
+    scope: ScopeKind,
+    /// The requirements that the proof rests on, by the skill that they are on.
+    demands: BTreeMap<Name, Vec<Demand>>,
+    /// The skills of which no release meets all of those.
+    unmet: Vec<Unmet>,
+    /// Releases that require another version of themselves.
+    self_dependent: Vec<Pin>,
+}
+
+/// A skill, or the scope, asking for a range.
+#[derive(Debug)]
+struct Demand {
+    asker: Option<Name>,
+    /// The asker's versions that ask for it.
+    versions: BTreeSet<Version>,
+    range: Range,
+}
+
+#[derive(Debug)]
+struct Unmet {
+    name: Name,
+    is_published: bool,
+    /// The releases that may be picked.
+    usable: BTreeSet<Version>,
+    /// Those that would fit, but may not.
+    refused: Vec<Refusal>,
+}
+
+impl Conflict {
+    pub(super) fn of(solver: &Solver, scope: ScopeKind, proof: &Proof) -> Result<Self> {
+        let mut conflict =
+            Self { scope, demands: BTreeMap::new(), unmet: Vec::new(), self_dependent: Vec::new() };
+        let mut steps = vec![proof];
+        let mut seen = BTreeSet::new();
+        while let Some(step) = steps.pop() {
+            match step {
+                Proof::Derived(step) if step.shared_id.is_none_or(|id| seen.insert(id)) => {
+                    steps.extend([&*step.cause1, &*step.cause2]);
+                }
+                Proof::External(External::FromDependencyOf(
+                    asker,
+                    positions,
+                    Package::Skill(name),
+                    _,
+                )) => {
+                    conflict.add_demands(solver, asker, positions, name)?;
+                }
+                Proof::External(External::Custom(_, _, pin)) => {
+                    conflict.self_dependent.push(pin.clone())
+                }
+                _ => {}
+            }
+        }
+        for (name, demands) in &mut conflict.demands {
+            demands.sort_by(|a, b| (&a.asker, &a.versions).cmp(&(&b.asker, &b.versions)));
+            conflict.unmet.extend(Unmet::of(name, &*solver.offer(name)?, demands));
+        }
+        Ok(conflict)
+    }
+
+    /// Adds what the candidates of `asker` at `positions` require of `name`.
+    fn add_demands(
+        &mut self,
+        solver: &Solver,
+        asker: &Package,
+        positions: &Ranges<u32>,
+        name: &Name,
+    ) -> Result<()> {
+        let Package::Skill(asker) = asker else {
+            if let Some(range) = solver.wanted.get(name) {
+                self.demand(name, None, range);
+            }
+            return Ok(());
+        };
+        for (position, pin) in (0..).zip(&solver.offer(asker)?.candidates) {
+            if positions.contains(&position)
+                && let Some(range) = pin.dependencies.get(name)
+            {
+                self.demand(name, Some(asker), range).versions.insert(pin.version.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn demand(&mut self, name: &Name, asker: Option<&Name>, range: &Range) -> &mut Demand {
+        let demands = self.demands.entry(name.clone()).or_default();
+        let is_same = |demand: &Demand| demand.asker.as_ref() == asker && demand.range == *range;
+        let index = demands.iter().position(is_same).unwrap_or_else(|| {
+            demands.push(Demand {
+                asker: asker.cloned(),
+                versions: BTreeSet::new(),
+                range: range.clone(),
+            });
+            demands.len() - 1
+        });
+        &mut demands[index]
+    }
+
+    /// The skills that take part in it.
+    pub(in crate::sync) fn skills(&self) -> impl Iterator<Item = &Name> {
+        self.demands.keys()
+    }
+
+    fn asker(&self, demand: &Demand) -> String {
+        match (&demand.asker, self.scope) {
+            (Some(asker), _) => format!("`{asker}` {}", some_of(&demand.versions)),
+            (None, ScopeKind::Project) => "this project".to_owned(),
+            (None, ScopeKind::User) => "your user manifest".to_owned(),
+        }
+    }
+
+    fn unmet_lines(&self, unmet: &Unmet, machine: &Machine) -> Vec<String> {
+        let Unmet { name, is_published, usable, refused } = unmet;
+        let mut lines = vec![if *is_published {
+            format!("no version of `{name}` satisfies every requirement")
+        } else {
+            format!("no registry has `{name}`")
+        }];
+        for demand in &self.demands[name] {
+            lines.push(format!("  {} requires {}", self.asker(demand), demand.range));
+        }
+        for refusal in refused.iter().take(MAX_REFUSALS_SHOWN) {
+            lines.push(format!("  {}", refusal.describe(machine).text));
+        }
+        if refused.len() > MAX_REFUSALS_SHOWN {
+            lines.push(format!("  {} more cannot be picked", refused.len() - MAX_REFUSALS_SHOWN));
+        }
+        if !usable.is_empty() {
+            lines.push(format!("  there is {}", some_of(usable.iter().rev())));
+        }
+        lines
+    }
+
+    fn unmet_hint(&self, unmet: &Unmet) -> String {
+        let name = &unmet.name;
+        let flag = self.scope.flag();
+        let asker = self.demands[name].iter().find_map(|demand| demand.asker.as_ref());
+        if !unmet.is_published {
+            format!("publish `{name}`, or add the registry that has it")
+        } else if unmet.refused.iter().any(|refusal| matches!(refusal.reason, Reason::TooYoung(_)))
+        {
+            "to take a release now, run the command again with `--minimum-age 0`".to_owned()
+        } else if unmet.usable.is_empty() {
+            format!("`skillpkg info {name}` shows its releases")
+        } else if let Some(asker) = asker {
+            format!("`skillpkg update{flag} {asker} --latest` may find a newer `{asker}`")
+        } else {
+            format!("choose with `skillpkg install{flag} {name}@VERSION`")
+        }
+    }
+
+    /// For when each skill alone can be satisfied, so that all the requirements are to blame.
+    fn joint_lines(&self) -> Vec<String> {
+        let mut lines = vec!["no set of versions satisfies every requirement".to_owned()];
+        for (name, demands) in &self.demands {
+            for demand in demands {
+                lines.push(format!("  {} requires `{name}` {}", self.asker(demand), demand.range));
+            }
+        }
+        lines
+    }
+}
+
+impl Unmet {
+    fn of(name: &Name, offer: &Offer, demands: &[Demand]) -> Option<Self> {
+        let fits = |pin: &Pin| demands.iter().all(|demand| satisfies(pin, &demand.range));
+        if offer.candidates.iter().any(fits) {
+            return None;
+        }
+        let refused = offer.withheld.iter().filter(|(pin, _)| fits(pin));
+        Some(Self {
+            name: name.clone(),
+            is_published: !offer.candidates.is_empty() || !offer.withheld.is_empty(),
+            usable: offer.candidates.iter().map(|pin| pin.version.clone()).collect(),
+            refused: refused.map(|(_, refusal)| refusal.clone()).collect(),
+        })
+    }
+}
+
+impl Diagnostic for Conflict {
+    fn describe(&self, machine: &Machine) -> Message {
+        let mut lines = Vec::new();
+        let mut hints = Vec::new();
+        for unmet in &self.unmet {
+            lines.extend(self.unmet_lines(unmet, machine));
+            hints.push(self.unmet_hint(unmet));
+        }
+        if self.unmet.is_empty() {
+            lines = self.joint_lines();
+            hints.push("widen one of these ranges".to_owned());
+        }
+        for pin in &self.self_dependent {
+            lines.push(format!("  {pin} requires another version of itself"));
+        }
+        let mut refusals = self.unmet.iter().flat_map(|unmet| &unmet.refused);
+        let code =
+            if refusals.any(Refusal::is_revocation) { Code::Revoked } else { Code::Conflict };
+        let message = Message { hints, ..Message::new(code, lines.join("\n")) };
+        match &self.unmet[..] {
+            [only] => message.skill(&only.name),
+            _ => message,
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! The grounds of a verdict, and the sentences for them.
+
+use jiff::Timestamp;
+use skillpkg_index_format::{Name, Version};
+
+use crate::project::manifest::Age;
+use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
+
+/// Why a release must not be used.
+#[derive(Debug, Clone)]
+pub(crate) struct Refusal {
+    pub name: Name,
+    pub version: Version,
+    pub reason: Reason,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Reason {
+    /// There is a remedy only for a release that is pinned or installed.
+    Revoked {
+        reason: Option<String>,
+        remedy: Option<Box<Remedy>>,
+    },
+    Yanked {
+        reason: Option<String>,
+    },
+    TooYoung(Waiting),
+    BadSignature {
+        registry: String,
+        fault: SignatureFault,
+    },
+    /// The index and the lockfile disagree on `field`.
+    Mismatch {
+        registry: String,
+        field: &'static str,
+    },
+    NotListed {
+        registry: String,
+    },
+    /// Only a later skillpkg can install it.
+    TooNew,
+}
+
+/// A release's wait for `minimum-age`.
+#[derive(Debug, Clone)]
+pub(crate) struct Waiting {
+    pub age: Age,
+    pub until: Timestamp,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum SignatureFault {
+    Unsigned,
+    Invalid,
+    OtherSigner { fingerprint: String },
+}
+
+/// How to get off a revoked release.
+#[derive(Debug, Clone)]
+pub(crate) struct Remedy {
+    pub scope: ScopeKind,
+    pub step: Step,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Step {
+    /// The lockfile has moved on, and the folder has not.
+    Install,
+    Update {
+        version: Version,
+        is_in_range: bool,
+        waiting: Option<Waiting>,
+    },
+    /// No other release suits this skill, which depends on the revoked one.
+    UpdateDependant(Name),
+    Remove,
+}
+
+impl Refusal {
+    pub(crate) fn is_revocation(&self) -> bool {
+        matches!(self.reason, Reason::Revoked { .. })
+    }
+
+    pub(super) fn new(name: &Name, version: &Version, reason: Reason) -> Self {
+        Self { name: name.clone(), version: version.clone(), reason }
+    }
+}
+
+impl Diagnostic for Refusal {
+    fn describe(&self, _: &Machine) -> Message {
+        let Self { name, version, reason } = self;
+        let says = |code, text: String| Message::new(code, format!("`{name}` {version} {text}"));
+        let message = match reason {
+            Reason::Revoked { reason, remedy } => {
+                let reason = reason.as_deref().unwrap_or("no reason given");
+                Message {
+                    hints: remedy.iter().map(|remedy| remedy.hint(name)).collect(),
+                    ..says(Code::Revoked, format!("was revoked: {reason}"))
+                }
+            }
+            Reason::Yanked { reason: None } => says(Code::Yanked, "was yanked".to_owned()),
+            Reason::Yanked { reason: Some(reason) } => {
+                says(Code::Yanked, format!("was yanked: {reason}"))
+            }
+            Reason::TooYoung(waiting) => says(Code::TooYoung, waiting.describe())
+                .hint("to take a release sooner, pass `--minimum-age 0` to `install` or `update`"),
+            Reason::BadSignature { registry, fault } => says(Code::BadSignature, fault.describe())
+                .hint(format!(
+                    "registry `{registry}` has `signers`: one of them must `skillpkg publish --sign KEY`"
+                )),
+            Reason::Mismatch { registry, field } => says(
+                Code::DigestMismatch,
+                format!("has another `{field}` in registry `{registry}` than in the lockfile"),
+            )
+            .hint("find out which of the two was changed, and by whom, before you trust either"),
+            Reason::NotListed { registry } => says(
+                Code::NotFound,
+                format!("is locked, but registry `{registry}` is not known to have it"),
+            )
+            .hint(format!("check the registry's address, or move on with `skillpkg update {name}`")),
+            Reason::TooNew => says(Code::NewerFormat, "is too new for this skillpkg".to_owned())
+                .hint("upgrade skillpkg"),
+        };
+        message.skill(name)
+    }
+}
+
+impl Waiting {
+    fn describe(&self) -> String {
+        let until = self.until.strftime("%Y-%m-%d %H:%M UTC");
+        format!("is younger than `minimum-age` ({}), and can be picked from {until}", self.age)
+    }
+}
+
+impl SignatureFault {
+    fn describe(&self) -> String {
+        match self {
+            Self::Unsigned => "is not signed".to_owned(),
+            Self::Invalid => "has a signature that does not match it".to_owned(),
+            Self::OtherSigner { fingerprint } => {
+                format!("is signed by {fingerprint}, which is not a listed signer")
+            }
+        }
+    }
+}
+
+impl Remedy {
+    fn hint(&self, name: &Name) -> String {
+        let flag = self.scope.flag();
+        match &self.step {
+            Step::Install => format!("`skillpkg install{flag}` replaces or removes this copy"),
+            Step::Update { version, is_in_range, waiting } => {
+                let latest = if *is_in_range { "" } else { " --latest" };
+                let update = format!("skillpkg update{flag} {name}{latest}");
+                match waiting {
+                    None => format!("move to {version} with `{update}`"),
+                    Some(waiting) => format!(
+                        "{version} {}; `{update} --minimum-age 0` takes it now",
+                        waiting.describe()
+                    ),
+                }
+            }
+            Step::UpdateDependant(dependant) => format!(
+                "no other release suits `{dependant}`; `skillpkg update{flag} {dependant} {name}` may find a newer `{dependant}`"
+            ),
+            Step::Remove => format!(
+                "there is no release to move to: wait for one, or run `skillpkg remove{flag} {name}`"
+            ),
+        }
+    }
+}
+
+/// Why a release that may be used deserves a warning.
+#[derive(Debug, Clone)]
+pub(crate) enum Concern {
+    Yanked {
+        name: Name,
+        version: Version,
+        reason: Option<String>,
+    },
+    /// This machine has not seen the release in the registry's index.
+    NoNews {
+        registry: String,
+    },
+}
+
+impl Diagnostic for Concern {
+    fn describe(&self, _: &Machine) -> Message {
+        match self {
+            Self::Yanked { name, version, reason } => {
+                let mut text = format!("`{name}` {version} was yanked");
+                if let Some(reason) = reason {
+                    text += &format!(" ({reason})");
+                }
+                Message::new(Code::Yanked, text)
+                    .hint(format!("`skillpkg update {name}` moves off it, if its range has another"))
+                    .skill(name)
+            }
+            Self::NoNews { registry } => Message::new(
+                Code::Unverified,
+                format!("this machine has not checked registry `{registry}` for revocations of these skills"),
+            )
+            .hint("run `skillpkg verify` when the registry can be reached"),
+        }
+    }
+}
+
+/// Why it cannot be told whether a release was revoked.
+#[derive(Debug, Clone)]
+pub(crate) struct Doubt {
+    name: Name,
+    version: Version,
+    cause: Error,
+}
+
+impl Doubt {
+    pub(super) fn new(name: &Name, version: &Version, cause: impl Into<Error>) -> Self {
+        Self { name: name.clone(), version: version.clone(), cause: cause.into() }
+    }
+}
+
+impl Diagnostic for Doubt {
+    fn describe(&self, machine: &Machine) -> Message {
+        let Self { name, version, cause } = self;
+        let context = format!("cannot tell whether `{name}` {version} was revoked");
+        cause.describe(machine).prefix(context).skill(name)
+    }
+}
+
+/// Revocations could not be looked for at all, or not in the current index.
+#[derive(Debug)]
+pub(crate) struct NoRevocationNews(pub Error);
+
+impl Diagnostic for NoRevocationNews {
+    fn describe(&self, machine: &Machine) -> Message {
+        self.0.describe(machine).prefix("going on without news of revocations")
+    }
+}

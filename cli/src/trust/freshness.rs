@@ -1,0 +1,32 @@
+//! How new the evidence is.
+
+use skillpkg_index_format::Name;
+use skillpkg_registry::Client;
+
+use crate::sources::registries::ConfiguredRegistry;
+
+/// Whether an index is known to be what the registry says now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Freshness {
+    Current,
+    /// It is what this machine last accepted, which may be nothing.
+    LastAccepted,
+}
+
+impl Freshness {
+    /// Asks a registry for news of `names`, unless there are none or it is out of reach offline.
+    pub(crate) fn refresh(
+        client: &Client,
+        registry: &ConfiguredRegistry,
+        names: &[Name],
+    ) -> skillpkg_registry::Result<Self> {
+        if names.is_empty() {
+            return Ok(Self::LastAccepted);
+        }
+        registry.registry.refresh(names)?;
+        if client.settings.offline && registry.registry.is_remote() {
+            return Ok(Self::LastAccepted);
+        }
+        Ok(Self::Current)
+    }
+}

@@ -1,0 +1,162 @@
+//! Whether a release may be used: revocation, yanking, signers and age.
+//!
+//! [`verdict::judge`] decides. [`Trust`] only gathers the evidence for it, from the indexes that
+//! this machine has accepted, and asks no server.
+
+mod copies;
+mod errors;
+mod freshness;
+mod remedy;
+mod verdict;
+
+use jiff::Timestamp;
+use skillpkg_index_format::{IndexFile, Release};
+
+pub(crate) use copies::{copies_to_use, require_usable, warn_about_copies};
+#[cfg(test)]
+pub(crate) use errors::Waiting;
+pub(crate) use errors::{NoRevocationNews, Reason, Refusal};
+pub(crate) use freshness::Freshness;
+pub(crate) use verdict::{Verdict, check_pin};
+
+use self::errors::{Doubt, Remedy, Step};
+use self::remedy::Wanted;
+use self::verdict::{Evidence, Subject, judge};
+use crate::installed::receipt::Receipt;
+use crate::project::Project;
+use crate::project::lockfile::{Pin, Pins};
+use crate::project::manifest::{Age, BUILTIN, Requirements};
+use crate::sources::registries::{ConfiguredRegistry, Registries};
+use crate::system::ScopeKind;
+
+pub(crate) struct Trust<'a> {
+    registries: &'a Registries<'a>,
+    scope: ScopeKind,
+    pins: &'a Pins,
+    skills: &'a Requirements,
+    user_skills: &'a Requirements,
+    /// Replaces every registry's `minimum-age`.
+    minimum_age: Option<&'a Age>,
+    now: Timestamp,
+}
+
+impl<'a> Trust<'a> {
+    pub(crate) fn new(project: &'a Project, registries: &'a Registries) -> Self {
+        Self {
+            registries,
+            scope: project.context.scope.kind,
+            pins: &project.lockfile.pins,
+            skills: &project.manifest.skills,
+            user_skills: &project.user.skills,
+            minimum_age: None,
+            now: Timestamp::now(),
+        }
+    }
+
+    /// Goes by the age that the user typed, if they did.
+    pub(crate) fn with_minimum_age(self, minimum_age: Option<&'a Age>) -> Self {
+        Self { minimum_age, ..self }
+    }
+
+    /// May `release`, a line of `index`, be pinned?
+    pub(crate) fn candidate(
+        &self,
+        registry: &ConfiguredRegistry,
+        index: &IndexFile,
+        release: &Release,
+    ) -> Verdict {
+        judge(Subject::Candidate(release), &self.evidence(registry, Ok(index), Freshness::Current))
+    }
+
+    /// May `pin` be installed? One from a source has no registry to speak against it.
+    pub(crate) fn pin(&self, pin: &Pin, freshness: Freshness) -> Verdict {
+        let Some(name) = pin.registry() else { return Verdict::Allowed };
+        let registry = match self.registries.named(name) {
+            Ok(registry) => registry,
+            Err(cause) => return Verdict::Unknown(Doubt::new(&pin.name, &pin.version, cause)),
+        };
+        let index = registry.registry.index(&pin.name);
+        let evidence = self.evidence(registry, index.as_ref(), freshness);
+        with_remedy(judge(Subject::Pin(pin), &evidence), || {
+            remedy::find(&pin.name, &pin.version, &evidence, &self.wanted())
+        })
+    }
+
+    /// May an installed folder be used? Any registry can revoke its content. Doubt counts only
+    /// from the registry that it is locked to, or from any if this scope does not lock it.
+    pub(crate) fn copy(&self, receipt: &Receipt) -> Verdict {
+        let pin = self.pins.get(&receipt.name).filter(|pin| receipt.is_of(pin));
+        let home = pin.and_then(Pin::registry);
+        let mut answer = Verdict::Allowed;
+        if let Some(Err(cause)) = home.map(|name| self.registries.named(name)) {
+            answer = Verdict::Unknown(Doubt::new(&receipt.name, &receipt.version, cause));
+        }
+        // The built-in registry revokes nothing.
+        for registry in self.registries.iter().filter(|registry| registry.name() != BUILTIN) {
+            let index = registry.registry.index(&receipt.name);
+            let evidence = self.evidence(registry, index.as_ref(), Freshness::LastAccepted);
+            let is_home = home == Some(registry.name());
+            match judge(Subject::Copy(receipt), &evidence) {
+                refused @ Verdict::Refused(_) => {
+                    return with_remedy(refused, || self.remedy_for_copy(receipt, pin, &evidence));
+                }
+                unknown @ Verdict::Unknown(_) if is_home || pin.is_none() => answer = unknown,
+                warning @ Verdict::Warning(_) if is_home => answer = warning,
+                Verdict::Allowed | Verdict::Warning(_) | Verdict::Unknown(_) => {}
+            }
+        }
+        answer
+    }
+
+    fn evidence<'e>(
+        &'e self,
+        registry: &'e ConfiguredRegistry,
+        index: Result<&'e IndexFile, &'e skillpkg_registry::Error>,
+        freshness: Freshness,
+    ) -> Evidence<'e> {
+        Evidence {
+            registry: registry.name(),
+            index,
+            freshness,
+            signers: registry.entry.signers.as_deref(),
+            minimum_age: self.minimum_age.or(registry.entry.minimum_age.as_ref()),
+            now: self.now,
+        }
+    }
+
+    fn wanted(&self) -> Wanted<'a> {
+        Wanted { scope: self.scope, skills: self.skills, pins: self.pins }
+    }
+
+    fn remedy_for_copy(&self, receipt: &Receipt, pin: Option<&Pin>, evidence: &Evidence) -> Remedy {
+        let Receipt { name, version, scope, .. } = receipt;
+        if *scope != self.scope {
+            // The other scope's lockfile is not read, so only its manifest is gone by.
+            let pins = &Pins::new();
+            let wanted = Wanted { scope: *scope, skills: self.user_skills, pins };
+            return remedy::find(name, version, evidence, &wanted);
+        }
+        match pin {
+            None => Remedy { scope: *scope, step: Step::Install },
+            Some(pin) if pin.registry() == Some(evidence.registry) => {
+                remedy::find(name, version, evidence, &self.wanted())
+            }
+            Some(_) => Remedy { scope: *scope, step: Step::Remove },
+        }
+    }
+}
+
+/// Fails unless the release is signed as the registry's `signers` demand.
+pub(crate) fn check_signature(
+    registry: &ConfiguredRegistry,
+    release: &Release,
+) -> Result<(), Refusal> {
+    verdict::check_signature(release, registry.name(), registry.entry.signers.as_deref())
+}
+
+fn with_remedy(mut verdict: Verdict, find: impl FnOnce() -> Remedy) -> Verdict {
+    if let Verdict::Refused(Refusal { reason: Reason::Revoked { remedy, .. }, .. }) = &mut verdict {
+        *remedy = Some(Box::new(find()));
+    }
+    verdict
+}

@@ -1,0 +1,346 @@
+//! The one answer to "may this be used?". It is a pure function of the evidence.
+
+use jiff::Timestamp;
+use skillpkg_index_format::signature::{self, Signer};
+use skillpkg_index_format::{IndexFile, Name, Release, Status, Version};
+
+use super::Freshness;
+use super::errors::{Concern, Doubt, Reason, Refusal, SignatureFault, Waiting};
+use crate::installed::receipt::Receipt;
+use crate::project::lockfile::{Locked, Pin};
+use crate::project::manifest::{Age, BUILTIN};
+use crate::system::{Diagnostics, Result};
+
+/// What is judged.
+#[derive(Clone, Copy)]
+pub(crate) enum Subject<'a> {
+    /// A release that could be pinned.
+    Candidate(&'a Release),
+    Pin(&'a Pin),
+    /// An installed folder.
+    Copy(&'a Receipt),
+}
+
+impl<'a> Subject<'a> {
+    fn release(self) -> (&'a Name, &'a Version) {
+        match self {
+            Self::Candidate(release) => (&release.name, &release.version),
+            Self::Pin(pin) => (&pin.name, &pin.version),
+            Self::Copy(receipt) => (&receipt.name, &receipt.version),
+        }
+    }
+}
+
+/// What one registry says of a skill, and what the user demands of that registry.
+pub(crate) struct Evidence<'a> {
+    pub registry: &'a str,
+    pub index: Result<&'a IndexFile, &'a skillpkg_registry::Error>,
+    pub freshness: Freshness,
+    pub signers: Option<&'a [Signer]>,
+    pub minimum_age: Option<&'a Age>,
+    pub now: Timestamp,
+}
+
+#[must_use]
+#[derive(Debug, Clone)]
+pub(crate) enum Verdict {
+    Allowed,
+    /// It may be used, and the user should be told.
+    Warning(Concern),
+    Refused(Refusal),
+    /// It may have been revoked, so it must not be used either.
+    Unknown(Doubt),
+}
+
+impl Verdict {
+    pub(crate) fn is_revoked(&self) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.is_revocation())
+    }
+
+    /// Fails unless the subject may be used.
+    pub(crate) fn require(self, diagnostics: &mut Diagnostics) -> Result<()> {
+        match self {
+            Self::Allowed => {}
+            Self::Warning(concern) => diagnostics.warn(concern),
+            Self::Refused(refusal) => return Err(refusal.into()),
+            Self::Unknown(doubt) => return Err(doubt.into()),
+        }
+        Ok(())
+    }
+
+    /// For a command that only looks: anything but a plain yes is a warning.
+    pub(crate) fn warn(self, diagnostics: &mut Diagnostics) {
+        if let Err(error) = self.require(diagnostics) {
+            diagnostics.warn(error);
+        }
+    }
+}
+
+/// The first row that applies decides.
+///
+/// | the release | a candidate | a pin | a copy |
+/// |---|---|---|---|
+/// | is in an index that cannot be read | unknown | unknown | unknown |
+/// | is revoked | refused | refused | refused |
+/// | is not in the current index, or not in one that has `signers` | | refused | warning |
+/// | is not in the index as last accepted | | warning | warning |
+/// | differs from the lockfile's | | refused | allowed, as other content |
+/// | lacks a signature that `signers` demands | allowed | refused | allowed |
+/// | is yanked | refused | warning | allowed |
+/// | is younger than `minimum-age` | refused | allowed | allowed |
+/// | is none of these | allowed | allowed | allowed |
+///
+/// A signature is checked once a release is pinned, so that a bad one fails loudly and does not
+/// quietly lead to an older release.
+pub(crate) fn judge(subject: Subject, evidence: &Evidence) -> Verdict {
+    let (name, version) = subject.release();
+    let refuse = |reason| Verdict::Refused(Refusal::new(name, version, reason));
+    let index = match evidence.index {
+        Ok(index) => index,
+        Err(cause) => {
+            return Verdict::Unknown(Doubt::new(name, version, cause.clone()));
+        }
+    };
+    let listed = index.get(version);
+    if let Subject::Copy(receipt) = subject
+        && listed.is_some_and(|release| release.tree != receipt.tree)
+    {
+        return Verdict::Allowed;
+    }
+    if index.status(version) == Some(Status::Revoked) {
+        let reason = listed.and_then(|release| release.reason.clone());
+        return refuse(Reason::Revoked { reason, remedy: None });
+    }
+    match (subject, listed) {
+        (Subject::Candidate(release), _) => match candidate_fault(release, evidence) {
+            Some(reason) => refuse(reason),
+            None => Verdict::Allowed,
+        },
+        (Subject::Pin(pin), Some(release)) => judge_listed_pin(pin, release, evidence),
+        (Subject::Pin(pin), None) => judge_unlisted_pin(pin, index, evidence),
+        (Subject::Copy(_), Some(_)) => Verdict::Allowed,
+        (Subject::Copy(_), None) => no_news(evidence),
+    }
+}
+
+fn candidate_fault(release: &Release, evidence: &Evidence) -> Option<Reason> {
+    if release.status == Status::Yanked {
+        return Some(Reason::Yanked { reason: release.reason.clone() });
+    }
+    waiting(release, evidence).map(Reason::TooYoung)
+}
+
+/// How long a release still has to wait, if it is younger than `minimum-age`.
+pub(super) fn waiting(release: &Release, evidence: &Evidence) -> Option<Waiting> {
+    let age = evidence.minimum_age.filter(|age| !age.duration.is_zero())?;
+    let until = release.published.checked_add(age.duration).unwrap_or(Timestamp::MAX);
+    (until > evidence.now).then(|| Waiting { age: age.clone(), until })
+}
+
+fn judge_listed_pin(pin: &Pin, release: &Release, evidence: &Evidence) -> Verdict {
+    let checked = check_pin(pin, release, evidence.registry)
+        .and_then(|()| check_signature(release, evidence.registry, evidence.signers));
+    match checked {
+        Err(refusal) => Verdict::Refused(refusal),
+        Ok(()) if release.status == Status::Yanked => Verdict::Warning(Concern::Yanked {
+            name: pin.name.clone(),
+            version: pin.version.clone(),
+            reason: release.reason.clone(),
+        }),
+        Ok(()) => Verdict::Allowed,
+    }
+}
+
+fn judge_unlisted_pin(pin: &Pin, index: &IndexFile, evidence: &Evidence) -> Verdict {
+    if evidence.freshness == Freshness::LastAccepted && evidence.signers.is_none() {
+        return no_news(evidence);
+    }
+    // Built-in releases are never removed, so an unlisted one is from a later skillpkg.
+    let reason = if index.status(&pin.version).is_some() || evidence.registry == BUILTIN {
+        Reason::TooNew
+    } else {
+        Reason::NotListed { registry: evidence.registry.to_owned() }
+    };
+    Verdict::Refused(Refusal::new(&pin.name, &pin.version, reason))
+}
+
+fn no_news(evidence: &Evidence) -> Verdict {
+    Verdict::Warning(Concern::NoNews { registry: evidence.registry.to_owned() })
+}
+
+/// Fails unless the index describes a release exactly as the lockfile does.
+pub(crate) fn check_pin(pin: &Pin, release: &Release, registry: &str) -> Result<(), Refusal> {
+    let Locked::Release { sha256, size, .. } = &pin.from else { return Ok(()) };
+    let field = if *sha256 != release.sha256 {
+        "sha256"
+    } else if *size != release.size {
+        "size"
+    } else if pin.tree != release.tree {
+        "tree"
+    } else if pin.dependencies != release.dependencies {
+        "dependencies"
+    } else {
+        return Ok(());
+    };
+    let reason = Reason::Mismatch { registry: registry.to_owned(), field };
+    Err(Refusal::new(&pin.name, &pin.version, reason))
+}
+
+/// Fails unless one of `signers`, if there is such a list, has signed the release.
+pub(crate) fn check_signature(
+    release: &Release,
+    registry: &str,
+    signers: Option<&[Signer]>,
+) -> Result<(), Refusal> {
+    let Some(allowed) = signers else { return Ok(()) };
+    // Each signature's key, or `None` for a signature that does not match the release.
+    let keys = signature::signers(release);
+    if keys.iter().flatten().any(|key| allowed.contains(key)) {
+        return Ok(());
+    }
+    let fault = match keys.iter().flatten().next() {
+        Some(key) => SignatureFault::OtherSigner { fingerprint: key.fingerprint() },
+        None if keys.is_empty() => SignatureFault::Unsigned,
+        None => SignatureFault::Invalid,
+    };
+    let reason = Reason::BadSignature { registry: registry.to_owned(), fault };
+    Err(Refusal::new(&release.name, &release.version, reason))
+}
+
+#[cfg(test)]
+mod tests {
+    use skillpkg_index_format::{Digest, FileList};
+
+    use super::*;
+    use crate::project::lockfile::example_release;
+    use crate::system::{Code, Diagnostic, Machine, ScopeKind};
+
+    /// A pin and a copy of `pdf` 1.0.0, and what the registry has to say.
+    struct Case {
+        pin: Pin,
+        listed: Option<Release>,
+        is_readable: bool,
+        freshness: Freshness,
+        signers: Option<Vec<Signer>>,
+        minimum_age: Option<Age>,
+    }
+
+    #[derive(Debug, PartialEq)]
+    enum Answer {
+        Allowed,
+        Warning(Code),
+        Refused(Code),
+        Unknown,
+    }
+    use Answer::*;
+
+    impl Case {
+        fn new() -> Self {
+            Self {
+                pin: Pin::example("pdf", "1.0.0"),
+                listed: Some(example_release("pdf", "1.0.0")),
+                is_readable: true,
+                freshness: Freshness::Current,
+                signers: None,
+                minimum_age: None,
+            }
+        }
+
+        fn listed_as(change: impl FnOnce(&mut Release)) -> Self {
+            let mut case = Self::new();
+            change(case.listed.as_mut().unwrap());
+            case
+        }
+
+        fn answer(&self, subject: Subject) -> Answer {
+            let mut index = IndexFile::default();
+            index.releases.extend(self.listed.clone());
+            let failure = std::io::Error::other("damaged").into();
+            let evidence = Evidence {
+                registry: "team",
+                index: if self.is_readable { Ok(&index) } else { Err(&failure) },
+                freshness: self.freshness,
+                signers: self.signers.as_deref(),
+                minimum_age: self.minimum_age.as_ref(),
+                now: "2020-01-02T00:00:00Z".parse().unwrap(),
+            };
+            let machine = Machine::example();
+            match judge(subject, &evidence) {
+                Verdict::Allowed => Allowed,
+                Verdict::Warning(concern) => Warning(concern.describe(&machine).code),
+                Verdict::Refused(refusal) => Refused(refusal.describe(&machine).code),
+                Verdict::Unknown(_) => Unknown,
+            }
+        }
+
+        fn pin_and_copy(&self) -> [Answer; 2] {
+            let Pin { name, version, tree, .. } = self.pin.clone();
+            let mut receipt = Receipt::new(ScopeKind::Project, name, version, FileList::default());
+            receipt.tree = tree;
+            [Subject::Pin(&self.pin), Subject::Copy(&receipt)].map(|subject| self.answer(subject))
+        }
+
+        fn all(&self) -> [Answer; 3] {
+            let [pin, copy] = self.pin_and_copy();
+            [self.answer(Subject::Candidate(self.listed.as_ref().unwrap())), pin, copy]
+        }
+    }
+
+    #[test]
+    fn an_unreadable_index_allows_nothing() {
+        let case = Case { is_readable: false, ..Case::new() };
+        assert_eq!(case.all(), [Unknown, Unknown, Unknown]);
+    }
+
+    #[test]
+    fn a_revoked_release_is_always_refused() {
+        let case = Case::listed_as(|release| release.status = Status::Revoked);
+        assert_eq!(case.all(), [Code::Revoked; 3].map(Refused));
+    }
+
+    #[test]
+    fn a_pin_must_be_in_a_current_or_signed_index() {
+        let expected = [Refused(Code::NotFound), Warning(Code::Unverified)];
+        let current = Case { listed: None, ..Case::new() };
+        assert_eq!(current.pin_and_copy(), expected);
+        let signed =
+            Case { freshness: Freshness::LastAccepted, signers: Some(Vec::new()), ..current };
+        assert_eq!(signed.pin_and_copy(), expected);
+    }
+
+    #[test]
+    fn a_release_that_this_machine_has_not_seen_gets_a_warning() {
+        let case = Case { listed: None, freshness: Freshness::LastAccepted, ..Case::new() };
+        assert_eq!(case.pin_and_copy(), [Code::Unverified; 2].map(Warning));
+    }
+
+    #[test]
+    fn a_pin_must_be_what_the_index_says() {
+        let case = Case::listed_as(|release| release.tree = Digest::of("other"));
+        assert_eq!(case.pin_and_copy(), [Refused(Code::DigestMismatch), Allowed]);
+    }
+
+    #[test]
+    fn a_signature_is_demanded_of_a_pin() {
+        let case = Case { signers: Some(Vec::new()), ..Case::new() };
+        assert_eq!(case.all(), [Allowed, Refused(Code::BadSignature), Allowed]);
+    }
+
+    #[test]
+    fn a_yanked_release_is_not_picked_but_may_stay() {
+        let case = Case::listed_as(|release| release.status = Status::Yanked);
+        assert_eq!(case.all(), [Refused(Code::Yanked), Warning(Code::Yanked), Allowed]);
+    }
+
+    #[test]
+    fn a_young_release_is_not_picked_but_may_stay() {
+        let case = Case { minimum_age: "2d".parse().ok(), ..Case::new() };
+        assert_eq!(case.all(), [Refused(Code::TooYoung), Allowed, Allowed]);
+    }
+
+    #[test]
+    fn any_other_release_is_allowed() {
+        let case = Case { minimum_age: "1d".parse().ok(), ..Case::new() };
+        assert_eq!(case.all(), [Allowed, Allowed, Allowed]);
+    }
+}
