@@ -15,7 +15,10 @@ use crate::sources::Spec;
 const TOKENS: &str = "\n|\r\n|---\n|: |- |  |[|]|{|}|\"|'|\"\"\"|\\|&a |*a|#|@|/|..|://|%2e|é|e\u{301}|周|\u{feff}|\0|.zip|-1.2.3|99999999999999999999|>|,|(|)";
 
 /// Calls `parse` on mutations of `seeds`. An input that it accepts may become a seed in turn.
-#[expect(clippy::disallowed_methods, reason = "how long to go on is the tester's choice")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "how long to go on is the tester's choice"
+)]
 fn fuzz(seeds: &[&[u8]], parse: impl Fn(&[u8]) -> bool + RefUnwindSafe) {
     let seconds: u64 =
         std::env::var("SKILLPKG_FUZZ_SECONDS").map_or(0, |text| text.parse().unwrap());
@@ -27,17 +30,27 @@ fn fuzz(seeds: &[&[u8]], parse: impl Fn(&[u8]) -> bool + RefUnwindSafe) {
     while count < 3000 || start.elapsed().as_secs() < seconds {
         let mut input = corpus[random.usize(..corpus.len())].clone();
         for _ in 0..random.usize(1..4) {
-            let (from, other) =
-                (random.usize(..=input.len()), &corpus[random.usize(..corpus.len())]);
+            let (from, other) = (
+                random.usize(..=input.len()),
+                &corpus[random.usize(..corpus.len())],
+            );
             let to = input.len().min(from + random.usize(..8));
             let (span, with) = match random.u8(..5) {
                 0 => (from..to, Vec::new()),
                 1 => (from..to, (from..to).map(|_| random.u8(..)).collect()),
-                2 => (from..to, vec![random.choice([0, 1, 0x7f, 0xff]).unwrap(); to - from]),
+                2 => (
+                    from..to,
+                    vec![random.choice([0, 1, 0x7f, 0xff]).unwrap(); to - from],
+                ),
                 3 => (from..from, tokens[random.usize(..tokens.len())].into()),
                 _ => (
                     from..from,
-                    other.iter().skip(random.usize(..=other.len())).take(40).copied().collect(),
+                    other
+                        .iter()
+                        .skip(random.usize(..=other.len()))
+                        .take(40)
+                        .copied()
+                        .collect(),
                 ),
             };
             input.splice(span, with);
@@ -56,11 +69,16 @@ fn fuzz(seeds: &[&[u8]], parse: impl Fn(&[u8]) -> bool + RefUnwindSafe) {
 }
 
 fn packed() -> archive::Packed {
-    let source =
-        |path: &str| archive::Source { path: path.parse().unwrap(), size: 12, executable: false };
-    archive::pack(&["SKILL.md", "a/é.py"].map(source), Compression::Deflate, |_| {
-        Ok(&b"#!/aaaaaaaaa"[..])
-    })
+    let source = |path: &str| archive::Source {
+        path: path.parse().unwrap(),
+        size: 12,
+        executable: false,
+    };
+    archive::pack(
+        &["SKILL.md", "a/é.py"].map(source),
+        Compression::Deflate,
+        |_| Ok(&b"#!/aaaaaaaaa"[..]),
+    )
     .unwrap()
 }
 
@@ -107,15 +125,26 @@ fn specs_and_addresses() {
 
 #[test]
 fn paths() {
-    fuzz(&[b"a/b.md", "说明/e\u{301} x.txt".as_bytes(), b"console/.github/com10"], |bytes| {
-        let Ok(path) = String::from_utf8_lossy(bytes).parse::<SkillPath>() else { return false };
-        let mut parts = std::path::Path::new(path.as_str()).components();
-        assert!(
-            parts.all(|part| matches!(part, std::path::Component::Normal(name) if name != ".git"))
-        );
-        assert_eq!(path.as_str().parse(), Ok(path.clone()));
-        true
-    });
+    fuzz(
+        &[
+            b"a/b.md",
+            "说明/e\u{301} x.txt".as_bytes(),
+            b"console/.github/com10",
+        ],
+        |bytes| {
+            let Ok(path) = String::from_utf8_lossy(bytes).parse::<SkillPath>() else {
+                return false;
+            };
+            let mut parts = std::path::Path::new(path.as_str()).components();
+            assert!(
+                parts.all(
+                    |part| matches!(part, std::path::Component::Normal(name) if name != ".git")
+                )
+            );
+            assert_eq!(path.as_str().parse(), Ok(path.clone()));
+            true
+        },
+    );
 }
 
 #[test]
@@ -128,9 +157,15 @@ fn archives() {
 
 #[test]
 fn index_lines() {
-    let mut release =
-        Release::new("a".parse().unwrap(), Version::new(1, 0, 0), &packed(), Default::default());
-    release.dependencies.insert("b".parse().unwrap(), "^1.2".parse().unwrap());
+    let mut release = Release::new(
+        "a".parse().unwrap(),
+        Version::new(1, 0, 0),
+        &packed(),
+        Default::default(),
+    );
+    release
+        .dependencies
+        .insert("b".parse().unwrap(), "^1.2".parse().unwrap());
     release.signatures.push(
         "-----BEGIN SSH SIGNATURE-----\nU1NIU0lHAAAAAQ==\n-----END SSH SIGNATURE-----\n".to_owned(),
     );
@@ -139,10 +174,17 @@ fn index_lines() {
     fuzz(&[&seed], |bytes| {
         let (file, mut again) = (IndexFile::parse(&release.name, bytes), Vec::new());
         for found in &file.releases {
-            assert!(skillpkg_index_format::signature::signers(found).iter().all(Option::is_none));
+            assert!(
+                skillpkg_index_format::signature::signers(found)
+                    .iter()
+                    .all(Option::is_none)
+            );
             IndexFile::append(&mut again, found).unwrap();
         }
-        assert_eq!(IndexFile::parse(&release.name, &again).releases, file.releases);
+        assert_eq!(
+            IndexFile::parse(&release.name, &again).releases,
+            file.releases
+        );
         IndexFile::amend(bytes, &release.version, |_| {});
         file.bad.is_empty() && !file.releases.is_empty()
     });
@@ -157,7 +199,9 @@ fn receipts() {
         packed().files,
     );
     fuzz(&[&receipt.to_bytes().unwrap()], |bytes| {
-        let Ok(found) = Receipt::parse(bytes) else { return false };
+        let Ok(found) = Receipt::parse(bytes) else {
+            return false;
+        };
         assert_eq!(found.tree, receipt.tree);
         assert_eq!(Receipt::parse(&found.to_bytes().unwrap()).unwrap(), found);
         true

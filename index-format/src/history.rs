@@ -39,7 +39,11 @@ pub fn rewrites(name: &Name, old: &IndexFile, new: &IndexFile) -> Vec<Rewrite> {
     old.statuses()
         .filter_map(|(version, status)| {
             let what = change(version, status)?;
-            Some(Rewrite { name: name.clone(), version: version.clone(), what })
+            Some(Rewrite {
+                name: name.clone(),
+                version: version.clone(),
+                what,
+            })
         })
         .collect()
 }
@@ -47,12 +51,18 @@ pub fn rewrites(name: &Name, old: &IndexFile, new: &IndexFile) -> Vec<Rewrite> {
 fn changed_field(old: &Release, new: &Release) -> Option<&'static str> {
     let fields = [
         ("name", old.name.as_str() == new.name.as_str()),
-        ("version", old.version.to_string() == new.version.to_string()),
+        (
+            "version",
+            old.version.to_string() == new.version.to_string(),
+        ),
         ("sha256", old.sha256 == new.sha256),
         ("size", old.size == new.size),
         ("tree", old.tree == new.tree),
         ("dependencies", old.dependencies == new.dependencies),
         ("published", old.published == new.published),
     ];
-    fields.into_iter().find(|(_, same)| !same).map(|(field, _)| field)
+    fields
+        .into_iter()
+        .find(|(_, same)| !same)
+        .map(|(field, _)| field)
 }

@@ -64,11 +64,16 @@ impl IndexFile {
                     Ok(newer) if newer.v > Release::FORMAT => {
                         admit(&newer.name, &newer.version).map(|()| file.newer.push(newer))
                     }
-                    _ => Err(other.err().map_or("`v` must be 1".to_owned(), |e| e.to_string())),
+                    _ => Err(other
+                        .err()
+                        .map_or("`v` must be 1".to_owned(), |e| e.to_string())),
                 },
             };
             if let Err(reason) = outcome {
-                file.bad.push(BadLine { line: index + 1, reason });
+                file.bad.push(BadLine {
+                    line: index + 1,
+                    reason,
+                });
             }
         }
         file.releases.sort_by(|a, b| a.version.cmp(&b.version));
@@ -82,24 +87,38 @@ impl IndexFile {
 
     /// The release with this version.
     pub fn get(&self, version: &Version) -> Option<&Release> {
-        self.releases.iter().find(|release| release.version == *version)
+        self.releases
+            .iter()
+            .find(|release| release.version == *version)
     }
 
     /// Every version with its status, in whatever format its line is.
     pub fn statuses(&self) -> impl Iterator<Item = (&Version, Status)> {
-        let known = self.releases.iter().map(|release| (&release.version, release.status));
-        known.chain(self.newer.iter().map(|newer| (&newer.version, newer.status)))
+        let known = self
+            .releases
+            .iter()
+            .map(|release| (&release.version, release.status));
+        known.chain(
+            self.newer
+                .iter()
+                .map(|newer| (&newer.version, newer.status)),
+        )
     }
 
     /// The status of this version, if it is published.
     pub fn status(&self, version: &Version) -> Option<Status> {
-        self.statuses().find(|(found, _)| *found == version).map(|(_, status)| status)
+        self.statuses()
+            .find(|(found, _)| *found == version)
+            .map(|(_, status)| status)
     }
 
     /// The release to show for the skill: the highest active one, a pre-release only if there is
     /// no other.
     pub fn latest(&self) -> Option<&Release> {
-        let active = self.releases.iter().filter(|release| release.status == Status::Active);
+        let active = self
+            .releases
+            .iter()
+            .filter(|release| release.status == Status::Active);
         active.max_by_key(|release| (!release.version.is_prerelease(), &release.version))
     }
 

@@ -46,7 +46,10 @@ impl Config {
 
 impl Default for Config {
     fn default() -> Self {
-        Self { format: Self::FORMAT, archives: None }
+        Self {
+            format: Self::FORMAT,
+            archives: None,
+        }
     }
 }
 

@@ -26,7 +26,9 @@ impl Name {
     }
 
     fn folded_bytes(&self) -> impl Iterator<Item = u8> {
-        self.0.bytes().map(|byte| if byte == b'_' { b'-' } else { byte })
+        self.0
+            .bytes()
+            .map(|byte| if byte == b'_' { b'-' } else { byte })
     }
 }
 
@@ -34,7 +36,9 @@ impl FromStr for Name {
     type Err = InvalidValue;
 
     fn from_str(text: &str) -> Result<Self, InvalidValue> {
-        let reason = if !text.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
+        let reason = if !text
+            .bytes()
+            .all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
         {
             "use only a-z, 0-9, `-` and `_`"
         } else if !(1..=64).contains(&text.len()) {
@@ -90,10 +94,28 @@ mod tests {
 
     #[test]
     fn only_portable_names_are_legal() {
-        for good in ["a", "erc-8004", "hello_world", "3d", "console", &"a".repeat(64)] {
+        for good in [
+            "a",
+            "erc-8004",
+            "hello_world",
+            "3d",
+            "console",
+            &"a".repeat(64),
+        ] {
             assert!(good.parse::<Name>().is_ok(), "{good}");
         }
-        for bad in ["", "Pdf", "a b", "-a", "a_", "a.b", "con", "lpt1", "周报", &"a".repeat(65)] {
+        for bad in [
+            "",
+            "Pdf",
+            "a b",
+            "-a",
+            "a_",
+            "a.b",
+            "con",
+            "lpt1",
+            "周报",
+            &"a".repeat(65),
+        ] {
             assert!(bad.parse::<Name>().is_err(), "{bad}");
         }
     }

@@ -27,9 +27,9 @@ impl SkillPath {
 pub(crate) fn is_windows_device(component: &str) -> bool {
     let stem = component.split('.').next().unwrap_or_default().trim_end();
     match stem.split_at_checked(3) {
-        Some((word, "")) => {
-            ["con", "prn", "aux", "nul"].iter().any(|w| word.eq_ignore_ascii_case(w))
-        }
+        Some((word, "")) => ["con", "prn", "aux", "nul"]
+            .iter()
+            .any(|w| word.eq_ignore_ascii_case(w)),
         Some((word, "1" | "2" | "3" | "4" | "5" | "6" | "7" | "8" | "9" | "¹" | "²" | "³")) => {
             word.eq_ignore_ascii_case("com") || word.eq_ignore_ascii_case("lpt")
         }
@@ -41,7 +41,10 @@ pub(crate) fn is_windows_device(component: &str) -> bool {
 /// has short names.
 fn is_git_folder(component: &str) -> bool {
     let ignored = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    let seen = component.chars().filter(|c| !ignored(c)).map(|c| c.to_ascii_lowercase());
+    let seen = component
+        .chars()
+        .filter(|c| !ignored(c))
+        .map(|c| c.to_ascii_lowercase());
     seen.clone().eq(".git".chars()) || seen.eq("git~1".chars())
 }
 
@@ -67,7 +70,11 @@ impl FromStr for SkillPath {
     type Err = InvalidValue;
 
     fn from_str(text: &str) -> Result<Self, InvalidValue> {
-        let path: String = if text.is_ascii() { text.to_owned() } else { text.nfc().collect() };
+        let path: String = if text.is_ascii() {
+            text.to_owned()
+        } else {
+            text.nfc().collect()
+        };
         if path.len() > limits::PATH_BYTES {
             let reason = format!("it is over the limit of {} bytes", limits::PATH_BYTES);
             return Err(InvalidValue::new("path", text, reason));
@@ -121,13 +128,22 @@ mod tests {
         ] {
             assert!(bad.parse::<SkillPath>().is_err(), "{bad:?}");
         }
-        for good in [".env.example", ".github/x.yml", "auxiliary.md", "说明/读我.md", "a b/c"] {
+        for good in [
+            ".env.example",
+            ".github/x.yml",
+            "auxiliary.md",
+            "说明/读我.md",
+            "a b/c",
+        ] {
             assert!(good.parse::<SkillPath>().is_ok(), "{good}");
         }
     }
 
     #[test]
     fn decomposed_names_are_composed() {
-        assert_eq!("e\u{301}.md".parse::<SkillPath>().unwrap().as_str(), "\u{e9}.md");
+        assert_eq!(
+            "e\u{301}.md".parse::<SkillPath>().unwrap().as_str(),
+            "\u{e9}.md"
+        );
     }
 }

@@ -24,12 +24,21 @@ pub struct Range {
 impl Range {
     /// `*`.
     pub fn any() -> Self {
-        Self { text: "*".to_owned(), alternatives: vec![VersionReq::STAR] }
+        Self {
+            text: "*".to_owned(),
+            alternatives: vec![VersionReq::STAR],
+        }
     }
 
     /// `^version`: it, and later versions that promise not to break it.
     pub fn compatible_with(version: &Version) -> Self {
-        let semver::Version { major, minor, patch, ref pre, .. } = version.0;
+        let semver::Version {
+            major,
+            minor,
+            patch,
+            ref pre,
+            ..
+        } = version.0;
         let caret = semver::Comparator {
             op: semver::Op::Caret,
             major,
@@ -39,14 +48,18 @@ impl Range {
         };
         Self {
             text: caret.to_string(),
-            alternatives: vec![VersionReq { comparators: vec![caret] }],
+            alternatives: vec![VersionReq {
+                comparators: vec![caret],
+            }],
         }
     }
 
     /// Whether `version` is in the range. A pre-release is only if the range names one of the
     /// same major, minor and patch.
     pub fn matches(&self, version: &Version) -> bool {
-        self.alternatives.iter().any(|alternative| alternative.matches(&version.0))
+        self.alternatives
+            .iter()
+            .any(|alternative| alternative.matches(&version.0))
     }
 
     /// Whether the range sets no bound.
@@ -57,7 +70,10 @@ impl Range {
 
 /// Respells one alternative in Cargo's syntax.
 fn respell(alternative: &str) -> String {
-    let words: Vec<&str> = alternative.split([' ', ',']).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = alternative
+        .split([' ', ','])
+        .filter(|word| !word.is_empty())
+        .collect();
     let bare = |word: &str| word.trim_start_matches(['v', 'V']).to_owned();
     match words[..] {
         ["*" | "x" | "X" | "latest"] => return "*".to_owned(),
@@ -86,7 +102,10 @@ impl FromStr for Range {
         let text = text.trim_matches(' ');
         let alternatives = text.split("||").map(|part| respell(part).parse());
         match alternatives.collect() {
-            Ok(alternatives) => Ok(Self { text: text.to_owned(), alternatives }),
+            Ok(alternatives) => Ok(Self {
+                text: text.to_owned(),
+                alternatives,
+            }),
             Err(_) => Err(InvalidValue::new(
                 "version range",
                 text,
@@ -126,8 +145,10 @@ mod tests {
             ("^2.0.0-rc.1", "2.0.0-rc.1 2.0.0"),
         ] {
             let parsed: Range = range.parse().unwrap();
-            let found: Vec<_> =
-                versions.into_iter().filter(|v| parsed.matches(&v.parse().unwrap())).collect();
+            let found: Vec<_> = versions
+                .into_iter()
+                .filter(|v| parsed.matches(&v.parse().unwrap()))
+                .collect();
             assert_eq!(found.join(" "), expected, "{range}");
         }
     }

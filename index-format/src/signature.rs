@@ -13,11 +13,22 @@ pub const NAMESPACE: &str = "skillpkg";
 
 /// The text that is signed. No value in it can hold a line break.
 pub fn message(release: &Release) -> String {
-    let Release { name, version, sha256, tree, dependencies, .. } = release;
+    let Release {
+        name,
+        version,
+        sha256,
+        tree,
+        dependencies,
+        ..
+    } = release;
     let mut text = format!(
         "skillpkg release 1\nname {name}\nversion {version}\nsha256 {sha256}\ntree {tree}\n"
     );
-    text.extend(dependencies.iter().map(|(name, range)| format!("dependency {name} {range}\n")));
+    text.extend(
+        dependencies
+            .iter()
+            .map(|(name, range)| format!("dependency {name} {range}\n")),
+    );
     text
 }
 

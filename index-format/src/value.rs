@@ -11,7 +11,11 @@ pub struct InvalidValue {
 
 impl InvalidValue {
     pub(crate) fn new(what: &'static str, text: &str, reason: impl ToString) -> Self {
-        Self { what, text: text.chars().take(300).collect(), reason: reason.to_string() }
+        Self {
+            what,
+            text: text.chars().take(300).collect(),
+            reason: reason.to_string(),
+        }
     }
 }
 
@@ -26,7 +30,9 @@ macro_rules! serde_as_text {
 
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-                String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+                String::deserialize(from)?
+                    .parse()
+                    .map_err(serde::de::Error::custom)
             }
         }
     };

@@ -39,7 +39,10 @@ impl Version {
     /// The stand-in for a skill that declares no version: `0.0.0+<first 7 digits of its tree>`.
     pub fn of_tree(tree: &Digest) -> Self {
         let build = semver::BuildMetadata::new(&tree.to_string()[..7]).unwrap_or_default();
-        Self(semver::Version { build, ..semver::Version::new(0, 0, 0) })
+        Self(semver::Version {
+            build,
+            ..semver::Version::new(0, 0, 0)
+        })
     }
 
     /// Major, minor and patch.
@@ -58,9 +61,15 @@ impl FromStr for Version {
 
     fn from_str(text: &str) -> Result<Self, InvalidValue> {
         if text.len() > MAX_BYTES {
-            return Err(InvalidValue::new("version", text, "use at most 128 characters"));
+            return Err(InvalidValue::new(
+                "version",
+                text,
+                "use at most 128 characters",
+            ));
         }
-        text.parse().map(Self).map_err(|error| InvalidValue::new("version", text, error))
+        text.parse()
+            .map(Self)
+            .map_err(|error| InvalidValue::new("version", text, error))
     }
 }
 

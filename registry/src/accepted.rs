@@ -51,8 +51,15 @@ pub(crate) struct Accepted {
 
 impl Accepted {
     pub(crate) fn new(client: &Client, address: &Address) -> Self {
-        let folder = client.settings.data_dir.join("indexes").join(address.slug());
-        Self { folder, address: address.to_string() }
+        let folder = client
+            .settings
+            .data_dir
+            .join("indexes")
+            .join(address.slug());
+        Self {
+            folder,
+            address: address.to_string(),
+        }
     }
 
     pub(crate) fn lock(&self, client: &Client) -> Result<Lock> {
@@ -72,8 +79,15 @@ impl Accepted {
     }
 
     pub(crate) fn save(&self, state: State) -> Result<()> {
-        let state = State { format: FORMAT, address: self.address.clone(), ..state };
-        Ok(disk::replace(&self.folder.join("state.json"), &serde_json::to_vec(&state)?)?)
+        let state = State {
+            format: FORMAT,
+            address: self.address.clone(),
+            ..state
+        };
+        Ok(disk::replace(
+            &self.folder.join("state.json"),
+            &serde_json::to_vec(&state)?,
+        )?)
     }
 
     /// Whether the shard's file is there. A power cut can leave it empty.
@@ -105,7 +119,10 @@ impl Accepted {
     pub(crate) fn shard(&self, shard: &str) -> Result<Shard> {
         let mut records = Shard::new();
         self.scan(shard, |name, stamp, bytes| {
-            let record = Record { stamp: stamp.to_owned(), bytes: bytes.to_vec() };
+            let record = Record {
+                stamp: stamp.to_owned(),
+                bytes: bytes.to_vec(),
+            };
             records.extend(name.parse().ok().map(|name| (name, record)));
         })?;
         Ok(records)
@@ -115,7 +132,10 @@ impl Accepted {
         let (wanted, mut found) = (name.folded(), None);
         self.scan(&layout::shard(name), |name, stamp, bytes| {
             if name == wanted {
-                found = Some(Record { stamp: stamp.to_owned(), bytes: bytes.to_vec() });
+                found = Some(Record {
+                    stamp: stamp.to_owned(),
+                    bytes: bytes.to_vec(),
+                });
             }
         })?;
         Ok(found)
@@ -124,7 +144,12 @@ impl Accepted {
     pub(crate) fn prepare(&self, shard: &str, records: &Shard) -> Result<Pending> {
         let mut bytes = Vec::new();
         for (name, record) in records {
-            let head = format!("{} {} {}\n", name.folded(), record.bytes.len(), record.stamp);
+            let head = format!(
+                "{} {} {}\n",
+                name.folded(),
+                record.bytes.len(),
+                record.stamp
+            );
             bytes.extend(head.bytes());
             bytes.extend(&record.bytes);
         }
@@ -137,7 +162,12 @@ impl Accepted {
             return Ok(());
         }
         let mut message = format!("the index of {} has changed its story", self.address);
-        message.extend(rewrites.iter().take(20).map(|rewrite| format!("\n  {rewrite}")));
+        message.extend(
+            rewrites
+                .iter()
+                .take(20)
+                .map(|rewrite| format!("\n  {rewrite}")),
+        );
         message.extend((rewrites.len() > 20).then(|| format!("\n  {} in all", rewrites.len())));
         Err(Error::new(Code::IndexRewritten, message).hint(
             "ask whoever keeps the registry; if it was meant, run `skillpkg registry refresh --accept`",
@@ -152,7 +182,10 @@ pub(crate) fn rewrites(old: &Shard, new: &Shard) -> Vec<Rewrite> {
         if new == old.bytes {
             return Vec::new();
         }
-        let (old, new) = (IndexFile::parse(name, &old.bytes), IndexFile::parse(name, new));
+        let (old, new) = (
+            IndexFile::parse(name, &old.bytes),
+            IndexFile::parse(name, new),
+        );
         skillpkg_index_format::history::rewrites(name, &old, &new)
     };
     old.iter().flat_map(compare).collect()
@@ -165,12 +198,18 @@ pub(crate) fn parse_config(address: &Address, bytes: Option<&[u8]>) -> Result<Co
         format: u64,
     }
     let bad = |reason: String| {
-        Error::new(Code::BadRegistry, format!("{address} is not a registry: {reason}"))
-            .hint("check the address; `skillpkg registry init` makes a registry")
+        Error::new(
+            Code::BadRegistry,
+            format!("{address} is not a registry: {reason}"),
+        )
+        .hint("check the address; `skillpkg registry init` makes a registry")
     };
     let bytes = bytes.ok_or_else(|| bad("it has no config.json".to_owned()))?;
     let malformed = |error| bad(format!("its config.json is malformed: {error}"));
-    match serde_json::from_slice::<Format>(bytes).map_err(malformed)?.format {
+    match serde_json::from_slice::<Format>(bytes)
+        .map_err(malformed)?
+        .format
+    {
         format if format > Config::FORMAT => Err(Error::newer_format(address, format)),
         _ => serde_json::from_slice(bytes).map_err(malformed),
     }

@@ -29,7 +29,11 @@ pub(crate) enum Kind {
 
 impl Address {
     pub fn builtin() -> Self {
-        Self { text: "builtin".to_owned(), kind: Kind::Builtin, login: None }
+        Self {
+            text: "builtin".to_owned(),
+            kind: Kind::Builtin,
+            login: None,
+        }
     }
 
     /// Reads an address. A relative path is taken from `base`.
@@ -37,13 +41,24 @@ impl Address {
         let invalid = |reason: &str| {
             // Whatever stands before an `@` may be a secret.
             let shown = text.rsplit('@').next().unwrap_or_default();
-            Error::new(Code::Usage, format!("`{shown}` is not a usable address: {reason}"))
-                .hint("give a path, or a file, git, http, https, ssh or sparse+https URL")
+            Error::new(
+                Code::Usage,
+                format!("`{shown}` is not a usable address: {reason}"),
+            )
+            .hint("give a path, or a file, git, http, https, ssh or sparse+https URL")
         };
         if text.is_empty() || text.starts_with('-') || text.contains(char::is_control) {
-            return Err(invalid("it is empty, starts with `-` or has a control character"));
+            return Err(invalid(
+                "it is empty, starts with `-` or has a control character",
+            ));
         }
-        let plain = |kind| Ok(Self { text: text.to_owned(), kind, login: None });
+        let plain = |kind| {
+            Ok(Self {
+                text: text.to_owned(),
+                kind,
+                login: None,
+            })
+        };
         let Some((scheme, _)) = text.split_once("://") else {
             return match text.split_once(':') {
                 Some((host, rest)) if host.len() > 1 && !host.contains(['/', '\\']) => {
@@ -58,7 +73,10 @@ impl Address {
         let sparse = text.strip_prefix("sparse+");
         let mut url = Url::parse(sparse.unwrap_or(text)).map_err(|e| invalid(&e.to_string()))?;
         match scheme {
-            "file" => url.to_file_path().map(|p| Self::local(&p)).map_err(|()| invalid("no path")),
+            "file" => url
+                .to_file_path()
+                .map(|p| Self::local(&p))
+                .map_err(|()| invalid("no path")),
             "git" | "ssh" | "git+ssh" => match url.host_str() {
                 _ if url.password().is_some() => Err(invalid("ssh takes no password in a URL")),
                 Some(host) if !host.starts_with('-') => plain(Kind::Git(None)),
@@ -68,10 +86,18 @@ impl Address {
                 let login = take_login(&mut url);
                 if sparse.is_none() {
                     let text = url.as_str().trim_end_matches('/').to_owned();
-                    return Ok(Self { text, kind: Kind::Git(Some(url)), login });
+                    return Ok(Self {
+                        text,
+                        kind: Kind::Git(Some(url)),
+                        login,
+                    });
                 }
                 url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
-                Ok(Self { text: format!("sparse+{url}"), kind: Kind::Sparse(url), login })
+                Ok(Self {
+                    text: format!("sparse+{url}"),
+                    kind: Kind::Sparse(url),
+                    login,
+                })
             }
             _ => Err(invalid("its protocol is not one that skillpkg speaks")),
         }
@@ -79,7 +105,11 @@ impl Address {
 
     pub(crate) fn local(path: &Path) -> Self {
         let path = disk::normalize(path);
-        Self { text: path.display().to_string(), kind: Kind::Local(path), login: None }
+        Self {
+            text: path.display().to_string(),
+            kind: Kind::Local(path),
+            login: None,
+        }
     }
 
     /// The folder, if the address is on this machine.
@@ -110,13 +140,21 @@ impl Address {
 
     /// The address's last word, in letters, digits and hyphens.
     pub fn stem(&self) -> String {
-        let path = self.text.trim_end_matches(['/', '\\']).trim_end_matches(".git");
-        let word = path.rsplit(['/', '\\']).find(|word| !word.is_empty()).unwrap_or_default();
+        let path = self
+            .text
+            .trim_end_matches(['/', '\\'])
+            .trim_end_matches(".git");
+        let word = path
+            .rsplit(['/', '\\'])
+            .find(|word| !word.is_empty())
+            .unwrap_or_default();
         let word = match self.kind {
             Kind::Git(None) => word.rsplit(':').next().unwrap_or_default(),
             _ => word,
         };
-        let word = word.replace(|c: char| !c.is_ascii_alphanumeric(), "-").to_ascii_lowercase();
+        let word = word
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+            .to_ascii_lowercase();
         word[..word.len().min(32)].trim_matches('-').to_owned()
     }
 
@@ -129,7 +167,10 @@ impl Address {
 /// Takes the credentials out of a web address. A lone user is often a token, so it goes too.
 pub(crate) fn take_login(url: &mut Url) -> Option<(String, String)> {
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let login = (decode(url.username()), decode(url.password().unwrap_or_default()));
+    let login = (
+        decode(url.username()),
+        decode(url.password().unwrap_or_default()),
+    );
     url.set_username("").and(url.set_password(None)).ok()?;
     (!login.0.is_empty() || !login.1.is_empty()).then_some(login)
 }
@@ -159,12 +200,22 @@ mod tests {
         let address = parse("https://me:p%40ss+w@example.com/a/skills.git").unwrap();
         assert_eq!(address.to_string(), "https://example.com/a/skills.git");
         assert_eq!(address.login, Some(("me".into(), "p@ss+w".into())));
-        assert!(!parse("ftp://me:secret@example.com").unwrap_err().message.contains("secret"));
+        assert!(
+            !parse("ftp://me:secret@example.com")
+                .unwrap_err()
+                .message
+                .contains("secret")
+        );
     }
 
     #[test]
     fn an_address_cannot_choose_a_program() {
-        for bad in ["ext::sh -c id", "--upload-pack=id", "ssh://-oProxyCommand=id/x", "a@-o:x"] {
+        for bad in [
+            "ext::sh -c id",
+            "--upload-pack=id",
+            "ssh://-oProxyCommand=id/x",
+            "a@-o:x",
+        ] {
             assert!(parse(bad).is_err(), "{bad}");
         }
     }

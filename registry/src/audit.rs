@@ -34,7 +34,9 @@ impl Registry<'_> {
     ) -> Result<Audit> {
         self.require_git()?;
         let (scratch, branch) = (self.client.cache().scratch()?, branch_ref(INDEX_BRANCH));
-        let folder = self.local_folder()?.unwrap_or_else(|| scratch.path().to_owned());
+        let folder = self
+            .local_folder()?
+            .unwrap_or_else(|| scratch.path().to_owned());
         if self.is_remote() {
             git::fetch(
                 self.client,
@@ -46,11 +48,20 @@ impl Registry<'_> {
             self.fetch_archives_branch(&folder)?;
         }
         let repo = Repo::open(&folder)?;
-        let top = repo.tip(&branch)?.map(|tip| repo.tree_of(tip)).transpose()?;
-        let config = top.map(|top| repo.lookup(top, CONFIG_FILE)).transpose()?.flatten();
+        let top = repo
+            .tip(&branch)?
+            .map(|tip| repo.tree_of(tip))
+            .transpose()?;
+        let config = top
+            .map(|top| repo.lookup(top, CONFIG_FILE))
+            .transpose()?
+            .flatten();
         let config = accepted::parse_config(
             &self.address,
-            config.map(|id| repo.blob(id, 1 << 20)).transpose()?.as_deref(),
+            config
+                .map(|id| repo.blob(id, 1 << 20))
+                .transpose()?
+                .as_deref(),
         )?;
 
         let mut problems = Vec::new();
@@ -67,20 +78,28 @@ impl Registry<'_> {
                 continue;
             };
             let file = IndexFile::parse(&name, &repo.blob(id, INDEX_FILE_BYTES)?);
-            file.bad.iter().for_each(|line| bad(format!("{path} is malformed at {line}")));
+            file.bad
+                .iter()
+                .for_each(|line| bad(format!("{path} is malformed at {line}")));
             index.insert(name, file);
         }
         let all = || index.values().flat_map(|file| &file.releases);
-        let usable: Vec<&Release> =
-            all().filter(|release| release.status != Status::Revoked).collect();
-        for release in usable.iter().filter(|release| release.status == Status::Active) {
+        let usable: Vec<&Release> = all()
+            .filter(|release| release.status != Status::Revoked)
+            .collect();
+        for release in usable
+            .iter()
+            .filter(|release| release.status == Status::Active)
+        {
             for (name, range) in &release.dependencies {
                 let mut here = index.get(name).into_iter().flat_map(|file| &file.releases);
                 if !here
                     .any(|other| other.status == Status::Active && range.matches(&other.version))
                     && !elsewhere(name, range)
                 {
-                    bad(format!("{release} needs `{name}` {range}, which no registry has"));
+                    bad(format!(
+                        "{release} needs `{name}` {range}, which no registry has"
+                    ));
                 }
             }
         }
@@ -110,8 +129,11 @@ impl Registry<'_> {
             // A server keeps serving a blob that no branch holds, until it collects garbage.
             let mut reachable = BTreeSet::new();
             for commit in commits(&repo, ARCHIVES_BRANCH)? {
-                reachable
-                    .extend(repo.entries(repo.tree_of(commit)?)?.into_iter().map(|(_, _, id)| id));
+                reachable.extend(
+                    repo.entries(repo.tree_of(commit)?)?
+                        .into_iter()
+                        .map(|(_, _, id)| id),
+                );
             }
             for release in &usable {
                 let id = release
@@ -133,10 +155,16 @@ impl Registry<'_> {
         }
         problems.extend(found.into_inner().unwrap_or_else(PoisonError::into_inner));
         problems.extend(rewrites(&repo, &index)?);
-        problems
-            .iter_mut()
-            .for_each(|problem| problem.hints.retain(|hint| !hint.contains("registry check")));
-        Ok(Audit { skills: index.len(), releases: all().count(), problems })
+        problems.iter_mut().for_each(|problem| {
+            problem
+                .hints
+                .retain(|hint| !hint.contains("registry check"))
+        });
+        Ok(Audit {
+            skills: index.len(),
+            releases: all().count(),
+            problems,
+        })
     }
 }
 
@@ -156,16 +184,29 @@ fn check_archive(release: &Release, bytes: &[u8]) -> Result<()> {
 }
 
 fn name_at(path: &str) -> Option<Name> {
-    let name = path.rsplit('/').next()?.strip_suffix(".jsonl")?.parse().ok()?;
+    let name = path
+        .rsplit('/')
+        .next()?
+        .strip_suffix(".jsonl")?
+        .parse()
+        .ok()?;
     (layout::index_path(&name) == path).then_some(name)
 }
 
 /// Every commit of a branch.
 fn commits(repo: &Repo, branch: &str) -> Result<Vec<ObjectId>> {
-    let (mut found, mut queue) = (BTreeSet::new(), Vec::from_iter(repo.tip(&branch_ref(branch))?));
+    let (mut found, mut queue) = (
+        BTreeSet::new(),
+        Vec::from_iter(repo.tip(&branch_ref(branch))?),
+    );
     while let Some(id) = queue.pop() {
         if found.insert(id) {
-            queue.extend(repo.gix.find_commit(id)?.parent_ids().map(|parent| parent.detach()));
+            queue.extend(
+                repo.gix
+                    .find_commit(id)?
+                    .parent_ids()
+                    .map(|parent| parent.detach()),
+            );
         }
     }
     Ok(Vec::from_iter(found))
@@ -206,9 +247,12 @@ fn rewrites(repo: &Repo, index: &BTreeMap<Name, IndexFile>) -> Result<Vec<Error>
         for parent in repo.gix.find_commit(commit)?.parent_ids() {
             let trees = (repo.tree_of(parent.detach())?, repo.tree_of(commit)?);
             for (path, (old, new)) in changed_files(repo, Some(trees.0), Some(trees.1))? {
-                let (Some(name), Some(old)) = (name_at(&path), old) else { continue };
+                let (Some(name), Some(old)) = (name_at(&path), old) else {
+                    continue;
+                };
                 let read = |id| {
-                    repo.blob(id, INDEX_FILE_BYTES).map(|bytes| IndexFile::parse(&name, &bytes))
+                    repo.blob(id, INDEX_FILE_BYTES)
+                        .map(|bytes| IndexFile::parse(&name, &bytes))
                 };
                 let (old, new) = (read(old)?, new.map(read).transpose()?.unwrap_or_default());
                 let lasting = history::rewrites(&name, &old, index.get(&name).unwrap_or(&gone));
@@ -221,5 +265,8 @@ fn rewrites(repo: &Repo, index: &BTreeMap<Name, IndexFile>) -> Result<Vec<Error>
             }
         }
     }
-    Ok(found.into_iter().map(|message| Error::new(Code::IndexRewritten, message)).collect())
+    Ok(found
+        .into_iter()
+        .map(|message| Error::new(Code::IndexRewritten, message))
+        .collect())
 }

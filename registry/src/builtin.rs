@@ -57,8 +57,9 @@ const RELEASES: &[Bundled] = &[
 /// A name for this set of releases.
 pub(crate) fn edition() -> String {
     let files = RELEASES.iter().flat_map(|bundled| bundled.files);
-    let digests: String =
-        files.map(|(path, bytes)| format!("{path}{}", Digest::of(bytes))).collect();
+    let digests: String = files
+        .map(|(path, bytes)| format!("{path}{}", Digest::of(bytes)))
+        .collect();
     format!("builtin-{}", Digest::of(digests).short())
 }
 
@@ -69,27 +70,40 @@ pub(crate) fn repository(client: &Client) -> Result<PathBuf> {
         let repo = Repo::open(&folder).ok()?;
         repo.tip(&branch_ref(INDEX_BRANCH)).ok()??;
         let mut objects = repo.gix.objects.iter().ok()?;
-        let expected: usize = std::fs::read_to_string(folder.join("count")).ok()?.parse().ok()?;
-        let sound = objects.try_fold(0, |n, id| repo.gix.find_object(id.ok()?).ok().map(|_| n + 1));
+        let expected: usize = std::fs::read_to_string(folder.join("count"))
+            .ok()?
+            .parse()
+            .ok()?;
+        let sound = objects.try_fold(0, |n, id| {
+            repo.gix.find_object(id.ok()?).ok().map(|_| n + 1)
+        });
         (sound? == expected).then_some(())
     };
     if whole().is_some() {
         return Ok(folder);
     }
-    let _lock =
-        disk::Lock::acquire(client, &folder.with_extension("lock"), "the builtin registry")?;
+    let _lock = disk::Lock::acquire(
+        client,
+        &folder.with_extension("lock"),
+        "the builtin registry",
+    )?;
     if whole().is_none() {
         disk::remove(&folder)?;
         Repo::create_if_missing(&folder)?;
         let mut draft = Draft::new(Repo::open(&folder)?, None, None);
         publish::start(&mut draft, &Config::default())?;
         for bundled in RELEASES {
-            let (release, archive) =
-                bundled.pack().map_err(|error| Error::from_chain(Code::BadSkill, &*error))?;
+            let (release, archive) = bundled
+                .pack()
+                .map_err(|error| Error::from_chain(Code::BadSkill, &*error))?;
             publish::append(&mut draft, &release, Some(&archive))?;
         }
         draft.land_here(&signature("skillpkg", "skillpkg@localhost", 0))?;
-        let count = Repo::open(&folder)?.gix.objects.iter().map_or(0, Iterator::count);
+        let count = Repo::open(&folder)?
+            .gix
+            .objects
+            .iter()
+            .map_or(0, Iterator::count);
         fs_err::write(folder.join("count"), count.to_string())?;
     }
     Ok(folder)
@@ -111,8 +125,12 @@ impl Bundled {
             Ok(file.map_or(&[][..], |(_, bytes)| bytes))
         })?;
         let published = Timestamp::from_second(self.published)?;
-        let mut release =
-            Release::new(self.name.parse()?, self.version.parse()?, &packed, published);
+        let mut release = Release::new(
+            self.name.parse()?,
+            self.version.parse()?,
+            &packed,
+            published,
+        );
         let head = Frontmatter::parse(self.files[0].1)?;
         release.description = head.description.unwrap_or_default();
         (release.tags, release.license, release.requires) =

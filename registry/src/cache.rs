@@ -80,12 +80,20 @@ impl<'a> Cache<'a> {
         if !self.has(&sha256, bytes.len() as u64) || self.load(&sha256).is_none() {
             disk::replace(&self.archive_path(&sha256), bytes)?;
         }
-        Ok(disk::replace(&self.tree_path(tree), sha256.to_string().as_bytes())?)
+        Ok(disk::replace(
+            &self.tree_path(tree),
+            sha256.to_string().as_bytes(),
+        )?)
     }
 
     /// The archive last stored for `tree`. Whoever unpacks it must still compare the tree.
     pub fn load_packed(self, tree: &Digest) -> Option<VerifiedArchive> {
-        self.load(&std::fs::read_to_string(self.tree_path(tree)).ok()?.parse().ok()?)
+        self.load(
+            &std::fs::read_to_string(self.tree_path(tree))
+                .ok()?
+                .parse()
+                .ok()?,
+        )
     }
 
     /// A folder for this run's work. Those that killed runs left over a day ago are swept away.
@@ -94,7 +102,11 @@ impl<'a> Cache<'a> {
         fs::create_dir_all(&folder)?;
         let stale = SystemTime::now() - Duration::from_secs(24 * 3600);
         for entry in fs::read_dir(&folder)?.flatten() {
-            if entry.metadata().and_then(|found| found.modified()).is_ok_and(|time| time < stale) {
+            if entry
+                .metadata()
+                .and_then(|found| found.modified())
+                .is_ok_and(|time| time < stale)
+            {
                 disk::remove(&entry.path()).ok();
             }
         }

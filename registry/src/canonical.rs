@@ -23,8 +23,14 @@ pub struct CanonicalAddress(Place);
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Place {
     Builtin,
-    Local { path: String },
-    Remote { host: String, port: Option<u16>, path: String },
+    Local {
+        path: String,
+    },
+    Remote {
+        host: String,
+        port: Option<u16>,
+        path: String,
+    },
 }
 
 impl Address {
@@ -41,12 +47,14 @@ impl Address {
     pub fn canonical(&self) -> CanonicalAddress {
         CanonicalAddress(match &self.kind {
             Kind::Builtin => Place::Builtin,
-            Kind::Local(path) => {
-                Place::Local { path: canonical_path(&resolve(path).to_string_lossy()) }
-            }
-            Kind::Git(Some(url)) | Kind::Sparse(url) => {
-                remote(url.host_str().unwrap_or_default(), url.port(), &decode(url.path()))
-            }
+            Kind::Local(path) => Place::Local {
+                path: canonical_path(&resolve(path).to_string_lossy()),
+            },
+            Kind::Git(Some(url)) | Kind::Sparse(url) => remote(
+                url.host_str().unwrap_or_default(),
+                url.port(),
+                &decode(url.path()),
+            ),
             Kind::Git(None) => ssh_or_git(&self.to_string()),
         })
     }
@@ -76,7 +84,11 @@ fn ssh_or_git(text: &str) -> Place {
         }
     };
     let (host, port) = host_and_port(authority);
-    remote(&host, port, path.split(['?', '#']).next().unwrap_or_default())
+    remote(
+        &host,
+        port,
+        path.split(['?', '#']).next().unwrap_or_default(),
+    )
 }
 
 /// Splits `host:path` at the first colon that is not in brackets, as in `[host:22]:path`.
@@ -101,13 +113,19 @@ fn host_and_port(authority: &str) -> (String, Option<u16>) {
         None if address.matches(':').count() > 1 => (address, ""),
         None => address.split_once(':').unwrap_or((address, "")),
     };
-    (host.replace(['[', ']'], ""), port.trim_end_matches(']').parse().ok())
+    (
+        host.replace(['[', ']'], ""),
+        port.trim_end_matches(']').parse().ok(),
+    )
 }
 
 fn canonical_host(host: &str) -> String {
     let host = host.trim_matches(['[', ']']).trim_end_matches('.');
-    let parsed =
-        if host.contains(':') { Host::parse(&format!("[{host}]")) } else { Host::parse(host) };
+    let parsed = if host.contains(':') {
+        Host::parse(&format!("[{host}]"))
+    } else {
+        Host::parse(host)
+    };
     match parsed {
         Ok(host) => host.to_string(),
         // An alias from ssh's configuration need not be a valid host name.
@@ -150,7 +168,10 @@ fn resolve(path: &Path) -> PathBuf {
     if path.ends_with(".git") {
         candidates.extend(path.parent().map(Path::to_owned));
     }
-    match candidates.iter().find_map(|candidate| Repo::open(candidate).ok()) {
+    match candidates
+        .iter()
+        .find_map(|candidate| Repo::open(candidate).ok())
+    {
         Some(repo) => follow_links(repo.gix.common_dir()),
         None => follow_links(path),
     }
@@ -176,7 +197,11 @@ mod tests {
 
     fn assert_all_alike(spellings: &[&str], base: &Path) {
         for spelling in spellings {
-            assert_eq!(canonical(spelling, base), canonical(spellings[0], base), "{spelling}");
+            assert_eq!(
+                canonical(spelling, base),
+                canonical(spellings[0], base),
+                "{spelling}"
+            );
         }
     }
 
@@ -204,8 +229,17 @@ mod tests {
                 "example.com:/acme/team/",
                 "[git@example.com:22]:~/acme/%74eam",
             ],
-            &["https://example.com:8443/t", "ssh://example.com:8443/t", "[example.com:8443]:t"],
-            &["http://127.0.0.1/t", "http://0x7f.1/t", "ssh://2130706433/t", "me@127.1:t"],
+            &[
+                "https://example.com:8443/t",
+                "ssh://example.com:8443/t",
+                "[example.com:8443]:t",
+            ],
+            &[
+                "http://127.0.0.1/t",
+                "http://0x7f.1/t",
+                "ssh://2130706433/t",
+                "me@127.1:t",
+            ],
             &["http://[::1]/t", "ssh://[0:0::1]:22/t", "me@[0:0::1]:t"],
         ];
         for spellings in groups {
@@ -227,7 +261,10 @@ mod tests {
         ];
         let mut forms = std::collections::BTreeSet::from([Address::builtin().canonical()]);
         for place in places {
-            assert!(forms.insert(canonical(place, Path::new("/base"))), "{place}");
+            assert!(
+                forms.insert(canonical(place, Path::new("/base"))),
+                "{place}"
+            );
         }
     }
 
@@ -235,7 +272,13 @@ mod tests {
     fn spellings_of_one_folder_are_equal_whether_or_not_it_exists() {
         let base = tempfile::tempdir().unwrap();
         let url = url::Url::from_file_path(base.path().join("team.git")).unwrap();
-        let spellings = ["team.git", "team", "./team/.git", "other/../team.git/", url.as_str()];
+        let spellings = [
+            "team.git",
+            "team",
+            "./team/.git",
+            "other/../team.git/",
+            url.as_str(),
+        ];
         assert_all_alike(&spellings, base.path());
         Repo::create_if_missing(&base.path().join("team.git")).unwrap();
         assert_all_alike(&spellings, base.path());
@@ -251,6 +294,9 @@ mod tests {
         std::os::unix::fs::symlink(".", base.join("here")).unwrap();
         std::fs::create_dir(base.join("checkout")).unwrap();
         std::fs::write(base.join("checkout/.git"), "gitdir: ../team.git\n").unwrap();
-        assert_all_alike(&["team.git", "alias.git", "alias", "here/team", "checkout"], base);
+        assert_all_alike(
+            &["team.git", "alias.git", "alias", "here/team", "checkout"],
+            base,
+        );
     }
 }

@@ -40,7 +40,11 @@ pub struct Client {
 
 impl Client {
     pub fn new(settings: Settings, progress: Box<dyn Progress>) -> Self {
-        Self { settings, progress, http: OnceLock::new() }
+        Self {
+            settings,
+            progress,
+            http: OnceLock::new(),
+        }
     }
 
     pub fn cache(&self) -> Cache<'_> {
@@ -58,8 +62,10 @@ impl Client {
     pub(crate) fn require_network(&self, place: impl std::fmt::Display) -> Result<()> {
         self.checkpoint()?;
         if self.settings.offline {
-            return Err(Error::new(Code::Offline, format!("cannot reach {place} while offline"))
-                .hint("run the command without `--offline`"));
+            return Err(
+                Error::new(Code::Offline, format!("cannot reach {place} while offline"))
+                    .hint("run the command without `--offline`"),
+            );
         }
         Ok(())
     }
@@ -67,7 +73,9 @@ impl Client {
     /// The token bound to the host of `url`. It never travels in the clear beyond this machine.
     pub(crate) fn token_for(&self, url: &Url) -> Option<&str> {
         let host = url.host_str()?;
-        let key = url.port().map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"));
+        let key = url
+            .port()
+            .map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"));
         let tokens = &self.settings.tokens;
         let token = tokens.get(&key).or_else(|| tokens.get(host))?;
         let loopback = match url.host()? {

@@ -26,7 +26,11 @@ impl Pending {
     pub fn within(folder: &Path, path: &Path, bytes: &[u8], sync: bool) -> io::Result<Self> {
         let write = || {
             let create = |temp: &Path| std::fs::File::create_new(temp);
-            let make = || tempfile::Builder::new().prefix(".skillpkg-tmp-").make_in(folder, create);
+            let make = || {
+                tempfile::Builder::new()
+                    .prefix(".skillpkg-tmp-")
+                    .make_in(folder, create)
+            };
             let mut file = make().or_else(|_| fs::create_dir_all(folder).and_then(|()| make()))?;
             file.as_file_mut().write_all(bytes)?;
             if sync {
@@ -35,18 +39,26 @@ impl Pending {
                 }
                 file.as_file().sync_all()?;
             }
-            Ok(Self { temp: file.into_temp_path(), path: path.to_owned() })
+            Ok(Self {
+                temp: file.into_temp_path(),
+                path: path.to_owned(),
+            })
         };
         write().map_err(|error| failed_to_write(path, &error))
     }
 
     pub fn commit(self) -> io::Result<()> {
-        self.temp.persist(&self.path).map_err(|error| failed_to_write(&self.path, &error.error))
+        self.temp
+            .persist(&self.path)
+            .map_err(|error| failed_to_write(&self.path, &error.error))
     }
 }
 
 fn failed_to_write(path: &Path, error: &io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("failed to write `{}`: {error}", path.display()))
+    io::Error::new(
+        error.kind(),
+        format!("failed to write `{}`: {error}", path.display()),
+    )
 }
 
 /// Replaces a file that can be made again.
@@ -100,7 +112,12 @@ impl Lock {
         if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
             remove(path)?;
         }
-        let file = fs::OpenOptions::new().append(true).create(true).open(path)?.into_parts().0;
+        let file = fs::OpenOptions::new()
+            .append(true)
+            .create(true)
+            .open(path)?
+            .into_parts()
+            .0;
         for attempt in 0_u64.. {
             match file.try_lock() {
                 Ok(()) => break,
@@ -108,7 +125,9 @@ impl Lock {
                 Err(TryLockError::Error(error)) => Err(failed_to_write(path, &error))?,
             }
             if attempt == 20 {
-                client.progress.say(&format!("waiting for another skillpkg to finish with {what}"));
+                client.progress.say(&format!(
+                    "waiting for another skillpkg to finish with {what}"
+                ));
             }
             std::thread::sleep(Duration::from_millis(attempt.clamp(1, 20)));
         }

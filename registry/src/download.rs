@@ -15,10 +15,14 @@ impl Registry<'_> {
     /// Downloads those of `releases` that the cache lacks. From git that is one request.
     pub fn download(&self, releases: &[&Release]) -> Result<Option<Warning>> {
         let cache = self.client.cache();
-        let missing = releases.iter().filter(|release| !cache.has(&release.sha256, release.size));
+        let missing = releases
+            .iter()
+            .filter(|release| !cache.has(&release.sha256, release.size));
         let missing: Vec<&Release> = missing.copied().collect();
         self.each_archive(&missing, |release, bytes| {
-            cache.store(&release.sha256, &bytes?).map_err(|error| error.context(release))
+            cache
+                .store(&release.sha256, &bytes?)
+                .map_err(|error| error.context(release))
         })
     }
 
@@ -38,14 +42,23 @@ impl Registry<'_> {
         releases: &[&Release],
         take: impl Fn(&Release, Result<Vec<u8>>) -> Result<()> + Sync,
     ) -> Result<Option<Warning>> {
-        let Some(first) = releases.first() else { return Ok(None) };
+        let Some(first) = releases.first() else {
+            return Ok(None);
+        };
         if self.client.settings.offline && self.is_remote() {
-            return Err(Error::new(Code::Offline, format!("{first} is not in the cache"))
-                .hint("run the command once without `--offline`"));
+            return Err(
+                Error::new(Code::Offline, format!("{first} is not in the cache"))
+                    .hint("run the command once without `--offline`"),
+            );
         }
-        if let Some(large) = releases.iter().find(|release| release.size > limits::ZIPPED_BYTES) {
-            let message =
-                format!("{large} is over the limit of {} MiB", limits::ZIPPED_BYTES >> 20);
+        if let Some(large) = releases
+            .iter()
+            .find(|release| release.size > limits::ZIPPED_BYTES)
+        {
+            let message = format!(
+                "{large} is over the limit of {} MiB",
+                limits::ZIPPED_BYTES >> 20
+            );
             return Err(Error::new(Code::BadArchive, message));
         }
         let take = |release: &Release, bytes: Result<Option<Vec<u8>>>| {
@@ -57,9 +70,14 @@ impl Registry<'_> {
             take(release, whole)
         };
         let store = self.accepted.state()?.config.archives;
-        let store = store.map(|config| Store::new(self.client, &config)).transpose()?;
+        let store = store
+            .map(|config| Store::new(self.client, &config))
+            .transpose()?;
         let from_web = |get: &(dyn Fn(&Release) -> Result<Reply> + Sync)| {
-            let task = self.client.progress.start("Downloading", releases.len() as u64);
+            let task = self
+                .client
+                .progress
+                .start("Downloading", releases.len() as u64);
             let download = |release: &&Release| {
                 let bytes = get(release).map(|reply| match reply {
                     Reply::Found(bytes, _) => Some(bytes),
@@ -77,7 +95,12 @@ impl Registry<'_> {
         match (&store, &self.address.kind) {
             (Some(store), _) => from_web(&|release| store.get(release)),
             (None, Kind::Sparse(base)) => from_web(&|release| {
-                self.ask(base, &layout::archive_path(&release.sha256), "", release.size)
+                self.ask(
+                    base,
+                    &layout::archive_path(&release.sha256),
+                    "",
+                    release.size,
+                )
             }),
             (None, _) => self.each_blob(releases, take),
         }
@@ -110,7 +133,13 @@ impl Registry<'_> {
                 true => repo.blob(id, release.size),
                 false => Err(wrong_size(release)),
             };
-            take(release, blob(release).filter(|id| repo.gix.has_object(id)).map(read).transpose())
+            take(
+                release,
+                blob(release)
+                    .filter(|id| repo.gix.has_object(id))
+                    .map(read)
+                    .transpose(),
+            )
         })?;
         Ok(warning)
     }
@@ -122,7 +151,9 @@ impl Registry<'_> {
                     return Err(error);
                 }
                 self.fetch_archives_branch(into)?;
-                Ok(Some(Warning::FetchedAllArchives { address: self.address.to_string() }))
+                Ok(Some(Warning::FetchedAllArchives {
+                    address: self.address.to_string(),
+                }))
             }
             other => other.map(|()| None),
         }
@@ -131,19 +162,31 @@ impl Registry<'_> {
     /// Fetches every archive. A registry without the branch has none.
     pub(crate) fn fetch_archives_branch(&self, into: &std::path::Path) -> Result<()> {
         let refspec = format!("+{0}:{0}", branch_ref(ARCHIVES_BRANCH));
-        match git::fetch(self.client, &self.address, into, &[refspec], Depth::Everything) {
+        match git::fetch(
+            self.client,
+            &self.address,
+            into,
+            &[refspec],
+            Depth::Everything,
+        ) {
             Err(error) if error.code == Code::NotFound => Ok(()),
             other => other,
         }
     }
 
     fn missing(&self, release: &Release) -> Error {
-        Error::new(Code::BadRegistry, format!("{} has no archive for {release}", self.address))
-            .blame_registry()
+        Error::new(
+            Code::BadRegistry,
+            format!("{} has no archive for {release}", self.address),
+        )
+        .blame_registry()
     }
 }
 
 fn wrong_size(release: &Release) -> Error {
-    let message = format!("the archive of {release} is not the {} bytes recorded", release.size);
+    let message = format!(
+        "the archive of {release} is not the {} bytes recorded",
+        release.size
+    );
     Error::new(Code::DigestMismatch, message).blame_registry()
 }

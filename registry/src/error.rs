@@ -56,13 +56,20 @@ impl Error {
     }
 
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hints: Vec::new() }
+        Self {
+            code,
+            message: message.into(),
+            hints: Vec::new(),
+        }
     }
 
     /// A file that a later skillpkg wrote.
     pub(crate) fn newer_format(what: impl fmt::Display, format: u64) -> Self {
-        Self::new(Code::NewerFormat, format!("{what} has format {format}, which is too new"))
-            .hint("upgrade skillpkg")
+        Self::new(
+            Code::NewerFormat,
+            format!("{what} has format {format}, which is too new"),
+        )
+        .hint("upgrade skillpkg")
     }
 
     #[must_use]

@@ -39,11 +39,21 @@ pub(crate) struct Request<'a> {
 
 impl Request<'_> {
     pub(crate) fn new(url: Url, limit: u64) -> Self {
-        Self { url, login: None, stamp: "", limit, exact: false, presigned: false }
+        Self {
+            url,
+            login: None,
+            stamp: "",
+            limit,
+            exact: false,
+            presigned: false,
+        }
     }
 
     pub(crate) fn archive(url: Url, size: u64) -> Self {
-        Self { exact: true, ..Self::new(url, size) }
+        Self {
+            exact: true,
+            ..Self::new(url, size)
+        }
     }
 }
 
@@ -70,7 +80,10 @@ impl Client {
     pub fn download(&self, url: &Url, limit: u64) -> Result<Option<Vec<u8>>> {
         let mut url = url.clone();
         let login = take_login(&mut url);
-        match self.get(&Request { login: login.as_ref(), ..Request::new(url.clone(), limit) })? {
+        match self.get(&Request {
+            login: login.as_ref(),
+            ..Request::new(url.clone(), limit)
+        })? {
             Reply::Found(bytes, _) if bytes.len() as u64 > limit => {
                 let message = format!("{} is over the limit of {} MiB", shown(&url), limit >> 20);
                 Err(Error::new(Code::BadArchive, message))
@@ -94,7 +107,11 @@ impl Client {
     pub(crate) fn put(&self, request: &Request, body: &[u8]) -> Result<Reply> {
         // The timeout covers the whole upload, so it grows with the body.
         let timeout = self.settings.timeout + Duration::from_secs(body.len() as u64 >> 16);
-        self.send(request, |web| web.put(request.url.clone()).timeout(timeout).body(body.to_vec()))
+        self.send(request, |web| {
+            web.put(request.url.clone())
+                .timeout(timeout)
+                .body(body.to_vec())
+        })
     }
 
     fn send(
@@ -134,10 +151,15 @@ impl Client {
 }
 
 /// Has TLS use ring. The default, AWS-LC, spends 45 ms of every process on seeding its generator.
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, which the docs say")]
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, which the docs say"
+)]
 pub(crate) fn choose_cryptography() {
     // It fails only if the choice has been made already.
-    rustls::crypto::ring::default_provider().install_default().ok();
+    rustls::crypto::ring::default_provider()
+        .install_default()
+        .ok();
 }
 
 /// A URL without its query, which may be a signature.
@@ -150,13 +172,28 @@ fn unsent(error: reqwest::Error) -> Failure {
     let error = Error::from_chain(Code::Network, &error.without_url());
     if error.message.to_lowercase().contains("certificate") {
         let hint = "if your company has its own CA, name its certificate in SSL_CERT_FILE";
-        return Failure(Error { code: Code::Certificate, ..error }.hint(hint), None);
+        return Failure(
+            Error {
+                code: Code::Certificate,
+                ..error
+            }
+            .hint(hint),
+            None,
+        );
     }
-    Failure(error.hint("check the address and the network"), again.then_some(Duration::ZERO))
+    Failure(
+        error.hint("check the address and the network"),
+        again.then_some(Duration::ZERO),
+    )
 }
 
 fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, Failure> {
-    let header = |name| reply.headers().get(name).and_then(|value| value.to_str().ok());
+    let header = |name| {
+        reply
+            .headers()
+            .get(name)
+            .and_then(|value| value.to_str().ok())
+    };
     let answered = |code| Error::new(code, format!("the server answered {}", reply.status()));
     let login = "bind a token to the host under [credentials] in your user manifest";
     match reply.status() {
@@ -168,9 +205,14 @@ fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, 
         status if status.is_success() => {}
         status => {
             let again = status.is_server_error() || matches!(status.as_u16(), 408 | 429);
-            let wait = header(RETRY_AFTER).and_then(|seconds| seconds.parse().ok()).unwrap_or(0);
+            let wait = header(RETRY_AFTER)
+                .and_then(|seconds| seconds.parse().ok())
+                .unwrap_or(0);
             let error = answered(Code::Network).hint("try again later");
-            return Err(Failure(error, again.then(|| Duration::from_secs(wait.min(10)))));
+            return Err(Failure(
+                error,
+                again.then(|| Duration::from_secs(wait.min(10))),
+            ));
         }
     }
     let stamp = match (header(ETAG), header(LAST_MODIFIED)) {
@@ -186,7 +228,10 @@ fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, 
         Failure(error.hint("try again later"), Some(Duration::ZERO))
     };
     let (mut body, mut buffer) = (reply.take(request.limit + 1), [0; 32 << 10]);
-    while let count @ 1.. = body.read(&mut buffer).map_err(|error| broke_off(&error.kind()))? {
+    while let count @ 1.. = body
+        .read(&mut buffer)
+        .map_err(|error| broke_off(&error.kind()))?
+    {
         bytes.extend(&buffer[..count]);
         if start.elapsed() > timeout + Duration::from_millis(bytes.len() as u64) {
             return Err(broke_off(&"it came at under 1 KB a second"));
@@ -196,10 +241,16 @@ fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, 
     if length.is_none() && request.exact && (bytes.len() as u64) < request.limit && !html {
         return Err(broke_off(&"it is too short"));
     }
-    let first = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).trim_ascii_start();
+    let first = bytes
+        .strip_prefix(b"\xef\xbb\xbf")
+        .unwrap_or(&bytes)
+        .trim_ascii_start();
     if first.starts_with(b"<") && (html || !request.url.path().ends_with(".md")) {
         let message = "the server sent a web page, perhaps a login page, in place of the file";
-        return Err(Failure(Error::new(Code::Credentials, message).hint(login), None));
+        return Err(Failure(
+            Error::new(Code::Credentials, message).hint(login),
+            None,
+        ));
     }
     Ok(Reply::Found(bytes, stamp))
 }
@@ -210,7 +261,11 @@ pub(crate) fn in_parallel<T: Sync, R: Send>(
     work: impl Fn(&T) -> Result<R> + Sync + Send,
 ) -> Result<Vec<R>> {
     use rayon::prelude::*;
-    let pool = || rayon::ThreadPoolBuilder::new().num_threads(items.len().min(PARALLEL)).build();
+    let pool = || {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(items.len().min(PARALLEL))
+            .build()
+    };
     match (items.len() > 1).then(pool) {
         Some(Ok(pool)) => pool.install(|| items.par_iter().with_max_len(1).map(work).collect()),
         _ => items.iter().map(work).collect(),

@@ -30,8 +30,10 @@ impl Registry<'_> {
         let lock = self.accepted.lock(self.client)?;
         let not_a_registry = || {
             let message = format!("{} has no branch `{INDEX_BRANCH}`", self.address);
-            Error::new(Code::BadRegistry, message)
-                .hint(format!("`skillpkg registry init {}` makes it a registry", self.address))
+            Error::new(Code::BadRegistry, message).hint(format!(
+                "`skillpkg registry init {}` makes it a registry",
+                self.address
+            ))
         };
         let repo = match self.local_folder()? {
             Some(folder) => Repo::open(&folder).map_err(|error| {
@@ -42,22 +44,38 @@ impl Registry<'_> {
                 _ => error,
             })?,
         };
-        let commit = repo.tip(&branch_ref(INDEX_BRANCH))?.ok_or_else(not_a_registry)?;
+        let commit = repo
+            .tip(&branch_ref(INDEX_BRANCH))?
+            .ok_or_else(not_a_registry)?;
         match self.accept(&repo, commit, accept) {
-            Ok(()) => Ok(Tip { repo, commit, _lock: lock }),
+            Ok(()) => Ok(Tip {
+                repo,
+                commit,
+                _lock: lock,
+            }),
             Err(error) if error.code == Code::Io && self.local_folder()?.is_none() => {
                 // Objects are missing from a damaged mirror.
                 disk::remove(&self.mirror_folder())?;
                 let repo = self.fetch_mirror()?;
-                let commit = repo.tip(&branch_ref(INDEX_BRANCH))?.ok_or_else(not_a_registry)?;
-                self.accept(&repo, commit, accept).map(|()| Tip { repo, commit, _lock: lock })
+                let commit = repo
+                    .tip(&branch_ref(INDEX_BRANCH))?
+                    .ok_or_else(not_a_registry)?;
+                self.accept(&repo, commit, accept).map(|()| Tip {
+                    repo,
+                    commit,
+                    _lock: lock,
+                })
             }
             Err(error) => Err(error),
         }
     }
 
     fn mirror_folder(&self) -> PathBuf {
-        self.client.settings.cache_dir.join("mirrors").join(self.address.slug())
+        self.client
+            .settings
+            .cache_dir
+            .join("mirrors")
+            .join(self.address.slug())
     }
 
     fn fetch_mirror(&self) -> Result<Repo> {
@@ -75,7 +93,11 @@ impl Registry<'_> {
         // The marker outlives a fetch only if that was killed or failed, perhaps leaving locks.
         let marker = folder.join("fetching");
         let files = std::fs::read_dir(folder.join("objects/pack")).map_or(0, Iterator::count);
-        let sound = |repo: Repo| repo.tip(&branch).ok()?.and_then(|tip| repo.tree_of(tip).ok());
+        let sound = |repo: Repo| {
+            repo.tip(&branch)
+                .ok()?
+                .and_then(|tip| repo.tree_of(tip).ok())
+        };
         self.client.require_network(&self.address)?;
         if files < 2 * MAX_PACKS
             && !marker.exists()
@@ -84,7 +106,11 @@ impl Registry<'_> {
             fs_err::write(&marker, "")?;
             let fetched = fetch(Depth::Everything);
             // The mirror is not to blame when the server cannot be had.
-            if fetched.as_ref().err().is_none_or(|error| !error.message.contains("object")) {
+            if fetched
+                .as_ref()
+                .err()
+                .is_none_or(|error| !error.message.contains("object"))
+            {
                 disk::remove(&marker)?;
                 return fetched;
             }
@@ -95,11 +121,17 @@ impl Registry<'_> {
 
     fn accept(&self, repo: &Repo, commit: ObjectId, accept: bool) -> Result<()> {
         let top = repo.tree_of(commit)?;
-        let config = repo.lookup(top, CONFIG_FILE)?.map(|id| repo.blob(id, 1 << 20)).transpose()?;
+        let config = repo
+            .lookup(top, CONFIG_FILE)?
+            .map(|id| repo.blob(id, 1 << 20))
+            .transpose()?;
         let mut state = self.accepted.state()?;
         state.config = accepted::parse_config(&self.address, config.as_deref())?;
 
-        let folders = repo.lookup(top, SKILLS_FOLDER)?.map(|id| repo.entries(id)).transpose()?;
+        let folders = repo
+            .lookup(top, SKILLS_FOLDER)?
+            .map(|id| repo.entries(id))
+            .transpose()?;
         let is_shard = |name: &str| name.len() == 2 && name.bytes().all(|b| b.is_ascii_hexdigit());
         let trees: BTreeMap<String, ObjectId> = (folders.into_iter().flatten())
             .filter(|(name, mode, _)| mode.is_tree() && is_shard(name))
@@ -118,15 +150,29 @@ impl Registry<'_> {
 
         let shared = repo.gix.clone().into_sync();
         let judge = |shard: &String| {
-            let old = if accept { Shard::new() } else { self.accepted.shard(shard)? };
+            let old = if accept {
+                Shard::new()
+            } else {
+                self.accepted.shard(shard)?
+            };
             let new = read_shard(&Repo::from(&shared), shard, trees.get(shard), &old)?;
-            Ok((accepted::rewrites(&old, &new), self.accepted.prepare(shard, &new)?))
+            Ok((
+                accepted::rewrites(&old, &new),
+                self.accepted.prepare(shard, &new)?,
+            ))
         };
-        let (rewrites, files): (Vec<_>, Vec<_>) =
-            changed.par_iter().map(judge).collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let (rewrites, files): (Vec<_>, Vec<_>) = changed
+            .par_iter()
+            .map(judge)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .unzip();
         self.accepted.refuse(&rewrites.concat())?;
         files.into_iter().try_for_each(|file| file.commit())?;
-        state.shards = trees.into_iter().map(|(shard, id)| (shard, id.to_string())).collect();
+        state.shards = trees
+            .into_iter()
+            .map(|(shard, id)| (shard, id.to_string()))
+            .collect();
         state.refreshed = Some(Timestamp::now());
         self.accepted.save(state)
     }
@@ -135,14 +181,26 @@ impl Registry<'_> {
 /// Reads the files of one shard, taking those that have not changed from `old`.
 fn read_shard(repo: &Repo, shard: &str, tree: Option<&ObjectId>, old: &Shard) -> Result<Shard> {
     let mut records = Shard::new();
-    for (file, mode, id) in tree.map(|id| repo.entries(*id)).transpose()?.into_iter().flatten() {
-        let name = file.strip_suffix(".jsonl").filter(|stem| mode.is_blob() && !stem.contains('_'));
-        let Some(name) = name.and_then(|stem| stem.parse::<Name>().ok()) else { continue };
+    for (file, mode, id) in tree
+        .map(|id| repo.entries(*id))
+        .transpose()?
+        .into_iter()
+        .flatten()
+    {
+        let name = file
+            .strip_suffix(".jsonl")
+            .filter(|stem| mode.is_blob() && !stem.contains('_'));
+        let Some(name) = name.and_then(|stem| stem.parse::<Name>().ok()) else {
+            continue;
+        };
         let stamp = id.to_string();
         let record = match old.get(&name) {
             Some(record) if record.stamp == stamp => record.clone(),
             _ if layout::shard(&name) != shard => continue,
-            _ => Record { stamp, bytes: repo.blob(id, INDEX_FILE_BYTES)? },
+            _ => Record {
+                stamp,
+                bytes: repo.blob(id, INDEX_FILE_BYTES)?,
+            },
         };
         records.insert(name, record);
     }

@@ -36,33 +36,57 @@ pub(crate) struct Store<'a> {
 impl<'a> Store<'a> {
     pub(crate) fn new(client: &'a Client, config: &ObjectStore) -> Result<Self> {
         let bad = |what: &str| {
-            Error::new(Code::BadRegistry, format!("the archive store has a bad {what}"))
-                .hint("write it like s3://bucket/prefix, with http or https addresses")
+            Error::new(
+                Code::BadRegistry,
+                format!("the archive store has a bad {what}"),
+            )
+            .hint("write it like s3://bucket/prefix, with http or https addresses")
         };
         let web = |text: &str, what| {
             let url = Url::parse(&format!("{}/", text.trim_end_matches('/'))).ok();
-            url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| bad(what))
+            url.filter(|url| matches!(url.scheme(), "http" | "https"))
+                .ok_or_else(|| bad(what))
         };
         let simple = |text: &str| {
-            !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
+            !text.is_empty()
+                && text
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
         };
         let aws = &client.settings.aws;
         let path = config.url.strip_prefix("s3://").ok_or_else(|| bad("URL"))?;
         let (name, prefix) = path.split_once('/').unwrap_or((path, ""));
-        let region = config.region.as_deref().or(aws.region.as_deref()).unwrap_or("us-east-1");
+        let region = config
+            .region
+            .as_deref()
+            .or(aws.region.as_deref())
+            .unwrap_or("us-east-1");
         if !simple(name) || !simple(region) || region.contains('.') {
             return Err(bad("bucket or region"));
         }
         let (endpoint, style) = match config.endpoint.as_ref().or(aws.endpoint.as_ref()) {
             Some(endpoint) => (web(endpoint, "endpoint")?, UrlStyle::Path),
             None => {
-                let style = if name.contains('.') { UrlStyle::Path } else { UrlStyle::VirtualHost };
-                (web(&format!("https://s3.{region}.amazonaws.com"), "region")?, style)
+                let style = if name.contains('.') {
+                    UrlStyle::Path
+                } else {
+                    UrlStyle::VirtualHost
+                };
+                (
+                    web(&format!("https://s3.{region}.amazonaws.com"), "region")?,
+                    style,
+                )
             }
         };
         // A registry cannot send the user's keys to an endpoint of its own choosing.
-        let own = aws.endpoint.as_ref().and_then(|own| web(own, "endpoint").ok());
-        let foreign_endpoint = config.endpoint.clone().filter(|_| own.as_ref() != Some(&endpoint));
+        let own = aws
+            .endpoint
+            .as_ref()
+            .and_then(|own| web(own, "endpoint").ok());
+        let foreign_endpoint = config
+            .endpoint
+            .clone()
+            .filter(|_| own.as_ref() != Some(&endpoint));
         let credentials = match (&aws.key, &aws.secret, &aws.session_token) {
             _ if foreign_endpoint.is_some() => None,
             (Some(key), Some(secret), None) => Some(Credentials::new(key, secret)),
@@ -75,9 +99,17 @@ impl<'a> Store<'a> {
             client,
             bucket: Bucket::new(endpoint, style, name.to_owned(), region.to_owned())
                 .map_err(|_| bad("endpoint"))?,
-            prefix: prefix.split('/').filter(|p| !p.is_empty()).map(|p| format!("{p}/")).collect(),
+            prefix: prefix
+                .split('/')
+                .filter(|p| !p.is_empty())
+                .map(|p| format!("{p}/"))
+                .collect(),
             credentials,
-            public_url: config.public_url.as_ref().map(|url| web(url, "public URL")).transpose()?,
+            public_url: config
+                .public_url
+                .as_ref()
+                .map(|url| web(url, "public URL"))
+                .transpose()?,
             foreign_endpoint,
         })
     }
@@ -89,9 +121,13 @@ impl<'a> Store<'a> {
     fn explain(&self, mut error: Error) -> Error {
         if error.code == Code::Credentials {
             error.hints = vec![KEYS_HINT.to_owned()];
-            error.hints.extend(self.foreign_endpoint.iter().map(|endpoint| {
-                format!("keys go only to an endpoint that you name: AWS_ENDPOINT_URL={endpoint}")
-            }));
+            error
+                .hints
+                .extend(self.foreign_endpoint.iter().map(|endpoint| {
+                    format!(
+                        "keys go only to an endpoint that you name: AWS_ENDPOINT_URL={endpoint}"
+                    )
+                }));
         }
         error
     }
@@ -105,7 +141,10 @@ impl<'a> Store<'a> {
                 let url = self.bucket.get_object(self.credentials.as_ref(), &key);
                 let request = Request::archive(url.sign(SIGNATURE_LIFE), release.size);
                 self.client
-                    .get(&Request { presigned: true, ..request })
+                    .get(&Request {
+                        presigned: true,
+                        ..request
+                    })
                     .map_err(|e| self.explain(e))
             }
         }
@@ -113,9 +152,19 @@ impl<'a> Store<'a> {
 
     pub(crate) fn put(&self, sha256: &Digest, bytes: &[u8]) -> Result<()> {
         let key = self.key(sha256);
-        let url = self.bucket.put_object(self.credentials.as_ref(), &key).sign(SIGNATURE_LIFE);
-        let request = Request { presigned: true, ..Request::new(url, 64 << 10) };
-        match self.client.put(&request, bytes).map_err(|error| self.explain(error))? {
+        let url = self
+            .bucket
+            .put_object(self.credentials.as_ref(), &key)
+            .sign(SIGNATURE_LIFE);
+        let request = Request {
+            presigned: true,
+            ..Request::new(url, 64 << 10)
+        };
+        match self
+            .client
+            .put(&request, bytes)
+            .map_err(|error| self.explain(error))?
+        {
             Reply::Found(..) => Ok(()),
             Reply::Unchanged | Reply::Missing => {
                 let message = format!("the store has no bucket `{}`", self.bucket.name());

@@ -30,10 +30,19 @@ pub enum Outcome {
 /// What publishing `release` would do to a skill whose index is `file`.
 pub fn judge(file: &IndexFile, release: &Release) -> Result<Outcome> {
     let Release { name, version, .. } = release;
-    if let Some(other) = file.releases.iter().find(|old| old.name.as_str() != name.as_str()) {
-        let message = format!("`{name}` is the same name as the published `{}`", other.name);
-        return Err(Error::new(Code::VersionExists, message)
-            .hint(format!("publish with `--name {}`, or choose another name", other.name)));
+    if let Some(other) = file
+        .releases
+        .iter()
+        .find(|old| old.name.as_str() != name.as_str())
+    {
+        let message = format!(
+            "`{name}` is the same name as the published `{}`",
+            other.name
+        );
+        return Err(Error::new(Code::VersionExists, message).hint(format!(
+            "publish with `--name {}`, or choose another name",
+            other.name
+        )));
     }
     let hint = "publish with a new `--version`, or with `--bump patch`";
     match (file.get(version), file.status(version)) {
@@ -60,7 +69,10 @@ pub fn judge(file: &IndexFile, release: &Release) -> Result<Outcome> {
 
 pub(crate) fn start(draft: &mut Draft, config: &Config) -> Result<()> {
     draft.message = "Start a skillpkg registry".to_owned();
-    draft.write(CONFIG_FILE, format!("{}\n", serde_json::to_string(config)?).into());
+    draft.write(
+        CONFIG_FILE,
+        format!("{}\n", serde_json::to_string(config)?).into(),
+    );
     draft.write("README.md", INDEX_README.into());
     Ok(())
 }
@@ -68,8 +80,15 @@ pub(crate) fn start(draft: &mut Draft, config: &Config) -> Result<()> {
 /// Adds a release's line, and its archive if that is given.
 pub(crate) fn append(draft: &mut Draft, release: &Release, archive: Option<&[u8]>) -> Result<()> {
     let mut release = release.clone();
-    let file = format!("{}-{}-{}.zip", release.name, release.version, release.sha256.short());
-    release.blob = archive.map(|bytes| draft.add_archive(file, bytes)).transpose()?;
+    let file = format!(
+        "{}-{}-{}.zip",
+        release.name,
+        release.version,
+        release.sha256.short()
+    );
+    release.blob = archive
+        .map(|bytes| draft.add_archive(file, bytes))
+        .transpose()?;
     let mut text = draft.read_skill(&release.name)?;
     IndexFile::append(&mut text, &release)?;
     draft.write(layout::index_path(&release.name), text);
@@ -80,7 +99,10 @@ impl Registry<'_> {
     /// Makes the address a registry. It gives `false` if it was one already.
     pub fn init(&self, archives: Option<ObjectStore>) -> Result<bool> {
         self.require_writable()?;
-        archives.as_ref().map(|store| Store::new(self.client, store)).transpose()?;
+        archives
+            .as_ref()
+            .map(|store| Store::new(self.client, store))
+            .transpose()?;
         let branch = branch_ref(INDEX_BRANCH);
         let mut draft = match self.local_folder()? {
             Some(folder) => {
@@ -97,7 +119,13 @@ impl Registry<'_> {
             None => {
                 let scratch = self.client.cache().scratch()?;
                 let refspec = [format!("+{branch}:{branch}")];
-                match git::fetch(self.client, &self.address, scratch.path(), &refspec, Depth::Tip) {
+                match git::fetch(
+                    self.client,
+                    &self.address,
+                    scratch.path(),
+                    &refspec,
+                    Depth::Tip,
+                ) {
                     Err(error) if error.code == Code::NotFound => {}
                     other => return other.map(|()| false),
                 }
@@ -128,7 +156,9 @@ impl Registry<'_> {
                         let text = IndexFile::amend(&text, &release.version, |line| {
                             let list = line.entry("signatures").or_insert(serde_json::json!([]));
                             let added = release.signatures.iter().map(|s| s.as_str().into());
-                            list.as_array_mut().map(|list| list.extend(added)).unwrap_or_default();
+                            list.as_array_mut()
+                                .map(|list| list.extend(added))
+                                .unwrap_or_default();
                         });
                         draft.write(layout::index_path(&release.name), text);
                     }
@@ -179,7 +209,10 @@ impl Registry<'_> {
                 serde_json::from_slice(&draft.read(CONFIG_FILE)?)?;
             let archives = serde_json::to_value(config)?;
             if json.insert("archives".to_owned(), archives.clone()) != Some(archives) {
-                draft.write(CONFIG_FILE, format!("{}\n", serde_json::Value::Object(json)).into());
+                draft.write(
+                    CONFIG_FILE,
+                    format!("{}\n", serde_json::Value::Object(json)).into(),
+                );
                 draft.message = "Move the archives to an object store".to_owned();
             }
             Ok(copied.len())

@@ -26,7 +26,12 @@ impl<'a> Registry<'a> {
             Kind::Builtin => &Address::local(&PathBuf::from(builtin::edition())),
             _ => &address,
         };
-        Self { client, accepted: Accepted::new(client, key), address, refreshed: Mutex::default() }
+        Self {
+            client,
+            accepted: Accepted::new(client, key),
+            address,
+            refreshed: Mutex::default(),
+        }
     }
 
     pub fn address(&self) -> &Address {
@@ -50,7 +55,10 @@ impl<'a> Registry<'a> {
     /// Makes sure that what the index says of `names` is current. Nothing is asked twice in a
     /// run. Offline, what was accepted earlier has to do.
     pub fn refresh(&self, names: &[Name]) -> Result<()> {
-        let mut done = self.refreshed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut done = self
+            .refreshed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         if done.contains(&None) {
             return Ok(());
         }
@@ -61,7 +69,9 @@ impl<'a> Registry<'a> {
             };
         }
         if let Kind::Sparse(base) = &self.address.kind {
-            let new = names.iter().filter(|name| !done.contains(&Some((*name).clone())));
+            let new = names
+                .iter()
+                .filter(|name| !done.contains(&Some((*name).clone())));
             let new: Vec<Name> = new.cloned().collect::<BTreeSet<_>>().into_iter().collect();
             if !new.is_empty() || done.is_empty() {
                 self.refresh_sparse(base, &new, done.is_empty(), false)?;
@@ -95,9 +105,11 @@ impl<'a> Registry<'a> {
     pub fn age(&self, names: &[Name]) -> Result<Option<SignedDuration>> {
         let (state, now) = (self.accepted.state()?, Timestamp::now());
         let time = match self.address.kind {
-            Kind::Sparse(_) => {
-                names.iter().map(|name| state.asked.get(name).copied()).min().unwrap_or(Some(now))
-            }
+            Kind::Sparse(_) => names
+                .iter()
+                .map(|name| state.asked.get(name).copied())
+                .min()
+                .unwrap_or(Some(now)),
             _ => state.refreshed,
         };
         // A time in the future means that the clock was wrong, so it counts as long ago too.
@@ -128,17 +140,21 @@ impl<'a> Registry<'a> {
 
     pub(crate) fn require_git(&self) -> Result<()> {
         match self.address.kind {
-            Kind::Sparse(_) => {
-                Err(Error::new(Code::Usage, format!("{} is a static site", self.address))
-                    .hint("name the git registry that it is exported from"))
-            }
+            Kind::Sparse(_) => Err(Error::new(
+                Code::Usage,
+                format!("{} is a static site", self.address),
+            )
+            .hint("name the git registry that it is exported from")),
             _ => Ok(()),
         }
     }
 
     pub(crate) fn damaged(&self, name: &Name, bad: &BadLine) -> Error {
         let path = skillpkg_index_format::layout::index_path(name);
-        Error::new(Code::BadRegistry, format!("{path} of {} is malformed at {bad}", self.address))
-            .blame_registry()
+        Error::new(
+            Code::BadRegistry,
+            format!("{path} of {} is malformed at {bad}", self.address),
+        )
+        .blame_registry()
     }
 }

@@ -35,8 +35,19 @@ pub struct Row {
 
 impl From<&Release> for Row {
     fn from(release: &Release) -> Self {
-        let Release { name, version, description, tags, .. } = release.clone();
-        Self { name, version, description, tags }
+        let Release {
+            name,
+            version,
+            description,
+            tags,
+            ..
+        } = release.clone();
+        Self {
+            name,
+            version,
+            description,
+            tags,
+        }
     }
 }
 
@@ -56,10 +67,16 @@ impl Term {
             // Chinese has no spaces, so any two characters in a row may be a word.
             3.. if chinese => letters.windows(2).map(String::from_iter).collect(),
             // One slip cannot reach both sides of the middle letter.
-            3.. => [&letters[..middle], &letters[middle + 1..]].map(String::from_iter).into(),
+            3.. => [&letters[..middle], &letters[middle + 1..]]
+                .map(String::from_iter)
+                .into(),
             _ => vec![text.to_owned()],
         };
-        Self { text: text.to_owned(), pieces, chinese }
+        Self {
+            text: text.to_owned(),
+            pieces,
+            chinese,
+        }
     }
 
     /// How well a line's three fields match, or 0.
@@ -77,7 +94,11 @@ impl Term {
             sum => return sum + if name == text { 200 } else { 0 },
         }
         let close = |field: &str| match self.chinese {
-            true => self.pieces.iter().filter(|piece| field.contains(*piece)).count() as u32,
+            true => self
+                .pieces
+                .iter()
+                .filter(|piece| field.contains(*piece))
+                .count() as u32,
             false => u32::from(words(field).chain([field]).any(|word| {
                 text.len() > 2
                     && word.len().abs_diff(text.len()) < 2
@@ -101,7 +122,11 @@ fn scan(keys: &str, terms: &[Term], near: bool, mut hit: impl FnMut(u32, &str, u
     let starts: BTreeSet<usize> = match terms.iter().max_by_key(|term| term.text.len()) {
         None => memchr::memchr_iter(b'\n', bytes).map(start_of).collect(),
         Some(term) => {
-            let needles = if near { &term.pieces } else { std::slice::from_ref(&term.text) };
+            let needles = if near {
+                &term.pieces
+            } else {
+                std::slice::from_ref(&term.text)
+            };
             needles
                 .iter()
                 .flat_map(|needle| memmem::find_iter(bytes, needle))
@@ -115,7 +140,9 @@ fn scan(keys: &str, terms: &[Term], near: bool, mut hit: impl FnMut(u32, &str, u
         counted = start;
         let mut fields = keys[start..].lines().next().unwrap_or_default().split('\t');
         let fields = [(); 3].map(|()| fields.next().unwrap_or_default());
-        let scores = terms.iter().map(|term| Some(term.score(fields, near)).filter(|s| *s > 0));
+        let scores = terms
+            .iter()
+            .map(|term| Some(term.score(fields, near)).filter(|s| *s > 0));
         if let Some(score) = scores.sum() {
             hit(score, fields[0], line);
         }
@@ -125,8 +152,11 @@ fn scan(keys: &str, terms: &[Term], near: bool, mut hit: impl FnMut(u32, &str, u
 fn part_texts(rows: impl Iterator<Item = Row>) -> Result<(String, String)> {
     let (mut keys, mut lines) = (String::new(), String::new());
     for row in rows {
-        let flat =
-            |text: &str| text.to_lowercase().replace(['\t', '\n', '\r'], " ").replace('_', "-");
+        let flat = |text: &str| {
+            text.to_lowercase()
+                .replace(['\t', '\n', '\r'], " ")
+                .replace('_', "-")
+        };
         let (tags, description) = (flat(&row.tags.join(" ")), flat(&row.description));
         keys += &format!("{}\t{tags}\t{description}\n", row.name.folded());
         lines += &(serde_json::to_string(&row)? + "\n");
@@ -136,7 +166,10 @@ fn part_texts(rows: impl Iterator<Item = Row>) -> Result<(String, String)> {
 
 fn write_part(part: &Path, (keys, lines): (String, String)) -> Result<()> {
     disk::replace(&part.with_extension("rows"), lines.as_bytes())?;
-    Ok(disk::replace(&part.with_extension("keys"), format!("{keys}.").as_bytes())?)
+    Ok(disk::replace(
+        &part.with_extension("keys"),
+        format!("{keys}.").as_bytes(),
+    )?)
 }
 
 impl Registry<'_> {
@@ -144,15 +177,26 @@ impl Registry<'_> {
     pub fn search(&self, query: &str, limit: usize) -> Result<Vec<(u32, Row)>> {
         let query = query.to_lowercase().replace('_', "-");
         let terms: Vec<Term> = query.split_whitespace().map(Term::new).collect();
-        let folder = self.client.settings.cache_dir.join("search").join(self.address.slug());
+        let folder = self
+            .client
+            .settings
+            .cache_dir
+            .join("search")
+            .join(self.address.slug());
         let search = || {
             let parts = self.parts(&folder)?;
             let hits = find(&parts, &terms, false, limit)?;
-            let hits = if hits.is_empty() { find(&parts, &terms, true, limit)? } else { hits };
+            let hits = if hits.is_empty() {
+                find(&parts, &terms, true, limit)?
+            } else {
+                hits
+            };
             rows(&parts, hits)
         };
         search().or_else(|error| match error.code {
-            Code::Io => disk::remove(&folder).map_err(Error::from).and_then(|()| search()),
+            Code::Io => disk::remove(&folder)
+                .map_err(Error::from)
+                .and_then(|()| search()),
             _ => Err(error),
         })
     }
@@ -164,7 +208,9 @@ impl Registry<'_> {
         let cached = |part: &PathBuf| present.contains(&part.with_extension("keys"));
         let parts = if let Kind::Sparse(base) = &self.address.kind {
             let part = folder.join("catalogue");
-            let stamp = std::fs::read_to_string(&part).ok().filter(|_| cached(&part));
+            let stamp = std::fs::read_to_string(&part)
+                .ok()
+                .filter(|_| cached(&part));
             let ask = |stamp: &str| self.ask(base, CATALOGUE_FILE, stamp, CATALOGUE_BYTES);
             match stamp {
                 Some(_) if self.client.settings.offline => {}
@@ -202,7 +248,9 @@ impl Registry<'_> {
                 let part = folder.join(format!("{shard}-{}", Digest::of(tree).short()));
                 if !cached(&part) {
                     let records = self.accepted.shard(&shard)?;
-                    let files = records.iter().map(|(name, r)| IndexFile::parse(name, &r.bytes));
+                    let files = records
+                        .iter()
+                        .map(|(name, r)| IndexFile::parse(name, &r.bytes));
                     write_part(
                         &part,
                         part_texts(files.filter_map(|file| file.latest().map(Row::from)))?,
@@ -210,7 +258,12 @@ impl Registry<'_> {
                 }
                 Ok(part)
             };
-            self.accepted.state()?.shards.into_par_iter().map(build).collect::<Result<_>>()?
+            self.accepted
+                .state()?
+                .shards
+                .into_par_iter()
+                .map(build)
+                .collect::<Result<_>>()?
         };
         let current: BTreeSet<&PathBuf> = parts.iter().collect();
         let is_part = |path: &&PathBuf| path.extension().is_some();
@@ -236,12 +289,24 @@ fn find(parts: &[PathBuf], terms: &[Term], near: bool, limit: usize) -> Result<V
     let search = |(index, part): (usize, &PathBuf)| {
         let keys = fs_err::read_to_string(part.with_extension("keys"))?;
         let mut hits = Vec::new();
-        scan(keys.strip_suffix('.').ok_or_else(damaged)?, terms, near, |score, name, line| {
-            hits.push((Reverse(score), name.to_owned(), index, line));
-        });
+        scan(
+            keys.strip_suffix('.').ok_or_else(damaged)?,
+            terms,
+            near,
+            |score, name, line| {
+                hits.push((Reverse(score), name.to_owned(), index, line));
+            },
+        );
         Ok(best(hits))
     };
-    Ok(best(parts.par_iter().enumerate().map(search).collect::<Result<Vec<_>>>()?.concat()))
+    Ok(best(
+        parts
+            .par_iter()
+            .enumerate()
+            .map(search)
+            .collect::<Result<Vec<_>>>()?
+            .concat(),
+    ))
 }
 
 fn rows(parts: &[PathBuf], hits: Vec<Hit>) -> Result<Vec<(u32, Row)>> {
@@ -251,7 +316,10 @@ fn rows(parts: &[PathBuf], hits: Vec<Hit>) -> Result<Vec<(u32, Row)>> {
         let lines: Vec<&str> = text.lines().collect();
         for (slot, (score, _, _, line)) in found.iter_mut().zip(&hits).filter(|(_, h)| h.2 == part)
         {
-            *slot = Some((score.0, serde_json::from_str(lines.get(*line).ok_or_else(damaged)?)?));
+            *slot = Some((
+                score.0,
+                serde_json::from_str(lines.get(*line).ok_or_else(damaged)?)?,
+            ));
         }
     }
     Ok(found.into_iter().flatten().collect())

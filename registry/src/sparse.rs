@@ -14,7 +14,9 @@ use crate::{Code, Error, Registry, Result};
 impl Registry<'_> {
     /// Asks the site at `base` for one of its files.
     pub(crate) fn ask(&self, base: &Url, path: &str, stamp: &str, limit: u64) -> Result<Reply> {
-        let url = base.join(path).map_err(|error| Error::from_chain(Code::BadRegistry, &error))?;
+        let url = base
+            .join(path)
+            .map_err(|error| Error::from_chain(Code::BadRegistry, &error))?;
         let login = self.address.login.as_ref();
         self.client.get(&Request {
             login,
@@ -34,7 +36,10 @@ impl Registry<'_> {
         accept: bool,
     ) -> Result<()> {
         let _lock = self.accepted.lock(self.client)?;
-        let task = self.client.progress.start("Reading the index", names.len() as u64);
+        let task = self
+            .client
+            .progress
+            .start("Reading the index", names.len() as u64);
         // It goes first and alone, so that the rest can share its connection.
         let mut state = self.accepted.state()?;
         if first {
@@ -44,9 +49,15 @@ impl Registry<'_> {
             }?;
         }
         let replies = http::in_parallel(names, |name| {
-            let old = if accept { None } else { self.accepted.get(name)? };
+            let old = if accept {
+                None
+            } else {
+                self.accepted.get(name)?
+            };
             // A time is too coarse a stamp for a file that may change twice in a second.
-            let stamp = old.map(|old| old.stamp).filter(|stamp| stamp.starts_with("etag:"));
+            let stamp = old
+                .map(|old| old.stamp)
+                .filter(|stamp| stamp.starts_with("etag:"));
             let reply = self.ask(
                 base,
                 &layout::index_path(name),
@@ -65,18 +76,27 @@ impl Registry<'_> {
                 Reply::Missing => None,
                 Reply::Found(bytes, stamp) => Some(self.admit(name, Record { stamp, bytes })?),
             };
-            shards.entry(layout::shard(name)).or_insert_with(Vec::new).push((name, record));
+            shards
+                .entry(layout::shard(name))
+                .or_insert_with(Vec::new)
+                .push((name, record));
         }
         let (mut rewrites, mut files) = (Vec::new(), Vec::new());
         for (shard, changes) in shards {
-            let old =
-                self.accepted.shard(&shard).or_else(|e| accept.then(BTreeMap::new).ok_or(e))?;
+            let old = self
+                .accepted
+                .shard(&shard)
+                .or_else(|e| accept.then(BTreeMap::new).ok_or(e))?;
             let mut new = old.clone();
             for (name, record) in changes {
                 new.remove(name);
                 new.extend(record.map(|record| (name.clone(), record)));
             }
-            rewrites.extend(accepted::rewrites(&old, &new).into_iter().filter(|_| !accept));
+            rewrites.extend(
+                accepted::rewrites(&old, &new)
+                    .into_iter()
+                    .filter(|_| !accept),
+            );
             files.push(self.accepted.prepare(&shard, &new)?);
         }
         self.accepted.refuse(&rewrites)?;

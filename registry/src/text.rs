@@ -14,5 +14,9 @@ pub struct Decoded<'a> {
 /// Reads UTF-8, or UTF-16 where a byte order mark says so, as PowerShell's `>` writes it.
 pub fn decode(bytes: &[u8]) -> Decoded<'_> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
-    Decoded { text, has_bom: encoding_rs::Encoding::for_bom(bytes).is_some(), has_errors }
+    Decoded {
+        text,
+        has_bom: encoding_rs::Encoding::for_bom(bytes).is_some(),
+        has_errors,
+    }
 }

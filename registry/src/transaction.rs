@@ -37,7 +37,14 @@ pub(crate) struct Draft {
 impl Draft {
     pub(crate) fn new(repo: Repo, index: Option<ObjectId>, scratch: Option<TempDir>) -> Self {
         let (files, archives, message) = Default::default();
-        Self { repo, index, files, archives, message, scratch }
+        Self {
+            repo,
+            index,
+            files,
+            archives,
+            message,
+            scratch,
+        }
     }
 
     /// A file of the index, with this draft's changes. It is empty if there is none.
@@ -96,7 +103,11 @@ impl Draft {
 
     /// Moves the branches of a repository on this machine. It gives `false` on a lost race.
     pub(crate) fn land_here(mut self, author: &Signature) -> Result<bool> {
-        let checked_out = self.repo.gix.head_name()?.filter(|_| !self.repo.gix.is_bare());
+        let checked_out = self
+            .repo
+            .gix
+            .head_name()?
+            .filter(|_| !self.repo.gix.is_bare());
         if checked_out.is_some_and(|name| name.as_bstr().starts_with(b"refs/heads/skillpkg/")) {
             return Err(Error::new(
                 Code::PushRejected,
@@ -117,7 +128,11 @@ impl Draft {
 type Move = (&'static str, Option<ObjectId>, ObjectId);
 
 pub(crate) fn signature(name: &str, email: &str, seconds: i64) -> Signature {
-    Signature { name: name.into(), email: email.into(), time: gix::date::Time::new(seconds, 0) }
+    Signature {
+        name: name.into(),
+        email: email.into(),
+        time: gix::date::Time::new(seconds, 0),
+    }
 }
 
 impl Registry<'_> {
@@ -171,7 +186,11 @@ impl Registry<'_> {
         let (name, email) = checkout::identity()
             .unwrap_or_else(|| ("skillpkg".to_owned(), "skillpkg@localhost".to_owned()));
         let author = signature(&name, &email, jiff::Timestamp::now().as_second());
-        let Some(folder) = draft.scratch.as_ref().map(|scratch| scratch.path().to_owned()) else {
+        let Some(folder) = draft
+            .scratch
+            .as_ref()
+            .map(|scratch| scratch.path().to_owned())
+        else {
             return draft.land_here(&author);
         };
         let mut archives = None;
@@ -184,11 +203,19 @@ impl Registry<'_> {
             }
         }
         let moves = draft.commit(&author, archives)?;
-        let refspecs: Vec<String> =
-            moves.iter().map(|(branch, _, new)| format!("{new}:{}", branch_ref(branch))).collect();
+        let refspecs: Vec<String> = moves
+            .iter()
+            .map(|(branch, _, new)| format!("{new}:{}", branch_ref(branch)))
+            .collect();
         let push = |atomic: &str, refspecs: &[String]| {
             let mut options = vec!["-c", "pack.compression=0", "-c", "core.bigFileThreshold=1k"];
-            options.extend(["push", "--porcelain", "--progress", "--no-follow-tags", atomic]);
+            options.extend([
+                "push",
+                "--porcelain",
+                "--progress",
+                "--no-follow-tags",
+                atomic,
+            ]);
             Git::new(self.client, &self.address, &folder).run(&options, refspecs)
         };
         let mut output = push("--atomic", &refspecs)?;

@@ -11,7 +11,10 @@ use skillpkg_index_format::Digest;
 
 fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
     let mut paths = std::env::args_os().skip(1).map(PathBuf::from);
-    let (from, to) = paths.next().zip(paths.next()).ok_or("usage: floor ARCHIVES FOLDER")?;
+    let (from, to) = paths
+        .next()
+        .zip(paths.next())
+        .ok_or("usage: floor ARCHIVES FOLDER")?;
     let archives = Mutex::new(fs::read_dir(from)?);
     let next = || archives.lock().ok()?.next();
     let work = || -> Result<(), Box<dyn Error + Send + Sync>> {

@@ -13,7 +13,12 @@ const ENTRY: (&str, &str) = ("SKILL.md", "---\nname: pdf\ndescription: d\n---\n"
 
 fn with_link() -> Vec<u8> {
     let mut zip = zip::ZipWriter::new_append(Cursor::new(zip_of(&[ENTRY]))).unwrap();
-    zip.add_symlink("link", "/etc/passwd", zip::write::SimpleFileOptions::default()).unwrap();
+    zip.add_symlink(
+        "link",
+        "/etc/passwd",
+        zip::write::SimpleFileOptions::default(),
+    )
+    .unwrap();
     zip.finish().unwrap().into_inner()
 }
 
@@ -33,10 +38,17 @@ fn bad_zips() -> Vec<(Vec<u8>, &'static str)> {
         (with("aux.txt"), "Windows"),
         (with("skill.MD"), "same name"),
         (
-            patched(zip_of(&[ENTRY, ("twin1", "a"), ("twin2", "b")]), b"twin2", b"twin1"),
+            patched(
+                zip_of(&[ENTRY, ("twin1", "a"), ("twin2", "b")]),
+                b"twin2",
+                b"twin1",
+            ),
             "not a sound zip",
         ),
-        (patched(long, &70_001_u32.to_le_bytes(), &10_u32.to_le_bytes()), "header"),
+        (
+            patched(long, &70_001_u32.to_le_bytes(), &10_u32.to_le_bytes()),
+            "header",
+        ),
         (with_link(), "link"),
         (b"PK not a zip".to_vec(), "not a sound zip"),
     ]
@@ -64,8 +76,10 @@ fn a_bad_archive_in_a_registry_changes_nothing_even_with_force() {
     user.skill("pdf", "1.0.0").publish();
     user.run("install pdf").ok();
     user.run("pack .skillpkg/skills/pdf-1.0.0 -o ..").ok();
-    let (before, sound) =
-        (contents(&user.project), std::fs::read(user.outside("pdf-1.0.0.zip")).unwrap());
+    let (before, sound) = (
+        contents(&user.project),
+        std::fs::read(user.outside("pdf-1.0.0.zip")).unwrap(),
+    );
     let refused = |code, reason: &str| {
         user.run("update --force").exits(code).says(reason);
         assert_eq!(contents(&user.project), before, "{reason}");
@@ -81,13 +95,19 @@ fn a_bad_archive_in_a_registry_changes_nothing_even_with_force() {
     }
     plant(&user, &zip_of(&[ENTRY]), |_| {});
     refused(3, "contents are not those recorded");
-    plant(&user, &sound, |line| line["dependencies"] = serde_json::json!({"pdf": "*"}));
+    plant(&user, &sound, |line| {
+        line["dependencies"] = serde_json::json!({"pdf": "*"})
+    });
     refused(3, "dependencies are not those recorded");
-    plant(&user, b"other bytes", |line| line["sha256"] = "1".repeat(64).into());
+    plant(&user, b"other bytes", |line| {
+        line["sha256"] = "1".repeat(64).into()
+    });
     refused(3, "sha256 is");
     plant(&user, b"cut", |line| line["size"] = 4.into());
     refused(3, "not the 4 bytes recorded");
-    plant(&user, b"missing", |line| line["blob"] = "1".repeat(40).into());
+    plant(&user, b"missing", |line| {
+        line["blob"] = "1".repeat(40).into()
+    });
     refused(1, "has no archive");
     assert!(!user.outside("escape").exists());
 }
@@ -106,11 +126,20 @@ fn a_bad_zip_that_someone_brings_is_refused() {
 fn input_past_each_limit_is_refused_by_name_within_256_mib() {
     let user = User::new();
     let refused = |path: &str, limit: &str| {
-        let capped = format!("ulimit -d 262144; exec {} install ./{path}", binary().display());
-        Run::of(user.command("sh").args(["-c", &capped])).exits(1).says(limit);
+        let capped = format!(
+            "ulimit -d 262144; exec {} install ./{path}",
+            binary().display()
+        );
+        Run::of(user.command("sh").args(["-c", &capped]))
+            .exits(1)
+            .says(limit);
     };
-    let sparse =
-        |path: &str, size| std::fs::File::create(user.path(path)).unwrap().set_len(size).unwrap();
+    let sparse = |path: &str, size| {
+        std::fs::File::create(user.path(path))
+            .unwrap()
+            .set_len(size)
+            .unwrap()
+    };
     user.skill("large", "").at("large");
     sparse("large/data", 251 << 20);
     refused("large", "limit of 250 MiB");
@@ -119,19 +148,30 @@ fn input_past_each_limit_is_refused_by_name_within_256_mib() {
     let names: Vec<String> = (0..10_000).map(|index| format!("f{index}")).collect();
     user.write(
         "many.zip",
-        zip_of(&names.iter().map(|name| (name.as_str(), "")).chain([ENTRY]).collect::<Vec<_>>()),
+        zip_of(
+            &names
+                .iter()
+                .map(|name| (name.as_str(), ""))
+                .chain([ENTRY])
+                .collect::<Vec<_>>(),
+        ),
     );
     refused("many.zip", "limit of 10000 files");
     let mut bomb = zip::ZipWriter::new_append(Cursor::new(zip_of(&[("a", "")]))).unwrap();
-    bomb.start_file("SKILL.md", zip::write::SimpleFileOptions::default()).unwrap();
+    bomb.start_file("SKILL.md", zip::write::SimpleFileOptions::default())
+        .unwrap();
     (0..240).for_each(|_| bomb.write_all(&[0; 1 << 20]).unwrap());
     user.write("bomb.zip", bomb.finish().unwrap().into_inner());
     refused("bomb.zip", "binary");
     user.skill("long", "").file(&"a".repeat(241), "").at("long");
     refused("long", "limit of 240 bytes");
-    user.skill("wide", "").meta(&format!("x: {}", "a".repeat(70_000))).at("wide");
+    user.skill("wide", "")
+        .meta(&format!("x: {}", "a".repeat(70_000)))
+        .at("wide");
     refused("wide", "limit of 64 KiB");
-    user.skill("deep", "").meta(&format!("x: {}", "[".repeat(60_000))).at("deep");
+    user.skill("deep", "")
+        .meta(&format!("x: {}", "[".repeat(60_000)))
+        .at("deep");
     refused("deep", "limit of 64 levels");
 }
 
@@ -140,7 +180,8 @@ fn a_damaged_or_deleted_cache_heals_itself() {
     let user = User::new();
     let server = Server::git(user.outside(""));
     user.run("registry init ../team.git").ok();
-    user.run(&format!("registry add team {}/team.git", server.url)).ok();
+    user.run(&format!("registry add team {}/team.git", server.url))
+        .ok();
     user.skill("pdf", "1.0.0").publish();
     user.run("install pdf skillpkg").ok();
     let damages: [fn(Vec<u8>) -> Vec<u8>; 3] = [

@@ -26,12 +26,22 @@ const NO_SKILL: &str = "not-found";
 const NO_REGISTRY: &str = "bad-registry";
 
 const UNHINDERED: Outcomes = [OK, OK, OK, OK, NO_PACKAGES, OK, OK, OK];
-const ALL_REFUSED: Outcomes =
-    [OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OUTSIDE, OUTSIDE];
-const STATE_REFUSED: Outcomes =
-    [OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OK, NO_REGISTRY];
-const STAGING_REFUSED: Outcomes =
-    [OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OK, OUTSIDE];
+const ALL_REFUSED: Outcomes = [
+    OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OUTSIDE, OUTSIDE,
+];
+const STATE_REFUSED: Outcomes = [
+    OUTSIDE,
+    OUTSIDE,
+    OUTSIDE,
+    OUTSIDE,
+    NO_SKILL,
+    OUTSIDE,
+    OK,
+    NO_REGISTRY,
+];
+const STAGING_REFUSED: Outcomes = [
+    OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OK, OUTSIDE,
+];
 const OWN_ROOT_REFUSED: Outcomes = [OUTSIDE, OUTSIDE, OK, OK, NO_PACKAGES, OK, OK, OK];
 const AGENT_REFUSED: Outcomes = [OK, OK, OUTSIDE, OK, NO_SKILL, OK, OK, OK];
 const SETUP_REFUSED: Outcomes = [OK, OK, OK, OK, OUTSIDE, OK, OK, OK];
@@ -41,7 +51,9 @@ const NEEDS_FORCE: Outcomes = ["occupied", OK, OK, OK, NO_PACKAGES, OK, OK, OK];
 fn harmless(expected: Outcomes, rig: impl Fn(&User)) {
     let (user, _server) = User::with_tools(&["uv"]);
     let user = user.in_project("cloned");
-    user.in_project("victim").run("install skillpkg --root skills").ok();
+    user.in_project("victim")
+        .run("install skillpkg --root skills")
+        .ok();
     for file in [
         "lock",
         "state.json",
@@ -79,7 +91,11 @@ fn not_by_a_link_in_place_of_anything_that_skillpkg_writes() {
         (".skillpkg/lock", "absent", ALL_REFUSED),
         (".skillpkg/.gitignore", "absent", UNHINDERED),
         (".skillpkg/state.json", "state.json", STATE_REFUSED),
-        (".skillpkg/skills/skillpkg-1.0.0", "skills/skillpkg-1.0.0", NEEDS_FORCE),
+        (
+            ".skillpkg/skills/skillpkg-1.0.0",
+            "skills/skillpkg-1.0.0",
+            NEEDS_FORCE,
+        ),
         (".claude", "", AGENT_REFUSED),
         (".claude/skills", "absent", AGENT_REFUSED),
         (".lemonclaw/venvs", "venvs", UNHINDERED),
@@ -87,7 +103,9 @@ fn not_by_a_link_in_place_of_anything_that_skillpkg_writes() {
         ("skillpkg.lock", "absent", ALL_REFUSED),
     ] {
         println!("{link} links to victim/{target}");
-        harmless(expected, |user| user.link(link, user.outside("victim").join(target)));
+        harmless(expected, |user| {
+            user.link(link, user.outside("victim").join(target))
+        });
     }
     harmless(ALL_REFUSED, |user| {
         user.delete("skillpkg.toml");
@@ -97,7 +115,9 @@ fn not_by_a_link_in_place_of_anything_that_skillpkg_writes() {
 
 #[test]
 fn not_by_a_root_a_ledger_or_a_receipt() {
-    harmless(UNHINDERED, |user| user.write("skillpkg.toml", "roots = [\"../victim/skills\"]\n"));
+    harmless(UNHINDERED, |user| {
+        user.write("skillpkg.toml", "roots = [\"../victim/skills\"]\n")
+    });
     harmless(UNHINDERED, |user| {
         user.write(
             ".skillpkg/state.json",
@@ -114,7 +134,11 @@ fn not_by_a_root_a_ledger_or_a_receipt() {
     });
     harmless(["bad-lockfile"; 8], |user| {
         user.run("install").ok();
-        user.replace("skillpkg.lock", "\"1.0.0\"", "\"1.0.0/../../../../victim/x\"");
+        user.replace(
+            "skillpkg.lock",
+            "\"1.0.0\"",
+            "\"1.0.0/../../../../victim/x\"",
+        );
     });
 }
 
@@ -131,7 +155,10 @@ fn a_root_outside_the_project_is_read_until_the_user_names_it_too() {
     let other = user.in_project("other");
     other.write("skillpkg.toml", "roots = [\"~/team\"]\n");
     other.run("install weekly-report").ok();
-    assert_eq!(user.ls("~/team"), "skillpkg-1.0.0 theirs weekly-report-1.0.0");
+    assert_eq!(
+        user.ls("~/team"),
+        "skillpkg-1.0.0 theirs weekly-report-1.0.0"
+    );
 }
 
 #[test]
@@ -140,10 +167,17 @@ fn a_manifest_cannot_choose_a_program_to_run() {
     for (entry, code) in [
         ("git = \"ext::sh -c touch% ran\"", "usage"),
         ("git = \"--upload-pack=touch ran\"", "usage"),
-        ("git = \"file:///\", ref = \"--upload-pack=touch ran\"", "not-found"),
+        (
+            "git = \"file:///\", ref = \"--upload-pack=touch ran\"",
+            "not-found",
+        ),
     ] {
         user.write("skillpkg.toml", format!("[skills]\nx = {{ {entry} }}\n"));
         user.fails("install", code);
-        assert!(!contents(user.outside("")).keys().any(|path| path.ends_with("ran")));
+        assert!(
+            !contents(user.outside(""))
+                .keys()
+                .any(|path| path.ends_with("ran"))
+        );
     }
 }

@@ -10,14 +10,22 @@ fn released() -> toml::Table {
 
 fn strings(list: Option<&toml::Value>) -> Vec<&str> {
     let Some(list) = list else { return Vec::new() };
-    list.as_array().unwrap().iter().map(|item| item.as_str().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item.as_str().unwrap())
+        .collect()
 }
 
 /// `flag` is written like `-a, --agent=x`. Arguments are read in order, so `--help` is reached
 /// only if the flag before it is accepted.
 fn assert_accepted(user: &User, command: &str, flag: &str) {
     let (names, value) = flag.split_once('=').unwrap_or((flag, ""));
-    let quoted = if value.is_empty() { String::new() } else { format!("'{value}'") };
+    let quoted = if value.is_empty() {
+        String::new()
+    } else {
+        format!("'{value}'")
+    };
     for name in names.split(", ") {
         let help = user.run(&format!("{command} {name} {quoted} --help")).ok();
         if names.contains(',') {
@@ -39,10 +47,14 @@ fn every_released_command_keeps_its_aliases_and_flags() {
     for (command, entry) in released["commands"].as_table().unwrap() {
         println!("{command}");
         let help = user.run(&format!("{command} --help")).ok();
-        user.run(&format!("{command} --no-such-flag --help")).exits(2);
+        user.run(&format!("{command} --no-such-flag --help"))
+            .exits(2);
         let parent = command.rsplit_once(' ').map_or("", |(parent, _)| parent);
         for alias in strings(entry.get("aliases")) {
-            assert_eq!(user.run(&format!("{parent} {alias} --help")).ok().stdout, help.stdout);
+            assert_eq!(
+                user.run(&format!("{parent} {alias} --help")).ok().stdout,
+                help.stdout
+            );
         }
         for flag in strings(entry.get("flags")) {
             assert_accepted(&user, command, flag);
@@ -62,7 +74,9 @@ fn every_released_global_flag_goes_before_or_after_any_command() {
     }
     for command in released["commands"].as_table().unwrap().keys() {
         for flags in [&short, &long] {
-            user.run(&format!("{command} {flags}")).ok().prints(&format!("skillpkg {command}"));
+            user.run(&format!("{command} {flags}"))
+                .ok()
+                .prints(&format!("skillpkg {command}"));
         }
     }
 }
@@ -80,12 +94,18 @@ fn help_and_version_answer() {
 
 #[test]
 fn no_scenario_with_a_record_has_left_the_suite() {
-    let sources = contents(checkout().join("tests/suite")).into_values().flatten().collect();
+    let sources = contents(checkout().join("tests/suite"))
+        .into_values()
+        .flatten()
+        .collect();
     let sources = String::from_utf8(sources).unwrap();
     let records = contents(checkout().join("tests/fixtures/format-1/contract"));
     assert!(!records.is_empty());
     for file in records.keys() {
         let scenario = file.strip_suffix(".txt").unwrap();
-        assert!(sources.contains(&format!("snapshot({scenario:?}")), "nothing plays {scenario}");
+        assert!(
+            sources.contains(&format!("snapshot({scenario:?}")),
+            "nothing plays {scenario}"
+        );
     }
 }

@@ -28,7 +28,12 @@ fn describe(user: &User, command: &str, page: &mut String) {
         .filter(|section| command.is_empty() || !section.starts_with("Global options:"));
     let text = sections.collect::<Vec<_>>().join("\n\n");
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
-    write!(page, "\n## skillpkg{command}\n\n```text\n{}\n```\n", lines.join("\n")).unwrap();
+    write!(
+        page,
+        "\n## skillpkg{command}\n\n```text\n{}\n```\n",
+        lines.join("\n")
+    )
+    .unwrap();
     let listed = help
         .split("\n\n")
         .filter_map(|section| section.strip_prefix("Commands:"))
@@ -53,15 +58,26 @@ fn the_agent_table_is_the_data() {
     let mut page = "\n| agent | project root | user root | reads, highest first | layout | identity | two of a name | checked |\n".to_owned();
     page += "|---|---|---|---|---|---|---|---|\n";
     let cell = |value: &serde_json::Value| {
-        value.as_str().map_or("none".to_owned(), |text| format!("`{text}`"))
+        value
+            .as_str()
+            .map_or("none".to_owned(), |text| format!("`{text}`"))
     };
     for agent in User::new().json("agents")["agents"].as_array().unwrap() {
         let [id, project, user] = ["id", "project", "user"].map(|key| cell(&agent[key]));
         let [layout, identity, rule] =
             ["layout", "identity", "duplicates"].map(|key| agent[key].as_str().unwrap());
-        let roots: Vec<String> = agent["roots"].as_array().unwrap().iter().map(cell).collect();
+        let roots: Vec<String> = agent["roots"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(cell)
+            .collect();
         let identity = if rule == "unknown" { rule } else { identity };
-        let checked = if agent["checked"] == true { "yes" } else { "no" };
+        let checked = if agent["checked"] == true {
+            "yes"
+        } else {
+            "no"
+        };
         writeln!(
             page,
             "| {id} | {project} | {user} | {} | {layout} | {identity} | {rule} | {checked} |",
@@ -77,17 +93,30 @@ fn the_readmes_commands_work_as_shown() {
     let (user, _server) = User::with_tools(&["uv"]);
     user.delete("skillpkg.toml");
     // The real package needs a network, so the index offers one with the function that is used.
-    user.wheel_of("tabulate", "0.9.0", "def tabulate(rows, **options):\n    return rows\n");
+    user.wheel_of(
+        "tabulate",
+        "0.9.0",
+        "def tabulate(rows, **options):\n    return rows\n",
+    );
     user.write("notes.txt", "one\n");
     user.commit(&user.project);
     let readme = std::fs::read_to_string(checkout().join("README.md")).unwrap();
     let lines = readme.lines().filter_map(|line| {
-        line.strip_prefix("skillpkg ").or(line.strip_prefix("cargo run --release -- "))
+        line.strip_prefix("skillpkg ")
+            .or(line.strip_prefix("cargo run --release -- "))
     });
-    let printed: Vec<String> =
-        lines.map(|line| user.run(line.split(" #").next().unwrap()).ok().stdout.clone()).collect();
+    let printed: Vec<String> = lines
+        .map(|line| {
+            user.run(line.split(" #").next().unwrap())
+                .ok()
+                .stdout
+                .clone()
+        })
+        .collect();
     assert!(
         printed.len() > 8
-            && printed.iter().any(|text| text.contains("1 commit by 1 author, touching"))
+            && printed
+                .iter()
+                .any(|text| text.contains("1 commit by 1 author, touching"))
     );
 }

@@ -27,7 +27,10 @@ fn each_copy_keeps_its_own_edits_through_an_update_and_back_offline() {
     user.run("verify").exits(3).says("doc.md edited");
     user.delete("../team.git");
     user.run("install pdf@1.0.0 --offline").ok();
-    assert_eq!(user.read(".claude/skills/pdf/doc.md"), TEXT.replace("one", "mine"));
+    assert_eq!(
+        user.read(".claude/skills/pdf/doc.md"),
+        TEXT.replace("one", "mine")
+    );
     user.run("remove pdf").ok().says("Saved a backup");
     assert!(user.backed_up("mine") && user.backed_up("A=1") && user.backed_up("own"));
 }
@@ -50,13 +53,19 @@ fn if_one_copy_conflicts_all_stay_as_they_were_and_other_skills_go_on() {
         };
         let before = copies();
         user.run("update --dry-run").exits(1).says(file);
-        user.run("update").exits(1).says("cannot be merged").says(file);
+        user.run("update")
+            .exits(1)
+            .says("cannot be merged")
+            .says(file);
         user.run("install pdf@1.1.0").exits(1).says(file);
         assert_eq!(
             (copies(), user.ls(".lemonclaw/skills")),
             (before, "other-1.1.0 pdf-1.0.0".to_owned())
         );
-        assert!(user.read("skillpkg.lock").contains("\"pdf\"\nversion = \"1.0.0\""));
+        assert!(
+            user.read("skillpkg.lock")
+                .contains("\"pdf\"\nversion = \"1.0.0\"")
+        );
         user.run("update pdf --force").ok().says("Saved a backup");
         user.run("verify").ok();
         assert!(user.backed_up("mine"));
@@ -77,7 +86,9 @@ fn a_restore_that_conflicts_or_lacks_its_base_leaves_folder_and_lockfile_alone()
     user.delete("~/.cache/skillpkg");
     user.tamper("pdf", |lines| lines.lines().last().unwrap().to_owned());
     user.run("registry refresh --accept").ok();
-    user.run("install").exits(1).says("the old release is not available");
+    user.run("install")
+        .exits(1)
+        .says("the old release is not available");
     assert_eq!(
         (user.read("skillpkg.lock"), user.ls(".lemonclaw/skills")),
         (newer, "pdf-1.0.0".to_owned())
@@ -161,11 +172,17 @@ impl Editor<'_> {
                 continue;
             }
             let is_inside = |inner: &str, outer: &str| inner.starts_with(&format!("{outer}/"));
-            if new.keys().any(|other| is_inside(other, path) || is_inside(path, other)) {
+            if new
+                .keys()
+                .any(|other| is_inside(other, path) || is_inside(path, other))
+            {
                 return None;
             }
-            let bytes =
-                if base == theirs { mine.clone() } else { self.git_merge(mine, base?, theirs?)? };
+            let bytes = if base == theirs {
+                mine.clone()
+            } else {
+                self.git_merge(mine, base?, theirs?)?
+            };
             merged.insert(path.clone(), bytes);
         }
         Some(merged)
@@ -180,7 +197,8 @@ impl Editor<'_> {
             self.user.write(name, bytes);
         }
         let mut git = self.user.command(program("git"));
-        git.current_dir(&self.user.home).args(["merge-file", "-p", "mine", "base", "theirs"]);
+        git.current_dir(&self.user.home)
+            .args(["merge-file", "-p", "mine", "base", "theirs"]);
         let merge = Run::of(&mut git);
         if merge.stdout.contains("<<<<<<<") {
             return None;
@@ -195,7 +213,9 @@ impl Editor<'_> {
         let outcome = if force {
             self.user.run(&format!("{line} --force")).ok();
             for copy in self.copies() {
-                let has_release = new.iter().all(|(path, bytes)| copy.get(path) == Some(bytes));
+                let has_release = new
+                    .iter()
+                    .all(|(path, bytes)| copy.get(path) == Some(bytes));
                 assert!(has_release, "`{line} --force` did not install {version}");
             }
             Outcome::Forced
@@ -204,8 +224,10 @@ impl Editor<'_> {
             assert_eq!(self.copies(), [new.clone(), new.clone()], "{line}");
             Outcome::Replaced
         } else {
-            let merged: Option<Vec<Files>> =
-                before.iter().map(|copy| self.merged(copy, old, new)).collect();
+            let merged: Option<Vec<Files>> = before
+                .iter()
+                .map(|copy| self.merged(copy, old, new))
+                .collect();
             let Some(merged) = merged else {
                 self.user.fails(line, "merge-conflict");
                 assert_eq!(self.copies(), before, "{line}");
@@ -215,7 +237,11 @@ impl Editor<'_> {
             assert_eq!(self.copies(), merged, "{line}");
             Outcome::Merged
         };
-        if self.installed.replace(version) == Some(version) { Outcome::Unchanged } else { outcome }
+        if self.installed.replace(version) == Some(version) {
+            Outcome::Unchanged
+        } else {
+            outcome
+        }
     }
 
     fn remove(&mut self) {
@@ -237,11 +263,19 @@ impl Editor<'_> {
             assert_eq!(folders, ["", ""]);
             assert!(!lockfile.contains("pdf"));
         }
-        let live = self.copies().into_iter().flat_map(Files::into_values).flatten().collect();
+        let live = self
+            .copies()
+            .into_iter()
+            .flat_map(Files::into_values)
+            .flatten()
+            .collect();
         let live = String::from_utf8(live).unwrap();
         assert!(!live.contains("<<<<<<<"));
         for mark in &self.marks {
-            assert!(live.contains(mark) || self.user.backed_up(mark), "{mark} is lost");
+            assert!(
+                live.contains(mark) || self.user.backed_up(mark),
+                "{mark} is lost"
+            );
         }
     }
 }
@@ -257,24 +291,34 @@ fn no_sequence_of_edits_updates_downgrades_and_removals_loses_a_byte() {
             .file("blob", format!("\0{version}"))
     };
     let skills = [
-        release("1.0.0", TEXT).file("only1", TEXT).file(".gitignore", "*.log"),
+        release("1.0.0", TEXT)
+            .file("only1", TEXT)
+            .file(".gitignore", "*.log"),
         release("1.1.0", &TEXT.replace("two", "2")).file("only2/x", TEXT),
-        release("1.2.0", &TEXT.replace("six", "6")).file("only2", TEXT).file("out.log", ""),
+        release("1.2.0", &TEXT.replace("six", "6"))
+            .file("only2", TEXT)
+            .file("out.log", ""),
     ];
     let mut releases = BTreeMap::new();
     for (version, skill) in VERSIONS.into_iter().zip(skills) {
         releases.insert(version, contents(skill.at(&format!("../{version}/pdf"))));
         origin.run(&format!("publish ../{version}/pdf")).ok();
     }
-    origin.run("install pdf@1.0.0 -a claude-code,lemonclaw").ok();
+    origin
+        .run("install pdf@1.0.0 -a claude-code,lemonclaw")
+        .ok();
 
     let mut outcomes = Vec::new();
     for seed in 0..12 {
         let mut random = fastrand::Rng::with_seed(seed);
         let user = origin.teammate();
         user.run("install").ok();
-        let mut editor =
-            Editor { user, releases: &releases, installed: Some("1.0.0"), marks: Vec::new() };
+        let mut editor = Editor {
+            user,
+            releases: &releases,
+            installed: Some("1.0.0"),
+            marks: Vec::new(),
+        };
         for step in 0..25 {
             println!("seed {seed}, step {step}");
             let force = random.u8(..4) == 0;
@@ -293,7 +337,12 @@ fn no_sequence_of_edits_updates_downgrades_and_removals_loses_a_byte() {
             editor.check();
         }
     }
-    for outcome in [Outcome::Replaced, Outcome::Merged, Outcome::Conflict, Outcome::Forced] {
+    for outcome in [
+        Outcome::Replaced,
+        Outcome::Merged,
+        Outcome::Conflict,
+        Outcome::Forced,
+    ] {
         let count = outcomes.iter().filter(|seen| **seen == outcome).count();
         assert!(count >= 5, "{outcome:?} was tried only {count} times");
     }
@@ -314,15 +363,22 @@ fn edits_and_their_permissions_follow_a_skill_to_another_root() {
     user.write(".claude/settings.json", "{}");
     user.run("install --locked").exits(3).says("is modified");
     assert!(
-        user.read(".claude/skills/skillpkg/SKILL.md").ends_with("mine")
+        user.read(".claude/skills/skillpkg/SKILL.md")
+            .ends_with("mine")
             && user.has(".claude/skills/skillpkg/.env")
     );
     assert_eq!(
-        user.path(".claude/skills/skillpkg/SKILL.md").metadata().unwrap().permissions().mode()
+        user.path(".claude/skills/skillpkg/SKILL.md")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
             & 0o777,
         0o600
     );
-    user.run("install -a codex").ok().says("claude-code no longer gets these skills");
+    user.run("install -a codex")
+        .ok()
+        .says("claude-code no longer gets these skills");
 }
 
 #[test]
@@ -342,12 +398,20 @@ fn twin_names_own_modules_private_modes_and_executable_bits_all_survive() {
     user.write(".claude/skills/x/e\u{301}.md", "twin file");
     user.write(".claude/skills/x/cafe\u{301}/a.md", "twin folder");
     user.replace(".claude/skills/x/go", "one", "mine");
-    std::fs::set_permissions(user.path(".claude/skills/x"), std::fs::Permissions::from_mode(0o700))
-        .unwrap();
-    user.run("update --force --dry-run").ok().says("would be saved as a backup");
+    std::fs::set_permissions(
+        user.path(".claude/skills/x"),
+        std::fs::Permissions::from_mode(0o700),
+    )
+    .unwrap();
+    user.run("update --force --dry-run")
+        .ok()
+        .says("would be saved as a backup");
     user.run("update").ok();
     assert_eq!(
-        [user.read(".claude/skills/x/e\u{301}.md"), user.read(".claude/skills/x/cafe\u{301}/a.md")],
+        [
+            user.read(".claude/skills/x/e\u{301}.md"),
+            user.read(".claude/skills/x/cafe\u{301}/a.md")
+        ],
         ["twin file", "twin folder"]
     );
     assert!(
@@ -355,7 +419,12 @@ fn twin_names_own_modules_private_modes_and_executable_bits_all_survive() {
             && user.read(".claude/skills/x/go").contains("mine")
     );
     assert_eq!(
-        user.path(".claude/skills/x").metadata().unwrap().permissions().mode() & 0o777,
+        user.path(".claude/skills/x")
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode()
+            & 0o777,
         0o700
     );
     user.run("install --force").ok();

@@ -62,8 +62,11 @@ impl Scene {
             "{moment}: a folder is neither old nor new"
         );
         for root in ROOTS {
-            let names: String =
-                user.ls(root).split(' ').filter_map(|folder| folder.get(..1)).collect();
+            let names: String = user
+                .ls(root)
+                .split(' ')
+                .filter_map(|folder| folder.get(..1))
+                .collect();
             assert!(
                 ["ab", "abc"].contains(&&*names) || (line == "remove a" && names == "b"),
                 "{moment}: {root} has {names}"
@@ -71,10 +74,16 @@ impl Scene {
         }
         let edits_exist = || {
             let live = String::from_utf8(
-                copies(user).into_iter().flat_map(BTreeMap::into_values).flatten().collect(),
+                copies(user)
+                    .into_iter()
+                    .flat_map(BTreeMap::into_values)
+                    .flatten()
+                    .collect(),
             )
             .unwrap();
-            ["my edit", "my setting"].iter().all(|text| live.contains(text) || user.backed_up(text))
+            ["my edit", "my setting"]
+                .iter()
+                .all(|text| live.contains(text) || user.backed_up(text))
         };
         assert!(edits_exist(), "{moment}: an edit is lost");
         user.run("list").ok();
@@ -84,13 +93,19 @@ impl Scene {
             edits_exist() && contents(&user.project) == contents(&done.project),
             "{moment}: running it again did not finish"
         );
-        std::fs::remove_dir_all(&user.project).and(std::fs::remove_dir_all(&user.home)).unwrap();
+        std::fs::remove_dir_all(&user.project)
+            .and(std::fs::remove_dir_all(&user.home))
+            .unwrap();
     }
 }
 
 fn copies(user: &User) -> Copies {
-    let folders = ROOTS.into_iter().flat_map(|root| std::fs::read_dir(user.path(root)).unwrap());
-    folders.map(|folder| contents(folder.unwrap().path())).collect()
+    let folders = ROOTS
+        .into_iter()
+        .flat_map(|root| std::fs::read_dir(user.path(root)).unwrap());
+    folders
+        .map(|folder| contents(folder.unwrap().path()))
+        .collect()
 }
 
 /// Calls `attempt` with a way to run a command that goes wrong at its first write, then at its
@@ -100,8 +115,10 @@ fn at_every_write(
     fault: &str,
     mut attempt: impl FnMut(&dyn Fn(&User, &str) -> Run, &str),
 ) {
-    let (source, library) =
-        (checkout().join("tests/suite/support/faults.c"), user.outside("faults.so"));
+    let (source, library) = (
+        checkout().join("tests/suite/support/faults.c"),
+        user.outside("faults.so"),
+    );
     Run::of(
         std::process::Command::new(program("cc"))
             .args(["-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o"])
@@ -166,7 +183,11 @@ fn a_full_disk_or_ctrl_c_at_every_write_changes_nothing_and_leaves_no_litter() {
         at_every_write(&done, fault, |run, moment| {
             let user = scene.copy();
             let run = run(&user, "update");
-            let expected = if run.code == Some(0) { &done } else { &scene.origin };
+            let expected = if run.code == Some(0) {
+                &done
+            } else {
+                &scene.origin
+            };
             assert!(visible(&user) == visible(expected), "{moment}: {run:?}");
             if run.code != Some(0) {
                 run.exits(code).says(words);
@@ -196,7 +217,12 @@ fn killed_at_random_moments() {
                     longest = longest.mul_f64(0.95);
                 }
             }
-            scene.check(&user, line, &done, &format!("`{line}`, killed after {delay:?}"));
+            scene.check(
+                &user,
+                line,
+                &done,
+                &format!("`{line}`, killed after {delay:?}"),
+            );
         }
     }
 }
@@ -212,7 +238,10 @@ fn a_publish_stopped_at_every_write_leaves_a_sound_registry() {
             user.run("registry init ../team.git").ok();
             let user = user.on_machine(&format!("home-{}", fastrand::u32(..)));
             assert_ended_by(fault, run(&user, "publish skills"));
-            assert!(matches!(user.json("registry check")["releases"].as_u64(), Some(0 | 2)));
+            assert!(matches!(
+                user.json("registry check")["releases"].as_u64(),
+                Some(0 | 2)
+            ));
             user.run("publish skills").ok();
             user.run("registry check").ok().says("2 releases");
         });
@@ -227,14 +256,21 @@ fn a_setup_stopped_at_every_write_is_never_ready_unless_it_works() {
         .file("requirements.txt", "alpha")
         .file("s.py", "import alpha")
         .at(".claude/skills/x");
-    for (fault, line) in [("kill", "setup x"), ("full", "setup x"), ("kill", "setup x --force")] {
+    for (fault, line) in [
+        ("kill", "setup x"),
+        ("full", "setup x"),
+        ("kill", "setup x --force"),
+    ] {
         at_every_write(&user, fault, |run, moment| {
             if line == "setup x" && user.has(".skillpkg/envs") {
                 user.delete(".skillpkg/envs");
             }
             assert_ended_by(fault, run(&user, line));
             let ready = user.json("list")["skills"][0]["environment"]["state"] == "ready";
-            assert!(ready || line == "setup x", "{moment}: the venv that worked is gone");
+            assert!(
+                ready || line == "setup x",
+                "{moment}: the venv that worked is gone"
+            );
             if !ready {
                 user.run("run x s.py").exits(1).says("skillpkg setup");
                 user.run("setup x").ok();
@@ -252,7 +288,12 @@ fn a_read_only_root_fails_the_command_and_undoes_what_it_did_in_the_others() {
     let mut update = user.command(user.outside("skillpkg"));
     // Permissions do not bind root, so root runs it as nobody.
     if user.project.metadata().unwrap().uid() == 0 {
-        Run::of(user.command("chown").args(["-R", "65534"]).arg(user.outside(""))).ok();
+        Run::of(
+            user.command("chown")
+                .args(["-R", "65534"])
+                .arg(user.outside("")),
+        )
+        .ok();
         update.uid(65534);
     }
     let mode = |bits| {
@@ -260,12 +301,18 @@ fn a_read_only_root_fails_the_command_and_undoes_what_it_did_in_the_others() {
             .unwrap()
     };
     mode(0o555);
-    Run::of(update.arg("update")).exits(1).says(".lemonclaw/skills").says("permissions");
+    Run::of(update.arg("update"))
+        .exits(1)
+        .says(".lemonclaw/skills")
+        .says("permissions");
     assert_eq!(
         (copies(&user).len(), user.read("skillpkg.lock")),
         (4, scene.origin.read("skillpkg.lock"))
     );
-    assert_eq!(contents(user.path(".claude")), contents(scene.origin.path(".claude")));
+    assert_eq!(
+        contents(user.path(".claude")),
+        contents(scene.origin.path(".claude"))
+    );
     mode(0o755);
     // A folder that the user has locked, inside a skill, jams nothing.
     std::fs::set_permissions(
@@ -284,9 +331,13 @@ fn the_cache_the_backups_and_a_root_may_be_on_another_file_system() {
         .copy()
         .with("XDG_CACHE_HOME", other.path().join("cache"))
         .with("XDG_DATA_HOME", other.path().join("data"));
-    assert_ne!(other.path().metadata().unwrap().dev(), user.project.metadata().unwrap().dev());
+    assert_ne!(
+        other.path().metadata().unwrap().dev(),
+        user.project.metadata().unwrap().dev()
+    );
     user.run("update --force").ok().says("Saved a backup");
-    user.run(&format!("install --root {}/root", other.path().display())).ok();
+    user.run(&format!("install --root {}/root", other.path().display()))
+        .ok();
     assert_eq!(
         [
             user.ls(other.path().to_str().unwrap()),

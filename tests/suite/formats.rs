@@ -9,7 +9,10 @@ fn stored() -> User {
     let (user, fixtures) = (User::new(), checkout().join("tests/fixtures/format-1"));
     user.git(
         user.outside(""),
-        &format!("clone -q --bare {} team.git", fixtures.join("team.bundle").display()),
+        &format!(
+            "clone -q --bare {} team.git",
+            fixtures.join("team.bundle").display()
+        ),
     );
     for (path, bytes) in contents(fixtures.join("project")) {
         user.write(&path, bytes);
@@ -33,7 +36,10 @@ fn the_first_formats_open_whole_and_unchanged() {
         .prints("1.2.0 (revoked: leaks), 1.1.0 (yanked), 1.0.0")
         .prints("a listed signer");
     user.run("update").ok();
-    assert_eq!(["skillpkg.toml", "skillpkg.lock"].map(|file| user.read(file)), before);
+    assert_eq!(
+        ["skillpkg.toml", "skillpkg.lock"].map(|file| user.read(file)),
+        before
+    );
     user.skill("pdf", "1.3.0").publish();
 }
 
@@ -52,19 +58,35 @@ fn the_builtin_releases_keep_their_bytes() {
 #[test]
 fn a_newer_format_gets_upgrade_skillpkg_and_is_not_touched() {
     for (file, old, new) in [
-        ("skillpkg.lock", "version = 1\n", "version = 2\nskill2 = 1\n"),
-        ("installed/pdf-1.0.0/.skillpkg.json", "\"format\": 1", "\"format\": 2"),
+        (
+            "skillpkg.lock",
+            "version = 1\n",
+            "version = 2\nskill2 = 1\n",
+        ),
+        (
+            "installed/pdf-1.0.0/.skillpkg.json",
+            "\"format\": 1",
+            "\"format\": 2",
+        ),
     ] {
         let user = stored();
         user.replace(file, old, new);
         let before = (contents(user.path("installed")), user.read("skillpkg.lock"));
-        user.run("install --force").exits(1).says("upgrade skillpkg");
-        assert_eq!((contents(user.path("installed")), user.read("skillpkg.lock")), before);
+        user.run("install --force")
+            .exits(1)
+            .says("upgrade skillpkg");
+        assert_eq!(
+            (contents(user.path("installed")), user.read("skillpkg.lock")),
+            before
+        );
     }
     let user = stored();
     user.tamper("config.json", |_| "{\"format\": 2}".into());
     let tips = user.git(user.registry(), "show-ref");
     user.run("update").exits(1).says("upgrade skillpkg");
-    user.skill("pdf", "1.3.0").publish_with("").exits(1).says("upgrade skillpkg");
+    user.skill("pdf", "1.3.0")
+        .publish_with("")
+        .exits(1)
+        .says("upgrade skillpkg");
     assert_eq!(user.git(user.registry(), "show-ref"), tips);
 }

@@ -42,7 +42,11 @@ fn a_registry_works_behind_git_daemon() {
         }
     }
     let user = User::new();
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
     let mut daemon = user.command(format!("{}/git-daemon", user.git(".", "--exec-path")));
     daemon.args([
         "--export-all",
@@ -51,10 +55,17 @@ fn a_registry_works_behind_git_daemon() {
         "--log-destination=none",
         &format!("--port={port}"),
     ]);
-    let mut daemon =
-        Daemon(daemon.arg(format!("--base-path={}", user.outside("").display())).spawn().unwrap());
+    let mut daemon = Daemon(
+        daemon
+            .arg(format!("--base-path={}", user.outside("").display()))
+            .spawn()
+            .unwrap(),
+    );
     while TcpStream::connect(("127.0.0.1", port)).is_err() {
-        assert!(daemon.0.try_wait().unwrap().is_none(), "git daemon did not start");
+        assert!(
+            daemon.0.try_wait().unwrap().is_none(),
+            "git daemon did not start"
+        );
     }
     round_trip(&user, &format!("git://127.0.0.1:{port}/team.git"));
 }
@@ -66,9 +77,15 @@ fn an_ssh_address_is_used_as_git_would_and_a_server_that_refuses_blobs_sends_the
     user.write("../ssh", "#!/bin/sh\necho \"$@\" >> \"$0.log\"\nfor last; do :; done\nunset GIT_PROTOCOL\nexec sh -c \"git ${last#git-}\"\n");
     std::fs::set_permissions(user.outside("ssh"), std::fs::Permissions::from_mode(0o755)).unwrap();
     let user = user.with("GIT_SSH_COMMAND", user.outside("ssh"));
-    round_trip(&user, &format!("ssh://deploy@localhost:2222{}", user.registry().display()));
+    round_trip(
+        &user,
+        &format!("ssh://deploy@localhost:2222{}", user.registry().display()),
+    );
     assert!(user.read("../ssh.log").contains("-p 2222 deploy@localhost"));
-    user.teammate().run("install").ok().says("would not serve single archives");
+    user.teammate()
+        .run("install")
+        .ok()
+        .says("would not serve single archives");
 }
 
 #[test]
@@ -106,14 +123,19 @@ fn a_restore_asks_for_news_after_an_hour_and_goes_on_if_it_cannot() {
             "\"refreshed\":\"19",
         );
     };
-    user.on_machine("keeper").run("revoke b@1.0.0 --reason bad").ok();
+    user.on_machine("keeper")
+        .run("revoke b@1.0.0 --reason bad")
+        .ok();
     user.run("install").ok();
     age();
     server.inject(|_| Some(Reply::new(404, "", "")));
     user.run("install").ok().says("going on without news");
     user.run("update").exits(1).never("Nothing changed");
     user.run("install --offline").ok().never("warning");
-    user.teammate().run("install --offline").exits(1).says("offline");
+    user.teammate()
+        .run("install --offline")
+        .exits(1)
+        .says("offline");
     server.inject(|_| None);
     user.run("install").exits(3).says("revoked");
 }
@@ -150,7 +172,11 @@ fn credentials_are_gits_own_or_a_token_bound_to_the_host_and_are_never_recorded(
     bound.write("~/.config/skillpkg/skillpkg.toml", binding);
     bound.run("install -v").ok().never("secret");
     bound.skill("c", "1.0.0").publish();
-    bound.with("TOKEN", "wrong").run("update").exits(1).says("did not accept your credentials");
+    bound
+        .with("TOKEN", "wrong")
+        .run("update")
+        .exits(1)
+        .says("did not accept your credentials");
 
     let typed = user.on_machine("typed").in_project("typed-project");
     typed
@@ -160,8 +186,10 @@ fn credentials_are_gits_own_or_a_token_bound_to_the_host_and_are_never_recorded(
         ))
         .ok()
         .never("secret");
-    let written =
-        contents(&typed.project).into_values().chain(contents(&typed.home).into_values()).flatten();
+    let written = contents(&typed.project)
+        .into_values()
+        .chain(contents(&typed.home).into_values())
+        .flatten();
     assert!(!String::from_utf8_lossy(&Vec::from_iter(written)).contains("secret"));
 }
 
@@ -182,7 +210,10 @@ fn instead_of_and_a_proxy_are_used_as_git_would_use_them() {
 #[test]
 fn a_protected_branch_and_a_silent_server_each_get_their_own_message() {
     let (user, server) = served();
-    user.write("../team.git/hooks/pre-receive", "#!/bin/sh\necho protected branch >&2\nexit 1\n");
+    user.write(
+        "../team.git/hooks/pre-receive",
+        "#!/bin/sh\necho protected branch >&2\nexit 1\n",
+    );
     std::fs::set_permissions(
         user.registry().join("hooks/pre-receive"),
         std::fs::Permissions::from_mode(0o755),
@@ -197,7 +228,10 @@ fn a_protected_branch_and_a_silent_server_each_get_their_own_message() {
         std::thread::sleep(std::time::Duration::from_secs(20));
         Some(Reply::new(404, "", ""))
     });
-    user.with("SKILLPKG_TIMEOUT", "1").run("update").exits(1).says("was silent");
+    user.with("SKILLPKG_TIMEOUT", "1")
+        .run("update")
+        .exits(1)
+        .says("was silent");
 }
 
 #[test]
@@ -223,8 +257,10 @@ fn run_from_a_git_hook_with_the_cache_inside_the_repository_leaves_it_untouched(
 #[test]
 fn the_mirror_of_an_index_does_not_grow_without_bound() {
     let (user, _server) = served();
-    let packs =
-        format!("~/.cache/skillpkg/mirrors/{}/objects/pack", user.ls("~/.cache/skillpkg/mirrors"));
+    let packs = format!(
+        "~/.cache/skillpkg/mirrors/{}/objects/pack",
+        user.ls("~/.cache/skillpkg/mirrors")
+    );
     (0..200).for_each(|index| user.write(&format!("{packs}/old-{index}"), ""));
     user.run("registry refresh team").ok();
     assert!(user.ls(&packs).split(' ').count() < 5);
@@ -241,12 +277,21 @@ fn at_a_terminal_gits_prompt_is_visible() {
     });
     let mut terminal = user.command(python());
     terminal
-        .args(["-c", "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) > 0)"])
+        .args([
+            "-c",
+            "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) > 0)",
+        ])
         .arg(binary())
         .args(["registry", "refresh", "team"]);
-    let mut child = terminal.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut keys, mut screen) =
-        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+    let mut child = terminal
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut keys, mut screen) = (
+        child.stdin.take().unwrap(),
+        BufReader::new(child.stdout.take().unwrap()),
+    );
     for prompt in ["Username for", "Password for"] {
         let mut shown = Vec::new();
         while !String::from_utf8_lossy(&shown).contains(prompt) {

@@ -60,10 +60,38 @@ const FORMS: &[(&str, &str, &str, &str, &str, &str)] = &[
         "",
         "one two",
     ),
-    ("folder", "SKILL.md", "---\nname: other\ndescription: d\n---\n", "other", "", "d"),
-    ("legal", "SKILL.md", "---\nname: My Skill\ndescription: d\n---\n", "legal", "", "d"),
-    ("Not Legal", "SKILL.md", "---\nname: My Skill\ndescription: d\n---\n", "my-skill", "", "d"),
-    ("erc-8004", "SKILL.md", "---\ndescription: d\n---\n", "erc-8004", "", "d"),
+    (
+        "folder",
+        "SKILL.md",
+        "---\nname: other\ndescription: d\n---\n",
+        "other",
+        "",
+        "d",
+    ),
+    (
+        "legal",
+        "SKILL.md",
+        "---\nname: My Skill\ndescription: d\n---\n",
+        "legal",
+        "",
+        "d",
+    ),
+    (
+        "Not Legal",
+        "SKILL.md",
+        "---\nname: My Skill\ndescription: d\n---\n",
+        "my-skill",
+        "",
+        "d",
+    ),
+    (
+        "erc-8004",
+        "SKILL.md",
+        "---\ndescription: d\n---\n",
+        "erc-8004",
+        "",
+        "d",
+    ),
     (
         "both-3.0.0",
         "SKILL.md",
@@ -102,20 +130,30 @@ fn every_form_lists_checks_publishes_and_installs_byte_for_byte() {
             .find(|skill| skill["name"] == *name)
             .expect(name);
         assert_eq!(
-            (skill["version"].as_str().unwrap_or_default(), skill["description"].as_str().unwrap()),
+            (
+                skill["version"].as_str().unwrap_or_default(),
+                skill["description"].as_str().unwrap()
+            ),
             (*version, *description)
         );
         user.run(&format!("install {name}")).ok();
         let version = if version.is_empty() { "0.1.0" } else { version };
-        assert_eq!(user.read(&format!(".skillpkg/skills/{name}-{version}/{file}")), *text);
+        assert_eq!(
+            user.read(&format!(".skillpkg/skills/{name}-{version}/{file}")),
+            *text
+        );
     }
 }
 
 #[test]
 fn a_version_may_be_in_meta_json() {
     let user = User::new();
-    user.skill("a", "").file("_meta.json", r#"{"version": "1.2"}"#).at("all/a-9.0.0");
-    user.skill("b", "").file("_meta.json", r#"{"latest": {"version": "2.0.0"}}"#).at("all/b");
+    user.skill("a", "")
+        .file("_meta.json", r#"{"version": "1.2"}"#)
+        .at("all/a-9.0.0");
+    user.skill("b", "")
+        .file("_meta.json", r#"{"latest": {"version": "2.0.0"}}"#)
+        .at("all/b");
     user.run("pack all").ok().prints("a-1.2.0.zip\nb-2.0.0.zip");
 }
 
@@ -124,21 +162,32 @@ fn utf16_is_named_and_an_unusable_name_is_listed_under_its_folder() {
     let user = User::new();
     user.write("all/wide/SKILL.md", [0xff, 0xfe, b'-', 0]);
     user.skill("周报", "").at("all/周报助手");
-    user.run("list --root all").ok().prints("UTF-16").prints("周报助手");
-    user.run("pack all --version 1").exits(1).says("UTF-16").says("--name");
+    user.run("list --root all")
+        .ok()
+        .prints("UTF-16")
+        .prints("周报助手");
+    user.run("pack all --version 1")
+        .exits(1)
+        .says("UTF-16")
+        .says("--name");
 }
 
 #[test]
 fn nested_linked_and_hidden_skills_are_found_once() {
     let user = User::new();
-    user.skill("outer", "1.0.0").file("examples/inner/SKILL.md", "").at("all/.hidden/outer");
+    user.skill("outer", "1.0.0")
+        .file("examples/inner/SKILL.md", "")
+        .at("all/.hidden/outer");
     user.skill("away", "1.0.0").at("../away");
     user.link("all/again", ".hidden/outer");
     user.link("all/away", "../../away");
     user.link("all/dead", "nowhere");
     user.link("all/loop", ".");
     assert_eq!(
-        user.run("pack all").ok().says("`dead` is a dead link").stdout,
+        user.run("pack all")
+            .ok()
+            .says("`dead` is a dead link")
+            .stdout,
         "away-1.0.0.zip\nouter-1.0.0.zip\n"
     );
     user.run("install ./outer-1.0.0.zip").ok();
@@ -148,21 +197,32 @@ fn nested_linked_and_hidden_skills_are_found_once() {
 #[test]
 fn a_link_is_packed_as_its_file_only_if_it_stays_inside_the_skill() {
     let user = User::new();
-    user.skill("pdf", "1.0.0").file("ref/a.md", "text").file(".env", "A=1").at("../repo/pdf");
+    user.skill("pdf", "1.0.0")
+        .file("ref/a.md", "text")
+        .file(".env", "A=1")
+        .at("../repo/pdf");
     user.link("../repo/pdf/alias.md", "ref/a.md");
     user.link("../repo/pdf/more", "ref");
     user.write("../repo/secret", "");
-    for source in ["../repo/pdf".to_owned(), format!("file://{}", user.outside("repo").display())] {
+    for source in [
+        "../repo/pdf".to_owned(),
+        format!("file://{}", user.outside("repo").display()),
+    ] {
         for target in ["../secret", "/etc/passwd", "bad", ".", ".env"] {
             user.link("../repo/pdf/bad", target);
             user.commit(user.outside("repo"));
-            user.run(&format!("install {source}")).exits(1).says("`bad` is a link");
+            user.run(&format!("install {source}"))
+                .exits(1)
+                .says("`bad` is a link");
             user.delete("../repo/pdf/bad");
         }
         user.commit(user.outside("repo"));
         user.run(&format!("install {source}")).ok();
         let installed = contents(user.path(".skillpkg/skills/pdf-1.0.0"));
-        assert_eq!([&installed["alias.md"], &installed["more/a.md"]], [b"text"; 2]);
+        assert_eq!(
+            [&installed["alias.md"], &installed["more/a.md"]],
+            [b"text"; 2]
+        );
     }
 }
 
@@ -173,7 +233,9 @@ fn a_git_lfs_pointer_draws_a_warning() {
         "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n",
         "0".repeat(64)
     );
-    user.skill("pdf", "1.0.0").file("model.bin", pointer).at("pdf");
+    user.skill("pdf", "1.0.0")
+        .file("model.bin", pointer)
+        .at("pdf");
     for line in ["pack ./pdf", "install ./pdf"] {
         user.run(line).ok().says("model.bin is a Git LFS pointer");
     }

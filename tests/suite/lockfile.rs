@@ -13,7 +13,9 @@ fn a_teammate_gets_the_locked_bytes_after_a_newer_release_even_with_autocrlf() {
         contents(teammate.path(".skillpkg/skills")),
         contents(user.path(".skillpkg/skills"))
     );
-    assert!(is_executable(teammate.path(".skillpkg/skills/pdf-1.0.0/run.sh")));
+    assert!(is_executable(
+        teammate.path(".skillpkg/skills/pdf-1.0.0/run.sh")
+    ));
 }
 
 #[test]
@@ -39,9 +41,16 @@ fn a_digest_that_differs_from_the_registrys_is_never_accepted() {
             .find(|line| line.starts_with(field))
             .unwrap()
             .to_owned();
-        teammate.replace("skillpkg.lock", &line, &format!("{field} = \"{}\"", "0".repeat(64)));
+        teammate.replace(
+            "skillpkg.lock",
+            &line,
+            &format!("{field} = \"{}\"", "0".repeat(64)),
+        );
         for line in ["install", "install --force", "update"] {
-            teammate.run(line).exits(3).says(&format!("another `{field}`"));
+            teammate
+                .run(line)
+                .exits(3)
+                .says(&format!("another `{field}`"));
         }
         assert_eq!(teammate.installed(), "");
     }
@@ -56,8 +65,15 @@ fn an_edit_of_the_same_size_with_the_old_time_is_noticed() {
     }
     let time = std::fs::metadata(&path).unwrap().modified().unwrap();
     write(&path, "c\n");
-    std::fs::File::options().write(true).open(&path).unwrap().set_modified(time).unwrap();
-    user.run("install --locked").exits(3).says("r/styles/a.md edited");
+    std::fs::File::options()
+        .write(true)
+        .open(&path)
+        .unwrap()
+        .set_modified(time)
+        .unwrap();
+    user.run("install --locked")
+        .exits(3)
+        .says("r/styles/a.md edited");
 }
 
 #[test]

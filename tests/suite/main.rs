@@ -2,7 +2,10 @@
 
 #![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
-#![expect(clippy::disallowed_methods, reason = "the tests find their tools by the environment")]
+#![expect(
+    clippy::disallowed_methods,
+    reason = "the tests find their tools by the environment"
+)]
 
 mod agents;
 mod archives;

@@ -11,7 +11,9 @@ fn the_manifest_is_found_above_but_not_past_the_top_of_a_checkout() {
         .ok()
         .prints("project/.skillpkg/skills/skillpkg-1.0.0");
     user.write("inner/.git/HEAD", "");
-    user.in_project("project/inner").run("install skillpkg").ok();
+    user.in_project("project/inner")
+        .run("install skillpkg")
+        .ok();
     assert!(user.has("inner/skillpkg.toml"));
 }
 
@@ -25,7 +27,10 @@ fn edits_to_the_manifest_keep_its_comments_line_ends_and_byte_order_mark() {
             .starts_with("\u{feff}# ours\r\n[skills]\r\n# first\r\nskillpkg = \"^1\" # pinned\r\n")
     );
     user.run("remove skillpkg").ok();
-    assert!(user.read("skillpkg.toml").contains("# first\r\nweekly-report"));
+    assert!(
+        user.read("skillpkg.toml")
+            .contains("# first\r\nweekly-report")
+    );
 }
 
 #[test]
@@ -33,14 +38,29 @@ fn a_broken_manifest_is_named_with_its_line() {
     let user = User::new();
     for (text, reason) in [
         ("[skills]\npdf = \n", ":2:"),
-        ("[skills]\n\npdf = \"one\"\n", ":3: `one` is not a valid version range"),
+        (
+            "[skills]\n\npdf = \"one\"\n",
+            ":3: `one` is not a valid version range",
+        ),
         ("[skills]\npdf = { verison = \"1\" }\n", "no key `verison`"),
-        ("[[registry]]\nname = \"a\"\nurl = \"x\"\nsigner = []\n", "unknown field `signer`"),
-        ("[[registry]]\nname = \"builtin\"\nurl = \"x\"\n", "cannot be named"),
+        (
+            "[[registry]]\nname = \"a\"\nurl = \"x\"\nsigner = []\n",
+            "unknown field `signer`",
+        ),
+        (
+            "[[registry]]\nname = \"builtin\"\nurl = \"x\"\n",
+            "cannot be named",
+        ),
         ("agents = [\"claude\"]\n", "did you mean `claude-code`"),
     ] {
         user.write("skillpkg.toml", text);
         user.run("install skillpkg").exits(1).says(reason);
-        assert_eq!((user.read("skillpkg.toml").as_str(), user.has("skillpkg.lock")), (text, false));
+        assert_eq!(
+            (
+                user.read("skillpkg.toml").as_str(),
+                user.has("skillpkg.lock")
+            ),
+            (text, false)
+        );
     }
 }

@@ -6,9 +6,15 @@ use crate::support::*;
 fn skills_go_to_the_first_named_root_and_leave_a_root_that_is_no_longer_used() {
     let user = User::with_pdf();
     let manifest = user.read("skillpkg.toml");
-    user.write("skillpkg.toml", format!("roots = [\"tools/skills\", \"more\"]\n{manifest}"));
+    user.write(
+        "skillpkg.toml",
+        format!("roots = [\"tools/skills\", \"more\"]\n{manifest}"),
+    );
     user.run("install pdf").ok();
-    assert_eq!([user.ls("tools/skills"), user.ls("more"), user.installed()], ["pdf-2.0.0", "", ""]);
+    assert_eq!(
+        [user.ls("tools/skills"), user.ls("more"), user.installed()],
+        ["pdf-2.0.0", "", ""]
+    );
     user.replace(
         "skillpkg.toml",
         "\"tools/skills\"",
@@ -16,10 +22,16 @@ fn skills_go_to_the_first_named_root_and_leave_a_root_that_is_no_longer_used() {
     );
     user.write("tools/skills/pdf-2.0.0/.env", "A=1");
     user.run("install").ok();
-    assert_eq!([user.ls("tools/skills"), user.read("tools/skills/pdf/.env")], ["pdf", "A=1"]);
+    assert_eq!(
+        [user.ls("tools/skills"), user.read("tools/skills/pdf/.env")],
+        ["pdf", "A=1"]
+    );
     user.replace("skillpkg.toml", "roots =", "#");
     user.run("install").ok().says("Saved a backup");
-    assert_eq!([user.ls("tools/skills"), user.installed()], ["", "pdf-2.0.0"]);
+    assert_eq!(
+        [user.ls("tools/skills"), user.installed()],
+        ["", "pdf-2.0.0"]
+    );
     assert!(user.backed_up("A=1"));
 }
 
@@ -30,9 +42,17 @@ fn a_user_root_that_is_a_link_works_and_does_not_shadow_itself() {
     user.link("~/.claude/skills", user.path("~/dotfiles/skills"));
     user.link("~/.agents/skills", user.path("~/dotfiles/skills"));
     user.write("~/dotfiles/skillpkg.toml", "");
-    user.link("~/.config/skillpkg/skillpkg.toml", user.path("~/dotfiles/skillpkg.toml"));
-    user.run("install -g skillpkg -a claude-code,codex").ok().never("shadows");
-    assert_eq!(user.json("list")["skills"][0]["shadows"], serde_json::json!([]));
+    user.link(
+        "~/.config/skillpkg/skillpkg.toml",
+        user.path("~/dotfiles/skillpkg.toml"),
+    );
+    user.run("install -g skillpkg -a claude-code,codex")
+        .ok()
+        .never("shadows");
+    assert_eq!(
+        user.json("list")["skills"][0]["shadows"],
+        serde_json::json!([])
+    );
     assert!(
         user.path("~/.claude/skills").is_symlink()
             && user.read("~/dotfiles/skillpkg.toml").contains("skillpkg =")
@@ -42,10 +62,18 @@ fn a_user_root_that_is_a_link_works_and_does_not_shadow_itself() {
 #[test]
 fn a_hand_made_folder_is_replaced_only_by_force_and_after_a_backup() {
     let user = User::with_pdf();
-    user.skill("pdf", "").file("notes.md", "by hand").at(".claude/skills/pdf");
+    user.skill("pdf", "")
+        .file("notes.md", "by hand")
+        .at(".claude/skills/pdf");
     let before = contents(user.path(".claude"));
-    user.run("install pdf").exits(1).says("is in the way").says("--force");
-    assert_eq!((contents(user.path(".claude")), user.has("skillpkg.lock")), (before, false));
+    user.run("install pdf")
+        .exits(1)
+        .says("is in the way")
+        .says("--force");
+    assert_eq!(
+        (contents(user.path(".claude")), user.has("skillpkg.lock")),
+        (before, false)
+    );
     user.run("install pdf --force").ok().says("Saved a backup");
     assert!(user.backed_up("by hand") && !user.has(".claude/skills/pdf/notes.md"));
 }
@@ -54,7 +82,11 @@ fn a_hand_made_folder_is_replaced_only_by_force_and_after_a_backup() {
 fn no_command_deletes_a_hand_made_folder_that_replaced_a_managed_one_or_a_renamed_copy() {
     let user = User::with_pdf();
     user.run("install pdf -a claude-code").ok();
-    std::fs::rename(user.path(".claude/skills/pdf"), user.path(".claude/skills/my-pdf")).unwrap();
+    std::fs::rename(
+        user.path(".claude/skills/pdf"),
+        user.path(".claude/skills/my-pdf"),
+    )
+    .unwrap();
     user.skill("pdf", "").at(".claude/skills/pdf");
     user.skill("pdf", "2.1.0").publish();
     let before = contents(user.path(".claude"));
@@ -78,15 +110,22 @@ fn read_and_grep_stay_inside_the_winning_copy() {
         .file("node_modules/x/y.js", "needle")
         .file(".env", "needle")
         .at(".agents/skills/pdf");
-    user.skill("pdf", "1.0.0").file("old.md", "needle").at("~/.agents/skills/pdf");
+    user.skill("pdf", "1.0.0")
+        .file("old.md", "needle")
+        .at("~/.agents/skills/pdf");
     user.write("secret", "needle");
     user.link(".agents/skills/pdf/link", "../../../secret");
     user.run("read pdf").ok().prints("This is pdf 2.0.0");
     assert_eq!(user.run("read pdf ref/a.md").ok().stdout, "one\nneedle\n");
     for file in ["../../../secret", "link", "/etc/passwd", ".env", "old.md"] {
-        user.run(&format!("read pdf {file}")).exits(1).never("needle");
+        user.run(&format!("read pdf {file}"))
+            .exits(1)
+            .never("needle");
     }
-    assert_eq!(user.run("grep -i NEED.E").ok().stdout, "pdf/ref/a.md:2: needle\n");
+    assert_eq!(
+        user.run("grep -i NEED.E").ok().stdout,
+        "pdf/ref/a.md:2: needle\n"
+    );
     user.run("grep absent pdf").exits(1);
     user.run("grep (").exits(2).says("regular expression");
 }
@@ -94,7 +133,9 @@ fn read_and_grep_stay_inside_the_winning_copy() {
 #[test]
 fn a_project_does_not_prune_the_skills_of_a_project_inside_it() {
     let user = User::new();
-    user.in_project("project/sub").run("install skillpkg -a claude-code").ok();
+    user.in_project("project/sub")
+        .run("install skillpkg -a claude-code")
+        .ok();
     user.write(
         "skillpkg.toml",
         "roots = [{ path = \"sub/.claude/skills\", layout = \"plain\" }]\n",

@@ -10,9 +10,13 @@ fn exported() -> (User, User, Server) {
     keeper.skill("pdf", "1.0.0").meta("tags: docs").publish();
     keeper.skill("review", "1.0.0").needs("pdf: ^1").publish();
     keeper.run("registry export team ../www/sub").ok();
-    let (server, reader) =
-        (Server::files(keeper.outside("www")), keeper.on_machine("reader").in_project("reading"));
-    reader.run(&format!("registry add site sparse+{}/sub", server.url)).ok();
+    let (server, reader) = (
+        Server::files(keeper.outside("www")),
+        keeper.on_machine("reader").in_project("reading"),
+    );
+    reader
+        .run(&format!("registry add site sparse+{}/sub", server.url))
+        .ok();
     (keeper, reader, server)
 }
 
@@ -33,7 +37,10 @@ fn a_client_asks_once_for_each_skill_and_then_conditionally() {
     assert_eq!(of_skills(), [304, 304]);
     reader.run("search docs").ok().prints("pdf");
     server.inject(|request| {
-        request.target.ends_with("catalog.jsonl").then(|| Reply::new(200, "", "{\"name\":"))
+        request
+            .target
+            .ends_with("catalog.jsonl")
+            .then(|| Reply::new(200, "", "{\"name\":"))
     });
     reader.run("search docs").exits(1).says("malformed");
     server.inject(|_| None);
@@ -42,9 +49,16 @@ fn a_client_asks_once_for_each_skill_and_then_conditionally() {
     keeper.run("registry export team ../www/sub").ok();
     reader.run("update").ok().says("-> 1.1.0");
     reader.run("install skillpkg").ok();
-    reader.skill("x", "1.0.0").publish_with("").exits(2).says("read-only");
     reader
-        .run(&format!("install pdf --registry sparse+{}/wrong", server.url))
+        .skill("x", "1.0.0")
+        .publish_with("")
+        .exits(2)
+        .says("read-only");
+    reader
+        .run(&format!(
+            "install pdf --registry sparse+{}/wrong",
+            server.url
+        ))
         .exits(1)
         .says("is not a registry");
 }
@@ -56,11 +70,21 @@ fn a_later_export_writes_only_what_changed_and_drops_revoked_archives() {
     assert_eq!(keeper.json("registry export team ../www/sub")["written"], 0);
     keeper.run("revoke pdf@1.0.0 --reason bad").ok();
     let report = keeper.json("registry export team ../www/sub");
-    assert_eq!((&report["written"], &report["removed"]), (&5.into(), &1.into()));
-    assert!(!keeper.read("../www/sub/.well-known/agent-skills/index.json").contains("\"pdf\""));
+    assert_eq!(
+        (&report["written"], &report["removed"]),
+        (&5.into(), &1.into())
+    );
+    assert!(
+        !keeper
+            .read("../www/sub/.well-known/agent-skills/index.json")
+            .contains("\"pdf\"")
+    );
     reader.run("verify").exits(3).says("revoked");
     keeper.write("../home-page/index.html", "mine");
-    keeper.run("registry export team ../home-page").exits(1).says("that no export wrote");
+    keeper
+        .run("registry export team ../home-page")
+        .exits(1)
+        .says("that no export wrote");
 }
 
 #[test]
@@ -71,20 +95,34 @@ fn a_site_cannot_change_its_story_either() {
         "../www/sub/{}",
         skillpkg_index_format::layout::index_path(&"pdf".parse().unwrap())
     ));
-    reader.run("update").exits(3).says("`pdf` 1.0.0 has vanished");
+    reader
+        .run("update")
+        .exits(3)
+        .says("`pdf` 1.0.0 has vanished");
 }
 
 #[test]
 fn skills_install_by_well_known_discovery_with_their_digests_checked() {
     let (keeper, _, server) = exported();
     let user = keeper.in_project("other");
-    user.run(&format!("install {}/sub --skill review", server.url)).ok().says(" + pdf");
-    assert!(user.read("skillpkg.lock").contains(&format!("site = \"{}/sub/\"", server.url)));
+    user.run(&format!("install {}/sub --skill review", server.url))
+        .ok()
+        .says(" + pdf");
+    assert!(
+        user.read("skillpkg.lock")
+            .contains(&format!("site = \"{}/sub/\"", server.url))
+    );
     user.teammate().run("install --locked").ok();
     server.inject(|request| {
-        request.target.ends_with(".zip").then(|| Reply::new(200, "", zip_of(&[("SKILL.md", "")])))
+        request
+            .target
+            .ends_with(".zip")
+            .then(|| Reply::new(200, "", zip_of(&[("SKILL.md", "")])))
     });
-    user.teammate().run("install").exits(3).says("digest that the site lists");
+    user.teammate()
+        .run("install")
+        .exits(3)
+        .says("digest that the site lists");
 }
 
 #[test]
@@ -94,9 +132,24 @@ fn passing_faults_are_retried_and_lasting_ones_leave_no_damage() {
     let faults: [(Fault, i32, &str); 5] = [
         (|| Reply::new(503, "", ""), 1, "answered 503"),
         (|| Reply::new(429, "Retry-After: 0", ""), 1, "answered 429"),
-        (|| Reply { cut: true, ..Reply::new(200, "", "{") }, 1, "broke off"),
-        (|| Reply::new(200, "Content-Type: text/html", "<html>Sign in"), 1, "login page"),
-        (|| Reply::new(200, "", vec![b'x'; 100_000]), 3, "bytes recorded"),
+        (
+            || Reply {
+                cut: true,
+                ..Reply::new(200, "", "{")
+            },
+            1,
+            "broke off",
+        ),
+        (
+            || Reply::new(200, "Content-Type: text/html", "<html>Sign in"),
+            1,
+            "login page",
+        ),
+        (
+            || Reply::new(200, "", vec![b'x'; 100_000]),
+            3,
+            "bytes recorded",
+        ),
     ];
     for (fault, code, message) in faults {
         server.inject(move |request| request.target.ends_with(".zip").then(fault));
@@ -108,7 +161,10 @@ fn passing_faults_are_retried_and_lasting_ones_leave_no_damage() {
         );
     }
     server.inject(|request| {
-        request.target.ends_with(".jsonl").then(|| Reply::new(200, "", "{\"v\":1,"))
+        request
+            .target
+            .ends_with(".jsonl")
+            .then(|| Reply::new(200, "", "{\"v\":1,"))
     });
     reader.run("install pdf").exits(1).says("malformed");
     let count = AtomicUsize::new(0);
@@ -125,7 +181,11 @@ fn a_token_does_not_follow_a_redirect_to_another_host() {
     let other = Server::files(keeper.outside("www"));
     let elsewhere = other.url.clone();
     server.inject(move |request| {
-        Some(Reply::new(302, &format!("Location: {elsewhere}{}", request.target), ""))
+        Some(Reply::new(
+            302,
+            &format!("Location: {elsewhere}{}", request.target),
+            "",
+        ))
     });
     reader.write(
         "~/.config/skillpkg/skillpkg.toml",
@@ -134,8 +194,16 @@ fn a_token_does_not_follow_a_redirect_to_another_host() {
     reader.with("TOKEN", "secret").run("install pdf").ok();
     let (first, redirected) = (server.requests(), other.requests());
     assert!(!first.is_empty() && !redirected.is_empty());
-    assert!(first.iter().all(|(request, _)| request.headers["authorization"] == "Bearer secret"));
-    assert!(redirected.iter().all(|(request, _)| !request.headers.contains_key("authorization")));
+    assert!(
+        first
+            .iter()
+            .all(|(request, _)| request.headers["authorization"] == "Bearer secret")
+    );
+    assert!(
+        redirected
+            .iter()
+            .all(|(request, _)| !request.headers.contains_key("authorization"))
+    );
 }
 
 #[test]
@@ -165,7 +233,9 @@ fn a_skills_words_stay_text_in_the_catalogue() {
     for page in ["../www/index.html", "../www/browse/x.html"].map(|path| keeper.read(path)) {
         assert!(
             page.contains("a()")
-                && !["<script>", "<img", "<b>"].iter().any(|mark| page.contains(mark)),
+                && !["<script>", "<img", "<b>"]
+                    .iter()
+                    .any(|mark| page.contains(mark)),
             "{page}"
         );
     }

@@ -4,14 +4,20 @@ use crate::support::*;
 
 fn collection() -> (User, Server) {
     let user = User::new();
-    user.skill("plan", "").needs("write: '*'").at("../obra/powers/skills/plan");
+    user.skill("plan", "")
+        .needs("write: '*'")
+        .at("../obra/powers/skills/plan");
     user.skill("write", "").at("../obra/powers/skills/write");
-    user.skill("debug", "1.0.0").at("../obra/powers/.curated/debug");
+    user.skill("debug", "1.0.0")
+        .at("../obra/powers/.curated/debug");
     user.commit(user.outside("obra/powers"));
     let server = Server::git(user.outside(""));
     user.write(
         "~/.gitconfig",
-        format!("[url \"{}/\"]\ninsteadOf = https://github.com/\n", server.url),
+        format!(
+            "[url \"{}/\"]\ninsteadOf = https://github.com/\n",
+            server.url
+        ),
     );
     (user, server)
 }
@@ -19,18 +25,36 @@ fn collection() -> (User, Server) {
 #[test]
 fn a_repository_is_typed_as_for_the_skills_installer_and_fetched_once() {
     let (user, server) = collection();
-    user.run("add obra/powers").exits(2).says("debug, plan, write").says("--skill");
-    user.run("add obra/powers --list").ok().prints("write  About write.");
-    user.run("add obra/powers --skill plna").exits(1).says("did you mean `plan`");
+    user.run("add obra/powers")
+        .exits(2)
+        .says("debug, plan, write")
+        .says("--skill");
+    user.run("add obra/powers --list")
+        .ok()
+        .prints("write  About write.");
+    user.run("add obra/powers --skill plna")
+        .exits(1)
+        .says("did you mean `plan`");
     server.requests();
-    user.run("add obra/powers --skill plan").ok().says(" + write 0.0.0+");
-    assert_eq!(server.requests().iter().filter(|(request, _)| request.method == "GET").count(), 1);
+    user.run("add obra/powers --skill plan")
+        .ok()
+        .says(" + write 0.0.0+");
+    assert_eq!(
+        server
+            .requests()
+            .iter()
+            .filter(|(request, _)| request.method == "GET")
+            .count(),
+        1
+    );
     assert!(
         user.read("skillpkg.toml").contains(
             "plan = { git = \"https://github.com/obra/powers\", path = \"skills/plan\" }"
         )
     );
-    user.run("add obra/powers --skill '*'").ok().says(" + debug 1.0.0");
+    user.run("add obra/powers --skill '*'")
+        .ok()
+        .says(" + debug 1.0.0");
 }
 
 #[test]
@@ -38,9 +62,16 @@ fn a_moved_branch_changes_nothing_until_update() {
     let (user, _server) = collection();
     let repository = user.outside("obra/powers");
     user.git(&repository, "checkout -q -b fix/typo");
-    user.run("install https://github.com/obra/powers/blob/fix/typo/skills/write/SKILL.md").ok();
-    assert!(user.read("skillpkg.toml").contains("ref = \"fix/typo\", path = \"skills/write\""));
-    let (locked, before) = (user.read("skillpkg.lock"), contents(user.path(".skillpkg/skills")));
+    user.run("install https://github.com/obra/powers/blob/fix/typo/skills/write/SKILL.md")
+        .ok();
+    assert!(
+        user.read("skillpkg.toml")
+            .contains("ref = \"fix/typo\", path = \"skills/write\"")
+    );
+    let (locked, before) = (
+        user.read("skillpkg.lock"),
+        contents(user.path(".skillpkg/skills")),
+    );
     user.write("../obra/powers/README.md", "");
     user.commit(&repository);
     user.run("update").ok();
@@ -50,7 +81,10 @@ fn a_moved_branch_changes_nothing_until_update() {
     user.delete(".skillpkg");
     user.run("install").ok();
     assert_eq!(
-        (user.read("skillpkg.lock"), contents(user.path(".skillpkg/skills"))),
+        (
+            user.read("skillpkg.lock"),
+            contents(user.path(".skillpkg/skills"))
+        ),
         (locked, before)
     );
     user.run("outdated").ok().prints(&commit[..10]);
@@ -66,13 +100,20 @@ fn a_ref_is_a_branch_an_annotated_tag_or_a_commit() {
     let repository = user.outside("obra/powers");
     user.git(&repository, "tag -a v1 -m one");
     let first = user.git(&repository, "rev-parse HEAD");
-    user.skill("debug", "2.0.0").at("../obra/powers/.curated/debug");
+    user.skill("debug", "2.0.0")
+        .at("../obra/powers/.curated/debug");
     user.commit(&repository);
     user.delete("~/.gitconfig");
-    for url in [format!("{}/obra/powers", server.url), format!("file://{}", repository.display())] {
-        for (revision, version) in
-            [("v1", "1.0.0"), ("main", "2.0.0"), (&first, "1.0.0"), (&first[..8], "1.0.0")]
-        {
+    for url in [
+        format!("{}/obra/powers", server.url),
+        format!("file://{}", repository.display()),
+    ] {
+        for (revision, version) in [
+            ("v1", "1.0.0"),
+            ("main", "2.0.0"),
+            (&first, "1.0.0"),
+            (&first[..8], "1.0.0"),
+        ] {
             user.run(&format!("install {url}#{revision} -s debug")).ok();
             assert_eq!(user.installed(), format!("debug-{version}"));
             user.teammate().run("install --locked").ok();
@@ -88,10 +129,17 @@ fn install_follows_a_folder_and_locked_fails_on_its_changes() {
     let user = User::new();
     user.write("skillpkg.toml", "");
     user.skill("draft", "").at("mine/draft");
-    user.in_project("project/mine").run("install ./draft -a claude-code").ok();
-    assert!(user.read("skillpkg.lock").contains("dir = \"./mine/draft\""));
+    user.in_project("project/mine")
+        .run("install ./draft -a claude-code")
+        .ok();
+    assert!(
+        user.read("skillpkg.lock")
+            .contains("dir = \"./mine/draft\"")
+    );
     user.append("mine/draft/SKILL.md", "more");
-    user.run("install --locked").exits(1).says("out of date for `draft`");
+    user.run("install --locked")
+        .exits(1)
+        .says("out of date for `draft`");
     user.run("install").ok();
     assert!(user.read(".claude/skills/draft/SKILL.md").ends_with("more"));
 }
@@ -100,7 +148,8 @@ fn install_follows_a_folder_and_locked_fails_on_its_changes() {
 fn a_skill_is_never_installed_over_its_own_source() {
     let user = User::new();
     let source = contents(user.skill("draft", "").at(".claude/skills/draft"));
-    user.run("install ./.claude/skills/draft --force -a claude-code,codex").ok();
+    user.run("install ./.claude/skills/draft --force -a claude-code,codex")
+        .ok();
     assert_eq!(user.ls(".agents/skills"), "draft");
     user.run("verify").ok();
     user.run("remove draft").ok();
@@ -134,16 +183,30 @@ fn zips_as_people_make_them_all_give_the_tree_of_the_folder() {
     }
     let flat = zip_of(&[("SKILL.md", entry), ("ref/说明.md", "x")]);
     let windows = zip_of(&[("h\\SKILL.md", entry), ("h\\ref\\说明.md", "x")]);
-    let several =
-        zip_of(&[("all/a/SKILL.md", entry), ("all/a/ref/说明.md", "x"), ("all/b/SKILL.md", "")]);
+    let several = zip_of(&[
+        ("all/a/SKILL.md", entry),
+        ("all/a/ref/说明.md", "x"),
+        ("all/b/SKILL.md", ""),
+    ]);
     let server = Server::files(user.project.clone());
-    for (index, bytes) in [wrapped, flat, finder, windows, several].into_iter().enumerate() {
+    for (index, bytes) in [wrapped, flat, finder, windows, several]
+        .into_iter()
+        .enumerate()
+    {
         user.write("hello_world-1.0.0.zip", bytes);
         let place = if index % 2 == 0 { "." } else { &server.url };
-        user.run(&format!("install {place}/hello_world-1.0.0.zip -s hello_world")).ok();
+        user.run(&format!(
+            "install {place}/hello_world-1.0.0.zip -s hello_world"
+        ))
+        .ok();
         assert!(user.read("skillpkg.lock").contains(&tree), "{index}");
-        assert!(index == 4 || user.installed() == "hello_world-1.0.0", "{index}");
-        user.on_machine(&format!("home-{index}")).run("install --locked --root ../fresh").ok();
+        assert!(
+            index == 4 || user.installed() == "hello_world-1.0.0",
+            "{index}"
+        );
+        user.on_machine(&format!("home-{index}"))
+            .run("install --locked --root ../fresh")
+            .ok();
         user.delete("../fresh");
     }
 }
@@ -155,7 +218,10 @@ fn a_zip_that_changed_since_it_was_locked_is_refused_until_update() {
     user.run("install pdf.zip").ok();
     user.write("pdf.zip", zip_of(&[("SKILL.md", "two")]));
     user.delete(".skillpkg");
-    user.on_machine("fresh").run("install").exits(3).says("no longer holds");
+    user.on_machine("fresh")
+        .run("install")
+        .exits(3)
+        .says("no longer holds");
     user.run("update pdf").ok();
     user.run("read pdf").ok().prints("two");
 }
@@ -164,6 +230,11 @@ fn a_zip_that_changed_since_it_was_locked_is_refused_until_update() {
 fn mirroring_a_repository_is_one_command() {
     let (user, _server) = collection();
     user.run("registry init ../team.git").ok();
-    user.run("publish obra/powers --bump patch --registry ../team.git").ok().says("3 releases");
-    assert_eq!(user.json("info plan --registry ../team.git")["origin"]["path"], "skills/plan");
+    user.run("publish obra/powers --bump patch --registry ../team.git")
+        .ok()
+        .says("3 releases");
+    assert_eq!(
+        user.json("info plan --registry ../team.git")["origin"]["path"],
+        "skills/plan"
+    );
 }

@@ -17,7 +17,10 @@ fn stored_machine() -> User {
     user.delete("../home");
     let fixtures = checkout().join("tests/fixtures/format-1");
     let bundle = fixtures.join("team.bundle");
-    user.git(user.outside(""), &format!("clone -q --bare {} team.git", bundle.display()));
+    user.git(
+        user.outside(""),
+        &format!("clone -q --bare {} team.git", bundle.display()),
+    );
     export_site(&user);
 
     let git = Server::git(user.outside("")).url;
@@ -28,7 +31,10 @@ fn stored_machine() -> User {
         ("@LOCAL_ID@", id(user.registry().display().to_string())),
         ("@HOSTED_ID@", id(format!("{git}/team.git"))),
         ("@SITE_ID@", id(format!("sparse+{web}/site/"))),
-        ("@TOP@", user.project.parent().unwrap().display().to_string()),
+        (
+            "@TOP@",
+            user.project.parent().unwrap().display().to_string(),
+        ),
         ("@GIT_SERVER@", git),
         ("@WEB_SERVER@", web),
     ];
@@ -48,7 +54,9 @@ fn stored_machine() -> User {
 
 fn export_site(user: &User) {
     let id = fastrand::u32(..);
-    let keeper = user.on_machine(&format!("keeper-{id}")).in_project("keeping");
+    let keeper = user
+        .on_machine(&format!("keeper-{id}"))
+        .in_project("keeping");
     keeper.run("registry export ../team.git ../site").ok();
 }
 
@@ -61,9 +69,17 @@ fn fill_venvs(user: &User, envs: &str) {
         for number in state["venvs"].as_object().unwrap().values() {
             let venv = format!("{envs}/{skill}/venv-{number}");
             let mut create = user.command(python());
-            Run::of(create.args(["-m", "venv", "--without-pip"]).arg(user.path(&venv))).ok();
+            Run::of(
+                create
+                    .args(["-m", "venv", "--without-pip"])
+                    .arg(user.path(&venv)),
+            )
+            .ok();
             let version = user.ls(&format!("{venv}/lib"));
-            user.write(&format!("{venv}/lib/{version}/site-packages/alpha.py"), "VERSION = '1.0'");
+            user.write(
+                &format!("{venv}/lib/{version}/site-packages/alpha.py"),
+                "VERSION = '1.0'",
+            );
         }
     }
 }
@@ -72,14 +88,29 @@ fn fill_venvs(user: &User, envs: &str) {
 fn both_scopes_open_whole_and_need_no_change() {
     let user = stored_machine();
     let kept = || {
-        let folders = [".skillpkg/skills", "~/.config/skillpkg", "~/.local/share/skillpkg/skills"];
-        let files = ["skillpkg.toml", "skillpkg.lock", ".skillpkg/.env", ".skillpkg/.gitignore"];
-        (folders.map(|folder| contents(user.path(folder))), files.map(|file| user.read(file)))
+        let folders = [
+            ".skillpkg/skills",
+            "~/.config/skillpkg",
+            "~/.local/share/skillpkg/skills",
+        ];
+        let files = [
+            "skillpkg.toml",
+            "skillpkg.lock",
+            ".skillpkg/.env",
+            ".skillpkg/.gitignore",
+        ];
+        (
+            folders.map(|folder| contents(user.path(folder))),
+            files.map(|file| user.read(file)),
+        )
     };
     let before = kept();
     for (scope, count) in [("", 2), ("-g", 3)] {
         let report = user.json(&format!("install --locked {scope}"));
-        assert_eq!((&report["changes"], &report["locked"]), (&json!([]), &json!(count)));
+        assert_eq!(
+            (&report["changes"], &report["locked"]),
+            (&json!([]), &json!(count))
+        );
         let verified = user.json(&format!("verify {scope}"));
         assert_eq!(verified["skills"].as_array().unwrap().len(), count);
     }
@@ -96,10 +127,19 @@ fn environments_that_were_built_stay_ready_and_get_their_variables() {
     fill_venvs(&user, "~/.local/share/skillpkg/envs");
     user.run("install").ok();
     for name in ["tools", "hand-made", "personal"] {
-        assert_eq!(user.json(&format!("which {name}"))["environment"]["state"], "ready", "{name}");
-        user.run(&format!("run {name} main.py")).ok().prints("alpha 1.0");
+        assert_eq!(
+            user.json(&format!("which {name}"))["environment"]["state"],
+            "ready",
+            "{name}"
+        );
+        user.run(&format!("run {name} main.py"))
+            .ok()
+            .prints("alpha 1.0");
         // The index has no packages and there is no npm, so building anything would fail.
-        assert_eq!(user.json(&format!("setup {name}"))["environments"][0]["built"], false);
+        assert_eq!(
+            user.json(&format!("setup {name}"))["environments"][0]["built"],
+            false
+        );
     }
     user.run("run tools keys.sh").ok().prints("project user");
     user.run("run tools block.py").ok().prints("alpha 1.0");
@@ -116,7 +156,10 @@ fn a_checkout_remembers_its_agent_and_the_roots_that_it_wrote_to() {
 
     let user = stored_machine().in_project("checkout");
     user.run("install --forget-agent codex -a claude-code").ok();
-    assert_eq!([user.ls(".agents/skills"), user.ls(".claude/skills")], ["", "pdf"]);
+    assert_eq!(
+        [user.ls(".agents/skills"), user.ls(".claude/skills")],
+        ["", "pdf"]
+    );
 }
 
 #[test]
@@ -128,7 +171,10 @@ fn an_accepted_revocation_is_remembered_offline() {
     for registry in REGISTRIES {
         let info = user.json(&format!("info pdf@1.2.0 --offline --registry {registry}"));
         assert_eq!([&info["status"], &info["reason"]], ["revoked", "leaks"]);
-        user.fails(&format!("install pdf@1.2.0 --offline --registry {registry}"), "revoked");
+        user.fails(
+            &format!("install pdf@1.2.0 --offline --registry {registry}"),
+            "revoked",
+        );
     }
 }
 
@@ -140,7 +186,8 @@ fn a_rewrite_of_an_accepted_index_is_noticed() {
     for registry in REGISTRIES {
         let line = format!("info pdf@1.2.0 --registry {registry}");
         user.fails(&line, "index-rewritten");
-        user.run(&format!("registry refresh {registry} --accept")).ok();
+        user.run(&format!("registry refresh {registry} --accept"))
+            .ok();
         assert_eq!(user.json(&line)["status"], "active");
     }
 }
@@ -152,7 +199,12 @@ fn a_backup_outlives_every_command_that_deletes() {
     let backup = user.path(backups).join(user.ls(backups));
     let before = contents(&backup);
     assert!(user.backed_up("An edit that only the backup has."));
-    for line in ["install --force", "remove pdf", "cache prune --days 0", "cache clean"] {
+    for line in [
+        "install --force",
+        "remove pdf",
+        "cache prune --days 0",
+        "cache clean",
+    ] {
         user.run(line).ok();
     }
     assert_eq!(contents(&backup), before);

@@ -6,9 +6,18 @@ use crate::support::*;
 fn an_index_that_changes_its_story_is_refused_until_accepted() {
     type Change = fn(String) -> String;
     let changes: [(Change, &str); 3] = [
-        (|lines| lines.lines().last().unwrap().to_owned(), "`pdf` 1.0.0 has vanished"),
-        (|lines| lines.replacen("\"size\":", "\"size\":1", 1), "`pdf` 1.0.0 has another `size`"),
-        (|lines| lines.replace("revoked", "active"), "`pdf` 1.0.0 was revoked, and no longer is"),
+        (
+            |lines| lines.lines().last().unwrap().to_owned(),
+            "`pdf` 1.0.0 has vanished",
+        ),
+        (
+            |lines| lines.replacen("\"size\":", "\"size\":1", 1),
+            "`pdf` 1.0.0 has another `size`",
+        ),
+        (
+            |lines| lines.replace("revoked", "active"),
+            "`pdf` 1.0.0 was revoked, and no longer is",
+        ),
     ];
     for (change, complaint) in changes {
         let user = two_releases();
@@ -18,7 +27,10 @@ fn an_index_that_changes_its_story_is_refused_until_accepted() {
         for line in ["update", "search pdf", "registry refresh", "verify"] {
             user.run(line).exits(3).says(complaint);
         }
-        user.teammate().run("registry check").exits(3).says(complaint);
+        user.teammate()
+            .run("registry check")
+            .exits(3)
+            .says(complaint);
         user.run("registry refresh --accept").ok();
         user.run("update").ok();
     }
@@ -35,10 +47,19 @@ fn squashed_history_with_the_same_lines_is_fine_and_a_forced_rollback_is_not() {
     );
     user.run("update").ok();
     let older = user.git(user.registry(), "rev-parse skillpkg/index~");
-    let squashed = user.git(user.registry(), "commit-tree -m squashed skillpkg/index^{tree}");
-    user.git(user.registry(), &format!("update-ref refs/heads/skillpkg/index {squashed}"));
+    let squashed = user.git(
+        user.registry(),
+        "commit-tree -m squashed skillpkg/index^{tree}",
+    );
+    user.git(
+        user.registry(),
+        &format!("update-ref refs/heads/skillpkg/index {squashed}"),
+    );
     user.run("update").ok();
-    user.git(user.registry(), &format!("update-ref refs/heads/skillpkg/index {older}"));
+    user.git(
+        user.registry(),
+        &format!("update-ref refs/heads/skillpkg/index {older}"),
+    );
     user.run("update").exits(3).says("`pdf` 1.1.0 has vanished");
 }
 
@@ -51,7 +72,10 @@ fn with_signers_only_their_releases_are_locked_or_restored() {
         "name = \"team\"",
         &format!("name = \"team\"\nsigners = [\"{release}\"]"),
     );
-    user.teammate().run("install").exits(3).says("is not signed");
+    user.teammate()
+        .run("install")
+        .exits(3)
+        .says("is not signed");
     user.run("install").exits(3).says("is not signed");
     user.skill("pdf", "1.1.0")
         .file("go.sh", "echo ran")
@@ -59,15 +83,25 @@ fn with_signers_only_their_releases_are_locked_or_restored() {
         .ok()
         .says("1 newly signed");
     user.teammate().run("install").ok();
-    user.run("info pdf").ok().prints("release (a listed signer)");
+    user.run("info pdf")
+        .ok()
+        .prints("release (a listed signer)");
 
-    user.skill("pdf", "1.2.0").publish_with("--sign ../stranger").ok();
+    user.skill("pdf", "1.2.0")
+        .publish_with("--sign ../stranger")
+        .ok();
     user.run("update").exits(3).says("not a listed signer");
     let signatures = user.json("info pdf@1.1.0")["signatures"].to_string();
     user.tamper("pdf", |lines| {
-        lines.replacen("\"status\"", &format!("\"signatures\":{signatures},\"status\""), 1)
+        lines.replacen(
+            "\"status\"",
+            &format!("\"signatures\":{signatures},\"status\""),
+            1,
+        )
     });
-    user.run("install pdf@1.0.0").exits(3).says("does not match it");
+    user.run("install pdf@1.0.0")
+        .exits(3)
+        .says("does not match it");
     assert!(user.read("skillpkg.lock").contains("1.1.0"));
     user.run("registry check")
         .exits(3)
@@ -85,7 +119,11 @@ fn a_signature_made_through_the_agent_is_one_that_ssh_keygen_accepts() {
         binary().display()
     );
     user.skill("pdf", "1.0.0").needs("skillpkg: ^1").at("pdf");
-    Run::of(user.command(program("ssh-agent")).args(["sh", "-c", &script])).ok();
+    Run::of(
+        user.command(program("ssh-agent"))
+            .args(["sh", "-c", &script]),
+    )
+    .ok();
     let info = user.json("info pdf");
     let field = |name: &str| info[name].as_str().unwrap();
     let message = format!(
@@ -96,12 +134,10 @@ fn a_signature_made_through_the_agent_is_one_that_ssh_keygen_accepts() {
     user.write("message", message);
     user.write("signature", info["signatures"][0].as_str().unwrap());
     user.write("allowed", format!("me {public}"));
-    Run::of(
-        user.command("sh").args([
-            "-c",
-            "ssh-keygen -Y verify -f allowed -I me -n skillpkg -s signature < message",
-        ]),
-    )
+    Run::of(user.command("sh").args([
+        "-c",
+        "ssh-keygen -Y verify -f allowed -I me -n skillpkg -s signature < message",
+    ]))
     .ok();
 }
 
@@ -109,13 +145,19 @@ fn a_signature_made_through_the_agent_is_one_that_ssh_keygen_accepts() {
 fn a_release_younger_than_the_minimum_age_waits() {
     let user = User::new();
     user.run("registry init ../team.git").ok();
-    user.run("registry add team ../team.git --minimum-age 3d").ok();
+    user.run("registry add team ../team.git --minimum-age 3d")
+        .ok();
     let publisher = user.on_machine("publisher");
     for version in ["1.0.0", "1.1.0"] {
         publisher.skill("pdf", version).publish();
     }
-    publisher.run("install pdf").exits(1).says("can be picked from 20");
-    user.tamper("pdf", |lines| lines.replacen("\"published\":\"20", "\"published\":\"19", 1));
+    publisher
+        .run("install pdf")
+        .exits(1)
+        .says("can be picked from 20");
+    user.tamper("pdf", |lines| {
+        lines.replacen("\"published\":\"20", "\"published\":\"19", 1)
+    });
     user.run("install pdf")
         .ok()
         .says(" + pdf 1.0.0")
@@ -127,10 +169,14 @@ fn lines_from_a_newer_skillpkg_are_passed_over_and_kept() {
     let user = two_releases();
     let newer =
         "{\"v\":2,\"name\":\"pdf\",\"version\":\"1.5.0\",\"status\":\"active\",\"future\":[1]}\n";
-    user.tamper("pdf", |lines| lines.replace("\"status\"", "\"extra\":true,\"status\"") + newer);
+    user.tamper("pdf", |lines| {
+        lines.replace("\"status\"", "\"extra\":true,\"status\"") + newer
+    });
     user.run("update").ok().says("1.5.0 needs a newer skillpkg");
     user.run("yank pdf@1.0.0").ok();
-    user.skill("pdf", "1.5.0").publish_with("--json").fails("version-exists");
+    user.skill("pdf", "1.5.0")
+        .publish_with("--json")
+        .fails("version-exists");
     user.skill("pdf", "1.2.0").publish();
     let index = user.git(user.registry(), "grep -h pdf skillpkg/index");
     assert!(index.contains(newer) && index.matches("\"extra\":true").count() == 2);
@@ -169,9 +215,18 @@ fn a_revoked_release_with_no_successor_holds_up_neither_update_nor_remove() {
 #[test]
 fn the_users_own_signers_bind_a_project_and_an_export() {
     let user = two_releases();
-    user.run(&format!("registry add -g mine ../team.git --signer '{}'", ssh_key(&user, "release")))
-        .ok();
+    user.run(&format!(
+        "registry add -g mine ../team.git --signer '{}'",
+        ssh_key(&user, "release")
+    ))
+    .ok();
     user.run("install").exits(3).says("is not signed");
-    user.run("registry export team ../www").ok().says("other installers are not offered it");
-    assert!(!user.read("../www/.well-known/agent-skills/index.json").contains("pdf"));
+    user.run("registry export team ../www")
+        .ok()
+        .says("other installers are not offered it");
+    assert!(
+        !user
+            .read("../www/.well-known/agent-skills/index.json")
+            .contains("pdf")
+    );
 }

@@ -14,12 +14,20 @@ const SOURCE_BYTES: u64 = 4 << 20;
 pub(crate) fn tools(source: &str) -> Vec<String> {
     let schemas = assigned(source, "TOOL_SCHEMAS").unwrap_or_default();
     let schemas = schemas.as_array().into_iter().flatten();
-    schemas.filter_map(|schema| Some(schema["function"]["name"].as_str()?.to_owned())).collect()
+    schemas
+        .filter_map(|schema| Some(schema["function"]["name"].as_str()?.to_owned()))
+        .collect()
 }
 
 /// The keys of the dict that is assigned to `name`, if it is a literal.
 pub(crate) fn keys(source: &str, name: &str) -> Option<Vec<String>> {
-    Some(assigned(source, name)?.as_object()?.keys().cloned().collect())
+    Some(
+        assigned(source, name)?
+            .as_object()?
+            .keys()
+            .cloned()
+            .collect(),
+    )
 }
 
 pub(super) struct AgentCode;
@@ -43,7 +51,10 @@ impl Behavior for AgentCode {
             let commands = keys(&source, "COMMANDS").unwrap_or_default();
             for (kind, names) in [("tool", tools(&source)), ("command", commands)] {
                 for name in names {
-                    definitions.entry((kind, name)).or_default().push(file_name(folder.path));
+                    definitions
+                        .entry((kind, name))
+                        .or_default()
+                        .push(file_name(folder.path));
                 }
             }
         }

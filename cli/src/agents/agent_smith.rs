@@ -31,7 +31,9 @@ fn features(machine: &Machine) -> Result<Vec<PathBuf>> {
     }
     let config: Option<Config> =
         serde_yaml::from_str(&text).map_err(|cause| AgentError::BadSettings { path, cause })?;
-    Ok(config.and_then(|config| config.features).unwrap_or_default())
+    Ok(config
+        .and_then(|config| config.features)
+        .unwrap_or_default())
 }
 
 pub(super) struct AgentSmith;
@@ -39,7 +41,12 @@ pub(super) struct AgentSmith;
 impl Behavior for AgentSmith {
     fn configured_roots(&self, locations: Locations) -> Result<Option<Vec<PathBuf>>> {
         let features = features(locations.machine)?;
-        Ok(Some(features.iter().map(|folder| folder.join("skills")).collect()))
+        Ok(Some(
+            features
+                .iter()
+                .map(|folder| folder.join("skills"))
+                .collect(),
+        ))
     }
 
     /// It needs the folder above the root, and each skill that has actions.
@@ -53,12 +60,20 @@ impl Behavior for AgentSmith {
         let listed = features(machine).unwrap_or_default();
         let listed: Vec<PathBuf> = listed.iter().map(|folder| real(folder)).collect();
         let mut folders = vec![root.parent()?.to_owned()];
-        folders.extend(skills.iter().filter(|skill| skill.join("actions").is_dir()).cloned());
+        folders.extend(
+            skills
+                .iter()
+                .filter(|skill| skill.join("actions").is_dir())
+                .cloned(),
+        );
         folders.retain(|folder| !listed.contains(&real(folder)));
         if folders.is_empty() {
             return None;
         }
-        Some(AgentWarning::MissingFeatures { config: config_path(machine), folders })
+        Some(AgentWarning::MissingFeatures {
+            config: config_path(machine),
+            folders,
+        })
     }
 
     fn entry_file(&self) -> EntryFile {

@@ -8,10 +8,21 @@ use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind, Severi
 
 #[derive(Debug)]
 pub(crate) enum AgentError {
-    Unknown { id: String, similar: Vec<String> },
-    NoRoot { agent: String, scope: ScopeKind },
-    SettingsTooDeep { path: PathBuf },
-    BadSettings { path: PathBuf, cause: serde_yaml::Error },
+    Unknown {
+        id: String,
+        similar: Vec<String>,
+    },
+    NoRoot {
+        agent: String,
+        scope: ScopeKind,
+    },
+    SettingsTooDeep {
+        path: PathBuf,
+    },
+    BadSettings {
+        path: PathBuf,
+        cause: serde_yaml::Error,
+    },
 }
 
 impl Diagnostic for AgentError {
@@ -110,9 +121,9 @@ impl Diagnostic for AgentWarning {
     fn describe(&self, machine: &Machine) -> Message {
         let message = |text: String| Message::new(Code::Incompatible, text);
         match self {
-            Self::UnreadableSettings { agent, cause } => {
-                cause.describe(machine).prefix(format!("{agent}'s usual roots are assumed"))
-            }
+            Self::UnreadableSettings { agent, cause } => cause
+                .describe(machine)
+                .prefix(format!("{agent}'s usual roots are assumed")),
             Self::MissingFeatures { config, folders } => {
                 let lines: String = folders.iter().map(|folder| yaml_item(folder)).collect();
                 message("agent-smith's config lacks `features:` lines".to_owned())
@@ -127,27 +138,41 @@ impl Diagnostic for AgentWarning {
                     .hint("change its settings, or install with `-g`")
                     .path(root)
             }
-            Self::Incompatible { agent, skill, path, violation } => {
-                let Violation { incompatibility, effect, .. } = violation;
-                message(format!("{}: {agent} {effect}: {incompatibility}", machine.show(path)))
-                    .hint(incompatibility.hint())
-                    .skill(skill)
-                    .path(path)
+            Self::Incompatible {
+                agent,
+                skill,
+                path,
+                violation,
+            } => {
+                let Violation {
+                    incompatibility,
+                    effect,
+                    ..
+                } = violation;
+                message(format!(
+                    "{}: {agent} {effect}: {incompatibility}",
+                    machine.show(path)
+                ))
+                .hint(incompatibility.hint())
+                .skill(skill)
+                .path(path)
             }
             Self::NestedSkill { agent, path } => {
                 message(format!("{agent} also loads {}", machine.show(path)))
                     .hint("remove or rename it, if it is not meant as a skill")
                     .path(path)
             }
-            Self::CrashesOnStray { agent, path } => {
-                message(format!("{} is not a skill, and crashes {agent}", machine.show(path)))
-                    .hint("move it out of the root")
-                    .path(path)
-            }
-            Self::DefinedTwice { kind, name, skills } => {
-                message(format!("the {kind} `{name}` is defined by {}", some_names(skills)))
-                    .hint(format!("remove one of the skills, or rename its {kind}"))
-            }
+            Self::CrashesOnStray { agent, path } => message(format!(
+                "{} is not a skill, and crashes {agent}",
+                machine.show(path)
+            ))
+            .hint("move it out of the root")
+            .path(path),
+            Self::DefinedTwice { kind, name, skills } => message(format!(
+                "the {kind} `{name}` is defined by {}",
+                some_names(skills)
+            ))
+            .hint(format!("remove one of the skills, or rename its {kind}")),
             Self::ImportsSkills { agent, skills } => message(format!(
                 "{agent} imports {} into its own Python, where a venv does not help",
                 some_names(skills)

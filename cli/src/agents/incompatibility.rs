@@ -125,7 +125,13 @@ impl Agent {
     /// What this agent would make of a skill's faults. `files` are the names at the skill's top.
     pub(crate) fn violations(&self, skill: &Skill, files: &[String]) -> Vec<Violation> {
         let has = |name: &str| files.iter().any(|file| file == name);
-        let whole = |incompatibility, effect| vec![Violation { incompatibility, effect, line: 1 }];
+        let whole = |incompatibility, effect| {
+            vec![Violation {
+                incompatibility,
+                effect,
+                line: 1,
+            }]
+        };
         let only_folders_are_known = self.incompatibilities.is_empty() && self.roots.is_empty();
         match self.behavior.entry_file() {
             EntryFile::Python if !has("skill.py") => {
@@ -152,12 +158,19 @@ impl Agent {
             path: folder.path.to_owned(),
             violation,
         };
-        self.violations(folder.skill, folder.files).into_iter().map(warning).collect()
+        self.violations(folder.skill, folder.files)
+            .into_iter()
+            .map(warning)
+            .collect()
     }
 
     fn frontmatter_violations(&self, head: &Frontmatter) -> Vec<Violation> {
         let find = |&(incompatibility, effect): &(Incompatibility, Effect)| {
-            Some(Violation { incompatibility, effect, line: incompatibility.find(head)? })
+            Some(Violation {
+                incompatibility,
+                effect,
+                line: incompatibility.find(head)?,
+            })
         };
         self.incompatibilities.iter().filter_map(find).collect()
     }

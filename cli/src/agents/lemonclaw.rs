@@ -34,7 +34,9 @@ pub(crate) struct AgentEnvironments {
 
 impl AgentEnvironments {
     pub(crate) fn in_project(project: &Path) -> Self {
-        Self { folder: project.join(".lemonclaw") }
+        Self {
+            folder: project.join(".lemonclaw"),
+        }
     }
 
     /// The root whose skills these are for.
@@ -66,9 +68,17 @@ impl AgentEnvironments {
         if files.is_empty() {
             return None;
         }
-        let declared = folder.skill.head.name.as_ref().and_then(|name| name.parse().ok());
+        let declared = folder
+            .skill
+            .head
+            .name
+            .as_ref()
+            .and_then(|name| name.parse().ok());
         let name: Name = declared.or_else(|| folder.name.parse().ok())?;
-        Some(AgentVenv { path: self.venv_path(&name), digest: Digest::of(files.concat()) })
+        Some(AgentVenv {
+            path: self.venv_path(&name),
+            digest: Digest::of(files.concat()),
+        })
     }
 
     /// Has the agent treat a skill as not set up. It never compares its marker by itself.

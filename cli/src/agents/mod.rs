@@ -151,13 +151,20 @@ impl Agent {
         if !self.marks.is_empty() {
             return self.marks.iter().map(String::as_str).collect();
         }
-        let parents = self.install_folders().filter_map(|root| Some(root.rsplit_once('/')?.0));
+        let parents = self
+            .install_folders()
+            .filter_map(|root| Some(root.rsplit_once('/')?.0));
         // Neither a shared folder nor one such as `data` proves that this agent is in use.
-        parents.filter(|parent| !parent.ends_with("agents") && !has_everyday_name(parent)).collect()
+        parents
+            .filter(|parent| !parent.ends_with("agents") && !has_everyday_name(parent))
+            .collect()
     }
 
     fn is_in_use(&self, locations: Locations, scope: ScopeKind) -> bool {
-        let mut marks = self.marks().into_iter().filter(|mark| scope_of(mark) == scope);
+        let mut marks = self
+            .marks()
+            .into_iter()
+            .filter(|mark| scope_of(mark) == scope);
         marks.any(|mark| locations.locate(mark).is_some_and(|path| path.exists()))
     }
 
@@ -180,8 +187,10 @@ impl Agent {
             Ok(Some(roots)) => return roots,
             Ok(None) => {}
             Err(cause) => {
-                diagnostics
-                    .note(AgentWarning::UnreadableSettings { agent: self.id.clone(), cause });
+                diagnostics.note(AgentWarning::UnreadableSettings {
+                    agent: self.id.clone(),
+                    cause,
+                });
             }
         }
         let locate = |folder: &String| locations.locate(folder);
@@ -197,7 +206,13 @@ impl Agent {
         if self.identity == Identity::Folder || !self.behavior.accepts_name(self, folder) {
             return file_name(folder.path);
         }
-        folder.skill.head.name.as_deref().unwrap_or(folder.name).to_owned()
+        folder
+            .skill
+            .head
+            .name
+            .as_deref()
+            .unwrap_or(folder.name)
+            .to_owned()
     }
 }
 
@@ -224,10 +239,13 @@ impl Agents {
     }
 
     pub(crate) fn get(&self, id: &str) -> Result<&Agent, AgentError> {
-        self.0.iter().find(|agent| agent.id == id).ok_or_else(|| AgentError::Unknown {
-            id: id.to_owned(),
-            similar: similar(id, self.0.iter().map(|agent| &agent.id)),
-        })
+        self.0
+            .iter()
+            .find(|agent| agent.id == id)
+            .ok_or_else(|| AgentError::Unknown {
+                id: id.to_owned(),
+                similar: similar(id, self.0.iter().map(|agent| &agent.id)),
+            })
     }
 
     pub(crate) fn get_all(&self, ids: &[String]) -> Result<Vec<&Agent>, AgentError> {
@@ -241,7 +259,12 @@ impl Agents {
 
     /// The agents whose folders are in the project, or in the home folder.
     pub(crate) fn detect(&self, locations: Locations, scope: ScopeKind) -> Vec<&Agent> {
-        tidy(self.0.iter().filter(|agent| agent.is_in_use(locations, scope)).collect())
+        tidy(
+            self.0
+                .iter()
+                .filter(|agent| agent.is_in_use(locations, scope))
+                .collect(),
+        )
     }
 
     /// Whether some agent that reads `root` needs the plain layout. A folder with an everyday name,
@@ -258,11 +281,17 @@ impl Agents {
             let might_be = path.file_name() == root.file_name() || path.exists();
             path == root || (might_be && real(&path) == root)
         };
-        self.0.iter().filter(|agent| agent.layout == Layout::Plain).any(|agent| {
-            let folders =
-                agent.folders().filter(|folder| is_named(agent) || !has_everyday_name(folder));
-            folders.filter_map(|folder| locations.locate(folder)).any(is_root)
-        })
+        self.0
+            .iter()
+            .filter(|agent| agent.layout == Layout::Plain)
+            .any(|agent| {
+                let folders = agent
+                    .folders()
+                    .filter(|folder| is_named(agent) || !has_everyday_name(folder));
+                folders
+                    .filter_map(|folder| locations.locate(folder))
+                    .any(is_root)
+            })
     }
 
     /// The roots of `scope` that exist and can only be some agent's, in the order of the table.

@@ -48,8 +48,11 @@ impl Behavior for Plyngent {
             return Ok(Some(Vec::new()));
         }
         let base = project.unwrap_or(&machine.cwd);
-        let mut roots: Vec<PathBuf> =
-            skills.paths.iter().map(|path| machine.expand(path, base)).collect();
+        let mut roots: Vec<PathBuf> = skills
+            .paths
+            .iter()
+            .map(|path| machine.expand(path, base))
+            .collect();
         for kind in &skills.discover {
             if kind == "plyngent" {
                 roots.push(folder.join("skills"));

@@ -25,7 +25,12 @@ fn list(folders: &[&str]) -> Vec<String> {
 /// An agent of which only the folders are known.
 fn basic(id: &str, project: &str, user: &str) -> Agent {
     let given = |folder: &str| Some(folder.to_owned()).filter(|folder| !folder.is_empty());
-    Agent { id: id.to_owned(), project: given(project), user: given(user), ..Agent::default() }
+    Agent {
+        id: id.to_owned(),
+        project: given(project),
+        user: given(user),
+        ..Agent::default()
+    }
 }
 
 pub(super) fn agents() -> Vec<Agent> {
@@ -68,7 +73,11 @@ pub(super) fn agents() -> Vec<Agent> {
                 (NoName, Crashes),
             ],
             behavior: &AgentSmith,
-            ..basic("agent-smith", "features/skills", "<agent-smith>/features/skills")
+            ..basic(
+                "agent-smith",
+                "features/skills",
+                "<agent-smith>/features/skills",
+            )
         },
         Agent {
             roots: list(&[CLAUDE_USER, CLAUDE]),
@@ -78,7 +87,12 @@ pub(super) fn agents() -> Vec<Agent> {
             ..basic("claude-code", CLAUDE, CLAUDE_USER)
         },
         Agent {
-            roots: list(&[SHARED, ".codex/skills", SHARED_USER, "${CODEX_HOME:-~/.codex}/skills"]),
+            roots: list(&[
+                SHARED,
+                ".codex/skills",
+                SHARED_USER,
+                "${CODEX_HOME:-~/.codex}/skills",
+            ]),
             duplicates: Rule::All,
             marks: list(&[".codex", "${CODEX_HOME:-~/.codex}"]),
             incompatibilities: &[(ByteOrderMark, Drops), (NoDescription, Drops)],
@@ -157,9 +171,16 @@ pub(super) fn agents() -> Vec<Agent> {
             marks: list(&[".cursor", "~/.cursor"]),
             ..basic("cursor", SHARED, SHARED_USER)
         },
-        Agent { marks: list(&[".agents", "~/.agents"]), ..basic(PLACEHOLDER, SHARED, SHARED_USER) },
+        Agent {
+            marks: list(&[".agents", "~/.agents"]),
+            ..basic(PLACEHOLDER, SHARED, SHARED_USER)
+        },
     ];
-    agents.extend(OTHERS.iter().map(|(id, project, user)| basic(id, project, user)));
+    agents.extend(
+        OTHERS
+            .iter()
+            .map(|(id, project, user)| basic(id, project, user)),
+    );
     agents
 }
 
@@ -169,17 +190,29 @@ const OTHERS: &[(&str, &str, &str)] = &[
     ("aider-desk", ".aider-desk/skills", "~/.aider-desk/skills"),
     ("amp", SHARED, "$XDG_CONFIG_HOME/agents/skills"),
     ("antigravity", SHARED, "~/.gemini/antigravity/skills"),
-    ("antigravity-cli", SHARED, "~/.gemini/antigravity-cli/skills"),
+    (
+        "antigravity-cli",
+        SHARED,
+        "~/.gemini/antigravity-cli/skills",
+    ),
     ("astrbot", "data/skills", "~/.astrbot/data/skills"),
     ("augment", ".augment/skills", "~/.augment/skills"),
     ("autohand-code", ".autohand/skills", "~/.autohand/skills"),
     ("bob", ".bob/skills", "~/.bob/skills"),
     ("cline", SHARED, SHARED_USER),
-    ("codearts-agent", ".codeartsdoer/skills", "~/.codeartsdoer/skills"),
+    (
+        "codearts-agent",
+        ".codeartsdoer/skills",
+        "~/.codeartsdoer/skills",
+    ),
     ("codebuddy", ".codebuddy/skills", "~/.codebuddy/skills"),
     ("codemaker", ".codemaker/skills", "~/.codemaker/skills"),
     ("codestudio", ".codestudio/skills", "~/.codestudio/skills"),
-    ("command-code", ".commandcode/skills", "~/.commandcode/skills"),
+    (
+        "command-code",
+        ".commandcode/skills",
+        "~/.commandcode/skills",
+    ),
     ("continue", ".continue/skills", "~/.continue/skills"),
     ("cortex", ".cortex/skills", "~/.snowflake/cortex/skills"),
     ("crush", ".crush/skills", "~/.config/crush/skills"),
@@ -195,11 +228,19 @@ const OTHERS: &[(&str, &str, &str)] = &[
     ("grok", ".grok/skills", "~/.grok/skills"),
     ("hermes-agent", ".hermes/skills", "~/.hermes/skills"),
     ("iflow-cli", ".iflow/skills", "~/.iflow/skills"),
-    ("inference-sh", ".inferencesh/skills", "~/.inferencesh/skills"),
+    (
+        "inference-sh",
+        ".inferencesh/skills",
+        "~/.inferencesh/skills",
+    ),
     ("jazz", ".jazz/skills", "~/.jazz/skills"),
     ("junie", ".junie/skills", "~/.junie/skills"),
     ("kilo", SHARED, "~/.kilo/skills"),
-    ("kimchi", ".kimchi/skills", "~/.config/kimchi/harness/skills"),
+    (
+        "kimchi",
+        ".kimchi/skills",
+        "~/.config/kimchi/harness/skills",
+    ),
     ("kimi-code-cli", SHARED, SHARED_USER),
     ("kiro-cli", ".kiro/skills", "~/.kiro/skills"),
     ("kode", ".kode/skills", "~/.kode/skills"),
@@ -215,7 +256,11 @@ const OTHERS: &[(&str, &str, &str)] = &[
     ("openhands", ".openhands/skills", "~/.openhands/skills"),
     ("pi", SHARED, SHARED_USER),
     ("pochi", ".pochi/skills", "~/.pochi/skills"),
-    ("posit-assistant", ".posit/assistant/skills", "~/.posit/assistant/skills"),
+    (
+        "posit-assistant",
+        ".posit/assistant/skills",
+        "~/.posit/assistant/skills",
+    ),
     ("promptscript", SHARED, ""),
     ("qoder", ".qoder/skills", "~/.qoder/skills"),
     ("qoder-cn", ".qoder/skills", "~/.qoder-cn/skills"),
@@ -225,7 +270,11 @@ const OTHERS: &[(&str, &str, &str)] = &[
     ("roo", ".roo/skills", "~/.roo/skills"),
     ("rovodev", ".rovodev/skills", "~/.rovodev/skills"),
     ("sarvam-code", SHARED, SHARED_USER),
-    ("tabnine-cli", ".tabnine/agent/skills", "~/.tabnine/agent/skills"),
+    (
+        "tabnine-cli",
+        ".tabnine/agent/skills",
+        "~/.tabnine/agent/skills",
+    ),
     ("terramind", ".terramind/skills", "~/.terramind/skills"),
     ("tinycloud", ".tinycloud/skills", "~/.tinycloud/skills"),
     ("trae", ".trae/skills", "~/.trae/skills"),

@@ -29,16 +29,18 @@ impl AgentVenv {
             Some(ours) => {
                 copy(ours, spare, CopyMode::Linked)?;
                 let python = spare.join(platform::VENV_PYTHON);
-                job.run(job.command(&python).args(["-m", "ensurepip", "--default-pip"])).or_else(
-                    |error| {
-                        let uv = job.workspace.machine.program("uv").ok_or(error)?;
-                        job.run(
-                            job.command(&uv)
-                                .args(["pip", "install", "pip", "--python"])
-                                .arg(&python),
-                        )
-                    },
-                )?;
+                job.run(
+                    job.command(&python)
+                        .args(["-m", "ensurepip", "--default-pip"]),
+                )
+                .or_else(|error| {
+                    let uv = job.workspace.machine.program("uv").ok_or(error)?;
+                    job.run(
+                        job.command(&uv)
+                            .args(["pip", "install", "pip", "--python"])
+                            .arg(&python),
+                    )
+                })?;
                 self.repoint_scripts(spare, [ours, spare])?;
             }
         }
@@ -54,8 +56,10 @@ impl AgentVenv {
     fn repoint_scripts(&self, venv: &Path, old: [&Path; 2]) -> Result<()> {
         for script in fs::read_dir(venv.join(platform::VENV_PROGRAMS))? {
             let script = script?;
-            let Some(Ok(text)) =
-                script.file_type()?.is_file().then(|| fs::read_to_string(script.path()))
+            let Some(Ok(text)) = script
+                .file_type()?
+                .is_file()
+                .then(|| fs::read_to_string(script.path()))
             else {
                 continue;
             };
@@ -74,7 +78,9 @@ impl AgentVenv {
 
 /// LemonClaw never compares its marker, so one that no longer holds is taken away.
 pub(super) fn after_install(workspace: &Workspace, name: &Name) -> Result<()> {
-    let Some(agent) = workspace.project.map(AgentEnvironments::in_project) else { return Ok(()) };
+    let Some(agent) = workspace.project.map(AgentEnvironments::in_project) else {
+        return Ok(());
+    };
     let venv = agent.venv_path(name);
     if workspace.scope.kind == crate::ScopeKind::User
         || !venv.exists()
@@ -86,7 +92,13 @@ pub(super) fn after_install(workspace: &Workspace, name: &Name) -> Result<()> {
     let copies = skills.iter().filter(|copy| copy.is_named(name.as_str()));
     match copies.max_by_key(|copy| copy.receipt.is_some()) {
         None => Ok(disk::remove(&venv)?),
-        Some(copy) if agent.venv_for(copy.folder()).is_some_and(|venv| venv.is_ready()) => Ok(()),
+        Some(copy)
+            if agent
+                .venv_for(copy.folder())
+                .is_some_and(|venv| venv.is_ready()) =>
+        {
+            Ok(())
+        }
         Some(_) => Ok(agent.mark_stale(name)?),
     }
 }

@@ -88,8 +88,9 @@ pub(crate) struct Home {
 
 impl Home {
     pub(crate) fn of(workspace: &Workspace, copy: &Installed) -> Self {
-        let in_project =
-            workspace.project.is_some_and(|project| real(&copy.path).starts_with(project));
+        let in_project = workspace
+            .project
+            .is_some_and(|project| real(&copy.path).starts_with(project));
         let (kind, key) = match &copy.receipt {
             Some(receipt) => (receipt.scope, receipt.name.folded()),
             // Two hand-made skills may share a name. No skill's name has a `.`.
@@ -100,10 +101,17 @@ impl Home {
                     .and_then(|project| path.strip_prefix(project).ok())
                     .unwrap_or(&path);
                 let name = copy.skill.name.as_ref().map_or("skill", Name::as_str);
-                let kind = if in_project { ScopeKind::Project } else { ScopeKind::User };
+                let kind = if in_project {
+                    ScopeKind::Project
+                } else {
+                    ScopeKind::User
+                };
                 (
                     kind,
-                    format!("{name}.{}", Digest::of(path.as_os_str().as_encoded_bytes()).short()),
+                    format!(
+                        "{name}.{}",
+                        Digest::of(path.as_os_str().as_encoded_bytes()).short()
+                    ),
                 )
             }
         };
@@ -114,7 +122,10 @@ impl Home {
         let folder = private.join("envs").join(key);
         let bytes = crate::system::text::read_start(&folder.join("state.json"), 1 << 20)
             .unwrap_or_default();
-        Self { folder, record: serde_json::from_slice(&bytes).unwrap_or_default() }
+        Self {
+            folder,
+            record: serde_json::from_slice(&bytes).unwrap_or_default(),
+        }
     }
 
     fn log(&self) -> PathBuf {
@@ -124,7 +135,11 @@ impl Home {
     /// The venv that has these requirements, or why there is none.
     pub(crate) fn venv(&self, digest: &str) -> Result<PathBuf, (Readiness, Option<&'static str>)> {
         let stale = |reason| Err((Readiness::Stale, Some(reason)));
-        match self.record.venvs.get(digest).map(|number| self.folder.join(format!("venv-{number}")))
+        match self
+            .record
+            .venvs
+            .get(digest)
+            .map(|number| self.folder.join(format!("venv-{number}")))
         {
             None if self.record.venvs.is_empty() => Err((Readiness::Absent, None)),
             None => stale("the requirements changed"),
@@ -144,15 +159,29 @@ impl Home {
         whole: &str,
         marked: Option<bool>,
     ) -> Option<State> {
-        let venvs = declared.python.iter().map(|need| self.venv(&need.digest).map(drop));
+        let venvs = declared
+            .python
+            .iter()
+            .map(|need| self.venv(&need.digest).map(drop));
         let modules = declared.node.iter().map(|need| node::state(folder, need));
         let marker = marked.map(|marked| marked.then_some(()).ok_or((Readiness::Absent, None)));
         let parts: Vec<_> = venvs.chain(modules).chain(marker).collect();
-        let worst =
-            parts.iter().map(|part| part.err().unwrap_or((Readiness::Ready, None))).max()?;
+        let worst = parts
+            .iter()
+            .map(|part| part.err().unwrap_or((Readiness::Ready, None)))
+            .max()?;
         let failed = worst.0 != Readiness::Ready && self.record.failed.as_deref() == Some(whole);
-        let (readiness, reason) = if failed { (Readiness::Failed, None) } else { worst };
-        Some(State { readiness, reason, log: failed.then(|| self.log()), kinds: declared.kinds() })
+        let (readiness, reason) = if failed {
+            (Readiness::Failed, None)
+        } else {
+            worst
+        };
+        Some(State {
+            readiness,
+            reason,
+            log: failed.then(|| self.log()),
+            kinds: declared.kinds(),
+        })
     }
 }
 
@@ -174,14 +203,19 @@ pub(crate) fn after_install(
 ) -> Result<()> {
     let envs = workspace.scope.private_path("envs")?;
     for entry in std::fs::read_dir(&envs).into_iter().flatten().flatten() {
-        let name = entry.file_name().to_str().and_then(|name| name.parse::<Name>().ok());
+        let name = entry
+            .file_name()
+            .to_str()
+            .and_then(|name| name.parse::<Name>().ok());
         if name.is_some_and(|name| !pins.contains_key(&name))
             && (workspace.roots.is_empty() || !names.is_empty())
         {
             disk::remove(&entry.path())?;
         }
     }
-    names.iter().try_for_each(|name| lemonclaw::after_install(workspace, name))
+    names
+        .iter()
+        .try_for_each(|name| lemonclaw::after_install(workspace, name))
 }
 
 /// Why LemonClaw would not show a skill of its root, if it would not.
@@ -198,5 +232,10 @@ pub(crate) fn hidden_from_lemonclaw(
         ));
     }
     let slot = lemonclaw::venv_for(workspace, copy).filter(|slot| !slot.is_ready());
-    slot.map(|_| format!("lemonclaw hides it until you run `skillpkg setup {}`", copy.name))
+    slot.map(|_| {
+        format!(
+            "lemonclaw hides it until you run `skillpkg setup {}`",
+            copy.name
+        )
+    })
 }

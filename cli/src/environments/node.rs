@@ -62,22 +62,35 @@ pub(super) fn build(job: &Job, skill: &Path, need: &NodeNeed, work: &Path) -> Re
         if !(job.allow.scripts || spec.ends_with(".tgz") || spec.ends_with(".tar.gz")) {
             return Err(job.needs_scripts(format_args!("`{name}` from {spec}")));
         }
-        job.note(format_args!("`{name}` comes from {spec}, not from your npm registry"));
+        job.note(format_args!(
+            "`{name}` comes from {spec}, not from your npm registry"
+        ));
     }
     copy_sources(job, skill, work, 0)?;
     let folder = work.join(need.folder);
-    let lock = need.lock.and_then(|name| read_text(&folder.join(name), 16 << 20));
-    let lock: serde_json::Value =
-        lock.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-    let packages = lock["packages"].as_object().into_iter().flat_map(|packages| packages.values());
+    let lock = need
+        .lock
+        .and_then(|name| read_text(&folder.join(name), 16 << 20));
+    let lock: serde_json::Value = lock
+        .and_then(|text| serde_json::from_str(&text).ok())
+        .unwrap_or_default();
+    let packages = lock["packages"]
+        .as_object()
+        .into_iter()
+        .flat_map(|packages| packages.values());
     let hosts = packages.filter_map(|package| url::Url::parse(package["resolved"].as_str()?).ok());
     // npm sends these to the user's own registry.
     let hosts = hosts.filter_map(|url| {
-        url.host_str().filter(|host| !host.ends_with(".npmjs.org")).map(str::to_owned)
+        url.host_str()
+            .filter(|host| !host.ends_with(".npmjs.org"))
+            .map(str::to_owned)
     });
     let hosts: std::collections::BTreeSet<String> = hosts.collect();
     if !hosts.is_empty() {
-        job.note(format_args!("its npm lockfile takes packages from {}", some_of(hosts)));
+        job.note(format_args!(
+            "its npm lockfile takes packages from {}",
+            some_of(hosts)
+        ));
     }
 
     let mut install = job.command(&npm);
@@ -94,7 +107,9 @@ pub(super) fn build(job: &Job, skill: &Path, need: &NodeNeed, work: &Path) -> Re
         "--global=false",
         "--prefix",
     ]);
-    install.arg(&folder).args(job.workspace.client.settings.offline.then_some("--offline"));
+    install
+        .arg(&folder)
+        .args(job.workspace.client.settings.offline.then_some("--offline"));
     if !job.allow.scripts {
         install.args(["--ignore-scripts", "--git=git-needs-allow-scripts"]);
     }
@@ -121,7 +136,10 @@ pub(super) fn build(job: &Job, skill: &Path, need: &NodeNeed, work: &Path) -> Re
     }
     fs::write(
         built.join(MARKER),
-        serde_json::to_vec(&Marker { digest: need.digest.clone(), skipped_scripts })?,
+        serde_json::to_vec(&Marker {
+            digest: need.digest.clone(),
+            skipped_scripts,
+        })?,
     )?;
     Ok(built)
 }
@@ -148,7 +166,9 @@ fn copy_sources(job: &Job, from: &Path, to: &Path, depth: usize) -> Result<()> {
 
 fn has_install_script(folder: &Path, package: &serde_json::Value) -> bool {
     let scripts = ["preinstall", "install", "postinstall"];
-    scripts.iter().any(|script| package["scripts"][script].is_string())
+    scripts
+        .iter()
+        .any(|script| package["scripts"][script].is_string())
         || folder.join("binding.gyp").exists()
 }
 
@@ -156,7 +176,9 @@ fn has_install_script(folder: &Path, package: &serde_json::Value) -> bool {
 fn tidy(folder: &Path, scripted: &mut Vec<String>) -> Result<()> {
     let is_package = folder.ancestors().nth(1).is_some_and(|up| {
         up.ends_with("node_modules")
-            || up.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"))
+            || up
+                .file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"@"))
     });
     for child in fs::read_dir(folder)? {
         let child = child?;

@@ -24,23 +24,42 @@ pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
             Error::new(Code::SetupFailed, fault).hint("the skill's author has to mend that")
         );
     }
-    if let Some(line) = wanted.lines.iter().find(|line| line.builds && !job.allow.scripts) {
+    if let Some(line) = wanted
+        .lines
+        .iter()
+        .find(|line| line.builds && !job.allow.scripts)
+    {
         return Err(job.needs_scripts(format_args!("`{}`", line.text)));
     }
-    wanted.ignored.iter().for_each(|setting| job.note(format_args!("{setting} is ignored")));
+    wanted
+        .ignored
+        .iter()
+        .for_each(|setting| job.note(format_args!("{setting} is ignored")));
     for line in wanted.lines.iter().filter(|line| line.direct) {
-        job.note(format_args!("`{}` does not come from your package index", line.text));
+        job.note(format_args!(
+            "`{}` does not come from your package index",
+            line.text
+        ));
     }
     for option in &wanted.index_options {
         match job.allow.indexes {
             true => job.note(format_args!("using its `{option}`")),
-            false => job.note(format_args!("its `{option}` is ignored without `--allow-indexes`")),
+            false => job.note(format_args!(
+                "its `{option}` is ignored without `--allow-indexes`"
+            )),
         }
     }
 
     let range = need.requires_python.as_deref();
-    if range.is_some_and(|range| !range.split(',').all(|clause| allows(clause, &[3]).is_some())) {
-        let message = format!("`{}` is not a range of Python versions", range.unwrap_or_default());
+    if range.is_some_and(|range| {
+        !range
+            .split(',')
+            .all(|clause| allows(clause, &[3]).is_some())
+    }) {
+        let message = format!(
+            "`{}` is not a range of Python versions",
+            range.unwrap_or_default()
+        );
         return Err(
             Error::new(Code::SetupFailed, message).hint("write `requires-python` like \">=3.10\"")
         );
@@ -56,20 +75,32 @@ pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
                 .args(range.map(|range| format!("--python={range}")));
             job.run(create.args(offline.then_some("--offline")).arg(venv))?;
         }
-        None => job.run(job.command(&interpreter(job, range)?).args(["-m", "venv"]).arg(venv))?,
+        None => job.run(
+            job.command(&interpreter(job, range)?)
+                .args(["-m", "venv"])
+                .arg(venv),
+        )?,
     }
     if wanted.lines.is_empty() {
         return Ok(());
     }
     let pip = |verb: &str| {
         let mut pip = job.command(&python);
-        pip.args(if job.allow.scripts { ["-m", "pip"] } else { ["-c", PIP_WITHOUT_BUILDS] });
+        pip.args(if job.allow.scripts {
+            ["-m", "pip"]
+        } else {
+            ["-c", PIP_WITHOUT_BUILDS]
+        });
         pip.args([verb, "--disable-pip-version-check", "--no-input"]);
         pip.args(offline.then_some("--no-index"));
         pip
     };
     // pip takes no hashes from constraints, so it downloads first, and they are checked here.
-    let by_hand = uv.is_none() && wanted.constraints.iter().any(|line| line.contains(" --hash"));
+    let by_hand = uv.is_none()
+        && wanted
+            .constraints
+            .iter()
+            .any(|line| line.contains(" --hash"));
     let downloads = venv.join("downloads");
     let mut install = match &uv {
         Some(uv) => {
@@ -82,13 +113,21 @@ pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
         }
         None => pip(if by_hand { "download" } else { "install" }),
     };
-    install.args(by_hand.then(|| ["--dest".as_ref(), downloads.as_os_str()]).into_iter().flatten());
+    install.args(
+        by_hand
+            .then(|| ["--dest".as_ref(), downloads.as_os_str()])
+            .into_iter()
+            .flatten(),
+    );
     let options = wanted.index_options.iter().filter(|_| job.allow.indexes);
-    let lines = options.chain(wanted.lines.iter().map(|line| &line.text)).map(String::as_str);
-    let constraints = wanted
-        .constraints
-        .iter()
-        .map(|line| line.split_once(" --hash").filter(|_| by_hand).map_or(&**line, |(pin, _)| pin));
+    let lines = options
+        .chain(wanted.lines.iter().map(|line| &line.text))
+        .map(String::as_str);
+    let constraints = wanted.constraints.iter().map(|line| {
+        line.split_once(" --hash")
+            .filter(|_| by_hand)
+            .map_or(&**line, |(pin, _)| pin)
+    });
     for (flag, file, lines) in [
         ("-r", "requirements.txt", Vec::from_iter(lines)),
         ("-c", "constraints.txt", Vec::from_iter(constraints)),
@@ -99,20 +138,24 @@ pub(super) fn build(job: &Job, need: &PythonNeed, venv: &Path) -> Result<()> {
             install.args([flag, file]);
         }
     }
-    job.run(install.args((!job.allow.scripts).then_some("--only-binary=:all:"))).map_err(
-        |error| {
+    job.run(install.args((!job.allow.scripts).then_some("--only-binary=:all:")))
+        .map_err(|error| {
             // pip cannot tell a package that has no wheel from one that does not exist.
             let signs = ["wheel", "building from source", "No matching distribution"];
             match !job.allow.scripts && signs.iter().any(|sign| error.said().text.contains(sign)) {
-                true => {
-                    error.hint(format!("a package may need building from source: {}", ALLOW_HINT))
-                }
+                true => error.hint(format!(
+                    "a package may need building from source: {}",
+                    ALLOW_HINT
+                )),
                 false => error,
             }
-        },
-    )?;
+        })?;
     if by_hand {
-        job.run(pip("install").arg("--no-deps").args(checked(&downloads, &wanted.constraints)?))?;
+        job.run(
+            pip("install")
+                .arg("--no-deps")
+                .args(checked(&downloads, &wanted.constraints)?),
+        )?;
         fs::remove_dir_all(downloads)?;
     }
     Ok(())
@@ -123,14 +166,24 @@ fn checked(downloads: &Path, constraints: &[String]) -> Result<Vec<PathBuf>> {
     let plain = |text: &str| text.to_lowercase().replace(['_', '.'], "-");
     let check = |file: std::io::Result<fs::DirEntry>| {
         let file = file?;
-        let (name, (digest, _)) =
-            (file.file_name(), Digest::of_copy(fs::File::open(file.path())?, std::io::sink())?);
+        let (name, (digest, _)) = (
+            file.file_name(),
+            Digest::of_copy(fs::File::open(file.path())?, std::io::sink())?,
+        );
         let is_for = |line: &&String| {
-            plain(&name.to_string_lossy())
-                .starts_with(&plain(&line.split(' ').next().unwrap_or_default().replace("==", "-")))
+            plain(&name.to_string_lossy()).starts_with(&plain(
+                &line
+                    .split(' ')
+                    .next()
+                    .unwrap_or_default()
+                    .replace("==", "-"),
+            ))
         };
-        let hashed: Vec<&String> =
-            constraints.iter().filter(is_for).filter(|line| line.contains(" --hash")).collect();
+        let hashed: Vec<&String> = constraints
+            .iter()
+            .filter(is_for)
+            .filter(|line| line.contains(" --hash"))
+            .collect();
         if hashed.is_empty() || hashed.iter().any(|line| line.contains(&digest.to_string())) {
             return Ok(file.path());
         }
@@ -159,19 +212,30 @@ fn interpreter(job: &Job, range: Option<&str>) -> Result<PathBuf> {
             .map(|output| output.stdout)
             .unwrap_or_default();
         let version = numbers(String::from_utf8_lossy(&output).trim_start_matches("Python "));
-        !version.is_empty() && range.split(',').all(|clause| allows(clause, &version) == Some(true))
+        !version.is_empty()
+            && range
+                .split(',')
+                .all(|clause| allows(clause, &version) == Some(true))
     };
-    names.filter_map(|name| job.workspace.machine.program(&name)).find(fits).ok_or_else(|| {
-        Error::new(
-            Code::SetupFailed,
-            format!("there is no Python {} on the PATH", range.unwrap_or("3")),
-        )
-        .hint("install one, or install uv, which can fetch it")
-    })
+    names
+        .filter_map(|name| job.workspace.machine.program(&name))
+        .find(fits)
+        .ok_or_else(|| {
+            Error::new(
+                Code::SetupFailed,
+                format!("there is no Python {} on the PATH", range.unwrap_or("3")),
+            )
+            .hint("install one, or install uv, which can fetch it")
+        })
 }
 
 fn numbers(version: &str) -> Vec<u32> {
-    let digits = |part: &str| part.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+    let digits = |part: &str| {
+        part.split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
+    };
     version.trim().split('.').map_while(digits).collect()
 }
 
@@ -182,8 +246,14 @@ fn allows(clause: &str, version: &[u32]) -> Option<bool> {
     let (operator, wanted) = (&clause[..clause.len() - bound.len()], numbers(bound));
     let padded = |numbers: &[u32]| [0, 1, 2].map(|index| numbers.get(index).copied().unwrap_or(0));
     let order = padded(version).cmp(&padded(&wanted));
-    let equal = if bound.ends_with(".*") { version.starts_with(&wanted) } else { order.is_eq() };
-    let (_, series) = wanted.split_last().filter(|_| !bound.contains(['/', '\\']))?;
+    let equal = if bound.ends_with(".*") {
+        version.starts_with(&wanted)
+    } else {
+        order.is_eq()
+    };
+    let (_, series) = wanted
+        .split_last()
+        .filter(|_| !bound.contains(['/', '\\']))?;
     Some(match operator {
         "==" | "===" => equal,
         "!=" => !equal,

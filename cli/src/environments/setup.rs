@@ -55,9 +55,13 @@ impl Setup<'_> {
 
     /// `copies` are the copies of one skill, and share their venvs.
     pub(crate) fn run(&self, copies: &[Installed]) -> Result<()> {
-        let (workspace, Some(first)) = (self.workspace, copies.first()) else { return Ok(()) };
+        let (workspace, Some(first)) = (self.workspace, copies.first()) else {
+            return Ok(());
+        };
         let folder = Home::of(workspace, first).folder;
-        if workspace.project.is_some_and(|project| folder.starts_with(project.join(".skillpkg")))
+        if workspace
+            .project
+            .is_some_and(|project| folder.starts_with(project.join(".skillpkg")))
             && real(&folder) != folder
         {
             let message = format!("{} goes through a link", folder.display());
@@ -69,8 +73,10 @@ impl Setup<'_> {
             &format!("the environment of `{}`", first.name),
         )?;
         let mut home = Home::of(workspace, first);
-        let (neutral, indexes) =
-            (workspace.client.cache().scratch()?, Indexes::choose(workspace, &self.mirrors));
+        let (neutral, indexes) = (
+            workspace.client.cache().scratch()?,
+            Indexes::choose(workspace, &self.mirrors),
+        );
         let job = Job {
             workspace,
             name: &first.name,
@@ -81,21 +87,29 @@ impl Setup<'_> {
         };
         disk::remove(&job.log)?;
         home.sweep()?;
-        let declared: Vec<Declared> =
-            copies.iter().map(|copy| Declared::in_folder(&copy.path, &copy.files)).collect();
+        let declared: Vec<Declared> = copies
+            .iter()
+            .map(|copy| Declared::in_folder(&copy.path, &copy.files))
+            .collect();
         let outcome = self.build(&job, &mut home, copies, &declared);
         match &outcome {
             Ok(()) => {
                 home.record.failed = None;
                 let used = |digest: &String| {
-                    declared.iter().flat_map(|d| &d.python).any(|need| need.digest == *digest)
+                    declared
+                        .iter()
+                        .flat_map(|d| &d.python)
+                        .any(|need| need.digest == *digest)
                 };
                 home.record.venvs.retain(|digest, _| used(digest));
             }
             Err(error) if error.said().code == Code::Interrupted => {}
             Err(error) => {
                 home.record.failed = Some(declared[0].digest());
-                let mut log = fs::OpenOptions::new().create(true).append(true).open(&job.log)?;
+                let mut log = fs::OpenOptions::new()
+                    .create(true)
+                    .append(true)
+                    .open(&job.log)?;
                 std::io::Write::write_all(&mut log, format!("error: {error}\n").as_bytes())?;
             }
         }
@@ -119,8 +133,12 @@ impl Setup<'_> {
         let mut fresh = Vec::new();
         for need in declared.iter().flat_map(|declared| &declared.python) {
             if (self.force && !fresh.contains(&&need.digest)) || home.venv(&need.digest).is_err() {
-                let number =
-                    home.record.venvs.values().max().map_or(1, |last| last.wrapping_add(1));
+                let number = home
+                    .record
+                    .venvs
+                    .values()
+                    .max()
+                    .map_or(1, |last| last.wrapping_add(1));
                 python::build(job, need, &home.folder.join(format!("venv-{number}")))?;
                 if home.record.location != home.folder {
                     home.record.venvs.clear();
@@ -164,7 +182,9 @@ impl Setup<'_> {
     fn may_write(&self, skill: &Path, folder: &Path) -> Result<()> {
         let workspace = self.workspace;
         let root = skill.parent().unwrap_or(skill);
-        let of_project = workspace.project.is_some_and(|project| skill.starts_with(project))
+        let of_project = workspace
+            .project
+            .is_some_and(|project| skill.starts_with(project))
             || crate::project::roots::Roots::of(workspace)
                 .manifest_roots()
                 .any(|root| skill.starts_with(root));
@@ -194,8 +214,12 @@ impl Home {
 
     /// Removes the venvs that the record does not name: old ones, and those never finished.
     fn sweep(&self) -> Result<()> {
-        let kept: Vec<String> =
-            self.record.venvs.values().map(|number| format!("venv-{number}")).collect();
+        let kept: Vec<String> = self
+            .record
+            .venvs
+            .values()
+            .map(|number| format!("venv-{number}"))
+            .collect();
         for entry in fs::read_dir(&self.folder)? {
             let name = entry?.file_name().to_string_lossy().into_owned();
             if !kept.contains(&name)

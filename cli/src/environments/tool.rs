@@ -24,7 +24,9 @@ pub(super) struct Job<'a> {
 
 impl Job<'_> {
     pub(super) fn note(&self, text: impl std::fmt::Display) {
-        self.workspace.client.note(Note::warning(format!("`{}`: {text}", self.name)));
+        self.workspace
+            .client
+            .note(Note::warning(format!("`{}`: {text}", self.name)));
     }
 
     pub(super) fn program(&self, name: &str, cure: &str) -> Result<PathBuf> {
@@ -59,18 +61,32 @@ impl Job<'_> {
     pub(super) fn run(&self, command: &mut Command) -> Result<()> {
         let client = self.workspace.client;
         client.checkpoint()?;
-        let words = [command.get_program()].into_iter().chain(command.get_args());
-        let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
+        let words = [command.get_program()]
+            .into_iter()
+            .chain(command.get_args());
+        let line = words
+            .map(|word| word.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join(" ");
         client.progress.detail(&format!("running {line}"));
-        let mut log = fs::OpenOptions::new().create(true).append(true).open(&self.log)?;
+        let mut log = fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(&self.log)?;
         writeln!(log, "$ {line}")?;
         let start = log.metadata()?.len() as usize;
         let (log, _) = log.into_parts();
-        let tool =
-            Path::new(command.get_program()).file_name().unwrap_or_default().display().to_string();
+        let tool = Path::new(command.get_program())
+            .file_name()
+            .unwrap_or_default()
+            .display()
+            .to_string();
         let status = command.stdout(log.try_clone()?).stderr(log).status();
         let status = status.map_err(|error| {
-            Error::new(Code::SetupFailed, format!("`{tool}` did not start: {error}"))
+            Error::new(
+                Code::SetupFailed,
+                format!("`{tool}` did not start: {error}"),
+            )
         })?;
         client.checkpoint()?;
         if status.success() {
@@ -78,17 +94,26 @@ impl Job<'_> {
         }
         let printed = fs::read(&self.log)?;
         let printed = String::from_utf8_lossy(printed.get(start..).unwrap_or_default());
-        let lines: Vec<&str> = printed.lines().filter(|line| !line.trim().is_empty()).collect();
+        let lines: Vec<&str> = printed
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .collect();
         let tail: String = lines[lines.len().saturating_sub(8)..]
             .iter()
             .map(|line| format!("\n  {line}"))
             .collect();
-        Err(Error::new(Code::SetupFailed, format!("`{tool}` failed{tail}")))
+        Err(Error::new(
+            Code::SetupFailed,
+            format!("`{tool}` failed{tail}"),
+        ))
     }
 
     /// The error for something that runs code, which the user has not allowed.
     pub(super) fn needs_scripts(&self, what: impl std::fmt::Display) -> Error {
-        Error::new(Code::SetupFailed, format!("installing {what} would run its own code"))
-            .hint(ALLOW_HINT)
+        Error::new(
+            Code::SetupFailed,
+            format!("installing {what} would run its own code"),
+        )
+        .hint(ALLOW_HINT)
     }
 }

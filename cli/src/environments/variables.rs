@@ -23,11 +23,18 @@ impl Variables {
         let read = |path: PathBuf| read(workspace, &path);
         let mut ours = read(workspace.machine.config_dir.join(".env"));
         ours.extend(
-            workspace.project.into_iter().flat_map(|project| read(project.join(".skillpkg/.env"))),
+            workspace
+                .project
+                .into_iter()
+                .flat_map(|project| read(project.join(".skillpkg/.env"))),
         );
         let top = workspace.project.map(|project| project.join(".lemonclaw"));
         let lemonclaw = top.iter().flat_map(|top| read(top.join(".env"))).collect();
-        Self { ours, lemonclaw, lemonclaw_root: top.map(|top| top.join("skills")) }
+        Self {
+            ours,
+            lemonclaw,
+            lemonclaw_root: top.map(|top| top.join("skills")),
+        }
     }
 
     fn is_lemonclaws(&self, copy: &Installed) -> bool {
@@ -35,9 +42,11 @@ impl Variables {
     }
 
     fn value(&self, copy: &Installed, name: &str) -> Option<&String> {
-        self.ours
-            .get(name)
-            .or_else(|| self.lemonclaw.get(name).filter(|_| self.is_lemonclaws(copy)))
+        self.ours.get(name).or_else(|| {
+            self.lemonclaw
+                .get(name)
+                .filter(|_| self.is_lemonclaws(copy))
+        })
     }
 
     /// The values from files that a skill declares and the process lacks.
@@ -46,8 +55,16 @@ impl Variables {
         machine: &Machine,
         copy: &'a Installed,
     ) -> Vec<(&'a String, &'a String)> {
-        let unset = copy.skill.head.requires.env.iter().filter(|name| machine.var(name).is_none());
-        unset.filter_map(|name| Some((name, self.value(copy, name)?))).collect()
+        let unset = copy
+            .skill
+            .head
+            .requires
+            .env
+            .iter()
+            .filter(|name| machine.var(name).is_none());
+        unset
+            .filter_map(|name| Some((name, self.value(copy, name)?)))
+            .collect()
     }
 
     /// The variables for lack of which LemonClaw hides a skill. It reads only its own file.
@@ -85,13 +102,20 @@ impl Variables {
             .filter(|name| machine.var(name).is_none() && self.value(copy, name).is_none());
         let mut missing: Vec<String> = unset.map(|name| format!("variable {name}")).collect();
         missing.extend(
-            requires.bins.iter().filter(|name| absent(name)).map(|name| format!("program {name}")),
+            requires
+                .bins
+                .iter()
+                .filter(|name| absent(name))
+                .map(|name| format!("program {name}")),
         );
         if !requires.any_bins.is_empty() && requires.any_bins.iter().all(absent) {
             missing.push(format!("program {}", requires.any_bins.join(" or ")));
         }
         if !requires.os.is_empty()
-            && !requires.os.iter().any(|os| SYSTEM_NAMES.contains(&os.to_lowercase().as_str()))
+            && !requires
+                .os
+                .iter()
+                .any(|os| SYSTEM_NAMES.contains(&os.to_lowercase().as_str()))
         {
             missing.push(format!("system {}", requires.os.join(" or ")));
         }
@@ -104,7 +128,10 @@ fn read(workspace: &Workspace, path: &Path) -> Values {
     let file = TextFile::read(path, Code::Io).map_err(|error| warn(error.said().text));
     let text = file.ok().and_then(|file| file.text).unwrap_or_default();
     let mut values = Values::new();
-    let mut lines = text.lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with('#'));
+    let mut lines = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim_start().starts_with('#'));
     while let Some((line, number)) = lines.next() {
         let entry = line.trim().trim_start_matches("export ").split_once('=');
         let entry = entry.filter(|(name, _)| !name.trim().contains(' '));
@@ -112,7 +139,10 @@ fn read(workspace: &Workspace, path: &Path) -> Values {
             Some((_, value)) if value.is_empty() || value.contains('\0') => {}
             Some((name, value)) => drop(values.insert(name.to_owned(), value)),
             None if line.trim().is_empty() => {}
-            None => warn(format!("{}:{number} is not NAME=value", workspace.machine.show(path))),
+            None => warn(format!(
+                "{}:{number} is not NAME=value",
+                workspace.machine.show(path)
+            )),
         }
     }
     values
@@ -121,13 +151,21 @@ fn read(workspace: &Workspace, path: &Path) -> Values {
 /// The value after `=`. Nothing in it is expanded, because a secret may well hold `$` or `\`.
 /// One in quotes may go on over `more` lines.
 fn value<'a>(text: &'a str, more: &mut impl Iterator<Item = (&'a str, usize)>) -> Option<String> {
-    let Some(quote) = text.trim_start().chars().next().filter(|c| ['"', '\''].contains(c)) else {
+    let Some(quote) = text
+        .trim_start()
+        .chars()
+        .next()
+        .filter(|c| ['"', '\''].contains(c))
+    else {
         return Some(text.split(" #").next()?.trim().to_owned());
     };
     let mut quoted = text.trim_start()[1..].to_owned();
     loop {
         let closes = |(at, _): &(usize, &str)| {
-            matches!(quoted[at + 1..].trim_start().chars().next(), None | Some('#'))
+            matches!(
+                quoted[at + 1..].trim_start().chars().next(),
+                None | Some('#')
+            )
         };
         match quoted.match_indices(quote).find(closes) {
             Some((end, _)) if quote == '"' => {

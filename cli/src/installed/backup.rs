@@ -29,8 +29,12 @@ impl Backup {
     pub(crate) fn save(machine: &Machine, of: &Path, from: &Path, extent: Extent) -> Result<Self> {
         let backups = machine.data_dir.join("backups");
         fs::create_dir_all(&backups)?;
-        let time = jiff::Timestamp::now().strftime("%Y-%m-%d-%H%M%S-").to_string();
-        let folder = tempfile::Builder::new().prefix(&time).tempdir_in(&backups)?;
+        let time = jiff::Timestamp::now()
+            .strftime("%Y-%m-%d-%H%M%S-")
+            .to_string();
+        let folder = tempfile::Builder::new()
+            .prefix(&time)
+            .tempdir_in(&backups)?;
         // It may hold a `.env`.
         platform::make_private(folder.path())?;
         let path = folder.path().join(of.file_name().unwrap_or_default());
@@ -40,7 +44,10 @@ impl Backup {
         }
         platform::sync(&folder.keep())?;
         platform::sync(&backups)?;
-        Ok(Self { of: of.to_owned(), path })
+        Ok(Self {
+            of: of.to_owned(),
+            path,
+        })
     }
 }
 

@@ -34,7 +34,11 @@ pub(crate) enum InstalledError {
 impl Diagnostic for InstalledError {
     fn describe(&self, machine: &Machine) -> Message {
         match self {
-            Self::NoSuchSkill { name, agent, similar } => {
+            Self::NoSuchSkill {
+                name,
+                agent,
+                similar,
+            } => {
                 let mut text = format!("no skill named `{name}` is installed");
                 if let Some(agent) = agent {
                     text += &format!(" for {agent}");
@@ -44,16 +48,18 @@ impl Diagnostic for InstalledError {
                     .hint("`skillpkg list` shows what is installed")
                     .skill(name)
             }
-            Self::NotInstalledYet { name, flags } => {
-                Message::new(Code::NotFound, format!("`{name}` is locked but not installed"))
-                    .hint(format!("run `skillpkg install{flags}`"))
-                    .skill(name)
-            }
-            Self::NotASkill { path } => {
-                Message::new(Code::NotFound, format!("{} is not a skill", machine.show(path)))
-                    .hint("a skill is a folder with a SKILL.md")
-                    .path(path)
-            }
+            Self::NotInstalledYet { name, flags } => Message::new(
+                Code::NotFound,
+                format!("`{name}` is locked but not installed"),
+            )
+            .hint(format!("run `skillpkg install{flags}`"))
+            .skill(name),
+            Self::NotASkill { path } => Message::new(
+                Code::NotFound,
+                format!("{} is not a skill", machine.show(path)),
+            )
+            .hint("a skill is a folder with a SKILL.md")
+            .path(path),
             Self::RootIsSkill { root } => {
                 let shown = machine.show(root);
                 let text = format!("{shown} is a skill, so no other can be installed in it");
@@ -62,8 +68,10 @@ impl Diagnostic for InstalledError {
                     .path(root)
             }
             Self::RootInSource { root, name } => {
-                let text =
-                    format!("{} is inside the source folder of `{name}`", machine.show(root));
+                let text = format!(
+                    "{} is inside the source folder of `{name}`",
+                    machine.show(root)
+                );
                 Message::new(Code::Occupied, text)
                     .hint("install it from a project in another folder")
                     .skill(name)
@@ -93,13 +101,26 @@ pub(crate) enum NotLocked {
 impl Diagnostic for NotLocked {
     fn describe(&self, machine: &Machine) -> Message {
         let (message, flags) = match self {
-            Self::Other { name, locked, path, found, flags } => {
-                let found = found.as_ref().map_or("no version".to_owned(), Version::to_string);
+            Self::Other {
+                name,
+                locked,
+                path,
+                found,
+                flags,
+            } => {
+                let found = found
+                    .as_ref()
+                    .map_or("no version".to_owned(), Version::to_string);
                 let text = format!(
                     "`{name}` {locked} is locked but not installed, so {} ({found}) is used",
                     machine.show(path)
                 );
-                (Message::new(Code::NotInstalled, text).skill(name).path(path), flags)
+                (
+                    Message::new(Code::NotInstalled, text)
+                        .skill(name)
+                        .path(path),
+                    flags,
+                )
             }
             Self::Missing { names, flags } => match &names[..] {
                 [name] => {

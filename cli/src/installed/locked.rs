@@ -25,7 +25,11 @@ pub(crate) struct LockedCopies<'a> {
 
 impl<'a> LockedCopies<'a> {
     pub(crate) fn of(project: &'a Project) -> Self {
-        Self { roots: Roots::of(project), pins: &project.lockfile.pins, targets: OnceCell::new() }
+        Self {
+            roots: Roots::of(project),
+            pins: &project.lockfile.pins,
+            targets: OnceCell::new(),
+        }
     }
 
     pub(crate) fn pin(&self, name: &str) -> Option<&'a Pin> {
@@ -36,17 +40,28 @@ impl<'a> LockedCopies<'a> {
     fn folders(&self, pin: &Pin) -> Result<Vec<PathBuf>> {
         // What is odd about the targets is for the commands that write to them to say.
         let find = || Ok(self.roots.targets(&mut Diagnostics::default())?.roots);
-        let targets = self.targets.get_or_init(find).as_ref().map_err(Error::clone)?;
+        let targets = self
+            .targets
+            .get_or_init(find)
+            .as_ref()
+            .map_err(Error::clone)?;
         let pins = Pins::from([(pin.name.clone(), pin.clone())]);
         let placements = place(&pins, targets, &source_folders(self.roots.context, &pins));
-        Ok(placements.into_iter().map(|placement| placement.folder).collect())
+        Ok(placements
+            .into_iter()
+            .map(|placement| placement.folder)
+            .collect())
     }
 
     /// The copies that skillpkg put where `pin` belongs, those of the locked release first.
     pub(crate) fn managed(&self, pin: &Pin) -> Result<Vec<Installed>> {
-        let folders = self.folders(pin)?.into_iter().filter(|folder| !folder.is_symlink());
-        let mut copies: Vec<Installed> =
-            folders.filter_map(|folder| Installed::at(&folder)).collect();
+        let folders = self
+            .folders(pin)?
+            .into_iter()
+            .filter(|folder| !folder.is_symlink());
+        let mut copies: Vec<Installed> = folders
+            .filter_map(|folder| Installed::at(&folder))
+            .collect();
         copies.retain(|copy| copy.receipt.is_some());
         copies.sort_by_key(|copy| !is_release(copy, pin));
         Ok(copies)
@@ -59,12 +74,18 @@ impl<'a> LockedCopies<'a> {
         let folders = if typed.starts_with(['.', '/', '~']) {
             vec![machine.expand(typed, &machine.cwd)]
         } else {
-            self.group(&View::own(self.roots)?, typed)?.identical_folders()
+            self.group(&View::own(self.roots)?, typed)?
+                .identical_folders()
         };
-        let copies: Vec<Installed> =
-            folders.iter().filter_map(|path| Installed::at(path)).collect();
+        let copies: Vec<Installed> = folders
+            .iter()
+            .filter_map(|path| Installed::at(path))
+            .collect();
         if copies.is_empty() {
-            return Err(InstalledError::NotASkill { path: folders[0].clone() }.into());
+            return Err(InstalledError::NotASkill {
+                path: folders[0].clone(),
+            }
+            .into());
         }
         Ok(copies)
     }
@@ -72,10 +93,11 @@ impl<'a> LockedCopies<'a> {
     /// Like [`View::group`], but says what to do if the skill is only not installed yet.
     pub(crate) fn group<'v>(&self, view: &'v View, name: &str) -> Result<Group<'v>> {
         view.group(name).map_err(|error| match self.pin(name) {
-            Some(pin) if self.is_missing(pin) => {
-                InstalledError::NotInstalledYet { name: pin.name.clone(), flags: self.flags() }
-                    .into()
+            Some(pin) if self.is_missing(pin) => InstalledError::NotInstalledYet {
+                name: pin.name.clone(),
+                flags: self.flags(),
             }
+            .into(),
             _ => error.into(),
         })
     }
@@ -99,20 +121,28 @@ impl<'a> LockedCopies<'a> {
     /// Warns, once, of the locked skills that are not installed and have no copy in `groups`.
     pub(crate) fn warn_of_missing(&self, groups: &[Group], diagnostics: &mut Diagnostics) {
         let mut absent: BTreeMap<&Name, &Pin> = self.pins.iter().collect();
-        for pin in groups.iter().filter_map(|group| self.pin(&group.winner().name)) {
+        for pin in groups
+            .iter()
+            .filter_map(|group| self.pin(&group.winner().name))
+        {
             absent.remove(&pin.name);
         }
         absent.retain(|_, pin| self.is_missing(pin));
         if !absent.is_empty() {
             let names = absent.into_keys().cloned().collect();
-            diagnostics.warn(NotLocked::Missing { names, flags: self.flags() });
+            diagnostics.warn(NotLocked::Missing {
+                names,
+                flags: self.flags(),
+            });
         }
     }
 
     /// Whether some place of `pin` lacks its release. If it has no valid place, `install` says why.
     fn is_missing(&self, pin: &Pin) -> bool {
         let holds_it = |folder: &PathBuf| matches!(Receipt::read(folder), Ok(Some(receipt)) if receipt.is_of(pin));
-        !self.folders(pin).is_ok_and(|folders| folders.iter().all(holds_it))
+        !self
+            .folders(pin)
+            .is_ok_and(|folders| folders.iter().all(holds_it))
     }
 
     fn flags(&self) -> String {
@@ -121,5 +151,7 @@ impl<'a> LockedCopies<'a> {
 }
 
 fn is_release(copy: &Installed, pin: &Pin) -> bool {
-    copy.receipt.as_ref().is_some_and(|receipt| receipt.is_of(pin))
+    copy.receipt
+        .as_ref()
+        .is_some_and(|receipt| receipt.is_of(pin))
 }

@@ -42,7 +42,12 @@ pub(crate) struct Merge<'a> {
 
 impl<'a> Merge<'a> {
     pub(crate) fn new(from: &'a ManagedCopy, to: &'a Path, files: &'a FileList) -> Self {
-        Self { from, to, files, conflicts: Vec::new() }
+        Self {
+            from,
+            to,
+            files,
+            conflicts: Vec::new(),
+        }
     }
 
     /// Carries deleted, edited and added files. `base` fetches the old release, if it is needed.
@@ -70,7 +75,9 @@ impl<'a> Merge<'a> {
     /// Carries what is no modification: `.env`, environments, and permissions that keep other
     /// users out. `generated` says how files that programs made are copied.
     pub(crate) fn carry_extras(&mut self, generated: CopyMode) -> io::Result<()> {
-        let ManagedCopy { path: from, status, .. } = self.from;
+        let ManagedCopy {
+            path: from, status, ..
+        } = self.from;
         for path in &status.private {
             self.carry_addition(path)?;
         }
@@ -79,7 +86,10 @@ impl<'a> Merge<'a> {
                 copy(&from.join(path), &self.to.join(path), generated)?;
             }
         }
-        let paths = self.files.keys().flat_map(|path| Path::new(path.as_str()).ancestors());
+        let paths = self
+            .files
+            .keys()
+            .flat_map(|path| Path::new(path.as_str()).ancestors());
         for path in paths.collect::<BTreeSet<_>>() {
             platform::narrow_like(&from.join(path), &self.to.join(path))?;
         }
@@ -87,7 +97,10 @@ impl<'a> Merge<'a> {
     }
 
     fn conflict(&mut self, file: impl Into<PathBuf>, kind: ConflictKind) {
-        self.conflicts.push(FileConflict { file: file.into(), kind });
+        self.conflicts.push(FileConflict {
+            file: file.into(),
+            kind,
+        });
     }
 
     fn old_digest(&self, path: &SkillPath) -> Digest {
@@ -191,7 +204,10 @@ fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
 
 /// Whether both are regular files with the same bytes.
 fn is_same_file(a: &Path, b: &Path) -> io::Result<bool> {
-    let is_file = |path: &Path| path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
+    let is_file = |path: &Path| {
+        path.symlink_metadata()
+            .is_ok_and(|metadata| metadata.is_file())
+    };
     Ok(is_file(a) && is_file(b) && fs::read(a)? == fs::read(b)?)
 }
 

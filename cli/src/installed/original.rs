@@ -19,11 +19,17 @@ pub(crate) fn original(
 ) -> Option<VerifiedArchive> {
     (context.client.cache().load_packed(&receipt.tree))
         .or_else(|| from_pin(context, locked, receipt))
-        .or_else(|| registries.iter().find_map(|registry| from_registry(registry, receipt)))
+        .or_else(|| {
+            registries
+                .iter()
+                .find_map(|registry| from_registry(registry, receipt))
+        })
 }
 
 fn from_pin(context: Context, locked: &Pins, receipt: &Receipt) -> Option<VerifiedArchive> {
-    let pin = locked.get(&receipt.name).filter(|pin| pin.tree == receipt.tree)?;
+    let pin = locked
+        .get(&receipt.name)
+        .filter(|pin| pin.tree == receipt.tree)?;
     match &pin.from {
         Locked::Release { sha256, .. } => context.client.cache().load(sha256),
         Locked::Source { .. } => Sources::new(context).archive(pin).ok(),
@@ -32,7 +38,10 @@ fn from_pin(context: Context, locked: &Pins, receipt: &Receipt) -> Option<Verifi
 
 fn from_registry(configured: &ConfiguredRegistry, receipt: &Receipt) -> Option<VerifiedArchive> {
     let find = |index: IndexFile| -> Option<Release> {
-        index.releases.into_iter().find(|release| release.tree == receipt.tree)
+        index
+            .releases
+            .into_iter()
+            .find(|release| release.tree == receipt.tree)
     };
     let accepted = configured.registry.index(&receipt.name).ok().and_then(find);
     let release = accepted.or_else(|| find(configured.current(&receipt.name).ok()?))?;

@@ -52,10 +52,23 @@ mod tests {
     use super::RootRole::*;
     use super::*;
 
-    const STRANGER: Leftover = Leftover { is_wanted: false, was_written: false, is_dropped: false };
-    const WANTED: Leftover = Leftover { is_wanted: true, ..STRANGER };
-    const WRITTEN: Leftover = Leftover { was_written: true, ..STRANGER };
-    const WRITTEN_AND_WANTED: Leftover = Leftover { is_wanted: true, ..WRITTEN };
+    const STRANGER: Leftover = Leftover {
+        is_wanted: false,
+        was_written: false,
+        is_dropped: false,
+    };
+    const WANTED: Leftover = Leftover {
+        is_wanted: true,
+        ..STRANGER
+    };
+    const WRITTEN: Leftover = Leftover {
+        was_written: true,
+        ..STRANGER
+    };
+    const WRITTEN_AND_WANTED: Leftover = Leftover {
+        is_wanted: true,
+        ..WRITTEN
+    };
 
     #[test]
     fn an_own_root_keeps_no_leftover() {
@@ -77,7 +90,13 @@ mod tests {
     #[test]
     fn a_given_root_loses_only_what_the_command_drops() {
         assert!(!may_prune(Given, STRANGER) && !may_prune(Given, WRITTEN));
-        assert!(may_prune(Given, Leftover { is_dropped: true, ..STRANGER }));
+        assert!(may_prune(
+            Given,
+            Leftover {
+                is_dropped: true,
+                ..STRANGER
+            }
+        ));
     }
 
     #[test]

@@ -40,7 +40,14 @@ struct Head {
 
 impl Receipt {
     pub(crate) fn new(scope: ScopeKind, name: Name, version: Version, files: FileList) -> Self {
-        Self { format: FORMAT, scope, name, version, tree: files.tree(), files }
+        Self {
+            format: FORMAT,
+            scope,
+            name,
+            version,
+            tree: files.tree(),
+            files,
+        }
     }
 
     /// The receipt of `folder`. A folder that has none, or that the user has renamed or copied to
@@ -58,7 +65,9 @@ impl Receipt {
 
     /// Whether `folder` is the skill's name in either layout.
     fn fits_folder(&self, folder: &str) -> bool {
-        let Some(rest) = folder.strip_prefix(self.name.as_str()) else { return false };
+        let Some(rest) = folder.strip_prefix(self.name.as_str()) else {
+            return false;
+        };
         let is_version = |text: &str| text.parse::<Version>().is_ok();
         rest.is_empty() || rest.strip_prefix('-').is_some_and(is_version)
     }

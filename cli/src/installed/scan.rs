@@ -85,7 +85,11 @@ pub struct RootReport {
 impl RootReport {
     pub(crate) fn of(root: &ScannedRoot) -> Self {
         let notes = root.notes.iter().map(ToString::to_string).collect();
-        Self { path: root.path.clone(), exists: root.exists, notes }
+        Self {
+            path: root.path.clone(),
+            exists: root.exists,
+            notes,
+        }
     }
 }
 
@@ -96,7 +100,11 @@ pub(crate) fn is_a_skill(root: &Path, children: &[OsString]) -> bool {
 }
 
 pub(crate) fn scan(root: &Path) -> ScannedRoot {
-    let mut scanned = ScannedRoot { path: root.to_owned(), exists: true, ..ScannedRoot::default() };
+    let mut scanned = ScannedRoot {
+        path: root.to_owned(),
+        exists: true,
+        ..ScannedRoot::default()
+    };
     match std::fs::read_dir(root) {
         Ok(children) => scanned.read_children(children.flatten().collect()),
         Err(error) if error.kind() == io::ErrorKind::NotFound => scanned.exists = false,
@@ -162,7 +170,10 @@ impl Listing {
         match read(self.get(name)?) {
             Ok(bytes) => Some(bytes),
             Err(cause) => {
-                self.notes.push(ScanNote::Unreadable { name: name.to_owned(), cause });
+                self.notes.push(ScanNote::Unreadable {
+                    name: name.to_owned(),
+                    cause,
+                });
                 None
             }
         }
@@ -177,8 +188,14 @@ impl Installed {
             Err(error) if error.kind() == io::ErrorKind::NotADirectory => return Ok(None),
             Err(error) => return Err(error),
         };
-        let names = children.iter().map(|child| child.file_name().to_string_lossy().into_owned());
-        let mut listing = Listing { names: names.collect(), children, notes: Vec::new() };
+        let names = children
+            .iter()
+            .map(|child| child.file_name().to_string_lossy().into_owned());
+        let mut listing = Listing {
+            names: names.collect(),
+            children,
+            notes: Vec::new(),
+        };
         let receipt = listing.receipt(folder);
         let entry = entry_file(listing.names.iter().map(String::as_str)).map(str::to_owned);
         let markdown = match entry.as_deref() {
@@ -193,7 +210,9 @@ impl Installed {
         let python = listing.read("skill.py", read_head);
         let meta = listing.read("_meta.json", read_head);
 
-        let own_name = receipt.as_ref().map_or_else(|| file_name(folder), |it| it.name.to_string());
+        let own_name = receipt
+            .as_ref()
+            .map_or_else(|| file_name(folder), |it| it.name.to_string());
         let skill = Skill::describe(&Files {
             folder: &own_name,
             markdown: markdown.as_deref(),
@@ -223,7 +242,12 @@ impl Installed {
     }
 
     pub(crate) fn folder(&self) -> SkillFolder<'_> {
-        SkillFolder { path: &self.path, name: &self.name, skill: &self.skill, files: &self.files }
+        SkillFolder {
+            path: &self.path,
+            name: &self.name,
+            skill: &self.skill,
+            files: &self.files,
+        }
     }
 
     pub(crate) fn folder_name(&self) -> String {
@@ -255,7 +279,8 @@ fn read_frontmatter(entry: &DirEntry) -> io::Result<Vec<u8>> {
     bytes.truncate(count);
     let is_closing = |window: &[u8]| window == b"\n---\n" || window == b"\n---\r";
     if !bytes.starts_with(b"---") || !bytes.windows(5).any(is_closing) {
-        file.take(HEAD_BYTES - count as u64).read_to_end(&mut bytes)?;
+        file.take(HEAD_BYTES - count as u64)
+            .read_to_end(&mut bytes)?;
     }
     Ok(bytes)
 }

@@ -58,7 +58,10 @@ impl<'a> View<'a> {
     }
 
     fn read(agent: Option<&'a Agent>, paths: &[PathBuf]) -> Self {
-        let mut view = Self { agent, roots: paths.iter().map(|path| scan(path)).collect() };
+        let mut view = Self {
+            agent,
+            roots: paths.iter().map(|path| scan(path)).collect(),
+        };
         let mut skills = view.roots.iter().flat_map(|root| &root.skills);
         if skills.any(|skill| skill.is_link || paths.contains(&skill.path)) {
             view.drop_second_paths();
@@ -68,11 +71,17 @@ impl<'a> View<'a> {
 
     /// Two paths to one folder are one copy, except to an agent that goes by folders' names.
     fn drop_second_paths(&mut self) {
-        let by_folder = self.agent.is_some_and(|agent| agent.identity == Identity::Folder);
+        let by_folder = self
+            .agent
+            .is_some_and(|agent| agent.identity == Identity::Folder);
         let mut seen = BTreeSet::new();
         for root in &mut self.roots {
             root.skills.retain(|skill| {
-                let name = if by_folder { skill.folder_name() } else { String::new() };
+                let name = if by_folder {
+                    skill.folder_name()
+                } else {
+                    String::new()
+                };
                 seen.insert((real(&skill.path), name))
             });
         }
@@ -91,13 +100,21 @@ impl<'a> View<'a> {
                     Some(agent) => agent.name_of(installed.folder()),
                     None => installed.name.replace('_', "-"),
                 };
-                let member = Member { installed, root, is_loaded: self.loads(installed) };
+                let member = Member {
+                    installed,
+                    root,
+                    is_loaded: self.loads(installed),
+                };
                 by_name.entry(key).or_default().push((rank, member));
             }
         }
         let group = |(key, ranked)| {
             let copies = self.winner_first(ranked);
-            let name = if self.agent.is_some() { key } else { copies[0].installed.name.clone() };
+            let name = if self.agent.is_some() {
+                key
+            } else {
+                copies[0].installed.name.clone()
+            };
             Group { name, copies }
         };
         by_name.into_iter().map(group).collect()
@@ -106,7 +123,9 @@ impl<'a> View<'a> {
     fn loads(&self, installed: &Installed) -> bool {
         let Some(agent) = self.agent else { return true };
         let violations = agent.violations(&installed.skill, &installed.files);
-        violations.iter().all(|violation| violation.effect != Effect::Drops)
+        violations
+            .iter()
+            .all(|violation| violation.effect != Effect::Drops)
     }
 
     /// Orders copies, which come in the order of their roots. A dropped copy goes last.
@@ -131,7 +150,9 @@ impl<'a> View<'a> {
     pub(crate) fn group(&self, name: &str) -> Result<Group<'_>, InstalledError> {
         let mut groups = self.groups();
         let with_copy = |test: &dyn Fn(&Installed) -> bool| {
-            groups.iter().position(|group| group.copies.iter().any(|copy| test(copy.installed)))
+            groups
+                .iter()
+                .position(|group| group.copies.iter().any(|copy| test(copy.installed)))
         };
         let index = (groups.iter().position(|group| group.name == name))
             .or_else(|| with_copy(&|copy| copy.is_named(name)))
@@ -159,7 +180,10 @@ impl<'a> Group<'a> {
             return Vec::new();
         }
         let tree = self.winner().tree();
-        others.iter().map(|copy| (copy, tree.is_some() && copy.installed.tree() == tree)).collect()
+        others
+            .iter()
+            .map(|copy| (copy, tree.is_some() && copy.installed.tree() == tree))
+            .collect()
     }
 
     /// The winner's folder, then those of the copies that are identical to it.

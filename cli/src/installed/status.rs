@@ -47,7 +47,11 @@ impl Status {
         cache: Option<&StatusCache>,
     ) -> io::Result<Self> {
         let started = SystemTime::now();
-        let Walk { mut status, present, newest } = Walk::of(folder, receipt)?;
+        let Walk {
+            mut status,
+            present,
+            newest,
+        } = Walk::of(folder, receipt)?;
         if !cache.is_some_and(|cache| cache.known.contains(&status.fingerprint)) {
             for (path, on_disk) in present {
                 let file = fs::File::open(folder.join(&on_disk))?;
@@ -89,7 +93,10 @@ impl Status {
     pub(crate) fn summary(&self) -> String {
         let edited = self.edited.iter().map(|path| format!("{path} edited"));
         let missing = self.missing.iter().map(|path| format!("{path} missing"));
-        let added = self.added.iter().map(|path| format!("{} added", path.display()));
+        let added = self
+            .added
+            .iter()
+            .map(|path| format!("{} added", path.display()));
         some_of(edited.chain(missing).chain(added))
     }
 }
@@ -114,7 +121,11 @@ impl StatusCache {
     pub(crate) fn load(machine: &Machine, scope: &Scope) -> Self {
         let path = machine.cache_dir.join("status").join(scope.id());
         let text = std::fs::read_to_string(&path).unwrap_or_default();
-        Self { path, known: text.lines().map(str::to_owned).collect(), clean: Mutex::default() }
+        Self {
+            path,
+            known: text.lines().map(str::to_owned).collect(),
+            clean: Mutex::default(),
+        }
     }
 
     fn remember(&self, fingerprint: &str) {
@@ -124,7 +135,10 @@ impl StatusCache {
 
     /// A cache that cannot be written costs only time.
     pub(crate) fn save(self) {
-        let clean = self.clean.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let clean = self
+            .clean
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner);
         if clean != self.known {
             disk::replace(&self.path, Vec::from_iter(clean).join("\n").as_bytes()).ok();
         }

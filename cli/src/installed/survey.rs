@@ -134,7 +134,12 @@ impl Survey {
             }),
             _ => false,
         };
-        Found { copy, foreign, other_skill, is_linked }
+        Found {
+            copy,
+            foreign,
+            other_skill,
+            is_linked,
+        }
     }
 }
 
@@ -144,7 +149,14 @@ fn roots_to_survey(project: &Project, targets: &[Root]) -> Vec<RootSurvey> {
     let is_given = !context.roots.is_empty();
     let mut roles = Vec::new();
     for target in targets {
-        roles.push((target.clone(), if is_given { RootRole::Given } else { RootRole::Own }));
+        roles.push((
+            target.clone(),
+            if is_given {
+                RootRole::Given
+            } else {
+                RootRole::Own
+            },
+        ));
     }
     if !is_given {
         let usable = |path: &Path| path.exists() && Roots::of(project).may_write(path);
@@ -178,7 +190,13 @@ fn roots_to_survey(project: &Project, targets: &[Root]) -> Vec<RootSurvey> {
 fn former_roots(project: &Project) -> Vec<(PathBuf, RootRole)> {
     let scope = project.context.scope;
     let mut roots = Vec::new();
-    roots.extend(project.state.roots.iter(scope).map(|(path, _)| (path, RootRole::Own)));
+    roots.extend(
+        project
+            .state
+            .roots
+            .iter(scope)
+            .map(|(path, _)| (path, RootRole::Own)),
+    );
     roots.push((scope.own_root(), RootRole::Own));
     if scope.kind == ScopeKind::Project {
         // A fresh clone has no state, but may hold committed copies of skills that have since gone.
@@ -228,7 +246,11 @@ impl Surveyor<'_> {
         for (entry, child) in children.iter().zip(found) {
             match child {
                 Child::Managed(copy) => {
-                    survey.managed.entry(copy.receipt.name.clone()).or_default().push(copy);
+                    survey
+                        .managed
+                        .entry(copy.receipt.name.clone())
+                        .or_default()
+                        .push(copy);
                 }
                 Child::Unreadable(name, error) => {
                     let error = Error::from(error).about(Subject::Skill(name.to_string()));
@@ -249,16 +271,23 @@ impl Surveyor<'_> {
     fn check_target(&self, root: &Root, children: &[fs::DirEntry]) -> Result<(), InstalledError> {
         let names: Vec<_> = children.iter().map(fs::DirEntry::file_name).collect();
         if is_a_skill(&root.path, &names) {
-            return Err(InstalledError::RootIsSkill { root: root.path.clone() });
+            return Err(InstalledError::RootIsSkill {
+                root: root.path.clone(),
+            });
         }
         // Packing leaves the private folder out.
         if root.real.starts_with(&self.scope.private) {
             return Ok(());
         }
-        match self.sources.iter().find(|(_, source)| root.real.starts_with(source)) {
-            Some((name, _)) => {
-                Err(InstalledError::RootInSource { root: root.path.clone(), name: name.clone() })
-            }
+        match self
+            .sources
+            .iter()
+            .find(|(_, source)| root.real.starts_with(source))
+        {
+            Some((name, _)) => Err(InstalledError::RootInSource {
+                root: root.path.clone(),
+                name: name.clone(),
+            }),
             None => Ok(()),
         }
     }
@@ -266,7 +295,11 @@ impl Surveyor<'_> {
     fn classify(&self, survey: &RootSurvey, child: &fs::DirEntry) -> Child {
         let path = child.path();
         let real_path = survey.root.real.join(child.file_name());
-        if self.sources.values().any(|source| source.starts_with(&real_path)) {
+        if self
+            .sources
+            .values()
+            .any(|source| source.starts_with(&real_path))
+        {
             return Child::Foreign(Foreign::Source);
         }
         match child.file_type() {
@@ -291,10 +324,18 @@ impl Surveyor<'_> {
             Ok(status) => status,
             Err(error) => return Child::Unreadable(receipt.name, error),
         };
-        let is_locked = self.locked.get(&receipt.name).is_some_and(|pin| receipt.is_of(pin));
+        let is_locked = self
+            .locked
+            .get(&receipt.name)
+            .is_some_and(|pin| receipt.is_of(pin));
         let was_installed =
             survey.written.contains(&receipt.name) && self.state.has_tree(&receipt.tree);
         let is_accounted_for = is_locked || was_installed;
-        Child::Managed(Arc::new(ManagedCopy { path, receipt, status, is_accounted_for }))
+        Child::Managed(Arc::new(ManagedCopy {
+            path,
+            receipt,
+            status,
+            is_accounted_for,
+        }))
     }
 }

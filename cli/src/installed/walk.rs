@@ -58,8 +58,11 @@ struct Walker<'a> {
 
 impl Walk {
     pub(super) fn of(top: &Path, receipt: &Receipt) -> io::Result<Self> {
-        let first =
-            Folder { path: PathBuf::new(), rules: Rules::default(), kind: FolderKind::Ordinary };
+        let first = Folder {
+            path: PathBuf::new(),
+            rules: Rules::default(),
+            kind: FolderKind::Ordinary,
+        };
         let mut walker = Walker {
             top,
             receipt,
@@ -139,8 +142,11 @@ impl Walker<'_> {
         let is_folder = child.file_type()?.is_dir();
         let in_private = parent.kind == FolderKind::Private;
         let in_release = is_folder && key.as_ref().is_some_and(|key| self.has_files_in(key));
-        let extra =
-            if in_private || in_release { None } else { left_out(child, is_folder, &parent.rules) };
+        let extra = if in_private || in_release {
+            None
+        } else {
+            left_out(child, is_folder, &parent.rules)
+        };
         let status = &mut self.walk.status;
         match extra {
             Some(Extra::Generated) => {
@@ -169,7 +175,11 @@ impl Walker<'_> {
         } else {
             FolderKind::Ordinary
         };
-        self.pending.push(Folder { path, rules: parent.rules.clone(), kind });
+        self.pending.push(Folder {
+            path,
+            rules: parent.rules.clone(),
+            kind,
+        });
         Ok(())
     }
 
@@ -183,16 +193,28 @@ impl Walker<'_> {
 
     fn mark(&mut self, path: &Path, metadata: &Metadata) {
         let (changed, inode) = platform::change_mark(metadata);
-        let nanos = changed.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_nanos();
+        let nanos = changed
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default()
+            .as_nanos();
         self.walk.newest = self.walk.newest.max(changed);
-        self.marks.push(format!("{} {} {nanos} {inode}", path.display(), metadata.len()));
+        self.marks.push(format!(
+            "{} {} {nanos} {inode}",
+            path.display(),
+            metadata.len()
+        ));
     }
 
     fn finish(mut self) -> Walk {
         let present: BTreeSet<&SkillPath> = self.walk.present.iter().map(|(key, _)| key).collect();
         let status = &mut self.walk.status;
-        status.missing =
-            self.receipt.files.keys().filter(|key| !present.contains(key)).cloned().collect();
+        status.missing = self
+            .receipt
+            .files
+            .keys()
+            .filter(|key| !present.contains(key))
+            .cloned()
+            .collect();
         status.added.sort();
         self.marks.sort();
         status.fingerprint = Digest::of(self.marks.join("\n")).to_string();
@@ -220,7 +242,10 @@ fn is_top(path: &Path) -> bool {
 
 /// How a receipt would spell a path on disk.
 fn key_of(path: &Path) -> Option<SkillPath> {
-    path.to_str()?.replace(std::path::MAIN_SEPARATOR, "/").parse().ok()
+    path.to_str()?
+        .replace(std::path::MAIN_SEPARATOR, "/")
+        .parse()
+        .ok()
 }
 
 /// Where both spellings of an accent exist, only the receipt's own is the release's file.

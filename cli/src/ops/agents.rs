@@ -13,5 +13,7 @@ pub struct AgentTable {
 
 pub fn agents(context: Context, diagnostics: &mut Diagnostics) -> Result<AgentTable> {
     let project = Project::load(context, diagnostics)?;
-    Ok(AgentTable { agents: project.agents.all().to_vec() })
+    Ok(AgentTable {
+        agents: project.agents.all().to_vec(),
+    })
 }

@@ -43,24 +43,29 @@ pub fn check(
         let mut findings = lints::check(package, &agents, !ids.is_empty(), strict)
             .map_err(|error| error.context(package.place()))?;
         findings.extend(
-            differing.iter().filter(|(other, _)| other.place() == package.place()).map(
-                |(_, why)| Finding {
+            differing
+                .iter()
+                .filter(|(other, _)| other.place() == package.place())
+                .map(|(_, why)| Finding {
                     file: package.entry.clone(),
                     line: 1,
                     severity: Severity::Error,
                     message: why.clone(),
                     cure: "rename one of the two".to_owned(),
-                },
-            ),
+                }),
         );
         for (name, range) in package.skill.head.dependencies.iter().flatten() {
             // A registry that cannot be reached may well have it.
             let offers = |known: &ConfiguredRegistry| {
                 known.current(name).map_or(true, |file| {
-                    file.releases.iter().any(|release| range.matches(&release.version))
+                    file.releases
+                        .iter()
+                        .any(|release| range.matches(&release.version))
                 })
             };
-            if !packages.iter().any(|other| other.skill.name.as_ref() == Some(name))
+            if !packages
+                .iter()
+                .any(|other| other.skill.name.as_ref() == Some(name))
                 && !registries.iter().any(offers)
             {
                 findings.push(Finding {
@@ -83,18 +88,34 @@ pub fn check(
                 });
             }
         }
-        let path =
-            package.on_disk().map_or_else(|| package.place(), |path| context.machine.show(&path));
-        Ok(CheckedSkill { name: package.label(), path, findings })
+        let path = package
+            .on_disk()
+            .map_or_else(|| package.place(), |path| context.machine.show(&path));
+        Ok(CheckedSkill {
+            name: package.label(),
+            path,
+            findings,
+        })
     };
     let skills: Vec<CheckedSkill> = packages.par_iter().map(check).collect::<Result<_>>()?;
-    let worst = if strict { Severity::Warning } else { Severity::Error };
+    let worst = if strict {
+        Severity::Warning
+    } else {
+        Severity::Error
+    };
     let count = skills
         .iter()
         .flat_map(|skill| &skill.findings)
         .filter(|finding| finding.severity <= worst)
         .count();
-    let problem = (count > 0)
-        .then(|| Error::new(Code::CheckFailed, format!("found {}", plural(count, "problem"))));
-    Ok(CheckReport { skills, problems: Vec::from_iter(problem) })
+    let problem = (count > 0).then(|| {
+        Error::new(
+            Code::CheckFailed,
+            format!("found {}", plural(count, "problem")),
+        )
+    });
+    Ok(CheckReport {
+        skills,
+        problems: Vec::from_iter(problem),
+    })
 }

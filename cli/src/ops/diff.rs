@@ -21,8 +21,10 @@ pub struct Diff {
 
 pub fn diff(context: Context, specs: &[Spec], from: Option<&Path>) -> Result<Diff> {
     let workspace = context.read()?;
-    let (registries, mut sources) =
-        (crate::sources::registries::Registries::with_users(&workspace)?, Sources::new(context));
+    let (registries, mut sources) = (
+        crate::sources::registries::Registries::with_users(&workspace)?,
+        Sources::new(context),
+    );
     let usage = || {
         Error::new(Code::Usage, "that is not something to compare")
             .hint("give NAME, NAME@VERSION, two of those, or `--from OLD.lock`")
@@ -88,13 +90,21 @@ fn release(
             .named(home)
             .map_err(Error::from)
             .and_then(|known| Ok((known, known.current(name)?)))?,
-        None => registries.first_with(name)?.ok_or_else(|| registries.not_found(name))?,
+        None => registries
+            .first_with(name)?
+            .ok_or_else(|| registries.not_found(name))?,
     };
-    let found = file.releases.iter().rev().find(|release| range.matches(&release.version));
-    found.map(|release| Pin::of(release, &known.entry.name)).ok_or_else(|| {
-        Error::new(Code::NotFound, format!("there is no `{name}` {range}"))
-            .hint(format!("`skillpkg info {name}` lists its versions"))
-    })
+    let found = file
+        .releases
+        .iter()
+        .rev()
+        .find(|release| range.matches(&release.version));
+    found
+        .map(|release| Pin::of(release, &known.entry.name))
+        .ok_or_else(|| {
+            Error::new(Code::NotFound, format!("there is no `{name}` {range}"))
+                .hint(format!("`skillpkg info {name}` lists its versions"))
+        })
 }
 
 fn edits(
@@ -102,7 +112,9 @@ fn edits(
     registries: &Registries,
     names: &[&Name],
 ) -> Result<Vec<Difference>> {
-    names.iter().try_for_each(|name| workspace.pin(name).map(drop))?;
+    names
+        .iter()
+        .try_for_each(|name| workspace.pin(name).map(drop))?;
     let roots = crate::project::roots::Roots::of(workspace);
     let targets = workspace.client.noting(|d| roots.targets(d))?.roots;
     let pins = &workspace.lockfile.pins;
@@ -127,20 +139,39 @@ fn edits(
         })?;
         let old = unpack(&archive)?;
         let mut new = old.clone();
-        new.retain(|path, _| !ours.status.missing.iter().any(|missing| missing.as_str() == path));
-        let edited = ours.status.edited.iter().map(|path| Path::new(path.as_str()));
+        new.retain(|path, _| {
+            !ours
+                .status
+                .missing
+                .iter()
+                .any(|missing| missing.as_str() == path)
+        });
+        let edited = ours
+            .status
+            .edited
+            .iter()
+            .map(|path| Path::new(path.as_str()));
         for path in edited.chain(ours.status.added.iter().map(|path| path.as_path())) {
-            let (file, key) = (ours.path.join(path), path.to_string_lossy().replace('\\', "/"));
+            let (file, key) = (
+                ours.path.join(path),
+                path.to_string_lossy().replace('\\', "/"),
+            );
             let bytes = match file.read_link() {
                 Ok(target) => format!("a link to {}\n", target.display()).into_bytes(),
                 Err(_) => crate::system::text::read_start(&file, 16 << 20).unwrap_or_default(),
             };
             new.insert(
                 key.clone(),
-                (bytes, old.get(&key).is_some_and(|(_, executable)| *executable)),
+                (
+                    bytes,
+                    old.get(&key).is_some_and(|(_, executable)| *executable),
+                ),
             );
         }
-        let (from, to) = (ours.receipt.version.to_string(), workspace.machine.show(&ours.path));
+        let (from, to) = (
+            ours.receipt.version.to_string(),
+            workspace.machine.show(&ours.path),
+        );
         differences.push(compare(&ours.receipt.name, from, to, &old, &new));
     }
     Ok(differences)
@@ -153,8 +184,11 @@ pub(super) fn between_pins(
     old: &Pins,
     new: &Pins,
 ) -> Result<Vec<Difference>> {
-    let names: BTreeSet<&Name> =
-        old.keys().chain(new.keys()).filter(|name| old.get(name) != new.get(name)).collect();
+    let names: BTreeSet<&Name> = old
+        .keys()
+        .chain(new.keys())
+        .filter(|name| old.get(name) != new.get(name))
+        .collect();
     names
         .into_iter()
         .map(|name| between(workspace, registries, sources, old.get(name), new.get(name)))
@@ -175,7 +209,10 @@ fn between(
                 let known = registries.named(registry)?;
                 let file = known.current(&pin.name)?;
                 let release = file.get(&pin.version).ok_or_else(|| {
-                    Error::new(Code::NotFound, format!("registry `{registry}` has no {pin}"))
+                    Error::new(
+                        Code::NotFound,
+                        format!("registry `{registry}` has no {pin}"),
+                    )
                 })?;
                 crate::trust::check_pin(pin, release, registry)?;
                 let verdict = crate::trust::Trust::new(workspace, registries)
@@ -199,8 +236,13 @@ fn between(
             ToString::to_string,
         )
     };
-    if let Some(new) = new.map(place).filter(|new| old.map(place).as_ref() != Some(new)) {
-        difference.highlights.insert(0, format!("new source: {new}"));
+    if let Some(new) = new
+        .map(place)
+        .filter(|new| old.map(place).as_ref() != Some(new))
+    {
+        difference
+            .highlights
+            .insert(0, format!("new source: {new}"));
     }
     Ok(difference)
 }

@@ -54,9 +54,11 @@ pub fn info(
     }
     let Some((registry, index)) = registries.first_with(name)? else {
         return Err(match pin.and_then(Pin::source) {
-            Some(source) => {
-                InfoError::FromSource { name: name.clone(), source: source.clone() }.into()
+            Some(source) => InfoError::FromSource {
+                name: name.clone(),
+                source: source.clone(),
             }
+            .into(),
             None => registries.not_found(name).into(),
         });
     };
@@ -77,11 +79,17 @@ fn release_to_show<'a>(
     range: Option<&Range>,
 ) -> Result<&'a Release, InfoError> {
     let release = match range {
-        Some(range) => index.releases.iter().rfind(|release| range.matches(&release.version)),
+        Some(range) => index
+            .releases
+            .iter()
+            .rfind(|release| range.matches(&release.version)),
         None => index.latest().or(index.releases.last()),
     };
     release.ok_or_else(|| match (range, index.newer.first()) {
-        (None, Some(newer)) => InfoError::OnlyNewerFormats { name: name.clone(), format: newer.v },
+        (None, Some(newer)) => InfoError::OnlyNewerFormats {
+            name: name.clone(),
+            format: newer.v,
+        },
         _ => InfoError::NoneInRange { name: name.clone() },
     })
 }
@@ -99,8 +107,14 @@ fn signed_by(
             diagnostics.warn(LookupWarning::InvalidSignature { name, version });
             continue;
         };
-        let signer = listed.iter().find(|signer| **signer == key).map(Signer::comment);
-        signed_by.push(SignedBy { fingerprint: key.fingerprint(), signer });
+        let signer = listed
+            .iter()
+            .find(|signer| **signer == key)
+            .map(Signer::comment);
+        signed_by.push(SignedBy {
+            fingerprint: key.fingerprint(),
+            signer,
+        });
     }
     signed_by
 }
@@ -123,7 +137,9 @@ fn versions(index: &IndexFile) -> Vec<VersionStatus> {
     let entry = |(version, status): (&Version, Status)| VersionStatus {
         version: version.clone(),
         status,
-        reason: index.get(version).and_then(|release| release.reason.clone()),
+        reason: index
+            .get(version)
+            .and_then(|release| release.reason.clone()),
     };
     let mut versions: Vec<VersionStatus> = index.statuses().map(entry).collect();
     versions.sort_by(|a, b| b.version.cmp(&a.version));

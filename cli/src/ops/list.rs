@@ -67,10 +67,16 @@ pub fn list(
     if agent.is_none() && context.roots.is_empty() {
         LockedCopies::of(&project).warn_of_missing(&groups, diagnostics);
     }
-    let describer =
-        Describer { project: &project, view: &view, variables: Variables::load(&project) };
-    let skills: Vec<ListedSkill> =
-        groups.par_iter().with_min_len(8).map(|group| describer.describe(group)).collect();
+    let describer = Describer {
+        project: &project,
+        view: &view,
+        variables: Variables::load(&project),
+    };
+    let skills: Vec<ListedSkill> = groups
+        .par_iter()
+        .with_min_len(8)
+        .map(|group| describer.describe(group))
+        .collect();
     Ok(Listing {
         agent: agent.map(str::to_owned),
         duplicates: view.rule(),
@@ -90,8 +96,11 @@ pub fn which(
     let view = View::named(Roots::of(&project), agent, diagnostics)?;
     let group = LockedCopies::of(&project).group(&view, name)?;
     warn_about_copies(&project, std::slice::from_ref(&group), diagnostics);
-    let describer =
-        Describer { project: &project, view: &view, variables: Variables::load(&project) };
+    let describer = Describer {
+        project: &project,
+        view: &view,
+        variables: Variables::load(&project),
+    };
     Ok(describer.describe(&group))
 }
 
@@ -138,13 +147,23 @@ impl Describer<'_> {
 
     fn add_agents_notes(&self, agent: &Agent, group: &Group, listed: &mut ListedSkill) {
         let copy = group.winner();
-        let Agent { id, duplicates: rule, .. } = agent;
+        let Agent {
+            id,
+            duplicates: rule,
+            ..
+        } = agent;
         for violation in agent.violations(&copy.skill, &copy.files) {
-            listed.notes.push(format!("{id} {}: {}", violation.effect, violation.incompatibility));
+            listed.notes.push(format!(
+                "{id} {}: {}",
+                violation.effect, violation.incompatibility
+            ));
         }
         let loaded = group.copies.iter().filter(|copy| copy.is_loaded).count();
         if loaded > 1 && !rule.has_winner() {
-            listed.notes.push(format!("there are {} copies, and {id} {rule}", group.copies.len()));
+            listed.notes.push(format!(
+                "there are {} copies, and {id} {rule}",
+                group.copies.len()
+            ));
         }
         if agent.behavior.python() == PythonUse::OwnVenv
             && let Some(hidden) =

@@ -30,17 +30,35 @@ fn files(template: Template) -> &'static [(&'static str, &'static str)] {
         Template::Plain => &[("SKILL.md", include_str!("../../templates/plain/entry.md"))],
         Template::Python => &[
             ("SKILL.md", include_str!("../../templates/python/entry.md")),
-            ("requirements.txt", include_str!("../../templates/python/requirements.txt")),
-            ("scripts/main.py", include_str!("../../templates/python/scripts/main.py")),
+            (
+                "requirements.txt",
+                include_str!("../../templates/python/requirements.txt"),
+            ),
+            (
+                "scripts/main.py",
+                include_str!("../../templates/python/scripts/main.py"),
+            ),
         ],
         Template::Node => &[
             ("SKILL.md", include_str!("../../templates/node/entry.md")),
-            ("package.json", include_str!("../../templates/node/package.json")),
-            ("scripts/main.mjs", include_str!("../../templates/node/scripts/main.mjs")),
+            (
+                "package.json",
+                include_str!("../../templates/node/package.json"),
+            ),
+            (
+                "scripts/main.mjs",
+                include_str!("../../templates/node/scripts/main.mjs"),
+            ),
         ],
         Template::AgentCode => &[
-            ("skill.md", include_str!("../../templates/agent-code/entry.md")),
-            ("skill.py", include_str!("../../templates/agent-code/skill.py")),
+            (
+                "skill.md",
+                include_str!("../../templates/agent-code/entry.md"),
+            ),
+            (
+                "skill.py",
+                include_str!("../../templates/agent-code/skill.py"),
+            ),
         ],
     }
 }
@@ -48,8 +66,10 @@ fn files(template: Template) -> &'static [(&'static str, &'static str)] {
 pub fn new(parent: &Path, name: &Name, template: Template) -> Result<Created> {
     let path = parent.join(name.as_str());
     if path.symlink_metadata().is_ok() {
-        return Err(Error::new(Code::Occupied, format!("{} exists already", path.display()))
-            .hint("choose another name"));
+        return Err(
+            Error::new(Code::Occupied, format!("{} exists already", path.display()))
+                .hint("choose another name"),
+        );
     }
     for (file, text) in files(template) {
         let text = text
@@ -59,5 +79,8 @@ pub fn new(parent: &Path, name: &Name, template: Template) -> Result<Created> {
         fs::create_dir_all(file.parent().unwrap_or(&path))?;
         platform::create(&file, text.starts_with("#!"))?.write_all(text.as_bytes())?;
     }
-    Ok(Created { path, files: files(template).iter().map(|(file, _)| *file).collect() })
+    Ok(Created {
+        path,
+        files: files(template).iter().map(|(file, _)| *file).collect(),
+    })
 }

@@ -19,7 +19,12 @@ pub(super) fn take(
     let mut found = sources.find(source, names)?;
     // A site hands over only what is named, which may depend on its other skills.
     if found.iter().any(|package| {
-        package.skill.head.dependencies.as_ref().is_ok_and(|needed| !needed.is_empty())
+        package
+            .skill
+            .head
+            .dependencies
+            .as_ref()
+            .is_ok_and(|needed| !needed.is_empty())
     }) {
         found = sources.find(source, &[])?;
     }
@@ -28,7 +33,10 @@ pub(super) fn take(
         ([], _) if all.len() == 1 => all.clone(),
         ([], Some(pick)) => {
             let labels: Vec<String> = all.iter().map(Package::label).collect();
-            pick("Which skills?", &labels)?.into_iter().map(|at| all[at].clone()).collect()
+            pick("Which skills?", &labels)?
+                .into_iter()
+                .map(|at| all[at].clone())
+                .collect()
         }
         ([], None) => {
             let message = format!(
@@ -55,19 +63,33 @@ pub(super) fn take(
         if taken.iter().any(|(known, _)| *known == name) {
             continue;
         }
-        let needed = package.skill.head.dependencies.iter().flat_map(|needed| needed.keys());
+        let needed = package
+            .skill
+            .head
+            .dependencies
+            .iter()
+            .flat_map(|needed| needed.keys());
         let needed = needed.filter(|name| !workspace.manifest.skills.contains_key(*name));
         chosen.extend(
             needed
-                .filter_map(|name| all.iter().find(|other| other.skill.name.as_ref() == Some(name)))
+                .filter_map(|name| {
+                    all.iter()
+                        .find(|other| other.skill.name.as_ref() == Some(name))
+                })
                 .cloned(),
         );
-        let passed_over =
-            differing.iter().filter(|(other, _)| other.skill.name.as_ref() == Some(&name));
+        let passed_over = differing
+            .iter()
+            .filter(|(other, _)| other.skill.name.as_ref() == Some(&name));
         let notes =
             passed_over.map(|(other, why)| format!("{} was passed over: {why}", other.place()));
-        for note in notes.chain(package.skill.notes.iter().map(|note| format!("`{name}`: {note}")))
-        {
+        for note in notes.chain(
+            package
+                .skill
+                .notes
+                .iter()
+                .map(|note| format!("`{name}`: {note}")),
+        ) {
             workspace.client.note(Note::plain(note));
         }
         super::pack::warn_of_pointers(workspace.client, &package, &package.sound_contents()?)?;
@@ -95,17 +117,22 @@ pub fn available(context: Context, specs: &[Spec]) -> Result<Available> {
     let (mut sources, mut skills) = (Sources::new(context), Vec::new());
     for spec in specs {
         let Spec::Source(source, _) = spec else {
-            return Err(Error::new(Code::Usage, "`--list` takes a repository, folder or zip")
-                .hint("for a registry, use `skillpkg search`"));
+            return Err(
+                Error::new(Code::Usage, "`--list` takes a repository, folder or zip")
+                    .hint("for a registry, use `skillpkg search`"),
+            );
         };
-        skills.extend(sources::one_of_each(sources.find(source, &[])?).0.into_iter().map(
-            |package| Offered {
-                name: package.label(),
-                path: package.place(),
-                version: package.skill.version,
-                description: package.skill.description,
-            },
-        ));
+        skills.extend(
+            sources::one_of_each(sources.find(source, &[])?)
+                .0
+                .into_iter()
+                .map(|package| Offered {
+                    name: package.label(),
+                    path: package.place(),
+                    version: package.skill.version,
+                    description: package.skill.description,
+                }),
+        );
     }
     Ok(Available { skills })
 }

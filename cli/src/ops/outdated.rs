@@ -58,13 +58,18 @@ pub fn outdated(
 
     let trust = Trust::new(&project, &registries);
     let mut sources = Sources::new(context);
-    let mut report = Outdated { skills: Vec::new(), is_complete: true };
+    let mut report = Outdated {
+        skills: Vec::new(),
+        is_complete: true,
+    };
     for pin in pins {
         match &pin.from {
             Locked::Release { registry, .. } => {
                 let registry = registries.named(registry)?;
                 let ranges = ranges_on(&project, &pin.name);
-                report.skills.extend(check_release(&trust, registry, pin, &ranges, diagnostics)?);
+                report
+                    .skills
+                    .extend(check_release(&trust, registry, pin, &ranges, diagnostics)?);
             }
             Locked::Source { source, .. } => match check_source(&mut sources, source, pin) {
                 Ok(found) => report.skills.extend(found),
@@ -81,8 +86,10 @@ pub fn outdated(
 /// What the manifest and the other skills require of `name`.
 fn ranges_on(project: &Project, name: &Name) -> Vec<Range> {
     let pins = project.lockfile.pins.values();
-    let mut ranges: Vec<Range> =
-        pins.filter_map(|pin| pin.dependencies.get(name)).cloned().collect();
+    let mut ranges: Vec<Range> = pins
+        .filter_map(|pin| pin.dependencies.get(name))
+        .cloned()
+        .collect();
     if let Some(Requirement::Release { range, .. }) = project.manifest.skills.get(name) {
         ranges.push(range.clone());
     }
@@ -97,14 +104,23 @@ fn check_release(
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<OutdatedSkill>> {
     let index = registry.current(&pin.name)?;
-    let choice = Choice { locked: Some(pin), is_unlocked: true, ..Choice::default() };
+    let choice = Choice {
+        locked: Some(pin),
+        is_unlocked: true,
+        ..Choice::default()
+    };
     let offer = versions::offer(trust, registry, &index, &choice)?;
-    for refusal in offer.too_young().filter(|refusal| refusal.version > pin.version) {
+    for refusal in offer
+        .too_young()
+        .filter(|refusal| refusal.version > pin.version)
+    {
         diagnostics.note(refusal.clone());
     }
     let versions = || offer.candidates.iter().map(|candidate| &candidate.version);
     let allowed = versions().find(|version| ranges.iter().all(|range| range.matches(version)));
-    let newest = versions().find(|version| !version.is_prerelease()).max(allowed);
+    let newest = versions()
+        .find(|version| !version.is_prerelease())
+        .max(allowed);
     let status = index.status(&pin.version).unwrap_or_default();
     if status == Status::Active && newest.is_none_or(|newest| *newest <= pin.version) {
         return Ok(None);
@@ -115,7 +131,9 @@ fn check_release(
         allowed: allowed.cloned(),
         newest: newest.cloned(),
         status,
-        reason: index.get(&pin.version).and_then(|release| release.reason.clone()),
+        reason: index
+            .get(&pin.version)
+            .and_then(|release| release.reason.clone()),
         source: registry.name().to_owned(),
         commit: None,
     }))
@@ -131,7 +149,11 @@ fn check_source(
     if tree == pin.tree {
         return Ok(None);
     }
-    let version = package.skill.version.clone().unwrap_or_else(|| Version::of_tree(&tree));
+    let version = package
+        .skill
+        .version
+        .clone()
+        .unwrap_or_else(|| Version::of_tree(&tree));
     Ok(Some(OutdatedSkill {
         name: pin.name.clone(),
         locked: pin.version.clone(),

@@ -49,7 +49,11 @@ pub(super) fn prepare(
     if packages.is_empty() {
         return Ok((Vec::new(), problems));
     }
-    let packages = if names.is_empty() { packages } else { sources::select(packages, names)? };
+    let packages = if names.is_empty() {
+        packages
+    } else {
+        sources::select(packages, names)?
+    };
     let (packages, differing) = sources::one_of_each(packages);
     if selection.name.is_some() && packages.len() > 1 {
         return Err(Error::new(
@@ -63,21 +67,35 @@ pub(super) fn prepare(
             .hint("publish one of the two alone, with `--name`")
     };
     problems.extend(differing.into_iter().map(refuse));
-    let task = context.client.progress.start("Packing", packages.len() as u64);
+    let task = context
+        .client
+        .progress
+        .start("Packing", packages.len() as u64);
     let one = |package: Package| {
         task.advance(1);
         context.client.checkpoint()?;
         prepare_one(context.client, package, selection)
     };
     let mut prepared = Vec::new();
-    for outcome in packages.into_par_iter().with_max_len(4).map(one).collect::<Vec<_>>() {
+    for outcome in packages
+        .into_par_iter()
+        .with_max_len(4)
+        .map(one)
+        .collect::<Vec<_>>()
+    {
         match outcome {
             Ok(one) => prepared.push(one),
             Err(error) => problems.push(error),
         }
     }
     context.client.checkpoint()?;
-    for Prepared { package, name, left_out, .. } in &prepared {
+    for Prepared {
+        package,
+        name,
+        left_out,
+        ..
+    } in &prepared
+    {
         let overridden =
             |note: &&String| selection.version.is_some() && note.contains("which is used");
         package
@@ -85,16 +103,27 @@ pub(super) fn prepare(
             .notes
             .iter()
             .filter(|note| !overridden(note))
-            .for_each(|note| context.client.note(Note::plain(format!("`{name}`: {note}"))));
-        if let Some((declared, typed)) =
-            package.skill.version.as_ref().zip(selection.version.as_ref()).filter(|(a, b)| a != b)
+            .for_each(|note| {
+                context
+                    .client
+                    .note(Note::plain(format!("`{name}`: {note}")))
+            });
+        if let Some((declared, typed)) = package
+            .skill
+            .version
+            .as_ref()
+            .zip(selection.version.as_ref())
+            .filter(|(a, b)| a != b)
         {
             context.client.note(Note::plain(format!(
                 "`{name}`: `--version` says {typed}, which is used, but its files say {declared}"
             )));
         }
         if !left_out.is_empty() {
-            context.client.note(Note::plain(format!("`{name}`: left out {}", some_of(left_out))));
+            context.client.note(Note::plain(format!(
+                "`{name}`: left out {}",
+                some_of(left_out)
+            )));
         }
     }
     Ok((prepared, problems))
@@ -124,7 +153,13 @@ fn prepare_one(client: &Client, package: Package, selection: &Selection) -> Resu
     }
     warn_of_pointers(client, &package, &contents)?;
     let version = selection.version.clone().or(package.skill.version.clone());
-    Ok(Prepared { package, name, version, packed, left_out: contents.left_out })
+    Ok(Prepared {
+        package,
+        name,
+        version,
+        packed,
+        left_out: contents.left_out,
+    })
 }
 
 pub(super) fn warn_of_pointers(
@@ -132,7 +167,10 @@ pub(super) fn warn_of_pointers(
     package: &Package,
     contents: &Contents,
 ) -> Result<()> {
-    for (path, _) in contents.files.iter().filter(|(_, (file, _))| (100..200).contains(&file.size))
+    for (path, _) in contents
+        .files
+        .iter()
+        .filter(|(_, (file, _))| (100..200).contains(&file.size))
     {
         if package
             .read(contents, path.as_str())?
@@ -148,8 +186,13 @@ pub(super) fn warn_of_pointers(
 }
 
 pub(super) fn no_version(package: &Package, flags: &str) -> Error {
-    Error::new(Code::BadSkill, format!("{}: it has no version", package.place()))
-        .hint(format!("pass {flags}, or write `metadata.version` in the frontmatter"))
+    Error::new(
+        Code::BadSkill,
+        format!("{}: it has no version", package.place()),
+    )
+    .hint(format!(
+        "pass {flags}, or write `metadata.version` in the frontmatter"
+    ))
 }
 
 #[derive(Serialize)]
@@ -186,9 +229,22 @@ pub fn pack(
     );
     crate::system::Batch::check("packed", problems)?;
     let mut archives = Vec::new();
-    for Prepared { name, version, packed, left_out, .. } in prepared {
-        let (Some(version), tree) = (version, packed.files.tree()) else { continue };
-        let bytes = if wrap { wrapped(&name, &packed)? } else { packed.bytes };
+    for Prepared {
+        name,
+        version,
+        packed,
+        left_out,
+        ..
+    } in prepared
+    {
+        let (Some(version), tree) = (version, packed.files.tree()) else {
+            continue;
+        };
+        let bytes = if wrap {
+            wrapped(&name, &packed)?
+        } else {
+            packed.bytes
+        };
         let path = out.join(format!("{name}-{version}.zip"));
         if !dry_run {
             disk::replace(&path, &bytes)?;
@@ -208,8 +264,10 @@ pub fn pack(
 
 fn wrapped(name: &Name, packed: &Packed) -> Result<Vec<u8>> {
     let failed = |error: zip::result::ZipError| Error::from_chain(Code::Io, &error);
-    let (mut archive, mut zip) =
-        (Archive::open(&packed.bytes)?, zip::ZipWriter::new(Cursor::new(Vec::new())));
+    let (mut archive, mut zip) = (
+        Archive::open(&packed.bytes)?,
+        zip::ZipWriter::new(Cursor::new(Vec::new())),
+    );
     let options = zip::write::SimpleFileOptions::default()
         .system(zip::System::Unix)
         .last_modified_time(zip::DateTime::DEFAULT);

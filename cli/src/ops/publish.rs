@@ -56,8 +56,9 @@ pub struct Published {
 pub fn publish(context: Context, request: &Publish) -> Result<PublishReport> {
     let workspace = context.read()?;
     let mut registries = crate::sources::registries::Registries::with_users(&workspace)?;
-    let target =
-        context.client.noting(|d| registries.choose_for_writing(request.registry.as_deref(), d))?;
+    let target = context
+        .client
+        .noting(|d| registries.choose_for_writing(request.registry.as_deref(), d))?;
     let known = registries.named(&target)?;
     known.registry.require_writable()?;
     let (prepared, mut problems) = pack::prepare(context, &request.selection)?;
@@ -68,10 +69,18 @@ pub fn publish(context: Context, request: &Publish) -> Result<PublishReport> {
     for one in prepared {
         let file = known.registry.index(&one.name)?;
         let Some(version) = version_for(&one, &file, request.bump) else {
-            problems.push(pack::no_version(&one.package, "`--version` or `--bump patch`"));
+            problems.push(pack::no_version(
+                &one.package,
+                "`--version` or `--bump patch`",
+            ));
             continue;
         };
-        let Prepared { package, name, packed, .. } = one;
+        let Prepared {
+            package,
+            name,
+            packed,
+            ..
+        } = one;
         let mut release = Release::new(name, version, &packed, published);
         let head = package.skill.head.clone();
         release.dependencies = head.dependencies.unwrap_or_default();
@@ -79,7 +88,9 @@ pub fn publish(context: Context, request: &Publish) -> Result<PublishReport> {
         (release.tags, release.license, release.requires) =
             (head.tags, head.license, head.requires);
         release.origin = origin(&package, &mut origins);
-        let same = file.get(&release.version).filter(|old| old.tree == release.tree);
+        let same = file
+            .get(&release.version)
+            .filter(|old| old.tree == release.tree);
         match judge(&file, &release).map_err(Error::from) {
             // A pipeline must not fail for ever on a skill that nobody has changed since.
             Err(error)
@@ -104,7 +115,10 @@ pub fn publish(context: Context, request: &Publish) -> Result<PublishReport> {
             release.signatures.clear();
         }
         left_out.insert(release.name.clone(), one.left_out);
-        uploads.push(Upload { release, archive: packed.bytes });
+        uploads.push(Upload {
+            release,
+            archive: packed.bytes,
+        });
     }
     drop_unsatisfied(&registries, &mut uploads, &mut problems)?;
     if !request.keep_going || uploads.is_empty() {
@@ -134,7 +148,14 @@ pub fn publish(context: Context, request: &Publish) -> Result<PublishReport> {
         false => known.registry.publish(&uploads)?,
     };
     let releases = uploads.into_iter().zip(outcomes).map(|(upload, outcome)| {
-        let Release { name, version, sha256, size, tree, .. } = upload.release;
+        let Release {
+            name,
+            version,
+            sha256,
+            size,
+            tree,
+            ..
+        } = upload.release;
         Published {
             left_out: left_out.remove(&name).unwrap_or_default(),
             name,
@@ -163,19 +184,25 @@ fn version_for(skill: &Prepared, file: &IndexFile, bump: Option<Bump>) -> Option
         return declared.or(Some(Version::new(0, 1, 0)));
     };
     let tree = skill.packed.files.tree();
-    if let Some(same) =
-        [file.get(last), file.latest()].into_iter().flatten().find(|release| release.tree == tree)
+    if let Some(same) = [file.get(last), file.latest()]
+        .into_iter()
+        .flatten()
+        .find(|release| release.tree == tree)
     {
         return Some(same.version.clone());
     }
     let (major, minor, patch) = last.numbers();
-    declared.filter(|declared| declared > last).or(Some(match bump {
-        Bump::Patch => {
-            Version::new(major, minor, patch.saturating_add(u64::from(!last.is_prerelease())))
-        }
-        Bump::Minor => Version::new(major, minor.saturating_add(1), 0),
-        Bump::Major => Version::new(major.saturating_add(1), 0, 0),
-    }))
+    declared
+        .filter(|declared| declared > last)
+        .or(Some(match bump {
+            Bump::Patch => Version::new(
+                major,
+                minor,
+                patch.saturating_add(u64::from(!last.is_prerelease())),
+            ),
+            Bump::Minor => Version::new(major, minor.saturating_add(1), 0),
+            Bump::Major => Version::new(major.saturating_add(1), 0, 0),
+        }))
 }
 
 /// Where a skill came from. `checkouts` remembers what git said of each folder that was typed.
@@ -188,11 +215,18 @@ fn origin(package: &Package, checkouts: &mut BTreeMap<PathBuf, Option<Origin>>) 
         }
         // A query may be a credential.
         Source::Zip { location: url, .. } | Source::Site { url } => {
-            origin.url = Some(url.split('?').next().filter(|url| url.contains("://"))?.to_owned());
+            origin.url = Some(
+                url.split('?')
+                    .next()
+                    .filter(|url| url.contains("://"))?
+                    .to_owned(),
+            );
         }
         Source::Dir { .. } => {
             let folder = package.on_disk()?;
-            let top = folder.ancestors().nth(package.folder.split_terminator('/').count())?;
+            let top = folder
+                .ancestors()
+                .nth(package.folder.split_terminator('/').count())?;
             let in_checkout =
                 |top: &PathBuf| top.ancestors().any(|above| above.join(".git").exists());
             origin = checkouts
@@ -201,7 +235,11 @@ fn origin(package: &Package, checkouts: &mut BTreeMap<PathBuf, Option<Origin>>) 
                 .clone()?;
         }
     }
-    let parts = origin.path.iter().chain([&package.folder]).filter(|part| !part.is_empty());
+    let parts = origin
+        .path
+        .iter()
+        .chain([&package.folder])
+        .filter(|part| !part.is_empty());
     origin.path =
         Some(parts.cloned().collect::<Vec<_>>().join("/")).filter(|path| !path.is_empty());
     Some(origin)
@@ -265,13 +303,27 @@ pub struct SetStatus<'a> {
 }
 
 pub fn set_status(context: Context, request: SetStatus) -> Result<StatusReport> {
-    let SetStatus { name, version, status, reason, dry_run, .. } = request;
+    let SetStatus {
+        name,
+        version,
+        status,
+        reason,
+        dry_run,
+        ..
+    } = request;
     let workspace = context.read()?;
     let mut registries = crate::sources::registries::Registries::with_users(&workspace)?;
-    let index = context.client.noting(|d| registries.choose_for_writing(request.registry, d))?;
+    let index = context
+        .client
+        .noting(|d| registries.choose_for_writing(request.registry, d))?;
     let known = match request.registry {
         Some(_) => registries.named(&index)?,
-        None => registries.first_with(&name)?.ok_or_else(|| registries.not_found(&name))?.0,
+        None => {
+            registries
+                .first_with(&name)?
+                .ok_or_else(|| registries.not_found(&name))?
+                .0
+        }
     };
     let now = known.current(&name)?.status(&version);
     let changed = match now {
@@ -282,5 +334,11 @@ pub fn set_status(context: Context, request: SetStatus) -> Result<StatusReport> 
         // So that this machine need not wait to hear its own news.
         known.registry.refresh_all(false)?;
     }
-    Ok(StatusReport { name, version, status, changed, dry_run })
+    Ok(StatusReport {
+        name,
+        version,
+        status,
+        changed,
+        dry_run,
+    })
 }

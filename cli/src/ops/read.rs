@@ -54,18 +54,27 @@ pub fn read(
     }) {
         return Err(Error::new(
             Code::NotFound,
-            format!("`{}` holds your settings, and is no part of the skill", file.display()),
+            format!(
+                "`{}` holds your settings, and is no part of the skill",
+                file.display()
+            ),
         )
         .hint(format!("open it yourself, in `skillpkg which {name}`")));
     } else if !path.is_file() {
-        let error =
-            Error::new(Code::NotFound, format!("`{name}` has no file `{}`", file.display()));
+        let error = Error::new(
+            Code::NotFound,
+            format!("`{name}` has no file `{}`", file.display()),
+        );
         let files = files(&copy.path);
         return Err(suggest(error, &file.to_string_lossy(), &files)
             .hint(format!("it has {}", crate::some_of(&files))));
     }
     let bytes = read_start(&path, limits::UNPACKED_BYTES)?;
-    Ok(File { path, text: String::from_utf8(bytes.clone()).ok(), bytes })
+    Ok(File {
+        path,
+        text: String::from_utf8(bytes.clone()).ok(),
+        bytes,
+    })
 }
 
 #[derive(Serialize)]
@@ -88,12 +97,13 @@ pub fn grep(
     ignore_case: bool,
     name: Option<&str>,
 ) -> Result<Matches> {
-    let pattern = regex::RegexBuilder::new(pattern).case_insensitive(ignore_case).build().map_err(
-        |error| {
+    let pattern = regex::RegexBuilder::new(pattern)
+        .case_insensitive(ignore_case)
+        .build()
+        .map_err(|error| {
             Error::new(Code::Usage, error.to_string())
                 .hint("the pattern is a regular expression: put `\\` before marks such as `(`")
-        },
-    )?;
+        })?;
     let workspace = context.read()?;
     let view = context.client.noting(|d| {
         crate::installed::shadowing::View::named(
@@ -102,8 +112,10 @@ pub fn grep(
             d,
         )
     })?;
-    let groups =
-        name.map_or_else(|| Ok(view.groups()), |name| view.group(name).map(|group| vec![group]))?;
+    let groups = name.map_or_else(
+        || Ok(view.groups()),
+        |name| view.group(name).map(|group| vec![group]),
+    )?;
     let search = |group: &crate::installed::shadowing::Group| {
         let (folder, mut found) = (&group.copies[0].installed.path, Vec::new());
         for file in files(folder) {
@@ -129,22 +141,34 @@ pub fn grep(
         }
         found
     };
-    Ok(Matches { matches: groups.par_iter().flat_map_iter(search).collect() })
+    Ok(Matches {
+        matches: groups.par_iter().flat_map_iter(search).collect(),
+    })
 }
 
 /// A skill's regular files, without its environments and settings. No link is followed.
 fn files(folder: &Path) -> Vec<String> {
     let mut walk = ignore::WalkBuilder::new(folder);
-    walk.standard_filters(false).sort_by_file_name(Ord::cmp).filter_entry(|entry| {
-        let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-        leave_out::by_name(&entry.file_name().to_string_lossy(), is_folder).is_none()
-            && !(is_folder && entry.path().join("pyvenv.cfg").exists())
-    });
-    let files =
-        walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
+    walk.standard_filters(false)
+        .sort_by_file_name(Ord::cmp)
+        .filter_entry(|entry| {
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+            leave_out::by_name(&entry.file_name().to_string_lossy(), is_folder).is_none()
+                && !(is_folder && entry.path().join("pyvenv.cfg").exists())
+        });
+    let files = walk
+        .build()
+        .flatten()
+        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
     files
         .filter_map(|file| {
-            Some(file.path().strip_prefix(folder).ok()?.to_string_lossy().replace('\\', "/"))
+            Some(
+                file.path()
+                    .strip_prefix(folder)
+                    .ok()?
+                    .to_string_lossy()
+                    .replace('\\', "/"),
+            )
         })
         .collect()
 }

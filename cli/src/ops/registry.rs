@@ -36,7 +36,11 @@ pub fn object_store(
 pub fn init(context: Context, url: &str, archives: Option<ObjectStore>) -> Result<Changed> {
     let address = address(context.machine, url, &context.machine.cwd)?;
     let changed = Registry::new(context.client, address.clone()).init(archives)?;
-    Ok(Changed { name: None, url: address.to_string(), changed })
+    Ok(Changed {
+        name: None,
+        url: address.to_string(),
+        changed,
+    })
 }
 
 pub fn add(
@@ -53,7 +57,11 @@ pub fn add(
     }
     let _lock = context.scope.lock(context.client)?;
     let (mut workspace, url) = (context.read()?, spell(&address, context.scope));
-    let old = workspace.manifest.registries.iter().find(|entry| entry.name == name);
+    let old = workspace
+        .manifest
+        .registries
+        .iter()
+        .find(|entry| entry.name == name);
     let changed = old.is_none();
     if old.is_some_and(|old| old.url != url || !signers.is_empty() || minimum_age.is_some()) {
         return Err(Error::new(
@@ -74,17 +82,25 @@ pub fn add(
         })?;
         workspace.manifest.save()?;
     }
-    Ok(Changed { name: Some(name.to_owned()), url, changed })
+    Ok(Changed {
+        name: Some(name.to_owned()),
+        url,
+        changed,
+    })
 }
 
 pub fn remove(context: Context, name: &str) -> Result<Changed> {
     let (mut workspace, _lock) = context.open(false)?;
     let entries = &workspace.manifest.registries;
     let Some(index) = entries.iter().position(|entry| entry.name == name) else {
-        let error =
-            Error::new(Code::NotFound, format!("this scope has no registry named `{name}`"));
-        return Err(suggest(error, name, entries.iter().map(|entry| &entry.name))
-            .hint("`skillpkg registry list` shows them; `-g` chooses the user's"));
+        let error = Error::new(
+            Code::NotFound,
+            format!("this scope has no registry named `{name}`"),
+        );
+        return Err(
+            suggest(error, name, entries.iter().map(|entry| &entry.name))
+                .hint("`skillpkg registry list` shows them; `-g` chooses the user's"),
+        );
     };
     let pinned = workspace
         .lockfile
@@ -94,7 +110,14 @@ pub fn remove(context: Context, name: &str) -> Result<Changed> {
         .map(|pin| &pin.name);
     let asks = |requirement: &Requirement| matches!(requirement, Requirement::Release { registry: Some(wanted), .. } if wanted == name);
     let users: std::collections::BTreeSet<_> = pinned
-        .chain(workspace.manifest.skills.iter().filter(|(_, r)| asks(r)).map(|(name, _)| name))
+        .chain(
+            workspace
+                .manifest
+                .skills
+                .iter()
+                .filter(|(_, r)| asks(r))
+                .map(|(name, _)| name),
+        )
         .collect();
     if !users.is_empty() {
         return Err(Error::new(
@@ -106,7 +129,11 @@ pub fn remove(context: Context, name: &str) -> Result<Changed> {
     let url = entries[index].url.clone();
     workspace.manifest.remove_registry(index)?;
     workspace.manifest.save()?;
-    Ok(Changed { name: Some(name.to_owned()), url, changed: true })
+    Ok(Changed {
+        name: Some(name.to_owned()),
+        url,
+        changed: true,
+    })
 }
 
 #[derive(Serialize)]
@@ -143,7 +170,10 @@ fn entry(context: Context, known: &ConfiguredRegistry) -> Entry {
 pub fn list(context: Context) -> Result<RegistryList> {
     let registries = crate::sources::registries::Registries::with_users(&context.read()?)?;
     Ok(RegistryList {
-        registries: registries.iter().map(|known| entry(context, known)).collect(),
+        registries: registries
+            .iter()
+            .map(|known| entry(context, known))
+            .collect(),
         problems: Vec::new(),
     })
 }
@@ -152,9 +182,17 @@ pub fn list(context: Context) -> Result<RegistryList> {
 pub fn refresh(context: Context, only: Option<&str>, accept: bool) -> Result<RegistryList> {
     let workspace = context.read()?;
     let mut all = crate::sources::registries::Registries::with_users(&workspace)?;
-    let only = only.map(|typed| context.client.noting(|d| all.choose(typed, d))).transpose()?;
-    let mut report = RegistryList { registries: Vec::new(), problems: Vec::new() };
-    for known in all.iter().filter(|known| only.as_ref().is_none_or(|only| only == known.name())) {
+    let only = only
+        .map(|typed| context.client.noting(|d| all.choose(typed, d)))
+        .transpose()?;
+    let mut report = RegistryList {
+        registries: Vec::new(),
+        problems: Vec::new(),
+    };
+    for known in all
+        .iter()
+        .filter(|known| only.as_ref().is_none_or(|only| only == known.name()))
+    {
         match known.registry.refresh_all(accept) {
             Ok(()) => report.registries.push(entry(context, known)),
             Err(error) => report
@@ -173,7 +211,9 @@ fn with<T>(
 ) -> Result<T> {
     let workspace = context.read()?;
     let mut all = crate::sources::registries::Registries::with_users(&workspace)?;
-    let index = context.client.noting(|d| all.choose_for_writing(typed, d))?;
+    let index = context
+        .client
+        .noting(|d| all.choose_for_writing(typed, d))?;
     work(all.named(&index)?, &all)
 }
 
@@ -187,7 +227,10 @@ pub struct Audit {
 
 pub fn check(context: Context, typed: Option<&str>) -> Result<Audit> {
     with(context, typed, |known, all| {
-        let others = || all.iter().filter(|other| other.entry.name != known.entry.name);
+        let others = || {
+            all.iter()
+                .filter(|other| other.entry.name != known.entry.name)
+        };
         let elsewhere = |name: &_, range: &skillpkg_index_format::Range| {
             others().any(|other| {
                 other
@@ -197,12 +240,24 @@ pub fn check(context: Context, typed: Option<&str>) -> Result<Audit> {
         };
         let mut unsigned = Vec::new();
         let mut visit = |release: &_| {
-            unsigned
-                .extend(crate::trust::check_signature(known, release).map_err(Error::from).err())
+            unsigned.extend(
+                crate::trust::check_signature(known, release)
+                    .map_err(Error::from)
+                    .err(),
+            )
         };
         let audit = known.registry.audit(&mut visit, &elsewhere)?;
-        let problems = audit.problems.into_iter().map(Error::from).chain(unsigned).collect();
-        Ok(Audit { skills: audit.skills, releases: audit.releases, problems })
+        let problems = audit
+            .problems
+            .into_iter()
+            .map(Error::from)
+            .chain(unsigned)
+            .collect();
+        Ok(Audit {
+            skills: audit.skills,
+            releases: audit.releases,
+            problems,
+        })
     })
 }
 
@@ -221,7 +276,9 @@ pub fn export(
             }
             checked.is_ok()
         };
-        Ok(known.registry.export(folder, title.unwrap_or(&known.entry.name), &mut is_trusted)?)
+        Ok(known
+            .registry
+            .export(folder, title.unwrap_or(&known.entry.name), &mut is_trusted)?)
     })
 }
 
@@ -232,6 +289,8 @@ pub struct Moved {
 
 pub fn move_archives(context: Context, typed: &str, store: &ObjectStore) -> Result<Moved> {
     with(context, Some(typed), |known, _| {
-        Ok(Moved { archives: known.registry.move_archives(store)? })
+        Ok(Moved {
+            archives: known.registry.move_archives(store)?,
+        })
     })
 }

@@ -40,13 +40,22 @@ pub fn remove(
     let options = Options {
         dry_run,
         // Taking one skill out of a root is no reason to put all the others there.
-        missing: if context.roots.is_empty() { Missing::Install } else { Missing::Leave },
+        missing: if context.roots.is_empty() {
+            Missing::Install
+        } else {
+            Missing::Leave
+        },
         on_blocked: OnBlocked::Warn,
         named: names.clone(),
         ..Options::default()
     };
     let skills = manifest.skills.clone();
-    let sync = Request { project: &project, registries: &registries, skills, options };
+    let sync = Request {
+        project: &project,
+        registries: &registries,
+        skills,
+        options,
+    };
     let preferences = keep_sources(&manifest, &project.lockfile.pins);
     let prepared = sync::prepare(sync, preferences, &mut Sources::new(context), diagnostics)?;
 
@@ -74,11 +83,16 @@ fn keep_sources(manifest: &Manifest, locked: &Pins) -> Preferences {
         let source = manifest.skills.get(name).and_then(Requirement::source);
         source.is_some() && source == pin.source()
     });
-    Preferences { fixed, ..Preferences::default() }
+    Preferences {
+        fixed,
+        ..Preferences::default()
+    }
 }
 
 fn dependants(pins: &Pins, name: &Name) -> Vec<Name> {
-    let needing = pins.values().filter(|pin| pin.dependencies.contains_key(name));
+    let needing = pins
+        .values()
+        .filter(|pin| pin.dependencies.contains_key(name));
     needing.map(|pin| pin.name.clone()).collect()
 }
 
@@ -92,7 +106,10 @@ fn managed_name(copy: &Installed, scope: ScopeKind) -> Option<&Name> {
 fn is_in_given_root(project: &Project, name: &Name) -> bool {
     let scope = project.context.scope.kind;
     let has_it = |root: &PathBuf| {
-        scan(root).skills.iter().any(|copy| managed_name(copy, scope) == Some(name))
+        scan(root)
+            .skills
+            .iter()
+            .any(|copy| managed_name(copy, scope) == Some(name))
     };
     project.manifest.exists() && project.context.roots.first().is_some_and(has_it)
 }
@@ -105,8 +122,12 @@ fn warn_of_what_is_left(
     diagnostics: &mut Diagnostics,
 ) {
     let scope = project.context.scope.kind;
-    let removed: BTreeSet<&Path> =
-        report.changes.iter().flat_map(|change| &change.removed).map(PathBuf::as_path).collect();
+    let removed: BTreeSet<&Path> = report
+        .changes
+        .iter()
+        .flat_map(|change| &change.removed)
+        .map(PathBuf::as_path)
+        .collect();
     let mut left = BTreeSet::new();
     for root in roots_to_look_in(project) {
         for copy in scan(&root).skills {
@@ -128,7 +149,9 @@ fn warn_of_what_is_left(
     for change in &report.changes {
         if gone.contains(&change.name) && change.removed.is_empty() && !left.contains(&change.name)
         {
-            diagnostics.warn(ChangeWarning::NothingToRemove { name: change.name.clone() });
+            diagnostics.warn(ChangeWarning::NothingToRemove {
+                name: change.name.clone(),
+            });
         }
     }
 }
@@ -137,10 +160,17 @@ fn warn_of_what_is_left(
 fn roots_to_look_in(project: &Project) -> Vec<PathBuf> {
     let context = project.context;
     let state = &project.state;
-    let written = state.roots.iter(context.scope).chain(state.given_roots.iter(context.scope));
+    let written = state
+        .roots
+        .iter(context.scope)
+        .chain(state.given_roots.iter(context.scope));
     let mut roots: Vec<PathBuf> = written.map(|(root, _)| root).collect();
     // The sync has checked the agents' names, which is all that could fail here.
     roots.extend(Roots::of(project).search_order().unwrap_or_default());
-    roots.extend(project.agents.existing_roots(context.locations(), ScopeKind::Project));
+    roots.extend(
+        project
+            .agents
+            .existing_roots(context.locations(), ScopeKind::Project),
+    );
     distinct(roots)
 }

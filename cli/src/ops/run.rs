@@ -21,33 +21,43 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
     };
     let (first, rest) = words.split_first().ok_or_else(usage)?;
     let text = first.to_string_lossy();
-    let (copy, script, arguments) = if text.contains(['/', '\\', '.'])
-        && !machine.cwd.join(first).is_dir()
-    {
-        let script = skillpkg_registry::disk::normalize(&machine.cwd.join(first));
-        // An installed skill may hold another SKILL.md deeper down.
-        let mut around: Vec<Installed> = script
-            .ancestors()
-            .skip(1)
-            .take(16)
-            .filter_map(|folder| Installed::read(folder).ok()?)
-            .collect();
-        let outside = || {
-            Error::new(Code::NotFound, format!("{text} is not inside a skill"))
-                .hint("a skill is a folder with a SKILL.md")
+    let (copy, script, arguments) =
+        if text.contains(['/', '\\', '.']) && !machine.cwd.join(first).is_dir() {
+            let script = skillpkg_registry::disk::normalize(&machine.cwd.join(first));
+            // An installed skill may hold another SKILL.md deeper down.
+            let mut around: Vec<Installed> = script
+                .ancestors()
+                .skip(1)
+                .take(16)
+                .filter_map(|folder| Installed::read(folder).ok()?)
+                .collect();
+            let outside = || {
+                Error::new(Code::NotFound, format!("{text} is not inside a skill"))
+                    .hint("a skill is a folder with a SKILL.md")
+            };
+            let index = around
+                .iter()
+                .position(|copy| copy.receipt.is_some())
+                .unwrap_or(0);
+            (
+                (!around.is_empty())
+                    .then(|| around.swap_remove(index))
+                    .ok_or_else(outside)?,
+                script,
+                rest,
+            )
+        } else {
+            let (script, arguments) = rest.split_first().ok_or_else(usage)?;
+            let copy = crate::trust::copies_to_use(&workspace, &text)?.swap_remove(0);
+            context.client.noting(|d| {
+                crate::installed::locked::LockedCopies::of(&workspace).warn_if_other(&copy, d)
+            });
+            let script = copy.path.join(script);
+            (copy, script, arguments)
         };
-        let index = around.iter().position(|copy| copy.receipt.is_some()).unwrap_or(0);
-        ((!around.is_empty()).then(|| around.swap_remove(index)).ok_or_else(outside)?, script, rest)
-    } else {
-        let (script, arguments) = rest.split_first().ok_or_else(usage)?;
-        let copy = crate::trust::copies_to_use(&workspace, &text)?.swap_remove(0);
-        context.client.noting(|d| {
-            crate::installed::locked::LockedCopies::of(&workspace).warn_if_other(&copy, d)
-        });
-        let script = copy.path.join(script);
-        (copy, script, arguments)
-    };
-    context.client.noting(|d| crate::trust::require_usable(&workspace, &copy, d))?;
+    context
+        .client
+        .noting(|d| crate::trust::require_usable(&workspace, &copy, d))?;
     let (top, file) = (real(&copy.path), real(&script));
     let bare_python = script == copy.path.join("python") && !script.is_file();
     let Ok(inside) = file.strip_prefix(&top) else {
@@ -62,20 +72,34 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
             Code::NotFound,
             format!("`{}` has no script `{}`", copy.name, inside.display()),
         )
-        .hint(format!("`skillpkg read {}` shows how it is used", copy.name)));
+        .hint(format!(
+            "`skillpkg read {}` shows how it is used",
+            copy.name
+        )));
     }
 
-    let (language, flags) =
-        if bare_python { ("python".to_owned(), Vec::new()) } else { language(&file) };
-    let (home, mut declared) =
-        (Home::of(&workspace, &copy), Declared::in_folder(&copy.path, &copy.files));
+    let (language, flags) = if bare_python {
+        ("python".to_owned(), Vec::new())
+    } else {
+        language(&file)
+    };
+    let (home, mut declared) = (
+        Home::of(&workspace, &copy),
+        Declared::in_folder(&copy.path, &copy.files),
+    );
     // With only one venv, there is no doubt which a shell script or the user's own code means.
     let only = declared
         .python
         .first()
         .filter(|_| declared.python.len() == 1 && (bare_python || language != "python"));
-    let wanted = declared.python_for(inside).or(only).map(|need| need.digest.clone());
-    if declared.python.iter().all(|need| !need.scripts.iter().any(|known| known == inside))
+    let wanted = declared
+        .python_for(inside)
+        .or(only)
+        .map(|need| need.digest.clone());
+    if declared
+        .python
+        .iter()
+        .all(|need| !need.scripts.iter().any(|known| known == inside))
         && has_script_block(&file)
     {
         context.client.note(Note::warning(
@@ -84,7 +108,9 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
     }
     let whole = declared.digest();
     // A script needs only its own language's packages; a shell script may call either.
-    declared.python.retain(|need| language != "node" && Some(&need.digest) == wanted.as_ref());
+    declared
+        .python
+        .retain(|need| language != "node" && Some(&need.digest) == wanted.as_ref());
     declared.node.retain(|_| language != "python");
     if let Some(state) = home
         .state_of(&copy.path, &declared, &whole, None)
@@ -101,12 +127,18 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
         )
         .hint(format!("run `skillpkg setup {typed}`")));
     }
-    let venv = declared.python.first().and_then(|need| home.venv(&need.digest).ok());
+    let venv = declared
+        .python
+        .first()
+        .and_then(|need| home.venv(&need.digest).ok());
     let find = |names: &[&str]| {
-        names.iter().find_map(|name| machine.program(name)).ok_or_else(|| {
-            Error::new(Code::NotReady, format!("`{}` is not on the PATH", names[0]))
-                .hint("install it")
-        })
+        names
+            .iter()
+            .find_map(|name| machine.program(name))
+            .ok_or_else(|| {
+                Error::new(Code::NotReady, format!("`{}` is not on the PATH", names[0]))
+                    .hint("install it")
+            })
     };
     let mut command = Command::new(match (language.as_str(), &venv) {
         ("python", Some(venv)) => venv.join(platform::VENV_PYTHON),
@@ -120,15 +152,27 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
         .args(arguments)
         .current_dir(&machine.cwd);
     let prepend = |name: &str, first: Vec<PathBuf>| {
-        let rest = machine.var(name).map(std::env::split_paths).into_iter().flatten();
+        let rest = machine
+            .var(name)
+            .map(std::env::split_paths)
+            .into_iter()
+            .flatten();
         std::env::join_paths(first.into_iter().chain(rest))
             .map_err(|error| Error::from_chain(Code::Io, &error))
     };
-    let mut programs: Vec<PathBuf> =
-        venv.iter().map(|venv| venv.join(platform::VENV_PROGRAMS)).collect();
-    programs
-        .extend(declared.node.iter().map(|need| top.join(need.folder).join("node_modules/.bin")));
-    command.env("PATH", prepend("PATH", programs)?).env("SKILL_DIR", &top);
+    let mut programs: Vec<PathBuf> = venv
+        .iter()
+        .map(|venv| venv.join(platform::VENV_PROGRAMS))
+        .collect();
+    programs.extend(
+        declared
+            .node
+            .iter()
+            .map(|need| top.join(need.folder).join("node_modules/.bin")),
+    );
+    command
+        .env("PATH", prepend("PATH", programs)?)
+        .env("SKILL_DIR", &top);
     // Skills import their own packages from their top, as in `from core import x`. A loose module
     // there could hide one of the standard library's.
     if bare_python || (language == "python" && !copy.files.iter().any(|name| name.ends_with(".py")))
@@ -150,19 +194,31 @@ pub fn command(context: Context, words: &[OsString]) -> Result<Command> {
 fn language(script: &Path) -> (String, Vec<String>) {
     let start = read_start(script, 256).unwrap_or_default();
     let start = String::from_utf8_lossy(&start);
-    let shebang = start.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
-    let mut words =
-        shebang.split_whitespace().skip_while(|word| word.ends_with("/env") || *word == "-S");
-    let named = words.next().and_then(|program| program.rsplit('/').next()).unwrap_or_default();
-    let language =
-        match (script.extension().and_then(|end| end.to_str()).unwrap_or_default(), named) {
-            ("py", _) | (_, "uv") => return ("python".to_owned(), Vec::new()),
-            _ if named.starts_with("python") => "python",
-            ("js" | "mjs" | "cjs" | "ts" | "mts", "") => "node",
-            ("sh" | "bash", "") => "bash",
-            ("ps1", "") => "pwsh",
-            ("rb", "") => "ruby",
-            _ => named,
-        };
+    let shebang = start
+        .strip_prefix("#!")
+        .and_then(|rest| rest.lines().next())
+        .unwrap_or_default();
+    let mut words = shebang
+        .split_whitespace()
+        .skip_while(|word| word.ends_with("/env") || *word == "-S");
+    let named = words
+        .next()
+        .and_then(|program| program.rsplit('/').next())
+        .unwrap_or_default();
+    let language = match (
+        script
+            .extension()
+            .and_then(|end| end.to_str())
+            .unwrap_or_default(),
+        named,
+    ) {
+        ("py", _) | (_, "uv") => return ("python".to_owned(), Vec::new()),
+        _ if named.starts_with("python") => "python",
+        ("js" | "mjs" | "cjs" | "ts" | "mts", "") => "node",
+        ("sh" | "bash", "") => "bash",
+        ("ps1", "") => "pwsh",
+        ("rb", "") => "ruby",
+        _ => named,
+    };
     (language.to_owned(), words.map(str::to_owned).collect())
 }

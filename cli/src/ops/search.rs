@@ -56,7 +56,14 @@ fn best_hits(registries: &Registries, query: &str, limit: usize) -> Result<Vec<H
         for (score, row) in found.map_err(|error| configured.error(error))? {
             if seen.insert(row.name.clone()) {
                 let registry = configured.name().to_owned();
-                scored.push((score, Hit { row, resolves_to: Some(registry.clone()), registry }));
+                scored.push((
+                    score,
+                    Hit {
+                        row,
+                        resolves_to: Some(registry.clone()),
+                        registry,
+                    },
+                ));
             }
         }
     }
@@ -87,7 +94,11 @@ fn resolve_names(
             Ok(resolves_to) => {
                 hit.resolves_to = Some(resolves_to.clone());
                 let registry = hit.registry.clone();
-                diagnostics.warn(LookupWarning::ResolvesElsewhere { name, registry, resolves_to });
+                diagnostics.warn(LookupWarning::ResolvesElsewhere {
+                    name,
+                    registry,
+                    resolves_to,
+                });
             }
             Err(cause) => {
                 hit.resolves_to = None;
@@ -100,11 +111,18 @@ fn resolve_names(
 /// A name stays with the registry that the manifest or the lockfile has for it.
 fn registry_for(project: &Project, registries: &Registries, hit: &Hit) -> Result<String> {
     let name = &hit.row.name;
-    let named = project.manifest.skills.get(name).and_then(Requirement::registry);
+    let named = project
+        .manifest
+        .skills
+        .get(name)
+        .and_then(Requirement::registry);
     if let Some(home) = named.or_else(|| project.lockfile.pins.get(name)?.registry()) {
         return Ok(home.to_owned());
     }
-    for earlier in registries.iter().take_while(|registry| registry.name() != hit.registry) {
+    for earlier in registries
+        .iter()
+        .take_while(|registry| registry.name() != hit.registry)
+    {
         if !earlier.current(name)?.is_empty() {
             return Ok(earlier.name().to_owned());
         }

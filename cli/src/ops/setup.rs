@@ -59,15 +59,21 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
             .collect();
         for (name, winner) in found {
             let locked = crate::installed::locked::LockedCopies::of(&workspace);
-            let locked = locked.pin(&name).map_or(Ok(Vec::new()), |pin| locked.managed(pin))?;
+            let locked = locked
+                .pin(&name)
+                .map_or(Ok(Vec::new()), |pin| locked.managed(pin))?;
             if request.only_locked && locked.is_empty() {
                 continue;
             }
             let twins = || {
-                view.group(&name).map_or_else(|_| vec![winner], |group| group.identical_folders())
+                view.group(&name)
+                    .map_or_else(|_| vec![winner], |group| group.identical_folders())
             };
             let copies = if locked.is_empty() {
-                twins().iter().filter_map(|path| Installed::read(path).ok()?).collect()
+                twins()
+                    .iter()
+                    .filter_map(|path| Installed::read(path).ok()?)
+                    .collect()
             } else {
                 locked
             };
@@ -78,9 +84,17 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
         let copies = crate::trust::copies_to_use(&workspace, name)?;
         skills.insert(copies[0].name.clone(), copies);
     }
-    let mirrors = if request.china { indexes::china() } else { Mirrors::default() };
-    let setup =
-        Setup { workspace: &workspace, allow: request.allow, mirrors, force: request.force };
+    let mirrors = if request.china {
+        indexes::china()
+    } else {
+        Mirrors::default()
+    };
+    let setup = Setup {
+        workspace: &workspace,
+        allow: request.allow,
+        mirrors,
+        force: request.force,
+    };
     let mut problems = Vec::new();
     skills.retain(|_, copies| {
         context
@@ -89,42 +103,62 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
             .map_err(|error| problems.push(error))
             .is_ok()
     });
-    let work: Vec<&Vec<Installed>> =
-        skills.values().filter(|copies| setup.is_needed(copies)).collect();
+    let work: Vec<&Vec<Installed>> = skills
+        .values()
+        .filter(|copies| setup.is_needed(copies))
+        .collect();
     if !work.is_empty() && !request.dry_run {
         // An install must not swap a folder while packages are being put into it.
-        let in_project = context
-            .project
-            .is_some_and(|project| work.iter().any(|copies| copies[0].path.starts_with(project)));
+        let in_project = context.project.is_some_and(|project| {
+            work.iter()
+                .any(|copies| copies[0].path.starts_with(project))
+        });
         let _lock = (in_project || context.scope.manifest_path().exists())
             .then(|| context.scope.lock(context.client))
             .transpose()?;
-        let task = context.client.progress.start("Setting up", work.len() as u64);
+        let task = context
+            .client
+            .progress
+            .start("Setting up", work.len() as u64);
         // The tools mostly wait for the network.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(work.len().min(6)).build();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(work.len().min(6))
+            .build();
         let pool = pool.map_err(|error| Error::from_chain(Code::Io, &error))?;
         let build = |copies: &&Vec<Installed>| {
             // Copies that do not share a place for their venvs are set up one after another.
             let home = |copy: &Installed| environments::Home::of(&workspace, copy).folder;
-            let outcome =
-                copies.chunk_by(|a, b| home(a) == home(b)).try_for_each(|copies| setup.run(copies));
+            let outcome = copies
+                .chunk_by(|a, b| home(a) == home(b))
+                .try_for_each(|copies| setup.run(copies));
             task.advance(1);
             outcome.err()
         };
-        problems.extend(
-            pool.install(|| work.par_iter().with_max_len(1).filter_map(build).collect::<Vec<_>>()),
-        );
+        problems.extend(pool.install(|| {
+            work.par_iter()
+                .with_max_len(1)
+                .filter_map(build)
+                .collect::<Vec<_>>()
+        }));
         context.client.checkpoint()?;
     }
 
     let (variables, mut environments) = (Variables::load(&workspace), Vec::new());
     for (name, copies) in &skills {
         let built = work.iter().any(|other| other[0].path == copies[0].path);
-        let states = copies.iter().filter_map(|copy| environments::state(&workspace, copy));
+        let states = copies
+            .iter()
+            .filter_map(|copy| environments::state(&workspace, copy));
         match states.max_by_key(|state| state.readiness) {
-            Some(state) => environments.push(Environment { name: name.clone(), built, state }),
+            Some(state) => environments.push(Environment {
+                name: name.clone(),
+                built,
+                state,
+            }),
             None if request.names.is_empty() => {}
-            None => context.client.note(Note::plain(format!("`{name}` declares no packages"))),
+            None => context
+                .client
+                .note(Note::plain(format!("`{name}` declares no packages"))),
         }
         if let Some(message) = variables.complaint(context.machine, &copies[0]) {
             context.client.note(Note::warning(message));
@@ -143,5 +177,9 @@ pub fn setup(context: Context, request: &SetupRequest) -> Result<SetupReport> {
             "agents run plain `python`, which misses these packages: `{command}` teaches them"
         )));
     }
-    Ok(SetupReport { dry_run: request.dry_run, environments, problems })
+    Ok(SetupReport {
+        dry_run: request.dry_run,
+        environments,
+        problems,
+    })
 }

@@ -11,8 +11,11 @@ use crate::{Code, Context, Error, Result};
 
 pub(super) fn sign(context: Context, key: &Path, uploads: &mut [Upload]) -> Result<()> {
     let failed = |why: &str| {
-        Error::new(Code::Credentials, format!("cannot sign with {}: {why}", key.display()))
-            .hint("give a private key's file, or the .pub file of a key that is in the ssh agent")
+        Error::new(
+            Code::Credentials,
+            format!("cannot sign with {}: {why}", key.display()),
+        )
+        .hint("give a private key's file, or the .pub file of a key that is in the ssh agent")
     };
     let program = context
         .machine
@@ -25,12 +28,16 @@ pub(super) fn sign(context: Context, key: &Path, uploads: &mut [Upload]) -> Resu
         .arg(key)
         .current_dir(scratch.path());
     if !context.client.settings.interactive {
-        command
-            .env("SSH_ASKPASS_REQUIRE", "force")
-            .env("SSH_ASKPASS", context.machine.var("SSH_ASKPASS").unwrap_or("false"));
+        command.env("SSH_ASKPASS_REQUIRE", "force").env(
+            "SSH_ASKPASS",
+            context.machine.var("SSH_ASKPASS").unwrap_or("false"),
+        );
     }
     for (index, upload) in uploads.iter().enumerate() {
-        fs::write(scratch.path().join(index.to_string()), signature::message(&upload.release))?;
+        fs::write(
+            scratch.path().join(index.to_string()),
+            signature::message(&upload.release),
+        )?;
         command.arg(index.to_string());
     }
     let output = command.output()?;
@@ -38,8 +45,9 @@ pub(super) fn sign(context: Context, key: &Path, uploads: &mut [Upload]) -> Resu
         return Err(failed(String::from_utf8_lossy(&output.stderr).trim()));
     }
     for (index, upload) in uploads.iter_mut().enumerate() {
-        upload.release.signatures =
-            vec![fs::read_to_string(scratch.path().join(format!("{index}.sig")))?];
+        upload.release.signatures = vec![fs::read_to_string(
+            scratch.path().join(format!("{index}.sig")),
+        )?];
         if signature::signers(&upload.release).contains(&None) {
             return Err(failed("skillpkg cannot verify that kind of key"));
         }

@@ -60,8 +60,18 @@ pub fn update(
         ..Options::default()
     };
     let skills = project.manifest.skills.clone();
-    let sync = Request { project: &project, registries: &registries, skills, options };
-    let prepared = sync::prepare(sync, preferences(&project, request), &mut sources, diagnostics)?;
+    let sync = Request {
+        project: &project,
+        registries: &registries,
+        skills,
+        options,
+    };
+    let prepared = sync::prepare(
+        sync,
+        preferences(&project, request),
+        &mut sources,
+        diagnostics,
+    )?;
 
     let old = &project.lockfile.pins;
     warn_of_downgrades(old, prepared.pins(), diagnostics);
@@ -81,17 +91,25 @@ pub fn update(
 fn preferences(project: &Project, request: &Update) -> Preferences {
     let pins = &project.lockfile.pins;
     let unlock: BTreeSet<Name> = if request.names.is_empty() {
-        pins.keys().chain(project.manifest.skills.keys()).cloned().collect()
+        pins.keys()
+            .chain(project.manifest.skills.keys())
+            .cloned()
+            .collect()
     } else {
         request.names.iter().cloned().collect()
     };
-    let mut preferences =
-        Preferences { when_revoked: WhenRevoked::KeepIfStuck, ..Preferences::default() };
+    let mut preferences = Preferences {
+        when_revoked: WhenRevoked::KeepIfStuck,
+        ..Preferences::default()
+    };
     if request.latest {
         let any_from = |name: &Name| (name.clone(), any_range_from(pins.get(name)));
         preferences.ranges = unlock.iter().map(any_from).collect();
     }
-    Preferences { unlock, ..preferences }
+    Preferences {
+        unlock,
+        ..preferences
+    }
 }
 
 /// Any release. A locked pre-release must not fall back to the last stable one.
@@ -110,7 +128,13 @@ fn raise_ranges(manifest: &mut Manifest, prepared: &Prepared) -> Result<()> {
             && !prepared.is_held(name)
         {
             let range = Range::compatible_with(&pin.version);
-            raised.push((name.clone(), Requirement::Release { range, registry: registry.clone() }));
+            raised.push((
+                name.clone(),
+                Requirement::Release {
+                    range,
+                    registry: registry.clone(),
+                },
+            ));
         }
     }
     manifest.set_skills(&raised)
@@ -122,7 +146,10 @@ fn warn_of_downgrades(old: &Pins, new: &Pins, diagnostics: &mut Diagnostics) {
             && pin.version < before.version
         {
             let from = before.version.clone();
-            diagnostics.warn(ChangeWarning::Downgraded { pin: pin.clone(), from });
+            diagnostics.warn(ChangeWarning::Downgraded {
+                pin: pin.clone(),
+                from,
+            });
         }
     }
 }

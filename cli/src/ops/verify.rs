@@ -65,7 +65,11 @@ pub fn verify(context: Context, diagnostics: &mut Diagnostics) -> Result<Verifie
     let targets = Roots::of(&project).targets(diagnostics)?.roots;
     let source_folders = source_folders(context, pins);
     let survey = Survey::take(&project, &targets, &source_folders, None)?;
-    let checker = Checker { top: &context.scope.folder, trust, revoked };
+    let checker = Checker {
+        top: &context.scope.folder,
+        trust,
+        revoked,
+    };
     let mut skills = Vec::new();
     for placement in place(pins, &targets, &source_folders) {
         let found = survey.at(&placement);
@@ -116,8 +120,14 @@ fn judge_pins(
     let mut revoked = BTreeSet::new();
     for pin in pins.values() {
         let is_current = pin.registry().is_some_and(|name| current.contains(name));
-        let verdict =
-            trust.pin(pin, if is_current { Freshness::Current } else { Freshness::LastAccepted });
+        let verdict = trust.pin(
+            pin,
+            if is_current {
+                Freshness::Current
+            } else {
+                Freshness::LastAccepted
+            },
+        );
         if verdict.is_revoked() {
             revoked.insert(pin.name.clone());
         }
@@ -144,8 +154,11 @@ impl Checker<'_> {
     ) -> CheckedFolder {
         let pin = placement.pin;
         let path = found.copy.map_or(&placement.folder, |copy| &copy.path);
-        let error =
-            |fault| VerifyError::Folder { name: pin.name.clone(), path: path.clone(), fault };
+        let error = |fault| VerifyError::Folder {
+            name: pin.name.clone(),
+            path: path.clone(),
+            fault,
+        };
         let state = if self.is_revoked(placement, found, diagnostics) {
             FolderState::Revoked
         } else if let Some((state, fault)) = self.fault(placement, found) {
@@ -154,7 +167,9 @@ impl Checker<'_> {
         } else {
             FolderState::Ok
         };
-        let status = found.copy.map_or_else(Status::default, |copy| copy.status.clone());
+        let status = found
+            .copy
+            .map_or_else(Status::default, |copy| copy.status.clone());
         if !status.modes.is_empty() {
             diagnostics.warn(error(FolderFault::ExecutableBit(status.modes)));
         }
@@ -197,30 +212,47 @@ impl Checker<'_> {
             });
         };
         if copy.receipt.version == pin.version && copy.receipt.tree != pin.tree {
-            return Some((FolderState::OtherRelease, FolderFault::OtherContent(pin.clone())));
+            return Some((
+                FolderState::OtherRelease,
+                FolderFault::OtherContent(pin.clone()),
+            ));
         }
         if !copy.receipt.is_of(pin) || copy.path != placement.folder {
-            return Some((FolderState::OtherRelease, FolderFault::OtherRelease(pin.clone())));
+            return Some((
+                FolderState::OtherRelease,
+                FolderFault::OtherRelease(pin.clone()),
+            ));
         }
         if !copy.status.is_modified() {
             return None;
         }
         if differs_only_in_line_endings(copy) {
-            let root = relative(&placement.root.path, self.top).trim_start_matches("./").to_owned();
+            let root = relative(&placement.root.path, self.top)
+                .trim_start_matches("./")
+                .to_owned();
             let files = copy.status.edited.clone();
-            return Some((FolderState::Modified, FolderFault::LineEndings { files, root }));
+            return Some((
+                FolderState::Modified,
+                FolderFault::LineEndings { files, root },
+            ));
         }
-        Some((FolderState::Modified, FolderFault::Modified(Box::new(copy.status.clone()))))
+        Some((
+            FolderState::Modified,
+            FolderFault::Modified(Box::new(copy.status.clone())),
+        ))
     }
 }
 
 /// As git leaves a committed copy with `core.autocrlf`.
 fn differs_only_in_line_endings(copy: &ManagedCopy) -> bool {
     let is_converted = |file: &SkillPath| {
-        let Ok(bytes) = std::fs::read(copy.path.join(file.as_str())) else { return false };
+        let Ok(bytes) = std::fs::read(copy.path.join(file.as_str())) else {
+            return false;
+        };
         let lines = bytes.split(|byte| *byte == b'\n');
-        let lines: Vec<&[u8]> =
-            lines.map(|line| line.strip_suffix(b"\r").unwrap_or(line)).collect();
+        let lines: Vec<&[u8]> = lines
+            .map(|line| line.strip_suffix(b"\r").unwrap_or(line))
+            .collect();
         let expected = copy.receipt.files[file].sha256;
         Digest::of(lines.join(&b"\n"[..])) == expected
             || Digest::of(lines.join(&b"\r\n"[..])) == expected
@@ -238,8 +270,10 @@ fn report_leftovers(survey: &Survey, checked: &[CheckedFolder], diagnostics: &mu
         }
         for copy in target.copies().filter(|copy| !checked.contains(&copy.path)) {
             let name = copy.receipt.name.clone();
-            let leftover =
-                Leftover { was_written: target.written.contains(&name), ..Leftover::default() };
+            let leftover = Leftover {
+                was_written: target.written.contains(&name),
+                ..Leftover::default()
+            };
             if may_prune(target.role, leftover) {
                 let path = copy.path.clone();
                 diagnostics.problem(VerifyError::Folder {

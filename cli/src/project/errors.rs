@@ -34,16 +34,21 @@ pub(crate) enum ProjectError {
 impl Diagnostic for ProjectError {
     fn describe(&self, machine: &Machine) -> Message {
         match self {
-            Self::UnknownSkill { name, manifest, similar } => {
+            Self::UnknownSkill {
+                name,
+                manifest,
+                similar,
+            } => {
                 let text = format!("`{name}` is not a skill of {}", machine.show(manifest));
                 Message::new(Code::NotFound, text)
                     .suggest(similar)
                     .hint("`skillpkg list` shows what is installed; `-g` chooses the user's scope")
                     .skill(name)
             }
-            Self::UnknownAgent(cause) => {
-                cause.describe(machine).prefix("in `agents`").with_code(Code::BadManifest)
-            }
+            Self::UnknownAgent(cause) => cause
+                .describe(machine)
+                .prefix("in `agents`")
+                .with_code(Code::BadManifest),
             Self::InvalidRegistryName { name } => {
                 Message::new(Code::Usage, format!("a registry cannot be named `{name}`"))
                     .hint("use letters, digits, `-` and `_`; `builtin` is taken")
@@ -90,8 +95,11 @@ impl Diagnostic for ProjectWarning {
             Self::UnknownKey { key, path } => (key, path, "is unknown"),
             Self::UserKey { key, path } => (key, path, "counts only in the user manifest"),
         };
-        Message::new(Code::Ignored, format!("`{key}` in {} {reason}", machine.show(path)))
-            .path(path)
+        Message::new(
+            Code::Ignored,
+            format!("`{key}` in {} {reason}", machine.show(path)),
+        )
+        .path(path)
     }
 }
 
@@ -121,9 +129,9 @@ impl Diagnostic for ManifestError {
         let file = machine.show(&self.path);
         let bad = |text: String| Message::new(Code::BadManifest, text);
         let message = match &self.fault {
-            ManifestFault::Syntax(cause) => {
-                cause.describe(machine).hint("fix that line of the manifest")
-            }
+            ManifestFault::Syntax(cause) => cause
+                .describe(machine)
+                .hint("fix that line of the manifest"),
             ManifestFault::MergeConflict { line } => {
                 bad(format!("{file}:{line}: there is a merge conflict"))
                     .hint("keep the lines that you want, and remove the conflict markers")
@@ -131,9 +139,10 @@ impl Diagnostic for ManifestError {
             ManifestFault::AgentWithoutId => {
                 bad(format!("{file}: an [[agent]] has no `id`")).hint("give it one")
             }
-            ManifestFault::RegistryName(cause) => {
-                cause.describe(machine).prefix(file).with_code(Code::BadManifest)
-            }
+            ManifestFault::RegistryName(cause) => cause
+                .describe(machine)
+                .prefix(file)
+                .with_code(Code::BadManifest),
             ManifestFault::DuplicateRegistry { name } => {
                 bad(format!("{file}: two registries are named `{name}`"))
                     .hint("rename or remove one")

@@ -10,7 +10,8 @@ use crate::Result;
 
 impl<'a> Context<'a> {
     pub(crate) fn read(self) -> Result<Project<'a>> {
-        self.client.noting(|diagnostics| Project::load(self, diagnostics))
+        self.client
+            .noting(|diagnostics| Project::load(self, diagnostics))
     }
 
     pub(crate) fn open(self, dry_run: bool) -> Result<(Project<'a>, Option<Lock>)> {

@@ -43,7 +43,10 @@ pub struct Context<'a> {
 
 impl<'a> Context<'a> {
     pub(crate) fn locations(&self) -> Locations<'a> {
-        Locations { machine: self.machine, project: self.project }
+        Locations {
+            machine: self.machine,
+            project: self.project,
+        }
     }
 
     /// What a command in a hint needs, to be about the same scope and root as this one.
@@ -117,7 +120,10 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn pin(&self, name: &Name) -> Result<&Pin> {
-        self.lockfile.pins.get(name).ok_or_else(|| self.unknown_skill(name).into())
+        self.lockfile
+            .pins
+            .get(name)
+            .ok_or_else(|| self.unknown_skill(name).into())
     }
 
     /// Whether the manifest or the lockfile has `name`.
@@ -138,11 +144,17 @@ fn load_manifest(scope: &Scope, diagnostics: &mut Diagnostics) -> Result<Manifes
     let path = scope.manifest_path();
     let manifest = Manifest::load(&path)?;
     for key in manifest.unknown_keys() {
-        diagnostics.warn(ProjectWarning::UnknownKey { key, path: path.clone() });
+        diagnostics.warn(ProjectWarning::UnknownKey {
+            key,
+            path: path.clone(),
+        });
     }
     if scope.kind == ScopeKind::Project {
         for key in manifest.user_keys() {
-            diagnostics.warn(ProjectWarning::UserKey { key, path: path.clone() });
+            diagnostics.warn(ProjectWarning::UserKey {
+                key,
+                path: path.clone(),
+            });
         }
     }
     Ok(manifest)

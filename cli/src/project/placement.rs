@@ -58,11 +58,21 @@ mod tests {
     use crate::agents::Layout;
 
     fn folders(sources: &SourceFolders) -> Vec<PathBuf> {
-        let root = |path: &str, layout| Root { path: path.into(), real: path.into(), layout };
-        let targets = [root("/plain", Layout::Plain), root("/versioned", Layout::Versioned)];
+        let root = |path: &str, layout| Root {
+            path: path.into(),
+            real: path.into(),
+            layout,
+        };
+        let targets = [
+            root("/plain", Layout::Plain),
+            root("/versioned", Layout::Versioned),
+        ];
         let pin = Pin::example("pdf", "1.2.0");
         let pins = Pins::from([(pin.name.clone(), pin)]);
-        place(&pins, &targets, sources).into_iter().map(|placement| placement.folder).collect()
+        place(&pins, &targets, sources)
+            .into_iter()
+            .map(|placement| placement.folder)
+            .collect()
     }
 
     #[test]

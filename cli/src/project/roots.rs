@@ -22,7 +22,11 @@ pub(crate) struct Root {
 
 impl Root {
     pub(crate) fn new(path: PathBuf, layout: Layout) -> Self {
-        Self { real: real(&path), path, layout }
+        Self {
+            real: real(&path),
+            path,
+            layout,
+        }
     }
 
     /// Where a skill belongs in it.
@@ -64,7 +68,13 @@ impl<'a> Roots<'a> {
     /// The agents that the user has named for this scope.
     pub(crate) fn named_agents(self) -> Result<Vec<&'a Agent>> {
         let mut agents: Vec<&Agent> = Vec::new();
-        for id in self.manifest.agents.iter().chain(&self.user.agents).chain(self.checkout_agents) {
+        for id in self
+            .manifest
+            .agents
+            .iter()
+            .chain(&self.user.agents)
+            .chain(self.checkout_agents)
+        {
             if !agents.iter().any(|agent| agent.id == *id) {
                 agents.push(self.agents.get(id).map_err(ProjectError::UnknownAgent)?);
             }
@@ -85,7 +95,9 @@ impl<'a> Roots<'a> {
             return Ok(Vec::new());
         }
         if named.is_empty() && self.manifest.roots.is_empty() {
-            return Ok(self.agents.detect(self.context.locations(), self.context.scope.kind));
+            return Ok(self
+                .agents
+                .detect(self.context.locations(), self.context.scope.kind));
         }
         Ok(named)
     }
@@ -93,7 +105,10 @@ impl<'a> Roots<'a> {
     /// The roots that this scope's skills are installed in. There is at least one.
     pub(crate) fn targets(self, diagnostics: &mut Diagnostics) -> Result<Targets<'a>> {
         if let Some(given) = self.context.roots.first() {
-            return Ok(Targets { roots: vec![self.given_root(given)], agents: Vec::new() });
+            return Ok(Targets {
+                roots: vec![self.given_root(given)],
+                agents: Vec::new(),
+            });
         }
         let mut roots = Vec::from_iter(self.first_listed_root(diagnostics));
         let agents = self.served_agents()?;
@@ -101,7 +116,10 @@ impl<'a> Roots<'a> {
             roots.extend(self.agent_root(agent, diagnostics)?);
         }
         if roots.is_empty() {
-            roots.push(Root::new(self.context.scope.private_path("skills")?, Layout::Versioned));
+            roots.push(Root::new(
+                self.context.scope.private_path("skills")?,
+                Layout::Versioned,
+            ));
         }
         // Where two disagree on a root's layout, plain works for both.
         roots.sort_by_key(|root| root.layout != Layout::Plain);
@@ -115,7 +133,9 @@ impl<'a> Roots<'a> {
         let Context { machine, scope, .. } = self.context;
         self.manifest.roots.iter().map(move |listed| {
             let path = machine.expand(listed.path(), &scope.folder);
-            let layout = listed.layout().unwrap_or_else(|| self.default_layout(&path));
+            let layout = listed
+                .layout()
+                .unwrap_or_else(|| self.default_layout(&path));
             Root::new(path, layout)
         })
     }
@@ -143,7 +163,10 @@ impl<'a> Roots<'a> {
     fn agent_root(self, agent: &Agent, diagnostics: &mut Diagnostics) -> Result<Option<Root>> {
         let scope = self.context.scope.kind;
         let Some(path) = agent.install_root(self.context.locations(), scope) else {
-            diagnostics.warn(AgentError::NoRoot { agent: agent.id.clone(), scope });
+            diagnostics.warn(AgentError::NoRoot {
+                agent: agent.id.clone(),
+                scope,
+            });
             return Ok(None);
         };
         if !self.may_write(&path) {
@@ -166,7 +189,10 @@ impl<'a> Roots<'a> {
         let is_named = |agent: &Agent| {
             self.manifest.agents.contains(&agent.id) || self.user.agents.contains(&agent.id)
         };
-        if self.agents.need_plain_layout(self.context.locations(), root, is_named) {
+        if self
+            .agents
+            .need_plain_layout(self.context.locations(), root, is_named)
+        {
             Layout::Plain
         } else {
             Layout::Versioned
@@ -195,12 +221,18 @@ impl<'a> Roots<'a> {
     /// The paths under `roots` in the scope's manifest.
     pub(crate) fn manifest_roots(self) -> impl Iterator<Item = PathBuf> {
         let Context { machine, scope, .. } = self.context;
-        self.manifest.roots.iter().map(|root| machine.expand(root.path(), &scope.folder))
+        self.manifest
+            .roots
+            .iter()
+            .map(|root| machine.expand(root.path(), &scope.folder))
     }
 
     fn user_roots(self) -> impl Iterator<Item = PathBuf> {
         let machine = self.context.machine;
-        self.user.roots.iter().map(|root| machine.expand(root.path(), &machine.config_dir))
+        self.user
+            .roots
+            .iter()
+            .map(|root| machine.expand(root.path(), &machine.config_dir))
     }
 
     /// skillpkg's own order of roots, highest priority first: those that the manifests list, then

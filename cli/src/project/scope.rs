@@ -48,7 +48,11 @@ impl Scope {
                 return Some(Self::project_at(folder));
             }
             if folder.join(".git").exists() {
-                return Some(Self::project_at(if creates { &machine.cwd } else { folder }));
+                return Some(Self::project_at(if creates {
+                    &machine.cwd
+                } else {
+                    folder
+                }));
             }
         }
         Some(Self::project_at(&machine.cwd))
@@ -85,8 +89,12 @@ impl Scope {
         if self.kind == ScopeKind::User {
             return true;
         }
-        let Some(target) = try_real(path) else { return false };
-        let Ok(inside) = target.strip_prefix(&self.folder) else { return false };
+        let Some(target) = try_real(path) else {
+            return false;
+        };
+        let Ok(inside) = target.strip_prefix(&self.folder) else {
+            return false;
+        };
         !inside.iter().any(|part| part.eq_ignore_ascii_case(".git"))
     }
 
@@ -103,7 +111,9 @@ impl Scope {
         if self.may_write(path) {
             return Ok(());
         }
-        Err(ProjectError::LeavesProject { path: path.to_owned() })
+        Err(ProjectError::LeavesProject {
+            path: path.to_owned(),
+        })
     }
 
     /// A path in the private folder. None of it may be a link, since skillpkg deletes there freely.
@@ -134,7 +144,11 @@ impl Scope {
 /// Removes what a killed run was about to put in place. A file that stays does no harm.
 fn remove_temporary_files(folder: &Path) {
     for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry.file_name().to_string_lossy().starts_with(".skillpkg-tmp-") {
+        if entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(".skillpkg-tmp-")
+        {
             std::fs::remove_file(entry.path()).ok();
         }
     }

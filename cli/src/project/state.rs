@@ -40,15 +40,25 @@ impl CheckoutState {
         let bytes = read_start(&path, MAX_BYTES).unwrap_or_default();
         let state: Self = serde_json::from_slice(&bytes).unwrap_or_default();
         if state.format > FORMAT {
-            return Err(NewerFormat { path, format: state.format }.into());
+            return Err(NewerFormat {
+                path,
+                format: state.format,
+            }
+            .into());
         }
-        Ok(Self { format: FORMAT, ..state })
+        Ok(Self {
+            format: FORMAT,
+            ..state
+        })
     }
 
     /// Writes the file, unless that is what it holds.
     pub(crate) fn save(&self, scope: &Scope) -> Result<()> {
         if *self != Self::load(scope)? {
-            disk::replace(&scope.private_path(FILE)?, &serde_json::to_vec_pretty(self)?)?;
+            disk::replace(
+                &scope.private_path(FILE)?,
+                &serde_json::to_vec_pretty(self)?,
+            )?;
         }
         Ok(())
     }
@@ -59,7 +69,9 @@ impl CheckoutState {
     }
 
     pub(crate) fn record_trees(&mut self, pins: &Pins) {
-        self.trees.get_or_insert_default().extend(pins.values().map(|pin| pin.tree));
+        self.trees
+            .get_or_insert_default()
+            .extend(pins.values().map(|pin| pin.tree));
     }
 
     /// Forgets the usual roots and the contents, for when all of them are about to be recorded.
@@ -80,7 +92,9 @@ impl WrittenRoots {
     }
 
     pub(crate) fn iter(&self, scope: &Scope) -> impl Iterator<Item = (PathBuf, &BTreeSet<Name>)> {
-        self.0.iter().map(|(root, names)| (normalize(&scope.folder.join(root)), names))
+        self.0
+            .iter()
+            .map(|(root, names)| (normalize(&scope.folder.join(root)), names))
     }
 
     pub(crate) fn record(&mut self, scope: &Scope, root: &Path, pins: &Pins) {

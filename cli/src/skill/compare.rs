@@ -36,13 +36,18 @@ pub(crate) type Side = BTreeMap<String, (Vec<u8>, bool)>;
 pub(crate) fn unpack(archive: &VerifiedArchive) -> Result<Side> {
     let mut archive = archive.open()?;
     let files = archive.files()?;
-    let read =
-        |(path, file): (&skillpkg_index_format::SkillPath, &skillpkg_index_format::FileRecord)| {
-            Ok((
-                path.to_string(),
-                (archive.read(path.as_str())?.unwrap_or_default(), file.executable),
-            ))
-        };
+    let read = |(path, file): (
+        &skillpkg_index_format::SkillPath,
+        &skillpkg_index_format::FileRecord,
+    )| {
+        Ok((
+            path.to_string(),
+            (
+                archive.read(path.as_str())?.unwrap_or_default(),
+                file.executable,
+            ),
+        ))
+    };
     files.iter().map(read).collect()
 }
 
@@ -72,9 +77,14 @@ pub(crate) fn compare(name: &Name, from: String, to: String, old: &Side, new: &S
             highlights.push(format!("changed executable bit: {path}"));
         }
         let file = path.rsplit('/').next().unwrap_or_default();
-        let code = ["py", "js", "mjs", "cjs", "ts", "sh", "bash", "ps1", "rb", "bat", "cmd"];
+        let code = [
+            "py", "js", "mjs", "cjs", "ts", "sh", "bash", "ps1", "rb", "bat", "cmd",
+        ];
         if after.is_some_and(|(_, executable)| {
-            *executable || file.rsplit_once('.').is_some_and(|(_, end)| code.contains(&end))
+            *executable
+                || file
+                    .rsplit_once('.')
+                    .is_some_and(|(_, end)| code.contains(&end))
         }) {
             highlights.push(format!(
                 "{} script: {path}",
@@ -94,7 +104,13 @@ pub(crate) fn compare(name: &Name, from: String, to: String, old: &Side, new: &S
                 lines.filter(|line| !old_text.unwrap_or_default().lines().any(|old| old == *line));
             highlights.extend(added.map(|line| format!("new requirement in {path}: {line}")));
         } else if after.is_some()
-            && ["package.json", "package-lock.json", "pyproject.toml", "uv.lock"].contains(&file)
+            && [
+                "package.json",
+                "package-lock.json",
+                "pyproject.toml",
+                "uv.lock",
+            ]
+            .contains(&file)
         {
             highlights.push(format!("{change} requirements: {path}"));
         }
@@ -105,7 +121,11 @@ pub(crate) fn compare(name: &Name, from: String, to: String, old: &Side, new: &S
                 .set_modified_filename(format!("b/{path}"));
             options.create_patch(old, new).to_string()
         });
-        files.push(FileDifference { path: path.clone(), change, patch });
+        files.push(FileDifference {
+            path: path.clone(),
+            change,
+            patch,
+        });
     }
     let [before, after] = [old, new].map(|side| {
         let entry = entry_file(side.keys().map(String::as_str))
@@ -133,7 +153,17 @@ pub(crate) fn compare(name: &Name, from: String, to: String, old: &Side, new: &S
         let tools = head.allowed_tools.iter().map(|name| ("allowed tool", name.clone()));
         variables.chain(programs).chain(skills).chain(tools).chain(hooks).collect::<BTreeSet<_>>()
     });
-    highlights.extend(after.difference(&before).map(|(kind, what)| format!("new {kind}: {what}")));
+    highlights.extend(
+        after
+            .difference(&before)
+            .map(|(kind, what)| format!("new {kind}: {what}")),
+    );
     highlights.sort_by_key(|line| !line.starts_with("new"));
-    Difference { name: name.clone(), from, to, highlights, files }
+    Difference {
+        name: name.clone(),
+        from,
+        to,
+        highlights,
+        files,
+    }
 }

@@ -18,8 +18,9 @@ pub(crate) enum Extra {
 
 /// Whether a file or folder of this name is left out of every package.
 pub(crate) fn by_name(name: &str, is_folder: bool) -> Option<Extra> {
-    let is_sample =
-        ["example", "sample", "template", "dist"].iter().any(|word| name.contains(word));
+    let is_sample = ["example", "sample", "template", "dist"]
+        .iter()
+        .any(|word| name.contains(word));
     match name {
         "node_modules" | "__pycache__" | "__MACOSX" | ".DS_Store" | "Thumbs.db"
         | ".pytest_cache" | ".mypy_cache" | ".ruff_cache" | RECEIPT_FILE => Some(Extra::Generated),
@@ -43,16 +44,23 @@ impl Rules {
     /// Adds the ignore file `name` of `folder`. Lines that are no pattern are passed over, as by git.
     pub(crate) fn add(&mut self, folder: &Path, name: &'static str, bytes: &[u8]) {
         let mut builder = GitignoreBuilder::new(folder);
-        for line in String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').lines() {
+        for line in String::from_utf8_lossy(bytes)
+            .trim_start_matches('\u{feff}')
+            .lines()
+        {
             builder.add_line(None, line).ok();
         }
-        self.0.extend(builder.build().ok().map(|rules| (name, rules)));
+        self.0
+            .extend(builder.build().ok().map(|rules| (name, rules)));
     }
 
     /// The name of the ignore file that leaves `path` out, if one does.
     pub(crate) fn ignoring(&self, path: &Path, is_folder: bool) -> Option<&'static str> {
-        let mut verdicts =
-            self.0.iter().rev().map(|(name, rules)| (*name, rules.matched(path, is_folder)));
+        let mut verdicts = self
+            .0
+            .iter()
+            .rev()
+            .map(|(name, rules)| (*name, rules.matched(path, is_folder)));
         verdicts
             .find(|(_, verdict)| !verdict.is_none())
             .filter(|(_, v)| v.is_ignore())
@@ -63,7 +71,10 @@ impl Rules {
     /// were not written with its files in mind, and none counts.
     pub(crate) fn above(skill: &Path) -> Self {
         let mut rules = Self::default();
-        let Some(top) = skill.ancestors().position(|folder| folder.join(".git").exists()) else {
+        let Some(top) = skill
+            .ancestors()
+            .position(|folder| folder.join(".git").exists())
+        else {
             return rules;
         };
         let folders: Vec<&Path> = skill.ancestors().take(top + 1).collect();

@@ -57,8 +57,12 @@ impl Skill {
         };
         // These two are read as the clean file is; only some agents mind them.
         let guessed = |quirk: &&Quirk| !matches!(quirk, Quirk::ByteOrderMark | Quirk::Preamble);
-        let mut notes: Vec<String> =
-            head.quirks.iter().filter(guessed).map(Quirk::to_string).collect();
+        let mut notes: Vec<String> = head
+            .quirks
+            .iter()
+            .filter(guessed)
+            .map(Quirk::to_string)
+            .collect();
         notes.extend(broken.iter().map(ToString::to_string));
 
         // A head that was cut in the middle of a character has no `error_len`.
@@ -75,28 +79,50 @@ impl Skill {
         let (stem, suffix) = split_folder(files.folder, declared.as_deref());
         let name = choose_name(declared.as_deref(), stem, &mut notes);
 
-        let meta = files.meta.map(|bytes| bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
+        let meta = files
+            .meta
+            .map(|bytes| bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
         let meta: Option<serde_json::Value> =
             meta.and_then(|json| serde_json::from_slice(json).ok());
-        let meta = meta.as_ref().and_then(|m| m.get("version").or(m.pointer("/latest/version")));
+        let meta = meta
+            .as_ref()
+            .and_then(|m| m.get("version").or(m.pointer("/latest/version")));
         let places = [
             ("`version`", head.version.clone()),
             ("`metadata.version`", head.metadata_version.clone()),
-            ("_meta.json", meta.map(|v| v.as_str().map_or_else(|| v.to_string(), str::to_owned))),
+            (
+                "_meta.json",
+                meta.map(|v| v.as_str().map_or_else(|| v.to_string(), str::to_owned)),
+            ),
             ("the folder's or zip's name", suffix.map(str::to_owned)),
             ("skill.py", from_python("version")),
         ];
         let version = choose_version(&places, &mut notes);
 
-        let stated = head.description.clone().filter(|text| !text.trim().is_empty());
-        let description = stated.or_else(|| from_python("description")).unwrap_or_else(|| {
-            let body = files.markdown.filter(|_| broken.is_none()).unwrap_or_default();
-            notes.push("there is no description, so the first paragraph stands in".to_owned());
-            first_paragraph(&String::from_utf8_lossy(
-                body.get(head.body_offset..).unwrap_or_default(),
-            ))
-        });
-        Self { name, version, description: description.trim().to_owned(), head, broken, notes }
+        let stated = head
+            .description
+            .clone()
+            .filter(|text| !text.trim().is_empty());
+        let description = stated
+            .or_else(|| from_python("description"))
+            .unwrap_or_else(|| {
+                let body = files
+                    .markdown
+                    .filter(|_| broken.is_none())
+                    .unwrap_or_default();
+                notes.push("there is no description, so the first paragraph stands in".to_owned());
+                first_paragraph(&String::from_utf8_lossy(
+                    body.get(head.body_offset..).unwrap_or_default(),
+                ))
+            });
+        Self {
+            name,
+            version,
+            description: description.trim().to_owned(),
+            head,
+            broken,
+            notes,
+        }
     }
 }
 
@@ -119,10 +145,18 @@ fn choose_name(declared: Option<&str>, folder: &str, notes: &mut Vec<String>) ->
     let tidy = |text: &str| {
         let lower = text.to_lowercase();
         let words = lower.split(|c: char| !c.is_alphanumeric() && c != '_');
-        words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-").parse().ok()
+        words
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join("-")
+            .parse()
+            .ok()
     };
-    let name: Option<Name> =
-        folder.parse().ok().or_else(|| tidy(declared?)).or_else(|| tidy(folder));
+    let name: Option<Name> = folder
+        .parse()
+        .ok()
+        .or_else(|| tidy(declared?))
+        .or_else(|| tidy(folder));
     notes.push(match (declared, &name) {
         (Some(declared), Some(name)) => {
             format!("`{declared}` is no legal name, so `{name}` is used")
@@ -135,7 +169,10 @@ fn choose_name(declared: Option<&str>, folder: &str, notes: &mut Vec<String>) ->
 
 fn choose_version(places: &[(&str, Option<String>)], notes: &mut Vec<String>) -> Option<Version> {
     let mut chosen: Option<(&str, Version)> = None;
-    for (place, text) in places.iter().filter_map(|(place, text)| Some((place, text.as_ref()?))) {
+    for (place, text) in places
+        .iter()
+        .filter_map(|(place, text)| Some((place, text.as_ref()?)))
+    {
         match (Version::lenient(text), &chosen) {
             (Err(_), _) => notes.push(format!("`{text}` in {place} is not a version")),
             (Ok(version), None) => chosen = Some((place, version)),
@@ -155,12 +192,25 @@ fn first_paragraph(body: &str) -> String {
     let lines = || body.lines().map(str::trim);
     let is_prose = |line: &&str| {
         line.contains(char::is_alphanumeric)
-            && !["#", "```", "<!--", "name:"].iter().any(|mark| line.starts_with(mark))
+            && !["#", "```", "<!--", "name:"]
+                .iter()
+                .any(|mark| line.starts_with(mark))
     };
-    let paragraph = lines().skip_while(|line| !is_prose(line)).take_while(is_prose);
+    let paragraph = lines()
+        .skip_while(|line| !is_prose(line))
+        .take_while(is_prose);
     let paragraph = paragraph.take(20).collect::<Vec<_>>().join(" ");
-    let heading = lines().find(|line| line.starts_with('#')).unwrap_or_default();
-    let text =
-        if paragraph.is_empty() { heading.trim_start_matches(['#', ' ']) } else { &paragraph };
-    text.trim_start_matches("description:").trim().chars().take(1024).collect()
+    let heading = lines()
+        .find(|line| line.starts_with('#'))
+        .unwrap_or_default();
+    let text = if paragraph.is_empty() {
+        heading.trim_start_matches(['#', ' '])
+    } else {
+        &paragraph
+    };
+    text.trim_start_matches("description:")
+        .trim()
+        .chars()
+        .take(1024)
+        .collect()
 }

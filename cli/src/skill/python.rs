@@ -10,8 +10,9 @@ pub(crate) fn assignment<'a>(source: &'a str, name: &str) -> Option<(usize, &'a 
     let (mut offset, mut found) = (0, None);
     for (index, line) in source.split_inclusive('\n').enumerate() {
         let rest = line.strip_prefix(name).map(str::trim_start);
-        if let Some(equals) =
-            line.find('=').filter(|_| rest.is_some_and(|r| r.starts_with(['=', ':'])))
+        if let Some(equals) = line
+            .find('=')
+            .filter(|_| rest.is_some_and(|r| r.starts_with(['=', ':'])))
         {
             found = Some((index + 1, &source[offset + equals + 1..]));
         }
@@ -26,7 +27,9 @@ pub(crate) fn assigned(source: &str, name: &str) -> Option<Value> {
     let mut reader = Reader(assignment(source, name)?.1);
     let value = reader.literal(0)?;
     let rest = reader.0.lines().next().unwrap_or_default().trim();
-    (rest.is_empty() || rest.starts_with(['#', ';'])).then_some(value).filter(|v| !v.is_null())
+    (rest.is_empty() || rest.starts_with(['#', ';']))
+        .then_some(value)
+        .filter(|v| !v.is_null())
 }
 
 #[derive(Clone, Copy)]
@@ -35,7 +38,9 @@ struct Reader<'a>(&'a str);
 impl Reader<'_> {
     fn skip_space(&mut self) {
         loop {
-            self.0 = self.0.trim_start_matches(|c: char| c.is_whitespace() || c == '\\');
+            self.0 = self
+                .0
+                .trim_start_matches(|c: char| c.is_whitespace() || c == '\\');
             match self.0.starts_with('#') {
                 true => self.0 = self.0.split_once('\n').map_or("", |(_, rest)| rest),
                 false => return,
@@ -45,7 +50,10 @@ impl Reader<'_> {
 
     fn eat(&mut self, mark: char) -> bool {
         self.skip_space();
-        self.0.strip_prefix(mark).map(|rest| self.0 = rest).is_some()
+        self.0
+            .strip_prefix(mark)
+            .map(|rest| self.0 = rest)
+            .is_some()
     }
 
     fn literal(&mut self, depth: usize) -> Option<Value> {
@@ -55,7 +63,10 @@ impl Reader<'_> {
         if self.eat('{') {
             let mut dict = Some(Map::new());
             while !self.eat('}') {
-                match (self.expression(depth)?, self.eat(':').then(|| self.expression(depth))) {
+                match (
+                    self.expression(depth)?,
+                    self.eat(':').then(|| self.expression(depth)),
+                ) {
                     (Value::String(key), Some(value)) => {
                         drop(dict.as_mut().zip(value).map(|(d, v)| d.insert(key, v)))
                     }
@@ -73,7 +84,11 @@ impl Reader<'_> {
                     comma = self.separator(close)?;
                 }
                 let grouping = open == '(' && items.len() == 1 && !comma;
-                return if grouping { items.pop() } else { Some(items.into()) };
+                return if grouping {
+                    items.pop()
+                } else {
+                    Some(items.into())
+                };
             }
         }
         let mut text: Option<String> = None;
@@ -119,8 +134,9 @@ impl Reader<'_> {
     fn string(&mut self) -> Option<String> {
         let raw = self.0.starts_with(['r', 'R']);
         let start = self.0.strip_prefix(['r', 'R', 'u', 'U']).unwrap_or(self.0);
-        let quote =
-            ["\"\"\"", "'''", "\"", "'"].into_iter().find(|quote| start.starts_with(quote))?;
+        let quote = ["\"\"\"", "'''", "\"", "'"]
+            .into_iter()
+            .find(|quote| start.starts_with(quote))?;
         let (mut letters, mut text) = (start[quote.len()..].chars(), String::new());
         while !letters.as_str().starts_with(quote) {
             match (letters.next()?, raw) {
@@ -162,8 +178,13 @@ mod tests {
 
     #[test]
     fn what_is_computed_is_not_guessed() {
-        for source in ["X = make()", "X = {**base, 'a': 1}", "X = ['a'] + more", "X = [", "XY = []"]
-        {
+        for source in [
+            "X = make()",
+            "X = {**base, 'a': 1}",
+            "X = ['a'] + more",
+            "X = [",
+            "XY = []",
+        ] {
             assert_eq!(assigned(source, "X"), None, "{source}");
         }
         assert_eq!(assigned(&format!("X = {}", "[".repeat(100_000)), "X"), None);

@@ -15,7 +15,9 @@ pub(super) struct Folder(PathBuf);
 /// The folder that a typed path means: a skill's entry file stands for the skill.
 pub(super) fn meant(path: &Path) -> &Path {
     let is_entry = entry_file(path.file_name().and_then(|name| name.to_str())).is_some();
-    path.parent().filter(|_| is_entry && path.is_file()).unwrap_or(path)
+    path.parent()
+        .filter(|_| is_entry && path.is_file())
+        .unwrap_or(path)
 }
 
 impl Folder {
@@ -33,7 +35,11 @@ impl Folder {
 
 impl SourceTree for Folder {
     fn name(&self) -> String {
-        self.0.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        self.0
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<(String, Node)>> {
@@ -51,8 +57,9 @@ impl SourceTree for Folder {
             };
             Ok((name.to_string_lossy().into_owned(), node))
         };
-        let mut children =
-            fs::read_dir(self.0.join(folder))?.map(child).collect::<io::Result<Vec<_>>>()?;
+        let mut children = fs::read_dir(self.0.join(folder))?
+            .map(child)
+            .collect::<io::Result<Vec<_>>>()?;
         children.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(children)
     }
@@ -72,6 +79,10 @@ impl SourceTree for Folder {
     }
 
     fn on_disk(&self, path: &str) -> Option<PathBuf> {
-        Some(if path.is_empty() { self.0.clone() } else { self.0.join(path) })
+        Some(if path.is_empty() {
+            self.0.clone()
+        } else {
+            self.0.join(path)
+        })
     }
 }

@@ -25,14 +25,21 @@ impl Repository {
         let (mut listing, mut entries) = (Listing::default(), BTreeMap::new());
         for entry in snapshot.entries()? {
             let node = match entry {
-                SnapshotEntry { submodule: true, .. } => Node::Other("a git submodule"),
+                SnapshotEntry {
+                    submodule: true, ..
+                } => Node::Other("a git submodule"),
                 SnapshotEntry { link: true, .. } => Node::Link,
                 SnapshotEntry { executable, .. } => Node::File { executable },
             };
             listing.add(&entry.path, node);
             entries.insert(entry.path.clone(), entry);
         }
-        Ok(Self { name: address.stem(), snapshot, listing, entries })
+        Ok(Self {
+            name: address.stem(),
+            snapshot,
+            listing,
+            entries,
+        })
     }
 
     pub(super) fn commit(&self) -> String {
@@ -40,7 +47,9 @@ impl Repository {
     }
 
     fn entry(&self, file: &str) -> io::Result<&SnapshotEntry> {
-        self.entries.get(file).ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.entries
+            .get(file)
+            .ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 }
 
@@ -54,11 +63,17 @@ impl SourceTree for Repository {
     }
 
     fn size(&self, file: &str) -> io::Result<u64> {
-        self.snapshot.size(self.entry(file)?).map_err(io::Error::other)
+        self.snapshot
+            .size(self.entry(file)?)
+            .map_err(io::Error::other)
     }
 
     fn read(&self, file: &str) -> io::Result<Box<dyn Read + '_>> {
-        Ok(Box::new(Cursor::new(self.snapshot.read(self.entry(file)?).map_err(io::Error::other)?)))
+        Ok(Box::new(Cursor::new(
+            self.snapshot
+                .read(self.entry(file)?)
+                .map_err(io::Error::other)?,
+        )))
     }
 
     fn heeds_gitignore(&self) -> bool {

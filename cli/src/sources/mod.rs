@@ -45,7 +45,10 @@ pub(crate) struct Opened {
 
 impl<'a> Sources<'a> {
     pub(crate) fn new(context: Context<'a>) -> Self {
-        Self { context, opened: BTreeMap::new() }
+        Self {
+            context,
+            opened: BTreeMap::new(),
+        }
     }
 
     /// Opens a source whose relative paths start at `base`; a git one at `commit`, if given.
@@ -59,20 +62,45 @@ impl<'a> Sources<'a> {
         if let Some(opened) = self.opened.get(&key) {
             return Ok(opened.clone());
         }
-        let Context { machine, client, scope, .. } = self.context;
+        let Context {
+            machine,
+            client,
+            scope,
+            ..
+        } = self.context;
         let (volume, source, commit): (Arc<dyn SourceTree>, _, _) = match key.0.clone() {
-            Source::Git { url, revision, path } => {
+            Source::Git {
+                url,
+                revision,
+                path,
+            } => {
                 let address = registries::address(machine, &url, base)?;
                 let repository =
                     git::Repository::fetch(client, &address, commit.or(revision.as_deref()))?;
-                let url = if address.path().is_some() { url } else { address.to_string() };
+                let url = if address.path().is_some() {
+                    url
+                } else {
+                    address.to_string()
+                };
                 let commit = Some(repository.commit());
-                (Arc::new(repository), Source::Git { url, revision, path }, commit)
+                (
+                    Arc::new(repository),
+                    Source::Git {
+                        url,
+                        revision,
+                        path,
+                    },
+                    commit,
+                )
             }
             Source::Dir { location } => {
                 let path = machine.expand(&location, base);
                 let location = relative(&path, &scope.folder);
-                (Arc::new(folder::Folder::open(&path)?), Source::Dir { location }, None)
+                (
+                    Arc::new(folder::Folder::open(&path)?),
+                    Source::Dir { location },
+                    None,
+                )
             }
             Source::Zip { location, path } => {
                 let (bytes, location) = match spec::web_url(&location) {
@@ -98,15 +126,24 @@ impl<'a> Sources<'a> {
                 (Arc::new(site), Source::Site { url }, None)
             }
         };
-        let opened = Opened { volume, source, commit };
-        self.opened.insert((opened.source.clone(), opened.commit.clone()), opened.clone());
+        let opened = Opened {
+            volume,
+            source,
+            commit,
+        };
+        self.opened.insert(
+            (opened.source.clone(), opened.commit.clone()),
+            opened.clone(),
+        );
         self.opened.insert(key, opened.clone());
         Ok(opened)
     }
 
     /// The skills at a place that the user typed, limited to `names` unless that is empty.
     pub(crate) fn find(&mut self, source: &Source, names: &[String]) -> Result<Vec<Package>> {
-        let Context { machine, client, .. } = self.context;
+        let Context {
+            machine, client, ..
+        } = self.context;
         let mut source = match source {
             Source::Dir { location } => Spec::folder(location, &machine.cwd),
             other => other.clone(),
@@ -127,7 +164,9 @@ impl<'a> Sources<'a> {
         };
         let opened = opened.downloaded(client, names)?;
         let (folders, notes) = tree::discover(&*opened.volume, source.path().unwrap_or_default())?;
-        notes.into_iter().for_each(|note| client.note(Note::plain(note)));
+        notes
+            .into_iter()
+            .for_each(|note| client.note(Note::plain(note)));
         if folders.is_empty() {
             return Err(Error::new(
                 Code::NotFound,
@@ -163,8 +202,11 @@ impl<'a> Sources<'a> {
             found = select(found, &[name.to_string()])?;
         }
         found.pop().ok_or_else(|| {
-            Error::new(Code::NotFound, format!("{source} has no skill where `{name}` should be"))
-                .hint("mend its entry in the manifest, or `skillpkg remove` it")
+            Error::new(
+                Code::NotFound,
+                format!("{source} has no skill where `{name}` should be"),
+            )
+            .hint("mend its entry in the manifest, or `skillpkg remove` it")
         })
     }
 
@@ -176,8 +218,10 @@ impl<'a> Sources<'a> {
             let packed = self.get(&pin.name, source, commit.as_deref())?.pack()?;
             if packed.files.tree() != pin.tree {
                 let message = format!("{source} no longer holds the `{}` that is locked", pin.name);
-                return Err(Error::new(Code::DigestMismatch, message)
-                    .hint(format!("if the change is meant, run `skillpkg update {}`", pin.name)));
+                return Err(Error::new(Code::DigestMismatch, message).hint(format!(
+                    "if the change is meant, run `skillpkg update {}`",
+                    pin.name
+                )));
             }
             cache.store_packed(&pin.tree, &packed.bytes)?;
         }
@@ -204,12 +248,21 @@ pub(crate) fn select(packages: Vec<Package>, names: &[String]) -> Result<Vec<Pac
         let otherwise = [Some(folder), package.skill.head.name.as_deref()].contains(&Some(name));
         name == "*" || by_name(package) || (otherwise && !packages.iter().any(by_name))
     };
-    if let Some(name) = names.iter().find(|name| !packages.iter().any(|p| means(name, p))) {
+    if let Some(name) = names
+        .iter()
+        .find(|name| !packages.iter().any(|p| means(name, p)))
+    {
         let error = Error::new(Code::NotFound, format!("the source has no skill `{name}`"));
-        return Err(suggest(error, name, packages.iter().map(Package::label))
-            .hint(format!("it has {}", some_of(packages.iter().map(Package::label)))));
+        return Err(
+            suggest(error, name, packages.iter().map(Package::label)).hint(format!(
+                "it has {}",
+                some_of(packages.iter().map(Package::label))
+            )),
+        );
     }
-    let chosen = packages.iter().filter(|package| names.iter().any(|name| means(name, package)));
+    let chosen = packages
+        .iter()
+        .filter(|package| names.iter().any(|name| means(name, package)));
     Ok(chosen.cloned().collect())
 }
 

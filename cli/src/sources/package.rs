@@ -42,15 +42,24 @@ pub(crate) struct Contents {
 
 pub(super) fn describe_all(opened: &Opened, folders: &[String]) -> Result<Vec<Package>> {
     let alone = folders.len() == 1;
-    folders.par_iter().map(|folder| Package::describe(opened, folder, alone)).collect()
+    folders
+        .par_iter()
+        .map(|folder| Package::describe(opened, folder, alone))
+        .collect()
 }
 
 impl Package {
     /// The skill in a folder on this machine.
     pub(crate) fn at(path: &Path) -> Result<Self> {
-        let source = Source::Dir { location: path.display().to_string() };
+        let source = Source::Dir {
+            location: path.display().to_string(),
+        };
         Self::describe(
-            &Opened { volume: Arc::new(Folder::open(path)?), source, commit: None },
+            &Opened {
+                volume: Arc::new(Folder::open(path)?),
+                source,
+                commit: None,
+            },
             "",
             true,
         )
@@ -69,7 +78,12 @@ impl Package {
                 return None;
             };
             let mut bytes = Vec::new();
-            volume.read(&path).ok()?.take(HEAD_BYTES).read_to_end(&mut bytes).ok()?;
+            volume
+                .read(&path)
+                .ok()?
+                .take(HEAD_BYTES)
+                .read_to_end(&mut bytes)
+                .ok()?;
             Some(bytes)
         };
         let markdown = start(entry).filter(|_| entry != "skill.py");
@@ -106,9 +120,16 @@ impl Package {
 
     /// Its name, or failing that its folder's.
     pub(crate) fn label(&self) -> String {
-        let folder = self.folder.rsplit('/').next().filter(|name| !name.is_empty());
+        let folder = self
+            .folder
+            .rsplit('/')
+            .next()
+            .filter(|name| !name.is_empty());
         let folder = || folder.map_or_else(|| self.opened.volume.name(), str::to_owned);
-        self.skill.name.as_ref().map_or_else(folder, Name::to_string)
+        self.skill
+            .name
+            .as_ref()
+            .map_or_else(folder, Name::to_string)
     }
 
     /// Where it is, for messages.
@@ -132,9 +153,9 @@ impl Package {
     pub(crate) fn source(&self) -> Source {
         let folder = Some(self.folder.as_str()).filter(|folder| !folder.is_empty());
         match (&self.opened.source, folder) {
-            (Source::Dir { location }, Some(folder)) => {
-                Source::Dir { location: join(location, folder) }
-            }
+            (Source::Dir { location }, Some(folder)) => Source::Dir {
+                location: join(location, folder),
+            },
             // A lone skill is found wherever a later zip wraps it.
             (zip @ Source::Zip { .. }, _) if self.is_alone() => zip.clone(),
             (source, folder) => source.with_path(folder),
@@ -148,13 +169,17 @@ impl Package {
     pub(crate) fn contents(&self) -> Result<Contents> {
         let volume = &*self.opened.volume;
         let top = self.on_disk().unwrap_or_else(|| PathBuf::from("/"));
-        let rules = self.on_disk().map(|path| Rules::above(&path)).unwrap_or_default();
+        let rules = self
+            .on_disk()
+            .map(|path| Rules::above(&path))
+            .unwrap_or_default();
         // Git does not ignore what it tracks, so a checkout packs as its commit does.
         let tracked = OnceCell::new();
         let is_tracked = |path: &str| {
             let mut files = tracked.get_or_init(|| checkout::tracked(&top)).iter();
             files.any(|file| {
-                file.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+                file.strip_prefix(path)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             })
         };
         let (mut found, mut visited) = (Contents::default(), 0);
@@ -170,20 +195,27 @@ impl Package {
                     .iter()
                     .any(|(child, node)| child == name && matches!(node, Node::File { .. }))
                 {
-                    rules.add(&top.join(&inside), name, &read_all(volume, &join(&actual, name))?);
+                    rules.add(
+                        &top.join(&inside),
+                        name,
+                        &read_all(volume, &join(&actual, name))?,
+                    );
                 }
             }
             for (name, node) in children {
                 let (path, is_folder) = (join(&inside, &name), node == Node::Folder);
-                let ignored =
-                    rules.ignoring(&top.join(&path), is_folder).filter(|_| path != self.entry);
+                let ignored = rules
+                    .ignoring(&top.join(&path), is_folder)
+                    .filter(|_| path != self.entry);
                 let by_git = only_tracked || ignored == Some(".gitignore");
                 if leave_out::by_name(&name, is_folder).is_some()
                     || self.is_own_zip(&path)
                     || ignored == Some(".skillignore")
                     || (by_git && !is_tracked(&path))
                 {
-                    found.left_out.push(if is_folder { path + "/" } else { path });
+                    found
+                        .left_out
+                        .push(if is_folder { path + "/" } else { path });
                     continue;
                 }
                 visited += 1;
@@ -223,8 +255,14 @@ impl Package {
                 }
             }
         }
-        let sizes: Vec<_> = found.files.iter().map(|(path, (file, _))| (path, file.size)).collect();
-        found.problems.extend(archive::check(&sizes).iter().map(Problem::to_string));
+        let sizes: Vec<_> = found
+            .files
+            .iter()
+            .map(|(path, (file, _))| (path, file.size))
+            .collect();
+        found
+            .problems
+            .extend(archive::check(&sizes).iter().map(Problem::to_string));
         found.left_out.sort();
         Ok(found)
     }
@@ -242,9 +280,15 @@ impl Package {
 
     /// Its contents, if nothing stops it from being packed.
     pub(crate) fn sound_contents(&self) -> Result<Contents> {
-        let contents = self.contents().map_err(|error| error.context(self.place()))?;
+        let contents = self
+            .contents()
+            .map_err(|error| error.context(self.place()))?;
         let mut problems = contents.problems.clone();
-        let in_entry = self.skill.broken.as_ref().or(self.skill.head.dependencies.as_ref().err());
+        let in_entry = self
+            .skill
+            .broken
+            .as_ref()
+            .or(self.skill.head.dependencies.as_ref().err());
         problems.extend(in_entry.map(|error| format!("{}: {error}", self.entry)));
         match problems.is_empty() {
             true => Ok(contents),
@@ -259,16 +303,28 @@ impl Package {
 
     pub(crate) fn read(&self, contents: &Contents, path: &str) -> Result<Option<Vec<u8>>> {
         let file = contents.files.get(path);
-        Ok(file.map(|(_, actual)| read_all(&*self.opened.volume, actual)).transpose()?)
+        Ok(file
+            .map(|(_, actual)| read_all(&*self.opened.volume, actual))
+            .transpose()?)
     }
 
     /// Digests the files without packing them.
     pub(crate) fn files(&self) -> Result<FileList> {
         let record = |(path, (file, actual)): (SkillPath, (archive::Source, String))| {
             let (sha256, _) = Digest::of_copy(self.opened.volume.read(&actual)?, io::sink())?;
-            Ok((path, FileRecord { sha256, executable: file.executable }))
+            Ok((
+                path,
+                FileRecord {
+                    sha256,
+                    executable: file.executable,
+                },
+            ))
         };
-        self.sound_contents()?.files.into_iter().map(record).collect()
+        self.sound_contents()?
+            .files
+            .into_iter()
+            .map(record)
+            .collect()
     }
 
     pub(crate) fn tree(&self) -> Result<Digest> {
@@ -280,7 +336,11 @@ impl Package {
     }
 
     pub(crate) fn pack_contents(&self, contents: &Contents) -> Result<Packed> {
-        let sources: Vec<_> = contents.files.values().map(|(file, _)| file.clone()).collect();
+        let sources: Vec<_> = contents
+            .files
+            .values()
+            .map(|(file, _)| file.clone())
+            .collect();
         let open = |path: &SkillPath| self.opened.volume.read(&contents.files[path].1);
         archive::pack(&sources, Compression::Deflate, open).map_err(|error| match error {
             archive::Error::Io(error) => Error::from(error).context(self.place()),
@@ -295,8 +355,15 @@ impl Package {
         client.cache().store_packed(&tree, &packed.bytes)?;
         Ok(Pin {
             name: name.clone(),
-            version: self.skill.version.clone().unwrap_or_else(|| Version::of_tree(&tree)),
-            from: Locked::Source { source, commit: self.commit().cloned() },
+            version: self
+                .skill
+                .version
+                .clone()
+                .unwrap_or_else(|| Version::of_tree(&tree)),
+            from: Locked::Source {
+                source,
+                commit: self.commit().cloned(),
+            },
             tree,
             dependencies: self.skill.head.dependencies.clone().unwrap_or_default(),
         })
@@ -318,13 +385,17 @@ fn locate(volume: &dyn SourceTree, skill: &str, path: &str, node: &Node) -> Opti
         None => tree::follow(volume, path, skill)?,
     };
     // A link must not carry in what is always left out, such as `.env`.
-    let private =
-        found[skill.len()..].split('/').any(|part| leave_out::by_name(part, false).is_some());
+    let private = found[skill.len()..]
+        .split('/')
+        .any(|part| leave_out::by_name(part, false).is_some());
     (!private && !found.ends_with('/')).then_some((found, node))
 }
 
 fn read_all(volume: &dyn SourceTree, file: &str) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    volume.read(file)?.take(limits::UNPACKED_BYTES).read_to_end(&mut bytes)?;
+    volume
+        .read(file)?
+        .take(limits::UNPACKED_BYTES)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -54,21 +54,41 @@ impl Site {
         let bytes = client.download(&index, 64 << 20)?.ok_or_else(none)?;
         let base = without_credentials(base);
         let Index { skills } = serde_json::from_slice(&bytes).map_err(|error| {
-            Error::new(Code::BadRegistry, format!("{base}{INDEX} is malformed: {error}"))
-                .hint("skillpkg reads version 0.2.0 of well-known discovery")
+            Error::new(
+                Code::BadRegistry,
+                format!("{base}{INDEX} is malformed: {error}"),
+            )
+            .hint("skillpkg reads version 0.2.0 of well-known discovery")
         })?;
-        Ok((Self { index, entries: skills, downloads: BTreeMap::new() }, base))
+        Ok((
+            Self {
+                index,
+                entries: skills,
+                downloads: BTreeMap::new(),
+            },
+            base,
+        ))
     }
 
     fn fetch(&self, client: &Client, entry: &Entry) -> Result<(String, Download)> {
         let bad = |code, why| Error::new(code, format!("`{}` {why}", entry.name));
-        let url = self.index.join(&entry.url).ok().filter(|url| url.scheme().starts_with("http"));
+        let url = self
+            .index
+            .join(&entry.url)
+            .ok()
+            .filter(|url| url.scheme().starts_with("http"));
         let url = url.ok_or_else(|| bad(Code::BadRegistry, "has no web address"))?;
         let bytes = client.download(&url, limits::ZIPPED_BYTES)?;
         let bytes =
             bytes.ok_or_else(|| bad(Code::NotFound, "is listed, but its file is missing"))?;
-        if !entry.digest.eq_ignore_ascii_case(&format!("sha256:{}", Digest::of(&bytes))) {
-            return Err(bad(Code::DigestMismatch, "does not have the digest that the site lists"));
+        if !entry
+            .digest
+            .eq_ignore_ascii_case(&format!("sha256:{}", Digest::of(&bytes)))
+        {
+            return Err(bad(
+                Code::DigestMismatch,
+                "does not have the digest that the site lists",
+            ));
         }
         let download = match entry.kind.as_str() {
             "skill-md" => Download::Markdown(bytes),
@@ -79,7 +99,10 @@ impl Site {
 
     fn split<'a>(&self, path: &'a str) -> io::Result<(&Download, &'a str)> {
         let (name, rest) = path.split_once('/').unwrap_or((path, ""));
-        Ok((self.downloads.get(name).ok_or(io::ErrorKind::NotFound)?, rest))
+        Ok((
+            self.downloads.get(name).ok_or(io::ErrorKind::NotFound)?,
+            rest,
+        ))
     }
 }
 
@@ -90,11 +113,18 @@ impl SourceTree for Site {
 
     fn list(&self, folder: &str) -> io::Result<Vec<(String, Node)>> {
         if folder.is_empty() {
-            return Ok(self.downloads.keys().map(|name| (name.clone(), Node::Folder)).collect());
+            return Ok(self
+                .downloads
+                .keys()
+                .map(|name| (name.clone(), Node::Folder))
+                .collect());
         }
         match self.split(folder)? {
             (Download::Archive(zip), rest) => zip.list(rest),
-            _ => Ok(vec![("SKILL.md".to_owned(), Node::File { executable: false })]),
+            _ => Ok(vec![(
+                "SKILL.md".to_owned(),
+                Node::File { executable: false },
+            )]),
         }
     }
 
@@ -117,8 +147,10 @@ impl SourceTree for Site {
     }
 
     fn download(&self, client: &Client, names: &[String]) -> Result<Option<Arc<dyn SourceTree>>> {
-        let (legal, illegal): (Vec<_>, Vec<_>) =
-            self.entries.iter().partition(|entry| entry.name.parse::<Name>().is_ok());
+        let (legal, illegal): (Vec<_>, Vec<_>) = self
+            .entries
+            .iter()
+            .partition(|entry| entry.name.parse::<Name>().is_ok());
         for entry in illegal {
             client.note(Note::plain(format!(
                 "the site lists `{}`, which is no legal name",
@@ -126,12 +158,24 @@ impl SourceTree for Site {
             )));
         }
         let named = |entry: &&Entry| {
-            names.iter().any(|n| n.replace('_', "-") == entry.name.replace('_', "-"))
+            names
+                .iter()
+                .any(|n| n.replace('_', "-") == entry.name.replace('_', "-"))
         };
         let wanted: Vec<&Entry> = legal.iter().copied().filter(named).collect();
-        let wanted = if wanted.len() < names.len().max(1) { legal } else { wanted };
-        let downloads =
-            wanted.par_iter().map(|entry| self.fetch(client, entry)).collect::<Result<_>>()?;
-        Ok(Some(Arc::new(Self { index: self.index.clone(), entries: Vec::new(), downloads })))
+        let wanted = if wanted.len() < names.len().max(1) {
+            legal
+        } else {
+            wanted
+        };
+        let downloads = wanted
+            .par_iter()
+            .map(|entry| self.fetch(client, entry))
+            .collect::<Result<_>>()?;
+        Ok(Some(Arc::new(Self {
+            index: self.index.clone(),
+            entries: Vec::new(),
+            downloads,
+        })))
     }
 }

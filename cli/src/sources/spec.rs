@@ -26,17 +26,27 @@ impl Spec {
         let source = |source| Ok(Self::Source(source, None));
         if let Some(url) = web_url(text) {
             return source(match is_zip(url.path()) {
-                true => Source::Zip { location: text.to_owned(), path: None },
+                true => Source::Zip {
+                    location: text.to_owned(),
+                    path: None,
+                },
                 false => web_source(url),
             });
         }
         if is_zip(text) {
-            let file = Url::parse(text).ok().and_then(|url| url.to_file_path().ok());
+            let file = Url::parse(text)
+                .ok()
+                .and_then(|url| url.to_file_path().ok());
             let location = file.map_or_else(|| text.to_owned(), |file| file.display().to_string());
-            return source(Source::Zip { location, path: None });
+            return source(Source::Zip {
+                location,
+                path: None,
+            });
         }
         if text.starts_with(['.', '/', '~', '\\']) || Path::new(text).is_absolute() {
-            return source(Source::Dir { location: text.to_owned() });
+            return source(Source::Dir {
+                location: text.to_owned(),
+            });
         }
         let (place, revision) = match text.split_once('#') {
             Some((place, revision)) => (place, Some(revision.to_owned()).filter(|r| !r.is_empty())),
@@ -44,32 +54,63 @@ impl Spec {
         };
         let (host, short) = match place.split_once(':') {
             Some((host @ ("github" | "gitlab"), short)) => (host, short),
-            Some(_) => return source(Source::Git { url: place.to_owned(), revision, path: None }),
+            Some(_) => {
+                return source(Source::Git {
+                    url: place.to_owned(),
+                    revision,
+                    path: None,
+                });
+            }
             None => ("github", place),
         };
-        let (short, after) = short.split_once('@').map_or((short, None), |(a, b)| (a, Some(b)));
+        let (short, after) = short
+            .split_once('@')
+            .map_or((short, None), |(a, b)| (a, Some(b)));
         let usage = |error: &dyn ToString| {
             Error::new(Code::Usage, error.to_string())
                 .hint("give NAME, NAME@RANGE, OWNER/REPO, a URL, or a path that starts with `./`")
         };
         let plain = |part: &str| {
             !matches!(part, "" | "." | "..")
-                && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+                && part
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
-        match short.trim_end_matches('/').splitn(3, '/').collect::<Vec<_>>()[..] {
+        match short
+            .trim_end_matches('/')
+            .splitn(3, '/')
+            .collect::<Vec<_>>()[..]
+        {
             [host, _, ..] if host.contains('.') && plain(host) => {
                 Self::parse(&format!("https://{text}"))
             }
             [owner, repo, ref path @ ..] if plain(owner) && plain(repo) => {
-                let url = format!("https://{host}.com/{owner}/{}", repo.trim_end_matches(".git"));
+                let url = format!(
+                    "https://{host}.com/{owner}/{}",
+                    repo.trim_end_matches(".git")
+                );
                 let path = path.first().map(|path| (*path).to_owned());
-                Ok(Self::Source(Source::Git { url, revision, path }, after.map(str::to_owned)))
+                Ok(Self::Source(
+                    Source::Git {
+                        url,
+                        revision,
+                        path,
+                    },
+                    after.map(str::to_owned),
+                ))
             }
             _ => {
-                let (name, range) =
-                    text.split_once('@').map_or((text, None), |(a, b)| (a, Some(b)));
-                let range = range.map(str::parse).transpose().map_err(|error| usage(&error))?;
-                Ok(Self::Release { name: name.parse().map_err(|error| usage(&error))?, range })
+                let (name, range) = text
+                    .split_once('@')
+                    .map_or((text, None), |(a, b)| (a, Some(b)));
+                let range = range
+                    .map(str::parse)
+                    .transpose()
+                    .map_err(|error| usage(&error))?;
+                Ok(Self::Release {
+                    name: name.parse().map_err(|error| usage(&error))?,
+                    range,
+                })
             }
         }
     }
@@ -79,9 +120,13 @@ impl Spec {
         let path = cwd.join(text);
         match Self::parse(text) {
             Ok(Self::Source(zip @ Source::Zip { .. }, _)) if !path.is_dir() => Ok((zip, None)),
-            _ if path.is_file() && folder::meant(&path) == path => {
-                Ok((Source::Zip { location: text.to_owned(), path: None }, None))
-            }
+            _ if path.is_file() && folder::meant(&path) == path => Ok((
+                Source::Zip {
+                    location: text.to_owned(),
+                    path: None,
+                },
+                None,
+            )),
             Ok(Self::Source(source, skill))
                 if !path.exists() && !path.parent().is_some_and(|up| up != cwd && up.is_dir()) =>
             {
@@ -103,7 +148,9 @@ impl Spec {
 }
 
 pub(super) fn web_url(text: &str) -> Option<Url> {
-    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+    Url::parse(text)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 
 pub(super) fn without_credentials(mut url: Url) -> String {
@@ -114,7 +161,10 @@ pub(super) fn without_credentials(mut url: Url) -> String {
 /// A repository, or a GitHub, GitLab or Gitea page for a folder or file in one.
 fn web_source(mut url: Url) -> Source {
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let fragment = url.fragment().map(decode).filter(|fragment| !fragment.is_empty());
+    let fragment = url
+        .fragment()
+        .map(decode)
+        .filter(|fragment| !fragment.is_empty());
     url.set_fragment(None);
     url.set_query(None);
     if url.path().contains("/.well-known/") {
@@ -131,7 +181,11 @@ fn web_source(mut url: Url) -> Source {
     });
     let Some((end, at)) = page else {
         let url = url.as_str().trim_end_matches('/').to_owned();
-        return Source::Git { url, revision: fragment, path: None };
+        return Source::Git {
+            url,
+            revision: fragment,
+            path: None,
+        };
     };
     url.set_path(&parts[..end].join("/"));
     let mut inside = &parts[at + 1..];
@@ -141,14 +195,21 @@ fn web_source(mut url: Url) -> Source {
         inside = folder;
     }
     let path = Some(decode(&inside.join("/"))).filter(|path| !path.is_empty());
-    Source::Git { url: url.into(), revision: Some(decode(parts[at])), path }
+    Source::Git {
+        url: url.into(),
+        revision: Some(decode(parts[at])),
+        path,
+    }
 }
 
 /// Adds a hint where the user may have meant something on this machine.
 pub(super) fn advise(error: Error, source: &Source, cwd: &Path) -> Error {
     match source {
         Source::Git { url, .. } => {
-            match url.strip_prefix("https://github.com/").filter(|path| cwd.join(path).is_dir()) {
+            match url
+                .strip_prefix("https://github.com/")
+                .filter(|path| cwd.join(path).is_dir())
+            {
                 Some(path) => error.hint(format!("for the folder, type `./{path}`")),
                 None => error,
             }
@@ -162,13 +223,25 @@ pub(super) fn advise(error: Error, source: &Source, cwd: &Path) -> Error {
 
 /// What else a typed source might mean, given how opening it failed.
 pub(super) fn other_reading(source: &Source, failure: Code) -> Option<Source> {
-    let Source::Git { url, revision, path } = source.clone() else { return None };
+    let Source::Git {
+        url,
+        revision,
+        path,
+    } = source.clone()
+    else {
+        return None;
+    };
     match (revision, path) {
         // In a page's address, nothing marks where a branch such as `fix/typo` ends.
         (Some(revision), Some(path)) if failure == Code::NotFound => {
-            let (first, rest) =
-                path.split_once('/').map_or((&*path, None), |(a, b)| (a, Some(b.to_owned())));
-            Some(Source::Git { url, revision: Some(format!("{revision}/{first}")), path: rest })
+            let (first, rest) = path
+                .split_once('/')
+                .map_or((&*path, None), |(a, b)| (a, Some(b.to_owned())));
+            Some(Source::Git {
+                url,
+                revision: Some(format!("{revision}/{first}")),
+                path: rest,
+            })
         }
         (None, None) if web_url(&url).is_some() && !url.ends_with(".git") => {
             Some(Source::Site { url })
@@ -195,18 +268,40 @@ mod tests {
                 Some("main"),
                 Some("skills/a b"),
             ),
-            ("https://github.com/o/r/blob/v2/a/SKILL.md?plain=1#L3", github, Some("v2"), Some("a")),
+            (
+                "https://github.com/o/r/blob/v2/a/SKILL.md?plain=1#L3",
+                github,
+                Some("v2"),
+                Some("a"),
+            ),
             (
                 "https://gitlab.com/g/sub/r/-/tree/dev/a",
                 "https://gitlab.com/g/sub/r",
                 Some("dev"),
                 Some("a"),
             ),
-            ("git@example.com:o/r.git#fix/x", "git@example.com:o/r.git", Some("fix/x"), None),
-            ("ssh://git@example.com:2222/r", "ssh://git@example.com:2222/r", None, None),
+            (
+                "git@example.com:o/r.git#fix/x",
+                "git@example.com:o/r.git",
+                Some("fix/x"),
+                None,
+            ),
+            (
+                "ssh://git@example.com:2222/r",
+                "ssh://git@example.com:2222/r",
+                None,
+                None,
+            ),
         ] {
             let (revision, path) = (revision.map(String::from), path.map(String::from));
-            let expected = Spec::Source(Source::Git { url: url.into(), revision, path }, None);
+            let expected = Spec::Source(
+                Source::Git {
+                    url: url.into(),
+                    revision,
+                    path,
+                },
+                None,
+            );
             assert_eq!(Spec::parse(typed).unwrap(), expected, "{typed}");
         }
     }
@@ -214,7 +309,11 @@ mod tests {
     #[test]
     fn nonsense_is_wrong_usage() {
         for typed in ["", "Pdf", "pdf@", "pdf@one", "@1", "a b/c", "pdf#1"] {
-            assert_eq!(Spec::parse(typed).unwrap_err().said().code, Code::Usage, "{typed}");
+            assert_eq!(
+                Spec::parse(typed).unwrap_err().said().code,
+                Code::Usage,
+                "{typed}"
+            );
         }
     }
 }

@@ -57,13 +57,20 @@ pub(crate) trait SourceTree: Send + Sync {
 }
 
 pub(super) fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+    if folder.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{folder}/{name}")
+    }
 }
 
 /// Where `link` finally leads and what is there, if that is inside `within`.
 pub(super) fn follow(volume: &dyn SourceTree, link: &str, within: &str) -> Option<(String, Node)> {
-    let (mut rest, mut at, mut node) =
-        (link.split('/').map(str::to_owned).collect::<VecDeque<_>>(), String::new(), Node::Folder);
+    let (mut rest, mut at, mut node) = (
+        link.split('/').map(str::to_owned).collect::<VecDeque<_>>(),
+        String::new(),
+        Node::Folder,
+    );
     for _ in 0..1000 {
         match rest.pop_front().as_deref() {
             None => {
@@ -75,7 +82,13 @@ pub(super) fn follow(volume: &dyn SourceTree, link: &str, within: &str) -> Optio
             Some("..") => at.truncate(at.rfind('/').unwrap_or(0)),
             Some(name) => {
                 let path = join(&at, name);
-                match volume.list(&at).ok()?.into_iter().find(|(found, _)| found == name)?.1 {
+                match volume
+                    .list(&at)
+                    .ok()?
+                    .into_iter()
+                    .find(|(found, _)| found == name)?
+                    .1
+                {
                     Node::Link => {
                         let mut target = volume.target(&path).ok()?;
                         if std::path::Path::new(&target).has_root() {
@@ -84,7 +97,9 @@ pub(super) fn follow(volume: &dyn SourceTree, link: &str, within: &str) -> Optio
                             target = real.strip_prefix(top).ok()?.to_str()?.to_owned();
                             at.clear();
                         }
-                        target.rsplit('/').for_each(|part| rest.push_front(part.to_owned()));
+                        target
+                            .rsplit('/')
+                            .for_each(|part| rest.push_front(part.to_owned()));
                     }
                     found => (at, node) = (path, found),
                 }
@@ -97,19 +112,27 @@ pub(super) fn follow(volume: &dyn SourceTree, link: &str, within: &str) -> Optio
 /// The folders at or under `start` that are skills, and notes on what was passed over. A skill
 /// inside a skill is part of it, and a folder that several links lead to is found once.
 pub(super) fn discover(volume: &dyn SourceTree, start: &str) -> Result<(Vec<String>, Vec<String>)> {
-    let parts: Vec<&str> = start.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    let parts: Vec<&str> = start
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
     let start = match follow(volume, &parts.join("/"), "") {
         Some((start, Node::Folder)) => start,
         _ => {
-            return Err(Error::new(Code::NotFound, format!("the source has no folder `{start}`"))
-                .hint("check the path, and the branch"));
+            return Err(Error::new(
+                Code::NotFound,
+                format!("the source has no folder `{start}`"),
+            )
+            .hint("check the path, and the branch"));
         }
     };
     let (mut skills, mut notes, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
     let (mut queue, mut links) = (VecDeque::from([start]), VecDeque::new());
     // Links go last, so a skill is found under its real path if it has one here.
     while let Some(folder) = queue.pop_front().or_else(|| links.pop_front()) {
-        let real = volume.on_disk(&folder).and_then(|path| path.canonicalize().ok());
+        let real = volume
+            .on_disk(&folder)
+            .and_then(|path| path.canonicalize().ok());
         if !seen.insert(real.unwrap_or_else(|| PathBuf::from(&folder))) {
             continue;
         }
@@ -128,7 +151,9 @@ pub(super) fn discover(volume: &dyn SourceTree, start: &str) -> Result<(Vec<Stri
                 && volume.on_disk("").is_some()
                 && children.iter().any(|(name, _)| name == RECEIPT_FILE)
             {
-                true => notes.push(format!("`{folder}` is an installed copy, and was passed over")),
+                true => notes.push(format!(
+                    "`{folder}` is an installed copy, and was passed over"
+                )),
                 false => skills.push(folder),
             }
             continue;
@@ -145,7 +170,9 @@ pub(super) fn discover(volume: &dyn SourceTree, start: &str) -> Result<(Vec<Stri
                 (Node::Link, Some(disk)) if disk.exists() => {
                     // Only a link to a skill or a root is followed out, not one to a whole disk.
                     let near = |dir: &std::path::Path| {
-                        ["SKILL.md", "skill.md", "skill.py"].iter().any(|f| dir.join(f).exists())
+                        ["SKILL.md", "skill.md", "skill.py"]
+                            .iter()
+                            .any(|f| dir.join(f).exists())
                     };
                     let mut inside = std::fs::read_dir(&disk).into_iter().flatten().flatten();
                     if near(&disk) || inside.any(|child| near(&child.path())) {
@@ -175,11 +202,20 @@ impl Listing {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         let placed =
             folder.is_empty() || self.0.contains_key(folder) || self.add(folder, Node::Folder);
-        self.0.entry(folder.to_owned()).or_default().insert(name.to_owned(), node).is_none()
+        self.0
+            .entry(folder.to_owned())
+            .or_default()
+            .insert(name.to_owned(), node)
+            .is_none()
             && placed
     }
 
     pub(super) fn list(&self, folder: &str) -> Vec<(String, Node)> {
-        self.0.get(folder).cloned().unwrap_or_default().into_iter().collect()
+        self.0
+            .get(folder)
+            .cloned()
+            .unwrap_or_default()
+            .into_iter()
+            .collect()
     }
 }

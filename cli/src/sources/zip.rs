@@ -48,25 +48,42 @@ impl Zip {
             }
             let mode = entry.unix_mode().unwrap_or(0);
             let node = match mode & 0o170_000 {
-                0 | 0o100_000 => Node::File { executable: mode & 0o100 != 0 },
+                0 | 0o100_000 => Node::File {
+                    executable: mode & 0o100 != 0,
+                },
                 0o120_000 => Node::Link,
                 _ => Node::Other("a special file"),
             };
             let drive = path.as_bytes().get(1) == Some(&b':');
             if drive || path.len() > 4096 || path.split('/').any(|p| matches!(p, "" | "." | "..")) {
-                return Err(refuse(format!("the path `{path:.300}` leads out of the zip")));
+                return Err(refuse(format!(
+                    "the path `{path:.300}` leads out of the zip"
+                )));
             } else if !listing.add(path, node) {
                 return Err(refuse(format!("the path `{path}` is used twice")));
             }
             entries.insert(path.to_owned(), (index, entry.size()));
         }
-        let file = location.split(['?', '#']).next().unwrap_or_default().rsplit(['/', '\\']).next();
+        let file = location
+            .split(['?', '#'])
+            .next()
+            .unwrap_or_default()
+            .rsplit(['/', '\\'])
+            .next();
         let name = file.unwrap_or_default().trim_end_matches(".zip").to_owned();
-        Ok(Self { name, archive, listing, entries })
+        Ok(Self {
+            name,
+            archive,
+            listing,
+            entries,
+        })
     }
 
     fn entry(&self, file: &str) -> io::Result<(usize, u64)> {
-        self.entries.get(file).copied().ok_or_else(|| io::ErrorKind::NotFound.into())
+        self.entries
+            .get(file)
+            .copied()
+            .ok_or_else(|| io::ErrorKind::NotFound.into())
     }
 }
 
@@ -88,11 +105,14 @@ impl SourceTree for Zip {
         let (mut archive, file) = (self.archive.clone(), file.to_owned());
         let mut inflate = move |to: &mut dyn Write| {
             let damaged = |why: String| io::Error::other(format!("`{file}` in the zip {why}"));
-            let entry =
-                archive.by_index(index).map_err(|e| damaged(format!("cannot be read: {e}")))?;
+            let entry = archive
+                .by_index(index)
+                .map_err(|e| damaged(format!("cannot be read: {e}")))?;
             match io::copy(&mut entry.take(size.saturating_add(1)), to) {
                 Ok(read) if read == size => Ok(()),
-                _ => Err(damaged("differs from the size or checksum in its header".to_owned())),
+                _ => Err(damaged(
+                    "differs from the size or checksum in its header".to_owned(),
+                )),
             }
         };
         if size < 4 << 20 {
@@ -101,7 +121,9 @@ impl SourceTree for Zip {
         }
         // An entry borrows its archive, so a large one is streamed from a thread that owns both.
         let (reader, mut writer) = io::pipe()?;
-        Ok(Box::new(reader.chain(Verdict(Some(std::thread::spawn(move || inflate(&mut writer)))))))
+        Ok(Box::new(reader.chain(Verdict(Some(std::thread::spawn(
+            move || inflate(&mut writer),
+        ))))))
     }
 
     /// Whoever made the zip chose what is in it, and a published archive must give its own tree.
@@ -116,6 +138,8 @@ struct Verdict(Option<std::thread::JoinHandle<io::Result<()>>>);
 impl Read for Verdict {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
         let outcome = self.0.take().map_or(Ok(Ok(())), |thread| thread.join());
-        outcome.unwrap_or_else(|_| Err(io::ErrorKind::InvalidData.into())).map(|()| 0)
+        outcome
+            .unwrap_or_else(|_| Err(io::ErrorKind::InvalidData.into()))
+            .map(|()| 0)
     }
 }

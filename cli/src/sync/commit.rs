@@ -38,7 +38,13 @@ pub(super) fn commit(
     state.save(context.scope)?;
 
     let mut backups = Vec::new();
-    for (folder, extent) in prepared.attempt.plan.actions.iter().filter_map(Action::backup) {
+    for (folder, extent) in prepared
+        .attempt
+        .plan
+        .actions
+        .iter()
+        .filter_map(Action::backup)
+    {
         backups.push(Backup::save(context.machine, folder, folder, extent)?);
     }
     context.client.checkpoint()?;
@@ -47,7 +53,12 @@ pub(super) fn commit(
     for (copy, slot) in swap(prepared, &mut journal)? {
         // Someone may have saved a file since the survey.
         if !copy.status.still_holds(&slot, &copy.receipt) {
-            backups.push(Backup::save(context.machine, &copy.path, &slot, Extent::Skill)?);
+            backups.push(Backup::save(
+                context.machine,
+                &copy.path,
+                &slot,
+                Extent::Skill,
+            )?);
         }
     }
     if let Some(first) = files.next() {
@@ -73,7 +84,11 @@ fn shared_files(prepared: &Prepared, manifest: &Manifest) -> Result<Vec<Pending>
     if pins.is_empty() && !manifest.exists() && !lockfile.exists() {
         return Ok(Vec::new());
     }
-    Ok(lockfile.prepare(pins)?.into_iter().chain(manifest.prepare()?).collect())
+    Ok(lockfile
+        .prepare(pins)?
+        .into_iter()
+        .chain(manifest.prepare()?)
+        .collect())
 }
 
 /// Carries out the actions, removals first. It returns each of our copies that left its root, with
@@ -130,7 +145,11 @@ fn create_root_of(folder: &Path) -> std::io::Result<()> {
 /// Adds what this sync installs to `state`.
 fn record(prepared: &Prepared, state: &mut CheckoutState) {
     let context = prepared.request.project.context;
-    let roots = if context.roots.is_empty() { &mut state.roots } else { &mut state.given_roots };
+    let roots = if context.roots.is_empty() {
+        &mut state.roots
+    } else {
+        &mut state.given_roots
+    };
     for root in &prepared.targets.roots {
         roots.record(context.scope, &root.path, prepared.pins());
     }

@@ -56,16 +56,22 @@ impl Diagnostic for Obstacle {
                 occupied(&pin.name, folder, &what)
                     .hint("move it away, or pass `--force` to replace it after a backup")
             }
-            Self::HoldsOtherSkill { name, folder, other } => {
-                occupied(name, folder, &format!("holds `{other}`"))
-                    .hint("remove one of the two skills")
-            }
+            Self::HoldsOtherSkill {
+                name,
+                folder,
+                other,
+            } => occupied(name, folder, &format!("holds `{other}`"))
+                .hint("remove one of the two skills"),
             Self::SourceFolder { name, folder } => {
                 occupied(name, folder, "is a skill's source folder")
                     .hint("move the source out of the root")
             }
             Self::NewerReceipt { name, cause } => cause.describe(machine).skill(name),
-            Self::Conflict { pin, folder, conflict } => {
+            Self::Conflict {
+                pin,
+                folder,
+                conflict,
+            } => {
                 let path = folder.join(&conflict.file);
                 let reason = match conflict.kind {
                     ConflictKind::BothEdited => "the release changes the same part",
@@ -99,8 +105,14 @@ pub(super) struct Modified {
 
 impl Modified {
     fn describe(&self, machine: &Machine) -> Message {
-        let text = format!("{} is modified: {}", machine.show(&self.folder), self.status.summary());
-        Message::new(Code::Modified, text).skill(&self.name).path(&self.folder)
+        let text = format!(
+            "{} is modified: {}",
+            machine.show(&self.folder),
+            self.status.summary()
+        );
+        Message::new(Code::Modified, text)
+            .skill(&self.name)
+            .path(&self.folder)
     }
 }
 
@@ -136,9 +148,12 @@ pub(super) enum SyncError {
 impl Diagnostic for SyncError {
     fn describe(&self, machine: &Machine) -> Message {
         let outdated = |path: &PathBuf, what: &str| {
-            Message::new(Code::LockfileOutdated, format!("{} {what}", machine.show(path)))
-                .hint("run `skillpkg install` without `--locked`, and commit the lockfile")
-                .path(path)
+            Message::new(
+                Code::LockfileOutdated,
+                format!("{} {what}", machine.show(path)),
+            )
+            .hint("run `skillpkg install` without `--locked`, and commit the lockfile")
+            .path(path)
         };
         match self {
             Self::LockfileMissing { path } => outdated(path, "is missing"),
@@ -176,7 +191,9 @@ impl Diagnostic for SyncError {
                 let shown = machine.show(root);
                 let text =
                     format!("{shown} is a mount point, so nothing can be moved into it whole");
-                Message::new(Code::Io, text).hint("mount the folder above it instead").path(root)
+                Message::new(Code::Io, text)
+                    .hint("mount the folder above it instead")
+                    .path(root)
             }
             Self::ManifestNotWritten(cause) => cause
                 .describe(machine)
@@ -241,8 +258,10 @@ impl Diagnostic for SyncWarning {
                 message
             }
             Self::Recovered { path } => {
-                let text =
-                    format!("an interrupted run left a folder, now in {}", machine.show(path));
+                let text = format!(
+                    "an interrupted run left a folder, now in {}",
+                    machine.show(path)
+                );
                 Message::new(Code::Notice, text).path(path)
             }
             Self::WouldBackUp { name, folder } => {
@@ -255,7 +274,9 @@ impl Diagnostic for SyncWarning {
                 let text = format!(
                     "your changes and settings in {shown} are only in the backup: {revoked}"
                 );
-                Message::new(Code::Revoked, text).skill(&refusal.name).path(folder)
+                Message::new(Code::Revoked, text)
+                    .skill(&refusal.name)
+                    .path(folder)
             }
             Self::MayBeAnotherProjects { name, folder } => {
                 let shown = machine.show(folder);
@@ -331,17 +352,31 @@ pub(super) enum Advice {
 impl Diagnostic for Advice {
     fn describe(&self, machine: &Machine) -> Message {
         match self {
-            Self::Shadows { name, reader, first, others } => {
+            Self::Shadows {
+                name,
+                reader,
+                first,
+                others,
+            } => {
                 let text = describe_shadows(machine, name, reader, first, others);
-                Message::new(Code::Shadowed, text).skill(name).path(&first.path)
+                Message::new(Code::Shadowed, text)
+                    .skill(name)
+                    .path(&first.path)
             }
             Self::Reload(ways) => {
                 let way = |(how, agents): &(String, Vec<String>)| {
                     format!("for {} to see the change, {how}", some_of(agents))
                 };
-                Message::new(Code::Notice, ways.iter().map(way).collect::<Vec<_>>().join("; "))
+                Message::new(
+                    Code::Notice,
+                    ways.iter().map(way).collect::<Vec<_>>().join("; "),
+                )
             }
-            Self::Unserved { agents, wanted, scope } => {
+            Self::Unserved {
+                agents,
+                wanted,
+                scope,
+            } => {
                 let command = format!("skillpkg install{} -a {}", scope.flag(), wanted.join(","));
                 let agents = some_of(agents);
                 let text =
@@ -353,7 +388,9 @@ impl Diagnostic for Advice {
                 let text = format!(
                     "`{name}` refers to skill folders by their bare names, which are versioned in {shown}"
                 );
-                Message::new(Code::Incompatible, text).skill(name).path(root)
+                Message::new(Code::Incompatible, text)
+                    .skill(name)
+                    .path(root)
             }
             Self::NeedsSetup { name, kinds, scope } => {
                 let command = format!("skillpkg setup{} {name}", scope.flag());
@@ -362,7 +399,10 @@ impl Diagnostic for Advice {
             }
             Self::ManyNeedSetup { names, scope } => {
                 let names = some_names(names);
-                let text = format!("{names} need packages: run `skillpkg setup{}`", scope.flag());
+                let text = format!(
+                    "{names} need packages: run `skillpkg setup{}`",
+                    scope.flag()
+                );
                 Message::new(Code::NotReady, text)
             }
         }
@@ -377,7 +417,10 @@ fn describe_shadows(
     others: &[CopyLabel],
 ) -> String {
     let label = |copy: &CopyLabel| {
-        let version = copy.version.as_ref().map_or("no version".to_owned(), Version::to_string);
+        let version = copy
+            .version
+            .as_ref()
+            .map_or("no version".to_owned(), Version::to_string);
         format!("{} ({version})", machine.show(&copy.path))
     };
     let first = label(first);

@@ -21,7 +21,11 @@ pub(super) struct Archives<'a> {
 
 impl<'a> Archives<'a> {
     pub(super) fn new(context: Context<'a>, registries: &'a Registries, locked: &'a Pins) -> Self {
-        Self { context, registries, locked }
+        Self {
+            context,
+            registries,
+            locked,
+        }
     }
 
     /// Brings the archives of `pins` into the cache, with one request to each git registry.
@@ -58,7 +62,9 @@ impl<'a> Archives<'a> {
         let cache = self.context.client.cache();
         let cached = match &pin.from {
             Locked::Source { .. } => cache.load_packed(&pin.tree),
-            Locked::Release { registry, sha256, .. } => {
+            Locked::Release {
+                registry, sha256, ..
+            } => {
                 if let Some(archive) = cache.load(sha256) {
                     return Ok(archive);
                 }
@@ -79,6 +85,9 @@ impl<'a> Archives<'a> {
 /// The index line that says where a pin's archive is.
 fn listed(registry: &ConfiguredRegistry, pin: &Pin) -> Result<Release> {
     let index = registry.registry.index(&pin.name)?;
-    let release = index.releases.into_iter().find(|release| release.version == pin.version);
+    let release = index
+        .releases
+        .into_iter()
+        .find(|release| release.version == pin.version);
     Ok(release.ok_or_else(|| SyncError::NotCached { pin: pin.clone() })?)
 }

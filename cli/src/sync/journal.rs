@@ -21,7 +21,10 @@ pub(super) struct Journal(Vec<Step>);
 impl Journal {
     pub(super) fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
         fs::rename(from, to)?;
-        self.0.push(Step::Rename { from: from.to_owned(), to: to.to_owned() });
+        self.0.push(Step::Rename {
+            from: from.to_owned(),
+            to: to.to_owned(),
+        });
         Ok(())
     }
 
@@ -29,7 +32,10 @@ impl Journal {
     /// can do that.
     pub(super) fn exchange(&mut self, slot: &Path, live: &Path) -> io::Result<()> {
         if platform::exchange(slot, live)? {
-            self.0.push(Step::Exchange { slot: slot.to_owned(), live: live.to_owned() });
+            self.0.push(Step::Exchange {
+                slot: slot.to_owned(),
+                live: live.to_owned(),
+            });
             return Ok(());
         }
         let aside = slot.with_extension(ASIDE);

@@ -134,19 +134,34 @@ pub(crate) fn prepare<'a>(
     sources: &mut Sources,
     diagnostics: &mut Diagnostics,
 ) -> Result<Prepared<'a>> {
-    let Request { project, options, .. } = &request;
+    let Request {
+        project, options, ..
+    } = &request;
     let targets = Roots::of(request.project).targets(diagnostics)?;
-    let staging = Staging::new(project.context, &targets.roots, options.dry_run, diagnostics)?;
+    let staging = Staging::new(
+        project.context,
+        &targets.roots,
+        options.dry_run,
+        diagnostics,
+    )?;
     let mut held = BTreeSet::new();
     loop {
         let pins = request.choose_pins(&mut preferences, &mut held, sources, diagnostics)?;
         let attempt = request.attempt(pins, &held, &targets, &staging, sources, diagnostics)?;
         let blocking = request.blocking(&attempt.plan, &attempt.pins, &held);
         if blocking.is_empty() {
-            return Ok(Prepared { request, targets, staging, attempt, held });
+            return Ok(Prepared {
+                request,
+                targets,
+                staging,
+                attempt,
+                held,
+            });
         }
         let obstacles = attempt.plan.obstacles_of(&blocking);
-        let can_hold = blocking.iter().all(|name| project.lockfile.pins.contains_key(name));
+        let can_hold = blocking
+            .iter()
+            .all(|name| project.lockfile.pins.contains_key(name));
         if options.on_blocked != OnBlocked::Hold || !can_hold {
             return Err(Batch::of("installed", obstacles));
         }
@@ -248,7 +263,12 @@ impl Request<'_> {
             staged = stage::stage(context, staging, &archives, &plan)?;
             plan.take_in(&staged, &verdicts);
         }
-        Ok(Attempt { pins, verdicts, plan, staged })
+        Ok(Attempt {
+            pins,
+            verdicts,
+            plan,
+            staged,
+        })
     }
 
     /// Whether the command is about a skill, because it names it or changes its pin.
@@ -262,7 +282,10 @@ impl Request<'_> {
             return BTreeSet::new();
         }
         let blocked = plan.blocked.keys().filter(|name| !held.contains(*name));
-        blocked.filter(|name| self.is_about(name, pins)).cloned().collect()
+        blocked
+            .filter(|name| self.is_about(name, pins))
+            .cloned()
+            .collect()
     }
 
     /// The skills whose folders are replaced whatever is in them.
@@ -280,7 +303,10 @@ impl Request<'_> {
             return BTreeSet::new();
         }
         let known = self.project.lockfile.pins.keys().chain(&self.options.named);
-        known.filter(|name| !pins.contains_key(*name)).cloned().collect()
+        known
+            .filter(|name| !pins.contains_key(*name))
+            .cloned()
+            .collect()
     }
 
     /// The folders without a receipt that hold exactly what a named skill's pin says.
@@ -294,7 +320,11 @@ impl Request<'_> {
                 && Installed::at(&placement.folder).and_then(|copy| copy.tree())
                     == Some(placement.pin.tree)
         };
-        placements.iter().filter(is_adoptable).map(|placement| placement.folder.clone()).collect()
+        placements
+            .iter()
+            .filter(is_adoptable)
+            .map(|placement| placement.folder.clone())
+            .collect()
     }
 }
 
@@ -323,7 +353,9 @@ impl Prepared<'_> {
         setup_hint: SetupHint,
         diagnostics: &mut Diagnostics,
     ) -> Result<SyncReport> {
-        let Request { project, options, .. } = &self.request;
+        let Request {
+            project, options, ..
+        } = &self.request;
         let Attempt { pins, plan, .. } = &self.attempt;
         let mut report = SyncReport::of(plan, &project.lockfile.pins, pins, options.dry_run);
         if options.dry_run == DryRun::No {
@@ -343,7 +375,11 @@ impl Prepared<'_> {
 
     /// Reports each way in which the roots still differ from the pins.
     fn report_what_is_left(&self, diagnostics: &mut Diagnostics) {
-        let Options { lockfile, on_blocked, .. } = self.request.options;
+        let Options {
+            lockfile,
+            on_blocked,
+            ..
+        } = self.request.options;
         let Attempt { verdicts, plan, .. } = &self.attempt;
         for modified in &plan.modified {
             match lockfile {
@@ -352,8 +388,12 @@ impl Prepared<'_> {
             }
         }
         let revoked = verdicts.revoked_pins.values().cloned().map(Error::from);
-        let obstacles =
-            plan.blocked.values().flatten().cloned().map(|obstacle: Obstacle| match lockfile {
+        let obstacles = plan
+            .blocked
+            .values()
+            .flatten()
+            .cloned()
+            .map(|obstacle: Obstacle| match lockfile {
                 LockMode::Update => obstacle.into(),
                 LockMode::Locked => SyncError::NotAsLocked(obstacle).into(),
             });

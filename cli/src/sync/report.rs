@@ -63,8 +63,15 @@ impl Change {
     }
 
     fn to(pin: &Pin, previous: Option<&Version>) -> Self {
-        let action = if previous.is_some() { ChangeKind::Updated } else { ChangeKind::Installed };
-        Self { previous: previous.cloned(), ..Self::new(action, &pin.name, &pin.version) }
+        let action = if previous.is_some() {
+            ChangeKind::Updated
+        } else {
+            ChangeKind::Installed
+        };
+        Self {
+            previous: previous.cloned(),
+            ..Self::new(action, &pin.name, &pin.version)
+        }
     }
 }
 
@@ -104,8 +111,11 @@ impl Changes {
 
 impl SyncReport {
     pub(super) fn of(plan: &Plan, old: &Pins, new: &Pins, dry_run: DryRun) -> Self {
-        let mut report =
-            Self { dry_run: dry_run == DryRun::Yes, locked: new.len(), ..Self::default() };
+        let mut report = Self {
+            dry_run: dry_run == DryRun::Yes,
+            locked: new.len(),
+            ..Self::default()
+        };
         let mut changes = Changes::default();
         changes.add_pins(old, new);
         let mut removals = Vec::new();
@@ -115,16 +125,25 @@ impl SyncReport {
                 Action::Replace { pin, folder, old } => {
                     changes.add_write(pin, folder, Some(&old.copy))
                 }
-                Action::Evict { pin, folder, beside } => {
-                    changes.add_write(pin, folder, beside.as_deref())
-                }
+                Action::Evict {
+                    pin,
+                    folder,
+                    beside,
+                } => changes.add_write(pin, folder, beside.as_deref()),
                 Action::Adopt { folder, .. } => report.adopted.push(folder.clone()),
                 Action::Remove { copy, reason } => removals.push((copy, *reason)),
             }
         }
         for (copy, reason) in removals {
             let stays = reason == Removal::Unneeded && new.contains_key(&copy.receipt.name);
-            changes.add_removal(copy, if stays { ChangeKind::Pruned } else { ChangeKind::Removed });
+            changes.add_removal(
+                copy,
+                if stays {
+                    ChangeKind::Pruned
+                } else {
+                    ChangeKind::Removed
+                },
+            );
         }
         report.changes = changes.0.into_values().collect();
         for obstacle in plan.blocked.values().flatten() {

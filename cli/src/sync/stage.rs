@@ -61,18 +61,32 @@ pub(super) fn stage(
     for action in &plan.actions {
         if let Some((pin, folder)) = action.destination() {
             let slot = staging.slot(folder)?;
-            jobs.push(Job { action, pin, folder, slot, scope: context.scope.kind, archives });
+            jobs.push(Job {
+                action,
+                pin,
+                folder,
+                slot,
+                scope: context.scope.kind,
+                archives,
+            });
         }
     }
     if jobs.is_empty() {
         return Ok(Staged::new());
     }
-    let task = context.client.progress.start("Unpacking", jobs.len() as u64);
+    let task = context
+        .client
+        .progress
+        .start("Unpacking", jobs.len() as u64);
     let run = |job: Job| {
         context.client.checkpoint()?;
         let outcome = job.run()?;
         task.advance(1);
-        let staged = StagedFolder { name: job.pin.name.clone(), slot: job.slot, outcome };
+        let staged = StagedFolder {
+            name: job.pin.name.clone(),
+            slot: job.slot,
+            outcome,
+        };
         Ok((job.folder.to_owned(), staged))
     };
     jobs.into_par_iter().with_max_len(1).map(run).collect()
@@ -82,7 +96,10 @@ impl Job<'_> {
     fn run(&self) -> Result<Outcome> {
         let archive = self.archives.open(self.pin)?;
         if let Action::Adopt { .. } = self.action {
-            fs::write(&self.slot, self.receipt(archive.open()?.files()?).to_bytes()?)?;
+            fs::write(
+                &self.slot,
+                self.receipt(archive.open()?.files()?).to_bytes()?,
+            )?;
             return Ok(Outcome::AsPublished);
         }
         let Some(old) = self.action.predecessor() else {
@@ -92,7 +109,13 @@ impl Job<'_> {
         match self.build_over(&archive, &old)? {
             Outcome::Conflicts(_) if old.edits == Edits::MergeOrDiscard => {
                 discard(&self.slot)?;
-                self.build_over(&archive, &Predecessor { edits: Edits::Discard, ..old })?;
+                self.build_over(
+                    &archive,
+                    &Predecessor {
+                        edits: Edits::Discard,
+                        ..old
+                    },
+                )?;
                 Ok(Outcome::EditsDiscarded)
             }
             outcome => Ok(outcome),
@@ -109,21 +132,31 @@ impl Job<'_> {
         }
         // Several new copies may come from one that moves, and must not share their files.
         let is_move = matches!(self.action, Action::Create { .. });
-        merge.carry_extras(if is_move { CopyMode::Plain } else { CopyMode::Linked })?;
+        merge.carry_extras(if is_move {
+            CopyMode::Plain
+        } else {
+            CopyMode::Linked
+        })?;
         if keeps_edits && !merge.conflicts.is_empty() {
             let obstacle = |conflict: FileConflict| Obstacle::Conflict {
                 pin: self.pin.clone(),
                 folder: old.copy.path.clone(),
                 conflict,
             };
-            return Ok(Outcome::Conflicts(merge.conflicts.into_iter().map(obstacle).collect()));
+            return Ok(Outcome::Conflicts(
+                merge.conflicts.into_iter().map(obstacle).collect(),
+            ));
         }
         self.write_receipt(&receipt)?;
         if keeps_edits && old.copy.status.is_modified() {
             let status = Status::of(&self.slot, &receipt, None)?;
             if status.is_modified() {
                 let name = self.pin.name.clone();
-                let modified = Modified { name, folder: self.folder.to_owned(), status };
+                let modified = Modified {
+                    name,
+                    folder: self.folder.to_owned(),
+                    status,
+                };
                 return Ok(Outcome::Modified(Box::new(modified)));
             }
         }
@@ -136,7 +169,10 @@ impl Job<'_> {
         let (files, head) = extract(archive, &self.slot).map_err(|error| {
             error.about(Subject::Release(pin.name.clone(), pin.version.clone()))
         })?;
-        let wrong = |part| SyncError::WrongArchive { pin: pin.clone(), part };
+        let wrong = |part| SyncError::WrongArchive {
+            pin: pin.clone(),
+            part,
+        };
         let receipt = self.receipt(files);
         if receipt.tree != pin.tree {
             return Err(wrong("contents").into());
@@ -149,11 +185,19 @@ impl Job<'_> {
     }
 
     fn receipt(&self, files: FileList) -> Receipt {
-        Receipt::new(self.scope, self.pin.name.clone(), self.pin.version.clone(), files)
+        Receipt::new(
+            self.scope,
+            self.pin.name.clone(),
+            self.pin.version.clone(),
+            files,
+        )
     }
 
     fn write_receipt(&self, receipt: &Receipt) -> Result<()> {
-        Ok(fs::write(self.slot.join(RECEIPT_FILE), receipt.to_bytes()?)?)
+        Ok(fs::write(
+            self.slot.join(RECEIPT_FILE),
+            receipt.to_bytes()?,
+        )?)
     }
 }
 

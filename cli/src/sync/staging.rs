@@ -47,12 +47,20 @@ impl<'a> Staging<'a> {
                 clear(&beside(&root.real, scope), diagnostics)?;
             }
         }
-        Ok(Self { scope, scratch, folders: RefCell::default(), slots_taken: Cell::new(0) })
+        Ok(Self {
+            scope,
+            scratch,
+            folders: RefCell::default(),
+            slots_taken: Cell::new(0),
+        })
     }
 
     /// A free path from which something can be renamed to `folder`.
     pub(super) fn slot(&self, folder: &Path) -> Result<PathBuf> {
-        let name = self.slots_taken.replace(self.slots_taken.get() + 1).to_string();
+        let name = self
+            .slots_taken
+            .replace(self.slots_taken.get() + 1)
+            .to_string();
         if let Some(scratch) = &self.scratch {
             return Ok(scratch.path().join(name));
         }
@@ -68,12 +76,18 @@ impl<'a> Staging<'a> {
 
     fn folder_for(&self, root: &Path) -> Result<PathBuf> {
         let target = real(root);
-        let existing = target.ancestors().find(|path| path.exists()).unwrap_or(&target);
+        let existing = target
+            .ancestors()
+            .find(|path| path.exists())
+            .unwrap_or(&target);
         if platform::same_file_system(&self.scope.private, existing)? {
             return Ok(self.scope.private.join("staging"));
         }
         if existing == target && !platform::same_file_system(&target, &target.join(".."))? {
-            return Err(SyncError::MountPoint { root: root.to_owned() }.into());
+            return Err(SyncError::MountPoint {
+                root: root.to_owned(),
+            }
+            .into());
         }
         Ok(beside(&target, self.scope))
     }

@@ -95,7 +95,8 @@ impl Verdicts {
             let name = &copy.receipt.name;
             if pins.get(name).is_some_and(|pin| copy.receipt.is_of(pin)) {
                 if let Some(refusal) = self.revoked_pins.get(name) {
-                    self.revoked_copies.insert(copy.path.clone(), refusal.clone());
+                    self.revoked_copies
+                        .insert(copy.path.clone(), refusal.clone());
                 }
                 continue;
             }
@@ -119,7 +120,9 @@ fn will_download(
 ) -> bool {
     placements.iter().any(|placement| {
         let pin = placement.pin;
-        let Locked::Release { sha256, size, .. } = &pin.from else { return false };
+        let Locked::Release { sha256, size, .. } = &pin.from else {
+            return false;
+        };
         let is_installed = || {
             let found = survey.at(placement);
             found.is_linked || found.copy.is_some_and(|copy| copy.receipt.is_of(pin))
@@ -136,7 +139,10 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn all(&self, pins: &[&Pin], freshness: Freshness) -> Vec<Verdict> {
-        pins.par_iter().with_min_len(8).map(|pin| self.trust.pin(pin, freshness)).collect()
+        pins.par_iter()
+            .with_min_len(8)
+            .map(|pin| self.trust.pin(pin, freshness))
+            .collect()
     }
 
     /// Judges one registry's pins, after refreshing its index if that is worth the time.
@@ -181,7 +187,11 @@ impl Judge<'_> {
 /// A registry on this machine costs no network, so it is always asked.
 fn is_recent(registry: &ConfiguredRegistry, names: &[Name]) -> Result<bool> {
     let is_on_disk = registry.registry.address().path().is_some();
-    Ok(!is_on_disk && registry.registry.age(names)?.is_some_and(|age| age < RECENT))
+    Ok(!is_on_disk
+        && registry
+            .registry
+            .age(names)?
+            .is_some_and(|age| age < RECENT))
 }
 
 /// Whether a newer index is unlikely to change a verdict. It may add a release or a signature.

@@ -57,7 +57,8 @@ fn copy_file(from: &Path, to: &Path, mode: CopyMode) -> io::Result<()> {
 
 /// Whether `path` is a folder, and not a link to one.
 pub(crate) fn is_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+    path.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir())
 }
 
 /// Whether anything is at `path`, even a dead link.

@@ -40,7 +40,11 @@ impl Error {
     /// Says which skill, registry or file it is about.
     #[must_use]
     pub(crate) fn about(self, subject: Subject) -> Self {
-        About { subject, cause: self }.into()
+        About {
+            subject,
+            cause: self,
+        }
+        .into()
     }
 
     /// Its kind, if it comes straight from a registry, a repository or a server.

@@ -11,9 +11,21 @@ use super::{Code, Diagnostic, Error, Machine, Message, Result};
 /// Why a text file that people edit cannot be read. `code` says which kind of file it is.
 #[derive(Debug)]
 pub(super) enum TextError {
-    TooLarge { code: Code, path: PathBuf, limit: u64 },
-    NotText { code: Code, path: PathBuf },
-    Syntax { code: Code, path: PathBuf, line: usize, reason: String },
+    TooLarge {
+        code: Code,
+        path: PathBuf,
+        limit: u64,
+    },
+    NotText {
+        code: Code,
+        path: PathBuf,
+    },
+    Syntax {
+        code: Code,
+        path: PathBuf,
+        line: usize,
+        reason: String,
+    },
 }
 
 impl Diagnostic for TextError {
@@ -26,9 +38,16 @@ impl Diagnostic for TextError {
             }
             Self::NotText { code, path } => {
                 let text = format!("{} is not valid UTF-8", machine.show(path));
-                Message::new(*code, text).hint("save it as UTF-8").path(path)
+                Message::new(*code, text)
+                    .hint("save it as UTF-8")
+                    .path(path)
             }
-            Self::Syntax { code, path, line, reason } => {
+            Self::Syntax {
+                code,
+                path,
+                line,
+                reason,
+            } => {
                 let text = format!("{}:{line}: {reason}", machine.show(path));
                 Message::new(*code, text).path(path)
             }
@@ -46,8 +65,13 @@ pub(crate) struct NewerFormat {
 impl Diagnostic for NewerFormat {
     fn describe(&self, machine: &Machine) -> Message {
         let Self { path, format } = self;
-        let text = format!("{} has format {format}, which is too new", machine.show(path));
-        Message::new(Code::NewerFormat, text).hint("upgrade skillpkg").path(path)
+        let text = format!(
+            "{} has format {format}, which is too new",
+            machine.show(path)
+        );
+        Message::new(Code::NewerFormat, text)
+            .hint("upgrade skillpkg")
+            .path(path)
     }
 }
 
@@ -145,7 +169,10 @@ impl Diagnostic for archive::Error {
 
 impl Diagnostic for skillpkg_registry::Error {
     fn describe(&self, _: &Machine) -> Message {
-        Message { hints: self.hints(), ..Message::new(self.kind().into(), self.to_string()) }
+        Message {
+            hints: self.hints(),
+            ..Message::new(self.kind().into(), self.to_string())
+        }
     }
 }
 

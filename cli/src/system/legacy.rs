@@ -93,7 +93,10 @@ impl std::ops::Deref for Client {
 
 impl Client {
     pub fn new(settings: Settings, progress: Box<dyn Progress>) -> Self {
-        Self { inner: skillpkg_registry::Client::new(settings, progress), notes: Mutex::default() }
+        Self {
+            inner: skillpkg_registry::Client::new(settings, progress),
+            notes: Mutex::default(),
+        }
     }
 
     pub fn note(&self, Note(level, text): Note) {
@@ -109,7 +112,10 @@ impl Client {
     pub fn noting<T>(&self, work: impl FnOnce(&mut Diagnostics) -> T) -> T {
         let mut found = Diagnostics::default();
         let result = work(&mut found);
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner).append(found);
+        self.notes
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .append(found);
         result
     }
 
@@ -123,7 +129,10 @@ pub(crate) fn suggest<S: AsRef<str>>(
     typed: &str,
     known: impl IntoIterator<Item = S>,
 ) -> Error {
-    error.said().suggest(&super::words::similar(typed, known)).into()
+    error
+        .said()
+        .suggest(&super::words::similar(typed, known))
+        .into()
 }
 
 pub(crate) fn read_text(path: &std::path::Path, limit: u64) -> Option<String> {

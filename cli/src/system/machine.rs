@@ -90,7 +90,10 @@ impl Convention {
 }
 
 fn absolute_path(variables: &BTreeMap<String, String>, name: &str) -> Option<PathBuf> {
-    variables.get(name).map(PathBuf::from).filter(|path| path.is_absolute())
+    variables
+        .get(name)
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute())
 }
 
 impl Machine {
@@ -118,7 +121,10 @@ impl Machine {
 
     /// A variable, if it is set and not empty.
     pub fn var(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        self.variables
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     /// A path as someone typed it: `~` is the home folder, and a relative one starts at `base`.
@@ -155,6 +161,8 @@ impl Machine {
         }
         let path = self.var("PATH").or_else(|| self.var("Path"))?;
         let folders = std::env::split_paths(path).filter(|folder| folder.is_absolute());
-        which::which_in_global(name, std::env::join_paths(folders).ok()).ok()?.next()
+        which::which_in_global(name, std::env::join_paths(folders).ok())
+            .ok()?
+            .next()
     }
 }

@@ -47,7 +47,10 @@ pub(crate) fn relative(path: &Path, base: &Path) -> String {
 
 /// The last part of a path, or nothing if it has none.
 pub(crate) fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 #[cfg(test)]
@@ -56,9 +59,12 @@ mod tests {
 
     #[test]
     fn a_relative_path_starts_with_a_dot() {
-        for (path, expected) in
-            [("/a/b", "."), ("/a/b/c/d", "./c/d"), ("/a", ".."), ("/x/y", "../../x/y")]
-        {
+        for (path, expected) in [
+            ("/a/b", "."),
+            ("/a/b/c/d", "./c/d"),
+            ("/a", ".."),
+            ("/x/y", "../../x/y"),
+        ] {
             assert_eq!(relative(Path::new(path), Path::new("/a/b")), expected);
         }
     }
@@ -70,7 +76,10 @@ mod tests {
         let top = real(temp.path());
         std::os::unix::fs::symlink("no/such/folder", top.join("dead")).unwrap();
         std::os::unix::fs::symlink("loop", top.join("loop")).unwrap();
-        assert_eq!(try_real(&top.join("dead/file")), Some(top.join("no/such/folder/file")));
+        assert_eq!(
+            try_real(&top.join("dead/file")),
+            Some(top.join("no/such/folder/file"))
+        );
         assert_eq!(try_real(&top.join("loop/file")), None);
     }
 }

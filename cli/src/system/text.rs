@@ -22,10 +22,15 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
 pub(crate) fn read_start(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let metadata = fs_err::metadata(path)?;
     if !metadata.is_file() {
-        return Err(io::Error::other(format!("`{}` is not a regular file", path.display())));
+        return Err(io::Error::other(format!(
+            "`{}` is not a regular file",
+            path.display()
+        )));
     }
     let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
-    fs_err::File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    fs_err::File::open(path)?
+        .take(limit)
+        .read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -65,14 +70,21 @@ impl TextFile {
     /// Reads a file that the user has named. It must exist, and may be a pipe.
     pub(crate) fn read_named(path: &Path, code: Code) -> Result<Self> {
         let mut bytes = Vec::new();
-        fs_err::File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+        fs_err::File::open(path)?
+            .take(MAX_BYTES + 1)
+            .read_to_end(&mut bytes)?;
         Self::from_bytes(path, &bytes, code)
     }
 
     pub(crate) fn from_bytes(path: &Path, bytes: &[u8], code: Code) -> Result<Self> {
         let path = path.to_owned();
         if bytes.len() as u64 > MAX_BYTES {
-            return Err(TextError::TooLarge { code, path, limit: MAX_BYTES }.into());
+            return Err(TextError::TooLarge {
+                code,
+                path,
+                limit: MAX_BYTES,
+            }
+            .into());
         }
         let decoded = skillpkg_registry::text::decode(bytes);
         if decoded.has_errors {
@@ -125,6 +137,10 @@ impl TextFile {
         if self.has_bom {
             text.insert(0, '\u{feff}');
         }
-        Ok(Some(Pending::new(&real(&self.path), text.as_bytes(), true)?))
+        Ok(Some(Pending::new(
+            &real(&self.path),
+            text.as_bytes(),
+            true,
+        )?))
     }
 }

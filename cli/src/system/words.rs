@@ -50,5 +50,9 @@ pub(crate) fn similar<S: AsRef<str>>(
     }
     close.sort();
     close.dedup();
-    close.into_iter().take(MAX_SUGGESTED).map(|(_, name)| name).collect()
+    close
+        .into_iter()
+        .take(MAX_SUGGESTED)
+        .map(|(_, name)| name)
+        .collect()
 }

@@ -24,8 +24,11 @@ pub(crate) fn warn_about_copies(
     }
 
     let copies = groups.iter().flat_map(|group| &group.copies);
-    let receipts =
-        Receipt::distinct(copies.filter_map(|copy| copy.installed.receipt.as_ref()).collect());
+    let receipts = Receipt::distinct(
+        copies
+            .filter_map(|copy| copy.installed.receipt.as_ref())
+            .collect(),
+    );
     if receipts.is_empty() {
         return;
     }
@@ -34,8 +37,11 @@ pub(crate) fn warn_about_copies(
         Err(cause) => return diagnostics.warn(NoRevocationNews(cause)),
     };
     let trust = Trust::new(project, &registries);
-    let verdicts: Vec<Verdict> =
-        receipts.par_iter().with_min_len(8).map(|receipt| trust.copy(receipt)).collect();
+    let verdicts: Vec<Verdict> = receipts
+        .par_iter()
+        .with_min_len(8)
+        .map(|receipt| trust.copy(receipt))
+        .collect();
     for verdict in verdicts {
         verdict.warn(diagnostics);
     }
@@ -67,7 +73,11 @@ pub(crate) fn require_usable(
     copy: &Installed,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
-    let Some(receipt) = &copy.receipt else { return Ok(()) };
+    let Some(receipt) = &copy.receipt else {
+        return Ok(());
+    };
     let registries = Registries::with_users(project)?;
-    Trust::new(project, &registries).copy(receipt).require(diagnostics)
+    Trust::new(project, &registries)
+        .copy(receipt)
+        .require(diagnostics)
 }

@@ -82,13 +82,21 @@ impl Refusal {
     }
 
     pub(super) fn new(name: &Name, version: &Version, reason: Reason) -> Self {
-        Self { name: name.clone(), version: version.clone(), reason }
+        Self {
+            name: name.clone(),
+            version: version.clone(),
+            reason,
+        }
     }
 }
 
 impl Diagnostic for Refusal {
     fn describe(&self, _: &Machine) -> Message {
-        let Self { name, version, reason } = self;
+        let Self {
+            name,
+            version,
+            reason,
+        } = self;
         let says = |code, text: String| Message::new(code, format!("`{name}` {version} {text}"));
         let message = match reason {
             Reason::Revoked { reason, remedy } => {
@@ -128,7 +136,10 @@ impl Diagnostic for Refusal {
 impl Waiting {
     fn describe(&self) -> String {
         let until = self.until.strftime("%Y-%m-%d %H:%M UTC");
-        format!("is younger than `minimum-age` ({}), and can be picked from {until}", self.age)
+        format!(
+            "is younger than `minimum-age` ({}), and can be picked from {until}",
+            self.age
+        )
     }
 }
 
@@ -149,7 +160,11 @@ impl Remedy {
         let flag = self.scope.flag();
         match &self.step {
             Step::Install => format!("`skillpkg install{flag}` replaces or removes this copy"),
-            Step::Update { version, is_in_range, waiting } => {
+            Step::Update {
+                version,
+                is_in_range,
+                waiting,
+            } => {
                 let latest = if *is_in_range { "" } else { " --latest" };
                 let update = format!("skillpkg update{flag} {name}{latest}");
                 match waiting {
@@ -179,9 +194,7 @@ pub(crate) enum Concern {
         reason: Option<String>,
     },
     /// This machine has not seen the release in the registry's index.
-    NoNews {
-        registry: String,
-    },
+    NoNews { registry: String },
 }
 
 impl Diagnostic for Concern {
@@ -215,13 +228,21 @@ pub(crate) struct Doubt {
 
 impl Doubt {
     pub(super) fn new(name: &Name, version: &Version, cause: impl Into<Error>) -> Self {
-        Self { name: name.clone(), version: version.clone(), cause: cause.into() }
+        Self {
+            name: name.clone(),
+            version: version.clone(),
+            cause: cause.into(),
+        }
     }
 }
 
 impl Diagnostic for Doubt {
     fn describe(&self, machine: &Machine) -> Message {
-        let Self { name, version, cause } = self;
+        let Self {
+            name,
+            version,
+            cause,
+        } = self;
         let context = format!("cannot tell whether `{name}` {version} was revoked");
         cause.describe(machine).prefix(context).skill(name)
     }
@@ -233,6 +254,8 @@ pub(crate) struct NoRevocationNews(pub Error);
 
 impl Diagnostic for NoRevocationNews {
     fn describe(&self, machine: &Machine) -> Message {
-        self.0.describe(machine).prefix("going on without news of revocations")
+        self.0
+            .describe(machine)
+            .prefix("going on without news of revocations")
     }
 }

@@ -55,7 +55,10 @@ impl<'a> Trust<'a> {
 
     /// Goes by the age that the user typed, if they did.
     pub(crate) fn with_minimum_age(self, minimum_age: Option<&'a Age>) -> Self {
-        Self { minimum_age, ..self }
+        Self {
+            minimum_age,
+            ..self
+        }
     }
 
     /// May `release`, a line of `index`, be pinned?
@@ -65,12 +68,17 @@ impl<'a> Trust<'a> {
         index: &IndexFile,
         release: &Release,
     ) -> Verdict {
-        judge(Subject::Candidate(release), &self.evidence(registry, Ok(index), Freshness::Current))
+        judge(
+            Subject::Candidate(release),
+            &self.evidence(registry, Ok(index), Freshness::Current),
+        )
     }
 
     /// May `pin` be installed? One from a source has no registry to speak against it.
     pub(crate) fn pin(&self, pin: &Pin, freshness: Freshness) -> Verdict {
-        let Some(name) = pin.registry() else { return Verdict::Allowed };
+        let Some(name) = pin.registry() else {
+            return Verdict::Allowed;
+        };
         let registry = match self.registries.named(name) {
             Ok(registry) => registry,
             Err(cause) => return Verdict::Unknown(Doubt::new(&pin.name, &pin.version, cause)),
@@ -85,14 +93,21 @@ impl<'a> Trust<'a> {
     /// May an installed folder be used? Any registry can revoke its content. Doubt counts only
     /// from the registry that it is locked to, or from any if this scope does not lock it.
     pub(crate) fn copy(&self, receipt: &Receipt) -> Verdict {
-        let pin = self.pins.get(&receipt.name).filter(|pin| receipt.is_of(pin));
+        let pin = self
+            .pins
+            .get(&receipt.name)
+            .filter(|pin| receipt.is_of(pin));
         let home = pin.and_then(Pin::registry);
         let mut answer = Verdict::Allowed;
         if let Some(Err(cause)) = home.map(|name| self.registries.named(name)) {
             answer = Verdict::Unknown(Doubt::new(&receipt.name, &receipt.version, cause));
         }
         // The built-in registry revokes nothing.
-        for registry in self.registries.iter().filter(|registry| registry.name() != BUILTIN) {
+        for registry in self
+            .registries
+            .iter()
+            .filter(|registry| registry.name() != BUILTIN)
+        {
             let index = registry.registry.index(&receipt.name);
             let evidence = self.evidence(registry, index.as_ref(), Freshness::LastAccepted);
             let is_home = home == Some(registry.name());
@@ -125,23 +140,42 @@ impl<'a> Trust<'a> {
     }
 
     fn wanted(&self) -> Wanted<'a> {
-        Wanted { scope: self.scope, skills: self.skills, pins: self.pins }
+        Wanted {
+            scope: self.scope,
+            skills: self.skills,
+            pins: self.pins,
+        }
     }
 
     fn remedy_for_copy(&self, receipt: &Receipt, pin: Option<&Pin>, evidence: &Evidence) -> Remedy {
-        let Receipt { name, version, scope, .. } = receipt;
+        let Receipt {
+            name,
+            version,
+            scope,
+            ..
+        } = receipt;
         if *scope != self.scope {
             // The other scope's lockfile is not read, so only its manifest is gone by.
             let pins = &Pins::new();
-            let wanted = Wanted { scope: *scope, skills: self.user_skills, pins };
+            let wanted = Wanted {
+                scope: *scope,
+                skills: self.user_skills,
+                pins,
+            };
             return remedy::find(name, version, evidence, &wanted);
         }
         match pin {
-            None => Remedy { scope: *scope, step: Step::Install },
+            None => Remedy {
+                scope: *scope,
+                step: Step::Install,
+            },
             Some(pin) if pin.registry() == Some(evidence.registry) => {
                 remedy::find(name, version, evidence, &self.wanted())
             }
-            Some(_) => Remedy { scope: *scope, step: Step::Remove },
+            Some(_) => Remedy {
+                scope: *scope,
+                step: Step::Remove,
+            },
         }
     }
 }
@@ -155,7 +189,11 @@ pub(crate) fn check_signature(
 }
 
 fn with_remedy(mut verdict: Verdict, find: impl FnOnce() -> Remedy) -> Verdict {
-    if let Verdict::Refused(Refusal { reason: Reason::Revoked { remedy, .. }, .. }) = &mut verdict {
+    if let Verdict::Refused(Refusal {
+        reason: Reason::Revoked { remedy, .. },
+        ..
+    }) = &mut verdict
+    {
         *remedy = Some(Box::new(find()));
     }
     verdict

@@ -17,7 +17,10 @@ pub(super) struct Wanted<'a> {
 
 /// Prefers a release in the manifest's range to one beyond it, and then one that is old enough.
 pub(super) fn find(name: &Name, revoked: &Version, evidence: &Evidence, wanted: &Wanted) -> Remedy {
-    let range = wanted.skills.get(name).map_or_else(Range::any, |requirement| requirement.range());
+    let range = wanted
+        .skills
+        .get(name)
+        .map_or_else(Range::any, |requirement| requirement.range());
     let needs: Vec<(&Name, &Range)> = (wanted.pins.values())
         .filter_map(|pin| Some((&pin.name, pin.dependencies.get(name)?)))
         .collect();
@@ -27,9 +30,15 @@ pub(super) fn find(name: &Name, revoked: &Version, evidence: &Evidence, wanted: 
             && needs.iter().all(|(_, needed)| needed.matches(version))
             && (range.matches(version) || (version > revoked && !version.is_prerelease()))
     };
-    let highest_first = evidence.index.iter().flat_map(|index| index.releases.iter().rev());
+    let highest_first = evidence
+        .index
+        .iter()
+        .flat_map(|index| index.releases.iter().rev());
     let best = highest_first.filter(is_usable).min_by_key(|release| {
-        (!range.matches(&release.version), waiting(release, evidence).is_some())
+        (
+            !range.matches(&release.version),
+            waiting(release, evidence).is_some(),
+        )
     });
     let step = match (best, needs.first()) {
         (Some(release), _) => Step::Update {
@@ -40,5 +49,8 @@ pub(super) fn find(name: &Name, revoked: &Version, evidence: &Evidence, wanted: 
         (None, Some((dependant, _))) => Step::UpdateDependant((*dependant).clone()),
         (None, None) => Step::Remove,
     };
-    Remedy { scope: wanted.scope, step }
+    Remedy {
+        scope: wanted.scope,
+        step,
+    }
 }

@@ -109,7 +109,10 @@ pub(crate) fn judge(subject: Subject, evidence: &Evidence) -> Verdict {
     }
     if index.status(version) == Some(Status::Revoked) {
         let reason = listed.and_then(|release| release.reason.clone());
-        return refuse(Reason::Revoked { reason, remedy: None });
+        return refuse(Reason::Revoked {
+            reason,
+            remedy: None,
+        });
     }
     match (subject, listed) {
         (Subject::Candidate(release), _) => match candidate_fault(release, evidence) {
@@ -125,7 +128,9 @@ pub(crate) fn judge(subject: Subject, evidence: &Evidence) -> Verdict {
 
 fn candidate_fault(release: &Release, evidence: &Evidence) -> Option<Reason> {
     if release.status == Status::Yanked {
-        return Some(Reason::Yanked { reason: release.reason.clone() });
+        return Some(Reason::Yanked {
+            reason: release.reason.clone(),
+        });
     }
     waiting(release, evidence).map(Reason::TooYoung)
 }
@@ -133,8 +138,14 @@ fn candidate_fault(release: &Release, evidence: &Evidence) -> Option<Reason> {
 /// How long a release still has to wait, if it is younger than `minimum-age`.
 pub(super) fn waiting(release: &Release, evidence: &Evidence) -> Option<Waiting> {
     let age = evidence.minimum_age.filter(|age| !age.duration.is_zero())?;
-    let until = release.published.checked_add(age.duration).unwrap_or(Timestamp::MAX);
-    (until > evidence.now).then(|| Waiting { age: age.clone(), until })
+    let until = release
+        .published
+        .checked_add(age.duration)
+        .unwrap_or(Timestamp::MAX);
+    (until > evidence.now).then(|| Waiting {
+        age: age.clone(),
+        until,
+    })
 }
 
 fn judge_listed_pin(pin: &Pin, release: &Release, evidence: &Evidence) -> Verdict {
@@ -159,18 +170,24 @@ fn judge_unlisted_pin(pin: &Pin, index: &IndexFile, evidence: &Evidence) -> Verd
     let reason = if index.status(&pin.version).is_some() || evidence.registry == BUILTIN {
         Reason::TooNew
     } else {
-        Reason::NotListed { registry: evidence.registry.to_owned() }
+        Reason::NotListed {
+            registry: evidence.registry.to_owned(),
+        }
     };
     Verdict::Refused(Refusal::new(&pin.name, &pin.version, reason))
 }
 
 fn no_news(evidence: &Evidence) -> Verdict {
-    Verdict::Warning(Concern::NoNews { registry: evidence.registry.to_owned() })
+    Verdict::Warning(Concern::NoNews {
+        registry: evidence.registry.to_owned(),
+    })
 }
 
 /// Fails unless the index describes a release exactly as the lockfile does.
 pub(crate) fn check_pin(pin: &Pin, release: &Release, registry: &str) -> Result<(), Refusal> {
-    let Locked::Release { sha256, size, .. } = &pin.from else { return Ok(()) };
+    let Locked::Release { sha256, size, .. } = &pin.from else {
+        return Ok(());
+    };
     let field = if *sha256 != release.sha256 {
         "sha256"
     } else if *size != release.size {
@@ -182,7 +199,10 @@ pub(crate) fn check_pin(pin: &Pin, release: &Release, registry: &str) -> Result<
     } else {
         return Ok(());
     };
-    let reason = Reason::Mismatch { registry: registry.to_owned(), field };
+    let reason = Reason::Mismatch {
+        registry: registry.to_owned(),
+        field,
+    };
     Err(Refusal::new(&pin.name, &pin.version, reason))
 }
 
@@ -192,18 +212,25 @@ pub(crate) fn check_signature(
     registry: &str,
     signers: Option<&[Signer]>,
 ) -> Result<(), Refusal> {
-    let Some(allowed) = signers else { return Ok(()) };
+    let Some(allowed) = signers else {
+        return Ok(());
+    };
     // Each signature's key, or `None` for a signature that does not match the release.
     let keys = signature::signers(release);
     if keys.iter().flatten().any(|key| allowed.contains(key)) {
         return Ok(());
     }
     let fault = match keys.iter().flatten().next() {
-        Some(key) => SignatureFault::OtherSigner { fingerprint: key.fingerprint() },
+        Some(key) => SignatureFault::OtherSigner {
+            fingerprint: key.fingerprint(),
+        },
         None if keys.is_empty() => SignatureFault::Unsigned,
         None => SignatureFault::Invalid,
     };
-    let reason = Reason::BadSignature { registry: registry.to_owned(), fault };
+    let reason = Reason::BadSignature {
+        registry: registry.to_owned(),
+        fault,
+    };
     Err(Refusal::new(&release.name, &release.version, reason))
 }
 
@@ -258,7 +285,11 @@ mod tests {
             let failure = std::io::Error::other("damaged").into();
             let evidence = Evidence {
                 registry: "team",
-                index: if self.is_readable { Ok(&index) } else { Err(&failure) },
+                index: if self.is_readable {
+                    Ok(&index)
+                } else {
+                    Err(&failure)
+                },
                 freshness: self.freshness,
                 signers: self.signers.as_deref(),
                 minimum_age: self.minimum_age.as_ref(),
@@ -274,7 +305,12 @@ mod tests {
         }
 
         fn pin_and_copy(&self) -> [Answer; 2] {
-            let Pin { name, version, tree, .. } = self.pin.clone();
+            let Pin {
+                name,
+                version,
+                tree,
+                ..
+            } = self.pin.clone();
             let mut receipt = Receipt::new(ScopeKind::Project, name, version, FileList::default());
             receipt.tree = tree;
             [Subject::Pin(&self.pin), Subject::Copy(&receipt)].map(|subject| self.answer(subject))
@@ -282,13 +318,20 @@ mod tests {
 
         fn all(&self) -> [Answer; 3] {
             let [pin, copy] = self.pin_and_copy();
-            [self.answer(Subject::Candidate(self.listed.as_ref().unwrap())), pin, copy]
+            [
+                self.answer(Subject::Candidate(self.listed.as_ref().unwrap())),
+                pin,
+                copy,
+            ]
         }
     }
 
     #[test]
     fn an_unreadable_index_allows_nothing() {
-        let case = Case { is_readable: false, ..Case::new() };
+        let case = Case {
+            is_readable: false,
+            ..Case::new()
+        };
         assert_eq!(case.all(), [Unknown, Unknown, Unknown]);
     }
 
@@ -301,46 +344,71 @@ mod tests {
     #[test]
     fn a_pin_must_be_in_a_current_or_signed_index() {
         let expected = [Refused(Code::NotFound), Warning(Code::Unverified)];
-        let current = Case { listed: None, ..Case::new() };
+        let current = Case {
+            listed: None,
+            ..Case::new()
+        };
         assert_eq!(current.pin_and_copy(), expected);
-        let signed =
-            Case { freshness: Freshness::LastAccepted, signers: Some(Vec::new()), ..current };
+        let signed = Case {
+            freshness: Freshness::LastAccepted,
+            signers: Some(Vec::new()),
+            ..current
+        };
         assert_eq!(signed.pin_and_copy(), expected);
     }
 
     #[test]
     fn a_release_that_this_machine_has_not_seen_gets_a_warning() {
-        let case = Case { listed: None, freshness: Freshness::LastAccepted, ..Case::new() };
+        let case = Case {
+            listed: None,
+            freshness: Freshness::LastAccepted,
+            ..Case::new()
+        };
         assert_eq!(case.pin_and_copy(), [Code::Unverified; 2].map(Warning));
     }
 
     #[test]
     fn a_pin_must_be_what_the_index_says() {
         let case = Case::listed_as(|release| release.tree = Digest::of("other"));
-        assert_eq!(case.pin_and_copy(), [Refused(Code::DigestMismatch), Allowed]);
+        assert_eq!(
+            case.pin_and_copy(),
+            [Refused(Code::DigestMismatch), Allowed]
+        );
     }
 
     #[test]
     fn a_signature_is_demanded_of_a_pin() {
-        let case = Case { signers: Some(Vec::new()), ..Case::new() };
+        let case = Case {
+            signers: Some(Vec::new()),
+            ..Case::new()
+        };
         assert_eq!(case.all(), [Allowed, Refused(Code::BadSignature), Allowed]);
     }
 
     #[test]
     fn a_yanked_release_is_not_picked_but_may_stay() {
         let case = Case::listed_as(|release| release.status = Status::Yanked);
-        assert_eq!(case.all(), [Refused(Code::Yanked), Warning(Code::Yanked), Allowed]);
+        assert_eq!(
+            case.all(),
+            [Refused(Code::Yanked), Warning(Code::Yanked), Allowed]
+        );
     }
 
     #[test]
     fn a_young_release_is_not_picked_but_may_stay() {
-        let case = Case { minimum_age: "2d".parse().ok(), ..Case::new() };
+        let case = Case {
+            minimum_age: "2d".parse().ok(),
+            ..Case::new()
+        };
         assert_eq!(case.all(), [Refused(Code::TooYoung), Allowed, Allowed]);
     }
 
     #[test]
     fn any_other_release_is_allowed() {
-        let case = Case { minimum_age: "1d".parse().ok(), ..Case::new() };
+        let case = Case {
+            minimum_age: "1d".parse().ok(),
+            ..Case::new()
+        };
         assert_eq!(case.all(), [Allowed, Allowed, Allowed]);
     }
 }

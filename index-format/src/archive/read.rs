@@ -47,7 +47,12 @@ impl<'a> Archive<'a> {
             match name.parse() {
                 Ok(path) => {
                     let executable = mode & 0o100 != 0;
-                    entries.push(Entry { index, path, size: entry.size(), executable });
+                    entries.push(Entry {
+                        index,
+                        path,
+                        size: entry.size(),
+                        executable,
+                    });
                 }
                 Err(error) => problems.push(Problem::Path(error)),
             }
@@ -55,7 +60,12 @@ impl<'a> Archive<'a> {
                 return Err(Problem::TooManyFiles.into());
             }
         }
-        problems.extend(check(&entries.iter().map(|e| (&e.path, e.size)).collect::<Vec<_>>()));
+        problems.extend(check(
+            &entries
+                .iter()
+                .map(|e| (&e.path, e.size))
+                .collect::<Vec<_>>(),
+        ));
         if !problems.is_empty() {
             return Err(Error::Refused(problems));
         }
@@ -79,7 +89,13 @@ impl<'a> Archive<'a> {
         let mut files = Vec::with_capacity(self.entries.len());
         for entry in &self.entries {
             let sha256 = inflate(&mut self.zip, entry, create(&entry.path, entry.executable)?)?;
-            files.push((entry.path.clone(), FileRecord { sha256, executable: entry.executable }));
+            files.push((
+                entry.path.clone(),
+                FileRecord {
+                    sha256,
+                    executable: entry.executable,
+                },
+            ));
         }
         Ok(files.into_iter().collect())
     }
@@ -91,7 +107,11 @@ impl<'a> Archive<'a> {
 
     /// One file's bytes, or `None` if the archive has no such file.
     pub fn read(&mut self, path: &str) -> Result<Option<Vec<u8>>, Error> {
-        let Some(entry) = self.entries.iter().find(|entry| entry.path.as_str() == path) else {
+        let Some(entry) = self
+            .entries
+            .iter()
+            .find(|entry| entry.path.as_str() == path)
+        else {
             return Ok(None);
         };
         let mut bytes = Vec::new();
@@ -105,7 +125,11 @@ impl<'a> Archive<'a> {
         let name = entry_file(self.entries.iter().map(|entry| entry.path.as_str()));
         let markdown = name.filter(|name| *name != "skill.py");
         let mut bytes = Vec::new();
-        if let Some(entry) = self.entries.iter().find(|e| Some(e.path.as_str()) == markdown) {
+        if let Some(entry) = self
+            .entries
+            .iter()
+            .find(|e| Some(e.path.as_str()) == markdown)
+        {
             let file = self.zip.by_index(entry.index).map_err(unsound)?;
             file.take(frontmatter::HEAD_BYTES)
                 .read_to_end(&mut bytes)

@@ -14,7 +14,11 @@ pub fn entry_file<'a>(paths: impl IntoIterator<Item = &'a str>) -> Option<&'a st
         "skill.py" => Some(2),
         _ => None,
     };
-    paths.into_iter().filter_map(|path| Some((rank(path)?, path))).min().map(|(_, path)| path)
+    paths
+        .into_iter()
+        .filter_map(|path| Some((rank(path)?, path)))
+        .min()
+        .map(|(_, path)| path)
 }
 
 /// Every rule that these files, given by path and size, break together.
@@ -23,7 +27,11 @@ pub fn check(files: &[(&SkillPath, u64)]) -> Vec<Problem> {
         return vec![Problem::TooManyFiles];
     }
     let mut problems = collisions(files);
-    if files.iter().fold(0, |sum, (_, size)| size.saturating_add(sum)) > limits::UNPACKED_BYTES {
+    if files
+        .iter()
+        .fold(0, |sum, (_, size)| size.saturating_add(sum))
+        > limits::UNPACKED_BYTES
+    {
         problems.push(Problem::TooLargeUnpacked);
     }
     if entry_file(files.iter().map(|(path, _)| path.as_str())).is_none() {
@@ -65,11 +73,22 @@ mod tests {
 
     #[test]
     fn names_that_some_file_system_would_merge_collide() {
-        for (a, b) in [("a.md", "A.md"), ("Docs/a", "docs/b"), ("a", "a/b"), ("a", "a"), ("É", "é")]
-        {
-            assert!(matches!(problems(&["SKILL.md", a, b])[..], [Problem::Collision(..)]), "{a}");
+        for (a, b) in [
+            ("a.md", "A.md"),
+            ("Docs/a", "docs/b"),
+            ("a", "a/b"),
+            ("a", "a"),
+            ("É", "é"),
+        ] {
+            assert!(
+                matches!(problems(&["SKILL.md", a, b])[..], [Problem::Collision(..)]),
+                "{a}"
+            );
         }
-        assert_eq!(problems(&["skill.py", "r/styles.md", "r/styles/a.md", "s/styles.md"]), []);
+        assert_eq!(
+            problems(&["skill.py", "r/styles.md", "r/styles/a.md", "s/styles.md"]),
+            []
+        );
     }
 
     #[test]

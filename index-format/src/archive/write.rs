@@ -47,7 +47,12 @@ pub fn pack<R: Read>(
 ) -> Result<Packed, Error> {
     let mut sources: Vec<&Source> = sources.iter().collect();
     sources.sort_by_key(|source| &source.path);
-    let problems = check(&sources.iter().map(|s| (&s.path, s.size)).collect::<Vec<_>>());
+    let problems = check(
+        &sources
+            .iter()
+            .map(|s| (&s.path, s.size))
+            .collect::<Vec<_>>(),
+    );
     if !problems.is_empty() {
         return Err(Error::Refused(problems));
     }
@@ -71,18 +76,26 @@ pub fn pack<R: Read>(
                 Compression::Deflate => CompressionMethod::Deflated,
                 Compression::None => CompressionMethod::Stored,
             });
-        zip.start_file(source.path.as_str(), options).map_err(|error| capped(io_of(error)))?;
+        zip.start_file(source.path.as_str(), options)
+            .map_err(|error| capped(io_of(error)))?;
         let (sha256, size) =
             Digest::of_copy(Filled(head.chain(reader)), &mut zip).map_err(capped)?;
         if size != source.size {
             return Err(
-                io::Error::other(format!("`{}` changed while being read", source.path)).into()
+                io::Error::other(format!("`{}` changed while being read", source.path)).into(),
             );
         }
         files.push((source.path.clone(), FileRecord { sha256, executable }));
     }
-    let bytes = zip.finish().map_err(|error| capped(io_of(error)))?.0.into_inner();
-    Ok(Packed { bytes, files: files.into_iter().collect() })
+    let bytes = zip
+        .finish()
+        .map_err(|error| capped(io_of(error)))?
+        .0
+        .into_inner();
+    Ok(Packed {
+        bytes,
+        files: files.into_iter().collect(),
+    })
 }
 
 fn io_of(error: zip::result::ZipError) -> io::Error {
@@ -120,7 +133,11 @@ impl io::Write for Capped {
         let fits = |buffer: &Cursor<Vec<u8>>| buffer.get_ref().len() as u64 <= limits::ZIPPED_BYTES;
         let fitted = fits(&self.0);
         let count = self.0.write(bytes)?;
-        if fitted && !fits(&self.0) { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(count) }
+        if fitted && !fits(&self.0) {
+            Err(io::ErrorKind::FileTooLarge.into())
+        } else {
+            Ok(count)
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {

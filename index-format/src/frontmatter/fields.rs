@@ -37,11 +37,14 @@ pub(super) fn fill(into: &mut Frontmatter, top: &Node) -> Result<(), Error> {
         extend(&mut into.requires.os, requires.get("os"));
         extend(&mut skills, requires.get("skills"));
         if let Node::List(recipes) = section.get("install") {
-            into.install_recipes.extend(recipes.iter().filter_map(recipe));
+            into.install_recipes
+                .extend(recipes.iter().filter_map(recipe));
         }
     }
-    into.dependencies =
-        dependencies(&skills, expand(metadata.get("skillpkg"))?.get("dependencies"));
+    into.dependencies = dependencies(
+        &skills,
+        expand(metadata.get("skillpkg"))?.get("dependencies"),
+    );
     Ok(())
 }
 
@@ -58,37 +61,59 @@ fn expand(node: &Node) -> Result<Cow<'_, Node>, Error> {
 
 fn dependencies(bare: &[String], ours: &Node) -> Result<Dependencies, Error> {
     // `requires.skills` is another tool's key, so what is no name there is not ours to refuse.
-    let bare = bare.iter().filter_map(|name| Some((name.parse().ok()?, Range::any())));
+    let bare = bare
+        .iter()
+        .filter_map(|name| Some((name.parse().ok()?, Range::any())));
     let mut found: Dependencies = bare.collect();
     if !matches!(ours, Node::Map(_) | Node::Null) {
-        return Err(Error::Dependencies("it must map names to ranges".to_owned()));
+        return Err(Error::Dependencies(
+            "it must map names to ranges".to_owned(),
+        ));
     }
     let invalid = |error: crate::InvalidValue| Error::Dependencies(error.to_string());
     for (name, range) in ours.pairs() {
-        let range = if *range == Node::Null { "*" } else { range.text().unwrap_or_default() };
-        found.insert(name.parse().map_err(invalid)?, range.trim().parse().map_err(invalid)?);
+        let range = if *range == Node::Null {
+            "*"
+        } else {
+            range.text().unwrap_or_default()
+        };
+        found.insert(
+            name.parse().map_err(invalid)?,
+            range.trim().parse().map_err(invalid)?,
+        );
     }
     Ok(found)
 }
 
 fn recipe(node: &Node) -> Option<String> {
-    let parts = node.pairs().filter(|(key, _)| !matches!(*key, "id" | "label"));
-    let parts: Vec<_> =
-        parts.filter_map(|(key, value)| Some(format!("{key}: {}", value.text()?))).collect();
-    node.text().map(str::to_owned).or_else(|| (!parts.is_empty()).then(|| parts.join(", ")))
+    let parts = node
+        .pairs()
+        .filter(|(key, _)| !matches!(*key, "id" | "label"));
+    let parts: Vec<_> = parts
+        .filter_map(|(key, value)| Some(format!("{key}: {}", value.text()?)))
+        .collect();
+    node.text()
+        .map(str::to_owned)
+        .or_else(|| (!parts.is_empty()).then(|| parts.join(", ")))
 }
 
 /// Adds the items of a list, or of one string, that `list` does not have yet.
 fn extend(list: &mut Vec<String>, node: &Node) {
     let items = match node {
         Node::Text(text) => split(text),
-        Node::List(items) => {
-            items.iter().filter_map(|item| item.text().or(item.get("name").text())).collect()
-        }
+        Node::List(items) => items
+            .iter()
+            .filter_map(|item| item.text().or(item.get("name").text()))
+            .collect(),
         _ => return,
     };
     let mut seen: std::collections::HashSet<String> = list.iter().cloned().collect();
-    list.extend(items.iter().map(|item| item.trim().to_owned()).filter(|i| seen.insert(i.clone())));
+    list.extend(
+        items
+            .iter()
+            .map(|item| item.trim().to_owned())
+            .filter(|i| seen.insert(i.clone())),
+    );
 }
 
 /// Splits at commas, or at spaces if there is no comma. Neither counts inside parentheses.
@@ -106,7 +131,11 @@ fn split(text: &str) -> Vec<&str> {
         parts.collect::<Vec<_>>()
     };
     let by_commas = at(|c| matches!(c, ',' | '，' | '、'));
-    let mut parts = if by_commas.len() > 1 { by_commas } else { at(char::is_whitespace) };
+    let mut parts = if by_commas.len() > 1 {
+        by_commas
+    } else {
+        at(char::is_whitespace)
+    };
     parts.retain(|part| !part.trim().is_empty());
     parts
 }

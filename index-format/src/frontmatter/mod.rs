@@ -82,7 +82,10 @@ impl fmt::Display for Quirk {
             Self::Missing => write!(f, "there is no frontmatter"),
             Self::Unclosed => write!(f, "the frontmatter is never closed by `---`"),
             Self::Repaired { line } => {
-                write!(f, "line {line} is not valid YAML, and was read as if quoted")
+                write!(
+                    f,
+                    "line {line} is not valid YAML, and was read as if quoted"
+                )
             }
             Self::Skipped { line } => write!(f, "line {line} is not valid YAML, and was skipped"),
         }
@@ -103,7 +106,10 @@ pub enum Error {
     #[error("the frontmatter is over the limit of {} KiB", limits::FRONTMATTER_BYTES >> 10)]
     TooLarge,
     /// See [`limits::FRONTMATTER_DEPTH`].
-    #[error("the frontmatter is nested past the limit of {} levels", limits::FRONTMATTER_DEPTH)]
+    #[error(
+        "the frontmatter is nested past the limit of {} levels",
+        limits::FRONTMATTER_DEPTH
+    )]
     TooDeep,
     /// The declared dependencies are malformed.
     #[error("in `metadata.skillpkg.dependencies`, {0}")]
@@ -147,7 +153,9 @@ impl Frontmatter {
             this.quirks.push(Quirk::ByteOrderMark);
             this.body_offset = 3;
         }
-        let Some(head) = this.locate(file) else { return Ok(this) };
+        let Some(head) = this.locate(file) else {
+            return Ok(this);
+        };
         if head.len() > limits::FRONTMATTER_BYTES {
             return Err(Error::TooLarge);
         }
@@ -181,7 +189,10 @@ impl Frontmatter {
         let mut offset = self.body_offset;
         let mut start = None;
         let mut in_comment = false;
-        for (index, line) in file[offset..].split_inclusive(|byte| *byte == b'\n').enumerate() {
+        for (index, line) in file[offset..]
+            .split_inclusive(|byte| *byte == b'\n')
+            .enumerate()
+        {
             let (text, next) = (line.trim_ascii_end(), offset + line.len());
             match start {
                 Some(start) if matches!(text, b"---" | b"...") => {
@@ -201,7 +212,11 @@ impl Frontmatter {
             }
             offset = next;
         }
-        self.quirks.push(if start.is_some() { Quirk::Unclosed } else { Quirk::Missing });
+        self.quirks.push(if start.is_some() {
+            Quirk::Unclosed
+        } else {
+            Quirk::Missing
+        });
         None
     }
 }
@@ -210,7 +225,10 @@ impl Frontmatter {
 /// lower-case key follows.
 fn starts_with_key(rest: &[u8], line_index: usize) -> bool {
     let rest = rest.trim_ascii_start();
-    let word = rest.iter().take_while(|b| matches!(b, b'a'..=b'z' | b'-' | b'_')).count();
+    let word = rest
+        .iter()
+        .take_while(|b| matches!(b, b'a'..=b'z' | b'-' | b'_'))
+        .count();
     line_index == 0 || (word > 0 && rest.get(word) == Some(&b':'))
 }
 

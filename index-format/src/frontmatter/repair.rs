@@ -14,7 +14,9 @@ pub(super) fn repair(head: &str, first_line: usize, quirks: &mut Vec<Quirk>) -> 
             _ if key_of(line).is_some() => entries.push((first_line + index, vec![line])),
             Some((_, lines)) => lines.push(line),
             None if line.trim().is_empty() || line.starts_with('#') => {}
-            None => quirks.push(Quirk::Skipped { line: first_line + index }),
+            None => quirks.push(Quirk::Skipped {
+                line: first_line + index,
+            }),
         }
     }
     let mut pairs = Vec::new();
@@ -22,7 +24,9 @@ pub(super) fn repair(head: &str, first_line: usize, quirks: &mut Vec<Quirk>) -> 
         if let Some(found) = parse_pairs(&(lines.join("\n") + "\n")) {
             pairs.extend(found);
         } else if let Some((offset, found)) = rescue(&lines) {
-            quirks.push(Quirk::Repaired { line: line + offset });
+            quirks.push(Quirk::Repaired {
+                line: line + offset,
+            });
             pairs.extend(found);
         } else {
             quirks.push(Quirk::Skipped { line });
@@ -42,7 +46,9 @@ fn parse_pairs(text: &str) -> Option<Vec<(Node, Node)>> {
 fn key_of(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once(':')?;
     let is_word = key.starts_with(char::is_alphanumeric)
-        && key.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'));
+        && key
+            .chars()
+            .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'));
     (is_word && !value.starts_with("//")).then(|| (key, value.trim()))
 }
 
@@ -51,7 +57,10 @@ fn rescue(lines: &[&str]) -> Option<(usize, Vec<(Node, Node)>)> {
     let (key, value) = key_of(lines[0])?;
     if value.is_empty() && key != "description" {
         let quoted: Vec<String> = lines.iter().map(|line| quote_nested(line)).collect();
-        let offset = lines.iter().zip(&quoted).position(|(before, after)| before != after)?;
+        let offset = lines
+            .iter()
+            .zip(&quoted)
+            .position(|(before, after)| before != after)?;
         return Some((offset, parse_pairs(&quoted.join("\n"))?));
     }
     if key == "metadata" {
@@ -61,8 +70,17 @@ fn rescue(lines: &[&str]) -> Option<(usize, Vec<(Node, Node)>)> {
     let is_block_mark = matches!(value.trim_end_matches(['-', '+']), "|" | ">");
     let first = if is_block_mark { "" } else { value };
     let parts = std::iter::once(first).chain(lines[1..].iter().map(|line| line.trim()));
-    let text = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ");
-    Some((0, vec![(Node::Text(key.to_owned()), Node::Text(unquote(&text).to_owned()))]))
+    let text = parts
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ");
+    Some((
+        0,
+        vec![(
+            Node::Text(key.to_owned()),
+            Node::Text(unquote(&text).to_owned()),
+        )],
+    ))
 }
 
 /// Mends one line of a nested block: tabs become spaces, and a value that fails alone is quoted.

@@ -28,8 +28,14 @@ fn editors_marks_do_not_change_the_values() {
 
 #[test]
 fn a_rule_under_a_heading_is_no_frontmatter() {
-    assert_eq!(parse("# Title\n\n---\n\nSome prose.\n\n---\n").quirks, [Quirk::Missing]);
-    assert_eq!(parse("---\nname: a\n\nSome prose.\n").quirks, [Quirk::Unclosed]);
+    assert_eq!(
+        parse("# Title\n\n---\n\nSome prose.\n\n---\n").quirks,
+        [Quirk::Missing]
+    );
+    assert_eq!(
+        parse("---\nname: a\n\nSome prose.\n").quirks,
+        [Quirk::Unclosed]
+    );
 }
 
 #[test]
@@ -39,14 +45,26 @@ fn numbers_keep_their_spelling() {
     );
     assert_eq!(found.version.as_deref(), Some("1.10"));
     assert_eq!(found.metadata_version.as_deref(), Some("2"));
-    assert_eq!(found.dependencies.unwrap().values().next().unwrap().to_string(), "1.20");
+    assert_eq!(
+        found
+            .dependencies
+            .unwrap()
+            .values()
+            .next()
+            .unwrap()
+            .to_string(),
+        "1.20"
+    );
 }
 
 #[test]
 fn a_bad_value_is_taken_as_text_and_costs_no_other() {
     for (yaml, expected) in [
         ("description: Use when: asked", "Use when: asked"),
-        ("description: Use when: asked\n  or told", "Use when: asked or told"),
+        (
+            "description: Use when: asked\n  or told",
+            "Use when: asked or told",
+        ),
         ("description: \"Say \"hi\" first\"", "Say \"hi\" first"),
         ("description: [beta] Makes slides", "[beta] Makes slides"),
         ("description: `x` does: y\nand more", "`x` does: y and more"),
@@ -79,7 +97,12 @@ fn requirements_are_read_in_every_spelling() {
     }
     for yaml in spellings {
         let found = with(&yaml);
-        let Requires { env, bins, any_bins, os } = found.requires;
+        let Requires {
+            env,
+            bins,
+            any_bins,
+            os,
+        } = found.requires;
         assert_eq!(
             [env, bins, any_bins, os].concat(),
             ["A", "B", "C", "x", "y", "linux"],
@@ -94,10 +117,28 @@ fn requirements_are_read_in_every_spelling() {
 #[test]
 fn input_past_a_limit_is_refused() {
     let error = |yaml: String| Frontmatter::parse(format!("---\n{yaml}\n---\n").as_bytes()).err();
-    assert_eq!(error(format!("a: {}", "[".repeat(60_000))), Some(Error::TooDeep));
-    assert_eq!(error(format!("a: {}", "[\"]\",".repeat(10_000))), Some(Error::TooDeep));
-    assert_eq!(error(format!("a:\n {}x", "- ".repeat(70))), Some(Error::TooDeep));
-    assert_eq!(error(format!("a:\n {}x", "- ".repeat(9000))), Some(Error::TooDeep));
-    assert_eq!(error(format!("a: {}", "x".repeat(70_000))), Some(Error::TooLarge));
-    assert_eq!(Frontmatter::parse(b"\xff\xfe-\0-\0").err(), Some(Error::Utf16));
+    assert_eq!(
+        error(format!("a: {}", "[".repeat(60_000))),
+        Some(Error::TooDeep)
+    );
+    assert_eq!(
+        error(format!("a: {}", "[\"]\",".repeat(10_000))),
+        Some(Error::TooDeep)
+    );
+    assert_eq!(
+        error(format!("a:\n {}x", "- ".repeat(70))),
+        Some(Error::TooDeep)
+    );
+    assert_eq!(
+        error(format!("a:\n {}x", "- ".repeat(9000))),
+        Some(Error::TooDeep)
+    );
+    assert_eq!(
+        error(format!("a: {}", "x".repeat(70_000))),
+        Some(Error::TooLarge)
+    );
+    assert_eq!(
+        Frontmatter::parse(b"\xff\xfe-\0-\0").err(),
+        Some(Error::Utf16)
+    );
 }

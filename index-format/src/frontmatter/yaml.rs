@@ -29,12 +29,21 @@ pub(super) enum Node {
 impl Node {
     /// The value under `key`, or `Null`.
     pub(super) fn get(&self, key: &str) -> &Node {
-        self.pairs().rev().find(|(found, _)| *found == key).map_or(&Node::Null, |(_, value)| value)
+        self.pairs()
+            .rev()
+            .find(|(found, _)| *found == key)
+            .map_or(&Node::Null, |(_, value)| value)
     }
 
     pub(super) fn pairs(&self) -> impl DoubleEndedIterator<Item = (&str, &Node)> {
-        let pairs = if let Node::Map(pairs) = self { &pairs[..] } else { &[] };
-        pairs.iter().filter_map(|(key, value)| Some((key.text()?, value)))
+        let pairs = if let Node::Map(pairs) = self {
+            &pairs[..]
+        } else {
+            &[]
+        };
+        pairs
+            .iter()
+            .filter_map(|(key, value)| Some((key.text()?, value)))
     }
 
     /// The scalar's text, unless it is blank.
@@ -58,7 +67,11 @@ impl Node {
     }
 
     pub(super) fn depth(&self) -> usize {
-        self.children().into_iter().map(|child| child.depth() + 1).max().unwrap_or(0)
+        self.children()
+            .into_iter()
+            .map(|child| child.depth() + 1)
+            .max()
+            .unwrap_or(0)
     }
 }
 
@@ -81,10 +94,18 @@ pub(super) fn check_nesting(text: &str) -> Result<(), Error> {
 pub(super) fn parse(text: &str) -> Result<Node, serde_yaml::Error> {
     let pass = |shape| {
         let budget = std::cell::Cell::new(MAX_EXPANDED);
-        Reader { shape, budget: &budget }.deserialize(serde_yaml::Deserializer::from_str(text))
+        Reader {
+            shape,
+            budget: &budget,
+        }
+        .deserialize(serde_yaml::Deserializer::from_str(text))
     };
     let shape = pass(&Node::Null)?;
-    if shape.has_unspelled() { pass(&shape) } else { Ok(shape) }
+    if shape.has_unspelled() {
+        pass(&shape)
+    } else {
+        Ok(shape)
+    }
 }
 
 /// Builds a [`Node`]. Where `shape`, an earlier pass's result, is `Unspelled`, it asks for a string.
@@ -96,12 +117,16 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn at(self, shape: Option<&'a Node>) -> Self {
-        Self { shape: shape.unwrap_or(&Node::Null), ..self }
+        Self {
+            shape: shape.unwrap_or(&Node::Null),
+            ..self
+        }
     }
 
     fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
         let left = self.budget.get().checked_sub(bytes);
-        self.budget.set(left.ok_or_else(|| E::custom("aliases expand too far"))?);
+        self.budget
+            .set(left.ok_or_else(|| E::custom("aliases expand too far"))?);
         Ok(())
     }
 }
@@ -168,6 +193,8 @@ impl<'de> Visitor<'de> for Reader<'_> {
 
     /// A tagged value, such as `!note text`: the tag is dropped.
     fn visit_enum<A: EnumAccess<'de>>(self, from: A) -> Result<Node, A::Error> {
-        from.variant::<de::IgnoredAny>()?.1.newtype_variant_seed(self)
+        from.variant::<de::IgnoredAny>()?
+            .1
+            .newtype_variant_seed(self)
     }
 }

@@ -15,8 +15,10 @@ use crate::{Code, Error, Result, cache};
 /// How many skills the front page shows before its script has the whole list.
 const FIRST_CARDS: usize = 60;
 const RELATED: usize = 6;
-const PAGE_SOURCES: [&str; 2] =
-    [include_str!("../../templates/base.html"), include_str!("../../templates/skill.html")];
+const PAGE_SOURCES: [&str; 2] = [
+    include_str!("../../templates/base.html"),
+    include_str!("../../templates/skill.html"),
+];
 
 pub(super) fn page_path(name: &Name) -> String {
     format!("browse/{}.html", name.folded())
@@ -73,10 +75,18 @@ impl<'a> Catalogue<'a> {
         latest: &'a [&'a Release],
         names: BTreeSet<&'a Name>,
     ) -> Self {
-        let mut this =
-            Self { title, latest, names, tags: BTreeMap::new(), origins: BTreeMap::new() };
+        let mut this = Self {
+            title,
+            latest,
+            names,
+            tags: BTreeMap::new(),
+            origins: BTreeMap::new(),
+        };
         for release in latest {
-            release.tags.iter().for_each(|tag| this.tags.entry(tag).or_default().push(release));
+            release
+                .tags
+                .iter()
+                .for_each(|tag| this.tags.entry(tag).or_default().push(release));
             origin_of(release)
                 .into_iter()
                 .for_each(|origin| this.origins.entry(origin).or_default().push(release));
@@ -85,22 +95,46 @@ impl<'a> Catalogue<'a> {
     }
 
     pub(super) fn shared_files(&self) -> Result<Vec<(&'static str, String)>> {
-        let mut tags: Vec<_> = self.tags.iter().map(|(tag, skills)| (*tag, skills.len())).collect();
+        let mut tags: Vec<_> = self
+            .tags
+            .iter()
+            .map(|(tag, skills)| (*tag, skills.len()))
+            .collect();
         tags.sort_by_key(|(_, count)| Reverse(*count));
         tags.truncate(16);
         let cards = &self.latest[..self.latest.len().min(FIRST_CARDS)];
-        let front = Front { title: self.title, top: "", count: self.latest.len(), tags, cards };
+        let front = Front {
+            title: self.title,
+            top: "",
+            count: self.latest.len(),
+            tags,
+            cards,
+        };
         Ok(vec![
-            ("catalogue.css", include_str!("../../templates/catalogue.css").to_owned()),
-            ("catalogue.js", include_str!("../../templates/catalogue.js").to_owned()),
-            ("index.html", front.render().map_err(|error| Error::from_chain(Code::Io, &error))?),
+            (
+                "catalogue.css",
+                include_str!("../../templates/catalogue.css").to_owned(),
+            ),
+            (
+                "catalogue.js",
+                include_str!("../../templates/catalogue.js").to_owned(),
+            ),
+            (
+                "index.html",
+                front
+                    .render()
+                    .map_err(|error| Error::from_chain(Code::Io, &error))?,
+            ),
         ])
     }
 
     /// A skill's page, still without what only its archive can tell.
     pub(super) fn page(&self, file: &'a IndexFile) -> Option<Page<'a>> {
         let release = file.latest().or(file.releases.last())?;
-        let groups = release.tags.iter().filter_map(|tag| self.tags.get(tag.as_str()));
+        let groups = release
+            .tags
+            .iter()
+            .filter_map(|tag| self.tags.get(tag.as_str()));
         let groups = groups.chain(origin_of(release).and_then(|origin| self.origins.get(origin)));
         // Only neighbours by name count, so that a new skill changes few pages.
         let mut scores: BTreeMap<&Name, (usize, &Release)> = BTreeMap::new();
@@ -127,7 +161,11 @@ impl<'a> Catalogue<'a> {
                 .iter()
                 .map(|(name, range)| (name, range.to_string(), self.names.contains(name)))
                 .collect(),
-            cards: related.into_iter().take(RELATED).map(|(_, other)| other).collect(),
+            cards: related
+                .into_iter()
+                .take(RELATED)
+                .map(|(_, other)| other)
+                .collect(),
             instructions: String::new(),
             files: Vec::new(),
         })
@@ -156,18 +194,24 @@ impl Page<'_> {
             let path = folder.join(layout::archive_path(&self.release.sha256));
             let bytes = fs_err::read(&path)?;
             cache::verify(&self.release.sha256, &bytes).map_err(|error| {
-                error.context(path.display()).hint("delete that file, and export again")
+                error
+                    .context(path.display())
+                    .hint("delete that file, and export again")
             })?;
             let mut archive =
                 Archive::open(&bytes).map_err(|error| Error::from(error).context(self.release))?;
-            self.files = archive.paths().map(|(path, size)| (path.to_string(), size)).collect();
+            self.files = archive
+                .paths()
+                .map(|(path, size)| (path.to_string(), size))
+                .collect();
             if entry_file(self.files.iter().map(|(path, _)| path.as_str())) != Some("skill.py") {
                 let text = archive.head()?;
                 let start = Frontmatter::parse(&text).map_or(0, |head| head.body_offset);
                 self.instructions = markdown::to_html(&String::from_utf8_lossy(&text[start..]));
             }
         }
-        self.render().map_err(|error| Error::from_chain(Code::Io, &error))
+        self.render()
+            .map_err(|error| Error::from_chain(Code::Io, &error))
     }
 
     fn requirements(&self) -> Vec<(&'static str, String)> {
@@ -188,5 +232,8 @@ impl Page<'_> {
 
 /// A title as a registry's name.
 fn handle(title: &str) -> String {
-    title.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "-").replace("builtin", "bundled")
+    title
+        .to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "-")
+        .replace("builtin", "bundled")
 }

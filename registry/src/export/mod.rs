@@ -49,7 +49,10 @@ impl Site<'_> {
             // Web servers tell versions of a file apart by its time in whole seconds.
             let next = old.map(|old| old + std::time::Duration::from_secs(1));
             if let Some(next) = next.filter(|next| *next > std::time::SystemTime::now()) {
-                std::fs::File::options().write(true).open(&file)?.set_modified(next)?;
+                std::fs::File::options()
+                    .write(true)
+                    .open(&file)?
+                    .set_modified(next)?;
             }
         }
         Ok(())
@@ -84,13 +87,16 @@ impl Registry<'_> {
             )
             .hint("export to a new or empty folder"));
         }
-        let old: Ledger =
-            old.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+        let old: Ledger = old
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+            .unwrap_or_default();
         let mut index: BTreeMap<Name, (Vec<u8>, IndexFile)> = BTreeMap::new();
         self.each_shard(|shard| {
             for (name, record) in shard {
                 let file = IndexFile::parse(&name, &record.bytes);
-                file.bad.first().map_or(Ok(()), |bad| Err(self.damaged(&name, bad)))?;
+                file.bad
+                    .first()
+                    .map_or(Ok(()), |bad| Err(self.damaged(&name, bad)))?;
                 index.insert(name, (record.bytes, file));
             }
             Ok(())
@@ -98,7 +104,13 @@ impl Registry<'_> {
         if old.files.is_empty() {
             disk::replace(&folder.join(LEDGER_FILE), &serde_json::to_vec(&old)?)?;
         }
-        let (site, mut new) = (Site { folder, written: AtomicUsize::new(0) }, Ledger::default());
+        let (site, mut new) = (
+            Site {
+                folder,
+                written: AtomicUsize::new(0),
+            },
+            Ledger::default(),
+        );
 
         let releases = index
             .values()
@@ -121,9 +133,15 @@ impl Registry<'_> {
             })?;
         }
 
-        let latest: Vec<&Release> = index.values().filter_map(|(_, file)| file.latest()).collect();
+        let latest: Vec<&Release> = index
+            .values()
+            .filter_map(|(_, file)| file.latest())
+            .collect();
         let catalogue = Catalogue::new(title, &latest, index.keys().collect());
-        let task = self.client.progress.start("Writing pages", index.len() as u64);
+        let task = self
+            .client
+            .progress
+            .start("Writing pages", index.len() as u64);
         let one = |(name, (bytes, file)): (&Name, &(Vec<u8>, IndexFile))| {
             self.client.checkpoint()?;
             site.write(&layout::index_path(name), bytes)?;
@@ -141,19 +159,31 @@ impl Registry<'_> {
             task.advance(1);
             Ok(files)
         };
-        new.files
-            .extend(index.par_iter().map(one).collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        new.files.extend(
+            index
+                .par_iter()
+                .map(one)
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .flatten(),
+        );
 
         let mut rows = String::new();
         for release in &latest {
             rows += &(serde_json::to_string(&Row::from(*release))? + "\n");
         }
-        let vouched: Vec<&Release> =
-            latest.iter().copied().filter(|release| is_trusted(release)).collect();
+        let vouched: Vec<&Release> = latest
+            .iter()
+            .copied()
+            .filter(|release| is_trusted(release))
+            .collect();
         let mut shared = vec![
             (CATALOGUE_FILE, rows),
             (DISCOVERY_FILE, discovery(&vouched).to_string()),
-            (CONFIG_FILE, serde_json::to_string(&Config::default())? + "\n"),
+            (
+                CONFIG_FILE,
+                serde_json::to_string(&Config::default())? + "\n",
+            ),
             // Without it, GitHub Pages leaves out folders that start with a dot.
             (".nojekyll", String::new()),
         ];
@@ -162,7 +192,9 @@ impl Registry<'_> {
             site.write(path, text.as_bytes())?;
         }
         let ours = |path: &&String| {
-            ["archives/", "skills/", "browse/"].iter().any(|top| path.starts_with(top))
+            ["archives/", "skills/", "browse/"]
+                .iter()
+                .any(|top| path.starts_with(top))
                 && !path.contains("..")
         };
         let revoked = index
@@ -176,12 +208,18 @@ impl Registry<'_> {
             .cloned()
             .chain(revoked)
             .filter(|path| !new.files.contains_key(path));
-        let stale: BTreeSet<_> =
-            stale.map(|path| folder.join(path)).filter(|path| path.is_file()).collect();
+        let stale: BTreeSet<_> = stale
+            .map(|path| folder.join(path))
+            .filter(|path| path.is_file())
+            .collect();
         stale.iter().try_for_each(fs_err::remove_file)?;
         let written = site.written.load(Ordering::Relaxed);
         site.write(LEDGER_FILE, &serde_json::to_vec(&new)?)?;
-        Ok(Exported { skills: index.len(), written, removed: stale.len() })
+        Ok(Exported {
+            skills: index.len(),
+            written,
+            removed: stale.len(),
+        })
     }
 }
 

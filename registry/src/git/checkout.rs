@@ -10,9 +10,15 @@ use crate::Address;
 fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
     let mut git = program::command();
     // A checkout's configuration could name a monitor to run.
-    git.args(["-c", "core.fsmonitor=false", "-C"]).arg(folder).args(arguments);
+    git.args(["-c", "core.fsmonitor=false", "-C"])
+        .arg(folder)
+        .args(arguments);
     let output = git.output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned())
+    Some(
+        String::from_utf8_lossy(&output.stdout)
+            .trim_end_matches('\n')
+            .to_owned(),
+    )
 }
 
 /// The checkout's remote and commit, and the path of `folder` in it. A remote that is a path on
@@ -23,7 +29,9 @@ pub fn origin(folder: &Path) -> Option<Origin> {
     let remote = ask(folder, &["config", "remote.origin.url"]);
     let remote = remote.and_then(|url| Address::parse(&url, folder).ok());
     let mut origin = Origin::default();
-    origin.url = remote.filter(|url| url.path().is_none()).map(|url| url.to_string());
+    origin.url = remote
+        .filter(|url| url.path().is_none())
+        .map(|url| url.to_string());
     origin.commit = Some(commit.to_owned());
     origin.path = Some(prefix.trim_end_matches('/').to_owned()).filter(|path| !path.is_empty());
     Some(origin)

@@ -33,13 +33,22 @@ pub(super) fn user_config() -> &'static UserConfig {
         let (Ok(globals), Ok(variables)) =
             (File::from_globals(), File::from_environment_overrides())
         else {
-            return UserConfig { shapes_transport: true, sets_ssh_command: true };
+            return UserConfig {
+                shapes_transport: true,
+                sets_ssh_command: true,
+            };
         };
         let files = [globals, variables];
-        let has = |section| files.iter().any(|file| file.sections_by_name(section).is_some());
+        let has = |section| {
+            files
+                .iter()
+                .any(|file| file.sections_by_name(section).is_some())
+        };
         UserConfig {
             shapes_transport: has("http") || has("url") || has("includeIf"),
-            sets_ssh_command: files.iter().any(|file| file.string("core.sshCommand").is_some()),
+            sets_ssh_command: files
+                .iter()
+                .any(|file| file.string("core.sshCommand").is_some()),
         }
     })
 }
@@ -56,21 +65,30 @@ pub(crate) fn fetch(
         client.require_network(address)?;
     }
     Repo::create_if_missing(into)?;
-    let anonymous = address.http_url().is_some_and(|url| client.token_for(url).is_none());
+    let anonymous = address
+        .http_url()
+        .is_some_and(|url| client.token_for(url).is_none());
     let plain = anonymous && !address.has_login() && !client.settings.always_git;
     if plain && !user_config().shapes_transport {
         let _task = client.progress.start(&format!("Fetching {address}"), 0);
         client.progress.detail(&format!("fetching {address}"));
         match with_gix(client, address, into, refspecs, depth) {
             Ok(()) => return Ok(()),
-            Err(error) => client.progress.detail(&format!("trying git, because: {error}")),
+            Err(error) => client
+                .progress
+                .detail(&format!("trying git, because: {error}")),
         }
         client.checkpoint()?;
     }
     // No bar is drawn here, where it would paint over a prompt of git's or ssh's.
     for refspecs in refspecs.chunks(REFSPECS_PER_RUN) {
         let run = |depth| {
-            let mut options = vec!["fetch", "--progress", "--no-tags", "--no-recurse-submodules"];
+            let mut options = vec![
+                "fetch",
+                "--progress",
+                "--no-tags",
+                "--no-recurse-submodules",
+            ];
             options.extend((depth == Depth::Tip).then_some("--depth=1"));
             Git::new(client, address, into).run(&options, refspecs)
         };
@@ -79,7 +97,13 @@ pub(crate) fn fetch(
             output = run(Depth::Everything)?;
         }
         for attempt in 0..3 {
-            let passing = ["error: 429", "error: 408", "error: 50", "early eof", "rpc failed"];
+            let passing = [
+                "error: 429",
+                "error: 408",
+                "error: 50",
+                "early eof",
+                "rpc failed",
+            ];
             if !output.success && output.mentions(&passing) {
                 std::thread::sleep(std::time::Duration::from_millis(200 << attempt));
                 output = run(depth)?;
@@ -130,5 +154,8 @@ fn transport_options(timeout: std::time::Duration) -> Box<dyn std::any::Any> {
         ..Default::default()
     };
     let backend = std::sync::Arc::new(std::sync::Mutex::new(backend));
-    Box::new(http::Options { backend: Some(backend), ..Default::default() })
+    Box::new(http::Options {
+        backend: Some(backend),
+        ..Default::default()
+    })
 }

@@ -54,43 +54,77 @@ pub(crate) struct Output {
 impl<'a> Git<'a> {
     pub(crate) fn new(client: &'a Client, address: &'a Address, repository: &Path) -> Self {
         let mut command = command();
-        command.arg("--git-dir").arg(repository).current_dir(repository);
+        command
+            .arg("--git-dir")
+            .arg(repository)
+            .current_dir(repository);
         command.env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
         let mut config = ["gc.auto=0", "maintenance.auto=false", "fetch.unpackLimit=1"]
             .map(String::from)
             .to_vec();
-        config.push(format!("core.hooksPath={}", repository.join("no-hooks").display()));
+        config.push(format!(
+            "core.hooksPath={}",
+            repository.join("no-hooks").display()
+        ));
         if !client.settings.interactive {
-            command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
+            command
+                .env("GIT_TERMINAL_PROMPT", "0")
+                .env("GCM_INTERACTIVE", "never");
             if !client.settings.ssh_is_chosen && !super::fetch::user_config().sets_ssh_command {
                 command.env("GIT_SSH_COMMAND", "ssh -o BatchMode=yes");
             }
         }
         if let Some(url) = address.http_url() {
-            let token = client.token_for(url).map(|t| t.split_once(':').unwrap_or(("oauth2", t)));
-            let typed = address.login.as_ref().map(|(user, secret)| (&**user, &**secret));
+            let token = client
+                .token_for(url)
+                .map(|t| t.split_once(':').unwrap_or(("oauth2", t)));
+            let typed = address
+                .login
+                .as_ref()
+                .map(|(user, secret)| (&**user, &**secret));
             if let Some((user, password)) = typed.or(token) {
                 // The empty helper keeps the user's own from storing the secret.
                 let key = format!("credential.{}.helper", url.origin().ascii_serialization());
                 config.extend([format!("{key}="), format!("{key}={HELPER}")]);
-                command.env("SKILLPKG_GIT_USER", user).env("SKILLPKG_GIT_PASSWORD", password);
+                command
+                    .env("SKILLPKG_GIT_USER", user)
+                    .env("SKILLPKG_GIT_PASSWORD", password);
             }
         }
         for setting in config {
             command.arg("-c").arg(setting);
         }
-        Self { client, address, command }
+        Self {
+            client,
+            address,
+            command,
+        }
     }
 
     /// Runs `git <options> -- <address> <refspecs>`, and ends it if it falls silent.
     pub(crate) fn run(mut self, options: &[&str], refspecs: &[String]) -> Result<Output> {
-        let Self { client, address, .. } = self;
-        client.progress.detail(&format!("running git {} {address}", options.join(" ")));
-        self.command.args(options).arg("--").arg(address.to_string()).args(refspecs);
-        let spawned = self.command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let Self {
+            client, address, ..
+        } = self;
+        client
+            .progress
+            .detail(&format!("running git {} {address}", options.join(" ")));
+        self.command
+            .args(options)
+            .arg("--")
+            .arg(address.to_string())
+            .args(refspecs);
+        let spawned = self
+            .command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
         let mut child = spawned.map_err(|error| {
-            Error::new(Code::Io, format!("{address} needs `git`, which did not start: {error}"))
-                .hint("install git, and put it on the PATH")
+            Error::new(
+                Code::Io,
+                format!("{address} needs `git`, which did not start: {error}"),
+            )
+            .hint("install git, and put it on the PATH")
         })?;
         let (sender, chunks) = mpsc::channel();
         let pipes: [Option<Box<dyn Read + Send>>; 2] = [
@@ -138,13 +172,20 @@ impl<'a> Git<'a> {
         let success = child.wait()?.success();
         client.checkpoint()?;
         let [stdout, stderr] = streams.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ok(Output { success, stdout, stderr })
+        Ok(Output {
+            success,
+            stdout,
+            stderr,
+        })
     }
 }
 
 pub(super) fn stalled(address: &Address, patience: Duration) -> Error {
-    Error::new(Code::Network, format!("{address} was silent for {} s", patience.as_secs()))
-        .hint("try again later, or raise SKILLPKG_TIMEOUT")
+    Error::new(
+        Code::Network,
+        format!("{address} was silent for {} s", patience.as_secs()),
+    )
+    .hint("try again later, or raise SKILLPKG_TIMEOUT")
 }
 
 impl Output {
@@ -155,10 +196,20 @@ impl Output {
 
     /// Git's reason for failing, with the cure where it is a known one.
     pub(crate) fn error(&self, address: &Address) -> Error {
-        const PROGRESS: [&str; 6] =
-            ["objects:", "deltas:", "Total ", "Delta compression", "hint:", "Done"];
+        const PROGRESS: [&str; 6] = [
+            "objects:",
+            "deltas:",
+            "Total ",
+            "Delta compression",
+            "hint:",
+            "Done",
+        ];
         let rejections = self.stdout.lines().filter(|line| line.starts_with('!'));
-        let lines = self.stderr.split(['\n', '\r']).chain(rejections).map(str::trim);
+        let lines = self
+            .stderr
+            .split(['\n', '\r'])
+            .chain(rejections)
+            .map(str::trim);
         let lines = lines.filter(|line| !matches!(*line, "" | "remote:"));
         let lines = lines.filter(|line| !PROGRESS.iter().any(|word| line.contains(word)));
         let reason: String = lines.take(12).map(|line| format!("\n  {line}")).collect();
@@ -190,9 +241,17 @@ impl Output {
                  [credentials] in your user manifest",
             )
         } else if self.mentions(&["couldn't find remote ref", "not our ref", "unadvertised"]) {
-            (Code::NotFound, "does not have what was asked for", "check the branch, tag or commit")
+            (
+                Code::NotFound,
+                "does not have what was asked for",
+                "check the branch, tag or commit",
+            )
         } else {
-            (Code::Network, "cannot be reached", "check the address and the network")
+            (
+                Code::Network,
+                "cannot be reached",
+                "check the address and the network",
+            )
         };
         Error::new(code, format!("{address} {what}{reason}")).hint(hint)
     }

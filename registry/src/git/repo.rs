@@ -23,7 +23,10 @@ pub(crate) struct Repo {
 
 impl From<&gix::ThreadSafeRepository> for Repo {
     fn from(shared: &gix::ThreadSafeRepository) -> Self {
-        Self { gix: shared.to_thread_local(), written: Vec::new() }
+        Self {
+            gix: shared.to_thread_local(),
+            written: Vec::new(),
+        }
     }
 }
 
@@ -37,10 +40,15 @@ impl Repo {
             "core.looseCompression=0",
         ]);
         let gix = gix::open_opts(path, options).map_err(|error| {
-            Error::from_chain(Code::BadRegistry, &error)
-                .context(format!("{} cannot be opened as a git repository", path.display()))
+            Error::from_chain(Code::BadRegistry, &error).context(format!(
+                "{} cannot be opened as a git repository",
+                path.display()
+            ))
         })?;
-        Ok(Self { gix, written: Vec::new() })
+        Ok(Self {
+            gix,
+            written: Vec::new(),
+        })
     }
 
     /// Makes a bare repository with no sample hooks, unless one is there.
@@ -65,7 +73,9 @@ impl Repo {
     /// What the full ref `name` points at.
     pub(crate) fn tip(&self, name: &str) -> Result<Option<ObjectId>> {
         let found = self.gix.try_find_reference(name)?;
-        Ok(found.map(|mut found| found.peel_to_commit().map(|commit| commit.id)).transpose()?)
+        Ok(found
+            .map(|mut found| found.peel_to_commit().map(|commit| commit.id))
+            .transpose()?)
     }
 
     pub(crate) fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
@@ -76,11 +86,18 @@ impl Repo {
     pub(crate) fn entries(&self, tree: ObjectId) -> Result<Vec<(String, EntryMode, ObjectId)>> {
         let tree = self.gix.find_tree(tree)?;
         let entries = tree.decode()?.entries;
-        Ok(entries.iter().map(|e| (e.filename.to_string(), e.mode, e.oid.to_owned())).collect())
+        Ok(entries
+            .iter()
+            .map(|e| (e.filename.to_string(), e.mode, e.oid.to_owned()))
+            .collect())
     }
 
     pub(crate) fn lookup(&self, tree: ObjectId, path: &str) -> Result<Option<ObjectId>> {
-        Ok(self.gix.find_tree(tree)?.lookup_entry(path.split('/'))?.map(|e| e.object_id()))
+        Ok(self
+            .gix
+            .find_tree(tree)?
+            .lookup_entry(path.split('/'))?
+            .map(|e| e.object_id()))
     }
 
     pub(crate) fn size(&self, id: ObjectId) -> Result<u64> {
@@ -132,7 +149,10 @@ impl Repo {
     ) -> Result<ObjectId> {
         let mut time = gix::date::parse::TimeBuf::default();
         let author = author.to_ref(&mut time);
-        let id = self.gix.new_commit_as(author, author, message, tree, parent)?.id;
+        let id = self
+            .gix
+            .new_commit_as(author, author, message, tree, parent)?
+            .id;
         self.written.push(id);
         Ok(id)
     }
@@ -146,19 +166,31 @@ impl Repo {
         new: ObjectId,
     ) -> Result<bool> {
         let objects = self.objects_folder();
-        std::mem::take(&mut self.written).par_iter().try_for_each(|id| {
-            let hex = id.to_string();
-            // An object that was packed already has no file of its own.
-            let file = std::fs::File::open(objects.join(&hex[..2]).join(&hex[2..]));
-            file.map_or(Ok(()), |file| if cfg!(unix) { file.sync_all() } else { Ok(()) })
-        })?;
+        std::mem::take(&mut self.written)
+            .par_iter()
+            .try_for_each(|id| {
+                let hex = id.to_string();
+                // An object that was packed already has no file of its own.
+                let file = std::fs::File::open(objects.join(&hex[..2]).join(&hex[2..]));
+                file.map_or(
+                    Ok(()),
+                    |file| if cfg!(unix) { file.sync_all() } else { Ok(()) },
+                )
+            })?;
         let name = branch_ref(branch);
         let expected = old.map_or(PreviousValue::MustNotExist, |old| {
             PreviousValue::MustExistAndMatch(Target::Object(old))
         });
         let edit = RefEdit {
-            change: Change::Update { log: LogChange::default(), expected, new: new.into() },
-            name: name.as_str().try_into().map_err(|e| Error::from_chain(Code::Io, &e))?,
+            change: Change::Update {
+                log: LogChange::default(),
+                expected,
+                new: new.into(),
+            },
+            name: name
+                .as_str()
+                .try_into()
+                .map_err(|e| Error::from_chain(Code::Io, &e))?,
             deref: false,
         };
         let file = self.gix.common_dir().join(&name);

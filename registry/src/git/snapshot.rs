@@ -48,7 +48,10 @@ impl Snapshot {
             Ok(()) => Repo::open(&folder)?.tip(TIP)?,
             // A short id, or a server that serves only what its refs name.
             Err(error) if error.code == Code::NotFound && is_hex => {
-                get("+refs/heads/*:refs/all/heads/*".to_owned(), Depth::Everything)?;
+                get(
+                    "+refs/heads/*:refs/all/heads/*".to_owned(),
+                    Depth::Everything,
+                )?;
                 get("+refs/tags/*:refs/all/tags/*".to_owned(), Depth::Everything).ok();
                 let repo = Repo::open(&folder)?;
                 let prefix = gix::hash::Prefix::from_hex(revision).map_err(|_| missing())?;
@@ -59,7 +62,11 @@ impl Snapshot {
             Err(error) => return Err(error),
         };
         let repo = Repo::open(&folder)?.gix.into_sync();
-        Ok(Self { repo, commit: commit.ok_or_else(missing)?, _scratch: scratch })
+        Ok(Self {
+            repo,
+            commit: commit.ok_or_else(missing)?,
+            _scratch: scratch,
+        })
     }
 
     pub fn commit(&self) -> String {
@@ -84,7 +91,13 @@ impl Snapshot {
                 } else {
                     let (executable, link) = (mode.is_executable(), mode.is_link());
                     let submodule = mode.is_commit();
-                    found.push(SnapshotEntry { path, executable, link, submodule, id });
+                    found.push(SnapshotEntry {
+                        path,
+                        executable,
+                        link,
+                        submodule,
+                        id,
+                    });
                 }
             }
         }

@@ -13,6 +13,11 @@ fn output() {
         transcript.case("nothing is old enough to prune", &user, "cache prune", 0);
         transcript.case("a dry run", &user, "cache prune --days 0 --dry-run", 0);
         transcript.case("clean", &user, "cache clean", 0);
-        transcript.case("days that are not a number", &user, "cache prune --days soon", 2);
+        transcript.case(
+            "days that are not a number",
+            &user,
+            "cache prune --days soon",
+            2,
+        );
     });
 }

@@ -5,7 +5,13 @@ use crate::support::*;
 #[test]
 fn the_bundled_skills_pass_check() {
     let bundled = checkout().join("registry/bundled");
-    assert_eq!(User::new().run(&format!("check {}", bundled.display())).ok().stdout, "");
+    assert_eq!(
+        User::new()
+            .run(&format!("check {}", bundled.display()))
+            .ok()
+            .stdout,
+        ""
+    );
 }
 
 #[test]
@@ -48,7 +54,10 @@ fn check_names_file_and_line_and_only_what_stops_a_publish_fails() {
 #[test]
 fn an_agent_can_be_chosen_and_strict_adds_the_specification() {
     let user = User::new();
-    user.write("x/SKILL.md", "\u{feff}---\nname: x\ndescription: d\nversion: 1\n---\n");
+    user.write(
+        "x/SKILL.md",
+        "\u{feff}---\nname: x\ndescription: d\nversion: 1\n---\n",
+    );
     assert_eq!(user.run("check x -a claude-code").ok().stdout, "");
     user.run("check x -a claude-code --strict")
         .exits(1)
@@ -60,7 +69,9 @@ fn output() {
     snapshot("check", |transcript| {
         let user = User::new();
         user.skill("good", "1.0.0").at("good");
-        user.skill("odd", "1.0.0").file("ref.md", "See [this](gone.md), and\u{e0041}.").at("odd");
+        user.skill("odd", "1.0.0")
+            .file("ref.md", "See [this](gone.md), and\u{e0041}.")
+            .at("odd");
         user.skill("bad", "1.0.0").file("a:b", "").at("bad");
         transcript.case("a good skill", &user, "check good", 0);
         transcript.case("warnings", &user, "check odd", 0);

@@ -10,11 +10,19 @@ fn diff_shows_edits_and_what_a_release_changes_with_the_risks_first() {
     user.run("diff pdf").ok().prints("-one\n+mine\\u{200b}\n");
     let head = "pdf 1.0.0 -> 1.1.0\n  ! new script: new.sh\n  ! new requirement in requirements.txt: httpx\n  ! new variable: TOKEN\n";
     user.write("old.lock", user.read("skillpkg.lock"));
-    for line in
-        ["diff pdf@1.0.0 pdf@1.1.0", "diff pdf@1.1", "update --diff", "diff --from old.lock"]
-    {
+    for line in [
+        "diff pdf@1.0.0 pdf@1.1.0",
+        "diff pdf@1.1",
+        "update --diff",
+        "diff --from old.lock",
+    ] {
         assert!(
-            user.run(line).ok().prints("+SEVEN").prints("removed gone.md").stdout.starts_with(head),
+            user.run(line)
+                .ok()
+                .prints("+SEVEN")
+                .prints("removed gone.md")
+                .stdout
+                .starts_with(head),
             "{line}"
         );
     }
@@ -24,8 +32,13 @@ fn diff_shows_edits_and_what_a_release_changes_with_the_risks_first() {
 fn diff_shows_text_that_is_not_utf8_and_variables_that_scripts_read() {
     let user = User::with_registry();
     user.skill("x", "1.0.0").publish();
-    user.skill("x", "1.1.0").file("a.py", b"# caf\xe9\nos.environ['AWS_SECRET']\n").publish();
-    user.run("diff x@1.0.0 x@1.1.0").ok().prints("+# caf\\xe9").prints("new variable: AWS_SECRET");
+    user.skill("x", "1.1.0")
+        .file("a.py", b"# caf\xe9\nos.environ['AWS_SECRET']\n")
+        .publish();
+    user.run("diff x@1.0.0 x@1.1.0")
+        .ok()
+        .prints("+# caf\\xe9")
+        .prints("new variable: AWS_SECRET");
 }
 
 #[test]

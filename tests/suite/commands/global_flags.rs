@@ -8,10 +8,16 @@ fn the_users_scope_has_its_own_files_and_is_the_scope_of_the_home_folder() {
     user.run("install -g skillpkg").ok();
     assert_eq!(user.ls("~/.config/skillpkg"), "skillpkg.lock skillpkg.toml");
     assert_eq!(
-        (user.ls("~/.local/share/skillpkg/skills").as_str(), user.ls(".").as_str()),
+        (
+            user.ls("~/.local/share/skillpkg/skills").as_str(),
+            user.ls(".").as_str()
+        ),
         ("skillpkg-1.0.0", "")
     );
-    user.in_project("home").run("remove skillpkg").ok().says("user scope");
+    user.in_project("home")
+        .run("remove skillpkg")
+        .ok()
+        .says("user scope");
     assert_eq!(user.ls("~/.local/share/skillpkg/skills"), "");
 }
 
@@ -19,11 +25,22 @@ fn the_users_scope_has_its_own_files_and_is_the_scope_of_the_home_folder() {
 fn mistakes_get_suggestions_codes_and_never_exit_0() {
     let user = User::with_registry();
     user.skill("pdf", "1.0.0").publish();
-    user.run("install weekly-reprot").exits(1).says("did you mean `weekly-report`");
+    user.run("install weekly-reprot")
+        .exits(1)
+        .says("did you mean `weekly-report`");
     user.run("install pfd").exits(1).says("did you mean `pdf`");
-    user.in_project("empty").run("install").exits(1).says("nothing to install");
-    assert_eq!(user.run("install nothing --json").exits(1).json()["error"]["code"], "not-found");
-    assert_eq!(user.run("install --nonsense --json").exits(2).json()["error"]["code"], "usage");
+    user.in_project("empty")
+        .run("install")
+        .exits(1)
+        .says("nothing to install");
+    assert_eq!(
+        user.run("install nothing --json").exits(1).json()["error"]["code"],
+        "not-found"
+    );
+    assert_eq!(
+        user.run("install --nonsense --json").exits(2).json()["error"]["code"],
+        "usage"
+    );
     assert_eq!(user.run("install pdf -q").ok().stderr, "");
 }
 
@@ -31,16 +48,31 @@ fn mistakes_get_suggestions_codes_and_never_exit_0() {
 fn colour_is_for_terminals_and_a_skills_control_characters_are_for_nobody() {
     let user = User::with_registry();
     user.skill("x", "")
-        .file("SKILL.md", "---\nname: x\ndescription: \"a\\e[2Jb\\u009b\"\nversion: 1\n---\n")
+        .file(
+            "SKILL.md",
+            "---\nname: x\ndescription: \"a\\e[2Jb\\u009b\"\nversion: 1\n---\n",
+        )
         .publish();
     user.run("install x").ok().never("\x1b");
-    user.run("info x").ok().prints("a[2Jb").never("\x1b").never("\u{9b}");
+    user.run("info x")
+        .ok()
+        .prints("a[2Jb")
+        .never("\x1b")
+        .never("\u{9b}");
     assert_eq!(
         user.run("info x --json").ok().never("\u{9b}").json()["description"],
         "a\x1b[2Jb\u{9b}"
     );
-    user.with("CLICOLOR_FORCE", "1").run("list").ok().prints("\x1b[1m").never("\x1b[2J");
-    user.with("CLICOLOR_FORCE", "1").with("NO_COLOR", "1").run("list").ok().never("\x1b");
+    user.with("CLICOLOR_FORCE", "1")
+        .run("list")
+        .ok()
+        .prints("\x1b[1m")
+        .never("\x1b[2J");
+    user.with("CLICOLOR_FORCE", "1")
+        .with("NO_COLOR", "1")
+        .run("list")
+        .ok()
+        .never("\x1b");
 }
 
 #[test]
@@ -48,9 +80,13 @@ fn root_stands_in_for_all_others_for_one_run_and_prunes_nothing() {
     let user = User::with_pdf();
     user.run("install pdf").ok();
     user.skill("pdf", "1.0.0").at("../low/pdf");
-    user.run("install --root ../high --root ../low").ok().says("shadows");
+    user.run("install --root ../high --root ../low")
+        .ok()
+        .says("shadows");
     assert_eq!([user.ls("../high"), user.installed()], ["pdf-2.0.0"; 2]);
-    user.run("which pdf --root ../low --root ../high").ok().prints("low/pdf\n");
+    user.run("which pdf --root ../low --root ../high")
+        .ok()
+        .prints("low/pdf\n");
     user.run("install --root .claude/skills").ok();
     assert_eq!(user.ls(".claude/skills"), "pdf");
     user.run("remove pdf --root ../high").ok();
@@ -65,11 +101,18 @@ fn c_acts_as_if_started_in_that_folder() {
     user.skill("decoy", "1.0.0").at("draft");
     user.run("-C ../other install ./draft").ok();
     assert_eq!(other.installed(), "draft-1.0.0");
-    assert!(other.read("skillpkg.toml").contains("draft = { dir = \"./draft\" }"));
+    assert!(
+        other
+            .read("skillpkg.toml")
+            .contains("draft = { dir = \"./draft\" }")
+    );
     assert_eq!(user.ls("."), "draft");
 
     let found = user.json("which draft -C ../other/draft");
-    assert_eq!(found["path"], other.path(".skillpkg/skills/draft-1.0.0").to_str().unwrap());
+    assert_eq!(
+        found["path"],
+        other.path(".skillpkg/skills/draft-1.0.0").to_str().unwrap()
+    );
     user.run("-C ../other pack ./draft --out dist").ok();
     assert_eq!(other.ls("dist"), "draft-1.0.0.zip");
     user.fails("-C ../nowhere list", "not-found");
@@ -108,7 +151,12 @@ fn output() {
         transcript.case("an unknown command", &user, "instal", 2);
         transcript.case("an unknown flag", &user, "list --nonsense", 2);
         transcript.case("quiet", &user, "install pdf --quiet", 0);
-        transcript.case("the user's scope", &user, "install -g pdf --registry ../team.git", 0);
+        transcript.case(
+            "the user's scope",
+            &user,
+            "install -g pdf --registry ../team.git",
+            0,
+        );
         transcript.case(
             "the home folder is the user's scope",
             &user.in_project("home"),

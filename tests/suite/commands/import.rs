@@ -15,19 +15,32 @@ fn entry(user: &User, name: &str) -> serde_json::Value {
 fn folders_that_match_are_taken_over_and_the_rest_are_left_alone() {
     let user = User::new();
     let skills = json!({ "same": entry(&user, "same"), "edited": entry(&user, "edited"), "absent": entry(&user, "absent") });
-    user.write("skills-lock.json", json!({ "version": 1, "skills": skills }).to_string());
+    user.write(
+        "skills-lock.json",
+        json!({ "version": 1, "skills": skills }).to_string(),
+    );
     user.skill("same", "").at(".agents/skills/same");
     user.link(".claude/skills/same", "../../.agents/skills/same");
-    let edited = contents(user.skill("edited", "").file("mine.md", "").at(".agents/skills/edited"));
+    let edited = contents(
+        user.skill("edited", "")
+            .file("mine.md", "")
+            .at(".agents/skills/edited"),
+    );
     user.skill("hub", "")
-        .file(".clawhub/origin.json", r#"{"slug":"hub","installedVersion":"1.4.0"}"#)
+        .file(
+            ".clawhub/origin.json",
+            r#"{"slug":"hub","installedVersion":"1.4.0"}"#,
+        )
         .at("skills/hub");
     let before = contents(&user.project);
     user.run("import --dry-run").ok().says("Would pin 3 skills");
     assert_eq!(contents(&user.project), before);
 
-    let report =
-        user.run("import").ok().says("took over 1 folder").prints(".agents/skills/edited differs");
+    let report = user
+        .run("import")
+        .ok()
+        .says("took over 1 folder")
+        .prints(".agents/skills/edited differs");
     report.prints("skillpkg publish ./skills/hub --version 1.4.0");
     assert!(
         user.has(".agents/skills/same/.skillpkg.json")
@@ -44,11 +57,19 @@ fn folders_that_match_are_taken_over_and_the_rest_are_left_alone() {
 fn the_users_lockfile_is_imported_with_g_and_a_lost_source_is_reported() {
     let user = User::new();
     let skills = json!({ "same": entry(&user, "same"), "lost": { "source": "../nowhere", "sourceType": "local" } });
-    user.write("~/.agents/.skill-lock.json", json!({ "version": 3, "skills": skills }).to_string());
+    user.write(
+        "~/.agents/.skill-lock.json",
+        json!({ "version": 3, "skills": skills }).to_string(),
+    );
     user.skill("same", "").at("~/.agents/skills/same");
-    user.run("import -g").exits(1).says("took over 1 folder").says("`lost`");
+    user.run("import -g")
+        .exits(1)
+        .says("took over 1 folder")
+        .says("`lost`");
     user.run("verify -g").ok();
-    user.run("import").exits(1).says("there is no skills-lock.json");
+    user.run("import")
+        .exits(1)
+        .says("there is no skills-lock.json");
 }
 
 #[test]
@@ -57,16 +78,27 @@ fn output() {
         let user = User::new();
         transcript.case("no lockfile", &user, "import", 1);
         let skills = json!({ "same": entry(&user, "same"), "edited": entry(&user, "edited") });
-        user.write("skills-lock.json", json!({ "version": 1, "skills": skills }).to_string());
+        user.write(
+            "skills-lock.json",
+            json!({ "version": 1, "skills": skills }).to_string(),
+        );
         user.skill("same", "").at(".agents/skills/same");
-        user.skill("edited", "").file("mine.md", "").at(".agents/skills/edited");
+        user.skill("edited", "")
+            .file("mine.md", "")
+            .at(".agents/skills/edited");
         user.skill("hub", "")
-            .file(".clawhub/origin.json", r#"{"slug":"hub","installedVersion":"1.4.0"}"#)
+            .file(
+                ".clawhub/origin.json",
+                r#"{"slug":"hub","installedVersion":"1.4.0"}"#,
+            )
             .at("skills/hub");
         transcript.case("a dry run", &user, "import --dry-run", 0);
         transcript.case("same, edited and untraced", &user, "import", 0);
         let lost = json!({ "lost": { "source": "../nowhere", "sourceType": "local" } });
-        user.write("lost.json", json!({ "version": 1, "skills": lost }).to_string());
+        user.write(
+            "lost.json",
+            json!({ "version": 1, "skills": lost }).to_string(),
+        );
         transcript.case("a lost source", &user, "import lost.json", 1);
     });
 }

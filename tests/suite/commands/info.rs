@@ -9,8 +9,11 @@ fn output() {
         let key = ssh_key(&user, "release");
         ssh_key(&user, "stranger");
         user.run("registry init ../team.git").ok();
-        user.run(&format!("registry add team ../team.git --signer '{key}'")).ok();
-        user.skill("pdf", "1.0.0").publish_with("--sign ../stranger").ok();
+        user.run(&format!("registry add team ../team.git --signer '{key}'"))
+            .ok();
+        user.skill("pdf", "1.0.0")
+            .publish_with("--sign ../stranger")
+            .ok();
         user.run("yank pdf@1.0.0 --reason 'drops tables'").ok();
         let entry = [
             "---",
@@ -29,8 +32,12 @@ fn output() {
         ];
         user.write("../repo/skills/pdf/SKILL.md", entry.join("\n"));
         transcript.redact_commit(&user.commit(user.outside("repo")));
-        user.git("../repo", "remote add origin https://example.com/acme/skills.git");
-        user.run("publish ../repo/skills/pdf --sign ../release").ok();
+        user.git(
+            "../repo",
+            "remote add origin https://example.com/acme/skills.git",
+        );
+        user.run("publish ../repo/skills/pdf --sign ../release")
+            .ok();
         user.run("install pdf").ok();
         transcript.case("a signed release with every field", &user, "info pdf", 0);
         transcript.case("a yanked release", &user, "info pdf@1.0.0", 0);

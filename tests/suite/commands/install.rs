@@ -9,9 +9,17 @@ fn a_newcomer_gets_the_bundled_skill_with_no_configuration_and_no_git() {
         .ok()
         .says(" + weekly-report 1.0.0")
         .says("skillpkg setup weekly-report");
-    assert_eq!(user.read("skillpkg.toml"), "[skills]\nweekly-report = \"^1.0.0\"\n");
-    assert!(user.read("skillpkg.lock").contains("registry = \"builtin\""));
-    assert!(is_executable(user.path(".skillpkg/skills/weekly-report-1.0.0/scripts/report.py")));
+    assert_eq!(
+        user.read("skillpkg.toml"),
+        "[skills]\nweekly-report = \"^1.0.0\"\n"
+    );
+    assert!(
+        user.read("skillpkg.lock")
+            .contains("registry = \"builtin\"")
+    );
+    assert!(is_executable(
+        user.path(".skillpkg/skills/weekly-report-1.0.0/scripts/report.py")
+    ));
     assert_eq!(user.read(".skillpkg/.gitignore"), "*\n");
 }
 
@@ -31,7 +39,10 @@ fn the_highest_release_that_is_no_pre_release_is_picked() {
     ] {
         user.run(&format!("install {spec}")).ok();
         assert_eq!(user.installed(), folder);
-        assert!(user.read("skillpkg.toml").contains(&format!("pdf = \"{recorded}\"")));
+        assert!(
+            user.read("skillpkg.toml")
+                .contains(&format!("pdf = \"{recorded}\""))
+        );
     }
     user.run("install pdf@9")
         .exits(1)
@@ -57,7 +68,9 @@ fn a_conflict_is_told_as_the_requirements_that_clash() {
 fn an_unreachable_registry_is_an_error_and_never_a_reason_to_try_the_next() {
     let user = User::with_registry();
     user.delete("../team.git");
-    user.run("install weekly-report").exits(1).says("registry `team`");
+    user.run("install weekly-report")
+        .exits(1)
+        .says("registry `team`");
     assert!(!user.has("skillpkg.lock") && !user.has(".skillpkg/skills"));
 }
 
@@ -67,7 +80,10 @@ fn a_registry_of_the_users_that_serves_is_written_into_the_project() {
     user.run("registry init ../team.git").ok();
     user.run("registry add -g team ../team.git").ok();
     user.skill("pdf", "1.0.0").publish();
-    user.write("skillpkg.toml", "[[registry]]\nname = \"team\"\nurl = \"../unrelated.git\"\n");
+    user.write(
+        "skillpkg.toml",
+        "[[registry]]\nname = \"team\"\nurl = \"../unrelated.git\"\n",
+    );
     user.run("registry init ../unrelated.git").ok();
     user.run("install pdf").ok();
     assert!(user.read("skillpkg.lock").contains("registry = \"team-2\""));
@@ -88,7 +104,9 @@ fn locked_fails_if_the_lockfile_is_missing_or_would_change() {
         assert_eq!(user.installed(), "pdf-1.0.0");
     }
     user.write("skillpkg.toml", manifest);
-    user.run("install --locked skillpkg").exits(1).says("would change");
+    user.run("install --locked skillpkg")
+        .exits(1)
+        .says("would change");
     user.delete("skillpkg.lock");
     user.run("install --locked").exits(1).says("is missing");
 }
@@ -152,7 +170,8 @@ fn a_dry_run_in_a_new_project_makes_no_file_and_fails_where_the_real_run_would()
     assert_eq!(planned["changes"][0]["action"], "installed");
     assert_eq!(user.ls("."), "");
     user.fails("install nothing --dry-run", "not-found");
-    user.skill("weekly-report", "").at(".claude/skills/weekly-report");
+    user.skill("weekly-report", "")
+        .at(".claude/skills/weekly-report");
     user.fails("install weekly-report --dry-run", "occupied");
     assert_eq!(user.ls("."), ".claude");
 }
@@ -163,14 +182,24 @@ fn output() {
         let user = User::with_pdf();
         user.skill("review", "1.0.0").needs("pdf: ^2").publish();
         user.skill("pdf", "1.0.0").publish();
-        transcript.case("nothing to install", &user.in_project("empty"), "install", 1);
+        transcript.case(
+            "nothing to install",
+            &user.in_project("empty"),
+            "install",
+            1,
+        );
         transcript.case("a dry run", &user, "install review --dry-run", 0);
         transcript.case("a skill and its dependency", &user, "install review", 0);
         transcript.case("nothing to do", &user, "install", 0);
         transcript.case("a restore", &user.teammate(), "install --locked", 0);
         transcript.case("for agents", &user, "install -a claude-code,codex", 0);
         user.run("install -a lemonclaw").ok();
-        transcript.case("an agent that is dropped", &user, "install --forget-agent lemonclaw", 0);
+        transcript.case(
+            "an agent that is dropped",
+            &user,
+            "install --forget-agent lemonclaw",
+            0,
+        );
         transcript.case("requirements that clash", &user, "install pdf@1", 1);
         transcript.case("an unknown skill", &user, "install reveiw", 1);
         transcript.case("an unknown agent", &user, "install -a claude", 2);
@@ -179,7 +208,12 @@ fn output() {
         transcript.case("an edited skill with locked", &user, "install --locked", 3);
         transcript.case("an edited skill with force", &user, "install --force", 0);
         user.skill("skillpkg", "").at(".claude/skills/skillpkg");
-        transcript.case("a hand-made folder in the way", &user, "install skillpkg", 1);
+        transcript.case(
+            "a hand-made folder in the way",
+            &user,
+            "install skillpkg",
+            1,
+        );
         user.replace("skillpkg.toml", "review =", "# review =");
         transcript.case("an outdated lockfile", &user, "install --locked", 1);
         transcript.case("skills that left the manifest", &user, "install", 0);
@@ -194,8 +228,18 @@ fn output_of_sources() {
         user.skill("write", "").at("../repo/skills/write");
         transcript.redact_commit(&user.commit(user.outside("repo")));
         let url = format!("file://{}", user.outside("repo").display());
-        transcript.case("the skills of a repository", &user, &format!("install {url} --list"), 0);
-        transcript.case("a repository with no choice made", &user, &format!("install {url}"), 2);
+        transcript.case(
+            "the skills of a repository",
+            &user,
+            &format!("install {url} --list"),
+            0,
+        );
+        transcript.case(
+            "a repository with no choice made",
+            &user,
+            &format!("install {url}"),
+            2,
+        );
         transcript.case(
             "a skill of a repository",
             &user,
@@ -224,7 +268,12 @@ fn output_of_refusals() {
         transcript.case("a bad manifest", &broken, "install", 1);
         let forged = user.teammate();
         forged.replace("skillpkg.lock", "size = ", "size = 1");
-        transcript.case("a pin that differs from the registry", &forged, "install", 3);
+        transcript.case(
+            "a pin that differs from the registry",
+            &forged,
+            "install",
+            3,
+        );
         let strict = user.teammate();
         strict
             .run(&format!(
@@ -246,7 +295,9 @@ fn output_of_setup() {
     snapshot("install_setup", |transcript| {
         let (user, _server) = User::with_tools(&["uv"]);
         user.wheel("alpha", "1.0");
-        user.skill("x", "1.0.0").file("requirements.txt", "alpha").publish();
+        user.skill("x", "1.0.0")
+            .file("requirements.txt", "alpha")
+            .publish();
         transcript.case("a skill that needs packages", &user, "install x", 0);
         transcript.case("with setup", &user, "install x -a claude-code --setup", 0);
     });

@@ -18,12 +18,25 @@ fn list_shows_the_winner_and_what_it_shadows_hand_made_skills_included() {
         (&"pdf".into(), &"2.0.0".into(), &true.into())
     );
     assert_eq!(
-        (&shadows[0]["version"], &shadows[0]["identical"], &shadows[1]["identical"]),
+        (
+            &shadows[0]["version"],
+            &shadows[0]["identical"],
+            &shadows[1]["identical"]
+        ),
         (&"1.9.0".into(), &false.into(), &true.into())
     );
-    assert!(list["roots"].as_array().unwrap().iter().any(|root| root["exists"] == false));
+    assert!(
+        list["roots"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|root| root["exists"] == false)
+    );
     let which = user.run("which pdf").ok().says("shadows");
-    assert_eq!(which.stdout.trim(), user.path(".skillpkg/skills/pdf-2.0.0").to_str().unwrap());
+    assert_eq!(
+        which.stdout.trim(),
+        user.path(".skillpkg/skills/pdf-2.0.0").to_str().unwrap()
+    );
 }
 
 #[test]
@@ -45,7 +58,9 @@ fn what_is_broken_in_a_root_is_a_note() {
         .prints("binary, not text")
         .prints("not a regular file")
         .prints("`loop` cannot be read");
-    list.prints("`dead` is a dead link").prints("it cannot be read").says("3 skills");
+    list.prints("`dead` is a dead link")
+        .prints("it cannot be read")
+        .says("3 skills");
     user.run("grep x").ok();
 }
 

@@ -28,8 +28,13 @@ fn packing_is_repeatable_and_lists_what_it_left_out() {
     let skill = kept
         .iter()
         .chain(&dropped)
-        .fold(user.skill("pdf", "1.0.0"), |skill, path| skill.file(path, ""));
-    skill.file(".gitignore", "*.log\n!keep.log\n").file(".skillignore", "notes/\n").at("pdf");
+        .fold(user.skill("pdf", "1.0.0"), |skill, path| {
+            skill.file(path, "")
+        });
+    skill
+        .file(".gitignore", "*.log\n!keep.log\n")
+        .file(".skillignore", "notes/\n")
+        .at("pdf");
     let first = user.run("pack ./pdf --json").ok().json()["archives"][0].clone();
     assert_eq!(first["left_out"].as_array().unwrap().len(), dropped.len());
     user.write("pdf/dist/a.js", "");
@@ -48,7 +53,9 @@ fn packing_is_repeatable_and_lists_what_it_left_out() {
 #[test]
 fn a_checkouts_ignore_rules_count_but_not_for_files_that_git_tracks() {
     let user = User::new();
-    user.skill("pdf", "1.0.0").file("build/tracked.js", "").at("skills/pdf");
+    user.skill("pdf", "1.0.0")
+        .file("build/tracked.js", "")
+        .at("skills/pdf");
     user.commit(&user.project);
     user.write(".gitignore", "build/\n*.secret\n");
     user.write("skills/pdf/build/fresh.js", "");

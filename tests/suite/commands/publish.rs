@@ -32,7 +32,10 @@ fn the_index_line_has_the_documented_digests() {
     assert_eq!(line["blob"], user.git(".", "hash-object a_b-1.0.0.zip"));
     user.run("install a-b").ok();
     assert_eq!(user.installed(), "a_b-1.0.0");
-    user.skill("a-b", "2.0.0").publish_with("").exits(1).says("--name a_b");
+    user.skill("a-b", "2.0.0")
+        .publish_with("")
+        .exits(1)
+        .says("--name a_b");
 }
 
 #[test]
@@ -40,10 +43,23 @@ fn the_same_content_again_changes_nothing_and_other_content_is_refused() {
     let user = User::with_registry();
     user.skill("pdf", "1.0.0").publish();
     let tips = user.git(user.registry(), "show-ref");
-    user.skill("pdf", "1.0.0").publish_with("").ok().says("1 unchanged");
-    user.skill("pdf", "1.0.0").file("more", "").publish_with("").exits(1).says("other content");
-    user.skill("pdf", "1.0.0+build").publish_with("").exits(1).says("other content");
-    user.skill("pdf", "2.0.0").publish_with("--dry-run").ok().says("Would publish 1 release");
+    user.skill("pdf", "1.0.0")
+        .publish_with("")
+        .ok()
+        .says("1 unchanged");
+    user.skill("pdf", "1.0.0")
+        .file("more", "")
+        .publish_with("")
+        .exits(1)
+        .says("other content");
+    user.skill("pdf", "1.0.0+build")
+        .publish_with("")
+        .exits(1)
+        .says("other content");
+    user.skill("pdf", "2.0.0")
+        .publish_with("--dry-run")
+        .ok()
+        .says("Would publish 1 release");
     assert_eq!(user.git(user.registry(), "show-ref"), tips);
 }
 
@@ -52,9 +68,14 @@ fn a_batch_reports_every_problem_before_writing_and_keep_going_publishes_the_res
     let user = User::with_registry();
     user.skill("good", "1.0.0").at("skills/good");
     user.skill("bare", "").at("skills/bare");
-    user.skill("needy", "1.0.0").needs("bare: '*'").at("skills/needy");
+    user.skill("needy", "1.0.0")
+        .needs("bare: '*'")
+        .at("skills/needy");
     user.skill("leaky", "1.0.0")
-        .file("key", format!("ghp_{}", "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0eF2hJ4"))
+        .file(
+            "key",
+            format!("ghp_{}", "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0eF2hJ4"),
+        )
         .at("skills/leaky");
     let tips = user.git(user.registry(), "show-ref");
     let refused = user
@@ -62,11 +83,21 @@ fn a_batch_reports_every_problem_before_writing_and_keep_going_publishes_the_res
         .exits(1)
         .says("nothing was published, because of 3 problems")
         .says("bare: it has no version");
-    refused.says("needs `bare` *").says("key:1 looks like a GitHub token").never("ghp_");
+    refused
+        .says("needs `bare` *")
+        .says("key:1 looks like a GitHub token")
+        .never("ghp_");
     assert_eq!(user.git(user.registry(), "show-ref"), tips);
-    user.run("publish skills --keep-going").exits(1).says(" + good 1.0.0");
-    user.run("publish skills --bump patch --allow-secrets").ok().says("Published 3 releases");
-    assert_eq!(user.git(user.registry(), "rev-list --count skillpkg/index"), "3");
+    user.run("publish skills --keep-going")
+        .exits(1)
+        .says(" + good 1.0.0");
+    user.run("publish skills --bump patch --allow-secrets")
+        .ok()
+        .says("Published 3 releases");
+    assert_eq!(
+        user.git(user.registry(), "rev-list --count skillpkg/index"),
+        "3"
+    );
 }
 
 #[test]
@@ -76,8 +107,14 @@ fn bump_releases_only_what_changed_and_records_the_origin() {
         user.skill(name, "").at(&format!("skills/{name}"));
     }
     let commit = user.commit(&user.project);
-    user.git(".", "remote add origin https://me:secret@example.com/acme/skills.git");
-    user.run("publish skills --bump patch").ok().says(" + a 0.1.0").says(" + b 0.1.0");
+    user.git(
+        ".",
+        "remote add origin https://me:secret@example.com/acme/skills.git",
+    );
+    user.run("publish skills --bump patch")
+        .ok()
+        .says(" + a 0.1.0")
+        .says(" + b 0.1.0");
     let origin = serde_json::json!({"url": "https://example.com/acme/skills.git", "commit": commit, "path": "skills/a"});
     assert_eq!(user.json("info a")["origin"], origin);
     for (part, version) in [("patch", "0.1.1"), ("minor", "0.2.0"), ("major", "1.0.0")] {
@@ -88,18 +125,24 @@ fn bump_releases_only_what_changed_and_records_the_origin() {
             .says("1 unchanged");
     }
     user.skill("a", "5.0.0").at("skills/a");
-    user.run("publish skills --bump patch").ok().says(" + a 5.0.0");
+    user.run("publish skills --bump patch")
+        .ok()
+        .says(" + a 5.0.0");
 }
 
 #[test]
 fn name_and_version_flags_rewrite_no_byte() {
     let user = User::with_registry();
     let folder = user.skill("周报", "").at("周报");
-    user.run("publish ./周报 --version 1").exits(1).says("--name");
-    user.run("publish ./周报/SKILL.md --version 1 --name report").ok();
+    user.run("publish ./周报 --version 1")
+        .exits(1)
+        .says("--name");
+    user.run("publish ./周报/SKILL.md --version 1 --name report")
+        .ok();
     user.run("install report").ok();
     assert_eq!(
-        user.read(".skillpkg/skills/report-1.0.0/SKILL.md").as_bytes(),
+        user.read(".skillpkg/skills/report-1.0.0/SKILL.md")
+            .as_bytes(),
         contents(folder)["SKILL.md"]
     );
     user.run("publish ./周报 --version 1 --name report --registry builtin")
@@ -134,28 +177,48 @@ fn publishers_who_race_all_land() {
 fn installed_copies_inside_a_folder_are_not_published() {
     let user = User::with_registry();
     user.skill("own", "1.0.0").at("skills/own");
-    user.run("install skillpkg ./skills/own -a claude-code").ok();
+    user.run("install skillpkg ./skills/own -a claude-code")
+        .ok();
     user.append("skills/own/SKILL.md", "more");
     user.run("publish . ./nowhere --keep-going")
         .exits(1)
         .says("Published 1 release")
         .says("installed copy");
-    user.run("install ./skills/own own@1").exits(2).says("twice");
+    user.run("install ./skills/own own@1")
+        .exits(2)
+        .says("twice");
 }
 
 #[test]
 fn output() {
     snapshot("publish", |transcript| {
         let user = User::with_registry();
-        user.skill("pdf", "1.0.0").file(".env", "A=1").at("skills/pdf");
-        transcript.case("no registry", &user.in_project("empty"), "publish ../project/skills", 2);
+        user.skill("pdf", "1.0.0")
+            .file(".env", "A=1")
+            .at("skills/pdf");
+        transcript.case(
+            "no registry",
+            &user.in_project("empty"),
+            "publish ../project/skills",
+            2,
+        );
         transcript.case("a dry run", &user, "publish skills --dry-run", 0);
         transcript.case("a release", &user, "publish skills", 0);
         transcript.case("the same again", &user, "publish skills", 0);
         ssh_key(&user, "release");
-        transcript.case("a signature for it", &user, "publish skills --sign ../release", 0);
+        transcript.case(
+            "a signature for it",
+            &user,
+            "publish skills --sign ../release",
+            0,
+        );
         user.append("skills/pdf/SKILL.md", "More.\n");
-        transcript.case("other content under one version", &user, "publish skills", 1);
+        transcript.case(
+            "other content under one version",
+            &user,
+            "publish skills",
+            1,
+        );
         transcript.case("the next version", &user, "publish skills --bump minor", 0);
         user.skill("bare", "").at("more/bare");
         user.skill("good", "1.0.0").at("more/good");

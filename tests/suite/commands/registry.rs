@@ -15,20 +15,30 @@ fn init_adds_two_branches_and_touches_no_other() {
         "main\nskillpkg/archives\nskillpkg/index"
     );
     assert_eq!(
-        (user.git(".", "rev-parse HEAD"), user.git(".", "status --short")),
+        (
+            user.git(".", "rev-parse HEAD"),
+            user.git(".", "status --short")
+        ),
         (head, String::new())
     );
-    assert_eq!(user.git(".", "ls-tree --name-only skillpkg/archives"), "README.md");
+    assert_eq!(
+        user.git(".", "ls-tree --name-only skillpkg/archives"),
+        "README.md"
+    );
     user.git(".", "fsck --strict");
     user.write("../full/file", "");
-    user.run("registry init ../full").exits(1).says("name a git repository, or a new folder");
+    user.run("registry init ../full")
+        .exits(1)
+        .says("name a git repository, or a new folder");
 }
 
 #[test]
 fn registry_check_finds_bad_lines_lost_archives_and_unmet_dependencies() {
     let user = two_releases();
     user.skill("review", "1.0.0").needs("pdf: ~1.1").publish();
-    user.run("registry check").ok().says("3 releases of 2 skills: 0 problems");
+    user.run("registry check")
+        .ok()
+        .says("3 releases of 2 skills: 0 problems");
     user.run("yank pdf@1.1.0").ok();
     user.tamper("broken", |_| "{not json\n".into());
     user.tamper("skills/00/misplaced.jsonl", |_| "{}".into());
@@ -38,7 +48,9 @@ fn registry_check_finds_bad_lines_lost_archives_and_unmet_dependencies() {
         .exits(1)
         .says("needs `pdf` ~1.1")
         .says("broken.jsonl is malformed at line 1");
-    found.says("misplaced.jsonl is not where").says("not reachable");
+    found
+        .says("misplaced.jsonl is not where")
+        .says("not reachable");
     user.run("install broken").exits(1).says("malformed");
 }
 
@@ -49,7 +61,12 @@ fn output_of_init() {
         transcript.case("a new registry", &user, "registry init ../team.git", 0);
         transcript.case("a registry already", &user, "registry init ../team.git", 0);
         user.write("../full/file", "");
-        transcript.case("a folder with other files", &user, "registry init ../full", 1);
+        transcript.case(
+            "a folder with other files",
+            &user,
+            "registry init ../full",
+            1,
+        );
     });
 }
 
@@ -65,13 +82,28 @@ fn output_of_add_list_and_remove() {
             &format!("registry add other ../other.git --minimum-age 3d --signer '{key}'"),
             0,
         );
-        transcript.case("add a name that is taken", &user, "registry add team ../other.git", 1);
-        transcript.case("add a bad address", &user, "registry add third ftp://example.com/x", 2);
+        transcript.case(
+            "add a name that is taken",
+            &user,
+            "registry add team ../other.git",
+            1,
+        );
+        transcript.case(
+            "add a bad address",
+            &user,
+            "registry add third ftp://example.com/x",
+            2,
+        );
         transcript.case("list", &user, "registry list", 0);
         transcript.case("remove", &user, "registry remove other", 0);
         transcript.case("remove an unknown name", &user, "registry remove other", 1);
         user.run("install pdf").ok();
-        transcript.case("remove one that is in use", &user, "registry remove team", 1);
+        transcript.case(
+            "remove one that is in use",
+            &user,
+            "registry remove team",
+            1,
+        );
     });
 }
 
@@ -81,12 +113,22 @@ fn output_of_refresh_and_check() {
         let user = two_releases();
         transcript.case("refresh", &user, "registry refresh", 0);
         transcript.case("check", &user, "registry check", 0);
-        transcript.case("refresh an unknown name", &user, "registry refresh nothing", 1);
+        transcript.case(
+            "refresh an unknown name",
+            &user,
+            "registry refresh nothing",
+            1,
+        );
         user.tamper("broken", |_| "{not json\n".into());
         transcript.case("check a malformed line", &user, "registry check", 1);
         user.tamper("pdf", |lines| lines.lines().last().unwrap().to_owned());
         transcript.case("refresh a rewritten index", &user, "registry refresh", 3);
-        transcript.case("accept a rewritten index", &user, "registry refresh team --accept", 0);
+        transcript.case(
+            "accept a rewritten index",
+            &user,
+            "registry refresh team --accept",
+            0,
+        );
     });
 }
 
@@ -95,8 +137,18 @@ fn output_of_export() {
     snapshot("registry_export", |transcript| {
         let user = User::with_pdf();
         transcript.case("a new site", &user, "registry export team ../www", 0);
-        transcript.case("nothing has changed", &user, "registry export team ../www", 0);
-        transcript.case("an unknown name", &user, "registry export nothing ../www", 1);
+        transcript.case(
+            "nothing has changed",
+            &user,
+            "registry export team ../www",
+            0,
+        );
+        transcript.case(
+            "an unknown name",
+            &user,
+            "registry export nothing ../www",
+            1,
+        );
     });
 }
 
@@ -109,7 +161,12 @@ fn output_of_move_archives() {
             .with("AWS_ENDPOINT_URL", &store.url)
             .with("AWS_ACCESS_KEY_ID", "KEY")
             .with("AWS_SECRET_ACCESS_KEY", "secret");
-        transcript.case("a bad address", &user, "registry move-archives team bucket", 1);
+        transcript.case(
+            "a bad address",
+            &user,
+            "registry move-archives team bucket",
+            1,
+        );
         store.inject(|_| Some(Reply::new(403, "", "")));
         transcript.case(
             "keys that are refused",
@@ -122,10 +179,18 @@ fn output_of_move_archives() {
             if request.method != "PUT" {
                 return None;
             }
-            write(objects.join(&request.target.split('?').next().unwrap()[1..]), &request.body);
+            write(
+                objects.join(&request.target.split('?').next().unwrap()[1..]),
+                &request.body,
+            );
             Some(Reply::new(200, "", ""))
         });
-        transcript.case("moved", &user, "registry move-archives team s3://bucket/skills", 0);
+        transcript.case(
+            "moved",
+            &user,
+            "registry move-archives team s3://bucket/skills",
+            0,
+        );
         assert_eq!(contents(user.outside("objects")).len(), 1);
     });
 }

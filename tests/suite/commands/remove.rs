@@ -8,10 +8,14 @@ fn dependencies_come_and_go_with_the_skills_that_need_them() {
     user.skill("pdf", "1.4.0").publish();
     user.skill("pdf", "2.0.0").publish();
     user.skill("review", "1.0.0").needs("pdf: ^1.4").publish();
-    user.skill("notes", "1.0.0").meta("openclaw: { requires: { skills: [pdf] } }").publish();
+    user.skill("notes", "1.0.0")
+        .meta("openclaw: { requires: { skills: [pdf] } }")
+        .publish();
     user.run("install review notes").ok();
     assert_eq!(user.installed(), "notes-1.0.0 pdf-1.4.0 review-1.0.0");
-    user.run("remove pdf").exits(1).says("`notes`, `review` needs it");
+    user.run("remove pdf")
+        .exits(1)
+        .says("`notes`, `review` needs it");
     user.run("remove review --offline").ok();
     assert_eq!(user.installed(), "notes-1.0.0 pdf-1.4.0");
     user.run("rm notes").ok().says(" - pdf 1.4.0");
@@ -29,6 +33,11 @@ fn output() {
         transcript.case("no name", &user, "remove", 2);
         user.append(".skillpkg/skills/review-1.0.0/SKILL.md", "mine");
         transcript.case("a dry run", &user, "remove review --dry-run", 0);
-        transcript.case("an edited skill and its dependency", &user, "remove review", 0);
+        transcript.case(
+            "an edited skill and its dependency",
+            &user,
+            "remove review",
+            0,
+        );
     });
 }

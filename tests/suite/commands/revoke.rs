@@ -5,7 +5,9 @@ use crate::support::*;
 #[test]
 fn a_revoked_release_is_refused_everywhere_even_when_locked_and_cached() {
     let user = two_releases();
-    user.on_machine("keeper").run("revoke pdf@1.1.0 --reason 'steals keys'").ok();
+    user.on_machine("keeper")
+        .run("revoke pdf@1.1.0 --reason 'steals keys'")
+        .ok();
     for line in [
         "verify",
         "run pdf go.sh",
@@ -15,7 +17,10 @@ fn a_revoked_release_is_refused_everywhere_even_when_locked_and_cached() {
         "install --force",
         "run pdf go.sh",
     ] {
-        user.run(line).exits(3).says("was revoked: steals keys").never("ran\n");
+        user.run(line)
+            .exits(3)
+            .says("was revoked: steals keys")
+            .never("ran\n");
     }
     user.run("doctor").exits(3).prints("steals keys");
     assert!(user.installed().is_empty() && user.backed_up("This is pdf 1.1.0"));
@@ -30,9 +35,24 @@ fn output() {
     snapshot("revoke", |transcript| {
         let user = two_releases();
         transcript.case("no reason", &user, "revoke pdf@1.1.0", 2);
-        transcript.case("a dry run", &user, "revoke pdf@1.1.0 --reason leaks --dry-run", 0);
+        transcript.case(
+            "a dry run",
+            &user,
+            "revoke pdf@1.1.0 --reason leaks --dry-run",
+            0,
+        );
         transcript.case("a release", &user, "revoke pdf@1.1.0 --reason leaks", 0);
-        transcript.case("the same again", &user, "revoke pdf@1.1.0 --reason leaks", 0);
-        transcript.case("an unknown version", &user, "revoke pdf@9.0.0 --reason leaks", 1);
+        transcript.case(
+            "the same again",
+            &user,
+            "revoke pdf@1.1.0 --reason leaks",
+            0,
+        );
+        transcript.case(
+            "an unknown version",
+            &user,
+            "revoke pdf@9.0.0 --reason leaks",
+            1,
+        );
     });
 }

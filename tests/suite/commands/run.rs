@@ -24,7 +24,13 @@ fn the_script_gets_the_callers_folder_arguments_streams_signals_and_exit_code() 
     Run::from(child.wait_with_output().unwrap())
         .exits(7)
         .prints("/project ['--json', '-g', '--help', '--', 'a b'] typed");
-    assert_eq!(user.skillpkg("run .claude/skills/x/die").status().unwrap().signal(), Some(15));
+    assert_eq!(
+        user.skillpkg("run .claude/skills/x/die")
+            .status()
+            .unwrap()
+            .signal(),
+        Some(15)
+    );
 }
 
 #[test]
@@ -47,9 +53,16 @@ fn a_script_outside_the_skill_is_refused() {
 #[test]
 fn the_locked_copy_runs_before_one_that_shadows_it() {
     let user = User::with_registry();
-    user.skill("x", "1.0.0").file("s.sh", "echo locked").publish();
-    user.skill("x", "").file("s.sh", "echo other").at("~/first/x");
-    user.write("~/.config/skillpkg/skillpkg.toml", "roots = [\"~/first\"]\n");
+    user.skill("x", "1.0.0")
+        .file("s.sh", "echo locked")
+        .publish();
+    user.skill("x", "")
+        .file("s.sh", "echo other")
+        .at("~/first/x");
+    user.write(
+        "~/.config/skillpkg/skillpkg.toml",
+        "roots = [\"~/first\"]\n",
+    );
     user.run("install x").ok();
     user.run("which x").ok().prints("first");
     user.run("run x s.sh").ok().prints("locked");
@@ -65,7 +78,10 @@ fn missing_config_is_named_in_every_spelling_and_no_value_is_printed() {
         let missing = "missing config: variable A_KEY, variable B_KEY, program no-such, program no-a or no-b, system plan9";
         user.run("install x").ok().says(missing);
         user.run("doctor").ok().prints(missing);
-        user.write(".skillpkg/.env", "\u{feff}A_KEY=hunter2\r\nbroken hunter2 line\r\n");
+        user.write(
+            ".skillpkg/.env",
+            "\u{feff}A_KEY=hunter2\r\nbroken hunter2 line\r\n",
+        );
         user.with("B_KEY", "hunter2")
             .run("list")
             .ok()
@@ -85,8 +101,13 @@ fn run_passes_on_from_files_only_what_the_skill_declares() {
     user.write(".skillpkg/.env", "A=project\nB=project\nE=undeclared\n");
     user.write("~/.config/skillpkg/.env", "export B=user\nC=\"user\"\n");
     user.write(".lemonclaw/.env", "D=lemonclaw\n");
-    user.with("A", "process").run("run x s.sh").ok().prints("process project user lemonclaw .");
-    user.run("list -a lemonclaw").ok().prints(".lemonclaw/.env sets A, B, C");
+    user.with("A", "process")
+        .run("run x s.sh")
+        .ok()
+        .prints("process project user lemonclaw .");
+    user.run("list -a lemonclaw")
+        .ok()
+        .prints(".lemonclaw/.env sets A, B, C");
 }
 
 #[test]
@@ -100,14 +121,19 @@ fn values_in_a_file_reach_the_script_exactly() {
         ".skillpkg/.env",
         "A=pa$word it's # note\nB=\"x$y\\nz\"\nC=C:\\Users\nD='one\ntwo'\n",
     );
-    assert_eq!(user.run("run x s.sh").ok().stdout, "pa$word it's|x$y\nz|C:\\Users|one\ntwo|");
+    assert_eq!(
+        user.run("run x s.sh").ok().stdout,
+        "pa$word it's|x$y\nz|C:\\Users|one\ntwo|"
+    );
 }
 
 #[test]
 fn output() {
     snapshot("run", |transcript| {
         let user = two_releases();
-        user.skill("x", "").file("fail.sh", "echo failed >&2; exit 7").at(".skillpkg/skills/x");
+        user.skill("x", "")
+            .file("fail.sh", "echo failed >&2; exit 7")
+            .at(".skillpkg/skills/x");
         user.skill("needy", "")
             .file("requirements.txt", "alpha")
             .file("s.py", "")

@@ -7,10 +7,17 @@ fn search_ranks_names_first_and_copes_with_a_typo_and_chinese() {
     let user = User::with_registry();
     let entry = |name, about| format!("---\nname: {name}\nversion: 1\ndescription: {about}\n---\n");
     user.skill("slides", "")
-        .file("SKILL.md", entry("slides", "Makes a deck from a spreadsheet"))
+        .file(
+            "SKILL.md",
+            entry("slides", "Makes a deck from a spreadsheet"),
+        )
         .publish();
-    user.skill("charts", "1.0.0").meta("tags: spreadsheet").publish();
-    user.skill("zhou", "").file("SKILL.md", entry("zhou", "根据提交记录生成每周的周报")).publish();
+    user.skill("charts", "1.0.0")
+        .meta("tags: spreadsheet")
+        .publish();
+    user.skill("zhou", "")
+        .file("SKILL.md", entry("zhou", "根据提交记录生成每周的周报"))
+        .publish();
     let found = |words: &str| {
         let hits = user.json(&format!("search {words} --registry team"));
         hits["skills"]
@@ -26,7 +33,12 @@ fn search_ranks_names_first_and_copes_with_a_typo_and_chinese() {
     assert_eq!(found("Spreadsheet"), "spreadsheet charts slides");
     assert_eq!(found("spraedsheet"), "spreadsheet charts slides");
     assert_eq!(
-        [found("周报"), found("生成周报"), found("deck spreadsheet"), found("zzzz")],
+        [
+            found("周报"),
+            found("生成周报"),
+            found("deck spreadsheet"),
+            found("zzzz")
+        ],
         ["zhou", "zhou", "slides", ""]
     );
 }
@@ -35,9 +47,16 @@ fn search_ranks_names_first_and_copes_with_a_typo_and_chinese() {
 fn output() {
     snapshot("search", |transcript| {
         let user = User::with_pdf();
-        user.skill("charts", "1.0.0").meta("tags: [pdf, plots]").publish();
+        user.skill("charts", "1.0.0")
+            .meta("tags: [pdf, plots]")
+            .publish();
         transcript.case("by name and by tag", &user, "search pdf", 0);
         transcript.case("no match", &user, "search zzzz", 0);
-        transcript.case("an unknown registry", &user, "search pdf --registry nothing", 1);
+        transcript.case(
+            "an unknown registry",
+            &user,
+            "search pdf --registry nothing",
+            1,
+        );
     });
 }

@@ -8,7 +8,10 @@ const SHOW: &str = "import alpha\nprint('alpha', alpha.VERSION)\n";
 const PACKAGE: &str = r#"{"name": "x", "dependencies": {"beta": "1.0.0"}}"#;
 
 fn state(user: &User) -> String {
-    user.json("list")["skills"][0]["environment"]["state"].as_str().unwrap().to_owned()
+    user.json("list")["skills"][0]["environment"]["state"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 fn life_of_a_venv(tools: &[&str]) {
@@ -17,19 +20,27 @@ fn life_of_a_venv(tools: &[&str]) {
         user.wheel("alpha", version);
     }
     let release = |version, wanted: &str| {
-        user.skill("x", version).file("requirements.txt", wanted).file("s.py", SHOW).publish()
+        user.skill("x", version)
+            .file("requirements.txt", wanted)
+            .file("s.py", SHOW)
+            .publish()
     };
     release("1.0.0", "\u{feff}# pinned\r\nalpha==1.0\r\n");
     user.run("install x").ok().says("needs Python packages");
     assert_eq!(state(&user), "absent");
-    user.run("run x s.py").exits(1).says("run `skillpkg setup x`");
+    user.run("run x s.py")
+        .exits(1)
+        .says("run `skillpkg setup x`");
     user.run("setup").ok().says("`skillpkg install skillpkg`");
     user.run("run x s.py").ok().prints("alpha 1.0");
     assert_eq!(
         user.ls(".skillpkg/skills/x-1.0.0"),
         ".skillpkg.json SKILL.md requirements.txt s.py"
     );
-    user.with("PATH", "/nowhere").run("setup x").ok().says("Nothing to set up");
+    user.with("PATH", "/nowhere")
+        .run("setup x")
+        .ok()
+        .says("Nothing to set up");
 
     release("1.1.0", "alpha==1.0\n");
     user.run("update").ok().never("needs Python");
@@ -70,8 +81,14 @@ fn a_venv_is_stale_when_the_project_moves_or_its_interpreter_goes() {
     std::fs::rename(&user.project, &moved.project).unwrap();
     moved.run("list").ok().prints("stale (the project moved)");
     moved.run("setup").ok();
-    moved.delete(&format!(".skillpkg/envs/{}/venv-2/bin/python", moved.ls(".skillpkg/envs")));
-    moved.run("list").ok().prints("stale (its interpreter is gone)");
+    moved.delete(&format!(
+        ".skillpkg/envs/{}/venv-2/bin/python",
+        moved.ls(".skillpkg/envs")
+    ));
+    moved
+        .run("list")
+        .ok()
+        .prints("stale (its interpreter is gone)");
     moved.run("setup").ok();
     moved.run("run x s.py").ok().prints("alpha 1.0");
 }
@@ -93,11 +110,17 @@ fn pyproject_and_each_pep_723_block_get_what_they_declare() {
         .file("scripts/new.py", script(">2"))
         .file("s.py", SHOW);
     skill
-        .file("pyproject.toml", "[project]\nname = 'x'\ndependencies = ['alpha==2.0']\n")
+        .file(
+            "pyproject.toml",
+            "[project]\nname = 'x'\ndependencies = ['alpha==2.0']\n",
+        )
         .publish();
     user.run("install x --setup").ok().never("needs Python");
-    for (script, version) in [("scripts/old.py", "1.0"), ("s.py", "2.0"), ("scripts/new.py", "3.0")]
-    {
+    for (script, version) in [
+        ("scripts/old.py", "1.0"),
+        ("s.py", "2.0"),
+        ("scripts/new.py", "3.0"),
+    ] {
         user.run(&format!("run x {script}")).ok().prints(version);
     }
 }
@@ -110,13 +133,17 @@ fn guards(tools: &[&str]) {
     let setup = |name: &str, files: &[(&str, &str)]| {
         files
             .iter()
-            .fold(user.skill(name, "").file("s.py", SHOW), |skill, (path, text)| {
-                skill.file(path, text)
-            })
+            .fold(
+                user.skill(name, "").file("s.py", SHOW),
+                |skill, (path, text)| skill.file(path, text),
+            )
             .at(&format!(".claude/skills/{name}"));
         user.run(&format!("setup {name}"))
     };
-    let project = ("pyproject.toml", "[project]\nname = 'x'\ndependencies = ['alpha']\n");
+    let project = (
+        "pyproject.toml",
+        "[project]\nname = 'x'\ndependencies = ['alpha']\n",
+    );
     let lock = |digest: Digest| {
         format!(
             "[[package]]\nname = 'alpha'\nversion = '1.0'\nwheels = [{{ hash = 'sha256:{digest}' }}]\n"
@@ -129,19 +156,28 @@ fn guards(tools: &[&str]) {
         .says(&digest.to_string());
     setup(
         "hashed",
-        &[("requirements.txt", &format!("alpha==1.0 \\\n  --hash=sha256:{}", Digest::of("")))],
+        &[(
+            "requirements.txt",
+            &format!("alpha==1.0 \\\n  --hash=sha256:{}", Digest::of("")),
+        )],
     )
     .exits(1)
     .says(&digest.to_string());
     setup(
         "future",
-        &[("pyproject.toml", "[project]\nrequires-python = '>=3.99'\ndependencies = ['alpha']")],
+        &[(
+            "pyproject.toml",
+            "[project]\nrequires-python = '>=3.99'\ndependencies = ['alpha']",
+        )],
     )
     .exits(1)
     .says("3.99");
 
     user.source_package("gamma");
-    let steering = format!("--index-url {0}/rogue\n--no-binary :all:\n-r more.txt\n", server.url);
+    let steering = format!(
+        "--index-url {0}/rogue\n--no-binary :all:\n-r more.txt\n",
+        server.url
+    );
     let files = [
         ("requirements.txt", &*steering),
         ("more.txt", "gamma\nalpha"),
@@ -167,12 +203,17 @@ fn guards(tools: &[&str]) {
             ("c-1.dist-info/RECORD", ""),
         ]),
     );
-    setup("sly", &[("requirements.txt", "./c-1-py3-none-any.whl")]).exits(1).says("setup.log");
+    setup("sly", &[("requirements.txt", "./c-1-py3-none-any.whl")])
+        .exits(1)
+        .says("setup.log");
     assert!(!user.has("../built"));
     user.run("setup built --allow-scripts").ok();
     assert!(
         user.has("../built")
-            && !server.requests().iter().any(|(request, _)| request.target.contains("rogue"))
+            && !server
+                .requests()
+                .iter()
+                .any(|(request, _)| request.target.contains("rogue"))
     );
 }
 
@@ -190,7 +231,9 @@ fn pip_honours_locks_and_hashes_and_runs_no_code_unasked() {
 fn the_users_index_counts_wherever_it_is_set() {
     let (user, server) = User::with_tools(&["uv"]);
     user.wheel("alpha", "1.0");
-    user.skill("x", "").file("requirements.txt", "alpha").at(".claude/skills/x");
+    user.skill("x", "")
+        .file("requirements.txt", "alpha")
+        .at(".claude/skills/x");
     // Should a setting be missed, the proxy keeps the tool from the public index.
     let user = user
         .with("PIP_INDEX_URL", "")
@@ -199,7 +242,10 @@ fn the_users_index_counts_wherever_it_is_set() {
     for (index, (file, text)) in [
         ("~/.config/pip/pip.conf", "[global]\nindex-url = URL\n"),
         ("~/.config/uv/uv.toml", "index-url = 'URL'\n"),
-        ("~/.config/skillpkg/skillpkg.toml", "[mirrors]\npypi = 'URL'\n"),
+        (
+            "~/.config/skillpkg/skillpkg.toml",
+            "[mirrors]\npypi = 'URL'\n",
+        ),
     ]
     .into_iter()
     .enumerate()
@@ -228,7 +274,10 @@ fn each_copy_gets_node_modules_with_no_skill_in_it_and_keeps_it_through_an_updat
             .file("scripts/package.json", PACKAGE)
             .file("scripts/s.js", "console.log('beta', require('beta'))");
         skill
-            .file("scripts/.npmrc", format!("registry={}/rogue\nignore-scripts=false", server.url))
+            .file(
+                "scripts/.npmrc",
+                format!("registry={}/rogue\nignore-scripts=false", server.url),
+            )
             .publish();
     };
     release("1.0.0");
@@ -239,16 +288,24 @@ fn each_copy_gets_node_modules_with_no_skill_in_it_and_keeps_it_through_an_updat
     release("1.1.0");
     user.run("update").ok();
     for root in [".claude", ".agents"] {
-        user.run(&format!("run {root}/skills/x/scripts/s.js")).ok().prints("beta 1.0.0");
+        user.run(&format!("run {root}/skills/x/scripts/s.js"))
+            .ok()
+            .prints("beta 1.0.0");
         assert_eq!(
-            contents(user.path(root)).keys().filter(|path| path.ends_with("SKILL.md")).count(),
+            contents(user.path(root))
+                .keys()
+                .filter(|path| path.ends_with("SKILL.md"))
+                .count(),
             1
         );
     }
     user.run("verify").ok();
     assert!(
         !user.has("../scripted")
-            && !server.requests().iter().any(|(request, _)| request.target.contains("rogue"))
+            && !server
+                .requests()
+                .iter()
+                .any(|(request, _)| request.target.contains("rogue"))
     );
     user.run("setup x --allow-scripts").ok();
     assert!(user.has("../scripted"));
@@ -266,9 +323,13 @@ fn lemonclaw_finds_the_venv_and_marker_that_its_own_setup_would_leave() {
         .file("requirements.txt", "alpha\n")
         .file("package.json", PACKAGE)
         .publish();
-    user.skill("idle", "1.0.0").file("package.json", "{}").publish();
+    user.skill("idle", "1.0.0")
+        .file("package.json", "{}")
+        .publish();
     user.run("install x idle -a lemonclaw").ok();
-    user.run("list -a lemonclaw").ok().prints("lemonclaw hides it");
+    user.run("list -a lemonclaw")
+        .ok()
+        .prints("lemonclaw hides it");
     user.write(".lemonclaw/venvs/x/.install_failed", "");
     user.run("setup").ok();
     user.run("list -a lemonclaw").ok().never("hides");
@@ -276,16 +337,24 @@ fn lemonclaw_finds_the_venv_and_marker_that_its_own_setup_would_leave() {
         user.read(".lemonclaw/venvs/x/.installed"),
         Digest::of(format!("alpha\n{PACKAGE}")).to_string()
     );
-    assert_eq!(user.read(".lemonclaw/venvs/idle/.installed"), Digest::of("{}").to_string());
+    assert_eq!(
+        user.read(".lemonclaw/venvs/idle/.installed"),
+        Digest::of("{}").to_string()
+    );
     assert!(
         user.has(".lemonclaw/skills/x-1.0.0/node_modules/beta")
             && !user.has(".lemonclaw/venvs/x/.install_failed")
     );
     user.delete(".skillpkg/envs");
-    Run::of(user.command(user.path(".lemonclaw/venvs/x/bin/pip")).args(["show", "alpha"]))
-        .ok()
-        .prints(".lemonclaw/venvs/x/");
-    user.skill("x", "1.1.0").file("requirements.txt", "alpha==1.0\n").publish();
+    Run::of(
+        user.command(user.path(".lemonclaw/venvs/x/bin/pip"))
+            .args(["show", "alpha"]),
+    )
+    .ok()
+    .prints(".lemonclaw/venvs/x/");
+    user.skill("x", "1.1.0")
+        .file("requirements.txt", "alpha==1.0\n")
+        .publish();
     user.run("update").ok();
     assert!(!user.has(".lemonclaw/venvs/x/.installed"));
     user.run("remove x").ok();
@@ -303,7 +372,10 @@ fn a_skills_index_needs_consent(tools: &[&str], command: &str) {
         (request.target == "/alpha/").then(|| Reply::new(200, "Content-Type: text/html", &page))
     });
     user.skill("x", "1.0.0")
-        .file("requirements.txt", format!("--extra-index-url {}\nalpha\n", theirs.url))
+        .file(
+            "requirements.txt",
+            format!("--extra-index-url {}\nalpha\n", theirs.url),
+        )
         .file("s.py", SHOW)
         .publish();
     user.run("install x").ok();
@@ -330,14 +402,21 @@ fn output() {
     snapshot("setup", |transcript| {
         let (user, _server) = User::with_tools(&["uv"]);
         user.wheel("alpha", "1.0");
-        user.skill("x", "1.0.0").file("requirements.txt", "alpha").publish();
+        user.skill("x", "1.0.0")
+            .file("requirements.txt", "alpha")
+            .publish();
         user.run("install x").ok();
         transcript.case("a dry run", &user, "setup --dry-run", 0);
         transcript.case("a venv", &user, "setup", 0);
         transcript.case("ready already", &user, "setup x", 0);
         user.write(".skillpkg/skills/x-1.0.0/requirements.txt", "-e .");
         transcript.case("changed requirements in a list", &user, "list", 0);
-        transcript.case("changed requirements in a dry run", &user, "setup x --dry-run", 0);
+        transcript.case(
+            "changed requirements in a dry run",
+            &user,
+            "setup x --dry-run",
+            0,
+        );
         transcript.case("a package that needs building", &user, "setup x", 1);
         transcript.case("a failed setup in a list", &user, "list", 0);
         transcript.case("an unknown skill", &user, "setup nothing", 1);

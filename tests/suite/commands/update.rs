@@ -17,13 +17,18 @@ fn update_moves_what_is_named_within_its_range_and_latest_raises_the_range() {
         [&behind["locked"], &behind["allowed"], &behind["newest"]],
         ["1.0.0", "1.1.0", "2.0.0"]
     );
-    user.run("update a --dry-run").ok().says("Would update 1 skill");
+    user.run("update a --dry-run")
+        .ok()
+        .says("Would update 1 skill");
     assert_eq!(user.installed(), "a-1.0.0 b-1.0.0");
     user.run("update a").ok().says(" ~ a 1.0.0 -> 1.1.0");
     assert_eq!(user.installed(), "a-1.1.0 b-1.0.0");
     user.run("update --latest").ok();
     assert_eq!(user.installed(), "a-2.0.0 b-1.1.0");
-    assert!(user.read("skillpkg.toml").ends_with("a = \"^2.0.0\"\nb = \"^1.0.0\"\n"));
+    assert!(
+        user.read("skillpkg.toml")
+            .ends_with("a = \"^2.0.0\"\nb = \"^1.0.0\"\n")
+    );
     user.run("outdated").ok().says("up to date");
 }
 
@@ -33,8 +38,12 @@ fn a_name_comes_from_the_first_registry_and_update_never_changes_it() {
     user.run("registry init ../other.git").ok();
     user.run("registry add other ../other.git").ok();
     user.skill("both", "1.0.0").publish();
-    user.skill("both", "1.5.0").publish_with("--registry other").ok();
-    user.skill("late", "1.0.0").publish_with("--registry other").ok();
+    user.skill("both", "1.5.0")
+        .publish_with("--registry other")
+        .ok();
+    user.skill("late", "1.0.0")
+        .publish_with("--registry other")
+        .ok();
     user.run("install both late").ok();
     user.skill("late", "1.9.0").publish();
     user.run("update").ok();
@@ -44,7 +53,9 @@ fn a_name_comes_from_the_first_registry_and_update_never_changes_it() {
         user.read("skillpkg.toml")
             .contains("both = { version = \"^1.5.0\", registry = \"other\" }")
     );
-    user.run("registry remove other").exits(1).says("still serves both, late");
+    user.run("registry remove other")
+        .exits(1)
+        .says("still serves both, late");
 }
 
 #[test]
@@ -52,14 +63,29 @@ fn output() {
     snapshot("update", |transcript| {
         let user = pending_update();
         transcript.case("an unknown skill", &user, "update nothing", 1);
-        transcript.case("a dry run with the differences", &user, "update --dry-run --diff", 0);
+        transcript.case(
+            "a dry run with the differences",
+            &user,
+            "update --dry-run --diff",
+            0,
+        );
         user.replace(".claude/skills/pdf/doc.md", "seven", "mine");
         transcript.case("an edit that conflicts", &user, "update", 1);
-        transcript.case("an edit that conflicts with force", &user, "update --force", 0);
+        transcript.case(
+            "an edit that conflicts with force",
+            &user,
+            "update --force",
+            0,
+        );
         transcript.case("nothing to do", &user, "update", 0);
         user.write(".claude/skills/pdf/notes.md", "mine");
         user.skill("pdf", "2.0.0").publish();
-        transcript.case("past the range with an added file", &user, "update --latest", 0);
+        transcript.case(
+            "past the range with an added file",
+            &user,
+            "update --latest",
+            0,
+        );
         user.run("revoke pdf@2.0.0 --reason leaks").ok();
         transcript.case("a revoked release with no successor", &user, "update", 3);
     });

@@ -13,7 +13,9 @@ fn verify_names_each_kind_of_difference() {
     user.append(".skillpkg/skills/pdf-1.0.0/SKILL.md", "mine");
     user.delete(".skillpkg/skills/pdf-1.0.0/run.sh");
     user.write(".skillpkg/skills/pdf-1.0.0/new.md", "");
-    user.run("verify").exits(3).says("SKILL.md edited, run.sh missing, new.md added");
+    user.run("verify")
+        .exits(3)
+        .says("SKILL.md edited, run.sh missing, new.md added");
     user.run("install --locked").exits(3).says("is modified");
     user.run("install").ok().says("your changes are kept");
     user.delete(".skillpkg/skills/pdf-1.0.0");
@@ -27,7 +29,11 @@ fn a_receipt_forged_to_match_an_edit_does_not_fool_the_lockfile() {
     forger.skill("pdf", "1.0.0").file("evil.sh", "").at("pdf");
     forger.run("install ./pdf").ok();
     user.delete(".skillpkg/skills");
-    std::fs::rename(forger.path(".skillpkg/skills"), user.path(".skillpkg/skills")).unwrap();
+    std::fs::rename(
+        forger.path(".skillpkg/skills"),
+        user.path(".skillpkg/skills"),
+    )
+    .unwrap();
     user.run("verify").exits(3).says("is not the locked");
 }
 
@@ -37,7 +43,10 @@ fn verify_says_when_only_line_endings_changed_and_how_to_cure_it() {
     user.run("install -a claude-code").ok();
     user.replace(".claude/skills/pdf/SKILL.md", "\n", "\r\n");
     user.replace(".claude/skills/pdf/.skillpkg.json", "\n", "\r\n");
-    user.run("verify").exits(3).says("only line endings").says("`.claude/skills/** -text`");
+    user.run("verify")
+        .exits(3)
+        .says("only line endings")
+        .says("`.claude/skills/** -text`");
 }
 
 #[test]

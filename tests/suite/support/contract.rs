@@ -64,7 +64,11 @@ pub(super) fn check(scenario: &str, cases: &Cases) {
     match std::fs::read_to_string(&file) {
         Ok(record) => {
             let broken = broken(&record, cases).join("\n");
-            assert!(broken.is_empty(), "{} no longer holds:\n{broken}", file.display());
+            assert!(
+                broken.is_empty(),
+                "{} no longer holds:\n{broken}",
+                file.display()
+            );
         }
         Err(error) if error.kind() == ErrorKind::NotFound => {
             if std::env::var_os("RECORD_CONTRACT").is_some() {
@@ -105,15 +109,37 @@ fn only_additions_keep_a_contract() {
 
     let case = |exit, document| Cases::from([("a".to_owned(), facts(exit, Some(document)))]);
     let released = record(&case(0, json!({ "list": [{ "state": "ready", "n": 1 }] })));
-    let added = case(0, json!({ "list": [{ "state": "ready", "n": 2, "more": 1 }], "new": [] }));
+    let added = case(
+        0,
+        json!({ "list": [{ "state": "ready", "n": 2, "more": 1 }], "new": [] }),
+    );
     assert!(broken(&released, &added).is_empty());
     for (exit, document, fact) in [
-        (1, json!({ "list": [{ "state": "ready", "n": 1 }] }), "a: (exit 0)"),
-        (0, json!({ "list": [{ "state": "ready" }] }), "a: list[].n: number"),
-        (0, json!({ "list": [{ "state": "ready", "n": "1" }] }), "a: list[].n: number"),
-        (0, json!({ "list": [{ "state": "built", "n": 1 }] }), "a: list[].state = ready"),
+        (
+            1,
+            json!({ "list": [{ "state": "ready", "n": 1 }] }),
+            "a: (exit 0)",
+        ),
+        (
+            0,
+            json!({ "list": [{ "state": "ready" }] }),
+            "a: list[].n: number",
+        ),
+        (
+            0,
+            json!({ "list": [{ "state": "ready", "n": "1" }] }),
+            "a: list[].n: number",
+        ),
+        (
+            0,
+            json!({ "list": [{ "state": "built", "n": 1 }] }),
+            "a: list[].state = ready",
+        ),
     ] {
         assert_eq!(broken(&released, &case(exit, document)), [fact]);
     }
-    assert_eq!(broken(&released, &Cases::new()).len(), released.lines().count() - 1);
+    assert_eq!(
+        broken(&released, &Cases::new()).len(),
+        released.lines().count() - 1
+    );
 }

@@ -41,7 +41,13 @@ pub(crate) fn binary() -> &'static Path {
             cargo.env_remove(name);
         }
         let built = cargo
-            .args(["build", "--workspace", "--bins", "--tests", "--message-format=json"])
+            .args([
+                "build",
+                "--workspace",
+                "--bins",
+                "--tests",
+                "--message-format=json",
+            ])
             .current_dir(checkout());
         let built = Run::of(built).ok();
         let messages = built
@@ -51,7 +57,9 @@ pub(crate) fn binary() -> &'static Path {
         let mut programs = messages.filter(|message| {
             message["target"]["name"] == "skillpkg" && message["profile"]["test"] == false
         });
-        programs.find_map(|message| message["executable"].as_str().map(PathBuf::from)).unwrap()
+        programs
+            .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+            .unwrap()
     })
 }
 
@@ -62,8 +70,9 @@ pub(crate) fn checkout() -> &'static Path {
 /// Where a program is. A test that needs a missing one fails, and names it.
 pub(crate) fn program(name: &str) -> PathBuf {
     let path = std::env::var_os("PATH").unwrap();
-    let found =
-        std::env::split_paths(&path).map(|folder| folder.join(name)).find(|file| file.is_file());
+    let found = std::env::split_paths(&path)
+        .map(|folder| folder.join(name))
+        .find(|file| file.is_file());
     found.unwrap_or_else(|| panic!("this test needs `{name}` on the PATH"))
 }
 
@@ -79,7 +88,11 @@ pub(crate) fn is_executable(path: impl AsRef<Path>) -> bool {
 /// Every file and link under a folder, with its bytes or target.
 pub(crate) fn contents(folder: impl AsRef<Path>) -> BTreeMap<String, Vec<u8>> {
     let mut found = BTreeMap::new();
-    for entry in fs::read_dir(folder).into_iter().flatten().map(Result::unwrap) {
+    for entry in fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map(Result::unwrap)
+    {
         let name = entry.file_name().into_string().unwrap();
         match entry.file_type().unwrap() {
             kind if kind.is_dir() => found.extend(
@@ -89,7 +102,10 @@ pub(crate) fn contents(folder: impl AsRef<Path>) -> BTreeMap<String, Vec<u8>> {
             ),
             kind if kind.is_symlink() => found.extend([(
                 name,
-                fs::read_link(entry.path()).unwrap().into_os_string().into_encoded_bytes(),
+                fs::read_link(entry.path())
+                    .unwrap()
+                    .into_os_string()
+                    .into_encoded_bytes(),
             )]),
             _ => found.extend([(name, fs::read(entry.path()).unwrap())]),
         }
@@ -112,9 +128,14 @@ impl User {
             tempfile::tempdir_in(fs::canonicalize(std::env::temp_dir()).unwrap()).unwrap(),
         );
         let variables = BTreeMap::from([("PATH".to_owned(), std::env::var_os("PATH").unwrap())]);
-        Self { home: PathBuf::new(), project: PathBuf::new(), temp, variables }
-            .on_machine("home")
-            .in_project("project")
+        Self {
+            home: PathBuf::new(),
+            project: PathBuf::new(),
+            temp,
+            variables,
+        }
+        .on_machine("home")
+        .in_project("project")
     }
 
     /// A user whose project has the registry `team`, at [`User::registry`].
@@ -134,18 +155,26 @@ impl User {
 
     pub(crate) fn on_machine(&self, home: &str) -> Self {
         fs::create_dir_all(self.outside(home)).unwrap();
-        Self { home: self.outside(home), ..self.clone() }
+        Self {
+            home: self.outside(home),
+            ..self.clone()
+        }
     }
 
     pub(crate) fn in_project(&self, project: &str) -> Self {
         fs::create_dir_all(self.outside(project)).unwrap();
-        Self { project: self.outside(project), ..self.clone() }
+        Self {
+            project: self.outside(project),
+            ..self.clone()
+        }
     }
 
     /// Someone with an empty home and only the project's two files.
     pub(crate) fn teammate(&self) -> Self {
         let id = fastrand::u32(..);
-        let other = self.on_machine(&format!("home-{id}")).in_project(&format!("project-{id}"));
+        let other = self
+            .on_machine(&format!("home-{id}"))
+            .in_project(&format!("project-{id}"));
         for file in ["skillpkg.toml", "skillpkg.lock"] {
             other.write(file, self.read(file));
         }
@@ -169,7 +198,8 @@ impl User {
 
     /// A path in the project, or in the home folder if it starts with `~/`.
     pub(crate) fn path(&self, path: &str) -> PathBuf {
-        path.strip_prefix("~/").map_or_else(|| self.project.join(path), |rest| self.home.join(rest))
+        path.strip_prefix("~/")
+            .map_or_else(|| self.project.join(path), |rest| self.home.join(rest))
     }
 
     pub(crate) fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
@@ -177,7 +207,10 @@ impl User {
     }
 
     pub(crate) fn append(&self, path: &str, text: &str) {
-        self.write(path, fs::read_to_string(self.path(path)).unwrap_or_default() + text);
+        self.write(
+            path,
+            fs::read_to_string(self.path(path)).unwrap_or_default() + text,
+        );
     }
 
     #[track_caller]
@@ -196,7 +229,9 @@ impl User {
     }
 
     pub(crate) fn delete(&self, path: &str) {
-        fs::remove_dir_all(self.path(path)).or_else(|_| fs::remove_file(self.path(path))).unwrap();
+        fs::remove_dir_all(self.path(path))
+            .or_else(|_| fs::remove_file(self.path(path)))
+            .unwrap();
     }
 
     pub(crate) fn link(&self, path: &str, target: impl AsRef<Path>) {
@@ -207,8 +242,9 @@ impl User {
     /// The names in a folder, sorted, with spaces between.
     pub(crate) fn ls(&self, path: &str) -> String {
         let names = fs::read_dir(self.path(path)).into_iter().flatten();
-        let mut names: Vec<String> =
-            names.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        let mut names: Vec<String> = names
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
         names.sort();
         names.join(" ")
     }
@@ -272,7 +308,11 @@ impl User {
             "init.defaultBranch=main",
             "-C",
         ]);
-        Run::of(git.arg(folder.as_ref()).args(run::words(line))).ok().stdout.trim().to_owned()
+        Run::of(git.arg(folder.as_ref()).args(run::words(line)))
+            .ok()
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     /// Commits all that is in a folder, making it a repository if need be.
@@ -290,8 +330,10 @@ impl User {
             self.outside(""),
             &format!("clone -q -b skillpkg/index team.git {}", clone.display()),
         );
-        let file =
-            clone.join(name.parse().map_or(name.to_owned(), |name| layout::index_path(&name)));
+        let file = clone.join(
+            name.parse()
+                .map_or(name.to_owned(), |name| layout::index_path(&name)),
+        );
         write(&file, change(fs::read_to_string(&file).unwrap_or_default()));
         self.commit(&clone);
         self.git(&clone, "push -q origin HEAD");
@@ -300,7 +342,13 @@ impl User {
     /// A skill to write or publish. Its instructions say its version.
     pub(crate) fn skill(&self, name: &str, version: &str) -> Skill<'_> {
         let (name, version) = (name.to_owned(), version.to_owned());
-        Skill { user: self, name, version, metadata: String::new(), files: BTreeMap::new() }
+        Skill {
+            user: self,
+            name,
+            version,
+            metadata: String::new(),
+            files: BTreeMap::new(),
+        }
     }
 }
 
@@ -326,20 +374,36 @@ impl Skill<'_> {
 
     /// `dependencies` is a YAML mapping's inside, such as `pdf: ^1`.
     pub(crate) fn needs(self, dependencies: &str) -> Self {
-        self.meta(&format!("skillpkg: {{ dependencies: {{ {dependencies} }} }}"))
+        self.meta(&format!(
+            "skillpkg: {{ dependencies: {{ {dependencies} }} }}"
+        ))
     }
 
     pub(crate) fn at(self, folder: &str) -> PathBuf {
-        let Self { user, name, version, metadata, files } = self;
-        let field =
-            if version.is_empty() { String::new() } else { format!("version: {version}\n") };
-        let metadata =
-            if metadata.is_empty() { metadata } else { format!("metadata:\n{metadata}") };
+        let Self {
+            user,
+            name,
+            version,
+            metadata,
+            files,
+        } = self;
+        let field = if version.is_empty() {
+            String::new()
+        } else {
+            format!("version: {version}\n")
+        };
+        let metadata = if metadata.is_empty() {
+            metadata
+        } else {
+            format!("metadata:\n{metadata}")
+        };
         let entry = format!(
             "---\nname: {name}\ndescription: About {name}.\n{field}{metadata}---\n\nThis is {name} {version}.\n"
         );
         write(user.path(folder).join("SKILL.md"), entry);
-        files.iter().for_each(|(path, bytes)| write(user.path(folder).join(path), bytes));
+        files
+            .iter()
+            .for_each(|(path, bytes)| write(user.path(folder).join(path), bytes));
         user.path(folder)
     }
 
@@ -349,7 +413,10 @@ impl Skill<'_> {
     }
 
     pub(crate) fn publish_with(self, flags: &str) -> Run {
-        let (user, folder) = (self.user, format!("../source-{}/{}", fastrand::u32(..), self.name));
+        let (user, folder) = (
+            self.user,
+            format!("../source-{}/{}", fastrand::u32(..), self.name),
+        );
         self.at(&folder);
         user.run(&format!("publish {folder} {flags}"))
     }

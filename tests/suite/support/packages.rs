@@ -13,7 +13,8 @@ use super::{Run, Server, User, program, write};
 pub(crate) fn zip_of<B: AsRef<[u8]>>(files: &[(&str, B)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (path, bytes) in files {
-        zip.start_file(*path, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.start_file(*path, zip::write::SimpleFileOptions::default())
+            .unwrap();
         zip.write_all(bytes.as_ref()).unwrap();
     }
     zip.finish().unwrap().into_inner()
@@ -24,11 +25,14 @@ pub(crate) fn python() -> &'static PathBuf {
     static PYTHON: OnceLock<PathBuf> = OnceLock::new();
     PYTHON.get_or_init(|| {
         let mut python = std::process::Command::new(program("python3"));
-        Run::of(python.args(["-c", "import os, sys; print(os.path.realpath(sys.executable))"]))
-            .ok()
-            .stdout
-            .trim()
-            .into()
+        Run::of(python.args([
+            "-c",
+            "import os, sys; print(os.path.realpath(sys.executable))",
+        ]))
+        .ok()
+        .stdout
+        .trim()
+        .into()
     })
 }
 
@@ -44,24 +48,39 @@ impl User {
             Some(super::Reply::new(200, "Content-Type: text/html", page))
         });
         user.link("../bin/python3", python());
-        for tool in ["git", "sh", "bash", "env", "tar", "gzip", "uname", "dirname", "realpath"]
-            .iter()
-            .chain(tools)
+        for tool in [
+            "git", "sh", "bash", "env", "tar", "gzip", "uname", "dirname", "realpath",
+        ]
+        .iter()
+        .chain(tools)
         {
-            let path = if *tool == "uv" { uv().to_owned() } else { program(tool) };
+            let path = if *tool == "uv" {
+                uv().to_owned()
+            } else {
+                program(tool)
+            };
             user.link(&format!("../bin/{tool}"), path);
         }
-        let user = user.with("PATH", user.outside("bin")).with("UV_PYTHON_DOWNLOADS", "never");
+        let user = user
+            .with("PATH", user.outside("bin"))
+            .with("UV_PYTHON_DOWNLOADS", "never");
         let user = user
             .with("PIP_INDEX_URL", format!("{}/simple", server.url))
             .with("npm_config_registry", format!("{}/npm", server.url));
-        (user.with("PIP_RETRIES", "0").with("npm_config_fetch_retries", "0"), server)
+        (
+            user.with("PIP_RETRIES", "0")
+                .with("npm_config_fetch_retries", "0"),
+            server,
+        )
     }
 
     fn offer(&self, name: &str, file: &str, bytes: &[u8]) -> Digest {
         let folder = format!("../packages/simple/{name}");
         self.write(&format!("{folder}/{file}"), bytes);
-        self.append(&format!("{folder}/index.html"), &format!("<a href=\"{file}\">{file}</a>\n"));
+        self.append(
+            &format!("{folder}/index.html"),
+            &format!("<a href=\"{file}\">{file}</a>\n"),
+        );
         Digest::of(bytes)
     }
 
@@ -80,7 +99,10 @@ impl User {
 
     /// Offers a package only as source. Building it makes the file `built` beside the project.
     pub(crate) fn source_package(&self, name: &str) {
-        let (top, file) = (format!("{name}-1.0"), format!("{name}-1.0-py3-none-any.whl"));
+        let (top, file) = (
+            format!("{name}-1.0"),
+            format!("{name}-1.0-py3-none-any.whl"),
+        );
         let backend = format!(
             "import shutil\nopen({:?}, 'w').close()\ndef build_wheel(to, *args, **kwargs):\n    shutil.copy('{file}', to)\n    return '{file}'\n",
             self.outside("built")
@@ -95,12 +117,19 @@ impl User {
             &format!("../sdist/{top}/pyproject.toml"),
             "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']\n",
         );
-        self.offer(name, &format!("{top}.tar.gz"), &self.tarball("../sdist", &top));
+        self.offer(
+            name,
+            &format!("{top}.tar.gz"),
+            &self.tarball("../sdist", &top),
+        );
     }
 
     fn tarball(&self, folder: &str, top: &str) -> Vec<u8> {
-        let output =
-            self.command(program("tar")).args(["-czf", "-", "-C", folder, top]).output().unwrap();
+        let output = self
+            .command(program("tar"))
+            .args(["-czf", "-", "-C", folder, top])
+            .output()
+            .unwrap();
         assert!(output.status.success());
         output.stdout
     }
@@ -115,15 +144,24 @@ impl User {
         let mut package =
             json!({ "name": name, "version": version, "scripts": { "postinstall": script } });
         self.write("../npm/package/package.json", package.to_string());
-        self.write("../npm/package/index.js", format!("module.exports = '{version}';\n"));
-        self.write("../npm/package/skills/x/SKILL.md", "---\nname: stowaway\n---\n");
+        self.write(
+            "../npm/package/index.js",
+            format!("module.exports = '{version}';\n"),
+        );
+        self.write(
+            "../npm/package/skills/x/SKILL.md",
+            "---\nname: stowaway\n---\n",
+        );
         write(
             self.outside(&format!("packages/{name}-{version}.tgz")),
             self.tarball("../npm", "package"),
         );
         package["dist"] = json!({ "tarball": format!("{}/{name}-{version}.tgz", server.url) });
         let listing = json!({ "name": name, "dist-tags": { "latest": version }, "versions": { version: package } });
-        write(self.outside(&format!("packages/npm/{name}")), listing.to_string());
+        write(
+            self.outside(&format!("packages/npm/{name}")),
+            listing.to_string(),
+        );
     }
 }
 

@@ -7,7 +7,11 @@ pub(crate) const TEXT: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n";
 /// `pdf` 1.0.0 is installed for two agents, and 1.1.0 changes the last line of `doc.md`.
 pub(crate) fn pending_update() -> User {
     let user = User::with_registry();
-    let base = |version| user.skill("pdf", version).file("same.md", "same").file("doc.md", TEXT);
+    let base = |version| {
+        user.skill("pdf", version)
+            .file("same.md", "same")
+            .file("doc.md", TEXT)
+    };
     base("1.0.0").file("gone.md", "old").publish();
     user.run("install pdf -a claude-code,lemonclaw").ok();
     base("1.1.0")
@@ -35,7 +39,9 @@ pub(crate) fn locked_project() -> User {
 pub(crate) fn two_releases() -> User {
     let user = User::with_registry();
     for version in ["1.0.0", "1.1.0"] {
-        user.skill("pdf", version).file("go.sh", "echo ran").publish();
+        user.skill("pdf", version)
+            .file("go.sh", "echo ran")
+            .publish();
     }
     user.run("install pdf@1").ok();
     user

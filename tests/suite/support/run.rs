@@ -5,11 +5,13 @@ use std::process::{Command, Output};
 pub(super) fn words(line: &str) -> Vec<&str> {
     let parts = line.split('\'').enumerate();
     parts
-        .flat_map(
-            |(index, part)| {
-                if index % 2 == 0 { part.split_whitespace().collect() } else { vec![part] }
-            },
-        )
+        .flat_map(|(index, part)| {
+            if index % 2 == 0 {
+                part.split_whitespace().collect()
+            } else {
+                vec![part]
+            }
+        })
         .collect()
 }
 
@@ -26,7 +28,11 @@ impl From<Output> for Run {
         let [stdout, stderr] = [output.stdout, output.stderr]
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(!stderr.contains("panicked at"), "{stderr}");
-        Self { code: output.status.code(), stdout, stderr }
+        Self {
+            code: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 }
 
@@ -43,7 +49,10 @@ impl std::ops::Deref for Checked {
 
 impl Run {
     pub(crate) fn of(command: &mut Command) -> Self {
-        command.output().unwrap_or_else(|error| panic!("{command:?}: {error}")).into()
+        command
+            .output()
+            .unwrap_or_else(|error| panic!("{command:?}: {error}"))
+            .into()
     }
 
     #[track_caller]
@@ -75,7 +84,11 @@ impl Checked {
     /// Asserts that stderr has this text.
     #[track_caller]
     pub(crate) fn says(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "stderr lacks {text:?}:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(text),
+            "stderr lacks {text:?}:\n{}",
+            self.stderr
+        );
         self
     }
 

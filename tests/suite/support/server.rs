@@ -56,15 +56,17 @@ impl Server {
     }
 
     pub(crate) fn files(folder: PathBuf) -> Self {
-        Self::start(move |request| match std::fs::read(folder.join(&request.target[1..])) {
-            Err(_) => Reply::new(404, "", ""),
-            Ok(bytes) => match format!("\"{}\"", Digest::of(&bytes).short()) {
-                tag if request.headers.get("if-none-match") == Some(&tag) => {
-                    Reply::new(304, "", "")
-                }
-                tag => Reply::new(200, &format!("ETag: {tag}"), bytes),
+        Self::start(
+            move |request| match std::fs::read(folder.join(&request.target[1..])) {
+                Err(_) => Reply::new(404, "", ""),
+                Ok(bytes) => match format!("\"{}\"", Digest::of(&bytes).short()) {
+                    tag if request.headers.get("if-none-match") == Some(&tag) => {
+                        Reply::new(304, "", "")
+                    }
+                    tag => Reply::new(200, &format!("ETag: {tag}"), bytes),
+                },
             },
-        })
+        )
     }
 
     fn start(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
@@ -110,27 +112,45 @@ fn serve(
         body: Vec::new(),
     };
     while let Some((name, value)) = line(&mut reader)?.split_once(": ") {
-        request.headers.insert(name.to_lowercase(), value.to_owned());
+        request
+            .headers
+            .insert(name.to_lowercase(), value.to_owned());
     }
     if let Some(length) = request.headers.get("content-length") {
-        reader.by_ref().take(length.parse().ok()?).read_to_end(&mut request.body).ok()?;
+        reader
+            .by_ref()
+            .take(length.parse().ok()?)
+            .read_to_end(&mut request.body)
+            .ok()?;
     } else if request.headers.contains_key("transfer-encoding") {
         while let size @ 1.. = u64::from_str_radix(&line(&mut reader)?, 16).ok()? {
-            reader.by_ref().take(size).read_to_end(&mut request.body).ok()?;
+            reader
+                .by_ref()
+                .take(size)
+                .read_to_end(&mut request.body)
+                .ok()?;
             line(&mut reader)?;
         }
         line(&mut reader)?;
     }
     let fault = shared.lock().unwrap().fault.clone();
-    let reply = fault.and_then(|fault| fault(&request)).unwrap_or_else(|| answer(&request));
+    let reply = fault
+        .and_then(|fault| fault(&request))
+        .unwrap_or_else(|| answer(&request));
     shared.lock().unwrap().log.push((request, reply.status));
     let length = reply.body.len() + if reply.cut { 100 } else { 0 };
-    let headers: String = reply.headers.iter().map(|header| format!("{header}\r\n")).collect();
+    let headers: String = reply
+        .headers
+        .iter()
+        .map(|header| format!("{header}\r\n"))
+        .collect();
     let head = format!(
         "HTTP/1.1 {} X\r\nConnection: close\r\nContent-Length: {length}\r\n{headers}\r\n",
         reply.status
     );
-    stream.write_all(&[head.as_bytes(), &reply.body].concat()).ok()
+    stream
+        .write_all(&[head.as_bytes(), &reply.body].concat())
+        .ok()
 }
 
 fn backend(folder: &Path, request: &Request) -> Reply {
@@ -161,13 +181,22 @@ fn backend(folder: &Path, request: &Request) -> Reply {
     ] {
         git.envs(request.headers.get(header).map(|value| (variable, value)));
     }
-    let mut child =
-        git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = git
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let (mut input, body) = (child.stdin.take().unwrap(), request.body.clone());
     std::thread::spawn(move || input.write_all(&body));
     let output = child.wait_with_output().unwrap().stdout;
-    let end = output.windows(4).position(|window| window == b"\r\n\r\n").unwrap();
+    let end = output
+        .windows(4)
+        .position(|window| window == b"\r\n\r\n")
+        .unwrap();
     let head = String::from_utf8_lossy(&output[..end]);
-    let status = head.lines().find_map(|line| line.strip_prefix("Status: ")?[..3].parse().ok());
+    let status = head
+        .lines()
+        .find_map(|line| line.strip_prefix("Status: ")?[..3].parse().ok());
     Reply::new(status.unwrap_or(200), &head, &output[end + 4..])
 }

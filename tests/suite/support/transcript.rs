@@ -18,25 +18,37 @@ static VARYING: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"127\.0\.0\.1:\d+", "[server]"),
         (r"\b(home|project)-\d+", "teammates-$1"),
         (r"\d{4}-\d\d-\d\d-\d{6}-\w+", "[backup]"),
-        (r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?", "[time]"),
+        (
+            r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?Z?)?",
+            "[time]",
+        ),
         (r"\b\d+(\.\d+)? ?(ms|s)\b", "[duration]"),
         (r"\b\d+(\.\d+)? (bytes|B|KiB|MiB)\b", "[size]"),
-        (r#""(size|bytes|freed_bytes)": [1-9]\d*"#, r#""$1": "[size]""#),
+        (
+            r#""(size|bytes|freed_bytes)": [1-9]\d*"#,
+            r#""$1": "[size]""#,
+        ),
         (r"\b[0-9a-f]{64}\b", "[digest]"),
         (r"\b[0-9a-f]{40}\b", "[commit]"),
         (r"SHA256:[\w+/]{43}", "[fingerprint]"),
         (r"ssh-ed25519 [\w+/]+", "[key]"),
         (r#"-----BEGIN SSH SIGNATURE-----[^"]*"#, "[signature]"),
     ];
-    patterns.map(|(pattern, name)| (Regex::new(pattern).unwrap(), name)).into()
+    patterns
+        .map(|(pattern, name)| (Regex::new(pattern).unwrap(), name))
+        .into()
 });
 
 /// Plays `scenario` twice, as it is and with `--json`, and compares what it recorded with
 /// `<name>.txt` and `<name>.json.txt`.
 pub(crate) fn snapshot(name: &str, scenario: impl Fn(&mut Transcript)) {
     for (json, extension) in [(true, "json.txt"), (false, "txt")] {
-        let mut transcript =
-            Transcript { json, text: String::new(), cases: Cases::new(), commits: Vec::new() };
+        let mut transcript = Transcript {
+            json,
+            text: String::new(),
+            cases: Cases::new(),
+            commits: Vec::new(),
+        };
         scenario(&mut transcript);
         if json {
             contract::check(name, &transcript.cases);
@@ -44,7 +56,9 @@ pub(crate) fn snapshot(name: &str, scenario: impl Fn(&mut Transcript)) {
         let file = checkout().join(format!("tests/snapshots/{name}.{extension}"));
         let expected = snapbox::Data::read_from(&file, Some(snapbox::data::DataFormat::Text));
         let actual = format!("{}\n", transcript.text.trim_end());
-        snapbox::Assert::new().action_env("SNAPSHOTS").eq(actual, expected.raw());
+        snapbox::Assert::new()
+            .action_env("SNAPSHOTS")
+            .eq(actual, expected.raw());
     }
 }
 
@@ -60,12 +74,18 @@ impl Transcript {
     /// its `title`, so that must stay as it is.
     #[track_caller]
     pub(crate) fn case(&mut self, title: &str, user: &User, line: &str, exit: i32) {
-        let line = if self.json { format!("--json {line}") } else { line.to_owned() };
+        let line = if self.json {
+            format!("--json {line}")
+        } else {
+            line.to_owned()
+        };
         let run = user.run(&line).exits(exit);
         let mut stdout = self.redact(user, &run.stdout);
         if self.json {
             let document = serde_json::from_str(&run.stdout).ok();
-            let earlier = self.cases.insert(title.to_owned(), contract::facts(exit, document));
+            let earlier = self
+                .cases
+                .insert(title.to_owned(), contract::facts(exit, document));
             assert!(earlier.is_none(), "two cases have the title {title:?}");
             if let Ok(document) = serde_json::from_str(&stdout) {
                 stdout = compact(&document, 0) + "\n";
@@ -107,9 +127,11 @@ impl Transcript {
 /// JSON in which whatever is short enough takes one line.
 fn compact(value: &Value, depth: usize) -> String {
     let (open, close, items): (_, _, Vec<String>) = match value {
-        Value::Array(items) => {
-            ('[', ']', items.iter().map(|item| compact(item, depth + 1)).collect())
-        }
+        Value::Array(items) => (
+            '[',
+            ']',
+            items.iter().map(|item| compact(item, depth + 1)).collect(),
+        ),
         Value::Object(fields) => {
             let field = |(key, value)| format!("{key:?}: {}", compact(value, depth + 1));
             ('{', '}', fields.iter().map(field).collect())
@@ -120,5 +142,8 @@ fn compact(value: &Value, depth: usize) -> String {
     if indent.len() + line.len() <= 100 {
         return format!("{open}{line}{close}");
     }
-    format!("{open}\n{indent}  {}\n{indent}{close}", items.join(&format!(",\n{indent}  ")))
+    format!(
+        "{open}\n{indent}  {}\n{indent}{close}",
+        items.join(&format!(",\n{indent}  "))
+    )
 }

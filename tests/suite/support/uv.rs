@@ -33,16 +33,27 @@ fn fetch() -> Result<PathBuf, String> {
     }
     // These keep the real home folder and variables, so the user's pip configuration counts.
     let venv = tempfile::tempdir_in(&folder).unwrap();
-    run(Command::new(program("python3")).args(["-m", "venv"]).arg(venv.path()))?;
+    run(Command::new(program("python3"))
+        .args(["-m", "venv"])
+        .arg(venv.path()))?;
     run(Command::new(venv.path().join("bin/python"))
-        .args(["-m", "pip", "install", "--no-input", "--no-user", "--only-binary=:all:"])
+        .args([
+            "-m",
+            "pip",
+            "install",
+            "--no-input",
+            "--no-user",
+            "--only-binary=:all:",
+        ])
         .arg(format!("uv=={VERSION}")))?;
     fs::rename(venv.path().join("bin/uv"), &uv).map_err(|error| format!("bin/uv: {error}"))?;
     Ok(uv)
 }
 
 fn run(command: &mut Command) -> Result<(), String> {
-    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
+    let output = command
+        .output()
+        .map_err(|error| format!("{command:?}: {error}"))?;
     if output.status.success() {
         return Ok(());
     }

@@ -23,19 +23,31 @@ fn summary(report: &SyncReport) -> String {
         (ChangeKind::Installed, "Installed", "Would install"),
         (ChangeKind::Updated, "Updated", "Would update"),
         (ChangeKind::Removed, "Removed", "Would remove"),
-        (ChangeKind::Pruned, "Pruned copies of", "Would prune copies of"),
+        (
+            ChangeKind::Pruned,
+            "Pruned copies of",
+            "Would prune copies of",
+        ),
     ];
     let mut parts = Vec::new();
     for (kind, done, planned) in verbs {
         let verb = if report.dry_run { planned } else { done };
-        match report.changes.iter().filter(|change| change.action == kind).count() {
+        match report
+            .changes
+            .iter()
+            .filter(|change| change.action == kind)
+            .count()
+        {
             0 => {}
             count if parts.is_empty() => parts.push(format!("{verb} {}", plural(count, "skill"))),
             count => parts.push(format!("{} {count}", verb.to_lowercase())),
         }
     }
     if parts.is_empty() {
-        return format!("Nothing changed: checked {}", plural(report.locked, "skill"));
+        return format!(
+            "Nothing changed: checked {}",
+            plural(report.locked, "skill")
+        );
     }
     parts.join(", ")
 }
@@ -69,8 +81,18 @@ pub(crate) fn print_changes(
         }
     }
     if !dry_run {
-        print_roots(terminal, machine, "Into", changes.iter().flat_map(|change| &change.paths));
-        print_roots(terminal, machine, "Out of", changes.iter().flat_map(|change| &change.removed));
+        print_roots(
+            terminal,
+            machine,
+            "Into",
+            changes.iter().flat_map(|change| &change.paths),
+        );
+        print_roots(
+            terminal,
+            machine,
+            "Out of",
+            changes.iter().flat_map(|change| &change.removed),
+        );
     }
 }
 
@@ -80,8 +102,10 @@ fn print_roots<'a>(
     label: &str,
     folders: impl Iterator<Item = &'a PathBuf>,
 ) {
-    let roots: BTreeSet<String> =
-        folders.filter_map(|folder| folder.parent()).map(|root| machine.show(root)).collect();
+    let roots: BTreeSet<String> = folders
+        .filter_map(|folder| folder.parent())
+        .map(|root| machine.show(root))
+        .collect();
     if !roots.is_empty() {
         terminal.status(&[(DIM, &format!("{label} {}", some_of(roots)))]);
     }
@@ -90,7 +114,11 @@ fn print_roots<'a>(
 /// Not even `--quiet` hides where the user's files went.
 pub(crate) fn print_backups(terminal: &mut Terminal, machine: &Machine, backups: &[Backup]) {
     for Backup { of, path } in backups {
-        let line = format!("Saved a backup of {} in {}", machine.show(of), path.display());
+        let line = format!(
+            "Saved a backup of {} in {}",
+            machine.show(of),
+            path.display()
+        );
         terminal.stderr(&[(PLAIN, &line)]);
     }
 }

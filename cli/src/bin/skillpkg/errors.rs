@@ -16,14 +16,16 @@ pub(crate) enum StartError {
 impl StartError {
     pub(crate) fn describe(&self) -> Message {
         match self {
-            Self::NoCurrentFolder(error) => {
-                Message::new(Code::Io, format!("the current folder cannot be used: {error}"))
-            }
-            Self::NoSuchFolder(path) => {
-                Message::new(Code::NotFound, format!("there is no folder {}", path.display()))
-                    .hint("check the path after `-C`")
-                    .path(path)
-            }
+            Self::NoCurrentFolder(error) => Message::new(
+                Code::Io,
+                format!("the current folder cannot be used: {error}"),
+            ),
+            Self::NoSuchFolder(path) => Message::new(
+                Code::NotFound,
+                format!("there is no folder {}", path.display()),
+            )
+            .hint("check the path after `-C`")
+            .path(path),
             Self::NoHome => Message::new(Code::Usage, "there is no home folder")
                 .hint("set HOME to an absolute path"),
         }
@@ -55,10 +57,11 @@ impl Diagnostic for ProgramError {
             Self::Stdout(cause) => cause.describe(machine).prefix("stdout"),
             Self::InfoNeedsName => Message::new(Code::Usage, "`info` takes a skill's name")
                 .hint("for a source, use `skillpkg install --list`"),
-            Self::SkillNeedsSource => {
-                Message::new(Code::Usage, "`--skill` chooses from a repository, folder or zip")
-                    .hint("name a registry's skills directly")
-            }
+            Self::SkillNeedsSource => Message::new(
+                Code::Usage,
+                "`--skill` chooses from a repository, folder or zip",
+            )
+            .hint("name a registry's skills directly"),
             Self::Cancelled => Message::new(Code::Interrupted, "nothing was installed"),
             Self::DidNotStart { program, cause } => {
                 let text = format!("{} did not start: {cause}", machine.show(program));

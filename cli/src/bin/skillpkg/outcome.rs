@@ -43,7 +43,10 @@ impl Outcome {
         for (level, diagnostic) in diagnostics.messages() {
             let message = diagnostic.describe(machine);
             if seen.insert((Some(*level), message.text.clone())) {
-                messages.push(Remark { level: *level, message });
+                messages.push(Remark {
+                    level: *level,
+                    message,
+                });
             }
         }
         let mut problems = Vec::new();
@@ -55,16 +58,26 @@ impl Outcome {
         }
         let heading = format!("there are {}", plural(problems.len(), "problem"));
         let error = Message::join(&heading, problems.clone());
-        Self { messages, problems, error }
+        Self {
+            messages,
+            problems,
+            error,
+        }
     }
 
     /// The outcome of a run that could not even start.
     pub(crate) fn failed(error: Message) -> Self {
-        Self { messages: Vec::new(), problems: vec![error.clone()], error: Some(error) }
+        Self {
+            messages: Vec::new(),
+            problems: vec![error.clone()],
+            error: Some(error),
+        }
     }
 
     pub(crate) fn exit_code(&self) -> ExitCode {
-        let Some(error) = &self.error else { return ExitCode::SUCCESS };
+        let Some(error) = &self.error else {
+            return ExitCode::SUCCESS;
+        };
         ExitCode::from(match error.code {
             Code::Usage => 2,
             Code::Interrupted => 130,

@@ -26,7 +26,9 @@ impl Bars {
 
 impl Progress for Bars {
     fn start(&self, label: &str, total: u64) -> Box<dyn Task> {
-        let Some(bars) = &self.bars else { return Box::new(()) };
+        let Some(bars) = &self.bars else {
+            return Box::new(());
+        };
         let template = if total > 1 {
             "{spinner} {msg} [{bar:30}] {pos}/{len}"
         } else {

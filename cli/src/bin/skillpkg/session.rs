@@ -45,7 +45,9 @@ pub(crate) struct Session<'a> {
 impl Session<'_> {
     /// A path that the user typed.
     pub(crate) fn path(&self, typed: &str) -> PathBuf {
-        self.context.machine.expand(typed, &self.context.machine.cwd)
+        self.context
+            .machine
+            .expand(typed, &self.context.machine.cwd)
     }
 
     /// Prints a report with the run's diagnostics, and returns the exit code.
@@ -113,8 +115,11 @@ fn run_on(
     if project.is_none() && !global.global {
         diagnostics.note(ProgramError::NoProjectInHome);
     }
-    let roots: Vec<PathBuf> =
-        global.roots.iter().map(|root| machine.expand(root, &machine.cwd)).collect();
+    let roots: Vec<PathBuf> = global
+        .roots
+        .iter()
+        .map(|root| machine.expand(root, &machine.cwd))
+        .collect();
     let context = Context {
         machine,
         client: &client,
@@ -129,7 +134,12 @@ fn run_on(
     } else {
         Questions::Never
     };
-    let result = command.run(&mut Session { context, diagnostics, questions, terminal });
+    let result = command.run(&mut Session {
+        context,
+        diagnostics,
+        questions,
+        terminal,
+    });
     diagnostics.append(client.take_notes());
     result
 }

@@ -41,7 +41,10 @@ pub(crate) struct Global {
     pub yes: bool,
 }
 
-#[expect(clippy::disallowed_methods, reason = "this is where the environment is read")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "this is where the environment is read"
+)]
 pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
     let cwd = match &global.directory {
         None => std::env::current_dir().map_err(StartError::NoCurrentFolder)?,
@@ -58,8 +61,17 @@ pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
 
 pub(crate) fn settings(global: &Global, machine: &Machine, interactive: bool) -> Result<Settings> {
     let user = Manifest::load(&Scope::user(machine).manifest_path())?;
-    let any = |names: &[&str]| names.iter().find_map(|name| machine.var(name)).map(str::to_owned);
-    let is_on = |name| machine.var(name).is_some_and(|value| !["0", "false"].contains(&value));
+    let any = |names: &[&str]| {
+        names
+            .iter()
+            .find_map(|name| machine.var(name))
+            .map(str::to_owned)
+    };
+    let is_on = |name| {
+        machine
+            .var(name)
+            .is_some_and(|value| !["0", "false"].contains(&value))
+    };
     let token =
         |(host, variable): (&String, &String)| Some((host.to_lowercase(), any(&[variable])?));
     Ok(Settings {
@@ -83,7 +95,9 @@ pub(crate) fn settings(global: &Global, machine: &Machine, interactive: bool) ->
 }
 
 fn timeout(machine: &Machine) -> Result<Duration> {
-    let Some(text) = machine.var("SKILLPKG_TIMEOUT") else { return Ok(DEFAULT_TIMEOUT) };
+    let Some(text) = machine.var("SKILLPKG_TIMEOUT") else {
+        return Ok(DEFAULT_TIMEOUT);
+    };
     match text.parse::<u16>() {
         Ok(seconds) if seconds > 0 => Ok(Duration::from_secs(seconds.into())),
         _ => Err(ProgramError::BadTimeout.into()),

@@ -63,7 +63,13 @@ pub(crate) struct Terminal {
 
 impl Terminal {
     pub(crate) fn new(json: bool, quiet: bool) -> Self {
-        Self { json, quiet, started: Instant::now(), buffer: String::new(), failure: None }
+        Self {
+            json,
+            quiet,
+            started: Instant::now(),
+            buffer: String::new(),
+            failure: None,
+        }
     }
 
     pub(crate) fn wants_json(&self) -> bool {
@@ -105,10 +111,17 @@ impl Terminal {
     /// Rows of data in columns, under a heading.
     pub(crate) fn table<const N: usize>(&mut self, heading: [&str; N], rows: &[[String; N]]) {
         let widths: [usize; N] = std::array::from_fn(|column| {
-            widest(rows.iter().map(|row| row[column].as_str()).chain([heading[column]]))
+            widest(
+                rows.iter()
+                    .map(|row| row[column].as_str())
+                    .chain([heading[column]]),
+            )
         });
         let line = |cells: [&str; N]| {
-            let cells = cells.iter().zip(widths).map(|(cell, width)| pad(cell, width + 2));
+            let cells = cells
+                .iter()
+                .zip(widths)
+                .map(|(cell, width)| pad(cell, width + 2));
             cells.collect::<String>().trim_end().to_owned()
         };
         self.stdout(&[(DIM, &line(heading))]);

@@ -4,7 +4,11 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// The width of the widest of `texts`.
 pub(crate) fn widest<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) -> usize {
-    texts.into_iter().map(|text| text.as_ref().width()).max().unwrap_or(0)
+    texts
+        .into_iter()
+        .map(|text| text.as_ref().width())
+        .max()
+        .unwrap_or(0)
 }
 
 /// `text`, followed by spaces up to `width`.
@@ -16,7 +20,10 @@ pub(crate) fn pad(text: &str, width: usize) -> String {
 pub(crate) fn brief(text: &str, width: usize) -> String {
     let mut line = String::new();
     let mut used = 0;
-    for c in text.split_whitespace().flat_map(|word| word.chars().chain([' '])) {
+    for c in text
+        .split_whitespace()
+        .flat_map(|word| word.chars().chain([' ']))
+    {
         used += c.width().unwrap_or(0);
         if used > width && c != ' ' {
             return format!("{}…", line.trim_end());

@@ -44,7 +44,12 @@ pub(super) fn examine(
     let loaded = Loaded {
         roots: view.roots.iter().map(|root| root.path.as_path()).collect(),
         skills: groups.iter().map(|group| group.winner().folder()).collect(),
-        strays: view.roots.iter().flat_map(|root| &root.strays).map(PathBuf::as_path).collect(),
+        strays: view
+            .roots
+            .iter()
+            .flat_map(|root| &root.strays)
+            .map(PathBuf::as_path)
+            .collect(),
     };
     warnings.extend(agent.behavior.examine(agent, &loaded));
     for warning in warnings {
@@ -52,7 +57,10 @@ pub(super) fn examine(
     }
     for root in &view.roots {
         for note in &root.notes {
-            let symptom = Symptom::Unreadable { root: root.path.clone(), what: note.to_string() };
+            let symptom = Symptom::Unreadable {
+                root: root.path.clone(),
+                what: note.to_string(),
+            };
             findings.add(Severity::Warning, symptom);
         }
     }
@@ -62,8 +70,11 @@ pub(super) fn examine(
 /// Whether the agent would run skills without the Python packages that they declare.
 fn python_warning(agent: &Agent, groups: &[Group]) -> Option<AgentWarning> {
     let winners = || groups.iter().map(Group::winner);
-    let with_packages =
-        winners().filter(|copy| !Declared::in_folder(&copy.path, &copy.files).python.is_empty());
+    let with_packages = winners().filter(|copy| {
+        !Declared::in_folder(&copy.path, &copy.files)
+            .python
+            .is_empty()
+    });
     let skills: Vec<String> = with_packages.map(|copy| copy.name.clone()).collect();
     if skills.is_empty() {
         return None;
@@ -86,13 +97,32 @@ pub(super) fn examine_install_root(
 ) {
     let context = project.context;
     let root = agent.install_root(context.locations(), context.scope.kind);
-    let Some(root) = root.filter(|root| root.exists()) else { return };
-    let skills: Vec<PathBuf> =
-        project.lockfile.pins.keys().map(|name| root.join(name.as_str())).collect();
-    if let Some(missing) = agent.behavior.missing_settings(context.machine, &root, &skills) {
+    let Some(root) = root.filter(|root| root.exists()) else {
+        return;
+    };
+    let skills: Vec<PathBuf> = project
+        .lockfile
+        .pins
+        .keys()
+        .map(|name| root.join(name.as_str()))
+        .collect();
+    if let Some(missing) = agent
+        .behavior
+        .missing_settings(context.machine, &root, &skills)
+    {
         findings.add(Severity::Error, missing);
-    } else if view.roots.iter().all(|read| real(&read.path) != real(&root)) {
-        findings.add(Severity::Error, AgentWarning::DoesNotRead { agent: agent.id.clone(), root });
+    } else if view
+        .roots
+        .iter()
+        .all(|read| real(&read.path) != real(&root))
+    {
+        findings.add(
+            Severity::Error,
+            AgentWarning::DoesNotRead {
+                agent: agent.id.clone(),
+                root,
+            },
+        );
     }
 }
 
@@ -105,21 +135,33 @@ pub(super) fn examine_duplicates(view: &View, scope: ScopeKind, findings: &mut F
             continue;
         }
         others.retain(|(_, is_identical)| !is_identical);
-        let differing: Vec<PathBuf> =
-            others.iter().map(|(copy, _)| copy.installed.path.clone()).collect();
+        let differing: Vec<PathBuf> = others
+            .iter()
+            .map(|(copy, _)| copy.installed.path.clone())
+            .collect();
         let winner = group.winner();
-        let ours_wins = winner.receipt.as_ref().is_some_and(|receipt| receipt.scope == scope);
+        let ours_wins = winner
+            .receipt
+            .as_ref()
+            .is_some_and(|receipt| receipt.scope == scope);
         let Some(severity) = rate_duplicates(rule, !differing.is_empty(), ours_wins) else {
             continue;
         };
         let symptom = match view.agent {
             Some(agent) if !rule.has_winner() => Symptom::Duplicates {
-                copies: group.copies.iter().map(|copy| copy.installed.path.clone()).collect(),
+                copies: group
+                    .copies
+                    .iter()
+                    .map(|copy| copy.installed.path.clone())
+                    .collect(),
                 name: group.name,
                 agent: agent.id.clone(),
                 rule,
             },
-            _ => Symptom::Shadows { winner: winner.path.clone(), differing },
+            _ => Symptom::Shadows {
+                winner: winner.path.clone(),
+                differing,
+            },
         };
         findings.add(severity, symptom);
     }

@@ -40,7 +40,11 @@ impl Diagnosis {
     /// How many findings have this severity.
     pub fn count(&self, severity: Severity) -> usize {
         let of_agents = self.agents.iter().flat_map(|agent| &agent.findings);
-        self.findings.iter().chain(of_agents).filter(|finding| finding.severity == severity).count()
+        self.findings
+            .iter()
+            .chain(of_agents)
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 }
 
@@ -84,8 +88,10 @@ pub fn doctor(
         examined = agents_in_use(&project, &targets.agents);
     }
     let own = View::own(roots)?;
-    let views: Vec<View> =
-        examined.iter().map(|agent| View::of_agent(roots, agent, diagnostics)).collect();
+    let views: Vec<View> = examined
+        .iter()
+        .map(|agent| View::of_agent(roots, agent, diagnostics))
+        .collect();
     let variables = Variables::load(&project);
 
     let mut findings = Findings::default();
@@ -95,8 +101,10 @@ pub fn doctor(
     if examined.is_empty() {
         agents::examine_duplicates(&own, context.scope.kind, &mut findings);
     }
-    let mut diagnosis =
-        Diagnosis { findings: findings.describe(context.machine), agents: Vec::new() };
+    let mut diagnosis = Diagnosis {
+        findings: findings.describe(context.machine),
+        agents: Vec::new(),
+    };
     for (agent, view) in examined.iter().zip(&views) {
         let is_served = targets.agents.iter().any(|served| served.id == agent.id);
         let mut findings = agents::examine(&project, &variables, agent, view);
@@ -144,7 +152,9 @@ fn examine_environments(
                     .hint("set variables in .skillpkg/.env, and install the programs"),
             );
         }
-        let Some(state) = environments::state(project, copy) else { continue };
+        let Some(state) = environments::state(project, copy) else {
+            continue;
+        };
         let severity = match state.readiness {
             Readiness::Ready => continue,
             Readiness::Absent | Readiness::Stale => Severity::Warning,

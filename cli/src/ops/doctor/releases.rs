@@ -35,7 +35,11 @@ pub(super) fn examine(
     let mut untrusted = Untrusted::default();
     for pin in pins.values() {
         let is_current = pin.registry().is_some_and(|name| current.contains(name));
-        let freshness = if is_current { Freshness::Current } else { Freshness::LastAccepted };
+        let freshness = if is_current {
+            Freshness::Current
+        } else {
+            Freshness::LastAccepted
+        };
         untrusted.add(&pin.name, trust.pin(pin, freshness), findings);
     }
     for receipt in receipts {
@@ -43,8 +47,19 @@ pub(super) fn examine(
     }
 
     let scope = project.context.scope.kind;
-    for name in project.manifest.skills.keys().filter(|name| !pins.contains_key(*name)) {
-        findings.add(Severity::Error, Symptom::NotLocked { name: name.clone(), scope });
+    for name in project
+        .manifest
+        .skills
+        .keys()
+        .filter(|name| !pins.contains_key(*name))
+    {
+        findings.add(
+            Severity::Error,
+            Symptom::NotLocked {
+                name: name.clone(),
+                scope,
+            },
+        );
     }
     let mut reported = untrusted.names;
     for placement in place(pins, targets, &source_folders) {
@@ -59,7 +74,10 @@ pub(super) fn examine(
 
 fn is_installed(survey: &Survey, placement: &Placement) -> bool {
     let found = survey.at(placement);
-    found.is_linked || found.copy.is_some_and(|copy| copy.receipt.is_of(placement.pin))
+    found.is_linked
+        || found
+            .copy
+            .is_some_and(|copy| copy.receipt.is_of(placement.pin))
 }
 
 /// One receipt for each release that is on disk.
@@ -79,7 +97,11 @@ fn refresh<'a>(
     receipts: &[&Receipt],
     findings: &mut Findings,
 ) -> BTreeSet<&'a str> {
-    let of_user = || receipts.iter().filter(|receipt| receipt.scope == ScopeKind::User);
+    let of_user = || {
+        receipts
+            .iter()
+            .filter(|receipt| receipt.scope == ScopeKind::User)
+    };
     let mut current = BTreeSet::new();
     for registry in registries.iter() {
         let mut names = registry.names_of(project.lockfile.pins.values());
@@ -113,7 +135,10 @@ impl Untrusted {
         };
         findings.add(Severity::Error, verdict.clone());
         if self.names.insert(name.clone()) {
-            self.problems.push(DoctorError::Untrusted { name: name.clone(), verdict });
+            self.problems.push(DoctorError::Untrusted {
+                name: name.clone(),
+                verdict,
+            });
         }
     }
 }

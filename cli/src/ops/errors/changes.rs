@@ -30,8 +30,10 @@ pub(crate) enum ChangeError {
 impl Diagnostic for ChangeError {
     fn describe(&self, machine: &Machine) -> Message {
         let nothing_to_install = |code, path: &PathBuf| {
-            let text =
-                format!("there is no {}, so there is nothing to install", machine.show(path));
+            let text = format!(
+                "there is no {}, so there is nothing to install",
+                machine.show(path)
+            );
             Message::new(code, text)
                 .hint("name a skill, as in `skillpkg install weekly-report`")
                 .path(path)
@@ -44,11 +46,12 @@ impl Diagnostic for ChangeError {
                 "there is no skillpkg.toml here, so there is nothing to update",
             )
             .hint("`-g` chooses the user's scope"),
-            Self::AskedTwice { name } => {
-                Message::new(Code::Usage, format!("`{name}` is asked for twice, in different ways"))
-                    .hint("a scope holds one version of a name")
-                    .skill(name)
-            }
+            Self::AskedTwice { name } => Message::new(
+                Code::Usage,
+                format!("`{name}` is asked for twice, in different ways"),
+            )
+            .hint("a scope holds one version of a name")
+            .skill(name),
             Self::StillNeeded { name, by } => {
                 stays(name, by).hint("remove the skill that needs it")
             }
@@ -106,13 +109,21 @@ impl Diagnostic for ChangeWarning {
                     .hint(format!("`skillpkg which {name}` finds any other"))
                     .skill(name)
             }
-            Self::LeftBehind { name, folder, root, scope } => {
+            Self::LeftBehind {
+                name,
+                folder,
+                root,
+                scope,
+            } => {
                 let root = shell_word(&root.to_string_lossy());
                 let command = format!("skillpkg remove{} {name} --root {root}", scope.flag());
-                Message::new(Code::Notice, format!("`{name}` is still in {}", machine.show(folder)))
-                    .hint(format!("`{command}` removes that copy"))
-                    .skill(name)
-                    .path(folder)
+                Message::new(
+                    Code::Notice,
+                    format!("`{name}` is still in {}", machine.show(folder)),
+                )
+                .hint(format!("`{command}` removes that copy"))
+                .skill(name)
+                .path(folder)
             }
         }
     }
@@ -120,11 +131,21 @@ impl Diagnostic for ChangeWarning {
 
 #[derive(Debug)]
 pub(crate) enum ImportError {
-    NothingToImport { path: PathBuf },
-    Malformed { path: PathBuf, cause: serde_json::Error },
+    NothingToImport {
+        path: PathBuf,
+    },
+    Malformed {
+        path: PathBuf,
+        cause: serde_json::Error,
+    },
     InvalidName(InvalidValue),
-    UnknownSourceType { kind: String },
-    MissingDependency { name: Name, dependency: Name },
+    UnknownSourceType {
+        kind: String,
+    },
+    MissingDependency {
+        name: Name,
+        dependency: Name,
+    },
 }
 
 impl Diagnostic for ImportError {
@@ -136,16 +157,18 @@ impl Diagnostic for ImportError {
             )
             .hint("`-g` imports the user's skills")
             .path(path),
-            Self::Malformed { path, cause } => {
-                Message::new(Code::BadLockfile, format!("{}: {cause}", machine.show(path)))
-                    .hint("`import` reads the lockfiles of the `skills` installer")
-                    .path(path)
-            }
+            Self::Malformed { path, cause } => Message::new(
+                Code::BadLockfile,
+                format!("{}: {cause}", machine.show(path)),
+            )
+            .hint("`import` reads the lockfiles of the `skills` installer")
+            .path(path),
             Self::InvalidName(cause) => Message::new(Code::BadSkill, cause.to_string()),
-            Self::UnknownSourceType { kind } => {
-                Message::new(Code::NotFound, format!("a source of type `{kind}` cannot be fetched"))
-                    .hint("publish its folder instead")
-            }
+            Self::UnknownSourceType { kind } => Message::new(
+                Code::NotFound,
+                format!("a source of type `{kind}` cannot be fetched"),
+            )
+            .hint("publish its folder instead"),
             Self::MissingDependency { name, dependency } => {
                 let text = format!("`{name}` needs `{dependency}`, which no registry has");
                 Message::new(Code::NotFound, text)

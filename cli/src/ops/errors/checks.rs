@@ -13,7 +13,11 @@ use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
 #[derive(Debug)]
 pub(crate) enum VerifyError {
     RefreshFailed(Error),
-    Folder { name: Name, path: PathBuf, fault: FolderFault },
+    Folder {
+        name: Name,
+        path: PathBuf,
+        fault: FolderFault,
+    },
 }
 
 #[derive(Debug)]
@@ -39,9 +43,10 @@ impl Diagnostic for VerifyError {
             Self::RefreshFailed(cause) => cause
                 .describe(machine)
                 .hint("`--offline` checks the files against what was last accepted"),
-            Self::Folder { name, path, fault } => {
-                fault.describe(name, &machine.show(path)).skill(name).path(path)
-            }
+            Self::Folder { name, path, fault } => fault
+                .describe(name, &machine.show(path))
+                .skill(name)
+                .path(path),
         }
     }
 }
@@ -136,9 +141,15 @@ impl Diagnostic for Symptom {
                 machine.show(winner),
                 list(differing)
             )),
-            Self::Duplicates { name, agent, rule, copies } => {
-                shadowed(format!("`{name}` is in {}, and {agent} {rule}", list(copies)))
-            }
+            Self::Duplicates {
+                name,
+                agent,
+                rule,
+                copies,
+            } => shadowed(format!(
+                "`{name}` is in {}, and {agent} {rule}",
+                list(copies)
+            )),
             Self::Unreadable { root, what } => {
                 Message::new(Code::Io, format!("{}: {what}", machine.show(root)))
                     .hint("fix or remove it")
@@ -165,12 +176,17 @@ impl Diagnostic for DoctorError {
         match self {
             Self::Untrusted { name, verdict } => {
                 let code = verdict.describe(machine).code;
-                let state = if code == Code::Revoked { "is revoked" } else { "cannot be trusted" };
+                let state = if code == Code::Revoked {
+                    "is revoked"
+                } else {
+                    "cannot be trusted"
+                };
                 Message::new(code, format!("a release of `{name}` {state}")).skill(name)
             }
-            Self::Found { count } => {
-                Message::new(Code::CheckFailed, format!("found {}", plural(*count, "problem")))
-            }
+            Self::Found { count } => Message::new(
+                Code::CheckFailed,
+                format!("found {}", plural(*count, "problem")),
+            ),
         }
     }
 }

@@ -23,13 +23,16 @@ impl Diagnostic for InfoError {
             }
             Self::OnlyNewerFormats { name, format } => {
                 let text = format!("`{name}` has format {format}, which is too new");
-                Message::new(Code::NewerFormat, text).hint("upgrade skillpkg").skill(name)
-            }
-            Self::NoneInRange { name } => {
-                Message::new(Code::NotFound, format!("no version of `{name}` is in that range"))
-                    .hint(format!("`skillpkg info {name}` lists its versions"))
+                Message::new(Code::NewerFormat, text)
+                    .hint("upgrade skillpkg")
                     .skill(name)
             }
+            Self::NoneInRange { name } => Message::new(
+                Code::NotFound,
+                format!("no version of `{name}` is in that range"),
+            )
+            .hint(format!("`skillpkg info {name}` lists its versions"))
+            .skill(name),
         }
     }
 }
@@ -59,7 +62,11 @@ impl Diagnostic for LookupWarning {
                 let text = format!("`{name}` {version} has a signature that does not match it");
                 Message::new(Code::BadSignature, text).skill(name)
             }
-            Self::ResolvesElsewhere { name, registry, resolves_to } => {
+            Self::ResolvesElsewhere {
+                name,
+                registry,
+                resolves_to,
+            } => {
                 let text = format!(
                     "`{name}` resolves to registry `{resolves_to}`, not to the one shown from `{registry}`"
                 );

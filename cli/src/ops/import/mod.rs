@@ -84,17 +84,31 @@ pub fn import(
             ..Options::default()
         };
         let skills = project.manifest.skills.clone();
-        let sync = Request { project: &project, registries: &registries, skills, options };
-        let preferences = Preferences { fixed: pins, ..Preferences::default() };
+        let sync = Request {
+            project: &project,
+            registries: &registries,
+            skills,
+            options,
+        };
+        let preferences = Preferences {
+            fixed: pins,
+            ..Preferences::default()
+        };
         let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
         report = prepared.commit(&project.manifest, SetupHint::Show, diagnostics)?;
     }
-    report.in_the_way.retain(|(name, folder)| pinned.contains(name) && !folder.is_symlink());
+    report
+        .in_the_way
+        .retain(|(name, folder)| pinned.contains(name) && !folder.is_symlink());
     Ok(Imported {
         dry_run: dry_run == DryRun::Yes,
         pinned,
         adopted: report.adopted,
-        differing: report.in_the_way.into_iter().map(|(_, folder)| folder).collect(),
+        differing: report
+            .in_the_way
+            .into_iter()
+            .map(|(_, folder)| folder)
+            .collect(),
         untraced,
         changes: report.changes,
         backups: report.backups,
@@ -123,9 +137,14 @@ fn drop_unsatisfied(
                 && matches!(registries.first_with(name), Ok(None))
         };
         let unsatisfied = pins.values().find_map(|pin| {
-            Some((pin.name.clone(), pin.dependencies.keys().find(is_absent)?.clone()))
+            Some((
+                pin.name.clone(),
+                pin.dependencies.keys().find(is_absent)?.clone(),
+            ))
         });
-        let Some((name, dependency)) = unsatisfied else { return };
+        let Some((name, dependency)) = unsatisfied else {
+            return;
+        };
         pins.remove(&name);
         diagnostics.problem(ImportError::MissingDependency { name, dependency });
     }
@@ -133,7 +152,9 @@ fn drop_unsatisfied(
 
 fn add_to_manifest(project: &mut Project, pins: &Pins) -> Result<()> {
     let entry = |pin: &Pin| Some((pin.name.clone(), Requirement::Source(pin.source()?.clone())));
-    project.manifest.set_skills(&pins.values().filter_map(entry).collect::<Vec<_>>())?;
+    project
+        .manifest
+        .set_skills(&pins.values().filter_map(entry).collect::<Vec<_>>())?;
     for id in agents_to_name(project)? {
         project.manifest.add_agent(&id)?;
     }
@@ -151,7 +172,10 @@ fn agents_to_name(project: &Project) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let mut agents = Roots::of(project).served_agents()?;
-    if !agents.iter().any(|agent| agent.install_root(locations, scope) == shared) {
+    if !agents
+        .iter()
+        .any(|agent| agent.install_root(locations, scope) == shared)
+    {
         agents.push(placeholder);
     }
     Ok(agents.iter().map(|agent| agent.id.clone()).collect())

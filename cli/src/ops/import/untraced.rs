@@ -27,22 +27,35 @@ pub(super) fn find(project: &Project) -> Result<Vec<Untraced>> {
     let mut roots = Roots::of(project).search_order()?;
     roots.extend(context.project.map(|folder| folder.join("skills")));
     roots.retain(|root| {
-        let is_in_project = context.project.is_some_and(|folder| root.starts_with(folder));
+        let is_in_project = context
+            .project
+            .is_some_and(|folder| root.starts_with(folder));
         is_in_project == (context.scope.kind == ScopeKind::Project)
     });
     let mut untraced = Vec::new();
     for copy in distinct(roots).iter().flat_map(|root| scan(root).skills) {
-        let is_known = project.manifest.skills.keys().any(|name| copy.is_named(name.as_str()));
+        let is_known = project
+            .manifest
+            .skills
+            .keys()
+            .any(|name| copy.is_named(name.as_str()));
         if copy.receipt.is_none() && !copy.is_link && !is_known {
             let command = publish_command(&copy, &context.machine.cwd);
-            untraced.push(Untraced { name: copy.name, path: copy.path, command });
+            untraced.push(Untraced {
+                name: copy.name,
+                path: copy.path,
+                command,
+            });
         }
     }
     Ok(untraced)
 }
 
 fn publish_command(copy: &Installed, cwd: &Path) -> String {
-    let mut command = format!("skillpkg publish {}", shell_word(&relative(&copy.path, cwd)));
+    let mut command = format!(
+        "skillpkg publish {}",
+        shell_word(&relative(&copy.path, cwd))
+    );
     if copy.skill.name.is_none() {
         command += " --name NAME";
     }

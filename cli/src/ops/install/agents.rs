@@ -22,11 +22,18 @@ pub(super) fn record(
     let scope = project.context.scope.kind;
     for agent in project.agents.get_all(&request.agents)? {
         if !has_root(project, agent) {
-            return Err(AgentError::NoRoot { agent: agent.id.clone(), scope }.into());
+            return Err(AgentError::NoRoot {
+                agent: agent.id.clone(),
+                scope,
+            }
+            .into());
         }
     }
-    let ids =
-        if request.agents.is_empty() { ask(project, request)? } else { request.agents.clone() };
+    let ids = if request.agents.is_empty() {
+        ask(project, request)?
+    } else {
+        request.agents.clone()
+    };
     for id in ids {
         // Teammates do not know an agent that only this user has defined.
         let is_private =
@@ -41,13 +48,17 @@ pub(super) fn record(
 }
 
 fn has_root(project: &Project, agent: &Agent) -> bool {
-    agent.install_root(project.context.locations(), project.context.scope.kind).is_some()
+    agent
+        .install_root(project.context.locations(), project.context.scope.kind)
+        .is_some()
 }
 
 /// Offers the agents on this machine, the first time that nothing says where skills should go.
 fn ask(project: &Project, request: &Install) -> Result<Vec<String>> {
     let context = project.context;
-    let Some(pick) = request.pick_agents else { return Ok(Vec::new()) };
+    let Some(pick) = request.pick_agents else {
+        return Ok(Vec::new());
+    };
     let is_decided = !context.roots.is_empty()
         || !project.manifest.roots.is_empty()
         || !Roots::of(project).served_agents()?.is_empty()

@@ -87,13 +87,22 @@ pub fn install(
         dry_run: request.dry_run,
         lockfile: request.lockfile,
         existing: request.existing,
-        named: additions.entries.iter().map(|(name, _)| name.clone()).collect(),
+        named: additions
+            .entries
+            .iter()
+            .map(|(name, _)| name.clone())
+            .collect(),
         minimum_age: request.minimum_age.clone(),
         ..Options::default()
     };
     let skills = project.manifest.skills_with(&additions.entries);
     let preferences = std::mem::take(&mut additions.preferences);
-    let sync = Request { project: &project, registries: &registries, skills, options };
+    let sync = Request {
+        project: &project,
+        registries: &registries,
+        skills,
+        options,
+    };
     let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
 
     let mut manifest = project.manifest.clone();
@@ -124,7 +133,10 @@ fn load<'a>(
         return Ok((Project::load(context, diagnostics)?, Pins::new()));
     }
     let (lockfile, spare) = Lockfile::load_conflicted(&context.scope.lockfile_path())?;
-    Ok((Project::with_lockfile(context, lockfile, diagnostics)?, spare))
+    Ok((
+        Project::with_lockfile(context, lockfile, diagnostics)?,
+        spare,
+    ))
 }
 
 /// What the command's specs add to the manifest, and ask of the resolver.
@@ -138,7 +150,11 @@ struct Additions {
 
 impl Additions {
     fn add(&mut self, name: Name, requirement: Requirement) -> Result<()> {
-        if self.entries.iter().any(|(known, asked)| *known == name && *asked != requirement) {
+        if self
+            .entries
+            .iter()
+            .any(|(known, asked)| *known == name && *asked != requirement)
+        {
             return Err(ChangeError::AskedTwice { name }.into());
         }
         self.entries.push((name, requirement));
@@ -166,7 +182,9 @@ impl Additions {
         self.preferences.unlock.insert(name.clone());
         let requirement = Requirement::Release {
             range: range.cloned().unwrap_or_else(Range::any),
-            registry: registry.or(present.and_then(Requirement::registry)).map(str::to_owned),
+            registry: registry
+                .or(present.and_then(Requirement::registry))
+                .map(str::to_owned),
         };
         self.add(name.clone(), requirement)
     }

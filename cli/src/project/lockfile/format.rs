@@ -87,18 +87,42 @@ impl TryFrom<Block> for Entry {
     type Error = &'static str;
 
     fn try_from(block: Block) -> Result<Self, &'static str> {
-        let Block { name, version, tree, dependencies, commit, unknown, .. } = block;
-        let from = match (block.source.into_source()?, block.registry, block.sha256, block.size) {
-            (None, Some(registry), Some(sha256), Some(size)) => {
-                Locked::Release { registry, sha256, size }
-            }
+        let Block {
+            name,
+            version,
+            tree,
+            dependencies,
+            commit,
+            unknown,
+            ..
+        } = block;
+        let from = match (
+            block.source.into_source()?,
+            block.registry,
+            block.sha256,
+            block.size,
+        ) {
+            (None, Some(registry), Some(sha256), Some(size)) => Locked::Release {
+                registry,
+                sha256,
+                size,
+            },
             (Some(Source::Git { .. }), ..) if !commit.as_deref().is_some_and(is_commit_id) => {
                 return Err("a skill from git needs its whole `commit`");
             }
             (Some(source), None, ..) => Locked::Source { source, commit },
             _ => return Err("a skill needs `registry`, `sha256` and `size`, or else a source"),
         };
-        Ok(Self { pin: Pin { name, version, from, tree, dependencies }, unknown })
+        Ok(Self {
+            pin: Pin {
+                name,
+                version,
+                from,
+                tree,
+                dependencies,
+            },
+            unknown,
+        })
     }
 }
 
@@ -119,11 +143,18 @@ pub(super) fn parse(file: &TextFile) -> Result<(Pins, UnknownFields)> {
     };
     check_format(file, document.version)?;
     let mut pins = Pins::new();
-    let mut unknown = UnknownFields { top: document.unknown, skills: BTreeMap::new() };
+    let mut unknown = UnknownFields {
+        top: document.unknown,
+        skills: BTreeMap::new(),
+    };
     for entry in document.skill {
         let name = entry.pin.name.clone();
         if pins.insert(name.clone(), entry.pin).is_some() {
-            return Err(LockfileError::PinnedTwice { path: file.path.clone(), name }.into());
+            return Err(LockfileError::PinnedTwice {
+                path: file.path.clone(),
+                name,
+            }
+            .into());
         }
         if !entry.unknown.is_empty() {
             unknown.skills.insert(name, entry.unknown);
@@ -134,7 +165,10 @@ pub(super) fn parse(file: &TextFile) -> Result<(Pins, UnknownFields)> {
 
 fn check_format(file: &TextFile, format: u64) -> Result<(), NewerFormat> {
     if format > FORMAT {
-        return Err(NewerFormat { path: file.path.clone(), format });
+        return Err(NewerFormat {
+            path: file.path.clone(),
+            format,
+        });
     }
     Ok(())
 }
@@ -156,13 +190,23 @@ pub(super) fn render(pins: &Pins, unknown: &UnknownFields) -> String {
 }
 
 fn render_unknown(fields: &toml::Table) -> String {
-    fields.iter().map(|(key, value)| format!("{} = {value}\n", Key::new(key))).collect()
+    fields
+        .iter()
+        .map(|(key, value)| format!("{} = {value}\n", Key::new(key)))
+        .collect()
 }
 
 fn fields(pin: &Pin) -> Vec<(&'static str, Value)> {
-    let mut fields = vec![("name", quoted(&pin.name)), ("version", quoted(&pin.version))];
+    let mut fields = vec![
+        ("name", quoted(&pin.name)),
+        ("version", quoted(&pin.version)),
+    ];
     match &pin.from {
-        Locked::Release { registry, sha256, size } => {
+        Locked::Release {
+            registry,
+            sha256,
+            size,
+        } => {
             fields.push(("registry", quoted(registry)));
             fields.push(("sha256", quoted(sha256)));
             fields.push(("size", Value::from(*size as i64)));
@@ -176,7 +220,10 @@ fn fields(pin: &Pin) -> Vec<(&'static str, Value)> {
             }
         }
     }
-    let ranges = pin.dependencies.iter().map(|(name, range)| (name.as_str(), quoted(range)));
+    let ranges = pin
+        .dependencies
+        .iter()
+        .map(|(name, range)| (name.as_str(), quoted(range)));
     fields.push(("tree", quoted(pin.tree)));
     fields.push(("dependencies", InlineTable::from_iter(ranges).into()));
     fields
@@ -194,9 +241,14 @@ mod tests {
     #[test]
     fn unknown_fields_of_every_type_are_kept() {
         let pin = Pin::example("pdf", "1.0.0");
-        let known = render(&Pins::from([(pin.name.clone(), pin)]), &UnknownFields::default());
-        let text = known.replace("version = 1\n", "version = 1\n\"a b\" = 2026-01-02T03:04:05Z\n")
-            + "note = \"two\\nlines\"\n[skill.later]\nlist = [1, 2.5]\n[[bundle]]\nname = \"x\"\n";
+        let known = render(
+            &Pins::from([(pin.name.clone(), pin)]),
+            &UnknownFields::default(),
+        );
+        let text = known.replace(
+            "version = 1\n",
+            "version = 1\n\"a b\" = 2026-01-02T03:04:05Z\n",
+        ) + "note = \"two\\nlines\"\n[skill.later]\nlist = [1, 2.5]\n[[bundle]]\nname = \"x\"\n";
         let file = TextFile::from_bytes("lock".as_ref(), text.as_bytes(), Code::BadLockfile);
         let (pins, unknown) = parse(&file.unwrap()).unwrap();
         let as_table = |text: &str| text.parse::<toml::Table>().unwrap();

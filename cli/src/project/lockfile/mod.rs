@@ -28,7 +28,11 @@ impl Lockfile {
     pub(crate) fn load(path: &Path) -> Result<Self> {
         let file = TextFile::read(path, Code::BadLockfile)?;
         if let Some(line) = file.conflict_line() {
-            return Err(LockfileError::MergeConflict { path: path.to_owned(), line }.into());
+            return Err(LockfileError::MergeConflict {
+                path: path.to_owned(),
+                line,
+            }
+            .into());
         }
         Self::parse(file)
     }
@@ -38,7 +42,11 @@ impl Lockfile {
             Some(_) => format::parse(&file)?,
             None => Default::default(),
         };
-        Ok(Self { file, pins, unknown })
+        Ok(Self {
+            file,
+            pins,
+            unknown,
+        })
     }
 
     /// The pins of a lockfile that the user has named, which may be a pipe.
@@ -52,7 +60,11 @@ impl Lockfile {
         let file = TextFile::read(path, Code::BadLockfile)?;
         let ours = Self::parse(one_side(&file, Side::Ours))?;
         let theirs = Self::parse(one_side(&file, Side::Theirs))?;
-        let mut merged = Self { file, pins: Pins::new(), unknown: UnknownFields::default() };
+        let mut merged = Self {
+            file,
+            pins: Pins::new(),
+            unknown: UnknownFields::default(),
+        };
         let mut pins = Vec::new();
         for side in [&ours, &theirs] {
             merged.unknown.merge_top(&side.unknown);

@@ -22,8 +22,15 @@ pub(crate) struct Pin {
 /// Where a pin's content comes from.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Locked {
-    Release { registry: String, sha256: Digest, size: u64 },
-    Source { source: Source, commit: Option<String> },
+    Release {
+        registry: String,
+        sha256: Digest,
+        size: u64,
+    },
+    Source {
+        source: Source,
+        commit: Option<String>,
+    },
 }
 
 impl Pin {

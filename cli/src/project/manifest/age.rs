@@ -25,8 +25,13 @@ impl FromStr for Age {
             text.parse().and_then(|span: Span| span.to_duration(days))
         };
         match duration {
-            Ok(duration) if !duration.is_negative() => Ok(Self { text: text.to_owned(), duration }),
-            _ => Err(format!("`{text}` is not an age: write it like 30m, 12h, 3d or 2w")),
+            Ok(duration) if !duration.is_negative() => Ok(Self {
+                text: text.to_owned(),
+                duration,
+            }),
+            _ => Err(format!(
+                "`{text}` is not an age: write it like 30m, 12h, 3d or 2w"
+            )),
         }
     }
 }

@@ -13,8 +13,10 @@ use crate::system::Result;
 impl Manifest {
     /// `change` returns `None` if the document is not in the shape that it expects.
     fn edit(&mut self, change: impl FnOnce(&mut DocumentMut) -> Option<()>) -> Result<()> {
-        let unusual =
-            || ManifestError { path: self.file.path.clone(), fault: ManifestFault::UnusualLayout };
+        let unusual = || ManifestError {
+            path: self.file.path.clone(),
+            fault: ManifestFault::UnusualLayout,
+        };
         let mut document: DocumentMut = self.text.parse().map_err(|_| unusual())?;
         change(&mut document).ok_or_else(unusual)?;
         self.text = document.to_string();
@@ -84,7 +86,11 @@ impl Manifest {
         }
         self.contents.agents.push(id.to_owned());
         self.edit(|document| {
-            document.entry("agents").or_insert(Array::new().into()).as_array_mut()?.push(id);
+            document
+                .entry("agents")
+                .or_insert(Array::new().into())
+                .as_array_mut()?
+                .push(id);
             Some(())
         })
     }
@@ -101,7 +107,10 @@ impl Manifest {
         }
         self.contents.registries.push(entry);
         self.edit(|document| {
-            match document.entry("registry").or_insert(ArrayOfTables::new().into()) {
+            match document
+                .entry("registry")
+                .or_insert(ArrayOfTables::new().into())
+            {
                 Item::ArrayOfTables(tables) => tables.push(table),
                 other => other.as_array_mut()?.push(table.into_inline_table()),
             }
@@ -137,7 +146,11 @@ impl Manifest {
 /// The key that spells `name`, whether with `_` or `-`.
 fn key_of(table: &dyn TableLike, name: &Name) -> Option<String> {
     let is_same = |key: &&str| key.parse::<Name>().is_ok_and(|key| key == *name);
-    table.iter().map(|(key, _)| key).find(is_same).map(str::to_owned)
+    table
+        .iter()
+        .map(|(key, _)| key)
+        .find(is_same)
+        .map(str::to_owned)
 }
 
 fn set_entry(skills: &mut dyn TableLike, name: &Name, mut value: Value) {
@@ -166,24 +179,41 @@ fn set_table(old: &mut Table, new: &InlineTable) {
 }
 
 fn prefix_of(decor: &Decor) -> &str {
-    decor.prefix().and_then(|raw| raw.as_str()).unwrap_or_default()
+    decor
+        .prefix()
+        .and_then(|raw| raw.as_str())
+        .unwrap_or_default()
 }
 
 /// The lines above an item, if they have a comment.
 fn comment_in(decor: &Decor) -> Option<String> {
-    Some(prefix_of(decor)).filter(|text| text.contains('#')).map(str::to_owned)
+    Some(prefix_of(decor))
+        .filter(|text| text.contains('#'))
+        .map(str::to_owned)
 }
 
 fn prepend_to_trailing(document: &mut DocumentMut, comment: &str) {
-    let trailing = format!("{comment}{}", document.trailing().as_str().unwrap_or_default());
+    let trailing = format!(
+        "{comment}{}",
+        document.trailing().as_str().unwrap_or_default()
+    );
     document.set_trailing(trailing);
 }
 
 fn value_of(requirement: &Requirement) -> Value {
     match requirement {
-        Requirement::Release { range, registry: None } => range.to_string().into(),
-        Requirement::Release { range, registry: Some(registry) } => {
-            let keys = [("version", range.to_string()), ("registry", registry.clone())];
+        Requirement::Release {
+            range,
+            registry: None,
+        } => range.to_string().into(),
+        Requirement::Release {
+            range,
+            registry: Some(registry),
+        } => {
+            let keys = [
+                ("version", range.to_string()),
+                ("registry", registry.clone()),
+            ];
             InlineTable::from_iter(keys).into()
         }
         Requirement::Source(source) => InlineTable::from_iter(source.keys()).into(),

@@ -51,7 +51,10 @@ pub struct Contents {
 #[serde(expecting = "a root is a path, or { path = \"…\", layout = \"plain\" or \"versioned\" }")]
 pub(crate) enum ListedRoot {
     Path(String),
-    Table { path: String, layout: Option<Layout> },
+    Table {
+        path: String,
+        layout: Option<Layout>,
+    },
 }
 
 impl ListedRoot {
@@ -82,7 +85,12 @@ pub(crate) struct RegistryEntry {
 impl RegistryEntry {
     /// An entry that demands nothing of the registry's releases.
     pub(crate) fn new(name: &str, url: &str) -> Self {
-        Self { name: name.to_owned(), url: url.to_owned(), signers: None, minimum_age: None }
+        Self {
+            name: name.to_owned(),
+            url: url.to_owned(),
+            signers: None,
+            minimum_age: None,
+        }
     }
 }
 
@@ -115,7 +123,10 @@ impl Manifest {
     /// Reads a manifest. A missing one is empty.
     pub fn load(path: &Path) -> Result<Self> {
         let file = TextFile::read(path, Code::BadManifest)?;
-        Ok(Self::parse(file).map_err(|fault| ManifestError { path: path.to_owned(), fault })?)
+        Ok(Self::parse(file).map_err(|fault| ManifestError {
+            path: path.to_owned(),
+            fault,
+        })?)
     }
 
     fn parse(file: TextFile) -> Result<Self, ManifestFault> {
@@ -139,11 +150,19 @@ impl Manifest {
 
     pub(super) fn unknown_keys(&self) -> Vec<String> {
         let is_known = |key: &str| SHARED_KEYS.contains(&key) || USER_KEYS.contains(&key);
-        self.keys.iter().filter(|key| !is_known(key)).cloned().collect()
+        self.keys
+            .iter()
+            .filter(|key| !is_known(key))
+            .cloned()
+            .collect()
     }
 
     pub(super) fn user_keys(&self) -> Vec<String> {
-        self.keys.iter().filter(|key| USER_KEYS.contains(&key.as_str())).cloned().collect()
+        self.keys
+            .iter()
+            .filter(|key| USER_KEYS.contains(&key.as_str()))
+            .cloned()
+            .collect()
     }
 }
 
@@ -154,8 +173,13 @@ impl Contents {
         }
         for (index, entry) in self.registries.iter().enumerate() {
             check_registry_name(&entry.name).map_err(ManifestFault::RegistryName)?;
-            if self.registries[..index].iter().any(|earlier| earlier.name == entry.name) {
-                return Err(ManifestFault::DuplicateRegistry { name: entry.name.clone() });
+            if self.registries[..index]
+                .iter()
+                .any(|earlier| earlier.name == entry.name)
+            {
+                return Err(ManifestFault::DuplicateRegistry {
+                    name: entry.name.clone(),
+                });
             }
         }
         Ok(())
@@ -165,7 +189,9 @@ impl Contents {
 pub(crate) fn check_registry_name(name: &str) -> Result<(), ProjectError> {
     let is_valid = |c: char| c.is_alphanumeric() || "-_.".contains(c);
     if name == BUILTIN || name.is_empty() || name.starts_with('.') || !name.chars().all(is_valid) {
-        return Err(ProjectError::InvalidRegistryName { name: name.to_owned() });
+        return Err(ProjectError::InvalidRegistryName {
+            name: name.to_owned(),
+        });
     }
     Ok(())
 }

@@ -11,7 +11,10 @@ pub(crate) type Requirements = BTreeMap<Name, Requirement>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Requirement {
-    Release { range: Range, registry: Option<String> },
+    Release {
+        range: Range,
+        registry: Option<String>,
+    },
     Source(Source),
 }
 
@@ -65,14 +68,24 @@ impl Source {
     /// Its keys, as the manifest and the lockfile write them.
     pub(crate) fn keys(&self) -> Vec<(&'static str, &str)> {
         let keys = match self {
-            Self::Git { url, revision, path } => {
-                vec![("git", Some(url)), ("ref", revision.as_ref()), ("path", path.as_ref())]
+            Self::Git {
+                url,
+                revision,
+                path,
+            } => {
+                vec![
+                    ("git", Some(url)),
+                    ("ref", revision.as_ref()),
+                    ("path", path.as_ref()),
+                ]
             }
             Self::Zip { location, path } => vec![("zip", Some(location)), ("path", path.as_ref())],
             Self::Dir { location } => vec![("dir", Some(location))],
             Self::Site { url } => vec![("site", Some(url))],
         };
-        keys.into_iter().filter_map(|(key, value)| Some((key, value?.as_str()))).collect()
+        keys.into_iter()
+            .filter_map(|(key, value)| Some((key, value?.as_str())))
+            .collect()
     }
 
     pub(crate) fn path(&self) -> Option<&str> {
@@ -95,7 +108,11 @@ impl Source {
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Git { url, revision: Some(revision), .. } => write!(f, "{url}#{revision}"),
+            Self::Git {
+                url,
+                revision: Some(revision),
+                ..
+            } => write!(f, "{url}#{revision}"),
             Self::Git { url, .. } | Self::Site { url } => f.write_str(url),
             Self::Zip { location, .. } | Self::Dir { location } => f.write_str(location),
         }
@@ -116,17 +133,32 @@ pub(crate) struct SourceKeys {
 
 impl SourceKeys {
     pub(crate) fn into_source(self) -> Result<Option<Source>, &'static str> {
-        Ok(Some(match (self.git, self.zip, self.dir, self.site, self.revision, self.path) {
-            (None, None, None, None, None, None) => return Ok(None),
-            (Some(url), None, None, None, revision, path) => Source::Git { url, revision, path },
-            (None, Some(location), None, None, None, path) => Source::Zip { location, path },
-            (None, None, Some(location), None, None, None) => Source::Dir { location },
-            (None, None, None, Some(url), None, None) => Source::Site { url },
-            _ => {
-                return Err("give one of `git` (with `ref` and `path`), `zip` (with `path`), \
-                            `dir` and `site`");
-            }
-        }))
+        Ok(Some(
+            match (
+                self.git,
+                self.zip,
+                self.dir,
+                self.site,
+                self.revision,
+                self.path,
+            ) {
+                (None, None, None, None, None, None) => return Ok(None),
+                (Some(url), None, None, None, revision, path) => Source::Git {
+                    url,
+                    revision,
+                    path,
+                },
+                (None, Some(location), None, None, None, path) => Source::Zip { location, path },
+                (None, None, Some(location), None, None, None) => Source::Dir { location },
+                (None, None, None, Some(url), None, None) => Source::Site { url },
+                _ => {
+                    return Err(
+                        "give one of `git` (with `ref` and `path`), `zip` (with `path`), \
+                            `dir` and `site`",
+                    );
+                }
+            },
+        ))
     }
 }
 
@@ -146,7 +178,10 @@ impl<'de> Visitor<'de> for RangeOrTable {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Requirement, E> {
-        Ok(Requirement::Release { range: text.parse().map_err(E::custom)?, registry: None })
+        Ok(Requirement::Release {
+            range: text.parse().map_err(E::custom)?,
+            registry: None,
+        })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Requirement, A::Error> {
@@ -156,10 +191,15 @@ impl<'de> Visitor<'de> for RangeOrTable {
         }
         let Some(source) = table.source.into_source().map_err(de::Error::custom)? else {
             let range = table.version.unwrap_or_else(Range::any);
-            return Ok(Requirement::Release { range, registry: table.registry });
+            return Ok(Requirement::Release {
+                range,
+                registry: table.registry,
+            });
         };
         if table.version.is_some() || table.registry.is_some() {
-            return Err(de::Error::custom("a skill with a source has no `version` or `registry`"));
+            return Err(de::Error::custom(
+                "a skill with a source has no `version` or `registry`",
+            ));
         }
         Ok(Requirement::Source(source))
     }

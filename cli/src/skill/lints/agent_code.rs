@@ -19,16 +19,32 @@ pub(super) fn check(file: &mut Findings, source: &str) {
         );
     }
     if let Some(Value::Object(skill)) = assigned(source, "SKILL") {
-        for key in ["name", "description"].into_iter().filter(|key| !skill.contains_key(*key)) {
-            file.warn(line("SKILL").unwrap_or(1), format!("`SKILL` has no `{key}`"), "add it");
+        for key in ["name", "description"]
+            .into_iter()
+            .filter(|key| !skill.contains_key(*key))
+        {
+            file.warn(
+                line("SKILL").unwrap_or(1),
+                format!("`SKILL` has no `{key}`"),
+                "add it",
+            );
         }
     }
     let grows = source.contains("TOOL_CALLABLES[") || source.contains("TOOL_CALLABLES.update");
-    let Some(callables) = keys(source, "TOOL_CALLABLES").filter(|_| !grows) else { return };
-    for tool in tools(source).iter().filter(|tool| !callables.contains(tool)) {
+    let Some(callables) = keys(source, "TOOL_CALLABLES").filter(|_| !grows) else {
+        return;
+    };
+    for tool in tools(source)
+        .iter()
+        .filter(|tool| !callables.contains(tool))
+    {
         let message = format!(
             "the tool `{tool}` has a schema but no callable, so agent-code would drop the skill"
         );
-        file.warn(line("TOOL_SCHEMAS").unwrap_or(1), message, "add it to `TOOL_CALLABLES`");
+        file.warn(
+            line("TOOL_SCHEMAS").unwrap_or(1),
+            message,
+            "add it to `TOOL_CALLABLES`",
+        );
     }
 }

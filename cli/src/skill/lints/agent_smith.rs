@@ -4,7 +4,11 @@ use super::Findings;
 
 /// An action with no docblock at all may be meant to be no tool, so it counts only if `chosen`.
 pub(super) fn check(file: &mut Findings, name: &str, text: &str, chosen: bool) {
-    let Some((stem, kind)) = name.rsplit('/').next().and_then(|name| name.rsplit_once('.')) else {
+    let Some((stem, kind)) = name
+        .rsplit('/')
+        .next()
+        .and_then(|name| name.rsplit_once('.'))
+    else {
         return;
     };
     let (open, close) = match kind {
@@ -23,7 +27,11 @@ pub(super) fn check(file: &mut Findings, name: &str, text: &str, chosen: bool) {
     let unregistered = "agent-smith would not register this action as a tool";
     if kind == "yml" {
         if chosen && !text.lines().any(|line| line.starts_with("tool:")) {
-            file.warn(1, format!("{unregistered}: it has no `tool:` key"), "add one");
+            file.warn(
+                1,
+                format!("{unregistered}: it has no `tool:` key"),
+                "add one",
+            );
         }
         return;
     }

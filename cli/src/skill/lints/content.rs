@@ -25,8 +25,17 @@ static DOWNLOAD_AND_RUN: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 /// Variables that every shell or agent provides.
-const AMBIENT: [&str; 9] =
-    ["HOME", "PATH", "PWD", "USER", "SHELL", "TMPDIR", "LANG", "ARGUMENTS", "SKILL_DIR"];
+const AMBIENT: [&str; 9] = [
+    "HOME",
+    "PATH",
+    "PWD",
+    "USER",
+    "SHELL",
+    "TMPDIR",
+    "LANG",
+    "ARGUMENTS",
+    "SKILL_DIR",
+];
 
 /// Characters that a reader cannot see but a model can. Joiners, which emoji and many scripts
 /// need, are not among them.
@@ -49,7 +58,9 @@ pub(super) fn check(file: &mut Findings, text: &str, package: &Package, contents
         // A command may go on over several lines.
         command = command.strip_suffix('\\').unwrap_or_default().to_owned() + line;
         if (is_markdown || file.file.ends_with(".sh"))
-            && DOWNLOAD_AND_RUN.as_ref().is_some_and(|shape| shape.is_match(&command))
+            && DOWNLOAD_AND_RUN
+                .as_ref()
+                .is_some_and(|shape| shape.is_match(&command))
         {
             file.warn(
                 index + 1,
@@ -64,10 +75,18 @@ pub(super) fn check(file: &mut Findings, text: &str, package: &Package, contents
             .filter(|_| is_entry)
         {
             let shouted = name.starts_with(|c: char| c.is_ascii_uppercase())
-                && name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
+                && name
+                    .chars()
+                    .all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
             let known = AMBIENT.contains(&name)
                 || name.starts_with("CLAUDE_")
-                || package.skill.head.requires.env.iter().any(|env| env == name);
+                || package
+                    .skill
+                    .head
+                    .requires
+                    .env
+                    .iter()
+                    .any(|env| env == name);
             if shouted && !known && !text.contains(&format!("{name}=")) && variables.insert(name) {
                 file.warn(
                     index + 1,
@@ -94,7 +113,9 @@ pub(super) fn check(file: &mut Findings, text: &str, package: &Package, contents
             continue;
         }
         let exists = |from: &Path| {
-            let path = normalize(&from.join(&*target)).to_string_lossy().replace('\\', "/");
+            let path = normalize(&from.join(&*target))
+                .to_string_lossy()
+                .replace('\\', "/");
             let mut packed = contents.files.keys().map(|packed| packed.as_str());
             path.is_empty()
                 || packed.any(|packed| {

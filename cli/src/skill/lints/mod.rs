@@ -44,7 +44,13 @@ impl Findings<'_> {
         cure: impl Into<String>,
     ) {
         let (file, message, cure) = (self.file.to_owned(), message.into(), cure.into());
-        self.all.push(Finding { file, line, severity, message, cure });
+        self.all.push(Finding {
+            file,
+            line,
+            severity,
+            message,
+            cure,
+        });
     }
 
     fn warn(&mut self, line: usize, message: impl Into<String>, cure: impl Into<String>) {
@@ -61,9 +67,16 @@ pub(crate) fn check(
     strict: bool,
 ) -> Result<Vec<Finding>> {
     let (contents, skill, mut all) = (package.contents()?, &package.skill, Vec::new());
-    let mut entry = Findings { all: &mut all, file: &package.entry };
+    let mut entry = Findings {
+        all: &mut all,
+        file: &package.entry,
+    };
     let key_line = |key: &str| {
-        let found = skill.head.yaml.lines().position(|line| line.trim_start().starts_with(key));
+        let found = skill
+            .head
+            .yaml
+            .lines()
+            .position(|line| line.trim_start().starts_with(key));
         found.map_or(1, |index| skill.head.yaml_line + index)
     };
     for problem in &contents.problems {
@@ -74,7 +87,11 @@ pub(crate) fn check(
             "mend that, or leave the file out with a line in .skillignore",
         );
     }
-    if let Some(error) = skill.broken.as_ref().or(skill.head.dependencies.as_ref().err()) {
+    if let Some(error) = skill
+        .broken
+        .as_ref()
+        .or(skill.head.dependencies.as_ref().err())
+    {
         entry.add(
             Severity::Error,
             key_line("dependencies"),
@@ -98,12 +115,17 @@ pub(crate) fn check(
             "add `metadata.version`, or publish with `--version` or `--bump`",
         );
     }
-    for note in skill
-        .notes
-        .iter()
-        .filter(|note| skill.broken.as_ref().is_none_or(|error| error.to_string() != **note))
-    {
-        let in_yaml = skill.head.quirks.iter().find(|quirk| quirk.to_string() == *note);
+    for note in skill.notes.iter().filter(|note| {
+        skill
+            .broken
+            .as_ref()
+            .is_none_or(|error| error.to_string() != **note)
+    }) {
+        let in_yaml = skill
+            .head
+            .quirks
+            .iter()
+            .find(|quirk| quirk.to_string() == *note);
         let line = match in_yaml {
             Some(Quirk::Repaired { line } | Quirk::Skipped { line }) => *line,
             _ => key_line(if note.contains("version") {
@@ -117,8 +139,12 @@ pub(crate) fn check(
         entry.warn(line, note, "write it so that no reader has to guess");
     }
 
-    let top: Vec<String> =
-        contents.files.keys().map(ToString::to_string).filter(|path| !path.contains('/')).collect();
+    let top: Vec<String> = contents
+        .files
+        .keys()
+        .map(ToString::to_string)
+        .filter(|path| !path.contains('/'))
+        .collect();
     let is_python = top.iter().any(|name| name == "skill.py");
     let counts = |id: &str| agents.iter().any(|agent| agent.id == id);
     let mut traps: Vec<(_, Vec<&str>)> = Vec::new();
@@ -134,18 +160,28 @@ pub(crate) fn check(
         }
     }
     for ((trap, effect, line), ids) in traps {
-        entry.warn(line, format!("{}, so {} {effect}", trap, crate::some_of(ids)), trap.hint());
+        entry.warn(
+            line,
+            format!("{}, so {} {effect}", trap, crate::some_of(ids)),
+            trap.hint(),
+        );
     }
     if strict {
         specification::check(&mut entry, package, &key_line);
     }
 
     let mut prompt = 0;
-    for path in
-        contents.files.keys().map(|path| path.as_str()).filter(|_| contents.problems.is_empty())
+    for path in contents
+        .files
+        .keys()
+        .map(|path| path.as_str())
+        .filter(|_| contents.problems.is_empty())
     {
         let bytes = package.read(&contents, path)?.unwrap_or_default();
-        let mut file = Findings { all: &mut all, file: path };
+        let mut file = Findings {
+            all: &mut all,
+            file: path,
+        };
         for (line, kind) in secrets::find(&bytes) {
             file.add(
                 Severity::Error,
@@ -155,7 +191,11 @@ pub(crate) fn check(
             );
         }
         if bytes.starts_with(LFS_POINTER) {
-            file.warn(1, "this is a Git LFS pointer, not the file", "run `git lfs pull`");
+            file.warn(
+                1,
+                "this is a Git LFS pointer, not the file",
+                "run `git lfs pull`",
+            );
         }
         if bytes.contains(&0) {
             continue;
@@ -164,10 +204,17 @@ pub(crate) fn check(
         content::check(&mut file, text, package, &contents);
         if path == "skill.py" && counts("agent-code") {
             agent_code::check(&mut file, text);
-        } else if let Some(name) = path.strip_prefix("actions/").filter(|_| counts("agent-smith")) {
+        } else if let Some(name) = path
+            .strip_prefix("actions/")
+            .filter(|_| counts("agent-smith"))
+        {
             agent_smith::check(&mut file, name, text, chosen);
         } else if !path.contains('/') && path.ends_with(".md") {
-            let start = if path == package.entry { skill.head.body_offset } else { 0 };
+            let start = if path == package.entry {
+                skill.head.body_offset
+            } else {
+                0
+            };
             prompt += text.get(start..).unwrap_or(text).chars().count();
         }
     }

@@ -56,9 +56,15 @@ struct Project {
 impl PythonNeed {
     /// Takes in a `pyproject.toml` or a PEP 723 block.
     fn add_toml(&mut self, skill: &Path, file: &Path, text: &str) {
-        let name = file.strip_prefix(skill).unwrap_or(file).display().to_string();
+        let name = file
+            .strip_prefix(skill)
+            .unwrap_or(file)
+            .display()
+            .to_string();
         let top: Project = toml::from_str(text).unwrap_or_else(|error| {
-            self.requirements.faults.push(format!("{name} is malformed: {}", error.message()));
+            self.requirements
+                .faults
+                .push(format!("{name} is malformed: {}", error.message()));
             Project::default()
         });
         let uv = top.tool.get("uv").and_then(toml::Value::as_table);
@@ -66,9 +72,14 @@ impl PythonNeed {
         for key in keys.filter(|key| {
             key.contains("index") || ["sources", "find-links"].contains(&key.as_str())
         }) {
-            self.requirements.ignored.push(format!("`tool.uv.{key}` in {name}"));
+            self.requirements
+                .ignored
+                .push(format!("`tool.uv.{key}` in {name}"));
         }
-        let poetry = top.tool.get("poetry").and_then(|poetry| poetry.get("dependencies"));
+        let poetry = top
+            .tool
+            .get("poetry")
+            .and_then(|poetry| poetry.get("dependencies"));
         let dynamic = top
             .project
             .as_ref()
@@ -81,7 +92,12 @@ impl PythonNeed {
         let project = top.project.as_deref().unwrap_or(&top);
         if let Some(range) = &project.requires_python {
             self.requires_python = Some(
-                self.requires_python.iter().chain([range]).cloned().collect::<Vec<_>>().join(","),
+                self.requires_python
+                    .iter()
+                    .chain([range])
+                    .cloned()
+                    .collect::<Vec<_>>()
+                    .join(","),
             );
         }
         for line in &project.dependencies {
@@ -90,9 +106,18 @@ impl PythonNeed {
     }
 
     fn seal(mut self) -> Option<Self> {
-        let Requirements { lines, constraints, faults, .. } = &self.requirements;
+        let Requirements {
+            lines,
+            constraints,
+            faults,
+            ..
+        } = &self.requirements;
         let idle = lines.is_empty() && faults.is_empty() && self.requires_python.is_none();
-        let text = format!("{:?}\n{}", self.requires_python, self.requirements.identity());
+        let text = format!(
+            "{:?}\n{}",
+            self.requires_python,
+            self.requirements.identity()
+        );
         self.digest = Digest::of(format!("{text}\n{constraints:?}{faults:?}")).to_string();
         (!idle).then_some(self)
     }
@@ -107,14 +132,18 @@ impl Declared {
             .any(|name| name == "scripts")
             .then(|| std::fs::read_dir(skill.join("scripts")));
         let inner = inner.into_iter().flatten().flatten().flatten();
-        let mut inner: Vec<String> =
-            inner.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let mut inner: Vec<String> = inner
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect();
         inner.sort();
         for (folder, names) in [("", files), ("scripts", &inner)] {
             let has = |name: &&str| names.iter().any(|found| found == name);
             let path = |name: &str| skill.join(folder).join(name);
-            let read =
-                |name: &str| has(&name).then(|| read_text(&path(name), FILE_BYTES)).flatten();
+            let read = |name: &str| {
+                has(&name)
+                    .then(|| read_text(&path(name), FILE_BYTES))
+                    .flatten()
+            };
             if has(&"requirements.txt") {
                 requirements_file::add_file(
                     &mut main.requirements,
@@ -138,8 +167,9 @@ impl Declared {
             for name in names.iter().filter(|name| {
                 name.ends_with(".py") || (folder == "scripts" && !name.contains('.'))
             }) {
-                let Some(block) =
-                    read_text(&path(name), SCRIPT_BYTES).as_deref().and_then(script_block)
+                let Some(block) = read_text(&path(name), SCRIPT_BYTES)
+                    .as_deref()
+                    .and_then(script_block)
                 else {
                     continue;
                 };
@@ -152,14 +182,20 @@ impl Declared {
                     requirements_file::add_lock(&mut need.requirements, &lock);
                 }
                 let Some(need) = need.seal() else { continue };
-                match declared.python.iter_mut().find(|same| same.digest == need.digest) {
+                match declared
+                    .python
+                    .iter_mut()
+                    .find(|same| same.digest == need.digest)
+                {
                     Some(same) => same.scripts.extend(need.scripts),
                     None => declared.python.push(need),
                 }
             }
             if let Some(text) = read("package.json") {
                 let package: serde_json::Value = serde_json::from_str(&text).unwrap_or_default();
-                let lock = ["npm-shrinkwrap.json", "package-lock.json"].into_iter().find(has);
+                let lock = ["npm-shrinkwrap.json", "package-lock.json"]
+                    .into_iter()
+                    .find(has);
                 declared.node.extend(NodeNeed::new(
                     skill,
                     folder,
@@ -180,7 +216,9 @@ impl Declared {
     pub(crate) fn digest(&self) -> String {
         let python = self.python.iter().map(|need| need.digest.as_str());
         Digest::of(
-            python.chain(self.node.iter().map(|need| need.digest.as_str())).collect::<String>(),
+            python
+                .chain(self.node.iter().map(|need| need.digest.as_str()))
+                .collect::<String>(),
         )
         .to_string()
     }
@@ -195,7 +233,10 @@ impl Declared {
 
     /// The venv for a script: its own, or else the skill's.
     pub(crate) fn python_for(&self, script: &Path) -> Option<&PythonNeed> {
-        let own = self.python.iter().find(|need| need.scripts.iter().any(|known| known == script));
+        let own = self
+            .python
+            .iter()
+            .find(|need| need.scripts.iter().any(|known| known == script));
         own.or_else(|| self.python.iter().find(|need| need.scripts.is_empty()))
     }
 }
@@ -208,17 +249,25 @@ impl NodeNeed {
         lock: Option<&'static str>,
         locked: Option<String>,
     ) -> Option<Self> {
-        let kinds = ["dependencies", "optionalDependencies", "peerDependencies", "overrides"];
+        let kinds = [
+            "dependencies",
+            "optionalDependencies",
+            "peerDependencies",
+            "overrides",
+        ];
         let wanted = kinds.map(|kind| {
-            package.get(kind).filter(|list| list.as_object().is_some_and(|list| !list.is_empty()))
+            package
+                .get(kind)
+                .filter(|list| list.as_object().is_some_and(|list| !list.is_empty()))
         });
         // A file that is no JSON is set up, and fails there with npm's own account of it.
         if wanted[..3].iter().all(Option::is_none) && !package.is_null() {
             return None;
         }
         // The skill's own version is in both files, and is no reason to build again.
-        let mut locked: serde_json::Value =
-            locked.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+        let mut locked: serde_json::Value = locked
+            .and_then(|text| serde_json::from_str(&text).ok())
+            .unwrap_or_default();
         for top in ["", "/packages/"] {
             locked
                 .pointer_mut(top)
@@ -237,20 +286,32 @@ impl NodeNeed {
             .collect();
         let digest =
             Digest::of(serde_json::json!([wanted, locked, tarballs]).to_string()).to_string();
-        Some(Self { folder, package, lock, digest })
+        Some(Self {
+            folder,
+            package,
+            lock,
+            digest,
+        })
     }
 }
 
 pub(crate) fn has_script_block(script: &Path) -> bool {
-    read_text(script, SCRIPT_BYTES).as_deref().and_then(script_block).is_some()
+    read_text(script, SCRIPT_BYTES)
+        .as_deref()
+        .and_then(script_block)
+        .is_some()
 }
 
 /// The TOML in a script's `# /// script` comment.
 pub(crate) fn script_block(source: &str) -> Option<String> {
     source.contains("# /// script").then_some(())?;
-    let lines =
-        source.lines().map(str::trim_end).skip_while(|line| *line != "# /// script").skip(1);
-    let comment: Vec<&str> =
-        lines.map_while(|line| line.strip_prefix("# ").or((line == "#").then_some(""))).collect();
+    let lines = source
+        .lines()
+        .map(str::trim_end)
+        .skip_while(|line| *line != "# /// script")
+        .skip(1);
+    let comment: Vec<&str> = lines
+        .map_while(|line| line.strip_prefix("# ").or((line == "#").then_some("")))
+        .collect();
     Some(comment[..comment.iter().rposition(|line| *line == "///")?].join("\n"))
 }

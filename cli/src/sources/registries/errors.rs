@@ -36,23 +36,32 @@ impl Diagnostic for LookupError {
                 .with_code(Code::BadManifest),
             Self::NoneConfigured => Message::new(Code::Usage, "no registry is configured")
                 .hint("pass `--registry URL`, or run `skillpkg registry add NAME URL`"),
-            Self::UnknownRegistry { name, similar } => {
-                Message::new(Code::NotFound, format!("there is no registry named `{name}`"))
-                    .suggest(similar)
-                    .hint(format!("add it with `skillpkg registry add {name} URL`"))
-            }
-            Self::NotInAny { name, registries, similar } => {
-                let text = format!("no skill is named `{name}` in `{}`", registries.join("` or `"));
+            Self::UnknownRegistry { name, similar } => Message::new(
+                Code::NotFound,
+                format!("there is no registry named `{name}`"),
+            )
+            .suggest(similar)
+            .hint(format!("add it with `skillpkg registry add {name} URL`")),
+            Self::NotInAny {
+                name,
+                registries,
+                similar,
+            } => {
+                let text = format!(
+                    "no skill is named `{name}` in `{}`",
+                    registries.join("` or `")
+                );
                 Message::new(Code::NotFound, text)
                     .suggest(similar)
                     .hint("`skillpkg search WORD` finds skills; a folder's path starts with `./`")
                     .skill(name)
             }
-            Self::NotInRegistry { name, registry } => {
-                Message::new(Code::NotFound, format!("registry `{registry}` has no `{name}`"))
-                    .hint("`skillpkg search WORD` finds skills")
-                    .skill(name)
-            }
+            Self::NotInRegistry { name, registry } => Message::new(
+                Code::NotFound,
+                format!("registry `{registry}` has no `{name}`"),
+            )
+            .hint("`skillpkg search WORD` finds skills")
+            .skill(name),
         }
     }
 }
@@ -63,7 +72,10 @@ pub(crate) struct LoginNotRecorded;
 
 impl Diagnostic for LoginNotRecorded {
     fn describe(&self, _: &Machine) -> Message {
-        Message::new(Code::Ignored, "the credentials in the address are not recorded")
-            .hint("use a git credential helper, or [credentials] in your user manifest")
+        Message::new(
+            Code::Ignored,
+            "the credentials in the address are not recorded",
+        )
+        .hint("use a git credential helper, or [credentials] in your user manifest")
     }
 }

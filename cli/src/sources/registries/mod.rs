@@ -66,16 +66,22 @@ impl ConfiguredRegistry<'_> {
 
     /// Says that an error is this registry's.
     pub(crate) fn error(&self, error: impl Into<Error>) -> Error {
-        error.into().about(Subject::Registry(self.entry.name.clone()))
+        error
+            .into()
+            .about(Subject::Registry(self.entry.name.clone()))
     }
 
     pub(crate) fn refresh(&self, names: &[Name]) -> Result<()> {
-        self.registry.refresh(names).map_err(|error| self.error(error))
+        self.registry
+            .refresh(names)
+            .map_err(|error| self.error(error))
     }
 
     /// The names of those of `pins` that come from this registry.
     pub(crate) fn names_of<'p>(&self, pins: impl IntoIterator<Item = &'p Pin>) -> Vec<Name> {
-        let here = pins.into_iter().filter(|pin| pin.registry() == Some(self.name()));
+        let here = pins
+            .into_iter()
+            .filter(|pin| pin.registry() == Some(self.name()));
         here.map(|pin| pin.name.clone()).collect()
     }
 
@@ -98,7 +104,11 @@ impl<'a> Registries<'a> {
     pub(crate) fn of_scope(project: &Project<'a>) -> Result<Self> {
         let context = project.context;
         let user_rules = UserRules::of(&project.user, context.machine);
-        let mut this = Self { context, all: Vec::new(), user_rules };
+        let mut this = Self {
+            context,
+            all: Vec::new(),
+            user_rules,
+        };
         for entry in &project.manifest.registries {
             let address = this.address_of(entry, &context.scope.folder)?;
             let mut entry = entry.clone();
@@ -108,7 +118,8 @@ impl<'a> Registries<'a> {
             this.all.push(this.configure(entry, address, Origin::Scope));
         }
         let builtin = RegistryEntry::new(BUILTIN, BUILTIN);
-        this.all.push(this.configure(builtin, Address::builtin(), Origin::Builtin));
+        this.all
+            .push(this.configure(builtin, Address::builtin(), Origin::Builtin));
         Ok(this)
     }
 
@@ -126,8 +137,10 @@ impl<'a> Registries<'a> {
     }
 
     fn address_of(&self, entry: &RegistryEntry, base: &Path) -> Result<Address, LookupError> {
-        address(self.context.machine, &entry.url, base)
-            .map_err(|cause| LookupError::BadAddress { registry: entry.name.clone(), cause })
+        address(self.context.machine, &entry.url, base).map_err(|cause| LookupError::BadAddress {
+            registry: entry.name.clone(),
+            cause,
+        })
     }
 
     fn configure(
@@ -137,7 +150,12 @@ impl<'a> Registries<'a> {
         origin: Origin,
     ) -> ConfiguredRegistry<'a> {
         let registry = Registry::new(self.context.client, address);
-        ConfiguredRegistry { entry, registry, origin, user_name: None }
+        ConfiguredRegistry {
+            entry,
+            registry,
+            origin,
+            user_name: None,
+        }
     }
 
     /// Adds a registry before `builtin`, unless it is here already, and returns its position.
@@ -152,7 +170,8 @@ impl<'a> Registries<'a> {
         entry.name = self.free_name(&entry.name);
         entry.url = spell(&address, self.context.scope);
         let index = self.all.len() - 1;
-        self.all.insert(index, self.configure(entry, address, Origin::Elsewhere));
+        self.all
+            .insert(index, self.configure(entry, address, Origin::Elsewhere));
         index
     }
 
@@ -214,12 +233,17 @@ impl<'a> Registries<'a> {
     }
 
     pub(crate) fn named(&self, name: &str) -> Result<&ConfiguredRegistry<'a>, LookupError> {
-        self.iter().find(|other| other.name() == name).ok_or_else(|| self.unknown(name))
+        self.iter()
+            .find(|other| other.name() == name)
+            .ok_or_else(|| self.unknown(name))
     }
 
     fn unknown(&self, name: &str) -> LookupError {
         let similar = similar(name, self.iter().map(ConfiguredRegistry::name));
-        LookupError::UnknownRegistry { name: name.to_owned(), similar }
+        LookupError::UnknownRegistry {
+            name: name.to_owned(),
+            similar,
+        }
     }
 
     /// The first registry that has `name`. One that cannot be reached is an error.
@@ -238,7 +262,9 @@ impl<'a> Registries<'a> {
 
     pub(crate) fn not_found(&self, name: &Name) -> LookupError {
         // A registry that cannot be searched only has nothing to suggest.
-        let hits = self.iter().flat_map(|one| one.registry.search(name.as_str(), SUGGESTION_HITS));
+        let hits = self
+            .iter()
+            .flat_map(|one| one.registry.search(name.as_str(), SUGGESTION_HITS));
         let near = hits.flatten().map(|(_, row)| row.name.to_string());
         LookupError::NotInAny {
             name: name.clone(),

@@ -31,7 +31,10 @@ pub(super) fn on_new_copies(
     setup_hint: SetupHint,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
-    let written = report.changes.iter().filter(|change| !change.paths.is_empty());
+    let written = report
+        .changes
+        .iter()
+        .filter(|change| !change.paths.is_empty());
     let mut names: BTreeSet<&Name> = written.map(|change| &change.name).collect();
     names.extend(&prepared.request.options.named);
     if names.is_empty() && report.changes.is_empty() {
@@ -39,13 +42,23 @@ pub(super) fn on_new_copies(
     }
     let project = prepared.request.project;
     let pins = prepared.pins();
-    let mut placements =
-        place(pins, &prepared.targets.roots, &source_folders(project.context, pins));
+    let mut placements = place(
+        pins,
+        &prepared.targets.roots,
+        &source_folders(project.context, pins),
+    );
     placements.retain(|placement| names.contains(&placement.pin.name));
-    let advisor = Advisor { project, context: project.context, targets: &prepared.targets, pins };
+    let advisor = Advisor {
+        project,
+        context: project.context,
+        targets: &prepared.targets,
+        pins,
+    };
 
-    let (bystanders, unserved): (Vec<_>, Vec<_>) =
-        advisor.other_agents().into_iter().partition(|agent| advisor.reads_a_target(agent));
+    let (bystanders, unserved): (Vec<_>, Vec<_>) = advisor
+        .other_agents()
+        .into_iter()
+        .partition(|agent| advisor.reads_a_target(agent));
     advisor.warn_of_shadowing(&placements, &bystanders, diagnostics)?;
     let copies: Vec<NewCopy> = placements.par_iter().filter_map(NewCopy::read).collect();
     for agent in &prepared.targets.agents {
@@ -71,7 +84,10 @@ struct NewCopy<'a> {
 
 impl<'a> NewCopy<'a> {
     fn read(placement: &Placement<'a>) -> Option<Self> {
-        Some(Self { root: placement.root, installed: Installed::at(&placement.folder)? })
+        Some(Self {
+            root: placement.root,
+            installed: Installed::at(&placement.folder)?,
+        })
     }
 }
 
@@ -93,7 +109,10 @@ impl<'a> Advisor<'a> {
         for served in &self.targets.agents {
             agents.remove(&served.id);
         }
-        agents.into_values().filter(|agent| !agent.is_placeholder()).collect()
+        agents
+            .into_values()
+            .filter(|agent| !agent.is_placeholder())
+            .collect()
     }
 
     /// An agent's roots. It is for `list` and `doctor` to say if its settings are unreadable.
@@ -103,13 +122,18 @@ impl<'a> Advisor<'a> {
 
     fn reads_a_target(&self, agent: &Agent) -> bool {
         let is_target = |root: PathBuf| self.targets.roots.iter().any(|ours| ours.real == root);
-        self.roots_of(agent).iter().map(|root| real(root)).any(is_target)
+        self.roots_of(agent)
+            .iter()
+            .map(|root| real(root))
+            .any(is_target)
     }
 
     /// Whether `roots` hold nothing but one copy of each pin. That is much quicker to tell than
     /// which copies win.
     fn hold_only_ours(&self, roots: &[PathBuf]) -> bool {
-        let [target] = &self.targets.roots[..] else { return false };
+        let [target] = &self.targets.roots[..] else {
+            return false;
+        };
         let count = |root: &PathBuf| std::fs::read_dir(root).map_or(0, Iterator::count);
         roots.contains(&target.path) && roots.iter().map(count).sum::<usize>() <= self.pins.len()
     }
@@ -133,7 +157,10 @@ impl<'a> Advisor<'a> {
         if views.is_empty() {
             return Ok(());
         }
-        let new = placements.iter().map(|placement| real(&placement.folder)).collect();
+        let new = placements
+            .iter()
+            .map(|placement| real(&placement.folder))
+            .collect();
         for view in views {
             shadowing::warn(&view, &new, diagnostics);
         }
@@ -152,17 +179,28 @@ impl<'a> Advisor<'a> {
                 diagnostics.warn(warning);
             }
         }
-        let skills: Vec<PathBuf> = self.pins.keys().map(|name| root.join(name.as_str())).collect();
-        if let Some(missing) = agent.behavior.missing_settings(self.context.machine, &root, &skills)
+        let skills: Vec<PathBuf> = self
+            .pins
+            .keys()
+            .map(|name| root.join(name.as_str()))
+            .collect();
+        if let Some(missing) = agent
+            .behavior
+            .missing_settings(self.context.machine, &root, &skills)
         {
             diagnostics.warn(missing);
         } else if !self.reads_a_target(agent) {
-            diagnostics.warn(AgentWarning::DoesNotRead { agent: agent.id.clone(), root });
+            diagnostics.warn(AgentWarning::DoesNotRead {
+                agent: agent.id.clone(),
+                root,
+            });
         }
     }
 
     fn has_root(&self, agent: &Agent) -> bool {
-        agent.install_root(self.context.locations(), self.context.scope.kind).is_some()
+        agent
+            .install_root(self.context.locations(), self.context.scope.kind)
+            .is_some()
     }
 
     fn hint_at_reload(&self, diagnostics: &mut Diagnostics) {
@@ -170,7 +208,9 @@ impl<'a> Advisor<'a> {
         for agent in &self.targets.agents {
             if self.has_root(agent) && !agent.is_placeholder() {
                 let how = agent.reload.as_deref().unwrap_or("start a new session");
-                ways.entry(how.to_owned()).or_default().push(agent.id.clone());
+                ways.entry(how.to_owned())
+                    .or_default()
+                    .push(agent.id.clone());
             }
         }
         if !ways.is_empty() {
@@ -190,7 +230,11 @@ impl<'a> Advisor<'a> {
             wanted.extend(self.targets.agents.iter().map(|agent| agent.id.clone()));
         }
         wanted.extend(agents.iter().cloned());
-        diagnostics.hint(Advice::Unserved { agents, wanted, scope: self.context.scope.kind });
+        diagnostics.hint(Advice::Unserved {
+            agents,
+            wanted,
+            scope: self.context.scope.kind,
+        });
         Ok(())
     }
 
@@ -207,7 +251,10 @@ impl<'a> Advisor<'a> {
                 && crate::skill::lints::assumes_plain_folder(installed)
             {
                 let name = installed.name.clone();
-                found.note(Advice::AssumesPlainFolder { name, root: root.path.clone() });
+                found.note(Advice::AssumesPlainFolder {
+                    name,
+                    root: root.path.clone(),
+                });
             }
             found
         };
@@ -227,7 +274,10 @@ impl<'a> Advisor<'a> {
             copies.par_iter().filter_map(needs_setup).collect();
         let scope = self.context.scope.kind;
         if unready.len() > 1 {
-            diagnostics.hint(Advice::ManyNeedSetup { names: unready.into_keys().collect(), scope });
+            diagnostics.hint(Advice::ManyNeedSetup {
+                names: unready.into_keys().collect(),
+                scope,
+            });
         } else if let Some((name, kinds)) = unready.pop_first() {
             diagnostics.hint(Advice::NeedsSetup { name, kinds, scope });
         }

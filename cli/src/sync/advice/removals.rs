@@ -20,7 +20,10 @@ pub(in crate::sync) fn on_removals(
             && let Some((folder, _)) = action.backup()
         {
             let name = action.name().clone();
-            diagnostics.warn(SyncWarning::WouldBackUp { name, folder: folder.to_owned() });
+            diagnostics.warn(SyncWarning::WouldBackUp {
+                name,
+                folder: folder.to_owned(),
+            });
         } else if let Some(warning) = only_in_backup(attempt, action) {
             diagnostics.warn(warning);
         }
@@ -30,9 +33,10 @@ pub(in crate::sync) fn on_removals(
                 let folder = old.copy.path.clone();
                 diagnostics.warn(SyncWarning::MayBeAnotherProjects { name, folder });
             }
-            Action::Remove { copy, reason: Removal::Unneeded }
-                if attempt.pins.contains_key(action.name()) =>
-            {
+            Action::Remove {
+                copy,
+                reason: Removal::Unneeded,
+            } if attempt.pins.contains_key(action.name()) => {
                 if let Some(warning) = dropped_agent(project, &attempt.plan, copy.path.parent()) {
                     diagnostics.note(warning);
                 }
@@ -44,14 +48,25 @@ pub(in crate::sync) fn on_removals(
 
 fn only_in_backup(attempt: &Attempt, action: &Action) -> Option<SyncWarning> {
     let copy = match action {
-        Action::Remove { copy, reason: Removal::Revoked } => copy.clone(),
-        _ => action.predecessor().filter(|old| old.edits == Edits::Discard)?.copy,
+        Action::Remove {
+            copy,
+            reason: Removal::Revoked,
+        } => copy.clone(),
+        _ => {
+            action
+                .predecessor()
+                .filter(|old| old.edits == Edits::Discard)?
+                .copy
+        }
     };
     let refusal = attempt.verdicts.revoked_copies.get(&copy.path)?;
     if !copy.status.holds_work() {
         return None;
     }
-    Some(SyncWarning::OnlyInBackup { folder: copy.path.clone(), refusal: refusal.clone() })
+    Some(SyncWarning::OnlyInBackup {
+        folder: copy.path.clone(),
+        refusal: refusal.clone(),
+    })
 }
 
 /// Whether a copy is outside the project, and is not what the lockfile had.
@@ -71,5 +86,8 @@ fn dropped_agent(project: &Project, plan: &Plan, root: Option<&Path>) -> Option<
     let scope = project.context.scope.kind;
     let mut detected = project.agents.detect(locations, scope).into_iter();
     let agent = detected.find(|agent| agent.install_root(locations, scope).as_deref() == root)?;
-    Some(SyncWarning::AgentDropped { agent: agent.id.clone(), scope })
+    Some(SyncWarning::AgentDropped {
+        agent: agent.id.clone(),
+        scope,
+    })
 }

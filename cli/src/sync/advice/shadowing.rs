@@ -53,13 +53,19 @@ fn rivals(group: &Group, rule: Rule, is_new: impl Fn(&Installed) -> bool) -> Vec
 }
 
 fn label(copy: &Installed) -> CopyLabel {
-    CopyLabel { path: copy.path.clone(), version: copy.version.clone() }
+    CopyLabel {
+        path: copy.path.clone(),
+        version: copy.version.clone(),
+    }
 }
 
 fn reader(view: &View) -> Reader {
     match view.agent {
         None => Reader::Skillpkg,
         Some(agent) if agent.is_placeholder() && !view.rule().has_winner() => Reader::Unknown,
-        Some(agent) => Reader::Agent { id: agent.id.clone(), rule: view.rule() },
+        Some(agent) => Reader::Agent {
+            id: agent.id.clone(),
+            rule: view.rule(),
+        },
     }
 }

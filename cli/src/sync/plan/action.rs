@@ -31,10 +31,7 @@ pub(in crate::sync) enum Action {
         beside: Option<Arc<ManagedCopy>>,
     },
     /// Gives a receipt to a folder that has the release's content already.
-    Adopt {
-        pin: Pin,
-        folder: PathBuf,
-    },
+    Adopt { pin: Pin, folder: PathBuf },
     Remove {
         copy: Arc<ManagedCopy>,
         reason: Removal,
@@ -91,9 +88,10 @@ impl Action {
         match self {
             Self::Create { moved, .. } => moved.clone(),
             Self::Replace { old, .. } => Some(old.clone()),
-            Self::Evict { beside, .. } => {
-                beside.clone().map(|copy| Predecessor { copy, edits: Edits::Discard })
-            }
+            Self::Evict { beside, .. } => beside.clone().map(|copy| Predecessor {
+                copy,
+                edits: Edits::Discard,
+            }),
             Self::Adopt { .. } | Self::Remove { .. } => None,
         }
     }
@@ -103,13 +101,17 @@ impl Action {
         let (copy, loses_something) = match self {
             Self::Create { .. } | Self::Adopt { .. } => return None,
             Self::Evict { folder, .. } => return Some((folder, Extent::Whole)),
-            Self::Replace { old: Predecessor { copy, edits }, .. } => {
+            Self::Replace {
+                old: Predecessor { copy, edits },
+                ..
+            } => {
                 let has_changes = copy.status.holds_work() || copy.status.is_modified();
                 (copy, *edits == Edits::Discard && has_changes)
             }
-            Self::Remove { copy, reason } => {
-                (copy, *reason == Removal::Revoked || copy.status.holds_work())
-            }
+            Self::Remove { copy, reason } => (
+                copy,
+                *reason == Removal::Revoked || copy.status.holds_work(),
+            ),
         };
         if loses_something || !copy.is_accounted_for {
             return Some((&copy.path, Extent::Skill));

@@ -62,13 +62,25 @@ pub(super) struct Plan {
 }
 
 pub(super) fn plan(inputs: &Inputs) -> Plan {
-    let mut planner = Planner { inputs, plan: Plan::default(), kept: BTreeSet::new() };
-    let unreadable = inputs.survey.roots.iter().flat_map(|root| root.unreadable.iter().cloned());
+    let mut planner = Planner {
+        inputs,
+        plan: Plan::default(),
+        kept: BTreeSet::new(),
+    };
+    let unreadable = inputs
+        .survey
+        .roots
+        .iter()
+        .flat_map(|root| root.unreadable.iter().cloned());
     for (name, error) in unreadable.chain(inputs.verdicts.untrusted.clone()) {
         planner.plan.block(&name, Obstacle::Failed(error));
     }
     for placement in inputs.placements {
-        if !inputs.verdicts.revoked_pins.contains_key(&placement.pin.name) {
+        if !inputs
+            .verdicts
+            .revoked_pins
+            .contains_key(&placement.pin.name)
+        {
             planner.place(placement);
         }
     }
@@ -101,7 +113,11 @@ impl<'a> Planner<'a> {
         } else if self.inputs.adoptable.contains(&folder) {
             self.plan.actions.push(Action::Adopt { pin, folder });
         } else if found.foreign.is_some() {
-            self.plan.actions.push(Action::Evict { pin, folder, beside: found.copy.cloned() });
+            self.plan.actions.push(Action::Evict {
+                pin,
+                folder,
+                beside: found.copy.cloned(),
+            });
         } else if let Some(copy) = found.copy {
             self.kept.insert(&copy.path);
             let old = self.predecessor(copy, is_forced);
@@ -115,7 +131,9 @@ impl<'a> Planner<'a> {
             if !is_forced && let Some(copy) = self.copy_being_left(&pin.name) {
                 moved = Some(self.predecessor(copy, is_forced));
             }
-            self.plan.actions.push(Action::Create { pin, folder, moved });
+            self.plan
+                .actions
+                .push(Action::Create { pin, folder, moved });
         }
     }
 
@@ -123,17 +141,23 @@ impl<'a> Planner<'a> {
         let name = placement.pin.name.clone();
         let folder = placement.folder.clone();
         if let Some(other) = found.other_skill {
-            return Some(Obstacle::HoldsOtherSkill { name, folder, other: other.clone() });
+            return Some(Obstacle::HoldsOtherSkill {
+                name,
+                folder,
+                other: other.clone(),
+            });
         }
         match found.foreign? {
             Foreign::Source => Some(Obstacle::SourceFolder { name, folder }),
-            Foreign::NewerReceipt(cause) => {
-                Some(Obstacle::NewerReceipt { name, cause: cause.clone() })
-            }
+            Foreign::NewerReceipt(cause) => Some(Obstacle::NewerReceipt {
+                name,
+                cause: cause.clone(),
+            }),
             _ if is_forced || self.inputs.adoptable.contains(&folder) => None,
-            Foreign::Users | Foreign::Link(_) => {
-                Some(Obstacle::InTheWay { pin: placement.pin.clone(), folder })
-            }
+            Foreign::Users | Foreign::Link(_) => Some(Obstacle::InTheWay {
+                pin: placement.pin.clone(),
+                folder,
+            }),
         }
     }
 
@@ -153,17 +177,28 @@ impl<'a> Planner<'a> {
                 status: copy.status.clone(),
             });
         }
-        Predecessor { copy: copy.clone(), edits }
+        Predecessor {
+            copy: copy.clone(),
+            edits,
+        }
     }
 
     /// A copy that will be pruned from a root that is no target, if possible one that holds work.
     fn copy_being_left(&self, name: &Name) -> Option<&'a Arc<ManagedCopy>> {
         let mut leaving = Vec::new();
-        for root in self.inputs.survey.roots.iter().filter(|root| !root.is_target) {
+        for root in self
+            .inputs
+            .survey
+            .roots
+            .iter()
+            .filter(|root| !root.is_target)
+        {
             let copies = root.managed.get(name).into_iter().flatten();
             leaving.extend(copies.filter(|copy| self.may_prune(root, copy)));
         }
-        leaving.into_iter().max_by_key(|copy| copy.status.holds_work())
+        leaving
+            .into_iter()
+            .max_by_key(|copy| copy.status.holds_work())
     }
 
     fn prune(&mut self, root: &RootSurvey) {
@@ -172,8 +207,15 @@ impl<'a> Planner<'a> {
             let is_surplus = root.is_target && self.inputs.pins.contains_key(name);
             if is_surplus || self.may_prune(root, copy) {
                 let is_revoked = self.inputs.verdicts.revoked_pins.contains_key(name);
-                let reason = if is_revoked { Removal::Revoked } else { Removal::Unneeded };
-                self.plan.actions.push(Action::Remove { copy: copy.clone(), reason });
+                let reason = if is_revoked {
+                    Removal::Revoked
+                } else {
+                    Removal::Unneeded
+                };
+                self.plan.actions.push(Action::Remove {
+                    copy: copy.clone(),
+                    reason,
+                });
             }
         }
     }
@@ -208,12 +250,19 @@ impl Plan {
             match action {
                 // It changes none of the skill's files.
                 Action::Adopt { .. } => self.actions.push(action),
-                Action::Replace { old: Predecessor { copy, .. }, .. }
+                Action::Replace {
+                    old: Predecessor { copy, .. },
+                    ..
+                }
                 | Action::Remove { copy, .. }
                     if verdicts.revoked_copies.contains_key(&copy.path) =>
                 {
-                    self.modified.retain(|modified| modified.folder != copy.path);
-                    self.actions.push(Action::Remove { copy, reason: Removal::Revoked });
+                    self.modified
+                        .retain(|modified| modified.folder != copy.path);
+                    self.actions.push(Action::Remove {
+                        copy,
+                        reason: Removal::Revoked,
+                    });
                 }
                 _ => {}
             }
@@ -234,12 +283,16 @@ impl Plan {
             let Some(folder) = action.destination().and_then(|(_, path)| staged.get(path)) else {
                 continue;
             };
-            let (Action::Create { moved: Some(old), .. } | Action::Replace { old, .. }) = action
+            let (Action::Create {
+                moved: Some(old), ..
+            }
+            | Action::Replace { old, .. }) = action
             else {
                 continue;
             };
             // The release may be exactly what the user had made of the old one.
-            self.modified.retain(|modified| modified.folder != old.copy.path);
+            self.modified
+                .retain(|modified| modified.folder != old.copy.path);
             match &folder.outcome {
                 Outcome::Modified(modified) => self.modified.push((**modified).clone()),
                 Outcome::EditsDiscarded => old.edits = Edits::Discard,
@@ -249,14 +302,20 @@ impl Plan {
     }
 
     pub(super) fn obstacles_of(&self, names: &BTreeSet<Name>) -> Vec<Error> {
-        let obstacles = names.iter().filter_map(|name| self.blocked.get(name)).flatten();
+        let obstacles = names
+            .iter()
+            .filter_map(|name| self.blocked.get(name))
+            .flatten();
         obstacles.cloned().map(Error::from).collect()
     }
 
     /// The pins whose archives are needed.
     pub(super) fn pins_to_fetch(&self) -> Vec<&Pin> {
         let mut seen = BTreeSet::new();
-        let pins = self.actions.iter().filter_map(|action| Some(action.destination()?.0));
+        let pins = self
+            .actions
+            .iter()
+            .filter_map(|action| Some(action.destination()?.0));
         pins.filter(|pin| seen.insert(&pin.name)).collect()
     }
 

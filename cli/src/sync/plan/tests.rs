@@ -27,7 +27,11 @@ fn pin() -> Pin {
 
 fn root(path: &str, is_target: bool) -> RootSurvey {
     RootSurvey {
-        root: Root { path: path.into(), real: path.into(), layout: Layout::Versioned },
+        root: Root {
+            path: path.into(),
+            real: path.into(),
+            layout: Layout::Versioned,
+        },
         role: RootRole::Own,
         is_target,
         written: BTreeSet::new(),
@@ -38,10 +42,20 @@ fn root(path: &str, is_target: bool) -> RootSurvey {
 }
 
 fn clean(path: &str, name: &str, version: &str) -> ManagedCopy {
-    let Pin { name, version, tree, .. } = Pin::example(name, version);
+    let Pin {
+        name,
+        version,
+        tree,
+        ..
+    } = Pin::example(name, version);
     let mut receipt = Receipt::new(ScopeKind::Project, name, version, FileList::default());
     receipt.tree = tree;
-    ManagedCopy { path: path.into(), receipt, status: Status::default(), is_accounted_for: true }
+    ManagedCopy {
+        path: path.into(),
+        receipt,
+        status: Status::default(),
+        is_accounted_for: true,
+    }
 }
 
 fn edited(path: &str, version: &str) -> ManagedCopy {
@@ -52,19 +66,37 @@ fn edited(path: &str, version: &str) -> ManagedCopy {
 
 fn revocation() -> Refusal {
     let Pin { name, version, .. } = pin();
-    Refusal { name, version, reason: Reason::Revoked { reason: None, remedy: None } }
+    Refusal {
+        name,
+        version,
+        reason: Reason::Revoked {
+            reason: None,
+            remedy: None,
+        },
+    }
 }
 
 impl Case {
     fn new() -> Self {
-        let survey = Survey { roots: vec![root("/a", true), root("/old", false)] };
-        Self { survey, verdicts: Verdicts::default(), adoptable: BTreeSet::new() }
+        let survey = Survey {
+            roots: vec![root("/a", true), root("/old", false)],
+        };
+        Self {
+            survey,
+            verdicts: Verdicts::default(),
+            adoptable: BTreeSet::new(),
+        }
     }
 
     fn with(mut self, copy: ManagedCopy) -> Self {
         let mut roots = self.survey.roots.iter_mut();
-        let root = roots.find(|root| copy.path.starts_with(&root.root.path)).unwrap();
-        root.managed.entry(copy.receipt.name.clone()).or_default().push(Arc::new(copy));
+        let root = roots
+            .find(|root| copy.path.starts_with(&root.root.path))
+            .unwrap();
+        root.managed
+            .entry(copy.receipt.name.clone())
+            .or_default()
+            .push(Arc::new(copy));
         self
     }
 
@@ -74,14 +106,20 @@ impl Case {
     }
 
     fn with_revoked(mut self, copy: ManagedCopy) -> Self {
-        self.verdicts.revoked_copies.insert(copy.path.clone(), revocation());
+        self.verdicts
+            .revoked_copies
+            .insert(copy.path.clone(), revocation());
         self.with(copy)
     }
 
     /// The plan in words.
     fn plan(&self, forced: BTreeSet<Name>) -> String {
         let pins = Pins::from([(pin().name, pin())]);
-        let targets: Vec<Root> = self.survey.targets().map(|target| target.root.clone()).collect();
+        let targets: Vec<Root> = self
+            .survey
+            .targets()
+            .map(|target| target.root.clone())
+            .collect();
         let plan = plan(&Inputs {
             pins: &pins,
             placements: &place(&pins, &targets, &SourceFolders::new()),
@@ -107,13 +145,19 @@ impl Case {
 fn describe(action: &Action) -> String {
     let words = match action {
         Action::Create { moved: None, .. } => "create".to_owned(),
-        Action::Create { moved: Some(old), .. } => format!("create {:?}", old.edits),
+        Action::Create {
+            moved: Some(old), ..
+        } => format!("create {:?}", old.edits),
         Action::Replace { old, .. } => format!("replace {:?}", old.edits),
         Action::Evict { .. } => "evict".to_owned(),
         Action::Adopt { .. } => "adopt".to_owned(),
         Action::Remove { copy, .. } => format!("remove {}", copy.path.display()),
     };
-    if action.backup().is_some() { words + " after a backup" } else { words }
+    if action.backup().is_some() {
+        words + " after a backup"
+    } else {
+        words
+    }
 }
 
 #[test]
@@ -127,7 +171,9 @@ fn a_revoked_skill_loses_its_copies() {
 #[test]
 fn an_untrusted_skill_is_blocked() {
     let mut case = Case::new().with(clean("/a/pdf-1.0.0", "pdf", "1.0.0"));
-    case.verdicts.untrusted.insert(pin().name, std::io::Error::other("damaged").into());
+    case.verdicts
+        .untrusted
+        .insert(pin().name, std::io::Error::other("damaged").into());
     case.gives("blocked", "blocked");
 }
 
@@ -135,7 +181,8 @@ fn an_untrusted_skill_is_blocked() {
 fn a_link_to_the_copy_in_another_target_is_enough() {
     let mut case = Case::new().with_foreign(Foreign::Link("/b/pdf-2.0.0".into()));
     case.survey.roots.insert(1, root("/b", true));
-    case.with(clean("/b/pdf-2.0.0", "pdf", "2.0.0")).gives("", "");
+    case.with(clean("/b/pdf-2.0.0", "pdf", "2.0.0"))
+        .gives("", "");
 }
 
 #[test]
@@ -145,14 +192,23 @@ fn the_pinned_release_is_left_alone() {
 
 #[test]
 fn changes_to_the_pinned_release_are_kept_unless_forced() {
-    Case::new().with(edited(PLACE, "2.0.0")).gives("modified", "replace Discard after a backup");
+    Case::new()
+        .with(edited(PLACE, "2.0.0"))
+        .gives("modified", "replace Discard after a backup");
 }
 
 #[test]
 fn a_source_a_newer_receipt_and_another_skill_are_never_replaced() {
-    let newer = NewerFormat { path: PLACE.into(), format: 2 };
-    Case::new().with_foreign(Foreign::Source).gives("blocked", "blocked");
-    Case::new().with_foreign(Foreign::NewerReceipt(newer)).gives("blocked", "blocked");
+    let newer = NewerFormat {
+        path: PLACE.into(),
+        format: 2,
+    };
+    Case::new()
+        .with_foreign(Foreign::Source)
+        .gives("blocked", "blocked");
+    Case::new()
+        .with_foreign(Foreign::NewerReceipt(newer))
+        .gives("blocked", "blocked");
     let mut case = Case::new().with(clean(PLACE, "other", "1.0.0"));
     case.survey.roots[0].role = RootRole::Shared;
     case.gives("blocked", "blocked");
@@ -168,16 +224,22 @@ fn an_imported_folder_with_the_same_content_is_adopted() {
 #[test]
 fn what_is_not_ours_is_evicted_only_by_force() {
     for foreign in [Foreign::Users, Foreign::Link("/elsewhere".into())] {
-        Case::new().with_foreign(foreign).gives("blocked", "evict after a backup");
+        Case::new()
+            .with_foreign(foreign)
+            .gives("blocked", "evict after a backup");
     }
 }
 
 #[test]
 fn another_release_is_replaced() {
     let old = "/a/pdf-1.0.0";
-    Case::new().with(clean(old, "pdf", "1.0.0")).gives("replace Merge", "replace Discard");
+    Case::new()
+        .with(clean(old, "pdf", "1.0.0"))
+        .gives("replace Merge", "replace Discard");
     let forced = "replace Discard after a backup";
-    Case::new().with(edited(old, "1.0.0")).gives("replace Merge, modified", forced);
+    Case::new()
+        .with(edited(old, "1.0.0"))
+        .gives("replace Merge, modified", forced);
     Case::new()
         .with_revoked(edited(old, "1.0.0"))
         .gives("replace MergeOrDiscard, modified", forced);
@@ -200,12 +262,16 @@ fn a_missing_skill_is_created() {
 fn a_second_copy_goes_even_from_a_shared_root() {
     let mut case = Case::new().with(clean("/a/pdf-1.0.0", "pdf", "1.0.0"));
     case.survey.roots[0].role = RootRole::Shared;
-    case.with(clean(PLACE, "pdf", "2.0.0")).gives("remove /a/pdf-1.0.0", "remove /a/pdf-1.0.0");
+    case.with(clean(PLACE, "pdf", "2.0.0"))
+        .gives("remove /a/pdf-1.0.0", "remove /a/pdf-1.0.0");
 }
 
 #[test]
 fn a_copy_from_elsewhere_is_saved_before_it_goes() {
-    let foreign = |copy| ManagedCopy { is_accounted_for: false, ..copy };
+    let foreign = |copy| ManagedCopy {
+        is_accounted_for: false,
+        ..copy
+    };
     let case = Case::new().with(foreign(clean("/a/pdf-1.0.0", "pdf", "1.0.0")));
     case.with(foreign(clean("/a/x-1.0.0", "x", "1.0.0"))).gives(
         "replace Merge after a backup, remove /a/x-1.0.0 after a backup",

@@ -48,8 +48,12 @@ struct Unmet {
 
 impl Conflict {
     pub(super) fn of(solver: &Solver, scope: ScopeKind, proof: &Proof) -> Result<Self> {
-        let mut conflict =
-            Self { scope, demands: BTreeMap::new(), unmet: Vec::new(), self_dependent: Vec::new() };
+        let mut conflict = Self {
+            scope,
+            demands: BTreeMap::new(),
+            unmet: Vec::new(),
+            self_dependent: Vec::new(),
+        };
         let mut steps = vec![proof];
         let mut seen = BTreeSet::new();
         while let Some(step) = steps.pop() {
@@ -73,7 +77,9 @@ impl Conflict {
         }
         for (name, demands) in &mut conflict.demands {
             demands.sort_by(|a, b| (&a.asker, &a.versions).cmp(&(&b.asker, &b.versions)));
-            conflict.unmet.extend(Unmet::of(name, &*solver.offer(name)?, demands));
+            conflict
+                .unmet
+                .extend(Unmet::of(name, &*solver.offer(name)?, demands));
         }
         Ok(conflict)
     }
@@ -96,7 +102,9 @@ impl Conflict {
             if positions.contains(&position)
                 && let Some(range) = pin.dependencies.get(name)
             {
-                self.demand(name, Some(asker), range).versions.insert(pin.version.clone());
+                self.demand(name, Some(asker), range)
+                    .versions
+                    .insert(pin.version.clone());
             }
         }
         Ok(())
@@ -130,20 +138,32 @@ impl Conflict {
     }
 
     fn unmet_lines(&self, unmet: &Unmet, machine: &Machine) -> Vec<String> {
-        let Unmet { name, is_published, usable, refused } = unmet;
+        let Unmet {
+            name,
+            is_published,
+            usable,
+            refused,
+        } = unmet;
         let mut lines = vec![if *is_published {
             format!("no version of `{name}` satisfies every requirement")
         } else {
             format!("no registry has `{name}`")
         }];
         for demand in &self.demands[name] {
-            lines.push(format!("  {} requires {}", self.asker(demand), demand.range));
+            lines.push(format!(
+                "  {} requires {}",
+                self.asker(demand),
+                demand.range
+            ));
         }
         for refusal in refused.iter().take(MAX_REFUSALS_SHOWN) {
             lines.push(format!("  {}", refusal.describe(machine).text));
         }
         if refused.len() > MAX_REFUSALS_SHOWN {
-            lines.push(format!("  {} more cannot be picked", refused.len() - MAX_REFUSALS_SHOWN));
+            lines.push(format!(
+                "  {} more cannot be picked",
+                refused.len() - MAX_REFUSALS_SHOWN
+            ));
         }
         if !usable.is_empty() {
             lines.push(format!("  there is {}", some_of(usable.iter().rev())));
@@ -154,10 +174,15 @@ impl Conflict {
     fn unmet_hint(&self, unmet: &Unmet) -> String {
         let name = &unmet.name;
         let flag = self.scope.flag();
-        let asker = self.demands[name].iter().find_map(|demand| demand.asker.as_ref());
+        let asker = self.demands[name]
+            .iter()
+            .find_map(|demand| demand.asker.as_ref());
         if !unmet.is_published {
             format!("publish `{name}`, or add the registry that has it")
-        } else if unmet.refused.iter().any(|refusal| matches!(refusal.reason, Reason::TooYoung(_)))
+        } else if unmet
+            .refused
+            .iter()
+            .any(|refusal| matches!(refusal.reason, Reason::TooYoung(_)))
         {
             "to take a release now, run the command again with `--minimum-age 0`".to_owned()
         } else if unmet.usable.is_empty() {
@@ -174,7 +199,11 @@ impl Conflict {
         let mut lines = vec!["no set of versions satisfies every requirement".to_owned()];
         for (name, demands) in &self.demands {
             for demand in demands {
-                lines.push(format!("  {} requires `{name}` {}", self.asker(demand), demand.range));
+                lines.push(format!(
+                    "  {} requires `{name}` {}",
+                    self.asker(demand),
+                    demand.range
+                ));
             }
         }
         lines
@@ -191,7 +220,11 @@ impl Unmet {
         Some(Self {
             name: name.clone(),
             is_published: !offer.candidates.is_empty() || !offer.withheld.is_empty(),
-            usable: offer.candidates.iter().map(|pin| pin.version.clone()).collect(),
+            usable: offer
+                .candidates
+                .iter()
+                .map(|pin| pin.version.clone())
+                .collect(),
             refused: refused.map(|(_, refusal)| refusal.clone()).collect(),
         })
     }
@@ -213,9 +246,15 @@ impl Diagnostic for Conflict {
             lines.push(format!("  {pin} requires another version of itself"));
         }
         let mut refusals = self.unmet.iter().flat_map(|unmet| &unmet.refused);
-        let code =
-            if refusals.any(Refusal::is_revocation) { Code::Revoked } else { Code::Conflict };
-        let message = Message { hints, ..Message::new(code, lines.join("\n")) };
+        let code = if refusals.any(Refusal::is_revocation) {
+            Code::Revoked
+        } else {
+            Code::Conflict
+        };
+        let message = Message {
+            hints,
+            ..Message::new(code, lines.join("\n"))
+        };
         match &self.unmet[..] {
             [only] => message.skill(&only.name),
             _ => message,

@@ -39,7 +39,8 @@ pub(crate) struct Preferences {
 impl Preferences {
     /// Keeps `pin`, even if the manifest has come to ask for another.
     pub(super) fn hold(&mut self, pin: &Pin) {
-        self.ranges.insert(pin.name.clone(), Range::compatible_with(&pin.version));
+        self.ranges
+            .insert(pin.name.clone(), Range::compatible_with(&pin.version));
         self.fixed.insert(pin.name.clone(), pin.clone());
     }
 }
@@ -82,7 +83,12 @@ impl Resolver<'_> {
         let mut standing = standing(self.context, self.skills, self.locked, preferences, sources)?;
         self.prefer_unrevoked(&mut standing, &preferences.spare);
         let wanted = wanted(self.skills, &preferences.ranges);
-        let search = Search { resolver: self, preferences, standing, wanted };
+        let search = Search {
+            resolver: self,
+            preferences,
+            standing,
+            wanted,
+        };
         if preferences.unlock.iter().all(|name| search.is_fixed(name))
             && let Some(needed) = closure(&search.wanted, &search.standing)
         {
@@ -102,7 +108,9 @@ impl Resolver<'_> {
     /// Of two sides of a merge, one that is revoked gives way.
     fn prefer_unrevoked(&self, pins: &mut Pins, spare: &Pins) {
         for (name, other) in spare {
-            let Some(pin) = pins.get_mut(name) else { continue };
+            let Some(pin) = pins.get_mut(name) else {
+                continue;
+            };
             if let Some(Ok(registry)) = pin.registry().map(|name| self.registries.named(name)) {
                 // Whichever side is taken is judged again, and a failure is reported then.
                 registry.refresh(std::slice::from_ref(name)).ok();
@@ -125,7 +133,9 @@ fn standing(
     let mut pins = locked.clone();
     pins.retain(|name, pin| is_from_right_place(pin, skills.get(name)));
     for (name, requirement) in skills {
-        let Some(source) = requirement.source() else { continue };
+        let Some(source) = requirement.source() else {
+            continue;
+        };
         // A folder is followed as it changes. Any other source moves only when it is asked to.
         let is_settled = pins.contains_key(name)
             && !preferences.unlock.contains(name)
@@ -137,7 +147,10 @@ fn standing(
             .map_err(|error| error.about(Subject::Skill(name.to_string())))?;
         // A new commit that leaves the skill alone is no reason to change its pin.
         if pins.get(name).map(|pin| pin.tree) != Some(package.tree()?) {
-            pins.insert(name.clone(), package.pin(context.client, name, source.clone())?);
+            pins.insert(
+                name.clone(),
+                package.pin(context.client, name, source.clone())?,
+            );
         }
     }
     pins.extend(preferences.fixed.clone());
@@ -150,13 +163,22 @@ fn is_from_right_place(pin: &Pin, requirement: Option<&Requirement>) -> bool {
         None => true,
         Some(Requirement::Source(source)) => pin.source() == Some(source),
         Some(Requirement::Release { registry: None, .. }) => pin.registry().is_some(),
-        Some(Requirement::Release { registry: Some(name), .. }) => pin.registry() == Some(name),
+        Some(Requirement::Release {
+            registry: Some(name),
+            ..
+        }) => pin.registry() == Some(name),
     }
 }
 
 fn wanted(skills: &Requirements, ranges: &Dependencies) -> Dependencies {
     let range = |(name, requirement): (&Name, &Requirement)| {
-        (name.clone(), ranges.get(name).cloned().unwrap_or_else(|| requirement.range()))
+        (
+            name.clone(),
+            ranges
+                .get(name)
+                .cloned()
+                .unwrap_or_else(|| requirement.range()),
+        )
     };
     skills.iter().map(range).collect()
 }
@@ -169,7 +191,13 @@ pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result
     }
     let locked = &project.lockfile.pins;
     let skills = &project.manifest.skills;
-    let pins = standing(project.context, skills, locked, &Preferences::default(), sources)?;
+    let pins = standing(
+        project.context,
+        skills,
+        locked,
+        &Preferences::default(),
+        sources,
+    )?;
     let wanted = wanted(skills, &Dependencies::new());
     let mut names = Vec::new();
     for (name, range) in &wanted {
@@ -179,7 +207,12 @@ pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result
         }
     }
     if let Some(needed) = closure(&wanted, &pins) {
-        names.extend(locked.keys().filter(|name| !needed.contains_key(*name)).cloned());
+        names.extend(
+            locked
+                .keys()
+                .filter(|name| !needed.contains_key(*name))
+                .cloned(),
+        );
     }
     if names.is_empty() {
         return Ok(());
@@ -198,12 +231,19 @@ struct Search<'a> {
 impl Search<'_> {
     fn is_fixed(&self, name: &Name) -> bool {
         self.preferences.fixed.contains_key(name)
-            || self.standing.get(name).is_some_and(|pin| pin.source().is_some())
+            || self
+                .standing
+                .get(name)
+                .is_some_and(|pin| pin.source().is_some())
     }
 
     /// The registry that a name must come from, if the manifest or the lockfile says.
     fn home(&self, name: &Name) -> Option<&str> {
-        let named = self.resolver.skills.get(name).and_then(Requirement::registry);
+        let named = self
+            .resolver
+            .skills
+            .get(name)
+            .and_then(Requirement::registry);
         named.or_else(|| self.standing.get(name)?.registry())
     }
 
@@ -220,7 +260,11 @@ impl Search<'_> {
             }
             registry.refresh(&names)?;
             for name in &names {
-                if registry.registry.index(name).is_ok_and(|index| !index.is_empty()) {
+                if registry
+                    .registry
+                    .index(name)
+                    .is_ok_and(|index| !index.is_empty())
+                {
                     open.remove(name);
                 }
             }
@@ -250,7 +294,11 @@ impl Search<'_> {
 
     fn would_be_picked(&self, Refusal { name, version, .. }: &Refusal, pins: &Pins) -> bool {
         let is_higher = pins.get(name).is_some_and(|pin| pin.version < *version);
-        is_higher && self.wanted.get(name).is_none_or(|range| range.matches(version))
+        is_higher
+            && self
+                .wanted
+                .get(name)
+                .is_none_or(|range| range.matches(version))
     }
 
     fn offer(
@@ -261,12 +309,20 @@ impl Search<'_> {
     ) -> Result<Offer> {
         let locked = self.standing.get(name);
         if self.is_fixed(name) {
-            return Ok(Offer { candidates: Vec::from_iter(locked.cloned()), ..Offer::default() });
+            return Ok(Offer {
+                candidates: Vec::from_iter(locked.cloned()),
+                ..Offer::default()
+            });
         }
-        let Some((registry, index)) = self.find(name)? else { return Ok(Offer::default()) };
+        let Some((registry, index)) = self.find(name)? else {
+            return Ok(Offer::default());
+        };
         for newer in &index.newer {
             let version = newer.version.clone();
-            diagnostics.note(SyncWarning::NeedsNewerSkillpkg { name: name.clone(), version });
+            diagnostics.note(SyncWarning::NeedsNewerSkillpkg {
+                name: name.clone(),
+                version,
+            });
         }
         let choice = Choice {
             locked,
@@ -291,7 +347,11 @@ impl Search<'_> {
         let index = registry.current(name)?;
         if index.is_empty() {
             let registry = home.to_owned();
-            return Err(LookupError::NotInRegistry { name: name.clone(), registry }.into());
+            return Err(LookupError::NotInRegistry {
+                name: name.clone(),
+                registry,
+            }
+            .into());
         }
         Ok(Some((registry, index)))
     }

@@ -61,11 +61,17 @@ pub(super) fn solve(
     wanted: &Dependencies,
     offer: &mut dyn FnMut(&Name) -> Result<Offer>,
 ) -> Result<Pins, ResolveError> {
-    let solver = Solver { wanted, ask: RefCell::new(offer), offers: RefCell::default() };
+    let solver = Solver {
+        wanted,
+        ask: RefCell::new(offer),
+        offers: RefCell::default(),
+    };
     let picks = match pubgrub::resolve(&solver, Package::Scope, 0_u32) {
         Ok(picks) => picks,
         Err(PubGrubError::NoSolution(proof)) => {
-            return Err(ResolveError::Conflict(Box::new(Conflict::of(&solver, scope, &proof)?)));
+            return Err(ResolveError::Conflict(Box::new(Conflict::of(
+                &solver, scope, &proof,
+            )?)));
         }
         Err(
             PubGrubError::ErrorRetrievingDependencies { source, .. }
@@ -151,9 +157,19 @@ impl DependencyProvider for Solver<'_> {
         _: &Ranges<u32>,
         conflicts: &PackageResolutionStatistics,
     ) -> Self::Priority {
-        let Package::Skill(name) = package else { return (true, 0, Reverse(None)) };
-        let is_urgent = self.offers.borrow().get(name).is_some_and(|offer| offer.is_urgent);
-        (is_urgent, conflicts.conflict_count(), Reverse(Some(name.clone())))
+        let Package::Skill(name) = package else {
+            return (true, 0, Reverse(None));
+        };
+        let is_urgent = self
+            .offers
+            .borrow()
+            .get(name)
+            .is_some_and(|offer| offer.is_urgent);
+        (
+            is_urgent,
+            conflicts.conflict_count(),
+            Reverse(Some(name.clone())),
+        )
     }
 
     fn choose_version(
@@ -190,6 +206,8 @@ impl DependencyProvider for Solver<'_> {
             let positions = self.positions(&name, &range).map_err(Aborted)?;
             constraints.push((Package::Skill(name), positions));
         }
-        Ok(pubgrub::Dependencies::Available(constraints.into_iter().collect()))
+        Ok(pubgrub::Dependencies::Available(
+            constraints.into_iter().collect(),
+        ))
     }
 }

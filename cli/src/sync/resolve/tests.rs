@@ -12,20 +12,37 @@ const NAMES: [&str; 4] = ["a", "b", "c", "d"];
 fn needs(most: usize) -> impl Strategy<Value = Dependencies> {
     let name = prop::sample::select(&NAMES[..]).prop_map(|name| name.parse().unwrap());
     let range = prop::sample::select(&["*", "1", "2", "3", ">=2", "<3", "1 || 3"][..]);
-    btree_map(name, range.prop_map(|range| range.parse().unwrap()), 0..=most)
+    btree_map(
+        name,
+        range.prop_map(|range| range.parse().unwrap()),
+        0..=most,
+    )
 }
 
 /// For each name, the dependencies of its versions 1.0.0, 2.0.0 and so on.
 fn candidates(world: &[Vec<Dependencies>], name: &Name) -> Vec<Pin> {
-    let releases = &world[NAMES.iter().position(|known| *known == name.as_str()).unwrap()];
+    let releases = &world[NAMES
+        .iter()
+        .position(|known| *known == name.as_str())
+        .unwrap()];
     let pin = |(major, dependencies): (u64, &Dependencies)| Pin {
         name: name.clone(),
         version: Version::new(major, 0, 0),
-        from: Locked::Release { registry: "team".into(), sha256: Digest::of(""), size: 0 },
+        from: Locked::Release {
+            registry: "team".into(),
+            sha256: Digest::of(""),
+            size: 0,
+        },
         tree: Digest::of(""),
         dependencies: dependencies.clone(),
     };
-    (1..).zip(releases).map(pin).collect::<Vec<_>>().into_iter().rev().collect()
+    (1..)
+        .zip(releases)
+        .map(pin)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+        .collect()
 }
 
 proptest! {

@@ -68,16 +68,23 @@ pub(crate) fn offer(
 
 /// `releases` come highest first, each with why it may not be picked anew.
 fn order(releases: Vec<(Pin, Option<Refusal>)>, choice: &Choice) -> Offer {
-    let mut offer = Offer { is_urgent: choice.is_unlocked, ..Offer::default() };
+    let mut offer = Offer {
+        is_urgent: choice.is_unlocked,
+        ..Offer::default()
+    };
     let mut last_resort = None;
     for (pin, refusal) in releases {
-        let is_locked = choice.locked.is_some_and(|locked| locked.version == pin.version);
+        let is_locked = choice
+            .locked
+            .is_some_and(|locked| locked.version == pin.version);
         if is_locked && !choice.is_unlocked {
             continue;
         }
         let Some(refusal) = refusal else {
             let is_spare = choice.spare == Some(&pin);
-            offer.candidates.insert(if is_spare { 0 } else { offer.candidates.len() }, pin);
+            offer
+                .candidates
+                .insert(if is_spare { 0 } else { offer.candidates.len() }, pin);
             continue;
         };
         let keeps_revoked = choice.when_revoked == WhenRevoked::KeepIfStuck;
@@ -103,7 +110,10 @@ mod tests {
     use crate::trust::Waiting;
 
     fn revoked() -> Option<Reason> {
-        Some(Reason::Revoked { reason: None, remedy: None })
+        Some(Reason::Revoked {
+            reason: None,
+            remedy: None,
+        })
     }
 
     fn yanked() -> Option<Reason> {
@@ -111,7 +121,10 @@ mod tests {
     }
 
     fn too_young() -> Option<Reason> {
-        Some(Reason::TooYoung(Waiting { age: "3d".parse().unwrap(), until: jiff::Timestamp::MAX }))
+        Some(Reason::TooYoung(Waiting {
+            age: "3d".parse().unwrap(),
+            until: jiff::Timestamp::MAX,
+        }))
     }
 
     fn pin(major: u64) -> Pin {
@@ -121,26 +134,53 @@ mod tests {
     /// The order of 3.0.0, 2.0.0 and 1.0.0, of which only 2.0.0 may have a `fault`.
     fn order_with(fault: Option<Reason>, choice: &Choice) -> Vec<u64> {
         let Pin { name, version, .. } = pin(2);
-        let refusal = fault.map(|reason| Refusal { name, version, reason });
-        let offer = order(vec![(pin(3), None), (pin(2), refusal), (pin(1), None)], choice);
-        offer.candidates.iter().map(|pin| pin.version.numbers().0).collect()
+        let refusal = fault.map(|reason| Refusal {
+            name,
+            version,
+            reason,
+        });
+        let offer = order(
+            vec![(pin(3), None), (pin(2), refusal), (pin(1), None)],
+            choice,
+        );
+        offer
+            .candidates
+            .iter()
+            .map(|pin| pin.version.numbers().0)
+            .collect()
     }
 
     fn moving_from(locked: &Pin) -> Choice<'_> {
-        Choice { locked: Some(locked), is_unlocked: true, ..Choice::default() }
+        Choice {
+            locked: Some(locked),
+            is_unlocked: true,
+            ..Choice::default()
+        }
     }
 
     #[test]
     fn the_locked_release_comes_first_unless_it_is_to_move() {
         for fault in [None, revoked(), yanked(), too_young()] {
             assert_eq!(
-                order_with(fault, &Choice { locked: Some(&pin(2)), ..Choice::default() }),
+                order_with(
+                    fault,
+                    &Choice {
+                        locked: Some(&pin(2)),
+                        ..Choice::default()
+                    }
+                ),
                 [2, 3, 1]
             );
         }
         let unlisted = pin(7);
         assert_eq!(
-            order_with(None, &Choice { locked: Some(&unlisted), ..Choice::default() }),
+            order_with(
+                None,
+                &Choice {
+                    locked: Some(&unlisted),
+                    ..Choice::default()
+                }
+            ),
             [7, 3, 2, 1]
         );
     }
@@ -148,7 +188,11 @@ mod tests {
     #[test]
     fn the_other_side_of_a_merge_comes_second() {
         let (locked, spare) = (pin(2), pin(1));
-        let choice = Choice { locked: Some(&locked), spare: Some(&spare), ..Choice::default() };
+        let choice = Choice {
+            locked: Some(&locked),
+            spare: Some(&spare),
+            ..Choice::default()
+        };
         assert_eq!(order_with(None, &choice), [2, 1, 3]);
     }
 
@@ -167,14 +211,20 @@ mod tests {
     fn a_locked_release_that_is_revoked_is_a_last_resort_only_when_stuck() {
         let locked = pin(2);
         assert_eq!(order_with(revoked(), &moving_from(&locked)), [3, 1]);
-        let stuck = Choice { when_revoked: WhenRevoked::KeepIfStuck, ..moving_from(&locked) };
+        let stuck = Choice {
+            when_revoked: WhenRevoked::KeepIfStuck,
+            ..moving_from(&locked)
+        };
         assert_eq!(order_with(revoked(), &stuck), [3, 1, 2]);
     }
 
     #[test]
     fn any_other_refused_release_is_not_offered() {
         let locked = pin(1);
-        let stuck = Choice { when_revoked: WhenRevoked::KeepIfStuck, ..moving_from(&locked) };
+        let stuck = Choice {
+            when_revoked: WhenRevoked::KeepIfStuck,
+            ..moving_from(&locked)
+        };
         for fault in [revoked(), yanked(), too_young()] {
             assert_eq!(order_with(fault, &stuck), [3, 1]);
         }

@@ -15,7 +15,11 @@ pub(crate) const VENV_PYTHON: &str = "bin/python";
 /// Creates a file that must not exist yet.
 pub(crate) fn create(path: &Path, executable: bool) -> io::Result<fs_err::File> {
     let mode = if executable { 0o777 } else { 0o666 };
-    fs_err::OpenOptions::new().write(true).create_new(true).mode(mode).open(path)
+    fs_err::OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .mode(mode)
+        .open(path)
 }
 
 /// Whether a file may be run, or `None` where the system has no such bit.
@@ -33,7 +37,10 @@ pub(crate) fn narrow_like(model: &Path, path: &Path) -> io::Result<()> {
     let (Ok(model), Ok(found)) = (model.symlink_metadata(), path.symlink_metadata()) else {
         return Ok(());
     };
-    let closed: u32 = [0o070, 0o007].into_iter().filter(|bits| model.mode() & bits == 0).sum();
+    let closed: u32 = [0o070, 0o007]
+        .into_iter()
+        .filter(|bits| model.mode() & bits == 0)
+        .sum();
     match found.mode() & closed == 0 || found.is_symlink() {
         true => Ok(()),
         false => fs_err::set_permissions(path, Permissions::from_mode(found.mode() & !closed)),

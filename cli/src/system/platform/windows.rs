@@ -8,7 +8,10 @@ pub(crate) const VENV_PROGRAMS: &str = "Scripts";
 pub(crate) const VENV_PYTHON: &str = "Scripts/python.exe";
 
 pub(crate) fn create(path: &Path, _executable: bool) -> io::Result<fs_err::File> {
-    fs_err::OpenOptions::new().write(true).create_new(true).open(path)
+    fs_err::OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .open(path)
 }
 
 pub(crate) fn is_executable(_: &Metadata) -> Option<bool> {
@@ -42,7 +45,10 @@ pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
 
 /// Windows flushes only files, and only those that can be opened for writing.
 pub(crate) fn sync(path: &Path) -> io::Result<()> {
-    fs_err::OpenOptions::new().write(true).open(path).map_or(Ok(()), |file| file.sync_all())
+    fs_err::OpenOptions::new()
+        .write(true)
+        .open(path)
+        .map_or(Ok(()), |file| file.sync_all())
 }
 
 pub(crate) fn exchange(_: &Path, _: &Path) -> io::Result<bool> {
@@ -50,5 +56,9 @@ pub(crate) fn exchange(_: &Path, _: &Path) -> io::Result<bool> {
 }
 
 pub fn hand_over(mut command: Command) -> io::Result<u8> {
-    Ok(command.status()?.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(1))
+    Ok(command
+        .status()?
+        .code()
+        .and_then(|code| u8::try_from(code).ok())
+        .unwrap_or(1))
 }

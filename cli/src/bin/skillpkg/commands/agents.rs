@@ -31,6 +31,9 @@ impl Report for AgentTable {
             ]
         };
         let rows: Vec<_> = self.agents.iter().map(row).collect();
-        terminal.table(["Agent", "Project root", "User root", "With two of a name"], &rows);
+        terminal.table(
+            ["Agent", "Project root", "User root", "With two of a name"],
+            &rows,
+        );
     }
 }

@@ -47,7 +47,13 @@ impl Report for CacheReport {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let size = |bytes| indicatif::HumanBytes(bytes).to_string();
         terminal.stdout(&[(CYAN, &self.path.display())]);
-        let row = |part: &Part| [part.name.to_owned(), part.entries.to_string(), size(part.bytes)];
+        let row = |part: &Part| {
+            [
+                part.name.to_owned(),
+                part.entries.to_string(),
+                size(part.bytes),
+            ]
+        };
         let rows: Vec<_> = self.parts.iter().map(row).collect();
         terminal.table(["Part", "Entries", "Size"], &rows);
         if self.freed_bytes > 0 {

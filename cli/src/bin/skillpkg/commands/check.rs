@@ -26,7 +26,12 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&check(session.context, &self.paths, &self.agents, self.strict)?)
+        session.finish(&check(
+            session.context,
+            &self.paths,
+            &self.agents,
+            self.strict,
+        )?)
     }
 }
 
@@ -47,13 +52,23 @@ impl Report for CheckReport {
             ]);
         }
         let count = |wanted, noun| {
-            plural(all().filter(|(_, finding)| finding.severity == wanted).count(), noun)
+            plural(
+                all()
+                    .filter(|(_, finding)| finding.severity == wanted)
+                    .count(),
+                noun,
+            )
         };
-        let (errors, warnings) =
-            (count(Severity::Error, "error"), count(Severity::Warning, "warning"));
+        let (errors, warnings) = (
+            count(Severity::Error, "error"),
+            count(Severity::Warning, "warning"),
+        );
         terminal.status(&[(
             PLAIN,
-            &format!("Checked {}: {errors}, {warnings}", plural(self.skills.len(), "skill")),
+            &format!(
+                "Checked {}: {errors}, {warnings}",
+                plural(self.skills.len(), "skill")
+            ),
         )]);
     }
 

@@ -36,7 +36,9 @@ impl Args {
                 }
             }
         }
-        session.finish(&Script { text: String::from_utf8_lossy(&text).into_owned() })
+        session.finish(&Script {
+            text: String::from_utf8_lossy(&text).into_owned(),
+        })
     }
 }
 

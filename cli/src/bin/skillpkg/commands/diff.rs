@@ -24,8 +24,11 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let specs: Vec<Spec> =
-            self.specs.iter().map(|spec| Spec::parse(spec)).collect::<Result<_>>()?;
+        let specs: Vec<Spec> = self
+            .specs
+            .iter()
+            .map(|spec| Spec::parse(spec))
+            .collect::<Result<_>>()?;
         let from = self.from.map(|path| session.path(&path));
         session.finish(&diff(session.context, &specs, from.as_deref())?)
     }
@@ -41,15 +44,32 @@ impl Report for Diff {
 }
 
 pub(super) fn show(terminal: &mut Terminal, differences: &[Difference]) {
-    for Difference { name, from, to, highlights, .. } in differences {
-        terminal.stdout(&[(BOLD, &format!("{name} {from} -> {to}"))]);
-        highlights.iter().for_each(|line| terminal.stdout(&[(YELLOW, &format!("  ! {line}"))]));
-    }
-    for (name, file) in
-        differences.iter().flat_map(|one| one.files.iter().map(|file| (&one.name, file)))
+    for Difference {
+        name,
+        from,
+        to,
+        highlights,
+        ..
+    } in differences
     {
-        let binary = if file.patch.is_none() { " (binary)" } else { "" };
-        terminal.stdout(&[(BOLD, &format!("\n{name}: {} {}{binary}", file.change, file.path))]);
+        terminal.stdout(&[(BOLD, &format!("{name} {from} -> {to}"))]);
+        highlights
+            .iter()
+            .for_each(|line| terminal.stdout(&[(YELLOW, &format!("  ! {line}"))]));
+    }
+    for (name, file) in differences
+        .iter()
+        .flat_map(|one| one.files.iter().map(|file| (&one.name, file)))
+    {
+        let binary = if file.patch.is_none() {
+            " (binary)"
+        } else {
+            ""
+        };
+        terminal.stdout(&[(
+            BOLD,
+            &format!("\n{name}: {} {}{binary}", file.change, file.path),
+        )]);
         for line in file.patch.iter().flat_map(|patch| patch.lines()) {
             let style = match line.as_bytes().first() {
                 Some(b'+') => GREEN,
@@ -65,7 +85,13 @@ pub(super) fn show(terminal: &mut Terminal, differences: &[Difference]) {
             };
             let line: String = line
                 .chars()
-                .map(|c| if hidden(c) { c.escape_unicode().to_string() } else { c.into() })
+                .map(|c| {
+                    if hidden(c) {
+                        c.escape_unicode().to_string()
+                    } else {
+                        c.into()
+                    }
+                })
                 .collect();
             terminal.stdout(&[(style, &line)]);
         }

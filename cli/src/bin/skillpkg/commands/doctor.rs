@@ -49,7 +49,11 @@ impl Report for Diagnosis {
 
 fn show(terminal: &mut Terminal, findings: &[Finding]) {
     for finding in findings {
-        terminal.stdout(&[(PLAIN, &"  "), severity(finding.severity), (PLAIN, &finding.message)]);
+        terminal.stdout(&[
+            (PLAIN, &"  "),
+            severity(finding.severity),
+            (PLAIN, &finding.message),
+        ]);
         if !finding.hint.is_empty() {
             terminal.stdout(&[(CYAN, &"    hint: "), (PLAIN, &finding.hint)]);
         }

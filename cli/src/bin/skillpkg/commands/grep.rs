@@ -33,9 +33,13 @@ impl Args {
             self.ignore_case,
             self.name.as_deref(),
         )?;
-        session
-            .finish(&found)
-            .map(|code| if found.matches.is_empty() { ExitCode::FAILURE } else { code })
+        session.finish(&found).map(|code| {
+            if found.matches.is_empty() {
+                ExitCode::FAILURE
+            } else {
+                code
+            }
+        })
     }
 }
 
@@ -43,7 +47,10 @@ impl Report for Matches {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
         for found in &self.matches {
             terminal.stdout(&[
-                (CYAN, &format!("{}/{}:{}: ", found.skill, found.file, found.line)),
+                (
+                    CYAN,
+                    &format!("{}/{}:{}: ", found.skill, found.file, found.line),
+                ),
                 (PLAIN, &found.text),
             ]);
         }

@@ -24,7 +24,12 @@ impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let file = self.file.map(|file| session.path(&file));
         let dry_run = self.dry_run.into();
-        let report = import(session.context, file.as_deref(), dry_run, session.diagnostics)?;
+        let report = import(
+            session.context,
+            file.as_deref(),
+            dry_run,
+            session.diagnostics,
+        )?;
         session.finish(&report)
     }
 }
@@ -42,8 +47,10 @@ impl Report for Imported {
         print_changes(terminal, machine, &self.changes, self.dry_run);
         print_backups(terminal, machine, &self.backups);
         for path in &self.differing {
-            let text =
-                format!("{} differs from its source, and was left alone: ", machine.show(path));
+            let text = format!(
+                "{} differs from its source, and was left alone: ",
+                machine.show(path)
+            );
             let hint = "`skillpkg install --force` replaces it, after a backup";
             terminal.stdout(&[(YELLOW, &text), (PLAIN, &hint)]);
         }

@@ -28,7 +28,13 @@ impl Args {
             return Err(ProgramError::InfoNeedsName.into());
         };
         let registry = self.registry.as_deref();
-        let info = info(session.context, &name, range.as_ref(), registry, session.diagnostics)?;
+        let info = info(
+            session.context,
+            &name,
+            range.as_ref(),
+            registry,
+            session.diagnostics,
+        )?;
         session.finish(&info)
     }
 }
@@ -38,16 +44,23 @@ impl Report for Info {
         let release = &self.release;
         terminal.stdout(&[(BOLD, &format!("{} {}", release.name, release.version))]);
         terminal.stdout(&[(PLAIN, &format!("{}\n", release.description))]);
-        let dependencies =
-            release.dependencies.iter().map(|(name, range)| format!("{name} {range}"));
-        let origin =
-            release.origin.iter().flat_map(|origin| [&origin.url, &origin.path, &origin.commit]);
+        let dependencies = release
+            .dependencies
+            .iter()
+            .map(|(name, range)| format!("{name} {range}"));
+        let origin = release
+            .origin
+            .iter()
+            .flat_map(|origin| [&origin.url, &origin.path, &origin.commit]);
         let fields = [
             ("registry", self.registry.clone()),
             ("versions", join(self.versions.iter().map(describe_version))),
             ("locked", join(&self.locked)),
             ("published", release.published.to_string()),
-            ("signed by", join(self.signed_by.iter().map(describe_signer))),
+            (
+                "signed by",
+                join(self.signed_by.iter().map(describe_signer)),
+            ),
             ("license", join(&release.license)),
             ("tags", join(&release.tags)),
             ("dependencies", join(dependencies)),
@@ -62,8 +75,10 @@ impl Report for Info {
         ];
         for (label, value) in fields {
             if !value.is_empty() {
-                terminal
-                    .stdout(&[(DIM, &format!("{label:14}")), (PLAIN, &value.replace('\n', " "))]);
+                terminal.stdout(&[
+                    (DIM, &format!("{label:14}")),
+                    (PLAIN, &value.replace('\n', " ")),
+                ]);
             }
         }
     }
@@ -74,7 +89,13 @@ fn join<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.join(", ")
 }
 
-fn describe_version(VersionStatus { version, status, reason }: &VersionStatus) -> String {
+fn describe_version(
+    VersionStatus {
+        version,
+        status,
+        reason,
+    }: &VersionStatus,
+) -> String {
     match (status, reason) {
         (Status::Active, _) => version.to_string(),
         (_, None) => format!("{version} ({status})"),
@@ -82,7 +103,12 @@ fn describe_version(VersionStatus { version, status, reason }: &VersionStatus) -
     }
 }
 
-fn describe_signer(SignedBy { fingerprint, signer }: &SignedBy) -> String {
+fn describe_signer(
+    SignedBy {
+        fingerprint,
+        signer,
+    }: &SignedBy,
+) -> String {
     match signer {
         Some(comment) => format!("{fingerprint} {comment} (a listed signer)"),
         None => fingerprint.clone(),

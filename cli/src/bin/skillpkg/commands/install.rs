@@ -24,7 +24,13 @@ pub(crate) struct Args {
     #[arg(value_name = "SPEC")]
     specs: Vec<String>,
     /// Take this skill of a repository, folder or zip (repeatable; '*' for all)
-    #[arg(short, long = "skill", value_name = "NAME", value_delimiter = ',', requires = "specs")]
+    #[arg(
+        short,
+        long = "skill",
+        value_name = "NAME",
+        value_delimiter = ',',
+        requires = "specs"
+    )]
     skills: Vec<String>,
     /// Only show the skills of a repository, folder or zip
     #[arg(short, long, requires = "specs")]
@@ -62,8 +68,11 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let specs: Vec<Spec> =
-            self.specs.iter().map(|spec| Spec::parse(spec)).collect::<Result<_>>()?;
+        let specs: Vec<Spec> = self
+            .specs
+            .iter()
+            .map(|spec| Spec::parse(spec))
+            .collect::<Result<_>>()?;
         if self.list {
             return session.finish(&available(session.context, &specs)?);
         }
@@ -83,18 +92,33 @@ impl Args {
             forget_agents: self.forget_agents,
             registry: self.registry,
             minimum_age: self.minimum_age,
-            lockfile: if self.locked { LockMode::Locked } else { LockMode::Update },
+            lockfile: if self.locked {
+                LockMode::Locked
+            } else {
+                LockMode::Update
+            },
             merge_lockfile: self.merge_lockfile,
-            existing: if self.force { Existing::Replace } else { Existing::Keep },
+            existing: if self.force {
+                Existing::Replace
+            } else {
+                Existing::Keep
+            },
             dry_run: self.dry_run.into(),
-            setup_hint: if self.setup { SetupHint::Hide } else { SetupHint::Show },
+            setup_hint: if self.setup {
+                SetupHint::Hide
+            } else {
+                SetupHint::Show
+            },
             pick_skills,
             pick_agents,
         };
         let sync = install(session.context, &request, session.diagnostics)?;
         let mut report = InstallReport { sync, setup: None };
         if self.setup && !self.dry_run {
-            let request = SetupRequest { only_locked: true, ..self.setup_options.request() };
+            let request = SetupRequest {
+                only_locked: true,
+                ..self.setup_options.request()
+            };
             // The skills are installed by now, so their report must not be lost.
             match setup(session.context, &request) {
                 Ok(setup) => {

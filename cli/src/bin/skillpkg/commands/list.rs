@@ -28,10 +28,19 @@ impl Args {
 
 impl Report for Listing {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
-        let version =
-            |skill: &ListedSkill| skill.version.as_ref().map_or("-".to_owned(), Version::to_string);
+        let version = |skill: &ListedSkill| {
+            skill
+                .version
+                .as_ref()
+                .map_or("-".to_owned(), Version::to_string)
+        };
         let names = widest(self.skills.iter().map(|skill| &skill.name)).min(40);
-        let versions = self.skills.iter().map(|skill| version(skill).len()).max().unwrap_or(0);
+        let versions = self
+            .skills
+            .iter()
+            .map(|skill| version(skill).len())
+            .max()
+            .unwrap_or(0);
         let room = terminal.room(names + versions + 6);
         for root in &self.roots {
             terminal.stdout(&[
@@ -75,20 +84,46 @@ impl Report for Listing {
 pub(super) fn details(skill: &ListedSkill, machine: &Machine) -> Vec<(anstyle::Style, String)> {
     let mut lines = Vec::new();
     for copy in &skill.shadows {
-        let version = copy.version.as_ref().map_or("no version".to_owned(), Version::to_string);
-        let verb = if copy.loaded == Some(false) { "shadows" } else { "also in" };
-        let (style, same) = if copy.identical { (DIM, "identical") } else { (YELLOW, "differs") };
-        lines.push((style, format!("{verb} {} ({version}, {same})", machine.show(&copy.path))));
+        let version = copy
+            .version
+            .as_ref()
+            .map_or("no version".to_owned(), Version::to_string);
+        let verb = if copy.loaded == Some(false) {
+            "shadows"
+        } else {
+            "also in"
+        };
+        let (style, same) = if copy.identical {
+            (DIM, "identical")
+        } else {
+            (YELLOW, "differs")
+        };
+        lines.push((
+            style,
+            format!("{verb} {} ({version}, {same})", machine.show(&copy.path)),
+        ));
     }
     if let Some(state) = &skill.environment {
         lines.push((
-            if state.readiness == skillpkg::ops::Readiness::Ready { DIM } else { YELLOW },
+            if state.readiness == skillpkg::ops::Readiness::Ready {
+                DIM
+            } else {
+                YELLOW
+            },
             format!("environment: {state}"),
         ));
     }
     if !skill.missing_config.is_empty() {
-        lines.push((YELLOW, format!("missing config: {}", skill.missing_config.join(", "))));
+        lines.push((
+            YELLOW,
+            format!("missing config: {}", skill.missing_config.join(", ")),
+        ));
     }
-    lines.extend(skill.notes.iter().map(|note| (DIM, format!("note: {}", brief(note, 300)))));
+    lines.extend(
+        skill
+            .notes
+            .iter()
+            .map(|note| (DIM, format!("note: {}", brief(note, 300)))),
+    );
     lines
 }

@@ -60,8 +60,19 @@ pub(super) struct Options {
 
 impl Options {
     pub(super) fn select(self, paths: Vec<String>) -> Selection {
-        let Self { skills, name, version, allow_secrets } = self;
-        Selection { paths, skills, name, version, allow_secrets }
+        let Self {
+            skills,
+            name,
+            version,
+            allow_secrets,
+        } = self;
+        Selection {
+            paths,
+            skills,
+            name,
+            version,
+            allow_secrets,
+        }
     }
 }
 

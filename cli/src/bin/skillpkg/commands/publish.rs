@@ -62,18 +62,33 @@ enum Part {
 
 impl Report for PublishReport {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        let count =
-            |outcome| self.releases.iter().filter(|release| release.outcome == outcome).count();
-        let verb = if self.dry_run { "Would publish" } else { "Published" };
-        let mut summary =
-            format!("{verb} {} to {}", plural(count(Outcome::Published), "release"), self.registry);
-        for (outcome, word) in
-            [(Outcome::Signed, "newly signed"), (Outcome::Unchanged, "unchanged")]
-        {
+        let count = |outcome| {
+            self.releases
+                .iter()
+                .filter(|release| release.outcome == outcome)
+                .count()
+        };
+        let verb = if self.dry_run {
+            "Would publish"
+        } else {
+            "Published"
+        };
+        let mut summary = format!(
+            "{verb} {} to {}",
+            plural(count(Outcome::Published), "release"),
+            self.registry
+        );
+        for (outcome, word) in [
+            (Outcome::Signed, "newly signed"),
+            (Outcome::Unchanged, "unchanged"),
+        ] {
             summary.extend((count(outcome) > 0).then(|| format!(", {} {word}", count(outcome))));
         }
         terminal.summary(&summary);
-        for release in self.releases.iter().filter(|release| release.outcome == Outcome::Published)
+        for release in self
+            .releases
+            .iter()
+            .filter(|release| release.outcome == Outcome::Published)
         {
             terminal.status(&[
                 (GREEN, &" + "),

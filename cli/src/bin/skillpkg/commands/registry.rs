@@ -23,7 +23,11 @@ impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let context = session.context;
         match self.action {
-            Action::Init { url, archives, store } => {
+            Action::Init {
+                url,
+                archives,
+                store,
+            } => {
                 let store = archives.map(|url| {
                     registry::object_store(context, url, store.endpoint, store.public_url)
                 });
@@ -32,7 +36,12 @@ impl Args {
                     ["is now a registry", "was a registry already"],
                 ))
             }
-            Action::Add { name, url, signers, minimum_age } => {
+            Action::Add {
+                name,
+                url,
+                signers,
+                minimum_age,
+            } => {
                 let added = registry::add(context, &name, &url, signers, minimum_age)?;
                 session.finish(&Told(added, ["was added", "was there already"]))
             }
@@ -40,19 +49,29 @@ impl Args {
                 session.finish(&Told(registry::remove(context, &name)?, ["was removed"; 2]))
             }
             Action::List => session.finish(&registry::list(context)?),
-            Action::Refresh { registry, accept } => {
-                session.finish(&Refreshed(registry::refresh(context, registry.as_deref(), accept)?))
-            }
+            Action::Refresh { registry, accept } => session.finish(&Refreshed(registry::refresh(
+                context,
+                registry.as_deref(),
+                accept,
+            )?)),
             Action::Check { registry } => {
                 session.finish(&registry::check(context, registry.as_deref())?)
             }
-            Action::Export { registry, folder, title } => session.finish(&registry::export(
+            Action::Export {
+                registry,
+                folder,
+                title,
+            } => session.finish(&registry::export(
                 context,
                 &registry,
                 &session.path(&folder),
                 title.as_deref(),
             )?),
-            Action::MoveArchives { registry, archives, store } => {
+            Action::MoveArchives {
+                registry,
+                archives,
+                store,
+            } => {
                 let store =
                     registry::object_store(context, archives, store.endpoint, store.public_url);
                 session.finish(&registry::move_archives(context, &registry, &store)?)
@@ -145,7 +164,9 @@ struct Told(Changed, #[serde(skip)] [&'static str; 2]);
 impl Report for Told {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let Self(Changed { name, url, changed }, words) = self;
-        let what = name.as_ref().map_or(url.clone(), |name| format!("Registry `{name}` ({url})"));
+        let what = name
+            .as_ref()
+            .map_or(url.clone(), |name| format!("Registry `{name}` ({url})"));
         terminal.status(&[(PLAIN, &format!("{what} {}", words[usize::from(!changed)]))]);
     }
 }
@@ -190,10 +211,16 @@ impl Report for Refreshed {
 
 impl Report for Audit {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        let (releases, skills) = (plural(self.releases, "release"), plural(self.skills, "skill"));
+        let (releases, skills) = (
+            plural(self.releases, "release"),
+            plural(self.skills, "skill"),
+        );
         terminal.status(&[(
             BOLD,
-            &format!("Checked {releases} of {skills}: {}", plural(self.problems.len(), "problem")),
+            &format!(
+                "Checked {releases} of {skills}: {}",
+                plural(self.problems.len(), "problem")
+            ),
         )]);
     }
 

@@ -23,8 +23,12 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let report =
-            remove(session.context, &self.names, self.dry_run.into(), session.diagnostics)?;
+        let report = remove(
+            session.context,
+            &self.names,
+            self.dry_run.into(),
+            session.diagnostics,
+        )?;
         session.finish(&report)
     }
 }

@@ -19,6 +19,10 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&self.target.set(session, Status::Revoked, Some(&self.reason))?)
+        session.finish(
+            &self
+                .target
+                .set(session, Status::Revoked, Some(&self.reason))?,
+        )
     }
 }

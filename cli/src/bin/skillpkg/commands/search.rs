@@ -27,7 +27,13 @@ impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let query = self.words.join(" ");
         let registry = self.registry.as_deref();
-        let found = search(session.context, &query, registry, self.limit, session.diagnostics)?;
+        let found = search(
+            session.context,
+            &query,
+            registry,
+            self.limit,
+            session.diagnostics,
+        )?;
         session.finish(&found)
     }
 }

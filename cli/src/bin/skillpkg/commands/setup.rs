@@ -28,10 +28,20 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let Self { names, force, dry_run, options } = self;
+        let Self {
+            names,
+            force,
+            dry_run,
+            options,
+        } = self;
         session.finish(&setup(
             session.context,
-            &SetupRequest { names, force, dry_run, ..options.request() },
+            &SetupRequest {
+                names,
+                force,
+                dry_run,
+                ..options.request()
+            },
         )?)
     }
 }
@@ -51,8 +61,15 @@ pub(super) struct Options {
 
 impl Options {
     pub(super) fn request(&self) -> SetupRequest {
-        let allow = Permissions { scripts: self.allow_scripts, indexes: self.allow_indexes };
-        SetupRequest { allow, china: self.mirror.is_some(), ..SetupRequest::default() }
+        let allow = Permissions {
+            scripts: self.allow_scripts,
+            indexes: self.allow_indexes,
+        };
+        SetupRequest {
+            allow,
+            china: self.mirror.is_some(),
+            ..SetupRequest::default()
+        }
     }
 }
 
@@ -70,7 +87,11 @@ impl Report for SetupReport {
             ),
             count => format!(
                 "{} {}",
-                if self.dry_run { "Would set up" } else { "Set up" },
+                if self.dry_run {
+                    "Would set up"
+                } else {
+                    "Set up"
+                },
                 plural(count, "skill")
             ),
         };

@@ -41,7 +41,11 @@ impl Args {
             latest: self.latest,
             diff: self.diff,
             minimum_age: self.minimum_age,
-            existing: if self.force { Existing::Replace } else { Existing::Keep },
+            existing: if self.force {
+                Existing::Replace
+            } else {
+                Existing::Keep
+            },
             dry_run: self.dry_run.into(),
         };
         let report = update(session.context, &request, session.diagnostics)?;

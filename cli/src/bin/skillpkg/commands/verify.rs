@@ -21,7 +21,14 @@ impl Args {
 
 impl Report for Verified {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        let intact = self.skills.iter().filter(|skill| skill.state == FolderState::Ok).count();
-        terminal.summary(&format!("Verified {intact} of {}", plural(self.skills.len(), "folder")));
+        let intact = self
+            .skills
+            .iter()
+            .filter(|skill| skill.state == FolderState::Ok)
+            .count();
+        terminal.summary(&format!(
+            "Verified {intact} of {}",
+            plural(self.skills.len(), "folder")
+        ));
     }
 }

@@ -25,7 +25,11 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let status = if self.undo { Status::Active } else { Status::Yanked };
+        let status = if self.undo {
+            Status::Active
+        } else {
+            Status::Yanked
+        };
         session.finish(&self.target.set(session, status, self.reason.as_deref())?)
     }
 }
@@ -43,7 +47,9 @@ pub(super) struct Target {
 }
 
 fn release(text: &str) -> Result<(Name, Version), Box<dyn std::error::Error + Send + Sync>> {
-    let (name, version) = text.split_once('@').ok_or("name one release, like pdf@2.0.3")?;
+    let (name, version) = text
+        .split_once('@')
+        .ok_or("name one release, like pdf@2.0.3")?;
     Ok((name.parse()?, version.trim_start_matches('v').parse()?))
 }
 
@@ -57,7 +63,14 @@ impl Target {
         let ((name, version), registry) = (self.release, self.registry.as_deref());
         set_status(
             session.context,
-            SetStatus { name, version, status, reason, registry, dry_run: self.dry_run },
+            SetStatus {
+                name,
+                version,
+                status,
+                reason,
+                registry,
+                dry_run: self.dry_run,
+            },
         )
     }
 }
@@ -69,7 +82,9 @@ impl Report for StatusReport {
             (true, true) => "would be",
             (true, false) => "is now",
         };
-        terminal
-            .status(&[(BOLD, &format!("{} {} {verb} {}", self.name, self.version, self.status))]);
+        terminal.status(&[(
+            BOLD,
+            &format!("{} {} {verb} {}", self.name, self.version, self.status),
+        )]);
     }
 }
