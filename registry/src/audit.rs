@@ -155,11 +155,9 @@ impl Registry<'_> {
         }
         problems.extend(found.into_inner().unwrap_or_else(PoisonError::into_inner));
         problems.extend(rewrites(&repo, &index)?);
-        problems.iter_mut().for_each(|problem| {
-            problem
-                .hints
-                .retain(|hint| !hint.contains("registry check"))
-        });
+        for problem in &mut problems {
+            problem.suggests_check = false;
+        }
         Ok(Audit {
             skills: index.len(),
             releases: all().count(),

@@ -86,3 +86,23 @@ impl Client {
         (url.scheme() == "https" || loopback).then_some(token)
     }
 }
+
+#[cfg(test)]
+impl Client {
+    /// A client that keeps all its files in `folder`.
+    pub(crate) fn for_tests(folder: &std::path::Path) -> Self {
+        let settings = Settings {
+            data_dir: folder.join("data"),
+            cache_dir: folder.join("cache"),
+            offline: false,
+            interactive: false,
+            always_git: false,
+            ssh_is_chosen: false,
+            timeout: Duration::from_secs(60),
+            tokens: BTreeMap::new(),
+            aws: Aws::default(),
+            interrupted: Arc::default(),
+        };
+        Self::new(settings, Box::new(()))
+    }
+}

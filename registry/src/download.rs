@@ -146,10 +146,7 @@ impl Registry<'_> {
 
     fn fetch_blobs(&self, into: &std::path::Path, ids: &[String]) -> Result<Option<Warning>> {
         match git::fetch(self.client, &self.address, into, ids, Depth::Everything) {
-            Err(error) if matches!(error.code, Code::NotFound | Code::Network) => {
-                if error.message.contains("was silent") {
-                    return Err(error);
-                }
+            Err(error) if may_refuse_single_objects(&error) => {
                 self.fetch_archives_branch(into)?;
                 Ok(Some(Warning::FetchedAllArchives {
                     address: self.address.to_string(),
@@ -181,6 +178,12 @@ impl Registry<'_> {
         )
         .blame_registry()
     }
+}
+
+/// Whether git's failure may mean that the server will not send an object by its id. Servers say
+/// that in many ways, and some only hang up. A time-out would just happen again.
+fn may_refuse_single_objects(error: &Error) -> bool {
+    error.git_cause().is_some() && matches!(error.kind(), Code::NotFound | Code::Network)
 }
 
 fn wrong_size(release: &Release) -> Error {

@@ -5,6 +5,8 @@ use std::{fmt, io};
 use serde::Serialize;
 use skillpkg_index_format::Name;
 
+use crate::git::GitCause;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The kind of an error. Its kebab-case name is the stable `code` of the JSON output.
@@ -39,6 +41,10 @@ pub struct Error {
     pub(crate) code: Code,
     pub(crate) message: String,
     pub(crate) hints: Vec<String>,
+    #[serde(skip)]
+    pub(crate) git_cause: Option<GitCause>,
+    #[serde(skip)]
+    pub(crate) suggests_check: bool,
 }
 
 impl Error {
@@ -52,7 +58,17 @@ impl Error {
     }
 
     pub fn hints(&self) -> Vec<String> {
-        self.hints.clone()
+        let mut hints = self.hints.clone();
+        if self.suggests_check {
+            let hint = "tell whoever keeps the registry; `skillpkg registry check` shows more";
+            hints.insert(0, hint.to_owned());
+        }
+        hints
+    }
+
+    /// Why the `git` program failed, if it ran to its end.
+    pub(crate) fn git_cause(&self) -> Option<GitCause> {
+        self.git_cause
     }
 
     pub(crate) fn new(code: Code, message: impl Into<String>) -> Self {
@@ -60,6 +76,8 @@ impl Error {
             code,
             message: message.into(),
             hints: Vec::new(),
+            git_cause: None,
+            suggests_check: false,
         }
     }
 
@@ -80,8 +98,9 @@ impl Error {
 
     /// Adds the hint for a fault that only the registry's keeper can mend.
     #[must_use]
-    pub(crate) fn blame_registry(self) -> Self {
-        self.hint("tell whoever keeps the registry; `skillpkg registry check` shows more")
+    pub(crate) fn blame_registry(mut self) -> Self {
+        self.suggests_check = true;
+        self
     }
 
     /// Says what was being done, before the cause.

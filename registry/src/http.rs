@@ -1,6 +1,6 @@
 //! Plain web requests, with bounded retries and bounded replies.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
 use reqwest::StatusCode;
@@ -169,8 +169,9 @@ fn shown(url: &Url) -> String {
 
 fn unsent(error: reqwest::Error) -> Failure {
     let again = !error.is_redirect() && !error.is_builder();
+    let untrusted = is_about_a_certificate(&error);
     let error = Error::from_chain(Code::Network, &error.without_url());
-    if error.message.to_lowercase().contains("certificate") {
+    if untrusted {
         let hint = "if your company has its own CA, name its certificate in SSL_CERT_FILE";
         return Failure(
             Error {
@@ -185,6 +186,35 @@ fn unsent(error: reqwest::Error) -> Failure {
         error.hint("check the address and the network"),
         again.then_some(Duration::ZERO),
     )
+}
+
+/// Whether TLS failed because one side did not accept the other's certificate.
+fn is_about_a_certificate(error: &(dyn std::error::Error + 'static)) -> bool {
+    use rustls::AlertDescription as Alert;
+    if let Some(tls) = error.downcast_ref::<rustls::Error>() {
+        return matches!(
+            tls,
+            rustls::Error::InvalidCertificate(_)
+                | rustls::Error::InvalidCertRevocationList(_)
+                | rustls::Error::NoCertificatesPresented
+                | rustls::Error::AlertReceived(
+                    Alert::BadCertificate
+                        | Alert::CertificateExpired
+                        | Alert::CertificateRequired
+                        | Alert::CertificateRevoked
+                        | Alert::CertificateUnknown
+                        | Alert::UnsupportedCertificate
+                )
+        );
+    }
+    // The `source` of an I/O error skips the error that it wraps.
+    match error
+        .downcast_ref::<io::Error>()
+        .and_then(io::Error::get_ref)
+    {
+        Some(wrapped) => is_about_a_certificate(wrapped),
+        None => error.source().is_some_and(is_about_a_certificate),
+    }
 }
 
 fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, Failure> {
@@ -269,5 +299,50 @@ pub(crate) fn in_parallel<T: Sync, R: Send>(
     match (items.len() > 1).then(pool) {
         Some(Ok(pool)) => pool.install(|| items.par_iter().with_max_len(1).map(work).collect()),
         _ => items.iter().map(work).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::{TcpListener, TcpStream};
+    use std::sync::Arc;
+
+    use rustls::pki_types::PrivatePkcs8KeyDer;
+    use rustls::sign::{CertifiedKey, SingleCertAndKey};
+
+    use super::*;
+
+    /// The error of a request to a server on this machine that answers with `serve`.
+    fn error_from(serve: fn(TcpStream)) -> reqwest::Error {
+        choose_cryptography();
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("https://{}/certificate", listener.local_addr().unwrap());
+        std::thread::spawn(move || serve(listener.accept().unwrap().0));
+        let client = reqwest::blocking::Client::builder().no_proxy().build();
+        client.unwrap().get(url).send().unwrap_err()
+    }
+
+    fn present_a_bad_certificate(mut stream: TcpStream) {
+        const ED25519_HEADER: &[u8] =
+            b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
+        let key = PrivatePkcs8KeyDer::from([ED25519_HEADER, &[1; 32]].concat());
+        let key = rustls::crypto::ring::sign::any_eddsa_type(&key).unwrap();
+        let certificate = CertifiedKey::new(vec![b"not a certificate".to_vec().into()], key);
+        let provider = rustls::crypto::CryptoProvider::get_default().unwrap();
+        let config = rustls::ServerConfig::builder_with_provider(provider.clone())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_cert_resolver(Arc::new(SingleCertAndKey::from(certificate)));
+        let mut connection = rustls::ServerConnection::new(Arc::new(config)).unwrap();
+        connection.complete_io(&mut stream).ok();
+    }
+
+    #[test]
+    fn a_bad_certificate_is_told_from_a_closed_connection() {
+        assert!(is_about_a_certificate(&error_from(
+            present_a_bad_certificate
+        )));
+        assert!(!is_about_a_certificate(&error_from(drop)));
     }
 }

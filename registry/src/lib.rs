@@ -15,6 +15,7 @@ mod download;
 mod error;
 mod export;
 mod git;
+mod git_index;
 mod http;
 mod mirror;
 mod object_store;

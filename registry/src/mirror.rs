@@ -1,208 +1,191 @@
-//! Refreshing a git registry: fetch the index branch, then judge and accept what changed.
+//! The cached copy of a remote registry's index branch, which lets a refresh fetch only what is new.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gix::ObjectId;
-use jiff::Timestamp;
-use rayon::prelude::*;
-use skillpkg_index_format::Name;
-use skillpkg_index_format::layout::{self, CONFIG_FILE, INDEX_BRANCH, SKILLS_FOLDER};
+use skillpkg_index_format::layout::INDEX_BRANCH;
 
-use crate::accepted::{self, INDEX_FILE_BYTES, Record, Shard};
-use crate::disk::{self, Lock};
-use crate::git::{self, Depth, Repo, branch_ref};
-use crate::{Code, Error, Registry, Result};
+use crate::git::{self, Depth, GitCause, Repo, branch_ref};
+use crate::{Address, Client, Error, Result, disk};
 
-/// Each fetch adds a pack. Past this many the mirror starts afresh, which bounds its size.
-const MAX_PACKS: usize = 64;
+/// Each fetch adds a pack, which is two files. A limit on them bounds the mirror's size.
+const MAX_PACK_FILES: usize = 128;
+/// Exists during a fetch, so it is found afterwards only if skillpkg was killed.
+const FETCH_MARKER: &str = "fetching";
 
-/// The index branch as it is now. Nobody else on this machine refreshes while it is held.
-pub(crate) struct Tip {
-    pub repo: Repo,
-    pub commit: ObjectId,
-    _lock: Lock,
+/// Whoever uses it must hold the registry's lock.
+pub(crate) struct Mirror<'a> {
+    client: &'a Client,
+    address: &'a Address,
+    folder: PathBuf,
 }
 
-impl Registry<'_> {
-    /// Fetches the index and accepts it, unless it rewrites history and `accept` is false.
-    pub(crate) fn refresh_git(&self, accept: bool) -> Result<Tip> {
-        let lock = self.accepted.lock(self.client)?;
-        let not_a_registry = || {
-            let message = format!("{} has no branch `{INDEX_BRANCH}`", self.address);
-            Error::new(Code::BadRegistry, message).hint(format!(
-                "`skillpkg registry init {}` makes it a registry",
-                self.address
-            ))
-        };
-        let repo = match self.local_folder()? {
-            Some(folder) => Repo::open(&folder).map_err(|error| {
-                error.hint("check the path; `skillpkg registry init` makes a registry")
-            })?,
-            None => self.fetch_mirror().map_err(|error| match error.code {
-                Code::NotFound => not_a_registry(),
-                _ => error,
-            })?,
-        };
-        let commit = repo
-            .tip(&branch_ref(INDEX_BRANCH))?
-            .ok_or_else(not_a_registry)?;
-        match self.accept(&repo, commit, accept) {
-            Ok(()) => Ok(Tip {
-                repo,
-                commit,
-                _lock: lock,
-            }),
-            Err(error) if error.code == Code::Io && self.local_folder()?.is_none() => {
-                // Objects are missing from a damaged mirror.
-                disk::remove(&self.mirror_folder())?;
-                let repo = self.fetch_mirror()?;
-                let commit = repo
-                    .tip(&branch_ref(INDEX_BRANCH))?
-                    .ok_or_else(not_a_registry)?;
-                self.accept(&repo, commit, accept).map(|()| Tip {
-                    repo,
-                    commit,
-                    _lock: lock,
-                })
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    fn mirror_folder(&self) -> PathBuf {
-        self.client
+impl<'a> Mirror<'a> {
+    pub(crate) fn new(client: &'a Client, address: &'a Address) -> Self {
+        let folder = client
             .settings
             .cache_dir
             .join("mirrors")
-            .join(self.address.slug())
-    }
-
-    fn fetch_mirror(&self) -> Result<Repo> {
-        let (folder, branch) = (self.mirror_folder(), branch_ref(INDEX_BRANCH));
-        let fetch = |depth| {
-            git::fetch(
-                self.client,
-                &self.address,
-                &folder,
-                &[format!("+{branch}:{branch}")],
-                depth,
-            )?;
-            Repo::open(&folder)
-        };
-        // The marker outlives a fetch only if that was killed or failed, perhaps leaving locks.
-        let marker = folder.join("fetching");
-        let files = std::fs::read_dir(folder.join("objects/pack")).map_or(0, Iterator::count);
-        let sound = |repo: Repo| {
-            repo.tip(&branch)
-                .ok()?
-                .and_then(|tip| repo.tree_of(tip).ok())
-        };
-        self.client.require_network(&self.address)?;
-        if files < 2 * MAX_PACKS
-            && !marker.exists()
-            && Repo::open(&folder).ok().and_then(sound).is_some()
-        {
-            fs_err::write(&marker, "")?;
-            let fetched = fetch(Depth::Everything);
-            // The mirror is not to blame when the server cannot be had.
-            if fetched
-                .as_ref()
-                .err()
-                .is_none_or(|error| !error.message.contains("object"))
-            {
-                disk::remove(&marker)?;
-                return fetched;
-            }
+            .join(address.slug());
+        Self {
+            client,
+            address,
+            folder,
         }
-        disk::remove(&folder)?;
-        fetch(Depth::Tip)
     }
 
-    fn accept(&self, repo: &Repo, commit: ObjectId, accept: bool) -> Result<()> {
-        let top = repo.tree_of(commit)?;
-        let config = repo
-            .lookup(top, CONFIG_FILE)?
-            .map(|id| repo.blob(id, 1 << 20))
-            .transpose()?;
-        let mut state = self.accepted.state()?;
-        state.config = accepted::parse_config(&self.address, config.as_deref())?;
+    /// Brings the mirror up to date.
+    ///
+    /// | the mirror | what happens |
+    /// |---|---|
+    /// | is missing, has too many packs, or was left in the middle of a fetch | it is recreated |
+    /// | cannot be fetched into, and turns out to be damaged | it is recreated |
+    /// | cannot be fetched into, and is intact | it is kept, and the error is returned |
+    pub(crate) fn update(&self) -> Result<Repo> {
+        self.client.require_network(self.address)?;
+        if !self.is_reusable() {
+            return self.recreate();
+        }
+        let marker = self.folder.join(FETCH_MARKER);
+        fs_err::write(&marker, "")?;
+        let fetched = self.fetch_into(&self.folder, Depth::Everything);
+        disk::remove(&marker)?;
+        match fetched {
+            Err(error) if may_be_caused_by_damage(&error) && self.is_damaged() => self.recreate(),
+            Err(error) => Err(error),
+            Ok(()) => Repo::open(&self.folder),
+        }
+    }
 
-        let folders = repo
-            .lookup(top, SKILLS_FOLDER)?
-            .map(|id| repo.entries(id))
-            .transpose()?;
-        let is_shard = |name: &str| name.len() == 2 && name.bytes().all(|b| b.is_ascii_hexdigit());
-        let trees: BTreeMap<String, ObjectId> = (folders.into_iter().flatten())
-            .filter(|(name, mode, _)| mode.is_tree() && is_shard(name))
-            .map(|(name, _, id)| (name, id))
-            .collect();
-        let changed: BTreeSet<String> = (0..=255_u8)
-            .map(|byte| format!("{byte:02x}"))
-            .filter(|shard| match trees.get(shard) {
-                Some(id) if !accept && state.shards.get(shard) == Some(&id.to_string()) => {
-                    !self.accepted.holds(shard)
-                }
-                Some(_) => true,
-                None => self.accepted.holds(shard),
-            })
-            .collect();
+    /// Fetches the branch's tip into a new mirror. The old one is deleted only once that has worked.
+    pub(crate) fn recreate(&self) -> Result<Repo> {
+        let new = self.folder.with_extension("new");
+        disk::remove(&new)?;
+        if let Err(error) = self.fetch_into(&new, Depth::Tip) {
+            // The fetch's error matters more, and the next attempt removes what is left.
+            disk::remove(&new).ok();
+            return Err(error);
+        }
+        disk::remove(&self.folder)?;
+        fs_err::rename(&new, &self.folder)?;
+        Repo::open(&self.folder)
+    }
 
-        let shared = repo.gix.clone().into_sync();
-        let judge = |shard: &String| {
-            let old = if accept {
-                Shard::new()
-            } else {
-                self.accepted.shard(shard)?
-            };
-            let new = read_shard(&Repo::from(&shared), shard, trees.get(shard), &old)?;
-            Ok((
-                accepted::rewrites(&old, &new),
-                self.accepted.prepare(shard, &new)?,
-            ))
-        };
-        let (rewrites, files): (Vec<_>, Vec<_>) = changed
-            .par_iter()
-            .map(judge)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .unzip();
-        self.accepted.refuse(&rewrites.concat())?;
-        files.into_iter().try_for_each(|file| file.commit())?;
-        state.shards = trees
-            .into_iter()
-            .map(|(shard, id)| (shard, id.to_string()))
-            .collect();
-        state.refreshed = Some(Timestamp::now());
-        self.accepted.save(state)
+    /// Whether an object cannot be read, or a killed git left a lock. It reads the whole mirror.
+    pub(crate) fn is_damaged(&self) -> bool {
+        let locks = [
+            format!("{}.lock", branch_ref(INDEX_BRANCH)),
+            "shallow.lock".to_owned(),
+        ];
+        if locks.iter().any(|lock| self.folder.join(lock).exists()) {
+            return true;
+        }
+        !self
+            .open_tip()
+            .is_some_and(|(repo, tip)| repo.is_intact(tip))
+    }
+
+    fn is_reusable(&self) -> bool {
+        let packs = std::fs::read_dir(self.folder.join("objects/pack"));
+        packs.map_or(0, Iterator::count) < MAX_PACK_FILES
+            && !self.folder.join(FETCH_MARKER).exists()
+            && self.open_tip().is_some()
+    }
+
+    /// The repository and the branch's commit, if both can be read.
+    fn open_tip(&self) -> Option<(Repo, ObjectId)> {
+        let repo = Repo::open(&self.folder).ok()?;
+        let tip = repo.tip(&branch_ref(INDEX_BRANCH)).ok()??;
+        repo.tree_of(tip).ok()?;
+        Some((repo, tip))
+    }
+
+    fn fetch_into(&self, folder: &Path, depth: Depth) -> Result<()> {
+        git::fetch_branch(self.client, self.address, folder, INDEX_BRANCH, depth)
     }
 }
 
-/// Reads the files of one shard, taking those that have not changed from `old`.
-fn read_shard(repo: &Repo, shard: &str, tree: Option<&ObjectId>, old: &Shard) -> Result<Shard> {
-    let mut records = Shard::new();
-    for (file, mode, id) in tree
-        .map(|id| repo.entries(*id))
-        .transpose()?
-        .into_iter()
-        .flatten()
-    {
-        let name = file
-            .strip_suffix(".jsonl")
-            .filter(|stem| mode.is_blob() && !stem.contains('_'));
-        let Some(name) = name.and_then(|stem| stem.parse::<Name>().ok()) else {
-            continue;
-        };
-        let stamp = id.to_string();
-        let record = match old.get(&name) {
-            Some(record) if record.stamp == stamp => record.clone(),
-            _ if layout::shard(&name) != shard => continue,
-            _ => Record {
-                stamp,
-                bytes: repo.blob(id, INDEX_FILE_BYTES)?,
-            },
-        };
-        records.insert(name, record);
+/// The other causes are the server's or the network's, and are not worth reading the mirror for.
+fn may_be_caused_by_damage(error: &Error) -> bool {
+    matches!(
+        error.git_cause(),
+        Some(GitCause::Unknown | GitCause::Temporary)
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Code, Registry};
+
+    /// A registry in `folder`, and a client with its cache there.
+    fn registry_in(folder: &Path) -> (Client, Address) {
+        let client = Client::for_tests(folder);
+        let address = Address::local(&folder.join("object-store.git"));
+        Registry::new(&client, address.clone()).init(None).unwrap();
+        (client, address)
     }
-    Ok(records)
+
+    #[test]
+    fn an_intact_mirror_is_kept_when_the_server_is_gone() {
+        let folder = tempfile::tempdir().unwrap();
+        let (client, address) = registry_in(folder.path());
+        let mirror = Mirror::new(&client, &address);
+        mirror.update().unwrap();
+        disk::remove(address.path().unwrap()).unwrap();
+        assert_eq!(mirror.update().err().unwrap().kind(), Code::Network);
+        assert!(mirror.is_reusable() && !mirror.is_damaged());
+    }
+
+    #[test]
+    fn a_mirror_that_is_due_to_be_recreated_is_kept_when_the_server_is_gone() {
+        let folder = tempfile::tempdir().unwrap();
+        let (client, address) = registry_in(folder.path());
+        let mirror = Mirror::new(&client, &address);
+        mirror.update().unwrap();
+        fs_err::write(mirror.folder.join(FETCH_MARKER), "").unwrap();
+        disk::remove(address.path().unwrap()).unwrap();
+        assert_eq!(mirror.update().err().unwrap().kind(), Code::Network);
+        assert!(!mirror.is_damaged());
+        let mirrors = mirror.folder.parent().unwrap();
+        assert_eq!(fs_err::read_dir(mirrors).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_missing_file_is_damage() {
+        let folder = tempfile::tempdir().unwrap();
+        let (client, address) = registry_in(folder.path());
+        // The registry's objects are loose, so one of them can be deleted.
+        let mirror = Mirror {
+            folder: address.path().unwrap().into(),
+            ..Mirror::new(&client, &address)
+        };
+        assert!(!mirror.is_damaged());
+        let (repo, tip) = mirror.open_tip().unwrap();
+        let file = repo
+            .lookup(repo.tree_of(tip).unwrap(), "README.md")
+            .unwrap()
+            .unwrap();
+        let hex = file.to_string();
+        disk::remove(&repo.objects_folder().join(&hex[..2]).join(&hex[2..])).unwrap();
+        assert!(mirror.is_damaged());
+    }
+
+    #[test]
+    fn a_mirror_that_a_killed_git_left_locked_is_recreated() {
+        let folder = tempfile::tempdir().unwrap();
+        let (client, address) = registry_in(folder.path());
+        let mirror = Mirror::new(&client, &address);
+        mirror.update().unwrap();
+        fs_err::write(mirror.folder.join("refs/heads/skillpkg/index.lock"), "").unwrap();
+        let change = |draft: &mut crate::transaction::Draft| {
+            draft.write("new", Vec::new());
+            Ok(())
+        };
+        Registry::new(&client, address.clone())
+            .transact(change)
+            .unwrap();
+        mirror.update().unwrap();
+        assert!(!mirror.is_damaged());
+    }
 }

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use crate::accepted::INDEX_FILE_BYTES;
 use crate::address::Kind;
-use crate::git::{self, Depth, Git, Repo, branch_ref, checkout};
+use crate::git::{self, Depth, GitCause, Repo, branch_ref, checkout};
 use crate::{Code, Error, Registry, Result};
 
 /// How long to keep trying while other publishers keep winning.
@@ -183,9 +183,11 @@ impl Registry<'_> {
 
     /// It gives `false` on a lost race.
     pub(crate) fn land(&self, mut draft: Draft) -> Result<bool> {
-        let (name, email) = checkout::identity()
-            .unwrap_or_else(|| ("skillpkg".to_owned(), "skillpkg@localhost".to_owned()));
-        let author = signature(&name, &email, jiff::Timestamp::now().as_second());
+        let now = jiff::Timestamp::now().as_second();
+        let author = match checkout::identity() {
+            Some(user) => signature(&user.name, &user.email, now),
+            None => signature("skillpkg", "skillpkg@localhost", now),
+        };
         let Some(folder) = draft
             .scratch
             .as_ref()
@@ -207,41 +209,10 @@ impl Registry<'_> {
             .iter()
             .map(|(branch, _, new)| format!("{new}:{}", branch_ref(branch)))
             .collect();
-        let push = |atomic: &str, refspecs: &[String]| {
-            let mut options = vec!["-c", "pack.compression=0", "-c", "core.bigFileThreshold=1k"];
-            options.extend([
-                "push",
-                "--porcelain",
-                "--progress",
-                "--no-follow-tags",
-                atomic,
-            ]);
-            Git::new(self.client, &self.address, &folder).run(&options, refspecs)
-        };
-        let mut output = push("--atomic", &refspecs)?;
-        if output.mentions(&["does not support --atomic"]) {
-            for refspec in refspecs.chunks(1) {
-                output = push("--no-atomic", refspec)?;
-                if !output.success {
-                    break;
-                }
-            }
-        }
-        let lost = [
-            "fetch first",
-            "non-fast-forward",
-            "cannot lock ref",
-            "failed to update ref",
-            "incorrect old value",
-            "atomic transaction failed",
-            "force push",
-        ];
-        match output.success {
-            true => Ok(true),
-            false if output.mentions(&lost) && !output.mentions(&["permission denied"]) => {
-                Ok(false)
-            }
-            false => Err(output.error(&self.address)),
+        match git::push(self.client, &self.address, &folder, &refspecs) {
+            Ok(()) => Ok(true),
+            Err(error) if error.git_cause() == Some(GitCause::LostRace) => Ok(false),
+            Err(error) => Err(error),
         }
     }
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use skillpkg_index_format::Origin;
 
+use super::output::queries::{self, Identity};
 use super::program;
 use crate::Address;
 
@@ -13,39 +14,42 @@ fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
     git.args(["-c", "core.fsmonitor=false", "-C"])
         .arg(folder)
         .args(arguments);
-    let output = git.output().ok().filter(|output| output.status.success())?;
-    Some(
-        String::from_utf8_lossy(&output.stdout)
-            .trim_end_matches('\n')
-            .to_owned(),
-    )
+    let output = git.output().ok()?;
+    if !output.status.success() {
+        return None;
+    }
+    Some(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 /// The checkout's remote and commit, and the path of `folder` in it. A remote that is a path on
 /// this machine is left out, because it means nothing to anyone else.
 pub fn origin(folder: &Path) -> Option<Origin> {
-    let answer = ask(folder, &["rev-parse", "HEAD", "--show-prefix"])?;
-    let (commit, prefix) = answer.split_once('\n').unwrap_or((&answer, ""));
-    let remote = ask(folder, &["config", "remote.origin.url"]);
-    let remote = remote.and_then(|url| Address::parse(&url, folder).ok());
+    let position = queries::position(&ask(folder, &["rev-parse", "HEAD", "--show-prefix"])?);
     let mut origin = Origin::default();
-    origin.url = remote
-        .filter(|url| url.path().is_none())
-        .map(|url| url.to_string());
-    origin.commit = Some(commit.to_owned());
-    origin.path = Some(prefix.trim_end_matches('/').to_owned()).filter(|path| !path.is_empty());
+    origin.url = remote_url(folder);
+    origin.commit = Some(position.commit);
+    origin.path = position.path;
     Some(origin)
+}
+
+fn remote_url(folder: &Path) -> Option<String> {
+    let answer = ask(folder, &["config", "remote.origin.url"])?;
+    let address = Address::parse(queries::value(&answer), folder).ok()?;
+    if address.path().is_some() {
+        return None;
+    }
+    Some(address.to_string())
 }
 
 /// The files under `folder` that git tracks, relative to it.
 pub fn tracked(folder: &Path) -> Vec<String> {
-    let listing = ask(folder, &["ls-files", "-z"]).unwrap_or_default();
-    listing.split_terminator('\0').map(str::to_owned).collect()
+    match ask(folder, &["ls-files", "-z"]) {
+        Some(listing) => queries::paths(&listing),
+        None => Vec::new(),
+    }
 }
 
 /// The user's name and address as git knows them, for the commits of a publish.
-pub(crate) fn identity() -> Option<(String, String)> {
-    let line = ask(Path::new("."), &["var", "GIT_AUTHOR_IDENT"])?;
-    let (name, rest) = line.split_once(" <")?;
-    Some((name.to_owned(), rest.split_once('>')?.0.to_owned()))
+pub(crate) fn identity() -> Option<Identity> {
+    queries::identity(&ask(Path::new("."), &["var", "GIT_AUTHOR_IDENT"])?)
 }

@@ -3,16 +3,18 @@
 
 use std::num::NonZeroU32;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::time::Duration;
 
 use gix::remote::fetch::{Shallow, Tags};
 use gix::remote::{Direction, ref_map};
 
-use super::{Git, Repo};
-use crate::{Address, Client, Code, Error, Result};
+use super::user_config::user_config;
+use super::{Git, GitCause, Repo, branch_ref};
+use crate::{Address, Client, Result};
 
 /// Keeps a command line within what every system allows.
 const REFSPECS_PER_RUN: usize = if cfg!(windows) { 300 } else { 10_000 };
+const RETRIES: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
@@ -20,37 +22,16 @@ pub(crate) enum Depth {
     Everything,
 }
 
-pub(super) struct UserConfig {
-    /// Whether it has transport settings, some of which gix would silently ignore.
-    shapes_transport: bool,
-    pub sets_ssh_command: bool,
-}
-
-pub(super) fn user_config() -> &'static UserConfig {
-    static CONFIG: OnceLock<UserConfig> = OnceLock::new();
-    CONFIG.get_or_init(|| {
-        use gix::config::File;
-        let (Ok(globals), Ok(variables)) =
-            (File::from_globals(), File::from_environment_overrides())
-        else {
-            return UserConfig {
-                shapes_transport: true,
-                sets_ssh_command: true,
-            };
-        };
-        let files = [globals, variables];
-        let has = |section| {
-            files
-                .iter()
-                .any(|file| file.sections_by_name(section).is_some())
-        };
-        UserConfig {
-            shapes_transport: has("http") || has("url") || has("includeIf"),
-            sets_ssh_command: files
-                .iter()
-                .any(|file| file.string("core.sshCommand").is_some()),
-        }
-    })
+/// Fetches one branch, under its own name.
+pub(crate) fn fetch_branch(
+    client: &Client,
+    address: &Address,
+    into: &Path,
+    branch: &str,
+    depth: Depth,
+) -> Result<()> {
+    let name = branch_ref(branch);
+    fetch(client, address, into, &[format!("+{name}:{name}")], depth)
 }
 
 /// Fetches `refspecs` from `address` into the bare repository at `into`, making it if need be.
@@ -65,15 +46,14 @@ pub(crate) fn fetch(
         client.require_network(address)?;
     }
     Repo::create_if_missing(into)?;
-    let anonymous = address
-        .http_url()
-        .is_some_and(|url| client.token_for(url).is_none());
-    let plain = anonymous && !address.has_login() && !client.settings.always_git;
-    if plain && !user_config().shapes_transport {
+    if gix_can_fetch(client, address) {
         let _task = client.progress.start(&format!("Fetching {address}"), 0);
         client.progress.detail(&format!("fetching {address}"));
         match with_gix(client, address, into, refspecs, depth) {
-            Ok(()) => return Ok(()),
+            Ok(found) if found >= refspecs.len() => return Ok(()),
+            Ok(_) => client
+                .progress
+                .detail("trying git, because a ref is missing"),
             Err(error) => client
                 .progress
                 .detail(&format!("trying git, because: {error}")),
@@ -82,47 +62,60 @@ pub(crate) fn fetch(
     }
     // No bar is drawn here, where it would paint over a prompt of git's or ssh's.
     for refspecs in refspecs.chunks(REFSPECS_PER_RUN) {
-        let run = |depth| {
-            let mut options = vec![
-                "fetch",
-                "--progress",
-                "--no-tags",
-                "--no-recurse-submodules",
-            ];
-            options.extend((depth == Depth::Tip).then_some("--depth=1"));
-            Git::new(client, address, into).run(&options, refspecs)
-        };
-        let mut output = run(depth)?;
-        if output.mentions(&["does not support shallow"]) {
-            output = run(Depth::Everything)?;
-        }
-        for attempt in 0..3 {
-            let passing = [
-                "error: 429",
-                "error: 408",
-                "error: 50",
-                "early eof",
-                "rpc failed",
-            ];
-            if !output.success && output.mentions(&passing) {
-                std::thread::sleep(std::time::Duration::from_millis(200 << attempt));
-                output = run(depth)?;
-            }
-        }
-        if !output.success {
-            return Err(output.error(address));
-        }
+        with_git(client, address, into, refspecs, depth)?;
     }
     Ok(())
 }
 
+/// Whether this is the plain case: HTTP, with no credentials and no settings of the user's.
+fn gix_can_fetch(client: &Client, address: &Address) -> bool {
+    let Some(url) = address.http_url() else {
+        return false;
+    };
+    let anonymous = !address.has_login() && client.token_for(url).is_none();
+    anonymous && !client.settings.always_git && !user_config().has_transport_settings
+}
+
+fn with_git(
+    client: &Client,
+    address: &Address,
+    into: &Path,
+    refspecs: &[String],
+    mut depth: Depth,
+) -> Result<()> {
+    let mut retries = 0;
+    loop {
+        let mut options = vec![
+            "fetch",
+            "--progress",
+            "--no-tags",
+            "--no-recurse-submodules",
+        ];
+        if depth == Depth::Tip {
+            options.push("--depth=1");
+        }
+        let Err(error) = Git::new(client, address, into).run(&options, refspecs) else {
+            return Ok(());
+        };
+        match error.git_cause() {
+            Some(GitCause::NoShallowFetch) if depth == Depth::Tip => depth = Depth::Everything,
+            Some(GitCause::Temporary) if retries < RETRIES => {
+                std::thread::sleep(Duration::from_millis(200 << retries));
+                retries += 1;
+            }
+            _ => return Err(error),
+        }
+    }
+}
+
+/// Fetches, and returns how many refs the server had for `refspecs`.
 fn with_gix(
     client: &Client,
     address: &Address,
     into: &Path,
     refspecs: &[String],
     depth: Depth,
-) -> Result<()> {
+) -> Result<usize> {
     crate::http::choose_cryptography();
     let repo = Repo::open(into)?;
     let remote = repo
@@ -141,13 +134,10 @@ fn with_gix(
             Depth::Everything => Shallow::NoChange,
         })
         .receive(gix::progress::Discard, &client.settings.interrupted)?;
-    match outcome.ref_map.mappings.len() < refspecs.len() {
-        true => Err(Error::new(Code::NotFound, "a ref is missing")),
-        false => Ok(()),
-    }
+    Ok(outcome.ref_map.mappings.len())
 }
 
-fn transport_options(timeout: std::time::Duration) -> Box<dyn std::any::Any> {
+fn transport_options(timeout: Duration) -> Box<dyn std::any::Any> {
     use gix::protocol::transport::client::blocking_io::http;
     let backend = http::reqwest::Options {
         configure_client: Some(Box::new(move |builder| Ok(builder.timeout(timeout)))),

@@ -2,11 +2,16 @@
 
 pub mod checkout;
 mod fetch;
+mod output;
 mod program;
+mod push;
 mod repo;
 mod snapshot;
+mod user_config;
 
-pub(crate) use fetch::{Depth, fetch};
-pub(crate) use program::Git;
+pub(crate) use fetch::{Depth, fetch, fetch_branch};
+pub(crate) use output::GitCause;
+use program::Git;
+pub(crate) use push::push;
 pub(crate) use repo::{Repo, branch_ref};
 pub use snapshot::{Snapshot, SnapshotEntry};

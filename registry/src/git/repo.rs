@@ -1,15 +1,20 @@
 //! Objects and refs of one repository on this machine.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 use gix::ObjectId;
+use gix::objs::Kind;
 use gix::objs::tree::{EntryKind, EntryMode};
 use gix::refs::Target;
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
 use rayon::prelude::*;
 
 use crate::{Code, Error, Result};
+
+/// Checking a repository skips larger files, to bound the memory that a server can make it use.
+const LARGEST_CHECKED_BYTES: u64 = 64 << 20;
 
 pub(crate) fn branch_ref(branch: &str) -> String {
     format!("refs/heads/{branch}")
@@ -111,6 +116,51 @@ impl Repo {
             return Err(Error::new(Code::BadRegistry, message));
         }
         Ok(self.gix.find_blob(id)?.take_data())
+    }
+
+    /// Whether `tip`, and every object that it leads to, can be read.
+    pub(crate) fn is_intact(&self, tip: ObjectId) -> bool {
+        self.read_everything(tip).is_ok()
+    }
+
+    fn read_everything(&self, tip: ObjectId) -> Result<()> {
+        let shallow = self.gix.shallow_commits()?;
+        let mut seen = HashSet::new();
+        let mut queue = vec![tip];
+        while let Some(id) = queue.pop() {
+            if !seen.insert(id) {
+                continue;
+            }
+            let header = self.gix.find_header(id)?;
+            match header.kind() {
+                Kind::Commit => {
+                    queue.push(self.tree_of(id)?);
+                    if !shallow.as_ref().is_some_and(|ends| ends.contains(&id)) {
+                        queue.extend(self.parents(id)?);
+                    }
+                }
+                Kind::Tree => {
+                    // A submodule's commit is in another repository.
+                    let entries = self.entries(id)?.into_iter();
+                    queue.extend(entries.filter(|e| !e.1.is_commit()).map(|e| e.2));
+                }
+                Kind::Blob | Kind::Tag => {
+                    if header.size() <= LARGEST_CHECKED_BYTES {
+                        self.gix.find_object(id)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn parents(&self, commit: ObjectId) -> Result<Vec<ObjectId>> {
+        Ok(self
+            .gix
+            .find_commit(commit)?
+            .parent_ids()
+            .map(|id| id.detach())
+            .collect())
     }
 
     pub(crate) fn write_blob(&mut self, bytes: &[u8]) -> Result<ObjectId> {
