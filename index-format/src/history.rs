@@ -25,7 +25,7 @@ impl fmt::Display for Rewrite {
 /// Every illegal change between two states of the file of `name`.
 pub fn rewrites(name: &Name, old: &IndexFile, new: &IndexFile) -> Vec<Rewrite> {
     let change = |version: &Version, before: Status| match new.status(version) {
-        None => Some("has vanished".to_owned()),
+        None => Some("is no longer listed".to_owned()),
         Some(now) if before == Status::Revoked && now != before => {
             Some("was revoked, and no longer is".to_owned())
         }

@@ -15,7 +15,8 @@ use skillpkg_index_format::layout::{self, Config};
 use skillpkg_index_format::{IndexFile, Name};
 
 use crate::disk::{self, Lock, Pending};
-use crate::{Address, Client, Code, Error, Result};
+use crate::error::{IndexError, LibraryError};
+use crate::{Address, Client, Result};
 
 /// The most that one skill's file in an index may hold.
 pub(crate) const INDEX_FILE_BYTES: u64 = 16 << 20;
@@ -72,10 +73,14 @@ impl Accepted {
         let path = self.folder.join("state.json");
         let bytes = disk::read_if_present(&path)?.unwrap_or_default();
         let state: State = serde_json::from_slice(&bytes).unwrap_or_default();
-        match state.format > FORMAT {
-            true => Err(Error::newer_format(path.display(), state.format)),
-            false => Ok(state),
+        if state.format > FORMAT {
+            return Err(IndexError::NewerFormat {
+                place: path.display().to_string(),
+                format: state.format,
+            }
+            .into());
         }
+        Ok(state)
     }
 
     pub(crate) fn save(&self, state: State) -> Result<()> {
@@ -108,10 +113,7 @@ impl Accepted {
                 visit(name, stamp, file);
                 Some(after)
             };
-            rest = next().ok_or_else(|| {
-                Error::new(Code::Io, format!("`{}` is damaged", path.display()))
-                    .hint("`skillpkg registry refresh --accept` makes it anew")
-            })?;
+            rest = next().ok_or_else(|| IndexError::DamagedShard { path: path.clone() })?;
         }
         Ok(())
     }
@@ -161,17 +163,11 @@ impl Accepted {
         if rewrites.is_empty() {
             return Ok(());
         }
-        let mut message = format!("the index of {} has changed its story", self.address);
-        message.extend(
-            rewrites
-                .iter()
-                .take(20)
-                .map(|rewrite| format!("\n  {rewrite}")),
-        );
-        message.extend((rewrites.len() > 20).then(|| format!("\n  {} in all", rewrites.len())));
-        Err(Error::new(Code::IndexRewritten, message).hint(
-            "ask whoever keeps the registry; if it was meant, run `skillpkg registry refresh --accept`",
-        ))
+        Err(IndexError::Rewritten {
+            address: self.address.clone(),
+            rewrites: rewrites.to_vec(),
+        }
+        .into())
     }
 }
 
@@ -197,20 +193,17 @@ pub(crate) fn parse_config(address: &Address, bytes: Option<&[u8]>) -> Result<Co
     struct Format {
         format: u64,
     }
-    let bad = |reason: String| {
-        Error::new(
-            Code::BadRegistry,
-            format!("{address} is not a registry: {reason}"),
-        )
-        .hint("check the address; `skillpkg registry init` makes a registry")
+    let bytes = bytes.ok_or_else(|| IndexError::NoConfig {
+        address: address.clone(),
+    })?;
+    let malformed = |error: serde_json::Error| IndexError::MalformedConfig {
+        address: address.clone(),
+        cause: LibraryError::new(&error),
     };
-    let bytes = bytes.ok_or_else(|| bad("it has no config.json".to_owned()))?;
-    let malformed = |error| bad(format!("its config.json is malformed: {error}"));
-    match serde_json::from_slice::<Format>(bytes)
-        .map_err(malformed)?
-        .format
-    {
-        format if format > Config::FORMAT => Err(Error::newer_format(address, format)),
-        _ => serde_json::from_slice(bytes).map_err(malformed),
+    let Format { format } = serde_json::from_slice(bytes).map_err(malformed)?;
+    if format > Config::FORMAT {
+        let place = address.to_string();
+        return Err(IndexError::NewerFormat { place, format }.into());
     }
+    Ok(serde_json::from_slice(bytes).map_err(malformed)?)
 }

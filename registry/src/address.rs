@@ -7,7 +7,8 @@ use percent_encoding::percent_decode_str;
 use skillpkg_index_format::Digest;
 use url::Url;
 
-use crate::{Code, Error, Result, disk};
+use crate::error::{AddressError, AddressProblem};
+use crate::{Error, Result, disk};
 
 /// A path, a git URL or `sparse+https://…`. It prints without credentials.
 #[derive(Clone, PartialEq, Eq)]
@@ -38,19 +39,9 @@ impl Address {
 
     /// Reads an address. A relative path is taken from `base`.
     pub fn parse(text: &str, base: &Path) -> Result<Self> {
-        let invalid = |reason: &str| {
-            // Whatever stands before an `@` may be a secret.
-            let shown = text.rsplit('@').next().unwrap_or_default();
-            Error::new(
-                Code::Usage,
-                format!("`{shown}` is not a usable address: {reason}"),
-            )
-            .hint("give a path, or a file, git, http, https, ssh or sparse+https URL")
-        };
+        let invalid = |problem| Error::from(AddressError::new(text, problem));
         if text.is_empty() || text.starts_with('-') || text.contains(char::is_control) {
-            return Err(invalid(
-                "it is empty, starts with `-` or has a control character",
-            ));
+            return Err(invalid(AddressProblem::BadCharacters));
         }
         let plain = |kind| {
             Ok(Self {
@@ -63,7 +54,7 @@ impl Address {
             return match text.split_once(':') {
                 Some((host, rest)) if host.len() > 1 && !host.contains(['/', '\\']) => {
                     match rest.starts_with([':', '-']) || host.contains("@-") {
-                        true => Err(invalid("remote helpers and options are not allowed")),
+                        true => Err(invalid(AddressProblem::HelperOrOption)),
                         false => plain(Kind::Git(None)),
                     }
                 }
@@ -71,16 +62,17 @@ impl Address {
             };
         };
         let sparse = text.strip_prefix("sparse+");
-        let mut url = Url::parse(sparse.unwrap_or(text)).map_err(|e| invalid(&e.to_string()))?;
+        let mut url =
+            Url::parse(sparse.unwrap_or(text)).map_err(|e| invalid(AddressProblem::BadUrl(e)))?;
         match scheme {
             "file" => url
                 .to_file_path()
                 .map(|p| Self::local(&p))
-                .map_err(|()| invalid("no path")),
+                .map_err(|()| invalid(AddressProblem::NoPath)),
             "git" | "ssh" | "git+ssh" => match url.host_str() {
-                _ if url.password().is_some() => Err(invalid("ssh takes no password in a URL")),
+                _ if url.password().is_some() => Err(invalid(AddressProblem::SshPassword)),
                 Some(host) if !host.starts_with('-') => plain(Kind::Git(None)),
-                _ => Err(invalid("it has no host")),
+                _ => Err(invalid(AddressProblem::NoHost)),
             },
             "http" | "https" | "sparse+http" | "sparse+https" => {
                 let login = take_login(&mut url);
@@ -99,7 +91,7 @@ impl Address {
                     login,
                 })
             }
-            _ => Err(invalid("its protocol is not one that skillpkg speaks")),
+            _ => Err(invalid(AddressProblem::UnsupportedProtocol)),
         }
     }
 
@@ -200,11 +192,10 @@ mod tests {
         let address = parse("https://me:p%40ss+w@example.com/a/skills.git").unwrap();
         assert_eq!(address.to_string(), "https://example.com/a/skills.git");
         assert_eq!(address.login, Some(("me".into(), "p@ss+w".into())));
-        assert!(
-            !parse("ftp://me:secret@example.com")
-                .unwrap_err()
-                .message
-                .contains("secret")
+        let error = parse("ftp://me:secret@example.com").unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "`example.com` is not a usable address: its protocol is not supported"
         );
     }
 

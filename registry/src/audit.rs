@@ -13,8 +13,9 @@ use skillpkg_index_format::layout::{
 use skillpkg_index_format::{IndexFile, Name, Range, Release, Status, history, signature};
 
 use crate::accepted::{self, INDEX_FILE_BYTES};
+use crate::error::AuditError;
 use crate::git::{self, Depth, Repo, branch_ref};
-use crate::{Code, Error, Registry, Result, cache};
+use crate::{Error, ErrorKind, Registry, Result, cache};
 
 #[derive(Default, Serialize)]
 pub struct Audit {
@@ -66,21 +67,24 @@ impl Registry<'_> {
 
         let mut problems = Vec::new();
         match self.refresh_git(false) {
-            Err(error) if error.code != Code::IndexRewritten => return Err(error),
+            Err(error) if error.kind() != ErrorKind::IndexRewritten => return Err(error),
             other => problems.extend(other.err()),
         }
-        let mut bad = |message: String| problems.push(Error::new(Code::BadRegistry, message));
+        let mut bad = |problem: AuditError| problems.push(problem.into());
         let mut index = BTreeMap::new();
         for (path, (_, id)) in changed_files(&repo, None, top)? {
             let name = name_at(&path);
             let (Some(name), Some(id)) = (name, id) else {
-                bad(format!("{path} is not where any skill's file belongs"));
+                bad(AuditError::MisplacedFile { path });
                 continue;
             };
             let file = IndexFile::parse(&name, &repo.blob(id, INDEX_FILE_BYTES)?);
-            file.bad
-                .iter()
-                .for_each(|line| bad(format!("{path} is malformed at {line}")));
+            for line in &file.bad {
+                bad(AuditError::MalformedLine {
+                    name: name.clone(),
+                    line: line.clone(),
+                });
+            }
             index.insert(name, file);
         }
         let all = || index.values().flat_map(|file| &file.releases);
@@ -97,18 +101,22 @@ impl Registry<'_> {
                     .any(|other| other.status == Status::Active && range.matches(&other.version))
                     && !elsewhere(name, range)
                 {
-                    bad(format!(
-                        "{release} needs `{name}` {range}, which no registry has"
-                    ));
+                    bad(AuditError::MissingDependency {
+                        release: (*release).into(),
+                        dependency: name.clone(),
+                        range: range.clone(),
+                    });
                 }
             }
         }
         for release in &usable {
             if signature::signers(release).contains(&None) {
-                problems.push(Error::new(
-                    Code::BadSignature,
-                    format!("{release} has a signature that does not match it"),
-                ));
+                problems.push(
+                    AuditError::BadSignature {
+                        release: (*release).into(),
+                    }
+                    .into(),
+                );
             } else {
                 visit(release);
             }
@@ -120,7 +128,7 @@ impl Registry<'_> {
             found
                 .lock()
                 .unwrap_or_else(PoisonError::into_inner)
-                .extend(problem.map(|error| error.context(release)));
+                .extend(problem.map(|error| error.in_release(release)));
             self.client.checkpoint()
         };
         if config.archives.is_some() {
@@ -141,12 +149,7 @@ impl Registry<'_> {
                     .as_ref()
                     .and_then(|id| ObjectId::from_hex(id.as_bytes()).ok())
                     .filter(|id| reachable.contains(id));
-                let id = id.ok_or_else(|| {
-                    Error::new(
-                        Code::BadRegistry,
-                        format!("its archive is not reachable from `{ARCHIVES_BRANCH}`"),
-                    )
-                });
+                let id = id.ok_or_else(|| AuditError::UnreachableArchive.into());
                 judge(
                     release,
                     id.and_then(|id| repo.blob(id, skillpkg_index_format::limits::ZIPPED_BYTES)),
@@ -155,9 +158,7 @@ impl Registry<'_> {
         }
         problems.extend(found.into_inner().unwrap_or_else(PoisonError::into_inner));
         problems.extend(rewrites(&repo, &index)?);
-        for problem in &mut problems {
-            problem.suggests_check = false;
-        }
+        let problems = problems.into_iter().map(Error::found_by_audit).collect();
         Ok(Audit {
             skills: index.len(),
             releases: all().count(),
@@ -175,10 +176,7 @@ fn check_archive(release: &Release, bytes: &[u8]) -> Result<()> {
         Ok(declared) if declared == release.dependencies => return Ok(()),
         _ => "dependencies",
     };
-    Err(Error::new(
-        Code::DigestMismatch,
-        format!("its archive does not have the `{field}` of its line"),
-    ))
+    Err(AuditError::ArchiveDiffers { field }.into())
 }
 
 fn name_at(path: &str) -> Option<Name> {
@@ -240,7 +238,7 @@ fn changed_files(repo: &Repo, old: Option<ObjectId>, new: Option<ObjectId>) -> R
 
 /// What the history has said and the index no longer does. A change that was put right is none.
 fn rewrites(repo: &Repo, index: &BTreeMap<Name, IndexFile>) -> Result<Vec<Error>> {
-    let (mut found, gone) = (BTreeSet::new(), IndexFile::default());
+    let (mut found, gone) = (Vec::new(), IndexFile::default());
     for commit in commits(repo, INDEX_BRANCH)? {
         for parent in repo.gix.find_commit(commit)?.parent_ids() {
             let trees = (repo.tree_of(parent.detach())?, repo.tree_of(commit)?);
@@ -257,14 +255,13 @@ fn rewrites(repo: &Repo, index: &BTreeMap<Name, IndexFile>) -> Result<Vec<Error>
                 let made = history::rewrites(&name, &old, &new)
                     .into_iter()
                     .filter(|rewrite| lasting.contains(rewrite));
-                found.extend(made.map(|rewrite| {
-                    format!("{rewrite} since commit {}", commit.to_hex_with_len(10))
-                }));
+                found.extend(
+                    made.map(|rewrite| Error::from(AuditError::Rewritten { rewrite, commit })),
+                );
             }
         }
     }
-    Ok(found
-        .into_iter()
-        .map(|message| Error::new(Code::IndexRewritten, message))
-        .collect())
+    found.sort_by_cached_key(Error::to_string);
+    found.dedup_by_key(|error| error.to_string());
+    Ok(found)
 }

@@ -11,9 +11,10 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::layout::{Config, INDEX_BRANCH};
 use skillpkg_index_format::{Digest, Release};
 
+use crate::error::{ArchiveError, LibraryError};
 use crate::git::{Repo, branch_ref};
 use crate::transaction::{Draft, signature};
-use crate::{Client, Code, Error, Result, disk, publish};
+use crate::{Client, Result, disk, publish};
 
 struct Bundled {
     name: &'static str,
@@ -93,9 +94,12 @@ pub(crate) fn repository(client: &Client) -> Result<PathBuf> {
         let mut draft = Draft::new(Repo::open(&folder)?, None, None);
         publish::start(&mut draft, &Config::default())?;
         for bundled in RELEASES {
-            let (release, archive) = bundled
-                .pack()
-                .map_err(|error| Error::from_chain(Code::BadSkill, &*error))?;
+            let (release, archive) =
+                bundled
+                    .pack()
+                    .map_err(|error| ArchiveError::BadBundledSkill {
+                        cause: LibraryError::new(&*error),
+                    })?;
             publish::append(&mut draft, &release, Some(&archive))?;
         }
         draft.land_here(&signature("skillpkg", "skillpkg@localhost", 0))?;

@@ -10,7 +10,8 @@ use skillpkg_index_format::archive::Archive;
 use skillpkg_index_format::{Digest, layout, limits};
 use tempfile::TempDir;
 
-use crate::{Code, Error, Result, disk};
+use crate::error::ArchiveError;
+use crate::{Result, disk};
 
 /// An archive whose bytes have the digest that was asked for. Only the cache makes one.
 pub struct VerifiedArchive(Vec<u8>);
@@ -22,15 +23,6 @@ impl VerifiedArchive {
 
     pub fn bytes(&self) -> &[u8] {
         &self.0
-    }
-}
-
-impl From<skillpkg_index_format::archive::Error> for Error {
-    fn from(error: skillpkg_index_format::archive::Error) -> Self {
-        match error {
-            skillpkg_index_format::archive::Error::Io(error) => error.into(),
-            refused => Self::new(Code::BadArchive, refused.to_string()),
-        }
     }
 }
 
@@ -117,8 +109,11 @@ impl<'a> Cache<'a> {
 pub(crate) fn verify(sha256: &Digest, bytes: &[u8]) -> Result<()> {
     let found = Digest::of(bytes);
     if found != *sha256 {
-        let message = format!("the archive's sha256 is {found}, but should be {sha256}");
-        return Err(Error::new(Code::DigestMismatch, message).blame_registry());
+        return Err(ArchiveError::WrongDigest {
+            expected: *sha256,
+            found,
+        }
+        .into());
     }
     Ok(())
 }

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use url::{Host, Url};
 
-use crate::{Aws, Cache, Code, Error, Progress, Result};
+use crate::error::SystemError;
+use crate::{Aws, Cache, Progress, Result};
 
 /// The user's choices. Nothing here comes from a project's files.
 pub struct Settings {
@@ -53,19 +54,17 @@ impl Client {
 
     /// Fails if the user has asked the run to stop.
     pub fn checkpoint(&self) -> Result<()> {
-        match self.settings.interrupted.load(Ordering::Relaxed) {
-            true => Err(Error::new(Code::Interrupted, "interrupted")),
-            false => Ok(()),
+        if self.settings.interrupted.load(Ordering::Relaxed) {
+            return Err(SystemError::Interrupted.into());
         }
+        Ok(())
     }
 
     pub(crate) fn require_network(&self, place: impl std::fmt::Display) -> Result<()> {
         self.checkpoint()?;
         if self.settings.offline {
-            return Err(
-                Error::new(Code::Offline, format!("cannot reach {place} while offline"))
-                    .hint("run the command without `--offline`"),
-            );
+            let place = place.to_string();
+            return Err(SystemError::Offline { place }.into());
         }
         Ok(())
     }

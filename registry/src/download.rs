@@ -6,10 +6,11 @@ use skillpkg_index_format::layout::{self, ARCHIVES_BRANCH};
 use skillpkg_index_format::{Release, limits};
 
 use crate::address::Kind;
+use crate::error::ArchiveError;
 use crate::git::{self, Depth, Repo, branch_ref};
 use crate::http::{self, Reply};
 use crate::object_store::Store;
-use crate::{Code, Error, Registry, Result, VerifiedArchive, Warning};
+use crate::{Error, ErrorKind, Registry, Result, VerifiedArchive, Warning};
 
 impl Registry<'_> {
     /// Downloads those of `releases` that the cache lacks. From git that is one request.
@@ -22,7 +23,7 @@ impl Registry<'_> {
         self.each_archive(&missing, |release, bytes| {
             cache
                 .store(&release.sha256, &bytes?)
-                .map_err(|error| error.context(release))
+                .map_err(|error| error.in_release(release))
         })
     }
 
@@ -33,7 +34,12 @@ impl Registry<'_> {
             return Ok(archive);
         }
         self.download(&[release])?;
-        load().ok_or_else(|| Error::new(Code::Io, format!("{release} vanished from the cache")))
+        load().ok_or_else(|| {
+            ArchiveError::RemovedFromCache {
+                release: release.into(),
+            }
+            .into()
+        })
     }
 
     /// Fetches archives past the cache, and hands each, or the reason for its absence, to `take`.
@@ -42,24 +48,23 @@ impl Registry<'_> {
         releases: &[&Release],
         take: impl Fn(&Release, Result<Vec<u8>>) -> Result<()> + Sync,
     ) -> Result<Option<Warning>> {
-        let Some(first) = releases.first() else {
+        let Some(&first) = releases.first() else {
             return Ok(None);
         };
         if self.client.settings.offline && self.is_remote() {
-            return Err(
-                Error::new(Code::Offline, format!("{first} is not in the cache"))
-                    .hint("run the command once without `--offline`"),
-            );
+            return Err(ArchiveError::NotCachedOffline {
+                release: first.into(),
+            }
+            .into());
         }
-        if let Some(large) = releases
+        if let Some(&large) = releases
             .iter()
             .find(|release| release.size > limits::ZIPPED_BYTES)
         {
-            let message = format!(
-                "{large} is over the limit of {} MiB",
-                limits::ZIPPED_BYTES >> 20
-            );
-            return Err(Error::new(Code::BadArchive, message));
+            return Err(ArchiveError::TooLarge {
+                release: large.into(),
+            }
+            .into());
         }
         let take = |release: &Release, bytes: Result<Option<Vec<u8>>>| {
             let whole = bytes.and_then(|bytes| match bytes {
@@ -166,30 +171,30 @@ impl Registry<'_> {
             &[refspec],
             Depth::Everything,
         ) {
-            Err(error) if error.code == Code::NotFound => Ok(()),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
             other => other,
         }
     }
 
     fn missing(&self, release: &Release) -> Error {
-        Error::new(
-            Code::BadRegistry,
-            format!("{} has no archive for {release}", self.address),
-        )
-        .blame_registry()
+        ArchiveError::Missing {
+            address: self.address.clone(),
+            release: release.into(),
+        }
+        .into()
     }
 }
 
 /// Whether git's failure may mean that the server will not send an object by its id. Servers say
 /// that in many ways, and some only hang up. A time-out would just happen again.
 fn may_refuse_single_objects(error: &Error) -> bool {
-    error.git_cause().is_some() && matches!(error.kind(), Code::NotFound | Code::Network)
+    error.git_cause().is_some() && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Network)
 }
 
 fn wrong_size(release: &Release) -> Error {
-    let message = format!(
-        "the archive of {release} is not the {} bytes recorded",
-        release.size
-    );
-    Error::new(Code::DigestMismatch, message).blame_registry()
+    ArchiveError::WrongSize {
+        release: release.into(),
+        expected: release.size,
+    }
+    .into()
 }

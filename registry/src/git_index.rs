@@ -10,9 +10,10 @@ use skillpkg_index_format::layout::{self, CONFIG_FILE, INDEX_BRANCH, SKILLS_FOLD
 
 use crate::accepted::{self, INDEX_FILE_BYTES, Record, Shard};
 use crate::disk::Lock;
+use crate::error::IndexError;
 use crate::git::{Repo, branch_ref};
 use crate::mirror::Mirror;
-use crate::{Code, Error, Registry, Result};
+use crate::{Error, ErrorKind, Registry, Result};
 
 /// The index branch as it is now. Nobody else on this machine refreshes while it is held.
 pub(crate) struct Tip {
@@ -27,9 +28,8 @@ impl Registry<'_> {
         let lock = self.accepted.lock(self.client)?;
         let (repo, commit) = match self.local_folder()? {
             Some(folder) => {
-                let repo = Repo::open(&folder).map_err(|error| {
-                    error.hint("check the path; `skillpkg registry init` makes a registry")
-                })?;
+                let repo =
+                    Repo::open(&folder).map_err(|cause| IndexError::NoRepository { cause })?;
                 self.accept_tip(repo, accept)?
             }
             None => self.refresh_through_mirror(accept)?,
@@ -44,12 +44,12 @@ impl Registry<'_> {
     fn refresh_through_mirror(&self, accept: bool) -> Result<(Repo, ObjectId)> {
         let mirror = Mirror::new(self.client, &self.address);
         let explain = |error: Error| match error.kind() {
-            Code::NotFound => self.no_index_branch(),
+            ErrorKind::NotFound => self.no_index_branch(),
             _ => error,
         };
         let repo = mirror.update().map_err(explain)?;
         match self.accept_tip(repo, accept) {
-            Err(error) if error.kind() == Code::Io && mirror.is_damaged() => {
+            Err(error) if error.kind() == ErrorKind::Io && mirror.is_damaged() => {
                 self.accept_tip(mirror.recreate().map_err(explain)?, accept)
             }
             result => result,
@@ -65,11 +65,10 @@ impl Registry<'_> {
     }
 
     fn no_index_branch(&self) -> Error {
-        let message = format!("{} has no branch `{INDEX_BRANCH}`", self.address);
-        Error::new(Code::BadRegistry, message).hint(format!(
-            "`skillpkg registry init {}` makes it a registry",
-            self.address
-        ))
+        IndexError::NoIndexBranch {
+            address: self.address.clone(),
+        }
+        .into()
     }
 
     fn accept(&self, repo: &Repo, commit: ObjectId, accept: bool) -> Result<()> {

@@ -11,7 +11,8 @@ use reqwest::header::{
 use url::Url;
 
 use crate::address::take_login;
-use crate::{Client, Code, Error, Result};
+use crate::error::{HttpError, HttpFailure, LibraryError};
+use crate::{Client, Error, Result};
 
 const RETRIES: u32 = 3;
 /// How many requests are in flight at once.
@@ -57,8 +58,27 @@ impl Request<'_> {
     }
 }
 
-/// A failed attempt: whether another might fare better, and after how long.
-struct Failure(Error, Option<Duration>);
+struct FailedAttempt {
+    failure: HttpFailure,
+    /// The least time to wait before another attempt, or `None` if that would fail too.
+    retry_after: Option<Duration>,
+}
+
+impl FailedAttempt {
+    fn permanent(failure: HttpFailure) -> Self {
+        Self {
+            failure,
+            retry_after: None,
+        }
+    }
+
+    fn temporary(failure: HttpFailure) -> Self {
+        Self {
+            failure,
+            retry_after: Some(Duration::ZERO),
+        }
+    }
+}
 
 impl Client {
     fn web(&self) -> Result<&reqwest::blocking::Client> {
@@ -71,7 +91,12 @@ impl Client {
                 .http2_initial_stream_window_size(4 << 20)
                 .http2_initial_connection_window_size(16 << 20)
                 .build()
-                .map_err(|error| Error::from_chain(Code::Network, &error))
+                .map_err(|error| {
+                    HttpError::NoClient {
+                        cause: LibraryError::new(&error),
+                    }
+                    .into()
+                })
         };
         self.http.get_or_init(build).as_ref().map_err(Error::clone)
     }
@@ -84,10 +109,11 @@ impl Client {
             login: login.as_ref(),
             ..Request::new(url.clone(), limit)
         })? {
-            Reply::Found(bytes, _) if bytes.len() as u64 > limit => {
-                let message = format!("{} is over the limit of {} MiB", shown(&url), limit >> 20);
-                Err(Error::new(Code::BadArchive, message))
+            Reply::Found(bytes, _) if bytes.len() as u64 > limit => Err(HttpError::TooLarge {
+                url: shown(&url),
+                limit,
             }
+            .into()),
             Reply::Found(bytes, _) => Ok(Some(bytes)),
             Reply::Unchanged | Reply::Missing => Ok(None),
         }
@@ -140,11 +166,20 @@ impl Client {
                 .and_then(|reply| read(reply, request, self.settings.timeout))
             {
                 Ok(reply) => return Ok(reply),
-                Err(Failure(_, Some(wait))) if attempt < RETRIES => {
+                Err(FailedAttempt {
+                    retry_after: Some(wait),
+                    ..
+                }) if attempt < RETRIES => {
                     std::thread::sleep(wait.max(Duration::from_millis(100 << attempt)));
                     attempt += 1;
                 }
-                Err(Failure(error, _)) => return Err(error.context(place)),
+                Err(FailedAttempt { failure, .. }) => {
+                    return Err(HttpError::Request {
+                        url: place,
+                        failure,
+                    }
+                    .into());
+                }
             }
         }
     }
@@ -167,25 +202,16 @@ fn shown(url: &Url) -> String {
     url[..url::Position::AfterPath].to_owned()
 }
 
-fn unsent(error: reqwest::Error) -> Failure {
-    let again = !error.is_redirect() && !error.is_builder();
-    let untrusted = is_about_a_certificate(&error);
-    let error = Error::from_chain(Code::Network, &error.without_url());
-    if untrusted {
-        let hint = "if your company has its own CA, name its certificate in SSL_CERT_FILE";
-        return Failure(
-            Error {
-                code: Code::Certificate,
-                ..error
-            }
-            .hint(hint),
-            None,
-        );
+fn unsent(error: reqwest::Error) -> FailedAttempt {
+    let error = error.without_url();
+    let cause = LibraryError::new(&error);
+    if is_about_a_certificate(&error) {
+        FailedAttempt::permanent(HttpFailure::Certificate(cause))
+    } else if error.is_redirect() || error.is_builder() {
+        FailedAttempt::permanent(HttpFailure::NotSent(cause))
+    } else {
+        FailedAttempt::temporary(HttpFailure::NotSent(cause))
     }
-    Failure(
-        error.hint("check the address and the network"),
-        again.then_some(Duration::ZERO),
-    )
 }
 
 /// Whether TLS failed because one side did not accept the other's certificate.
@@ -217,20 +243,21 @@ fn is_about_a_certificate(error: &(dyn std::error::Error + 'static)) -> bool {
     }
 }
 
-fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, Failure> {
+fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, FailedAttempt> {
     let header = |name| {
         reply
             .headers()
             .get(name)
             .and_then(|value| value.to_str().ok())
     };
-    let answered = |code| Error::new(code, format!("the server answered {}", reply.status()));
-    let login = "bind a token to the host under [credentials] in your user manifest";
+
     match reply.status() {
         StatusCode::NOT_MODIFIED if !request.stamp.is_empty() => return Ok(Reply::Unchanged),
         StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Reply::Missing),
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-            return Err(Failure(answered(Code::Credentials).hint(login), None));
+            return Err(FailedAttempt::permanent(HttpFailure::Denied(
+                reply.status(),
+            )));
         }
         status if status.is_success() => {}
         status => {
@@ -238,11 +265,10 @@ fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, 
             let wait = header(RETRY_AFTER)
                 .and_then(|seconds| seconds.parse().ok())
                 .unwrap_or(0);
-            let error = answered(Code::Network).hint("try again later");
-            return Err(Failure(
-                error,
-                again.then(|| Duration::from_secs(wait.min(10))),
-            ));
+            return Err(FailedAttempt {
+                failure: HttpFailure::Status(status),
+                retry_after: again.then(|| Duration::from_secs(wait.min(10))),
+            });
         }
     }
     let stamp = match (header(ETAG), header(LAST_MODIFIED)) {
@@ -253,34 +279,27 @@ fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, 
     let html = header(CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html"));
     let (length, start) = (reply.content_length(), Instant::now());
     let mut bytes = Vec::with_capacity(length.unwrap_or(0).min(request.limit) as usize + 1);
-    let broke_off = |why: &dyn std::fmt::Display| {
-        let error = Error::new(Code::Network, format!("the reply broke off: {why}"));
-        Failure(error.hint("try again later"), Some(Duration::ZERO))
-    };
+
     let (mut body, mut buffer) = (reply.take(request.limit + 1), [0; 32 << 10]);
     while let count @ 1.. = body
         .read(&mut buffer)
-        .map_err(|error| broke_off(&error.kind()))?
+        .map_err(|error| FailedAttempt::temporary(HttpFailure::BrokeOff(error.kind())))?
     {
         bytes.extend(&buffer[..count]);
         if start.elapsed() > timeout + Duration::from_millis(bytes.len() as u64) {
-            return Err(broke_off(&"it came at under 1 KB a second"));
+            return Err(FailedAttempt::temporary(HttpFailure::TooSlow));
         }
     }
     // With no length in its head, a reply that was cut looks whole.
     if length.is_none() && request.exact && (bytes.len() as u64) < request.limit && !html {
-        return Err(broke_off(&"it is too short"));
+        return Err(FailedAttempt::temporary(HttpFailure::TooShort));
     }
     let first = bytes
         .strip_prefix(b"\xef\xbb\xbf")
         .unwrap_or(&bytes)
         .trim_ascii_start();
     if first.starts_with(b"<") && (html || !request.url.path().ends_with(".md")) {
-        let message = "the server sent a web page, perhaps a login page, in place of the file";
-        return Err(Failure(
-            Error::new(Code::Credentials, message).hint(login),
-            None,
-        ));
+        return Err(FailedAttempt::permanent(HttpFailure::WebPage));
     }
     Ok(Reply::Found(bytes, stamp))
 }

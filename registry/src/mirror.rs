@@ -116,7 +116,7 @@ fn may_be_caused_by_damage(error: &Error) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Code, Registry};
+    use crate::{ErrorKind, Registry};
 
     /// A registry in `folder`, and a client with its cache there.
     fn registry_in(folder: &Path) -> (Client, Address) {
@@ -133,7 +133,7 @@ mod tests {
         let mirror = Mirror::new(&client, &address);
         mirror.update().unwrap();
         disk::remove(address.path().unwrap()).unwrap();
-        assert_eq!(mirror.update().err().unwrap().kind(), Code::Network);
+        assert_eq!(mirror.update().err().unwrap().kind(), ErrorKind::Network);
         assert!(mirror.is_reusable() && !mirror.is_damaged());
     }
 
@@ -145,7 +145,7 @@ mod tests {
         mirror.update().unwrap();
         fs_err::write(mirror.folder.join(FETCH_MARKER), "").unwrap();
         disk::remove(address.path().unwrap()).unwrap();
-        assert_eq!(mirror.update().err().unwrap().kind(), Code::Network);
+        assert_eq!(mirror.update().err().unwrap().kind(), ErrorKind::Network);
         assert!(!mirror.is_damaged());
         let mirrors = mirror.folder.parent().unwrap();
         assert_eq!(fs_err::read_dir(mirrors).unwrap().count(), 1);

@@ -7,11 +7,11 @@ use skillpkg_index_format::layout::{self, ObjectStore};
 use skillpkg_index_format::{Digest, Release};
 use url::Url;
 
+use crate::error::{StoreError, StoreSetting};
 use crate::http::{Reply, Request};
-use crate::{Client, Code, Error, Result};
+use crate::{Client, Error, ErrorKind, Result};
 
 const SIGNATURE_LIFE: Duration = Duration::from_secs(900);
-const KEYS_HINT: &str = "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to keys for the bucket";
 
 /// The user's AWS variables.
 #[derive(Default)]
@@ -35,13 +35,7 @@ pub(crate) struct Store<'a> {
 
 impl<'a> Store<'a> {
     pub(crate) fn new(client: &'a Client, config: &ObjectStore) -> Result<Self> {
-        let bad = |what: &str| {
-            Error::new(
-                Code::BadRegistry,
-                format!("the archive store has a bad {what}"),
-            )
-            .hint("write it like s3://bucket/prefix, with http or https addresses")
-        };
+        let bad = |setting| Error::from(StoreError::BadSetting(setting));
         let web = |text: &str, what| {
             let url = Url::parse(&format!("{}/", text.trim_end_matches('/'))).ok();
             url.filter(|url| matches!(url.scheme(), "http" | "https"))
@@ -54,7 +48,10 @@ impl<'a> Store<'a> {
                     .all(|c| c.is_ascii_alphanumeric() || "-._".contains(c))
         };
         let aws = &client.settings.aws;
-        let path = config.url.strip_prefix("s3://").ok_or_else(|| bad("URL"))?;
+        let path = config
+            .url
+            .strip_prefix("s3://")
+            .ok_or_else(|| bad(StoreSetting::Url))?;
         let (name, prefix) = path.split_once('/').unwrap_or((path, ""));
         let region = config
             .region
@@ -62,10 +59,10 @@ impl<'a> Store<'a> {
             .or(aws.region.as_deref())
             .unwrap_or("us-east-1");
         if !simple(name) || !simple(region) || region.contains('.') {
-            return Err(bad("bucket or region"));
+            return Err(bad(StoreSetting::BucketOrRegion));
         }
         let (endpoint, style) = match config.endpoint.as_ref().or(aws.endpoint.as_ref()) {
-            Some(endpoint) => (web(endpoint, "endpoint")?, UrlStyle::Path),
+            Some(endpoint) => (web(endpoint, StoreSetting::Endpoint)?, UrlStyle::Path),
             None => {
                 let style = if name.contains('.') {
                     UrlStyle::Path
@@ -73,7 +70,10 @@ impl<'a> Store<'a> {
                     UrlStyle::VirtualHost
                 };
                 (
-                    web(&format!("https://s3.{region}.amazonaws.com"), "region")?,
+                    web(
+                        &format!("https://s3.{region}.amazonaws.com"),
+                        StoreSetting::Region,
+                    )?,
                     style,
                 )
             }
@@ -82,7 +82,7 @@ impl<'a> Store<'a> {
         let own = aws
             .endpoint
             .as_ref()
-            .and_then(|own| web(own, "endpoint").ok());
+            .and_then(|own| web(own, StoreSetting::Endpoint).ok());
         let foreign_endpoint = config
             .endpoint
             .clone()
@@ -98,7 +98,7 @@ impl<'a> Store<'a> {
         Ok(Self {
             client,
             bucket: Bucket::new(endpoint, style, name.to_owned(), region.to_owned())
-                .map_err(|_| bad("endpoint"))?,
+                .map_err(|_| bad(StoreSetting::Endpoint))?,
             prefix: prefix
                 .split('/')
                 .filter(|p| !p.is_empty())
@@ -108,7 +108,7 @@ impl<'a> Store<'a> {
             public_url: config
                 .public_url
                 .as_ref()
-                .map(|url| web(url, "public URL"))
+                .map(|url| web(url, StoreSetting::PublicUrl))
                 .transpose()?,
             foreign_endpoint,
         })
@@ -118,18 +118,16 @@ impl<'a> Store<'a> {
         format!("{}{}", self.prefix, layout::archive_path(sha256))
     }
 
-    fn explain(&self, mut error: Error) -> Error {
-        if error.code == Code::Credentials {
-            error.hints = vec![KEYS_HINT.to_owned()];
-            error
-                .hints
-                .extend(self.foreign_endpoint.iter().map(|endpoint| {
-                    format!(
-                        "keys go only to an endpoint that you name: AWS_ENDPOINT_URL={endpoint}"
-                    )
-                }));
+    /// Turns a refusal into one whose hints are about AWS keys, not tokens.
+    fn explain(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::Credentials {
+            return error;
         }
-        error
+        StoreError::Denied {
+            cause: error,
+            foreign_endpoint: self.foreign_endpoint.clone(),
+        }
+        .into()
     }
 
     pub(crate) fn get(&self, release: &Release) -> Result<Reply> {
@@ -167,8 +165,8 @@ impl<'a> Store<'a> {
         {
             Reply::Found(..) => Ok(()),
             Reply::Unchanged | Reply::Missing => {
-                let message = format!("the store has no bucket `{}`", self.bucket.name());
-                Err(Error::new(Code::NotFound, message).hint("create the bucket first"))
+                let bucket = self.bucket.name().to_owned();
+                Err(StoreError::NoBucket { bucket }.into())
             }
         }
     }

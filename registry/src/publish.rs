@@ -4,10 +4,11 @@ use serde::Serialize;
 use skillpkg_index_format::layout::{self, CONFIG_FILE, Config, INDEX_BRANCH, ObjectStore};
 use skillpkg_index_format::{IndexFile, Name, Release, Status, Version};
 
+use crate::error::{PublishError, ReleaseId};
 use crate::git::{self, Depth, Repo, branch_ref};
 use crate::object_store::Store;
 use crate::transaction::Draft;
-use crate::{Code, Error, Registry, Result, http, plural};
+use crate::{ErrorKind, Registry, Result, http, plural};
 
 const INDEX_README: &str = "# skillpkg index\n\nThis branch lists the releases of a skillpkg \
     registry, one line each. Change it only with `skillpkg`.\n";
@@ -35,21 +36,19 @@ pub fn judge(file: &IndexFile, release: &Release) -> Result<Outcome> {
         .iter()
         .find(|old| old.name.as_str() != name.as_str())
     {
-        let message = format!(
-            "`{name}` is the same name as the published `{}`",
-            other.name
-        );
-        return Err(Error::new(Code::VersionExists, message).hint(format!(
-            "publish with `--name {}`, or choose another name",
-            other.name
-        )));
+        return Err(PublishError::OtherSpelling {
+            name: name.clone(),
+            published: other.name.clone(),
+        }
+        .into());
     }
-    let hint = "publish with a new `--version`, or with `--bump patch`";
+
     match (file.get(version), file.status(version)) {
         (_, None) => Ok(Outcome::Published),
-        (_, Some(Status::Revoked)) => {
-            Err(Error::new(Code::Revoked, format!("{release} was revoked, for good")).hint(hint))
+        (_, Some(Status::Revoked)) => Err(PublishError::VersionRevoked {
+            release: release.into(),
         }
+        .into()),
         (Some(old), _) if old.tree == release.tree => {
             let keys = |release| skillpkg_index_format::signature::signers(release);
             let known = keys(old);
@@ -60,10 +59,10 @@ pub fn judge(file: &IndexFile, release: &Release) -> Result<Outcome> {
                 Outcome::Unchanged
             })
         }
-        _ => {
-            let message = format!("{release} is already published with other content");
-            Err(Error::new(Code::VersionExists, message).hint(hint))
+        _ => Err(PublishError::VersionExists {
+            release: release.into(),
         }
+        .into()),
     }
 }
 
@@ -109,8 +108,8 @@ impl Registry<'_> {
                 if std::fs::read_dir(&folder).map_or(true, |mut inside| inside.next().is_none()) {
                     Repo::create_if_missing(&folder)?;
                 }
-                let repo = Repo::open(&folder)
-                    .map_err(|error| error.hint("name a git repository, or a new folder"))?;
+                let repo =
+                    Repo::open(&folder).map_err(|cause| PublishError::UnusableFolder { cause })?;
                 if repo.tip(&branch)?.is_some() {
                     return Ok(false);
                 }
@@ -126,7 +125,7 @@ impl Registry<'_> {
                     &refspec,
                     Depth::Tip,
                 ) {
-                    Err(error) if error.code == Code::NotFound => {}
+                    Err(error) if error.kind() == ErrorKind::NotFound => {}
                     other => return other.map(|()| false),
                 }
                 Draft::new(Repo::open(scratch.path())?, None, Some(scratch))
@@ -201,7 +200,7 @@ impl Registry<'_> {
                 self.each_archive(&Vec::from_iter(batch), |release, bytes| {
                     let bytes = bytes?;
                     crate::cache::verify(&release.sha256, &bytes)
-                        .map_err(|error| error.context(release))?;
+                        .map_err(|error| error.in_release(release))?;
                     store.put(&release.sha256, &bytes)
                 })?;
             }
@@ -228,18 +227,20 @@ impl Registry<'_> {
         reason: Option<&str>,
     ) -> Result<bool> {
         self.transact(|draft| {
+            let release = ReleaseId {
+                name: name.clone(),
+                version: version.clone(),
+            };
             let text = draft.read_skill(name)?;
             match IndexFile::parse(name, &text).status(version) {
                 Some(old) if old == status => return Ok(false),
                 Some(Status::Revoked) => {
-                    let message = format!("`{name}` {version} was revoked, for good");
-                    return Err(Error::new(Code::Revoked, message).hint("publish a new version"));
+                    return Err(PublishError::StatusIsFinal { release }.into());
                 }
                 Some(_) => {}
                 None => {
-                    let message = format!("{} has no `{name}` {version}", self.address);
-                    return Err(Error::new(Code::NotFound, message)
-                        .hint(format!("`skillpkg info {name}` lists its versions")));
+                    let address = self.address.clone();
+                    return Err(PublishError::NoSuchRelease { address, release }.into());
                 }
             }
             let text = IndexFile::amend(&text, version, |line| {

@@ -9,7 +9,8 @@ use skillpkg_index_format::{BadLine, IndexFile, Name};
 
 use crate::accepted::{Accepted, Shard};
 use crate::address::Kind;
-use crate::{Address, Client, Code, Error, Result, builtin};
+use crate::error::IndexError;
+use crate::{Address, Client, Error, ErrorKind, Result, builtin};
 
 pub struct Registry<'a> {
     pub(crate) client: &'a Client,
@@ -80,7 +81,9 @@ impl<'a> Registry<'a> {
         } else {
             match self.refresh_git(false) {
                 // An unplugged disk is offline too.
-                Err(error) if self.client.settings.offline && error.code == Code::BadRegistry => {
+                Err(error)
+                    if self.client.settings.offline && error.kind() == ErrorKind::BadRegistry =>
+                {
                     self.age(names)?.ok_or(error)?;
                 }
                 other => drop(other?),
@@ -140,21 +143,20 @@ impl<'a> Registry<'a> {
 
     pub(crate) fn require_git(&self) -> Result<()> {
         match self.address.kind {
-            Kind::Sparse(_) => Err(Error::new(
-                Code::Usage,
-                format!("{} is a static site", self.address),
-            )
-            .hint("name the git registry that it is exported from")),
+            Kind::Sparse(_) => Err(IndexError::NeedsGit {
+                address: self.address.clone(),
+            }
+            .into()),
             _ => Ok(()),
         }
     }
 
     pub(crate) fn damaged(&self, name: &Name, bad: &BadLine) -> Error {
-        let path = skillpkg_index_format::layout::index_path(name);
-        Error::new(
-            Code::BadRegistry,
-            format!("{path} of {} is malformed at {bad}", self.address),
-        )
-        .blame_registry()
+        IndexError::MalformedLine {
+            address: self.address.clone(),
+            name: name.clone(),
+            line: bad.clone(),
+        }
+        .into()
     }
 }

@@ -15,8 +15,9 @@ use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Digest, IndexFile, Name, Release, Version};
 
 use crate::address::Kind;
+use crate::error::{IndexError, LibraryError};
 use crate::http::Reply;
-use crate::{Code, Error, Registry, Result, disk};
+use crate::{Error, ErrorKind, Registry, Result, disk};
 
 /// The file of a static site that lists every skill, one [`Row`] a line.
 pub(crate) const CATALOGUE_FILE: &str = "catalog.jsonl";
@@ -193,8 +194,8 @@ impl Registry<'_> {
             };
             rows(&parts, hits)
         };
-        search().or_else(|error| match error.code {
-            Code::Io => disk::remove(&folder)
+        search().or_else(|error| match error.kind() {
+            ErrorKind::Io => disk::remove(&folder)
                 .map_err(Error::from)
                 .and_then(|()| search()),
             _ => Err(error),
@@ -223,21 +224,20 @@ impl Registry<'_> {
                             rows.map_while(|row| row.map_err(|error| fault = Some(error)).ok()),
                         )?;
                         if let Some(error) = fault {
-                            let message = format!(
-                                "the {CATALOGUE_FILE} of {} is malformed: {error}",
-                                self.address
-                            );
-                            return Err(
-                                Error::new(Code::BadRegistry, message).hint("try again later")
-                            );
+                            return Err(IndexError::MalformedCatalogue {
+                                address: self.address.clone(),
+                                cause: LibraryError::new(&error),
+                            }
+                            .into());
                         }
                         write_part(&part, texts)?;
                         disk::replace(&part, stamp.as_bytes())?;
                     }
                     Reply::Missing => {
-                        let message = format!("{} has no {CATALOGUE_FILE}", self.address);
-                        return Err(Error::new(Code::BadRegistry, message)
-                            .hint("`skillpkg registry export` writes a whole site"));
+                        return Err(IndexError::NoCatalogue {
+                            address: self.address.clone(),
+                        }
+                        .into());
                     }
                 },
             }
@@ -276,10 +276,6 @@ impl Registry<'_> {
     }
 }
 
-fn damaged() -> Error {
-    Error::new(Code::Io, "the search cache is damaged")
-}
-
 fn find(parts: &[PathBuf], terms: &[Term], near: bool, limit: usize) -> Result<Vec<Hit>> {
     let best = |mut hits: Vec<Hit>| {
         hits.sort_unstable();
@@ -290,7 +286,8 @@ fn find(parts: &[PathBuf], terms: &[Term], near: bool, limit: usize) -> Result<V
         let keys = fs_err::read_to_string(part.with_extension("keys"))?;
         let mut hits = Vec::new();
         scan(
-            keys.strip_suffix('.').ok_or_else(damaged)?,
+            keys.strip_suffix('.')
+                .ok_or(IndexError::DamagedSearchCache)?,
             terms,
             near,
             |score, name, line| {
@@ -318,7 +315,7 @@ fn rows(parts: &[PathBuf], hits: Vec<Hit>) -> Result<Vec<(u32, Row)>> {
         {
             *slot = Some((
                 score.0,
-                serde_json::from_str(lines.get(*line).ok_or_else(damaged)?)?,
+                serde_json::from_str(lines.get(*line).ok_or(IndexError::DamagedSearchCache)?)?,
             ));
         }
     }

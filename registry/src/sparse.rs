@@ -8,15 +8,16 @@ use skillpkg_index_format::{IndexFile, Name};
 use url::Url;
 
 use crate::accepted::{self, INDEX_FILE_BYTES, Record};
+use crate::error::IndexError;
 use crate::http::{self, Reply, Request};
-use crate::{Code, Error, Registry, Result};
+use crate::{Registry, Result};
 
 impl Registry<'_> {
     /// Asks the site at `base` for one of its files.
     pub(crate) fn ask(&self, base: &Url, path: &str, stamp: &str, limit: u64) -> Result<Reply> {
         let url = base
             .join(path)
-            .map_err(|error| Error::from_chain(Code::BadRegistry, &error))?;
+            .map_err(|cause| IndexError::BadUrl { cause })?;
         let login = self.address.login.as_ref();
         self.client.get(&Request {
             login,
@@ -108,11 +109,11 @@ impl Registry<'_> {
     fn admit(&self, name: &Name, record: Record) -> Result<Record> {
         match IndexFile::parse(name, &record.bytes).bad.first() {
             Some(bad) => Err(self.damaged(name, bad)),
-            None if record.bytes.is_empty() => Err(Error::new(
-                Code::Network,
-                format!("{} sent an empty file for `{name}`", self.address),
-            )
-            .hint("try again later")),
+            None if record.bytes.is_empty() => Err(IndexError::EmptyFile {
+                address: self.address.clone(),
+                name: name.clone(),
+            }
+            .into()),
             None => Ok(record),
         }
     }

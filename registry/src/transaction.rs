@@ -13,8 +13,9 @@ use tempfile::TempDir;
 
 use crate::accepted::INDEX_FILE_BYTES;
 use crate::address::Kind;
+use crate::error::PublishError;
 use crate::git::{self, Depth, GitCause, Repo, branch_ref, checkout};
-use crate::{Code, Error, Registry, Result};
+use crate::{ErrorKind, Registry, Result};
 
 /// How long to keep trying while other publishers keep winning.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -109,11 +110,7 @@ impl Draft {
             .head_name()?
             .filter(|_| !self.repo.gix.is_bare());
         if checked_out.is_some_and(|name| name.as_bstr().starts_with(b"refs/heads/skillpkg/")) {
-            return Err(Error::new(
-                Code::PushRejected,
-                "the registry has its own branch checked out",
-            )
-            .hint("switch that checkout to another branch"));
+            return Err(PublishError::BranchCheckedOut.into());
         }
         let archives = self.repo.tip(&branch_ref(ARCHIVES_BRANCH))?;
         for (branch, old, new) in self.commit(author, archives)? {
@@ -137,13 +134,15 @@ pub(crate) fn signature(name: &str, email: &str, seconds: i64) -> Signature {
 
 impl Registry<'_> {
     pub fn require_writable(&self) -> Result<()> {
-        let hint = match self.address.kind {
-            Kind::Builtin => "`skillpkg registry init` makes a registry of your own",
-            Kind::Sparse(_) => "publish to the git registry that it is exported from",
-            Kind::Local(_) => return Ok(()),
-            Kind::Git(_) => return self.client.require_network(&self.address),
-        };
-        Err(Error::new(Code::Usage, format!("{} is read-only", self.address)).hint(hint))
+        match self.address.kind {
+            Kind::Builtin => Err(PublishError::Builtin.into()),
+            Kind::Sparse(_) => Err(PublishError::StaticSite {
+                address: self.address.clone(),
+            }
+            .into()),
+            Kind::Local(_) => Ok(()),
+            Kind::Git(_) => self.client.require_network(&self.address),
+        }
     }
 
     /// Applies `edit` to the newest index and lands the result, if it changed anything.
@@ -177,8 +176,8 @@ impl Registry<'_> {
             self.client.checkpoint()?;
             std::thread::sleep(Duration::from_millis(fastrand::u64(..50 * attempt.min(20))));
         }
-        let message = format!("other publishers kept {} busy for too long", self.address);
-        Err(Error::new(Code::PushRejected, message).hint("run the command again"))
+        let address = self.address.clone();
+        Err(PublishError::Busy { address }.into())
     }
 
     /// It gives `false` on a lost race.
@@ -200,7 +199,7 @@ impl Registry<'_> {
             let branch = branch_ref(ARCHIVES_BRANCH);
             let refspec = [format!("+{branch}:{branch}")];
             match git::fetch(self.client, &self.address, &folder, &refspec, Depth::Tip) {
-                Err(error) if error.code == Code::NotFound => {}
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
                 other => archives = other.and_then(|()| Repo::open(&folder)?.tip(&branch))?,
             }
         }

@@ -98,7 +98,7 @@ fn a_site_cannot_change_its_story_either() {
     reader
         .run("update")
         .exits(3)
-        .says("`pdf` 1.0.0 has vanished");
+        .says("`pdf` 1.0.0 is no longer listed");
 }
 
 #[test]

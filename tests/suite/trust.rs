@@ -8,7 +8,7 @@ fn an_index_that_changes_its_story_is_refused_until_accepted() {
     let changes: [(Change, &str); 3] = [
         (
             |lines| lines.lines().last().unwrap().to_owned(),
-            "`pdf` 1.0.0 has vanished",
+            "`pdf` 1.0.0 is no longer listed",
         ),
         (
             |lines| lines.replacen("\"size\":", "\"size\":1", 1),
@@ -60,7 +60,9 @@ fn squashed_history_with_the_same_lines_is_fine_and_a_forced_rollback_is_not() {
         user.registry(),
         &format!("update-ref refs/heads/skillpkg/index {older}"),
     );
-    user.run("update").exits(3).says("`pdf` 1.1.0 has vanished");
+    user.run("update")
+        .exits(3)
+        .says("`pdf` 1.1.0 is no longer listed");
 }
 
 #[test]
@@ -209,7 +211,7 @@ fn a_revoked_release_with_no_successor_holds_up_neither_update_nor_remove() {
     user.run("update").exits(3).says("`a` 1.0.0 was revoked");
     assert_eq!(user.installed(), "b-1.1.0");
     user.tamper("c", |_| String::new());
-    user.run("remove a").ok().says("changed its story");
+    user.run("remove a").ok().says("was rewritten");
 }
 
 #[test]

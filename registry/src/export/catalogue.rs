@@ -10,7 +10,8 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::{IndexFile, Name, Release, Status, layout};
 
 use super::markdown;
-use crate::{Code, Error, Result, cache};
+use crate::error::ExportError;
+use crate::{Error, Result, cache};
 
 /// How many skills the front page shows before its script has the whole list.
 const FIRST_CARDS: usize = 60;
@@ -119,12 +120,7 @@ impl<'a> Catalogue<'a> {
                 "catalogue.js",
                 include_str!("../../templates/catalogue.js").to_owned(),
             ),
-            (
-                "index.html",
-                front
-                    .render()
-                    .map_err(|error| Error::from_chain(Code::Io, &error))?,
-            ),
+            ("index.html", front.render()?),
         ])
     }
 
@@ -193,13 +189,15 @@ impl Page<'_> {
         if self.release.status != Status::Revoked {
             let path = folder.join(layout::archive_path(&self.release.sha256));
             let bytes = fs_err::read(&path)?;
-            cache::verify(&self.release.sha256, &bytes).map_err(|error| {
-                error
-                    .context(path.display())
-                    .hint("delete that file, and export again")
+            cache::verify(&self.release.sha256, &bytes).map_err(|cause| {
+                ExportError::DamagedArchive {
+                    name: self.release.name.clone(),
+                    path,
+                    cause,
+                }
             })?;
-            let mut archive =
-                Archive::open(&bytes).map_err(|error| Error::from(error).context(self.release))?;
+            let mut archive = Archive::open(&bytes)
+                .map_err(|error| Error::from(error).in_release(self.release))?;
             self.files = archive
                 .paths()
                 .map(|(path, size)| (path.to_string(), size))
@@ -210,8 +208,7 @@ impl Page<'_> {
                 self.instructions = markdown::to_html(&String::from_utf8_lossy(&text[start..]));
             }
         }
-        self.render()
-            .map_err(|error| Error::from_chain(Code::Io, &error))
+        Ok(self.render()?)
     }
 
     fn requirements(&self) -> Vec<(&'static str, String)> {

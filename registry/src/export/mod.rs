@@ -13,8 +13,9 @@ use skillpkg_index_format::layout::{self, CONFIG_FILE, Config};
 use skillpkg_index_format::{Digest, IndexFile, Name, Release, Status};
 
 use self::catalogue::Catalogue;
+use crate::error::ExportError;
 use crate::search::{CATALOGUE_FILE, Row};
-use crate::{Code, Error, Registry, Result, cache, disk};
+use crate::{Registry, Result, cache, disk};
 
 /// Lists the files that an export wrote, which are the only ones that the next may delete.
 const LEDGER_FILE: &str = ".skillpkg-export.json";
@@ -81,11 +82,11 @@ impl Registry<'_> {
         .iter()
         .find(|file| old.is_none() && folder.join(file).exists())
         {
-            return Err(Error::new(
-                Code::Occupied,
-                format!("{} has a {file} that no export wrote", folder.display()),
-            )
-            .hint("export to a new or empty folder"));
+            return Err(ExportError::Occupied {
+                folder: folder.to_owned(),
+                file,
+            }
+            .into());
         }
         let old: Ledger = old
             .and_then(|bytes| serde_json::from_slice(&bytes).ok())
@@ -128,7 +129,8 @@ impl Registry<'_> {
         for batch in missing.chunks(2000) {
             self.each_archive(batch, |release, bytes| {
                 let bytes = bytes?;
-                cache::verify(&release.sha256, &bytes).map_err(|error| error.context(release))?;
+                cache::verify(&release.sha256, &bytes)
+                    .map_err(|error| error.in_release(release))?;
                 site.write(&layout::archive_path(&release.sha256), &bytes)
             })?;
         }

@@ -6,9 +6,10 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
+use super::output;
 use super::user_config::user_config;
-use super::{GitCause, output};
-use crate::{Address, Client, Code, Error, Result};
+use crate::error::{GitError, LibraryError};
+use crate::{Address, Client, Result};
 
 /// What a git hook inherits, and would point git at the wrong repository.
 const REPOSITORY_VARIABLES: [&str; 13] = [
@@ -132,12 +133,9 @@ impl<'a> Git<'a> {
             .arg(&address)
             .args(refspecs);
         self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = self.command.spawn().map_err(|error| {
-            Error::new(
-                Code::Io,
-                format!("{address} needs `git`, which did not start: {error}"),
-            )
-            .hint("install git, and put it on the PATH")
+        let mut child = self.command.spawn().map_err(|error| GitError::NotStarted {
+            address: self.address.clone(),
+            cause: LibraryError::new(&error),
         })?;
         let printed = self.read_output(&mut child)?;
         let status = child.wait()?;
@@ -147,12 +145,12 @@ impl<'a> Git<'a> {
         }
         let stdout = String::from_utf8_lossy(&printed.stdout);
         let stderr = String::from_utf8_lossy(&printed.stderr);
-        let cause = output::diagnose(&stdout, &stderr);
-        Err(failed(
-            &address,
-            cause,
-            output::explanation(&stdout, &stderr),
-        ))
+        Err(GitError::Failed {
+            address: self.address.clone(),
+            cause: output::diagnose(&stdout, &stderr),
+            output: output::explanation(&stdout, &stderr),
+        }
+        .into())
     }
 
     /// Reads all that git prints. Git is killed if it stalls, or if the user interrupts.
@@ -189,7 +187,8 @@ impl<'a> Git<'a> {
                 child.kill()?;
                 child.wait()?;
                 self.client.checkpoint()?;
-                return Err(stalled(self.address, timeout));
+                let address = self.address.clone();
+                return Err(GitError::TimedOut { address, timeout }.into());
             }
         }
     }
@@ -217,50 +216,4 @@ fn forward(mut pipe: impl Read + Send + 'static, wrap: fn(Vec<u8>) -> Chunk, to:
             }
         }
     });
-}
-
-fn stalled(address: &Address, patience: Duration) -> Error {
-    Error::new(
-        Code::Network,
-        format!("{address} was silent for {} s", patience.as_secs()),
-    )
-    .hint("try again later, or raise SKILLPKG_TIMEOUT")
-}
-
-fn failed(address: &str, cause: GitCause, lines: Vec<String>) -> Error {
-    let reason: String = lines.iter().map(|line| format!("\n  {line}")).collect();
-    let (code, what, hint) = match cause {
-        GitCause::UntrustedServer => (
-            Code::Certificate,
-            "has a certificate or host key that is not trusted",
-            "name your company's CA with `git config --global http.sslCAInfo FILE`; \
-             for ssh, add the host to known_hosts",
-        ),
-        GitCause::PushRefused | GitCause::LostRace => (
-            Code::PushRejected,
-            "refused the push",
-            "if `skillpkg/*` is protected, publish from an account that may push to it",
-        ),
-        GitCause::Credentials => (
-            Code::Credentials,
-            "did not accept your credentials",
-            "set up a git credential helper or an ssh key, or bind a token to the host under \
-             [credentials] in your user manifest",
-        ),
-        GitCause::MissingRef => (
-            Code::NotFound,
-            "does not have what was asked for",
-            "check the branch, tag or commit",
-        ),
-        _ => (
-            Code::Network,
-            "cannot be reached",
-            "check the address and the network",
-        ),
-    };
-    let error = Error::new(code, format!("{address} {what}{reason}")).hint(hint);
-    Error {
-        git_cause: Some(cause),
-        ..error
-    }
 }

@@ -11,7 +11,8 @@ use gix::refs::Target;
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
 use rayon::prelude::*;
 
-use crate::{Code, Error, Result};
+use crate::Result;
+use crate::error::{GitError, LibraryError, SystemError};
 
 /// Checking a repository skips larger files, to bound the memory that a server can make it use.
 const LARGEST_CHECKED_BYTES: u64 = 64 << 20;
@@ -44,11 +45,9 @@ impl Repo {
             // What is large here is zipped already.
             "core.looseCompression=0",
         ]);
-        let gix = gix::open_opts(path, options).map_err(|error| {
-            Error::from_chain(Code::BadRegistry, &error).context(format!(
-                "{} cannot be opened as a git repository",
-                path.display()
-            ))
+        let gix = gix::open_opts(path, options).map_err(|error| GitError::NotARepository {
+            path: path.to_owned(),
+            cause: LibraryError::new(&error),
         })?;
         Ok(Self {
             gix,
@@ -112,8 +111,7 @@ impl Repo {
     /// A blob's bytes. One of more than `limit` is refused unread.
     pub(crate) fn blob(&self, id: ObjectId, limit: u64) -> Result<Vec<u8>> {
         if self.size(id)? > limit {
-            let message = format!("git object {id} is larger than the {limit} bytes allowed");
-            return Err(Error::new(Code::BadRegistry, message));
+            return Err(GitError::ObjectTooLarge { id, limit }.into());
         }
         Ok(self.gix.find_blob(id)?.take_data())
     }
@@ -240,7 +238,7 @@ impl Repo {
             name: name
                 .as_str()
                 .try_into()
-                .map_err(|e| Error::from_chain(Code::Io, &e))?,
+                .map_err(|error| SystemError::Library(LibraryError::new(&error)))?,
             deref: false,
         };
         let file = self.gix.common_dir().join(&name);

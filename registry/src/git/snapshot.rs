@@ -5,7 +5,8 @@ use skillpkg_index_format::limits;
 use tempfile::TempDir;
 
 use super::{Depth, Repo, fetch};
-use crate::{Address, Client, Code, Error, Result};
+use crate::error::GitError;
+use crate::{Address, Client, Error, ErrorKind, Result};
 
 const TIP: &str = "refs/skillpkg/snapshot";
 /// Trees can share subtrees, so a tiny repository can spell out any number of paths.
@@ -31,11 +32,10 @@ impl Snapshot {
     pub fn fetch(client: &Client, address: &Address, revision: Option<&str>) -> Result<Self> {
         let revision = revision.unwrap_or("HEAD");
         let missing = || {
-            Error::new(
-                Code::NotFound,
-                format!("{address} has no branch, tag or commit `{revision}`"),
-            )
-            .hint("check the `#ref`, or the `ref` in the manifest")
+            Error::from(GitError::NoSuchRevision {
+                address: address.clone(),
+                revision: revision.to_owned(),
+            })
         };
         if gix::validate::reference::name_partial(revision.into()).is_err() {
             return Err(missing());
@@ -47,7 +47,7 @@ impl Snapshot {
         let commit = match get(format!("+{revision}:{TIP}"), Depth::Tip) {
             Ok(()) => Repo::open(&folder)?.tip(TIP)?,
             // A short id, or a server that serves only what its refs name.
-            Err(error) if error.code == Code::NotFound && is_hex => {
+            Err(error) if error.kind() == ErrorKind::NotFound && is_hex => {
                 get(
                     "+refs/heads/*:refs/all/heads/*".to_owned(),
                     Depth::Everything,
@@ -58,7 +58,7 @@ impl Snapshot {
                 let found = repo.gix.objects.lookup_prefix(prefix, None).ok().flatten();
                 found.and_then(|found| found.ok())
             }
-            Err(error) if error.code == Code::NotFound => None,
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
             Err(error) => return Err(error),
         };
         let repo = Repo::open(&folder)?.gix.into_sync();
@@ -83,9 +83,7 @@ impl Snapshot {
                 let path = format!("{prefix}{name}");
                 seen += 1;
                 if seen > MAX_ENTRIES || path.len() > 4096 {
-                    let message =
-                        format!("the repository is over the limit of {MAX_ENTRIES} files");
-                    return Err(Error::new(Code::BadSkill, message));
+                    return Err(GitError::TooManyFiles { limit: MAX_ENTRIES }.into());
                 } else if mode.is_tree() {
                     folders.push((path + "/", id));
                 } else {

@@ -24,7 +24,9 @@ fn a_revoked_release_is_refused_everywhere_even_when_locked_and_cached() {
     }
     user.run("doctor").exits(3).prints("steals keys");
     assert!(user.installed().is_empty() && user.backed_up("This is pdf 1.1.0"));
-    user.run("yank pdf@1.1.0 --undo").exits(3).says("for good");
+    user.run("yank pdf@1.1.0 --undo")
+        .exits(3)
+        .says("permanently revoked");
     user.run("update").ok();
     assert_eq!(user.installed(), "pdf-1.0.0");
     user.run("install pdf@1.1.0").exits(3).says("steals keys");

@@ -1,0 +1,57 @@
+//! Problems that only a check of the whole registry finds.
+
+use gix::ObjectId;
+use skillpkg_index_format::history::Rewrite;
+use skillpkg_index_format::layout::{self, ARCHIVES_BRANCH};
+use skillpkg_index_format::{BadLine, Name, Range};
+
+use super::{Details, ErrorKind, ReleaseId};
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum AuditError {
+    #[error("{path} is not where any skill's file belongs")]
+    MisplacedFile { path: String },
+    #[error("{} is malformed at {line}", layout::index_path(.name))]
+    MalformedLine { name: Name, line: BadLine },
+    #[error("{release} needs `{dependency}` {range}, which no registry has")]
+    MissingDependency {
+        release: ReleaseId,
+        dependency: Name,
+        range: Range,
+    },
+    #[error("{release} has a signature that does not match it")]
+    BadSignature { release: ReleaseId },
+    #[error("its archive is not reachable from `{ARCHIVES_BRANCH}`")]
+    UnreachableArchive,
+    #[error("its archive does not have the `{field}` of its line")]
+    ArchiveDiffers { field: &'static str },
+    #[error("{rewrite} since commit {}", .commit.to_hex_with_len(10))]
+    Rewritten { rewrite: Rewrite, commit: ObjectId },
+}
+
+impl Details for AuditError {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            Self::MisplacedFile { .. }
+            | Self::MalformedLine { .. }
+            | Self::MissingDependency { .. }
+            | Self::UnreachableArchive => ErrorKind::BadRegistry,
+            Self::BadSignature { .. } => ErrorKind::BadSignature,
+            Self::ArchiveDiffers { .. } => ErrorKind::DigestMismatch,
+            Self::Rewritten { .. } => ErrorKind::IndexRewritten,
+        }
+    }
+
+    fn skill(&self) -> Option<&Name> {
+        match self {
+            Self::MalformedLine { name, .. } => Some(name),
+            Self::MissingDependency { release, .. } | Self::BadSignature { release } => {
+                Some(&release.name)
+            }
+            Self::Rewritten { rewrite, .. } => Some(&rewrite.name),
+            Self::MisplacedFile { .. } | Self::UnreachableArchive | Self::ArchiveDiffers { .. } => {
+                None
+            }
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Failures of web requests.
+
+use std::io;
+
+use reqwest::StatusCode;
+
+use super::{Details, ErrorKind, LibraryError};
+
+/// A `url` here has no credentials and no query.
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum HttpError {
+    /// The web client could not be set up.
+    #[error("{cause}")]
+    NoClient { cause: LibraryError },
+    #[error("{url}: {failure}")]
+    Request { url: String, failure: HttpFailure },
+    #[error("{url} is over the limit of {} MiB", .limit >> 20)]
+    TooLarge { url: String, limit: u64 },
+}
+
+/// Why one attempt at a request failed.
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum HttpFailure {
+    #[error("{0}")]
+    NotSent(LibraryError),
+    #[error("{0}")]
+    Certificate(LibraryError),
+    #[error("the server answered {0}")]
+    Denied(StatusCode),
+    #[error("the server answered {0}")]
+    Status(StatusCode),
+    #[error("the reply broke off: {0}")]
+    BrokeOff(io::ErrorKind),
+    #[error("the reply broke off: it came at under 1 KB a second")]
+    TooSlow,
+    #[error("the reply broke off: it is too short")]
+    TooShort,
+    #[error("the server sent a web page, perhaps a login page, in place of the file")]
+    WebPage,
+}
+
+impl Details for HttpError {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            Self::NoClient { .. } => ErrorKind::Network,
+            Self::Request { failure, .. } => failure.kind(),
+            Self::TooLarge { .. } => ErrorKind::BadArchive,
+        }
+    }
+
+    fn hints(&self) -> Vec<String> {
+        match self {
+            Self::Request { failure, .. } => vec![failure.hint().to_owned()],
+            Self::NoClient { .. } | Self::TooLarge { .. } => Vec::new(),
+        }
+    }
+}
+
+impl HttpFailure {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Certificate(_) => ErrorKind::Certificate,
+            Self::Denied(_) | Self::WebPage => ErrorKind::Credentials,
+            Self::NotSent(_)
+            | Self::Status(_)
+            | Self::BrokeOff(_)
+            | Self::TooSlow
+            | Self::TooShort => ErrorKind::Network,
+        }
+    }
+
+    fn hint(&self) -> &'static str {
+        match self {
+            Self::NotSent(_) => "check the address and the network",
+            Self::Certificate(_) => {
+                "if your company has its own CA, name its certificate in SSL_CERT_FILE"
+            }
+            Self::Denied(_) | Self::WebPage => {
+                "bind a token to the host under [credentials] in your user manifest"
+            }
+            Self::Status(_) | Self::BrokeOff(_) | Self::TooSlow | Self::TooShort => {
+                "try again later"
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Failures to read a registry's index, or this machine's copy of it.
+
+use std::path::PathBuf;
+
+use skillpkg_index_format::history::Rewrite;
+use skillpkg_index_format::layout::{self, INDEX_BRANCH};
+use skillpkg_index_format::{BadLine, Name};
+
+use super::{Details, Error, ErrorKind, LibraryError, indented};
+use crate::Address;
+use crate::search::CATALOGUE_FILE;
+
+/// How many rewritten releases a message lists.
+const SHOWN_REWRITES: usize = 20;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum IndexError {
+    /// The folder of a local registry cannot be opened.
+    #[error("{cause}")]
+    NoRepository { cause: Error },
+    #[error("{address} has no branch `{INDEX_BRANCH}`")]
+    NoIndexBranch { address: Address },
+    #[error("{address} is not a registry: it has no config.json")]
+    NoConfig { address: Address },
+    #[error("{address} is not a registry: its config.json is malformed: {cause}")]
+    MalformedConfig {
+        address: Address,
+        cause: LibraryError,
+    },
+    /// A later skillpkg wrote the registry or the file at `place`.
+    #[error("{place} has format {format}, which is too new")]
+    NewerFormat { place: String, format: u64 },
+    #[error("{} of {address} is malformed at {line}", layout::index_path(.name))]
+    MalformedLine {
+        address: Address,
+        name: Name,
+        line: BadLine,
+    },
+    #[error("{address} sent an empty file for `{name}`")]
+    EmptyFile { address: Address, name: Name },
+    #[error("the index of {address} was rewritten:{}", list(.rewrites))]
+    Rewritten {
+        address: String,
+        rewrites: Vec<Rewrite>,
+    },
+    /// This machine's copy of a shard cannot be read.
+    #[error("`{}` is damaged", .path.display())]
+    DamagedShard { path: PathBuf },
+    #[error("{address} is a static site")]
+    NeedsGit { address: Address },
+    /// A file's path cannot be added to a static site's address.
+    #[error("{cause}")]
+    BadUrl { cause: url::ParseError },
+    #[error("{address} has no {CATALOGUE_FILE}")]
+    NoCatalogue { address: Address },
+    #[error("the {CATALOGUE_FILE} of {address} is malformed: {cause}")]
+    MalformedCatalogue {
+        address: Address,
+        cause: LibraryError,
+    },
+    #[error("the search cache is damaged")]
+    DamagedSearchCache,
+}
+
+fn list(rewrites: &[Rewrite]) -> String {
+    match rewrites {
+        [only] => format!(" {only}"),
+        _ if rewrites.len() <= SHOWN_REWRITES => indented(rewrites),
+        _ => {
+            let shown = indented(&rewrites[..SHOWN_REWRITES]);
+            format!("{shown}\n  {} in all", rewrites.len())
+        }
+    }
+}
+
+impl Details for IndexError {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            Self::NoRepository { .. }
+            | Self::NoIndexBranch { .. }
+            | Self::NoConfig { .. }
+            | Self::MalformedConfig { .. }
+            | Self::MalformedLine { .. }
+            | Self::BadUrl { .. }
+            | Self::NoCatalogue { .. }
+            | Self::MalformedCatalogue { .. } => ErrorKind::BadRegistry,
+            Self::NewerFormat { .. } => ErrorKind::NewerFormat,
+            Self::EmptyFile { .. } => ErrorKind::Network,
+            Self::Rewritten { .. } => ErrorKind::IndexRewritten,
+            Self::DamagedShard { .. } | Self::DamagedSearchCache => ErrorKind::Io,
+            Self::NeedsGit { .. } => ErrorKind::Usage,
+        }
+    }
+
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::NoRepository { .. } => {
+                "check the path; `skillpkg registry init` makes a registry"
+            }
+            Self::NoIndexBranch { address } => {
+                &format!("`skillpkg registry init {address}` makes it a registry")
+            }
+            Self::NoConfig { .. } | Self::MalformedConfig { .. } => {
+                "check the address; `skillpkg registry init` makes a registry"
+            }
+            Self::NewerFormat { .. } => "upgrade skillpkg",
+            Self::EmptyFile { .. } | Self::MalformedCatalogue { .. } => "try again later",
+            Self::Rewritten { .. } => {
+                "ask the registry's maintainer; if it was intended, run \
+                 `skillpkg registry refresh --accept`"
+            }
+            Self::DamagedShard { .. } => "`skillpkg registry refresh --accept` rebuilds it",
+            Self::NeedsGit { .. } => "name the git registry that it is exported from",
+            Self::NoCatalogue { .. } => "`skillpkg registry export` writes a whole site",
+            Self::MalformedLine { .. } | Self::BadUrl { .. } | Self::DamagedSearchCache => {
+                return Vec::new();
+            }
+        };
+        vec![hint.to_owned()]
+    }
+
+    fn skill(&self) -> Option<&Name> {
+        match self {
+            Self::MalformedLine { name, .. } | Self::EmptyFile { name, .. } => Some(name),
+            Self::Rewritten { rewrites, .. } => only_skill(rewrites),
+            _ => None,
+        }
+    }
+
+    fn is_registry_fault(&self) -> bool {
+        matches!(self, Self::MalformedLine { .. })
+    }
+}
+
+fn only_skill(rewrites: &[Rewrite]) -> Option<&Name> {
+    let name = &rewrites.first()?.name;
+    if rewrites.iter().all(|rewrite| rewrite.name == *name) {
+        Some(name)
+    } else {
+        None
+    }
+}

@@ -1,0 +1,85 @@
+//! Failures to change a registry.
+
+use skillpkg_index_format::Name;
+
+use super::{Details, Error, ErrorKind, ReleaseId};
+use crate::Address;
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub(crate) enum PublishError {
+    #[error("builtin is read-only")]
+    Builtin,
+    #[error("{address} is read-only")]
+    StaticSite { address: Address },
+    /// The folder for a new registry has other files, and is not a repository.
+    #[error("{cause}")]
+    UnusableFolder { cause: Error },
+    #[error("the registry has its own branch checked out")]
+    BranchCheckedOut,
+    #[error("other publishers kept {address} busy for too long")]
+    Busy { address: Address },
+    #[error("`{name}` is the same name as the published `{published}`")]
+    OtherSpelling { name: Name, published: Name },
+    #[error("{release} is already published with other content")]
+    VersionExists { release: ReleaseId },
+    /// The version to publish is that of a revoked release.
+    #[error("{release} was permanently revoked")]
+    VersionRevoked { release: ReleaseId },
+    /// The release to yank or restore is revoked.
+    #[error("{release} was permanently revoked")]
+    StatusIsFinal { release: ReleaseId },
+    #[error("{address} has no {release}")]
+    NoSuchRelease {
+        address: Address,
+        release: ReleaseId,
+    },
+}
+
+impl Details for PublishError {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Builtin | Self::StaticSite { .. } => ErrorKind::Usage,
+            Self::UnusableFolder { .. } => ErrorKind::BadRegistry,
+            Self::BranchCheckedOut | Self::Busy { .. } => ErrorKind::PushRejected,
+            Self::OtherSpelling { .. } | Self::VersionExists { .. } => ErrorKind::VersionExists,
+            Self::VersionRevoked { .. } | Self::StatusIsFinal { .. } => ErrorKind::Revoked,
+            Self::NoSuchRelease { .. } => ErrorKind::NotFound,
+        }
+    }
+
+    fn hints(&self) -> Vec<String> {
+        let hint = match self {
+            Self::Builtin => "`skillpkg registry init` makes a registry of your own",
+            Self::StaticSite { .. } => "publish to the git registry that it is exported from",
+            Self::UnusableFolder { .. } => "name a git repository, or a new folder",
+            Self::BranchCheckedOut => "switch that checkout to another branch",
+            Self::Busy { .. } => "run the command again",
+            Self::OtherSpelling { published, .. } => {
+                &format!("publish with `--name {published}`, or choose another name")
+            }
+            Self::VersionExists { .. } | Self::VersionRevoked { .. } => {
+                "publish with a new `--version`, or with `--bump patch`"
+            }
+            Self::StatusIsFinal { .. } => "publish a new version",
+            Self::NoSuchRelease { release, .. } => {
+                &format!("`skillpkg info {}` lists its versions", release.name)
+            }
+        };
+        vec![hint.to_owned()]
+    }
+
+    fn skill(&self) -> Option<&Name> {
+        match self {
+            Self::OtherSpelling { name, .. } => Some(name),
+            Self::VersionExists { release }
+            | Self::VersionRevoked { release }
+            | Self::StatusIsFinal { release }
+            | Self::NoSuchRelease { release, .. } => Some(&release.name),
+            Self::Builtin
+            | Self::StaticSite { .. }
+            | Self::UnusableFolder { .. }
+            | Self::BranchCheckedOut
+            | Self::Busy { .. } => None,
+        }
+    }
+}

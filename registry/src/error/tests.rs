@@ -1,0 +1,69 @@
+use skillpkg_index_format::{Digest, IndexFile, history};
+
+use super::*;
+
+fn release(name: &str) -> Release {
+    let line = serde_json::json!({
+        "v": 1, "name": name, "version": "1.2.0", "size": 1,
+        "sha256": Digest::of(""), "tree": Digest::of(""), "published": "2026-01-01T00:00:00Z",
+    });
+    serde_json::from_value(line).unwrap()
+}
+
+/// The error for an index that has dropped a release of each of `names`.
+fn rewritten(names: &[&str]) -> Error {
+    let mut rewrites = Vec::new();
+    for name in names {
+        let mut old = IndexFile::default();
+        old.releases.push(release(name));
+        rewrites.extend(history::rewrites(
+            &old.releases[0].name,
+            &old,
+            &IndexFile::default(),
+        ));
+    }
+    let address = "team.git".to_owned();
+    IndexError::Rewritten { address, rewrites }.into()
+}
+
+#[test]
+fn an_error_can_be_cloned_and_cross_threads() {
+    fn check<T: std::error::Error + Clone + Send + Sync + 'static>() {}
+    check::<Error>();
+}
+
+#[test]
+fn an_error_names_the_release_that_was_being_handled() {
+    let error = crate::cache::verify(&Digest::of("a"), b"b").unwrap_err();
+    assert_eq!(error.skill(), None);
+    let error = error.in_release(&release("pdf"));
+    assert_eq!(error.skill().unwrap().as_str(), "pdf");
+    assert_eq!(error.kind(), ErrorKind::DigestMismatch);
+    let (expected, found) = (Digest::of("a"), Digest::of("b"));
+    assert_eq!(
+        error.to_string(),
+        format!("`pdf` 1.2.0: the archive's sha256 is {found}, but should be {expected}")
+    );
+}
+
+#[test]
+fn an_audit_does_not_suggest_an_audit() {
+    let error = crate::cache::verify(&Digest::of("a"), b"b").unwrap_err();
+    assert_eq!(error.hints().len(), 1);
+    assert!(error.found_by_audit().hints().is_empty());
+    assert_eq!(rewritten(&["pdf"]).found_by_audit().hints().len(), 1);
+}
+
+#[test]
+fn a_rewritten_index_lists_a_bounded_number_of_releases() {
+    let one = rewritten(&["pdf"]);
+    assert_eq!(
+        one.to_string(),
+        "the index of team.git was rewritten: `pdf` 1.2.0 is no longer listed"
+    );
+    assert_eq!(one.skill().unwrap().as_str(), "pdf");
+    assert_eq!(rewritten(&["pdf", "review"]).skill(), None);
+    let many = rewritten(&["pdf"; 25]).to_string();
+    assert_eq!(many.lines().count(), 22);
+    assert_eq!(many.lines().last(), Some("  25 in all"));
+}
