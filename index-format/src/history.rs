@@ -13,39 +13,60 @@ pub struct Rewrite {
     pub name: Name,
     /// The release.
     pub version: Version,
-    what: String,
+    change: Change,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Change {
+    Removed,
+    NoLongerRevoked,
+    Field(&'static str),
 }
 
 impl fmt::Display for Rewrite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` {} {}", self.name, self.version, self.what)
+        write!(f, "`{}` {} ", self.name, self.version)?;
+        match self.change {
+            Change::Removed => write!(f, "is no longer listed"),
+            Change::NoLongerRevoked => write!(f, "was revoked, and no longer is"),
+            Change::Field(field) => write!(f, "has another `{field}`"),
+        }
     }
 }
 
-/// Every illegal change between two states of the file of `name`.
+/// Every forbidden change between two states of the file of `name`.
 pub fn rewrites(name: &Name, old: &IndexFile, new: &IndexFile) -> Vec<Rewrite> {
-    let change = |version: &Version, before: Status| match new.status(version) {
-        None => Some("is no longer listed".to_owned()),
-        Some(now) if before == Status::Revoked && now != before => {
-            Some("was revoked, and no longer is".to_owned())
-        }
-        Some(_) => match (old.get(version), new.get(version)) {
-            (Some(old), Some(new)) => changed_field(old, new),
-            (None, None) => None,
-            _ => Some("v"),
-        }
-        .map(|field| format!("has another `{field}`")),
-    };
-    old.statuses()
-        .filter_map(|(version, status)| {
-            let what = change(version, status)?;
-            Some(Rewrite {
+    let mut found = Vec::new();
+    for (version, old_status) in old.statuses() {
+        if let Some(change) = change_of(version, old_status, old, new) {
+            found.push(Rewrite {
                 name: name.clone(),
                 version: version.clone(),
-                what,
-            })
-        })
-        .collect()
+                change,
+            });
+        }
+    }
+    found
+}
+
+fn change_of(
+    version: &Version,
+    old_status: Status,
+    old: &IndexFile,
+    new: &IndexFile,
+) -> Option<Change> {
+    let Some(new_status) = new.status(version) else {
+        return Some(Change::Removed);
+    };
+    if old_status == Status::Revoked && new_status != Status::Revoked {
+        return Some(Change::NoLongerRevoked);
+    }
+    match (old.get(version), new.get(version)) {
+        (Some(old), Some(new)) => changed_field(old, new).map(Change::Field),
+        // Both lines are in a newer format, whose fields cannot be compared here.
+        (None, None) => None,
+        _ => Some(Change::Field("v")),
+    }
 }
 
 fn changed_field(old: &Release, new: &Release) -> Option<&'static str> {

@@ -2,6 +2,8 @@
 //!
 //! Edits are made to the text, so fields and lines that this version does not know are kept.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -22,7 +24,7 @@ pub struct NewerRelease {
     pub status: Status,
 }
 
-/// A line that is no release of this skill.
+/// A line that is not a release of this skill.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {reason}")]
 pub struct BadLine {
@@ -46,30 +48,12 @@ impl IndexFile {
     /// Reads the file of the skill `name`.
     pub fn parse(name: &Name, bytes: &[u8]) -> Self {
         let mut file = Self::default();
-        let mut versions = std::collections::BTreeSet::new();
+        let mut versions = BTreeSet::new();
         for (index, line) in bytes.split(|byte| *byte == b'\n').enumerate() {
             if line.trim_ascii().is_empty() {
                 continue;
             }
-            let mut admit = |found: &Name, version: &Version| match found == name {
-                true if versions.insert(version.clone()) => Ok(()),
-                true => Err(format!("version {version} is listed twice")),
-                false => Err(format!("it names `{found}`, not `{name}`")),
-            };
-            let outcome = match serde_json::from_slice::<Release>(line) {
-                Ok(release) if release.v == Release::FORMAT => {
-                    admit(&release.name, &release.version).map(|()| file.releases.push(release))
-                }
-                other => match serde_json::from_slice::<NewerRelease>(line) {
-                    Ok(newer) if newer.v > Release::FORMAT => {
-                        admit(&newer.name, &newer.version).map(|()| file.newer.push(newer))
-                    }
-                    _ => Err(other
-                        .err()
-                        .map_or("`v` must be 1".to_owned(), |e| e.to_string())),
-                },
-            };
-            if let Err(reason) = outcome {
+            if let Err(reason) = file.add_line(name, line, &mut versions) {
                 file.bad.push(BadLine {
                     line: index + 1,
                     reason,
@@ -78,6 +62,34 @@ impl IndexFile {
         }
         file.releases.sort_by(|a, b| a.version.cmp(&b.version));
         file
+    }
+
+    /// Adds the release on `line`, or says why it is not one. `versions` are those added so far.
+    fn add_line(
+        &mut self,
+        name: &Name,
+        line: &[u8],
+        versions: &mut BTreeSet<Version>,
+    ) -> Result<(), String> {
+        let reason = match serde_json::from_slice::<Release>(line) {
+            Ok(release) if release.v == Release::FORMAT => {
+                check_name(&release.name, name)?;
+                add_version(&release.version, versions)?;
+                self.releases.push(release);
+                return Ok(());
+            }
+            Ok(_) => "`v` must be 1".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        match serde_json::from_slice::<NewerRelease>(line) {
+            Ok(newer) if newer.v > Release::FORMAT => {
+                check_name(&newer.name, name)?;
+                add_version(&newer.version, versions)?;
+                self.newer.push(newer);
+                Ok(())
+            }
+            _ => Err(reason),
+        }
     }
 
     /// Whether the file has no line at all.
@@ -151,4 +163,18 @@ impl IndexFile {
         }
         amended
     }
+}
+
+fn check_name(found: &Name, expected: &Name) -> Result<(), String> {
+    if found != expected {
+        return Err(format!("it names `{found}`, not `{expected}`"));
+    }
+    Ok(())
+}
+
+fn add_version(version: &Version, versions: &mut BTreeSet<Version>) -> Result<(), String> {
+    if !versions.insert(version.clone()) {
+        return Err(format!("version {version} is listed twice"));
+    }
+    Ok(())
 }

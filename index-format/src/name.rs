@@ -93,7 +93,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_portable_names_are_legal() {
+    fn only_portable_names_are_valid() {
         for good in [
             "a",
             "erc-8004",

@@ -37,18 +37,24 @@ pub(crate) fn is_windows_device(component: &str) -> bool {
     }
 }
 
-/// Whether some file system opens `.git` by this name: HFS+ ignores these code points, and NTFS
+/// Whether some file system opens `.git` by this name: HFS+ ignores some code points, and NTFS
 /// has short names.
 fn is_git_folder(component: &str) -> bool {
-    let ignored = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
     let seen = component
         .chars()
-        .filter(|c| !ignored(c))
+        .filter(|c| !is_ignored_by_hfs(*c))
         .map(|c| c.to_ascii_lowercase());
     seen.clone().eq(".git".chars()) || seen.eq("git~1".chars())
 }
 
-fn objection(component: &str) -> Option<&'static str> {
+fn is_ignored_by_hfs(character: char) -> bool {
+    matches!(
+        character,
+        '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}'
+    )
+}
+
+fn problem_with(component: &str) -> Option<&'static str> {
     Some(match component {
         "" => "it is absolute or has an empty part",
         "." | ".." => "it has a `.` or `..` part",
@@ -79,7 +85,7 @@ impl FromStr for SkillPath {
             let reason = format!("it is over the limit of {} bytes", limits::PATH_BYTES);
             return Err(InvalidValue::new("path", text, reason));
         }
-        match path.split('/').find_map(objection) {
+        match path.split('/').find_map(problem_with) {
             Some(reason) => Err(InvalidValue::new("path", text, reason)),
             None => Ok(Self(path)),
         }

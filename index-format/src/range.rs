@@ -91,7 +91,10 @@ fn respell(alternative: &str) -> String {
             operator.clear();
         }
     }
-    comparators.extend((!operator.is_empty()).then_some(operator));
+    // An operator with no version is kept, so that the range is refused.
+    if !operator.is_empty() {
+        comparators.push(operator);
+    }
     comparators.join(", ")
 }
 
@@ -154,7 +157,7 @@ mod tests {
     }
 
     #[test]
-    fn nonsense_is_no_range() {
+    fn malformed_ranges_are_refused() {
         for bad in ["", "^", "1 >", "one", "1 ||", "1\n2", "1.2.3.4"] {
             assert!(bad.parse::<Range>().is_err(), "{bad}");
         }

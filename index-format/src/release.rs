@@ -107,9 +107,9 @@ pub enum Status {
     /// It may be picked.
     #[default]
     Active,
-    /// It is not picked anew, and a locked install warns.
+    /// It is not picked for a new install, and a locked install warns.
     Yanked,
-    /// It is refused everywhere, for good.
+    /// It is refused everywhere, permanently.
     Revoked,
 }
 

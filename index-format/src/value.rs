@@ -1,6 +1,6 @@
 //! What the checked text values have in common.
 
-/// Text that is not a legal name, version, range, digest, path or key.
+/// Text that is not a valid name, version, range, digest, path or key.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("`{text}` is not a valid {what}: {reason}")]
 pub struct InvalidValue {

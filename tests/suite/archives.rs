@@ -43,14 +43,14 @@ fn bad_zips() -> Vec<(Vec<u8>, &'static str)> {
                 b"twin2",
                 b"twin1",
             ),
-            "not a sound zip",
+            "not a valid zip",
         ),
         (
             patched(long, &70_001_u32.to_le_bytes(), &10_u32.to_le_bytes()),
             "header",
         ),
         (with_link(), "link"),
-        (b"PK not a zip".to_vec(), "not a sound zip"),
+        (b"PK not a zip".to_vec(), "not a valid zip"),
     ]
 }
 

@@ -19,13 +19,13 @@ use crate::{InvalidValue, SkillPath, limits};
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Problem {
-    /// A path is illegal.
+    /// A path is not valid.
     #[error(transparent)]
     Path(#[from] InvalidValue),
     /// Two paths are one on some file system.
     #[error("`{0}` and `{1}` are the same name on macOS and Windows")]
     Collision(String, String),
-    /// An entry is a link, or something else that is no regular file.
+    /// An entry is a link, or something else that is not a regular file.
     #[error("`{0}` is a link or special file, not a regular file")]
     NotAFile(String),
     /// An entry's bytes are not what its header promised.
@@ -44,7 +44,7 @@ pub enum Problem {
     #[error("its zip is over the limit of {} MiB", limits::ZIPPED_BYTES >> 20)]
     TooLargeZipped,
     /// The zip itself is malformed.
-    #[error("it is not a sound zip: {0}")]
+    #[error("it is not a valid zip: {0}")]
     Zip(String),
 }
 
@@ -66,6 +66,6 @@ impl From<Problem> for Error {
     }
 }
 
-fn unsound(error: impl ToString) -> Problem {
+fn invalid_zip(error: impl ToString) -> Problem {
     Problem::Zip(error.to_string())
 }

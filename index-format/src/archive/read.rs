@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read, Write};
 
 use zip::ZipArchive;
 
-use super::{Error, Problem, check, entry_file, unsound};
+use super::{Error, Problem, check, entry_file, invalid_zip};
 use crate::frontmatter;
 use crate::{Digest, FileList, FileRecord, SkillPath, limits};
 
@@ -28,50 +28,14 @@ impl<'a> Archive<'a> {
         if bytes.len() as u64 > limits::ZIPPED_BYTES {
             return Err(Problem::TooLargeZipped.into());
         }
-        let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(unsound)?;
+        let mut zip = ZipArchive::new(Cursor::new(bytes)).map_err(invalid_zip)?;
         if zip.has_duplicate_names() {
-            return Err(unsound("two entries have the same name").into());
+            return Err(invalid_zip("two entries have the same name").into());
         }
-        let (mut entries, mut problems) = (Vec::new(), Vec::new());
-        for index in 0..zip.len() {
-            let entry = zip.by_index_data(index).map_err(unsound)?;
-            let name =
-                str::from_utf8(entry.name_raw()).map_err(|_| unsound("a name is not UTF-8"))?;
-            let mode = entry.unix_mode().unwrap_or(0);
-            if name.ends_with('/') {
-                continue;
-            } else if !matches!(mode & 0o170_000, 0 | 0o100_000) {
-                problems.push(Problem::NotAFile(name.to_owned()));
-                continue;
-            }
-            match name.parse() {
-                Ok(path) => {
-                    let executable = mode & 0o100 != 0;
-                    entries.push(Entry {
-                        index,
-                        path,
-                        size: entry.size(),
-                        executable,
-                    });
-                }
-                Err(error) => problems.push(Problem::Path(error)),
-            }
-            if entries.len() + problems.len() > limits::FILES {
-                return Err(Problem::TooManyFiles.into());
-            }
-        }
-        problems.extend(check(
-            &entries
-                .iter()
-                .map(|e| (&e.path, e.size))
-                .collect::<Vec<_>>(),
-        ));
-        if !problems.is_empty() {
-            return Err(Error::Refused(problems));
-        }
-        zip.validate_header_consistency().map_err(unsound)?;
-        if zip.has_overlapping_files().map_err(unsound)? {
-            return Err(unsound("entries overlap").into());
+        let entries = checked_entries(&zip)?;
+        zip.validate_header_consistency().map_err(invalid_zip)?;
+        if zip.has_overlapping_files().map_err(invalid_zip)? {
+            return Err(invalid_zip("entries overlap").into());
         }
         Ok(Self { zip, entries })
     }
@@ -130,7 +94,7 @@ impl<'a> Archive<'a> {
             .iter()
             .find(|e| Some(e.path.as_str()) == markdown)
         {
-            let file = self.zip.by_index(entry.index).map_err(unsound)?;
+            let file = self.zip.by_index(entry.index).map_err(invalid_zip)?;
             file.take(frontmatter::HEAD_BYTES)
                 .read_to_end(&mut bytes)
                 .map_err(|_| Problem::Damaged(entry.path.clone()))?;
@@ -139,14 +103,63 @@ impl<'a> Archive<'a> {
     }
 }
 
+/// The zip's files, if they follow the rules. Otherwise every problem with them.
+fn checked_entries(zip: &ZipArchive<Cursor<&[u8]>>) -> Result<Vec<Entry>, Error> {
+    let mut entries = Vec::new();
+    let mut problems = Vec::new();
+    for index in 0..zip.len() {
+        let entry = zip.by_index_data(index).map_err(invalid_zip)?;
+        let name =
+            str::from_utf8(entry.name_raw()).map_err(|_| invalid_zip("a name is not UTF-8"))?;
+        if name.ends_with('/') {
+            continue;
+        }
+        let mode = entry.unix_mode().unwrap_or(0);
+        if !is_regular_file(mode) {
+            problems.push(Problem::NotAFile(name.to_owned()));
+            continue;
+        }
+        match name.parse() {
+            Ok(path) => entries.push(Entry {
+                index,
+                path,
+                size: entry.size(),
+                executable: mode & 0o100 != 0,
+            }),
+            Err(error) => problems.push(Problem::Path(error)),
+        }
+        if entries.len() + problems.len() > limits::FILES {
+            return Err(Problem::TooManyFiles.into());
+        }
+    }
+    let files: Vec<_> = entries
+        .iter()
+        .map(|entry| (&entry.path, entry.size))
+        .collect();
+    problems.extend(check(&files));
+    if !problems.is_empty() {
+        return Err(Error::Refused(problems));
+    }
+    Ok(entries)
+}
+
+/// A zip that was not made on Unix gives its files no type.
+fn is_regular_file(mode: u32) -> bool {
+    matches!(mode & 0o170_000, 0 | 0o100_000)
+}
+
 fn inflate(
     zip: &mut ZipArchive<Cursor<&[u8]>>,
     entry: &Entry,
     to: impl Write,
 ) -> Result<Digest, Error> {
-    let file = zip.by_index(entry.index).map_err(unsound)?;
+    let file = zip.by_index(entry.index).map_err(invalid_zip)?;
     let zip_failed = Cell::new(false);
-    match Digest::of_copy(Watched(file.take(entry.size + 1), &zip_failed), to) {
+    let reader = Watched {
+        inner: file.take(entry.size + 1),
+        failed: &zip_failed,
+    };
+    match Digest::of_copy(reader, to) {
         Ok((digest, size)) if size == entry.size => Ok(digest),
         Err(error) if !zip_failed.get() => Err(Error::Io(error)),
         _ => Err(Problem::Damaged(entry.path.clone()).into()),
@@ -154,10 +167,15 @@ fn inflate(
 }
 
 /// Notes a failed read, which tells a bad zip from a full disk.
-struct Watched<'a, R>(R, &'a Cell<bool>);
+struct Watched<'a, R> {
+    inner: R,
+    failed: &'a Cell<bool>,
+}
 
 impl<R: Read> Read for Watched<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect_err(|_| self.1.set(true))
+        self.inner
+            .read(buffer)
+            .inspect_err(|_| self.failed.set(true))
     }
 }

@@ -27,11 +27,10 @@ pub fn check(files: &[(&SkillPath, u64)]) -> Vec<Problem> {
         return vec![Problem::TooManyFiles];
     }
     let mut problems = collisions(files);
-    if files
+    let total = files
         .iter()
-        .fold(0, |sum, (_, size)| size.saturating_add(sum))
-        > limits::UNPACKED_BYTES
-    {
+        .fold(0, |sum, (_, size)| size.saturating_add(sum));
+    if total > limits::UNPACKED_BYTES {
         problems.push(Problem::TooLargeUnpacked);
     }
     if entry_file(files.iter().map(|(path, _)| path.as_str())).is_none() {
@@ -40,19 +39,33 @@ pub fn check(files: &[(&SkillPath, u64)]) -> Vec<Problem> {
     problems
 }
 
+/// A file or folder, as its path was written.
+#[derive(Clone, Copy, PartialEq)]
+struct Item<'a> {
+    path: &'a str,
+    is_file: bool,
+}
+
 /// Finds files and folders whose names differ only by case, and files that are also folders.
 fn collisions(files: &[(&SkillPath, u64)]) -> Vec<Problem> {
-    let mut seen: HashMap<(&str, String), (&str, bool)> = HashMap::new();
+    // The key is the parent folder, and the name without its case.
+    let mut seen: HashMap<(&str, String), Item> = HashMap::new();
     let mut problems = Vec::new();
     for (path, _) in files {
         let path = path.as_str();
         let mut start = 0;
         for part in path.split('/') {
             let end = start + part.len();
-            let here = (&path[..end], end == path.len());
+            let here = Item {
+                path: &path[..end],
+                is_file: end == path.len(),
+            };
             match seen.insert((&path[..start], part.to_uppercase().to_lowercase()), here) {
-                Some(other) if other != here || here.1 => {
-                    problems.push(Problem::Collision(other.0.to_owned(), here.0.to_owned()));
+                Some(other) if other != here || here.is_file => {
+                    problems.push(Problem::Collision(
+                        other.path.to_owned(),
+                        here.path.to_owned(),
+                    ));
                     break;
                 }
                 _ => start = end + 1,

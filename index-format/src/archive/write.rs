@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
-use super::{Error, Problem, check, unsound};
+use super::{Error, Problem, check, invalid_zip};
 use crate::{Digest, FileList, FileRecord, SkillPath, limits};
 
 /// A file to pack.
@@ -68,14 +68,7 @@ pub fn pack<R: Read>(
         let mut head = Vec::new();
         reader.by_ref().take(3).read_to_end(&mut head)?;
         let executable = source.executable || head == b"#!/";
-        let options = SimpleFileOptions::default()
-            .system(System::Unix)
-            .last_modified_time(DateTime::DEFAULT)
-            .unix_permissions(if executable { 0o755 } else { 0o644 })
-            .compression_method(match compression {
-                Compression::Deflate => CompressionMethod::Deflated,
-                Compression::None => CompressionMethod::Stored,
-            });
+        let options = file_options(executable, compression);
         zip.start_file(source.path.as_str(), options)
             .map_err(|error| capped(io_of(error)))?;
         let (sha256, size) =
@@ -98,10 +91,21 @@ pub fn pack<R: Read>(
     })
 }
 
+fn file_options(executable: bool, compression: Compression) -> SimpleFileOptions {
+    SimpleFileOptions::default()
+        .system(System::Unix)
+        .last_modified_time(DateTime::DEFAULT)
+        .unix_permissions(if executable { 0o755 } else { 0o644 })
+        .compression_method(match compression {
+            Compression::Deflate => CompressionMethod::Deflated,
+            Compression::None => CompressionMethod::Stored,
+        })
+}
+
 fn io_of(error: zip::result::ZipError) -> io::Error {
     match error {
         zip::result::ZipError::Io(error) => error,
-        other => io::Error::other(unsound(other)),
+        other => io::Error::other(invalid_zip(other)),
     }
 }
 

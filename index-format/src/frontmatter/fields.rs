@@ -1,6 +1,7 @@
 //! From the YAML tree to the fields that skillpkg reads, in each of their spellings.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use super::yaml::{self, Node};
 use super::{Error, Frontmatter};
@@ -60,7 +61,7 @@ fn expand(node: &Node) -> Result<Cow<'_, Node>, Error> {
 }
 
 fn dependencies(bare: &[String], ours: &Node) -> Result<Dependencies, Error> {
-    // `requires.skills` is another tool's key, so what is no name there is not ours to refuse.
+    // `requires.skills` is another tool's key, so an invalid name there is skipped, not refused.
     let bare = bare
         .iter()
         .filter_map(|name| Some((name.parse().ok()?, Range::any())));
@@ -86,15 +87,19 @@ fn dependencies(bare: &[String], ours: &Node) -> Result<Dependencies, Error> {
 }
 
 fn recipe(node: &Node) -> Option<String> {
+    if let Some(text) = node.text() {
+        return Some(text.to_owned());
+    }
     let parts = node
         .pairs()
         .filter(|(key, _)| !matches!(*key, "id" | "label"));
     let parts: Vec<_> = parts
         .filter_map(|(key, value)| Some(format!("{key}: {}", value.text()?)))
         .collect();
-    node.text()
-        .map(str::to_owned)
-        .or_else(|| (!parts.is_empty()).then(|| parts.join(", ")))
+    if parts.is_empty() {
+        return None;
+    }
+    Some(parts.join(", "))
 }
 
 /// Adds the items of a list, or of one string, that `list` does not have yet.
@@ -107,13 +112,13 @@ fn extend(list: &mut Vec<String>, node: &Node) {
             .collect(),
         _ => return,
     };
-    let mut seen: std::collections::HashSet<String> = list.iter().cloned().collect();
-    list.extend(
-        items
-            .iter()
-            .map(|item| item.trim().to_owned())
-            .filter(|i| seen.insert(i.clone())),
-    );
+    let mut seen: HashSet<String> = list.iter().cloned().collect();
+    for item in items {
+        let item = item.trim();
+        if seen.insert(item.to_owned()) {
+            list.push(item.to_owned());
+        }
+    }
 }
 
 /// Splits at commas, or at spaces if there is no comma. Neither counts inside parentheses.

@@ -18,7 +18,7 @@ pub const HEAD_BYTES: u64 = 1 << 20;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Frontmatter {
-    /// `name`, as written: it may not be a legal [`Name`](crate::Name).
+    /// `name`, as written: it may not be a valid [`Name`](crate::Name).
     pub name: Option<String>,
     /// `description`.
     pub description: Option<String>,
@@ -161,27 +161,30 @@ impl Frontmatter {
         }
         this.yaml = String::from_utf8_lossy(head).replace("\r\n", "\n");
         yaml::check_nesting(&this.yaml)?;
-        let top = match yaml::parse(&this.yaml) {
-            Ok(top @ (yaml::Node::Map(_) | yaml::Node::Null)) => top,
-            Err(error) if error.to_string().starts_with("recursion limit") => {
-                return Err(Error::TooDeep);
-            }
-            other => {
-                let before = this.quirks.len();
-                let top = repair::repair(&this.yaml, this.yaml_line, &mut this.quirks);
-                if this.quirks.len() == before {
-                    let at = other.err().and_then(|error| error.location());
-                    let line = this.yaml_line + at.map_or(0, |at| at.line().saturating_sub(1));
-                    this.quirks.push(Quirk::Repaired { line });
-                }
-                top
-            }
-        };
+        let top = this.parse_yaml()?;
         if top.depth() > limits::FRONTMATTER_DEPTH {
             return Err(Error::TooDeep);
         }
         fields::fill(&mut this, &top)?;
         Ok(this)
+    }
+
+    /// Parses `yaml`, repairing it if it is not a valid map.
+    fn parse_yaml(&mut self) -> Result<yaml::Node, Error> {
+        let error_location = match yaml::parse(&self.yaml) {
+            Ok(top @ (yaml::Node::Map(_) | yaml::Node::Null)) => return Ok(top),
+            Ok(_) => None,
+            Err(error) if yaml::is_too_deep(&error) => return Err(Error::TooDeep),
+            Err(error) => error.location(),
+        };
+        let quirks_before = self.quirks.len();
+        let top = repair::repair(&self.yaml, self.yaml_line, &mut self.quirks);
+        if self.quirks.len() == quirks_before {
+            let offset = error_location.map_or(0, |at| at.line().saturating_sub(1));
+            let line = self.yaml_line + offset;
+            self.quirks.push(Quirk::Repaired { line });
+        }
+        Ok(top)
     }
 
     /// Finds the text between the `---` lines, and sets where it and the body start.
@@ -193,7 +196,8 @@ impl Frontmatter {
             .split_inclusive(|byte| *byte == b'\n')
             .enumerate()
         {
-            let (text, next) = (line.trim_ascii_end(), offset + line.len());
+            let text = line.trim_ascii_end();
+            let next = offset + line.len();
             match start {
                 Some(start) if matches!(text, b"---" | b"...") => {
                     self.body_offset = next;
@@ -204,8 +208,11 @@ impl Frontmatter {
                     in_comment = !text.ends_with(b"-->");
                 }
                 None if text.trim_ascii() == b"---" && starts_with_key(&file[next..], index) => {
-                    self.quirks.extend((index > 0).then_some(Quirk::Preamble));
-                    (start, self.yaml_line) = (Some(next), index + 2);
+                    if index > 0 {
+                        self.quirks.push(Quirk::Preamble);
+                    }
+                    start = Some(next);
+                    self.yaml_line = index + 2;
                 }
                 None if text.is_empty() || text.starts_with(b"#") => {}
                 None => break,

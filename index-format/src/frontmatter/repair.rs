@@ -1,4 +1,4 @@
-//! Rescues frontmatter that is not valid YAML.
+//! Repairs frontmatter that is not valid YAML.
 //!
 //! Each top-level key is parsed on its own, so one bad value costs at most that value. A bad
 //! value is nearly always prose with an unquoted `: ` in it, and is then taken as text.
@@ -6,33 +6,51 @@
 use super::Quirk;
 use super::yaml::{self, Node};
 
+/// A top-level key with the lines that belong to it.
+struct Entry<'a> {
+    /// The number, in the file, of its first line.
+    line: usize,
+    lines: Vec<&'a str>,
+}
+
+/// What was made of an entry that is not valid YAML.
+struct Repaired {
+    /// Which of the entry's lines had to be guessed at, from 0.
+    offset: usize,
+    pairs: Vec<(Node, Node)>,
+}
+
 /// `first_line` is the number, in the file, of the first line of `head`.
 pub(super) fn repair(head: &str, first_line: usize, quirks: &mut Vec<Quirk>) -> Node {
-    let mut entries: Vec<(usize, Vec<&str>)> = Vec::new();
-    for (index, line) in head.lines().enumerate() {
-        match entries.last_mut() {
-            _ if key_of(line).is_some() => entries.push((first_line + index, vec![line])),
-            Some((_, lines)) => lines.push(line),
-            None if line.trim().is_empty() || line.starts_with('#') => {}
-            None => quirks.push(Quirk::Skipped {
-                line: first_line + index,
-            }),
-        }
-    }
     let mut pairs = Vec::new();
-    for (line, lines) in entries {
+    for Entry { line, lines } in split_entries(head, first_line, quirks) {
         if let Some(found) = parse_pairs(&(lines.join("\n") + "\n")) {
             pairs.extend(found);
-        } else if let Some((offset, found)) = rescue(&lines) {
-            quirks.push(Quirk::Repaired {
-                line: line + offset,
-            });
-            pairs.extend(found);
+        } else if let Some(repaired) = repair_entry(&lines) {
+            let line = line + repaired.offset;
+            quirks.push(Quirk::Repaired { line });
+            pairs.extend(repaired.pairs);
         } else {
             quirks.push(Quirk::Skipped { line });
         }
     }
     Node::Map(pairs)
+}
+
+fn split_entries<'a>(head: &'a str, first_line: usize, quirks: &mut Vec<Quirk>) -> Vec<Entry<'a>> {
+    let mut entries: Vec<Entry> = Vec::new();
+    for (index, text) in head.lines().enumerate() {
+        let line = first_line + index;
+        if key_of(text).is_some() {
+            let lines = vec![text];
+            entries.push(Entry { line, lines });
+        } else if let Some(entry) = entries.last_mut() {
+            entry.lines.push(text);
+        } else if !text.trim().is_empty() && !text.starts_with('#') {
+            quirks.push(Quirk::Skipped { line });
+        }
+    }
+    entries
 }
 
 fn parse_pairs(text: &str) -> Option<Vec<(Node, Node)>> {
@@ -49,11 +67,13 @@ fn key_of(line: &str) -> Option<(&str, &str)> {
         && key
             .chars()
             .all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'));
-    (is_word && !value.starts_with("//")).then(|| (key, value.trim()))
+    if !is_word || value.starts_with("//") {
+        return None;
+    }
+    Some((key, value.trim()))
 }
 
-/// The entry's pairs, and which of its lines had to be guessed at.
-fn rescue(lines: &[&str]) -> Option<(usize, Vec<(Node, Node)>)> {
+fn repair_entry(lines: &[&str]) -> Option<Repaired> {
     let (key, value) = key_of(lines[0])?;
     if value.is_empty() && key != "description" {
         let quoted: Vec<String> = lines.iter().map(|line| quote_nested(line)).collect();
@@ -61,7 +81,8 @@ fn rescue(lines: &[&str]) -> Option<(usize, Vec<(Node, Node)>)> {
             .iter()
             .zip(&quoted)
             .position(|(before, after)| before != after)?;
-        return Some((offset, parse_pairs(&quoted.join("\n"))?));
+        let pairs = parse_pairs(&quoted.join("\n"))?;
+        return Some(Repaired { offset, pairs });
     }
     if key == "metadata" {
         // As text it would be no use, and calling that a repair would hide the loss.
@@ -74,16 +95,15 @@ fn rescue(lines: &[&str]) -> Option<(usize, Vec<(Node, Node)>)> {
         .filter(|part| !part.is_empty())
         .collect::<Vec<_>>()
         .join(" ");
-    Some((
-        0,
-        vec![(
-            Node::Text(key.to_owned()),
-            Node::Text(unquote(&text).to_owned()),
-        )],
-    ))
+    let key = Node::Text(key.to_owned());
+    let value = Node::Text(unquote(&text).to_owned());
+    Some(Repaired {
+        offset: 0,
+        pairs: vec![(key, value)],
+    })
 }
 
-/// Mends one line of a nested block: tabs become spaces, and a value that fails alone is quoted.
+/// Fixes one line of a nested block: tabs become spaces, and a value that fails alone is quoted.
 fn quote_nested(line: &str) -> String {
     let rest = line.trim_start_matches([' ', '\t', '-']);
     let indent = line[..line.len() - rest.len()].replace('\t', "  ");

@@ -77,10 +77,14 @@ impl Node {
 
 /// Refuses deep nesting up front, because the parser's time grows with its square.
 pub(super) fn check_nesting(text: &str) -> Result<(), Error> {
-    let (mut depth, mut opened) = (0_usize, 0);
+    let mut depth = 0_usize;
+    let mut opened = 0;
     for byte in text.bytes() {
         match byte {
-            b'[' | b'{' => (depth, opened) = (depth + 1, opened + 1),
+            b'[' | b'{' => {
+                depth += 1;
+                opened += 1;
+            }
             b']' | b'}' => depth = depth.saturating_sub(1),
             _ => continue,
         }
@@ -89,6 +93,11 @@ pub(super) fn check_nesting(text: &str) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// Whether the parser gave up on deep nesting. Its errors have no kind, so only the text tells.
+pub(super) fn is_too_deep(error: &serde_yaml::Error) -> bool {
+    error.to_string().starts_with("recursion limit")
 }
 
 pub(super) fn parse(text: &str) -> Result<Node, serde_yaml::Error> {
@@ -108,7 +117,7 @@ pub(super) fn parse(text: &str) -> Result<Node, serde_yaml::Error> {
     }
 }
 
-/// Builds a [`Node`]. Where `shape`, an earlier pass's result, is `Unspelled`, it asks for a string.
+/// Builds a [`Node`]. Where `shape`, an earlier pass's result, is `Unspelled`, it asks for text.
 #[derive(Clone, Copy)]
 struct Reader<'a> {
     shape: &'a Node,
