@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use skillpkg_index_format::history::Rewrite;
+use skillpkg_index_format::history::{self, Rewrite};
 use skillpkg_index_format::layout::{self, Config};
 use skillpkg_index_format::{IndexFile, Name};
 
@@ -20,7 +20,15 @@ use crate::{Address, Client, Result};
 
 /// The most that one skill's file in an index may hold.
 pub(crate) const INDEX_FILE_BYTES: u64 = 16 << 20;
+/// The most that a registry's `config.json` may hold.
+pub(crate) const CONFIG_BYTES: u64 = 1 << 20;
 const FORMAT: u64 = 1;
+
+/// The one field of `state.json` and `config.json` that every format has.
+#[derive(Deserialize)]
+struct Format {
+    format: u64,
+}
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -41,6 +49,34 @@ pub(crate) struct Record {
     /// The file's git object id, or its web validator.
     pub stamp: String,
     pub bytes: Vec<u8>,
+}
+
+/// A record as it lies in a shard's file.
+struct RawRecord<'a> {
+    name: &'a str,
+    stamp: &'a str,
+    bytes: &'a [u8],
+}
+
+impl<'a> RawRecord<'a> {
+    /// Takes one record off the front of `rest`, or gives `None` if that is malformed.
+    fn take(rest: &mut &'a [u8]) -> Option<Self> {
+        let end = memchr::memchr(b'\n', rest)?;
+        let mut head = str::from_utf8(&rest[..end]).ok()?.splitn(3, ' ');
+        let name = head.next()?;
+        let length = head.next()?.parse().ok()?;
+        let stamp = head.next()?;
+        let (bytes, after) = rest[end + 1..].split_at_checked(length)?;
+        *rest = after;
+        Some(Self { name, stamp, bytes })
+    }
+
+    fn to_record(&self) -> Record {
+        Record {
+            stamp: self.stamp.to_owned(),
+            bytes: self.bytes.to_vec(),
+        }
+    }
 }
 
 pub(crate) type Shard = BTreeMap<Name, Record>;
@@ -67,20 +103,18 @@ impl Accepted {
         Lock::acquire(client, &self.folder.join("lock"), &self.address)
     }
 
-    /// The state, which is empty before the first refresh. A damaged one is made anew from the
-    /// shards by the next.
+    /// The state, which is empty before the first refresh. A damaged one counts as empty, and
+    /// the next refresh rebuilds it. Rewrites are found from the shards, so none is missed.
     pub(crate) fn state(&self) -> Result<State> {
         let path = self.folder.join("state.json");
         let bytes = disk::read_if_present(&path)?.unwrap_or_default();
-        let state: State = serde_json::from_slice(&bytes).unwrap_or_default();
-        if state.format > FORMAT {
-            return Err(IndexError::NewerFormat {
-                place: path.display().to_string(),
-                format: state.format,
-            }
-            .into());
+        if let Ok(Format { format }) = serde_json::from_slice(&bytes)
+            && format > FORMAT
+        {
+            let place = path.display().to_string();
+            return Err(IndexError::NewerFormat { place, format }.into());
         }
-        Ok(state)
+        Ok(serde_json::from_slice(&bytes).unwrap_or_default())
     }
 
     pub(crate) fn save(&self, state: State) -> Result<()> {
@@ -96,49 +130,40 @@ impl Accepted {
     }
 
     /// Whether the shard's file is there. A power cut can leave it empty.
-    pub(crate) fn holds(&self, shard: &str) -> bool {
+    pub(crate) fn has_shard(&self, shard: &str) -> bool {
         std::fs::metadata(self.folder.join(shard)).is_ok_and(|file| file.len() > 0)
     }
 
-    fn scan(&self, shard: &str, mut visit: impl FnMut(&str, &str, &[u8])) -> Result<()> {
+    /// Shows each record of a shard's file to `visit`, which gives `None` if it is not valid.
+    fn scan(&self, shard: &str, mut visit: impl FnMut(RawRecord) -> Option<()>) -> Result<()> {
         let path = self.folder.join(shard);
         let bytes = disk::read_if_present(&path)?.unwrap_or_default();
         let mut rest = &bytes[..];
         while !rest.is_empty() {
-            let mut next = || {
-                let end = memchr::memchr(b'\n', rest)?;
-                let mut head = str::from_utf8(&rest[..end]).ok()?.splitn(3, ' ');
-                let (name, length, stamp) = (head.next()?, head.next()?, head.next()?);
-                let (file, after) = rest[end + 1..].split_at_checked(length.parse().ok()?)?;
-                visit(name, stamp, file);
-                Some(after)
-            };
-            rest = next().ok_or_else(|| IndexError::DamagedShard { path: path.clone() })?;
+            if RawRecord::take(&mut rest).and_then(&mut visit).is_none() {
+                return Err(IndexError::DamagedShard { path }.into());
+            }
         }
         Ok(())
     }
 
     pub(crate) fn shard(&self, shard: &str) -> Result<Shard> {
         let mut records = Shard::new();
-        self.scan(shard, |name, stamp, bytes| {
-            let record = Record {
-                stamp: stamp.to_owned(),
-                bytes: bytes.to_vec(),
-            };
-            records.extend(name.parse().ok().map(|name| (name, record)));
+        self.scan(shard, |raw| {
+            records.insert(raw.name.parse().ok()?, raw.to_record());
+            Some(())
         })?;
         Ok(records)
     }
 
     pub(crate) fn get(&self, name: &Name) -> Result<Option<Record>> {
-        let (wanted, mut found) = (name.folded(), None);
-        self.scan(&layout::shard(name), |name, stamp, bytes| {
-            if name == wanted {
-                found = Some(Record {
-                    stamp: stamp.to_owned(),
-                    bytes: bytes.to_vec(),
-                });
+        let wanted = name.folded();
+        let mut found = None;
+        self.scan(&layout::shard(name), |raw| {
+            if raw.name == wanted {
+                found = Some(raw.to_record());
             }
+            Some(())
         })?;
         Ok(found)
     }
@@ -171,28 +196,29 @@ impl Accepted {
     }
 }
 
-/// The illegal changes between two states of a shard.
+/// The changes between two states of a shard that an index must not make.
 pub(crate) fn rewrites(old: &Shard, new: &Shard) -> Vec<Rewrite> {
-    let compare = |(name, old): (&Name, &Record)| {
+    let mut found = Vec::new();
+    for (name, old) in old {
         let new = new.get(name).map_or(&[][..], |record| &record.bytes);
-        if new == old.bytes {
-            return Vec::new();
+        if new != old.bytes {
+            let old = IndexFile::parse(name, &old.bytes);
+            let new = IndexFile::parse(name, new);
+            found.extend(history::rewrites(name, &old, &new));
         }
-        let (old, new) = (
-            IndexFile::parse(name, &old.bytes),
-            IndexFile::parse(name, new),
-        );
-        skillpkg_index_format::history::rewrites(name, &old, &new)
-    };
-    old.iter().flat_map(compare).collect()
+    }
+    found
+}
+
+/// What to do with an index that has changed or dropped a release.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum OnRewrite {
+    Refuse,
+    Accept,
 }
 
 /// Reads a registry's `config.json`.
 pub(crate) fn parse_config(address: &Address, bytes: Option<&[u8]>) -> Result<Config> {
-    #[derive(Deserialize)]
-    struct Format {
-        format: u64,
-    }
     let bytes = bytes.ok_or_else(|| IndexError::NoConfig {
         address: address.clone(),
     })?;
@@ -206,4 +232,32 @@ pub(crate) fn parse_config(address: &Address, bytes: Option<&[u8]>) -> Result<Co
         return Err(IndexError::NewerFormat { place, format }.into());
     }
     Ok(serde_json::from_slice(bytes).map_err(malformed)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ErrorKind;
+
+    fn accepted_with(file: &str, text: &str) -> (tempfile::TempDir, Accepted) {
+        let folder = tempfile::tempdir().unwrap();
+        let accepted = Accepted::new(&Client::for_tests(folder.path()), &Address::builtin());
+        disk::replace(&accepted.folder.join(file), text.as_bytes()).unwrap();
+        (folder, accepted)
+    }
+
+    #[test]
+    fn a_newer_state_is_refused_whatever_its_other_fields_are() {
+        let (_folder, accepted) = accepted_with("state.json", r#"{"format":2,"shards":[]}"#);
+        assert_eq!(
+            accepted.state().err().unwrap().kind(),
+            ErrorKind::NewerFormat
+        );
+    }
+
+    #[test]
+    fn a_record_with_a_bad_name_is_damage() {
+        let (_folder, accepted) = accepted_with("00", "p?f 2 stamp\n{}");
+        assert_eq!(accepted.shard("00").err().unwrap().kind(), ErrorKind::Io);
+    }
 }

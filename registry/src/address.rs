@@ -8,7 +8,7 @@ use skillpkg_index_format::Digest;
 use url::Url;
 
 use crate::error::{AddressError, AddressProblem};
-use crate::{Error, Result, disk};
+use crate::{Result, disk};
 
 /// A path, a git URL or `sparse+https://…`. It prints without credentials.
 #[derive(Clone, PartialEq, Eq)]
@@ -16,7 +16,13 @@ pub struct Address {
     text: String,
     pub(crate) kind: Kind,
     /// A user and password typed into the URL. They serve this run, and are recorded nowhere.
-    pub(crate) login: Option<(String, String)>,
+    pub(crate) login: Option<Login>,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Login {
+    pub user: String,
+    pub password: String,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -30,60 +36,62 @@ pub(crate) enum Kind {
 
 impl Address {
     pub fn builtin() -> Self {
-        Self {
-            text: "builtin".to_owned(),
-            kind: Kind::Builtin,
-            login: None,
-        }
+        Self::without_login("builtin", Kind::Builtin)
     }
 
     /// Reads an address. A relative path is taken from `base`.
     pub fn parse(text: &str, base: &Path) -> Result<Self> {
-        let invalid = |problem| Error::from(AddressError::new(text, problem));
-        if text.is_empty() || text.starts_with('-') || text.contains(char::is_control) {
-            return Err(invalid(AddressProblem::BadCharacters));
+        let parsed = if text.is_empty() || text.starts_with('-') || text.contains(char::is_control)
+        {
+            Err(AddressProblem::BadCharacters)
+        } else if let Some((scheme, _)) = text.split_once("://") {
+            Self::parse_url(text, scheme)
+        } else {
+            Self::parse_path_or_ssh(text, base)
+        };
+        parsed.map_err(|problem| AddressError::new(text, problem).into())
+    }
+
+    /// Reads a path, or ssh's `host:path`. One letter before the colon is a drive.
+    fn parse_path_or_ssh(text: &str, base: &Path) -> Result<Self, AddressProblem> {
+        match text.split_once(':') {
+            Some((host, rest)) if host.len() > 1 && !host.contains(['/', '\\']) => {
+                if rest.starts_with([':', '-']) || host.contains("@-") {
+                    return Err(AddressProblem::HelperOrOption);
+                }
+                Ok(Self::without_login(text, Kind::Git(None)))
+            }
+            _ => Ok(Self::local(&base.join(text))),
         }
-        let plain = |kind| {
-            Ok(Self {
-                text: text.to_owned(),
-                kind,
-                login: None,
-            })
-        };
-        let Some((scheme, _)) = text.split_once("://") else {
-            return match text.split_once(':') {
-                Some((host, rest)) if host.len() > 1 && !host.contains(['/', '\\']) => {
-                    match rest.starts_with([':', '-']) || host.contains("@-") {
-                        true => Err(invalid(AddressProblem::HelperOrOption)),
-                        false => plain(Kind::Git(None)),
-                    }
-                }
-                _ => Ok(Self::local(&base.join(text))),
-            };
-        };
-        let sparse = text.strip_prefix("sparse+");
-        let mut url =
-            Url::parse(sparse.unwrap_or(text)).map_err(|e| invalid(AddressProblem::BadUrl(e)))?;
+    }
+
+    fn parse_url(text: &str, scheme: &str) -> Result<Self, AddressProblem> {
+        let url = text.strip_prefix("sparse+").unwrap_or(text);
+        let mut url = Url::parse(url).map_err(AddressProblem::BadUrl)?;
         match scheme {
-            "file" => url
-                .to_file_path()
-                .map(|p| Self::local(&p))
-                .map_err(|()| invalid(AddressProblem::NoPath)),
-            "git" | "ssh" | "git+ssh" => match url.host_str() {
-                _ if url.password().is_some() => Err(invalid(AddressProblem::SshPassword)),
-                Some(host) if !host.starts_with('-') => plain(Kind::Git(None)),
-                _ => Err(invalid(AddressProblem::NoHost)),
-            },
-            "http" | "https" | "sparse+http" | "sparse+https" => {
-                let login = take_login(&mut url);
-                if sparse.is_none() {
-                    let text = url.as_str().trim_end_matches('/').to_owned();
-                    return Ok(Self {
-                        text,
-                        kind: Kind::Git(Some(url)),
-                        login,
-                    });
+            "file" => {
+                let path = url.to_file_path().map_err(|()| AddressProblem::NoPath)?;
+                Ok(Self::local(&path))
+            }
+            "git" | "ssh" | "git+ssh" => {
+                if url.password().is_some() {
+                    return Err(AddressProblem::SshPassword);
                 }
+                if url.host_str().is_none_or(|host| host.starts_with('-')) {
+                    return Err(AddressProblem::NoHost);
+                }
+                Ok(Self::without_login(text, Kind::Git(None)))
+            }
+            "http" | "https" => {
+                let login = take_login(&mut url);
+                Ok(Self {
+                    text: url.as_str().trim_end_matches('/').to_owned(),
+                    kind: Kind::Git(Some(url)),
+                    login,
+                })
+            }
+            "sparse+http" | "sparse+https" => {
+                let login = take_login(&mut url);
                 url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
                 Ok(Self {
                     text: format!("sparse+{url}"),
@@ -91,17 +99,21 @@ impl Address {
                     login,
                 })
             }
-            _ => Err(invalid(AddressProblem::UnsupportedProtocol)),
+            _ => Err(AddressProblem::UnsupportedProtocol),
+        }
+    }
+
+    fn without_login(text: &str, kind: Kind) -> Self {
+        Self {
+            text: text.to_owned(),
+            kind,
+            login: None,
         }
     }
 
     pub(crate) fn local(path: &Path) -> Self {
         let path = disk::normalize(path);
-        Self {
-            text: path.display().to_string(),
-            kind: Kind::Local(path),
-            login: None,
-        }
+        Self::without_login(&path.display().to_string(), Kind::Local(path))
     }
 
     /// The folder, if the address is on this machine.
@@ -157,14 +169,19 @@ impl Address {
 }
 
 /// Takes the credentials out of a web address. A lone user is often a token, so it goes too.
-pub(crate) fn take_login(url: &mut Url) -> Option<(String, String)> {
+pub(crate) fn take_login(url: &mut Url) -> Option<Login> {
+    if url.username().is_empty() && url.password().is_none() {
+        return None;
+    }
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let login = (
-        decode(url.username()),
-        decode(url.password().unwrap_or_default()),
-    );
-    url.set_username("").and(url.set_password(None)).ok()?;
-    (!login.0.is_empty() || !login.1.is_empty()).then_some(login)
+    let login = Login {
+        user: decode(url.username()),
+        password: decode(url.password().unwrap_or_default()),
+    };
+    url.set_username("")
+        .and(url.set_password(None))
+        .expect("a URL with credentials has a host, so they can be removed");
+    Some(login)
 }
 
 impl fmt::Display for Address {
@@ -191,7 +208,8 @@ mod tests {
     fn credentials_are_kept_apart_from_the_address() {
         let address = parse("https://me:p%40ss+w@example.com/a/skills.git").unwrap();
         assert_eq!(address.to_string(), "https://example.com/a/skills.git");
-        assert_eq!(address.login, Some(("me".into(), "p@ss+w".into())));
+        let login = address.login.unwrap();
+        assert_eq!([login.user, login.password], ["me", "p@ss+w"]);
         let error = parse("ftp://me:secret@example.com").unwrap_err();
         assert_eq!(
             error.to_string(),

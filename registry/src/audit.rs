@@ -1,20 +1,23 @@
 //! Checking a whole registry by the rules that a client applies piece by piece.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use gix::ObjectId;
 use serde::Serialize;
 use skillpkg_index_format::archive::Archive;
 use skillpkg_index_format::frontmatter::Frontmatter;
+use skillpkg_index_format::history::{self, Rewrite};
 use skillpkg_index_format::layout::{
     self, ARCHIVES_BRANCH, CONFIG_FILE, INDEX_BRANCH, SKILLS_FOLDER,
 };
-use skillpkg_index_format::{IndexFile, Name, Range, Release, Status, history, signature};
+use skillpkg_index_format::{IndexFile, Name, Range, Release, Status, limits, signature};
 
-use crate::accepted::{self, INDEX_FILE_BYTES};
-use crate::error::AuditError;
-use crate::git::{self, Depth, Repo, branch_ref};
+use crate::accepted::{self, CONFIG_BYTES, INDEX_FILE_BYTES, OnRewrite};
+use crate::download::blob_id;
+use crate::error::{AuditError, IndexError};
+use crate::git::{self, Depth, Repo, TreeEntry, branch_ref};
 use crate::{Error, ErrorKind, Registry, Result, cache};
 
 #[derive(Default, Serialize)]
@@ -25,243 +28,298 @@ pub struct Audit {
     pub problems: Vec<Error>,
 }
 
+type Index = BTreeMap<Name, IndexFile>;
+
 impl Registry<'_> {
-    /// `visit` is shown each usable release whose signatures are intact. `elsewhere` says whether another registry meets
-    /// a dependency.
+    /// `visit` is shown each usable release whose signatures are intact. `elsewhere` says whether
+    /// another registry meets a dependency.
     pub fn audit(
         &self,
         visit: &mut dyn FnMut(&Release),
         elsewhere: &dyn Fn(&Name, &Range) -> bool,
     ) -> Result<Audit> {
         self.require_git()?;
-        let (scratch, branch) = (self.client.cache().scratch()?, branch_ref(INDEX_BRANCH));
-        let folder = self
-            .local_folder()?
-            .unwrap_or_else(|| scratch.path().to_owned());
-        if self.is_remote() {
-            git::fetch(
-                self.client,
-                &self.address,
-                &folder,
-                &[format!("+{branch}:{branch}")],
-                Depth::Everything,
-            )?;
-            self.fetch_archives_branch(&folder)?;
-        }
-        let repo = Repo::open(&folder)?;
-        let top = repo
-            .tip(&branch)?
-            .map(|tip| repo.tree_of(tip))
-            .transpose()?;
-        let config = top
-            .map(|top| repo.lookup(top, CONFIG_FILE))
-            .transpose()?
-            .flatten();
-        let config = accepted::parse_config(
-            &self.address,
-            config
-                .map(|id| repo.blob(id, 1 << 20))
-                .transpose()?
-                .as_deref(),
-        )?;
+        let scratch = self.client.cache().scratch()?;
+        let repo = self.open_with_history(scratch.path())?;
+        let Some(tip) = repo.tip(&branch_ref(INDEX_BRANCH))? else {
+            let address = self.address.clone();
+            return Err(IndexError::NoConfig { address }.into());
+        };
+        let top = repo.tree_of(tip)?;
+        let config = repo.file(top, CONFIG_FILE, CONFIG_BYTES)?;
+        let config = accepted::parse_config(&self.address, config.as_deref())?;
 
         let mut problems = Vec::new();
-        match self.refresh_git(false) {
-            Err(error) if error.kind() != ErrorKind::IndexRewritten => return Err(error),
-            other => problems.extend(other.err()),
+        match self.refresh_git(OnRewrite::Refuse) {
+            Ok(_) => {}
+            Err(error) if error.kind() == ErrorKind::IndexRewritten => problems.push(error),
+            Err(error) => return Err(error),
         }
-        let mut bad = |problem: AuditError| problems.push(problem.into());
-        let mut index = BTreeMap::new();
-        for (path, (_, id)) in changed_files(&repo, None, top)? {
-            let name = name_at(&path);
-            let (Some(name), Some(id)) = (name, id) else {
-                bad(AuditError::MisplacedFile { path });
-                continue;
-            };
-            let file = IndexFile::parse(&name, &repo.blob(id, INDEX_FILE_BYTES)?);
-            for line in &file.bad {
-                bad(AuditError::MalformedLine {
-                    name: name.clone(),
-                    line: line.clone(),
-                });
-            }
-            index.insert(name, file);
-        }
-        let all = || index.values().flat_map(|file| &file.releases);
-        let usable: Vec<&Release> = all()
-            .filter(|release| release.status != Status::Revoked)
-            .collect();
-        for release in usable
-            .iter()
-            .filter(|release| release.status == Status::Active)
-        {
-            for (name, range) in &release.dependencies {
-                let mut here = index.get(name).into_iter().flat_map(|file| &file.releases);
-                if !here
-                    .any(|other| other.status == Status::Active && range.matches(&other.version))
-                    && !elsewhere(name, range)
-                {
-                    bad(AuditError::MissingDependency {
-                        release: (*release).into(),
-                        dependency: name.clone(),
-                        range: range.clone(),
-                    });
-                }
-            }
-        }
-        for release in &usable {
-            if signature::signers(release).contains(&None) {
-                problems.push(
-                    AuditError::BadSignature {
-                        release: (*release).into(),
-                    }
-                    .into(),
-                );
-            } else {
-                visit(release);
-            }
-        }
+        let index = read_index(&repo, top, &mut problems)?;
+        let mut usable: Vec<&Release> = index.values().flat_map(|file| &file.releases).collect();
+        let releases = usable.len();
+        usable.retain(|release| release.status != Status::Revoked);
 
-        let found = Mutex::new(Vec::new());
-        let judge = |release: &Release, bytes: Result<Vec<u8>>| {
-            let problem = bytes.and_then(|bytes| check_archive(release, &bytes)).err();
-            found
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .extend(problem.map(|error| error.in_release(release)));
-            self.client.checkpoint()
-        };
-        if config.archives.is_some() {
-            self.each_archive(&usable, judge)?;
-        } else {
-            // A server keeps serving a blob that no branch holds, until it collects garbage.
-            let mut reachable = BTreeSet::new();
-            for commit in commits(&repo, ARCHIVES_BRANCH)? {
-                reachable.extend(
-                    repo.entries(repo.tree_of(commit)?)?
-                        .into_iter()
-                        .map(|(_, _, id)| id),
-                );
-            }
-            for release in &usable {
-                let id = release
-                    .blob
-                    .as_ref()
-                    .and_then(|id| ObjectId::from_hex(id.as_bytes()).ok())
-                    .filter(|id| reachable.contains(id));
-                let id = id.ok_or_else(|| AuditError::UnreachableArchive.into());
-                judge(
-                    release,
-                    id.and_then(|id| repo.blob(id, skillpkg_index_format::limits::ZIPPED_BYTES)),
-                )?;
-            }
-        }
-        problems.extend(found.into_inner().unwrap_or_else(PoisonError::into_inner));
-        problems.extend(rewrites(&repo, &index)?);
-        let problems = problems.into_iter().map(Error::found_by_audit).collect();
+        problems.extend(check_dependencies(&index, &usable, elsewhere));
+        problems.extend(check_signatures(&usable, visit));
+        problems.extend(match config.archives {
+            Some(_) => self.check_archives_in_store(&usable)?,
+            None => self.check_archives_in_git(&repo, &usable)?,
+        });
+        problems.extend(check_history(&repo, &index)?);
         Ok(Audit {
             skills: index.len(),
-            releases: all().count(),
-            problems,
+            releases,
+            problems: problems.into_iter().map(Error::found_by_audit).collect(),
         })
     }
+
+    /// The registry's repository. A remote one is fetched whole into `scratch`.
+    fn open_with_history(&self, scratch: &Path) -> Result<Repo> {
+        if let Some(folder) = self.local_folder()? {
+            return Repo::open(&folder);
+        }
+        git::fetch_branch(
+            self.client,
+            &self.address,
+            scratch,
+            INDEX_BRANCH,
+            Depth::Everything,
+        )?;
+        self.fetch_archives_branch(scratch)?;
+        Repo::open(scratch)
+    }
+
+    fn check_archives_in_store(&self, releases: &[&Release]) -> Result<Vec<Error>> {
+        let problems = Mutex::new(Vec::new());
+        self.each_archive(releases, |release, bytes| {
+            if let Err(error) = bytes.and_then(|bytes| check_archive(release, &bytes)) {
+                let mut problems = problems.lock().unwrap_or_else(PoisonError::into_inner);
+                problems.push(error.in_release(release));
+            }
+            self.client.checkpoint()
+        })?;
+        Ok(problems
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn check_archives_in_git(&self, repo: &Repo, releases: &[&Release]) -> Result<Vec<Error>> {
+        // A server keeps serving a blob that no branch holds, until it collects garbage.
+        let mut reachable = BTreeSet::new();
+        for commit in commits(repo, ARCHIVES_BRANCH)? {
+            let entries = repo.entries(repo.tree_of(commit)?)?;
+            reachable.extend(entries.iter().map(|entry| entry.id));
+        }
+        let mut problems = Vec::new();
+        for release in releases {
+            let bytes = match blob_id(release) {
+                Some(id) if reachable.contains(&id) => repo.blob(id, limits::ZIPPED_BYTES),
+                _ => Err(AuditError::UnreachableArchive.into()),
+            };
+            if let Err(error) = bytes.and_then(|bytes| check_archive(release, &bytes)) {
+                problems.push(error.in_release(release));
+            }
+            self.client.checkpoint()?;
+        }
+        Ok(problems)
+    }
+}
+
+/// Reads every skill's file in the tree `top`, and notes misplaced files and bad lines.
+fn read_index(repo: &Repo, top: ObjectId, problems: &mut Vec<Error>) -> Result<Index> {
+    let mut index = Index::new();
+    for (path, change) in changed_files(repo, None, top)? {
+        let (Some(name), Some(id)) = (name_at(&path), change.new) else {
+            problems.push(AuditError::MisplacedFile { path }.into());
+            continue;
+        };
+        let file = read_file(repo, &name, id)?;
+        for line in &file.bad {
+            let problem = AuditError::MalformedLine {
+                name: name.clone(),
+                line: line.clone(),
+            };
+            problems.push(problem.into());
+        }
+        index.insert(name, file);
+    }
+    Ok(index)
+}
+
+fn read_file(repo: &Repo, name: &Name, id: ObjectId) -> Result<IndexFile> {
+    Ok(IndexFile::parse(name, &repo.blob(id, INDEX_FILE_BYTES)?))
+}
+
+fn check_dependencies(
+    index: &Index,
+    releases: &[&Release],
+    elsewhere: &dyn Fn(&Name, &Range) -> bool,
+) -> Vec<Error> {
+    let mut problems = Vec::new();
+    for &release in releases {
+        if release.status != Status::Active {
+            continue;
+        }
+        for (name, range) in &release.dependencies {
+            let is_here = index.get(name).is_some_and(|file| has_active(file, range));
+            if !is_here && !elsewhere(name, range) {
+                let problem = AuditError::MissingDependency {
+                    release: release.into(),
+                    dependency: name.clone(),
+                    range: range.clone(),
+                };
+                problems.push(problem.into());
+            }
+        }
+    }
+    problems
+}
+
+fn has_active(file: &IndexFile, range: &Range) -> bool {
+    file.releases
+        .iter()
+        .any(|release| release.status == Status::Active && range.matches(&release.version))
+}
+
+fn check_signatures(releases: &[&Release], visit_valid: &mut dyn FnMut(&Release)) -> Vec<Error> {
+    let mut problems = Vec::new();
+    for &release in releases {
+        if signature::signers(release).contains(&None) {
+            let release = release.into();
+            problems.push(AuditError::BadSignature { release }.into());
+        } else {
+            visit_valid(release);
+        }
+    }
+    problems
 }
 
 fn check_archive(release: &Release, bytes: &[u8]) -> Result<()> {
     cache::verify(&release.sha256, bytes)?;
     let mut archive = Archive::open(bytes)?;
-    let field = match Frontmatter::parse(&archive.head()?).and_then(|head| head.dependencies) {
-        _ if bytes.len() as u64 != release.size => "size",
-        _ if archive.files()?.tree() != release.tree => "tree",
-        Ok(declared) if declared == release.dependencies => return Ok(()),
-        _ => "dependencies",
+    let declared = Frontmatter::parse(&archive.head()?).and_then(|head| head.dependencies);
+    let field = if bytes.len() as u64 != release.size {
+        "size"
+    } else if archive.files()?.tree() != release.tree {
+        "tree"
+    } else if declared.as_ref() != Ok(&release.dependencies) {
+        "dependencies"
+    } else {
+        return Ok(());
     };
     Err(AuditError::ArchiveDiffers { field }.into())
 }
 
-fn name_at(path: &str) -> Option<Name> {
-    let name = path
-        .rsplit('/')
-        .next()?
-        .strip_suffix(".jsonl")?
-        .parse()
-        .ok()?;
-    (layout::index_path(&name) == path).then_some(name)
-}
-
-/// Every commit of a branch.
-fn commits(repo: &Repo, branch: &str) -> Result<Vec<ObjectId>> {
-    let (mut found, mut queue) = (
-        BTreeSet::new(),
-        Vec::from_iter(repo.tip(&branch_ref(branch))?),
-    );
-    while let Some(id) = queue.pop() {
-        if found.insert(id) {
-            queue.extend(
-                repo.gix
-                    .find_commit(id)?
-                    .parent_ids()
-                    .map(|parent| parent.detach()),
-            );
-        }
-    }
-    Ok(Vec::from_iter(found))
-}
-
-type Changes = BTreeMap<String, (Option<ObjectId>, Option<ObjectId>)>;
-
-/// The paths under `skills/<xx>/` that differ between two trees of the index, with both their ids.
-fn changed_files(repo: &Repo, old: Option<ObjectId>, new: Option<ObjectId>) -> Result<Changes> {
-    let inside =
-        |top: Option<ObjectId>| top.map_or(Ok(None), |top| repo.lookup(top, SKILLS_FOLDER));
-    let mut level = Changes::from([(SKILLS_FOLDER.to_owned(), (inside(old)?, inside(new)?))]);
-    for _ in 0..2 {
-        let mut next = Changes::new();
-        for (path, (old, new)) in level {
-            let children = |id: Option<ObjectId>| id.map_or(Ok(Vec::new()), |id| repo.entries(id));
-            let (Ok(before), Ok(after)) = (children(old), children(new)) else {
-                next.insert(path, (old, new));
-                continue;
-            };
-            before.into_iter().for_each(|(name, _, id)| {
-                next.entry(format!("{path}/{name}")).or_default().0 = Some(id)
-            });
-            after.into_iter().for_each(|(name, _, id)| {
-                next.entry(format!("{path}/{name}")).or_default().1 = Some(id)
-            });
-        }
-        next.retain(|_, (old, new)| old != new);
-        level = next;
-    }
-    Ok(level)
-}
-
-/// What the history has said and the index no longer does. A change that was put right is none.
-fn rewrites(repo: &Repo, index: &BTreeMap<Name, IndexFile>) -> Result<Vec<Error>> {
-    let (mut found, gone) = (Vec::new(), IndexFile::default());
+/// Finds what the history has said and the index no longer does.
+fn check_history(repo: &Repo, index: &Index) -> Result<Vec<Error>> {
+    let mut found = Vec::new();
     for commit in commits(repo, INDEX_BRANCH)? {
-        for parent in repo.gix.find_commit(commit)?.parent_ids() {
-            let trees = (repo.tree_of(parent.detach())?, repo.tree_of(commit)?);
-            for (path, (old, new)) in changed_files(repo, Some(trees.0), Some(trees.1))? {
-                let (Some(name), Some(old)) = (name_at(&path), old) else {
-                    continue;
-                };
-                let read = |id| {
-                    repo.blob(id, INDEX_FILE_BYTES)
-                        .map(|bytes| IndexFile::parse(&name, &bytes))
-                };
-                let (old, new) = (read(old)?, new.map(read).transpose()?.unwrap_or_default());
-                let lasting = history::rewrites(&name, &old, index.get(&name).unwrap_or(&gone));
-                let made = history::rewrites(&name, &old, &new)
-                    .into_iter()
-                    .filter(|rewrite| lasting.contains(rewrite));
-                found.extend(
-                    made.map(|rewrite| Error::from(AuditError::Rewritten { rewrite, commit })),
-                );
+        for parent in repo.parents(commit)? {
+            for rewrite in lasting_rewrites(repo, parent, commit, index)? {
+                found.push((rewrite, commit));
             }
         }
     }
-    found.sort_by_cached_key(Error::to_string);
-    found.dedup_by_key(|error| error.to_string());
+    found.sort_by_cached_key(|(rewrite, commit)| {
+        (rewrite.name.clone(), rewrite.version.clone(), *commit)
+    });
+    // A merge shows the same rewrite against each of its parents.
+    found.dedup();
+    Ok(found
+        .into_iter()
+        .map(|(rewrite, commit)| AuditError::Rewritten { rewrite, commit }.into())
+        .collect())
+}
+
+/// The rewrites that `commit` made, without those that were undone later.
+fn lasting_rewrites(
+    repo: &Repo,
+    parent: ObjectId,
+    commit: ObjectId,
+    index: &Index,
+) -> Result<Vec<Rewrite>> {
+    let empty = IndexFile::default();
+    let mut found = Vec::new();
+    for (path, change) in changed_files(repo, Some(repo.tree_of(parent)?), repo.tree_of(commit)?)? {
+        let (Some(name), Some(old)) = (name_at(&path), change.old) else {
+            continue;
+        };
+        let old = read_file(repo, &name, old)?;
+        let new = match change.new {
+            Some(new) => &read_file(repo, &name, new)?,
+            None => &empty,
+        };
+        let lasting = history::rewrites(&name, &old, index.get(&name).unwrap_or(&empty));
+        let made = history::rewrites(&name, &old, new);
+        found.extend(made.into_iter().filter(|made| lasting.contains(made)));
+    }
     Ok(found)
+}
+
+/// The skill whose file belongs at `path`.
+fn name_at(path: &str) -> Option<Name> {
+    let file = path.rsplit('/').next()?;
+    let name = file.strip_suffix(".jsonl")?.parse().ok()?;
+    if layout::index_path(&name) == path {
+        Some(name)
+    } else {
+        None
+    }
+}
+
+/// Every commit of a branch.
+fn commits(repo: &Repo, branch: &str) -> Result<BTreeSet<ObjectId>> {
+    let mut found = BTreeSet::new();
+    let mut queue = Vec::from_iter(repo.tip(&branch_ref(branch))?);
+    while let Some(id) = queue.pop() {
+        if found.insert(id) {
+            queue.extend(repo.parents(id)?);
+        }
+    }
+    Ok(found)
+}
+
+/// What a path holds in each of two trees.
+#[derive(Default)]
+struct Change {
+    old: Option<ObjectId>,
+    new: Option<ObjectId>,
+}
+
+type Changes = BTreeMap<String, Change>;
+
+/// The paths under `skills/<xx>/` that differ between two trees of the index.
+fn changed_files(repo: &Repo, old: Option<ObjectId>, new: ObjectId) -> Result<Changes> {
+    let old = match old {
+        Some(top) => repo.lookup(top, SKILLS_FOLDER)?,
+        None => None,
+    };
+    let new = repo.lookup(new, SKILLS_FOLDER)?;
+    let skills = Changes::from([(SKILLS_FOLDER.to_owned(), Change { old, new })]);
+    let shards = changed_children(repo, skills);
+    Ok(changed_children(repo, shards))
+}
+
+/// Replaces each folder by those of its children that differ. Anything else stays as it is.
+fn changed_children(repo: &Repo, folders: Changes) -> Changes {
+    let children = |tree: Option<ObjectId>| match tree {
+        Some(tree) => repo.entries(tree),
+        None => Ok(Vec::new()),
+    };
+    let mut changes = Changes::new();
+    for (path, folder) in folders {
+        let (Ok(before), Ok(after)) = (children(folder.old), children(folder.new)) else {
+            changes.insert(path, folder);
+            continue;
+        };
+        for TreeEntry { name, id, .. } in before {
+            changes.entry(format!("{path}/{name}")).or_default().old = Some(id);
+        }
+        for TreeEntry { name, id, .. } in after {
+            changes.entry(format!("{path}/{name}")).or_default().new = Some(id);
+        }
+    }
+    changes.retain(|_, change| change.old != change.new);
+    changes
 }

@@ -3,7 +3,7 @@
 //! A lockfile may name any release here, so none is ever changed or taken away. A new version is
 //! a new folder under `bundled/` and a new entry below.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use skillpkg_index_format::archive::{self, Compression, Source};
@@ -13,8 +13,12 @@ use skillpkg_index_format::{Digest, Release};
 
 use crate::error::{ArchiveError, LibraryError};
 use crate::git::{Repo, branch_ref};
+use crate::publish::Upload;
 use crate::transaction::{Draft, signature};
 use crate::{Client, Result, disk, publish};
+
+/// Holds the number of objects in the repository. It is written last.
+const COUNT_FILE: &str = "count";
 
 struct Bundled {
     name: &'static str,
@@ -64,23 +68,10 @@ pub(crate) fn edition() -> String {
     format!("builtin-{}", Digest::of(digests).short())
 }
 
-/// The repository's folder. One that is missing or damaged is made anew.
+/// The repository's folder. One that is missing or damaged is rebuilt.
 pub(crate) fn repository(client: &Client) -> Result<PathBuf> {
     let folder = client.settings.cache_dir.join("builtin").join(edition());
-    let whole = || {
-        let repo = Repo::open(&folder).ok()?;
-        repo.tip(&branch_ref(INDEX_BRANCH)).ok()??;
-        let mut objects = repo.gix.objects.iter().ok()?;
-        let expected: usize = std::fs::read_to_string(folder.join("count"))
-            .ok()?
-            .parse()
-            .ok()?;
-        let sound = objects.try_fold(0, |n, id| {
-            repo.gix.find_object(id.ok()?).ok().map(|_| n + 1)
-        });
-        (sound? == expected).then_some(())
-    };
-    if whole().is_some() {
+    if is_intact(&folder) {
         return Ok(folder);
     }
     let _lock = disk::Lock::acquire(
@@ -88,34 +79,54 @@ pub(crate) fn repository(client: &Client) -> Result<PathBuf> {
         &folder.with_extension("lock"),
         "the builtin registry",
     )?;
-    if whole().is_none() {
-        disk::remove(&folder)?;
-        Repo::create_if_missing(&folder)?;
-        let mut draft = Draft::new(Repo::open(&folder)?, None, None);
-        publish::start(&mut draft, &Config::default())?;
-        for bundled in RELEASES {
-            let (release, archive) =
-                bundled
-                    .pack()
-                    .map_err(|error| ArchiveError::BadBundledSkill {
-                        cause: LibraryError::new(&*error),
-                    })?;
-            publish::append(&mut draft, &release, Some(&archive))?;
-        }
-        draft.land_here(&signature("skillpkg", "skillpkg@localhost", 0))?;
-        let count = Repo::open(&folder)?
-            .gix
-            .objects
-            .iter()
-            .map_or(0, Iterator::count);
-        fs_err::write(folder.join("count"), count.to_string())?;
+    if !is_intact(&folder) {
+        build(&folder)?;
     }
     Ok(folder)
 }
 
+/// Whether the repository has as many readable objects as it was built with.
+fn is_intact(folder: &Path) -> bool {
+    let Ok(recorded) = std::fs::read_to_string(folder.join(COUNT_FILE)) else {
+        return false;
+    };
+    count_objects(folder).is_some_and(|count| recorded.parse() == Ok(count))
+}
+
+/// The number of objects, or `None` if the index branch or any object cannot be read.
+fn count_objects(folder: &Path) -> Option<usize> {
+    let repo = Repo::open(folder).ok()?;
+    repo.tip(&branch_ref(INDEX_BRANCH)).ok()??;
+    let mut count = 0;
+    for id in repo.gix.objects.iter().ok()? {
+        repo.gix.find_object(id.ok()?).ok()?;
+        count += 1;
+    }
+    Some(count)
+}
+
+fn build(folder: &Path) -> Result<()> {
+    disk::remove(folder)?;
+    Repo::create_if_missing(folder)?;
+    let mut draft = Draft::new(Repo::open(folder)?, None, None);
+    publish::start(&mut draft, &Config::default())?;
+    for bundled in RELEASES {
+        let Upload { release, archive } =
+            bundled
+                .pack()
+                .map_err(|error| ArchiveError::BadBundledSkill {
+                    cause: LibraryError::new(&*error),
+                })?;
+        publish::append(&mut draft, &release, Some(&archive))?;
+    }
+    draft.land_here(&signature("skillpkg", "skillpkg@localhost", 0))?;
+    let count = count_objects(folder).unwrap_or(0);
+    Ok(fs_err::write(folder.join(COUNT_FILE), count.to_string())?)
+}
+
 impl Bundled {
     /// Packs without compression, so that the bytes outlast any compressor.
-    fn pack(&self) -> Result<(Release, Vec<u8>), Box<dyn std::error::Error>> {
+    fn pack(&self) -> Result<Upload, Box<dyn std::error::Error>> {
         let mut sources = Vec::new();
         for (path, bytes) in self.files {
             sources.push(Source {
@@ -137,9 +148,13 @@ impl Bundled {
         );
         let head = Frontmatter::parse(self.files[0].1)?;
         release.description = head.description.unwrap_or_default();
-        (release.tags, release.license, release.requires) =
-            (head.tags, head.license, head.requires);
+        release.tags = head.tags;
+        release.license = head.license;
+        release.requires = head.requires;
         release.dependencies = head.dependencies?;
-        Ok((release, packed.bytes))
+        Ok(Upload {
+            release,
+            archive: packed.bytes,
+        })
     }
 }

@@ -82,7 +82,11 @@ impl Client {
             Host::Ipv4(ip) => ip.is_loopback(),
             Host::Ipv6(ip) => ip.is_loopback(),
         };
-        (url.scheme() == "https" || loopback).then_some(token)
+        if url.scheme() == "https" || loopback {
+            Some(token)
+        } else {
+            None
+        }
     }
 }
 

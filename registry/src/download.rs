@@ -1,5 +1,7 @@
 //! Getting archives from a registry into the cache.
 
+use std::path::Path;
+
 use gix::ObjectId;
 use rayon::prelude::*;
 use skillpkg_index_format::layout::{self, ARCHIVES_BRANCH};
@@ -7,10 +9,15 @@ use skillpkg_index_format::{Release, limits};
 
 use crate::address::Kind;
 use crate::error::ArchiveError;
-use crate::git::{self, Depth, Repo, branch_ref};
+use crate::git::{self, Depth, Repo};
 use crate::http::{self, Reply};
 use crate::object_store::Store;
-use crate::{Error, ErrorKind, Registry, Result, VerifiedArchive, Warning};
+use crate::{Error, ErrorKind, Registry, Result, VerifiedArchive, Warning, cache};
+
+/// Larger archives are downloaded one at a time, to bound the memory in use.
+const PARALLEL_ARCHIVE_BYTES: u64 = 4 << 20;
+/// How many archives a copy of a whole registry fetches at once.
+const COPY_BATCH: usize = 2000;
 
 impl Registry<'_> {
     /// Downloads those of `releases` that the cache lacks. From git that is one request.
@@ -40,6 +47,23 @@ impl Registry<'_> {
             }
             .into()
         })
+    }
+
+    /// Fetches any number of archives past the cache, and hands each to `take` once it is verified.
+    pub(crate) fn copy_archives(
+        &self,
+        releases: &[&Release],
+        take: impl Fn(&Release, &[u8]) -> Result<()> + Sync,
+    ) -> Result<()> {
+        for batch in releases.chunks(COPY_BATCH) {
+            self.each_archive(batch, |release, bytes| {
+                let bytes = bytes?;
+                cache::verify(&release.sha256, &bytes)
+                    .map_err(|error| error.in_release(release))?;
+                take(release, &bytes)
+            })?;
+        }
+        Ok(())
     }
 
     /// Fetches archives past the cache, and hands each, or the reason for its absence, to `take`.
@@ -74,41 +98,45 @@ impl Registry<'_> {
             });
             take(release, whole)
         };
-        let store = self.accepted.state()?.config.archives;
-        let store = store
-            .map(|config| Store::new(self.client, &config))
-            .transpose()?;
-        let from_web = |get: &(dyn Fn(&Release) -> Result<Reply> + Sync)| {
-            let task = self
-                .client
-                .progress
-                .start("Downloading", releases.len() as u64);
-            let download = |release: &&Release| {
-                let bytes = get(release).map(|reply| match reply {
-                    Reply::Found(bytes, _) => Some(bytes),
-                    Reply::Unchanged | Reply::Missing => None,
-                });
-                task.advance(1);
-                take(release, bytes)
-            };
-            // Large archives go one at a time, to bound the memory in use.
-            let (large, small): (Vec<_>, Vec<_>) = releases.iter().partition(|r| r.size > 4 << 20);
-            http::in_parallel(&small, download)?;
-            large.iter().try_for_each(download)?;
+        if let Some(config) = self.accepted.state()?.config.archives {
+            let store = Store::new(self.client, &config)?;
+            self.each_download(releases, |release| store.get(release), take)?;
             Ok(None)
-        };
-        match (&store, &self.address.kind) {
-            (Some(store), _) => from_web(&|release| store.get(release)),
-            (None, Kind::Sparse(base)) => from_web(&|release| {
-                self.ask(
-                    base,
-                    &layout::archive_path(&release.sha256),
-                    "",
-                    release.size,
-                )
-            }),
-            (None, _) => self.each_blob(releases, take),
+        } else if let Kind::Sparse(base) = &self.address.kind {
+            let get = |release: &Release| {
+                let path = layout::archive_path(&release.sha256);
+                self.ask(base, &path, "", release.size)
+            };
+            self.each_download(releases, get, take)?;
+            Ok(None)
+        } else {
+            self.each_blob(releases, take)
         }
+    }
+
+    fn each_download(
+        &self,
+        releases: &[&Release],
+        get: impl Fn(&Release) -> Result<Reply> + Sync,
+        take: impl Fn(&Release, Result<Option<Vec<u8>>>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let task = self
+            .client
+            .progress
+            .start("Downloading", releases.len() as u64);
+        let download = |release: &&Release| {
+            let bytes = get(release).map(|reply| match reply {
+                Reply::Found { bytes, .. } => Some(bytes),
+                Reply::Unchanged | Reply::Missing => None,
+            });
+            task.advance(1);
+            take(release, bytes)
+        };
+        let (large, small): (Vec<_>, Vec<_>) = releases
+            .iter()
+            .partition(|release| release.size > PARALLEL_ARCHIVE_BYTES);
+        http::in_parallel(&small, download)?;
+        large.iter().try_for_each(download)
     }
 
     fn each_blob(
@@ -116,41 +144,29 @@ impl Registry<'_> {
         releases: &[&Release],
         take: impl Fn(&Release, Result<Option<Vec<u8>>>) -> Result<()> + Sync,
     ) -> Result<Option<Warning>> {
-        let blob = |release: &Release| ObjectId::from_hex(release.blob.as_ref()?.as_bytes()).ok();
         let scratch;
         let mut warning = None;
         let folder = match self.local_folder()? {
             Some(folder) => folder,
             None => {
                 scratch = self.client.cache().scratch()?;
-                let ids = releases.iter().filter_map(|release| blob(release));
-                let mut ids: Vec<String> = ids.map(|id| id.to_string()).collect();
-                ids.sort();
-                ids.dedup();
-                warning = self.fetch_blobs(scratch.path(), &ids)?;
+                warning = self.fetch_blobs(scratch.path(), releases)?;
                 scratch.path().to_owned()
             }
         };
         let shared = Repo::open(&folder)?.gix.into_sync();
-        releases.par_iter().try_for_each(|release| {
-            let repo = Repo::from(&shared);
-            let read = |id| match repo.size(id)? == release.size {
-                true => repo.blob(id, release.size),
-                false => Err(wrong_size(release)),
-            };
-            take(
-                release,
-                blob(release)
-                    .filter(|id| repo.gix.has_object(id))
-                    .map(read)
-                    .transpose(),
-            )
-        })?;
+        releases
+            .par_iter()
+            .try_for_each(|release| take(release, read_blob(&Repo::from(&shared), release)))?;
         Ok(warning)
     }
 
-    fn fetch_blobs(&self, into: &std::path::Path, ids: &[String]) -> Result<Option<Warning>> {
-        match git::fetch(self.client, &self.address, into, ids, Depth::Everything) {
+    fn fetch_blobs(&self, into: &Path, releases: &[&Release]) -> Result<Option<Warning>> {
+        let ids = releases.iter().filter_map(|release| blob_id(release));
+        let mut ids: Vec<String> = ids.map(|id| id.to_string()).collect();
+        ids.sort();
+        ids.dedup();
+        match git::fetch(self.client, &self.address, into, &ids, Depth::Everything) {
             Err(error) if may_refuse_single_objects(&error) => {
                 self.fetch_archives_branch(into)?;
                 Ok(Some(Warning::FetchedAllArchives {
@@ -162,18 +178,15 @@ impl Registry<'_> {
     }
 
     /// Fetches every archive. A registry without the branch has none.
-    pub(crate) fn fetch_archives_branch(&self, into: &std::path::Path) -> Result<()> {
-        let refspec = format!("+{0}:{0}", branch_ref(ARCHIVES_BRANCH));
-        match git::fetch(
+    pub(crate) fn fetch_archives_branch(&self, into: &Path) -> Result<()> {
+        git::fetch_branch_if_present(
             self.client,
             &self.address,
             into,
-            &[refspec],
+            ARCHIVES_BRANCH,
             Depth::Everything,
-        ) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            other => other,
-        }
+        )?;
+        Ok(())
     }
 
     fn missing(&self, release: &Release) -> Error {
@@ -183,6 +196,21 @@ impl Registry<'_> {
         }
         .into()
     }
+}
+
+/// The git object that holds a release's archive, if its line names a valid one.
+pub(crate) fn blob_id(release: &Release) -> Option<ObjectId> {
+    ObjectId::from_hex(release.blob.as_ref()?.as_bytes()).ok()
+}
+
+fn read_blob(repo: &Repo, release: &Release) -> Result<Option<Vec<u8>>> {
+    let Some(id) = blob_id(release).filter(|id| repo.gix.has_object(id)) else {
+        return Ok(None);
+    };
+    if repo.size(id)? != release.size {
+        return Err(wrong_size(release));
+    }
+    Ok(Some(repo.blob(id, release.size)?))
 }
 
 /// Whether git's failure may mean that the server will not send an object by its id. Servers say

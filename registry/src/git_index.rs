@@ -1,17 +1,18 @@
 //! Refreshing a git registry: fetch the index branch, then judge and accept what changed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use gix::ObjectId;
 use jiff::Timestamp;
 use rayon::prelude::*;
 use skillpkg_index_format::Name;
+use skillpkg_index_format::history::Rewrite;
 use skillpkg_index_format::layout::{self, CONFIG_FILE, INDEX_BRANCH, SKILLS_FOLDER};
 
-use crate::accepted::{self, INDEX_FILE_BYTES, Record, Shard};
-use crate::disk::Lock;
+use crate::accepted::{self, CONFIG_BYTES, INDEX_FILE_BYTES, OnRewrite, Record, Shard, State};
+use crate::disk::{Lock, Pending};
 use crate::error::IndexError;
-use crate::git::{Repo, branch_ref};
+use crate::git::{Repo, TreeEntry, branch_ref};
 use crate::mirror::Mirror;
 use crate::{Error, ErrorKind, Registry, Result};
 
@@ -22,17 +23,23 @@ pub(crate) struct Tip {
     _lock: Lock,
 }
 
+/// A shard's new file, not yet in its place.
+struct ShardUpdate {
+    file: Pending,
+    rewrites: Vec<Rewrite>,
+}
+
 impl Registry<'_> {
-    /// Fetches the index and accepts it, unless it rewrites history and `accept` is false.
-    pub(crate) fn refresh_git(&self, accept: bool) -> Result<Tip> {
+    /// Fetches the index and accepts it, unless it has a rewrite that must be refused.
+    pub(crate) fn refresh_git(&self, on_rewrite: OnRewrite) -> Result<Tip> {
         let lock = self.accepted.lock(self.client)?;
         let (repo, commit) = match self.local_folder()? {
             Some(folder) => {
                 let repo =
                     Repo::open(&folder).map_err(|cause| IndexError::NoRepository { cause })?;
-                self.accept_tip(repo, accept)?
+                self.accept_tip(repo, on_rewrite)?
             }
-            None => self.refresh_through_mirror(accept)?,
+            None => self.refresh_through_mirror(on_rewrite)?,
         };
         Ok(Tip {
             repo,
@@ -41,26 +48,26 @@ impl Registry<'_> {
         })
     }
 
-    fn refresh_through_mirror(&self, accept: bool) -> Result<(Repo, ObjectId)> {
+    fn refresh_through_mirror(&self, on_rewrite: OnRewrite) -> Result<(Repo, ObjectId)> {
         let mirror = Mirror::new(self.client, &self.address);
         let explain = |error: Error| match error.kind() {
             ErrorKind::NotFound => self.no_index_branch(),
             _ => error,
         };
         let repo = mirror.update().map_err(explain)?;
-        match self.accept_tip(repo, accept) {
+        match self.accept_tip(repo, on_rewrite) {
             Err(error) if error.kind() == ErrorKind::Io && mirror.is_damaged() => {
-                self.accept_tip(mirror.recreate().map_err(explain)?, accept)
+                self.accept_tip(mirror.recreate().map_err(explain)?, on_rewrite)
             }
             result => result,
         }
     }
 
-    fn accept_tip(&self, repo: Repo, accept: bool) -> Result<(Repo, ObjectId)> {
+    fn accept_tip(&self, repo: Repo, on_rewrite: OnRewrite) -> Result<(Repo, ObjectId)> {
         let commit = repo
             .tip(&branch_ref(INDEX_BRANCH))?
             .ok_or_else(|| self.no_index_branch())?;
-        self.accept(&repo, commit, accept)?;
+        self.accept(&repo, commit, on_rewrite)?;
         Ok((repo, commit))
     }
 
@@ -71,56 +78,33 @@ impl Registry<'_> {
         .into()
     }
 
-    fn accept(&self, repo: &Repo, commit: ObjectId, accept: bool) -> Result<()> {
+    fn accept(&self, repo: &Repo, commit: ObjectId, on_rewrite: OnRewrite) -> Result<()> {
         let top = repo.tree_of(commit)?;
-        let config = repo
-            .lookup(top, CONFIG_FILE)?
-            .map(|id| repo.blob(id, 1 << 20))
-            .transpose()?;
+        let config = repo.file(top, CONFIG_FILE, CONFIG_BYTES)?;
         let mut state = self.accepted.state()?;
         state.config = accepted::parse_config(&self.address, config.as_deref())?;
 
-        let folders = repo
-            .lookup(top, SKILLS_FOLDER)?
-            .map(|id| repo.entries(id))
-            .transpose()?;
-        let is_shard = |name: &str| name.len() == 2 && name.bytes().all(|b| b.is_ascii_hexdigit());
-        let trees: BTreeMap<String, ObjectId> = (folders.into_iter().flatten())
-            .filter(|(name, mode, _)| mode.is_tree() && is_shard(name))
-            .map(|(name, _, id)| (name, id))
-            .collect();
-        let changed: BTreeSet<String> = (0..=255_u8)
+        let trees = shard_trees(repo, top)?;
+        let outdated: Vec<String> = (0..=255_u8)
             .map(|byte| format!("{byte:02x}"))
-            .filter(|shard| match trees.get(shard) {
-                Some(id) if !accept && state.shards.get(shard) == Some(&id.to_string()) => {
-                    !self.accepted.holds(shard)
-                }
-                Some(_) => true,
-                None => self.accepted.holds(shard),
-            })
+            .filter(|shard| self.is_outdated(shard, trees.get(shard), &state, on_rewrite))
             .collect();
-
         let shared = repo.gix.clone().into_sync();
-        let judge = |shard: &String| {
-            let old = if accept {
-                Shard::new()
-            } else {
-                self.accepted.shard(shard)?
-            };
-            let new = read_shard(&Repo::from(&shared), shard, trees.get(shard), &old)?;
-            Ok((
-                accepted::rewrites(&old, &new),
-                self.accepted.prepare(shard, &new)?,
-            ))
-        };
-        let (rewrites, files): (Vec<_>, Vec<_>) = changed
+        let updates: Vec<ShardUpdate> = outdated
             .par_iter()
-            .map(judge)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter()
-            .unzip();
-        self.accepted.refuse(&rewrites.concat())?;
-        files.into_iter().try_for_each(|file| file.commit())?;
+            .map(|shard| {
+                self.prepare_shard(&Repo::from(&shared), shard, trees.get(shard), on_rewrite)
+            })
+            .collect::<Result<_>>()?;
+
+        let mut rewrites = Vec::new();
+        for update in &updates {
+            rewrites.extend_from_slice(&update.rewrites);
+        }
+        self.accepted.refuse(&rewrites)?;
+        for update in updates {
+            update.file.commit()?;
+        }
         state.shards = trees
             .into_iter()
             .map(|(shard, id)| (shard, id.to_string()))
@@ -128,33 +112,86 @@ impl Registry<'_> {
         state.refreshed = Some(Timestamp::now());
         self.accepted.save(state)
     }
+
+    /// Whether this machine's copy of `shard` must be written again, now that the index has `tree`.
+    fn is_outdated(
+        &self,
+        shard: &str,
+        tree: Option<&ObjectId>,
+        state: &State,
+        on_rewrite: OnRewrite,
+    ) -> bool {
+        let Some(tree) = tree else {
+            return self.accepted.has_shard(shard);
+        };
+        on_rewrite == OnRewrite::Accept
+            || state.shards.get(shard) != Some(&tree.to_string())
+            || !self.accepted.has_shard(shard)
+    }
+
+    fn prepare_shard(
+        &self,
+        repo: &Repo,
+        shard: &str,
+        tree: Option<&ObjectId>,
+        on_rewrite: OnRewrite,
+    ) -> Result<ShardUpdate> {
+        let old = match on_rewrite {
+            OnRewrite::Refuse => self.accepted.shard(shard)?,
+            OnRewrite::Accept => Shard::new(),
+        };
+        let new = match tree {
+            Some(tree) => read_shard(repo, shard, *tree, &old)?,
+            None => Shard::new(),
+        };
+        Ok(ShardUpdate {
+            rewrites: accepted::rewrites(&old, &new),
+            file: self.accepted.prepare(shard, &new)?,
+        })
+    }
+}
+
+/// The tree of each shard that the index has.
+fn shard_trees(repo: &Repo, top: ObjectId) -> Result<BTreeMap<String, ObjectId>> {
+    let mut trees = BTreeMap::new();
+    let Some(skills) = repo.lookup(top, SKILLS_FOLDER)? else {
+        return Ok(trees);
+    };
+    for entry in repo.entries(skills)? {
+        let is_shard = entry.name.len() == 2 && entry.name.bytes().all(|b| b.is_ascii_hexdigit());
+        if is_shard && entry.mode.is_tree() {
+            trees.insert(entry.name, entry.id);
+        }
+    }
+    Ok(trees)
 }
 
 /// Reads the files of one shard, taking those that have not changed from `old`.
-fn read_shard(repo: &Repo, shard: &str, tree: Option<&ObjectId>, old: &Shard) -> Result<Shard> {
+fn read_shard(repo: &Repo, shard: &str, tree: ObjectId, old: &Shard) -> Result<Shard> {
     let mut records = Shard::new();
-    for (file, mode, id) in tree
-        .map(|id| repo.entries(*id))
-        .transpose()?
-        .into_iter()
-        .flatten()
-    {
-        let name = file
-            .strip_suffix(".jsonl")
-            .filter(|stem| mode.is_blob() && !stem.contains('_'));
-        let Some(name) = name.and_then(|stem| stem.parse::<Name>().ok()) else {
+    for entry in repo.entries(tree)? {
+        let Some(name) = skill_of(&entry) else {
             continue;
         };
-        let stamp = id.to_string();
+        let stamp = entry.id.to_string();
         let record = match old.get(&name) {
             Some(record) if record.stamp == stamp => record.clone(),
             _ if layout::shard(&name) != shard => continue,
             _ => Record {
                 stamp,
-                bytes: repo.blob(id, INDEX_FILE_BYTES)?,
+                bytes: repo.blob(entry.id, INDEX_FILE_BYTES)?,
             },
         };
         records.insert(name, record);
     }
     Ok(records)
+}
+
+/// The skill whose file this is. A file's name has `-` wherever the skill's has `_`.
+fn skill_of(entry: &TreeEntry) -> Option<Name> {
+    let stem = entry.name.strip_suffix(".jsonl")?;
+    if !entry.mode.is_blob() || stem.contains('_') {
+        return None;
+    }
+    stem.parse().ok()
 }

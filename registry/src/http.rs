@@ -3,31 +3,37 @@
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 use reqwest::StatusCode;
 use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::header::{
-    CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, RETRY_AFTER,
+    CONTENT_TYPE, ETAG, HeaderName, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, RETRY_AFTER,
 };
 use url::Url;
 
-use crate::address::take_login;
+use crate::address::{Login, take_login};
 use crate::error::{HttpError, HttpFailure, LibraryError};
-use crate::{Client, Error, Result};
+use crate::{Client, Error, Result, text};
 
 const RETRIES: u32 = 3;
+const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(10);
 /// How many requests are in flight at once.
 const PARALLEL: usize = 32;
 
 pub(crate) enum Reply {
-    /// The body, and a stamp with which to ask whether it has changed.
-    Found(Vec<u8>, String),
+    Found {
+        bytes: Vec<u8>,
+        /// With this, a later request can ask whether the file has changed.
+        stamp: String,
+    },
     Unchanged,
     Missing,
 }
 
 pub(crate) struct Request<'a> {
     pub url: Url,
-    pub login: Option<&'a (String, String)>,
+    pub login: Option<&'a Login>,
     /// The stamp of the copy at hand, or nothing.
     pub stamp: &'a str,
     /// Reading stops one byte past this.
@@ -109,12 +115,12 @@ impl Client {
             login: login.as_ref(),
             ..Request::new(url.clone(), limit)
         })? {
-            Reply::Found(bytes, _) if bytes.len() as u64 > limit => Err(HttpError::TooLarge {
+            Reply::Found { bytes, .. } if bytes.len() as u64 > limit => Err(HttpError::TooLarge {
                 url: shown(&url),
                 limit,
             }
             .into()),
-            Reply::Found(bytes, _) => Ok(Some(bytes)),
+            Reply::Found { bytes, .. } => Ok(Some(bytes)),
             Reply::Unchanged | Reply::Missing => Ok(None),
         }
     }
@@ -150,21 +156,11 @@ impl Client {
         loop {
             self.require_network(&place)?;
             self.progress.detail(&format!("requesting {place}"));
-            // reqwest drops the header when a redirect leaves the host.
-            let builder = match (request.login, self.token_for(&request.url)) {
-                _ if request.presigned => build(self.web()?),
-                (Some((user, password)), _) => build(self.web()?).basic_auth(user, Some(password)),
-                (None, Some(token)) => match token.split_once(':') {
-                    Some((user, password)) => build(self.web()?).basic_auth(user, Some(password)),
-                    None => build(self.web()?).bearer_auth(token),
-                },
-                (None, None) => build(self.web()?),
+            let outcome = match self.authorize(build(self.web()?), request).send() {
+                Ok(response) => read(response, request, self.settings.timeout),
+                Err(error) => Err(not_sent(error)),
             };
-            match builder
-                .send()
-                .map_err(unsent)
-                .and_then(|reply| read(reply, request, self.settings.timeout))
-            {
+            match outcome {
                 Ok(reply) => return Ok(reply),
                 Err(FailedAttempt {
                     retry_after: Some(wait),
@@ -181,6 +177,24 @@ impl Client {
                     .into());
                 }
             }
+        }
+    }
+
+    /// Adds the login that was typed into the address, or else the token for its host. reqwest
+    /// drops the header when a redirect leaves the host.
+    fn authorize(&self, builder: RequestBuilder, request: &Request) -> RequestBuilder {
+        if request.presigned {
+            return builder;
+        }
+        if let Some(login) = request.login {
+            return builder.basic_auth(&login.user, Some(&login.password));
+        }
+        let Some(token) = self.token_for(&request.url) else {
+            return builder;
+        };
+        match token.split_once(':') {
+            Some((user, password)) => builder.basic_auth(user, Some(password)),
+            None => builder.bearer_auth(token),
         }
     }
 }
@@ -202,7 +216,7 @@ fn shown(url: &Url) -> String {
     url[..url::Position::AfterPath].to_owned()
 }
 
-fn unsent(error: reqwest::Error) -> FailedAttempt {
+fn not_sent(error: reqwest::Error) -> FailedAttempt {
     let error = error.without_url();
     let cause = LibraryError::new(&error);
     if is_about_a_certificate(&error) {
@@ -243,65 +257,89 @@ fn is_about_a_certificate(error: &(dyn std::error::Error + 'static)) -> bool {
     }
 }
 
-fn read(reply: Response, request: &Request, timeout: Duration) -> Result<Reply, FailedAttempt> {
-    let header = |name| {
-        reply
-            .headers()
-            .get(name)
-            .and_then(|value| value.to_str().ok())
-    };
-
-    match reply.status() {
+fn read(response: Response, request: &Request, timeout: Duration) -> Result<Reply, FailedAttempt> {
+    match response.status() {
         StatusCode::NOT_MODIFIED if !request.stamp.is_empty() => return Ok(Reply::Unchanged),
         StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Reply::Missing),
-        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-            return Err(FailedAttempt::permanent(HttpFailure::Denied(
-                reply.status(),
-            )));
-        }
-        status if status.is_success() => {}
-        status => {
-            let again = status.is_server_error() || matches!(status.as_u16(), 408 | 429);
-            let wait = header(RETRY_AFTER)
-                .and_then(|seconds| seconds.parse().ok())
-                .unwrap_or(0);
-            return Err(FailedAttempt {
-                failure: HttpFailure::Status(status),
-                retry_after: again.then(|| Duration::from_secs(wait.min(10))),
-            });
-        }
+        status if !status.is_success() => return Err(bad_status(&response)),
+        _ => {}
     }
-    let stamp = match (header(ETAG), header(LAST_MODIFIED)) {
-        (Some(tag), _) => format!("etag:{tag}"),
-        (None, Some(time)) => format!("time:{time}"),
-        (None, None) => String::new(),
-    };
-    let html = header(CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html"));
-    let (length, start) = (reply.content_length(), Instant::now());
-    let mut bytes = Vec::with_capacity(length.unwrap_or(0).min(request.limit) as usize + 1);
-
-    let (mut body, mut buffer) = (reply.take(request.limit + 1), [0; 32 << 10]);
-    while let count @ 1.. = body
-        .read(&mut buffer)
-        .map_err(|error| FailedAttempt::temporary(HttpFailure::BrokeOff(error.kind())))?
-    {
-        bytes.extend(&buffer[..count]);
-        if start.elapsed() > timeout + Duration::from_millis(bytes.len() as u64) {
-            return Err(FailedAttempt::temporary(HttpFailure::TooSlow));
-        }
-    }
+    let stamp = stamp_of(&response);
+    let is_html = header(&response, CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html"));
+    let has_length = response.content_length().is_some();
+    let bytes = read_body(response, request.limit, timeout).map_err(FailedAttempt::temporary)?;
     // With no length in its head, a reply that was cut looks whole.
-    if length.is_none() && request.exact && (bytes.len() as u64) < request.limit && !html {
+    let is_short = request.exact && (bytes.len() as u64) < request.limit;
+    if is_short && !has_length && !is_html {
         return Err(FailedAttempt::temporary(HttpFailure::TooShort));
     }
-    let first = bytes
-        .strip_prefix(b"\xef\xbb\xbf")
-        .unwrap_or(&bytes)
-        .trim_ascii_start();
-    if first.starts_with(b"<") && (html || !request.url.path().ends_with(".md")) {
+    // Of the files that skillpkg asks for, only Markdown may start with a tag.
+    let is_markdown = !is_html && request.url.path().ends_with(".md");
+    if starts_with_tag(&bytes) && !is_markdown {
         return Err(FailedAttempt::permanent(HttpFailure::WebPage));
     }
-    Ok(Reply::Found(bytes, stamp))
+    Ok(Reply::Found { bytes, stamp })
+}
+
+fn header(response: &Response, name: HeaderName) -> Option<&str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+fn bad_status(response: &Response) -> FailedAttempt {
+    let status = response.status();
+    match status.as_u16() {
+        401 | 403 => FailedAttempt::permanent(HttpFailure::Denied(status)),
+        408 | 429 | 500..=599 => {
+            let seconds = header(response, RETRY_AFTER).and_then(|text| text.parse().ok());
+            let wait = Duration::from_secs(seconds.unwrap_or(0));
+            FailedAttempt {
+                failure: HttpFailure::Status(status),
+                retry_after: Some(wait.min(LONGEST_RETRY_WAIT)),
+            }
+        }
+        _ => FailedAttempt::permanent(HttpFailure::Status(status)),
+    }
+}
+
+fn stamp_of(response: &Response) -> String {
+    if let Some(tag) = header(response, ETAG) {
+        format!("etag:{tag}")
+    } else if let Some(time) = header(response, LAST_MODIFIED) {
+        format!("time:{time}")
+    } else {
+        String::new()
+    }
+}
+
+/// Reads up to one byte past `limit`. Each byte that arrives adds a millisecond to `timeout`.
+fn read_body(response: Response, limit: u64, timeout: Duration) -> Result<Vec<u8>, HttpFailure> {
+    let start = Instant::now();
+    let expected = response.content_length().unwrap_or(0).min(limit);
+    let mut bytes = Vec::with_capacity(expected as usize + 1);
+    let mut body = response.take(limit + 1);
+    let mut buffer = [0; 32 << 10];
+    loop {
+        let count = body
+            .read(&mut buffer)
+            .map_err(|error| HttpFailure::BrokeOff(error.kind()))?;
+        if count == 0 {
+            return Ok(bytes);
+        }
+        bytes.extend(&buffer[..count]);
+        if start.elapsed() > timeout + Duration::from_millis(bytes.len() as u64) {
+            return Err(HttpFailure::TooSlow);
+        }
+    }
+}
+
+/// Whether the first character that is not a space is `<`.
+fn starts_with_tag(bytes: &[u8]) -> bool {
+    // A body may be a large zip, so only its start is decoded. A character of UTF-16 is two bytes.
+    let Some(first) = bytes.iter().position(u8::is_ascii_graphic) else {
+        return false;
+    };
+    let start = &bytes[..bytes.len().min(first + 2)];
+    text::decode(start).text.trim_ascii_start().starts_with('<')
 }
 
 /// Runs `work` on every item with many requests in flight, and stops at the first error.
@@ -309,16 +347,14 @@ pub(crate) fn in_parallel<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync + Send,
 ) -> Result<Vec<R>> {
-    use rayon::prelude::*;
-    let pool = || {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(items.len().min(PARALLEL))
-            .build()
-    };
-    match (items.len() > 1).then(pool) {
-        Some(Ok(pool)) => pool.install(|| items.par_iter().with_max_len(1).map(work).collect()),
-        _ => items.iter().map(work).collect(),
+    if items.len() > 1 {
+        let pool = ThreadPoolBuilder::new().num_threads(items.len().min(PARALLEL));
+        // Where threads cannot be started, the work is still done, one item at a time.
+        if let Ok(pool) = pool.build() {
+            return pool.install(|| items.par_iter().with_max_len(1).map(work).collect());
+        }
     }
+    items.iter().map(work).collect()
 }
 
 #[cfg(test)]
@@ -355,6 +391,20 @@ mod tests {
             .with_cert_resolver(Arc::new(SingleCertAndKey::from(certificate)));
         let mut connection = rustls::ServerConnection::new(Arc::new(config)).unwrap();
         connection.complete_io(&mut stream).ok();
+    }
+
+    #[test]
+    fn a_web_page_is_noticed_behind_spaces_and_a_byte_order_mark() {
+        for page in [
+            &b"<html>"[..],
+            b"\xef\xbb\xbf\r\n <html>",
+            b"\xff\xfe<\0h\0",
+        ] {
+            assert!(starts_with_tag(page), "{page:?}");
+        }
+        for file in [&b""[..], b"PK\x03\x04<", b"{\"a\":\"<\"}", b"\xe5\x91\xa8<"] {
+            assert!(!starts_with_tag(file), "{file:?}");
+        }
     }
 
     #[test]

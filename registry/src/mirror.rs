@@ -1,4 +1,4 @@
-//! The cached copy of a remote registry's index branch, which lets a refresh fetch only what is new.
+//! The cached copy of a remote registry's index branch, so that a refresh fetches only what is new.
 
 use std::path::{Path, PathBuf};
 
@@ -57,7 +57,7 @@ impl<'a> Mirror<'a> {
         }
     }
 
-    /// Fetches the branch's tip into a new mirror. The old one is deleted only once that has worked.
+    /// Fetches the branch's tip into a new mirror. The old one stays until that has worked.
     pub(crate) fn recreate(&self) -> Result<Repo> {
         let new = self.folder.with_extension("new");
         disk::remove(&new)?;

@@ -1,14 +1,18 @@
 //! What can be written to a registry: its first commit, releases, and their status.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use serde::Serialize;
+use serde_json::{Map, Value};
 use skillpkg_index_format::layout::{self, CONFIG_FILE, Config, INDEX_BRANCH, ObjectStore};
-use skillpkg_index_format::{IndexFile, Name, Release, Status, Version};
+use skillpkg_index_format::{IndexFile, Name, Release, Status, Version, signature};
 
 use crate::error::{PublishError, ReleaseId};
 use crate::git::{self, Depth, Repo, branch_ref};
 use crate::object_store::Store;
 use crate::transaction::Draft;
-use crate::{ErrorKind, Registry, Result, http, plural};
+use crate::{Registry, Result, http, plural};
 
 const INDEX_README: &str = "# skillpkg index\n\nThis branch lists the releases of a skillpkg \
     registry, one line each. Change it only with `skillpkg`.\n";
@@ -50,20 +54,24 @@ pub fn judge(file: &IndexFile, release: &Release) -> Result<Outcome> {
         }
         .into()),
         (Some(old), _) if old.tree == release.tree => {
-            let keys = |release| skillpkg_index_format::signature::signers(release);
-            let known = keys(old);
-            let new = keys(release).iter().any(|key| !known.contains(key));
-            Ok(if new && old.sha256 == release.sha256 {
-                Outcome::Signed
+            if old.sha256 == release.sha256 && has_new_signer(old, release) {
+                Ok(Outcome::Signed)
             } else {
-                Outcome::Unchanged
-            })
+                Ok(Outcome::Unchanged)
+            }
         }
         _ => Err(PublishError::VersionExists {
             release: release.into(),
         }
         .into()),
     }
+}
+
+fn has_new_signer(old: &Release, new: &Release) -> bool {
+    let known = signature::signers(old);
+    signature::signers(new)
+        .iter()
+        .any(|key| !known.contains(key))
 }
 
 pub(crate) fn start(draft: &mut Draft, config: &Config) -> Result<()> {
@@ -94,42 +102,65 @@ pub(crate) fn append(draft: &mut Draft, release: &Release, archive: Option<&[u8]
     Ok(())
 }
 
+/// Adds the signatures of `release` to the line that it has already.
+fn add_signatures(draft: &mut Draft, release: &Release) -> Result<()> {
+    let text = draft.read_skill(&release.name)?;
+    let text = IndexFile::amend(&text, &release.version, |line| {
+        if let Value::Array(list) = line.entry("signatures").or_insert(Value::Array(Vec::new())) {
+            list.extend(release.signatures.iter().cloned().map(Value::String));
+        }
+    });
+    draft.write(layout::index_path(&release.name), text);
+    Ok(())
+}
+
+/// Has `config.json` name the object store, and keeps its other fields.
+fn set_store(draft: &mut Draft, store: &ObjectStore) -> Result<()> {
+    let mut config: Map<String, Value> = serde_json::from_slice(&draft.read(CONFIG_FILE)?)?;
+    let archives = serde_json::to_value(store)?;
+    if config.get("archives") != Some(&archives) {
+        config.insert("archives".to_owned(), archives);
+        draft.write(CONFIG_FILE, format!("{}\n", Value::Object(config)).into());
+        draft.message = "Move the archives to an object store".to_owned();
+    }
+    Ok(())
+}
+
+fn publish_message(new: &[&Upload]) -> String {
+    match new {
+        [] => "Sign releases".to_owned(),
+        [one] => format!("Publish {} {}", one.release.name, one.release.version),
+        _ => format!("Publish {}", plural(new.len(), "release")),
+    }
+}
+
+/// The first draft of a registry in `folder`, or `None` if one is there.
+fn first_local_draft(folder: &Path) -> Result<Option<Draft>> {
+    let has_files = std::fs::read_dir(folder).is_ok_and(|mut inside| inside.next().is_some());
+    if !has_files {
+        Repo::create_if_missing(folder)?;
+    }
+    let repo = Repo::open(folder).map_err(|cause| PublishError::UnusableFolder { cause })?;
+    if repo.tip(&branch_ref(INDEX_BRANCH))?.is_some() {
+        return Ok(None);
+    }
+    Ok(Some(Draft::new(repo, None, None)))
+}
+
 impl Registry<'_> {
     /// Makes the address a registry. It gives `false` if it was one already.
     pub fn init(&self, archives: Option<ObjectStore>) -> Result<bool> {
         self.require_writable()?;
-        archives
-            .as_ref()
-            .map(|store| Store::new(self.client, store))
-            .transpose()?;
-        let branch = branch_ref(INDEX_BRANCH);
-        let mut draft = match self.local_folder()? {
-            Some(folder) => {
-                if std::fs::read_dir(&folder).map_or(true, |mut inside| inside.next().is_none()) {
-                    Repo::create_if_missing(&folder)?;
-                }
-                let repo =
-                    Repo::open(&folder).map_err(|cause| PublishError::UnusableFolder { cause })?;
-                if repo.tip(&branch)?.is_some() {
-                    return Ok(false);
-                }
-                Draft::new(repo, None, None)
-            }
-            None => {
-                let scratch = self.client.cache().scratch()?;
-                let refspec = [format!("+{branch}:{branch}")];
-                match git::fetch(
-                    self.client,
-                    &self.address,
-                    scratch.path(),
-                    &refspec,
-                    Depth::Tip,
-                ) {
-                    Err(error) if error.kind() == ErrorKind::NotFound => {}
-                    other => return other.map(|()| false),
-                }
-                Draft::new(Repo::open(scratch.path())?, None, Some(scratch))
-            }
+        if let Some(store) = &archives {
+            // Bad settings are refused before anything is written.
+            Store::new(self.client, store)?;
+        }
+        let draft = match self.local_folder()? {
+            Some(folder) => first_local_draft(&folder)?,
+            None => self.first_remote_draft()?,
+        };
+        let Some(mut draft) = draft else {
+            return Ok(false);
         };
         let mut config = Config::default();
         config.archives = archives;
@@ -137,40 +168,50 @@ impl Registry<'_> {
         self.land(draft)
     }
 
+    /// The first draft of a registry on a server, or `None` if one is there.
+    fn first_remote_draft(&self) -> Result<Option<Draft>> {
+        let scratch = self.client.cache().scratch()?;
+        let folder = scratch.path();
+        if git::fetch_branch_if_present(
+            self.client,
+            &self.address,
+            folder,
+            INDEX_BRANCH,
+            Depth::Tip,
+        )? {
+            return Ok(None);
+        }
+        Ok(Some(Draft::new(Repo::open(folder)?, None, Some(scratch))))
+    }
+
     /// Publishes all of `uploads` in one push, or none.
     pub fn publish(&self, uploads: &[Upload]) -> Result<Vec<Outcome>> {
         let mut stored = false;
         self.transact(|draft| {
             let store = self.accepted.state()?.config.archives;
-            let (mut outcomes, mut new) = (Vec::new(), Vec::new());
+            let mut outcomes = Vec::new();
+            let mut new = Vec::new();
             for upload @ Upload { release, archive } in uploads {
                 let text = draft.read_skill(&release.name)?;
                 let outcome = judge(&IndexFile::parse(&release.name, &text), release)?;
                 match outcome {
                     Outcome::Published => {
-                        append(draft, release, store.is_none().then_some(archive))?;
+                        let in_git = match store {
+                            Some(_) => None,
+                            None => Some(archive.as_slice()),
+                        };
+                        append(draft, release, in_git)?;
                         new.push(upload);
                     }
-                    Outcome::Signed => {
-                        let text = IndexFile::amend(&text, &release.version, |line| {
-                            let list = line.entry("signatures").or_insert(serde_json::json!([]));
-                            let added = release.signatures.iter().map(|s| s.as_str().into());
-                            list.as_array_mut()
-                                .map(|list| list.extend(added))
-                                .unwrap_or_default();
-                        });
-                        draft.write(layout::index_path(&release.name), text);
-                    }
+                    Outcome::Signed => add_signatures(draft, release)?,
                     Outcome::Unchanged => {}
                 }
                 outcomes.push(outcome);
             }
-            draft.message = match new[..] {
-                [] => "Sign releases".to_owned(),
-                [one] => format!("Publish {} {}", one.release.name, one.release.version),
-                _ => format!("Publish {}", plural(new.len(), "release")),
-            };
-            if let (Some(config), false) = (store, stored) {
+            draft.message = publish_message(&new);
+            if let Some(config) = store
+                && !stored
+            {
                 let store = Store::new(self.client, &config)?;
                 http::in_parallel(&new, |new| store.put(&new.release.sha256, &new.archive))?;
                 stored = true;
@@ -184,8 +225,8 @@ impl Registry<'_> {
     pub fn move_archives(&self, config: &ObjectStore) -> Result<usize> {
         self.require_writable()?;
         let store = Store::new(self.client, config)?;
-        let mut copied = std::collections::BTreeSet::new();
-        // Whatever is published meanwhile loses this the race, and is copied on the next attempt.
+        let mut copied = BTreeSet::new();
+        // If someone publishes meanwhile, this loses the race, and copies that on its next attempt.
         self.transact(|draft| {
             let mut releases = Vec::new();
             for shard in self.accepted.state()?.shards.keys() {
@@ -196,24 +237,10 @@ impl Registry<'_> {
             releases.retain(|release| {
                 release.status != Status::Revoked && copied.insert(release.sha256)
             });
-            for batch in releases.chunks(2000) {
-                self.each_archive(&Vec::from_iter(batch), |release, bytes| {
-                    let bytes = bytes?;
-                    crate::cache::verify(&release.sha256, &bytes)
-                        .map_err(|error| error.in_release(release))?;
-                    store.put(&release.sha256, &bytes)
-                })?;
-            }
-            let mut json: serde_json::Map<_, _> =
-                serde_json::from_slice(&draft.read(CONFIG_FILE)?)?;
-            let archives = serde_json::to_value(config)?;
-            if json.insert("archives".to_owned(), archives.clone()) != Some(archives) {
-                draft.write(
-                    CONFIG_FILE,
-                    format!("{}\n", serde_json::Value::Object(json)).into(),
-                );
-                draft.message = "Move the archives to an object store".to_owned();
-            }
+            self.copy_archives(&Vec::from_iter(&releases), |release, bytes| {
+                store.put(&release.sha256, bytes)
+            })?;
+            set_store(draft, config)?;
             Ok(copied.len())
         })
     }
@@ -246,7 +273,9 @@ impl Registry<'_> {
             let text = IndexFile::amend(&text, version, |line| {
                 line.insert("status".to_owned(), status.to_string().into());
                 line.shift_remove("reason");
-                line.extend(reason.map(|reason| ("reason".to_owned(), reason.into())));
+                if let Some(reason) = reason {
+                    line.insert("reason".to_owned(), reason.into());
+                }
             });
             draft.write(layout::index_path(name), text);
             draft.message = format!("Mark {name} {version} as {status}");

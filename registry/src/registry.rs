@@ -5,19 +5,26 @@ use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
 use jiff::{SignedDuration, Timestamp};
-use skillpkg_index_format::{BadLine, IndexFile, Name};
+use skillpkg_index_format::{IndexFile, Name};
 
-use crate::accepted::{Accepted, Shard};
+use crate::accepted::{Accepted, OnRewrite, Shard};
 use crate::address::Kind;
 use crate::error::IndexError;
-use crate::{Address, Client, Error, ErrorKind, Result, builtin};
+use crate::{Address, Client, ErrorKind, Result, builtin};
 
 pub struct Registry<'a> {
     pub(crate) client: &'a Client,
     pub(crate) address: Address,
     pub(crate) accepted: Accepted,
-    /// What this run has refreshed. `None` stands for the whole index.
-    refreshed: Mutex<BTreeSet<Option<Name>>>,
+    refreshed: Mutex<Refreshed>,
+}
+
+/// What this run has refreshed.
+#[derive(Default)]
+struct Refreshed {
+    whole_index: bool,
+    /// A static site is refreshed one skill at a time.
+    names: BTreeSet<Name>,
 }
 
 impl<'a> Registry<'a> {
@@ -60,7 +67,7 @@ impl<'a> Registry<'a> {
             .refreshed
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        if done.contains(&None) {
+        if done.whole_index {
             return Ok(());
         }
         if self.client.settings.offline && self.is_remote() {
@@ -70,43 +77,47 @@ impl<'a> Registry<'a> {
             };
         }
         if let Kind::Sparse(base) = &self.address.kind {
-            let new = names
-                .iter()
-                .filter(|name| !done.contains(&Some((*name).clone())));
-            let new: Vec<Name> = new.cloned().collect::<BTreeSet<_>>().into_iter().collect();
-            if !new.is_empty() || done.is_empty() {
-                self.refresh_sparse(base, &new, done.is_empty(), false)?;
-                done.extend(new.into_iter().map(Some));
+            let wanted: BTreeSet<Name> = names.iter().cloned().collect();
+            let new: Vec<Name> = wanted.difference(&done.names).cloned().collect();
+            let is_first = done.names.is_empty();
+            if is_first || !new.is_empty() {
+                self.refresh_sparse(base, &new, is_first, OnRewrite::Refuse)?;
+                done.names.extend(new);
             }
-        } else {
-            match self.refresh_git(false) {
-                // An unplugged disk is offline too.
-                Err(error)
-                    if self.client.settings.offline && error.kind() == ErrorKind::BadRegistry =>
-                {
-                    self.age(names)?.ok_or(error)?;
-                }
-                other => drop(other?),
-            }
-            done.insert(None);
+            return Ok(());
         }
+        if let Err(error) = self.refresh_git(OnRewrite::Refuse) {
+            // An unplugged disk is offline too.
+            let is_unplugged =
+                self.client.settings.offline && error.kind() == ErrorKind::BadRegistry;
+            if !is_unplugged || self.age(names)?.is_none() {
+                return Err(error);
+            }
+        }
+        done.whole_index = true;
         Ok(())
     }
 
     /// Refreshes all that this machine has seen. `accept` takes even a rewritten index.
     pub fn refresh_all(&self, accept: bool) -> Result<()> {
+        let on_rewrite = if accept {
+            OnRewrite::Accept
+        } else {
+            OnRewrite::Refuse
+        };
         match &self.address.kind {
             Kind::Sparse(base) => {
                 let names: Vec<Name> = self.accepted.state()?.asked.into_keys().collect();
-                self.refresh_sparse(base, &names, true, accept)
+                self.refresh_sparse(base, &names, true, on_rewrite)
             }
-            _ => self.refresh_git(accept).map(drop),
+            _ => self.refresh_git(on_rewrite).map(drop),
         }
     }
 
     /// How long ago the stalest of `names` was refreshed, or `None` if one never was.
     pub fn age(&self, names: &[Name]) -> Result<Option<SignedDuration>> {
-        let (state, now) = (self.accepted.state()?, Timestamp::now());
+        let state = self.accepted.state()?;
+        let now = Timestamp::now();
         let time = match self.address.kind {
             Kind::Sparse(_) => names
                 .iter()
@@ -122,12 +133,22 @@ impl<'a> Registry<'a> {
     /// The accepted releases of a skill. It is empty if the registry has no such name.
     pub fn index(&self, name: &Name) -> Result<IndexFile> {
         let record = self.accepted.get(name)?;
-        let file = IndexFile::parse(name, &record.map(|record| record.bytes).unwrap_or_default());
-        match file.bad.first() {
-            // The line might have been a revocation, so the others cannot be relied on.
-            Some(bad) => Err(self.damaged(name, bad)),
-            None => Ok(file),
+        self.parse_index(name, &record.map(|record| record.bytes).unwrap_or_default())
+    }
+
+    /// Refuses a file with a bad line. That might have been a revocation, so the other lines
+    /// cannot be relied on.
+    pub(crate) fn parse_index(&self, name: &Name, bytes: &[u8]) -> Result<IndexFile> {
+        let file = IndexFile::parse(name, bytes);
+        if let Some(line) = file.bad.first() {
+            return Err(IndexError::MalformedLine {
+                address: self.address.clone(),
+                name: name.clone(),
+                line: line.clone(),
+            }
+            .into());
         }
+        Ok(file)
     }
 
     /// The whole accepted index of a git registry, a shard at a time.
@@ -149,14 +170,5 @@ impl<'a> Registry<'a> {
             .into()),
             _ => Ok(()),
         }
-    }
-
-    pub(crate) fn damaged(&self, name: &Name, bad: &BadLine) -> Error {
-        IndexError::MalformedLine {
-            address: self.address.clone(),
-            name: name.clone(),
-            line: bad.clone(),
-        }
-        .into()
     }
 }

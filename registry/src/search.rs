@@ -13,15 +13,18 @@ use memchr::memmem;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Digest, IndexFile, Name, Release, Version};
+use url::Url;
 
 use crate::address::Kind;
 use crate::error::{IndexError, LibraryError};
 use crate::http::Reply;
-use crate::{Error, ErrorKind, Registry, Result, disk};
+use crate::{ErrorKind, Registry, Result, disk};
 
 /// The file of a static site that lists every skill, one [`Row`] a line.
 pub(crate) const CATALOGUE_FILE: &str = "catalog.jsonl";
 const CATALOGUE_BYTES: u64 = 256 << 20;
+/// Ends a `.keys` file, so that one that was cut short is noticed.
+const END_MARK: char = '.';
 
 /// A skill, as its latest release describes it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -52,6 +55,31 @@ impl From<&Release> for Row {
     }
 }
 
+/// Whether a word that is one typing mistake away counts as a match.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Matching {
+    Exact,
+    Near,
+}
+
+/// One line of a `.keys` file.
+struct Keys<'a> {
+    name: &'a str,
+    tags: &'a str,
+    description: &'a str,
+}
+
+impl<'a> Keys<'a> {
+    fn parse(line: &'a str) -> Self {
+        let mut fields = line.split('\t');
+        Self {
+            name: fields.next().unwrap_or_default(),
+            tags: fields.next().unwrap_or_default(),
+            description: fields.next().unwrap_or_default(),
+        }
+    }
+}
+
 /// One word of a query, and the pieces of which a near miss must hold one.
 struct Term {
     text: String,
@@ -67,7 +95,7 @@ impl Term {
         let pieces = match letters.len() {
             // Chinese has no spaces, so any two characters in a row may be a word.
             3.. if chinese => letters.windows(2).map(String::from_iter).collect(),
-            // One slip cannot reach both sides of the middle letter.
+            // One typing mistake cannot reach both sides of the middle letter.
             3.. => [&letters[..middle], &letters[middle + 1..]]
                 .map(String::from_iter)
                 .into(),
@@ -80,33 +108,65 @@ impl Term {
         }
     }
 
-    /// How well a line's three fields match, or 0.
-    fn score(&self, [name, tags, description]: [&str; 3], near: bool) -> u32 {
-        let text = self.text.as_str();
-        let exact = [(name, 40), (tags, 20), (description, 6)].map(|(field, weight)| {
-            match field.contains(text) {
-                true if words(field).any(|word| word == text) => weight * 2,
-                true => weight,
-                false => 0,
-            }
-        });
-        match exact.iter().sum() {
-            0 if near => {}
-            sum => return sum + if name == text { 200 } else { 0 },
+    /// How well a skill matches, or 0.
+    fn score(&self, keys: &Keys, matching: Matching) -> u32 {
+        if keys.name == self.text {
+            return 200 + self.exact_score(keys);
         }
-        let close = |field: &str| match self.chinese {
-            true => self
-                .pieces
-                .iter()
-                .filter(|piece| field.contains(*piece))
-                .count() as u32,
-            false => u32::from(words(field).chain([field]).any(|word| {
-                text.len() > 2
-                    && word.len().abs_diff(text.len()) < 2
-                    && strsim::osa_distance(word, text) < 2
-            })),
-        };
-        close(name) * 4 + close(tags) * 2 + close(description)
+        match self.exact_score(keys) {
+            0 if matching == Matching::Near => self.near_score(keys),
+            score => score,
+        }
+    }
+
+    fn exact_score(&self, keys: &Keys) -> u32 {
+        self.exact_match(keys.name) * 40
+            + self.exact_match(keys.tags) * 20
+            + self.exact_match(keys.description) * 6
+    }
+
+    /// 2 for a whole word of `field`, 1 for a part of one, and otherwise 0.
+    fn exact_match(&self, field: &str) -> u32 {
+        if !field.contains(&self.text) {
+            0
+        } else if words(field).any(|word| word == self.text) {
+            2
+        } else {
+            1
+        }
+    }
+
+    fn near_score(&self, keys: &Keys) -> u32 {
+        self.near_match(keys.name) * 4
+            + self.near_match(keys.tags) * 2
+            + self.near_match(keys.description)
+    }
+
+    /// For Chinese, how many pieces are in `field`. Otherwise 1 if a word of it is close.
+    fn near_match(&self, field: &str) -> u32 {
+        if self.chinese {
+            let found = self.pieces.iter().filter(|piece| field.contains(*piece));
+            return found.count() as u32;
+        }
+        u32::from(
+            words(field)
+                .chain([field])
+                .any(|word| self.is_close_to(word)),
+        )
+    }
+
+    fn is_close_to(&self, word: &str) -> bool {
+        self.text.len() > 2
+            && word.len().abs_diff(self.text.len()) < 2
+            && strsim::osa_distance(word, &self.text) < 2
+    }
+
+    /// A line that matches has one of these in it.
+    fn needles(&self, matching: Matching) -> &[String] {
+        match matching {
+            Matching::Exact => std::slice::from_ref(&self.text),
+            Matching::Near => &self.pieces,
+        }
     }
 }
 
@@ -114,209 +174,237 @@ fn words(field: &str) -> impl Iterator<Item = &str> {
     field.split(|c: char| !c.is_alphanumeric())
 }
 
-/// A hit: its score, name, part and line.
-type Hit = (Reverse<u32>, String, usize, usize);
+/// A skill that matches. Hits sort best first, and then by name.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Hit {
+    score: Reverse<u32>,
+    name: String,
+    part: usize,
+    line: usize,
+}
 
-fn scan(keys: &str, terms: &[Term], near: bool, mut hit: impl FnMut(u32, &str, usize)) {
-    let bytes = keys.as_bytes();
-    let start_of = |at| memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |end| end + 1);
-    let starts: BTreeSet<usize> = match terms.iter().max_by_key(|term| term.text.len()) {
-        None => memchr::memchr_iter(b'\n', bytes).map(start_of).collect(),
-        Some(term) => {
-            let needles = if near {
-                &term.pieces
-            } else {
-                std::slice::from_ref(&term.text)
-            };
-            needles
-                .iter()
-                .flat_map(|needle| memmem::find_iter(bytes, needle))
-                .map(start_of)
-                .collect()
-        }
-    };
-    let (mut line, mut counted) = (0, 0);
-    for start in starts {
-        line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count();
+/// The hits in `text`, which is the `.keys` file of the part with the number `part`.
+fn scan(text: &str, part: usize, terms: &[Term], matching: Matching) -> Vec<Hit> {
+    let mut hits = Vec::new();
+    let mut line = 0;
+    let mut counted = 0;
+    for start in candidate_lines(text.as_bytes(), terms, matching) {
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..start]).count();
         counted = start;
-        let mut fields = keys[start..].lines().next().unwrap_or_default().split('\t');
-        let fields = [(); 3].map(|()| fields.next().unwrap_or_default());
-        let scores = terms
-            .iter()
-            .map(|term| Some(term.score(fields, near)).filter(|s| *s > 0));
-        if let Some(score) = scores.sum() {
-            hit(score, fields[0], line);
+        let keys = Keys::parse(text[start..].lines().next().unwrap_or_default());
+        if let Some(score) = total_score(&keys, terms, matching) {
+            hits.push(Hit {
+                score: Reverse(score),
+                name: keys.name.to_owned(),
+                part,
+                line,
+            });
         }
     }
+    hits
 }
 
-fn part_texts(rows: impl Iterator<Item = Row>) -> Result<(String, String)> {
-    let (mut keys, mut lines) = (String::new(), String::new());
-    for row in rows {
-        let flat = |text: &str| {
-            text.to_lowercase()
-                .replace(['\t', '\n', '\r'], " ")
-                .replace('_', "-")
-        };
-        let (tags, description) = (flat(&row.tags.join(" ")), flat(&row.description));
-        keys += &format!("{}\t{tags}\t{description}\n", row.name.folded());
-        lines += &(serde_json::to_string(&row)? + "\n");
+/// Where the lines start that may match the longest term. With no term, that is every line.
+fn candidate_lines(text: &[u8], terms: &[Term], matching: Matching) -> BTreeSet<usize> {
+    let line_start = |at| memchr::memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1);
+    let Some(longest) = terms.iter().max_by_key(|term| term.text.len()) else {
+        return memchr::memchr_iter(b'\n', text).map(line_start).collect();
+    };
+    longest
+        .needles(matching)
+        .iter()
+        .flat_map(|needle| memmem::find_iter(text, needle))
+        .map(line_start)
+        .collect()
+}
+
+/// The sum of the terms' scores, or `None` unless every term matches.
+fn total_score(keys: &Keys, terms: &[Term], matching: Matching) -> Option<u32> {
+    let mut total = 0;
+    for term in terms {
+        match term.score(keys, matching) {
+            0 => return None,
+            score => total += score,
+        }
     }
-    Ok((keys, lines))
+    Some(total)
 }
 
-fn write_part(part: &Path, (keys, lines): (String, String)) -> Result<()> {
-    disk::replace(&part.with_extension("rows"), lines.as_bytes())?;
-    Ok(disk::replace(
-        &part.with_extension("keys"),
-        format!("{keys}.").as_bytes(),
-    )?)
+/// The contents of a part's two files.
+#[derive(Default)]
+struct PartFiles {
+    keys: String,
+    rows: String,
+}
+
+impl PartFiles {
+    fn add(&mut self, row: &Row) -> Result<()> {
+        let tags = searchable(&row.tags.join(" "));
+        let description = searchable(&row.description);
+        self.keys += &format!("{}\t{tags}\t{description}\n", row.name.folded());
+        self.rows += &(serde_json::to_string(row)? + "\n");
+        Ok(())
+    }
+
+    fn write(mut self, part: &Path) -> Result<()> {
+        self.keys.push(END_MARK);
+        disk::replace(&part.with_extension("rows"), self.rows.as_bytes())?;
+        disk::replace(&part.with_extension("keys"), self.keys.as_bytes())?;
+        Ok(())
+    }
+}
+
+fn searchable(text: &str) -> String {
+    text.to_lowercase()
+        .replace(['\t', '\n', '\r'], " ")
+        .replace('_', "-")
 }
 
 impl Registry<'_> {
     /// The best `limit` skills with their scores. Near misses count only if nothing matches.
     pub fn search(&self, query: &str, limit: usize) -> Result<Vec<(u32, Row)>> {
-        let query = query.to_lowercase().replace('_', "-");
-        let terms: Vec<Term> = query.split_whitespace().map(Term::new).collect();
+        let terms: Vec<Term> = searchable(query)
+            .split_whitespace()
+            .map(Term::new)
+            .collect();
         let folder = self
             .client
             .settings
             .cache_dir
             .join("search")
             .join(self.address.slug());
-        let search = || {
-            let parts = self.parts(&folder)?;
-            let hits = find(&parts, &terms, false, limit)?;
-            let hits = if hits.is_empty() {
-                find(&parts, &terms, true, limit)?
-            } else {
-                hits
-            };
-            rows(&parts, hits)
-        };
-        search().or_else(|error| match error.kind() {
-            ErrorKind::Io => disk::remove(&folder)
-                .map_err(Error::from)
-                .and_then(|()| search()),
-            _ => Err(error),
-        })
+        match self.search_in(&folder, &terms, limit) {
+            // The cache may be damaged, so it is built again.
+            Err(error) if error.kind() == ErrorKind::Io => {
+                disk::remove(&folder)?;
+                self.search_in(&folder, &terms, limit)
+            }
+            result => result,
+        }
+    }
+
+    fn search_in(&self, folder: &Path, terms: &[Term], limit: usize) -> Result<Vec<(u32, Row)>> {
+        let parts = self.update_parts(folder)?;
+        let mut hits = find(&parts, terms, Matching::Exact, limit)?;
+        if hits.is_empty() {
+            hits = find(&parts, terms, Matching::Near, limit)?;
+        }
+        rows(&parts, &hits)
     }
 
     /// Brings the cache in step with the index, and gives the paths of its parts.
-    fn parts(&self, folder: &Path) -> Result<Vec<PathBuf>> {
-        let present = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        let present: BTreeSet<PathBuf> = present.map(|entry| entry.path()).collect();
-        let cached = |part: &PathBuf| present.contains(&part.with_extension("keys"));
-        let parts = if let Kind::Sparse(base) = &self.address.kind {
+    fn update_parts(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let present: BTreeSet<PathBuf> = match std::fs::read_dir(folder) {
+            Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+            Err(_) => BTreeSet::new(),
+        };
+        let is_cached = |part: &Path| present.contains(&part.with_extension("keys"));
+        let mut parts = Vec::new();
+        if let Kind::Sparse(base) = &self.address.kind {
             let part = folder.join("catalogue");
-            let stamp = std::fs::read_to_string(&part)
-                .ok()
-                .filter(|_| cached(&part));
-            let ask = |stamp: &str| self.ask(base, CATALOGUE_FILE, stamp, CATALOGUE_BYTES);
-            match stamp {
-                Some(_) if self.client.settings.offline => {}
-                stamp => match ask(&stamp.unwrap_or_default())? {
-                    Reply::Unchanged => {}
-                    Reply::Found(bytes, stamp) => {
-                        let mut fault = None;
-                        let rows = serde_json::Deserializer::from_slice(&bytes).into_iter::<Row>();
-                        let texts = part_texts(
-                            rows.map_while(|row| row.map_err(|error| fault = Some(error)).ok()),
-                        )?;
-                        if let Some(error) = fault {
-                            return Err(IndexError::MalformedCatalogue {
-                                address: self.address.clone(),
-                                cause: LibraryError::new(&error),
-                            }
-                            .into());
-                        }
-                        write_part(&part, texts)?;
-                        disk::replace(&part, stamp.as_bytes())?;
-                    }
-                    Reply::Missing => {
-                        return Err(IndexError::NoCatalogue {
-                            address: self.address.clone(),
-                        }
-                        .into());
-                    }
-                },
-            }
-            vec![part]
+            self.update_catalogue(base, &part, is_cached(&part))?;
+            parts.push(part);
         } else {
             self.refresh(&[])?;
-            let build = |(shard, tree): (String, String)| {
+            let mut missing = Vec::new();
+            for (shard, tree) in self.accepted.state()?.shards {
                 let part = folder.join(format!("{shard}-{}", Digest::of(tree).short()));
-                if !cached(&part) {
-                    let records = self.accepted.shard(&shard)?;
-                    let files = records
-                        .iter()
-                        .map(|(name, r)| IndexFile::parse(name, &r.bytes));
-                    write_part(
-                        &part,
-                        part_texts(files.filter_map(|file| file.latest().map(Row::from)))?,
-                    )?;
+                if !is_cached(&part) {
+                    missing.push((shard, part.clone()));
                 }
-                Ok(part)
-            };
-            self.accepted
-                .state()?
-                .shards
-                .into_par_iter()
-                .map(build)
-                .collect::<Result<_>>()?
+                parts.push(part);
+            }
+            missing
+                .par_iter()
+                .try_for_each(|(shard, part)| self.write_shard(shard, part))?;
+        }
+        remove_old_parts(&present, &parts);
+        Ok(parts)
+    }
+
+    /// Downloads a static site's catalogue, if it has changed. The file `part` holds its stamp.
+    fn update_catalogue(&self, base: &Url, part: &Path, is_cached: bool) -> Result<()> {
+        let stamp = match std::fs::read_to_string(part) {
+            Ok(_) if is_cached && self.client.settings.offline => return Ok(()),
+            Ok(stamp) if is_cached => stamp,
+            _ => String::new(),
         };
-        let current: BTreeSet<&PathBuf> = parts.iter().collect();
-        let is_part = |path: &&PathBuf| path.extension().is_some();
-        for old in present.iter().filter(is_part) {
-            if !current.contains(&old.with_extension("")) {
-                disk::remove(old).ok();
+        match self.ask(base, CATALOGUE_FILE, &stamp, CATALOGUE_BYTES)? {
+            Reply::Unchanged => Ok(()),
+            Reply::Found { bytes, stamp } => {
+                self.parse_catalogue(&bytes)?.write(part)?;
+                Ok(disk::replace(part, stamp.as_bytes())?)
+            }
+            Reply::Missing => {
+                let address = self.address.clone();
+                Err(IndexError::NoCatalogue { address }.into())
             }
         }
-        Ok(parts)
+    }
+
+    fn parse_catalogue(&self, bytes: &[u8]) -> Result<PartFiles> {
+        let mut files = PartFiles::default();
+        for row in serde_json::Deserializer::from_slice(bytes).into_iter() {
+            let row = row.map_err(|error| IndexError::MalformedCatalogue {
+                address: self.address.clone(),
+                cause: LibraryError::new(&error),
+            })?;
+            files.add(&row)?;
+        }
+        Ok(files)
+    }
+
+    fn write_shard(&self, shard: &str, part: &Path) -> Result<()> {
+        let mut files = PartFiles::default();
+        for (name, record) in self.accepted.shard(shard)? {
+            if let Some(latest) = IndexFile::parse(&name, &record.bytes).latest() {
+                files.add(&Row::from(latest))?;
+            }
+        }
+        files.write(part)
     }
 }
 
-fn find(parts: &[PathBuf], terms: &[Term], near: bool, limit: usize) -> Result<Vec<Hit>> {
-    let best = |mut hits: Vec<Hit>| {
-        hits.sort_unstable();
-        hits.truncate(limit);
-        hits
-    };
-    let search = |(index, part): (usize, &PathBuf)| {
-        let keys = fs_err::read_to_string(part.with_extension("keys"))?;
-        let mut hits = Vec::new();
-        scan(
-            keys.strip_suffix('.')
-                .ok_or(IndexError::DamagedSearchCache)?,
-            terms,
-            near,
-            |score, name, line| {
-                hits.push((Reverse(score), name.to_owned(), index, line));
-            },
-        );
-        Ok(best(hits))
-    };
-    Ok(best(
-        parts
-            .par_iter()
-            .enumerate()
-            .map(search)
-            .collect::<Result<Vec<_>>>()?
-            .concat(),
-    ))
+fn remove_old_parts(files: &BTreeSet<PathBuf>, parts: &[PathBuf]) {
+    let current: BTreeSet<&PathBuf> = parts.iter().collect();
+    for file in files {
+        if file.extension().is_some() && !current.contains(&file.with_extension("")) {
+            // One that stays is never read, and only takes up space.
+            disk::remove(file).ok();
+        }
+    }
 }
 
-fn rows(parts: &[PathBuf], hits: Vec<Hit>) -> Result<Vec<(u32, Row)>> {
+fn find(parts: &[PathBuf], terms: &[Term], matching: Matching, limit: usize) -> Result<Vec<Hit>> {
+    let search = |(number, part): (usize, &PathBuf)| {
+        let text = fs_err::read_to_string(part.with_extension("keys"))?;
+        let text = text
+            .strip_suffix(END_MARK)
+            .ok_or(IndexError::DamagedSearchCache)?;
+        Ok(best(scan(text, number, terms, matching), limit))
+    };
+    let hits: Result<Vec<_>> = parts.par_iter().enumerate().map(search).collect();
+    Ok(best(hits?.concat(), limit))
+}
+
+fn best(mut hits: Vec<Hit>, limit: usize) -> Vec<Hit> {
+    hits.sort_unstable();
+    hits.truncate(limit);
+    hits
+}
+
+/// The score and row of each hit, in the same order. Each part's file is read once.
+fn rows(parts: &[PathBuf], hits: &[Hit]) -> Result<Vec<(u32, Row)>> {
     let mut found = vec![None; hits.len()];
-    for part in hits.iter().map(|hit| hit.2).collect::<BTreeSet<_>>() {
+    let parts_with_hits: BTreeSet<usize> = hits.iter().map(|hit| hit.part).collect();
+    for part in parts_with_hits {
         let text = fs_err::read_to_string(parts[part].with_extension("rows"))?;
         let lines: Vec<&str> = text.lines().collect();
-        for (slot, (score, _, _, line)) in found.iter_mut().zip(&hits).filter(|(_, h)| h.2 == part)
-        {
-            *slot = Some((
-                score.0,
-                serde_json::from_str(lines.get(*line).ok_or(IndexError::DamagedSearchCache)?)?,
-            ));
+        for (slot, hit) in found.iter_mut().zip(hits) {
+            if hit.part == part {
+                let line = lines.get(hit.line).ok_or(IndexError::DamagedSearchCache)?;
+                *slot = Some((hit.score.0, serde_json::from_str(line)?));
+            }
         }
     }
     Ok(found.into_iter().flatten().collect())

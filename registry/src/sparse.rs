@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use skillpkg_index_format::layout::{self, CONFIG_FILE};
-use skillpkg_index_format::{IndexFile, Name};
+use skillpkg_index_format::Name;
+use skillpkg_index_format::layout::{self, CONFIG_FILE, Config};
 use url::Url;
 
-use crate::accepted::{self, INDEX_FILE_BYTES, Record};
+use crate::accepted::{self, CONFIG_BYTES, INDEX_FILE_BYTES, OnRewrite, Record, Shard};
 use crate::error::IndexError;
 use crate::http::{self, Reply, Request};
 use crate::{Registry, Result};
+
+/// Each skill's new file, or `None` if the site has none for it.
+type Changes = BTreeMap<Name, Option<Record>>;
 
 impl Registry<'_> {
     /// Asks the site at `base` for one of its files.
@@ -34,7 +37,7 @@ impl Registry<'_> {
         base: &Url,
         names: &[Name],
         first: bool,
-        accept: bool,
+        on_rewrite: OnRewrite,
     ) -> Result<()> {
         let _lock = self.accepted.lock(self.client)?;
         let task = self
@@ -44,77 +47,96 @@ impl Registry<'_> {
         // It goes first and alone, so that the rest can share its connection.
         let mut state = self.accepted.state()?;
         if first {
-            state.config = match self.ask(base, CONFIG_FILE, "", 1 << 20)? {
-                Reply::Found(bytes, _) => accepted::parse_config(&self.address, Some(&bytes)),
-                Reply::Unchanged | Reply::Missing => accepted::parse_config(&self.address, None),
-            }?;
+            state.config = self.request_config(base)?;
         }
         let replies = http::in_parallel(names, |name| {
-            let old = if accept {
-                None
-            } else {
-                self.accepted.get(name)?
-            };
-            // A time is too coarse a stamp for a file that may change twice in a second.
-            let stamp = old
-                .map(|old| old.stamp)
-                .filter(|stamp| stamp.starts_with("etag:"));
-            let reply = self.ask(
-                base,
-                &layout::index_path(name),
-                &stamp.unwrap_or_default(),
-                INDEX_FILE_BYTES,
-            );
+            let reply = self.request_skill(base, name, on_rewrite);
             task.advance(1);
             reply
         })?;
 
-        let mut shards = BTreeMap::new();
+        let mut shards: BTreeMap<String, Changes> = BTreeMap::new();
         for (name, reply) in names.iter().zip(replies) {
             state.asked.insert(name.clone(), Timestamp::now());
             let record = match reply {
                 Reply::Unchanged => continue,
                 Reply::Missing => None,
-                Reply::Found(bytes, stamp) => Some(self.admit(name, Record { stamp, bytes })?),
+                Reply::Found { bytes, stamp } => {
+                    self.check_download(name, &bytes)?;
+                    Some(Record { stamp, bytes })
+                }
             };
-            shards
-                .entry(layout::shard(name))
-                .or_insert_with(Vec::new)
-                .push((name, record));
+            let changes = shards.entry(layout::shard(name)).or_default();
+            changes.insert(name.clone(), record);
         }
-        let (mut rewrites, mut files) = (Vec::new(), Vec::new());
-        for (shard, changes) in shards {
-            let old = self
-                .accepted
-                .shard(&shard)
-                .or_else(|e| accept.then(BTreeMap::new).ok_or(e))?;
-            let mut new = old.clone();
-            for (name, record) in changes {
-                new.remove(name);
-                new.extend(record.map(|record| (name.clone(), record)));
-            }
-            rewrites.extend(
-                accepted::rewrites(&old, &new)
-                    .into_iter()
-                    .filter(|_| !accept),
-            );
-            files.push(self.accepted.prepare(&shard, &new)?);
-        }
-        self.accepted.refuse(&rewrites)?;
-        files.into_iter().try_for_each(|file| file.commit())?;
+        self.accept_changes(shards, on_rewrite)?;
         self.accepted.save(state)
     }
 
-    /// A reply that is cut short or garbled is a failed download, not the registry's word.
-    fn admit(&self, name: &Name, record: Record) -> Result<Record> {
-        match IndexFile::parse(name, &record.bytes).bad.first() {
-            Some(bad) => Err(self.damaged(name, bad)),
-            None if record.bytes.is_empty() => Err(IndexError::EmptyFile {
+    fn request_config(&self, base: &Url) -> Result<Config> {
+        match self.ask(base, CONFIG_FILE, "", CONFIG_BYTES)? {
+            Reply::Found { bytes, .. } => accepted::parse_config(&self.address, Some(&bytes)),
+            Reply::Unchanged | Reply::Missing => accepted::parse_config(&self.address, None),
+        }
+    }
+
+    fn request_skill(&self, base: &Url, name: &Name, on_rewrite: OnRewrite) -> Result<Reply> {
+        let old = match on_rewrite {
+            OnRewrite::Refuse => self.accepted.get(name)?,
+            OnRewrite::Accept => None,
+        };
+        // A time is too coarse a stamp for a file that may change twice in a second.
+        let stamp = match &old {
+            Some(old) if old.stamp.starts_with("etag:") => &old.stamp,
+            _ => "",
+        };
+        self.ask(base, &layout::index_path(name), stamp, INDEX_FILE_BYTES)
+    }
+
+    /// A reply that is cut short or garbled is a failed download, and must not be accepted.
+    fn check_download(&self, name: &Name, bytes: &[u8]) -> Result<()> {
+        if bytes.is_empty() {
+            return Err(IndexError::EmptyFile {
                 address: self.address.clone(),
                 name: name.clone(),
             }
-            .into()),
-            None => Ok(record),
+            .into());
         }
+        self.parse_index(name, bytes)?;
+        Ok(())
+    }
+
+    /// Writes the changes to all of `shards`, or to none if a rewrite is refused.
+    fn accept_changes(
+        &self,
+        shards: BTreeMap<String, Changes>,
+        on_rewrite: OnRewrite,
+    ) -> Result<()> {
+        let mut rewrites = Vec::new();
+        let mut files = Vec::new();
+        for (shard, changes) in shards {
+            let old = match self.accepted.shard(&shard) {
+                Ok(old) => old,
+                // Accepting is also how a damaged shard is rebuilt.
+                Err(_) if on_rewrite == OnRewrite::Accept => Shard::new(),
+                Err(error) => return Err(error),
+            };
+            let mut new = old.clone();
+            for (name, record) in changes {
+                new.remove(&name);
+                if let Some(record) = record {
+                    new.insert(name, record);
+                }
+            }
+            if on_rewrite == OnRewrite::Refuse {
+                rewrites.extend(accepted::rewrites(&old, &new));
+            }
+            files.push(self.accepted.prepare(&shard, &new)?);
+        }
+        self.accepted.refuse(&rewrites)?;
+        for file in files {
+            file.commit()?;
+        }
+        Ok(())
     }
 }

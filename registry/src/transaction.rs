@@ -2,6 +2,7 @@
 //! start when another publisher got there first.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use fs_err as fs;
@@ -11,14 +12,15 @@ use skillpkg_index_format::Name;
 use skillpkg_index_format::layout::{self, ARCHIVES_BRANCH, INDEX_BRANCH};
 use tempfile::TempDir;
 
-use crate::accepted::INDEX_FILE_BYTES;
+use crate::accepted::{INDEX_FILE_BYTES, OnRewrite};
 use crate::address::Kind;
 use crate::error::PublishError;
 use crate::git::{self, Depth, GitCause, Repo, branch_ref, checkout};
-use crate::{ErrorKind, Registry, Result};
+use crate::git_index::Tip;
+use crate::{Registry, Result};
 
 /// How long to keep trying while other publishers keep winning.
-const PATIENCE: Duration = Duration::from_secs(120);
+const RETRY_TIME: Duration = Duration::from_secs(120);
 
 const ARCHIVES_README: &str = "# skillpkg archives\n\nThe history of this branch holds the zip \
     of every release. Never delete, squash or rewrite it.\n";
@@ -37,25 +39,29 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub(crate) fn new(repo: Repo, index: Option<ObjectId>, scratch: Option<TempDir>) -> Self {
-        let (files, archives, message) = Default::default();
         Self {
             repo,
             index,
-            files,
-            archives,
-            message,
+            files: BTreeMap::new(),
+            archives: Vec::new(),
+            message: String::new(),
             scratch,
         }
     }
 
     /// A file of the index, with this draft's changes. It is empty if there is none.
     pub(crate) fn read(&self, path: &str) -> Result<Vec<u8>> {
-        let id = match (self.files.get(path), self.index) {
-            (Some(bytes), _) => return Ok(bytes.clone()),
-            (None, Some(commit)) => self.repo.lookup(self.repo.tree_of(commit)?, path)?,
-            (None, None) => None,
+        if let Some(bytes) = self.files.get(path) {
+            return Ok(bytes.clone());
+        }
+        let Some(commit) = self.index else {
+            return Ok(Vec::new());
         };
-        id.map_or(Ok(Vec::new()), |id| self.repo.blob(id, INDEX_FILE_BYTES))
+        let tree = self.repo.tree_of(commit)?;
+        Ok(self
+            .repo
+            .file(tree, path, INDEX_FILE_BYTES)?
+            .unwrap_or_default())
     }
 
     pub(crate) fn read_skill(&self, name: &Name) -> Result<Vec<u8>> {
@@ -73,47 +79,62 @@ impl Draft {
         Ok(id.to_string())
     }
 
-    /// Writes the commits: for each branch that moves, its old and new tip.
+    /// Writes the commits, in the order in which their branches must move. `archives` is the tip
+    /// of the archives branch.
     fn commit(&mut self, author: &Signature, archives: Option<ObjectId>) -> Result<Vec<Move>> {
-        let Self { repo, message, .. } = self;
         let mut moves = Vec::new();
-        if !self.archives.is_empty() || (self.index.is_none() && archives.is_none()) {
-            let mut tip = archives;
-            if !self.archives.is_empty() {
-                let zips = repo.write_tree(None, &self.archives)?;
-                tip = Some(repo.write_commit(author, message, zips, tip)?);
-            }
-            let readme = repo.write_blob(ARCHIVES_README.as_bytes())?;
-            let tree = repo.write_tree(None, &[("README.md".to_owned(), readme)])?;
-            let tip = repo.write_commit(author, "Keep the tip small", tree, tip)?;
-            moves.push((ARCHIVES_BRANCH, archives, tip));
+        let is_new_registry = self.index.is_none() && archives.is_none();
+        if is_new_registry || !self.archives.is_empty() {
+            moves.push(self.commit_archives(author, archives)?);
         }
+        moves.push(self.commit_index(author)?);
+        Ok(moves)
+    }
+
+    fn commit_archives(&mut self, author: &Signature, old: Option<ObjectId>) -> Result<Move> {
+        let repo = &mut self.repo;
+        let mut parent = old;
+        if !self.archives.is_empty() {
+            let zips = repo.write_tree(None, &self.archives)?;
+            parent = Some(repo.write_commit(author, &self.message, zips, parent)?);
+        }
+        let readme = repo.write_blob(ARCHIVES_README.as_bytes())?;
+        let tree = repo.write_tree(None, &[("README.md".to_owned(), readme)])?;
+        let new = repo.write_commit(author, "Keep the tip small", tree, parent)?;
+        Ok(Move {
+            branch: ARCHIVES_BRANCH,
+            old,
+            new,
+        })
+    }
+
+    fn commit_index(&mut self, author: &Signature) -> Result<Move> {
+        let repo = &mut self.repo;
+        let old = self.index;
         let mut files = Vec::new();
         for (path, bytes) in &self.files {
             files.push((path.clone(), repo.write_blob(bytes)?));
         }
-        let base = self.index.map(|commit| repo.tree_of(commit)).transpose()?;
+        let base = old.map(|commit| repo.tree_of(commit)).transpose()?;
         let tree = repo.write_tree(base, &files)?;
-        moves.push((
-            INDEX_BRANCH,
-            self.index,
-            repo.write_commit(author, message, tree, self.index)?,
-        ));
-        Ok(moves)
+        let new = repo.write_commit(author, &self.message, tree, old)?;
+        Ok(Move {
+            branch: INDEX_BRANCH,
+            old,
+            new,
+        })
     }
 
     /// Moves the branches of a repository on this machine. It gives `false` on a lost race.
     pub(crate) fn land_here(mut self, author: &Signature) -> Result<bool> {
-        let checked_out = self
-            .repo
-            .gix
-            .head_name()?
-            .filter(|_| !self.repo.gix.is_bare());
-        if checked_out.is_some_and(|name| name.as_bstr().starts_with(b"refs/heads/skillpkg/")) {
+        let head = self.repo.gix.head_name()?;
+        let head_is_ours =
+            head.is_some_and(|name| name.as_bstr().starts_with(b"refs/heads/skillpkg/"));
+        if head_is_ours && !self.repo.gix.is_bare() {
             return Err(PublishError::BranchCheckedOut.into());
         }
         let archives = self.repo.tip(&branch_ref(ARCHIVES_BRANCH))?;
-        for (branch, old, new) in self.commit(author, archives)? {
+        for Move { branch, old, new } in self.commit(author, archives)? {
             if !self.repo.advance(branch, old, new)? {
                 return Ok(false);
             }
@@ -122,7 +143,12 @@ impl Draft {
     }
 }
 
-type Move = (&'static str, Option<ObjectId>, ObjectId);
+/// A change of a branch's tip.
+struct Move {
+    branch: &'static str,
+    old: Option<ObjectId>,
+    new: ObjectId,
+}
 
 pub(crate) fn signature(name: &str, email: &str, seconds: i64) -> Signature {
     Signature {
@@ -150,27 +176,14 @@ impl Registry<'_> {
         self.require_writable()?;
         let start = Instant::now();
         for attempt in 1_u64.. {
-            let tip = self.refresh_git(false)?;
-            let mut draft = match self.is_remote() {
-                false => Draft::new(Repo::open(tip.repo.gix.git_dir())?, Some(tip.commit), None),
-                true => {
-                    // The new zips stay out of the mirror, whose objects are only borrowed.
-                    let scratch = self.client.cache().scratch()?;
-                    let folder = scratch.path();
-                    Repo::create_if_missing(folder)?;
-                    let objects = tip.repo.objects_folder();
-                    let alternates = objects.as_os_str().as_encoded_bytes();
-                    fs::write(folder.join("objects/info/alternates"), alternates)?;
-                    fs::write(folder.join("shallow"), format!("{}\n", tip.commit))?;
-                    Draft::new(Repo::open(folder)?, Some(tip.commit), Some(scratch))
-                }
-            };
+            let tip = self.refresh_git(OnRewrite::Refuse)?;
+            let mut draft = self.draft_on(&tip)?;
             let value = edit(&mut draft)?;
             if draft.files.is_empty() || self.land(draft)? {
                 return Ok(value);
             }
             drop(tip);
-            if start.elapsed() > PATIENCE {
+            if start.elapsed() > RETRY_TIME {
                 break;
             }
             self.client.checkpoint()?;
@@ -180,38 +193,60 @@ impl Registry<'_> {
         Err(PublishError::Busy { address }.into())
     }
 
-    /// It gives `false` on a lost race.
+    fn draft_on(&self, tip: &Tip) -> Result<Draft> {
+        if !self.is_remote() {
+            let repo = Repo::open(tip.repo.gix.git_dir())?;
+            return Ok(Draft::new(repo, Some(tip.commit), None));
+        }
+        // The new zips stay out of the mirror, whose objects are only borrowed.
+        let scratch = self.client.cache().scratch()?;
+        let folder = scratch.path();
+        Repo::create_if_missing(folder)?;
+        let objects = tip.repo.objects_folder();
+        let alternates = objects.as_os_str().as_encoded_bytes();
+        fs::write(folder.join("objects/info/alternates"), alternates)?;
+        fs::write(folder.join("shallow"), format!("{}\n", tip.commit))?;
+        let repo = Repo::open(folder)?;
+        Ok(Draft::new(repo, Some(tip.commit), Some(scratch)))
+    }
+
+    /// Commits the draft, and moves the registry's branches. It gives `false` on a lost race.
     pub(crate) fn land(&self, mut draft: Draft) -> Result<bool> {
         let now = jiff::Timestamp::now().as_second();
         let author = match checkout::identity() {
             Some(user) => signature(&user.name, &user.email, now),
             None => signature("skillpkg", "skillpkg@localhost", now),
         };
-        let Some(folder) = draft
-            .scratch
-            .as_ref()
-            .map(|scratch| scratch.path().to_owned())
-        else {
+        let Some(scratch) = &draft.scratch else {
             return draft.land_here(&author);
         };
+        let folder = scratch.path().to_owned();
         let mut archives = None;
         if !draft.archives.is_empty() || draft.index.is_none() {
-            let branch = branch_ref(ARCHIVES_BRANCH);
-            let refspec = [format!("+{branch}:{branch}")];
-            match git::fetch(self.client, &self.address, &folder, &refspec, Depth::Tip) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                other => archives = other.and_then(|()| Repo::open(&folder)?.tip(&branch))?,
-            }
+            archives = self.fetch_archives_tip(&folder)?;
         }
         let moves = draft.commit(&author, archives)?;
         let refspecs: Vec<String> = moves
             .iter()
-            .map(|(branch, _, new)| format!("{new}:{}", branch_ref(branch)))
+            .map(|Move { branch, new, .. }| format!("{new}:{}", branch_ref(branch)))
             .collect();
         match git::push(self.client, &self.address, &folder, &refspecs) {
             Ok(()) => Ok(true),
             Err(error) if error.git_cause() == Some(GitCause::LostRace) => Ok(false),
             Err(error) => Err(error),
         }
+    }
+
+    fn fetch_archives_tip(&self, into: &Path) -> Result<Option<ObjectId>> {
+        if !git::fetch_branch_if_present(
+            self.client,
+            &self.address,
+            into,
+            ARCHIVES_BRANCH,
+            Depth::Tip,
+        )? {
+            return Ok(None);
+        }
+        Repo::open(into)?.tip(&branch_ref(ARCHIVES_BRANCH))
     }
 }

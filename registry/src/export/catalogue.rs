@@ -59,11 +59,23 @@ pub(super) struct Page<'a> {
     top: &'a str,
     release: &'a Release,
     versions: Vec<&'a Release>,
-    /// Each with its range, and whether it has a page.
-    dependencies: Vec<(&'a Name, String, bool)>,
+    dependencies: Vec<Dependency<'a>>,
     cards: Vec<&'a Release>,
     instructions: String,
     files: Vec<(String, u64)>,
+}
+
+#[derive(Debug)]
+struct Dependency<'a> {
+    name: &'a Name,
+    range: String,
+    has_page: bool,
+}
+
+struct Related<'a> {
+    release: &'a Release,
+    /// How many tags and origins it shares with the page's skill.
+    shared: usize,
 }
 
 fn origin_of(release: &Release) -> Option<&str> {
@@ -84,13 +96,12 @@ impl<'a> Catalogue<'a> {
             origins: BTreeMap::new(),
         };
         for release in latest {
-            release
-                .tags
-                .iter()
-                .for_each(|tag| this.tags.entry(tag).or_default().push(release));
-            origin_of(release)
-                .into_iter()
-                .for_each(|origin| this.origins.entry(origin).or_default().push(release));
+            for tag in &release.tags {
+                this.tags.entry(tag).or_default().push(release);
+            }
+            if let Some(origin) = origin_of(release) {
+                this.origins.entry(origin).or_default().push(release);
+            }
         }
         this
     }
@@ -127,44 +138,49 @@ impl<'a> Catalogue<'a> {
     /// A skill's page, still without what only its archive can tell.
     pub(super) fn page(&self, file: &'a IndexFile) -> Option<Page<'a>> {
         let release = file.latest().or(file.releases.last())?;
-        let groups = release
-            .tags
-            .iter()
-            .filter_map(|tag| self.tags.get(tag.as_str()));
-        let groups = groups.chain(origin_of(release).and_then(|origin| self.origins.get(origin)));
-        // Only neighbours by name count, so that a new skill changes few pages.
-        let mut scores: BTreeMap<&Name, (usize, &Release)> = BTreeMap::new();
-        for group in groups {
-            let at = group.partition_point(|other| other.name < release.name);
-            for other in group
-                .iter()
-                .skip(at.saturating_sub(RELATED / 2))
-                .take(RELATED + 1)
-                .filter(|other| other.name != release.name)
-            {
-                scores.entry(&other.name).or_insert((0, other)).0 += 1;
-            }
-        }
-        let mut related = Vec::from_iter(scores.into_values());
-        related.sort_by_key(|(score, _)| Reverse(*score));
+        let dependencies = release.dependencies.iter().map(|(name, range)| Dependency {
+            name,
+            range: range.to_string(),
+            has_page: self.names.contains(name),
+        });
         Some(Page {
             title: self.title,
             top: "../",
             release,
             versions: file.releases.iter().rev().collect(),
-            dependencies: release
-                .dependencies
-                .iter()
-                .map(|(name, range)| (name, range.to_string(), self.names.contains(name)))
-                .collect(),
-            cards: related
-                .into_iter()
-                .take(RELATED)
-                .map(|(_, other)| other)
-                .collect(),
+            dependencies: dependencies.collect(),
+            cards: self.related_to(release),
             instructions: String::new(),
             files: Vec::new(),
         })
+    }
+
+    /// The skills that share the most with `release`, of its tags and its origin.
+    fn related_to(&self, release: &Release) -> Vec<&'a Release> {
+        let tags = release
+            .tags
+            .iter()
+            .filter_map(|tag| self.tags.get(tag.as_str()));
+        let origin = origin_of(release).and_then(|origin| self.origins.get(origin));
+        let mut related: BTreeMap<&Name, Related> = BTreeMap::new();
+        for group in tags.chain(origin) {
+            // Only neighbours by name count, so that a new skill changes few pages.
+            let at = group.partition_point(|other| other.name < release.name);
+            let first = at.saturating_sub(RELATED / 2);
+            for &other in group.iter().skip(first).take(RELATED + 1) {
+                if other.name != release.name {
+                    let new = Related {
+                        release: other,
+                        shared: 0,
+                    };
+                    related.entry(&other.name).or_insert(new).shared += 1;
+                }
+            }
+        }
+        let mut related = Vec::from_iter(related.into_values());
+        related.sort_by_key(|other| Reverse(other.shared));
+        related.truncate(RELATED);
+        related.iter().map(|other| other.release).collect()
     }
 }
 

@@ -10,7 +10,7 @@ use gix::remote::{Direction, ref_map};
 
 use super::user_config::user_config;
 use super::{Git, GitCause, Repo, branch_ref};
-use crate::{Address, Client, Result};
+use crate::{Address, Client, ErrorKind, Result};
 
 /// Keeps a command line within what every system allows.
 const REFSPECS_PER_RUN: usize = if cfg!(windows) { 300 } else { 10_000 };
@@ -32,6 +32,21 @@ pub(crate) fn fetch_branch(
 ) -> Result<()> {
     let name = branch_ref(branch);
     fetch(client, address, into, &[format!("+{name}:{name}")], depth)
+}
+
+/// Like [`fetch_branch`], but gives `false` if the server has no such branch.
+pub(crate) fn fetch_branch_if_present(
+    client: &Client,
+    address: &Address,
+    into: &Path,
+    branch: &str,
+    depth: Depth,
+) -> Result<bool> {
+    match fetch_branch(client, address, into, branch, depth) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+        Err(error) => Err(error),
+    }
 }
 
 /// Fetches `refspecs` from `address` into the bare repository at `into`, making it if need be.

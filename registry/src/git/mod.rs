@@ -9,9 +9,9 @@ mod repo;
 mod snapshot;
 mod user_config;
 
-pub(crate) use fetch::{Depth, fetch, fetch_branch};
+pub(crate) use fetch::{Depth, fetch, fetch_branch, fetch_branch_if_present};
 pub(crate) use output::GitCause;
 use program::Git;
 pub(crate) use push::push;
-pub(crate) use repo::{Repo, branch_ref};
+pub(crate) use repo::{Repo, TreeEntry, branch_ref};
 pub use snapshot::{Snapshot, SnapshotEntry};

@@ -108,7 +108,7 @@ impl<'a> Git<'a> {
             return;
         };
         let (user, password) = match (&self.address.login, self.client.token_for(url)) {
-            (Some((user, password)), _) => (user.as_str(), password.as_str()),
+            (Some(login), _) => (login.user.as_str(), login.password.as_str()),
             (None, Some(token)) => token.split_once(':').unwrap_or(("oauth2", token)),
             (None, None) => return,
         };

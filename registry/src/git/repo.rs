@@ -1,6 +1,7 @@
 //! Objects and refs of one repository on this machine.
 
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
@@ -21,6 +22,13 @@ pub(crate) fn branch_ref(branch: &str) -> String {
     format!("refs/heads/{branch}")
 }
 
+/// One child of a tree.
+pub(crate) struct TreeEntry {
+    pub name: String,
+    pub mode: EntryMode,
+    pub id: ObjectId,
+}
+
 pub(crate) struct Repo {
     pub gix: gix::Repository,
     /// The objects written through this handle.
@@ -37,7 +45,7 @@ impl From<&gix::ThreadSafeRepository> for Repo {
 }
 
 impl Repo {
-    /// Opens a repository, heeding neither the user's git configuration nor a hook's variables.
+    /// Opens a repository, ignoring the user's git configuration and a hook's variables.
     pub(crate) fn open(path: &Path) -> Result<Self> {
         let options = gix::open::Options::isolated().config_overrides([
             "committer.name=skillpkg",
@@ -86,13 +94,16 @@ impl Repo {
         Ok(self.gix.find_commit(commit)?.tree_id()?.detach())
     }
 
-    /// A tree's children: name, mode and id.
-    pub(crate) fn entries(&self, tree: ObjectId) -> Result<Vec<(String, EntryMode, ObjectId)>> {
+    pub(crate) fn entries(&self, tree: ObjectId) -> Result<Vec<TreeEntry>> {
         let tree = self.gix.find_tree(tree)?;
         let entries = tree.decode()?.entries;
         Ok(entries
             .iter()
-            .map(|e| (e.filename.to_string(), e.mode, e.oid.to_owned()))
+            .map(|entry| TreeEntry {
+                name: entry.filename.to_string(),
+                mode: entry.mode,
+                id: entry.oid.to_owned(),
+            })
             .collect())
     }
 
@@ -114,6 +125,14 @@ impl Repo {
             return Err(GitError::ObjectTooLarge { id, limit }.into());
         }
         Ok(self.gix.find_blob(id)?.take_data())
+    }
+
+    /// The bytes of the file at `path` in `tree`, if there is one.
+    pub(crate) fn file(&self, tree: ObjectId, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
+        match self.lookup(tree, path)? {
+            Some(id) => Ok(Some(self.blob(id, limit)?)),
+            None => Ok(None),
+        }
     }
 
     /// Whether `tip`, and every object that it leads to, can be read.
@@ -138,9 +157,12 @@ impl Repo {
                     }
                 }
                 Kind::Tree => {
-                    // A submodule's commit is in another repository.
-                    let entries = self.entries(id)?.into_iter();
-                    queue.extend(entries.filter(|e| !e.1.is_commit()).map(|e| e.2));
+                    for entry in self.entries(id)? {
+                        // A submodule's commit is in another repository.
+                        if !entry.mode.is_commit() {
+                            queue.push(entry.id);
+                        }
+                    }
                 }
                 Kind::Blob | Kind::Tag => {
                     if header.size() <= LARGEST_CHECKED_BYTES {
@@ -213,22 +235,12 @@ impl Repo {
         old: Option<ObjectId>,
         new: ObjectId,
     ) -> Result<bool> {
-        let objects = self.objects_folder();
-        std::mem::take(&mut self.written)
-            .par_iter()
-            .try_for_each(|id| {
-                let hex = id.to_string();
-                // An object that was packed already has no file of its own.
-                let file = std::fs::File::open(objects.join(&hex[..2]).join(&hex[2..]));
-                file.map_or(
-                    Ok(()),
-                    |file| if cfg!(unix) { file.sync_all() } else { Ok(()) },
-                )
-            })?;
+        self.sync_written()?;
         let name = branch_ref(branch);
-        let expected = old.map_or(PreviousValue::MustNotExist, |old| {
-            PreviousValue::MustExistAndMatch(Target::Object(old))
-        });
+        let expected = match old {
+            Some(old) => PreviousValue::MustExistAndMatch(Target::Object(old)),
+            None => PreviousValue::MustNotExist,
+        };
         let edit = RefEdit {
             change: Change::Update {
                 log: LogChange::default(),
@@ -243,11 +255,34 @@ impl Repo {
         };
         let file = self.gix.common_dir().join(&name);
         match self.gix.edit_reference(edit) {
-            Ok(_) if cfg!(unix) => Ok(fs::File::open(file)?.sync_all().map(|()| true)?),
-            Ok(_) => Ok(true),
+            Ok(_) => {
+                if cfg!(unix) {
+                    fs::File::open(file)?.sync_all()?;
+                }
+                Ok(true)
+            }
             Err(_) if self.tip(&name)? != old || clear_dead_lock(&file) => Ok(false),
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// Waits until the objects that were written through this handle are on the disk.
+    fn sync_written(&mut self) -> io::Result<()> {
+        let written = std::mem::take(&mut self.written);
+        // Windows cannot sync a read-only file.
+        if !cfg!(unix) {
+            return Ok(());
+        }
+        let objects = self.objects_folder();
+        written.par_iter().try_for_each(|id| {
+            let hex = id.to_string();
+            match fs::File::open(objects.join(&hex[..2]).join(&hex[2..])) {
+                Ok(file) => file.sync_all(),
+                // An object that was packed already has no file of its own.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+                Err(error) => Err(error),
+            }
+        })
     }
 }
 

@@ -1,16 +1,19 @@
 //! One commit of a repository of skills, read without checking it out.
 
+use std::path::Path;
+
 use gix::ObjectId;
 use skillpkg_index_format::limits;
 use tempfile::TempDir;
 
-use super::{Depth, Repo, fetch};
+use super::{Depth, Repo, TreeEntry, fetch};
 use crate::error::GitError;
 use crate::{Address, Client, Error, ErrorKind, Result};
 
 const TIP: &str = "refs/skillpkg/snapshot";
 /// Trees can share subtrees, so a tiny repository can spell out any number of paths.
 const MAX_ENTRIES: usize = 1_000_000;
+const MAX_PATH_BYTES: usize = 4096;
 
 pub struct Snapshot {
     repo: gix::ThreadSafeRepository,
@@ -41,27 +44,15 @@ impl Snapshot {
             return Err(missing());
         }
         let scratch = client.cache().scratch()?;
-        let folder = scratch.path().to_owned();
-        let get = |refspec: String, depth| fetch(client, address, &folder, &[refspec], depth);
-        let is_hex = revision.len() >= 7 && revision.bytes().all(|b| b.is_ascii_hexdigit());
-        let commit = match get(format!("+{revision}:{TIP}"), Depth::Tip) {
-            Ok(()) => Repo::open(&folder)?.tip(TIP)?,
-            // A short id, or a server that serves only what its refs name.
-            Err(error) if error.kind() == ErrorKind::NotFound && is_hex => {
-                get(
-                    "+refs/heads/*:refs/all/heads/*".to_owned(),
-                    Depth::Everything,
-                )?;
-                get("+refs/tags/*:refs/all/tags/*".to_owned(), Depth::Everything).ok();
-                let repo = Repo::open(&folder)?;
-                let prefix = gix::hash::Prefix::from_hex(revision).map_err(|_| missing())?;
-                let found = repo.gix.objects.lookup_prefix(prefix, None).ok().flatten();
-                found.and_then(|found| found.ok())
-            }
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            Err(error) => return Err(error),
+        let folder = scratch.path();
+        let refspec = format!("+{revision}:{TIP}");
+        let commit = match fetch(client, address, folder, &[refspec], Depth::Tip) {
+            Ok(()) => Repo::open(folder)?.tip(TIP)?,
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            Err(_) if is_commit_id(revision) => find_in_history(client, address, folder, revision)?,
+            Err(_) => None,
         };
-        let repo = Repo::open(&folder)?.gix.into_sync();
+        let repo = Repo::open(folder)?.gix.into_sync();
         Ok(Self {
             repo,
             commit: commit.ok_or_else(missing)?,
@@ -76,24 +67,24 @@ impl Snapshot {
     /// Everything in the commit but folders.
     pub fn entries(&self) -> Result<Vec<SnapshotEntry>> {
         let repo = Repo::from(&self.repo);
-        let (mut found, mut seen) = (Vec::new(), 0);
+        let mut found = Vec::new();
+        let mut seen = 0;
         let mut folders = vec![(String::new(), repo.tree_of(self.commit)?)];
         while let Some((prefix, tree)) = folders.pop() {
-            for (name, mode, id) in repo.entries(tree)? {
+            for TreeEntry { name, mode, id } in repo.entries(tree)? {
                 let path = format!("{prefix}{name}");
                 seen += 1;
-                if seen > MAX_ENTRIES || path.len() > 4096 {
+                if seen > MAX_ENTRIES || path.len() > MAX_PATH_BYTES {
                     return Err(GitError::TooManyFiles { limit: MAX_ENTRIES }.into());
-                } else if mode.is_tree() {
+                }
+                if mode.is_tree() {
                     folders.push((path + "/", id));
                 } else {
-                    let (executable, link) = (mode.is_executable(), mode.is_link());
-                    let submodule = mode.is_commit();
                     found.push(SnapshotEntry {
                         path,
-                        executable,
-                        link,
-                        submodule,
+                        executable: mode.is_executable(),
+                        link: mode.is_link(),
+                        submodule: mode.is_commit(),
                         id,
                     });
                 }
@@ -108,5 +99,38 @@ impl Snapshot {
 
     pub fn read(&self, entry: &SnapshotEntry) -> Result<Vec<u8>> {
         Repo::from(&self.repo).blob(entry.id, limits::UNPACKED_BYTES)
+    }
+}
+
+fn is_commit_id(revision: &str) -> bool {
+    revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Fetches every branch and tag, and looks for the commit `id` in them. A short id needs this, and
+/// so does a server that serves only what its refs name.
+fn find_in_history(
+    client: &Client,
+    address: &Address,
+    folder: &Path,
+    id: &str,
+) -> Result<Option<ObjectId>> {
+    let fetch_all = |kind: &str| {
+        let refspec = format!("+refs/{kind}/*:refs/all/{kind}/*");
+        fetch(client, address, folder, &[refspec], Depth::Everything)
+    };
+    fetch_all("heads")?;
+    // The commit may be on a branch, so the tags are not required.
+    if let Err(error) = fetch_all("tags") {
+        client
+            .progress
+            .detail(&format!("going on without tags, because: {error}"));
+    }
+    let Ok(prefix) = gix::hash::Prefix::from_hex(id) else {
+        return Ok(None);
+    };
+    match Repo::open(folder)?.gix.objects.lookup_prefix(prefix, None) {
+        Ok(Some(Ok(commit))) => Ok(Some(commit)),
+        // No object that can be read starts with these digits, or several do.
+        _ => Ok(None),
     }
 }
