@@ -9,6 +9,8 @@ mod environments;
 #[cfg(test)]
 mod fuzz;
 mod installed;
+#[cfg(test)]
+mod layers;
 pub mod ops;
 mod project;
 mod skill;
@@ -17,10 +19,8 @@ mod sync;
 mod system;
 mod trust;
 
-use project::Project as Workspace;
 pub use project::manifest::{Age, Manifest, Source};
 pub use project::{Context, DryRun, Scope};
-pub use system::legacy::{Client, Note};
 pub use system::platform::hand_over;
 pub use system::words::{plural, some_of};
 pub use system::{

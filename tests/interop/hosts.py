@@ -88,15 +88,15 @@ def gitea(scratch, programs, tls):
         return user
 
     api("user/repos", {"name": "skills", "private": True, "auto_init": True})
-    keeper = member(User(scratch, TOKEN=token))
-    round_trip(keeper, f"{base}/team/skills.git")
+    owner = member(User(scratch, TOKEN=token))
+    round_trip(owner, f"{base}/team/skills.git")
     helper = f'[credential]\nhelper = "!f() {{ echo username=team; echo password={token}; }}; f"\n'
-    member(teammate(scratch, keeper), helper).skillpkg("install --locked")
-    teammate(scratch, keeper).skillpkg("install", code=1, says="certificate or host key")
-    wrong = member(teammate(scratch, keeper, TOKEN="wrong"))
+    member(teammate(scratch, owner), helper).skillpkg("install --locked")
+    teammate(scratch, owner).skillpkg("install", code=1, says="certificate or host key")
+    wrong = member(teammate(scratch, owner, TOKEN="wrong"))
     wrong.skillpkg("install", code=1, says="did not accept your credentials")
 
-    publishers = [member(teammate(scratch, keeper, TOKEN=token)) for _ in range(16)]
+    publishers = [member(teammate(scratch, owner, TOKEN=token)) for _ in range(16)]
     children = [
         user.start(
             BINARY,
@@ -110,9 +110,9 @@ def gitea(scratch, programs, tls):
     for child in children:
         complaint = child.communicate()[1]
         assert child.returncode == 0, complaint
-    assert keeper.json("registry check")["releases"] == 18
+    assert owner.json("registry check")["releases"] == 18
     api("repos/team/skills/branch_protections", {"rule_name": "skillpkg/*", "enable_push": False})
-    keeper.skillpkg("publish ~/skills --version 2.0.0", code=1, says="refused the push")
+    owner.skillpkg("publish ~/skills --version 2.0.0", code=1, says="refused the push")
 
 
 def openssh(scratch):
@@ -166,20 +166,20 @@ def seaweedfs(scratch, programs):
         "AWS_SECRET_ACCESS_KEY": "secret",
         "AWS_ENDPOINT_URL": endpoint,
     }
-    keeper = User(scratch, **aws)
+    owner = User(scratch, **aws)
     buckets = "s3.bucket.create -name private\ns3.bucket.create -name public\n"
     for _ in range(30):
-        if "created" in keeper.run(
+        if "created" in owner.run(
             programs / "weed", "shell", "-master=127.0.0.1:9333", stdin=buckets
         ):
             break
         time.sleep(1)
 
-    round_trip(keeper, keeper.home / "team.git", "--archives s3://private/skills")
-    assert "blob" not in keeper.json("info pdf")
-    teammate(scratch, keeper, **aws).skillpkg("install --locked")
-    teammate(scratch, keeper).skillpkg("install", code=1, says="AWS_ACCESS_KEY_ID")
-    wrong = teammate(scratch, keeper, **{**aws, "AWS_SECRET_ACCESS_KEY": "wrong"})
+    round_trip(owner, owner.home / "team.git", "--archives s3://private/skills")
+    assert "blob" not in owner.json("info pdf")
+    teammate(scratch, owner, **aws).skillpkg("install --locked")
+    teammate(scratch, owner).skillpkg("install", code=1, says="AWS_ACCESS_KEY_ID")
+    wrong = teammate(scratch, owner, **{**aws, "AWS_SECRET_ACCESS_KEY": "wrong"})
     wrong.skillpkg("install", code=1, says="403")
 
     mover = User(scratch, **aws)
@@ -192,9 +192,9 @@ def seaweedfs(scratch, programs):
 
 
 def static_site(scratch, tls):
-    nginx, keeper = Nginx(scratch, *tls[1:]), User(scratch)
-    round_trip(keeper, keeper.home / "team.git")
-    keeper.skillpkg(f"registry export team {nginx.www}/sub/path")
+    nginx, owner = Nginx(scratch, *tls[1:]), User(scratch)
+    round_trip(owner, owner.home / "team.git")
+    owner.skillpkg(f"registry export team {nginx.www}/sub/path")
     site = f"sparse+{nginx.https}/sub/path"
     User(scratch).skillpkg(f"install pdf --registry {site}", code=1, says="SSL_CERT_FILE")
     reader = User(scratch, SSL_CERT_FILE=tls[0])
@@ -204,14 +204,14 @@ def static_site(scratch, tls):
     assert [status for status, _, path in nginx.requests() if "pdf.jsonl" in path] == [200, 304]
     # A yank and its undoing leave the length of the file as it was, within one second.
     for line in ("yank pdf@1.0.0", "yank pdf@1.0.0 --undo"):
-        keeper.skillpkg(line)
-        keeper.skillpkg(f"registry export team {nginx.www}/sub/path")
-        assert reader.json("info pdf")["status"] == keeper.json("info pdf")["status"]
+        owner.skillpkg(line)
+        owner.skillpkg(f"registry export team {nginx.www}/sub/path")
+        assert reader.json("info pdf")["status"] == owner.json("info pdf")["status"]
 
     other = User(scratch)
     other.run("skills", "add", f"{nginx.http}/sub/path", "--skill", "pdf", "--agent", "codex", "-y")
     installed = other.project / ".agents/skills/pdf"
-    assert (installed / "SKILL.md").read_text() == (keeper.home / "skills/pdf/SKILL.md").read_text()
+    assert (installed / "SKILL.md").read_text() == (owner.home / "skills/pdf/SKILL.md").read_text()
     assert other.json("import")["adopted"] == [str(installed)]
 
     browser = User(scratch, NODE_PATH=TOOLS / "npm/node_modules")

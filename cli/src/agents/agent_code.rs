@@ -3,15 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::behavior::EntryFile;
-use super::{Agent, AgentWarning, Behavior, Loaded, PythonUse};
-use crate::skill::python::assigned;
+use super::lints::Audience;
+use super::{Agent, AgentLint, AgentWarning, Behavior, Loaded, PythonUse};
+use crate::skill::lints::{Findings, LintedSkill};
+use crate::skill::python::{assigned, assignment};
+use crate::system::Result;
 use crate::system::paths::file_name;
-use crate::system::text::read_text;
+use crate::system::text::{decode, read_text};
 
+const SOURCE: &str = "skill.py";
 const SOURCE_BYTES: u64 = 4 << 20;
 
 /// The names in `TOOL_SCHEMAS`.
-pub(crate) fn tools(source: &str) -> Vec<String> {
+fn tools(source: &str) -> Vec<String> {
     let schemas = assigned(source, "TOOL_SCHEMAS").unwrap_or_default();
     let schemas = schemas.as_array().into_iter().flatten();
     schemas
@@ -20,14 +24,9 @@ pub(crate) fn tools(source: &str) -> Vec<String> {
 }
 
 /// The keys of the dict that is assigned to `name`, if it is a literal.
-pub(crate) fn keys(source: &str, name: &str) -> Option<Vec<String>> {
-    Some(
-        assigned(source, name)?
-            .as_object()?
-            .keys()
-            .cloned()
-            .collect(),
-    )
+fn keys(source: &str, name: &str) -> Option<Vec<String>> {
+    let dict = assigned(source, name)?;
+    Some(dict.as_object()?.keys().cloned().collect())
 }
 
 pub(super) struct AgentCode;
@@ -45,7 +44,7 @@ impl Behavior for AgentCode {
     fn examine(&self, _: &Agent, loaded: &Loaded) -> Vec<AgentWarning> {
         let mut definitions: BTreeMap<(&str, String), Vec<String>> = BTreeMap::new();
         for folder in &loaded.skills {
-            let Ok(source) = read_text(&folder.path.join("skill.py"), SOURCE_BYTES) else {
+            let Ok(source) = read_text(&folder.path.join(SOURCE), SOURCE_BYTES) else {
                 continue;
             };
             let commands = keys(&source, "COMMANDS").unwrap_or_default();
@@ -63,4 +62,43 @@ impl Behavior for AgentCode {
             .map(|((kind, name), skills)| AgentWarning::DefinedTwice { kind, name, skills })
             .collect()
     }
+
+    /// Checks `skill.py`, as far as its literals tell.
+    fn lint(&self, linted: &LintedSkill, _: Audience, findings: &mut Findings) -> Result<()> {
+        if !linted.files.contains(&SOURCE) {
+            return Ok(());
+        }
+        let bytes = (linted.read)(SOURCE)?;
+        let source = decode(&bytes);
+        let line_of = |name| assignment(&source, name).map_or(1, |(line, _)| line);
+        for name in ["SKILL", "TOOL_SCHEMAS", "TOOL_CALLABLES"] {
+            if !source.contains(name) {
+                findings.warn(SOURCE, 1, AgentLint::MissingDefinition(name));
+            }
+        }
+        if let Some(known) = keys(&source, "SKILL") {
+            for key in ["name", "description"] {
+                if !known.iter().any(|known| known == key) {
+                    findings.warn(SOURCE, line_of("SKILL"), AgentLint::MissingSkillKey(key));
+                }
+            }
+        }
+        for tool in tools_without_callable(&source) {
+            findings.warn(SOURCE, line_of("TOOL_SCHEMAS"), AgentLint::NoCallable(tool));
+        }
+        Ok(())
+    }
+}
+
+/// There are none if the callables cannot be known without running the code.
+fn tools_without_callable(source: &str) -> Vec<String> {
+    if source.contains("TOOL_CALLABLES[") || source.contains("TOOL_CALLABLES.update") {
+        return Vec::new();
+    }
+    let Some(callables) = keys(source, "TOOL_CALLABLES") else {
+        return Vec::new();
+    };
+    let mut tools = tools(source);
+    tools.retain(|tool| !callables.contains(tool));
+    tools
 }

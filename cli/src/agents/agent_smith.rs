@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::behavior::EntryFile;
+use super::errors::DocblockFault;
 use super::folders::own_folder;
-use super::{Agent, AgentError, AgentWarning, Behavior, Effect, Loaded, Locations};
+use super::lints::Audience;
+use super::{Agent, AgentError, AgentLint, AgentWarning, Behavior, Effect, Loaded, Locations};
+use crate::skill::lints::{Findings, LintedSkill};
 use crate::system::paths::real;
 use crate::system::text::TextFile;
 use crate::system::{Code, Machine, Result};
@@ -26,7 +29,7 @@ fn config_path(machine: &Machine) -> PathBuf {
 fn features(machine: &Machine) -> Result<Vec<PathBuf>> {
     let path = config_path(machine);
     let text = TextFile::read(&path, Code::Io)?.text.unwrap_or_default();
-    if text.matches(['[', '{']).count() > MAX_BRACKETS {
+    if is_too_deep(&text) {
         return Err(AgentError::SettingsTooDeep { path }.into());
     }
     let config: Option<Config> =
@@ -87,4 +90,66 @@ impl Behavior for AgentSmith {
         };
         loaded.strays.iter().map(warning).collect()
     }
+
+    /// An action becomes a tool only if it starts with exactly the right bytes.
+    fn lint(
+        &self,
+        linted: &LintedSkill,
+        audience: Audience,
+        findings: &mut Findings,
+    ) -> Result<()> {
+        for path in &linted.files {
+            let name = path.rsplit('/').next().unwrap_or_default();
+            if path.starts_with("actions/")
+                && let Some((stem, kind @ ("js" | "py" | "yml"))) = name.rsplit_once('.')
+            {
+                if stem.contains('.') {
+                    findings.warn(path, 1, AgentLint::DotInActionName);
+                }
+                // A byte order mark matters here, so it is kept.
+                let text = String::from_utf8_lossy(&(linted.read)(path)?).into_owned();
+                if let Some(lint) = lint_action(kind, &text, audience) {
+                    findings.warn(path, 1, lint);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// An action with no docblock may be meant to be no tool, unless the user named this agent.
+fn lint_action(kind: &str, text: &str, audience: Audience) -> Option<AgentLint> {
+    let (open, close) = match kind {
+        "js" => ("/*\n# tool", "*/"),
+        "py" => ("\"\"\"\n# tool", "\"\"\""),
+        _ if audience == Audience::All => return None,
+        _ if text.lines().any(|line| line.starts_with("tool:")) => return None,
+        _ => return Some(AgentLint::NoToolKey),
+    };
+    let fault = match text.strip_prefix(open) {
+        Some(rest) => docblock_fault(rest, close)?,
+        None if audience == Audience::All && !text.contains("# tool") => return None,
+        None if text.starts_with('\u{feff}') => DocblockFault::ByteOrderMark,
+        None if text.starts_with("#!") => DocblockFault::Shebang,
+        None if text.contains("\r\n") => DocblockFault::Crlf,
+        None => DocblockFault::NotFirst,
+    };
+    Some(AgentLint::BadDocblock { fault, open, close })
+}
+
+fn docblock_fault(after_start: &str, close: &str) -> Option<DocblockFault> {
+    let Some((yaml, _)) = after_start.split_once(close) else {
+        return Some(DocblockFault::Invalid);
+    };
+    if is_too_deep(yaml) {
+        return Some(DocblockFault::TooDeep);
+    }
+    match serde_yaml::from_str::<serde_yaml::Mapping>(yaml) {
+        Ok(_) => None,
+        Err(_) => Some(DocblockFault::Invalid),
+    }
+}
+
+fn is_too_deep(yaml: &str) -> bool {
+    yaml.matches(['[', '{']).count() > MAX_BRACKETS
 }

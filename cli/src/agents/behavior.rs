@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::lints::Audience;
 use super::{Agent, AgentWarning, Effect, Locations};
 use crate::skill::SkillFolder;
+use crate::skill::lints::{Findings, LintedSkill};
 use crate::system::{Machine, Result};
 
 /// How far into a root the search for nested skills goes.
@@ -72,6 +74,11 @@ pub(crate) trait Behavior: Sync {
     /// What `doctor` should say of its roots, beyond what holds for every agent.
     fn examine(&self, _: &Agent, _: &Loaded) -> Vec<AgentWarning> {
         Vec::new()
+    }
+
+    /// What `check` should say of the files that only this agent reads.
+    fn lint(&self, _: &LintedSkill, _: Audience, _: &mut Findings) -> Result<()> {
+        Ok(())
     }
 }
 

@@ -1,9 +1,10 @@
 //! What there is to say about agents, and the sentences for it.
 
+use std::fmt;
 use std::path::PathBuf;
 
-use super::Violation;
-use crate::system::words::some_names;
+use super::{Hidden, Violation};
+use crate::system::words::{some_names, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind, Severity};
 
 #[derive(Debug)]
@@ -192,4 +193,121 @@ fn yaml_item(path: &std::path::Path) -> String {
     let text = path.to_string_lossy();
     let quoted = serde_yaml::to_string(&text).unwrap_or_else(|_| text.into_owned());
     format!("\n  - {}", quoted.trim_end())
+}
+
+impl fmt::Display for Hidden {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnsetVariables(names) => {
+                let names = some_of(names);
+                write!(f, "lemonclaw hides it until .lemonclaw/.env sets {names}")
+            }
+            Self::NotSetUp(name) => {
+                write!(
+                    f,
+                    "lemonclaw hides it until you run `skillpkg setup {name}`"
+                )
+            }
+        }
+    }
+}
+
+impl Diagnostic for Hidden {
+    fn describe(&self, _: &Machine) -> Message {
+        Message::new(Code::NotReady, self.to_string()).hint("do that, then type `/skills reload`")
+    }
+}
+
+/// What `check` finds for some agent.
+#[derive(Debug)]
+pub(super) enum AgentLint {
+    Incompatible {
+        violation: Violation,
+        agents: Vec<String>,
+    },
+    /// `skill.py` lacks this name.
+    MissingDefinition(&'static str),
+    MissingSkillKey(&'static str),
+    NoCallable(String),
+    DotInActionName,
+    NoToolKey,
+    /// `open` and `close` are what a docblock is between.
+    BadDocblock {
+        fault: DocblockFault,
+        open: &'static str,
+        close: &'static str,
+    },
+    LongPrompt {
+        characters: usize,
+    },
+}
+
+#[derive(Debug)]
+pub(super) enum DocblockFault {
+    TooDeep,
+    Invalid,
+    ByteOrderMark,
+    Shebang,
+    Crlf,
+    NotFirst,
+}
+
+impl Diagnostic for AgentLint {
+    fn describe(&self, _: &Machine) -> Message {
+        const NOT_A_TOOL: &str = "agent-smith would not register this action as a tool";
+        let lint = |text: &str| Message::new(Code::Incompatible, text);
+        match self {
+            Self::Incompatible { violation, agents } => {
+                let Violation {
+                    incompatibility,
+                    effect,
+                    ..
+                } = violation;
+                lint(&format!(
+                    "{incompatibility}, so {} {effect}",
+                    some_of(agents)
+                ))
+                .hint(incompatibility.hint())
+            }
+            Self::MissingDefinition(name) => {
+                lint(&format!("there is no `{name}`, which agent-code requires"))
+                    .hint("define it at the top level")
+            }
+            Self::MissingSkillKey(key) => lint(&format!("`SKILL` has no `{key}`")).hint("add it"),
+            Self::NoCallable(tool) => lint(&format!(
+                "the tool `{tool}` has a schema but no callable, so agent-code would drop the skill"
+            ))
+            .hint("add it to `TOOL_CALLABLES`"),
+            Self::DotInActionName => {
+                lint("a dot in an action's name crashes agent-smith's `lm update`")
+                    .hint("rename the file")
+            }
+            Self::NoToolKey => {
+                lint(&format!("{NOT_A_TOOL}: it has no `tool:` key")).hint("add one")
+            }
+            Self::BadDocblock { fault, open, close } => {
+                let hint =
+                    format!("start the file with exactly {open:?}, and YAML up to `{close}`");
+                lint(&format!("{NOT_A_TOOL}: {fault}")).hint(hint)
+            }
+            Self::LongPrompt { characters } => lint(&format!(
+                "the top-level Markdown has {characters} characters, \
+                 and lemonclaw cuts the middle past 10,000"
+            ))
+            .hint("move some of it into references/"),
+        }
+    }
+}
+
+impl fmt::Display for DocblockFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::TooDeep => "its docblock is nested too deeply",
+            Self::Invalid => "its docblock is not closed, or is not valid YAML",
+            Self::ByteOrderMark => "it starts with a byte order mark",
+            Self::Shebang => "it starts with a shebang",
+            Self::Crlf => "it has CRLF line ends",
+            Self::NotFirst => "it does not start with the docblock",
+        })
+    }
 }

@@ -9,15 +9,20 @@ use std::path::{Path, PathBuf};
 use skillpkg_index_format::{Digest, Name};
 use skillpkg_registry::disk;
 
-use super::{Behavior, PythonUse};
+use super::lints::Audience;
+use super::{AgentLint, Behavior, PythonUse};
 use crate::skill::SkillFolder;
-use crate::system::platform;
-use crate::system::text::read_start;
+use crate::skill::lints::{Findings, LintedSkill};
+use crate::system::text::{decode, read_start};
+use crate::system::{Result, platform};
 
 const PACKAGE_FILES: [&str; 2] = ["requirements.txt", "package.json"];
 const PACKAGE_FILE_BYTES: u64 = 16 << 20;
 const INSTALLED: &str = ".installed";
 const FAILED: &str = ".install_failed";
+
+/// It cuts the middle out of instructions that are longer.
+const MAX_PROMPT_CHARACTERS: usize = 10_000;
 
 pub(super) struct LemonClaw;
 
@@ -25,6 +30,32 @@ impl Behavior for LemonClaw {
     fn python(&self) -> PythonUse {
         PythonUse::OwnVenv
     }
+
+    /// All the Markdown at a skill's top goes into the prompt, but for the frontmatter.
+    fn lint(&self, linted: &LintedSkill, _: Audience, findings: &mut Findings) -> Result<()> {
+        let mut characters = 0;
+        for name in linted.top_files() {
+            if name.ends_with(".md") {
+                let mut bytes = (linted.read)(&name)?;
+                if name == linted.entry {
+                    bytes.drain(..linted.skill.head.body_offset.min(bytes.len()));
+                }
+                characters += decode(&bytes).chars().count();
+            }
+        }
+        if characters > MAX_PROMPT_CHARACTERS {
+            findings.warn(linted.entry, 1, AgentLint::LongPrompt { characters });
+        }
+        Ok(())
+    }
+}
+
+/// Why the agent would not show a skill that is in its root.
+#[derive(Debug)]
+pub(crate) enum Hidden {
+    UnsetVariables(Vec<String>),
+    /// It has the skill's name.
+    NotSetUp(String),
 }
 
 /// Where an agent that sets skills up for itself keeps their venvs and variables in a project.

@@ -3,13 +3,14 @@
 //! No agent's id appears outside this folder. Most agents are only an entry in [`table`]. One that
 //! needs code has a file here with its [`Behavior`].
 
-pub(crate) mod agent_code;
+mod agent_code;
 mod agent_smith;
 mod behavior;
 mod errors;
 mod folders;
 mod incompatibility;
 mod lemonclaw;
+pub(crate) mod lints;
 mod plyngent;
 mod table;
 
@@ -23,8 +24,9 @@ pub(crate) use behavior::{Behavior, Loaded, PythonUse};
 pub(crate) use errors::{AgentError, AgentWarning};
 pub(crate) use folders::Locations;
 pub(crate) use incompatibility::{Effect, Incompatibility, Violation};
-pub(crate) use lemonclaw::{AgentEnvironments, AgentVenv};
+pub(crate) use lemonclaw::{AgentEnvironments, AgentVenv, Hidden};
 
+use self::errors::AgentLint;
 use self::folders::{has_everyday_name, scope_of};
 use crate::skill::SkillFolder;
 use crate::system::paths::{file_name, real};

@@ -1,18 +1,20 @@
 //! Bringing one skill's environment up to date, for all of its copies.
 
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
-use fs_err as fs;
-use skillpkg_registry::disk::{self, Lock};
+use skillpkg_registry::{ErrorKind, disk};
 
+use super::errors::SetupError;
 use super::indexes::Indexes;
+use super::store::Store;
 use super::tool::Job;
-use super::{Home, Readiness, lemonclaw, node, python};
+use super::{agent_venv, node, python};
 use crate::installed::scan::Installed;
-use crate::project::manifest::Mirrors;
-use crate::skill::packages::Declared;
+use crate::project::roots::Roots;
+use crate::skill::packages::{Declared, NodeNeed};
 use crate::system::paths::real;
-use crate::{Code, Error, Result, Workspace};
+use crate::system::{Diagnostics, Result};
 
 /// What the user has allowed a skill beyond ready-made packages from the user's own indexes.
 #[derive(Clone, Copy, Default)]
@@ -21,213 +23,175 @@ pub struct Permissions {
     pub indexes: bool,
 }
 
-pub(crate) struct Setup<'a> {
-    pub workspace: &'a Workspace<'a>,
-    pub allow: Permissions,
-    pub mirrors: Mirrors,
-    /// Whether to build again what is ready.
-    pub force: bool,
+/// Which environments are built.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Rebuild {
+    #[default]
+    IfNeeded,
+    Always,
 }
 
+pub(crate) struct Setup<'a> {
+    pub roots: Roots<'a>,
+    pub allow: Permissions,
+    pub rebuild: Rebuild,
+}
+
+/// The `node_modules` that were built for one skill, by their folder and digest.
+type BuiltModules<'a> = BTreeMap<(&'a str, &'a str), PathBuf>;
+
 impl Setup<'_> {
-    /// Whether there is anything to build. This starts no process.
-    pub(crate) fn is_needed(&self, copies: &[Installed]) -> bool {
-        copies.iter().any(|copy| {
-            let state = super::state(self.workspace, copy);
-            let reruns = || {
-                Declared::in_folder(&copy.path, &copy.files)
-                    .node
-                    .iter()
-                    .any(|need| self.reruns(&copy.path, need))
-            };
-            state.is_some_and(|state| {
-                self.force
-                    || state.readiness != Readiness::Ready
-                    || (self.allow.scripts && reruns())
-            })
-        })
-    }
-
-    fn reruns(&self, skill: &Path, need: &crate::skill::packages::NodeNeed) -> bool {
-        self.allow.scripts
-            && node::marker(skill, need).is_some_and(|marker| !marker.skipped_scripts.is_empty())
-    }
-
-    /// `copies` are the copies of one skill, and share their venvs.
-    pub(crate) fn run(&self, copies: &[Installed]) -> Result<()> {
-        let (workspace, Some(first)) = (self.workspace, copies.first()) else {
-            return Ok(());
+    /// Whether there is anything to build for a copy. This starts no process.
+    pub(crate) fn is_needed(&self, copy: &Installed) -> bool {
+        let Some(state) = super::state(self.roots.context.locations(), copy) else {
+            return false;
         };
-        let folder = Home::of(workspace, first).folder;
-        if workspace
-            .project
-            .is_some_and(|project| folder.starts_with(project.join(".skillpkg")))
-            && real(&folder) != folder
-        {
-            let message = format!("{} goes through a link", folder.display());
-            return Err(Error::new(Code::OutsideProject, message).hint("remove that link"));
+        if self.rebuild == Rebuild::Always || !state.is_ready() {
+            return true;
         }
-        let _lock = Lock::acquire(
-            workspace.client,
-            &folder.join("lock"),
-            &format!("the environment of `{}`", first.name),
-        )?;
-        let mut home = Home::of(workspace, first);
-        let (neutral, indexes) = (
-            workspace.client.cache().scratch()?,
-            Indexes::choose(workspace, &self.mirrors),
-        );
-        let job = Job {
-            workspace,
-            name: &first.name,
+        self.allow.scripts && {
+            let declared = Declared::in_folder(&copy.path, &copy.files);
+            let mut needs = declared.node.iter();
+            needs.any(|need| node::has_skipped_scripts(&copy.path, need))
+        }
+    }
+
+    /// Sets up the copies of one skill. Those that have one store share their venvs.
+    pub(crate) fn run(
+        &self,
+        copies: &[Installed],
+        indexes: &Indexes,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<()> {
+        let store_of = |copy: &Installed| Store::of(self.roots.context.locations(), copy);
+        for copies in copies.chunk_by(|a, b| store_of(a).folder == store_of(b).folder) {
+            self.run_in(store_of(&copies[0]), copies, indexes, diagnostics)?;
+        }
+        Ok(())
+    }
+
+    fn run_in(
+        &self,
+        mut store: Store,
+        copies: &[Installed],
+        indexes: &Indexes,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<()> {
+        let context = self.roots.context;
+        let name = &copies[0].name;
+        let _lock = store.lock(context, name)?;
+        disk::remove(&store.log())?;
+        store.remove_unrecorded()?;
+        let scratch = context.client.cache().scratch()?;
+        let mut job = Job {
+            context,
+            name,
             allow: self.allow,
-            indexes: &indexes,
-            log: home.log(),
-            neutral: neutral.path(),
+            indexes,
+            log: store.log(),
+            scratch: scratch.path(),
+            diagnostics,
         };
-        disk::remove(&job.log)?;
-        home.sweep()?;
         let declared: Vec<Declared> = copies
             .iter()
             .map(|copy| Declared::in_folder(&copy.path, &copy.files))
             .collect();
-        let outcome = self.build(&job, &mut home, copies, &declared);
-        match &outcome {
-            Ok(()) => {
-                home.record.failed = None;
-                let used = |digest: &String| {
-                    declared
-                        .iter()
-                        .flat_map(|d| &d.python)
-                        .any(|need| need.digest == *digest)
-                };
-                home.record.venvs.retain(|digest, _| used(digest));
-            }
-            Err(error) if error.said().code == Code::Interrupted => {}
+
+        let result = self.build(&mut job, &mut store, copies, &declared);
+        match &result {
+            Ok(()) => store.record_success(&declared)?,
+            Err(error) if error.registry_kind() == Some(ErrorKind::Interrupted) => {}
             Err(error) => {
-                home.record.failed = Some(declared[0].digest());
-                let mut log = fs::OpenOptions::new()
-                    .create(true)
-                    .append(true)
-                    .open(&job.log)?;
-                std::io::Write::write_all(&mut log, format!("error: {error}\n").as_bytes())?;
+                job.log_error(error)?;
+                store.record_failure(&declared[0])?;
             }
         }
-        home.save()?;
-        home.sweep()?;
-        let log = workspace.machine.show(&job.log);
-        outcome.map_err(|error| {
-            error
-                .context(format!("`{}` could not be set up", first.name))
-                .hint(format!("the whole log is {log}"))
-        })
+        store.remove_unrecorded()?;
+        Ok(result.map_err(|cause| SetupError::Failed {
+            name: name.clone(),
+            log: store.log(),
+            cause,
+        })?)
     }
 
     fn build(
         &self,
-        job: &Job,
-        home: &mut Home,
+        job: &mut Job,
+        store: &mut Store,
         copies: &[Installed],
         declared: &[Declared],
     ) -> Result<()> {
-        let mut fresh = Vec::new();
+        let mut new_venvs = BTreeSet::new();
         for need in declared.iter().flat_map(|declared| &declared.python) {
-            if (self.force && !fresh.contains(&&need.digest)) || home.venv(&need.digest).is_err() {
-                let number = home
-                    .record
-                    .venvs
-                    .values()
-                    .max()
-                    .map_or(1, |last| last.wrapping_add(1));
-                python::build(job, need, &home.folder.join(format!("venv-{number}")))?;
-                if home.record.location != home.folder {
-                    home.record.venvs.clear();
-                }
-                home.record.location.clone_from(&home.folder);
-                home.record.venvs.insert(need.digest.clone(), number);
-                home.save()?;
-                fresh.push(&need.digest);
+            let is_forced = self.rebuild == Rebuild::Always && !new_venvs.contains(&need.digest);
+            if is_forced || store.venv(need).is_err() {
+                store.add_venv(need, |venv| python::build(job, need, &venv))?;
+                new_venvs.insert(&need.digest);
             }
         }
-        let spare = home.folder.join("spare");
-        let mut built = std::collections::BTreeMap::new();
+        let mut modules = BuiltModules::new();
         for (copy, declared) in copies.iter().zip(declared) {
             for need in &declared.node {
-                if self.force
-                    || node::state(&copy.path, need).is_err()
-                    || self.reruns(&copy.path, need)
-                {
-                    self.may_write(&copy.path, &copy.path.join(need.folder))?;
-                    let key = (need.folder, &need.digest);
-                    if !built.contains_key(&key) {
-                        let work = job.neutral.join(format!("node-{}", built.len()));
-                        built.insert(key, node::build(job, &copy.path, need, &work)?);
-                    }
-                    node::place(job, &built[&key], &copy.path, need, &spare)?;
+                if self.needs_modules(&copy.path, need) {
+                    self.install_modules(job, &copy.path, need, &mut modules, &store.spare())?;
                 }
             }
-            if let Some(slot) = lemonclaw::venv_for(self.workspace, copy)
-                .filter(|slot| !fresh.is_empty() || !slot.is_ready())
+            if let Some(venv) = agent_venv::of(job.context.locations(), copy)
+                && (!new_venvs.is_empty() || !venv.is_ready())
             {
-                let venv = declared
-                    .python_for(Path::new(""))
-                    .and_then(|need| home.venv(&need.digest).ok());
-                slot.fill(job, venv.as_deref(), &spare)?;
+                let ours = declared.shared_python().and_then(|it| store.venv(it).ok());
+                agent_venv::fill(job, &venv, ours.as_deref(), &store.spare())?;
             }
         }
         Ok(())
+    }
+
+    fn needs_modules(&self, skill: &Path, need: &NodeNeed) -> bool {
+        self.rebuild == Rebuild::Always
+            || node::check(skill, need).is_err()
+            || (self.allow.scripts && node::has_skipped_scripts(skill, need))
+    }
+
+    /// Copies with the same packages share one run of npm.
+    fn install_modules<'n>(
+        &self,
+        job: &mut Job,
+        skill: &Path,
+        need: &'n NodeNeed,
+        built: &mut BuiltModules<'n>,
+        spare: &Path,
+    ) -> Result<()> {
+        let folder = skill.join(need.folder);
+        if !self.may_write_in(skill) || !real(&folder).starts_with(real(skill)) {
+            return Err(SetupError::OutsideProject(real(&folder)).into());
+        }
+        let key = (need.folder, need.digest.as_str());
+        if !built.contains_key(&key) {
+            let work = job.scratch.join(format!("node-{}", built.len()));
+            built.insert(key, node::build(job, skill, need, &work)?);
+        }
+        node::place(job, &built[&key], skill, need, spare)
     }
 
     /// `node_modules` goes only where the user's own choices lead, not where a project's links do.
-    fn may_write(&self, skill: &Path, folder: &Path) -> Result<()> {
-        let workspace = self.workspace;
-        let root = skill.parent().unwrap_or(skill);
-        let of_project = workspace
-            .project
-            .is_some_and(|project| skill.starts_with(project))
-            || crate::project::roots::Roots::of(workspace)
+    ///
+    /// | the skill is | answer |
+    /// |---|---|
+    /// | in a root given by `--root`, or in none that the project chose | yes |
+    /// | really inside the project | yes |
+    /// | not a link, and in a root that this scope may install into | yes |
+    /// | anywhere else | no |
+    fn may_write_in(&self, skill: &Path) -> bool {
+        let context = self.roots.context;
+        let is_given = context.roots.iter().any(|root| skill.starts_with(root));
+        let is_projects_choice = context.project.is_some_and(|top| skill.starts_with(top))
+            || self
+                .roots
                 .manifest_roots()
                 .any(|root| skill.starts_with(root));
-        let typed = workspace.roots.iter().any(|typed| skill.starts_with(typed));
-        let allowed = typed
-            || !of_project
-            || workspace.scope.may_write(folder)
-            || (workspace.may_use(root) && !skill.is_symlink());
-        if allowed && real(folder).starts_with(real(skill)) {
-            return Ok(());
+        if is_given || !is_projects_choice || context.scope.may_write(skill) {
+            return true;
         }
-        Err(Error::new(
-            Code::OutsideProject,
-            format!("{} is outside the project", real(folder).display()),
-        )
-        .hint("to set it up there, name its root with `--root`"))
-    }
-}
-
-impl Home {
-    fn save(&self) -> Result<()> {
-        Ok(disk::replace(
-            &self.folder.join("state.json"),
-            &serde_json::to_vec_pretty(&self.record)?,
-        )?)
-    }
-
-    /// Removes the venvs that the record does not name: old ones, and those never finished.
-    fn sweep(&self) -> Result<()> {
-        let kept: Vec<String> = self
-            .record
-            .venvs
-            .values()
-            .map(|number| format!("venv-{number}"))
-            .collect();
-        for entry in fs::read_dir(&self.folder)? {
-            let name = entry?.file_name().to_string_lossy().into_owned();
-            if !kept.contains(&name)
-                && !["lock", "state.json", "setup.log"].contains(&name.as_str())
-            {
-                disk::remove(&self.folder.join(name))?;
-            }
-        }
-        Ok(())
+        !skill.is_symlink() && self.roots.may_write(skill.parent().unwrap_or(skill))
     }
 }

@@ -1,119 +1,113 @@
-//! Running an installer for one skill: without a shell, in a neutral folder, into a log.
+//! Running an installer for one skill: without a shell, in a scratch folder, into a log.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use fs_err as fs;
 
+use super::errors::{SetupError, SetupWarning};
 use super::indexes::Indexes;
+use super::output::ToolFailure;
 use super::setup::Permissions;
-use crate::{Code, Error, Note, Result, Workspace};
+use crate::project::Context;
+use crate::system::paths::file_name;
+use crate::system::text::decode;
+use crate::system::{Diagnostics, Error, Result, Subject};
 
-pub(super) const ALLOW_HINT: &str = "if you trust it, run `setup` again with `--allow-scripts`";
+/// These would send packages somewhere other than the new environment.
+const REDIRECTING_VARIABLES: [&str; 7] = [
+    "VIRTUAL_ENV",
+    "PYTHONHOME",
+    "PYTHONPATH",
+    "PIP_USER",
+    "PIP_TARGET",
+    "PIP_PREFIX",
+    "UV_SYSTEM_PYTHON",
+];
 
+/// The setup of one skill.
 pub(super) struct Job<'a> {
-    pub workspace: &'a Workspace<'a>,
+    pub context: Context<'a>,
     pub name: &'a str,
     pub allow: Permissions,
     pub indexes: &'a Indexes,
     pub log: PathBuf,
     /// Where tools start, so that they find no project's or skill's configuration.
-    pub neutral: &'a Path,
+    pub scratch: &'a Path,
+    pub diagnostics: &'a mut Diagnostics,
 }
 
 impl Job<'_> {
-    pub(super) fn note(&self, text: impl std::fmt::Display) {
-        self.workspace
-            .client
-            .note(Note::warning(format!("`{}`: {text}", self.name)));
+    pub(super) fn warn(&mut self, warning: SetupWarning) {
+        let skill = Subject::Skill(self.name.to_owned());
+        self.diagnostics.warn(Error::from(warning).about(skill));
     }
 
-    pub(super) fn program(&self, name: &str, cure: &str) -> Result<PathBuf> {
-        let missing =
-            || Error::new(Code::SetupFailed, format!("`{name}` is not on the PATH")).hint(cure);
-        self.workspace.machine.program(name).ok_or_else(missing)
+    pub(super) fn is_offline(&self) -> bool {
+        self.context.client.settings.offline
     }
 
     pub(super) fn command(&self, program: &Path) -> Command {
         let mut command = Command::new(program);
-        command
-            .current_dir(self.neutral)
-            .stdin(Stdio::null())
-            .envs(self.indexes.variables.iter().cloned());
-        // These would send packages somewhere other than the new environment.
-        for variable in [
-            "VIRTUAL_ENV",
-            "PYTHONHOME",
-            "PYTHONPATH",
-            "PIP_USER",
-            "PIP_TARGET",
-            "PIP_PREFIX",
-            "UV_SYSTEM_PYTHON",
-        ] {
+        command.current_dir(self.scratch).stdin(Stdio::null());
+        command.envs(&self.indexes.variables).env("NO_COLOR", "1");
+        for variable in REDIRECTING_VARIABLES {
             command.env_remove(variable);
         }
-        command.env("NO_COLOR", "1");
         command
     }
 
-    /// Runs a command to its end. A failure carries the last lines that it printed.
-    pub(super) fn run(&self, command: &mut Command) -> Result<()> {
-        let client = self.workspace.client;
-        client.checkpoint()?;
-        let words = [command.get_program()]
-            .into_iter()
-            .chain(command.get_args());
-        let line = words
-            .map(|word| word.to_string_lossy())
-            .collect::<Vec<_>>()
-            .join(" ");
-        client.progress.detail(&format!("running {line}"));
-        let mut log = fs::OpenOptions::new()
-            .create(true)
-            .append(true)
-            .open(&self.log)?;
-        writeln!(log, "$ {line}")?;
-        let start = log.metadata()?.len() as usize;
-        let (log, _) = log.into_parts();
-        let tool = Path::new(command.get_program())
-            .file_name()
-            .unwrap_or_default()
-            .display()
-            .to_string();
-        let status = command.stdout(log.try_clone()?).stderr(log).status();
-        let status = status.map_err(|error| {
-            Error::new(
-                Code::SetupFailed,
-                format!("`{tool}` did not start: {error}"),
-            )
-        })?;
-        client.checkpoint()?;
-        if status.success() {
-            return Ok(());
+    /// Runs a command to its end, and fails if it does.
+    pub(super) fn run(&self, command: Command) -> Result<()> {
+        match self.try_run(command)? {
+            None => Ok(()),
+            Some(failure) => Err(SetupError::ToolFailed(failure).into()),
         }
-        let printed = fs::read(&self.log)?;
-        let printed = String::from_utf8_lossy(printed.get(start..).unwrap_or_default());
-        let lines: Vec<&str> = printed
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .collect();
-        let tail: String = lines[lines.len().saturating_sub(8)..]
-            .iter()
-            .map(|line| format!("\n  {line}"))
-            .collect();
-        Err(Error::new(
-            Code::SetupFailed,
-            format!("`{tool}` failed{tail}"),
-        ))
     }
 
-    /// The error for something that runs code, which the user has not allowed.
-    pub(super) fn needs_scripts(&self, what: impl std::fmt::Display) -> Error {
-        Error::new(
-            Code::SetupFailed,
-            format!("installing {what} would run its own code"),
-        )
-        .hint(ALLOW_HINT)
+    /// Runs a command to its end, and returns what it printed if it failed.
+    pub(super) fn try_run(&self, mut command: Command) -> Result<Option<ToolFailure>> {
+        let client = self.context.client;
+        client.checkpoint()?;
+        let line = command_line(&command);
+        client.progress.detail(&format!("running {line}"));
+        let mut log = self.open_log()?;
+        writeln!(log, "$ {line}")?;
+        let start = log.metadata()?.len() as usize;
+
+        let tool = file_name(Path::new(command.get_program()));
+        let log = log.into_file();
+        let status = match command.stdout(log.try_clone()?).stderr(log).status() {
+            Ok(status) => status,
+            Err(cause) => return Err(SetupError::DidNotStart { tool, cause }.into()),
+        };
+        client.checkpoint()?;
+        if status.success() {
+            return Ok(None);
+        }
+        let log = fs::read(&self.log)?;
+        let output = decode(log.get(start..).unwrap_or_default()).into_owned();
+        Ok(Some(ToolFailure { tool, output }))
     }
+
+    pub(super) fn log_error(&self, error: &Error) -> io::Result<()> {
+        let message = error.describe(self.context.machine);
+        writeln!(self.open_log()?, "error: {}", message.text)
+    }
+
+    fn open_log(&self) -> io::Result<fs::File> {
+        fs::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(&self.log)
+    }
+}
+
+fn command_line(command: &Command) -> String {
+    let mut line = command.get_program().to_string_lossy().into_owned();
+    for argument in command.get_args() {
+        line += &format!(" {}", argument.display());
+    }
+    line
 }

@@ -139,7 +139,10 @@ impl<'a> LockedCopies<'a> {
 
     /// Whether some place of `pin` lacks its release. If it has no valid place, `install` says why.
     fn is_missing(&self, pin: &Pin) -> bool {
-        let holds_it = |folder: &PathBuf| matches!(Receipt::read(folder), Ok(Some(receipt)) if receipt.is_of(pin));
+        let holds_it = |folder: &PathBuf| match Receipt::read(folder) {
+            Ok(Some(receipt)) => receipt.is_of(pin),
+            Ok(None) | Err(_) => false,
+        };
         !self
             .folders(pin)
             .is_ok_and(|folders| folders.iter().all(holds_it))

@@ -2,6 +2,7 @@
 
 pub(crate) mod backup;
 mod errors;
+pub(crate) mod files;
 pub(crate) mod locked;
 pub(crate) mod merge;
 pub(crate) mod original;

@@ -1,17 +1,29 @@
 //! `cache`: show and prune what can be fetched again.
 
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
 use skillpkg_registry::disk;
 
-use crate::project::lockfile::Locked;
-use crate::{Context, Result};
+use crate::project::lockfile::{Locked, Pins};
+use crate::project::{Context, DryRun, Project};
+use crate::system::{Diagnostics, Result};
 
 const PARTS: [&str; 7] = [
     "archives", "trees", "mirrors", "search", "status", "builtin", "tmp",
 ];
+
+/// What to remove.
+#[derive(Clone, Copy)]
+pub enum Prune {
+    Nothing,
+    /// What has gone unused for so long, but not the archives that this scope locks.
+    Unused(Duration),
+    Everything,
+}
 
 #[derive(Serialize)]
 pub struct CacheReport {
@@ -27,54 +39,20 @@ pub struct Part {
     pub bytes: u64,
 }
 
-/// The size of a file or folder, and when anything in it was last used.
-fn measure(path: &Path) -> (u64, SystemTime) {
-    let files = ignore::WalkBuilder::new(path)
-        .standard_filters(false)
-        .build()
-        .flatten();
-    let files = files
-        .filter_map(|entry| entry.metadata().ok())
-        .filter(|found| !found.is_dir());
-    files.fold((0, SystemTime::UNIX_EPOCH), |(bytes, used), file| {
-        (
-            bytes + file.len(),
-            [file.accessed(), file.modified()]
-                .into_iter()
-                .flatten()
-                .fold(used, Ord::max),
-        )
-    })
-}
-
-/// Removes what has gone unused for `unused`, and then shows what is left. Unless that is zero,
-/// the archives that this scope locks stay.
-pub fn cache(context: Context, unused: Option<Duration>, dry_run: bool) -> Result<CacheReport> {
-    let mut kept = Vec::new();
-    if unused.is_some_and(|unused| !unused.is_zero()) {
-        for pin in context.read()?.lockfile.pins.into_values() {
-            let packed = || {
-                std::fs::read_to_string(
-                    context
-                        .machine
-                        .cache_dir
-                        .join("trees")
-                        .join(pin.tree.to_string()),
-                )
-            };
-            kept.extend(match pin.from {
-                Locked::Release { sha256, .. } => vec![format!("{sha256}.zip")],
-                Locked::Source { .. } => {
-                    vec![
-                        pin.tree.to_string(),
-                        format!("{}.zip", packed().unwrap_or_default()),
-                    ]
-                }
-            });
-        }
+/// Prunes the cache, and reports what is left.
+pub fn cache(
+    context: Context,
+    prune: Prune,
+    dry_run: DryRun,
+    diagnostics: &mut Diagnostics,
+) -> Result<CacheReport> {
+    let folder = &context.machine.cache_dir;
+    let mut locked = BTreeSet::new();
+    if let Prune::Unused(_) = prune {
+        locked = files_of(&Project::load(context, diagnostics)?.lockfile.pins, folder);
     }
     let mut report = CacheReport {
-        path: context.machine.cache_dir.clone(),
+        path: folder.clone(),
         parts: Vec::new(),
         freed_bytes: 0,
     };
@@ -84,23 +62,79 @@ pub fn cache(context: Context, unused: Option<Duration>, dry_run: bool) -> Resul
             entries: 0,
             bytes: 0,
         };
-        for entry in std::fs::read_dir(report.path.join(name))
+        for entry in std::fs::read_dir(folder.join(name))
             .into_iter()
             .flatten()
             .flatten()
         {
-            let (bytes, used) = measure(&entry.path());
-            let old = unused.is_some_and(|unused| used.elapsed().unwrap_or_default() >= unused);
-            if old && !kept.iter().any(|kept| entry.file_name() == kept.as_str()) {
-                (!dry_run)
-                    .then(|| disk::remove(&entry.path()))
-                    .transpose()?;
-                report.freed_bytes += bytes;
-            } else {
-                (part.entries, part.bytes) = (part.entries + 1, part.bytes + bytes);
+            let usage = Usage::of(&entry.path());
+            let goes = match prune {
+                Prune::Nothing => false,
+                Prune::Unused(time) => usage.idle() >= time && !locked.contains(&entry.file_name()),
+                Prune::Everything => true,
+            };
+            if !goes {
+                part.entries += 1;
+                part.bytes += usage.bytes;
+                continue;
             }
+            if dry_run == DryRun::No {
+                disk::remove(&entry.path())?;
+            }
+            report.freed_bytes += usage.bytes;
         }
         report.parts.push(part);
     }
     Ok(report)
+}
+
+/// The names of the cache's files that `pins` need.
+fn files_of(pins: &Pins, cache: &Path) -> BTreeSet<OsString> {
+    let mut names = Vec::new();
+    for pin in pins.values() {
+        if let Locked::Release { sha256, .. } = &pin.from {
+            names.push(format!("{sha256}.zip"));
+            continue;
+        }
+        // A file under `trees` holds the digest of the archive that was packed from a source.
+        let tree = pin.tree.to_string();
+        if let Ok(sha256) = std::fs::read_to_string(cache.join("trees").join(&tree)) {
+            names.push(format!("{sha256}.zip"));
+        }
+        names.push(tree);
+    }
+    names.into_iter().map(OsString::from).collect()
+}
+
+/// The size of a file or folder, and when anything in it was last used.
+struct Usage {
+    bytes: u64,
+    last: SystemTime,
+}
+
+impl Usage {
+    fn of(path: &Path) -> Self {
+        let mut usage = Self {
+            bytes: 0,
+            last: SystemTime::UNIX_EPOCH,
+        };
+        let walk = ignore::WalkBuilder::new(path)
+            .standard_filters(false)
+            .build();
+        for entry in walk.flatten() {
+            if let Ok(file) = entry.metadata()
+                && !file.is_dir()
+            {
+                usage.bytes += file.len();
+                for time in [file.accessed(), file.modified()].into_iter().flatten() {
+                    usage.last = usage.last.max(time);
+                }
+            }
+        }
+        usage
+    }
+
+    fn idle(&self) -> Duration {
+        self.last.elapsed().unwrap_or_default()
+    }
 }

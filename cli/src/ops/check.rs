@@ -2,18 +2,30 @@
 
 use rayon::prelude::*;
 use serde::Serialize;
+use skillpkg_index_format::{Name, Range};
 
-use crate::Severity;
-use crate::skill::lints::{self, Finding};
-use crate::sources::registries::ConfiguredRegistry;
-use crate::sources::{Package, Sources};
-use crate::{Code, Context, Error, Result, plural};
+use super::errors::{NoSuchDependency, ProblemsFound};
+use crate::agents::lints::Audience;
+use crate::agents::{self, Agent};
+use crate::project::{Context, Project};
+use crate::skill::lints::{self, Finding, Findings, LintedSkill};
+use crate::sources::choice::one_of_each;
+use crate::sources::registries::{Origin, Registries};
+use crate::sources::{Package, SameName, Sources};
+use crate::system::paths::file_name;
+use crate::system::{Diagnostics, Machine, Result, Severity};
+
+pub struct Check {
+    pub paths: Vec<String>,
+    /// All, if empty.
+    pub agents: Vec<String>,
+    /// Whether the specification counts too, and a warning is a failure.
+    pub strict: bool,
+}
 
 #[derive(Serialize)]
 pub struct CheckReport {
     pub skills: Vec<CheckedSkill>,
-    #[serde(skip)]
-    pub problems: Vec<Error>,
 }
 
 #[derive(Serialize)]
@@ -23,99 +35,145 @@ pub struct CheckedSkill {
     pub findings: Vec<Finding>,
 }
 
-/// Checks for the agents in `ids`, or for all. With `strict`, a warning is a failure.
+impl CheckReport {
+    /// How many findings have this severity.
+    pub fn count(&self, severity: Severity) -> usize {
+        let findings = self.skills.iter().flat_map(|skill| &skill.findings);
+        findings.filter(|it| it.severity == severity).count()
+    }
+}
+
 pub fn check(
     context: Context,
-    paths: &[String],
-    ids: &[String],
-    strict: bool,
+    request: &Check,
+    diagnostics: &mut Diagnostics,
 ) -> Result<CheckReport> {
-    let workspace = context.read()?;
-    let mut agents: Vec<_> = workspace.agents.get_all(ids)?;
-    agents.extend(workspace.agents.all().iter().filter(|_| ids.is_empty()));
-    let (mut sources, mut packages) = (Sources::new(context), Vec::new());
-    for path in paths {
-        packages.extend(sources.find_typed(path, &[])?);
+    let project = Project::load(context, diagnostics)?;
+    let (agents, audience) = if request.agents.is_empty() {
+        (project.agents.all().iter().collect(), Audience::All)
+    } else {
+        (project.agents.get_all(&request.agents)?, Audience::Named)
+    };
+    let mut sources = Sources::new(context);
+    let mut packages = Vec::new();
+    for path in &request.paths {
+        packages.extend(sources.find_typed(path, &[], diagnostics)?);
     }
-    let (_, differing) = crate::sources::one_of_each(packages.clone());
-    let registries = crate::sources::registries::Registries::with_users(&workspace)?;
-    let check = |package: &Package| {
-        let mut findings = lints::check(package, &agents, !ids.is_empty(), strict)
-            .map_err(|error| error.context(package.place()))?;
-        findings.extend(
-            differing
-                .iter()
-                .filter(|(other, _)| other.place() == package.place())
-                .map(|(_, why)| Finding {
-                    file: package.entry.clone(),
-                    line: 1,
-                    severity: Severity::Error,
-                    message: why.clone(),
-                    cure: "rename one of the two".to_owned(),
-                }),
-        );
-        for (name, range) in package.skill.head.dependencies.iter().flatten() {
-            // A registry that cannot be reached may well have it.
-            let offers = |known: &ConfiguredRegistry| {
-                known.current(name).map_or(true, |file| {
-                    file.releases
-                        .iter()
-                        .any(|release| range.matches(&release.version))
-                })
-            };
-            if !packages
-                .iter()
-                .any(|other| other.skill.name.as_ref() == Some(name))
-                && !registries.iter().any(offers)
-            {
-                findings.push(Finding {
-                    file: package.entry.clone(),
-                    line: package.skill.head.yaml_line
-                        + package
-                            .skill
-                            .head
-                            .yaml
-                            .lines()
-                            .position(|line| line.contains(name.as_str()))
-                            .unwrap_or(0),
-                    severity: if registries.iter().count() > 1 {
-                        Severity::Error
-                    } else {
-                        Severity::Warning
-                    },
-                    message: format!("no configured registry has `{name}` {range}"),
-                    cure: "publish it first, or in the same command".to_owned(),
-                });
-            }
+    let checker = Checker {
+        machine: context.machine,
+        registries: Registries::with_users(&project)?,
+        agents,
+        audience,
+        strict: request.strict,
+        packages: &packages,
+        same_names: one_of_each(packages.clone()).differing,
+    };
+    let skills = packages.par_iter().map(|package| checker.check(package));
+    let report = CheckReport {
+        skills: skills.collect::<Result<_>>()?,
+    };
+    let mut count = report.count(Severity::Error);
+    if request.strict {
+        count += report.count(Severity::Warning);
+    }
+    if count > 0 {
+        diagnostics.problem(ProblemsFound { count });
+    }
+    Ok(report)
+}
+
+struct Checker<'a> {
+    machine: &'a Machine,
+    registries: Registries<'a>,
+    agents: Vec<&'a Agent>,
+    audience: Audience,
+    strict: bool,
+    /// All that are being checked.
+    packages: &'a [Package],
+    same_names: Vec<SameName>,
+}
+
+impl Checker<'_> {
+    fn check(&self, package: &Package) -> Result<CheckedSkill> {
+        let mut findings = self.lint(package)?;
+        let place = package.place();
+        for same in self.same_names.iter().filter(|same| same.place == place) {
+            findings.add(Severity::Error, &package.entry, 1, same.clone());
         }
-        let path = package
-            .on_disk()
-            .map_or_else(|| package.place(), |path| context.machine.show(&path));
+        self.check_dependencies(package, &mut findings);
         Ok(CheckedSkill {
             name: package.label(),
-            path,
-            findings,
+            path: package.on_disk().map_or(place, |it| self.machine.show(&it)),
+            findings: findings.describe(self.machine),
         })
-    };
-    let skills: Vec<CheckedSkill> = packages.par_iter().map(check).collect::<Result<_>>()?;
-    let worst = if strict {
-        Severity::Warning
-    } else {
-        Severity::Error
-    };
-    let count = skills
-        .iter()
-        .flat_map(|skill| &skill.findings)
-        .filter(|finding| finding.severity <= worst)
-        .count();
-    let problem = (count > 0).then(|| {
-        Error::new(
-            Code::CheckFailed,
-            format!("found {}", plural(count, "problem")),
-        )
-    });
-    Ok(CheckReport {
-        skills,
-        problems: Vec::from_iter(problem),
-    })
+    }
+
+    fn lint(&self, package: &Package) -> Result<Findings> {
+        let contents = package.contents()?;
+        let read = |path: &str| {
+            let bytes = package.read(&contents.files[path]);
+            bytes.map_err(|error| package.error(error))
+        };
+        let folder = match package.on_disk() {
+            Some(path) => file_name(&path),
+            None => package.folder_name().to_owned(),
+        };
+        let linted = LintedSkill {
+            skill: &package.skill,
+            entry: &package.entry,
+            folder: Some(folder).filter(|name| !name.is_empty()),
+            files: contents.files.keys().map(|path| path.as_str()).collect(),
+            read: &read,
+        };
+        let mut findings = Findings::default();
+        for problem in &contents.problems {
+            findings.add(Severity::Error, linted.entry, 1, problem.clone());
+        }
+        lints::check_metadata(&linted, &mut findings);
+        agents::lints::check_entry_file(&self.agents, self.audience, &linted, &mut findings);
+        if self.strict {
+            lints::specification::check(&linted, &mut findings);
+        }
+        // A skill that breaks the rules may be far too large to read.
+        if contents.problems.is_empty() {
+            lints::check_files(&linted, &mut findings)?;
+            agents::lints::check_files(&self.agents, self.audience, &linted, &mut findings)?;
+        }
+        Ok(findings)
+    }
+
+    /// With no registry to look in, a dependency that is not found is only a warning.
+    fn check_dependencies(&self, package: &Package, findings: &mut Findings) {
+        let has_registry = self
+            .registries
+            .iter()
+            .any(|it| it.origin != Origin::Builtin);
+        let severity = if has_registry {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        let head = &package.skill.head;
+        for (name, range) in head.dependencies.iter().flatten() {
+            if !self.may_exist(name, range) {
+                let index = head.yaml.lines().position(|it| it.contains(name.as_str()));
+                let lint = NoSuchDependency {
+                    name: name.clone(),
+                    range: range.clone(),
+                };
+                let line = head.yaml_line + index.unwrap_or(0);
+                findings.add(severity, &package.entry, line, lint);
+            }
+        }
+    }
+
+    /// A registry that cannot be reached may well have it.
+    fn may_exist(&self, name: &Name, range: &Range) -> bool {
+        let mut packages = self.packages.iter();
+        packages.any(|other| other.skill.name.as_ref() == Some(name))
+            || self
+                .registries
+                .iter()
+                .any(|it| it.has(name, range).unwrap_or(true))
+    }
 }

@@ -1,248 +1,170 @@
 //! `diff`: the user's edits, or what changes between releases or lockfiles.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Serialize;
 use skillpkg_index_format::{Name, Range};
 
-use crate::installed::survey::Survey;
-use crate::project::lockfile::{Locked, Lockfile, Pin, Pins};
-pub use crate::skill::compare::{Difference, FileDifference};
-use crate::skill::compare::{Side, compare, unpack};
+use super::errors::DiffError;
+use crate::installed::original::original;
+use crate::installed::survey::{ManagedCopy, Survey};
+use crate::project::lockfile::{Lockfile, Pin};
+use crate::project::placement::source_folders;
+use crate::project::roots::Roots;
+use crate::project::{Context, Project};
+use crate::skill::compare::{Difference, File, Side, compare};
 use crate::sources::registries::Registries;
 use crate::sources::{Sources, Spec};
-use crate::{Code, Context, Error, Result, Workspace};
+use crate::sync::differences::Comparer;
+use crate::system::text::read_start;
+use crate::system::{Diagnostics, Result};
+
+/// How much of an edited file is compared.
+const FILE_BYTES: u64 = 16 << 20;
 
 #[derive(Serialize)]
 pub struct Diff {
     pub differences: Vec<Difference>,
 }
 
-pub fn diff(context: Context, specs: &[Spec], from: Option<&Path>) -> Result<Diff> {
-    let workspace = context.read()?;
-    let (registries, mut sources) = (
-        crate::sources::registries::Registries::with_users(&workspace)?,
-        Sources::new(context),
-    );
-    let usage = || {
-        Error::new(Code::Usage, "that is not something to compare")
-            .hint("give NAME, NAME@VERSION, two of those, or `--from OLD.lock`")
+/// A skill as the user named it. With no range, it is the locked release.
+struct Named<'a> {
+    name: &'a Name,
+    range: Option<&'a Range>,
+}
+
+/// | `specs` | `from` | what is compared |
+/// |---|---|---|
+/// | names, or none for all | | the installed folders with their releases |
+/// | names, or none for all | a lockfile | that lockfile's pins with today's |
+/// | one, with a range | | the locked release with that one |
+/// | two, at least one with a range | | those two releases |
+pub fn diff(
+    context: Context,
+    specs: &[Spec],
+    from: Option<&Path>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Diff> {
+    let project = Project::load(context, diagnostics)?;
+    let registries = Registries::with_users(&project)?;
+    let mut named = Vec::new();
+    for spec in specs {
+        let Spec::Release { name, range } = spec else {
+            return Err(DiffError::Usage.into());
+        };
+        let range = range.as_ref();
+        named.push(Named { name, range });
+    }
+    let names: Vec<&Name> = named.iter().map(|named| named.name).collect();
+    let has_range = named.iter().any(|named| named.range.is_some());
+    if !has_range && from.is_none() {
+        let differences = edits(&project, &registries, &names, diagnostics)?;
+        return Ok(Diff { differences });
+    }
+
+    let mut comparer = Comparer {
+        project: &project,
+        registries: &registries,
+        sources: &mut Sources::new(context),
+        diagnostics,
     };
-    let specs = specs.iter().map(|spec| match spec {
-        Spec::Release { name, range } => Ok((name, range.as_ref())),
-        Spec::Source(..) => Err(usage()),
-    });
-    let specs: Vec<(&Name, Option<&Range>)> = specs.collect::<Result<_>>()?;
-    let names: Vec<&Name> = specs.iter().map(|(name, _)| *name).collect();
-    let pin = |(name, range): (&Name, Option<&Range>)| match range {
-        None => workspace.pin(name).cloned(),
-        Some(range) => release(&workspace, &registries, name, range),
-    };
-    let differences = match (&specs[..], from) {
-        (_, None) if specs.iter().all(|(_, range)| range.is_none()) => {
-            edits(&workspace, &registries, &names)?
+    let pin = |named| find_pin(&project, &registries, named);
+    let differences = match (&named[..], from) {
+        (_, Some(path)) if !has_range => {
+            let mut old = Lockfile::load_other(path)?;
+            let mut new = project.lockfile.pins.clone();
+            if !names.is_empty() {
+                old.retain(|name, _| names.contains(&name));
+                new.retain(|name, _| names.contains(&name));
+            }
+            comparer.all(&old, &new)?
         }
-        (_, Some(path)) if specs.iter().all(|(_, range)| range.is_none()) => {
-            let old = Lockfile::load_other(path)?;
-            let only = |pins: &Pins| {
-                pins.clone()
-                    .into_iter()
-                    .filter(|(name, _)| names.is_empty() || names.contains(&name))
-                    .collect()
-            };
-            between_pins(
-                &workspace,
-                &registries,
-                &mut sources,
-                &only(&old),
-                &only(&workspace.lockfile.pins),
-            )?
+        ([new], None) => {
+            vec![comparer.one(new.name, Some(project.pin(new.name)?), Some(&pin(new)?))?]
         }
-        (&[new], None) => vec![between(
-            &workspace,
-            &registries,
-            &mut sources,
-            Some(workspace.pin(new.0)?),
-            Some(&pin(new)?),
-        )?],
-        (&[old, new], None) => vec![between(
-            &workspace,
-            &registries,
-            &mut sources,
-            Some(&pin(old)?),
-            Some(&pin(new)?),
-        )?],
-        _ => return Err(usage()),
+        ([old, new], None) => vec![comparer.one(new.name, Some(&pin(old)?), Some(&pin(new)?))?],
+        _ => return Err(DiffError::Usage.into()),
     };
     Ok(Diff { differences })
 }
 
-/// The highest release in `range`, from the registry that the skill is locked to, if it is.
-fn release(
-    workspace: &Workspace,
-    registries: &Registries,
-    name: &Name,
-    range: &Range,
-) -> Result<Pin> {
-    let (known, file) = match workspace.lockfile.pins.get(name).and_then(Pin::registry) {
-        Some(home) => registries
-            .named(home)
-            .map_err(Error::from)
-            .and_then(|known| Ok((known, known.current(name)?)))?,
+/// The highest release in the range, from the registry that the skill is locked to, if it is.
+fn find_pin(project: &Project, registries: &Registries, named: &Named) -> Result<Pin> {
+    let name = named.name;
+    let Some(range) = named.range else {
+        return project.pin(name).cloned();
+    };
+    let (registry, index) = match project.lockfile.pins.get(name).and_then(Pin::registry) {
+        Some(home) => {
+            let registry = registries.named(home)?;
+            (registry, registry.current(name)?)
+        }
         None => registries
             .first_with(name)?
             .ok_or_else(|| registries.not_found(name))?,
     };
-    let found = file
-        .releases
-        .iter()
-        .rev()
-        .find(|release| range.matches(&release.version));
-    found
-        .map(|release| Pin::of(release, &known.entry.name))
-        .ok_or_else(|| {
-            Error::new(Code::NotFound, format!("there is no `{name}` {range}"))
-                .hint(format!("`skillpkg info {name}` lists its versions"))
-        })
+    let mut releases = index.releases.iter().rev();
+    let Some(release) = releases.find(|release| range.matches(&release.version)) else {
+        let (name, range) = (name.clone(), range.clone());
+        return Err(DiffError::NoSuchRelease { name, range }.into());
+    };
+    Ok(Pin::of(release, registry.name()))
 }
 
 fn edits(
-    workspace: &Workspace,
+    project: &Project,
     registries: &Registries,
     names: &[&Name],
+    diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Difference>> {
-    names
-        .iter()
-        .try_for_each(|name| workspace.pin(name).map(drop))?;
-    let roots = crate::project::roots::Roots::of(workspace);
-    let targets = workspace.client.noting(|d| roots.targets(d))?.roots;
-    let pins = &workspace.lockfile.pins;
-    let sources = crate::project::placement::source_folders(workspace.context, pins);
-    let survey = Survey::take(workspace, &targets, &sources, None)?;
-    let copies = survey.copies().filter(|ours| ours.status.is_modified());
+    for name in names {
+        project.pin(name)?;
+    }
+    let (context, pins) = (project.context, &project.lockfile.pins);
+    let targets = Roots::of(project).targets(diagnostics)?.roots;
+    let survey = Survey::take(project, &targets, &source_folders(context, pins), None)?;
     let mut differences = Vec::new();
-    for ours in copies.filter(|ours| names.is_empty() || names.contains(&&ours.receipt.name)) {
-        let archive = crate::installed::original::original(
-            workspace.context,
-            pins,
-            registries,
-            &ours.receipt,
-        )
-        .ok_or_else(|| {
-            let message = format!(
-                "the release of `{}` cannot be had to compare with: {}",
-                ours.receipt.name,
-                ours.status.summary()
-            );
-            Error::new(Code::NotFound, message).hint("try again when its source can be reached")
-        })?;
-        let old = unpack(&archive)?;
-        let mut new = old.clone();
-        new.retain(|path, _| {
-            !ours
-                .status
-                .missing
-                .iter()
-                .any(|missing| missing.as_str() == path)
-        });
-        let edited = ours
-            .status
-            .edited
-            .iter()
-            .map(|path| Path::new(path.as_str()));
-        for path in edited.chain(ours.status.added.iter().map(|path| path.as_path())) {
-            let (file, key) = (
-                ours.path.join(path),
-                path.to_string_lossy().replace('\\', "/"),
-            );
-            let bytes = match file.read_link() {
-                Ok(target) => format!("a link to {}\n", target.display()).into_bytes(),
-                Err(_) => crate::system::text::read_start(&file, 16 << 20).unwrap_or_default(),
-            };
-            new.insert(
-                key.clone(),
-                (
-                    bytes,
-                    old.get(&key).is_some_and(|(_, executable)| *executable),
-                ),
-            );
+    for copy in survey.copies().filter(|copy| copy.status.is_modified()) {
+        let receipt = &copy.receipt;
+        if !names.is_empty() && !names.contains(&&receipt.name) {
+            continue;
         }
-        let (from, to) = (
-            ours.receipt.version.to_string(),
-            workspace.machine.show(&ours.path),
-        );
-        differences.push(compare(&ours.receipt.name, from, to, &old, &new));
+        let Some(archive) = original(context, pins, registries, receipt) else {
+            let (name, status) = (receipt.name.clone(), copy.status.clone());
+            return Err(DiffError::NoOriginal { name, status }.into());
+        };
+        let old = Side::unpack(receipt.version.to_string(), &archive)?;
+        let mut new = with_edits(old.clone(), copy)?;
+        new.label = context.machine.show(&copy.path);
+        differences.push(compare(&receipt.name, &old, &new));
     }
     Ok(differences)
 }
 
-pub(super) fn between_pins(
-    workspace: &Workspace,
-    registries: &Registries,
-    sources: &mut Sources,
-    old: &Pins,
-    new: &Pins,
-) -> Result<Vec<Difference>> {
-    let names: BTreeSet<&Name> = old
-        .keys()
-        .chain(new.keys())
-        .filter(|name| old.get(name) != new.get(name))
-        .collect();
-    names
-        .into_iter()
-        .map(|name| between(workspace, registries, sources, old.get(name), new.get(name)))
-        .collect()
+/// A release's files, with what the user has done to them in `copy`.
+fn with_edits(mut side: Side, copy: &ManagedCopy) -> Result<Side> {
+    for path in &copy.status.missing {
+        side.files.remove(path.as_str());
+    }
+    let edited = copy.status.edited.iter().map(|it| Path::new(it.as_str()));
+    for path in edited.chain(copy.status.added.iter().map(AsRef::as_ref)) {
+        let key = path.to_string_lossy().replace('\\', "/");
+        let on_disk = copy.status.spellings.get(key.as_str());
+        let file = File {
+            bytes: bytes_to_show(&copy.path.join(on_disk.map_or(path, AsRef::as_ref)))?,
+            executable: side.files.get(&key).is_some_and(|old| old.executable),
+        };
+        side.files.insert(key, file);
+    }
+    Ok(side)
 }
 
-fn between(
-    workspace: &Workspace,
-    registries: &Registries,
-    sources: &mut Sources,
-    old: Option<&Pin>,
-    new: Option<&Pin>,
-) -> Result<Difference> {
-    let mut side = |pin: &Pin| {
-        let archive = match &pin.from {
-            Locked::Source { .. } => sources.archive(pin)?,
-            Locked::Release { registry, .. } => {
-                let known = registries.named(registry)?;
-                let file = known.current(&pin.name)?;
-                let release = file.get(&pin.version).ok_or_else(|| {
-                    Error::new(
-                        Code::NotFound,
-                        format!("registry `{registry}` has no {pin}"),
-                    )
-                })?;
-                crate::trust::check_pin(pin, release, registry)?;
-                let verdict = crate::trust::Trust::new(workspace, registries)
-                    .pin(pin, crate::trust::Freshness::Current);
-                workspace.client.noting(|d| verdict.warn(d));
-                known.registry.archive(release)?
-            }
-        };
-        unpack(&archive)
-    };
-    let [before, after] = [old, new].map(|pin| pin.map_or(Ok(Side::new()), &mut side));
-    let label = |pin: Option<&Pin>| pin.map_or("nothing".to_owned(), |pin| pin.version.to_string());
-    let name = new
-        .or(old)
-        .map(|pin| &pin.name)
-        .ok_or_else(|| Error::new(Code::Usage, "nothing to compare"))?;
-    let mut difference = compare(name, label(old), label(new), &before?, &after?);
-    let place = |pin: &Pin| {
-        pin.source().map_or_else(
-            || format!("registry `{}`", pin.registry().unwrap_or_default()),
-            ToString::to_string,
-        )
-    };
-    if let Some(new) = new
-        .map(place)
-        .filter(|new| old.map(place).as_ref() != Some(new))
-    {
-        difference
-            .highlights
-            .insert(0, format!("new source: {new}"));
+fn bytes_to_show(path: &Path) -> Result<Vec<u8>> {
+    if let Ok(target) = path.read_link() {
+        return Ok(format!("a link to {}\n", target.display()).into_bytes());
     }
-    Ok(difference)
+    if !path.is_file() {
+        return Ok(Vec::new());
+    }
+    Ok(read_start(path, FILE_BYTES)?)
 }

@@ -7,8 +7,8 @@ use serde::Serialize;
 use skillpkg_index_format::Version;
 
 use super::RootReport;
-use crate::agents::{Agent, PythonUse, Rule};
-use crate::environments::{self, State, Variables};
+use crate::agents::{Agent, Locations, PythonUse, Rule};
+use crate::environments::{self, Missing, State, Variables};
 use crate::installed::locked::LockedCopies;
 use crate::installed::shadowing::{Group, Member, View};
 use crate::project::roots::Roots;
@@ -40,7 +40,7 @@ pub struct ListedSkill {
     pub loaded: bool,
     pub notes: Vec<String>,
     pub environment: Option<State>,
-    pub missing_config: Vec<String>,
+    pub missing_config: Vec<Missing>,
     pub shadows: Vec<Shadowed>,
 }
 
@@ -68,9 +68,9 @@ pub fn list(
         LockedCopies::of(&project).warn_of_missing(&groups, diagnostics);
     }
     let describer = Describer {
-        project: &project,
+        locations: context.locations(),
         view: &view,
-        variables: Variables::load(&project),
+        variables: Variables::load(context.locations(), diagnostics),
     };
     let skills: Vec<ListedSkill> = groups
         .par_iter()
@@ -97,9 +97,9 @@ pub fn which(
     let group = LockedCopies::of(&project).group(&view, name)?;
     warn_about_copies(&project, std::slice::from_ref(&group), diagnostics);
     let describer = Describer {
-        project: &project,
+        locations: context.locations(),
         view: &view,
-        variables: Variables::load(&project),
+        variables: Variables::load(context.locations(), diagnostics),
     };
     Ok(describer.describe(&group))
 }
@@ -113,9 +113,9 @@ fn prompt_tokens(skills: &[ListedSkill]) -> usize {
 }
 
 struct Describer<'a> {
-    project: &'a Project<'a>,
+    locations: Locations<'a>,
     view: &'a View<'a>,
-    variables: Variables,
+    variables: Variables<'a>,
 }
 
 impl Describer<'_> {
@@ -135,8 +135,8 @@ impl Describer<'_> {
             scope: copy.receipt.as_ref().map(|receipt| receipt.scope),
             loaded: winner.is_loaded,
             notes,
-            environment: environments::state(self.project, copy),
-            missing_config: self.variables.missing(self.project.context.machine, copy),
+            environment: environments::state(self.locations, copy),
+            missing_config: self.variables.missing(copy),
             shadows: group.others().into_iter().map(shadowed).collect(),
         };
         if let Some(agent) = self.view.agent {
@@ -166,8 +166,7 @@ impl Describer<'_> {
             ));
         }
         if agent.behavior.python() == PythonUse::OwnVenv
-            && let Some(hidden) =
-                environments::hidden_from_lemonclaw(self.project, &self.variables, copy)
+            && let Some(hidden) = environments::hidden_by_agent(&self.variables, copy)
         {
             listed.loaded = false;
             listed.notes.push(hidden.to_string());

@@ -4,17 +4,18 @@
 //! whose fields are the command's JSON.
 
 pub mod agents;
+pub mod available;
 pub mod cache;
 pub mod check;
 pub mod diff;
 pub mod doctor;
 mod errors;
+pub mod grep;
 pub mod import;
 pub mod info;
 pub mod install;
 pub mod list;
 pub mod new;
-pub mod offered;
 pub mod outdated;
 pub mod pack;
 pub mod publish;
@@ -24,16 +25,18 @@ pub mod remove;
 pub mod run;
 pub mod search;
 pub mod setup;
-mod sign;
+pub mod status;
 pub mod update;
 pub mod verify;
 
-pub use crate::agents::Layout;
-pub use crate::agents::{Agent, Identity, Rule};
-pub use crate::environments::setup::Permissions;
-pub use crate::environments::{Readiness, State};
+pub use crate::agents::{Agent, Identity, Layout, Rule};
+pub use crate::environments::setup::{Permissions, Rebuild};
+pub use crate::environments::{Missing, Readiness, State};
 pub use crate::installed::backup::Backup;
 pub use crate::installed::scan::RootReport;
+pub use crate::skill::compare::{Difference, FileDifference, Highlight};
 pub use crate::skill::lints::Finding;
 pub use crate::sources::Spec;
+pub use crate::sources::choice::Picker;
+pub use crate::sources::packing::Selection;
 pub use crate::sync::{Change, ChangeKind, Existing, LockMode, SetupHint, SyncReport};

@@ -7,8 +7,9 @@ use fs_err as fs;
 use serde::Serialize;
 use skillpkg_index_format::Name;
 
-use crate::system::platform;
-use crate::{Code, Error, Result};
+use super::errors::FolderExists;
+use crate::system::copy::is_occupied;
+use crate::system::{Result, platform};
 
 #[derive(Clone, Copy)]
 pub enum Template {
@@ -65,11 +66,8 @@ fn files(template: Template) -> &'static [(&'static str, &'static str)] {
 
 pub fn new(parent: &Path, name: &Name, template: Template) -> Result<Created> {
     let path = parent.join(name.as_str());
-    if path.symlink_metadata().is_ok() {
-        return Err(
-            Error::new(Code::Occupied, format!("{} exists already", path.display()))
-                .hint("choose another name"),
-        );
+    if is_occupied(&path) {
+        return Err(FolderExists(path).into());
     }
     for (file, text) in files(template) {
         let text = text

@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use skillpkg_index_format::{Name, Range};
 
-use super::diff::{self, Difference};
 use super::errors::{ChangeError, ChangeWarning};
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::manifest::{Age, Manifest, Requirement};
 use crate::project::{Context, DryRun, Project};
+use crate::skill::compare::Difference;
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
+use crate::sync::differences::Comparer;
 use crate::sync::resolve::Preferences;
 use crate::sync::resolve::versions::WhenRevoked;
 use crate::sync::{self, Existing, OnBlocked, Options, Prepared, Request, SetupHint, SyncReport};
@@ -77,8 +78,13 @@ pub fn update(
     warn_of_downgrades(old, prepared.pins(), diagnostics);
     let mut differences = Vec::new();
     if request.diff {
-        differences =
-            diff::between_pins(&project, &registries, &mut sources, old, prepared.pins())?;
+        let mut comparer = Comparer {
+            project: &project,
+            registries: &registries,
+            sources: &mut sources,
+            diagnostics,
+        };
+        differences = comparer.all(old, prepared.pins())?;
     }
     let mut manifest = project.manifest.clone();
     if request.latest {

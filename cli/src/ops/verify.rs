@@ -214,13 +214,13 @@ impl Checker<'_> {
         if copy.receipt.version == pin.version && copy.receipt.tree != pin.tree {
             return Some((
                 FolderState::OtherRelease,
-                FolderFault::OtherContent(pin.clone()),
+                FolderFault::OtherContent(Box::new(pin.clone())),
             ));
         }
         if !copy.receipt.is_of(pin) || copy.path != placement.folder {
             return Some((
                 FolderState::OtherRelease,
-                FolderFault::OtherRelease(pin.clone()),
+                FolderFault::OtherRelease(Box::new(pin.clone())),
             ));
         }
         if !copy.status.is_modified() {

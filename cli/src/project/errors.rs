@@ -69,7 +69,10 @@ impl Diagnostic for ProjectError {
                 let shown = machine.show(root);
                 let text = format!("{shown} is not a root inside the project, so it is only read");
                 Message::new(Code::OutsideProject, text)
-                    .hint("to write there, pass it as `--root` or list it under `roots` in your user manifest")
+                    .hint(
+                        "to write there, pass it as `--root` or \
+                     list it under `roots` in your user manifest",
+                    )
                     .path(root)
             }
         }

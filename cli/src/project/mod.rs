@@ -4,7 +4,6 @@
 //! state of its own.
 
 mod errors;
-mod legacy;
 pub(crate) mod lockfile;
 pub(crate) mod manifest;
 pub(crate) mod placement;
@@ -15,6 +14,7 @@ pub(crate) mod state;
 use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::Name;
+use skillpkg_registry::Client;
 use skillpkg_registry::disk::Lock;
 
 pub(crate) use errors::ProjectError;
@@ -25,7 +25,6 @@ use self::lockfile::{Lockfile, Pin};
 use self::manifest::Manifest;
 use self::state::CheckoutState;
 use crate::agents::{Agents, Locations};
-use crate::system::legacy::Client;
 use crate::system::words::{shell_word, similar};
 use crate::system::{Diagnostics, Machine, Result, ScopeKind};
 

@@ -2,11 +2,19 @@
 
 use std::path::Path;
 
+use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use skillpkg_index_format::RECEIPT_FILE;
 
+use crate::system::text::{decode, read_start};
+
+pub(crate) const GITIGNORE: &str = ".gitignore";
+pub(crate) const SKILLIGNORE: &str = ".skillignore";
+
 /// The ignore files, weakest first.
-pub(crate) const IGNORE_FILES: [&str; 2] = [".gitignore", ".skillignore"];
+pub(crate) const IGNORE_FILES: [&str; 2] = [GITIGNORE, SKILLIGNORE];
+
+const IGNORE_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Extra {
@@ -18,9 +26,6 @@ pub(crate) enum Extra {
 
 /// Whether a file or folder of this name is left out of every package.
 pub(crate) fn by_name(name: &str, is_folder: bool) -> Option<Extra> {
-    let is_sample = ["example", "sample", "template", "dist"]
-        .iter()
-        .any(|word| name.contains(word));
     match name {
         "node_modules" | "__pycache__" | "__MACOSX" | ".DS_Store" | "Thumbs.db"
         | ".pytest_cache" | ".mypy_cache" | ".ruff_cache" | RECEIPT_FILE => Some(Extra::Generated),
@@ -31,9 +36,17 @@ pub(crate) fn by_name(name: &str, is_folder: bool) -> Option<Extra> {
         }
         _ if is_folder => None,
         _ if name.ends_with(".pyc") => Some(Extra::Generated),
-        _ if name.starts_with("._") => Some(Extra::Private),
-        _ => (name.starts_with(".env.") && !is_sample).then_some(Extra::Private),
+        _ if name.starts_with("._") || holds_settings(name) => Some(Extra::Private),
+        _ => None,
     }
+}
+
+/// Whether a file of this name holds the user's variables, as `.env.local` does and
+/// `.env.example` does not.
+pub(crate) fn holds_settings(name: &str) -> bool {
+    let sample_words = ["example", "sample", "template", "dist"];
+    let is_sample = sample_words.iter().any(|word| name.contains(word));
+    name == ".env" || (name.starts_with(".env.") && !is_sample)
 }
 
 /// The ignore files that are in force in one folder, outermost first.
@@ -41,56 +54,50 @@ pub(crate) fn by_name(name: &str, is_folder: bool) -> Option<Extra> {
 pub(crate) struct Rules(Vec<(&'static str, Gitignore)>);
 
 impl Rules {
-    /// Adds the ignore file `name` of `folder`. Lines that are no pattern are passed over, as by git.
+    /// Adds the ignore file `name` of `folder`. Like git, it skips a line that is not a pattern.
     pub(crate) fn add(&mut self, folder: &Path, name: &'static str, bytes: &[u8]) {
         let mut builder = GitignoreBuilder::new(folder);
-        for line in String::from_utf8_lossy(bytes)
-            .trim_start_matches('\u{feff}')
-            .lines()
-        {
+        for line in decode(bytes).lines() {
             builder.add_line(None, line).ok();
         }
-        self.0
-            .extend(builder.build().ok().map(|rules| (name, rules)));
+        if let Ok(patterns) = builder.build() {
+            self.0.push((name, patterns));
+        }
     }
 
-    /// The name of the ignore file that leaves `path` out, if one does.
+    /// The name of the ignore file that leaves `path` out, if one does. The last match decides.
     pub(crate) fn ignoring(&self, path: &Path, is_folder: bool) -> Option<&'static str> {
-        let mut verdicts = self
-            .0
-            .iter()
-            .rev()
-            .map(|(name, rules)| (*name, rules.matched(path, is_folder)));
-        verdicts
-            .find(|(_, verdict)| !verdict.is_none())
-            .filter(|(_, v)| v.is_ignore())
-            .map(|(name, _)| name)
+        for (name, patterns) in self.0.iter().rev() {
+            match patterns.matched(path, is_folder) {
+                Match::Ignore(_) => return Some(name),
+                Match::Whitelist(_) => return None,
+                Match::None => {}
+            }
+        }
+        None
     }
 
     /// The `.gitignore` files of the checkout above `skill`. If they ignore the skill itself, they
     /// were not written with its files in mind, and none counts.
     pub(crate) fn above(skill: &Path) -> Self {
         let mut rules = Self::default();
-        let Some(top) = skill
-            .ancestors()
-            .position(|folder| folder.join(".git").exists())
-        else {
+        let is_top = |folder: &Path| folder.join(".git").exists();
+        let Some(depth) = skill.ancestors().position(is_top) else {
             return rules;
         };
-        let folders: Vec<&Path> = skill.ancestors().take(top + 1).collect();
+        let folders: Vec<&Path> = skill.ancestors().take(depth + 1).collect();
         for pair in folders.windows(2).rev() {
-            if let Ok(bytes) = crate::system::text::read_start(&pair[1].join(".gitignore"), 1 << 20)
-            {
-                rules.add(pair[1], ".gitignore", &bytes);
+            let (child, parent) = (pair[0], pair[1]);
+            if let Ok(bytes) = read_start(&parent.join(GITIGNORE), IGNORE_FILE_BYTES) {
+                rules.add(parent, GITIGNORE, &bytes);
             }
-            if rules.ignoring(pair[0], true).is_some() {
+            if rules.ignoring(child, true).is_some() {
                 return Self::default();
             }
         }
         if rules.ignoring(&skill.join("SKILL.md"), false).is_some() {
-            Self::default()
-        } else {
-            rules
+            return Self::default();
         }
+        rules
     }
 }

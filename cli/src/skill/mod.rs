@@ -3,6 +3,7 @@
 pub(crate) mod compare;
 pub(crate) mod leave_out;
 pub(crate) mod lints;
+mod notes;
 pub(crate) mod packages;
 pub(crate) mod python;
 pub(crate) mod secrets;
@@ -13,6 +14,15 @@ use std::sync::LazyLock;
 use regex::Regex;
 use skillpkg_index_format::frontmatter::{self, Frontmatter, Quirk};
 use skillpkg_index_format::{Name, Version};
+
+pub(crate) use notes::SkillNote;
+
+use self::notes::{StatedVersion, VersionPlace};
+use crate::system::text::decode;
+
+/// How much of a first paragraph stands in for a description.
+const PARAGRAPH_LINES: usize = 20;
+const PARAGRAPH_CHARACTERS: usize = 1024;
 
 /// The files from which a skill is described.
 #[derive(Default)]
@@ -46,75 +56,51 @@ pub(crate) struct Skill {
     pub head: Frontmatter,
     /// Why the frontmatter could not be read.
     pub broken: Option<frontmatter::Error>,
-    pub notes: Vec<String>,
+    pub notes: Vec<SkillNote>,
 }
 
 impl Skill {
     pub(crate) fn describe(files: &Files) -> Self {
-        let (head, broken) = match files.markdown.map(Frontmatter::parse) {
-            Some(Ok(head)) => (head, None),
-            other => (Frontmatter::default(), other.and_then(Result::err)),
+        let mut notes = Vec::new();
+        let (head, broken, body) = match files.markdown.map(|it| (it, Frontmatter::parse(it))) {
+            Some((bytes, Ok(head))) => {
+                note_guesses(bytes, &head, &mut notes);
+                let body = bytes.get(head.body_offset..).unwrap_or_default();
+                (head, None, body)
+            }
+            Some((_, Err(error))) => {
+                notes.push(SkillNote::Broken(error.clone()));
+                (Frontmatter::default(), Some(error), &[][..])
+            }
+            None => (Frontmatter::default(), None, &[][..]),
         };
-        // These two are read as the clean file is; only some agents mind them.
-        let guessed = |quirk: &&Quirk| !matches!(quirk, Quirk::ByteOrderMark | Quirk::Preamble);
-        let mut notes: Vec<String> = head
-            .quirks
-            .iter()
-            .filter(guessed)
-            .map(Quirk::to_string)
-            .collect();
-        notes.extend(broken.iter().map(ToString::to_string));
-
-        // A head that was cut in the middle of a character has no `error_len`.
-        let garbled = files
-            .markdown
-            .filter(|_| broken.is_none())
-            .and_then(|bytes| str::from_utf8(bytes).err()?.error_len());
-        notes.extend(garbled.map(|_| "the entry file is not valid UTF-8".to_owned()));
-
-        let source = files.python.map(String::from_utf8_lossy);
-        let dict = source.and_then(|source| python::assigned(&source, "SKILL"));
+        let dict = files
+            .python
+            .and_then(|source| python::assigned(&decode(source), "SKILL"));
         let from_python = |key| Some(dict.as_ref()?.get(key)?.as_str()?.to_owned());
+
         let declared = head.name.clone().or_else(|| from_python("name"));
         let (stem, suffix) = split_folder(files.folder, declared.as_deref());
         let name = choose_name(declared.as_deref(), stem, &mut notes);
 
-        let meta = files
-            .meta
-            .map(|bytes| bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes));
-        let meta: Option<serde_json::Value> =
-            meta.and_then(|json| serde_json::from_slice(json).ok());
-        let meta = meta
-            .as_ref()
-            .and_then(|m| m.get("version").or(m.pointer("/latest/version")));
         let places = [
-            ("`version`", head.version.clone()),
-            ("`metadata.version`", head.metadata_version.clone()),
-            (
-                "_meta.json",
-                meta.map(|v| v.as_str().map_or_else(|| v.to_string(), str::to_owned)),
-            ),
-            ("the folder's or zip's name", suffix.map(str::to_owned)),
-            ("skill.py", from_python("version")),
+            (VersionPlace::Frontmatter, head.version.clone()),
+            (VersionPlace::Metadata, head.metadata_version.clone()),
+            (VersionPlace::MetaJson, files.meta.and_then(meta_version)),
+            (VersionPlace::FolderName, suffix.map(str::to_owned)),
+            (VersionPlace::Python, from_python("version")),
         ];
-        let version = choose_version(&places, &mut notes);
+        let version = choose_version(places, &mut notes);
 
-        let stated = head
-            .description
-            .clone()
-            .filter(|text| !text.trim().is_empty());
-        let description = stated
-            .or_else(|| from_python("description"))
-            .unwrap_or_else(|| {
-                let body = files
-                    .markdown
-                    .filter(|_| broken.is_none())
-                    .unwrap_or_default();
-                notes.push("there is no description, so the first paragraph stands in".to_owned());
-                first_paragraph(&String::from_utf8_lossy(
-                    body.get(head.body_offset..).unwrap_or_default(),
-                ))
-            });
+        let stated = head.description.clone();
+        let stated = stated.filter(|text| !text.trim().is_empty());
+        let description = match stated.or_else(|| from_python("description")) {
+            Some(description) => description,
+            None => {
+                notes.push(SkillNote::NoDescription);
+                first_paragraph(&decode(body))
+            }
+        };
         Self {
             name,
             version,
@@ -124,93 +110,128 @@ impl Skill {
             notes,
         }
     }
+
+    /// The fault in its frontmatter that keeps it from being packed, if it has one.
+    pub(crate) fn frontmatter_error(&self) -> Option<&frontmatter::Error> {
+        let in_dependencies = self.head.dependencies.as_ref().err();
+        self.broken.as_ref().or(in_dependencies)
+    }
+
+    /// The names of the skills that it depends on.
+    pub(crate) fn dependency_names(&self) -> impl Iterator<Item = &Name> {
+        let dependencies = self.head.dependencies.iter().flatten();
+        dependencies.map(|(name, _)| name)
+    }
+}
+
+fn note_guesses(entry_file: &[u8], head: &Frontmatter, notes: &mut Vec<SkillNote>) {
+    for quirk in &head.quirks {
+        // These two are read as the clean file is. Only some agents mind them.
+        if !matches!(quirk, Quirk::ByteOrderMark | Quirk::Preamble) {
+            notes.push(SkillNote::Quirk(*quirk));
+        }
+    }
+    // Only the file's start was read. A character that is cut off there has no `error_len`.
+    if str::from_utf8(entry_file).is_err_and(|error| error.error_len().is_some()) {
+        notes.push(SkillNote::NotUtf8);
+    }
+}
+
+fn meta_version(meta_json: &[u8]) -> Option<String> {
+    let meta: serde_json::Value = serde_json::from_str(&decode(meta_json)).ok()?;
+    match meta.get("version").or(meta.pointer("/latest/version"))? {
+        serde_json::Value::String(text) => Some(text.clone()),
+        other => Some(other.to_string()),
+    }
 }
 
 /// Splits `pdf-1.2.0`. A lone number, as in `erc-8004`, is part of the name, and so is anything
 /// that the frontmatter's name has too.
 fn split_folder<'a>(folder: &'a str, declared: Option<&str>) -> (&'a str, Option<&'a str>) {
-    static SUFFIX: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"-v?[0-9]+(\.[0-9]+){1,2}([-+][0-9A-Za-z.+-]+)?$").ok());
-    let might = folder.contains('.') && declared != Some(folder);
-    match might.then(|| SUFFIX.as_ref()?.find(folder)).flatten() {
-        Some(found) => (&folder[..found.start()], Some(&found.as_str()[1..])),
-        None => (folder, None),
+    static SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"-v?[0-9]+(\.[0-9]+){1,2}([-+][0-9A-Za-z.+-]+)?$")
+            .expect("the pattern is a constant")
+    });
+    if folder.contains('.')
+        && declared != Some(folder)
+        && let Some(found) = SUFFIX.find(folder)
+    {
+        return (&folder[..found.start()], Some(&found.as_str()[1..]));
     }
+    (folder, None)
 }
 
-fn choose_name(declared: Option<&str>, folder: &str, notes: &mut Vec<String>) -> Option<Name> {
+/// The first that is valid of: the declared name, the folder's, and each of them made into a name.
+fn choose_name(declared: Option<&str>, folder: &str, notes: &mut Vec<SkillNote>) -> Option<Name> {
     if let Some(name) = declared.and_then(|name| name.trim().parse().ok()) {
         return Some(name);
     }
-    let tidy = |text: &str| {
-        let lower = text.to_lowercase();
-        let words = lower.split(|c: char| !c.is_alphanumeric() && c != '_');
-        words
-            .filter(|word| !word.is_empty())
-            .collect::<Vec<_>>()
-            .join("-")
-            .parse()
-            .ok()
-    };
-    let name: Option<Name> = folder
-        .parse()
-        .ok()
-        .or_else(|| tidy(declared?))
-        .or_else(|| tidy(folder));
-    notes.push(match (declared, &name) {
-        (Some(declared), Some(name)) => {
-            format!("`{declared}` is no legal name, so `{name}` is used")
-        }
-        (None, Some(name)) => format!("there is no name, so the folder's, `{name}`, is used"),
-        (_, None) => "neither the frontmatter nor the folder has a usable name".to_owned(),
+    let name = (folder.parse().ok())
+        .or_else(|| declared.and_then(name_from_words))
+        .or_else(|| name_from_words(folder));
+    notes.push(match (declared, name.clone()) {
+        (Some(declared), Some(used)) => SkillNote::InvalidName {
+            declared: declared.to_owned(),
+            used,
+        },
+        (None, Some(used)) => SkillNote::NoName { used },
+        (_, None) => SkillNote::NoUsableName,
     });
     name
 }
 
-fn choose_version(places: &[(&str, Option<String>)], notes: &mut Vec<String>) -> Option<Version> {
-    let mut chosen: Option<(&str, Version)> = None;
-    for (place, text) in places
-        .iter()
-        .filter_map(|(place, text)| Some((place, text.as_ref()?)))
-    {
-        match (Version::lenient(text), &chosen) {
-            (Err(_), _) => notes.push(format!("`{text}` in {place} is not a version")),
-            (Ok(version), None) => chosen = Some((place, version)),
-            (Ok(other), Some((first, version))) if other != *version => {
-                notes.push(format!(
-                    "{first} says {version}, which is used, but {place} says {other}"
-                ));
-            }
-            (Ok(_), Some(_)) => {}
+/// `pdf-tools` for "PDF Tools".
+fn name_from_words(text: &str) -> Option<Name> {
+    let lower = text.to_lowercase();
+    let words = lower.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+    words.join("-").parse().ok()
+}
+
+/// The first valid version. Each other place that says something else gets a note.
+fn choose_version(
+    places: impl IntoIterator<Item = (VersionPlace, Option<String>)>,
+    notes: &mut Vec<SkillNote>,
+) -> Option<Version> {
+    let mut chosen: Option<StatedVersion> = None;
+    for (place, text) in places {
+        let Some(text) = text else { continue };
+        let Ok(version) = Version::lenient(&text) else {
+            notes.push(SkillNote::InvalidVersion { place, text });
+            continue;
+        };
+        let stated = StatedVersion { place, version };
+        match &chosen {
+            None => chosen = Some(stated),
+            Some(used) if used.version == stated.version => {}
+            Some(used) => notes.push(SkillNote::VersionsDiffer {
+                used: used.clone(),
+                other: stated,
+            }),
         }
     }
-    chosen.map(|(_, version)| version)
+    chosen.map(|stated| stated.version)
 }
 
 /// The first paragraph that is no heading, or failing that the first heading.
 fn first_paragraph(body: &str) -> String {
     let lines = || body.lines().map(str::trim);
-    let is_prose = |line: &&str| {
-        line.contains(char::is_alphanumeric)
-            && !["#", "```", "<!--", "name:"]
-                .iter()
-                .any(|mark| line.starts_with(mark))
-    };
-    let paragraph = lines()
+    let paragraph: Vec<&str> = lines()
         .skip_while(|line| !is_prose(line))
-        .take_while(is_prose);
-    let paragraph = paragraph.take(20).collect::<Vec<_>>().join(" ");
-    let heading = lines()
-        .find(|line| line.starts_with('#'))
-        .unwrap_or_default();
-    let text = if paragraph.is_empty() {
-        heading.trim_start_matches(['#', ' '])
-    } else {
-        &paragraph
-    };
-    text.trim_start_matches("description:")
-        .trim()
-        .chars()
-        .take(1024)
-        .collect()
+        .take_while(|line| is_prose(line))
+        .take(PARAGRAPH_LINES)
+        .collect();
+    let mut text = paragraph.join(" ");
+    if text.is_empty()
+        && let Some(heading) = lines().find(|line| line.starts_with('#'))
+    {
+        text = heading.trim_start_matches(['#', ' ']).to_owned();
+    }
+    let text = text.trim_start_matches("description:").trim();
+    text.chars().take(PARAGRAPH_CHARACTERS).collect()
+}
+
+fn is_prose(line: &str) -> bool {
+    let marks = ["#", "```", "<!--", "name:"];
+    line.contains(char::is_alphanumeric) && !marks.iter().any(|mark| line.starts_with(mark))
 }

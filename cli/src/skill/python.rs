@@ -6,19 +6,18 @@ const MAX_DEPTH: usize = 64;
 
 /// The line on which `name` is last assigned at the top level, and the text after its `=`.
 pub(crate) fn assignment<'a>(source: &'a str, name: &str) -> Option<(usize, &'a str)> {
-    let source = source.trim_start_matches('\u{feff}');
-    let (mut offset, mut found) = (0, None);
+    let mut offset = 0;
+    let mut last = None;
     for (index, line) in source.split_inclusive('\n').enumerate() {
-        let rest = line.strip_prefix(name).map(str::trim_start);
-        if let Some(equals) = line
-            .find('=')
-            .filter(|_| rest.is_some_and(|r| r.starts_with(['=', ':'])))
+        if let Some(rest) = line.strip_prefix(name)
+            && rest.trim_start().starts_with(['=', ':'])
+            && let Some(equals) = line.find('=')
         {
-            found = Some((index + 1, &source[offset + equals + 1..]));
+            last = Some((index + 1, &source[offset + equals + 1..]));
         }
         offset += line.len();
     }
-    found
+    last
 }
 
 /// The dict, list or string assigned to `name`. Any part that is no literal is `null`, and a dict
@@ -27,76 +26,98 @@ pub(crate) fn assigned(source: &str, name: &str) -> Option<Value> {
     let mut reader = Reader(assignment(source, name)?.1);
     let value = reader.literal(0)?;
     let rest = reader.0.lines().next().unwrap_or_default().trim();
-    (rest.is_empty() || rest.starts_with(['#', ';']))
-        .then_some(value)
-        .filter(|v| !v.is_null())
+    let is_whole_statement = rest.is_empty() || rest.starts_with(['#', ';']);
+    if value.is_null() || !is_whole_statement {
+        return None;
+    }
+    Some(value)
 }
 
+/// The source that is still to be read. A method returns `None` where that is not valid Python.
 #[derive(Clone, Copy)]
 struct Reader<'a>(&'a str);
 
 impl Reader<'_> {
+    /// Skips white space, comments and the `\` that continues a line.
     fn skip_space(&mut self) {
         loop {
-            self.0 = self
-                .0
-                .trim_start_matches(|c: char| c.is_whitespace() || c == '\\');
-            match self.0.starts_with('#') {
-                true => self.0 = self.0.split_once('\n').map_or("", |(_, rest)| rest),
-                false => return,
+            let is_space = |c: char| c.is_whitespace() || c == '\\';
+            self.0 = self.0.trim_start_matches(is_space);
+            if !self.0.starts_with('#') {
+                return;
             }
+            self.0 = self.0.split_once('\n').map_or("", |(_, rest)| rest);
         }
     }
 
+    /// Skips `mark` if it comes next, and says whether it did.
     fn eat(&mut self, mark: char) -> bool {
         self.skip_space();
-        self.0
-            .strip_prefix(mark)
-            .map(|rest| self.0 = rest)
-            .is_some()
+        let Some(rest) = self.0.strip_prefix(mark) else {
+            return false;
+        };
+        self.0 = rest;
+        true
     }
 
     fn literal(&mut self, depth: usize) -> Option<Value> {
         if depth > MAX_DEPTH {
-            return None;
+            None
+        } else if self.eat('{') {
+            self.dict(depth)
+        } else if self.eat('[') {
+            self.sequence(']', depth)
+        } else if self.eat('(') {
+            self.sequence(')', depth)
+        } else {
+            Some(self.adjacent_strings())
         }
-        if self.eat('{') {
-            let mut dict = Some(Map::new());
-            while !self.eat('}') {
-                match (
-                    self.expression(depth)?,
-                    self.eat(':').then(|| self.expression(depth)),
-                ) {
-                    (Value::String(key), Some(value)) => {
-                        drop(dict.as_mut().zip(value).map(|(d, v)| d.insert(key, v)))
-                    }
-                    _ => dict = None,
-                }
-                self.separator('}')?;
+    }
+
+    fn dict(&mut self, depth: usize) -> Option<Value> {
+        let mut dict = Map::new();
+        let mut has_only_literal_keys = true;
+        while !self.eat('}') {
+            let key = self.expression(depth)?;
+            let mut value = None;
+            if self.eat(':') {
+                value = Some(self.expression(depth)?);
             }
-            return Some(dict.map_or(Value::Null, Value::Object));
-        }
-        for (open, close) in [('[', ']'), ('(', ')')] {
-            if self.eat(open) {
-                let (mut items, mut comma) = (Vec::new(), false);
-                while !self.eat(close) {
-                    items.push(self.expression(depth)?);
-                    comma = self.separator(close)?;
-                }
-                let grouping = open == '(' && items.len() == 1 && !comma;
-                return if grouping {
-                    items.pop()
-                } else {
-                    Some(items.into())
-                };
+            if let (Value::String(key), Some(value)) = (key, value) {
+                dict.insert(key, value);
+            } else {
+                has_only_literal_keys = false;
             }
+            self.separator('}')?;
         }
+        if !has_only_literal_keys {
+            return Some(Value::Null);
+        }
+        Some(Value::Object(dict))
+    }
+
+    /// A list, a tuple, or one value in parentheses.
+    fn sequence(&mut self, close: char, depth: usize) -> Option<Value> {
+        let mut items = Vec::new();
+        let mut has_comma = false;
+        while !self.eat(close) {
+            items.push(self.expression(depth)?);
+            has_comma = self.separator(close)?;
+        }
+        if close == ')' && items.len() == 1 && !has_comma {
+            return items.pop();
+        }
+        Some(Value::Array(items))
+    }
+
+    /// The strings that come next, joined, or `null` if none does.
+    fn adjacent_strings(&mut self) -> Value {
         let mut text: Option<String> = None;
         loop {
             let mut ahead = *self;
             ahead.skip_space();
             let Some(part) = ahead.string() else {
-                return Some(text.map_or(Value::Null, Value::String));
+                return text.map_or(Value::Null, Value::String);
             };
             text.get_or_insert_default().push_str(&part);
             *self = ahead;
@@ -106,7 +127,10 @@ impl Reader<'_> {
     /// Passes the comma after an item, and says whether there was one.
     fn separator(&mut self, close: char) -> Option<bool> {
         let comma = self.eat(',');
-        (comma || self.0.starts_with(close)).then_some(comma)
+        if !comma && !self.0.starts_with(close) {
+            return None;
+        }
+        Some(comma)
     }
 
     /// A literal, or `null` for anything else, up to the `,`, `:` or bracket that ends it.
@@ -124,7 +148,9 @@ impl Reader<'_> {
             }
             value = Value::Null;
             match next {
-                '"' | '\'' => drop(self.string()?),
+                '"' | '\'' => {
+                    self.string()?;
+                }
                 _ if self.0.starts_with("lambda") => self.0 = self.0.split_once(':')?.1,
                 _ => self.0 = &self.0[next.len_utf8()..],
             }
@@ -137,7 +163,8 @@ impl Reader<'_> {
         let quote = ["\"\"\"", "'''", "\"", "'"]
             .into_iter()
             .find(|quote| start.starts_with(quote))?;
-        let (mut letters, mut text) = (start[quote.len()..].chars(), String::new());
+        let mut letters = start[quote.len()..].chars();
+        let mut text = String::new();
         while !letters.as_str().starts_with(quote) {
             match (letters.next()?, raw) {
                 ('\\', true) => text.extend(['\\', letters.next()?]),

@@ -1,77 +1,114 @@
-//! Spotting private keys and tokens before they are published for good.
+//! Spotting private keys and tokens before they are published.
 
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::{Captures, Regex, RegexBuilder};
 
-/// Each shape starts with a literal, so that the search runs at the speed of memory.
-const SHAPES: [(&str, &str); 10] = [
-    (
+/// How many secrets are reported for one file. Any at all stop a publish.
+const MAX_REPORTED: usize = 20;
+
+/// A real secret is random, so it has at least this many different characters.
+const MIN_DISTINCT_CHARACTERS: usize = 11;
+
+const PLACEHOLDER_WORDS: [&str; 5] = ["example", "xxxx", "your", "12345", "abcdef"];
+
+struct Shape {
+    kind: &'static str,
+    /// It starts with a literal, so that the search runs at the speed of memory.
+    pattern: &'static str,
+    /// Whether a stretch of base64 may look like it by chance.
+    occurs_in_base64: bool,
+}
+
+impl Shape {
+    const fn new(kind: &'static str, pattern: &'static str) -> Self {
+        Self {
+            kind,
+            pattern,
+            occurs_in_base64: false,
+        }
+    }
+
+    const fn also_in_base64(self) -> Self {
+        Self {
+            occurs_in_base64: true,
+            ..self
+        }
+    }
+}
+
+const SHAPES: [Shape; 10] = [
+    Shape::new(
         "a private key",
         r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:\s|\\n|[A-Za-z-]+: .*)*[A-Za-z0-9+/]{60}",
     ),
-    (
+    Shape::new(
         "a GitHub token",
         r"gh[pousr]_[A-Za-z0-9]{36}|github_pat_[A-Za-z0-9_]{60}",
     ),
-    ("a GitLab token", r"glpat-[A-Za-z0-9_-]{20}"),
-    ("an AWS access key", r"A[KS]IA[A-Z2-7]{16}\b"),
-    ("a Slack token", r"xox[abpr]-[0-9]{10,13}-[A-Za-z0-9-]{20,}"),
-    ("an Anthropic key", r"sk-ant-[A-Za-z0-9_-]{60}"),
-    (
+    Shape::new("a GitLab token", r"glpat-[A-Za-z0-9_-]{20}"),
+    Shape::new("an AWS access key", r"A[KS]IA[A-Z2-7]{16}\b").also_in_base64(),
+    Shape::new("a Slack token", r"xox[abpr]-[0-9]{10,13}-[A-Za-z0-9-]{20,}"),
+    Shape::new("an Anthropic key", r"sk-ant-[A-Za-z0-9_-]{60}"),
+    Shape::new(
         "an OpenAI key",
         r"sk-proj-[A-Za-z0-9_-]{60}|T3BlbkFJ[A-Za-z0-9]{20}",
     ),
-    ("a Google API key", r"AIza[A-Za-z0-9_-]{35}\b"),
-    ("a Stripe key", r"[sr]k_live_[A-Za-z0-9]{24}"),
-    (
+    Shape::new("a Google API key", r"AIza[A-Za-z0-9_-]{35}\b").also_in_base64(),
+    Shape::new("a Stripe key", r"[sr]k_live_[A-Za-z0-9]{24}"),
+    Shape::new(
         "an npm or PyPI token",
         r"npm_[A-Za-z0-9]{36}\b|pypi-AgE[A-Za-z0-9_-]{50}",
     ),
 ];
 
-static ANY: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let groups: Vec<_> = SHAPES
-        .iter()
-        .map(|(_, shape)| format!("({shape})"))
-        .collect();
+/// One group for each of [`SHAPES`].
+static ANY_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
+    let groups = SHAPES.map(|shape| format!("({})", shape.pattern));
     RegexBuilder::new(&groups.join("|"))
         .unicode(false)
         .build()
-        .ok()
+        .expect("the patterns are constants")
 });
 
-/// The line and kind of each secret in a file. The secret itself goes no further.
-pub(crate) fn find(bytes: &[u8]) -> Vec<(usize, &'static str)> {
-    let Some(any) = &*ANY else { return Vec::new() };
-    let real = |found: regex::bytes::Captures| {
-        let (whole, group) = (
-            found.get(0)?,
-            found.iter().skip(1).position(|group| group.is_some())?,
-        );
-        let text = String::from_utf8_lossy(whole.as_bytes()).to_lowercase();
-        let sample = ["example", "xxxx", "your", "12345", "abcdef"]
-            .iter()
-            .any(|word| text.contains(word));
-        // In the middle of a word it is more likely a stretch of base64.
-        let inside = bytes[..whole.start()]
-            .last()
-            .is_some_and(|b| b.is_ascii_alphanumeric() || b"+/".contains(b));
-        if sample
-            || (inside && matches!(group, 3 | 7))
-            || text.bytes().collect::<BTreeSet<_>>().len() < 11
-        {
-            return None;
-        }
-        Some((
-            bytes[..whole.start()]
-                .iter()
-                .filter(|byte| **byte == b'\n')
-                .count()
-                + 1,
-            SHAPES[group].0,
-        ))
-    };
-    any.captures_iter(bytes).filter_map(real).take(20).collect()
+/// Where a secret is. Its text goes no further than this file.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Secret {
+    pub line: usize,
+    /// Such as "a GitHub token".
+    pub kind: &'static str,
+}
+
+pub(crate) fn find(file: &[u8]) -> Vec<Secret> {
+    ANY_SHAPE
+        .captures_iter(file)
+        .filter_map(|found| real_secret(file, &found))
+        .take(MAX_REPORTED)
+        .collect()
+}
+
+fn real_secret(file: &[u8], found: &Captures) -> Option<Secret> {
+    let whole = found.get(0)?;
+    let group = found.iter().skip(1).position(|group| group.is_some())?;
+    let shape = SHAPES.get(group)?;
+    let before = &file[..whole.start()];
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
+    if shape.occurs_in_base64 && before.last().is_some_and(is_base64) {
+        return None;
+    }
+    if is_placeholder(whole.as_bytes()) {
+        return None;
+    }
+    Some(Secret {
+        line: before.iter().filter(|byte| **byte == b'\n').count() + 1,
+        kind: shape.kind,
+    })
+}
+
+fn is_placeholder(token: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(token).to_lowercase();
+    let distinct: BTreeSet<u8> = text.bytes().collect();
+    distinct.len() < MIN_DISTINCT_CHARACTERS
+        || PLACEHOLDER_WORDS.iter().any(|word| text.contains(word))
 }

@@ -1,66 +1,55 @@
-//! A folder on this machine, as a volume.
+//! A folder on this machine, as a tree.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
-use skillpkg_index_format::archive::entry_file;
 
-use super::tree::{Node, SourceTree};
+use super::errors::SourceError;
+use super::tree::{Node, SourceTree, Special};
+use crate::system::paths::file_name;
 use crate::system::platform;
-use crate::{Code, Error, Result};
 
 pub(super) struct Folder(PathBuf);
 
-/// The folder that a typed path means: a skill's entry file stands for the skill.
-pub(super) fn meant(path: &Path) -> &Path {
-    let is_entry = entry_file(path.file_name().and_then(|name| name.to_str())).is_some();
-    path.parent()
-        .filter(|_| is_entry && path.is_file())
-        .unwrap_or(path)
-}
-
 impl Folder {
-    pub(super) fn open(path: &Path) -> Result<Self> {
+    pub(super) fn open(path: &Path) -> Result<Self, SourceError> {
         if !path.is_dir() {
-            return Err(Error::new(
-                Code::NotFound,
-                format!("there is no folder {}", path.display()),
-            )
-            .hint("give a skill's folder, a folder of skills, or a .zip"));
+            return Err(SourceError::NoFolder(path.to_owned()));
         }
         Ok(Self(path.to_owned()))
     }
 }
 
+fn node_of(entry: &fs::DirEntry) -> io::Result<Node> {
+    let kind = entry.file_type()?;
+    Ok(if entry.file_name().to_str().is_none() {
+        Node::Special(Special::NameNotUtf8)
+    } else if kind.is_dir() {
+        Node::Folder
+    } else if kind.is_symlink() {
+        Node::Link
+    } else if kind.is_file() {
+        let executable = platform::is_executable(&entry.metadata()?) == Some(true);
+        Node::File { executable }
+    } else {
+        Node::Special(Special::Other)
+    })
+}
+
 impl SourceTree for Folder {
     fn name(&self) -> String {
-        self.0
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned()
+        file_name(&self.0)
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<(String, Node)>> {
-        let child = |entry: io::Result<fs::DirEntry>| {
+        let mut children = Vec::new();
+        for entry in fs::read_dir(self.0.join(folder))? {
             let entry = entry?;
-            let (name, kind) = (entry.file_name(), entry.file_type()?);
-            let node = match name.to_str() {
-                None => Node::Other("named in an encoding other than UTF-8"),
-                _ if kind.is_dir() => Node::Folder,
-                _ if kind.is_symlink() => Node::Link,
-                _ if kind.is_file() => Node::File {
-                    executable: platform::is_executable(&entry.metadata()?) == Some(true),
-                },
-                _ => Node::Other("a special file"),
-            };
-            Ok((name.to_string_lossy().into_owned(), node))
-        };
-        let mut children = fs::read_dir(self.0.join(folder))?
-            .map(child)
-            .collect::<io::Result<Vec<_>>>()?;
-        children.sort_by(|a, b| a.0.cmp(&b.0));
+            let name = entry.file_name().to_string_lossy().into_owned();
+            children.push((name, node_of(&entry)?));
+        }
+        children.sort_by(|(a, _), (b, _)| a.cmp(b));
         Ok(children)
     }
 

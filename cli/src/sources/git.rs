@@ -1,12 +1,11 @@
-//! A commit of a git repository, as a volume.
+//! A commit of a git repository, as a tree.
 
 use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read};
 
-use skillpkg_registry::{Address, Snapshot, SnapshotEntry};
+use skillpkg_registry::{Address, Client, Result, Snapshot, SnapshotEntry};
 
-use super::tree::{Listing, Node, SourceTree};
-use crate::{Client, Result};
+use super::tree::{Listing, Node, SourceTree, Special};
 
 pub(super) struct Repository {
     name: String,
@@ -22,14 +21,17 @@ impl Repository {
         revision: Option<&str>,
     ) -> Result<Self> {
         let snapshot = Snapshot::fetch(client, address, revision)?;
-        let (mut listing, mut entries) = (Listing::default(), BTreeMap::new());
+        let mut listing = Listing::default();
+        let mut entries = BTreeMap::new();
         for entry in snapshot.entries()? {
-            let node = match entry {
-                SnapshotEntry {
-                    submodule: true, ..
-                } => Node::Other("a git submodule"),
-                SnapshotEntry { link: true, .. } => Node::Link,
-                SnapshotEntry { executable, .. } => Node::File { executable },
+            let node = if entry.submodule {
+                Node::Special(Special::Submodule)
+            } else if entry.link {
+                Node::Link
+            } else {
+                Node::File {
+                    executable: entry.executable,
+                }
             };
             listing.add(&entry.path, node);
             entries.insert(entry.path.clone(), entry);
@@ -40,10 +42,6 @@ impl Repository {
             listing,
             entries,
         })
-    }
-
-    pub(super) fn commit(&self) -> String {
-        self.snapshot.commit()
     }
 
     fn entry(&self, file: &str) -> io::Result<&SnapshotEntry> {
@@ -69,11 +67,12 @@ impl SourceTree for Repository {
     }
 
     fn read(&self, file: &str) -> io::Result<Box<dyn Read + '_>> {
-        Ok(Box::new(Cursor::new(
-            self.snapshot
-                .read(self.entry(file)?)
-                .map_err(io::Error::other)?,
-        )))
+        let bytes = self.snapshot.read(self.entry(file)?);
+        Ok(Box::new(Cursor::new(bytes.map_err(io::Error::other)?)))
+    }
+
+    fn commit(&self) -> Option<String> {
+        Some(self.snapshot.commit())
     }
 
     fn heeds_gitignore(&self) -> bool {

@@ -1,114 +1,86 @@
-//! One skill in a source: which of its files belong to it, and its archive.
+//! One skill in a source: what it is, where it is, and its archive.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use skillpkg_index_format::archive::{self, Compression, Packed, Problem, entry_file};
+use skillpkg_index_format::archive::{self, Compression, Packed, entry_file};
 use skillpkg_index_format::frontmatter::HEAD_BYTES;
-use skillpkg_index_format::{Digest, FileList, FileRecord, Name, SkillPath, Version, limits};
-use skillpkg_registry::checkout;
+use skillpkg_index_format::{Digest, FileList, FileRecord, Name, SkillPath, Version};
+use skillpkg_registry::Client;
 
-use super::tree::{self, Node, SourceTree, join};
-use super::{Opened, folder::Folder};
+use super::contents::{self, Contents, PackedFile};
+use super::errors::{PackError, PackNote, PackProblem};
+use super::folder::Folder;
+use super::tree::{Node, SourceTree, join, read_all};
+use super::{Opened, discovery};
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::Source;
-use crate::skill::leave_out::{self, IGNORE_FILES, Rules};
+use crate::skill::lints::is_lfs_pointer;
 use crate::skill::{self, Skill};
-use crate::{Client, Code, Error, Result};
+use crate::system::{Diagnostics, Error, Result, Subject};
+
+/// Only a file of such a size can be a Git LFS pointer.
+const LFS_POINTER_BYTES: Range<u64> = 100..200;
 
 #[derive(Clone)]
 pub(crate) struct Package {
     opened: Opened,
-    /// The skill's folder in the volume.
+    /// The skill's folder in the source.
     pub folder: String,
     pub skill: Skill,
     /// The name of its entry file.
     pub entry: String,
 }
 
-/// A skill's files, sorted into those that are packed and those that are not.
-#[derive(Default)]
-pub(crate) struct Contents {
-    /// Each file, and where its bytes are in the volume.
-    pub files: BTreeMap<SkillPath, (archive::Source, String)>,
-    pub left_out: Vec<String>,
-    /// Each reason why it cannot be packed.
-    pub problems: Vec<String>,
-}
-
-pub(super) fn describe_all(opened: &Opened, folders: &[String]) -> Result<Vec<Package>> {
-    let alone = folders.len() == 1;
-    folders
-        .par_iter()
-        .map(|folder| Package::describe(opened, folder, alone))
-        .collect()
-}
-
 impl Package {
     /// The skill in a folder on this machine.
     pub(crate) fn at(path: &Path) -> Result<Self> {
-        let source = Source::Dir {
-            location: path.display().to_string(),
-        };
-        Self::describe(
-            &Opened {
-                volume: Arc::new(Folder::open(path)?),
-                source,
-                commit: None,
+        let opened = Opened {
+            tree: Arc::new(Folder::open(path)?),
+            source: Source::Dir {
+                location: path.display().to_string(),
             },
-            "",
-            true,
-        )
+            commit: None,
+        };
+        Self::describe(&opened, "", &opened.tree.name())
     }
 
-    fn describe(opened: &Opened, folder: &str, alone: bool) -> Result<Self> {
-        let volume = &*opened.volume;
-        let children = volume.list(folder)?;
-        let names = children.iter().filter(|(_, node)| *node != Node::Folder);
-        let entry = entry_file(names.map(|(name, _)| name.as_str())).unwrap_or("SKILL.md");
-        // What cannot be read here is reported when the skill is packed.
-        let start = |name: &str| {
-            let (_, node) = children.iter().find(|(found, _)| found == name)?;
-            let (path, Node::File { .. }) = locate(volume, folder, &join(folder, name), node)?
-            else {
-                return None;
+    pub(super) fn describe_all(opened: &Opened, folders: &[String]) -> Result<Vec<Self>> {
+        let is_lone_zip = folders.len() == 1 && matches!(opened.source, Source::Zip { .. });
+        let describe = |folder: &String| {
+            let name = match last_part(folder) {
+                "" => opened.tree.name(),
+                own if is_lone_zip => with_version_of_zip(own, &opened.tree.name()),
+                own => own.to_owned(),
             };
-            let mut bytes = Vec::new();
-            volume
-                .read(&path)
-                .ok()?
-                .take(HEAD_BYTES)
-                .read_to_end(&mut bytes)
-                .ok()?;
-            Some(bytes)
+            Self::describe(opened, folder, &name)
         };
-        let markdown = start(entry).filter(|_| entry != "skill.py");
-        let (python, meta) = (start("skill.py"), start("_meta.json"));
-        let own = folder.rsplit('/').next().unwrap_or_default();
-        let outer = volume.name();
-        // `hello_world-1.0.0.zip` holds `hello_world/`, and only the zip's name has the version.
-        let wrapped = alone && matches!(opened.source, Source::Zip { .. }) && !own.contains('.');
-        let named = match outer.rsplit_once('-') {
-            _ if own.is_empty() => outer.clone(),
-            _ if wrapped && outer.starts_with(&format!("{own}-")) && outer.contains('.') => {
-                outer.clone()
-            }
-            Some((_, version))
-                if wrapped && version.contains('.') && Version::lenient(version).is_ok() =>
-            {
-                format!("{own}-{version}")
-            }
-            _ => own.to_owned(),
+        folders.par_iter().map(describe).collect()
+    }
+
+    /// `folder_name` is what the skill's name and version may be read from.
+    fn describe(opened: &Opened, folder: &str, folder_name: &str) -> Result<Self> {
+        let tree = &*opened.tree;
+        let children = tree.list(folder)?;
+        let files = children.iter().filter(|(_, node)| *node != Node::Folder);
+        let entry = entry_file(files.map(|(name, _)| name.as_str())).unwrap_or("SKILL.md");
+        let head_of = |name: &str| {
+            let (_, node) = children.iter().find(|(found, _)| found == name)?;
+            read_head(tree, folder, name, node)
+        };
+        let markdown = if entry == "skill.py" {
+            None
+        } else {
+            head_of(entry)
         };
         let skill = Skill::describe(&skill::Files {
-            folder: &named,
+            folder: folder_name,
             markdown: markdown.as_deref(),
-            python: python.as_deref(),
-            meta: meta.as_deref(),
+            python: head_of("skill.py").as_deref(),
+            meta: head_of("_meta.json").as_deref(),
         });
         Ok(Self {
             opened: opened.clone(),
@@ -118,18 +90,18 @@ impl Package {
         })
     }
 
+    /// The last part of `folder`, which is empty if the skill is the whole source.
+    pub(crate) fn folder_name(&self) -> &str {
+        last_part(&self.folder)
+    }
+
     /// Its name, or failing that its folder's.
     pub(crate) fn label(&self) -> String {
-        let folder = self
-            .folder
-            .rsplit('/')
-            .next()
-            .filter(|name| !name.is_empty());
-        let folder = || folder.map_or_else(|| self.opened.volume.name(), str::to_owned);
-        self.skill
-            .name
-            .as_ref()
-            .map_or_else(folder, Name::to_string)
+        match &self.skill.name {
+            Some(name) => name.to_string(),
+            None if self.folder.is_empty() => self.opened.tree.name(),
+            None => self.folder_name().to_owned(),
+        }
     }
 
     /// Where it is, for messages.
@@ -141,8 +113,13 @@ impl Package {
         }
     }
 
+    /// Says that an error is about this skill.
+    pub(crate) fn error(&self, error: impl Into<Error>) -> Error {
+        error.into().about(Subject::Place(self.place()))
+    }
+
     pub(crate) fn on_disk(&self) -> Option<PathBuf> {
-        self.opened.volume.on_disk(&self.folder)
+        self.opened.tree.on_disk(&self.folder)
     }
 
     pub(crate) fn commit(&self) -> Option<&String> {
@@ -151,200 +128,100 @@ impl Package {
 
     /// The source that means this skill alone.
     pub(crate) fn source(&self) -> Source {
-        let folder = Some(self.folder.as_str()).filter(|folder| !folder.is_empty());
-        match (&self.opened.source, folder) {
-            (Source::Dir { location }, Some(folder)) => Source::Dir {
-                location: join(location, folder),
+        match &self.opened.source {
+            source if self.folder.is_empty() => source.clone(),
+            Source::Dir { location } => Source::Dir {
+                location: join(location, &self.folder),
             },
             // A lone skill is found wherever a later zip wraps it.
-            (zip @ Source::Zip { .. }, _) if self.is_alone() => zip.clone(),
-            (source, folder) => source.with_path(folder),
+            zip @ Source::Zip { .. } if self.is_alone() => zip.clone(),
+            source => source.with_path(Some(&self.folder)),
         }
     }
 
     fn is_alone(&self) -> bool {
-        tree::discover(&*self.opened.volume, "").is_ok_and(|(skills, _)| skills.len() == 1)
+        discovery::skill_folders(&*self.opened.tree, "", &mut Diagnostics::default())
+            .is_ok_and(|folders| folders.len() == 1)
     }
 
     pub(crate) fn contents(&self) -> Result<Contents> {
-        let volume = &*self.opened.volume;
-        let top = self.on_disk().unwrap_or_else(|| PathBuf::from("/"));
-        let rules = self
-            .on_disk()
-            .map(|path| Rules::above(&path))
-            .unwrap_or_default();
-        // Git does not ignore what it tracks, so a checkout packs as its commit does.
-        let tracked = OnceCell::new();
-        let is_tracked = |path: &str| {
-            let mut files = tracked.get_or_init(|| checkout::tracked(&top)).iter();
-            files.any(|file| {
-                file.strip_prefix(path)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            })
-        };
-        let (mut found, mut visited) = (Contents::default(), 0);
-        let mut folders = vec![(String::new(), self.folder.clone(), rules, false)];
-        while let Some((inside, actual, mut rules, only_tracked)) = folders.pop() {
-            let children = volume.list(&actual)?;
-            if !inside.is_empty() && children.iter().any(|(name, _)| name == "pyvenv.cfg") {
-                found.left_out.push(inside + "/");
-                continue;
-            }
-            for name in &IGNORE_FILES[usize::from(!volume.heeds_gitignore())..] {
-                if children
-                    .iter()
-                    .any(|(child, node)| child == name && matches!(node, Node::File { .. }))
-                {
-                    rules.add(
-                        &top.join(&inside),
-                        name,
-                        &read_all(volume, &join(&actual, name))?,
-                    );
-                }
-            }
-            for (name, node) in children {
-                let (path, is_folder) = (join(&inside, &name), node == Node::Folder);
-                let ignored = rules
-                    .ignoring(&top.join(&path), is_folder)
-                    .filter(|_| path != self.entry);
-                let by_git = only_tracked || ignored == Some(".gitignore");
-                if leave_out::by_name(&name, is_folder).is_some()
-                    || self.is_own_zip(&path)
-                    || ignored == Some(".skillignore")
-                    || (by_git && !is_tracked(&path))
-                {
-                    found
-                        .left_out
-                        .push(if is_folder { path + "/" } else { path });
-                    continue;
-                }
-                visited += 1;
-                if found.files.len() > limits::FILES || visited > 4 * limits::FILES {
-                    found.problems = vec![Problem::TooManyFiles.to_string()];
-                    return Ok(found);
-                }
-                match (
-                    locate(volume, &self.folder, &join(&actual, &name), &node),
-                    path.parse::<SkillPath>(),
-                ) {
-                    (_, Err(error)) => found.problems.push(error.to_string()),
-                    (Some((to, Node::Folder)), _)
-                        if !format!("{actual}/").starts_with(&format!("{to}/"))
-                            && !to.is_empty() =>
-                    {
-                        folders.push((path, to, rules.clone(), by_git));
-                    }
-                    (Some((to, Node::File { executable })), Ok(path)) => {
-                        let source = archive::Source {
-                            path: path.clone(),
-                            size: volume.size(&to)?,
-                            executable,
-                        };
-                        if found.files.insert(path.clone(), (source, to)).is_some() {
-                            found.problems.push(format!(
-                                "two files are named `{path}` but for their accents' encoding"
-                            ));
-                        }
-                    }
-                    (Some((_, Node::Other(what))), _) => {
-                        found.problems.push(format!("`{path}` is {what}"))
-                    }
-                    _ => found.problems.push(format!(
-                        "`{path}` is a link that is dead, loops or leaves the skill"
-                    )),
-                }
-            }
-        }
-        let sizes: Vec<_> = found
-            .files
-            .iter()
-            .map(|(path, (file, _))| (path, file.size))
-            .collect();
-        found
-            .problems
-            .extend(archive::check(&sizes).iter().map(Problem::to_string));
-        found.left_out.sort();
-        Ok(found)
-    }
-
-    /// Whether `path` is what `pack` wrote when it was run inside the skill.
-    fn is_own_zip(&self, path: &str) -> bool {
-        let version = || {
-            path.strip_suffix(".zip")?
-                .strip_prefix(&format!("{}-", self.label()))?
-                .parse::<Version>()
-                .ok()
-        };
-        version().is_some() && self.on_disk().is_some()
+        contents::list(&*self.opened.tree, self).map_err(|error| self.error(error))
     }
 
     /// Its contents, if nothing stops it from being packed.
-    pub(crate) fn sound_contents(&self) -> Result<Contents> {
-        let contents = self
-            .contents()
-            .map_err(|error| error.context(self.place()))?;
-        let mut problems = contents.problems.clone();
-        let in_entry = self
-            .skill
-            .broken
-            .as_ref()
-            .or(self.skill.head.dependencies.as_ref().err());
-        problems.extend(in_entry.map(|error| format!("{}: {error}", self.entry)));
-        match problems.is_empty() {
-            true => Ok(contents),
-            false => Err(self.refuse(&problems.join("; "))),
+    pub(super) fn packable_contents(&self) -> Result<Contents> {
+        let mut contents = self.contents()?;
+        if let Some(error) = self.skill.frontmatter_error() {
+            contents.problems.push(PackProblem::Frontmatter {
+                entry: self.entry.clone(),
+                cause: error.clone(),
+            });
         }
+        if contents.problems.is_empty() {
+            return Ok(contents);
+        }
+        Err(self.refuse(contents.problems))
     }
 
-    fn refuse(&self, why: &str) -> Error {
-        Error::new(Code::BadSkill, format!("{}: {why}", self.place()))
-            .hint("mend that, or leave the file out with a line in the skill's .skillignore")
+    fn refuse(&self, problems: Vec<PackProblem>) -> Error {
+        let place = self.place();
+        PackError::Problems { place, problems }.into()
     }
 
-    pub(crate) fn read(&self, contents: &Contents, path: &str) -> Result<Option<Vec<u8>>> {
-        let file = contents.files.get(path);
-        Ok(file
-            .map(|(_, actual)| read_all(&*self.opened.volume, actual))
-            .transpose()?)
+    pub(crate) fn read(&self, file: &PackedFile) -> io::Result<Vec<u8>> {
+        read_all(&*self.opened.tree, &file.location)
+    }
+
+    pub(super) fn warn_of_lfs_pointers(
+        &self,
+        contents: &Contents,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<()> {
+        for (path, file) in &contents.files {
+            if LFS_POINTER_BYTES.contains(&file.size) && is_lfs_pointer(&self.read(file)?) {
+                diagnostics.warn(PackNote::LfsPointer {
+                    skill: self.label(),
+                    path: path.clone(),
+                });
+            }
+        }
+        Ok(())
     }
 
     /// Digests the files without packing them.
     pub(crate) fn files(&self) -> Result<FileList> {
-        let record = |(path, (file, actual)): (SkillPath, (archive::Source, String))| {
-            let (sha256, _) = Digest::of_copy(self.opened.volume.read(&actual)?, io::sink())?;
-            Ok((
-                path,
-                FileRecord {
-                    sha256,
-                    executable: file.executable,
-                },
-            ))
+        let record = |(path, file): (SkillPath, PackedFile)| {
+            let (sha256, _) = Digest::of_copy(self.opened.tree.read(&file.location)?, io::sink())?;
+            let executable = file.executable;
+            Ok((path, FileRecord { sha256, executable }))
         };
-        self.sound_contents()?
-            .files
-            .into_iter()
-            .map(record)
-            .collect()
+        let files = self.packable_contents()?.files;
+        files.into_iter().map(record).collect()
     }
 
     pub(crate) fn tree(&self) -> Result<Digest> {
         Ok(self.files()?.tree())
     }
 
-    pub(crate) fn pack(&self) -> Result<Packed> {
-        self.pack_contents(&self.sound_contents()?)
+    pub(super) fn pack(&self) -> Result<Packed> {
+        self.pack_contents(&self.packable_contents()?)
     }
 
-    pub(crate) fn pack_contents(&self, contents: &Contents) -> Result<Packed> {
-        let sources: Vec<_> = contents
-            .files
-            .values()
-            .map(|(file, _)| file.clone())
-            .collect();
-        let open = |path: &SkillPath| self.opened.volume.read(&contents.files[path].1);
+    pub(super) fn pack_contents(&self, contents: &Contents) -> Result<Packed> {
+        let mut sources = Vec::new();
+        for (path, file) in &contents.files {
+            sources.push(archive::Source {
+                path: path.clone(),
+                size: file.size,
+                executable: file.executable,
+            });
+        }
+        let open = |path: &SkillPath| self.opened.tree.read(&contents.files[path].location);
         archive::pack(&sources, Compression::Deflate, open).map_err(|error| match error {
-            archive::Error::Io(error) => Error::from(error).context(self.place()),
-            refused => self.refuse(&refused.to_string()),
+            archive::Error::Refused(broken) => {
+                self.refuse(broken.into_iter().map(PackProblem::Rule).collect())
+            }
+            other => self.error(other),
         })
     }
 
@@ -353,13 +230,10 @@ impl Package {
         let packed = self.pack()?;
         let tree = packed.files.tree();
         client.cache().store_packed(&tree, &packed.bytes)?;
+        let declared = self.skill.version.clone();
         Ok(Pin {
             name: name.clone(),
-            version: self
-                .skill
-                .version
-                .clone()
-                .unwrap_or_else(|| Version::of_tree(&tree)),
+            version: declared.unwrap_or_else(|| Version::of_tree(&tree)),
             from: Locked::Source {
                 source,
                 commit: self.commit().cloned(),
@@ -370,32 +244,33 @@ impl Package {
     }
 }
 
-/// Where a child's bytes are: itself, or for a link its target, which must be inside `skill`.
-fn locate(volume: &dyn SourceTree, skill: &str, path: &str, node: &Node) -> Option<(String, Node)> {
-    if *node != Node::Link {
-        return Some((path.to_owned(), node.clone()));
-    }
-    let (found, node) = match volume.on_disk(skill) {
-        // The skill's own folder may have been reached by a link.
-        Some(top) => {
-            let inside = path.strip_prefix(skill)?.trim_start_matches('/');
-            let (found, node) = tree::follow(&Folder::open(&top).ok()?, inside, "")?;
-            (join(skill, &found), node)
-        }
-        None => tree::follow(volume, path, skill)?,
-    };
-    // A link must not carry in what is always left out, such as `.env`.
-    let private = found[skill.len()..]
-        .split('/')
-        .any(|part| leave_out::by_name(part, false).is_some());
-    (!private && !found.ends_with('/')).then_some((found, node))
+fn last_part(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
-fn read_all(volume: &dyn SourceTree, file: &str) -> io::Result<Vec<u8>> {
+/// `hello_world-1.0.0.zip` holds `hello_world/`, and only the zip's name has the version.
+fn with_version_of_zip(folder: &str, zip: &str) -> String {
+    if folder.contains('.') {
+        return folder.to_owned();
+    }
+    if zip.starts_with(&format!("{folder}-")) && zip.contains('.') {
+        return zip.to_owned();
+    }
+    match zip.rsplit_once('-') {
+        Some((_, version)) if version.contains('.') && Version::lenient(version).is_ok() => {
+            format!("{folder}-{version}")
+        }
+        _ => folder.to_owned(),
+    }
+}
+
+/// The start of a file at a skill's top. If it cannot be read, packing the skill says why.
+fn read_head(tree: &dyn SourceTree, skill: &str, name: &str, node: &Node) -> Option<Vec<u8>> {
+    let (path, Node::File { .. }) = contents::locate(tree, skill, &join(skill, name), node)? else {
+        return None;
+    };
     let mut bytes = Vec::new();
-    volume
-        .read(file)?
-        .take(limits::UNPACKED_BYTES)
-        .read_to_end(&mut bytes)?;
-    Ok(bytes)
+    let mut head = tree.read(&path).ok()?.take(HEAD_BYTES);
+    head.read_to_end(&mut bytes).ok()?;
+    Some(bytes)
 }

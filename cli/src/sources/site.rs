@@ -1,4 +1,4 @@
-//! A web site with well-known discovery (version 0.2.0), as a volume with a folder a skill.
+//! A web site with well-known discovery (version 0.2.0), as a tree with a folder for each skill.
 
 use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read};
@@ -7,14 +7,18 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Deserialize;
 use skillpkg_index_format::{Digest, Name, limits};
+use skillpkg_registry::Client;
 use url::Url;
 
+use super::choice::fold;
+use super::errors::{SiteFault, Skipped, SourceError};
 use super::spec::{web_url, without_credentials};
 use super::tree::{Node, SourceTree};
 use super::zip::Zip;
-use crate::{Client, Code, Error, Note, Result};
+use crate::system::Diagnostics;
 
-const INDEX: &str = ".well-known/agent-skills/index.json";
+pub(super) const INDEX: &str = ".well-known/agent-skills/index.json";
+const INDEX_BYTES: u64 = 64 << 20;
 
 #[derive(Deserialize)]
 struct Index {
@@ -41,68 +45,80 @@ pub(super) struct Site {
     downloads: BTreeMap<String, Download>,
 }
 
+/// A site's address, ending in `/`, from that or from the address of its index.
+pub(super) fn base_url(text: &str) -> Result<Url, SourceError> {
+    let base = text.trim_end_matches(INDEX).trim_end_matches('/');
+    web_url(&format!("{base}/")).ok_or(SourceError::NoSiteIndex)
+}
+
 impl Site {
-    /// Reads the site's list, and gives the address to record with it.
-    pub(super) fn open(client: &Client, text: &str) -> Result<(Self, String)> {
-        let none = || {
-            Error::new(Code::NotFound, format!("the site has no /{INDEX}"))
-                .hint("check the address")
+    /// Reads the site's list of skills.
+    pub(super) fn open(client: &Client, address: &str) -> Result<Self, SourceError> {
+        let Ok(index) = base_url(address)?.join(INDEX) else {
+            return Err(SourceError::NoSiteIndex);
         };
-        let base = format!("{}/", text.trim_end_matches(INDEX).trim_end_matches('/'));
-        let base = web_url(&base).ok_or_else(none)?;
-        let index = base.join(INDEX).map_err(|_| none())?;
-        let bytes = client.download(&index, 64 << 20)?.ok_or_else(none)?;
-        let base = without_credentials(base);
-        let Index { skills } = serde_json::from_slice(&bytes).map_err(|error| {
-            Error::new(
-                Code::BadRegistry,
-                format!("{base}{INDEX} is malformed: {error}"),
-            )
-            .hint("skillpkg reads version 0.2.0 of well-known discovery")
-        })?;
-        Ok((
-            Self {
+        let Some(bytes) = client.download(&index, INDEX_BYTES)? else {
+            return Err(SourceError::NoSiteIndex);
+        };
+        match serde_json::from_slice(&bytes) {
+            Ok(Index { skills }) => Ok(Self {
                 index,
                 entries: skills,
                 downloads: BTreeMap::new(),
-            },
-            base,
-        ))
-    }
-
-    fn fetch(&self, client: &Client, entry: &Entry) -> Result<(String, Download)> {
-        let bad = |code, why| Error::new(code, format!("`{}` {why}", entry.name));
-        let url = self
-            .index
-            .join(&entry.url)
-            .ok()
-            .filter(|url| url.scheme().starts_with("http"));
-        let url = url.ok_or_else(|| bad(Code::BadRegistry, "has no web address"))?;
-        let bytes = client.download(&url, limits::ZIPPED_BYTES)?;
-        let bytes =
-            bytes.ok_or_else(|| bad(Code::NotFound, "is listed, but its file is missing"))?;
-        if !entry
-            .digest
-            .eq_ignore_ascii_case(&format!("sha256:{}", Digest::of(&bytes)))
-        {
-            return Err(bad(
-                Code::DigestMismatch,
-                "does not have the digest that the site lists",
-            ));
+            }),
+            Err(cause) => Err(SourceError::MalformedSite {
+                url: without_credentials(index),
+                cause,
+            }),
         }
-        let download = match entry.kind.as_str() {
-            "skill-md" => Download::Markdown(bytes),
-            _ => Download::Archive(Zip::open(bytes, "").map_err(|e| e.context(&entry.name))?),
-        };
-        Ok((entry.name.clone(), download))
     }
 
+    fn fetch(&self, client: &Client, entry: &Entry) -> Result<Download, SourceError> {
+        let failed = |fault| SourceError::SiteEntry {
+            name: entry.name.clone(),
+            fault,
+        };
+        let url = match self.index.join(&entry.url) {
+            Ok(url) if url.scheme().starts_with("http") => url,
+            _ => return Err(failed(SiteFault::NoAddress)),
+        };
+        let Some(bytes) = client.download(&url, limits::ZIPPED_BYTES)? else {
+            return Err(failed(SiteFault::NoFile));
+        };
+        let digest = format!("sha256:{}", Digest::of(&bytes));
+        if !entry.digest.eq_ignore_ascii_case(&digest) {
+            return Err(failed(SiteFault::WrongDigest));
+        }
+        if entry.kind == "skill-md" {
+            return Ok(Download::Markdown(bytes));
+        }
+        Ok(Download::Archive(Zip::open(bytes, &entry.name)?))
+    }
+
+    /// The entries of `names`. If one of them is not an entry's name, it may be what some skill
+    /// calls itself, so all are needed.
+    fn entries_for(&self, names: &[String], diagnostics: &mut Diagnostics) -> Vec<&Entry> {
+        let mut valid = Vec::new();
+        for entry in &self.entries {
+            if entry.name.parse::<Name>().is_ok() {
+                valid.push(entry);
+            } else {
+                diagnostics.note(Skipped::InvalidSiteName(entry.name.clone()));
+            }
+        }
+        let mut named = valid.clone();
+        named.retain(|entry| names.iter().any(|name| fold(name) == fold(&entry.name)));
+        if names.is_empty() || named.len() < names.len() {
+            return valid;
+        }
+        named
+    }
+
+    /// The download that holds `path`, and the path inside it.
     fn split<'a>(&self, path: &'a str) -> io::Result<(&Download, &'a str)> {
         let (name, rest) = path.split_once('/').unwrap_or((path, ""));
-        Ok((
-            self.downloads.get(name).ok_or(io::ErrorKind::NotFound)?,
-            rest,
-        ))
+        let download = self.downloads.get(name).ok_or(io::ErrorKind::NotFound)?;
+        Ok((download, rest))
     }
 }
 
@@ -146,32 +162,17 @@ impl SourceTree for Site {
         false
     }
 
-    fn download(&self, client: &Client, names: &[String]) -> Result<Option<Arc<dyn SourceTree>>> {
-        let (legal, illegal): (Vec<_>, Vec<_>) = self
-            .entries
-            .iter()
-            .partition(|entry| entry.name.parse::<Name>().is_ok());
-        for entry in illegal {
-            client.note(Note::plain(format!(
-                "the site lists `{}`, which is no legal name",
-                entry.name
-            )));
-        }
-        let named = |entry: &&Entry| {
-            names
-                .iter()
-                .any(|n| n.replace('_', "-") == entry.name.replace('_', "-"))
-        };
-        let wanted: Vec<&Entry> = legal.iter().copied().filter(named).collect();
-        let wanted = if wanted.len() < names.len().max(1) {
-            legal
-        } else {
-            wanted
-        };
-        let downloads = wanted
+    fn download(
+        &self,
+        client: &Client,
+        names: &[String],
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<Arc<dyn SourceTree>>, SourceError> {
+        let downloads = self
+            .entries_for(names, diagnostics)
             .par_iter()
-            .map(|entry| self.fetch(client, entry))
-            .collect::<Result<_>>()?;
+            .map(|entry| Ok((entry.name.clone(), self.fetch(client, entry)?)))
+            .collect::<Result<_, SourceError>>()?;
         Ok(Some(Arc::new(Self {
             index: self.index.clone(),
             entries: Vec::new(),

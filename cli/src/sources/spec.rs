@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use percent_encoding::percent_decode_str;
-use skillpkg_index_format::{Name, Range};
+use skillpkg_index_format::archive::entry_file;
+use skillpkg_index_format::{InvalidValue, Name, Range};
 use url::Url;
 
-use super::folder;
+use super::errors::SourceError;
 use crate::project::manifest::Source;
-use crate::{Code, Error, Result};
+use crate::system::Result;
+use crate::system::paths::file_name;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Spec {
@@ -21,130 +23,127 @@ pub enum Spec {
 }
 
 impl Spec {
+    /// The first row that fits counts.
+    ///
+    /// | `text` | it is |
+    /// |---|---|
+    /// | a web address | a zip, a site, or a repository or a page of one |
+    /// | ends in `.zip` | a zip on this machine |
+    /// | starts with `.`, `/`, `\` or `~`, or is absolute | a folder |
+    /// | has a `:`, except after `github` or `gitlab` | a git address |
+    /// | `HOST.TLD/PATH` | a web address without its `https://` |
+    /// | `OWNER/REPO[/PATH][@SKILL][#REF]` | a repository on GitHub or GitLab |
+    /// | anything else | `NAME[@RANGE]` |
     pub fn parse(text: &str) -> Result<Self> {
-        let is_zip = |text: &str| text.to_ascii_lowercase().ends_with(".zip");
-        let source = |source| Ok(Self::Source(source, None));
-        if let Some(url) = web_url(text) {
-            return source(match is_zip(url.path()) {
-                true => Source::Zip {
-                    location: text.to_owned(),
-                    path: None,
-                },
-                false => web_source(url),
-            });
-        }
-        if is_zip(text) {
-            let file = Url::parse(text)
-                .ok()
-                .and_then(|url| url.to_file_path().ok());
-            let location = file.map_or_else(|| text.to_owned(), |file| file.display().to_string());
-            return source(Source::Zip {
-                location,
-                path: None,
-            });
-        }
-        if text.starts_with(['.', '/', '~', '\\']) || Path::new(text).is_absolute() {
-            return source(Source::Dir {
-                location: text.to_owned(),
-            });
+        if let Some(source) = web_or_local_source(text) {
+            return Ok(Self::Source(source, None));
         }
         let (place, revision) = match text.split_once('#') {
-            Some((place, revision)) => (place, Some(revision.to_owned()).filter(|r| !r.is_empty())),
+            Some((place, "")) => (place, None),
+            Some((place, revision)) => (place, Some(revision.to_owned())),
             None => (text, None),
+        };
+        let git = |url, path| Source::Git {
+            url,
+            revision,
+            path,
         };
         let (host, short) = match place.split_once(':') {
             Some((host @ ("github" | "gitlab"), short)) => (host, short),
-            Some(_) => {
-                return source(Source::Git {
-                    url: place.to_owned(),
-                    revision,
-                    path: None,
-                });
-            }
+            Some(_) => return Ok(Self::Source(git(place.to_owned(), None), None)),
             None => ("github", place),
         };
-        let (short, after) = short
-            .split_once('@')
-            .map_or((short, None), |(a, b)| (a, Some(b)));
-        let usage = |error: &dyn ToString| {
-            Error::new(Code::Usage, error.to_string())
-                .hint("give NAME, NAME@RANGE, OWNER/REPO, a URL, or a path that starts with `./`")
-        };
-        let plain = |part: &str| {
-            !matches!(part, "" | "." | "..")
-                && part
-                    .chars()
-                    .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-        };
-        match short
-            .trim_end_matches('/')
-            .splitn(3, '/')
-            .collect::<Vec<_>>()[..]
-        {
-            [host, _, ..] if host.contains('.') && plain(host) => {
+        let (short, skill) = split_at_sign(short);
+        let parts: Vec<&str> = short.trim_end_matches('/').splitn(3, '/').collect();
+        match parts[..] {
+            [first, _, ..] if first.contains('.') && is_plain(first) => {
                 Self::parse(&format!("https://{text}"))
             }
-            [owner, repo, ref path @ ..] if plain(owner) && plain(repo) => {
-                let url = format!(
-                    "https://{host}.com/{owner}/{}",
-                    repo.trim_end_matches(".git")
-                );
-                let path = path.first().map(|path| (*path).to_owned());
-                Ok(Self::Source(
-                    Source::Git {
-                        url,
-                        revision,
-                        path,
-                    },
-                    after.map(str::to_owned),
-                ))
+            [owner, repo, ..] if is_plain(owner) && is_plain(repo) => {
+                let repo = repo.trim_end_matches(".git");
+                let path = parts.get(2).map(|path| (*path).to_owned());
+                let source = git(format!("https://{host}.com/{owner}/{repo}"), path);
+                Ok(Self::Source(source, skill.map(str::to_owned)))
             }
-            _ => {
-                let (name, range) = text
-                    .split_once('@')
-                    .map_or((text, None), |(a, b)| (a, Some(b)));
-                let range = range
-                    .map(str::parse)
-                    .transpose()
-                    .map_err(|error| usage(&error))?;
-                Ok(Self::Release {
-                    name: name.parse().map_err(|error| usage(&error))?,
-                    range,
-                })
-            }
+            _ => Ok(Self::release(text).map_err(SourceError::BadSpec)?),
         }
     }
 
-    /// For the commands that take only sources, where `skills/pdf` is a folder if there is one.
-    pub(crate) fn parse_source(text: &str, cwd: &Path) -> Result<(Source, Option<String>)> {
-        let path = cwd.join(text);
-        match Self::parse(text) {
-            Ok(Self::Source(zip @ Source::Zip { .. }, _)) if !path.is_dir() => Ok((zip, None)),
-            _ if path.is_file() && folder::meant(&path) == path => Ok((
-                Source::Zip {
-                    location: text.to_owned(),
-                    path: None,
-                },
-                None,
-            )),
-            Ok(Self::Source(source, skill))
-                if !path.exists() && !path.parent().is_some_and(|up| up != cwd && up.is_dir()) =>
-            {
-                Ok((source, skill))
-            }
-            _ => Ok((Self::folder(text, cwd), None)),
-        }
+    fn release(text: &str) -> Result<Self, InvalidValue> {
+        let (name, range) = split_at_sign(text);
+        Ok(Self::Release {
+            range: range.map(str::parse).transpose()?,
+            name: name.parse()?,
+        })
     }
+}
 
-    /// The folder that a typed path means.
-    pub(crate) fn folder(text: &str, cwd: &Path) -> Source {
-        let path = cwd.join(text);
-        let location = match folder::meant(&path) {
-            meant if meant == path => text.to_owned(),
-            meant => meant.display().to_string(),
-        };
-        Source::Dir { location }
+fn web_or_local_source(text: &str) -> Option<Source> {
+    let is_zip = |path: &str| path.to_ascii_lowercase().ends_with(".zip");
+    if let Some(url) = web_url(text) {
+        if is_zip(url.path()) {
+            return Some(zip_source(text));
+        }
+        return Some(web_source(url));
     }
+    if is_zip(text) {
+        return Some(match Url::parse(text).map(|url| url.to_file_path()) {
+            Ok(Ok(file)) => zip_source(&file.display().to_string()),
+            _ => zip_source(text),
+        });
+    }
+    if text.starts_with(['.', '/', '~', '\\']) || Path::new(text).is_absolute() {
+        let location = text.to_owned();
+        return Some(Source::Dir { location });
+    }
+    None
+}
+
+fn zip_source(location: &str) -> Source {
+    Source::Zip {
+        location: location.to_owned(),
+        path: None,
+    }
+}
+
+fn split_at_sign(text: &str) -> (&str, Option<&str>) {
+    match text.split_once('@') {
+        Some((before, after)) => (before, Some(after)),
+        None => (text, None),
+    }
+}
+
+/// Whether it could be the name of a host, an owner or a repository.
+fn is_plain(part: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    !matches!(part, "" | "." | "..") && part.chars().all(is_allowed)
+}
+
+/// Reads `text` for a command that takes only sources, where `skills/pdf` is a folder if `skills`
+/// is one. Like [`Spec::Source`], it returns the skill that was named too.
+pub(super) fn parse_source(text: &str, cwd: &Path) -> (Source, Option<String>) {
+    let path = cwd.join(text);
+    let is_in_a_folder = path.parent().is_some_and(|up| up != cwd && up.is_dir());
+    match Spec::parse(text) {
+        Ok(Spec::Source(zip @ Source::Zip { .. }, _)) if !path.is_dir() => (zip, None),
+        _ if path.is_file() && !is_entry_file(&path) => (zip_source(text), None),
+        Ok(Spec::Source(source, skill)) if !path.exists() && !is_in_a_folder => (source, skill),
+        _ => (folder_source(text, cwd), None),
+    }
+}
+
+/// The folder that a typed path means. A skill's entry file stands for the skill.
+pub(super) fn folder_source(text: &str, cwd: &Path) -> Source {
+    let path = cwd.join(text);
+    let location = match path.parent() {
+        Some(skill) if is_entry_file(&path) => skill.display().to_string(),
+        _ => text.to_owned(),
+    };
+    Source::Dir { location }
+}
+
+fn is_entry_file(path: &Path) -> bool {
+    entry_file([file_name(path).as_str()]).is_some() && path.is_file()
 }
 
 pub(super) fn web_url(text: &str) -> Option<Url> {
@@ -154,17 +153,15 @@ pub(super) fn web_url(text: &str) -> Option<Url> {
 }
 
 pub(super) fn without_credentials(mut url: Url) -> String {
-    url.set_username("").and(url.set_password(None)).ok();
+    // These fail only for a URL that cannot hold credentials.
+    url.set_username("").ok();
+    url.set_password(None).ok();
     url.into()
 }
 
-/// A repository, or a GitHub, GitLab or Gitea page for a folder or file in one.
+/// A site, a repository, or a GitHub, GitLab or Gitea page for a folder or file in one.
 fn web_source(mut url: Url) -> Source {
-    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let fragment = url
-        .fragment()
-        .map(decode)
-        .filter(|fragment| !fragment.is_empty());
+    let fragment = url.fragment().and_then(decoded);
     url.set_fragment(None);
     url.set_query(None);
     if url.path().contains("/.well-known/") {
@@ -172,87 +169,103 @@ fn web_source(mut url: Url) -> Source {
     }
     let whole = url.path().to_owned();
     let parts: Vec<&str> = whole.split('/').filter(|part| !part.is_empty()).collect();
-    let page = (2..parts.len()).find_map(|at| match parts[at..] {
-        ["-", "tree" | "blob" | "raw", _, ..] | ["src", "branch" | "tag" | "commit", _, ..] => {
-            Some((at, at + 2))
-        }
-        ["tree" | "blob" | "raw", _, ..] if at == 2 => Some((at, at + 1)),
-        _ => None,
-    });
-    let Some((end, at)) = page else {
-        let url = url.as_str().trim_end_matches('/').to_owned();
+    let Some(page) = Page::find(&parts) else {
         return Source::Git {
-            url,
+            url: url.as_str().trim_end_matches('/').to_owned(),
             revision: fragment,
             path: None,
         };
     };
-    url.set_path(&parts[..end].join("/"));
-    let mut inside = &parts[at + 1..];
-    if let [folder @ .., file] = inside
-        && (file.eq_ignore_ascii_case("skill.md") || *file == "skill.py")
-    {
-        inside = folder;
-    }
-    let path = Some(decode(&inside.join("/"))).filter(|path| !path.is_empty());
+    url.set_path(&page.repository.join("/"));
+    let folder = match page.path {
+        [folder @ .., file] if entry_file([*file]).is_some() => folder,
+        folder => folder,
+    };
     Source::Git {
         url: url.into(),
-        revision: Some(decode(parts[at])),
-        path,
+        revision: decoded(page.revision),
+        path: decoded(&folder.join("/")),
     }
 }
 
-/// Adds a hint where the user may have meant something on this machine.
-pub(super) fn advise(error: Error, source: &Source, cwd: &Path) -> Error {
-    match source {
-        Source::Git { url, .. } => {
-            match url
-                .strip_prefix("https://github.com/")
-                .filter(|path| cwd.join(path).is_dir())
-            {
-                Some(path) => error.hint(format!("for the folder, type `./{path}`")),
-                None => error,
-            }
-        }
-        Source::Dir { location } if location.contains('#') => {
-            error.hint("for a branch or tag, give a file:// URL")
-        }
-        _ => error,
-    }
-}
-
-/// What else a typed source might mean, given how opening it failed.
-pub(super) fn other_reading(source: &Source, failure: Code) -> Option<Source> {
-    let Source::Git {
-        url,
-        revision,
-        path,
-    } = source.clone()
-    else {
+/// A part of a URL as text, or `None` if it is empty.
+fn decoded(part: &str) -> Option<String> {
+    if part.is_empty() {
         return None;
-    };
-    match (revision, path) {
-        // In a page's address, nothing marks where a branch such as `fix/typo` ends.
-        (Some(revision), Some(path)) if failure == Code::NotFound => {
-            let (first, rest) = path
-                .split_once('/')
-                .map_or((&*path, None), |(a, b)| (a, Some(b.to_owned())));
-            Some(Source::Git {
-                url,
-                revision: Some(format!("{revision}/{first}")),
-                path: rest,
-            })
+    }
+    Some(percent_decode_str(part).decode_utf8_lossy().into_owned())
+}
+
+/// The path of a host's page that shows a folder or file.
+struct Page<'a> {
+    repository: &'a [&'a str],
+    revision: &'a str,
+    path: &'a [&'a str],
+}
+
+impl<'a> Page<'a> {
+    fn find(parts: &'a [&'a str]) -> Option<Self> {
+        for length in 2..parts.len() {
+            let (repository, rest) = parts.split_at(length);
+            let (revision, path) = match rest {
+                // GitLab, where a repository's path can have more than two parts
+                ["-", "tree" | "blob" | "raw", revision, path @ ..] => (revision, path),
+                // Gitea
+                ["src", "branch" | "tag" | "commit", revision, path @ ..] => (revision, path),
+                // GitHub
+                ["tree" | "blob" | "raw", revision, path @ ..] if length == 2 => (revision, path),
+                _ => continue,
+            };
+            return Some(Self {
+                repository,
+                revision,
+                path,
+            });
         }
-        (None, None) if web_url(&url).is_some() && !url.ends_with(".git") => {
-            Some(Source::Site { url })
+        None
+    }
+}
+
+/// The site that a bare web address may be, if it is not a repository.
+pub(super) fn as_site(source: &Source) -> Option<Source> {
+    match source {
+        Source::Git {
+            url,
+            revision: None,
+            path: None,
+        } if web_url(url).is_some() && !url.ends_with(".git") => {
+            Some(Source::Site { url: url.clone() })
         }
         _ => None,
     }
+}
+
+/// `source` with the first folder of its path moved to its branch. In a page's address, nothing
+/// marks where a branch such as `fix/typo` ends.
+pub(super) fn with_longer_branch(source: &Source) -> Option<Source> {
+    let Source::Git {
+        url,
+        revision: Some(revision),
+        path: Some(path),
+    } = source
+    else {
+        return None;
+    };
+    let (first, rest) = match path.split_once('/') {
+        Some((first, rest)) => (first, Some(rest.to_owned())),
+        None => (path.as_str(), None),
+    };
+    Some(Source::Git {
+        url: url.clone(),
+        revision: Some(format!("{revision}/{first}")),
+        path: rest,
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::system::{Code, Machine};
 
     #[test]
     fn every_way_to_type_a_repository_gives_its_url_ref_and_folder() {
@@ -309,11 +322,10 @@ mod tests {
     #[test]
     fn nonsense_is_wrong_usage() {
         for typed in ["", "Pdf", "pdf@", "pdf@one", "@1", "a b/c", "pdf#1"] {
-            assert_eq!(
-                Spec::parse(typed).unwrap_err().said().code,
-                Code::Usage,
-                "{typed}"
-            );
+            let message = Spec::parse(typed)
+                .unwrap_err()
+                .describe(&Machine::example());
+            assert_eq!(message.code, Code::Usage, "{typed}");
         }
     }
 }

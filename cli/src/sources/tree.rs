@@ -1,29 +1,39 @@
-//! A tree of files, whatever holds it, and how skills are found in one.
+//! A tree of files, whatever holds it.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use skillpkg_index_format::RECEIPT_FILE;
-use skillpkg_index_format::archive::entry_file;
+use skillpkg_index_format::limits;
+use skillpkg_registry::Client;
 
-use crate::skill::leave_out;
-use crate::{Client, Code, Error, Result};
+use super::errors::SourceError;
+use crate::system::Diagnostics;
+use crate::system::paths::real;
 
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) enum Node {
-    File {
-        executable: bool,
-    },
+/// How many parts of paths are looked at before a link is taken to loop.
+const MAX_STEPS: usize = 1000;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Node {
+    File { executable: bool },
     Folder,
     Link,
-    /// What it is instead, such as "a git submodule".
-    Other(&'static str),
+    Special(Special),
+}
+
+/// What cannot be packed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Special {
+    Submodule,
+    NameNotUtf8,
+    /// A pipe, socket or device.
+    Other,
 }
 
 /// Paths are `/`-separated and relative, and the top is the empty path.
-pub(crate) trait SourceTree: Send + Sync {
+pub(super) trait SourceTree: Send + Sync {
     /// The name that the top would have as a folder.
     fn name(&self) -> String;
 
@@ -50,10 +60,27 @@ pub(crate) trait SourceTree: Send + Sync {
         true
     }
 
-    /// For a volume that only lists skills, one that holds those of `names`, or all if none.
-    fn download(&self, _client: &Client, _names: &[String]) -> Result<Option<Arc<dyn SourceTree>>> {
+    /// The commit that it is, if it is one.
+    fn commit(&self) -> Option<String> {
+        None
+    }
+
+    /// For a tree that only lists skills, one that holds those of `names`, or all if none.
+    fn download(
+        &self,
+        _: &Client,
+        _names: &[String],
+        _: &mut Diagnostics,
+    ) -> Result<Option<Arc<dyn SourceTree>>, SourceError> {
         Ok(None)
     }
+}
+
+pub(super) fn read_all(tree: &dyn SourceTree, file: &str) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let mut reader = tree.read(file)?.take(limits::UNPACKED_BYTES);
+    reader.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 pub(super) fn join(folder: &str, name: &str) -> String {
@@ -64,44 +91,37 @@ pub(super) fn join(folder: &str, name: &str) -> String {
     }
 }
 
-/// Where `link` finally leads and what is there, if that is inside `within`.
-pub(super) fn follow(volume: &dyn SourceTree, link: &str, within: &str) -> Option<(String, Node)> {
-    let (mut rest, mut at, mut node) = (
-        link.split('/').map(str::to_owned).collect::<VecDeque<_>>(),
-        String::new(),
-        Node::Folder,
-    );
-    for _ in 0..1000 {
-        match rest.pop_front().as_deref() {
-            None => {
-                let inside = within.is_empty() || at.starts_with(&format!("{within}/"));
-                return inside.then_some((at, node));
+/// Where `path` finally leads and what is there, if that is inside the folder `within`.
+pub(super) fn follow(tree: &dyn SourceTree, path: &str, within: &str) -> Option<(String, Node)> {
+    let mut remaining: VecDeque<String> = path.split('/').map(str::to_owned).collect();
+    let mut at = String::new();
+    let mut node = Node::Folder;
+    for _ in 0..MAX_STEPS {
+        let Some(name) = remaining.pop_front() else {
+            if within.is_empty() || at.starts_with(&format!("{within}/")) {
+                return Some((at, node));
             }
-            Some("" | ".") => {}
-            Some("..") if at.is_empty() => return None,
-            Some("..") => at.truncate(at.rfind('/').unwrap_or(0)),
-            Some(name) => {
+            return None;
+        };
+        match name.as_str() {
+            "" | "." => {}
+            ".." if at.is_empty() => return None,
+            ".." => at.truncate(at.rfind('/').unwrap_or(0)),
+            name => {
+                let children = tree.list(&at).ok()?;
+                let (_, child) = children.iter().find(|(found, _)| found == name)?;
                 let path = join(&at, name);
-                match volume
-                    .list(&at)
-                    .ok()?
-                    .into_iter()
-                    .find(|(found, _)| found == name)?
-                    .1
-                {
-                    Node::Link => {
-                        let mut target = volume.target(&path).ok()?;
-                        if std::path::Path::new(&target).has_root() {
-                            let top = volume.on_disk("")?.canonicalize().ok()?;
-                            let real = volume.on_disk(&path)?.canonicalize().ok()?;
-                            target = real.strip_prefix(top).ok()?.to_str()?.to_owned();
-                            at.clear();
-                        }
-                        target
-                            .rsplit('/')
-                            .for_each(|part| rest.push_front(part.to_owned()));
-                    }
-                    found => (at, node) = (path, found),
+                if *child != Node::Link {
+                    (at, node) = (path, *child);
+                    continue;
+                }
+                let mut target = tree.target(&path).ok()?;
+                if Path::new(&target).has_root() {
+                    target = absolute_target(tree, &path)?;
+                    at.clear();
+                }
+                for part in target.rsplit('/') {
+                    remaining.push_front(part.to_owned());
                 }
             }
         }
@@ -109,113 +129,30 @@ pub(super) fn follow(volume: &dyn SourceTree, link: &str, within: &str) -> Optio
     None
 }
 
-/// The folders at or under `start` that are skills, and notes on what was passed over. A skill
-/// inside a skill is part of it, and a folder that several links lead to is found once.
-pub(super) fn discover(volume: &dyn SourceTree, start: &str) -> Result<(Vec<String>, Vec<String>)> {
-    let parts: Vec<&str> = start
-        .split('/')
-        .filter(|part| !matches!(*part, "" | "."))
-        .collect();
-    let start = match follow(volume, &parts.join("/"), "") {
-        Some((start, Node::Folder)) => start,
-        _ => {
-            return Err(Error::new(
-                Code::NotFound,
-                format!("the source has no folder `{start}`"),
-            )
-            .hint("check the path, and the branch"));
-        }
-    };
-    let (mut skills, mut notes, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
-    let (mut queue, mut links) = (VecDeque::from([start]), VecDeque::new());
-    // Links go last, so a skill is found under its real path if it has one here.
-    while let Some(folder) = queue.pop_front().or_else(|| links.pop_front()) {
-        let real = volume
-            .on_disk(&folder)
-            .and_then(|path| path.canonicalize().ok());
-        if !seen.insert(real.unwrap_or_else(|| PathBuf::from(&folder))) {
-            continue;
-        }
-        let children = match volume.list(&folder) {
-            Ok(children) => children,
-            Err(error) if seen.len() == 1 => return Err(error.into()),
-            Err(error) => {
-                notes.push(error.to_string());
-                continue;
-            }
-        };
-        let files = children.iter().filter(|(_, node)| *node != Node::Folder);
-        if entry_file(files.map(|(name, _)| name.as_str())).is_some() {
-            // An installed copy that is only come across is someone else's skill.
-            match seen.len() > 1
-                && volume.on_disk("").is_some()
-                && children.iter().any(|(name, _)| name == RECEIPT_FILE)
-            {
-                true => notes.push(format!(
-                    "`{folder}` is an installed copy, and was passed over"
-                )),
-                false => skills.push(folder),
-            }
-            continue;
-        }
-        for (name, node) in children {
-            let path = join(&folder, &name);
-            match (node, volume.on_disk(&path)) {
-                _ if leave_out::by_name(&name, true).is_some() => {}
-                (Node::Folder, disk)
-                    if !disk.as_ref().is_some_and(|d| d.join("pyvenv.cfg").exists()) =>
-                {
-                    queue.push_back(path);
-                }
-                (Node::Link, Some(disk)) if disk.exists() => {
-                    // Only a link to a skill or a root is followed out, not one to a whole disk.
-                    let near = |dir: &std::path::Path| {
-                        ["SKILL.md", "skill.md", "skill.py"]
-                            .iter()
-                            .any(|f| dir.join(f).exists())
-                    };
-                    let mut inside = std::fs::read_dir(&disk).into_iter().flatten().flatten();
-                    if near(&disk) || inside.any(|child| near(&child.path())) {
-                        links.push_back(path);
-                    }
-                }
-                (Node::Link, _) => match follow(volume, &path, "") {
-                    Some((target, Node::Folder)) => links.push_back(target),
-                    Some(_) => {}
-                    None => notes.push(format!("`{path}` is a dead link")),
-                },
-                _ => {}
-            }
-        }
-    }
-    skills.sort();
-    Ok((skills, notes))
+/// The path in the tree that a link with an absolute target leads to, if it stays in the tree.
+fn absolute_target(tree: &dyn SourceTree, link: &str) -> Option<String> {
+    let top = real(&tree.on_disk("")?);
+    let target = dunce::canonicalize(tree.on_disk(link)?).ok()?;
+    Some(target.strip_prefix(top).ok()?.to_str()?.to_owned())
 }
 
-/// The folders of a volume that has only a flat list of paths.
+/// The folders of a tree that has only a flat list of paths.
 #[derive(Default)]
 pub(super) struct Listing(BTreeMap<String, BTreeMap<String, Node>>);
 
 impl Listing {
-    /// It gives `false` if something is at that path already, or a file is in its way.
+    /// Returns `false` if something is at that path already, or a file is in its way.
     pub(super) fn add(&mut self, path: &str, node: Node) -> bool {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let placed =
+        let has_folder =
             folder.is_empty() || self.0.contains_key(folder) || self.add(folder, Node::Folder);
-        self.0
-            .entry(folder.to_owned())
-            .or_default()
-            .insert(name.to_owned(), node)
-            .is_none()
-            && placed
+        let children = self.0.entry(folder.to_owned()).or_default();
+        let earlier = children.insert(name.to_owned(), node);
+        has_folder && earlier.is_none()
     }
 
     pub(super) fn list(&self, folder: &str) -> Vec<(String, Node)> {
-        self.0
-            .get(folder)
-            .cloned()
-            .unwrap_or_default()
-            .into_iter()
-            .collect()
+        let children = self.0.get(folder).into_iter().flatten();
+        children.map(|(name, node)| (name.clone(), *node)).collect()
     }
 }

@@ -1,89 +1,124 @@
-//! A zip as people make them, as a volume: flat or wrapped, from Finder or from Windows.
+//! A zip as people make them, as a tree: flat or wrapped, from Finder or from Windows.
 
 use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read, Write};
 use std::sync::Arc;
+use std::thread::JoinHandle;
 
 use skillpkg_index_format::archive::Problem;
 use skillpkg_index_format::limits;
 use zip::ZipArchive;
+use zip::result::ZipError;
 
-use super::tree::{Listing, Node, SourceTree};
-use crate::{Code, Error, Result};
+use super::errors::{SourceError, ZipFault};
+use super::tree::{Listing, Node, SourceTree, Special};
+
+const MAX_PATH_BYTES: usize = 4096;
+
+/// A larger file is streamed.
+const IN_MEMORY_BYTES: u64 = 4 << 20;
+
+/// The bits of a Unix mode that give a file's type, and their values.
+const TYPE_BITS: u32 = 0o170_000;
+const REGULAR_FILE: u32 = 0o100_000;
+const LINK: u32 = 0o120_000;
+
+type Archive = ZipArchive<Cursor<Arc<[u8]>>>;
 
 pub(super) struct Zip {
     name: String,
-    archive: ZipArchive<Cursor<Arc<[u8]>>>,
+    archive: Archive,
     listing: Listing,
-    /// Each file's position and size.
-    entries: BTreeMap<String, (usize, u64)>,
+    entries: BTreeMap<String, Entry>,
 }
 
-fn refuse(problem: impl ToString) -> Error {
-    Error::new(Code::BadArchive, problem.to_string())
-        .hint("make the zip again; `skillpkg pack` can")
+#[derive(Clone, Copy)]
+struct Entry {
+    index: usize,
+    size: u64,
+}
+
+impl From<ZipError> for ZipFault {
+    fn from(error: ZipError) -> Self {
+        Self::Rule(Problem::Zip(error.to_string()))
+    }
 }
 
 impl Zip {
-    pub(super) fn open(bytes: Vec<u8>, location: &str) -> Result<Self> {
+    /// `location` is the path or address that `bytes` came from.
+    pub(super) fn open(bytes: Vec<u8>, location: &str) -> Result<Self, SourceError> {
+        Self::index(bytes, stem(location)).map_err(|fault| SourceError::BadZip {
+            location: location.to_owned(),
+            fault,
+        })
+    }
+
+    fn index(bytes: Vec<u8>, name: &str) -> Result<Self, ZipFault> {
         if bytes.len() as u64 > limits::ZIPPED_BYTES {
-            return Err(refuse(Problem::TooLargeZipped));
+            return Err(ZipFault::Rule(Problem::TooLargeZipped));
         }
-        let unsound = |error: zip::result::ZipError| refuse(Problem::Zip(error.to_string()));
-        let mut archive = ZipArchive::new(Cursor::new(Arc::from(bytes))).map_err(unsound)?;
-        if archive.has_duplicate_names() || archive.has_overlapping_files().map_err(unsound)? {
-            return Err(refuse(Problem::Zip("entries repeat or overlap".to_owned())));
+        let mut archive = ZipArchive::new(Cursor::new(Arc::from(bytes)))?;
+        if archive.has_duplicate_names() || archive.has_overlapping_files()? {
+            let problem = Problem::Zip("entries repeat or overlap".to_owned());
+            return Err(ZipFault::Rule(problem));
         }
-        let (mut listing, mut entries) = (Listing::default(), BTreeMap::new());
+        let mut listing = Listing::default();
+        let mut entries = BTreeMap::new();
         for index in 0..archive.len() {
-            let entry = archive.by_index_data(index).map_err(unsound)?;
+            let entry = archive.by_index_data(index)?;
             // Finder writes UTF-8 without saying so.
-            let name = match str::from_utf8(entry.name_raw()) {
+            let path = match str::from_utf8(entry.name_raw()) {
                 Ok(name) => name.replace('\\', "/"),
-                Err(_) => entry.name().map_err(unsound)?.replace('\\', "/"),
+                Err(_) => entry.name()?.replace('\\', "/"),
             };
-            let path = name.trim_start_matches("./");
+            let path = path.trim_start_matches("./").to_owned();
             if path.is_empty() || path.ends_with('/') {
                 continue;
             }
-            let mode = entry.unix_mode().unwrap_or(0);
-            let node = match mode & 0o170_000 {
-                0 | 0o100_000 => Node::File {
-                    executable: mode & 0o100 != 0,
-                },
-                0o120_000 => Node::Link,
-                _ => Node::Other("a special file"),
-            };
-            let drive = path.as_bytes().get(1) == Some(&b':');
-            if drive || path.len() > 4096 || path.split('/').any(|p| matches!(p, "" | "." | "..")) {
-                return Err(refuse(format!(
-                    "the path `{path:.300}` leads out of the zip"
-                )));
-            } else if !listing.add(path, node) {
-                return Err(refuse(format!("the path `{path}` is used twice")));
+            if leads_out(&path) {
+                return Err(ZipFault::LeadsOut(path));
             }
-            entries.insert(path.to_owned(), (index, entry.size()));
+            if !listing.add(&path, node_of(entry.unix_mode().unwrap_or(0))) {
+                return Err(ZipFault::UsedTwice(path));
+            }
+            let size = entry.size();
+            entries.insert(path, Entry { index, size });
         }
-        let file = location
-            .split(['?', '#'])
-            .next()
-            .unwrap_or_default()
-            .rsplit(['/', '\\'])
-            .next();
-        let name = file.unwrap_or_default().trim_end_matches(".zip").to_owned();
         Ok(Self {
-            name,
+            name: name.to_owned(),
             archive,
             listing,
             entries,
         })
     }
 
-    fn entry(&self, file: &str) -> io::Result<(usize, u64)> {
-        self.entries
-            .get(file)
-            .copied()
-            .ok_or_else(|| io::ErrorKind::NotFound.into())
+    fn entry(&self, file: &str) -> io::Result<Entry> {
+        let entry = self.entries.get(file).ok_or(io::ErrorKind::NotFound)?;
+        Ok(*entry)
+    }
+}
+
+/// The file's name in a path or address, without `.zip`.
+fn stem(location: &str) -> &str {
+    let path = location.split(['?', '#']).next().unwrap_or_default();
+    let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
+    file.trim_end_matches(".zip")
+}
+
+fn leads_out(path: &str) -> bool {
+    let has_drive = path.as_bytes().get(1) == Some(&b':');
+    has_drive
+        || path.len() > MAX_PATH_BYTES
+        || path.split('/').any(|part| matches!(part, "" | "." | ".."))
+}
+
+fn node_of(mode: u32) -> Node {
+    match mode & TYPE_BITS {
+        0 | REGULAR_FILE => Node::File {
+            executable: mode & 0o100 != 0,
+        },
+        LINK => Node::Link,
+        _ => Node::Special(Special::Other),
     }
 }
 
@@ -97,33 +132,22 @@ impl SourceTree for Zip {
     }
 
     fn size(&self, file: &str) -> io::Result<u64> {
-        Ok(self.entry(file)?.1)
+        Ok(self.entry(file)?.size)
     }
 
     fn read(&self, file: &str) -> io::Result<Box<dyn Read + '_>> {
-        let (index, size) = self.entry(file)?;
-        let (mut archive, file) = (self.archive.clone(), file.to_owned());
-        let mut inflate = move |to: &mut dyn Write| {
-            let damaged = |why: String| io::Error::other(format!("`{file}` in the zip {why}"));
-            let entry = archive
-                .by_index(index)
-                .map_err(|e| damaged(format!("cannot be read: {e}")))?;
-            match io::copy(&mut entry.take(size.saturating_add(1)), to) {
-                Ok(read) if read == size => Ok(()),
-                _ => Err(damaged(
-                    "differs from the size or checksum in its header".to_owned(),
-                )),
-            }
-        };
-        if size < 4 << 20 {
+        let entry = self.entry(file)?;
+        let archive = self.archive.clone();
+        if entry.size < IN_MEMORY_BYTES {
             let mut bytes = Vec::new();
-            return inflate(&mut bytes).map(|()| Box::new(Cursor::new(bytes)) as _);
+            inflate(archive, file, entry, &mut bytes)?;
+            return Ok(Box::new(Cursor::new(bytes)));
         }
         // An entry borrows its archive, so a large one is streamed from a thread that owns both.
-        let (reader, mut writer) = io::pipe()?;
-        Ok(Box::new(reader.chain(Verdict(Some(std::thread::spawn(
-            move || inflate(&mut writer),
-        ))))))
+        let (reader, writer) = io::pipe()?;
+        let file = file.to_owned();
+        let thread = std::thread::spawn(move || inflate(archive, &file, entry, writer));
+        Ok(Box::new(reader.chain(ThreadResult(Some(thread)))))
     }
 
     /// Whoever made the zip chose what is in it, and a published archive must give its own tree.
@@ -132,14 +156,26 @@ impl SourceTree for Zip {
     }
 }
 
-/// Reads as empty if its thread succeeded, and otherwise fails as it did.
-struct Verdict(Option<std::thread::JoinHandle<io::Result<()>>>);
+fn inflate(mut archive: Archive, file: &str, entry: Entry, mut to: impl Write) -> io::Result<()> {
+    let reader = archive.by_index(entry.index).map_err(|error| {
+        io::Error::other(format!("`{file}` in the zip cannot be read: {error}"))
+    })?;
+    match io::copy(&mut reader.take(entry.size.saturating_add(1)), &mut to) {
+        Ok(size) if size == entry.size => Ok(()),
+        _ => Err(io::Error::other(format!(
+            "`{file}` in the zip differs from the size or checksum in its header"
+        ))),
+    }
+}
 
-impl Read for Verdict {
+/// Reads as empty if its thread succeeded, and otherwise fails as it did.
+struct ThreadResult(Option<JoinHandle<io::Result<()>>>);
+
+impl Read for ThreadResult {
     fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-        let outcome = self.0.take().map_or(Ok(Ok(())), |thread| thread.join());
-        outcome
-            .unwrap_or_else(|_| Err(io::ErrorKind::InvalidData.into()))
-            .map(|()| 0)
+        if let Some(thread) = self.0.take() {
+            thread.join().map_err(|_| io::ErrorKind::InvalidData)??;
+        }
+        Ok(0)
     }
 }

@@ -177,5 +177,5 @@ fn drop_environments(prepared: &Prepared) -> Result<()> {
             changed.insert(name.clone());
         }
     }
-    environments::after_install(project, &changed, pins)
+    environments::after_sync(project.context, &changed, pins)
 }

@@ -8,6 +8,7 @@ use crate::agents::Rule;
 use crate::installed::merge::{ConflictKind, FileConflict};
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
+use crate::skill::packages::Languages;
 use crate::system::words::{some_names, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat, ScopeKind};
 use crate::trust::Refusal;
@@ -84,7 +85,8 @@ impl Diagnostic for Obstacle {
                 let text = format!("your changes to {file} cannot be merged with {pin}: {reason}");
                 Message::new(Code::MergeConflict, text)
                     .hint(format!(
-                        "`skillpkg diff {}` shows your changes; `--force` takes the release, after a backup",
+                        "`skillpkg diff {}` shows your changes; \
+                         `--force` takes the release, after a backup",
                         pin.name
                     ))
                     .skill(&pin.name)
@@ -130,6 +132,10 @@ pub(super) enum SyncError {
     Modified(Modified),
     /// With `--locked`, a folder in the way is one that is not what the lockfile says.
     NotAsLocked(Obstacle),
+    /// Its registry does not have it.
+    NotListed {
+        pin: Pin,
+    },
     NotCached {
         pin: Pin,
     },
@@ -176,6 +182,15 @@ impl Diagnostic for SyncError {
                 }
                 _ => obstacle.describe(machine),
             },
+            Self::NotListed { pin } => {
+                let registry = pin.registry().unwrap_or_default();
+                Message::new(
+                    Code::NotFound,
+                    format!("registry `{registry}` has no {pin}"),
+                )
+                .hint(format!("`skillpkg info {}` lists its versions", pin.name))
+                .skill(&pin.name)
+            }
             Self::NotCached { pin } => {
                 Message::new(Code::Offline, format!("{pin} is not in the cache"))
                     .hint("run the command again, online")
@@ -340,7 +355,7 @@ pub(super) enum Advice {
     },
     NeedsSetup {
         name: String,
-        kinds: &'static str,
+        languages: Languages,
         scope: ScopeKind,
     },
     ManyNeedSetup {
@@ -386,15 +401,20 @@ impl Diagnostic for Advice {
             Self::AssumesPlainFolder { name, root } => {
                 let shown = machine.show(root);
                 let text = format!(
-                    "`{name}` refers to skill folders by their bare names, which are versioned in {shown}"
+                    "`{name}` refers to skill folders by their bare names, \
+                     which are versioned in {shown}"
                 );
                 Message::new(Code::Incompatible, text)
                     .skill(name)
                     .path(root)
             }
-            Self::NeedsSetup { name, kinds, scope } => {
+            Self::NeedsSetup {
+                name,
+                languages,
+                scope,
+            } => {
                 let command = format!("skillpkg setup{} {name}", scope.flag());
-                let text = format!("`{name}` needs {kinds} packages: run `{command}`");
+                let text = format!("`{name}` needs {languages} packages: run `{command}`");
                 Message::new(Code::NotReady, text).skill(name)
             }
             Self::ManyNeedSetup { names, scope } => {

@@ -6,6 +6,7 @@
 
 mod advice;
 mod commit;
+pub(crate) mod differences;
 mod errors;
 mod fetch;
 mod journal;

@@ -1,4 +1,4 @@
-//! CopyMode files, links and folders as they are, and removing them whatever their permissions.
+//! Copying files, links and folders as they are, and removing them whatever their permissions.
 
 use std::io;
 use std::path::Path;

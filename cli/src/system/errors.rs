@@ -171,6 +171,7 @@ impl Diagnostic for skillpkg_registry::Error {
     fn describe(&self, _: &Machine) -> Message {
         Message {
             hints: self.hints(),
+            skill: self.skill().map(Name::to_string),
             ..Message::new(self.kind().into(), self.to_string())
         }
     }

@@ -5,7 +5,6 @@ mod code;
 pub(crate) mod copy;
 mod diagnostics;
 mod errors;
-pub(crate) mod legacy;
 mod machine;
 mod message;
 pub(crate) mod paths;

@@ -32,10 +32,10 @@ pub(crate) fn distinct(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
 
 /// The way from `base` to `path` as shared files spell it: with `/`, and starting with `.`.
 pub(crate) fn relative(path: &Path, base: &Path) -> String {
-    let way = pathdiff::diff_paths(path, base);
-    let same_drive = path.components().next() == base.components().next();
-    let Some(way) = way.filter(|_way| same_drive) else {
-        return path.display().to_string();
+    let is_same_drive = path.components().next() == base.components().next();
+    let way = match pathdiff::diff_paths(path, base) {
+        Some(way) if is_same_drive => way,
+        _ => return path.display().to_string(),
     };
     let mut parts = Vec::new();
     if way.components().next() != Some(Component::ParentDir) {

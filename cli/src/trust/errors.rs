@@ -1,5 +1,7 @@
 //! The grounds of a verdict, and the sentences for them.
 
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 use skillpkg_index_format::{Name, Version};
 
@@ -107,14 +109,15 @@ impl Diagnostic for Refusal {
                 }
             }
             Reason::Yanked { reason: None } => says(Code::Yanked, "was yanked".to_owned()),
-            Reason::Yanked { reason: Some(reason) } => {
-                says(Code::Yanked, format!("was yanked: {reason}"))
-            }
+            Reason::Yanked {
+                reason: Some(reason),
+            } => says(Code::Yanked, format!("was yanked: {reason}")),
             Reason::TooYoung(waiting) => says(Code::TooYoung, waiting.describe())
                 .hint("to take a release sooner, pass `--minimum-age 0` to `install` or `update`"),
             Reason::BadSignature { registry, fault } => says(Code::BadSignature, fault.describe())
                 .hint(format!(
-                    "registry `{registry}` has `signers`: one of them must `skillpkg publish --sign KEY`"
+                    "registry `{registry}` has `signers`: \
+                     one of them must `skillpkg publish --sign KEY`"
                 )),
             Reason::Mismatch { registry, field } => says(
                 Code::DigestMismatch,
@@ -125,7 +128,10 @@ impl Diagnostic for Refusal {
                 Code::NotFound,
                 format!("is locked, but registry `{registry}` is not known to have it"),
             )
-            .hint(format!("check the registry's address, or move on with `skillpkg update {name}`")),
+            .hint(format!(
+                "check the registry's address, \
+             or move on with `skillpkg update {name}`"
+            )),
             Reason::TooNew => says(Code::NewerFormat, "is too new for this skillpkg".to_owned())
                 .hint("upgrade skillpkg"),
         };
@@ -176,10 +182,12 @@ impl Remedy {
                 }
             }
             Step::UpdateDependant(dependant) => format!(
-                "no other release suits `{dependant}`; `skillpkg update{flag} {dependant} {name}` may find a newer `{dependant}`"
+                "no other release suits `{dependant}`; \
+                 `skillpkg update{flag} {dependant} {name}` may find a newer `{dependant}`"
             ),
             Step::Remove => format!(
-                "there is no release to move to: wait for one, or run `skillpkg remove{flag} {name}`"
+                "there is no release to move to: wait for one, \
+                 or run `skillpkg remove{flag} {name}`"
             ),
         }
     }
@@ -200,18 +208,27 @@ pub(crate) enum Concern {
 impl Diagnostic for Concern {
     fn describe(&self, _: &Machine) -> Message {
         match self {
-            Self::Yanked { name, version, reason } => {
+            Self::Yanked {
+                name,
+                version,
+                reason,
+            } => {
                 let mut text = format!("`{name}` {version} was yanked");
                 if let Some(reason) = reason {
                     text += &format!(" ({reason})");
                 }
                 Message::new(Code::Yanked, text)
-                    .hint(format!("`skillpkg update {name}` moves off it, if its range has another"))
+                    .hint(format!(
+                        "`skillpkg update {name}` moves off it, if its range has another"
+                    ))
                     .skill(name)
             }
             Self::NoNews { registry } => Message::new(
                 Code::Unverified,
-                format!("this machine has not checked registry `{registry}` for revocations of these skills"),
+                format!(
+                    "this machine has not checked registry \
+                 `{registry}` for revocations of these skills"
+                ),
             )
             .hint("run `skillpkg verify` when the registry can be reached"),
         }
@@ -257,5 +274,33 @@ impl Diagnostic for NoRevocationNews {
         self.0
             .describe(machine)
             .prefix("going on without news of revocations")
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct SignError {
+    pub key: PathBuf,
+    pub fault: SignFault,
+}
+
+#[derive(Debug)]
+pub(super) enum SignFault {
+    NoProgram,
+    /// It has what `ssh-keygen` printed.
+    Refused(String),
+    UnsupportedKey,
+}
+
+impl Diagnostic for SignError {
+    fn describe(&self, _: &Machine) -> Message {
+        let why = match &self.fault {
+            SignFault::NoProgram => "`ssh-keygen` is not on the PATH",
+            SignFault::Refused(reason) => reason,
+            SignFault::UnsupportedKey => "skillpkg cannot verify that kind of key",
+        };
+        let text = format!("cannot sign with {}: {why}", self.key.display());
+        Message::new(Code::Credentials, text)
+            .hint("give a private key's file, or the .pub file of a key that is in the ssh agent")
+            .path(&self.key)
     }
 }

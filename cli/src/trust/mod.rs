@@ -7,6 +7,7 @@ mod copies;
 mod errors;
 mod freshness;
 mod remedy;
+mod sign;
 mod verdict;
 
 use jiff::Timestamp;
@@ -17,6 +18,7 @@ pub(crate) use copies::{copies_to_use, require_usable, warn_about_copies};
 pub(crate) use errors::Waiting;
 pub(crate) use errors::{NoRevocationNews, Reason, Refusal};
 pub(crate) use freshness::Freshness;
+pub(crate) use sign::sign;
 pub(crate) use verdict::{Verdict, check_pin};
 
 use self::errors::{Doubt, Remedy, Step};

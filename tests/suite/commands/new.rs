@@ -23,7 +23,7 @@ fn every_template_passes_check_and_its_script_runs() {
     user.run("run my-node/scripts/main.mjs you")
         .ok()
         .prints("Hello, you!");
-    user.run("new my-plain").exits(1).says("exists already");
+    user.run("new my-plain").exits(1).says("already exists");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use skillpkg::{Code, Diagnostic, Machine, Message};
 /// Why there is no machine to run on.
 #[derive(Debug)]
 pub(crate) enum StartError {
-    NoCurrentFolder(io::Error),
+    UnusableCurrentFolder(io::Error),
     NoSuchFolder(PathBuf),
     NoHome,
 }
@@ -16,7 +16,7 @@ pub(crate) enum StartError {
 impl StartError {
     pub(crate) fn describe(&self) -> Message {
         match self {
-            Self::NoCurrentFolder(error) => Message::new(
+            Self::UnusableCurrentFolder(error) => Message::new(
                 Code::Io,
                 format!("the current folder cannot be used: {error}"),
             ),

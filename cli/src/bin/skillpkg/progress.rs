@@ -16,8 +16,9 @@ pub(crate) struct Bars {
 
 impl Bars {
     pub(crate) fn new(quiet: bool, verbose: bool) -> Self {
+        let draws_bars = !quiet && !verbose && std::io::stderr().is_terminal();
         Self {
-            bars: (!quiet && !verbose && std::io::stderr().is_terminal()).then(MultiProgress::new),
+            bars: draws_bars.then(MultiProgress::new),
             quiet,
             verbose,
         }
@@ -34,8 +35,7 @@ impl Progress for Bars {
         } else {
             "{spinner} {wide_msg}"
         };
-        let style =
-            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+        let style = ProgressStyle::with_template(template).expect("the templates are constants");
         let bar = ProgressBar::new(total)
             .with_style(style.progress_chars("=> "))
             .with_message(clean(label));

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use signal_hook::consts::{SIGINT, SIGTERM};
-use skillpkg::{Client, Context, Diagnostics, Machine, Result, Scope};
-use skillpkg_registry::Settings;
+use skillpkg::{Context, Diagnostics, Machine, Result, Scope};
+use skillpkg_registry::{Client, Settings};
 
 use crate::commands::Command;
 use crate::errors::ProgramError;
@@ -19,10 +19,6 @@ use crate::terminal::Terminal;
 /// An operation's result. Its JSON is its fields.
 pub(crate) trait Report: Serialize {
     fn print(&self, terminal: &mut Terminal, machine: &Machine);
-
-    fn problems(&self) -> &[skillpkg::Error] {
-        &[]
-    }
 }
 
 /// What to do where the user has a choice.
@@ -52,10 +48,6 @@ impl Session<'_> {
 
     /// Prints a report with the run's diagnostics, and returns the exit code.
     pub(crate) fn finish(&mut self, report: &impl Report) -> Result<ExitCode> {
-        self.diagnostics.append(self.context.client.take_notes());
-        for problem in report.problems() {
-            self.diagnostics.problem(problem.clone());
-        }
         let outcome = Outcome::of(self.diagnostics, self.context.machine);
         if self.terminal.wants_json() {
             self.terminal.json(&outcome.to_json(report)?);
@@ -70,7 +62,6 @@ impl Session<'_> {
 
     /// Prints the warnings so far, for a command that hands stdout over to another program.
     pub(crate) fn print_diagnostics(&mut self) {
-        self.diagnostics.append(self.context.client.take_notes());
         let diagnostics = std::mem::take(self.diagnostics);
         Outcome::of(&diagnostics, self.context.machine).print(self.terminal);
     }
@@ -134,14 +125,12 @@ fn run_on(
     } else {
         Questions::Never
     };
-    let result = command.run(&mut Session {
+    command.run(&mut Session {
         context,
         diagnostics,
         questions,
         terminal,
-    });
-    diagnostics.append(client.take_notes());
-    result
+    })
 }
 
 /// The first signal asks the run to finish its step and clean up. A second ends it at once.

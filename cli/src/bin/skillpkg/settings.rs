@@ -47,7 +47,7 @@ pub(crate) struct Global {
 )]
 pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
     let cwd = match &global.directory {
-        None => std::env::current_dir().map_err(StartError::NoCurrentFolder)?,
+        None => std::env::current_dir().map_err(StartError::UnusableCurrentFolder)?,
         Some(folder) => match dunce::canonicalize(folder) {
             Ok(found) if found.is_dir() => found,
             _ => return Err(StartError::NoSuchFolder(folder.clone())),

@@ -4,16 +4,13 @@ use std::path::PathBuf;
 
 use super::Findings;
 use crate::agents::{Agent, AgentWarning, Loaded, PythonUse, Rule};
-use crate::environments::{self, Variables};
+use crate::environments::{self, TEACHING_SKILL, Variables};
 use crate::installed::shadowing::{Group, View};
 use crate::ops::errors::Symptom;
 use crate::project::Project;
 use crate::skill::packages::Declared;
 use crate::system::paths::real;
-use crate::system::{ScopeKind, Severity};
-
-/// The built-in skill that teaches an agent to use `skillpkg run`.
-const TEACHING_SKILL: &str = "skillpkg";
+use crate::system::{Error, ScopeKind, Severity, Subject};
 
 pub(super) fn examine(
     project: &Project,
@@ -30,14 +27,10 @@ pub(super) fn examine(
             warnings.extend(agent.incompatibilities(copy.installed.folder()));
         }
         if agent.behavior.python() == PythonUse::OwnVenv
-            && let Some(hidden) =
-                environments::hidden_from_lemonclaw(project, variables, group.winner())
+            && let Some(hidden) = environments::hidden_by_agent(variables, group.winner())
         {
-            findings.add(
-                Severity::Warning,
-                crate::Error::new(crate::Code::NotReady, format!("`{}`: {hidden}", group.name))
-                    .hint("do that, then type `/skills reload`"),
-            );
+            let skill = Subject::Skill(group.name.clone());
+            findings.add(Severity::Warning, Error::from(hidden).about(skill));
         }
     }
     warnings.extend(python_warning(agent, &groups));

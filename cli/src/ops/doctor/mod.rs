@@ -6,9 +6,9 @@ mod releases;
 use serde::Serialize;
 
 use super::RootReport;
-use super::errors::DoctorError;
+use super::errors::ProblemsFound;
 use crate::agents::{Agent, tidy};
-use crate::environments::{self, Readiness, Variables};
+use crate::environments::{self, NotReady, Readiness, Variables};
 use crate::installed::shadowing::View;
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
@@ -92,7 +92,7 @@ pub fn doctor(
         .iter()
         .map(|agent| View::of_agent(roots, agent, diagnostics))
         .collect();
-    let variables = Variables::load(&project);
+    let variables = Variables::load(context.locations(), diagnostics);
 
     let mut findings = Findings::default();
     let all_views: Vec<&View> = views.iter().chain([&own]).collect();
@@ -124,7 +124,7 @@ pub fn doctor(
         diagnostics.problem(problem);
     }
     if has_other_errors {
-        diagnostics.problem(DoctorError::Found { count });
+        diagnostics.problem(ProblemsFound { count });
     }
     Ok(diagnosis)
 }
@@ -145,14 +145,10 @@ fn examine_environments(
 ) {
     for group in view.groups() {
         let copy = group.winner();
-        if let Some(missing) = variables.complaint(project.context.machine, copy) {
-            findings.add(
-                Severity::Warning,
-                Error::new(crate::Code::NotReady, missing)
-                    .hint("set variables in .skillpkg/.env, and install the programs"),
-            );
+        if let Some(missing) = variables.missing_config(copy) {
+            findings.add(Severity::Warning, missing);
         }
-        let Some(state) = environments::state(project, copy) else {
+        let Some(state) = environments::state(project.context.locations(), copy) else {
             continue;
         };
         let severity = match state.readiness {
@@ -160,13 +156,11 @@ fn examine_environments(
             Readiness::Absent | Readiness::Stale => Severity::Warning,
             Readiness::Failed => Severity::Error,
         };
-        findings.add(
-            severity,
-            Error::new(
-                crate::Code::NotReady,
-                format!("the environment of `{}` is not ready: {state}", copy.name),
-            )
-            .hint(format!("run `skillpkg setup {}`", copy.name)),
-        );
+        let not_ready = NotReady {
+            name: copy.name.clone(),
+            state,
+            argument: copy.name.clone(),
+        };
+        findings.add(severity, not_ready);
     }
 }

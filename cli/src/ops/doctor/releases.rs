@@ -8,7 +8,7 @@ use super::Findings;
 use crate::installed::receipt::Receipt;
 use crate::installed::shadowing::View;
 use crate::installed::survey::Survey;
-use crate::ops::errors::{DoctorError, Symptom};
+use crate::ops::errors::{Symptom, UntrustedRelease};
 use crate::project::Project;
 use crate::project::placement::{Placement, place, source_folders};
 use crate::project::roots::Root;
@@ -23,7 +23,7 @@ pub(super) fn examine(
     targets: &[Root],
     views: &[&View],
     findings: &mut Findings,
-) -> Result<Vec<DoctorError>> {
+) -> Result<Vec<UntrustedRelease>> {
     let pins = &project.lockfile.pins;
     let source_folders = source_folders(project.context, pins);
     let survey = Survey::take(project, targets, &source_folders, None)?;
@@ -122,7 +122,7 @@ fn refresh<'a>(
 #[derive(Default)]
 struct Untrusted {
     names: BTreeSet<Name>,
-    problems: Vec<DoctorError>,
+    problems: Vec<UntrustedRelease>,
 }
 
 impl Untrusted {
@@ -135,7 +135,7 @@ impl Untrusted {
         };
         findings.add(Severity::Error, verdict.clone());
         if self.names.insert(name.clone()) {
-            self.problems.push(DoctorError::Untrusted {
+            self.problems.push(UntrustedRelease {
                 name: name.clone(),
                 verdict,
             });

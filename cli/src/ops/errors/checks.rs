@@ -24,9 +24,9 @@ pub(crate) enum VerifyError {
 pub(crate) enum FolderFault {
     Unmanaged,
     Missing,
-    OtherRelease(Pin),
+    OtherRelease(Box<Pin>),
     /// It has the locked version's number, and other content.
-    OtherContent(Pin),
+    OtherContent(Box<Pin>),
     NotPinned,
     Modified(Box<Status>),
     /// `root` is as `.gitattributes` would spell it.
@@ -71,19 +71,28 @@ impl FolderFault {
                 needs_install(Code::Modified, &format!("is not the locked {pin}"))
             }
             Self::NotPinned => needs_install(Code::NotInstalled, "is not in the lockfile"),
-            Self::Modified(status) => {
-                Message::new(Code::Modified, format!("{folder} is modified: {}", status.summary())).hint(format!(
-                    "`skillpkg diff {name}` shows the changes; `skillpkg install --force` undoes them, after a backup"
-                ))
-            }
+            Self::Modified(status) => Message::new(
+                Code::Modified,
+                format!("{folder} is modified: {}", status.summary()),
+            )
+            .hint(format!(
+                "`skillpkg diff {name}` shows the changes; \
+                     `skillpkg install --force` undoes them, after a backup"
+            )),
             Self::LineEndings { files, root } => {
-                let text = format!("in {folder}, only line endings have changed: {}", some_of(files));
+                let text = format!(
+                    "in {folder}, only line endings have changed: {}",
+                    some_of(files)
+                );
                 Message::new(Code::Modified, text).hint(format!(
                     "add `{root}/** -text` to .gitattributes, and run `skillpkg install --force`"
                 ))
             }
             Self::ExecutableBit(files) => {
-                let text = format!("in {folder}, the executable bit differs on {}", some_of(files));
+                let text = format!(
+                    "in {folder}, the executable bit differs on {}",
+                    some_of(files)
+                );
                 Message::new(Code::Modified, text)
             }
         }
@@ -158,35 +167,34 @@ impl Diagnostic for Symptom {
     }
 }
 
-/// Why `doctor` fails. The findings have the details.
+/// Why `doctor` fails over a release. It has the code of the verdict, and a finding has the details.
 #[derive(Debug)]
-pub(crate) enum DoctorError {
-    /// It has the code of the verdict.
-    Untrusted {
-        name: Name,
-        verdict: Error,
-    },
-    Found {
-        count: usize,
-    },
+pub(crate) struct UntrustedRelease {
+    pub name: Name,
+    pub verdict: Error,
 }
 
-impl Diagnostic for DoctorError {
+impl Diagnostic for UntrustedRelease {
     fn describe(&self, machine: &Machine) -> Message {
-        match self {
-            Self::Untrusted { name, verdict } => {
-                let code = verdict.describe(machine).code;
-                let state = if code == Code::Revoked {
-                    "is revoked"
-                } else {
-                    "cannot be trusted"
-                };
-                Message::new(code, format!("a release of `{name}` {state}")).skill(name)
-            }
-            Self::Found { count } => Message::new(
-                Code::CheckFailed,
-                format!("found {}", plural(*count, "problem")),
-            ),
-        }
+        let code = self.verdict.describe(machine).code;
+        let state = if code == Code::Revoked {
+            "is revoked"
+        } else {
+            "cannot be trusted"
+        };
+        Message::new(code, format!("a release of `{}` {state}", self.name)).skill(&self.name)
+    }
+}
+
+/// Why `doctor` or `check` fails. Its findings have the details.
+#[derive(Debug)]
+pub(crate) struct ProblemsFound {
+    pub count: usize,
+}
+
+impl Diagnostic for ProblemsFound {
+    fn describe(&self, _: &Machine) -> Message {
+        let text = format!("found {}", plural(self.count, "problem"));
+        Message::new(Code::CheckFailed, text)
     }
 }

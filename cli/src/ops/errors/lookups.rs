@@ -68,7 +68,8 @@ impl Diagnostic for LookupWarning {
                 resolves_to,
             } => {
                 let text = format!(
-                    "`{name}` resolves to registry `{resolves_to}`, not to the one shown from `{registry}`"
+                    "`{name}` resolves to registry `{resolves_to}`, \
+                     not to the one shown from `{registry}`"
                 );
                 Message::new(Code::Shadowed, text)
                     .hint(format!(

@@ -1,9 +1,17 @@
 //! What the operations have to say, and the sentences for it.
 
+mod authoring;
 mod changes;
 mod checks;
 mod lookups;
+mod reading;
+mod running;
 
+pub(super) use authoring::{
+    FolderExists, NoSuchDependency, PublishError, PublishWarning, RegistryError,
+};
 pub(super) use changes::{ChangeError, ChangeWarning, ImportError};
-pub(super) use checks::{DoctorError, FolderFault, Symptom, VerifyError};
+pub(super) use checks::{FolderFault, ProblemsFound, Symptom, UntrustedRelease, VerifyError};
 pub(super) use lookups::{InfoError, LookupWarning};
+pub(super) use reading::{DiffError, FileFault, ReadError};
+pub(super) use running::{RunError, SetupNote};

@@ -55,14 +55,8 @@ pub fn import(
     let mut sources = Sources::new(context);
 
     let mut pins = Pins::new();
-    for (key, entry) in theirs.iter().flat_map(|theirs| &theirs.skills) {
-        match pin_of(context, &mut sources, key, entry) {
-            Ok(pin) if project.manifest.skills.contains_key(&pin.name) => {}
-            Ok(pin) => {
-                pins.insert(pin.name.clone(), pin);
-            }
-            Err(error) => diagnostics.problem(error.about(Subject::Skill(key.clone()))),
-        }
+    if let Some(theirs) = &theirs {
+        pins = new_pins(&project, &mut sources, theirs, diagnostics);
     }
     drop_unsatisfied(&mut pins, &project.lockfile.pins, &registries, diagnostics);
     if !pins.is_empty() {
@@ -97,22 +91,41 @@ pub fn import(
         let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
         report = prepared.commit(&project.manifest, SetupHint::Show, diagnostics)?;
     }
-    report
-        .in_the_way
-        .retain(|(name, folder)| pinned.contains(name) && !folder.is_symlink());
+    let mut differing = Vec::new();
+    for (name, folder) in report.in_the_way {
+        if pinned.contains(&name) && !folder.is_symlink() {
+            differing.push(folder);
+        }
+    }
     Ok(Imported {
         dry_run: dry_run == DryRun::Yes,
         pinned,
         adopted: report.adopted,
-        differing: report
-            .in_the_way
-            .into_iter()
-            .map(|(_, folder)| folder)
-            .collect(),
+        differing,
         untraced,
         changes: report.changes,
         backups: report.backups,
     })
+}
+
+/// A pin for each of their skills that the manifest lacks. One that cannot be pinned is a problem.
+fn new_pins(
+    project: &Project,
+    sources: &mut Sources,
+    theirs: &SkillsLock,
+    diagnostics: &mut Diagnostics,
+) -> Pins {
+    let mut pins = Pins::new();
+    for (key, entry) in &theirs.skills {
+        match pin_of(project.context, sources, key, entry) {
+            Ok(pin) if project.manifest.skills.contains_key(&pin.name) => {}
+            Ok(pin) => {
+                pins.insert(pin.name.clone(), pin);
+            }
+            Err(error) => diagnostics.problem(error.about(Subject::Skill(key.clone()))),
+        }
+    }
+    pins
 }
 
 /// Pins a skill as its source is now, since the other lockfile records no commit.

@@ -7,18 +7,15 @@ use std::collections::BTreeSet;
 use skillpkg_index_format::{Name, Range};
 
 use super::errors::ChangeError;
-use super::offered::take;
 use crate::project::lockfile::{Lockfile, Pins};
-use crate::project::manifest::{Age, Manifest, Requirement, Source};
+use crate::project::manifest::{Age, Manifest, Requirement};
 use crate::project::{Context, DryRun, Project};
+use crate::sources::choice::{self, Picker, Wanted};
 use crate::sources::registries::{Origin, Registries};
-use crate::sources::{Sources, Spec};
+use crate::sources::{Package, Sources, Spec};
 use crate::sync::resolve::{Preferences, check_lockfile};
 use crate::sync::{self, Existing, LockMode, Options, Request, SetupHint, SyncReport};
 use crate::system::{Diagnostics, Result};
-
-/// Asks the user to choose among items, and returns the positions of those chosen.
-pub type Picker<'a> = &'a dyn Fn(&str, &[String]) -> Result<Vec<usize>>;
 
 pub struct Install<'a> {
     pub specs: Vec<Spec>,
@@ -62,23 +59,9 @@ pub fn install(
     };
 
     let mut sources = Sources::new(context);
-    let mut additions = Additions::default();
+    let registry = registry.as_deref();
+    let mut additions = Additions::of(request, &project, registry, &mut sources, diagnostics)?;
     additions.preferences.spare = spare;
-    for spec in &request.specs {
-        match spec {
-            Spec::Release { name, range } => {
-                additions.add_release(
-                    &project.manifest,
-                    name,
-                    range.as_ref(),
-                    registry.as_deref(),
-                )?;
-            }
-            Spec::Source(source, skill) => {
-                additions.add_source(&project, &mut sources, source, skill.as_ref(), request)?;
-            }
-        }
-    }
     if request.lockfile == LockMode::Locked && request.specs.is_empty() {
         check_lockfile(&project, &mut sources)?;
     }
@@ -87,11 +70,7 @@ pub fn install(
         dry_run: request.dry_run,
         lockfile: request.lockfile,
         existing: request.existing,
-        named: additions
-            .entries
-            .iter()
-            .map(|(name, _)| name.clone())
-            .collect(),
+        named: additions.names(),
         minimum_age: request.minimum_age.clone(),
         ..Options::default()
     };
@@ -149,6 +128,39 @@ struct Additions {
 }
 
 impl Additions {
+    fn of(
+        request: &Install,
+        project: &Project,
+        registry: Option<&str>,
+        sources: &mut Sources,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Self> {
+        let mut additions = Self::default();
+        for spec in &request.specs {
+            match spec {
+                Spec::Release { name, range } => {
+                    additions.add_release(&project.manifest, name, range.as_ref(), registry)?;
+                }
+                Spec::Source(source, skill) => {
+                    let names: Vec<String> = request.skills.iter().chain(skill).cloned().collect();
+                    let wanted = Wanted {
+                        names: &names,
+                        picker: request.pick_skills,
+                        in_manifest: &project.manifest.skills,
+                    };
+                    for (name, package) in choice::take(sources, source, &wanted, diagnostics)? {
+                        additions.add_package(project.context, name, &package)?;
+                    }
+                }
+            }
+        }
+        Ok(additions)
+    }
+
+    fn names(&self) -> BTreeSet<Name> {
+        self.entries.iter().map(|(name, _)| name.clone()).collect()
+    }
+
     fn add(&mut self, name: Name, requirement: Requirement) -> Result<()> {
         if self
             .entries
@@ -189,21 +201,10 @@ impl Additions {
         self.add(name.clone(), requirement)
     }
 
-    fn add_source(
-        &mut self,
-        project: &Project,
-        sources: &mut Sources,
-        source: &Source,
-        skill: Option<&String>,
-        request: &Install,
-    ) -> Result<()> {
-        let names: Vec<String> = request.skills.iter().chain(skill).cloned().collect();
-        for (name, package) in take(project, sources, source, &names, request.pick_skills)? {
-            let pin = package.pin(project.context.client, &name, package.source())?;
-            self.preferences.fixed.insert(name.clone(), pin);
-            self.add(name, Requirement::Source(package.source()))?;
-        }
-        Ok(())
+    fn add_package(&mut self, context: Context, name: Name, package: &Package) -> Result<()> {
+        let pin = package.pin(context.client, &name, package.source())?;
+        self.preferences.fixed.insert(name.clone(), pin);
+        self.add(name, Requirement::Source(package.source()))
     }
 
     /// The entries with each name as its author spells it, and a `^` range where none was typed.

@@ -7,13 +7,16 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
-use skillpkg_registry::disk::normalize;
 
-use super::Findings;
-use crate::installed::scan::Installed;
-use crate::sources::{Contents, Package};
+use super::errors::Lint;
+use super::{Findings, LintedSkill};
+use crate::skill::SkillFolder;
+use crate::system::paths::normalize;
+use crate::system::text::read_text;
 
-static DOWNLOAD_AND_RUN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+const INSTRUCTIONS_BYTES: u64 = 1 << 20;
+
+static DOWNLOAD_AND_RUN: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
         r"\b(curl|wget|iwr|irm|Invoke-WebRequest|Invoke-RestMethod)\b[^|\n]*\|\s*(sudo\s+(-\S+\s+)*)?(\S*/)?(((ba|z|da)?sh|iex)\b|(python3?|node)(\s+-(\s|`|$)|\s*(`|$)))",
         r"\b((ba|z)?sh|eval|source)\s+(-c\s+)?.?[<$]\((curl|wget)\b",
@@ -21,7 +24,7 @@ static DOWNLOAD_AND_RUN: LazyLock<Option<Regex>> = LazyLock::new(|| {
         r"\bbase64\s+(-d|--decode)\b.*\|\s*(ba|z)?sh\b",
         r"\b(curl|wget)\b.*&&\s*(chmod \+x|(ba)?sh\s)",
     ];
-    Regex::new(&format!("(?i){}", shapes.join("|"))).ok()
+    Regex::new(&format!("(?i){}", shapes.join("|"))).expect("the patterns are constants")
 });
 
 /// Variables that every shell or agent provides.
@@ -40,110 +43,130 @@ const AMBIENT: [&str; 9] = [
 /// Characters that a reader cannot see but a model can. Joiners, which emoji and many scripts
 /// need, are not among them.
 fn is_invisible(c: char) -> bool {
-    matches!(c, '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}')
+    let has_no_width = matches!(c, '\u{200b}' | '\u{2060}'..='\u{2065}' | '\u{feff}');
+    let sets_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_tag_or_selector = matches!(c, '\u{e0000}'..='\u{e01ef}');
+    has_no_width || sets_direction || is_tag_or_selector
 }
 
-pub(super) fn check(file: &mut Findings, text: &str, package: &Package, contents: &Contents) {
-    let is_markdown = file.file.to_lowercase().ends_with(".md");
-    let is_entry = file.file == package.entry && is_markdown;
-    let (mut variables, mut command) = (BTreeSet::new(), String::new());
-    for (index, line) in text.trim_start_matches('\u{feff}').lines().enumerate() {
+pub(super) fn check(linted: &LintedSkill, path: &str, text: &str, findings: &mut Findings) {
+    let is_markdown = path.to_lowercase().ends_with(".md");
+    let mut lints = invisible_characters(text);
+    if is_markdown || path.ends_with(".sh") {
+        lints.extend(downloads_that_run(text));
+    }
+    if is_markdown && path == linted.entry {
+        lints.extend(undeclared_variables(text, &linted.skill.head.requires.env));
+    }
+    if is_markdown {
+        lints.extend(broken_links(text, path, &linted.files));
+    }
+    for (line, lint) in lints {
+        findings.warn(path, line, lint);
+    }
+}
+
+/// Each lint with its line.
+type Lints = Vec<(usize, Lint)>;
+
+fn invisible_characters(text: &str) -> Lints {
+    let mut lints = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
         if let Some(c) = line.chars().find(|c| is_invisible(*c)) {
-            file.warn(
-                index + 1,
-                format!("there is an invisible character, U+{:04X}", c as u32),
-                "remove it",
-            );
+            lints.push((number, Lint::InvisibleCharacter(c)));
         }
-        // A command may go on over several lines.
-        command = command.strip_suffix('\\').unwrap_or_default().to_owned() + line;
-        if (is_markdown || file.file.ends_with(".sh"))
-            && DOWNLOAD_AND_RUN
-                .as_ref()
-                .is_some_and(|shape| shape.is_match(&command))
-        {
-            file.warn(
-                index + 1,
-                "this downloads something and runs it",
-                "ship the script in the skill, or declare the program under `requires.bins`",
-            );
+    }
+    lints
+}
+
+fn downloads_that_run(text: &str) -> Lints {
+    let mut lints = Vec::new();
+    let mut command = String::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        // A command goes on after a line that ends in `\`.
+        if command.pop() != Some('\\') {
+            command.clear();
         }
-        for name in line
-            .split("${")
-            .skip(1)
-            .filter_map(|rest| Some(rest.split_once('}')?.0))
-            .filter(|_| is_entry)
-        {
-            let shouted = name.starts_with(|c: char| c.is_ascii_uppercase())
-                && name
-                    .chars()
-                    .all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
-            let known = AMBIENT.contains(&name)
-                || name.starts_with("CLAUDE_")
-                || package
-                    .skill
-                    .head
-                    .requires
-                    .env
-                    .iter()
-                    .any(|env| env == name);
-            if shouted && !known && !text.contains(&format!("{name}=")) && variables.insert(name) {
-                file.warn(
-                    index + 1,
-                    format!("`${{{name}}}` is not declared"),
-                    "list it under `metadata.openclaw.requires.env`",
-                );
+        command.push_str(line);
+        if DOWNLOAD_AND_RUN.is_match(&command) {
+            lints.push((number, Lint::DownloadAndRun));
+        }
+    }
+    lints
+}
+
+/// The first use of each `${NAME}` that nothing declares, provides or sets.
+fn undeclared_variables(text: &str, declared: &[String]) -> Lints {
+    let is_known = |name: &str| {
+        AMBIENT.contains(&name)
+            || name.starts_with("CLAUDE_")
+            || declared.iter().any(|variable| variable == name)
+            || text.contains(&format!("{name}="))
+    };
+    let mut lints = Vec::new();
+    let mut seen = BTreeSet::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        for rest in line.split("${").skip(1) {
+            if let Some((name, _)) = rest.split_once('}')
+                && is_variable_name(name)
+                && seen.insert(name)
+                && !is_known(name)
+            {
+                lints.push((number, Lint::UndeclaredVariable(name.to_owned())));
             }
         }
     }
-    if !is_markdown {
-        return;
-    }
-    for (event, span) in Parser::new(text).into_offset_iter() {
-        let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event else {
-            continue;
-        };
-        let target = percent_decode_str(dest_url.split(['#', '?']).next().unwrap_or_default())
-            .decode_utf8_lossy();
-        // A bare word such as `url` is a placeholder in an example.
-        if !target.contains(['.', '/'])
-            || target.contains([':', '{', '$', '@', '<'])
-            || target.starts_with(['/', '~'])
+    lints
+}
+
+fn is_variable_name(name: &str) -> bool {
+    let is_allowed = |c| matches!(c, 'A'..='Z' | '0'..='9' | '_');
+    name.starts_with(|c: char| c.is_ascii_uppercase()) && name.chars().all(is_allowed)
+}
+
+/// The links that lead to none of `files`, whether from the linking file or from the skill's top.
+fn broken_links(markdown: &str, path: &str, files: &[&str]) -> Lints {
+    let folder = Path::new(path).with_file_name("");
+    let mut lints = Vec::new();
+    for (event, span) in Parser::new(markdown).into_offset_iter() {
+        if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
+            && let Some(target) = relative_target(&dest_url)
+            && !is_packed(&folder.join(&target), files)
+            && !is_packed(Path::new(&target), files)
         {
-            continue;
-        }
-        let exists = |from: &Path| {
-            let path = normalize(&from.join(&*target))
-                .to_string_lossy()
-                .replace('\\', "/");
-            let mut packed = contents.files.keys().map(|packed| packed.as_str());
-            path.is_empty()
-                || packed.any(|packed| {
-                    packed
-                        .strip_prefix(&path)
-                        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-                })
-        };
-        if !exists(Path::new(file.file).parent().unwrap_or(Path::new(""))) && !exists(Path::new(""))
-        {
-            let line = text[..span.start].matches('\n').count() + 1;
-            file.warn(
-                line,
-                format!("`{target}` is linked to, but is not in the package"),
-                "add the file, or mend the link",
-            );
+            let line = markdown[..span.start].matches('\n').count() + 1;
+            lints.push((line, Lint::BrokenLink(target)));
         }
     }
+    lints
+}
+
+/// The relative path that a link leads to, unless it is an address, a template or a placeholder.
+fn relative_target(link: &str) -> Option<String> {
+    let path = link.split(['#', '?']).next()?;
+    let path = percent_decode_str(path).decode_utf8_lossy();
+    let is_bare_word = !path.contains(['.', '/']);
+    if is_bare_word || path.contains([':', '{', '$', '@', '<']) || path.starts_with(['/', '~']) {
+        return None;
+    }
+    Some(path.into_owned())
+}
+
+/// Whether `path` is one of `files`, or a folder that holds one.
+fn is_packed(path: &Path, files: &[&str]) -> bool {
+    let path = normalize(path).to_string_lossy().replace('\\', "/");
+    files.iter().any(|file| Path::new(file).starts_with(&path))
 }
 
 /// Whether the instructions reach another skill by `../<name>/`, or spell out their own folder.
-pub(crate) fn assumes_plain_folder(copy: &Installed) -> bool {
-    let bytes =
-        crate::system::text::read_start(&copy.path.join("SKILL.md"), 1 << 20).unwrap_or_default();
-    let text = String::from_utf8_lossy(&bytes);
-    let sibling = |rest: &str| {
+pub(crate) fn assumes_plain_folder(folder: SkillFolder) -> bool {
+    let Ok(text) = read_text(&folder.path.join("SKILL.md"), INSTRUCTIONS_BYTES) else {
+        return false;
+    };
+    let leads_to_sibling = |rest: &str| {
         rest.split_once('/')
             .is_some_and(|(name, file)| !name.contains(' ') && file.starts_with("SKILL.md"))
     };
-    text.split("../").skip(1).any(sibling) || text.contains(&format!("skills/{}/", copy.name))
+    text.split("../").skip(1).any(leads_to_sibling)
+        || text.contains(&format!("skills/{}/", folder.name))
 }

@@ -2,229 +2,161 @@
 //!
 //! Code is parsed and never run. Finding nothing does not make a skill safe.
 
-mod agent_code;
-mod agent_smith;
 mod content;
-mod specification;
+mod errors;
+pub(crate) mod specification;
 
 use serde::Serialize;
 use skillpkg_index_format::frontmatter::Quirk;
 
 pub(crate) use content::assumes_plain_folder;
 
-use crate::agents::Agent;
-use crate::skill::secrets;
-use crate::sources::Package;
-use crate::{Result, Severity};
+use self::errors::Lint;
+use super::{Skill, SkillNote, secrets};
+use crate::system::text::decode;
+use crate::system::{Error, Machine, Result, Severity};
 
-const LEMONCLAW_CHARACTERS: usize = 10_000;
-pub(crate) const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+/// Whether a file is what Git LFS leaves in place of one that it has not downloaded.
+pub(crate) fn is_lfs_pointer(file: &[u8]) -> bool {
+    file.starts_with(b"version https://git-lfs.github.com/spec/")
+}
 
+/// A skill as it would be packed, whatever kind of source holds it.
+pub(crate) struct LintedSkill<'a> {
+    pub skill: &'a Skill,
+    /// The name of its entry file.
+    pub entry: &'a str,
+    /// The name of its folder, if it has one.
+    pub folder: Option<String>,
+    /// The path of each file.
+    pub files: Vec<&'a str>,
+    /// The bytes of one of `files`.
+    pub read: &'a dyn Fn(&str) -> Result<Vec<u8>>,
+}
+
+impl LintedSkill<'_> {
+    /// The line of the entry file on which a key starts, or else the first.
+    pub(crate) fn line_of(&self, key: &str) -> usize {
+        let head = &self.skill.head;
+        let mut lines = head.yaml.lines();
+        match lines.position(|line| line.trim_start().starts_with(key)) {
+            Some(index) => head.yaml_line + index,
+            None => 1,
+        }
+    }
+
+    /// The names of the files at its top.
+    pub(crate) fn top_files(&self) -> Vec<String> {
+        let top = self.files.iter().filter(|path| !path.contains('/'));
+        top.map(|name| (*name).to_owned()).collect()
+    }
+}
+
+/// A lint in words.
 #[derive(Serialize)]
 pub struct Finding {
     pub file: String,
     pub line: usize,
     pub severity: Severity,
     pub message: String,
-    pub cure: String,
+    #[serde(rename = "cure")]
+    pub hint: String,
 }
 
-/// Collects the findings of one file.
-struct Findings<'a> {
-    all: &'a mut Vec<Finding>,
-    file: &'a str,
+/// One skill's findings, as they are collected.
+#[derive(Default)]
+pub(crate) struct Findings(Vec<Found>);
+
+struct Found {
+    severity: Severity,
+    file: String,
+    line: usize,
+    lint: Error,
 }
 
-impl Findings<'_> {
-    fn add(
+impl Findings {
+    pub(crate) fn add(
         &mut self,
         severity: Severity,
+        file: &str,
         line: usize,
-        message: impl Into<String>,
-        cure: impl Into<String>,
+        lint: impl Into<Error>,
     ) {
-        let (file, message, cure) = (self.file.to_owned(), message.into(), cure.into());
-        self.all.push(Finding {
-            file,
-            line,
+        self.0.push(Found {
             severity,
-            message,
-            cure,
+            file: file.to_owned(),
+            line,
+            lint: lint.into(),
         });
     }
 
-    fn warn(&mut self, line: usize, message: impl Into<String>, cure: impl Into<String>) {
-        self.add(Severity::Warning, line, message, cure);
+    pub(crate) fn warn(&mut self, file: &str, line: usize, lint: impl Into<Error>) {
+        self.add(Severity::Warning, file, line, lint);
+    }
+
+    /// The findings in words, the worst first.
+    pub(crate) fn describe(mut self, machine: &Machine) -> Vec<Finding> {
+        self.0
+            .sort_by(|a, b| (a.severity, &a.file, a.line).cmp(&(b.severity, &b.file, b.line)));
+        let describe = |found: Found| {
+            let message = found.lint.describe(machine);
+            Finding {
+                file: found.file,
+                line: found.line,
+                severity: found.severity,
+                message: message.text,
+                hint: message.hints.join("; "),
+            }
+        };
+        self.0.into_iter().map(describe).collect()
     }
 }
 
-/// Checks a skill for `agents`. If they were not `chosen`, an agent counts only where the skill
-/// looks meant for it, or for any agent that reads `SKILL.md`.
-pub(crate) fn check(
-    package: &Package,
-    agents: &[&Agent],
-    chosen: bool,
-    strict: bool,
-) -> Result<Vec<Finding>> {
-    let (contents, skill, mut all) = (package.contents()?, &package.skill, Vec::new());
-    let mut entry = Findings {
-        all: &mut all,
-        file: &package.entry,
-    };
-    let key_line = |key: &str| {
-        let found = skill
-            .head
-            .yaml
-            .lines()
-            .position(|line| line.trim_start().starts_with(key));
-        found.map_or(1, |index| skill.head.yaml_line + index)
-    };
-    for problem in &contents.problems {
-        entry.add(
-            Severity::Error,
-            1,
-            problem,
-            "mend that, or leave the file out with a line in .skillignore",
-        );
-    }
-    if let Some(error) = skill
-        .broken
-        .as_ref()
-        .or(skill.head.dependencies.as_ref().err())
-    {
-        entry.add(
-            Severity::Error,
-            key_line("dependencies"),
-            error.to_string(),
-            "mend the frontmatter",
-        );
+/// Checks the name, version and description.
+pub(crate) fn check_metadata(linted: &LintedSkill, findings: &mut Findings) {
+    let LintedSkill { skill, entry, .. } = linted;
+    if let Some(error) = skill.frontmatter_error() {
+        let lint = Lint::BadFrontmatter(error.clone());
+        findings.add(Severity::Error, entry, linted.line_of("dependencies"), lint);
     }
     if skill.name.is_none() {
-        entry.add(
-            Severity::Error,
-            key_line("name"),
-            "there is no usable name",
-            "write a `name` of a-z, 0-9 and `-`, or publish with `--name`",
-        );
+        findings.add(Severity::Error, entry, linted.line_of("name"), Lint::NoName);
     }
     if skill.version.is_none() {
-        entry.add(
-            Severity::Note,
-            1,
-            "there is no version",
-            "add `metadata.version`, or publish with `--version` or `--bump`",
-        );
+        findings.add(Severity::Note, entry, 1, Lint::NoVersion);
     }
-    for note in skill.notes.iter().filter(|note| {
-        skill
-            .broken
-            .as_ref()
-            .is_none_or(|error| error.to_string() != **note)
-    }) {
-        let in_yaml = skill
-            .head
-            .quirks
-            .iter()
-            .find(|quirk| quirk.to_string() == *note);
-        let line = match in_yaml {
-            Some(Quirk::Repaired { line } | Quirk::Skipped { line }) => *line,
-            _ => key_line(if note.contains("version") {
-                "version"
-            } else if note.contains("name") {
-                "name"
-            } else {
-                "description"
-            }),
-        };
-        entry.warn(line, note, "write it so that no reader has to guess");
-    }
-
-    let top: Vec<String> = contents
-        .files
-        .keys()
-        .map(ToString::to_string)
-        .filter(|path| !path.contains('/'))
-        .collect();
-    let is_python = top.iter().any(|name| name == "skill.py");
-    let counts = |id: &str| agents.iter().any(|agent| agent.id == id);
-    let mut traps: Vec<(_, Vec<&str>)> = Vec::new();
-    for agent in agents.iter().filter(|agent| {
-        chosen || (agent.id == "agent-code") == (is_python && package.entry != "SKILL.md")
-    }) {
-        for sprung in agent.violations(skill, &top) {
-            let key = (sprung.incompatibility, sprung.effect, sprung.line);
-            match traps.iter_mut().find(|(known, _)| *known == key) {
-                Some((_, ids)) => ids.push(&agent.id),
-                None => traps.push((key, vec![&agent.id])),
+    for note in &skill.notes {
+        let line = match note {
+            SkillNote::Broken(_) => continue,
+            SkillNote::Quirk(Quirk::Repaired { line } | Quirk::Skipped { line }) => *line,
+            SkillNote::InvalidName { .. } | SkillNote::NoName { .. } | SkillNote::NoUsableName => {
+                linted.line_of("name")
             }
-        }
-    }
-    for ((trap, effect, line), ids) in traps {
-        entry.warn(
-            line,
-            format!("{}, so {} {effect}", trap, crate::some_of(ids)),
-            trap.hint(),
-        );
-    }
-    if strict {
-        specification::check(&mut entry, package, &key_line);
-    }
-
-    let mut prompt = 0;
-    for path in contents
-        .files
-        .keys()
-        .map(|path| path.as_str())
-        .filter(|_| contents.problems.is_empty())
-    {
-        let bytes = package.read(&contents, path)?.unwrap_or_default();
-        let mut file = Findings {
-            all: &mut all,
-            file: path,
+            SkillNote::InvalidVersion { .. } | SkillNote::VersionsDiffer { .. } => {
+                linted.line_of("version")
+            }
+            SkillNote::Quirk(_) | SkillNote::NotUtf8 | SkillNote::NoDescription => {
+                linted.line_of("description")
+            }
         };
-        for (line, kind) in secrets::find(&bytes) {
-            file.add(
-                Severity::Error,
-                line,
-                format!("this looks like {kind}"),
-                "take it out, or publish with `--allow-secrets`",
-            );
+        findings.warn(entry, line, Lint::Guessed(note.clone()));
+    }
+}
+
+/// Checks what is in each file.
+pub(crate) fn check_files(linted: &LintedSkill, findings: &mut Findings) -> Result<()> {
+    for path in &linted.files {
+        let bytes = (linted.read)(path)?;
+        for secret in secrets::find(&bytes) {
+            let lint = Lint::Secret(secret.kind);
+            findings.add(Severity::Error, path, secret.line, lint);
         }
-        if bytes.starts_with(LFS_POINTER) {
-            file.warn(
-                1,
-                "this is a Git LFS pointer, not the file",
-                "run `git lfs pull`",
-            );
+        if is_lfs_pointer(&bytes) {
+            findings.warn(path, 1, Lint::LfsPointer);
         }
-        if bytes.contains(&0) {
-            continue;
-        }
-        let text = &*String::from_utf8_lossy(&bytes);
-        content::check(&mut file, text, package, &contents);
-        if path == "skill.py" && counts("agent-code") {
-            agent_code::check(&mut file, text);
-        } else if let Some(name) = path
-            .strip_prefix("actions/")
-            .filter(|_| counts("agent-smith"))
-        {
-            agent_smith::check(&mut file, name, text, chosen);
-        } else if !path.contains('/') && path.ends_with(".md") {
-            let start = if path == package.entry {
-                skill.head.body_offset
-            } else {
-                0
-            };
-            prompt += text.get(start..).unwrap_or(text).chars().count();
+        if !bytes.contains(&0) {
+            content::check(linted, path, &decode(&bytes), findings);
         }
     }
-    if prompt > LEMONCLAW_CHARACTERS && counts("lemonclaw") {
-        Findings { all: &mut all, file: &package.entry }.warn(
-            1,
-            format!("the top-level Markdown has {prompt} characters, and lemonclaw cuts the middle past 10,000"),
-            "move some of it into references/",
-        );
-    }
-    all.sort_by(|a, b| (a.severity, &a.file, a.line).cmp(&(b.severity, &b.file, b.line)));
-    Ok(all)
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! The Agent Skills specification, which is stricter than any agent.
 
-use super::Findings;
-use crate::sources::Package;
+use super::errors::Forbidden;
+use super::{Findings, LintedSkill};
 
 const KEYS: [&str; 6] = [
     "name",
@@ -12,83 +12,46 @@ const KEYS: [&str; 6] = [
     "allowed-tools",
 ];
 
-pub(super) fn check(entry: &mut Findings, package: &Package, line_of: &dyn Fn(&str) -> usize) {
-    let head = &package.skill.head;
-    let mut breaks = |key: &str, what: String, cure: &str| {
-        entry.warn(
-            line_of(key),
-            format!("{what}, which the Agent Skills specification forbids"),
-            cure,
-        );
-    };
-    if package.entry != "SKILL.md" {
-        breaks(
-            "",
-            format!("the entry file is {}", package.entry),
-            "name it SKILL.md",
-        );
+const MAX_DESCRIPTION: usize = 1024;
+const MAX_COMPATIBILITY: usize = 500;
+
+pub(crate) fn check(linted: &LintedSkill, findings: &mut Findings) {
+    let head = &linted.skill.head;
+    let mut warn = |key: &str, lint| findings.warn(linted.entry, linted.line_of(key), lint);
+    if linted.entry != "SKILL.md" {
+        warn("", Forbidden::EntryFile(linted.entry.to_owned()));
     }
-    for key in head.keys.iter().filter(|key| !KEYS.contains(&key.as_str())) {
-        breaks(
-            key,
-            format!("there is a key `{key}`"),
-            "move it under `metadata`",
-        );
-    }
-    let on_disk = package
-        .on_disk()
-        .and_then(|path| Some(path.file_name()?.to_str()?.to_owned()));
-    let folder = on_disk
-        .or_else(|| package.folder.rsplit('/').next().map(str::to_owned))
-        .filter(|name| !name.is_empty());
-    match &head.name {
-        None => breaks("name", "there is no name".to_owned(), "add `name`"),
-        Some(name) if name.contains("--") || name.contains('_') => {
-            breaks(
-                "name",
-                format!("`{name}` has `_` or `--`"),
-                "join its words with single hyphens",
-            );
+    for key in &head.keys {
+        if !KEYS.contains(&key.as_str()) {
+            warn(key, Forbidden::UnknownKey(key.clone()));
         }
-        Some(name) if folder.is_some_and(|folder| folder != *name) => {
-            breaks(
-                "name",
-                format!("`{name}` is not the folder's name"),
-                "rename one of the two",
-            );
-        }
-        Some(_) => {}
     }
-    if !(1..=1024).contains(
-        &head
-            .description
-            .as_deref()
-            .unwrap_or_default()
-            .chars()
-            .count(),
-    ) {
-        breaks(
-            "description",
-            "the description is missing or over 1,024 characters".to_owned(),
-            "write a short one",
-        );
+    if let Some(lint) = check_name(linted) {
+        warn("name", lint);
+    }
+    let description = head.description.as_deref().unwrap_or_default();
+    if description.is_empty() || description.chars().count() > MAX_DESCRIPTION {
+        warn("description", Forbidden::DescriptionLength);
     }
     for (key, value) in head.yaml.lines().filter_map(|line| line.split_once(": ")) {
-        if value.trim_start().starts_with(['[', '{'])
-            && !key.contains(['"', '#'])
-            && !key.trim().contains(' ')
-        {
-            breaks(
-                key.trim(),
-                format!("`{}` is written inline", key.trim()),
-                "write it as an indented block",
-            );
-        } else if key == "compatibility" && value.chars().count() > 500 {
-            breaks(
-                key,
-                "`compatibility` is over 500 characters".to_owned(),
-                "shorten it",
-            );
+        let is_plain_key = !key.trim().contains(['"', '#', ' ']);
+        if is_plain_key && value.trim_start().starts_with(['[', '{']) {
+            warn(key.trim(), Forbidden::InlineValue(key.trim().to_owned()));
+        } else if key == "compatibility" && value.chars().count() > MAX_COMPATIBILITY {
+            warn(key, Forbidden::LongCompatibility);
         }
     }
+}
+
+fn check_name(linted: &LintedSkill) -> Option<Forbidden> {
+    let Some(name) = linted.skill.head.name.clone() else {
+        return Some(Forbidden::NoName);
+    };
+    if name.contains("--") || name.contains('_') {
+        return Some(Forbidden::NameSeparators(name));
+    }
+    if linted.folder.as_ref().is_some_and(|folder| *folder != name) {
+        return Some(Forbidden::NameIsNotFolders(name));
+    }
+    None
 }

@@ -5,7 +5,7 @@ mod rules;
 
 use std::path::Path;
 
-use skillpkg_index_format::{IndexFile, Name};
+use skillpkg_index_format::{IndexFile, Name, Range};
 use skillpkg_registry::{Address, Registry};
 
 pub(crate) use errors::{LoginNotRecorded, LookupError};
@@ -89,6 +89,12 @@ impl ConfiguredRegistry<'_> {
     pub(crate) fn current(&self, name: &Name) -> Result<IndexFile> {
         self.refresh(std::slice::from_ref(name))?;
         Ok(self.registry.index(name)?)
+    }
+
+    /// Whether the registry now has a release of `name` in `range`, whatever its status.
+    pub(crate) fn has(&self, name: &Name, range: &Range) -> Result<bool> {
+        let releases = self.current(name)?.releases;
+        Ok(releases.iter().any(|it| range.matches(&it.version)))
     }
 }
 

@@ -14,13 +14,15 @@ pub(super) use removals::on_removals;
 use super::errors::Advice;
 use super::{Prepared, SetupHint, SyncReport};
 use crate::agents::{Agent, AgentWarning, Layout};
-use crate::environments::{self, Readiness, Variables};
+use crate::environments::{self, Variables};
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::View;
 use crate::project::lockfile::Pins;
 use crate::project::placement::{Placement, place, source_folders};
 use crate::project::roots::{Root, Roots, Targets};
 use crate::project::{Context, Project};
+use crate::skill::lints::assumes_plain_folder;
+use crate::skill::packages::Languages;
 use crate::system::paths::real;
 use crate::system::{Diagnostics, Result, ScopeKind};
 
@@ -240,16 +242,13 @@ impl<'a> Advisor<'a> {
 
     /// Warns of the variables, programs and folder names that the new copies count on in vain.
     fn check_needs(&self, copies: &[NewCopy], diagnostics: &mut Diagnostics) {
-        let variables = Variables::load(self.project);
-        let machine = self.context.machine;
+        let variables = Variables::load(self.context.locations(), diagnostics);
         let check = |NewCopy { root, installed }: &NewCopy| {
             let mut found = Diagnostics::default();
-            if let Some(missing) = variables.complaint(machine, installed) {
-                found.warn(crate::Error::new(crate::Code::NotReady, missing));
+            if let Some(missing) = variables.missing_config(installed) {
+                found.warn(missing);
             }
-            if root.layout == Layout::Versioned
-                && crate::skill::lints::assumes_plain_folder(installed)
-            {
+            if root.layout == Layout::Versioned && assumes_plain_folder(installed.folder()) {
                 let name = installed.name.clone();
                 found.note(Advice::AssumesPlainFolder {
                     name,
@@ -264,13 +263,15 @@ impl<'a> Advisor<'a> {
     }
 
     fn hint_at_setup(&self, copies: &[NewCopy], diagnostics: &mut Diagnostics) {
-        let project = self.project;
+        let locations = self.context.locations();
         let needs_setup = |copy: &NewCopy| {
-            let state = environments::state(project, &copy.installed)?;
-            (state.readiness != Readiness::Ready)
-                .then(|| (copy.installed.name.clone(), state.kinds))
+            let state = environments::state(locations, &copy.installed)?;
+            if state.is_ready() {
+                return None;
+            }
+            Some((copy.installed.name.clone(), state.languages))
         };
-        let mut unready: BTreeMap<String, &str> =
+        let mut unready: BTreeMap<String, Languages> =
             copies.par_iter().filter_map(needs_setup).collect();
         let scope = self.context.scope.kind;
         if unready.len() > 1 {
@@ -278,8 +279,12 @@ impl<'a> Advisor<'a> {
                 names: unready.into_keys().collect(),
                 scope,
             });
-        } else if let Some((name, kinds)) = unready.pop_first() {
-            diagnostics.hint(Advice::NeedsSetup { name, kinds, scope });
+        } else if let Some((name, languages)) = unready.pop_first() {
+            diagnostics.hint(Advice::NeedsSetup {
+                name,
+                languages,
+                scope,
+            });
         }
     }
 }

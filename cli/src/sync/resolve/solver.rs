@@ -113,9 +113,12 @@ impl fmt::Display for Aborted {
 
 impl std::error::Error for Aborted {}
 
+/// Finds the releases that are on offer for a name.
+type Ask<'a> = &'a mut dyn FnMut(&Name) -> Result<Offer>;
+
 pub(super) struct Solver<'a> {
     pub wanted: &'a Dependencies,
-    ask: RefCell<&'a mut dyn FnMut(&Name) -> Result<Offer>>,
+    ask: RefCell<Ask<'a>>,
     offers: RefCell<BTreeMap<Name, Rc<Offer>>>,
 }
 

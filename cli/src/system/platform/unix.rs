@@ -41,10 +41,10 @@ pub(crate) fn narrow_like(model: &Path, path: &Path) -> io::Result<()> {
         .into_iter()
         .filter(|bits| model.mode() & bits == 0)
         .sum();
-    match found.mode() & closed == 0 || found.is_symlink() {
-        true => Ok(()),
-        false => fs_err::set_permissions(path, Permissions::from_mode(found.mode() & !closed)),
+    if found.mode() & closed == 0 || found.is_symlink() {
+        return Ok(());
     }
+    fs_err::set_permissions(path, Permissions::from_mode(found.mode() & !closed))
 }
 
 /// When a file last changed in any way, by a clock that programs cannot set, and which file it is.

@@ -37,9 +37,10 @@ pub(crate) fn same_file_system(a: &Path, b: &Path) -> io::Result<bool> {
 }
 
 pub(crate) fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    match link.with_file_name(target).is_dir() {
-        true => fs_err::os::windows::fs::symlink_dir(target, link),
-        false => fs_err::os::windows::fs::symlink_file(target, link),
+    if link.with_file_name(target).is_dir() {
+        fs_err::os::windows::fs::symlink_dir(target, link)
+    } else {
+        fs_err::os::windows::fs::symlink_file(target, link)
     }
 }
 

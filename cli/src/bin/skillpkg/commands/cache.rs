@@ -1,10 +1,13 @@
 use std::process::ExitCode;
+use std::time::Duration;
 
-use skillpkg::ops::cache::{CacheReport, Part, cache};
+use skillpkg::ops::cache::{CacheReport, Part, Prune, cache};
 use skillpkg::{Machine, Result};
 
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, CYAN, Terminal};
+
+const DAY: Duration = Duration::from_secs(24 * 3600);
 
 /// Show or prune the cache, all of which can be fetched again
 #[derive(clap::Args)]
@@ -18,13 +21,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let (days, dry_run) = match self.action {
-            None => (None, false),
-            Some(Action::Prune { days, dry_run }) => (Some(days), dry_run),
-            Some(Action::Clean) => (Some(0), false),
+        let (prune, dry_run) = match self.action {
+            None => (Prune::Nothing, false),
+            Some(Action::Clean) => (Prune::Everything, false),
+            Some(Action::Prune { days: 0, dry_run }) => (Prune::Everything, dry_run),
+            Some(Action::Prune { days, dry_run }) => (Prune::Unused(DAY * days), dry_run),
         };
-        let unused = days.map(|days| std::time::Duration::from_secs(u64::from(days) * 24 * 3600));
-        session.finish(&cache(session.context, unused, dry_run)?)
+        let report = cache(session.context, prune, dry_run.into(), session.diagnostics)?;
+        session.finish(&report)
     }
 }
 

@@ -1,8 +1,7 @@
 use std::process::ExitCode;
 
-use skillpkg::Severity;
-use skillpkg::ops::check::{CheckReport, check};
-use skillpkg::{Error, Machine, Result, plural};
+use skillpkg::ops::check::{Check, CheckReport, check};
+use skillpkg::{Machine, Result, Severity, plural};
 
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, DIM, PLAIN, Terminal, severity};
@@ -26,53 +25,32 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&check(
-            session.context,
-            &self.paths,
-            &self.agents,
-            self.strict,
-        )?)
+        let request = Check {
+            paths: self.paths,
+            agents: self.agents,
+            strict: self.strict,
+        };
+        let report = check(session.context, &request, session.diagnostics)?;
+        session.finish(&report)
     }
 }
 
 impl Report for CheckReport {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        let all = || {
-            self.skills
-                .iter()
-                .flat_map(|skill| skill.findings.iter().map(move |finding| (skill, finding)))
-        };
-        for (skill, finding) in all() {
-            let place = format!("{}/{}:{}: ", skill.path, finding.file, finding.line);
-            terminal.stdout(&[
-                (BOLD, &place),
-                severity(finding.severity),
-                (PLAIN, &finding.message),
-                (DIM, &format!(" ({})", finding.cure)),
-            ]);
+        for skill in &self.skills {
+            for finding in &skill.findings {
+                let place = format!("{}/{}:{}: ", skill.path, finding.file, finding.line);
+                terminal.stdout(&[
+                    (BOLD, &place),
+                    severity(finding.severity),
+                    (PLAIN, &finding.message),
+                    (DIM, &format!(" ({})", finding.hint)),
+                ]);
+            }
         }
-        let count = |wanted, noun| {
-            plural(
-                all()
-                    .filter(|(_, finding)| finding.severity == wanted)
-                    .count(),
-                noun,
-            )
-        };
-        let (errors, warnings) = (
-            count(Severity::Error, "error"),
-            count(Severity::Warning, "warning"),
-        );
-        terminal.status(&[(
-            PLAIN,
-            &format!(
-                "Checked {}: {errors}, {warnings}",
-                plural(self.skills.len(), "skill")
-            ),
-        )]);
-    }
-
-    fn problems(&self) -> &[Error] {
-        &self.problems
+        let skills = plural(self.skills.len(), "skill");
+        let errors = plural(self.count(Severity::Error), "error");
+        let warnings = plural(self.count(Severity::Warning), "warning");
+        terminal.status(&[(PLAIN, &format!("Checked {skills}: {errors}, {warnings}"))]);
     }
 }

@@ -2,6 +2,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, ValueEnum};
 use clap_complete::Shell;
+use clap_mangen::Man;
 use skillpkg::{Machine, Result};
 
 use crate::session::{Report, Session};
@@ -19,27 +20,29 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let (mut command, mut text) = (crate::Arguments::command(), Vec::new());
+        let mut command = crate::Arguments::command();
+        let mut text = Vec::new();
         match Shell::from_str(&self.shell, false) {
             Ok(shell) => clap_complete::generate(shell, &mut command, "skillpkg", &mut text),
-            Err(_) => {
-                clap_mangen::Man::new(command.clone()).render(&mut text)?;
-                for inner in command.get_subcommands() {
-                    let mut options = Vec::new();
-                    clap_mangen::Man::new(inner.clone()).render_options_section(&mut options)?;
-                    let heading = format!(".SH \"SKILLPKG {}\"", inner.get_name().to_uppercase());
-                    text.extend(
-                        String::from_utf8_lossy(&options)
-                            .replacen(".SH OPTIONS", &heading, 1)
-                            .bytes(),
-                    );
-                }
-            }
+            Err(_not_a_shell) => text = man_page(&command)?,
         }
-        session.finish(&Script {
-            text: String::from_utf8_lossy(&text).into_owned(),
-        })
+        let text = String::from_utf8_lossy(&text).into_owned();
+        session.finish(&Script { text })
     }
+}
+
+/// One page, with a section for each command's options.
+fn man_page(program: &clap::Command) -> std::io::Result<Vec<u8>> {
+    let mut page = Vec::new();
+    Man::new(program.clone()).render(&mut page)?;
+    for command in program.get_subcommands() {
+        let mut options = Vec::new();
+        Man::new(command.clone()).render_options_section(&mut options)?;
+        let heading = format!(".SH \"SKILLPKG {}\"", command.get_name().to_uppercase());
+        let section = String::from_utf8_lossy(&options).replacen(".SH OPTIONS", &heading, 1);
+        page.extend(section.bytes());
+    }
+    Ok(page)
 }
 
 #[derive(serde::Serialize)]

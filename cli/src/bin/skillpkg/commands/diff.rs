@@ -1,8 +1,9 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::Spec;
-use skillpkg::ops::diff::{Diff, Difference, diff};
+use skillpkg::ops::diff::{Diff, diff};
+use skillpkg::ops::{Difference, FileDifference, Spec};
 use skillpkg::{Machine, Result};
+use skillpkg_index_format::Name;
 
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, CYAN, GREEN, PLAIN, RED, Terminal, YELLOW};
@@ -30,7 +31,13 @@ impl Args {
             .map(|spec| Spec::parse(spec))
             .collect::<Result<_>>()?;
         let from = self.from.map(|path| session.path(&path));
-        session.finish(&diff(session.context, &specs, from.as_deref())?)
+        let report = diff(
+            session.context,
+            &specs,
+            from.as_deref(),
+            session.diagnostics,
+        )?;
+        session.finish(&report)
     }
 }
 
@@ -43,57 +50,50 @@ impl Report for Diff {
     }
 }
 
+/// Prints every skill's highlights, and then the files.
 pub(super) fn show(terminal: &mut Terminal, differences: &[Difference]) {
-    for Difference {
-        name,
-        from,
-        to,
-        highlights,
-        ..
-    } in differences
-    {
+    for difference in differences {
+        let Difference { name, from, to, .. } = difference;
         terminal.stdout(&[(BOLD, &format!("{name} {from} -> {to}"))]);
-        highlights
-            .iter()
-            .for_each(|line| terminal.stdout(&[(YELLOW, &format!("  ! {line}"))]));
-    }
-    for (name, file) in differences
-        .iter()
-        .flat_map(|one| one.files.iter().map(|file| (&one.name, file)))
-    {
-        let binary = if file.patch.is_none() {
-            " (binary)"
-        } else {
-            ""
-        };
-        terminal.stdout(&[(
-            BOLD,
-            &format!("\n{name}: {} {}{binary}", file.change, file.path),
-        )]);
-        for line in file.patch.iter().flat_map(|patch| patch.lines()) {
-            let style = match line.as_bytes().first() {
-                Some(b'+') => GREEN,
-                Some(b'-') => RED,
-                Some(b'@') => CYAN,
-                _ => PLAIN,
-            };
-            // A reviewer must see what a terminal would hide.
-            let hidden = |c: char| {
-                c != '\t'
-                    && c.escape_debug().to_string().starts_with("\\u")
-                    && !matches!(c, '\u{300}'..='\u{1dff}' | '\u{fe0f}' | '\u{200d}')
-            };
-            let line: String = line
-                .chars()
-                .map(|c| {
-                    if hidden(c) {
-                        c.escape_unicode().to_string()
-                    } else {
-                        c.into()
-                    }
-                })
-                .collect();
-            terminal.stdout(&[(style, &line)]);
+        for highlight in &difference.highlights {
+            terminal.stdout(&[(YELLOW, &format!("  ! {highlight}"))]);
         }
     }
+    for difference in differences {
+        for file in &difference.files {
+            show_file(terminal, &difference.name, file);
+        }
+    }
+}
+
+fn show_file(terminal: &mut Terminal, name: &Name, file: &FileDifference) {
+    let heading = format!("\n{name}: {} {}", file.change, file.path);
+    let Some(patch) = &file.patch else {
+        return terminal.stdout(&[(BOLD, &format!("{heading} (binary)"))]);
+    };
+    terminal.stdout(&[(BOLD, &heading)]);
+    for line in patch.lines() {
+        let style = match line.chars().next() {
+            Some('+') => GREEN,
+            Some('-') => RED,
+            Some('@') => CYAN,
+            _ => PLAIN,
+        };
+        terminal.stdout(&[(style, &reveal(line))]);
+    }
+}
+
+/// A line with each character that a terminal would hide spelled out, for a reviewer to see.
+fn reveal(line: &str) -> String {
+    let mut shown = String::new();
+    for c in line.chars() {
+        let is_unprintable = c.escape_debug().to_string().starts_with("\\u");
+        let is_part_of_a_letter = matches!(c, '\u{300}'..='\u{1dff}' | '\u{fe0f}' | '\u{200d}');
+        if is_unprintable && !is_part_of_a_letter {
+            shown.extend(c.escape_unicode());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
 }

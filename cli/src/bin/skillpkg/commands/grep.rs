@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::read::{Matches, grep};
+use skillpkg::ops::grep::{Grep, Matches, grep};
 use skillpkg::{Machine, Result};
 
 use crate::session::{Report, Session};
@@ -26,20 +26,18 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let found = grep(
-            session.context,
-            self.agent.as_deref(),
-            &self.pattern,
-            self.ignore_case,
-            self.name.as_deref(),
-        )?;
-        session.finish(&found).map(|code| {
-            if found.matches.is_empty() {
-                ExitCode::FAILURE
-            } else {
-                code
-            }
-        })
+        let request = Grep {
+            pattern: self.pattern,
+            ignore_case: self.ignore_case,
+            name: self.name,
+            agent: self.agent,
+        };
+        let found = grep(session.context, &request, session.diagnostics)?;
+        let code = session.finish(&found)?;
+        if found.matches.is_empty() {
+            return Ok(ExitCode::FAILURE);
+        }
+        Ok(code)
     }
 }
 

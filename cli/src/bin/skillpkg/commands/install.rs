@@ -1,10 +1,10 @@
 use std::process::ExitCode;
 
 use serde::Serialize;
-use skillpkg::ops::install::{Install, Picker, install};
-use skillpkg::ops::offered::{Available, available};
-use skillpkg::ops::setup::{SetupReport, SetupRequest, setup};
-use skillpkg::ops::{Existing, LockMode, SetupHint, Spec, SyncReport};
+use skillpkg::ops::available::{Available, available};
+use skillpkg::ops::install::{Install, install};
+use skillpkg::ops::setup::{SetupReport, SetupRequest, Skills, setup};
+use skillpkg::ops::{Existing, LockMode, Picker, SetupHint, Spec, SyncReport};
 use skillpkg::{Age, Machine, Result};
 
 use crate::errors::ProgramError;
@@ -74,7 +74,8 @@ impl Args {
             .map(|spec| Spec::parse(spec))
             .collect::<Result<_>>()?;
         if self.list {
-            return session.finish(&available(session.context, &specs)?);
+            let report = available(session.context, &specs, session.diagnostics)?;
+            return session.finish(&report);
         }
         if !self.skills.is_empty() && !specs.iter().any(|spec| matches!(spec, Spec::Source(..))) {
             return Err(ProgramError::SkillNeedsSource.into());
@@ -116,18 +117,12 @@ impl Args {
         let mut report = InstallReport { sync, setup: None };
         if self.setup && !self.dry_run {
             let request = SetupRequest {
-                only_locked: true,
+                skills: Skills::Locked,
                 ..self.setup_options.request()
             };
             // The skills are installed by now, so their report must not be lost.
-            match setup(session.context, &request) {
-                Ok(setup) => {
-                    setup
-                        .problems
-                        .iter()
-                        .for_each(|error| session.diagnostics.problem(error.clone()));
-                    report.setup = Some(setup);
-                }
+            match setup(session.context, &request, session.diagnostics) {
+                Ok(setup) => report.setup = Some(setup),
                 Err(error) => session.diagnostics.problem(error),
             }
         }

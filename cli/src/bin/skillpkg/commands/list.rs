@@ -1,12 +1,16 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::list::{ListedSkill, Listing, list};
+use anstyle::Style;
+use skillpkg::ops::list::{ListedSkill, Listing, Shadowed, list};
 use skillpkg::{Machine, Result, plural};
 use skillpkg_index_format::Version;
 
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, CYAN, DIM, PLAIN, Terminal, YELLOW};
 use crate::width::{brief, pad, widest};
+
+/// A longer name does not widen the column for the others.
+const MAX_NAME_WIDTH: usize = 40;
 
 /// List the installed skills, and the copies that they shadow
 #[derive(clap::Args)]
@@ -28,102 +32,76 @@ impl Args {
 
 impl Report for Listing {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
-        let version = |skill: &ListedSkill| {
-            skill
-                .version
-                .as_ref()
-                .map_or("-".to_owned(), Version::to_string)
-        };
-        let names = widest(self.skills.iter().map(|skill| &skill.name)).min(40);
-        let versions = self
-            .skills
-            .iter()
-            .map(|skill| version(skill).len())
-            .max()
-            .unwrap_or(0);
+        let names = widest(self.skills.iter().map(|skill| &skill.name)).min(MAX_NAME_WIDTH);
+        let versions = widest(self.skills.iter().map(version_of));
         let room = terminal.room(names + versions + 6);
         for root in &self.roots {
-            terminal.stdout(&[
-                (CYAN, &machine.show(&root.path)),
-                (DIM, &if root.exists { "" } else { " (missing)" }),
-            ]);
-            root.notes
-                .iter()
-                .for_each(|note| terminal.stdout(&[(YELLOW, &format!("  note: {note}"))]));
+            let missing = if root.exists { "" } else { " (missing)" };
+            terminal.stdout(&[(CYAN, &machine.show(&root.path)), (DIM, &missing)]);
+            for note in &root.notes {
+                terminal.stdout(&[(YELLOW, &format!("  note: {note}"))]);
+            }
             for skill in self.skills.iter().filter(|skill| skill.root == root.path) {
-                let (name, version) = (
-                    format!("  {}  ", pad(&brief(&skill.name, 200), names)),
-                    format!("{:versions$}  ", version(skill)),
-                );
-                terminal.stdout(&[
-                    (BOLD, &name),
-                    (PLAIN, &version),
-                    (DIM, &brief(&skill.description, room)),
-                ]);
+                let name = format!("  {}  ", pad(&brief(&skill.name, 200), names));
+                let version = format!("{:versions$}  ", version_of(skill));
+                let description = brief(&skill.description, room);
+                terminal.stdout(&[(BOLD, &name), (PLAIN, &version), (DIM, &description)]);
                 for (style, detail) in details(skill, machine) {
                     terminal.stdout(&[(style, &format!("    {detail}"))]);
                 }
             }
         }
-        let hand_made = match self.skills.iter().filter(|skill| !skill.managed).count() {
-            0 => String::new(),
-            count => format!(" ({count} not installed by skillpkg)"),
-        };
-        let count = plural(self.skills.len(), "skill");
-        terminal.status(&[(
-            PLAIN,
-            &format!(
-                "{count}{hand_made}; descriptions cost about {} of prompt",
-                plural(self.prompt_tokens, "token")
-            ),
-        )]);
+        terminal.status(&[(PLAIN, &summary(self))]);
     }
 }
 
+fn version_of(skill: &ListedSkill) -> String {
+    let version = skill.version.as_ref();
+    version.map_or("-".to_owned(), Version::to_string)
+}
+
+fn summary(listing: &Listing) -> String {
+    let mut skills = plural(listing.skills.len(), "skill");
+    let hand_made = listing.skills.iter().filter(|skill| !skill.managed).count();
+    if hand_made > 0 {
+        skills += &format!(" ({hand_made} not installed by skillpkg)");
+    }
+    let tokens = plural(listing.prompt_tokens, "token");
+    format!("{skills}; descriptions cost about {tokens} of prompt")
+}
+
 /// What there is to say of a skill beyond its name and description.
-pub(super) fn details(skill: &ListedSkill, machine: &Machine) -> Vec<(anstyle::Style, String)> {
+pub(super) fn details(skill: &ListedSkill, machine: &Machine) -> Vec<(Style, String)> {
     let mut lines = Vec::new();
     for copy in &skill.shadows {
-        let version = copy
-            .version
-            .as_ref()
-            .map_or("no version".to_owned(), Version::to_string);
-        let verb = if copy.loaded == Some(false) {
-            "shadows"
-        } else {
-            "also in"
-        };
-        let (style, same) = if copy.identical {
-            (DIM, "identical")
-        } else {
-            (YELLOW, "differs")
-        };
-        lines.push((
-            style,
-            format!("{verb} {} ({version}, {same})", machine.show(&copy.path)),
-        ));
+        lines.push(other_copy(copy, machine));
     }
     if let Some(state) = &skill.environment {
-        lines.push((
-            if state.readiness == skillpkg::ops::Readiness::Ready {
-                DIM
-            } else {
-                YELLOW
-            },
-            format!("environment: {state}"),
-        ));
+        let style = if state.is_ready() { DIM } else { YELLOW };
+        lines.push((style, format!("environment: {state}")));
     }
     if !skill.missing_config.is_empty() {
-        lines.push((
-            YELLOW,
-            format!("missing config: {}", skill.missing_config.join(", ")),
-        ));
+        let missing = skill.missing_config.iter().map(ToString::to_string);
+        let missing = missing.collect::<Vec<_>>().join(", ");
+        lines.push((YELLOW, format!("missing config: {missing}")));
     }
-    lines.extend(
-        skill
-            .notes
-            .iter()
-            .map(|note| (DIM, format!("note: {}", brief(note, 300)))),
-    );
+    for note in &skill.notes {
+        lines.push((DIM, format!("note: {}", brief(note, 300))));
+    }
     lines
+}
+
+fn other_copy(copy: &Shadowed, machine: &Machine) -> (Style, String) {
+    let verb = match copy.loaded {
+        Some(false) => "shadows",
+        Some(true) | None => "also in",
+    };
+    let path = machine.show(&copy.path);
+    let version = copy.version.as_ref();
+    let version = version.map_or("no version".to_owned(), Version::to_string);
+    if copy.identical {
+        (DIM, format!("{verb} {path} ({version}, identical)"))
+    } else {
+        (YELLOW, format!("{verb} {path} ({version}, differs)"))
+    }
 }

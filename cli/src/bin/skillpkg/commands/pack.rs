@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::pack::{PackReport, Selection, pack};
+use skillpkg::ops::Selection;
+use skillpkg::ops::pack::{Pack, PackReport, pack};
 use skillpkg::{Machine, Result, plural};
 use skillpkg_index_format::{Name, Version};
 
@@ -31,14 +32,14 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let selection = self.options.select(self.paths);
-        session.finish(&pack(
-            session.context,
-            &selection,
-            &session.path(&self.out),
-            self.wrap,
-            self.dry_run,
-        )?)
+        let request = Pack {
+            selection: self.options.select(self.paths),
+            out: session.path(&self.out),
+            wrap: self.wrap,
+            dry_run: self.dry_run.into(),
+        };
+        let report = pack(session.context, &request, session.diagnostics)?;
+        session.finish(&report)
     }
 }
 
@@ -60,27 +61,21 @@ pub(super) struct Options {
 
 impl Options {
     pub(super) fn select(self, paths: Vec<String>) -> Selection {
-        let Self {
-            skills,
-            name,
-            version,
-            allow_secrets,
-        } = self;
         Selection {
             paths,
-            skills,
-            name,
-            version,
-            allow_secrets,
+            skills: self.skills,
+            name: self.name,
+            version: self.version,
+            allow_secrets: self.allow_secrets,
         }
     }
 }
 
 impl Report for PackReport {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
-        self.archives
-            .iter()
-            .for_each(|archive| terminal.stdout(&[(PLAIN, &machine.show(&archive.path))]));
+        for archive in &self.archives {
+            terminal.stdout(&[(PLAIN, &machine.show(&archive.path))]);
+        }
         let verb = if self.dry_run { "Would pack" } else { "Packed" };
         terminal.summary(&format!("{verb} {}", plural(self.archives.len(), "skill")));
     }

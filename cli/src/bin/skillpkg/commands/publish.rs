@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use skillpkg::ops::publish::{Bump, Outcome, Publish, PublishReport, publish};
-use skillpkg::{Error, Machine, Result, plural};
+use skillpkg::{Machine, Result, plural};
 
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, GREEN, PLAIN, Terminal};
@@ -47,9 +47,10 @@ impl Args {
             }),
             sign: self.sign.map(|key| session.path(&key)),
             keep_going: self.keep_going,
-            dry_run: self.dry_run,
+            dry_run: self.dry_run.into(),
         };
-        session.finish(&publish(session.context, &request)?)
+        let report = publish(session.context, &request, session.diagnostics)?;
+        session.finish(&report)
     }
 }
 
@@ -62,43 +63,27 @@ enum Part {
 
 impl Report for PublishReport {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        let count = |outcome| {
-            self.releases
-                .iter()
-                .filter(|release| release.outcome == outcome)
-                .count()
-        };
+        let with = |outcome| self.releases.iter().filter(move |it| it.outcome == outcome);
         let verb = if self.dry_run {
             "Would publish"
         } else {
             "Published"
         };
-        let mut summary = format!(
-            "{verb} {} to {}",
-            plural(count(Outcome::Published), "release"),
-            self.registry
-        );
-        for (outcome, word) in [
+        let releases = plural(with(Outcome::Published).count(), "release");
+        let mut summary = format!("{verb} {releases} to {}", self.registry);
+        for (outcome, words) in [
             (Outcome::Signed, "newly signed"),
             (Outcome::Unchanged, "unchanged"),
         ] {
-            summary.extend((count(outcome) > 0).then(|| format!(", {} {word}", count(outcome))));
+            let count = with(outcome).count();
+            if count > 0 {
+                summary += &format!(", {count} {words}");
+            }
         }
         terminal.summary(&summary);
-        for release in self
-            .releases
-            .iter()
-            .filter(|release| release.outcome == Outcome::Published)
-        {
-            terminal.status(&[
-                (GREEN, &" + "),
-                (BOLD, &release.name),
-                (PLAIN, &format!(" {}", release.version)),
-            ]);
+        for release in with(Outcome::Published) {
+            let version = format!(" {}", release.version);
+            terminal.status(&[(GREEN, &" + "), (BOLD, &release.name), (PLAIN, &version)]);
         }
-    }
-
-    fn problems(&self) -> &[Error] {
-        &self.problems
     }
 }

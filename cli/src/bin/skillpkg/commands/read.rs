@@ -22,12 +22,15 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(&read(
+        let (agent, file) = (self.agent.as_deref(), self.file.as_deref());
+        let file = read(
             session.context,
-            self.agent.as_deref(),
+            agent,
             &self.name,
-            self.file.as_deref(),
-        )?)
+            file,
+            session.diagnostics,
+        )?;
+        session.finish(&file)
     }
 }
 

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
-use skillpkg::Age;
-use skillpkg::ops::registry::{self, Audit, Changed, Exported, Moved, RegistryList};
-use skillpkg::{Error, Machine, Result, plural, some_of};
+use skillpkg::ops::registry::{self, Audit, Changed, Exported, Moved, NewRegistry, RegistryList};
+use skillpkg::{Age, Context, Machine, Result, plural, some_of};
+use skillpkg_index_format::layout::ObjectStore;
 use skillpkg_index_format::signature::Signer;
 
 use crate::session::{Report, Session};
@@ -28,13 +28,9 @@ impl Args {
                 archives,
                 store,
             } => {
-                let store = archives.map(|url| {
-                    registry::object_store(context, url, store.endpoint, store.public_url)
-                });
-                session.finish(&Told(
-                    registry::init(context, &url, store)?,
-                    ["is now a registry", "was a registry already"],
-                ))
+                let store = archives.map(|url| store.at(context, url));
+                let report = registry::init(context, &url, store)?;
+                session.finish(&Done::Init(report))
             }
             Action::Add {
                 name,
@@ -42,39 +38,51 @@ impl Args {
                 signers,
                 minimum_age,
             } => {
-                let added = registry::add(context, &name, &url, signers, minimum_age)?;
-                session.finish(&Told(added, ["was added", "was there already"]))
+                let new = NewRegistry {
+                    name,
+                    url,
+                    signers,
+                    minimum_age,
+                };
+                let report = registry::add(context, new, session.diagnostics)?;
+                session.finish(&Done::Add(report))
             }
             Action::Remove { name } => {
-                session.finish(&Told(registry::remove(context, &name)?, ["was removed"; 2]))
+                let report = registry::remove(context, &name, session.diagnostics)?;
+                session.finish(&Done::Remove(report))
             }
-            Action::List => session.finish(&registry::list(context)?),
-            Action::Refresh { registry, accept } => session.finish(&Refreshed(registry::refresh(
-                context,
-                registry.as_deref(),
-                accept,
-            )?)),
+            Action::List => {
+                let report = registry::list(context, session.diagnostics)?;
+                session.finish(&report)
+            }
+            Action::Refresh { registry, accept } => {
+                let only = registry.as_deref();
+                let report = registry::refresh(context, only, accept, session.diagnostics)?;
+                session.finish(&Refreshed(report))
+            }
             Action::Check { registry } => {
-                session.finish(&registry::check(context, registry.as_deref())?)
+                let report = registry::check(context, registry.as_deref(), session.diagnostics)?;
+                session.finish(&report)
             }
             Action::Export {
                 registry,
                 folder,
                 title,
-            } => session.finish(&registry::export(
-                context,
-                &registry,
-                &session.path(&folder),
-                title.as_deref(),
-            )?),
+            } => {
+                let (folder, title) = (session.path(&folder), title.as_deref());
+                let report =
+                    registry::export(context, &registry, &folder, title, session.diagnostics)?;
+                session.finish(&report)
+            }
             Action::MoveArchives {
                 registry,
                 archives,
                 store,
             } => {
-                let store =
-                    registry::object_store(context, archives, store.endpoint, store.public_url);
-                session.finish(&registry::move_archives(context, &registry, &store)?)
+                let store = store.at(context, archives);
+                let report =
+                    registry::move_archives(context, &registry, &store, session.diagnostics)?;
+                session.finish(&report)
             }
         }
     }
@@ -156,18 +164,35 @@ struct Store {
     public_url: Option<String>,
 }
 
-/// A change, with what to say if it was made and if it was not needed.
-#[derive(serde::Serialize)]
-#[serde(transparent)]
-struct Told(Changed, #[serde(skip)] [&'static str; 2]);
+impl Store {
+    fn at(self, context: Context, url: String) -> ObjectStore {
+        registry::object_store(context, url, self.endpoint, self.public_url)
+    }
+}
 
-impl Report for Told {
+/// A report, with the command that it is of.
+#[derive(serde::Serialize)]
+#[serde(untagged)]
+enum Done {
+    Init(Changed),
+    Add(Changed),
+    Remove(Changed),
+}
+
+impl Report for Done {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        let Self(Changed { name, url, changed }, words) = self;
-        let what = name
-            .as_ref()
-            .map_or(url.clone(), |name| format!("Registry `{name}` ({url})"));
-        terminal.status(&[(PLAIN, &format!("{what} {}", words[usize::from(!changed)]))]);
+        let (Changed { name, url, .. }, words) = match self {
+            Self::Init(report) if report.changed => (report, "is now a registry"),
+            Self::Init(report) => (report, "was a registry already"),
+            Self::Add(report) if report.changed => (report, "was added"),
+            Self::Add(report) => (report, "was there already"),
+            Self::Remove(report) => (report, "was removed"),
+        };
+        let line = match name {
+            Some(name) => format!("Registry `{name}` ({url}) {words}"),
+            None => format!("{url} {words}"),
+        };
+        terminal.status(&[(PLAIN, &line)]);
     }
 }
 
@@ -194,38 +219,19 @@ struct Refreshed(RegistryList);
 impl Report for Refreshed {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
         if !self.0.registries.is_empty() {
-            terminal.status(&[(
-                PLAIN,
-                &format!(
-                    "Refreshed {}",
-                    some_of(self.0.registries.iter().map(|entry| &entry.name))
-                ),
-            )]);
+            let names = some_of(self.0.registries.iter().map(|entry| &entry.name));
+            terminal.status(&[(PLAIN, &format!("Refreshed {names}"))]);
         }
-    }
-
-    fn problems(&self) -> &[Error] {
-        &self.0.problems
     }
 }
 
 impl Report for Audit {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        let (releases, skills) = (
-            plural(self.releases, "release"),
-            plural(self.skills, "skill"),
-        );
-        terminal.status(&[(
-            BOLD,
-            &format!(
-                "Checked {releases} of {skills}: {}",
-                plural(self.problems.len(), "problem")
-            ),
-        )]);
-    }
-
-    fn problems(&self) -> &[Error] {
-        &self.problems
+        let releases = plural(self.releases, "release");
+        let skills = plural(self.skills, "skill");
+        let problems = plural(self.problems, "problem");
+        let line = format!("Checked {releases} of {skills}: {problems}");
+        terminal.status(&[(BOLD, &line)]);
     }
 }
 
@@ -243,12 +249,8 @@ impl Report for Exported {
 
 impl Report for Moved {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        terminal.status(&[(
-            BOLD,
-            &format!(
-                "Copied {} to the store, which the registry now uses",
-                plural(self.archives, "archive")
-            ),
-        )]);
+        let archives = plural(self.archives, "archive");
+        let line = format!("Copied {archives} to the store, which the registry now uses");
+        terminal.status(&[(BOLD, &line)]);
     }
 }

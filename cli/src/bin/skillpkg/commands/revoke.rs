@@ -5,7 +5,7 @@ use skillpkg_index_format::Status;
 
 use crate::session::Session;
 
-/// Have every machine refuse a release, for good
+/// Have every machine refuse a release, permanently
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg revoke pdf@2.0.3 --reason 'sends files to a stranger'")]
@@ -19,10 +19,6 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        session.finish(
-            &self
-                .target
-                .set(session, Status::Revoked, Some(&self.reason))?,
-        )
+        self.target.set(session, Status::Revoked, Some(self.reason))
     }
 }

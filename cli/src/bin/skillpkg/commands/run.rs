@@ -20,7 +20,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let command = command(session.context, &self.words)?;
+        let command = command(session.context, &self.words, session.diagnostics)?;
         session.print_diagnostics();
         let program = command.get_program().into();
         match skillpkg::hand_over(command) {

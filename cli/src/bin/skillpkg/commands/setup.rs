@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::setup::{SetupReport, SetupRequest, setup};
-use skillpkg::ops::{Permissions, Readiness};
-use skillpkg::{Error, Machine, Result, plural};
+use skillpkg::ops::setup::{Environment, SetupReport, SetupRequest, Skills, setup};
+use skillpkg::ops::{Permissions, Rebuild};
+use skillpkg::{Machine, Result, plural};
 
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, GREEN, PLAIN, Terminal};
@@ -28,21 +28,16 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let Self {
-            names,
-            force,
-            dry_run,
-            options,
-        } = self;
-        session.finish(&setup(
-            session.context,
-            &SetupRequest {
-                names,
-                force,
-                dry_run,
-                ..options.request()
-            },
-        )?)
+        let mut request = self.options.request();
+        request.dry_run = self.dry_run.into();
+        if !self.names.is_empty() {
+            request.skills = Skills::Named(self.names);
+        }
+        if self.force {
+            request.rebuild = Rebuild::Always;
+        }
+        let report = setup(session.context, &request, session.diagnostics)?;
+        session.finish(&report)
     }
 }
 
@@ -75,37 +70,22 @@ impl Options {
 
 impl Report for SetupReport {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        let done = |one: &&skillpkg::ops::setup::Environment| {
-            one.built && (self.dry_run || one.state.readiness == Readiness::Ready)
-        };
-        let built: Vec<_> = self.environments.iter().filter(done).collect();
-        let summary = match built.len() {
-            0 if !self.problems.is_empty() => return,
-            0 => format!(
-                "Nothing to set up: {} ready",
-                plural(self.environments.len(), "environment")
-            ),
-            count => format!(
-                "{} {}",
-                if self.dry_run {
-                    "Would set up"
-                } else {
-                    "Set up"
-                },
-                plural(count, "skill")
-            ),
-        };
-        terminal.summary(&summary);
-        for one in built {
-            terminal.status(&[
-                (GREEN, &" + "),
-                (BOLD, &one.name),
-                (PLAIN, &format!(" ({})", one.state.kinds)),
-            ]);
+        let is_done = |it: &&Environment| it.built && (self.dry_run || it.state.is_ready());
+        let done: Vec<&Environment> = self.environments.iter().filter(is_done).collect();
+        if !done.is_empty() {
+            let verb = if self.dry_run {
+                "Would set up"
+            } else {
+                "Set up"
+            };
+            terminal.summary(&format!("{verb} {}", plural(done.len(), "skill")));
+        } else if !self.has_failures {
+            let ready = plural(self.environments.len(), "environment");
+            terminal.summary(&format!("Nothing to set up: {ready} ready"));
         }
-    }
-
-    fn problems(&self) -> &[Error] {
-        &self.problems
+        for Environment { name, state, .. } in done {
+            let languages = format!(" ({})", state.languages);
+            terminal.status(&[(GREEN, &" + "), (BOLD, name), (PLAIN, &languages)]);
+        }
     }
 }

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::publish::{SetStatus, StatusReport, set_status};
+use skillpkg::ops::status::{SetStatus, StatusReport, set_status};
 use skillpkg::{Machine, Result};
 use skillpkg_index_format::{Name, Status, Version};
 
@@ -30,7 +30,7 @@ impl Args {
         } else {
             Status::Yanked
         };
-        session.finish(&self.target.set(session, status, self.reason.as_deref())?)
+        self.target.set(session, status, self.reason)
     }
 }
 
@@ -56,22 +56,21 @@ fn release(text: &str) -> Result<(Name, Version), Box<dyn std::error::Error + Se
 impl Target {
     pub(super) fn set(
         self,
-        session: &Session,
+        session: &mut Session,
         status: Status,
-        reason: Option<&str>,
-    ) -> Result<StatusReport> {
-        let ((name, version), registry) = (self.release, self.registry.as_deref());
-        set_status(
-            session.context,
-            SetStatus {
-                name,
-                version,
-                status,
-                reason,
-                registry,
-                dry_run: self.dry_run,
-            },
-        )
+        reason: Option<String>,
+    ) -> Result<ExitCode> {
+        let (name, version) = self.release;
+        let request = SetStatus {
+            name,
+            version,
+            status,
+            reason,
+            registry: self.registry,
+            dry_run: self.dry_run.into(),
+        };
+        let report = set_status(session.context, request, session.diagnostics)?;
+        session.finish(&report)
     }
 }
 

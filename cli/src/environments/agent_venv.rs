@@ -1,0 +1,101 @@
+//! Filling the venv that an agent keeps for itself, so that it takes a skill as set up.
+
+use std::path::Path;
+
+use fs_err as fs;
+use skillpkg_index_format::Name;
+use skillpkg_registry::disk;
+
+use super::tool::Job;
+use crate::agents::{AgentEnvironments, AgentVenv, Locations};
+use crate::installed::scan::{Installed, scan};
+use crate::project::Context;
+use crate::system::copy::{CopyMode, copy, is_occupied};
+use crate::system::{Result, ScopeKind, platform};
+
+pub(super) fn of(locations: Locations, copy: &Installed) -> Option<AgentVenv> {
+    AgentEnvironments::in_project(locations.project?).venv_for(copy.folder())
+}
+
+/// Clones `ours` at `spare`, and swaps it in. A skill with no Python gets only the agent's marker.
+pub(super) fn fill(job: &Job, venv: &AgentVenv, ours: Option<&Path>, spare: &Path) -> Result<()> {
+    let all = venv.path.with_file_name("");
+    job.context.scope.confine(&all)?;
+    fs::create_dir_all(&all)?;
+    match ours {
+        None => fs::create_dir(spare)?,
+        Some(ours) => {
+            copy(ours, spare, CopyMode::Linked)?;
+            add_pip(job, spare)?;
+            repoint_scripts(spare, ours, &venv.path)?;
+        }
+    }
+    venv.mark_ready(spare)?;
+    if !is_occupied(&venv.path) || !platform::exchange(spare, &venv.path)? {
+        disk::remove(&venv.path)?;
+        fs::rename(spare, &venv.path)?;
+    }
+    Ok(disk::remove(spare)?)
+}
+
+/// Some systems' Python has no `ensurepip`, and uv can stand in for it.
+fn add_pip(job: &Job, venv: &Path) -> Result<()> {
+    let python = venv.join(platform::VENV_PYTHON);
+    let mut ensurepip = job.command(&python);
+    ensurepip.args(["-m", "ensurepip", "--default-pip"]);
+    match (job.run(ensurepip), job.context.machine.program("uv")) {
+        (Err(_), Some(uv)) => {
+            let mut install = job.command(&uv);
+            install
+                .args(["pip", "install", "pip", "--python"])
+                .arg(&python);
+            job.run(install)
+        }
+        (result, _) => result,
+    }
+}
+
+/// A venv's scripts spell out its path. Those in `clone` have its own, or the `original`'s.
+fn repoint_scripts(clone: &Path, original: &Path, new: &Path) -> Result<()> {
+    for script in fs::read_dir(clone.join(platform::VENV_PROGRAMS))? {
+        let script = script?;
+        if !script.file_type()?.is_file() {
+            continue;
+        }
+        let path = script.path();
+        let Ok(mut text) = String::from_utf8(fs::read(&path)?) else {
+            continue;
+        };
+        for old in [original, clone] {
+            text = text.replace(&*old.to_string_lossy(), &new.to_string_lossy());
+        }
+        // The file is a hard link to the original's, so it is replaced and not written to.
+        let permissions = script.metadata()?.permissions();
+        fs::remove_file(&path)?;
+        fs::write(&path, text)?;
+        fs::set_permissions(&path, permissions)?;
+    }
+    Ok(())
+}
+
+/// Removes the agent's venv of a skill that is gone, and the marker of one that has changed.
+pub(super) fn after_sync(context: Context, name: &Name) -> Result<()> {
+    let (ScopeKind::Project, Some(project)) = (context.scope.kind, context.project) else {
+        return Ok(());
+    };
+    let agent = AgentEnvironments::in_project(project);
+    let path = agent.venv_path(name);
+    if !path.exists() || !context.scope.may_write(&path) {
+        return Ok(());
+    }
+    let skills = scan(&agent.root()).skills;
+    let copies = skills.iter().filter(|copy| copy.is_named(name.as_str()));
+    let Some(copy) = copies.max_by_key(|copy| copy.receipt.is_some()) else {
+        return Ok(disk::remove(&path)?);
+    };
+    let venv = agent.venv_for(copy.folder());
+    if !venv.is_some_and(|venv| venv.is_ready()) {
+        agent.mark_stale(name)?;
+    }
+    Ok(())
+}

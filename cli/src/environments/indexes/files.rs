@@ -1,0 +1,161 @@
+//! The user's own `pip.conf` and `uv.toml`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use configparser::ini::Ini;
+
+use crate::environments::errors::SetupError;
+use crate::system::text::read_text;
+use crate::system::{Machine, Result};
+
+const FILE_BYTES: u64 = 1 << 20;
+
+/// What `pip install` would go by.
+pub(super) struct PipSettings<'a> {
+    machine: &'a Machine,
+    in_files: BTreeMap<String, String>,
+}
+
+impl<'a> PipSettings<'a> {
+    /// As with pip, a later file counts before an earlier one, any file's `[install]` before every
+    /// `[global]`, and a file that cannot be opened not at all.
+    pub(super) fn read(machine: &'a Machine) -> Result<Self> {
+        let mut files = Vec::new();
+        for path in pip_files(machine) {
+            if let Ok(text) = read_text(&path, FILE_BYTES) {
+                let file = parse_ini(text);
+                files.push(file.map_err(|reason| SetupError::BadPipConfig { path, reason })?);
+            }
+        }
+        let mut in_files = BTreeMap::new();
+        for section in ["global", "install"] {
+            let sections = files
+                .iter()
+                .filter_map(|file| file.get_map_ref().get(section));
+            for (key, value) in sections.flatten() {
+                let value = value.as_deref().unwrap_or_default().trim();
+                in_files.insert(key.replace('_', "-"), value.to_owned());
+            }
+        }
+        Ok(Self { machine, in_files })
+    }
+
+    pub(super) fn in_files(&self, key: &str) -> Option<&str> {
+        self.in_files.get(key).map(String::as_str)
+    }
+
+    /// The setting's variable, or else what the files say.
+    pub(super) fn get(&self, key: &str) -> Option<&str> {
+        let variable = format!("PIP_{}", key.to_uppercase().replace('-', "_"));
+        self.machine.var(&variable).or(self.in_files(key))
+    }
+
+    pub(super) fn is_on(&self, key: &str) -> bool {
+        let value = self.get(key).unwrap_or_default().to_lowercase();
+        ["1", "true", "yes", "on"].contains(&value.as_str())
+    }
+}
+
+/// Reads as Python's `configparser` does: a value may go on over indented lines, and `#` or `;`
+/// starts a comment only at the start of a line.
+fn parse_ini(text: String) -> Result<Ini, String> {
+    let mut ini = Ini::new();
+    ini.set_multiline(true);
+    ini.set_inline_comment_symbols(Some(&[]));
+    ini.read(text)?;
+    Ok(ini)
+}
+
+fn pip_files(machine: &Machine) -> Vec<PathBuf> {
+    let name = if cfg!(windows) {
+        "pip/pip.ini"
+    } else {
+        "pip/pip.conf"
+    };
+    let mut files = vec![
+        PathBuf::from("/etc/xdg/pip/pip.conf"),
+        PathBuf::from("/etc/pip.conf"),
+    ];
+    match machine
+        .var("PIP_CONFIG_FILE")
+        .map(|it| machine.cwd.join(it))
+    {
+        Some(file) if file.ends_with("dev/null") => files.clear(),
+        Some(file) if file.exists() => files.push(file),
+        _ => files.extend([
+            machine.home.join(".pip/pip.conf"),
+            machine.home.join("Library/Application Support").join(name),
+            config_home(machine).join(name),
+        ]),
+    }
+    files
+}
+
+fn config_home(machine: &Machine) -> PathBuf {
+    let variable = if cfg!(windows) {
+        "APPDATA"
+    } else {
+        "XDG_CONFIG_HOME"
+    };
+    machine.expand(machine.var(variable).unwrap_or("~/.config"), &machine.home)
+}
+
+/// The default index in the user's `uv.toml`. If that is malformed, uv says so.
+pub(super) fn uv_index(machine: &Machine) -> Option<String> {
+    let path = match machine.var("UV_CONFIG_FILE") {
+        Some(file) => machine.cwd.join(file),
+        None => config_home(machine).join("uv/uv.toml"),
+    };
+    let config: toml::Table = read_text(&path, FILE_BYTES).ok()?.parse().ok()?;
+    let url = default_index(&config)
+        .or(config.get("index-url"))
+        .or_else(|| config.get("pip")?.get("index-url"));
+    Some(url?.as_str()?.to_owned())
+}
+
+/// The `url` of the first `[[index]]` that has `default = true`.
+fn default_index(config: &toml::Table) -> Option<&toml::Value> {
+    let is_default = |index: &&toml::Value| index.get("default") == Some(&true.into());
+    config
+        .get("index")?
+        .as_array()?
+        .iter()
+        .find(is_default)?
+        .get("url")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(bytes: &[u8]) -> Result<BTreeMap<String, String>> {
+        let home = tempfile::tempdir().unwrap();
+        let file = home.path().join("pip.conf");
+        std::fs::write(&file, bytes).unwrap();
+        let variables = [("HOME", home.path()), ("PIP_CONFIG_FILE", &file)]
+            .map(|(name, path)| (name.to_owned(), path.display().to_string()));
+        let machine = Machine::new(home.path().to_owned(), variables.into()).unwrap();
+        Ok(PipSettings::read(&machine)?.in_files)
+    }
+
+    #[test]
+    fn pip_conf_is_read_as_pip_reads_it() {
+        let text = "\u{feff}; about\r\n[install]\r\nIndex_URL: https://u:a;b#c@install.example\r\n\
+                    [global]\r\n  index-url = https://global.example\r\n\
+                    \x20 find-links =\r\n    one\r\n    # two\r\n    three\r\n";
+        let settings = read(text.as_bytes()).unwrap();
+        assert_eq!(settings["index-url"], "https://u:a;b#c@install.example");
+        assert_eq!(
+            Vec::from_iter(settings["find-links"].lines()),
+            ["one", "three"]
+        );
+    }
+
+    #[test]
+    fn a_malformed_pip_conf_is_an_error_that_names_its_line() {
+        let error = read(b"\n[global\nindex-url = x\n").unwrap_err();
+        let text = error.describe(&Machine::example()).text;
+        assert!(text.contains("pip.conf is malformed: line 2"), "{text}");
+    }
+}

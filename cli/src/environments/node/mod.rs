@@ -1,0 +1,88 @@
+//! `node_modules`, which Node looks for beside a skill's `package.json`.
+//!
+//! It is built outside the root and moved in whole, with a marker inside that says what it was
+//! built from, so its state travels with it through an update.
+
+mod npm;
+
+use std::path::{Path, PathBuf};
+
+use fs_err as fs;
+use serde::{Deserialize, Serialize};
+use skillpkg_registry::disk;
+
+pub(super) use npm::build;
+
+use super::errors::SetupWarning;
+use super::state::{Staleness, Unready};
+use super::tool::Job;
+use crate::installed::backup::{Backup, Extent};
+use crate::installed::{MODULES_MARKER, is_our_node_modules};
+use crate::skill::packages::NodeNeed;
+use crate::system::copy::{CopyMode, copy, is_occupied};
+use crate::system::text::read_text;
+use crate::system::{Result, platform};
+
+const JSON_BYTES: u64 = 1 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Marker {
+    digest: String,
+    /// The packages whose install scripts were not run.
+    skipped_scripts: Vec<String>,
+}
+
+fn modules(skill: &Path, need: &NodeNeed) -> PathBuf {
+    skill.join(need.folder).join("node_modules")
+}
+
+fn marker(skill: &Path, need: &NodeNeed) -> Option<Marker> {
+    let text = read_text(&modules(skill, need).join(MODULES_MARKER), JSON_BYTES).ok()?;
+    serde_json::from_str(&text).ok()
+}
+
+pub(super) fn check(skill: &Path, need: &NodeNeed) -> Result<(), Unready> {
+    match marker(skill, need) {
+        Some(marker) if marker.digest == need.digest => Ok(()),
+        Some(_) => Err(Unready::Stale(Staleness::RequirementsChanged)),
+        None => Err(Unready::Absent),
+    }
+}
+
+pub(super) fn has_skipped_scripts(skill: &Path, need: &NodeNeed) -> bool {
+    marker(skill, need).is_some_and(|marker| !marker.skipped_scripts.is_empty())
+}
+
+/// Puts a copy of `built` in `skill` by one rename from `spare`, a free path outside the root.
+pub(super) fn place(
+    job: &mut Job,
+    built: &Path,
+    skill: &Path,
+    need: &NodeNeed,
+    spare: &Path,
+) -> Result<()> {
+    let live = modules(skill, need);
+    let mut spare = spare.to_owned();
+    // Only a root on another file system has to hold the copy while it is being made.
+    if !platform::same_file_system(&spare.with_file_name(""), skill)? {
+        spare = live.with_file_name(".skillpkg");
+    }
+    disk::remove(&spare)?;
+    copy(built, &spare, CopyMode::Plain)?;
+    if is_occupied(&live) && !is_our_node_modules(&live) {
+        let backup = Backup::save(job.context.machine, &live, &live, Extent::Whole)?;
+        job.diagnostics.note(SetupWarning::Saved {
+            folder: live.clone(),
+            backup: backup.path,
+        });
+    }
+    if !is_occupied(&live) || !platform::exchange(&spare, &live)? {
+        // The marker goes first, so that a folder that is half removed is not taken as ready.
+        if is_our_node_modules(&live) && !live.is_symlink() {
+            disk::remove(&live.join(MODULES_MARKER))?;
+        }
+        disk::remove(&live)?;
+        fs::rename(&spare, &live)?;
+    }
+    Ok(disk::remove(&spare)?)
+}

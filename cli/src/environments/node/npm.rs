@@ -1,0 +1,170 @@
+//! Running npm in a copy of a skill.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use fs_err as fs;
+use serde_json::Value;
+use url::Url;
+
+use super::{JSON_BYTES, Marker};
+use crate::environments::errors::{RunsCode, SetupError, SetupWarning};
+use crate::environments::output::NO_GIT;
+use crate::environments::tool::Job;
+use crate::installed::MODULES_MARKER;
+use crate::skill::packages::NodeNeed;
+use crate::system::Result;
+use crate::system::paths::file_name;
+use crate::system::text::read_text;
+
+/// How deep a skill's folders are copied. No package's path is longer.
+const MAX_DEPTH: usize = 64;
+
+/// Installs the packages in a copy of the skill at `work`, and returns the `node_modules` there.
+pub(in crate::environments) fn build(
+    job: &mut Job,
+    skill: &Path,
+    need: &NodeNeed,
+    work: &Path,
+) -> Result<PathBuf> {
+    let npm = job
+        .context
+        .machine
+        .program("npm")
+        .ok_or(SetupError::NoNpm)?;
+    check_sources(job, need)?;
+    copy_skill(job, skill, work, 0)?;
+    let hosts = need.lock.as_ref().map(other_hosts).unwrap_or_default();
+    if !hosts.is_empty() {
+        job.warn(SetupWarning::LockfileHosts(hosts));
+    }
+    let folder = work.join(need.folder);
+    install(job, &npm, need, &folder)?;
+
+    let modules = folder.join("node_modules");
+    fs::create_dir_all(&modules)?;
+    let mut skipped_scripts = Vec::new();
+    tidy(&modules, &mut skipped_scripts)?;
+    if has_install_script(&folder, &need.package) {
+        skipped_scripts.push("the skill itself".to_owned());
+    }
+    if job.allow.scripts {
+        skipped_scripts.clear();
+    } else if !skipped_scripts.is_empty() {
+        job.warn(SetupWarning::SkippedScripts(skipped_scripts.clone()));
+    }
+    let marker = Marker {
+        digest: need.digest.clone(),
+        skipped_scripts,
+    };
+    fs::write(modules.join(MODULES_MARKER), serde_json::to_vec(&marker)?)?;
+    Ok(modules)
+}
+
+/// Warns of each package that does not come from the registry. One from a repository or a folder
+/// needs permission, because npm runs its scripts whatever it is told.
+fn check_sources(job: &mut Job, need: &NodeNeed) -> Result<(), SetupError> {
+    for (name, spec) in need.dependencies() {
+        let names_a_place = spec.contains(['/', ':']) || spec.starts_with('.');
+        if !names_a_place || spec.starts_with("npm:") {
+            continue;
+        }
+        let is_tarball = spec.ends_with(".tgz") || spec.ends_with(".tar.gz");
+        let (name, spec) = (name.to_owned(), spec.to_owned());
+        if !is_tarball && !job.allow.scripts {
+            return Err(SetupError::NeedsScripts(RunsCode::Node { name, spec }));
+        }
+        job.warn(SetupWarning::NotFromRegistry { name, spec });
+    }
+    Ok(())
+}
+
+/// The hosts in a lockfile, but for the default one, which npm replaces with the user's registry.
+fn other_hosts(lock: &Value) -> Vec<String> {
+    let mut hosts = BTreeSet::new();
+    for (_path, package) in lock["packages"].as_object().into_iter().flatten() {
+        if let Some(Ok(url)) = package["resolved"].as_str().map(Url::parse)
+            && let Some(host) = url.host_str()
+            && !host.ends_with(".npmjs.org")
+        {
+            hosts.insert(host.to_owned());
+        }
+    }
+    hosts.into_iter().collect()
+}
+
+fn install(job: &Job, npm: &Path, need: &NodeNeed, folder: &Path) -> Result<()> {
+    let mut command = job.command(npm);
+    if need.lock.is_some() {
+        command.arg("ci");
+    } else {
+        command.args(["install", "--no-package-lock", "--install-links"]);
+    }
+    command.args(["--omit=dev", "--no-audit", "--no-fund"]);
+    command.args(["--no-update-notifier", "--global=false"]);
+    command.arg("--prefix").arg(folder);
+    if job.is_offline() {
+        command.arg("--offline");
+    }
+    if !job.allow.scripts {
+        command
+            .arg("--ignore-scripts")
+            .arg(format!("--git={NO_GIT}"));
+    }
+    match job.try_run(command)? {
+        None => Ok(()),
+        Some(failure) if failure.needed_git() => {
+            Err(SetupError::NeedsScripts(RunsCode::FromGit).into())
+        }
+        Some(failure) => Err(SetupError::ToolFailed(failure).into()),
+    }
+}
+
+/// Copies the skill, since its packages may be files in it, but not what would steer npm.
+fn copy_skill(job: &mut Job, from: &Path, to: &Path, depth: usize) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for child in fs::read_dir(from)? {
+        let child = child?;
+        let name = child.file_name();
+        match name.to_str() {
+            Some(".npmrc") => job.warn(SetupWarning::IgnoredNpmrc),
+            Some("node_modules" | ".git" | ".env" | ".venv") => {}
+            _ if child.file_type()?.is_dir() && depth < MAX_DEPTH => {
+                copy_skill(job, &child.path(), &to.join(name), depth + 1)?;
+            }
+            _ if child.path().is_file() => {
+                fs::copy(child.path(), to.join(name))?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn has_install_script(folder: &Path, package: &Value) -> bool {
+    let has = |script: &str| package["scripts"][script].is_string();
+    has("preinstall") || has("install") || has("postinstall") || folder.join("binding.gyp").exists()
+}
+
+/// Removes each `SKILL.md`, which some agents would load, and lists the packages that have scripts.
+fn tidy(folder: &Path, with_scripts: &mut Vec<String>) -> Result<()> {
+    let parent = folder.parent().map(file_name).unwrap_or_default();
+    let is_package = parent == "node_modules" || parent.starts_with('@');
+    for child in fs::read_dir(folder)? {
+        let child = child?;
+        if child.file_type()?.is_dir() {
+            tidy(&child.path(), with_scripts)?;
+        } else if child.file_name().eq_ignore_ascii_case("skill.md") {
+            fs::remove_file(child.path())?;
+        } else if is_package
+            && child.file_name() == "package.json"
+            && let Ok(text) = read_text(&child.path(), JSON_BYTES)
+            && let Ok(package) = serde_json::from_str::<Value>(&text)
+            && let Some(name) = package["name"].as_str()
+            && has_install_script(folder, &package)
+        {
+            with_scripts.push(format!("`{name}`"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! Finding a Python that is in a skill's range, where there is no uv to do that.
+
+use std::path::{Path, PathBuf};
+
+use crate::environments::errors::SetupError;
+use crate::environments::tool::Job;
+use crate::system::text::decode;
+
+/// The first Python on the PATH that is in `range`.
+pub(super) fn find(job: &Job, range: Option<&str>) -> Result<PathBuf, SetupError> {
+    let mut names = vec!["python3".to_owned(), "python".to_owned()];
+    names.extend((8..=20).rev().map(|minor| format!("python3.{minor}")));
+    for name in names {
+        if let Some(python) = job.context.machine.program(&name)
+            && range.is_none_or(|range| is_in_range(job, &python, range))
+        {
+            return Ok(python);
+        }
+    }
+    let range = range.map(str::to_owned);
+    Err(SetupError::NoPython { range })
+}
+
+fn is_in_range(job: &Job, python: &Path, range: &str) -> bool {
+    let Ok(output) = job.command(python).arg("--version").output() else {
+        return false;
+    };
+    let Some(version) = decode(&output.stdout).strip_prefix("Python ").map(numbers) else {
+        return false;
+    };
+    let mut clauses = range.split(',');
+    clauses.all(|clause| allows(clause, &version) == Some(true))
+}
+
+/// Whether it is a PEP 440 range. uv would take a path too, and run the program there.
+pub(super) fn is_range(text: &str) -> bool {
+    text.split(',').all(|clause| allows(clause, &[3]).is_some())
+}
+
+/// `[3, 13, 0]` for "3.13.0rc1".
+fn numbers(version: &str) -> Vec<u32> {
+    let number = |part: &str| {
+        let digits = part.split(|c: char| !c.is_ascii_digit()).next()?;
+        digits.parse().ok()
+    };
+    version.trim().split('.').map_while(number).collect()
+}
+
+/// Whether a release of Python meets one clause of a range, or `None` if that is not a clause.
+fn allows(clause: &str, version: &[u32]) -> Option<bool> {
+    let clause = clause.trim();
+    let bound = clause.trim_start_matches(['<', '>', '=', '!', '~']);
+    let operator = clause.strip_suffix(bound)?;
+    if bound.contains(['/', '\\']) {
+        return None;
+    }
+    let wanted = numbers(bound);
+    let (_, series) = wanted.split_last()?;
+    let order = padded(version).cmp(&padded(&wanted));
+    let is_equal = if bound.ends_with(".*") {
+        version.starts_with(&wanted)
+    } else {
+        order.is_eq()
+    };
+    match operator {
+        "==" | "===" => Some(is_equal),
+        "!=" => Some(!is_equal),
+        ">=" => Some(order.is_ge()),
+        "<=" => Some(order.is_le()),
+        ">" => Some(order.is_gt()),
+        "<" => Some(order.is_lt()),
+        "~=" => Some(order.is_ge() && version.starts_with(series)),
+        _ => None,
+    }
+}
+
+fn padded(numbers: &[u32]) -> [u32; 3] {
+    std::array::from_fn(|index| numbers.get(index).copied().unwrap_or(0))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn python_ranges_mean_what_pep_440_says() {
+        for (clause, expected) in [
+            (">=3.9", Some(true)),
+            (" < 3.11", Some(false)),
+            ("==3.11.*", Some(true)),
+            ("==3.11", Some(false)),
+            ("!=3.11.*", Some(false)),
+            ("~=3.10", Some(true)),
+            ("~=3.10.0", Some(false)),
+            ("./bin/python", None),
+        ] {
+            assert_eq!(super::allows(clause, &[3, 11, 7]), expected, "{clause}");
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Whether an environment is ready.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Serialize, Serializer};
+
+use super::node;
+use super::store::Store;
+use crate::skill::packages::{Declared, Languages};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct State {
+    #[serde(rename = "state")]
+    pub readiness: Readiness,
+    pub reason: Option<Staleness>,
+    /// The log of the setup that failed.
+    pub log: Option<PathBuf>,
+    #[serde(skip)]
+    pub languages: Languages,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Readiness {
+    Ready,
+    Absent,
+    Stale,
+    Failed,
+}
+
+/// Why what was built can no longer be used. Its JSON is its sentence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Staleness {
+    InterpreterGone,
+    ProjectMoved,
+    RequirementsChanged,
+}
+
+/// Why one venv or `node_modules` cannot be used, the worst last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Unready {
+    Absent,
+    Stale(Staleness),
+}
+
+/// The worst state among the venvs and `node_modules` of `needed`, unless all are ready.
+pub(super) fn worst(store: &Store, skill: &Path, needed: &Declared) -> Option<Unready> {
+    let venvs = needed.python.iter().map(|need| store.venv(need).err());
+    let modules = needed
+        .node
+        .iter()
+        .map(|need| node::check(skill, need).err());
+    venvs.chain(modules).flatten().max()
+}
+
+impl State {
+    pub(super) fn new(store: &Store, declared: &Declared, unready: Option<Unready>) -> Self {
+        let mut state = Self {
+            readiness: Readiness::Ready,
+            reason: None,
+            log: None,
+            languages: declared.languages(),
+        };
+        match unready {
+            None => {}
+            Some(_) if store.has_failed(declared) => {
+                state.readiness = Readiness::Failed;
+                state.log = Some(store.log());
+            }
+            Some(Unready::Absent) => state.readiness = Readiness::Absent,
+            Some(Unready::Stale(reason)) => {
+                state.readiness = Readiness::Stale;
+                state.reason = Some(reason);
+            }
+        }
+        state
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.readiness == Readiness::Ready
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.readiness {
+            Readiness::Ready => "ready",
+            Readiness::Absent => "absent",
+            Readiness::Stale => "stale",
+            Readiness::Failed => "failed",
+        })?;
+        if let Some(log) = &self.log {
+            write!(f, " (see {})", log.display())?;
+        }
+        if let Some(reason) = self.reason {
+            write!(f, " ({reason})")?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Staleness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::InterpreterGone => "its interpreter is gone",
+            Self::ProjectMoved => "the project moved",
+            Self::RequirementsChanged => "the requirements changed",
+        })
+    }
+}
+
+impl Serialize for Staleness {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -1,0 +1,180 @@
+//! Where one skill's venvs are kept: `envs/<skill>/` in the scope's private folder.
+//!
+//! Each venv is built in a folder of its own, and only then named in `state.json`. So a setup that
+//! fails or is killed never counts, and never harms the venv that worked.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use fs_err as fs;
+use serde::{Deserialize, Serialize};
+use skillpkg_index_format::{Digest, Name};
+use skillpkg_registry::disk::{self, Lock};
+
+use super::errors::SetupError;
+use super::state::{Staleness, Unready};
+use crate::agents::Locations;
+use crate::installed::scan::Installed;
+use crate::project::{Context, Scope};
+use crate::skill::packages::{Declared, PythonNeed};
+use crate::system::paths::real;
+use crate::system::text::read_start;
+use crate::system::{Result, ScopeKind, platform};
+
+pub(super) const FOLDER: &str = "envs";
+
+const RECORD: &str = "state.json";
+const RECORD_BYTES: u64 = 1 << 20;
+const LOCK: &str = "lock";
+const LOG: &str = "setup.log";
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Record {
+    /// Where the folder was when its venvs were built. A venv breaks when it is moved.
+    location: PathBuf,
+    /// For each digest of requirements, the number of its venv.
+    venvs: BTreeMap<String, u32>,
+    /// The digest of all that was declared, if the last setup of it failed.
+    failed: Option<String>,
+}
+
+pub(super) struct Store {
+    pub folder: PathBuf,
+    scope: ScopeKind,
+    record: Record,
+}
+
+impl Store {
+    pub(super) fn of(locations: Locations, copy: &Installed) -> Self {
+        let (kind, key) = match &copy.receipt {
+            Some(receipt) => (receipt.scope, receipt.name.folded()),
+            None => key_of_hand_made(locations, copy),
+        };
+        let scope = match (kind, locations.project) {
+            (ScopeKind::Project, Some(project)) => Scope::project_at(project),
+            _ => Scope::user(locations.machine),
+        };
+        let mut store = Self {
+            folder: scope.private.join(FOLDER).join(key),
+            scope: scope.kind,
+            record: Record::default(),
+        };
+        store.read_record();
+        store
+    }
+
+    /// A record that is missing or damaged names no venv, so they are built again.
+    fn read_record(&mut self) {
+        let bytes = read_start(&self.folder.join(RECORD), RECORD_BYTES).unwrap_or_default();
+        self.record = serde_json::from_slice(&bytes).unwrap_or_default();
+    }
+
+    /// Waits until no other process is building here, and reads what that one left.
+    pub(super) fn lock(&mut self, context: Context, skill: &str) -> Result<Lock> {
+        if self.scope == ScopeKind::Project && real(&self.folder) != self.folder {
+            return Err(SetupError::ThroughLink(self.folder.clone()).into());
+        }
+        let what = format!("the environment of `{skill}`");
+        let lock = Lock::acquire(context.client, &self.folder.join(LOCK), &what)?;
+        self.read_record();
+        Ok(lock)
+    }
+
+    pub(super) fn log(&self) -> PathBuf {
+        self.folder.join(LOG)
+    }
+
+    /// A free path, at which something can be made before it is moved into place.
+    pub(super) fn spare(&self) -> PathBuf {
+        self.folder.join("spare")
+    }
+
+    pub(super) fn has_failed(&self, declared: &Declared) -> bool {
+        self.record.failed == Some(declared.digest())
+    }
+
+    /// The venv that has these requirements, or why there is none.
+    pub(super) fn venv(&self, need: &PythonNeed) -> Result<PathBuf, Unready> {
+        if self.record.venvs.is_empty() {
+            return Err(Unready::Absent);
+        }
+        let Some(number) = self.record.venvs.get(&need.digest) else {
+            return Err(Unready::Stale(Staleness::RequirementsChanged));
+        };
+        if self.record.location != self.folder {
+            return Err(Unready::Stale(Staleness::ProjectMoved));
+        }
+        let venv = self.folder.join(venv_name(*number));
+        if !venv.join(platform::VENV_PYTHON).exists() {
+            return Err(Unready::Stale(Staleness::InterpreterGone));
+        }
+        Ok(venv)
+    }
+
+    /// Has `build` make a venv at a new path, and then records it as the one for `need`.
+    pub(super) fn add_venv(
+        &mut self,
+        need: &PythonNeed,
+        build: impl FnOnce(PathBuf) -> Result<()>,
+    ) -> Result<()> {
+        let last = self.record.venvs.values().max();
+        let number = last.map_or(1, |last| last.wrapping_add(1));
+        build(self.folder.join(venv_name(number)))?;
+        if self.record.location != self.folder {
+            self.record.venvs.clear();
+            self.record.location.clone_from(&self.folder);
+        }
+        self.record.venvs.insert(need.digest.clone(), number);
+        self.save()
+    }
+
+    /// Records that all is built, and forgets the venvs that nothing in `declared` uses.
+    pub(super) fn record_success(&mut self, declared: &[Declared]) -> Result<()> {
+        let needs = declared.iter().flat_map(|declared| &declared.python);
+        let used: BTreeSet<&String> = needs.map(|need| &need.digest).collect();
+        self.record.venvs.retain(|digest, _| used.contains(digest));
+        self.record.failed = None;
+        self.save()
+    }
+
+    pub(super) fn record_failure(&mut self, declared: &Declared) -> Result<()> {
+        self.record.failed = Some(declared.digest());
+        self.save()
+    }
+
+    fn save(&self) -> Result<()> {
+        let json = serde_json::to_vec_pretty(&self.record)?;
+        Ok(disk::replace(&self.folder.join(RECORD), &json)?)
+    }
+
+    /// Removes the venvs that the record does not name: old ones, and those never finished.
+    pub(super) fn remove_unrecorded(&self) -> Result<()> {
+        let mut kept = [LOCK, RECORD, LOG].map(str::to_owned).to_vec();
+        kept.extend(self.record.venvs.values().copied().map(venv_name));
+        for entry in fs::read_dir(&self.folder)? {
+            let entry = entry?;
+            if !kept.iter().any(|name| entry.file_name() == name.as_str()) {
+                disk::remove(&entry.path())?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn venv_name(number: u32) -> String {
+    format!("venv-{number}")
+}
+
+/// Two hand-made skills may share a name, so the key has a digest of the path too. No skill's name
+/// has a `.`.
+fn key_of_hand_made(locations: Locations, copy: &Installed) -> (ScopeKind, String) {
+    let folder = real(&copy.path);
+    let (kind, path) = match locations.project.map(|top| folder.strip_prefix(top)) {
+        Some(Ok(inside)) => (ScopeKind::Project, inside),
+        _ => (ScopeKind::User, folder.as_path()),
+    };
+    let name = copy.skill.name.as_ref().map_or("skill", Name::as_str);
+    let digest = Digest::of(path.as_os_str().as_encoded_bytes());
+    (kind, format!("{name}.{}", digest.short()))
+}

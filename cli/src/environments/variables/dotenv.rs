@@ -1,0 +1,81 @@
+//! Reading a `.env` file. Nothing in a value is expanded, because a secret may well hold `$` or `\`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::environments::errors::NotAnAssignment;
+use crate::system::text::TextFile;
+use crate::system::{Code, Diagnostics};
+
+pub(super) type Values = BTreeMap<String, String>;
+
+/// What cannot be read is a warning, and the skill's variable is then reported as missing.
+pub(super) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Values {
+    let mut values = Values::new();
+    let text = match TextFile::read(path, Code::Io) {
+        Ok(file) => file.text.unwrap_or_default(),
+        Err(error) => {
+            diagnostics.warn(error);
+            return values;
+        }
+    };
+    let numbered = (1..).zip(text.lines());
+    let mut lines = numbered.filter(|(_, line)| !line.trim_start().starts_with('#'));
+    while let Some((number, line)) = lines.next() {
+        if line.trim().is_empty() {
+            continue;
+        }
+        match assignment(line, &mut lines.by_ref().map(|(_, line)| line)) {
+            Some((_, value)) if value.is_empty() || value.contains('\0') => {}
+            Some((name, value)) => {
+                values.insert(name.to_owned(), value);
+            }
+            None => diagnostics.warn(NotAnAssignment {
+                path: path.to_owned(),
+                line: number,
+            }),
+        }
+    }
+    values
+}
+
+/// The name and value in `[export ]NAME=value`. A value in quotes may go on over `more` lines.
+fn assignment<'a>(
+    line: &'a str,
+    more: &mut impl Iterator<Item = &'a str>,
+) -> Option<(&'a str, String)> {
+    let (name, rest) = line.trim().trim_start_matches("export ").split_once('=')?;
+    let name = name.trim();
+    if name.contains(' ') {
+        return None;
+    }
+    let value = if let Some(start) = rest.trim_start().strip_prefix('"') {
+        let text = quoted(start, '"', more)?;
+        text.replace("\\n", "\n").replace("\\\"", "\"")
+    } else if let Some(start) = rest.trim_start().strip_prefix('\'') {
+        quoted(start, '\'', more)?
+    } else {
+        rest.split(" #").next()?.trim().to_owned()
+    };
+    Some((name, value))
+}
+
+/// The text up to the `quote` that has only a comment, or nothing, after it on its line.
+fn quoted<'a>(
+    start: &'a str,
+    quote: char,
+    more: &mut impl Iterator<Item = &'a str>,
+) -> Option<String> {
+    let mut lines = Vec::new();
+    for line in std::iter::once(start).chain(more) {
+        for (at, _) in line.match_indices(quote) {
+            let after = line[at + 1..].trim_start();
+            if after.is_empty() || after.starts_with('#') {
+                lines.push(&line[..at]);
+                return Some(lines.join("\n"));
+            }
+        }
+        lines.push(line);
+    }
+    None
+}

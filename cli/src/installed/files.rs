@@ -1,0 +1,28 @@
+//! The files of an installed skill that may be shown.
+
+use std::path::Path;
+
+use ignore::DirEntry;
+
+use crate::skill::leave_out;
+
+/// A skill's regular files, without its environments and settings. No link is followed.
+pub(crate) fn shown_files(skill: &Path) -> Vec<String> {
+    let mut walk = ignore::WalkBuilder::new(skill);
+    walk.standard_filters(false).sort_by_file_name(Ord::cmp);
+    let mut files = Vec::new();
+    for entry in walk.filter_entry(is_shown).build().flatten() {
+        if entry.file_type().is_some_and(|kind| kind.is_file())
+            && let Ok(inside) = entry.path().strip_prefix(skill)
+        {
+            files.push(inside.to_string_lossy().replace('\\', "/"));
+        }
+    }
+    files
+}
+
+fn is_shown(entry: &DirEntry) -> bool {
+    let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+    let is_venv = is_folder && entry.path().join("pyvenv.cfg").exists();
+    !is_venv && leave_out::by_name(&entry.file_name().to_string_lossy(), is_folder).is_none()
+}

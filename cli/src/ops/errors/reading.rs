@@ -1,0 +1,91 @@
+//! For `read`, `grep`, `diff` and `install --list`.
+
+use std::path::{Path, PathBuf};
+
+use skillpkg_index_format::{Name, Range};
+
+use crate::installed::status::Status;
+use crate::system::words::{similar, some_of};
+use crate::system::{Code, Diagnostic, Machine, Message};
+
+#[derive(Debug)]
+pub(crate) enum ReadError {
+    File {
+        name: String,
+        file: PathBuf,
+        fault: FileFault,
+    },
+    BadPattern(regex::Error),
+    ListNeedsSource,
+}
+
+#[derive(Debug)]
+pub(crate) enum FileFault {
+    Outside,
+    Settings,
+    /// `others` are the files that the skill does have.
+    Missing {
+        others: Vec<String>,
+    },
+}
+
+impl Diagnostic for ReadError {
+    fn describe(&self, _: &Machine) -> Message {
+        match self {
+            Self::File { name, file, fault } => fault.describe(name, file).skill(name),
+            Self::BadPattern(cause) => Message::new(Code::Usage, cause.to_string())
+                .hint("the pattern is a regular expression: put `\\` before marks such as `(`"),
+            Self::ListNeedsSource => {
+                Message::new(Code::Usage, "`--list` takes a repository, folder or zip")
+                    .hint("for a registry, use `skillpkg search`")
+            }
+        }
+    }
+}
+
+impl FileFault {
+    fn describe(&self, name: &str, file: &Path) -> Message {
+        let file = file.to_string_lossy();
+        let not_found = |text: String| Message::new(Code::NotFound, text);
+        match self {
+            Self::Outside => not_found(format!("`{file}` is outside the skill `{name}`"))
+                .hint("give a path inside the skill's folder"),
+            Self::Settings => not_found(format!(
+                "`{file}` holds your settings, and is not part of the skill"
+            ))
+            .hint(format!("open it yourself, in `skillpkg which {name}`")),
+            Self::Missing { others } => not_found(format!("`{name}` has no file `{file}`"))
+                .suggest(&similar(&file, others))
+                .hint(format!("it has {}", some_of(others))),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum DiffError {
+    Usage,
+    NoSuchRelease { name: Name, range: Range },
+    NoOriginal { name: Name, status: Status },
+}
+
+impl Diagnostic for DiffError {
+    fn describe(&self, _: &Machine) -> Message {
+        match self {
+            Self::Usage => Message::new(Code::Usage, "that is not something to compare")
+                .hint("give NAME, NAME@VERSION, two of those, or `--from OLD.lock`"),
+            Self::NoSuchRelease { name, range } => {
+                Message::new(Code::NotFound, format!("there is no `{name}` {range}"))
+                    .hint(format!("`skillpkg info {name}` lists its versions"))
+                    .skill(name)
+            }
+            Self::NoOriginal { name, status } => {
+                let changes = status.summary();
+                let text =
+                    format!("the release of `{name}` is not available to compare with: {changes}");
+                Message::new(Code::NotFound, text)
+                    .hint("try again when its source can be reached")
+                    .skill(name)
+            }
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Which registries a scope uses: `add`, `remove`, `list` and `refresh`.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use skillpkg_index_format::Name;
+use skillpkg_index_format::signature::Signer;
+
+use super::Changed;
+use crate::ops::errors::RegistryError;
+use crate::project::manifest::{Age, RegistryEntry, check_registry_name};
+use crate::project::{Context, DryRun, Project};
+use crate::sources::registries::{
+    ConfiguredRegistry, LoginNotRecorded, Origin, Registries, address, spell,
+};
+use crate::system::words::similar;
+use crate::system::{Diagnostics, Result};
+
+pub struct NewRegistry {
+    pub name: String,
+    pub url: String,
+    pub signers: Vec<Signer>,
+    pub minimum_age: Option<Age>,
+}
+
+pub fn add(context: Context, new: NewRegistry, diagnostics: &mut Diagnostics) -> Result<Changed> {
+    let NewRegistry {
+        name,
+        signers,
+        minimum_age,
+        ..
+    } = new;
+    check_registry_name(&name)?;
+    let address = address(context.machine, &new.url, &context.machine.cwd)?;
+    if address.has_login() {
+        diagnostics.warn(LoginNotRecorded);
+    }
+    let url = spell(&address, context.scope);
+    let _lock = context.scope.lock(context.client)?;
+    let mut manifest = Project::load(context, diagnostics)?.manifest;
+    if let Some(old) = manifest.registries.iter().find(|entry| entry.name == name) {
+        if old.url != url || !signers.is_empty() || minimum_age.is_some() {
+            let manifest = context.scope.manifest_path();
+            return Err(RegistryError::NameTaken { name, manifest }.into());
+        }
+        return Ok(Changed {
+            name: Some(name),
+            url,
+            changed: false,
+        });
+    }
+    let mut entry = RegistryEntry::new(&name, &url);
+    entry.minimum_age = minimum_age;
+    if !signers.is_empty() {
+        entry.signers = Some(signers);
+    }
+    manifest.add_registry(entry)?;
+    manifest.save()?;
+    Ok(Changed {
+        name: Some(name),
+        url,
+        changed: true,
+    })
+}
+
+pub fn remove(context: Context, name: &str, diagnostics: &mut Diagnostics) -> Result<Changed> {
+    let _lock = context.lock_if_needed(DryRun::No)?;
+    let mut project = Project::load(context, diagnostics)?;
+    let name = name.to_owned();
+    let entries = &project.manifest.registries;
+    let Some(index) = entries.iter().position(|entry| entry.name == name) else {
+        let similar = similar(&name, entries.iter().map(|entry| &entry.name));
+        return Err(RegistryError::NotInScope { name, similar }.into());
+    };
+    let skills = skills_from(&project, &name);
+    if !skills.is_empty() {
+        return Err(RegistryError::InUse { name, skills }.into());
+    }
+    let url = entries[index].url.clone();
+    project.manifest.remove_registry(index)?;
+    project.manifest.save()?;
+    Ok(Changed {
+        name: Some(name),
+        url,
+        changed: true,
+    })
+}
+
+/// The skills that are locked to a registry, or ask for it.
+fn skills_from(project: &Project, registry: &str) -> BTreeSet<Name> {
+    let mut names = BTreeSet::new();
+    for (name, pin) in &project.lockfile.pins {
+        if pin.registry() == Some(registry) {
+            names.insert(name.clone());
+        }
+    }
+    for (name, requirement) in &project.manifest.skills {
+        if requirement.registry() == Some(registry) {
+            names.insert(name.clone());
+        }
+    }
+    names
+}
+
+#[derive(Serialize)]
+pub struct RegistryList {
+    pub registries: Vec<Entry>,
+}
+
+#[derive(Serialize)]
+pub struct Entry {
+    pub name: String,
+    pub url: String,
+    /// `project`, `user` or `builtin`.
+    pub scope: String,
+    pub signers: usize,
+    pub minimum_age: Option<String>,
+}
+
+impl Entry {
+    fn of(context: Context, registry: &ConfiguredRegistry) -> Self {
+        Self {
+            name: registry.name().to_owned(),
+            url: registry.registry.address().to_string(),
+            scope: match registry.origin {
+                Origin::Scope => context.scope.kind.to_string(),
+                Origin::Elsewhere => "user".to_owned(),
+                Origin::Builtin => "builtin".to_owned(),
+            },
+            signers: registry.entry.signers.as_ref().map_or(0, Vec::len),
+            minimum_age: registry.entry.minimum_age.as_ref().map(Age::to_string),
+        }
+    }
+}
+
+pub fn list(context: Context, diagnostics: &mut Diagnostics) -> Result<RegistryList> {
+    let all = Registries::with_users(&Project::load(context, diagnostics)?)?;
+    let registries = all.iter().map(|it| Entry::of(context, it)).collect();
+    Ok(RegistryList { registries })
+}
+
+/// Refreshes one registry or all, and lists those that it could. With `accept`, it takes an index
+/// that was rewritten.
+pub fn refresh(
+    context: Context,
+    only: Option<&str>,
+    accept: bool,
+    diagnostics: &mut Diagnostics,
+) -> Result<RegistryList> {
+    let mut chosen = Registries::with_users(&Project::load(context, diagnostics)?)?;
+    if let Some(typed) = only {
+        chosen = chosen.only(typed, diagnostics)?;
+    }
+    let mut registries = Vec::new();
+    for registry in chosen.iter() {
+        match registry.registry.refresh_all(accept) {
+            Ok(()) => registries.push(Entry::of(context, registry)),
+            Err(error) => diagnostics.problem(registry.error(error)),
+        }
+    }
+    Ok(RegistryList { registries })
+}

@@ -1,0 +1,123 @@
+//! For a registry's maintainer: `init`, `check`, `export` and `move-archives`.
+
+use std::path::Path;
+
+use serde::Serialize;
+use skillpkg_index_format::layout::ObjectStore;
+use skillpkg_index_format::{Name, Range, Release};
+use skillpkg_registry::{Exported, Registry};
+
+use super::Changed;
+use crate::ops::errors::RegistryError;
+use crate::project::{Context, Project};
+use crate::sources::registries::{Registries, address};
+use crate::system::{Diagnostics, Result};
+use crate::trust::check_signature;
+
+/// The store at `url`, with the user's endpoint and region unless others are given.
+pub fn object_store(
+    context: Context,
+    url: String,
+    endpoint: Option<String>,
+    public_url: Option<String>,
+) -> ObjectStore {
+    let aws = &context.client.settings.aws;
+    let mut store = ObjectStore::default();
+    store.url = url;
+    store.public_url = public_url;
+    store.endpoint = endpoint.or(aws.endpoint.clone());
+    store.region.clone_from(&aws.region);
+    store
+}
+
+pub fn init(context: Context, url: &str, archives: Option<ObjectStore>) -> Result<Changed> {
+    let address = address(context.machine, url, &context.machine.cwd)?;
+    Ok(Changed {
+        name: None,
+        url: address.to_string(),
+        changed: Registry::new(context.client, address).init(archives)?,
+    })
+}
+
+/// All registries, and the name of the one that was typed, or else of the first.
+fn choose<'a>(
+    context: Context<'a>,
+    typed: Option<&str>,
+    diagnostics: &mut Diagnostics,
+) -> Result<(Registries<'a>, String)> {
+    let mut all = Registries::with_users(&Project::load(context, diagnostics)?)?;
+    let name = all.choose_for_writing(typed, diagnostics)?;
+    Ok((all, name))
+}
+
+#[derive(Serialize)]
+pub struct Audit {
+    pub skills: usize,
+    pub releases: usize,
+    #[serde(skip)]
+    pub problems: usize,
+}
+
+pub fn check(
+    context: Context,
+    typed: Option<&str>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Audit> {
+    let (all, chosen) = choose(context, typed, diagnostics)?;
+    let target = all.named(&chosen)?;
+    let is_elsewhere = |name: &Name, range: &Range| {
+        let mut others = all.iter().filter(|other| other.name() != chosen);
+        others.any(|other| other.has(name, range).unwrap_or(false))
+    };
+    let mut unsigned = Vec::new();
+    let mut visit = |release: &Release| unsigned.extend(check_signature(target, release).err());
+    let audit = target.registry.audit(&mut visit, &is_elsewhere)?;
+    let report = Audit {
+        skills: audit.skills,
+        releases: audit.releases,
+        problems: audit.problems.len() + unsigned.len(),
+    };
+    for problem in audit.problems {
+        diagnostics.problem(problem);
+    }
+    for refusal in unsigned {
+        diagnostics.problem(refusal);
+    }
+    Ok(report)
+}
+
+pub fn export(
+    context: Context,
+    typed: &str,
+    folder: &Path,
+    title: Option<&str>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Exported> {
+    let (all, chosen) = choose(context, Some(typed), diagnostics)?;
+    let target = all.named(&chosen)?;
+    let mut is_trusted = |release: &Release| match check_signature(target, release) {
+        Ok(()) => true,
+        Err(refusal) => {
+            diagnostics.warn(RegistryError::NotOffered(refusal));
+            false
+        }
+    };
+    let title = title.unwrap_or(&chosen);
+    Ok(target.registry.export(folder, title, &mut is_trusted)?)
+}
+
+#[derive(Serialize)]
+pub struct Moved {
+    pub archives: usize,
+}
+
+pub fn move_archives(
+    context: Context,
+    typed: &str,
+    store: &ObjectStore,
+    diagnostics: &mut Diagnostics,
+) -> Result<Moved> {
+    let (all, chosen) = choose(context, Some(typed), diagnostics)?;
+    let archives = all.named(&chosen)?.registry.move_archives(store)?;
+    Ok(Moved { archives })
+}

@@ -1,0 +1,17 @@
+//! The `registry` commands.
+
+mod configure;
+mod maintain;
+
+pub use configure::{Entry, NewRegistry, RegistryList, add, list, refresh, remove};
+pub use maintain::{Audit, Moved, check, export, init, move_archives, object_store};
+use serde::Serialize;
+pub use skillpkg_registry::Exported;
+
+/// What `init`, `add` or `remove` did.
+#[derive(Serialize)]
+pub struct Changed {
+    pub name: Option<String>,
+    pub url: String,
+    pub changed: bool,
+}

@@ -1,0 +1,111 @@
+//! The lints that hold for every agent, and the sentences for them.
+
+use skillpkg_index_format::frontmatter;
+
+use crate::skill::SkillNote;
+use crate::system::{Code, Diagnostic, Machine, Message};
+
+#[derive(Debug)]
+pub(super) enum Lint {
+    BadFrontmatter(frontmatter::Error),
+    NoName,
+    NoVersion,
+    Guessed(SkillNote),
+    /// It has the kind of secret.
+    Secret(&'static str),
+    LfsPointer,
+    InvisibleCharacter(char),
+    DownloadAndRun,
+    UndeclaredVariable(String),
+    BrokenLink(String),
+}
+
+impl Diagnostic for Lint {
+    fn describe(&self, _: &Machine) -> Message {
+        let (text, hint) = match self {
+            Self::BadFrontmatter(error) => (error.to_string(), "fix the frontmatter"),
+            Self::NoName => (
+                "there is no usable name".to_owned(),
+                "write a `name` of a-z, 0-9 and `-`, or publish with `--name`",
+            ),
+            Self::NoVersion => (
+                "there is no version".to_owned(),
+                "add `metadata.version`, or publish with `--version` or `--bump`",
+            ),
+            Self::Guessed(note) => (note.to_string(), "write it so that no reader has to guess"),
+            Self::Secret(kind) => (
+                format!("this looks like {kind}"),
+                "take it out, or publish with `--allow-secrets`",
+            ),
+            Self::LfsPointer => (
+                "this is a Git LFS pointer, not the file".to_owned(),
+                "run `git lfs pull`",
+            ),
+            Self::InvisibleCharacter(c) => (
+                format!("there is an invisible character, U+{:04X}", u32::from(*c)),
+                "remove it",
+            ),
+            Self::DownloadAndRun => (
+                "this downloads something and runs it".to_owned(),
+                "ship the script in the skill, or declare the program under `requires.bins`",
+            ),
+            Self::UndeclaredVariable(name) => (
+                format!("`${{{name}}}` is not declared"),
+                "list it under `metadata.openclaw.requires.env`",
+            ),
+            Self::BrokenLink(target) => (
+                format!("`{target}` is linked to, but is not in the package"),
+                "add the file, or fix the link",
+            ),
+        };
+        Message::new(Code::BadSkill, text).hint(hint)
+    }
+}
+
+/// Something that the Agent Skills specification forbids.
+#[derive(Debug)]
+pub(super) enum Forbidden {
+    EntryFile(String),
+    UnknownKey(String),
+    NoName,
+    NameSeparators(String),
+    NameIsNotFolders(String),
+    DescriptionLength,
+    InlineValue(String),
+    LongCompatibility,
+}
+
+impl Diagnostic for Forbidden {
+    fn describe(&self, _: &Machine) -> Message {
+        let (what, hint) = match self {
+            Self::EntryFile(name) => (format!("the entry file is {name}"), "name it SKILL.md"),
+            Self::UnknownKey(key) => (
+                format!("there is a key `{key}`"),
+                "move it under `metadata`",
+            ),
+            Self::NoName => ("there is no name".to_owned(), "add `name`"),
+            Self::NameSeparators(name) => (
+                format!("`{name}` has `_` or `--`"),
+                "join its words with single hyphens",
+            ),
+            Self::NameIsNotFolders(name) => (
+                format!("`{name}` is not the folder's name"),
+                "rename one of the two",
+            ),
+            Self::DescriptionLength => (
+                "the description is missing or over 1,024 characters".to_owned(),
+                "write a short one",
+            ),
+            Self::InlineValue(key) => (
+                format!("`{key}` is written inline"),
+                "write it as an indented block",
+            ),
+            Self::LongCompatibility => (
+                "`compatibility` is over 500 characters".to_owned(),
+                "shorten it",
+            ),
+        };
+        let text = format!("{what}, which the Agent Skills specification forbids");
+        Message::new(Code::BadSkill, text).hint(hint)
+    }
+}

@@ -1,0 +1,77 @@
+//! What can be wrong with a skill's requirements, and the sentences for it.
+
+use std::fmt;
+
+/// Why a skill's Python packages cannot be installed.
+#[derive(Debug, Clone)]
+pub(crate) enum Fault {
+    Malformed {
+        file: String,
+        reason: String,
+    },
+    MalformedLock {
+        reason: String,
+    },
+    /// A `pyproject.toml` keeps its packages where only a build tool would find them.
+    NoDependencyList {
+        file: String,
+    },
+    Unreadable {
+        file: String,
+    },
+    HasOption {
+        line: String,
+    },
+    NotInSkill {
+        line: String,
+    },
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Malformed { file, reason } => write!(f, "{file} is malformed: {reason}"),
+            Self::MalformedLock { reason } => {
+                write!(f, "the Python lockfile is malformed: {reason}")
+            }
+            Self::NoDependencyList { file } => write!(
+                f,
+                "{file} does not list its packages under `project.dependencies`, \
+                 and no requirements.txt does"
+            ),
+            Self::Unreadable { file } => write!(
+                f,
+                "{file} is missing, outside the skill or included in a loop"
+            ),
+            Self::HasOption { line } => write!(
+                f,
+                "the requirement `{line}` has an option or a variable, which is not allowed"
+            ),
+            Self::NotInSkill { line } => {
+                write!(f, "the requirement `{line}` is not a file of the skill")
+            }
+        }
+    }
+}
+
+/// A setting in a skill's files that never reaches the installer.
+#[derive(Debug, Clone)]
+pub(crate) enum IgnoredSetting {
+    /// A line of a requirements file.
+    Option(String),
+    UvKey {
+        key: String,
+        file: String,
+    },
+    File(String),
+}
+
+impl fmt::Display for IgnoredSetting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Option(line) => write!(f, "`{line}`"),
+            Self::UvKey { key, file } => write!(f, "`tool.uv.{key}` in {file}"),
+            Self::File(file) => f.write_str(file),
+        }
+    }
+}

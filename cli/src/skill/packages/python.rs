@@ -1,0 +1,205 @@
+//! What goes into one venv: from `requirements.txt`, `pyproject.toml` or a script's PEP 723 block.
+//!
+//! The installer is never handed the skill's own files, because an option in one could change the
+//! index or switch source builds back on. It gets lines that can only name packages.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use skillpkg_index_format::Digest;
+
+use super::requirement::Requirement;
+use super::{Fault, Folder, IgnoredSetting, lock, requirements_file};
+use crate::system::text::read_text;
+
+/// How far into a script its PEP 723 block is looked for.
+const SCRIPT_BYTES: u64 = 32 << 10;
+
+/// The first of these that a folder has counts.
+const LOCKFILES: [&str; 3] = ["uv.lock", "pylock.toml", "poetry.lock"];
+
+#[derive(Clone, Default)]
+pub(crate) struct PythonNeed {
+    /// The scripts whose own PEP 723 block this is. With none, it serves all other scripts.
+    pub scripts: Vec<PathBuf>,
+    pub requires_python: Option<String>,
+    pub requirements: Requirements,
+    pub digest: String,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Requirements {
+    pub lines: Vec<Requirement>,
+    pub constraints: Vec<String>,
+    /// Options that name other indexes, which count only if the user allows them.
+    pub index_options: Vec<String>,
+    pub ignored: Vec<IgnoredSetting>,
+    pub faults: Vec<Fault>,
+}
+
+impl Requirements {
+    /// Adds one requirement that was found in `file`.
+    pub(super) fn add(&mut self, skill: &Path, file: &Path, line: &str) {
+        match Requirement::parse(skill, file, line) {
+            Ok(requirement) => self.lines.push(requirement),
+            Err(fault) => self.faults.push(fault),
+        }
+    }
+
+    fn add_lock(&mut self, text: &str) {
+        match lock::constraints(text) {
+            Ok(constraints) => self.constraints.extend(constraints),
+            Err(fault) => self.faults.push(fault),
+        }
+    }
+}
+
+/// A `pyproject.toml`, its `[project]` table, or a PEP 723 block.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct Project {
+    requires_python: Option<String>,
+    dependencies: Vec<String>,
+    dynamic: Vec<String>,
+    project: Option<Box<Project>>,
+    tool: BTreeMap<String, toml::Value>,
+}
+
+impl Project {
+    /// The keys under `[tool.uv]` that say where packages come from.
+    fn uv_source_keys(&self) -> impl Iterator<Item = &String> {
+        let uv = self.tool.get("uv").and_then(toml::Value::as_table);
+        let keys = uv.into_iter().flat_map(|uv| uv.keys());
+        keys.filter(|key| key.contains("index") || *key == "sources" || *key == "find-links")
+    }
+
+    /// Whether its packages are somewhere other than `project.dependencies`.
+    fn lists_packages_elsewhere(&self) -> bool {
+        match &self.project {
+            Some(project) => project.dynamic.iter().any(|key| key == "dependencies"),
+            None => {
+                let poetry = self.tool.get("poetry");
+                poetry.is_some_and(|poetry| poetry.get("dependencies").is_some())
+            }
+        }
+    }
+}
+
+impl PythonNeed {
+    /// Adds what a folder declares for all of its scripts.
+    pub(super) fn add_folder(&mut self, folder: &Folder) {
+        if folder.has("requirements.txt") {
+            let file = folder.path("requirements.txt");
+            requirements_file::read(&mut self.requirements, folder.skill, &file);
+        }
+        if let Some(text) = folder.read("pyproject.toml") {
+            self.add_toml(folder, "pyproject.toml", &text);
+        }
+        if let Some(text) = LOCKFILES.iter().find_map(|name| folder.read(name)) {
+            self.requirements.add_lock(&text);
+        }
+        if folder.has("uv.toml") {
+            let file = Path::new(folder.name).join("uv.toml");
+            let setting = IgnoredSetting::File(file.display().to_string());
+            self.requirements.ignored.push(setting);
+        }
+    }
+
+    /// One for each of a folder's scripts whose PEP 723 block asks for something.
+    pub(super) fn of_scripts(folder: &Folder) -> Vec<Self> {
+        let mut needs = Vec::new();
+        for name in folder.files {
+            let may_be_python =
+                name.ends_with(".py") || (folder.name == "scripts" && !name.contains('.'));
+            if may_be_python && let Some(block) = read_script_block(&folder.path(name)) {
+                let mut need = Self::default();
+                need.scripts.push(Path::new(folder.name).join(name));
+                need.add_toml(folder, name, &block);
+                if let Some(text) = folder.read(&format!("{name}.lock")) {
+                    need.requirements.add_lock(&text);
+                }
+                needs.extend(need.finish());
+            }
+        }
+        needs
+    }
+
+    fn add_toml(&mut self, folder: &Folder, name: &str, text: &str) {
+        let file = Path::new(folder.name).join(name).display().to_string();
+        let requirements = &mut self.requirements;
+        let top: Project = match toml::from_str(text) {
+            Ok(top) => top,
+            Err(error) => {
+                let reason = error.message().to_owned();
+                return requirements.faults.push(Fault::Malformed { file, reason });
+            }
+        };
+        for key in top.uv_source_keys() {
+            requirements.ignored.push(IgnoredSetting::UvKey {
+                key: key.clone(),
+                file: file.clone(),
+            });
+        }
+        if top.lists_packages_elsewhere() && requirements.lines.is_empty() {
+            requirements.faults.push(Fault::NoDependencyList { file });
+        }
+        let project = top.project.as_deref().unwrap_or(&top);
+        for line in &project.dependencies {
+            requirements.add(folder.skill, &folder.path(name), line);
+        }
+        if let Some(range) = &project.requires_python {
+            self.requires_python = Some(match &self.requires_python {
+                Some(earlier) => format!("{earlier},{range}"),
+                None => range.clone(),
+            });
+        }
+    }
+
+    /// Gives it its digest, or returns `None` if it asks for nothing.
+    pub(super) fn finish(mut self) -> Option<Self> {
+        let requirements = &self.requirements;
+        if requirements.lines.is_empty()
+            && requirements.faults.is_empty()
+            && self.requires_python.is_none()
+        {
+            return None;
+        }
+        let mut text = format!("{:?}\n", self.requires_python);
+        for line in &requirements.lines {
+            text += &format!("{}\n", line.identity);
+        }
+        // No venv is built from faulty requirements, so a new wording only forgets a failed setup.
+        let faults: Vec<String> = requirements.faults.iter().map(Fault::to_string).collect();
+        text += &format!("\n{:?}{faults:?}", requirements.constraints);
+        self.digest = Digest::of(text).to_string();
+        Some(self)
+    }
+}
+
+pub(crate) fn has_script_block(script: &Path) -> bool {
+    read_script_block(script).is_some()
+}
+
+fn read_script_block(script: &Path) -> Option<String> {
+    script_block(&read_text(script, SCRIPT_BYTES).ok()?)
+}
+
+/// The TOML in a script's `# /// script` comment.
+pub(crate) fn script_block(source: &str) -> Option<String> {
+    const START: &str = "# /// script";
+    if !source.contains(START) {
+        return None;
+    }
+    let lines = source.lines().map(str::trim_end);
+    let mut comment = Vec::new();
+    for line in lines.skip_while(|line| *line != START).skip(1) {
+        match line.strip_prefix("# ") {
+            Some(text) => comment.push(text),
+            None if line == "#" => comment.push(""),
+            None => break,
+        }
+    }
+    let end = comment.iter().rposition(|line| *line == "///")?;
+    Some(comment[..end].join("\n"))
+}

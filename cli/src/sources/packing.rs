@@ -1,0 +1,153 @@
+//! Packing the skills that the user named, which is how `pack` and `publish` both start.
+
+use rayon::prelude::*;
+use skillpkg_index_format::archive::Packed;
+use skillpkg_index_format::{Name, Version};
+
+use super::contents::Contents;
+use super::errors::PackNote;
+use super::{PackError, Package, Sources, choice};
+use crate::project::Context;
+use crate::skill::{SkillNote, secrets};
+use crate::system::{Diagnostics, Error, Result, Subject};
+
+/// Which skills to pack, and as what.
+#[derive(Default)]
+pub struct Selection {
+    pub paths: Vec<String>,
+    /// All, if empty.
+    pub skills: Vec<String>,
+    pub name: Option<Name>,
+    pub version: Option<Version>,
+    pub allow_secrets: bool,
+}
+
+pub(crate) struct PackedSkill {
+    pub package: Package,
+    pub name: Name,
+    pub version: Option<Version>,
+    pub archive: Packed,
+    pub left_out: Vec<String>,
+}
+
+/// Packs every selected skill. Each that cannot be packed adds its reason to `problems`.
+pub(crate) fn pack_selected(
+    context: Context,
+    selection: &Selection,
+    problems: &mut Vec<Error>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<PackedSkill>> {
+    let packages = find_selected(context, selection, problems, diagnostics)?;
+    let client = context.client;
+    let task = client.progress.start("Packing", packages.len() as u64);
+    let pack = |package| {
+        task.advance(1);
+        client.checkpoint()?;
+        pack_one(package, selection)
+    };
+    let results: Vec<_> = packages.into_par_iter().with_max_len(4).map(pack).collect();
+    client.checkpoint()?;
+
+    let mut packed = Vec::new();
+    for result in results {
+        match result {
+            Ok((skill, notes)) => {
+                diagnostics.append(notes);
+                packed.push(skill);
+            }
+            Err(error) => problems.push(error),
+        }
+    }
+    Ok(packed)
+}
+
+fn find_selected(
+    context: Context,
+    selection: &Selection,
+    problems: &mut Vec<Error>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Package>> {
+    let mut sources = Sources::new(context);
+    let mut packages = Vec::new();
+    for path in &selection.paths {
+        match sources.find_typed(path, &selection.skills, diagnostics) {
+            Ok(found) => packages.extend(found),
+            Err(error) => problems.push(error),
+        }
+    }
+    if !packages.is_empty() && !selection.skills.is_empty() {
+        packages = choice::select(&packages, &selection.skills)?;
+    }
+    let distinct = choice::one_of_each(packages);
+    let count = distinct.packages.len();
+    if selection.name.is_some() && count > 1 {
+        return Err(PackError::OneNameForMany { count }.into());
+    }
+    for same in distinct.differing {
+        problems.push(PackError::SameName(same).into());
+    }
+    Ok(distinct.packages)
+}
+
+fn pack_one(package: Package, selection: &Selection) -> Result<(PackedSkill, Diagnostics)> {
+    let contents = package.packable_contents()?;
+    let Some(name) = selection.name.clone().or(package.skill.name.clone()) else {
+        let place = package.place();
+        return Err(PackError::NoName { place }.into());
+    };
+    let archive = package.pack_contents(&contents)?;
+    if !selection.allow_secrets {
+        refuse_secrets(&package, &contents)?;
+    }
+    let mut diagnostics = Diagnostics::default();
+    package.warn_of_lfs_pointers(&contents, &mut diagnostics)?;
+    let packed = PackedSkill {
+        version: selection.version.clone().or(package.skill.version.clone()),
+        left_out: contents.left_out,
+        package,
+        name,
+        archive,
+    };
+    add_notes(&packed, selection, &mut diagnostics);
+    Ok((packed, diagnostics))
+}
+
+fn refuse_secrets(package: &Package, contents: &Contents) -> Result<()> {
+    let mut found = Vec::new();
+    for (path, file) in &contents.files {
+        for secret in secrets::find(&package.read(file)?) {
+            found.push((path.clone(), secret));
+        }
+    }
+    if found.is_empty() {
+        return Ok(());
+    }
+    let place = package.place();
+    Err(PackError::Secrets { place, found }.into())
+}
+
+fn add_notes(packed: &PackedSkill, selection: &Selection, diagnostics: &mut Diagnostics) {
+    let PackedSkill { package, name, .. } = packed;
+    for note in &package.skill.notes {
+        let is_overruled =
+            selection.version.is_some() && matches!(note, SkillNote::VersionsDiffer { .. });
+        if !is_overruled {
+            diagnostics.note(Error::from(note.clone()).about(Subject::Skill(name.to_string())));
+        }
+    }
+    if let (Some(typed), Some(declared)) = (&selection.version, &package.skill.version)
+        && typed != declared
+    {
+        diagnostics.note(PackNote::VersionReplaced {
+            name: name.clone(),
+            typed: typed.clone(),
+            declared: declared.clone(),
+        });
+    }
+    if !packed.left_out.is_empty() {
+        diagnostics.note(PackNote::LeftOut {
+            name: name.clone(),
+            paths: packed.left_out.clone(),
+        });
+    }
+}

@@ -1,0 +1,83 @@
+//! What moving from one pin to another changes in a skill's files.
+
+use std::collections::BTreeSet;
+
+use skillpkg_index_format::Name;
+use skillpkg_registry::VerifiedArchive;
+
+use super::errors::SyncError;
+use crate::project::Project;
+use crate::project::lockfile::{Locked, Pin, Pins};
+use crate::skill::compare::{Difference, Highlight, Side, compare};
+use crate::sources::Sources;
+use crate::sources::registries::Registries;
+use crate::system::{Diagnostics, Result};
+use crate::trust::{Freshness, Trust, check_pin};
+
+pub(crate) struct Comparer<'a, 'c> {
+    pub project: &'a Project<'c>,
+    pub registries: &'a Registries<'c>,
+    pub sources: &'a mut Sources<'c>,
+    pub diagnostics: &'a mut Diagnostics,
+}
+
+impl Comparer<'_, '_> {
+    /// One difference for each skill whose pin is not the same in both.
+    pub(crate) fn all(&mut self, old: &Pins, new: &Pins) -> Result<Vec<Difference>> {
+        let names: BTreeSet<&Name> = new.keys().chain(old.keys()).collect();
+        let mut differences = Vec::new();
+        for name in names {
+            let (old, new) = (old.get(name), new.get(name));
+            if old != new {
+                differences.push(self.one(name, old, new)?);
+            }
+        }
+        Ok(differences)
+    }
+
+    pub(crate) fn one(
+        &mut self,
+        name: &Name,
+        old: Option<&Pin>,
+        new: Option<&Pin>,
+    ) -> Result<Difference> {
+        let name = new.map_or(name, |pin| &pin.name);
+        let mut difference = compare(name, &self.side(old)?, &self.side(new)?);
+        if let Some(place) = new.map(place_of)
+            && old.is_none_or(|old| place_of(old) != place)
+        {
+            difference.highlights.insert(0, Highlight::NewSource(place));
+        }
+        Ok(difference)
+    }
+
+    fn side(&mut self, pin: Option<&Pin>) -> Result<Side> {
+        match pin {
+            Some(pin) => Side::unpack(pin.version.to_string(), &self.archive(pin)?),
+            None => Ok(Side::nothing()),
+        }
+    }
+
+    /// A release that must not be used may still be looked at, with a warning.
+    fn archive(&mut self, pin: &Pin) -> Result<VerifiedArchive> {
+        let Locked::Release { registry: name, .. } = &pin.from else {
+            return self.sources.archive(pin);
+        };
+        let registry = self.registries.named(name)?;
+        let index = registry.current(&pin.name)?;
+        let Some(release) = index.get(&pin.version) else {
+            return Err(SyncError::NotListed { pin: pin.clone() }.into());
+        };
+        check_pin(pin, release, name)?;
+        let trust = Trust::new(self.project, self.registries);
+        trust.pin(pin, Freshness::Current).warn(self.diagnostics);
+        Ok(registry.registry.archive(release)?)
+    }
+}
+
+fn place_of(pin: &Pin) -> String {
+    match &pin.from {
+        Locked::Source { source, .. } => source.to_string(),
+        Locked::Release { registry, .. } => format!("registry `{registry}`"),
+    }
+}

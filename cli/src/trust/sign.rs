@@ -1,0 +1,54 @@
+//! Signing releases with `ssh-keygen`, which knows about passphrases, agents and hardware keys.
+
+use std::path::Path;
+use std::process::Command;
+
+use fs_err as fs;
+use skillpkg_index_format::signature;
+use skillpkg_registry::publish::Upload;
+
+use super::errors::{SignError, SignFault};
+use crate::project::Context;
+use crate::system::Result;
+use crate::system::text::decode;
+
+/// Signs all with one run of the program, so that a passphrase is asked for once.
+pub(crate) fn sign(context: Context, key: &Path, uploads: &mut [Upload]) -> Result<()> {
+    let failed = |fault| SignError {
+        key: key.to_owned(),
+        fault,
+    };
+    let Some(program) = context.machine.program("ssh-keygen") else {
+        return Err(failed(SignFault::NoProgram).into());
+    };
+    let scratch = context.client.cache().scratch()?;
+    let mut command = Command::new(program);
+    command.args(["-Y", "sign", "-q", "-n", signature::NAMESPACE]);
+    command.arg("-f").arg(key).current_dir(scratch.path());
+    if !context.client.settings.interactive {
+        let askpass = context.machine.var("SSH_ASKPASS").unwrap_or("false");
+        command.env("SSH_ASKPASS", askpass);
+        command.env("SSH_ASKPASS_REQUIRE", "force");
+    }
+    for (index, upload) in uploads.iter().enumerate() {
+        let name = index.to_string();
+        fs::write(
+            scratch.path().join(&name),
+            signature::message(&upload.release),
+        )?;
+        command.arg(name);
+    }
+    let output = command.output()?;
+    if !output.status.success() {
+        let reason = decode(&output.stderr).trim().to_owned();
+        return Err(failed(SignFault::Refused(reason)).into());
+    }
+    for (index, upload) in uploads.iter_mut().enumerate() {
+        let signature = fs::read_to_string(scratch.path().join(format!("{index}.sig")))?;
+        upload.release.signatures = vec![signature];
+        if signature::signers(&upload.release).contains(&None) {
+            return Err(failed(SignFault::UnsupportedKey).into());
+        }
+    }
+    Ok(())
+}
