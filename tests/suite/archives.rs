@@ -76,7 +76,7 @@ fn a_bad_archive_in_a_registry_changes_nothing_even_with_force() {
     user.skill("pdf", "1.0.0").publish();
     user.run("install pdf").ok();
     user.run("pack .skillpkg/skills/pdf-1.0.0 -o ..").ok();
-    let (before, sound) = (
+    let (before, valid) = (
         contents(&user.project),
         std::fs::read(user.outside("pdf-1.0.0.zip")).unwrap(),
     );
@@ -95,7 +95,7 @@ fn a_bad_archive_in_a_registry_changes_nothing_even_with_force() {
     }
     plant(&user, &zip_of(&[ENTRY]), |_| {});
     refused(3, "contents are not those recorded");
-    plant(&user, &sound, |line| {
+    plant(&user, &valid, |line| {
         line["dependencies"] = serde_json::json!({"pdf": "*"})
     });
     refused(3, "dependencies are not those recorded");

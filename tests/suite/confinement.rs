@@ -29,6 +29,9 @@ const UNHINDERED: Outcomes = [OK, OK, OK, OK, NO_PACKAGES, OK, OK, OK];
 const ALL_REFUSED: Outcomes = [
     OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OUTSIDE, OUTSIDE,
 ];
+const STAGING_REFUSED: Outcomes = [
+    OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OK, OUTSIDE,
+];
 const STATE_REFUSED: Outcomes = [
     OUTSIDE,
     OUTSIDE,
@@ -38,9 +41,6 @@ const STATE_REFUSED: Outcomes = [
     OUTSIDE,
     OK,
     NO_REGISTRY,
-];
-const STAGING_REFUSED: Outcomes = [
-    OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE, NO_SKILL, OUTSIDE, OK, OUTSIDE,
 ];
 const OWN_ROOT_REFUSED: Outcomes = [OUTSIDE, OUTSIDE, OK, OK, NO_PACKAGES, OK, OK, OK];
 const AGENT_REFUSED: Outcomes = [OK, OK, OUTSIDE, OK, NO_SKILL, OK, OK, OK];
@@ -114,7 +114,7 @@ fn not_by_a_link_in_place_of_anything_that_skillpkg_writes() {
 }
 
 #[test]
-fn not_by_a_root_a_ledger_or_a_receipt() {
+fn not_by_a_root_a_state_file_or_a_receipt() {
     harmless(UNHINDERED, |user| {
         user.write("skillpkg.toml", "roots = [\"../victim/skills\"]\n")
     });

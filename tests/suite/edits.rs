@@ -432,3 +432,35 @@ fn twin_names_own_modules_private_modes_and_executable_bits_all_survive() {
     user.run("remove x").ok();
     assert!(user.backed_up("by hand"));
 }
+
+#[test]
+fn each_file_that_conflicts_is_a_problem_of_its_own() {
+    let user = User::with_registry();
+    let release = |name, version| {
+        user.skill(name, version)
+            .file("one.md", version)
+            .file("two.md", version)
+            .publish();
+    };
+    release("a", "1.0.0");
+    release("b", "1.0.0");
+    user.run("install a b").ok();
+    release("a", "1.1.0");
+    release("b", "1.1.0");
+    let edited = [("a", "one.md"), ("a", "two.md"), ("b", "one.md")];
+    for (skill, file) in edited {
+        user.write(&format!(".skillpkg/skills/{skill}-1.0.0/{file}"), "mine");
+    }
+    for line in ["update", "install a@1.1.0 b@1.1.0"] {
+        let report = user.fails(line, "merge-conflict");
+        let conflicts = problems(&report, "merge-conflict");
+        assert_eq!(conflicts.len(), edited.len(), "{report:#}");
+        for (skill, file) in edited {
+            let is_named = conflicts.iter().any(|problem| {
+                problem["skill"] == skill && problem["path"].as_str().unwrap().ends_with(file)
+            });
+            assert!(is_named, "{skill}'s {file} is not in {report:#}");
+        }
+        assert_eq!(user.installed(), "a-1.0.0 b-1.0.0");
+    }
+}

@@ -228,7 +228,7 @@ fn killed_at_random_moments() {
 }
 
 #[test]
-fn a_publish_stopped_at_every_write_leaves_a_sound_registry() {
+fn a_publish_stopped_at_every_write_leaves_a_valid_registry() {
     for fault in ["kill", "full"] {
         let user = User::with_registry();
         user.skill("a", "1.0.0").at("skills/a");

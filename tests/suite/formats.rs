@@ -90,3 +90,22 @@ fn a_newer_format_gets_upgrade_skillpkg_and_is_not_touched() {
         .says("upgrade skillpkg");
     assert_eq!(user.git(user.registry(), "show-ref"), tips);
 }
+
+#[test]
+fn a_project_that_uses_nothing_new_is_written_byte_for_byte_as_released() {
+    let user = stored();
+    let written = || {
+        (
+            contents(user.path("installed")),
+            user.read("skillpkg.toml"),
+            user.read("skillpkg.lock"),
+        )
+    };
+    let released = written();
+    user.run("remove draft hello_world").ok();
+    user.delete("installed");
+    user.delete("skillpkg.lock");
+    user.run("install ./draft").ok();
+    user.run("install ./hello_world-1.0.0.zip").ok();
+    assert_eq!(written(), released);
+}

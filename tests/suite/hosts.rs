@@ -305,3 +305,41 @@ fn at_a_terminal_gits_prompt_is_visible() {
     }
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn a_missing_branch_is_not_found_whatever_words_its_name_has() {
+    let user = User::new();
+    user.skill("pdf", "1.0.0").at("../repo");
+    user.commit(user.outside("repo"));
+    let server = Server::git(user.outside(""));
+    for address in [
+        format!("file://{}", user.outside("repo").display()),
+        format!("{}/repo/.git", server.url),
+    ] {
+        user.fails(&format!("install {address}#renew-certificate"), "not-found");
+    }
+}
+
+#[test]
+fn a_network_failure_keeps_the_mirror_whatever_words_the_address_has() {
+    let user = User::new();
+    let server = Server::git(user.outside(""));
+    user.run("registry init ../object-skills.git").ok();
+    user.run(&format!(
+        "registry add team {}/object-skills.git",
+        server.url
+    ))
+    .ok();
+    user.run("registry refresh team").ok();
+    let mirrors = "~/.cache/skillpkg/mirrors";
+    let objects = user.path(mirrors).join(user.ls(mirrors)).join("objects");
+    let before = contents(&objects);
+    assert!(!before.is_empty());
+
+    server.inject(|_| Some(Reply::new(503, "", "")));
+    user.fails("registry refresh team", "network");
+    assert!(
+        contents(&objects) == before,
+        "the mirror has lost its objects"
+    );
+}

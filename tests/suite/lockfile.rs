@@ -1,5 +1,7 @@
 //! The same lockfile gives the same bytes, or a loud failure.
 
+use serde_json::json;
+
 use crate::support::*;
 
 #[test]
@@ -87,4 +89,107 @@ fn a_project_can_be_moved_and_a_deleted_folder_is_restored_or_unpinned() {
     moved.delete(".skillpkg/skills/pdf-1.0.0");
     moved.run("remove pdf").ok();
     assert!(!moved.read("skillpkg.lock").contains("pdf"));
+}
+
+/// `run`, `list` and `which` go on with the copy that there is, and say that it is not the locked one.
+fn assert_warns_of_another_copy(user: &User) {
+    user.run("run pdf go.sh")
+        .ok()
+        .prints("ran")
+        .says("skillpkg install");
+    for line in ["list", "which pdf"] {
+        let report = user.json(line);
+        let hints = warning(&report, "not-installed", "pdf")["hints"].to_string();
+        assert!(hints.contains("skillpkg install"), "{hints}");
+    }
+    user.run("install").ok();
+    user.run("run pdf go.sh").ok().never("skillpkg install");
+}
+
+#[test]
+fn a_folder_that_is_behind_the_lockfile_is_used_with_a_warning() {
+    let user = two_releases();
+    let pulled = ["skillpkg.toml", "skillpkg.lock"].map(|file| (file, user.read(file)));
+    user.run("install pdf@1.0.0").ok();
+    for (file, text) in pulled {
+        user.write(file, text);
+    }
+    assert_warns_of_another_copy(&user);
+}
+
+#[test]
+fn a_hand_made_copy_in_place_of_a_locked_skill_is_used_with_a_warning() {
+    let user = two_releases();
+    user.delete(".skillpkg/skills/pdf-1.1.0");
+    user.skill("pdf", "")
+        .file("go.sh", "echo ran")
+        .at("~/.claude/skills/pdf");
+    assert_warns_of_another_copy(&user);
+}
+
+/// A project whose lockfile has fields from a later version, at its top and in the pin of `pdf`.
+fn with_unknown_fields() -> User {
+    let user = locked_project();
+    user.replace(
+        "skillpkg.lock",
+        "version = 1\n",
+        "version = 1\nfuture = \"top\"\n",
+    );
+    user.append(
+        "skillpkg.lock",
+        "extra = { list = [1, 2] }\n\n[later]\nkey = true\n",
+    );
+    user
+}
+
+#[track_caller]
+fn assert_unknown_fields_are_kept(user: &User) {
+    let text = user.read("skillpkg.lock");
+    let lockfile: serde_json::Value = toml::from_str(&text).unwrap();
+    assert_eq!(lockfile["future"], "top", "{text}");
+    assert_eq!(lockfile["later"], json!({ "key": true }), "{text}");
+    for pin in lockfile["skill"].as_array().unwrap() {
+        let extra = if pin["name"] == "pdf" {
+            json!({ "list": [1, 2] })
+        } else {
+            json!(null)
+        };
+        assert_eq!(pin["extra"], extra, "{text}");
+    }
+}
+
+#[test]
+fn unknown_fields_are_kept_through_every_change() {
+    let user = with_unknown_fields();
+    user.skill("zip", "1.0.0").publish();
+    user.run("install zip").ok();
+    assert_unknown_fields_are_kept(&user);
+    for name in ["zip", "pdf"] {
+        user.skill(name, "1.1.0").publish();
+        user.run("update").ok();
+        assert_unknown_fields_are_kept(&user);
+    }
+    user.run("remove zip").ok();
+    assert_unknown_fields_are_kept(&user);
+    assert_eq!(user.installed(), "pdf-1.1.0");
+    user.run("install --locked").ok();
+}
+
+#[test]
+fn unknown_fields_on_one_side_of_a_merge_are_kept() {
+    let user = with_unknown_fields();
+    let theirs = user.teammate();
+    theirs.delete("skillpkg.lock");
+    theirs.run("install skillpkg").ok();
+    user.write("skillpkg.toml", theirs.read("skillpkg.toml"));
+    let sides = [user.read("skillpkg.lock"), theirs.read("skillpkg.lock")];
+    for [first, second] in [[&sides[0], &sides[1]], [&sides[1], &sides[0]]] {
+        user.write(
+            "skillpkg.lock",
+            format!("<<<<<<< a\n{first}=======\n{second}>>>>>>> b\n"),
+        );
+        user.run("install --merge-lockfile").ok();
+        assert_unknown_fields_are_kept(&user);
+        assert_eq!(user.installed(), "pdf-1.0.0 skillpkg-1.0.0");
+    }
 }

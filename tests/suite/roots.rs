@@ -144,3 +144,60 @@ fn a_project_does_not_prune_the_skills_of_a_project_inside_it() {
     user.run("remove weekly-report").ok();
     assert_eq!(user.ls("sub/.claude/skills"), "skillpkg");
 }
+
+/// Installs a skill in another project, and copies its folder into this one's `.claude/skills`.
+fn copy_in(user: &User, name: &str) {
+    let other = user.in_project("other");
+    other
+        .skill(name, "1.0.0")
+        .file("notes.md", "from the other project")
+        .at(name);
+    other.run(&format!("install ./{name} -a claude-code")).ok();
+    for (path, bytes) in contents(other.path(".claude")) {
+        user.write(&format!(".claude/{path}"), bytes);
+    }
+}
+
+#[track_caller]
+fn assert_install_backs_up_the_copy(user: &User) {
+    let report = user.json("install");
+    let Some(backup) = report["backups"][0]["path"].as_str() else {
+        panic!("there is no backup in {report:#}");
+    };
+    assert_eq!(
+        user.read(&format!("{backup}/notes.md")),
+        "from the other project"
+    );
+    assert_eq!(user.ls(".claude/skills"), "pdf");
+    user.run("verify").ok();
+}
+
+#[test]
+fn a_folder_that_another_project_installed_is_backed_up_before_it_is_pruned() {
+    let user = User::with_pdf();
+    user.run("install pdf -a claude-code").ok();
+    copy_in(&user, "notes");
+    assert_install_backs_up_the_copy(&user);
+}
+
+#[test]
+fn a_folder_that_another_project_installed_is_backed_up_even_in_the_place_of_ours() {
+    let user = User::with_pdf();
+    user.run("install pdf -a claude-code").ok();
+    user.delete(".claude/skills/pdf");
+    copy_in(&user, "pdf");
+    assert_install_backs_up_the_copy(&user);
+}
+
+#[test]
+fn a_clean_copy_of_our_own_is_updated_and_removed_with_no_backup() {
+    let user = User::with_pdf();
+    user.run("install pdf -a claude-code,lemonclaw").ok();
+    user.skill("pdf", "2.1.0").publish();
+    for (line, action) in [("update", "updated"), ("remove pdf", "removed")] {
+        let report = user.json(line);
+        assert_eq!(report["changes"][0]["action"], action);
+        assert_eq!(report["backups"], serde_json::json!([]));
+    }
+    assert_eq!(user.ls("~/.local/share/skillpkg/backups"), "");
+}

@@ -88,7 +88,7 @@ fn a_later_export_writes_only_what_changed_and_drops_revoked_archives() {
 }
 
 #[test]
-fn a_site_cannot_change_its_story_either() {
+fn a_rewritten_site_is_refused_too() {
     let (keeper, reader, _server) = exported();
     reader.run("install pdf").ok();
     keeper.delete(&format!(

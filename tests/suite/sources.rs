@@ -238,3 +238,20 @@ fn mirroring_a_repository_is_one_command() {
         "skills/plan"
     );
 }
+
+#[test]
+fn one_relative_path_typed_in_two_folders_is_two_sources() {
+    let user = User::new();
+    user.skill("alpha", "1.0.0").at("draft");
+    user.skill("beta", "1.0.0").at("sub/draft");
+    user.run("install ./draft").ok();
+    user.in_project("project/sub").run("install ./draft").ok();
+    assert_eq!(user.installed(), "alpha-1.0.0 beta-1.0.0");
+    for (name, source) in [("alpha", "draft"), ("beta", "sub/draft")] {
+        assert_eq!(
+            user.read(&format!(".skillpkg/skills/{name}-1.0.0/SKILL.md")),
+            user.read(&format!("{source}/SKILL.md"))
+        );
+    }
+    user.run("install --locked").ok();
+}

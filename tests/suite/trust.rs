@@ -3,7 +3,7 @@
 use crate::support::*;
 
 #[test]
-fn an_index_that_changes_its_story_is_refused_until_accepted() {
+fn a_rewritten_index_is_refused_until_accepted() {
     type Change = fn(String) -> String;
     let changes: [(Change, &str); 3] = [
         (
@@ -231,4 +231,153 @@ fn the_users_own_signers_bind_a_project_and_an_export() {
             .read("../www/.well-known/agent-skills/index.json")
             .contains("pdf")
     );
+}
+
+#[test]
+fn a_skill_whose_index_file_is_malformed_is_not_taken_to_be_safe() {
+    for is_revoked in [true, false] {
+        let user = two_releases();
+        if is_revoked {
+            user.on_machine("keeper")
+                .run("revoke pdf@1.1.0 --reason bad")
+                .ok();
+        }
+        user.tamper("pdf", |lines| lines + "{not json\n");
+        user.run("registry refresh").ok();
+        user.run("run pdf go.sh").exits(1).never("ran\n");
+        for line in ["run pdf go.sh", "setup pdf", "doctor"] {
+            user.fails(line, "bad-registry");
+        }
+    }
+}
+
+/// The user demands signers for `address`. Each of `spellings` reaches the same unsigned `pdf`.
+fn assert_signers_bind(origin: &User, address: &str, spellings: &[String]) {
+    let strict = origin.on_machine("strict");
+    let key = ssh_key(origin, "release");
+    strict
+        .run(&format!("registry add -g mine {address} --signer '{key}'"))
+        .ok();
+    for (index, spelling) in spellings.iter().enumerate() {
+        let lenient = origin.in_project(&format!("lenient-{index}"));
+        lenient
+            .run(&format!("install pdf --registry {spelling}"))
+            .ok();
+
+        let typed = strict.in_project(&format!("typed-{index}"));
+        typed.fails(
+            &format!("install pdf --registry {spelling}"),
+            "bad-signature",
+        );
+        let cloned = strict.in_project(&format!("cloned-{index}"));
+        cloned.write(
+            "skillpkg.toml",
+            format!("[[registry]]\nname = 'team'\nurl = '{spelling}'\n[skills]\npdf = '2'\n"),
+        );
+        cloned.fails("install", "bad-signature");
+        assert_eq!(
+            [typed.installed(), cloned.installed()],
+            ["", ""],
+            "{spelling}"
+        );
+    }
+}
+
+#[test]
+fn the_users_signers_bind_every_spelling_of_a_url() {
+    let user = User::with_pdf();
+    let url = Server::git(user.outside("")).url;
+    let spellings =
+        ["team.git/", "team", "/team.git", "%74eam.git"].map(|path| format!("{url}/{path}"));
+    assert_signers_bind(&user, &format!("{url}/team.git"), &spellings);
+}
+
+#[test]
+fn the_users_signers_bind_every_spelling_of_a_path() {
+    let user = User::with_pdf();
+    user.link("../link.git", user.registry());
+    user.link("../linked-folder", user.outside(""));
+    let spellings = [
+        "../team.git/".to_owned(),
+        "..//team.git".to_owned(),
+        format!("file://{}", user.outside("%74eam.git").display()),
+        "../link.git".to_owned(),
+        "../linked-folder/team.git".to_owned(),
+    ];
+    assert_signers_bind(&user, "../team.git", &spellings);
+}
+
+/// A project that uses Claude Code, whose user has a `pdf` that another machine has revoked.
+fn revoked_in_the_users_scope() -> User {
+    let keeper = User::with_pdf();
+    let user = keeper.on_machine("reader").in_project("reading");
+    user.run("install -g pdf --registry ../team.git -a claude-code")
+        .ok();
+    user.run("install markdown-links -a claude-code").ok();
+    keeper.run("revoke pdf@2.0.0 --reason bad").ok();
+    user
+}
+
+#[test]
+fn doctor_in_a_project_finds_a_revoked_skill_of_the_users() {
+    let report = revoked_in_the_users_scope().fails("doctor", "revoked");
+    assert!(
+        problems(&report, "revoked")
+            .iter()
+            .any(|problem| problem["skill"] == "pdf")
+    );
+}
+
+#[test]
+fn list_and_which_in_a_project_warn_of_a_revoked_skill_of_the_users() {
+    let user = revoked_in_the_users_scope();
+    user.run("registry refresh -g").ok();
+    for line in ["list", "list -a claude-code", "which pdf"] {
+        warning(&user.json(line), "revoked", "pdf");
+    }
+}
+
+#[test]
+fn a_fix_that_is_too_young_can_be_taken_with_the_hinted_command() {
+    let keeper = User::with_registry();
+    keeper.skill("pdf", "1.0.0").publish();
+    keeper.tamper("pdf", |line| {
+        line.replace("\"published\":\"20", "\"published\":\"19")
+    });
+    let keeper = keeper.on_machine("keeper");
+    let user = keeper.on_machine("reader").in_project("reading");
+    user.run("registry add team ../team.git --minimum-age 3d")
+        .ok();
+    user.run("install pdf").ok();
+    keeper.skill("pdf", "1.0.1").publish();
+    keeper.run("revoke pdf@1.0.0 --reason bad").ok();
+
+    let report = user.fails("update pdf", "revoked");
+    let command = suggested_command(&report, "--minimum-age");
+    assert_eq!(command, "update pdf --minimum-age 0");
+    let hints = problems(&report, "revoked")[0]["hints"].to_string();
+    assert!(hints.contains("3d") && hints.contains(&command), "{hints}");
+    user.run(&command).ok();
+    assert_eq!(user.installed(), "pdf-1.0.1");
+    assert!(user.read("skillpkg.toml").contains("minimum-age = \"3d\""));
+    user.teammate().run("install --locked").ok();
+}
+
+#[test]
+fn a_revoked_copy_goes_even_if_a_hand_made_folder_blocks_its_successor() {
+    let user = two_releases();
+    user.run("revoke pdf@1.1.0 --reason bad").ok();
+    let teammate = user.teammate();
+    teammate.run("update").ok();
+    user.write("skillpkg.lock", teammate.read("skillpkg.lock"));
+    let folder = user
+        .skill("pdf", "")
+        .file("mine.md", "")
+        .at(".skillpkg/skills/pdf-1.0.0");
+    let hand_made = contents(&folder);
+
+    user.fails("install", "occupied");
+    assert_eq!(user.installed(), "pdf-1.0.0");
+    assert_eq!(contents(&folder), hand_made);
+    assert!(user.backed_up("This is pdf 1.1.0"));
 }

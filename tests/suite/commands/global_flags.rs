@@ -1,5 +1,7 @@
 //! The flags and variables that every command takes.
 
+use serde_json::json;
+
 use crate::support::*;
 
 #[test]
@@ -173,4 +175,82 @@ fn output() {
             1,
         );
     });
+}
+
+#[track_caller]
+fn assert_is_diagnostic(item: &serde_json::Value) {
+    assert!(
+        item["code"].is_string() && item["message"].is_string(),
+        "{item:#}"
+    );
+    assert!(item["hints"].is_array(), "{item:#}");
+}
+
+#[test]
+fn every_json_document_has_problems_and_every_message_has_a_code() {
+    let user = shadowed_project();
+    user.skill("draft", "1.0.0").file(".env", "A=1").at("draft");
+    user.write("skills-lock.json", r#"{"version": 1, "skills": {}}"#);
+    let mut messages = 0;
+    for line in [
+        "agents",
+        "cache",
+        "cache prune",
+        "check draft",
+        "completions bash",
+        "diff pdf",
+        "doctor -a lemonclaw",
+        "grep pdf",
+        "import --dry-run",
+        "info pdf",
+        "install ./draft --list",
+        "install",
+        "list",
+        "new notes",
+        "outdated",
+        "pack ./draft",
+        "publish ./draft",
+        "read pdf",
+        "registry init ../other.git",
+        "registry add other ../other.git",
+        "registry list",
+        "registry refresh",
+        "registry check",
+        "registry export team ../www",
+        "registry remove other",
+        "search pdf",
+        "setup --dry-run",
+        "update",
+        "verify",
+        "which pdf",
+        "yank draft@1.0.0",
+        "revoke draft@1.0.0 --reason bad",
+        "remove pdf",
+    ] {
+        let document = user.json(line);
+        assert_eq!(document["problems"], json!([]), "{line}");
+        for message in document["messages"].as_array().unwrap() {
+            assert_is_diagnostic(message);
+            assert!(message["level"].is_string());
+            messages += 1;
+        }
+    }
+    assert!(messages > 0);
+}
+
+#[test]
+fn a_fatal_error_is_also_among_the_problems() {
+    let user = User::new();
+    for (line, code) in [
+        ("install nothing", "not-found"),
+        ("list --nonsense", "usage"),
+        ("-C nowhere list", "not-found"),
+    ] {
+        let document = user.fails(line, code);
+        let found = problems(&document, code);
+        assert_eq!(found.len(), 1, "{document:#}");
+        assert_is_diagnostic(found[0]);
+        assert_eq!(found[0]["message"], document["error"]["message"]);
+        assert_eq!(found[0]["hints"], document["error"]["hints"]);
+    }
 }

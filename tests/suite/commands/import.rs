@@ -102,3 +102,52 @@ fn output() {
         transcript.case("a lost source", &user, "import lost.json", 1);
     });
 }
+
+/// A project with a skill to import, and an edited skill that has left its manifest.
+fn with_a_skill_to_remove() -> User {
+    let user = User::with_pdf();
+    user.run("install pdf -a codex").ok();
+    user.append(".agents/skills/pdf/SKILL.md", "my edit");
+    user.replace("skillpkg.toml", "pdf =", "# pdf =");
+    let skills = json!({ "same": entry(&user, "same") });
+    user.write(
+        "skills-lock.json",
+        json!({ "version": 1, "skills": skills }).to_string(),
+    );
+    user.skill("same", "").at(".agents/skills/same");
+    user
+}
+
+#[test]
+fn a_removal_and_its_backup_are_reported_as_by_install() {
+    let user = with_a_skill_to_remove();
+    let removes_pdf = |report: &serde_json::Value| {
+        let mut changes = report["changes"].as_array().into_iter().flatten();
+        changes.any(|change| change["name"] == "pdf" && change["action"] == "removed")
+    };
+    let before = contents(&user.project);
+    let planned = user.json("import --dry-run");
+    assert!(
+        removes_pdf(&planned) && planned["backups"].is_array(),
+        "{planned:#}"
+    );
+    assert_eq!(contents(&user.project), before);
+
+    let report = user.json("import");
+    assert!(removes_pdf(&report), "{report:#}");
+    let backup = report["backups"][0]["path"].as_str().unwrap();
+    assert!(
+        user.read(&format!("{backup}/SKILL.md"))
+            .ends_with("my edit")
+    );
+    assert_eq!(user.ls(".agents/skills"), "same");
+}
+
+#[test]
+fn the_text_names_a_removal_and_its_backup() {
+    let user = with_a_skill_to_remove();
+    user.run("import --dry-run").ok().says("pdf 2.0.0");
+    let run = user.run("import").ok().says("pdf 2.0.0");
+    assert!(user.backed_up("my edit"));
+    run.says(&user.ls("~/.local/share/skillpkg/backups"));
+}

@@ -302,3 +302,15 @@ fn output_of_setup() {
         transcript.case("with setup", &user, "install x -a claude-code --setup", 0);
     });
 }
+
+#[test]
+fn minimum_age_overrides_the_registrys_for_one_run() {
+    let user = User::with_pdf().in_project("careful");
+    user.run("registry add team ../team.git --minimum-age 3d")
+        .ok();
+    user.run("install pdf --minimum-age 0").ok();
+    assert_eq!(user.installed(), "pdf-2.0.0");
+    user.skill("pdf", "2.1.0").publish();
+    user.run("update").ok();
+    assert_eq!(user.installed(), "pdf-2.0.0");
+}

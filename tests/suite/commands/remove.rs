@@ -1,5 +1,7 @@
 //! `skillpkg remove`.
 
+use serde_json::json;
+
 use crate::support::*;
 
 #[test]
@@ -40,4 +42,66 @@ fn output() {
             0,
         );
     });
+}
+
+#[test]
+fn a_failure_to_tidy_up_afterwards_is_a_warning_in_the_report() {
+    let user = User::with_pdf();
+    user.run("install pdf").ok();
+    user.append(".skillpkg/skills/pdf-2.0.0/SKILL.md", "my edit");
+    user.write("../elsewhere/pdf/file", "not ours");
+    user.link(".skillpkg/envs", user.outside("elsewhere"));
+
+    let report = user.json("remove pdf");
+    assert_eq!(report["changes"][0]["action"], "removed");
+    let backup = report["backups"][0]["path"].as_str().unwrap();
+    assert!(
+        user.read(&format!("{backup}/SKILL.md"))
+            .ends_with("my edit")
+    );
+    assert!(
+        warnings(&report)
+            .iter()
+            .any(|warning| warning.to_string().contains("envs"))
+    );
+    assert_eq!(
+        [user.installed(), user.read("../elsewhere/pdf/file")],
+        ["", "not ours"]
+    );
+}
+
+#[test]
+fn a_copy_that_the_users_scope_made_with_root_stays_until_it_is_removed() {
+    let user = User::with_pdf();
+    let root = user.path(".claude/skills");
+    user.run(&format!(
+        "add -g pdf --registry ../team.git --root {}",
+        root.display()
+    ))
+    .ok();
+    let elsewhere = user.in_project("elsewhere");
+    elsewhere.run("install -g").ok();
+    assert_eq!(user.ls(".claude/skills"), "pdf");
+    elsewhere.run("remove -g pdf").ok();
+    assert_eq!(
+        [
+            user.ls(".claude/skills"),
+            user.ls("~/.local/share/skillpkg/skills")
+        ],
+        ["", ""]
+    );
+}
+
+#[test]
+fn a_copy_outside_the_project_is_named_with_a_command_that_removes_it() {
+    let user = User::with_pdf();
+    user.run("install pdf --root ../outside").ok();
+    user.run("install").ok();
+    assert_eq!(user.ls("../outside"), "pdf-2.0.0");
+
+    let report = user.json("remove pdf");
+    assert_eq!([user.installed(), user.ls("../outside")], ["", "pdf-2.0.0"]);
+    let command = suggested_command(&json!(warnings(&report)), "remove pdf --root");
+    user.run(&command).ok();
+    assert_eq!(user.ls("../outside"), "");
 }

@@ -1,5 +1,7 @@
 //! `skillpkg search`.
 
+use serde_json::json;
+
 use crate::support::*;
 
 #[test]
@@ -59,4 +61,33 @@ fn output() {
             1,
         );
     });
+}
+
+#[test]
+fn a_hit_says_which_registry_install_would_take_its_name_from() {
+    let user = User::with_pdf();
+    user.run("registry init ../other.git").ok();
+    user.run("registry add other ../other.git").ok();
+    user.skill("pdf", "3.0.0")
+        .meta("tags: invoices")
+        .publish_with("--registry other")
+        .ok();
+    user.skill("bills", "1.0.0")
+        .meta("tags: receipts")
+        .publish_with("--registry other")
+        .ok();
+
+    let found = user.json("search invoices");
+    let hit = &found["skills"][0];
+    assert_eq!(
+        [&hit["name"], &hit["registry"], &hit["resolves_to"]],
+        ["pdf", "other", "team"]
+    );
+    assert!(found["messages"].to_string().contains("team"), "{found:#}");
+
+    let found = user.json("search receipts");
+    assert_eq!(found["skills"][0]["resolves_to"], "other");
+    assert_eq!(found["messages"], json!([]));
+    user.run("install pdf bills").ok();
+    assert_eq!(user.installed(), "bills-1.0.0 pdf-2.0.0");
 }

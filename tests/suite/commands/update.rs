@@ -90,3 +90,62 @@ fn output() {
         transcript.case("a revoked release with no successor", &user, "update", 3);
     });
 }
+
+#[test]
+fn a_skill_with_many_revoked_releases_and_no_successor_goes_and_the_others_move() {
+    let user = User::with_registry();
+    user.skill("a", "1.0.0").publish();
+    user.skill("b", "1.0.0").publish();
+    user.run("install a b").ok();
+    for minor in 1..6 {
+        user.skill("a", &format!("1.{minor}.0")).publish();
+    }
+    for minor in 0..6 {
+        user.run(&format!("revoke a@1.{minor}.0 --reason bad")).ok();
+    }
+    user.skill("b", "1.1.0").publish();
+    user.run("update").exits(3);
+    assert_eq!(user.installed(), "b-1.1.0");
+    user.fails("update", "revoked");
+}
+
+#[test]
+fn a_conflict_in_a_skill_whose_range_was_raised_holds_up_no_other() {
+    let user = User::with_registry();
+    user.skill("a", "1.0.0").file("doc.md", "old\n").publish();
+    user.skill("b", "1.0.0").publish();
+    user.run("install a b").ok();
+    user.skill("a", "2.0.0").file("doc.md", "new\n").publish();
+    user.skill("b", "1.1.0").publish();
+    user.write(".skillpkg/skills/a-1.0.0/doc.md", "mine\n");
+    user.replace("skillpkg.toml", "a = \"^1.0.0\"", "a = \"^2.0.0\"");
+    let kept = || {
+        (
+            contents(user.path(".skillpkg/skills/a-1.0.0")),
+            user.read("skillpkg.toml"),
+        )
+    };
+    let before = kept();
+
+    user.fails("update", "merge-conflict");
+    assert_eq!(user.installed(), "a-1.0.0 b-1.1.0");
+    assert_eq!(kept(), before);
+    assert!(
+        user.read("skillpkg.lock")
+            .contains("\"b\"\nversion = \"1.1.0\"")
+    );
+}
+
+#[test]
+fn moving_to_the_release_that_has_your_edits_draws_no_warning() {
+    let user = User::with_pdf();
+    user.run("install pdf").ok();
+    user.append(".skillpkg/skills/pdf-2.0.0/SKILL.md", "My edit.\n");
+    user.write(".skillpkg/skills/pdf-2.0.0/added.md", "mine");
+    user.run("publish ./.skillpkg/skills/pdf-2.0.0 --bump minor")
+        .ok();
+    let report = user.json("update");
+    assert_eq!(user.installed(), "pdf-2.1.0");
+    assert!(warnings(&report).is_empty(), "{report:#}");
+    user.run("verify").ok();
+}

@@ -1,6 +1,7 @@
 //! Builders for the tests: a machine with an empty home, skills, registries and servers.
 
 mod contract;
+mod diagnostics;
 mod packages;
 mod projects;
 mod run;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use diagnostics::{problems, suggested_command, warning, warnings};
 pub(crate) use packages::{python, zip_of};
 pub(crate) use projects::{
     TEXT, locked_project, pending_update, shadowed_project, ssh_key, two_releases,

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
+use percent_encoding::percent_decode_str;
 use skillpkg_index_format::Digest;
 
 #[derive(Clone)]
@@ -161,6 +162,10 @@ fn backend(folder: &Path, request: &Request) -> Reply {
         .and_then(|rest| rest.find('/').map(|at| &rest[at..]))
         .unwrap_or(&request.target);
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
+    // A web server decodes and tidies the path before it hands it on.
+    let path = &percent_decode_str(path)
+        .decode_utf8_lossy()
+        .replace("//", "/");
     let mut git = Command::new(super::program("git"));
     git.arg("http-backend")
         .env_clear()
