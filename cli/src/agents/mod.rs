@@ -19,6 +19,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use skillpkg_index_format::Name;
 
 pub(crate) use behavior::{Behavior, Loaded, PythonUse};
 pub(crate) use errors::{AgentError, AgentWarning};
@@ -31,7 +32,7 @@ use self::folders::{has_everyday_name, scope_of};
 use crate::skill::SkillFolder;
 use crate::system::paths::{file_name, real};
 use crate::system::words::similar;
-use crate::system::{Diagnostics, ScopeKind};
+use crate::system::{Diagnostics, Machine, ScopeKind};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -201,6 +202,17 @@ impl Agent {
         } else {
             self.roots.iter().filter_map(locate).collect()
         }
+    }
+
+    /// What the user must add to its settings for it to read `root`, and the skills `names` there.
+    pub(crate) fn missing_settings<'n>(
+        &self,
+        machine: &Machine,
+        root: &Path,
+        names: impl Iterator<Item = &'n Name>,
+    ) -> Option<AgentWarning> {
+        let skills: Vec<PathBuf> = names.map(|name| root.join(name.as_str())).collect();
+        self.behavior.missing_settings(machine, root, &skills)
     }
 
     /// The name under which it knows a skill.

@@ -6,8 +6,8 @@ mod packages;
 mod projects;
 mod run;
 mod server;
+mod tools;
 mod transcript;
-mod uv;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -26,6 +26,7 @@ pub(crate) use projects::{
 pub(crate) use run::Run;
 pub(crate) use server::{Reply, Server};
 use skillpkg_index_format::layout;
+pub(crate) use tools::program;
 pub(crate) use transcript::snapshot;
 
 /// The program under test: `SKILLPKG_BINARY`, or else a fresh build.
@@ -67,15 +68,6 @@ pub(crate) fn binary() -> &'static Path {
 
 pub(crate) fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// Where a program is. A test that needs a missing one fails, and names it.
-pub(crate) fn program(name: &str) -> PathBuf {
-    let path = std::env::var_os("PATH").unwrap();
-    let found = std::env::split_paths(&path)
-        .map(|folder| folder.join(name))
-        .find(|file| file.is_file());
-    found.unwrap_or_else(|| panic!("this test needs `{name}` on the PATH"))
 }
 
 pub(crate) fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
@@ -129,7 +121,7 @@ impl User {
         let temp = Arc::new(
             tempfile::tempdir_in(fs::canonicalize(std::env::temp_dir()).unwrap()).unwrap(),
         );
-        let variables = BTreeMap::from([("PATH".to_owned(), std::env::var_os("PATH").unwrap())]);
+        let variables = BTreeMap::from([("PATH".to_owned(), tools::search_path())]);
         Self {
             home: PathBuf::new(),
             project: PathBuf::new(),

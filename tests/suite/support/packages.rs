@@ -7,7 +7,6 @@ use std::sync::OnceLock;
 use serde_json::json;
 use skillpkg_index_format::Digest;
 
-use super::uv::uv;
 use super::{Run, Server, User, program, write};
 
 pub(crate) fn zip_of<B: AsRef<[u8]>>(files: &[(&str, B)]) -> Vec<u8> {
@@ -54,12 +53,7 @@ impl User {
         .iter()
         .chain(tools)
         {
-            let path = if *tool == "uv" {
-                uv().to_owned()
-            } else {
-                program(tool)
-            };
-            user.link(&format!("../bin/{tool}"), path);
+            user.link(&format!("../bin/{tool}"), program(tool));
         }
         let user = user
             .with("PATH", user.outside("bin"))

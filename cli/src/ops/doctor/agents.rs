@@ -93,16 +93,8 @@ pub(super) fn examine_install_root(
     let Some(root) = root.filter(|root| root.exists()) else {
         return;
     };
-    let skills: Vec<PathBuf> = project
-        .lockfile
-        .pins
-        .keys()
-        .map(|name| root.join(name.as_str()))
-        .collect();
-    if let Some(missing) = agent
-        .behavior
-        .missing_settings(context.machine, &root, &skills)
-    {
+    let names = project.lockfile.pins.keys();
+    if let Some(missing) = agent.missing_settings(context.machine, &root, names) {
         findings.add(Severity::Error, missing);
     } else if view
         .roots

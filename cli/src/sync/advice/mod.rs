@@ -181,15 +181,8 @@ impl<'a> Advisor<'a> {
                 diagnostics.warn(warning);
             }
         }
-        let skills: Vec<PathBuf> = self
-            .pins
-            .keys()
-            .map(|name| root.join(name.as_str()))
-            .collect();
-        if let Some(missing) = agent
-            .behavior
-            .missing_settings(self.context.machine, &root, &skills)
-        {
+        let names = self.pins.keys();
+        if let Some(missing) = agent.missing_settings(self.context.machine, &root, names) {
             diagnostics.warn(missing);
         } else if !self.reads_a_target(agent) {
             diagnostics.warn(AgentWarning::DoesNotRead {
