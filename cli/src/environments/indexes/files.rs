@@ -24,7 +24,7 @@ impl<'a> PipSettings<'a> {
         let mut files = Vec::new();
         for path in pip_files(machine) {
             if let Ok(text) = read_text(&path, FILE_BYTES) {
-                let file = parse_ini(text);
+                let file = parse_ini(&text);
                 files.push(file.map_err(|reason| SetupError::BadPipConfig { path, reason })?);
             }
         }
@@ -57,13 +57,13 @@ impl<'a> PipSettings<'a> {
     }
 }
 
-/// Reads as Python's `configparser` does: a value may go on over indented lines, and `#` or `;`
-/// starts a comment only at the start of a line.
-fn parse_ini(text: String) -> Result<Ini, String> {
+/// Reads as Python's `configparser` does: any line end counts, a value may go on over indented
+/// lines, and `#` or `;` starts a comment only at the start of a line.
+fn parse_ini(text: &str) -> Result<Ini, String> {
     let mut ini = Ini::new();
     ini.set_multiline(true);
     ini.set_inline_comment_symbols(Some(&[]));
-    ini.read(text)?;
+    ini.read(text.replace("\r\n", "\n").replace('\r', "\n"))?;
     Ok(ini)
 }
 
@@ -141,7 +141,7 @@ mod tests {
 
     #[test]
     fn pip_conf_is_read_as_pip_reads_it() {
-        let text = "\u{feff}; about\r\n[install]\r\nIndex_URL: https://u:a;b#c@install.example\r\n\
+        let text = "\u{feff}; about\r[install]\r\nIndex_URL: https://u:a;b#c@install.example\r\n\
                     [global]\r\n  index-url = https://global.example\r\n\
                     \x20 find-links =\r\n    one\r\n    # two\r\n    three\r\n";
         let settings = read(text.as_bytes()).unwrap();
