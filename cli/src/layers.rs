@@ -58,7 +58,8 @@ impl SourceFile {
     /// Each path that starts with `crate` or `super`, from the crate's top. A group in braces is
     /// one path for each name in it.
     fn imports(&self) -> Vec<Vec<String>> {
-        let paths = Regex::new(r"\b(crate::|(?:super::)+)((?:\w+::)*)(\w+|\{[^}]*)").unwrap();
+        let paths = Regex::new(r"\b(crate::|(?:super::)+)((?:\w+::)*)(\w+|\{[^;]*)").unwrap();
+        let inner_group = Regex::new(r"::\{[^{}]*\}").unwrap();
         let mut imports = Vec::new();
         for found in paths.captures_iter(&self.code) {
             let (_, [start, middle, end]) = found.extract();
@@ -66,7 +67,11 @@ impl SourceFile {
                 0 => 0,
                 steps => self.module.len().saturating_sub(steps),
             };
-            for name in end.trim_start_matches('{').split(',') {
+            let mut names = end.to_owned();
+            while inner_group.is_match(&names) {
+                names = inner_group.replace_all(&names, "").into_owned();
+            }
+            for name in names.trim_matches(['{', '}']).split(',') {
                 let rest = middle.split("::").chain(name.trim().split("::"));
                 let mut import = self.module[..kept].to_vec();
                 import.extend(rest.filter(|part| !part.is_empty()).map(str::to_owned));
@@ -101,8 +106,9 @@ fn each_way_to_import_from_above_is_seen() {
         ("use crate::sync::plan;", true),
         ("use crate::{system::Result,\n ops};", true),
         ("super::super::ops::list()", true),
+        ("use crate::{system::{Result, Code}, ops};", true),
         ("use crate::Context;", true),
-        ("use crate::{system::Result, skill};", false),
+        ("use crate::{system::{Result, Code}, skill};", false),
         ("use super::verdict::judge;", false),
     ] {
         let file = SourceFile {

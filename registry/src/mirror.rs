@@ -172,6 +172,16 @@ mod tests {
     }
 
     #[test]
+    fn a_ref_to_a_missing_object_is_damage() {
+        let folder = tempfile::tempdir().unwrap();
+        let (client, address) = registry_in(folder.path());
+        let mirror = Mirror::new(&client, &address);
+        mirror.update().unwrap();
+        fs_err::write(mirror.folder.join("refs/heads/other"), "1".repeat(40)).unwrap();
+        assert!(mirror.is_damaged());
+    }
+
+    #[test]
     fn a_mirror_that_a_killed_git_left_locked_is_recreated() {
         let folder = tempfile::tempdir().unwrap();
         let (client, address) = registry_in(folder.path());

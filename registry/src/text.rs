@@ -20,3 +20,13 @@ pub fn decode(bytes: &[u8]) -> Decoded<'_> {
         has_errors,
     }
 }
+
+/// Reads only UTF-8, as git reads its own files.
+pub fn decode_utf8(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode_with_bom_removal(bytes).0
+}
+
+/// Whether a byte order mark says that a file is UTF-16.
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    encoding_rs::Encoding::for_bom(bytes).is_some_and(|(found, _)| found != encoding_rs::UTF_8)
+}

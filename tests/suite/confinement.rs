@@ -181,3 +181,16 @@ fn a_manifest_cannot_choose_a_program_to_run() {
         );
     }
 }
+
+#[test]
+fn not_by_a_link_that_climbs_above_the_top_of_the_file_system() {
+    let (user, _server) = User::with_tools(&["uv"]);
+    user.skill("a", "1.0.0")
+        .file("pyproject.toml", "[project]\nrequires-python = '>=3'\n")
+        .at(".claude/skills/a");
+    user.write("../victim/file", "mine");
+    let target = format!("{}.{}", "../".repeat(30), user.outside("victim").display());
+    user.link(".skillpkg/envs", target);
+    user.fails("setup", "outside-project");
+    assert_eq!(user.ls("../victim"), "file");
+}

@@ -464,3 +464,27 @@ fn each_file_that_conflicts_is_a_problem_of_its_own() {
         assert_eq!(user.installed(), "a-1.0.0 b-1.0.0");
     }
 }
+
+#[test]
+fn a_copy_from_elsewhere_is_backed_up_where_the_state_has_no_contents() {
+    let user = User::new();
+    let other = user.in_project("other");
+    user.skill("a", "1.0.0").at("a");
+    other
+        .skill("a", "1.0.0")
+        .file("only-here", "Only here.")
+        .at("a");
+    for project in [&user, &other] {
+        project.run("install ./a").ok();
+    }
+    // As the first release writes it.
+    user.write(
+        ".skillpkg/state.json",
+        r#"{"format": 1, "agents": [], "roots": {"./.skillpkg/skills": ["a"]}}"#,
+    );
+    let copy = ".skillpkg/skills/a-1.0.0";
+    user.delete(copy);
+    std::fs::rename(other.path(copy), user.path(copy)).unwrap();
+    user.run("install").ok();
+    assert!(user.backed_up("Only here."));
+}

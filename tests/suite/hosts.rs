@@ -123,7 +123,7 @@ fn a_restore_asks_for_news_after_an_hour_and_goes_on_if_it_cannot() {
             "\"refreshed\":\"19",
         );
     };
-    user.on_machine("keeper")
+    user.on_machine("maintainer")
         .run("revoke b@1.0.0 --reason bad")
         .ok();
     user.run("install").ok();

@@ -4,25 +4,31 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::support::*;
 
-/// A registry's keeper, a reader of its export under a sub-path, and the server between them.
+/// A registry's maintainer, a reader of its export under a sub-path, and the server between them.
 fn exported() -> (User, User, Server) {
-    let keeper = User::with_registry();
-    keeper.skill("pdf", "1.0.0").meta("tags: docs").publish();
-    keeper.skill("review", "1.0.0").needs("pdf: ^1").publish();
-    keeper.run("registry export team ../www/sub").ok();
+    let maintainer = User::with_registry();
+    maintainer
+        .skill("pdf", "1.0.0")
+        .meta("tags: docs")
+        .publish();
+    maintainer
+        .skill("review", "1.0.0")
+        .needs("pdf: ^1")
+        .publish();
+    maintainer.run("registry export team ../www/sub").ok();
     let (server, reader) = (
-        Server::files(keeper.outside("www")),
-        keeper.on_machine("reader").in_project("reading"),
+        Server::files(maintainer.outside("www")),
+        maintainer.on_machine("reader").in_project("reading"),
     );
     reader
         .run(&format!("registry add site sparse+{}/sub", server.url))
         .ok();
-    (keeper, reader, server)
+    (maintainer, reader, server)
 }
 
 #[test]
 fn a_client_asks_once_for_each_skill_and_then_conditionally() {
-    let (keeper, reader, server) = exported();
+    let (maintainer, reader, server) = exported();
     reader.run("install review").ok().says(" + pdf 1.0.0");
     let of_skills = || {
         server
@@ -45,8 +51,8 @@ fn a_client_asks_once_for_each_skill_and_then_conditionally() {
     reader.run("search docs").exits(1).says("malformed");
     server.inject(|_| None);
     reader.run("search docs --offline").ok().prints("pdf");
-    keeper.skill("pdf", "1.1.0").publish();
-    keeper.run("registry export team ../www/sub").ok();
+    maintainer.skill("pdf", "1.1.0").publish();
+    maintainer.run("registry export team ../www/sub").ok();
     reader.run("update").ok().says("-> 1.1.0");
     reader.run("install skillpkg").ok();
     reader
@@ -65,23 +71,26 @@ fn a_client_asks_once_for_each_skill_and_then_conditionally() {
 
 #[test]
 fn a_later_export_writes_only_what_changed_and_drops_revoked_archives() {
-    let (keeper, reader, _server) = exported();
+    let (maintainer, reader, _server) = exported();
     reader.run("install pdf").ok();
-    assert_eq!(keeper.json("registry export team ../www/sub")["written"], 0);
-    keeper.run("revoke pdf@1.0.0 --reason bad").ok();
-    let report = keeper.json("registry export team ../www/sub");
+    assert_eq!(
+        maintainer.json("registry export team ../www/sub")["written"],
+        0
+    );
+    maintainer.run("revoke pdf@1.0.0 --reason bad").ok();
+    let report = maintainer.json("registry export team ../www/sub");
     assert_eq!(
         (&report["written"], &report["removed"]),
         (&5.into(), &1.into())
     );
     assert!(
-        !keeper
+        !maintainer
             .read("../www/sub/.well-known/agent-skills/index.json")
             .contains("\"pdf\"")
     );
     reader.run("verify").exits(3).says("revoked");
-    keeper.write("../home-page/index.html", "mine");
-    keeper
+    maintainer.write("../home-page/index.html", "mine");
+    maintainer
         .run("registry export team ../home-page")
         .exits(1)
         .says("that no export wrote");
@@ -89,9 +98,9 @@ fn a_later_export_writes_only_what_changed_and_drops_revoked_archives() {
 
 #[test]
 fn a_rewritten_site_is_refused_too() {
-    let (keeper, reader, _server) = exported();
+    let (maintainer, reader, _server) = exported();
     reader.run("install pdf").ok();
-    keeper.delete(&format!(
+    maintainer.delete(&format!(
         "../www/sub/{}",
         skillpkg_index_format::layout::index_path(&"pdf".parse().unwrap())
     ));
@@ -103,8 +112,8 @@ fn a_rewritten_site_is_refused_too() {
 
 #[test]
 fn skills_install_by_well_known_discovery_with_their_digests_checked() {
-    let (keeper, _, server) = exported();
-    let user = keeper.in_project("other");
+    let (maintainer, _, server) = exported();
+    let user = maintainer.in_project("other");
     user.run(&format!("install {}/sub --skill review", server.url))
         .ok()
         .says(" + pdf");
@@ -177,8 +186,8 @@ fn passing_faults_are_retried_and_lasting_ones_leave_no_damage() {
 
 #[test]
 fn a_token_does_not_follow_a_redirect_to_another_host() {
-    let (keeper, reader, server) = exported();
-    let other = Server::files(keeper.outside("www"));
+    let (maintainer, reader, server) = exported();
+    let other = Server::files(maintainer.outside("www"));
     let elsewhere = other.url.clone();
     server.inject(move |request| {
         Some(Reply::new(
@@ -208,14 +217,14 @@ fn a_token_does_not_follow_a_redirect_to_another_host() {
 
 #[test]
 fn a_registry_cannot_have_aws_keys_sent_to_an_endpoint_of_its_choosing() {
-    let (keeper, _, server) = exported();
+    let (maintainer, _, server) = exported();
     let store = format!(
         "{{\"format\":1,\"archives\":{{\"url\":\"s3://sub\",\"endpoint\":\"{}\"}}}}",
         server.url
     );
-    keeper.tamper("config.json", |_| store);
+    maintainer.tamper("config.json", |_| store);
     server.requests();
-    keeper
+    maintainer
         .with("AWS_ACCESS_KEY_ID", "KEY")
         .with("AWS_SECRET_ACCESS_KEY", "secret")
         .run("install pdf")
@@ -226,11 +235,11 @@ fn a_registry_cannot_have_aws_keys_sent_to_an_endpoint_of_its_choosing() {
 
 #[test]
 fn a_skills_words_stay_text_in_the_catalogue() {
-    let keeper = User::with_registry();
+    let maintainer = User::with_registry();
     let entry = "---\nname: x\nversion: 1\ndescription: <script>a()</script>\ntags: ['\"><img/src=x>']\nlicense: <b>\n---\n<script>b()</script>\n";
-    keeper.skill("x", "").file("SKILL.md", entry).publish();
-    keeper.run("registry export team ../www").ok();
-    for page in ["../www/index.html", "../www/browse/x.html"].map(|path| keeper.read(path)) {
+    maintainer.skill("x", "").file("SKILL.md", entry).publish();
+    maintainer.run("registry export team ../www").ok();
+    for page in ["../www/index.html", "../www/browse/x.html"].map(|path| maintainer.read(path)) {
         assert!(
             page.contains("a()")
                 && !["<script>", "<img", "<b>"]

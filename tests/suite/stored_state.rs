@@ -54,10 +54,10 @@ fn stored_machine() -> User {
 
 fn export_site(user: &User) {
     let id = fastrand::u32(..);
-    let keeper = user
-        .on_machine(&format!("keeper-{id}"))
+    let maintainer = user
+        .on_machine(&format!("maintainer-{id}"))
         .in_project("keeping");
-    keeper.run("registry export ../team.git ../site").ok();
+    maintainer.run("registry export ../team.git ../site").ok();
 }
 
 /// Makes the venvs that each `state.json` names. A venv only works on the machine that made it, so

@@ -238,7 +238,7 @@ fn a_skill_whose_index_file_is_malformed_is_not_taken_to_be_safe() {
     for is_revoked in [true, false] {
         let user = two_releases();
         if is_revoked {
-            user.on_machine("keeper")
+            user.on_machine("maintainer")
                 .run("revoke pdf@1.1.0 --reason bad")
                 .ok();
         }
@@ -309,12 +309,12 @@ fn the_users_signers_bind_every_spelling_of_a_path() {
 
 /// A project that uses Claude Code, whose user has a `pdf` that another machine has revoked.
 fn revoked_in_the_users_scope() -> User {
-    let keeper = User::with_pdf();
-    let user = keeper.on_machine("reader").in_project("reading");
+    let maintainer = User::with_pdf();
+    let user = maintainer.on_machine("reader").in_project("reading");
     user.run("install -g pdf --registry ../team.git -a claude-code")
         .ok();
     user.run("install markdown-links -a claude-code").ok();
-    keeper.run("revoke pdf@2.0.0 --reason bad").ok();
+    maintainer.run("revoke pdf@2.0.0 --reason bad").ok();
     user
 }
 
@@ -339,18 +339,18 @@ fn list_and_which_in_a_project_warn_of_a_revoked_skill_of_the_users() {
 
 #[test]
 fn a_fix_that_is_too_young_can_be_taken_with_the_hinted_command() {
-    let keeper = User::with_registry();
-    keeper.skill("pdf", "1.0.0").publish();
-    keeper.tamper("pdf", |line| {
+    let maintainer = User::with_registry();
+    maintainer.skill("pdf", "1.0.0").publish();
+    maintainer.tamper("pdf", |line| {
         line.replace("\"published\":\"20", "\"published\":\"19")
     });
-    let keeper = keeper.on_machine("keeper");
-    let user = keeper.on_machine("reader").in_project("reading");
+    let maintainer = maintainer.on_machine("maintainer");
+    let user = maintainer.on_machine("reader").in_project("reading");
     user.run("registry add team ../team.git --minimum-age 3d")
         .ok();
     user.run("install pdf").ok();
-    keeper.skill("pdf", "1.0.1").publish();
-    keeper.run("revoke pdf@1.0.0 --reason bad").ok();
+    maintainer.skill("pdf", "1.0.1").publish();
+    maintainer.run("revoke pdf@1.0.0 --reason bad").ok();
 
     let report = user.fails("update pdf", "revoked");
     let command = suggested_command(&report, "--minimum-age");
@@ -380,4 +380,90 @@ fn a_revoked_copy_goes_even_if_a_hand_made_folder_blocks_its_successor() {
     assert_eq!(user.installed(), "pdf-1.0.0");
     assert_eq!(contents(&folder), hand_made);
     assert!(user.backed_up("This is pdf 1.1.0"));
+}
+
+#[test]
+fn remove_does_not_pin_a_release_that_signers_refuse() {
+    let user = User::with_pdf();
+    user.run("install skillpkg").ok();
+    let key = ssh_key(&user, "release");
+    user.run(&format!(
+        "registry add -g mine ../team.git --signer '{key}'"
+    ))
+    .ok();
+    user.replace("skillpkg.toml", "[skills]\n", "[skills]\npdf = '*'\n");
+    let lockfile = user.read("skillpkg.lock");
+    user.fails("remove skillpkg", "bad-signature");
+    assert_eq!(user.read("skillpkg.lock"), lockfile);
+}
+
+#[test]
+fn signers_bind_a_registry_that_the_user_lists_twice() {
+    let user = User::with_pdf().in_project("other");
+    let key = ssh_key(&user, "release");
+    user.run("registry add -g lax ../team.git").ok();
+    user.run(&format!(
+        "registry add -g strict ../team.git --signer '{key}'"
+    ))
+    .ok();
+    user.fails("install pdf", "bad-signature");
+    user.fails("install -g pdf", "bad-signature");
+}
+
+#[test]
+fn a_receipt_that_cannot_be_read_is_not_taken_for_the_users_own_folder() {
+    for (receipt, code) in [("{", "modified"), (r#"{"format": 2}"#, "newer-format")] {
+        let user = two_releases();
+        user.write(".skillpkg/skills/pdf-1.1.0/.skillpkg.json", receipt);
+        for line in ["run pdf go.sh", "setup pdf", "doctor"] {
+            user.fails(line, code);
+        }
+        warning(&user.json("list"), code, "pdf");
+    }
+}
+
+#[test]
+fn a_projects_copy_is_judged_by_that_project_from_anywhere() {
+    let user = two_releases();
+    user.run("revoke pdf@1.1.0 --reason bad").ok();
+    let script = user.path(".skillpkg/skills/pdf-1.1.0/go.sh");
+    let line = format!("run {}", script.display());
+    user.in_project("other").fails(&line, "revoked");
+    user.fails(&format!("-g {line}"), "revoked");
+    warning(
+        &user.json("list -g --root .skillpkg/skills"),
+        "revoked",
+        "pdf",
+    );
+}
+
+#[test]
+fn a_source_with_revoked_content_is_refused_by_install_as_by_run() {
+    let user = User::with_registry();
+    user.skill("a", "1.0.0")
+        .file("go.sh", "echo ran")
+        .at("source");
+    user.run("publish ./source").ok();
+    user.run("install ./source").ok();
+    user.run("revoke a@1.0.0 --reason bad").ok();
+    user.fails("run a go.sh", "revoked");
+    user.tamper("a", |lines| lines + "{not json\n");
+    user.run("registry refresh").ok();
+    for line in ["run a go.sh", "install --locked"] {
+        user.fails(line, "bad-registry");
+    }
+    user.tamper("a", |lines| lines.replace("{not json\n", ""));
+    user.run("registry refresh").ok();
+    user.fails("install --locked", "revoked");
+    assert_eq!(user.installed(), "");
+}
+
+#[test]
+fn a_revoked_copy_in_an_outside_root_is_named_with_a_command_that_replaces_it() {
+    let user = two_releases();
+    user.run("install --root ../outside").ok();
+    user.run("revoke pdf@1.1.0 --reason bad").ok();
+    let report = user.json("update");
+    user.run(&suggested_command(&report, "--root")).ok();
+    assert_eq!(user.ls("../outside"), "pdf-1.0.0");
 }

@@ -68,7 +68,9 @@ impl Behavior for AgentCode {
         if !linted.files.contains(&SOURCE) {
             return Ok(());
         }
-        let bytes = (linted.read)(SOURCE)?;
+        let Some(bytes) = linted.read_if_text(SOURCE)? else {
+            return Ok(());
+        };
         let source = decode(&bytes);
         let line_of = |name| assignment(&source, name).map_or(1, |(line, _)| line);
         for name in ["SKILL", "TOOL_SCHEMAS", "TOOL_CALLABLES"] {

@@ -101,13 +101,15 @@ impl Behavior for AgentSmith {
         for path in &linted.files {
             let name = path.rsplit('/').next().unwrap_or_default();
             if path.starts_with("actions/")
-                && let Some((stem, kind @ ("js" | "py" | "yml"))) = name.rsplit_once('.')
+                && let Some((stem, extension)) = name.rsplit_once('.')
+                && let Some(kind) = ActionKind::of(extension)
+                && let Some(bytes) = linted.read_if_text(path)?
             {
                 if stem.contains('.') {
                     findings.warn(path, 1, AgentLint::DotInActionName);
                 }
                 // A byte order mark matters here, so it is kept.
-                let text = String::from_utf8_lossy(&(linted.read)(path)?).into_owned();
+                let text = String::from_utf8_lossy(&bytes);
                 if let Some(lint) = lint_action(kind, &text, audience) {
                     findings.warn(path, 1, lint);
                 }
@@ -117,14 +119,32 @@ impl Behavior for AgentSmith {
     }
 }
 
+#[derive(Clone, Copy)]
+enum ActionKind {
+    JavaScript,
+    Python,
+    Yaml,
+}
+
+impl ActionKind {
+    fn of(extension: &str) -> Option<Self> {
+        match extension {
+            "js" => Some(Self::JavaScript),
+            "py" => Some(Self::Python),
+            "yml" => Some(Self::Yaml),
+            _ => None,
+        }
+    }
+}
+
 /// An action with no docblock may be meant to be no tool, unless the user named this agent.
-fn lint_action(kind: &str, text: &str, audience: Audience) -> Option<AgentLint> {
+fn lint_action(kind: ActionKind, text: &str, audience: Audience) -> Option<AgentLint> {
     let (open, close) = match kind {
-        "js" => ("/*\n# tool", "*/"),
-        "py" => ("\"\"\"\n# tool", "\"\"\""),
-        _ if audience == Audience::All => return None,
-        _ if text.lines().any(|line| line.starts_with("tool:")) => return None,
-        _ => return Some(AgentLint::NoToolKey),
+        ActionKind::JavaScript => ("/*\n# tool", "*/"),
+        ActionKind::Python => ("\"\"\"\n# tool", "\"\"\""),
+        ActionKind::Yaml if audience == Audience::All => return None,
+        ActionKind::Yaml if text.lines().any(|line| line.starts_with("tool:")) => return None,
+        ActionKind::Yaml => return Some(AgentLint::NoToolKey),
     };
     let fault = match text.strip_prefix(open) {
         Some(rest) => docblock_fault(rest, close)?,

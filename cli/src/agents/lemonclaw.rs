@@ -35,8 +35,9 @@ impl Behavior for LemonClaw {
     fn lint(&self, linted: &LintedSkill, _: Audience, findings: &mut Findings) -> Result<()> {
         let mut characters = 0;
         for name in linted.top_files() {
-            if name.ends_with(".md") {
-                let mut bytes = (linted.read)(&name)?;
+            if name.ends_with(".md")
+                && let Some(mut bytes) = linted.read_if_text(&name)?
+            {
                 if name == linted.entry {
                     bytes.drain(..linted.skill.head.body_offset.min(bytes.len()));
                 }

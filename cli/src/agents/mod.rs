@@ -235,10 +235,11 @@ pub(crate) struct Agents(Vec<Agent>);
 
 impl Agents {
     /// An entry of `own` replaces ours of the same id. It is still the same program, so it keeps
-    /// that one's behavior.
+    /// that one's behavior. Of two in `own` with one id, the first counts.
     pub(crate) fn new(own: &[Agent]) -> Self {
         let mut agents = table::agents();
-        for entry in own {
+        let mut seen = BTreeSet::new();
+        for entry in own.iter().filter(|entry| seen.insert(&entry.id)) {
             let mut entry = entry.clone();
             if let Some(index) = agents.iter().position(|agent| agent.id == entry.id) {
                 entry.behavior = agents.remove(index).behavior;

@@ -165,17 +165,15 @@ impl Script {
     }
 
     fn command(&self, machine: &Machine, venv: Option<&Path>) -> Result<Command, RunError> {
-        let find = |name: &str| {
-            let missing = || RunError::NoInterpreter(name.to_owned());
-            machine.program(name).ok_or_else(missing)
+        let find = |names: &[&str]| {
+            let found = names.iter().find_map(|name| machine.program(name));
+            found.ok_or_else(|| RunError::NoInterpreter(names[0].to_owned()))
         };
         let program = match (&self.interpreter, venv) {
             (Interpreter::Python, Some(venv)) => venv.join(platform::VENV_PYTHON),
-            (Interpreter::Python, None) => {
-                find("python3").or_else(|error| find("python").or(Err(error)))?
-            }
-            (Interpreter::Node, _) => find("node")?,
-            (Interpreter::Other(name), _) => find(name)?,
+            (Interpreter::Python, None) => find(&["python3", "python"])?,
+            (Interpreter::Node, _) => find(&["node"])?,
+            (Interpreter::Other(name), _) => find(&[name])?,
             (Interpreter::None, _) => {
                 return Ok(Command::new(self.file.as_ref().unwrap_or(&self.inside)));
             }

@@ -49,11 +49,12 @@ impl Setup<'_> {
         if self.rebuild == Rebuild::Always || !state.is_ready() {
             return true;
         }
-        self.allow.scripts && {
-            let declared = Declared::in_folder(&copy.path, &copy.files);
-            let mut needs = declared.node.iter();
-            needs.any(|need| node::has_skipped_scripts(&copy.path, need))
+        if !self.allow.scripts {
+            return false;
         }
+        let declared = Declared::in_folder(&copy.path, &copy.files);
+        let mut needs = declared.node.iter();
+        needs.any(|need| node::has_skipped_scripts(&copy.path, need))
     }
 
     /// Sets up the copies of one skill. Those that have one store share their venvs.

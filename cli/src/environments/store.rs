@@ -17,7 +17,7 @@ use crate::agents::Locations;
 use crate::installed::scan::Installed;
 use crate::project::{Context, Scope};
 use crate::skill::packages::{Declared, PythonNeed};
-use crate::system::paths::real;
+use crate::system::paths::{real, try_real};
 use crate::system::text::read_start;
 use crate::system::{Result, ScopeKind, platform};
 
@@ -72,7 +72,8 @@ impl Store {
 
     /// Waits until no other process is building here, and reads what that one left.
     pub(super) fn lock(&mut self, context: Context, skill: &str) -> Result<Lock> {
-        if self.scope == ScopeKind::Project && real(&self.folder) != self.folder {
+        if self.scope == ScopeKind::Project && try_real(&self.folder).as_ref() != Some(&self.folder)
+        {
             return Err(SetupError::ThroughLink(self.folder.clone()).into());
         }
         let what = format!("the environment of `{skill}`");

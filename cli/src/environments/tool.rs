@@ -60,14 +60,11 @@ impl Job<'_> {
 
     /// Runs a command to its end, and fails if it does.
     pub(super) fn run(&self, command: Command) -> Result<()> {
-        match self.try_run(command)? {
-            None => Ok(()),
-            Some(failure) => Err(SetupError::ToolFailed(failure).into()),
-        }
+        Ok(self.try_run(command)?.map_err(SetupError::ToolFailed)?)
     }
 
-    /// Runs a command to its end, and returns what it printed if it failed.
-    pub(super) fn try_run(&self, mut command: Command) -> Result<Option<ToolFailure>> {
+    /// Runs a command to its end. The inner result is the tool's own, for the caller to look into.
+    pub(super) fn try_run(&self, mut command: Command) -> Result<Result<(), ToolFailure>> {
         let client = self.context.client;
         client.checkpoint()?;
         let line = command_line(&command);
@@ -84,11 +81,11 @@ impl Job<'_> {
         };
         client.checkpoint()?;
         if status.success() {
-            return Ok(None);
+            return Ok(Ok(()));
         }
         let log = fs::read(&self.log)?;
         let output = decode(log.get(start..).unwrap_or_default()).into_owned();
-        Ok(Some(ToolFailure { tool, output }))
+        Ok(Err(ToolFailure { tool, output }))
     }
 
     pub(super) fn log_error(&self, error: &Error) -> io::Result<()> {

@@ -14,10 +14,9 @@ pub(crate) enum InstalledError {
         agent: Option<String>,
         similar: Vec<String>,
     },
-    /// It is locked. `flags` go into the hint's command.
+    /// It is locked.
     NotInstalledYet {
         name: Name,
-        flags: String,
     },
     NotASkill {
         path: PathBuf,
@@ -45,14 +44,17 @@ impl Diagnostic for InstalledError {
                 }
                 Message::new(Code::NotFound, text)
                     .suggest(similar)
-                    .hint("`skillpkg list` shows what is installed")
+                    .hint(format!(
+                        "{} shows what is installed",
+                        machine.command("list")
+                    ))
                     .skill(name)
             }
-            Self::NotInstalledYet { name, flags } => Message::new(
+            Self::NotInstalledYet { name } => Message::new(
                 Code::NotFound,
                 format!("`{name}` is locked but not installed"),
             )
-            .hint(format!("run `skillpkg install{flags}`"))
+            .hint(format!("run {}", machine.command("install")))
             .skill(name),
             Self::NotASkill { path } => Message::new(
                 Code::NotFound,
@@ -81,7 +83,7 @@ impl Diagnostic for InstalledError {
     }
 }
 
-/// What is on disk is not what the lockfile pins. `flags` go into the hint's command.
+/// What is on disk is not what the lockfile pins.
 #[derive(Debug)]
 pub(crate) enum NotLocked {
     /// The copy at `path` is used in place of the locked release.
@@ -90,23 +92,20 @@ pub(crate) enum NotLocked {
         locked: Version,
         path: PathBuf,
         found: Option<Version>,
-        flags: String,
     },
     Missing {
         names: Vec<Name>,
-        flags: String,
     },
 }
 
 impl Diagnostic for NotLocked {
     fn describe(&self, machine: &Machine) -> Message {
-        let (message, flags) = match self {
+        let message = match self {
             Self::Other {
                 name,
                 locked,
                 path,
                 found,
-                flags,
             } => {
                 let found = found
                     .as_ref()
@@ -115,24 +114,19 @@ impl Diagnostic for NotLocked {
                     "`{name}` {locked} is locked but not installed, so {} ({found}) is used",
                     machine.show(path)
                 );
-                (
-                    Message::new(Code::NotInstalled, text)
-                        .skill(name)
-                        .path(path),
-                    flags,
-                )
+                Message::new(Code::NotInstalled, text)
+                    .skill(name)
+                    .path(path)
             }
-            Self::Missing { names, flags } => match &names[..] {
-                [name] => {
-                    let text = format!("`{name}` is locked but not installed");
-                    (Message::new(Code::NotInstalled, text).skill(name), flags)
-                }
-                _ => {
-                    let text = format!("{} are locked but not installed", some_names(names));
-                    (Message::new(Code::NotInstalled, text), flags)
-                }
-            },
+            Self::Missing { names } if names.len() == 1 => {
+                let text = format!("`{}` is locked but not installed", names[0]);
+                Message::new(Code::NotInstalled, text).skill(&names[0])
+            }
+            Self::Missing { names } => {
+                let text = format!("{} are locked but not installed", some_names(names));
+                Message::new(Code::NotInstalled, text)
+            }
         };
-        message.hint(format!("run `skillpkg install{flags}`"))
+        message.hint(format!("run {}", machine.command("install")))
     }
 }

@@ -95,7 +95,6 @@ impl<'a> LockedCopies<'a> {
         view.group(name).map_err(|error| match self.pin(name) {
             Some(pin) if self.is_missing(pin) => InstalledError::NotInstalledYet {
                 name: pin.name.clone(),
-                flags: self.flags(),
             }
             .into(),
             _ => error.into(),
@@ -113,7 +112,6 @@ impl<'a> LockedCopies<'a> {
                 locked: pin.version.clone(),
                 path: used.path.clone(),
                 found: used.version.clone(),
-                flags: self.flags(),
             });
         }
     }
@@ -130,10 +128,7 @@ impl<'a> LockedCopies<'a> {
         absent.retain(|_, pin| self.is_missing(pin));
         if !absent.is_empty() {
             let names = absent.into_keys().cloned().collect();
-            diagnostics.warn(NotLocked::Missing {
-                names,
-                flags: self.flags(),
-            });
+            diagnostics.warn(NotLocked::Missing { names });
         }
     }
 
@@ -146,10 +141,6 @@ impl<'a> LockedCopies<'a> {
         !self
             .folders(pin)
             .is_ok_and(|folders| folders.iter().all(holds_it))
-    }
-
-    fn flags(&self) -> String {
-        self.roots.context.flags()
     }
 }
 

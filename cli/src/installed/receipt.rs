@@ -1,6 +1,5 @@
 //! `.skillpkg.json`: the file that says skillpkg put a folder there, and what it put in it.
 
-use std::collections::BTreeSet;
 use std::io;
 use std::path::Path;
 
@@ -87,13 +86,6 @@ impl Receipt {
 
     pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok((serde_json::to_string_pretty(self)? + "\n").into_bytes())
-    }
-
-    /// One of `receipts` for each release and scope.
-    pub(crate) fn distinct(mut receipts: Vec<&Self>) -> Vec<&Self> {
-        let mut seen = BTreeSet::new();
-        receipts.retain(|it| seen.insert((&it.name, &it.version, it.tree, it.scope)));
-        receipts
     }
 
     /// Whether the folder was installed from the release that `pin` names.

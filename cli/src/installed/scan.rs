@@ -250,6 +250,19 @@ impl Installed {
         }
     }
 
+    /// Why its receipt cannot be read, if it has one that cannot.
+    pub(crate) fn receipt_error(&self) -> Option<&ReceiptError> {
+        self.notes.iter().find_map(|note| match note {
+            ScanNote::Receipt(error) => Some(error),
+            _ => None,
+        })
+    }
+
+    /// Whether nothing says that skillpkg installed it.
+    pub(crate) fn is_hand_made(&self) -> bool {
+        self.receipt.is_none() && self.receipt_error().is_none()
+    }
+
     pub(crate) fn folder_name(&self) -> String {
         file_name(&self.path)
     }

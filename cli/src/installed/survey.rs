@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use fs_err as fs;
@@ -145,46 +145,47 @@ impl Survey {
 
 /// The roots with their roles, and nothing in them yet. A root has the first role that fits it.
 fn roots_to_survey(project: &Project, targets: &[Root]) -> Vec<RootSurvey> {
-    let context = project.context;
-    let is_given = !context.roots.is_empty();
-    let mut roles = Vec::new();
+    let is_given = !project.context.roots.is_empty();
+    let role = if is_given {
+        RootRole::Given
+    } else {
+        RootRole::Own
+    };
+    let mut surveys = Vec::new();
     for target in targets {
-        roles.push((
-            target.clone(),
-            if is_given {
-                RootRole::Given
-            } else {
-                RootRole::Own
-            },
-        ));
+        let mut survey = empty_survey(project, target.clone(), role);
+        survey.is_target = true;
+        surveys.push(survey);
     }
-    if !is_given {
-        let usable = |path: &Path| path.exists() && Roots::of(project).may_write(path);
-        for (path, role) in former_roots(project) {
-            if usable(&path) {
-                roles.push((Root::new(path, Layout::Versioned), role));
-            }
+    if is_given {
+        return surveys;
+    }
+    for (path, role) in former_roots(project) {
+        if !path.exists() || !Roots::of(project).may_write(&path) {
+            continue;
+        }
+        let root = Root::new(path, Layout::Versioned);
+        if surveys.iter().all(|known| known.root.real != root.real) {
+            surveys.push(empty_survey(project, root, role));
         }
     }
-    let mut seen = BTreeSet::new();
-    roles.retain(|(root, _)| seen.insert(root.real.clone()));
+    surveys
+}
 
-    let state = &project.state;
-    let survey = |(index, (root, role)): (usize, (Root, RootRole))| RootSurvey {
+fn empty_survey(project: &Project, root: Root, role: RootRole) -> RootSurvey {
+    let (scope, state) = (project.context.scope, &project.state);
+    RootSurvey {
         role: match role {
-            RootRole::Own | RootRole::Unused if context.scope.shares(&root.real) => {
-                RootRole::Shared
-            }
+            RootRole::Own | RootRole::Unused if scope.shares(&root.real) => RootRole::Shared,
             role => role,
         },
-        is_target: index < targets.len(),
-        written: written_to(&root, context.scope, [&state.roots, &state.given_roots]),
+        is_target: false,
+        written: written_to(&root, scope, [&state.roots, &state.given_roots]),
         root,
         managed: BTreeMap::new(),
         foreign: BTreeMap::new(),
         unreadable: Vec::new(),
-    };
-    roles.into_iter().enumerate().map(survey).collect()
+    }
 }
 
 fn former_roots(project: &Project) -> Vec<(PathBuf, RootRole)> {

@@ -59,7 +59,8 @@ pub fn remove(
     let preferences = keep_sources(&manifest, &project.lockfile.pins);
     let prepared = sync::prepare(sync, preferences, &mut Sources::new(context), diagnostics)?;
 
-    let mut gone = BTreeSet::new();
+    let mut gone: BTreeSet<Name> = project.lockfile.pins.keys().cloned().collect();
+    gone.retain(|name| !prepared.pins().contains_key(name));
     for name in names {
         if !prepared.pins().contains_key(&name) {
             gone.insert(name);

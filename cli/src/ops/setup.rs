@@ -101,7 +101,7 @@ pub fn setup(
     if environments.iter().any(has_new_venv)
         && View::own(setup.roots)?.group(TEACHING_SKILL).is_err()
     {
-        diagnostics.hint(SetupNote::TeachAgents(context.scope.kind));
+        diagnostics.hint(SetupNote::TeachAgents);
     }
     Ok(SetupReport {
         dry_run: request.dry_run == DryRun::Yes,
@@ -174,7 +174,7 @@ fn build(
     } else {
         Mirrors::default()
     };
-    let indexes = Indexes::choose(context.machine, &typed, &project.user.mirrors)?;
+    let indexes = Indexes::choose(context.machine, &typed, &project.user.mirrors);
 
     // An install must not swap a folder while packages are being put into it.
     let is_in_project = |target: &&Target| {
@@ -192,22 +192,24 @@ fn build(
         .start("Setting up", work.len() as u64);
     let build_one = |target: &&Target| {
         let mut found = Diagnostics::default();
-        if let Err(error) = setup.run(&target.copies, &indexes, &mut found) {
-            found.problem(error);
-        }
+        let result = setup.run(&target.copies, &indexes, &mut found);
         task.advance(1);
-        found
+        (found, result)
     };
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(work.len().min(MAX_PARALLEL))
         .build()
         .map_err(io::Error::other)?;
     let results: Vec<_> = pool.install(|| work.par_iter().with_max_len(1).map(build_one).collect());
-    context.client.checkpoint()?;
-    for found in results {
+    let interruption = context.client.checkpoint();
+    for (found, result) in results {
         diagnostics.append(found);
+        // Ctrl-C reaches the tools too, and their failures then say nothing of the skills.
+        if let (Err(error), Ok(())) = (result, &interruption) {
+            diagnostics.problem(error);
+        }
     }
-    Ok(())
+    Ok(interruption?)
 }
 
 fn describe(

@@ -1,6 +1,6 @@
 //! `verify`: hash every installed file, and compare with the lockfile.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -21,7 +21,7 @@ use crate::sources::registries::Registries;
 use crate::sync::resolve::check_lockfile;
 use crate::system::paths::relative;
 use crate::system::{Diagnostics, Result};
-use crate::trust::{Freshness, Trust};
+use crate::trust::{Refreshed, Refusal, Trust, Verdict};
 
 #[derive(Serialize)]
 pub struct Verified {
@@ -59,8 +59,8 @@ pub fn verify(context: Context, diagnostics: &mut Diagnostics) -> Result<Verifie
         diagnostics.problem(error);
     }
     let trust = Trust::new(&project, &registries);
-    let current = refresh(context, &registries, pins, diagnostics);
-    let revoked = judge_pins(&trust, pins, &current, diagnostics);
+    let refreshed = refresh(context, &registries, pins, diagnostics);
+    let revoked = judge_pins(&trust, pins, &refreshed, diagnostics);
 
     let targets = Roots::of(&project).targets(diagnostics)?.roots;
     let source_folders = source_folders(context, pins);
@@ -78,6 +78,9 @@ pub fn verify(context: Context, diagnostics: &mut Diagnostics) -> Result<Verifie
         }
     }
     report_leftovers(&survey, &skills, diagnostics);
+    for refusal in checker.revoked.into_values() {
+        diagnostics.problem(refusal);
+    }
     Ok(Verified { skills })
 }
 
@@ -89,50 +92,43 @@ fn lock_if_possible(context: Context) -> Result<Option<Lock>> {
     }
 }
 
-/// Refreshes the registries that serve pins, and returns the names of those that are now current.
-fn refresh<'a>(
+/// Refreshes the registries that serve pins.
+fn refresh(
     context: Context,
-    registries: &'a Registries,
+    registries: &Registries,
     pins: &Pins,
     diagnostics: &mut Diagnostics,
-) -> BTreeSet<&'a str> {
-    let mut current = BTreeSet::new();
+) -> Refreshed {
+    let mut refreshed = Refreshed::default();
     for registry in registries.iter() {
-        match Freshness::refresh(context.client, registry, &registry.names_of(pins.values())) {
-            Ok(Freshness::Current) => {
-                current.insert(registry.name());
-            }
-            Ok(Freshness::LastAccepted) => {}
-            Err(error) if error.kind() == ErrorKind::Offline => {}
-            Err(error) => diagnostics.problem(VerifyError::RefreshFailed(registry.error(error))),
+        let names = registry.names_of(pins.values());
+        if let Err(error) = refreshed.refresh(context.client, registry, &names)
+            && error.kind() != ErrorKind::Offline
+        {
+            diagnostics.problem(VerifyError::RefreshFailed(registry.error(error)));
         }
     }
-    current
+    refreshed
 }
 
-/// Reports each pin that may not be used, and returns those that are revoked.
+/// Returns the pins that are revoked, and reports each other one that may not be used.
 fn judge_pins(
     trust: &Trust,
     pins: &Pins,
-    current: &BTreeSet<&str>,
+    refreshed: &Refreshed,
     diagnostics: &mut Diagnostics,
-) -> BTreeSet<Name> {
-    let mut revoked = BTreeSet::new();
+) -> BTreeMap<Name, Refusal> {
+    let mut revoked = BTreeMap::new();
     for pin in pins.values() {
-        let is_current = pin.registry().is_some_and(|name| current.contains(name));
-        let verdict = trust.pin(
-            pin,
-            if is_current {
-                Freshness::Current
-            } else {
-                Freshness::LastAccepted
-            },
-        );
-        if verdict.is_revoked() {
-            revoked.insert(pin.name.clone());
-        }
-        if let Err(error) = verdict.require(diagnostics) {
-            diagnostics.problem(error);
+        match trust.pin(pin, refreshed.freshness_of(pin)) {
+            Verdict::Refused(refusal) if refusal.is_revocation() => {
+                revoked.insert(pin.name.clone(), refusal);
+            }
+            other => {
+                if let Err(error) = other.require(diagnostics) {
+                    diagnostics.problem(error);
+                }
+            }
         }
     }
     revoked
@@ -142,7 +138,7 @@ struct Checker<'a> {
     /// The scope's folder.
     top: &'a Path,
     trust: Trust<'a>,
-    revoked: BTreeSet<Name>,
+    revoked: BTreeMap<Name, Refusal>,
 }
 
 impl Checker<'_> {
@@ -191,7 +187,7 @@ impl Checker<'_> {
         found: &Found,
         diagnostics: &mut Diagnostics,
     ) -> bool {
-        if self.revoked.contains(&placement.pin.name) {
+        if self.revoked.contains_key(&placement.pin.name) {
             return true;
         }
         let Some(copy) = found.copy else { return false };

@@ -173,7 +173,10 @@ impl Diagnostic for LockfileError {
             Self::MergeConflict { path, line } => {
                 let text = format!("{}:{line}: there is a merge conflict", machine.show(path));
                 Message::new(Code::BadLockfile, text)
-                    .hint("`skillpkg install --merge-lockfile` keeps the pins of both sides")
+                    .hint(format!(
+                        "{} keeps the pins of both sides",
+                        machine.command("install --merge-lockfile")
+                    ))
                     .path(path)
             }
             Self::PinnedTwice { path, name } => {

@@ -25,7 +25,7 @@ use self::lockfile::{Lockfile, Pin};
 use self::manifest::Manifest;
 use self::state::CheckoutState;
 use crate::agents::{Agents, Locations};
-use crate::system::words::{shell_word, similar};
+use crate::system::words::similar;
 use crate::system::{Diagnostics, Machine, Result, ScopeKind};
 
 /// What a command is given before any file is read.
@@ -45,15 +45,6 @@ impl<'a> Context<'a> {
         Locations {
             machine: self.machine,
             project: self.project,
-        }
-    }
-
-    /// What a command in a hint needs, to be about the same scope and root as this one.
-    pub(crate) fn flags(&self) -> String {
-        let scope = self.scope.kind.flag();
-        match self.roots.first() {
-            Some(root) => format!("{scope} --root {}", shell_word(&root.to_string_lossy())),
-            None => scope.to_owned(),
         }
     }
 

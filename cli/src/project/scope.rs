@@ -58,6 +58,14 @@ impl Scope {
         Some(Self::project_at(&machine.cwd))
     }
 
+    /// The project whose manifest is nearest above `path`.
+    pub(crate) fn project_around(path: &Path) -> Option<Self> {
+        let path = real(path);
+        let mut above = path.ancestors().skip(1);
+        let folder = above.find(|folder| is_occupied(&folder.join(MANIFEST_FILE)))?;
+        Some(Self::project_at(folder))
+    }
+
     pub(crate) fn project_at(folder: &Path) -> Self {
         Self {
             kind: ScopeKind::Project,

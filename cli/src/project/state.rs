@@ -29,8 +29,8 @@ pub(crate) struct CheckoutState {
     #[serde(skip_serializing_if = "WrittenRoots::is_empty")]
     pub given_roots: WrittenRoots,
     /// The contents that were installed. The first release of skillpkg does not write this.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    trees: Option<BTreeSet<Digest>>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    trees: BTreeSet<Digest>,
 }
 
 impl CheckoutState {
@@ -63,21 +63,19 @@ impl CheckoutState {
         Ok(())
     }
 
-    /// Whether this checkout may have installed `tree`. Without a record, it may have.
+    /// Whether this checkout is known to have installed `tree`.
     pub(crate) fn has_tree(&self, tree: &Digest) -> bool {
-        self.trees.as_ref().is_none_or(|trees| trees.contains(tree))
+        self.trees.contains(tree)
     }
 
     pub(crate) fn record_trees(&mut self, pins: &Pins) {
-        self.trees
-            .get_or_insert_default()
-            .extend(pins.values().map(|pin| pin.tree));
+        self.trees.extend(pins.values().map(|pin| pin.tree));
     }
 
     /// Forgets the usual roots and the contents, for when all of them are about to be recorded.
     pub(crate) fn forget_installs(&mut self) {
         self.roots.0.clear();
-        self.trees = None;
+        self.trees.clear();
     }
 }
 
@@ -97,13 +95,18 @@ impl WrittenRoots {
             .map(|(root, names)| (normalize(&scope.folder.join(root)), names))
     }
 
-    pub(crate) fn record(&mut self, scope: &Scope, root: &Path, pins: &Pins) {
+    pub(crate) fn record<'n>(
+        &mut self,
+        scope: &Scope,
+        root: &Path,
+        names: impl Iterator<Item = &'n Name>,
+    ) {
         let key = if root.starts_with(&scope.folder) {
             relative(root, &scope.folder)
         } else {
             root.display().to_string()
         };
-        self.0.entry(key).or_default().extend(pins.keys().cloned());
+        self.0.entry(key).or_default().extend(names.cloned());
     }
 
     /// Forgets each name that is no longer pinned, and each root that has none left.

@@ -5,8 +5,9 @@ use std::path::Path;
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use skillpkg_index_format::RECEIPT_FILE;
+use skillpkg_registry::text::{decode_utf8, is_utf16};
 
-use crate::system::text::{decode, read_start};
+use crate::system::text::read_start;
 
 pub(crate) const GITIGNORE: &str = ".gitignore";
 pub(crate) const SKILLIGNORE: &str = ".skillignore";
@@ -49,6 +50,12 @@ pub(crate) fn holds_settings(name: &str) -> bool {
     name == ".env" || (name.starts_with(".env.") && !is_sample)
 }
 
+/// Whether a skill's file is a `.skillignore` that has no effect, because it is UTF-16. Reading it
+/// would change what lockfiles have pinned.
+pub(crate) fn is_unread_skillignore(path: &str, bytes: &[u8]) -> bool {
+    Path::new(path).ends_with(SKILLIGNORE) && is_utf16(bytes)
+}
+
 /// The ignore files that are in force in one folder, outermost first.
 #[derive(Clone, Default)]
 pub(crate) struct Rules(Vec<(&'static str, Gitignore)>);
@@ -57,7 +64,7 @@ impl Rules {
     /// Adds the ignore file `name` of `folder`. Like git, it skips a line that is not a pattern.
     pub(crate) fn add(&mut self, folder: &Path, name: &'static str, bytes: &[u8]) {
         let mut builder = GitignoreBuilder::new(folder);
-        for line in decode(bytes).lines() {
+        for line in decode_utf8(bytes).lines() {
             builder.add_line(None, line).ok();
         }
         if let Ok(patterns) = builder.build() {

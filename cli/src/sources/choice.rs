@@ -147,7 +147,7 @@ pub(crate) fn take(
         for note in &package.skill.notes {
             diagnostics.note(Error::from(note.clone()).about(Subject::Skill(name.to_string())));
         }
-        package.warn_of_lfs_pointers(&package.packable_contents()?, diagnostics)?;
+        package.warn_of_files(&package.packable_contents()?, diagnostics)?;
         taken.insert(name, package);
     }
     Ok(taken)

@@ -34,7 +34,7 @@ pub(super) fn skill_folders(
         links: VecDeque::new(),
         skills: Vec::new(),
     };
-    search.is_new(&start);
+    search.mark_seen(&start);
     search.queue_children(&start, children);
     while let Some(folder) = search.next_folder() {
         search.visit(folder);
@@ -64,7 +64,7 @@ impl Search<'_> {
     }
 
     /// Marks a folder as seen, and says whether it had not been.
-    fn is_new(&mut self, folder: &str) -> bool {
+    fn mark_seen(&mut self, folder: &str) -> bool {
         self.seen.insert(match self.tree.on_disk(folder) {
             Some(path) => real(&path),
             None => PathBuf::from(folder),
@@ -72,7 +72,7 @@ impl Search<'_> {
     }
 
     fn visit(&mut self, folder: String) {
-        if !self.is_new(&folder) {
+        if !self.mark_seen(&folder) {
             return;
         }
         let children = match self.tree.list(&folder) {

@@ -18,6 +18,7 @@ use super::tree::{Node, SourceTree, join, read_all};
 use super::{Opened, discovery};
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::Source;
+use crate::skill::leave_out::{SKILLIGNORE, is_unread_skillignore};
 use crate::skill::lints::is_lfs_pointer;
 use crate::skill::{self, Skill};
 use crate::system::{Diagnostics, Error, Result, Subject};
@@ -172,7 +173,8 @@ impl Package {
         read_all(&*self.opened.tree, &file.location)
     }
 
-    pub(super) fn warn_of_lfs_pointers(
+    /// Warns of the files that are not what their author meant.
+    pub(super) fn warn_of_files(
         &self,
         contents: &Contents,
         diagnostics: &mut Diagnostics,
@@ -180,6 +182,14 @@ impl Package {
         for (path, file) in &contents.files {
             if LFS_POINTER_BYTES.contains(&file.size) && is_lfs_pointer(&self.read(file)?) {
                 diagnostics.warn(PackNote::LfsPointer {
+                    skill: self.label(),
+                    path: path.clone(),
+                });
+            }
+            if path.as_str().ends_with(SKILLIGNORE)
+                && is_unread_skillignore(path.as_str(), &self.read(file)?)
+            {
+                diagnostics.warn(PackNote::Utf16Ignore {
                     skill: self.label(),
                     path: path.clone(),
                 });

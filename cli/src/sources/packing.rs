@@ -100,7 +100,7 @@ fn pack_one(package: Package, selection: &Selection) -> Result<(PackedSkill, Dia
         refuse_secrets(&package, &contents)?;
     }
     let mut diagnostics = Diagnostics::default();
-    package.warn_of_lfs_pointers(&contents, &mut diagnostics)?;
+    package.warn_of_files(&contents, &mut diagnostics)?;
     let packed = PackedSkill {
         version: selection.version.clone().or(package.skill.version.clone()),
         left_out: contents.left_out,

@@ -145,13 +145,18 @@ fn create_root_of(folder: &Path) -> std::io::Result<()> {
 /// Adds what this sync installs to `state`.
 fn record(prepared: &Prepared, state: &mut CheckoutState) {
     let context = prepared.request.project.context;
-    let roots = if context.roots.is_empty() {
-        &mut state.roots
-    } else {
-        &mut state.given_roots
-    };
     for root in &prepared.targets.roots {
-        roots.record(context.scope, &root.path, prepared.pins());
+        if context.roots.is_empty() {
+            state
+                .roots
+                .record(context.scope, &root.path, prepared.pins().keys());
+        } else {
+            // What was in a `--root` already may be another project's.
+            let actions = prepared.attempt.plan.actions.iter();
+            let written = actions.filter_map(Action::destination);
+            let names = written.map(|(pin, _)| &pin.name);
+            state.given_roots.record(context.scope, &root.path, names);
+        }
     }
     state.record_trees(prepared.pins());
 }

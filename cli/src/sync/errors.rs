@@ -9,8 +9,8 @@ use crate::installed::merge::{ConflictKind, FileConflict};
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
 use crate::skill::packages::Languages;
-use crate::system::words::{some_names, some_of};
-use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat, ScopeKind};
+use crate::system::words::{shell_word, some_names, some_of};
+use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat};
 use crate::trust::Refusal;
 
 /// Why a skill's folders are left as they are.
@@ -55,7 +55,7 @@ impl Diagnostic for Obstacle {
                     "is in the way of {pin}, and was not installed by skillpkg for this scope"
                 );
                 occupied(&pin.name, folder, &what)
-                    .hint("move it away, or pass `--force` to replace it after a backup")
+                    .hint("move it away, or install with `--force` to replace it after a backup")
             }
             Self::HoldsOtherSkill {
                 name,
@@ -83,11 +83,10 @@ impl Diagnostic for Obstacle {
                 };
                 let file = machine.show(&path);
                 let text = format!("your changes to {file} cannot be merged with {pin}: {reason}");
+                let diff = machine.command(&format!("diff {}", pin.name));
                 Message::new(Code::MergeConflict, text)
                     .hint(format!(
-                        "`skillpkg diff {}` shows your changes; \
-                         `--force` takes the release, after a backup",
-                        pin.name
+                        "{diff} shows your changes; `--force` takes the release, after a backup"
                     ))
                     .skill(&pin.name)
                     .path(&path)
@@ -158,7 +157,10 @@ impl Diagnostic for SyncError {
                 Code::LockfileOutdated,
                 format!("{} {what}", machine.show(path)),
             )
-            .hint("run `skillpkg install` without `--locked`, and commit the lockfile")
+            .hint(format!(
+                "run a plain {}, and commit the lockfile",
+                machine.command("install")
+            ))
             .path(path)
         };
         match self {
@@ -170,10 +172,11 @@ impl Diagnostic for SyncError {
                 Message::new(Code::LockfileOutdated, "that would change the lockfile")
                     .hint("run the command without `--locked`")
             }
-            Self::Modified(modified) => modified.describe(machine).hint(format!(
-                "`skillpkg diff {}` shows how; `--force` restores it, after a backup",
-                modified.name
-            )),
+            Self::Modified(modified) => {
+                let diff = machine.command(&format!("diff {}", modified.name));
+                let hint = format!("{diff} shows how; `--force` restores it, after a backup");
+                modified.describe(machine).hint(hint)
+            }
             Self::NotAsLocked(obstacle) => match obstacle {
                 Obstacle::InTheWay { .. }
                 | Obstacle::HoldsOtherSkill { .. }
@@ -199,7 +202,7 @@ impl Diagnostic for SyncError {
             Self::WrongArchive { pin, part } => {
                 let text = format!("{pin}: the archive's {part} are not those recorded for it");
                 Message::new(Code::DigestMismatch, text)
-                    .hint("tell whoever runs the registry; `skillpkg registry check` shows more")
+                    .hint("tell the registry's maintainer; `skillpkg registry check` shows more")
                     .skill(&pin.name)
             }
             Self::MountPoint { root } => {
@@ -246,7 +249,12 @@ pub(super) enum SyncWarning {
     },
     AgentDropped {
         agent: String,
-        scope: ScopeKind,
+    },
+    /// A revoked copy is in an earlier `--root`, which this run may not write to.
+    RevokedElsewhere {
+        folder: PathBuf,
+        root: PathBuf,
+        refusal: Refusal,
     },
     /// Tidying up after the commit failed.
     NotCleanedUp(Error),
@@ -298,13 +306,24 @@ impl Diagnostic for SyncWarning {
                 let text = format!("{shown} is replaced, and may have been another project's");
                 Message::new(Code::Notice, text).skill(name).path(folder)
             }
-            Self::AgentDropped { agent, scope } => {
-                Message::new(Code::Notice, format!("{agent} no longer gets these skills")).hint(
-                    format!(
-                        "to go on serving it, run `skillpkg install{} -a {agent}`",
-                        scope.flag()
-                    ),
-                )
+            Self::AgentDropped { agent } => {
+                let command = machine.command(&format!("install -a {agent}"));
+                Message::new(Code::Notice, format!("{agent} no longer gets these skills"))
+                    .hint(format!("to go on serving it, run {command}"))
+            }
+            Self::RevokedElsewhere {
+                folder,
+                root,
+                refusal,
+            } => {
+                let revoked = refusal.describe(machine).text;
+                let text = format!("{} is still installed: {revoked}", machine.show(folder));
+                let root = shell_word(&root.to_string_lossy());
+                let command = machine.command(&format!("install --root {root}"));
+                Message::new(Code::Revoked, text)
+                    .hint(format!("{command} replaces or removes that copy"))
+                    .skill(&refusal.name)
+                    .path(folder)
             }
             Self::NotCleanedUp(cause) => cause
                 .describe(machine)
@@ -347,7 +366,6 @@ pub(super) enum Advice {
     Unserved {
         agents: Vec<String>,
         wanted: Vec<String>,
-        scope: ScopeKind,
     },
     AssumesPlainFolder {
         name: String,
@@ -356,11 +374,9 @@ pub(super) enum Advice {
     NeedsSetup {
         name: String,
         languages: Languages,
-        scope: ScopeKind,
     },
     ManyNeedSetup {
         names: Vec<String>,
-        scope: ScopeKind,
     },
 }
 
@@ -387,15 +403,10 @@ impl Diagnostic for Advice {
                     ways.iter().map(way).collect::<Vec<_>>().join("; "),
                 )
             }
-            Self::Unserved {
-                agents,
-                wanted,
-                scope,
-            } => {
-                let command = format!("skillpkg install{} -a {}", scope.flag(), wanted.join(","));
+            Self::Unserved { agents, wanted } => {
+                let command = machine.command(&format!("install -a {}", wanted.join(",")));
                 let agents = some_of(agents);
-                let text =
-                    format!("no copy went to {agents}, which is in use here: run `{command}`");
+                let text = format!("no copy went to {agents}, which is in use here: run {command}");
                 Message::new(Code::NotInstalled, text)
             }
             Self::AssumesPlainFolder { name, root } => {
@@ -408,21 +419,14 @@ impl Diagnostic for Advice {
                     .skill(name)
                     .path(root)
             }
-            Self::NeedsSetup {
-                name,
-                languages,
-                scope,
-            } => {
-                let command = format!("skillpkg setup{} {name}", scope.flag());
-                let text = format!("`{name}` needs {languages} packages: run `{command}`");
+            Self::NeedsSetup { name, languages } => {
+                let command = machine.command(&format!("setup {name}"));
+                let text = format!("`{name}` needs {languages} packages: run {command}");
                 Message::new(Code::NotReady, text).skill(name)
             }
-            Self::ManyNeedSetup { names, scope } => {
-                let names = some_names(names);
-                let text = format!(
-                    "{names} need packages: run `skillpkg setup{}`",
-                    scope.flag()
-                );
+            Self::ManyNeedSetup { names } => {
+                let command = machine.command("setup");
+                let text = format!("{} need packages: run {command}", some_names(names));
                 Message::new(Code::NotReady, text)
             }
         }

@@ -94,7 +94,8 @@ pub(crate) enum OnBlocked {
     Fail,
     /// It keeps its old pin, and the others go on.
     Hold,
-    /// It is pinned all the same. No skill that stays behind earns more than a warning.
+    /// It is pinned all the same, and a skill that stays behind earns only a warning. A release
+    /// that is not trusted is still never pinned anew.
     Warn,
 }
 
@@ -160,16 +161,14 @@ pub(crate) fn prepare<'a>(
             });
         }
         let obstacles = attempt.plan.obstacles_of(&blocking);
-        let can_hold = blocking
-            .iter()
-            .all(|name| project.lockfile.pins.contains_key(name));
-        if options.on_blocked != OnBlocked::Hold || !can_hold {
+        let to_hold = request.skills_to_hold(blocking, &attempt.pins);
+        if to_hold.is_subset(&held) {
             return Err(Batch::of("installed", obstacles));
         }
         for obstacle in obstacles {
             diagnostics.problem(obstacle);
         }
-        for name in blocking {
+        for name in to_hold {
             preferences.hold(&project.lockfile.pins[&name]);
             held.insert(name);
         }
@@ -289,6 +288,31 @@ impl Request<'_> {
             .collect()
     }
 
+    /// The locked skills that must keep their pins for the others to go on without `blocking`. A new
+    /// dependency has no pin to keep, so those that bring it in keep theirs. There are none if the
+    /// command cannot go on.
+    fn skills_to_hold(&self, blocking: BTreeSet<Name>, pins: &Pins) -> BTreeSet<Name> {
+        let mut to_hold = BTreeSet::new();
+        if self.options.on_blocked != OnBlocked::Hold {
+            return to_hold;
+        }
+        let mut queue = Vec::from_iter(blocking);
+        let mut seen = BTreeSet::new();
+        while let Some(name) = queue.pop() {
+            if self.project.lockfile.pins.contains_key(&name) {
+                to_hold.insert(name);
+            } else if self.skills.contains_key(&name) {
+                return BTreeSet::new();
+            } else if seen.insert(name.clone()) {
+                let dependants = pins
+                    .values()
+                    .filter(|it| it.dependencies.contains_key(&name));
+                queue.extend(dependants.map(|pin| pin.name.clone()));
+            }
+        }
+        to_hold
+    }
+
     /// The skills whose folders are replaced whatever is in them.
     fn forced(&self, pins: &Pins) -> BTreeSet<Name> {
         if self.options.existing != Existing::Replace {
@@ -365,6 +389,7 @@ impl Prepared<'_> {
             report.backups = committed?;
         }
         advice::on_removals(project, &self.attempt, options.dry_run, diagnostics);
+        advice::on_unreachable_copies(&self.request, diagnostics);
         self.report_what_is_left(diagnostics);
         if options.dry_run == DryRun::No
             && let Err(error) = advice::on_new_copies(&self, &report, setup_hint, diagnostics)

@@ -29,7 +29,7 @@ pub(super) struct Verdicts {
     pub revoked_copies: BTreeMap<PathBuf, Refusal>,
 }
 
-/// An untrusted pin is an error, unless the command goes on with a warning.
+/// An untrusted pin is an error, unless it was locked before and the command only warns.
 pub(super) fn gather(
     request: &Request,
     pins: &Pins,
@@ -40,12 +40,14 @@ pub(super) fn gather(
     let judge = Judge {
         client: request.project.context.client,
         trust: request.trust(),
-        is_lenient: request.options.on_blocked == OnBlocked::Warn,
+        only_warns: request.options.on_blocked == OnBlocked::Warn,
     };
     let mut by_registry: BTreeMap<&str, Vec<&Pin>> = BTreeMap::new();
+    let mut of_sources = Vec::new();
     for pin in pins.values() {
-        if let Some(registry) = pin.registry() {
-            by_registry.entry(registry).or_default().push(pin);
+        match pin.registry() {
+            Some(registry) => by_registry.entry(registry).or_default().push(pin),
+            None => of_sources.push(pin),
         }
     }
     let mut verdicts = Verdicts::default();
@@ -61,10 +63,18 @@ pub(super) fn gather(
             verdicts.add_pin(pin, answer, diagnostics);
         }
     }
-    if !judge.is_lenient
-        && let Some(error) = verdicts.untrusted.values().next()
-    {
-        return Err(error.clone());
+    for pin in of_sources {
+        let answer = judge.trust.pin(pin, Freshness::LastAccepted);
+        verdicts.add_pin(pin, answer, diagnostics);
+    }
+    let locked = &request.project.lockfile.pins;
+    for (name, error) in &verdicts.untrusted {
+        if !judge.only_warns || locked.get(name) != pins.get(name) {
+            for refusal in verdicts.revoked_pins.values() {
+                diagnostics.warn(refusal.clone());
+            }
+            return Err(error.clone());
+        }
     }
     verdicts.add_copies(&judge.trust, pins, survey, diagnostics);
     Ok(verdicts)
@@ -134,7 +144,7 @@ fn will_download(
 struct Judge<'a> {
     client: &'a Client,
     trust: Trust<'a>,
-    is_lenient: bool,
+    only_warns: bool,
 }
 
 impl Judge<'_> {
@@ -151,7 +161,7 @@ impl Judge<'_> {
     /// |---|---|
     /// | is recent, settles every pin, and nothing is to be downloaded | no request |
     /// | is refreshed | it is gone by |
-    /// | was rewritten, or cannot be reached for a download | an error |
+    /// | was rewritten, or cannot be reached for a download | an error, unless the command only warns |
     /// | cannot be reached otherwise | a warning, and the last one is gone by |
     fn with_news(
         &self,
@@ -174,7 +184,7 @@ impl Judge<'_> {
         self.client.checkpoint()?;
         let kind = error.kind();
         let is_serious = will_download || Code::from(kind).is_integrity();
-        if is_serious && !self.is_lenient {
+        if is_serious && !self.only_warns {
             return Err(registry.error(error));
         }
         if kind != ErrorKind::Offline {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::paths::normalize;
+use super::words::shell_word;
 
 /// Whose skills they are: one project's, or the user's own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -17,7 +18,7 @@ pub enum ScopeKind {
 }
 
 impl ScopeKind {
-    /// What a command in a hint needs, to be about this scope.
+    /// What a command in a hint needs, to be about this scope whichever one the run is about.
     pub(crate) fn flag(self) -> &'static str {
         match self {
             Self::Project => "",
@@ -44,6 +45,7 @@ pub struct Machine {
     pub data_dir: PathBuf,
     pub cache_dir: PathBuf,
     variables: BTreeMap<String, String>,
+    scope_flags: String,
 }
 
 /// Where one kind of folder is, under each convention.
@@ -108,6 +110,7 @@ impl Machine {
             cwd,
             home,
             variables,
+            scope_flags: String::new(),
         })
     }
 
@@ -117,6 +120,25 @@ impl Machine {
         let home = std::env::temp_dir().join("home");
         let variables = [("HOME".to_owned(), home.display().to_string())];
         Self::new(home.join("project"), variables.into()).unwrap()
+    }
+
+    /// Remembers the `-g` and the `--root` that were typed, for [`Machine::command`].
+    #[must_use]
+    pub fn with_scope_flags(mut self, global: bool, roots: &[String]) -> Self {
+        if global {
+            self.scope_flags += " -g";
+        }
+        for root in roots {
+            self.scope_flags += &format!(" --root {}", shell_word(root));
+        }
+        self
+    }
+
+    /// A command for a hint, in backticks, that is about the same scope and roots as this run.
+    pub(crate) fn command(&self, words: &str) -> String {
+        let (name, arguments) = words.split_once(' ').unwrap_or((words, ""));
+        let command = format!("skillpkg {name}{} {arguments}", self.scope_flags);
+        format!("`{}`", command.trim_end())
     }
 
     /// A variable, if it is set and not empty.

@@ -1,15 +1,19 @@
 //! Judging installed folders, for the commands that show or run them.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
 use rayon::prelude::*;
 
+use super::errors::{Doubt, UnreadableReceipt};
 use super::{Freshness, NoRevocationNews, Trust, Verdict};
 use crate::installed::locked::LockedCopies;
 use crate::installed::receipt::Receipt;
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::Group;
-use crate::project::Project;
+use crate::project::{Context, Project, Scope};
 use crate::sources::registries::Registries;
-use crate::system::{Diagnostics, Result};
+use crate::system::{Diagnostics, Result, ScopeKind};
 
 /// Warns of each copy in `groups` that is revoked or cannot be judged, and of each winner that is
 /// shown in place of a locked release that is not installed.
@@ -22,28 +26,19 @@ pub(crate) fn warn_about_copies(
     for group in groups {
         locked.warn_if_other(group.winner(), diagnostics);
     }
-
-    let copies = groups.iter().flat_map(|group| &group.copies);
-    let receipts = Receipt::distinct(
-        copies
-            .filter_map(|copy| copy.installed.receipt.as_ref())
-            .collect(),
-    );
-    if receipts.is_empty() {
+    let members = groups.iter().flat_map(|group| &group.copies);
+    let mut copies: Vec<&Installed> = members.map(|member| member.installed).collect();
+    copies.retain(|copy| !copy.is_hand_made());
+    if copies.is_empty() {
         return;
     }
-    let registries = match Registries::with_users(project) {
-        Ok(registries) => registries,
-        Err(cause) => return diagnostics.warn(NoRevocationNews(cause)),
-    };
-    let trust = Trust::new(project, &registries);
-    let verdicts: Vec<Verdict> = receipts
-        .par_iter()
-        .with_min_len(8)
-        .map(|receipt| trust.copy(receipt))
-        .collect();
-    for verdict in verdicts {
-        verdict.warn(diagnostics);
+    match Registries::with_users(project) {
+        Ok(registries) => {
+            for (_, verdict) in judge_copies(project, &registries, copies) {
+                verdict.warn(diagnostics);
+            }
+        }
+        Err(cause) => diagnostics.warn(NoRevocationNews(cause)),
     }
 }
 
@@ -67,17 +62,89 @@ pub(crate) fn copies_to_use(project: &Project, typed: &str) -> Result<Vec<Instal
     locked.unlocked(typed)
 }
 
-/// Fails unless code from `copy` may run. A folder without a receipt is the user's own.
+/// Fails unless code from `copy` may run.
 pub(crate) fn require_usable(
     project: &Project,
     copy: &Installed,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
-    let Some(receipt) = &copy.receipt else {
+    if copy.is_hand_made() {
         return Ok(());
+    }
+    for (_, verdict) in judge_copies(project, &Registries::with_users(project)?, [copy]) {
+        verdict.require(diagnostics)?;
+    }
+    Ok(())
+}
+
+/// A name and a verdict for each release among `copies`.
+///
+/// | the copy | it is judged by |
+/// |---|---|
+/// | has no receipt | nothing: it is the user's own |
+/// | has a receipt that cannot be read | nothing: its verdict is unknown |
+/// | is in a project that is not this scope | that project's registries, and the user's |
+/// | is any other | `registries` |
+pub(crate) fn judge_copies<'c>(
+    project: &Project,
+    registries: &Registries,
+    copies: impl IntoIterator<Item = &'c Installed>,
+) -> Vec<(String, Verdict)> {
+    let mut verdicts = Vec::new();
+    let mut by_owner: BTreeMap<Option<PathBuf>, Vec<&Receipt>> = BTreeMap::new();
+    let mut seen = BTreeSet::new();
+    for copy in copies {
+        if let Some(receipt) = &copy.receipt {
+            let owner = other_project(project.context, copy, receipt);
+            let release = (&receipt.name, &receipt.version, receipt.tree, receipt.scope);
+            if seen.insert((owner.clone(), release)) {
+                by_owner.entry(owner).or_default().push(receipt);
+            }
+        } else if let Some(cause) = UnreadableReceipt::of(copy) {
+            let doubt = Doubt::of_unknown_release(&copy.name, cause);
+            verdicts.push((copy.name.clone(), Verdict::Unknown(doubt)));
+        }
+    }
+    for (owner, receipts) in by_owner {
+        let found = match owner {
+            None => judge_all(&Trust::new(project, registries), &receipts),
+            Some(folder) => judge_in(project.context, &Scope::project_at(&folder), &receipts),
+        };
+        let names = receipts.iter().map(|receipt| receipt.name.to_string());
+        verdicts.extend(names.zip(found));
+    }
+    verdicts
+}
+
+/// The folder of the project that holds a project's copy, unless that is the scope of `context`.
+fn other_project(context: Context, copy: &Installed, receipt: &Receipt) -> Option<PathBuf> {
+    let scope = context.scope;
+    let is_here = scope.kind == ScopeKind::Project && copy.path.starts_with(&scope.folder);
+    if receipt.scope == ScopeKind::User || is_here {
+        return None;
+    }
+    Scope::project_around(&copy.path).map(|scope| scope.folder)
+}
+
+fn judge_in(context: Context, scope: &Scope, receipts: &[&Receipt]) -> Vec<Verdict> {
+    let context = Context {
+        scope,
+        project: Some(&scope.folder),
+        roots: &[],
+        ..context
     };
-    let registries = Registries::with_users(project)?;
-    Trust::new(project, &registries)
-        .copy(receipt)
-        .require(diagnostics)
+    // What is odd about that project's manifest is for a command that is run there to say.
+    let verdicts = Project::load(context, &mut Diagnostics::default()).and_then(|project| {
+        let registries = Registries::with_users(&project)?;
+        Ok(judge_all(&Trust::new(&project, &registries), receipts))
+    });
+    verdicts.unwrap_or_else(|cause| {
+        let doubt = |it: &&Receipt| Doubt::new(&it.name, &it.version, cause.clone());
+        receipts.iter().map(doubt).map(Verdict::Unknown).collect()
+    })
+}
+
+fn judge_all(trust: &Trust, receipts: &[&Receipt]) -> Vec<Verdict> {
+    let receipts = receipts.par_iter().with_min_len(8);
+    receipts.map(|receipt| trust.copy(receipt)).collect()
 }

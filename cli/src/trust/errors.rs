@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use skillpkg_index_format::{Name, Version};
+use skillpkg_index_format::{Name, RECEIPT_FILE, Version};
 
+use crate::installed::receipt::ReceiptError;
+use crate::installed::scan::Installed;
 use crate::project::manifest::Age;
-use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
+use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat, ScopeKind};
 
 /// Why a release must not be used.
 #[derive(Debug, Clone)]
@@ -57,7 +59,7 @@ pub(crate) enum SignatureFault {
     OtherSigner { fingerprint: String },
 }
 
-/// How to get off a revoked release.
+/// How to get off a revoked or yanked release.
 #[derive(Debug, Clone)]
 pub(crate) struct Remedy {
     pub scope: ScopeKind,
@@ -73,7 +75,7 @@ pub(crate) enum Step {
         is_in_range: bool,
         waiting: Option<Waiting>,
     },
-    /// No other release suits this skill, which depends on the revoked one.
+    /// No other release suits this skill, which depends on that one.
     UpdateDependant(Name),
     Remove,
 }
@@ -93,7 +95,7 @@ impl Refusal {
 }
 
 impl Diagnostic for Refusal {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         let Self {
             name,
             version,
@@ -116,8 +118,8 @@ impl Diagnostic for Refusal {
                 .hint("to take a release sooner, pass `--minimum-age 0` to `install` or `update`"),
             Reason::BadSignature { registry, fault } => says(Code::BadSignature, fault.describe())
                 .hint(format!(
-                    "registry `{registry}` has `signers`: \
-                     one of them must `skillpkg publish --sign KEY`"
+                    "one of the `signers` that this manifest or your own lists for registry \
+                     `{registry}` must run `skillpkg publish --sign KEY`"
                 )),
             Reason::Mismatch { registry, field } => says(
                 Code::DigestMismatch,
@@ -129,8 +131,8 @@ impl Diagnostic for Refusal {
                 format!("is locked, but registry `{registry}` is not known to have it"),
             )
             .hint(format!(
-                "check the registry's address, \
-             or move on with `skillpkg update {name}`"
+                "check the registry's address, or move on with {}",
+                machine.command(&format!("update {name}"))
             )),
             Reason::TooNew => says(Code::NewerFormat, "is too new for this skillpkg".to_owned())
                 .hint("upgrade skillpkg"),
@@ -200,28 +202,29 @@ pub(crate) enum Concern {
         name: Name,
         version: Version,
         reason: Option<String>,
+        remedy: Option<Box<Remedy>>,
     },
     /// This machine has not seen the release in the registry's index.
     NoNews { registry: String },
 }
 
 impl Diagnostic for Concern {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         match self {
             Self::Yanked {
                 name,
                 version,
                 reason,
+                remedy,
             } => {
                 let mut text = format!("`{name}` {version} was yanked");
                 if let Some(reason) = reason {
                     text += &format!(" ({reason})");
                 }
-                Message::new(Code::Yanked, text)
-                    .hint(format!(
-                        "`skillpkg update {name}` moves off it, if its range has another"
-                    ))
-                    .skill(name)
+                Message {
+                    hints: remedy.iter().map(|remedy| remedy.hint(name)).collect(),
+                    ..Message::new(Code::Yanked, text).skill(name)
+                }
             }
             Self::NoNews { registry } => Message::new(
                 Code::Unverified,
@@ -230,7 +233,10 @@ impl Diagnostic for Concern {
                  `{registry}` for revocations of these skills"
                 ),
             )
-            .hint("run `skillpkg verify` when the registry can be reached"),
+            .hint(format!(
+                "run {} when the registry can be reached",
+                machine.command("verify")
+            )),
         }
     }
 }
@@ -238,16 +244,25 @@ impl Diagnostic for Concern {
 /// Why it cannot be told whether a release was revoked.
 #[derive(Debug, Clone)]
 pub(crate) struct Doubt {
-    name: Name,
-    version: Version,
+    name: String,
+    /// `None` if it is not even known which release it is.
+    version: Option<Version>,
     cause: Error,
 }
 
 impl Doubt {
     pub(super) fn new(name: &Name, version: &Version, cause: impl Into<Error>) -> Self {
         Self {
-            name: name.clone(),
-            version: version.clone(),
+            name: name.to_string(),
+            version: Some(version.clone()),
+            cause: cause.into(),
+        }
+    }
+
+    pub(super) fn of_unknown_release(name: &str, cause: UnreadableReceipt) -> Self {
+        Self {
+            name: name.to_owned(),
+            version: None,
             cause: cause.into(),
         }
     }
@@ -255,13 +270,42 @@ impl Doubt {
 
 impl Diagnostic for Doubt {
     fn describe(&self, machine: &Machine) -> Message {
-        let Self {
-            name,
-            version,
-            cause,
-        } = self;
-        let context = format!("cannot tell whether `{name}` {version} was revoked");
-        cause.describe(machine).prefix(context).skill(name)
+        let name = &self.name;
+        let context = match &self.version {
+            Some(version) => format!("cannot tell whether `{name}` {version} was revoked"),
+            None => format!("cannot tell whether `{name}` was revoked"),
+        };
+        self.cause.describe(machine).prefix(context).skill(name)
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum UnreadableReceipt {
+    Newer(NewerFormat),
+    Damaged(PathBuf),
+}
+
+impl UnreadableReceipt {
+    pub(super) fn of(copy: &Installed) -> Option<Self> {
+        let path = copy.path.join(RECEIPT_FILE);
+        Some(match *copy.receipt_error()? {
+            ReceiptError::NewerFormat(format) => Self::Newer(NewerFormat { path, format }),
+            ReceiptError::Damaged | ReceiptError::Unreadable(_) => Self::Damaged(path),
+        })
+    }
+}
+
+impl Diagnostic for UnreadableReceipt {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::Newer(cause) => cause.describe(machine),
+            Self::Damaged(path) => {
+                let text = format!("its receipt, {}, cannot be read", machine.show(path));
+                Message::new(Code::Modified, text)
+                    .hint("install it again with `--force`, or delete the receipt if the folder is yours")
+                    .path(path)
+            }
+        }
     }
 }
 

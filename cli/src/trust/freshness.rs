@@ -1,8 +1,11 @@
 //! How new the evidence is.
 
+use std::collections::BTreeSet;
+
 use skillpkg_index_format::Name;
 use skillpkg_registry::Client;
 
+use crate::project::lockfile::Pin;
 use crate::sources::registries::ConfiguredRegistry;
 
 /// Whether an index is known to be what the registry says now.
@@ -28,5 +31,31 @@ impl Freshness {
             return Ok(Self::LastAccepted);
         }
         Ok(Self::Current)
+    }
+}
+
+/// The names of the registries that a command has refreshed.
+#[derive(Default)]
+pub(crate) struct Refreshed(BTreeSet<String>);
+
+impl Refreshed {
+    /// Like [`Freshness::refresh`], and remembers the answer.
+    pub(crate) fn refresh(
+        &mut self,
+        client: &Client,
+        registry: &ConfiguredRegistry,
+        names: &[Name],
+    ) -> skillpkg_registry::Result<()> {
+        if Freshness::refresh(client, registry, names)? == Freshness::Current {
+            self.0.insert(registry.name().to_owned());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn freshness_of(&self, pin: &Pin) -> Freshness {
+        match pin.registry() {
+            Some(name) if self.0.contains(name) => Freshness::Current,
+            _ => Freshness::LastAccepted,
+        }
     }
 }

@@ -13,17 +13,17 @@ mod verdict;
 use jiff::Timestamp;
 use skillpkg_index_format::{IndexFile, Release};
 
-pub(crate) use copies::{copies_to_use, require_usable, warn_about_copies};
+pub(crate) use copies::{copies_to_use, judge_copies, require_usable, warn_about_copies};
 #[cfg(test)]
 pub(crate) use errors::Waiting;
 pub(crate) use errors::{NoRevocationNews, Reason, Refusal};
-pub(crate) use freshness::Freshness;
+pub(crate) use freshness::{Freshness, Refreshed};
 pub(crate) use sign::sign;
 pub(crate) use verdict::{Verdict, check_pin};
 
-use self::errors::{Doubt, Remedy, Step};
+use self::errors::{Concern, Doubt, Remedy, Step};
 use self::remedy::Wanted;
-use self::verdict::{Evidence, Subject, judge};
+use self::verdict::{Content, Evidence, Subject, judge};
 use crate::installed::receipt::Receipt;
 use crate::project::Project;
 use crate::project::lockfile::{Pin, Pins};
@@ -76,10 +76,10 @@ impl<'a> Trust<'a> {
         )
     }
 
-    /// May `pin` be installed? One from a source has no registry to speak against it.
+    /// May `pin` be installed? One from a source is judged as a copy of it would be.
     pub(crate) fn pin(&self, pin: &Pin, freshness: Freshness) -> Verdict {
         let Some(name) = pin.registry() else {
-            return Verdict::Allowed;
+            return self.content(pin.into(), None, |_| self.remedy(Step::Remove));
         };
         let registry = match self.registries.named(name) {
             Ok(registry) => registry,
@@ -88,41 +88,55 @@ impl<'a> Trust<'a> {
         let index = registry.registry.index(&pin.name);
         let evidence = self.evidence(registry, index.as_ref(), freshness);
         with_remedy(judge(Subject::Pin(pin), &evidence), || {
-            remedy::find(&pin.name, &pin.version, &evidence, &self.wanted())
+            remedy::find(&pin.name, &evidence, &self.wanted())
         })
     }
 
-    /// May an installed folder be used? Any registry can revoke its content. Doubt counts only
-    /// from the registry that it is locked to, or from any if this scope does not lock it.
+    /// May an installed folder be used?
     pub(crate) fn copy(&self, receipt: &Receipt) -> Verdict {
         let pin = self
             .pins
             .get(&receipt.name)
             .filter(|pin| receipt.is_of(pin));
-        let home = pin.and_then(Pin::registry);
+        self.content(receipt.into(), pin.and_then(Pin::registry), |evidence| {
+            self.remedy_for_copy(receipt, pin, evidence)
+        })
+    }
+
+    /// Any registry can revoke `content`, or leave that in doubt. Only its `home`, the registry
+    /// that it is locked to, is expected to list it.
+    fn content(
+        &self,
+        content: Content,
+        home: Option<&str>,
+        remedy: impl FnOnce(&Evidence) -> Remedy,
+    ) -> Verdict {
         let mut answer = Verdict::Allowed;
         if let Some(Err(cause)) = home.map(|name| self.registries.named(name)) {
-            answer = Verdict::Unknown(Doubt::new(&receipt.name, &receipt.version, cause));
+            answer = Verdict::Unknown(Doubt::new(content.name, content.version, cause));
         }
         // The built-in registry revokes nothing.
-        for registry in self
-            .registries
-            .iter()
-            .filter(|registry| registry.name() != BUILTIN)
-        {
-            let index = registry.registry.index(&receipt.name);
+        for registry in self.registries.iter().filter(|it| it.name() != BUILTIN) {
+            let index = registry.registry.index(content.name);
             let evidence = self.evidence(registry, index.as_ref(), Freshness::LastAccepted);
             let is_home = home == Some(registry.name());
-            match judge(Subject::Copy(receipt), &evidence) {
-                refused @ Verdict::Refused(_) => {
-                    return with_remedy(refused, || self.remedy_for_copy(receipt, pin, &evidence));
+            match (judge(Subject::Copy(content), &evidence), &answer) {
+                (refused @ Verdict::Refused(_), _) => {
+                    return with_remedy(refused, || remedy(&evidence));
                 }
-                unknown @ Verdict::Unknown(_) if is_home || pin.is_none() => answer = unknown,
-                warning @ Verdict::Warning(_) if is_home => answer = warning,
-                Verdict::Allowed | Verdict::Warning(_) | Verdict::Unknown(_) => {}
+                (unknown @ Verdict::Unknown(_), _) => answer = unknown,
+                (warning @ Verdict::Warning(_), Verdict::Allowed) if is_home => answer = warning,
+                (Verdict::Allowed | Verdict::Warning(_), _) => {}
             }
         }
         answer
+    }
+
+    fn remedy(&self, step: Step) -> Remedy {
+        Remedy {
+            scope: self.scope,
+            step,
+        }
     }
 
     fn evidence<'e>(
@@ -150,12 +164,7 @@ impl<'a> Trust<'a> {
     }
 
     fn remedy_for_copy(&self, receipt: &Receipt, pin: Option<&Pin>, evidence: &Evidence) -> Remedy {
-        let Receipt {
-            name,
-            version,
-            scope,
-            ..
-        } = receipt;
+        let Receipt { name, scope, .. } = receipt;
         if *scope != self.scope {
             // The other scope's lockfile is not read, so only its manifest is gone by.
             let pins = &Pins::new();
@@ -164,20 +173,14 @@ impl<'a> Trust<'a> {
                 skills: self.user_skills,
                 pins,
             };
-            return remedy::find(name, version, evidence, &wanted);
+            return remedy::find(name, evidence, &wanted);
         }
         match pin {
-            None => Remedy {
-                scope: *scope,
-                step: Step::Install,
-            },
+            None => self.remedy(Step::Install),
             Some(pin) if pin.registry() == Some(evidence.registry) => {
-                remedy::find(name, version, evidence, &self.wanted())
+                remedy::find(name, evidence, &self.wanted())
             }
-            Some(_) => Remedy {
-                scope: *scope,
-                step: Step::Remove,
-            },
+            Some(_) => self.remedy(Step::Remove),
         }
     }
 }
@@ -194,7 +197,8 @@ fn with_remedy(mut verdict: Verdict, find: impl FnOnce() -> Remedy) -> Verdict {
     if let Verdict::Refused(Refusal {
         reason: Reason::Revoked { remedy, .. },
         ..
-    }) = &mut verdict
+    })
+    | Verdict::Warning(Concern::Yanked { remedy, .. }) = &mut verdict
     {
         *remedy = Some(Box::new(find()));
     }

@@ -1,6 +1,6 @@
-//! The command that really gets a scope off a revoked release.
+//! The command that really gets a scope off a revoked or yanked release.
 
-use skillpkg_index_format::{Name, Range, Release, Status, Version};
+use skillpkg_index_format::{Name, Range, Release, Status};
 
 use super::errors::{Remedy, Step};
 use super::verdict::{Evidence, waiting};
@@ -8,7 +8,7 @@ use crate::project::lockfile::Pins;
 use crate::project::manifest::Requirements;
 use crate::system::ScopeKind;
 
-/// What a scope asks of the revoked skill.
+/// What a scope asks of the skill.
 pub(super) struct Wanted<'a> {
     pub scope: ScopeKind,
     pub skills: &'a Requirements,
@@ -16,7 +16,7 @@ pub(super) struct Wanted<'a> {
 }
 
 /// Prefers a release in the manifest's range to one beyond it, and then one that is old enough.
-pub(super) fn find(name: &Name, revoked: &Version, evidence: &Evidence, wanted: &Wanted) -> Remedy {
+pub(super) fn find(name: &Name, evidence: &Evidence, wanted: &Wanted) -> Remedy {
     let range = wanted
         .skills
         .get(name)
@@ -28,7 +28,7 @@ pub(super) fn find(name: &Name, revoked: &Version, evidence: &Evidence, wanted: 
         let version = &release.version;
         release.status == Status::Active
             && needs.iter().all(|(_, needed)| needed.matches(version))
-            && (range.matches(version) || (version > revoked && !version.is_prerelease()))
+            && (range.matches(version) || !version.is_prerelease())
     };
     let highest_first = evidence
         .index

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use skillpkg_index_format::signature::{self, Signer};
-use skillpkg_index_format::{IndexFile, Name, Release, Status, Version};
+use skillpkg_index_format::{Digest, IndexFile, Name, Release, Status, Version};
 
 use super::Freshness;
 use super::errors::{Concern, Doubt, Reason, Refusal, SignatureFault, Waiting};
@@ -17,8 +17,49 @@ pub(crate) enum Subject<'a> {
     /// A release that could be pinned.
     Candidate(&'a Release),
     Pin(&'a Pin),
-    /// An installed folder.
-    Copy(&'a Receipt),
+    /// An installed folder, or a skill from a source, which may be a copy of some release.
+    Copy(Content<'a>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Content<'a> {
+    pub name: &'a Name,
+    pub version: &'a Version,
+    pub tree: Digest,
+}
+
+impl<'a> From<&'a Receipt> for Content<'a> {
+    fn from(
+        Receipt {
+            name,
+            version,
+            tree,
+            ..
+        }: &'a Receipt,
+    ) -> Self {
+        Self {
+            name,
+            version,
+            tree: *tree,
+        }
+    }
+}
+
+impl<'a> From<&'a Pin> for Content<'a> {
+    fn from(
+        Pin {
+            name,
+            version,
+            tree,
+            ..
+        }: &'a Pin,
+    ) -> Self {
+        Self {
+            name,
+            version,
+            tree: *tree,
+        }
+    }
 }
 
 impl<'a> Subject<'a> {
@@ -26,7 +67,7 @@ impl<'a> Subject<'a> {
         match self {
             Self::Candidate(release) => (&release.name, &release.version),
             Self::Pin(pin) => (&pin.name, &pin.version),
-            Self::Copy(receipt) => (&receipt.name, &receipt.version),
+            Self::Copy(content) => (content.name, content.version),
         }
     }
 }
@@ -102,8 +143,8 @@ pub(crate) fn judge(subject: Subject, evidence: &Evidence) -> Verdict {
         }
     };
     let listed = index.get(version);
-    if let Subject::Copy(receipt) = subject
-        && listed.is_some_and(|release| release.tree != receipt.tree)
+    if let Subject::Copy(content) = subject
+        && listed.is_some_and(|release| release.tree != content.tree)
     {
         return Verdict::Allowed;
     }
@@ -142,10 +183,11 @@ pub(super) fn waiting(release: &Release, evidence: &Evidence) -> Option<Waiting>
         .published
         .checked_add(age.duration)
         .unwrap_or(Timestamp::MAX);
-    (until > evidence.now).then(|| Waiting {
-        age: age.clone(),
-        until,
-    })
+    if until <= evidence.now {
+        return None;
+    }
+    let age = age.clone();
+    Some(Waiting { age, until })
 }
 
 fn judge_listed_pin(pin: &Pin, release: &Release, evidence: &Evidence) -> Verdict {
@@ -157,6 +199,7 @@ fn judge_listed_pin(pin: &Pin, release: &Release, evidence: &Evidence) -> Verdic
             name: pin.name.clone(),
             version: pin.version.clone(),
             reason: release.reason.clone(),
+            remedy: None,
         }),
         Ok(()) => Verdict::Allowed,
     }
@@ -313,7 +356,8 @@ mod tests {
             } = self.pin.clone();
             let mut receipt = Receipt::new(ScopeKind::Project, name, version, FileList::default());
             receipt.tree = tree;
-            [Subject::Pin(&self.pin), Subject::Copy(&receipt)].map(|subject| self.answer(subject))
+            [Subject::Pin(&self.pin), Subject::Copy((&receipt).into())]
+                .map(|subject| self.answer(subject))
         }
 
         fn all(&self) -> [Answer; 3] {

@@ -135,9 +135,20 @@ impl Repo {
         }
     }
 
-    /// Whether `tip`, and every object that it leads to, can be read.
+    /// Whether `tip`, every object that it leads to, and what every other ref names can be read.
     pub(crate) fn is_intact(&self, tip: ObjectId) -> bool {
-        self.read_everything(tip).is_ok()
+        self.read_everything(tip).is_ok() && self.has_only_valid_refs()
+    }
+
+    /// Git will not fetch into a repository that has a ref to a missing object.
+    fn has_only_valid_refs(&self) -> bool {
+        let Ok(refs) = self.gix.references() else {
+            return false;
+        };
+        let Ok(mut all) = refs.all() else {
+            return false;
+        };
+        all.all(|it| it.is_ok_and(|it| it.try_id().is_none_or(|id| self.gix.has_object(id))))
     }
 
     fn read_everything(&self, tip: ObjectId) -> Result<()> {

@@ -9,7 +9,7 @@ fn doctor_warns_where_an_agent_has_a_python_skill_but_not_the_one_that_teaches_r
     user.run("doctor")
         .ok()
         .prints("skillpkg install skillpkg")
-        .prints("environment of `weekly-report` is not ready: absent");
+        .prints("environment of `weekly-report` is not set up");
     user.run("install skillpkg").ok();
     user.run("doctor").ok().never("without their packages");
 }
@@ -29,7 +29,7 @@ fn doctor_fails_when_the_locked_skill_is_not_what_loads() {
     user.skill("pdf", "0.0.1").at(".agents/skills/pdf");
     user.run("doctor")
         .exits(1)
-        .prints("is not installed in .agents/skills");
+        .prints(".agents/skills/pdf is in the way of `pdf`");
     user.delete("skillpkg.lock");
     user.run("doctor").exits(1).prints("not locked");
 }
@@ -61,4 +61,15 @@ fn output_of_warnings() {
             1,
         );
     });
+}
+
+#[test]
+fn a_bad_address_in_the_users_manifest_is_one_finding() {
+    let user = User::new();
+    user.run("install skillpkg").ok();
+    user.write(
+        "~/.config/skillpkg/skillpkg.toml",
+        "[[registry]]\nname = 'mine'\nurl = 'ftp://example.com/x'\n",
+    );
+    user.run("doctor").ok().prints("registry `mine`");
 }

@@ -254,3 +254,21 @@ fn a_fatal_error_is_also_among_the_problems() {
         assert_eq!(found[0]["hints"], document["error"]["hints"]);
     }
 }
+
+#[test]
+fn a_hint_is_about_the_same_scope_and_root_as_its_command() {
+    for (flags, root) in [
+        ("-g", "~/.local/share/skillpkg/skills"),
+        ("--root 'my root'", "my root"),
+    ] {
+        let user = User::new();
+        user.run(&format!("install skillpkg {flags}")).ok();
+        user.append(&format!("{root}/skillpkg-1.0.0/SKILL.md"), "Mine.");
+        let report = user.fails(&format!("verify {flags}"), "modified");
+        user.run(&suggested_command(&report, "diff"))
+            .ok()
+            .prints("Mine.");
+        user.run(&suggested_command(&report, "--force")).ok();
+        user.run(&format!("verify {flags}")).ok();
+    }
+}

@@ -314,3 +314,16 @@ fn minimum_age_overrides_the_registrys_for_one_run() {
     user.run("update").ok();
     assert_eq!(user.installed(), "pdf-2.0.0");
 }
+
+#[test]
+fn the_hint_for_a_conflict_works_before_anything_is_locked() {
+    let user = User::with_registry();
+    user.skill("base", "1.0.0").publish();
+    user.skill("base", "2.0.0").publish();
+    user.skill("top", "1.0.0").needs("base: ^1").publish();
+    user.skill("top", "1.1.0").needs("base: ^2").publish();
+    user.run("revoke base@1.0.0 --reason bad").ok();
+    let report = user.fails("install top@1.0.0", "revoked");
+    user.run(&suggested_command(&report, "top")).ok();
+    assert_eq!(user.installed(), "base-2.0.0 top-1.1.0");
+}

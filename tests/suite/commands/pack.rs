@@ -78,3 +78,18 @@ fn output() {
         transcript.case("no such folder", &user, "pack ./nowhere", 1);
     });
 }
+
+#[test]
+fn a_skillignore_in_utf16_is_named_and_leaves_the_digest_as_it_was() {
+    let user = User::new();
+    let units = "\u{feff}notes.txt\r\n".encode_utf16();
+    let ignore: Vec<u8> = units.flat_map(u16::to_le_bytes).collect();
+    user.skill("a", "1.0.0")
+        .file("notes.txt", "x")
+        .file(".skillignore", ignore)
+        .at("a");
+    let report = user.json("pack ./a");
+    assert_eq!(report["archives"][0]["left_out"], serde_json::json!([]));
+    warning(&report, "ignored", "a");
+    user.run("check ./a").ok().prints("this is UTF-16");
+}

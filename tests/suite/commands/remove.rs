@@ -105,3 +105,32 @@ fn a_copy_outside_the_project_is_named_with_a_command_that_removes_it() {
     user.run(&command).ok();
     assert_eq!(user.ls("../outside"), "");
 }
+
+#[test]
+fn a_copy_that_was_in_a_given_root_already_is_not_pruned_later() {
+    let user = User::with_registry();
+    for name in ["a", "b"] {
+        user.skill(name, "1.0.0").publish();
+    }
+    user.run("install a b").ok();
+    user.write("sub/skillpkg.toml", "");
+    user.run("-C sub install a b --root sk --registry ../../team.git")
+        .ok();
+    user.run("remove a --root sub/sk").ok();
+    user.run("remove b").ok();
+    assert_eq!(user.ls("sub/sk"), "b-1.0.0");
+}
+
+#[test]
+fn a_dependency_that_stays_in_an_outside_root_is_named_too() {
+    let user = User::with_registry();
+    user.skill("base", "1.0.0").publish();
+    user.skill("top", "1.0.0").needs("base: ^1").publish();
+    user.run("install top --root ../outside").ok();
+    let report = user.json("remove top");
+    for name in ["base", "top"] {
+        user.run(&suggested_command(&report, &format!("remove {name}")))
+            .ok();
+    }
+    assert_eq!(user.ls("../outside"), "");
+}

@@ -5,7 +5,7 @@ use crate::support::*;
 #[test]
 fn a_revoked_release_is_refused_everywhere_even_when_locked_and_cached() {
     let user = two_releases();
-    user.on_machine("keeper")
+    user.on_machine("maintainer")
         .run("revoke pdf@1.1.0 --reason 'steals keys'")
         .ok();
     for line in [

@@ -422,3 +422,20 @@ fn output() {
         transcript.case("an unknown skill", &user, "setup nothing", 1);
     });
 }
+
+#[test]
+fn a_malformed_pip_conf_stops_only_the_skills_that_need_python() {
+    let (user, _server) = User::with_tools(&["uv", "node", "npm"]);
+    user.write("~/.config/pip/pip.conf", "[global\n");
+    user.skill("py", "1.0.0")
+        .file("requirements.txt", "six")
+        .at("py");
+    user.skill("js", "1.0.0")
+        .file("package.json", r#"{"dependencies": {"own": "file:own"}}"#)
+        .file("own/package.json", r#"{"name": "own", "version": "1.0.0"}"#)
+        .at("js");
+    user.run("setup ./js --allow-scripts").ok();
+    user.run("setup ./py")
+        .exits(1)
+        .says("pip.conf is malformed: line 1");
+}

@@ -149,3 +149,47 @@ fn moving_to_the_release_that_has_your_edits_draws_no_warning() {
     assert!(warnings(&report).is_empty(), "{report:#}");
     user.run("verify").ok();
 }
+
+#[test]
+fn one_stuck_revocation_does_not_keep_another_that_has_a_fix() {
+    let user = User::with_registry();
+    for name in ["a", "b", "z"] {
+        user.skill(name, "1.0.0").publish();
+    }
+    user.run("install a b z").ok();
+    user.skill("a", "1.1.0").publish();
+    user.skill("b", "1.0.1").needs("a: ~1.0").publish();
+    user.run("revoke b@1.0.0 --reason bad").ok();
+    user.run("revoke z@1.0.0 --reason bad").ok();
+    user.run("update").exits(3).says("`z` 1.0.0 was revoked");
+    assert_eq!(user.installed(), "a-1.0.0 b-1.0.1");
+}
+
+#[test]
+fn a_new_dependency_that_is_blocked_holds_only_the_skill_that_needs_it() {
+    let user = User::with_registry();
+    for name in ["a", "b", "c"] {
+        user.skill(name, "1.0.0").publish();
+    }
+    user.run("install a b").ok();
+    user.skill("a", "1.1.0").needs("c: ^1").publish();
+    user.skill("b", "1.1.0").publish();
+    user.write(".skillpkg/skills/c-1.0.0/mine", "mine");
+    user.fails("update", "occupied");
+    assert_eq!(user.installed(), "a-1.0.0 b-1.1.0 c-1.0.0");
+    assert_eq!(user.ls(".skillpkg/skills/c-1.0.0"), "mine");
+}
+
+#[test]
+fn the_hint_for_a_withdrawn_release_goes_back_if_there_is_no_way_forward() {
+    for (withdraw, exit) in [("revoke", 3), ("yank", 0)] {
+        let user = User::with_registry();
+        user.skill("a", "1.0.0").publish();
+        user.skill("a", "1.1.0").publish();
+        user.run("install a").ok();
+        user.run(&format!("{withdraw} a@1.1.0 --reason bad")).ok();
+        let report = user.run("install --json").exits(exit).json();
+        user.run(&suggested_command(&report, "update")).ok();
+        assert_eq!(user.installed(), "a-1.0.0");
+    }
+}

@@ -56,7 +56,9 @@ pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
     let as_text = |(name, value): (OsString, OsString)| {
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };
-    Machine::new(cwd, std::env::vars_os().filter_map(as_text).collect()).ok_or(StartError::NoHome)
+    let variables = std::env::vars_os().filter_map(as_text).collect();
+    let machine = Machine::new(cwd, variables).ok_or(StartError::NoHome)?;
+    Ok(machine.with_scope_flags(global.global, &global.roots))
 }
 
 pub(crate) fn settings(global: &Global, machine: &Machine, interactive: bool) -> Result<Settings> {

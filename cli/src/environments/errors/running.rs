@@ -3,7 +3,7 @@
 use std::env::JoinPathsError;
 use std::path::PathBuf;
 
-use crate::environments::{Missing, State};
+use crate::environments::{Missing, Readiness, State};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
 #[derive(Debug)]
@@ -15,15 +15,19 @@ pub(crate) struct NotReady {
 }
 
 impl Diagnostic for NotReady {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         let Self {
             name,
             state,
             argument,
         } = self;
-        let text = format!("the environment of `{name}` is not ready: {state}");
+        let text = match state.readiness {
+            Readiness::Absent => format!("the environment of `{name}` is not set up"),
+            _ => format!("the environment of `{name}` is not ready: {state}"),
+        };
+        let setup = machine.command(&format!("setup {argument}"));
         Message::new(Code::NotReady, text)
-            .hint(format!("run `skillpkg setup {argument}`"))
+            .hint(format!("run {setup}"))
             .skill(name)
     }
 }

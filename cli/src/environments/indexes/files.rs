@@ -41,6 +41,11 @@ impl<'a> PipSettings<'a> {
         Ok(Self { machine, in_files })
     }
 
+    pub(super) fn without_files(machine: &'a Machine) -> Self {
+        let in_files = BTreeMap::new();
+        Self { machine, in_files }
+    }
+
     pub(super) fn in_files(&self, key: &str) -> Option<&str> {
         self.in_files.get(key).map(String::as_str)
     }

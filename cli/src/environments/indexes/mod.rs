@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use self::files::PipSettings;
 use crate::project::manifest::Mirrors;
-use crate::system::{Machine, Result};
+use crate::system::{Error, Machine};
 
 /// Settings that both tools have: pip's key, pip's variable and uv's variable.
 const SHARED_SETTINGS: [(&str, &str, &str); 3] = [
@@ -35,20 +35,25 @@ pub(crate) struct Indexes {
     pub(super) variables: BTreeMap<&'static str, String>,
     /// uv has no variable for this.
     pub(super) no_index: bool,
+    /// Why the user's Python index is not known. Node packages can do without it.
+    pub(super) python_error: Option<Error>,
 }
 
 impl Indexes {
     /// `typed` comes first, then variables, then `configured` from the user's manifest, and last
     /// the tools' own files.
-    pub(crate) fn choose(machine: &Machine, typed: &Mirrors, configured: &Mirrors) -> Result<Self> {
-        let pip = PipSettings::read(machine)?;
+    pub(crate) fn choose(machine: &Machine, typed: &Mirrors, configured: &Mirrors) -> Self {
         let mut indexes = Self::default();
+        let pip = PipSettings::read(machine).unwrap_or_else(|error| {
+            indexes.python_error = Some(error);
+            PipSettings::without_files(machine)
+        });
         indexes.choose_python_index(machine, &pip, typed, configured);
         indexes.share_settings(machine, &pip);
         indexes.share_find_links(machine, &pip);
         indexes.choose_npm_registry(machine, typed, configured);
         indexes.no_index = typed.pypi.is_none() && pip.is_on("no-index");
-        Ok(indexes)
+        indexes
     }
 
     fn set(&mut self, variable: &'static str, value: Option<&str>) {

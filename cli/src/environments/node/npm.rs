@@ -112,11 +112,11 @@ fn install(job: &Job, npm: &Path, need: &NodeNeed, folder: &Path) -> Result<()> 
             .arg(format!("--git={NO_GIT}"));
     }
     match job.try_run(command)? {
-        None => Ok(()),
-        Some(failure) if failure.needed_git() => {
+        Ok(()) => Ok(()),
+        Err(failure) if failure.needed_git() => {
             Err(SetupError::NeedsScripts(RunsCode::FromGit).into())
         }
-        Some(failure) => Err(SetupError::ToolFailed(failure).into()),
+        Err(failure) => Err(SetupError::ToolFailed(failure).into()),
     }
 }
 

@@ -16,6 +16,9 @@ use crate::system::{Result, platform};
 
 pub(super) fn build(job: &mut Job, need: &PythonNeed, venv: &Path) -> Result<()> {
     let requirements = &need.requirements;
+    if let Some(error) = &job.indexes.python_error {
+        return Err(error.clone());
+    }
     check(job, need)?;
     warn_of_settings(job, requirements);
     let installer = Installer {
@@ -175,11 +178,11 @@ impl Installer<'_> {
             command.arg("--only-binary=:all:");
         }
         match self.job.try_run(command)? {
-            None => Ok(()),
-            Some(failure) if !allow.scripts && failure.may_need_build() => {
+            Ok(()) => Ok(()),
+            Err(failure) if !allow.scripts && failure.may_need_build() => {
                 Err(SetupError::MayNeedBuild(failure).into())
             }
-            Some(failure) => Err(SetupError::ToolFailed(failure).into()),
+            Err(failure) => Err(SetupError::ToolFailed(failure).into()),
         }
     }
 

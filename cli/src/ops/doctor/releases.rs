@@ -1,11 +1,9 @@
-//! Whether the locked skills are installed, and whether every release in sight may be used.
+//! Whether the pins and the installed copies may be used, and are what the lockfile says.
 
 use std::collections::BTreeSet;
 
-use skillpkg_index_format::Name;
-
 use super::Findings;
-use crate::installed::receipt::Receipt;
+use crate::installed::scan::Installed;
 use crate::installed::shadowing::View;
 use crate::installed::survey::Survey;
 use crate::ops::errors::{Symptom, UntrustedRelease};
@@ -14,10 +12,10 @@ use crate::project::placement::{Placement, place, source_folders};
 use crate::project::roots::Root;
 use crate::sources::registries::Registries;
 use crate::system::{Error, Result, ScopeKind, Severity};
-use crate::trust::{Freshness, Trust, Verdict};
+use crate::trust::{NoRevocationNews, Refreshed, Trust, Verdict, judge_copies};
 
-/// Judges the pins and every copy that an agent could load, whichever scope installed it. It
-/// returns a problem for each skill that must not be used.
+/// Judges every pin, every copy in the scope's roots and every copy in `views`. It returns a problem
+/// for each skill that must not be used.
 pub(super) fn examine(
     project: &Project,
     targets: &[Root],
@@ -27,106 +25,98 @@ pub(super) fn examine(
     let pins = &project.lockfile.pins;
     let source_folders = source_folders(project.context, pins);
     let survey = Survey::take(project, targets, &source_folders, None)?;
-    let receipts = receipts(&survey, views);
-    let registries = Registries::with_users(project)?;
-    let current = refresh(project, &registries, &receipts, findings);
+    let roots = views.iter().flat_map(|view| &view.roots);
+    let copies: Vec<&Installed> = roots.flat_map(|root| &root.skills).collect();
+    let registries = registries(project, findings)?;
+    let refreshed = refresh(project, &registries, &copies, findings);
 
     let trust = Trust::new(project, &registries);
     let mut untrusted = Untrusted::default();
     for pin in pins.values() {
-        let is_current = pin.registry().is_some_and(|name| current.contains(name));
-        let freshness = if is_current {
-            Freshness::Current
-        } else {
-            Freshness::LastAccepted
-        };
-        untrusted.add(&pin.name, trust.pin(pin, freshness), findings);
+        let verdict = trust.pin(pin, refreshed.freshness_of(pin));
+        untrusted.add(pin.name.as_str(), verdict, findings);
     }
-    for receipt in receipts {
-        untrusted.add(&receipt.name, trust.copy(receipt), findings);
+    for copy in survey.copies() {
+        let verdict = trust.copy(&copy.receipt);
+        untrusted.add(copy.receipt.name.as_str(), verdict, findings);
+    }
+    for (name, verdict) in judge_copies(project, &registries, copies) {
+        untrusted.add(&name, verdict, findings);
     }
 
-    let scope = project.context.scope.kind;
-    for name in project
-        .manifest
-        .skills
-        .keys()
-        .filter(|name| !pins.contains_key(*name))
-    {
-        findings.add(
-            Severity::Error,
-            Symptom::NotLocked {
-                name: name.clone(),
-                scope,
-            },
-        );
+    for name in project.manifest.skills.keys() {
+        if !pins.contains_key(name) {
+            findings.add(Severity::Error, Symptom::NotLocked { name: name.clone() });
+        }
     }
     let mut reported = untrusted.names;
     for placement in place(pins, targets, &source_folders) {
-        if !is_installed(&survey, &placement) && reported.insert(placement.pin.name.clone()) {
-            let pin = placement.pin.clone();
-            let root = placement.root.path.clone();
-            findings.add(Severity::Error, Symptom::NotInstalled { pin, root, scope });
+        if let Some(symptom) = examine_place(&survey, &placement)
+            && reported.insert(placement.pin.name.to_string())
+        {
+            findings.add(Severity::Error, symptom);
         }
     }
     Ok(untrusted.problems)
 }
 
-fn is_installed(survey: &Survey, placement: &Placement) -> bool {
+/// A fault in the user's manifest is one finding, and no reason to look no further.
+fn registries<'a>(project: &Project<'a>, findings: &mut Findings) -> Result<Registries<'a>> {
+    let of_scope = Registries::of_scope(project)?;
+    Ok(Registries::with_users(project).unwrap_or_else(|cause| {
+        findings.add(Severity::Warning, NoRevocationNews(cause));
+        of_scope
+    }))
+}
+
+fn examine_place(survey: &Survey, placement: &Placement) -> Option<Symptom> {
     let found = survey.at(placement);
-    found.is_linked
-        || found
-            .copy
-            .is_some_and(|copy| copy.receipt.is_of(placement.pin))
-}
-
-/// One receipt for each release that is on disk.
-fn receipts<'a>(survey: &'a Survey, views: &[&'a View]) -> Vec<&'a Receipt> {
-    let mut receipts: Vec<&Receipt> = survey.copies().map(|copy| &copy.receipt).collect();
-    for root in views.iter().flat_map(|view| &view.roots) {
-        receipts.extend(root.skills.iter().filter_map(|copy| copy.receipt.as_ref()));
+    let pin = placement.pin.clone();
+    if found.is_linked || found.copy.is_some_and(|copy| copy.receipt.is_of(&pin)) {
+        return None;
     }
-    Receipt::distinct(receipts)
+    if found.foreign.is_some() {
+        let folder = placement.folder.clone();
+        return Some(Symptom::InTheWay { pin, folder });
+    }
+    let root = placement.root.path.clone();
+    Some(Symptom::NotInstalled { pin, root })
 }
 
-/// Asks for news of the pins, and asks the user's registries about the user's own skills. It
-/// returns the names of the registries that are now current.
-fn refresh<'a>(
+/// Asks for news of the pins, and asks the user's registries about the user's own skills.
+fn refresh(
     project: &Project,
-    registries: &'a Registries,
-    receipts: &[&Receipt],
+    registries: &Registries,
+    copies: &[&Installed],
     findings: &mut Findings,
-) -> BTreeSet<&'a str> {
-    let of_user = || {
-        receipts
-            .iter()
-            .filter(|receipt| receipt.scope == ScopeKind::User)
-    };
-    let mut current = BTreeSet::new();
+) -> Refreshed {
+    let mut of_user = BTreeSet::new();
+    for receipt in copies.iter().filter_map(|copy| copy.receipt.as_ref()) {
+        if receipt.scope == ScopeKind::User {
+            of_user.insert(receipt.name.clone());
+        }
+    }
+    let mut refreshed = Refreshed::default();
     for registry in registries.iter() {
         let mut names = registry.names_of(project.lockfile.pins.values());
         if registry.user_name.is_some() {
-            names.extend(of_user().map(|receipt| receipt.name.clone()));
+            names.extend(of_user.iter().cloned());
         }
-        match Freshness::refresh(project.context.client, registry, &names) {
-            Ok(Freshness::Current) => {
-                current.insert(registry.name());
-            }
-            Ok(Freshness::LastAccepted) => {}
-            Err(error) => findings.add(Severity::Warning, registry.error(error)),
+        if let Err(error) = refreshed.refresh(project.context.client, registry, &names) {
+            findings.add(Severity::Warning, registry.error(error));
         }
     }
-    current
+    refreshed
 }
 
 #[derive(Default)]
 struct Untrusted {
-    names: BTreeSet<Name>,
+    names: BTreeSet<String>,
     problems: Vec<UntrustedRelease>,
 }
 
 impl Untrusted {
-    fn add(&mut self, name: &Name, verdict: Verdict, findings: &mut Findings) {
+    fn add(&mut self, name: &str, verdict: Verdict, findings: &mut Findings) {
         let verdict: Error = match verdict {
             Verdict::Allowed => return,
             Verdict::Warning(concern) => return findings.add(Severity::Warning, concern),
@@ -134,11 +124,9 @@ impl Untrusted {
             Verdict::Unknown(doubt) => doubt.into(),
         };
         findings.add(Severity::Error, verdict.clone());
-        if self.names.insert(name.clone()) {
-            self.problems.push(UntrustedRelease {
-                name: name.clone(),
-                verdict,
-            });
+        if self.names.insert(name.to_owned()) {
+            let name = name.to_owned();
+            self.problems.push(UntrustedRelease { name, verdict });
         }
     }
 }

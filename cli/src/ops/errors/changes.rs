@@ -103,10 +103,10 @@ impl Diagnostic for ChangeWarning {
             }
             Self::StillNeeded { name, by } => stays(name, by),
             Self::NothingToRemove { name } => {
-                let text =
-                    format!("`{name}` is unpinned, but skillpkg had no copy of it in these roots");
+                let text = format!("`{name}` was not installed here, so no folder was removed");
+                let which = machine.command(&format!("which {name}"));
                 Message::new(Code::NotInstalled, text)
-                    .hint(format!("`skillpkg which {name}` finds any other"))
+                    .hint(format!("{which} finds any other copy"))
                     .skill(name)
             }
             Self::LeftBehind {

@@ -8,7 +8,7 @@ use crate::agents::Rule;
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
 use crate::system::words::{plural, some_of};
-use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
+use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
 #[derive(Debug)]
 pub(crate) enum VerifyError {
@@ -44,7 +44,7 @@ impl Diagnostic for VerifyError {
                 .describe(machine)
                 .hint("`--offline` checks the files against what was last accepted"),
             Self::Folder { name, path, fault } => fault
-                .describe(name, &machine.show(path))
+                .describe(machine, name, &machine.show(path))
                 .skill(name)
                 .path(path),
         }
@@ -52,16 +52,18 @@ impl Diagnostic for VerifyError {
 }
 
 impl FolderFault {
-    fn describe(&self, name: &Name, folder: &str) -> Message {
+    fn describe(&self, machine: &Machine, name: &Name, folder: &str) -> Message {
+        let install = machine.command("install");
+        let force = machine.command("install --force");
         let needs_install = |code, what: &str| {
             Message::new(code, format!("{folder} {what}"))
-                .hint("`skillpkg install` makes the roots match the lockfile")
+                .hint(format!("{install} makes the roots match the lockfile"))
         };
         match self {
             Self::Unmanaged => {
                 let text = format!("{folder} was not installed by skillpkg for this scope");
                 Message::new(Code::Modified, text)
-                    .hint("`skillpkg install --force` replaces it, after a backup")
+                    .hint(format!("{force} replaces it, after a backup"))
             }
             Self::Missing => needs_install(Code::NotInstalled, "is missing"),
             Self::OtherRelease(pin) => {
@@ -71,21 +73,20 @@ impl FolderFault {
                 needs_install(Code::Modified, &format!("is not the locked {pin}"))
             }
             Self::NotPinned => needs_install(Code::NotInstalled, "is not in the lockfile"),
-            Self::Modified(status) => Message::new(
-                Code::Modified,
-                format!("{folder} is modified: {}", status.summary()),
-            )
-            .hint(format!(
-                "`skillpkg diff {name}` shows the changes; \
-                     `skillpkg install --force` undoes them, after a backup"
-            )),
+            Self::Modified(status) => {
+                let text = format!("{folder} is modified: {}", status.summary());
+                let diff = machine.command(&format!("diff {name}"));
+                Message::new(Code::Modified, text).hint(format!(
+                    "{diff} shows the changes; {force} undoes them, after a backup"
+                ))
+            }
             Self::LineEndings { files, root } => {
                 let text = format!(
                     "in {folder}, only line endings have changed: {}",
                     some_of(files)
                 );
                 Message::new(Code::Modified, text).hint(format!(
-                    "add `{root}/** -text` to .gitattributes, and run `skillpkg install --force`"
+                    "add `{root}/** -text` to .gitattributes, and run {force}"
                 ))
             }
             Self::ExecutableBit(files) => {
@@ -104,12 +105,15 @@ impl FolderFault {
 pub(crate) enum Symptom {
     NotLocked {
         name: Name,
-        scope: ScopeKind,
     },
     NotInstalled {
         pin: Pin,
         root: PathBuf,
-        scope: ScopeKind,
+    },
+    /// Something of the user's is where the skill belongs.
+    InTheWay {
+        pin: Pin,
+        folder: PathBuf,
     },
     Shadows {
         winner: PathBuf,
@@ -130,20 +134,27 @@ pub(crate) enum Symptom {
 
 impl Diagnostic for Symptom {
     fn describe(&self, machine: &Machine) -> Message {
-        let install = |scope: &ScopeKind| format!("run `skillpkg install{}`", scope.flag());
+        let install = format!("run {}", machine.command("install"));
         let list = |paths: &[PathBuf]| some_of(paths.iter().map(|path| machine.show(path)));
         let shadowed = |text: String| {
             Message::new(Code::Shadowed, text)
                 .hint("remove or rename the copy that you do not want")
         };
         match self {
-            Self::NotLocked { name, scope } => {
+            Self::NotLocked { name } => {
                 let text = format!("`{name}` is in the manifest, but not locked");
-                Message::new(Code::LockfileOutdated, text).hint(install(scope))
+                Message::new(Code::LockfileOutdated, text).hint(install)
             }
-            Self::NotInstalled { pin, root, scope } => {
+            Self::NotInstalled { pin, root } => {
                 let text = format!("{pin} is not installed in {}", machine.show(root));
-                Message::new(Code::NotInstalled, text).hint(install(scope))
+                Message::new(Code::NotInstalled, text).hint(install)
+            }
+            Self::InTheWay { pin, folder } => {
+                let text = format!("{} is in the way of {pin}", machine.show(folder));
+                let force = machine.command("install --force");
+                Message::new(Code::Occupied, text).hint(format!(
+                    "move it away, or run {force} to replace it after a backup"
+                ))
             }
             Self::Shadows { winner, differing } => shadowed(format!(
                 "{} shadows {}, which differs",
@@ -170,7 +181,7 @@ impl Diagnostic for Symptom {
 /// Why `doctor` fails over a release. It has the code of the verdict, and a finding has the details.
 #[derive(Debug)]
 pub(crate) struct UntrustedRelease {
-    pub name: Name,
+    pub name: String,
     pub verdict: Error,
 }
 

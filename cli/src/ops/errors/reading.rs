@@ -30,9 +30,9 @@ pub(crate) enum FileFault {
 }
 
 impl Diagnostic for ReadError {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         match self {
-            Self::File { name, file, fault } => fault.describe(name, file).skill(name),
+            Self::File { name, file, fault } => fault.describe(machine, name, file).skill(name),
             Self::BadPattern(cause) => Message::new(Code::Usage, cause.to_string())
                 .hint("the pattern is a regular expression: put `\\` before marks such as `(`"),
             Self::ListNeedsSource => {
@@ -44,7 +44,7 @@ impl Diagnostic for ReadError {
 }
 
 impl FileFault {
-    fn describe(&self, name: &str, file: &Path) -> Message {
+    fn describe(&self, machine: &Machine, name: &str, file: &Path) -> Message {
         let file = file.to_string_lossy();
         let not_found = |text: String| Message::new(Code::NotFound, text);
         match self {
@@ -53,7 +53,10 @@ impl FileFault {
             Self::Settings => not_found(format!(
                 "`{file}` holds your settings, and is not part of the skill"
             ))
-            .hint(format!("open it yourself, in `skillpkg which {name}`")),
+            .hint(format!(
+                "open it yourself, in {}",
+                machine.command(&format!("which {name}"))
+            )),
             Self::Missing { others } => not_found(format!("`{name}` has no file `{file}`"))
                 .suggest(&similar(&file, others))
                 .hint(format!("it has {}", some_of(others))),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::environments::TEACHING_SKILL;
-use crate::system::{Code, Diagnostic, Machine, Message, ScopeKind};
+use crate::system::{Code, Diagnostic, Machine, Message};
 
 #[derive(Debug)]
 pub(crate) enum RunError {
@@ -29,20 +29,20 @@ impl Diagnostic for RunError {
 #[derive(Debug)]
 pub(crate) enum SetupNote {
     NoPackages(String),
-    TeachAgents(ScopeKind),
+    TeachAgents,
 }
 
 impl Diagnostic for SetupNote {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         match self {
             Self::NoPackages(name) => {
                 Message::new(Code::Notice, format!("`{name}` declares no packages")).skill(name)
             }
-            Self::TeachAgents(scope) => {
-                let command = format!("skillpkg install{} {TEACHING_SKILL}", scope.flag());
+            Self::TeachAgents => {
+                let command = machine.command(&format!("install {TEACHING_SKILL}"));
                 let text = format!(
                     "agents run plain `python`, \
-                     which misses these packages: `{command}` teaches them"
+                     which misses these packages: {command} teaches them"
                 );
                 Message::new(Code::Notice, text)
             }

@@ -14,6 +14,7 @@ pub(super) enum Lint {
     /// It has the kind of secret.
     Secret(&'static str),
     LfsPointer,
+    Utf16Ignore,
     InvisibleCharacter(char),
     DownloadAndRun,
     UndeclaredVariable(String),
@@ -40,6 +41,10 @@ impl Diagnostic for Lint {
             Self::LfsPointer => (
                 "this is a Git LFS pointer, not the file".to_owned(),
                 "run `git lfs pull`",
+            ),
+            Self::Utf16Ignore => (
+                "this is UTF-16, so it leaves nothing out".to_owned(),
+                "save it as UTF-8",
             ),
             Self::InvisibleCharacter(c) => (
                 format!("there is an invisible character, U+{:04X}", u32::from(*c)),

@@ -12,7 +12,7 @@ use skillpkg_index_format::frontmatter::Quirk;
 pub(crate) use content::assumes_plain_folder;
 
 use self::errors::Lint;
-use super::{Skill, SkillNote, secrets};
+use super::{Skill, SkillNote, leave_out, secrets};
 use crate::system::text::decode;
 use crate::system::{Error, Machine, Result, Severity};
 
@@ -43,6 +43,12 @@ impl LintedSkill<'_> {
             Some(index) => head.yaml_line + index,
             None => 1,
         }
+    }
+
+    /// The bytes of one of its files, unless that is binary.
+    pub(crate) fn read_if_text(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        let bytes = (self.read)(path)?;
+        Ok(Some(bytes).filter(|bytes| !bytes.contains(&0)))
     }
 
     /// The names of the files at its top.
@@ -153,6 +159,9 @@ pub(crate) fn check_files(linted: &LintedSkill, findings: &mut Findings) -> Resu
         }
         if is_lfs_pointer(&bytes) {
             findings.warn(path, 1, Lint::LfsPointer);
+        }
+        if leave_out::is_unread_skillignore(path, &bytes) {
+            findings.warn(path, 1, Lint::Utf16Ignore);
         }
         if !bytes.contains(&0) {
             content::check(linted, path, &decode(&bytes), findings);

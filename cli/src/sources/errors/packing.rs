@@ -158,6 +158,10 @@ pub(crate) enum PackNote {
         name: Name,
         paths: Vec<String>,
     },
+    Utf16Ignore {
+        skill: String,
+        path: SkillPath,
+    },
     LfsPointer {
         skill: String,
         path: SkillPath,
@@ -185,6 +189,12 @@ impl Diagnostic for PackNote {
             Self::LeftOut { name, paths } => {
                 let text = format!("`{name}`: left out {}", some_of(paths));
                 Message::new(Code::Ignored, text).skill(name)
+            }
+            Self::Utf16Ignore { skill, path } => {
+                let text = format!("`{skill}`: {path} is UTF-16, so it leaves nothing out");
+                Message::new(Code::Ignored, text)
+                    .hint("save it as UTF-8")
+                    .skill(skill)
             }
             Self::LfsPointer { skill, path } => {
                 let text = format!("`{skill}`: {path} is a Git LFS pointer, not the file");

@@ -125,7 +125,8 @@ impl Diagnostic for SourceError {
             }
             Self::ContentChanged { name, source } => {
                 let text = format!("{source} no longer holds the `{name}` that is locked");
-                let hint = format!("if the change is meant, run `skillpkg update {name}`");
+                let update = machine.command(&format!("update {name}"));
+                let hint = format!("if the change is intended, run {update}");
                 Message::new(Code::DigestMismatch, text)
                     .hint(hint)
                     .skill(name)

@@ -118,9 +118,7 @@ impl<'a> Registries<'a> {
         for entry in &project.manifest.registries {
             let address = this.address_of(entry, &context.scope.folder)?;
             let mut entry = entry.clone();
-            if context.scope.kind == ScopeKind::Project {
-                this.user_rules.apply(&mut entry, &address);
-            }
+            this.user_rules.apply(&mut entry, &address);
             this.all.push(this.configure(entry, address, Origin::Scope));
         }
         let builtin = RegistryEntry::new(BUILTIN, BUILTIN);
@@ -173,6 +171,7 @@ impl<'a> Registries<'a> {
             }
             return index;
         }
+        self.user_rules.apply(&mut entry, &address);
         entry.name = self.free_name(&entry.name);
         entry.url = spell(&address, self.context.scope);
         let index = self.all.len() - 1;
@@ -208,8 +207,7 @@ impl<'a> Registries<'a> {
             diagnostics.note(LoginNotRecorded);
         }
         let stem = address.stem();
-        let mut entry = RegistryEntry::new(if stem.is_empty() { "registry" } else { &stem }, typed);
-        self.user_rules.apply(&mut entry, &address);
+        let entry = RegistryEntry::new(if stem.is_empty() { "registry" } else { &stem }, typed);
         let index = self.add(entry, address);
         Ok(self.all[index].name().to_owned())
     }

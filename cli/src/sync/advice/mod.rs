@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use skillpkg_index_format::Name;
 
-pub(super) use removals::on_removals;
+pub(super) use removals::{on_removals, on_unreachable_copies};
 
 use super::errors::Advice;
 use super::{Prepared, SetupHint, SyncReport};
@@ -225,11 +225,7 @@ impl<'a> Advisor<'a> {
             wanted.extend(self.targets.agents.iter().map(|agent| agent.id.clone()));
         }
         wanted.extend(agents.iter().cloned());
-        diagnostics.hint(Advice::Unserved {
-            agents,
-            wanted,
-            scope: self.context.scope.kind,
-        });
+        diagnostics.hint(Advice::Unserved { agents, wanted });
         Ok(())
     }
 
@@ -266,18 +262,12 @@ impl<'a> Advisor<'a> {
         };
         let mut unready: BTreeMap<String, Languages> =
             copies.par_iter().filter_map(needs_setup).collect();
-        let scope = self.context.scope.kind;
         if unready.len() > 1 {
             diagnostics.hint(Advice::ManyNeedSetup {
                 names: unready.into_keys().collect(),
-                scope,
             });
         } else if let Some((name, languages)) = unready.pop_first() {
-            diagnostics.hint(Advice::NeedsSetup {
-                name,
-                languages,
-                scope,
-            });
+            diagnostics.hint(Advice::NeedsSetup { name, languages });
         }
     }
 }

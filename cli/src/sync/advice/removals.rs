@@ -1,13 +1,17 @@
-//! Warnings about copies that go although the user did not ask for that.
+//! Warnings about copies that go although the user did not ask for that, or stay although they
+//! should not.
 
 use std::path::Path;
 
+use crate::installed::scan::scan;
 use crate::installed::survey::ManagedCopy;
+use crate::project::roots::Roots;
 use crate::project::{DryRun, Project};
-use crate::sync::Attempt;
 use crate::sync::errors::SyncWarning;
 use crate::sync::plan::{Action, Edits, Plan, Removal};
+use crate::sync::{Attempt, Request};
 use crate::system::Diagnostics;
+use crate::trust::Verdict;
 
 pub(in crate::sync) fn on_removals(
     project: &Project,
@@ -42,6 +46,33 @@ pub(in crate::sync) fn on_removals(
                 }
             }
             _ => {}
+        }
+    }
+}
+
+/// Warns of the revoked copies in earlier `--root`s outside the project, which a sync leaves alone.
+pub(in crate::sync) fn on_unreachable_copies(request: &Request, diagnostics: &mut Diagnostics) {
+    let project = request.project;
+    if !project.context.roots.is_empty() {
+        return;
+    }
+    for (root, names) in project.state.given_roots.iter(project.context.scope) {
+        if Roots::of(project).may_write(&root) {
+            continue;
+        }
+        for copy in scan(&root).skills {
+            let Some(receipt) = copy.receipt.filter(|it| names.contains(&it.name)) else {
+                continue;
+            };
+            match request.trust().copy(&receipt) {
+                Verdict::Refused(refusal) => diagnostics.warn(SyncWarning::RevokedElsewhere {
+                    folder: copy.path,
+                    root: root.clone(),
+                    refusal,
+                }),
+                Verdict::Unknown(doubt) => diagnostics.warn(doubt),
+                Verdict::Allowed | Verdict::Warning(_) => {}
+            }
         }
     }
 }
@@ -88,6 +119,5 @@ fn dropped_agent(project: &Project, plan: &Plan, root: Option<&Path>) -> Option<
     let agent = detected.find(|agent| agent.install_root(locations, scope).as_deref() == root)?;
     Some(SyncWarning::AgentDropped {
         agent: agent.id.clone(),
-        scope,
     })
 }

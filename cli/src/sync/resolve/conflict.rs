@@ -6,7 +6,7 @@ use pubgrub::{DerivationTree, External, Ranges};
 use skillpkg_index_format::{Name, Range, Version};
 
 use super::solver::{Offer, Package, Solver, satisfies};
-use crate::project::lockfile::Pin;
+use crate::project::lockfile::{Pin, Pins};
 use crate::system::words::some_of;
 use crate::system::{Code, Diagnostic, Machine, Message, Result, ScopeKind};
 use crate::trust::{Reason, Refusal};
@@ -19,6 +19,8 @@ const MAX_REFUSALS_SHOWN: usize = 5;
 #[derive(Debug)]
 pub(in crate::sync) struct Conflict {
     scope: ScopeKind,
+    /// The skills that `update` would know.
+    locked: BTreeSet<Name>,
     /// The requirements that the proof rests on, by the skill that they are on.
     demands: BTreeMap<Name, Vec<Demand>>,
     /// The skills of which no release meets all of those.
@@ -50,6 +52,7 @@ impl Conflict {
     pub(super) fn of(solver: &Solver, scope: ScopeKind, proof: &Proof) -> Result<Self> {
         let mut conflict = Self {
             scope,
+            locked: BTreeSet::new(),
             demands: BTreeMap::new(),
             unmet: Vec::new(),
             self_dependent: Vec::new(),
@@ -124,6 +127,16 @@ impl Conflict {
         &mut demands[index]
     }
 
+    /// Tells it which skills are locked, so that its hint names a command that works.
+    pub(super) fn set_locked(&mut self, pins: &Pins) {
+        self.locked = pins.keys().cloned().collect();
+    }
+
+    /// The skills of which no release meets every requirement.
+    pub(super) fn unmet_skills(&self) -> impl Iterator<Item = &Name> {
+        self.unmet.iter().map(|unmet| &unmet.name)
+    }
+
     /// The skills that take part in it.
     pub(in crate::sync) fn skills(&self) -> impl Iterator<Item = &Name> {
         self.demands.keys()
@@ -150,11 +163,12 @@ impl Conflict {
             format!("no registry has `{name}`")
         }];
         for demand in &self.demands[name] {
-            lines.push(format!(
-                "  {} requires {}",
-                self.asker(demand),
-                demand.range
-            ));
+            let asker = self.asker(demand);
+            if demand.range.is_any() {
+                lines.push(format!("  {asker} requires any version"));
+            } else {
+                lines.push(format!("  {asker} requires {}", demand.range));
+            }
         }
         for refusal in refused.iter().take(MAX_REFUSALS_SHOWN) {
             lines.push(format!("  {}", refusal.describe(machine).text));
@@ -171,9 +185,8 @@ impl Conflict {
         lines
     }
 
-    fn unmet_hint(&self, unmet: &Unmet) -> String {
+    fn unmet_hint(&self, unmet: &Unmet, machine: &Machine) -> String {
         let name = &unmet.name;
-        let flag = self.scope.flag();
         let asker = self.demands[name]
             .iter()
             .find_map(|demand| demand.asker.as_ref());
@@ -188,9 +201,15 @@ impl Conflict {
         } else if unmet.usable.is_empty() {
             format!("`skillpkg info {name}` shows its releases")
         } else if let Some(asker) = asker {
-            format!("`skillpkg update{flag} {asker} --latest` may find a newer `{asker}`")
+            let command = if self.locked.contains(asker) {
+                machine.command(&format!("update {asker} --latest"))
+            } else {
+                machine.command(&format!("install {asker}"))
+            };
+            format!("{command} may find a newer `{asker}`")
         } else {
-            format!("choose with `skillpkg install{flag} {name}@VERSION`")
+            let command = machine.command(&format!("install {name}@VERSION"));
+            format!("choose with {command}")
         }
     }
 
@@ -236,7 +255,7 @@ impl Diagnostic for Conflict {
         let mut hints = Vec::new();
         for unmet in &self.unmet {
             lines.extend(self.unmet_lines(unmet, machine));
-            hints.push(self.unmet_hint(unmet));
+            hints.push(self.unmet_hint(unmet, machine));
         }
         if self.unmet.is_empty() {
             lines = self.joint_lines();

@@ -95,14 +95,32 @@ impl Resolver<'_> {
             return Ok(needed);
         }
         search.refresh()?;
-        match search.solve(WhenRevoked::Refuse, diagnostics) {
-            Err(ResolveError::Conflict(_))
-                if preferences.when_revoked == WhenRevoked::KeepIfStuck =>
-            {
-                search.solve(WhenRevoked::KeepIfStuck, diagnostics)
-            }
-            solved => solved,
+        // A revoked pin is kept only once a conflict shows that there is no way on without it.
+        let mut stuck = BTreeSet::new();
+        loop {
+            let mut conflict = match search.solve(&stuck, diagnostics) {
+                Err(ResolveError::Conflict(conflict)) => conflict,
+                other => return other,
+            };
+            let next = self.revoked_pin_in(&conflict, &stuck);
+            match (next, preferences.when_revoked) {
+                (Some(name), WhenRevoked::KeepIfStuck) => stuck.insert(name),
+                _ => {
+                    conflict.set_locked(self.locked);
+                    return Err(ResolveError::Conflict(conflict));
+                }
+            };
         }
+    }
+
+    /// A skill of `conflict` that is locked to a revoked release, and is not yet known to be `stuck`.
+    fn revoked_pin_in(&self, conflict: &Conflict, stuck: &BTreeSet<Name>) -> Option<Name> {
+        let names = conflict.unmet_skills().chain(conflict.skills());
+        let mut pins = names.filter_map(|name| self.locked.get(name));
+        let found = pins.find(|pin| {
+            !stuck.contains(&pin.name) && self.trust.pin(pin, Freshness::LastAccepted).is_revoked()
+        });
+        found.map(|pin| pin.name.clone())
     }
 
     /// Of two sides of a merge, one that is revoked gives way.
@@ -274,11 +292,16 @@ impl Search<'_> {
 
     fn solve(
         &self,
-        when_revoked: WhenRevoked,
+        stuck: &BTreeSet<Name>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Pins, ResolveError> {
         let mut too_young = Vec::new();
         let mut offer = |name: &Name| {
+            let when_revoked = if stuck.contains(name) {
+                WhenRevoked::KeepIfStuck
+            } else {
+                WhenRevoked::Refuse
+            };
             let offer = self.offer(name, when_revoked, diagnostics)?;
             too_young.extend(offer.too_young().cloned());
             Ok(offer)
