@@ -37,7 +37,7 @@ impl Digest {
 
     /// The first 16 hex digits, for naming files and for messages.
     pub fn short(&self) -> String {
-        hex::encode(&self.0[..8])
+        faster_hex::hex_string(&self.0[..8])
     }
 }
 
@@ -45,8 +45,7 @@ impl FromStr for Digest {
     type Err = InvalidValue;
 
     fn from_str(text: &str) -> Result<Self, InvalidValue> {
-        let mut bytes = [0; 32];
-        hex::decode_to_slice(text, &mut bytes)
+        let bytes = faster_hex::hex_decode_array(text.as_bytes())
             .map_err(|_| InvalidValue::new("SHA-256 digest", text, "it must be 64 hex digits"))?;
         Ok(Self(bytes))
     }
@@ -55,8 +54,7 @@ impl FromStr for Digest {
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut digits = [0; 64];
-        hex::encode_to_slice(self.0, &mut digits).map_err(|_| fmt::Error)?;
-        f.write_str(str::from_utf8(&digits).map_err(|_| fmt::Error)?)
+        f.write_str(faster_hex::hex_encode(&self.0, &mut digits).map_err(|_| fmt::Error)?)
     }
 }
 
