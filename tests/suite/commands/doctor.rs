@@ -9,7 +9,7 @@ fn doctor_warns_where_an_agent_has_a_python_skill_but_not_the_one_that_teaches_r
     user.run("doctor")
         .ok()
         .prints("skillpkg install skillpkg")
-        .prints("environment of `weekly-report` is not set up");
+        .prints("environment of `weekly-report` is not ready: absent");
     user.run("install skillpkg").ok();
     user.run("doctor").ok().never("without their packages");
 }

@@ -21,10 +21,11 @@ impl Diagnostic for NotReady {
             state,
             argument,
         } = self;
-        let text = match state.readiness {
-            Readiness::Absent => format!("the environment of `{name}` is not set up"),
-            _ => format!("the environment of `{name}` is not ready: {state}"),
-        };
+        // The bundled skills tell agents to look for "not ready", "absent" and "stale".
+        let mut text = format!("the environment of `{name}` is not ready: {state}");
+        if state.readiness == Readiness::Absent {
+            text += " (it was never set up)";
+        }
         let setup = machine.command(&format!("setup {argument}"));
         Message::new(Code::NotReady, text)
             .hint(format!("run {setup}"))
