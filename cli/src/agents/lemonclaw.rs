@@ -12,6 +12,7 @@ use skillpkg_registry::disk;
 use super::lints::Audience;
 use super::{AgentLint, Behavior, PythonUse};
 use crate::skill::SkillFolder;
+use crate::skill::leave_out::is_venv;
 use crate::skill::lints::{Findings, LintedSkill};
 use crate::system::text::{decode, read_start};
 use crate::system::{Result, platform};
@@ -129,8 +130,7 @@ impl AgentVenv {
     pub(crate) fn is_ready(&self) -> bool {
         let is_marked = read_start(&self.path.join(INSTALLED), 100)
             .is_ok_and(|marker| marker.trim_ascii() == self.digest.to_string().as_bytes());
-        let is_broken = self.path.join("pyvenv.cfg").exists()
-            && !self.path.join(platform::VENV_PYTHON).exists();
+        let is_broken = is_venv(&self.path) && !self.path.join(platform::VENV_PYTHON).exists();
         is_marked && !is_broken && !self.path.join(FAILED).exists()
     }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::{Name, Version};
 
-use crate::system::words::some_names;
+use crate::system::words::{some_names, version_label};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
 #[derive(Debug)]
@@ -107,9 +107,7 @@ impl Diagnostic for NotLocked {
                 path,
                 found,
             } => {
-                let found = found
-                    .as_ref()
-                    .map_or("no version".to_owned(), Version::to_string);
+                let found = version_label(found.as_ref());
                 let text = format!(
                     "`{name}` {locked} is locked but not installed, so {} ({found}) is used",
                     machine.show(path)

@@ -23,6 +23,6 @@ pub(crate) fn shown_files(skill: &Path) -> Vec<String> {
 
 fn is_shown(entry: &DirEntry) -> bool {
     let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-    let is_venv = is_folder && entry.path().join("pyvenv.cfg").exists();
+    let is_venv = is_folder && leave_out::is_venv(entry.path());
     !is_venv && leave_out::by_name(&entry.file_name().to_string_lossy(), is_folder).is_none()
 }

@@ -17,6 +17,7 @@ use crate::skill::{Files, Skill, SkillFolder};
 use crate::sources::Package;
 use crate::system::paths::file_name;
 use crate::system::text::read_start;
+use crate::system::words::fold;
 
 /// Enough for the frontmatter of nearly every skill.
 const FIRST_READ: usize = 16 << 10;
@@ -268,7 +269,7 @@ impl Installed {
     }
 
     pub(crate) fn is_named(&self, name: &str) -> bool {
-        self.name.replace('_', "-") == name.replace('_', "-")
+        fold(&self.name) == fold(name)
     }
 
     /// The digest of what is in the folder now, if it could be packed.

@@ -9,7 +9,7 @@ use super::scan::{Installed, ScannedRoot, scan};
 use crate::agents::{Agent, Effect, Identity, Rule};
 use crate::project::roots::Roots;
 use crate::system::paths::{distinct, real};
-use crate::system::words::similar;
+use crate::system::words::{fold, similar};
 use crate::system::{Diagnostics, Result};
 
 /// The roots that skillpkg or an agent reads, as they are on disk.
@@ -98,7 +98,7 @@ impl<'a> View<'a> {
             for installed in &root.skills {
                 let key = match self.agent {
                     Some(agent) => agent.name_of(installed.folder()),
-                    None => installed.name.replace('_', "-"),
+                    None => fold(&installed.name),
                 };
                 let member = Member {
                     installed,

@@ -15,7 +15,7 @@ use super::receipt::{Receipt, ReceiptError};
 use super::scan::is_a_skill;
 use super::status::{Status, StatusCache};
 use crate::agents::Layout;
-use crate::project::lockfile::Pins;
+use crate::project::lockfile::{Pin, Pins};
 use crate::project::placement::{Placement, SourceFolders};
 use crate::project::roots::{Root, Roots};
 use crate::project::state::{CheckoutState, WrittenRoots};
@@ -82,6 +82,13 @@ pub(crate) struct Found<'a> {
     /// Whether the place is a link to the skill's place in another target, as the `skills`
     /// installer leaves it. It then needs no copy.
     pub is_linked: bool,
+}
+
+impl Found<'_> {
+    /// Whether the place has the release that `pin` names, or a link to where that belongs.
+    pub(crate) fn holds(&self, pin: &Pin) -> bool {
+        self.is_linked || self.copy.is_some_and(|copy| copy.receipt.is_of(pin))
+    }
 }
 
 impl Survey {

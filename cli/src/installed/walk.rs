@@ -14,11 +14,9 @@ use skillpkg_index_format::{Digest, RECEIPT_FILE, SkillPath};
 use super::is_our_node_modules;
 use super::receipt::Receipt;
 use super::status::Status;
-use crate::skill::leave_out::{self, Extra, IGNORE_FILES, Rules};
+use crate::skill::leave_out::{self, Extra, IGNORE_FILE_BYTES, IGNORE_FILES, Rules, is_venv};
 use crate::system::platform;
 use crate::system::text::read_start;
-
-const IGNORE_FILE_BYTES: u64 = 1 << 20;
 
 pub(super) struct Walk {
     /// All but which files are edited.
@@ -230,10 +228,6 @@ fn left_out(child: &fs::DirEntry, is_folder: bool, rules: &Rules) -> Option<Extr
     let path = child.path();
     let is_private = (is_folder && is_venv(&path)) || rules.ignoring(&path, is_folder).is_some();
     is_private.then_some(Extra::Private)
-}
-
-fn is_venv(folder: &Path) -> bool {
-    folder.join("pyvenv.cfg").exists()
 }
 
 fn is_top(path: &Path) -> bool {

@@ -149,11 +149,7 @@ fn check_source(
     if tree == pin.tree {
         return Ok(None);
     }
-    let version = package
-        .skill
-        .version
-        .clone()
-        .unwrap_or_else(|| Version::of_tree(&tree));
+    let version = package.version(&tree);
     Ok(Some(OutdatedSkill {
         name: pin.name.clone(),
         locked: pin.version.clone(),

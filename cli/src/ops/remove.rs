@@ -7,7 +7,7 @@ use skillpkg_index_format::Name;
 
 use super::errors::{ChangeError, ChangeWarning};
 use crate::installed::scan::{Installed, scan};
-use crate::project::lockfile::Pins;
+use crate::project::lockfile::{Pins, dependants};
 use crate::project::manifest::{Manifest, Requirement};
 use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project};
@@ -88,13 +88,6 @@ fn keep_sources(manifest: &Manifest, locked: &Pins) -> Preferences {
         fixed,
         ..Preferences::default()
     }
-}
-
-fn dependants(pins: &Pins, name: &Name) -> Vec<Name> {
-    let needing = pins
-        .values()
-        .filter(|pin| pin.dependencies.contains_key(name));
-    needing.map(|pin| pin.name.clone()).collect()
 }
 
 /// The name of a copy that this kind of scope installed.

@@ -12,10 +12,13 @@ use crate::system::text::read_start;
 pub(crate) const GITIGNORE: &str = ".gitignore";
 pub(crate) const SKILLIGNORE: &str = ".skillignore";
 
+/// The file that every venv has at its top.
+pub(crate) const VENV_MARKER: &str = "pyvenv.cfg";
+
 /// The ignore files, weakest first.
 pub(crate) const IGNORE_FILES: [&str; 2] = [GITIGNORE, SKILLIGNORE];
 
-const IGNORE_FILE_BYTES: u64 = 1 << 20;
+pub(crate) const IGNORE_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Extra {
@@ -40,6 +43,10 @@ pub(crate) fn by_name(name: &str, is_folder: bool) -> Option<Extra> {
         _ if name.starts_with("._") || holds_settings(name) => Some(Extra::Private),
         _ => None,
     }
+}
+
+pub(crate) fn is_venv(folder: &Path) -> bool {
+    folder.join(VENV_MARKER).exists()
 }
 
 /// Whether a file of this name holds the user's variables, as `.env.local` does and

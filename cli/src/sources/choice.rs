@@ -7,7 +7,7 @@ use skillpkg_index_format::Name;
 use super::errors::{ChoiceError, PackNote};
 use super::{Package, SameName, Sources};
 use crate::project::manifest::{Requirements, Source};
-use crate::system::words::similar;
+use crate::system::words::{fold, similar};
 use crate::system::{Diagnostics, Error, Result, Subject};
 
 /// Asks the user to choose among items, and returns the positions of those chosen.
@@ -53,11 +53,6 @@ pub(crate) fn one_of_each(mut all: Vec<Package>) -> Distinct {
         packages,
         differing,
     }
-}
-
-/// `_` and `-` are the same in a name.
-pub(super) fn fold(name: &str) -> String {
-    name.replace('_', "-")
 }
 
 /// Those of `packages` that `names` mean. Each name must mean at least one.

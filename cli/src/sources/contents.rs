@@ -97,7 +97,9 @@ impl Walk<'_> {
 
     fn visit(&mut self, mut folder: Visit) -> io::Result<()> {
         let children = self.tree.list(&folder.location)?;
-        let is_venv = children.iter().any(|(name, _)| name == "pyvenv.cfg");
+        let is_venv = children
+            .iter()
+            .any(|(name, _)| name == leave_out::VENV_MARKER);
         if is_venv && !folder.path.is_empty() {
             self.found.left_out.push(folder.path + "/");
             return Ok(());

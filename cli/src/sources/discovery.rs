@@ -107,7 +107,7 @@ impl Search<'_> {
 
     fn is_venv(&self, folder: &str) -> bool {
         let on_disk = self.tree.on_disk(folder);
-        on_disk.is_some_and(|path| path.join("pyvenv.cfg").exists())
+        on_disk.is_some_and(|path| leave_out::is_venv(&path))
     }
 
     fn queue_link(&mut self, link: String) {

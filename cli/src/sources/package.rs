@@ -235,15 +235,20 @@ impl Package {
         })
     }
 
+    /// The version that it is pinned under, if its content is `tree`.
+    pub(crate) fn version(&self, tree: &Digest) -> Version {
+        let declared = self.skill.version.clone();
+        declared.unwrap_or_else(|| Version::of_tree(tree))
+    }
+
     /// Packs it into the cache, and gives the pin that means it under `name`.
     pub(crate) fn pin(&self, client: &Client, name: &Name, source: Source) -> Result<Pin> {
         let packed = self.pack()?;
         let tree = packed.files.tree();
         client.cache().store_packed(&tree, &packed.bytes)?;
-        let declared = self.skill.version.clone();
         Ok(Pin {
             name: name.clone(),
-            version: declared.unwrap_or_else(|| Version::of_tree(&tree)),
+            version: self.version(&tree),
             from: Locked::Source {
                 source,
                 commit: self.commit().cloned(),

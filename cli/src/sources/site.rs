@@ -10,12 +10,12 @@ use skillpkg_index_format::{Digest, Name, limits};
 use skillpkg_registry::Client;
 use url::Url;
 
-use super::choice::fold;
 use super::errors::{SiteFault, Skipped, SourceError};
 use super::spec::{web_url, without_credentials};
 use super::tree::{Node, SourceTree};
 use super::zip::Zip;
 use crate::system::Diagnostics;
+use crate::system::words::fold;
 
 pub(super) const INDEX: &str = ".well-known/agent-skills/index.json";
 const INDEX_BYTES: u64 = 64 << 20;

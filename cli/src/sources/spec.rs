@@ -69,6 +69,10 @@ impl Spec {
         }
     }
 
+    pub fn parse_all(texts: &[String]) -> Result<Vec<Self>> {
+        texts.iter().map(|text| Self::parse(text)).collect()
+    }
+
     fn release(text: &str) -> Result<Self, InvalidValue> {
         let (name, range) = split_at_sign(text);
         Ok(Self::Release {

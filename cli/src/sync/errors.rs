@@ -9,7 +9,7 @@ use crate::installed::merge::{ConflictKind, FileConflict};
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
 use crate::skill::packages::Languages;
-use crate::system::words::{shell_word, some_names, some_of};
+use crate::system::words::{shell_word, some_names, some_of, version_label};
 use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat};
 use crate::trust::Refusal;
 
@@ -441,10 +441,7 @@ fn describe_shadows(
     others: &[CopyLabel],
 ) -> String {
     let label = |copy: &CopyLabel| {
-        let version = copy
-            .version
-            .as_ref()
-            .map_or("no version".to_owned(), Version::to_string);
+        let version = version_label(copy.version.as_ref());
         format!("{} ({version})", machine.show(&copy.path))
     };
     let first = label(first);

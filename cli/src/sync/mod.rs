@@ -34,7 +34,7 @@ use self::verdicts::Verdicts;
 use crate::installed::scan::Installed;
 use crate::installed::status::StatusCache;
 use crate::installed::survey::{Foreign, Survey};
-use crate::project::lockfile::Pins;
+use crate::project::lockfile::{Pins, dependants};
 use crate::project::manifest::{Age, Manifest, Requirements};
 use crate::project::placement::{Placement, place, source_folders};
 use crate::project::roots::{Roots, Targets};
@@ -304,10 +304,7 @@ impl Request<'_> {
             } else if self.skills.contains_key(&name) {
                 return BTreeSet::new();
             } else if seen.insert(name.clone()) {
-                let dependants = pins
-                    .values()
-                    .filter(|it| it.dependencies.contains_key(&name));
-                queue.extend(dependants.map(|pin| pin.name.clone()));
+                queue.extend(dependants(pins, &name));
             }
         }
         to_hold

@@ -133,11 +133,9 @@ fn will_download(
         let Locked::Release { sha256, size, .. } = &pin.from else {
             return false;
         };
-        let is_installed = || {
-            let found = survey.at(placement);
-            found.is_linked || found.copy.is_some_and(|copy| copy.receipt.is_of(pin))
-        };
-        pin.registry() == Some(registry) && !is_installed() && !client.cache().has(sha256, *size)
+        pin.registry() == Some(registry)
+            && !survey.at(placement).holds(pin)
+            && !client.cache().has(sha256, *size)
     })
 }
 

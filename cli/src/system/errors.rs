@@ -137,18 +137,8 @@ impl Diagnostic for Batch {
 }
 
 impl Diagnostic for io::Error {
-    fn describe(&self, _: &Machine) -> Message {
-        use io::ErrorKind::*;
-        let message = Message::new(Code::Io, with_causes(self));
-        match self.kind() {
-            StorageFull | QuotaExceeded | FileTooLarge => {
-                message.hint("free some disk space, and run the command again")
-            }
-            PermissionDenied | ReadOnlyFilesystem => {
-                message.hint("check who owns that path, and its permissions")
-            }
-            _ => message,
-        }
+    fn describe(&self, machine: &Machine) -> Message {
+        skillpkg_registry::Error::from(self).describe(machine)
     }
 }
 
@@ -181,16 +171,4 @@ impl Diagnostic for skillpkg_registry::Warning {
     fn describe(&self, _: &Machine) -> Message {
         Message::new(Code::Notice, self.to_string())
     }
-}
-
-/// Another library's error, followed by each cause that it does not quote itself.
-pub(super) fn with_causes(error: &dyn std::error::Error) -> String {
-    let mut text = error.to_string();
-    for cause in std::iter::successors(error.source(), |cause| cause.source()) {
-        let cause = cause.to_string();
-        if !text.contains(&cause) {
-            text = format!("{text}: {cause}");
-        }
-    }
-    text
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use skillpkg_index_format::Version;
 pub use skillpkg_registry::plural;
 
 const MAX_LISTED: usize = 8;
@@ -20,6 +21,16 @@ pub fn some_of<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 /// Like [`some_of`], with each name in backticks.
 pub(crate) fn some_names<T: Display>(names: impl IntoIterator<Item = T>) -> String {
     some_of(names.into_iter().map(|name| format!("`{name}`")))
+}
+
+/// A copy's version, for a sentence.
+pub fn version_label(version: Option<&Version>) -> String {
+    version.map_or("no version".to_owned(), Version::to_string)
+}
+
+/// A name as it is compared, since `_` and `-` are the same in one. It need not be a valid name.
+pub(crate) fn fold(name: &str) -> String {
+    name.replace('_', "-")
 }
 
 /// `word` as one argument of a command that the user may paste into a shell.

@@ -47,13 +47,19 @@ impl Details for SystemError {
     }
 }
 
-impl From<io::Error> for Error {
-    fn from(error: io::Error) -> Self {
+impl From<&io::Error> for Error {
+    fn from(error: &io::Error) -> Self {
         SystemError::Io {
             kind: error.kind(),
-            cause: LibraryError::new(&error),
+            cause: LibraryError::new(error),
         }
         .into()
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::from(&error)
     }
 }
 

@@ -62,17 +62,16 @@ pub(super) fn examine(
 
 /// A fault in the user's manifest is one finding, and no reason to look no further.
 fn registries<'a>(project: &Project<'a>, findings: &mut Findings) -> Result<Registries<'a>> {
-    let of_scope = Registries::of_scope(project)?;
-    Ok(Registries::with_users(project).unwrap_or_else(|cause| {
+    Registries::with_users(project).or_else(|cause| {
         findings.add(Severity::Warning, NoRevocationNews(cause));
-        of_scope
-    }))
+        Registries::of_scope(project)
+    })
 }
 
 fn examine_place(survey: &Survey, placement: &Placement) -> Option<Symptom> {
     let found = survey.at(placement);
     let pin = placement.pin.clone();
-    if found.is_linked || found.copy.is_some_and(|copy| copy.receipt.is_of(&pin)) {
+    if found.holds(&pin) {
         return None;
     }
     if found.foreign.is_some() {

@@ -9,7 +9,7 @@ use skillpkg_registry::disk::Pending;
 
 #[cfg(test)]
 pub(crate) use pin::example_release;
-pub(crate) use pin::{Locked, Pin, Pins};
+pub(crate) use pin::{Locked, Pin, Pins, dependants};
 
 use self::format::UnknownFields;
 use super::errors::LockfileError;

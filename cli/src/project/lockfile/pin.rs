@@ -69,6 +69,14 @@ impl Pin {
     }
 }
 
+/// The skills among `pins` that depend on `name`.
+pub(crate) fn dependants(pins: &Pins, name: &Name) -> Vec<Name> {
+    let needing = pins
+        .values()
+        .filter(|pin| pin.dependencies.contains_key(name));
+    needing.map(|pin| pin.name.clone()).collect()
+}
+
 impl fmt::Display for Pin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` {}", self.name, self.version)

@@ -25,11 +25,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let specs: Vec<Spec> = self
-            .specs
-            .iter()
-            .map(|spec| Spec::parse(spec))
-            .collect::<Result<_>>()?;
+        let specs = Spec::parse_all(&self.specs)?;
         let from = self.from.map(|path| session.path(&path));
         let report = diff(
             session.context,

@@ -68,11 +68,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let specs: Vec<Spec> = self
-            .specs
-            .iter()
-            .map(|spec| Spec::parse(spec))
-            .collect::<Result<_>>()?;
+        let specs = Spec::parse_all(&self.specs)?;
         if self.list {
             let report = available(session.context, &specs, session.diagnostics)?;
             return session.finish(&report);

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anstyle::Style;
 use skillpkg::ops::list::{ListedSkill, Listing, Shadowed, list};
-use skillpkg::{Machine, Result, plural};
+use skillpkg::{Machine, Result, plural, version_label};
 use skillpkg_index_format::Version;
 
 use crate::session::{Report, Session};
@@ -97,8 +97,7 @@ fn other_copy(copy: &Shadowed, machine: &Machine) -> (Style, String) {
         Some(true) | None => "also in",
     };
     let path = machine.show(&copy.path);
-    let version = copy.version.as_ref();
-    let version = version.map_or("no version".to_owned(), Version::to_string);
+    let version = version_label(copy.version.as_ref());
     if copy.identical {
         (DIM, format!("{verb} {path} ({version}, identical)"))
     } else {
