@@ -57,6 +57,7 @@ const RELEASES: &[Bundled] = &[
         1_798_156_800,
         ["SKILL.md", "package.json", "scripts/check.mjs"]
     ),
+    bundled!("skillpkg", "1.1.0", 1_798_416_000, ["SKILL.md"]),
 ];
 
 /// A name for this set of releases.

@@ -183,7 +183,10 @@ impl Diagnostic for AgentWarning {
                 "{agent} would run the scripts of {} without their packages",
                 some_names(skills)
             ))
-            .hint("run `skillpkg install skillpkg`, a skill that teaches it to use `skillpkg run`"),
+            .hint(
+                "start it with `skillpkg exec`, or run `skillpkg install skillpkg`, \
+                 a skill that teaches it to use `skillpkg run`",
+            ),
         }
     }
 }

@@ -91,16 +91,13 @@ impl AgentEnvironments {
         self.folder.join("venvs").join(name.as_str())
     }
 
-    /// The venv that the agent wants before it loads a skill, if it wants one.
+    /// The venv that the agent has for a skill of its root.
     pub(crate) fn venv_for(&self, folder: SkillFolder) -> Option<AgentVenv> {
         if !self.serves(folder.path) {
             return None;
         }
         let read = |name: &&str| read_start(&folder.path.join(name), PACKAGE_FILE_BYTES).ok();
         let files: Vec<Vec<u8>> = PACKAGE_FILES.iter().filter_map(read).collect();
-        if files.is_empty() {
-            return None;
-        }
         let declared = folder
             .skill
             .head
@@ -110,6 +107,7 @@ impl AgentEnvironments {
         let name: Name = declared.or_else(|| folder.name.parse().ok())?;
         Some(AgentVenv {
             path: self.venv_path(&name),
+            is_required: !files.is_empty(),
             digest: Digest::of(files.concat()),
         })
     }
@@ -123,6 +121,8 @@ impl AgentEnvironments {
 /// One skill's venv in the agent's own folder.
 pub(crate) struct AgentVenv {
     pub path: PathBuf,
+    /// Whether the agent hides the skill until this is ready.
+    pub is_required: bool,
     digest: Digest,
 }
 

@@ -6,19 +6,58 @@ use fs_err as fs;
 use skillpkg_index_format::Name;
 use skillpkg_registry::disk;
 
+use super::needs::Needs;
 use super::tool::Job;
 use crate::agents::{AgentEnvironments, AgentVenv, Locations};
 use crate::installed::scan::{Installed, scan};
 use crate::project::Context;
 use crate::system::copy::{CopyMode, copy, is_occupied};
+use crate::system::text::read_text;
 use crate::system::{Result, ScopeKind, platform};
 
-pub(super) fn of(locations: Locations, copy: &Installed) -> Option<AgentVenv> {
+/// The agent's marker covers only the skill's own files, so a team's changes get one of ours.
+const CHANGES_MARKER: &str = ".skillpkg-packages";
+const MARKER_BYTES: u64 = 100;
+
+/// An agent's venv, as it should be.
+pub(super) struct Wanted {
+    venv: AgentVenv,
+    /// The digest of the packages, if a manifest or a package lock has changed them.
+    changes: Option<String>,
+}
+
+impl Wanted {
+    pub(super) fn is_ready(&self) -> bool {
+        let marker = read_text(&self.venv.path.join(CHANGES_MARKER), MARKER_BYTES);
+        self.venv.is_ready() && marker.ok() == self.changes
+    }
+}
+
+fn venv_of(locations: Locations, copy: &Installed) -> Option<AgentVenv> {
     AgentEnvironments::in_project(locations.project?).venv_for(copy.folder())
 }
 
+/// `None` unless the copy is in the agent's root, and has packages for it.
+pub(super) fn of(locations: Locations, copy: &Installed, needs: &Needs) -> Option<Wanted> {
+    let venv = venv_of(locations, copy)?;
+    let mut changes = None;
+    if needs.is_changed {
+        changes = needs.wanted.shared_python().map(|it| it.digest.clone());
+    }
+    if !venv.is_required && changes.is_none() {
+        return None;
+    }
+    Some(Wanted { venv, changes })
+}
+
+/// Whether the agent hides a copy for lack of its venv.
+pub(super) fn is_awaited(locations: Locations, copy: &Installed) -> bool {
+    venv_of(locations, copy).is_some_and(|venv| venv.is_required && !venv.is_ready())
+}
+
 /// Clones `ours` at `spare`, and swaps it in. A skill with no Python gets only the agent's marker.
-pub(super) fn fill(job: &Job, venv: &AgentVenv, ours: Option<&Path>, spare: &Path) -> Result<()> {
+pub(super) fn fill(job: &Job, wanted: &Wanted, ours: Option<&Path>, spare: &Path) -> Result<()> {
+    let Wanted { venv, changes } = wanted;
     let all = venv.path.with_file_name("");
     job.context.scope.confine(&all)?;
     fs::create_dir_all(&all)?;
@@ -31,6 +70,9 @@ pub(super) fn fill(job: &Job, venv: &AgentVenv, ours: Option<&Path>, spare: &Pat
         }
     }
     venv.mark_ready(spare)?;
+    if let Some(digest) = changes {
+        fs::write(spare.join(CHANGES_MARKER), digest)?;
+    }
     if !is_occupied(&venv.path) || !platform::exchange(spare, &venv.path)? {
         disk::remove(&venv.path)?;
         fs::rename(spare, &venv.path)?;
@@ -45,7 +87,7 @@ fn add_pip(job: &Job, venv: &Path) -> Result<()> {
     ensurepip.args(["-m", "ensurepip", "--default-pip"]);
     match (job.run(ensurepip), job.context.machine.program("uv")) {
         (Err(_), Some(uv)) => {
-            let mut install = job.command(&uv);
+            let mut install = job.uv(&uv);
             install
                 .args(["pip", "install", "pip", "--python"])
                 .arg(&python);

@@ -1,53 +1,222 @@
 //! Each skill's own Python and Node packages, and the variables and programs that it needs.
 
+mod additions;
 mod agent_venv;
+mod check;
 mod errors;
 pub(crate) mod indexes;
+mod needs;
 mod node;
 mod output;
 mod python;
 pub(crate) mod run;
 pub(crate) mod setup;
+pub(crate) mod shims;
 mod state;
 mod store;
 mod tool;
 mod variables;
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 use skillpkg_registry::disk;
 
-pub(crate) use errors::{MissingConfig, NotReady};
+pub(crate) use errors::{MissingConfig, NotReady, RunError};
+pub(crate) use state::Staleness;
 pub use state::{Readiness, State};
 pub use variables::Missing;
 pub(crate) use variables::Variables;
 
+use self::additions::Additions;
+use self::needs::{Built, Needs};
 use self::state::Unready;
 use self::store::Store;
 use crate::agents::{Hidden, Locations};
 use crate::installed::scan::Installed;
-use crate::project::Context;
 use crate::project::lockfile::Pins;
-use crate::skill::packages::Declared;
-use crate::system::Result;
+use crate::project::manifest::Manifest;
+use crate::project::{Context, Project, Scope};
+use crate::skill::imports::offers::Offer;
+use crate::skill::imports::{Imports, NotChecked, Undeclared, UndeclaredImports};
+use crate::skill::packages::{Added, PackageLock};
+use crate::system::paths::{real, relative};
+use crate::system::words::shell_word;
+use crate::system::{Error, Result, ScopeKind, Subject, platform};
 
 /// The built-in skill that teaches an agent to use `skillpkg run`.
 pub(crate) const TEACHING_SKILL: &str = "skillpkg";
 
-/// The state of a copy's environment, or `None` if it needs none.
-pub(crate) fn state(locations: Locations, copy: &Installed) -> Option<State> {
-    let declared = Declared::in_folder(&copy.path, &copy.files);
-    let agents_venv = agent_venv::of(locations, copy);
-    if declared.is_empty() && agents_venv.is_none() {
-        return None;
+/// The environments of the skills that a command can see. Nothing here starts a process.
+pub(crate) struct Environments<'a> {
+    locations: Locations<'a>,
+    own: Additions,
+    /// The user's in a project, and the project's with `-g`.
+    other: Option<Additions>,
+}
+
+/// All that is known of one copy's packages.
+pub(crate) struct Inspection {
+    /// `None` if it needs no environment.
+    pub state: Option<State>,
+    pub undeclared: Vec<Undeclared>,
+    pub not_checked: Vec<NotChecked>,
+}
+
+impl<'a> Environments<'a> {
+    pub(crate) fn of(project: &Project<'a>) -> Self {
+        Self::with(project, &project.manifest, &project.lockfile.pins)
     }
-    let store = Store::of(locations, copy);
-    let mut unready = state::worst(&store, &copy.path, &declared);
-    if agents_venv.is_some_and(|venv| !venv.is_ready()) {
-        unready = unready.max(Some(Unready::Absent));
+
+    /// For a project whose manifest and pins have changed since it was loaded.
+    pub(crate) fn with(project: &Project<'a>, manifest: &Manifest, pins: &Pins) -> Self {
+        let context = project.context;
+        let other = match context.scope.kind {
+            ScopeKind::Project => Some(Additions::of_scope(
+                &Scope::user(context.machine),
+                &project.user,
+            )),
+            // A project's broken manifest must not stop a command that is about the user's skills.
+            ScopeKind::User => context.project.map(Scope::project_at).and_then(|scope| {
+                let manifest = Manifest::load(&scope.manifest_path()).ok()?;
+                Some(Additions::of_scope(&scope, &manifest))
+            }),
+        };
+        Self {
+            locations: context.locations(),
+            own: Additions::of_project(project, manifest, pins),
+            other,
+        }
     }
-    Some(State::new(&store, &declared, unready))
+
+    /// Whether this command runs under `exec`.
+    pub(crate) fn has_shims(&self) -> bool {
+        self.locations.machine.path_without_shims().is_some()
+    }
+
+    fn additions_for<'c>(&'c self, copy: &'c Installed) -> Option<(&'c Additions, &'c Name)> {
+        let mut all = std::iter::once(&self.own).chain(&self.other);
+        all.find_map(|additions| Some((additions, additions.name_of(copy)?)))
+    }
+
+    /// The name under which the command's own scope has a copy.
+    pub(crate) fn own_name<'c>(&'c self, copy: &'c Installed) -> Option<&'c Name> {
+        self.own.name_of(copy)
+    }
+
+    pub(crate) fn added(&self, copy: &Installed) -> Added {
+        match self.additions_for(copy) {
+            Some((additions, name)) => additions.added(name),
+            None => Added::default(),
+        }
+    }
+
+    pub(crate) fn lock(&self, copy: &Installed) -> Option<PackageLock> {
+        let (additions, name) = self.additions_for(copy)?;
+        additions.lock(name)
+    }
+
+    pub(crate) fn needs(&self, copy: &Installed) -> Needs {
+        Needs::new(copy, &self.added(copy), self.lock(copy).as_ref())
+    }
+
+    /// What to type after `setup`, to set up a copy and to add to its packages or lock them.
+    pub(crate) fn setup_argument(&self, copy: &Installed) -> String {
+        match self.additions_for(copy) {
+            None => shell_word(&relative(&copy.path, &self.locations.machine.cwd)),
+            Some((additions, name)) if additions.scope == self.own.scope => name.to_string(),
+            Some((additions, name)) => format!("{name}{}", additions.scope.flag()),
+        }
+    }
+
+    /// The state of a copy's environment, or `None` if it needs none.
+    pub(crate) fn state(&self, copy: &Installed) -> Option<State> {
+        self.state_with(copy, &self.needs(copy))
+    }
+
+    fn state_with(&self, copy: &Installed, needs: &Needs) -> Option<State> {
+        let agents_venv = agent_venv::of(self.locations, copy, needs);
+        if needs.wanted.is_empty() && agents_venv.is_none() {
+            return None;
+        }
+        let store = Store::of(self.locations, copy);
+        let mut unready = state::worst(&store, &copy.path, &needs.wanted);
+        if agents_venv.is_some_and(|venv| !venv.is_ready()) {
+            unready = unready.max(Some(Unready::Absent));
+        }
+        Some(State::new(&store, needs, unready))
+    }
+
+    pub(crate) fn not_ready(&self, copy: &Installed, state: State) -> NotReady {
+        NotReady {
+            name: copy.name.clone(),
+            state,
+            argument: self.setup_argument(copy),
+        }
+    }
+
+    fn imports<'c>(&self, copy: &'c Installed) -> Imports<'c> {
+        Imports::read(copy.folder(), &self.locations.machine.cache_dir)
+    }
+
+    pub(crate) fn inspect(&self, copy: &Installed) -> Inspection {
+        let needs = self.needs(copy);
+        let imports = self.imports(copy);
+        let mut undeclared = Vec::new();
+        if imports.has_any() {
+            let built = Built {
+                needs: &needs,
+                store: &Store::of(self.locations, copy),
+            };
+            undeclared = imports.undeclared(&needs.declared, &built);
+        }
+        Inspection {
+            state: self.state_with(copy, &needs),
+            undeclared,
+            not_checked: imports.not_checked,
+        }
+    }
+
+    /// What to tell the user of a copy's imports.
+    pub(crate) fn import_warnings(&self, copy: &Installed, inspection: &Inspection) -> Vec<Error> {
+        let mut warnings = Vec::new();
+        let argument = self.setup_argument(copy);
+        let imports = inspection.undeclared.clone();
+        if let Some(undeclared) = UndeclaredImports::of(&copy.name, &argument, imports) {
+            warnings.push(undeclared.into());
+        }
+        for script in &inspection.not_checked {
+            warnings.push(Error::from(script.clone()).about(Subject::Skill(copy.name.clone())));
+        }
+        warnings
+    }
+
+    /// The packages and programs that a copy seems to need, and does not have.
+    pub(crate) fn offers(&self, copy: &Installed) -> Vec<Offer> {
+        let needs = self.needs(copy);
+        let built = Built {
+            needs: &needs,
+            store: &Store::of(self.locations, copy),
+        };
+        let requires = &copy.skill.head.requires;
+        let added = self.added(copy);
+        let mut programs: Vec<&String> = requires.bins.iter().chain(&requires.any_bins).collect();
+        programs.extend(added.bins.iter().map(|program| &program.0));
+        self.imports(copy)
+            .offers(&needs.declared, &programs, &built)
+    }
+
+    /// The folders in which a copy's packages have put their programs.
+    fn program_folders(&self, copy: &Installed) -> Vec<PathBuf> {
+        let wanted = self.needs(copy).wanted;
+        let store = Store::of(self.locations, copy);
+        let venvs = wanted.python.iter().filter_map(|it| store.venv(it).ok());
+        let mut folders: Vec<PathBuf> = venvs.map(|it| it.join(platform::VENV_PROGRAMS)).collect();
+        let top = real(&copy.path);
+        folders.extend(wanted.node.iter().map(|need| node::programs(&top, need)));
+        folders
+    }
 }
 
 /// Why an agent that keeps its own venvs would not show a skill of its root, if it would not.
@@ -56,10 +225,10 @@ pub(crate) fn hidden_by_agent(variables: &Variables, copy: &Installed) -> Option
     if !unset.is_empty() {
         return Some(Hidden::UnsetVariables(unset));
     }
-    if agent_venv::of(variables.locations, copy)?.is_ready() {
-        return None;
+    if agent_venv::is_awaited(variables.environments.locations, copy) {
+        return Some(Hidden::NotSetUp(copy.name.clone()));
     }
-    Some(Hidden::NotSetUp(copy.name.clone()))
+    None
 }
 
 /// Deletes the environments of the skills that are no longer pinned, and brings an agent's own

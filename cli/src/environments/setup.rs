@@ -1,26 +1,31 @@
 //! Bringing one skill's environment up to date, for all of its copies.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use skillpkg_registry::{ErrorKind, disk};
 
 use super::errors::SetupError;
 use super::indexes::Indexes;
+use super::needs::Needs;
 use super::store::Store;
 use super::tool::Job;
-use super::{agent_venv, node, python};
+use super::{Environments, agent_venv, check, node, python};
 use crate::installed::scan::Installed;
 use crate::project::roots::Roots;
-use crate::skill::packages::{Declared, NodeNeed};
+use crate::skill::packages::{Added, Declared, NodeNeed, PackageLock};
 use crate::system::paths::real;
 use crate::system::{Diagnostics, Result};
 
 /// What the user has allowed a skill beyond ready-made packages from the user's own indexes.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Permissions {
     pub scripts: bool,
     pub indexes: bool,
+    /// The Python packages that may be built from source, where `scripts` does not allow all.
+    pub builds: Vec<String>,
 }
 
 /// Which environments are built.
@@ -33,114 +38,180 @@ pub enum Rebuild {
 
 pub(crate) struct Setup<'a> {
     pub roots: Roots<'a>,
+    pub environments: &'a Environments<'a>,
     pub allow: Permissions,
     pub rebuild: Rebuild,
+}
+
+/// What one skill's environment is made from, beside its files. It need not be saved yet.
+pub(crate) struct Recipe {
+    pub added: Added,
+    pub lock: Option<PackageLock>,
+    /// How to pin what `lock` lacks. Without it, the lock is used as it is.
+    pub resolution: Option<Resolution>,
+}
+
+/// How versions are chosen for a package lock.
+pub(crate) struct Resolution {
+    /// Its versions are kept wherever they still fit.
+    pub preferred: PackageLock,
+    /// Later releases do not count.
+    pub as_of: Option<Timestamp>,
 }
 
 /// The `node_modules` that were built for one skill, by their folder and digest.
 type BuiltModules<'a> = BTreeMap<(&'a str, &'a str), PathBuf>;
 
+impl Recipe {
+    pub(crate) fn needs(&self, copy: &Installed) -> Needs {
+        Needs::new(copy, &self.added, self.lock.as_ref())
+    }
+}
+
 impl Setup<'_> {
     /// Whether there is anything to build for a copy. This starts no process.
-    pub(crate) fn is_needed(&self, copy: &Installed) -> bool {
-        let Some(state) = super::state(self.roots.context.locations(), copy) else {
+    pub(crate) fn is_needed(&self, copy: &Installed, recipe: &Recipe) -> bool {
+        let needs = recipe.needs(copy);
+        let Some(state) = self.environments.state_with(copy, &needs) else {
             return false;
         };
         if self.rebuild == Rebuild::Always || !state.is_ready() {
             return true;
         }
-        if !self.allow.scripts {
-            return false;
-        }
-        let declared = Declared::in_folder(&copy.path, &copy.files);
-        let mut needs = declared.node.iter();
-        needs.any(|need| node::has_skipped_scripts(&copy.path, need))
+        let mut modules = needs.wanted.node.iter();
+        self.allow.scripts && modules.any(|need| node::has_skipped_scripts(&copy.path, need))
     }
 
-    /// Sets up the copies of one skill. Those that have one store share their venvs.
+    /// Sets up the copies of one skill, and completes the recipe's lock if it asks for that.
+    /// Copies that have one store share their venvs.
     pub(crate) fn run(
         &self,
         copies: &[Installed],
+        recipe: &mut Recipe,
         indexes: &Indexes,
         diagnostics: &mut Diagnostics,
     ) -> Result<()> {
-        let store_of = |copy: &Installed| Store::of(self.roots.context.locations(), copy);
-        for copies in copies.chunk_by(|a, b| store_of(a).folder == store_of(b).folder) {
-            self.run_in(store_of(&copies[0]), copies, indexes, diagnostics)?;
+        let store_of = |copy: &Installed| Store::of(self.environments.locations, copy).folder;
+        for copies in copies.chunk_by(|a, b| store_of(a) == store_of(b)) {
+            self.with_job(&copies[0], indexes, diagnostics, |job, store| {
+                disk::remove(&store.log())?;
+                self.run_in(job, store, copies, recipe)
+            })?;
         }
         Ok(())
     }
 
-    fn run_in(
+    /// Tries each third-party import of a copy in its environment, and returns how many there are.
+    /// Those that fail are a problem in `diagnostics`.
+    pub(crate) fn check_imports(
         &self,
-        mut store: Store,
-        copies: &[Installed],
+        copy: &Installed,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<usize> {
+        self.with_job(copy, &Indexes::default(), diagnostics, |job, store| {
+            check::imports(job, self.environments, store, copy)
+        })
+    }
+
+    fn with_job<T>(
+        &self,
+        copy: &Installed,
         indexes: &Indexes,
         diagnostics: &mut Diagnostics,
-    ) -> Result<()> {
+        work: impl FnOnce(&mut Job, &mut Store) -> Result<T>,
+    ) -> Result<T> {
         let context = self.roots.context;
-        let name = &copies[0].name;
-        let _lock = store.lock(context, name)?;
-        disk::remove(&store.log())?;
-        store.remove_unrecorded()?;
+        let mut store = Store::of(context.locations(), copy);
+        let _lock = store.lock(context, &copy.name)?;
         let scratch = context.client.cache().scratch()?;
         let mut job = Job {
             context,
-            name,
-            allow: self.allow,
+            name: &copy.name,
+            allow: &self.allow,
             indexes,
             log: store.log(),
             scratch: scratch.path(),
             diagnostics,
+            conflict: RefCell::default(),
         };
-        let declared: Vec<Declared> = copies
-            .iter()
-            .map(|copy| Declared::in_folder(&copy.path, &copy.files))
-            .collect();
+        job.hide_folders_above()?;
+        work(&mut job, &mut store)
+    }
 
-        let result = self.build(&mut job, &mut store, copies, &declared);
+    fn run_in(
+        &self,
+        job: &mut Job,
+        store: &mut Store,
+        copies: &[Installed],
+        recipe: &mut Recipe,
+    ) -> Result<()> {
+        store.remove_unrecorded()?;
+        let result = complete_lock(job, &copies[0], recipe).and_then(|()| {
+            let needs: Vec<Needs> = copies.iter().map(|copy| recipe.needs(copy)).collect();
+            self.build(job, store, copies, &needs)?;
+            Ok(needs)
+        });
+        let conflict = job.conflict.take();
         match &result {
-            Ok(()) => store.record_success(&declared)?,
+            Ok(needs) => store.record_success(needs)?,
             Err(error) if error.registry_kind() == Some(ErrorKind::Interrupted) => {}
             Err(error) => {
                 job.log_error(error)?;
-                store.record_failure(&declared[0])?;
+                store.record_failure(&recipe.needs(&copies[0]).wanted, conflict.clone())?;
             }
         }
         store.remove_unrecorded()?;
-        Ok(result.map_err(|cause| SetupError::Failed {
-            name: name.clone(),
+        let Err(cause) = result else {
+            return Ok(());
+        };
+        let has_entry = self.environments.additions_for(&copies[0]).is_some();
+        let error = SetupError::Failed {
+            name: job.name.to_owned(),
             log: store.log(),
             cause,
-        })?)
+            may_override: conflict.filter(|_| has_entry).map(|it| it.ecosystem),
+        };
+        Err(error.into())
     }
 
+    /// All is built before anything is put in place, so a failure leaves what worked.
     fn build(
         &self,
         job: &mut Job,
         store: &mut Store,
         copies: &[Installed],
-        declared: &[Declared],
+        needs: &[Needs],
     ) -> Result<()> {
+        if let Some(index) = needs.iter().position(|needs| needs.has_outdated_lock) {
+            return Err(SetupError::CopyDiffers(copies[index].path.clone()).into());
+        }
         let mut new_venvs = BTreeSet::new();
-        for need in declared.iter().flat_map(|declared| &declared.python) {
+        for need in needs.iter().flat_map(|needs| &needs.wanted.python) {
             let is_forced = self.rebuild == Rebuild::Always && !new_venvs.contains(&need.digest);
             if is_forced || store.venv(need).is_err() {
                 store.add_venv(need, |venv| python::build(job, need, &venv))?;
                 new_venvs.insert(&need.digest);
             }
         }
-        let mut modules = BuiltModules::new();
-        for (copy, declared) in copies.iter().zip(declared) {
-            for need in &declared.node {
+        let mut built = BuiltModules::new();
+        let mut to_place = Vec::new();
+        for (copy, needs) in copies.iter().zip(needs) {
+            for need in &needs.wanted.node {
                 if self.needs_modules(&copy.path, need) {
-                    self.install_modules(job, &copy.path, need, &mut modules, &store.spare())?;
+                    let modules = self.build_modules(job, &copy.path, need, &mut built)?;
+                    to_place.push((modules, &copy.path, need));
                 }
             }
-            if let Some(venv) = agent_venv::of(job.context.locations(), copy)
+        }
+        for (modules, skill, need) in to_place {
+            node::place(job, &modules, skill, need, &store.spare())?;
+        }
+        for (copy, needs) in copies.iter().zip(needs) {
+            if let Some(venv) = agent_venv::of(job.context.locations(), copy, needs)
                 && (!new_venvs.is_empty() || !venv.is_ready())
             {
-                let ours = declared.shared_python().and_then(|it| store.venv(it).ok());
+                let ours = needs.wanted.shared_python();
+                let ours = ours.and_then(|need| store.venv(need).ok());
                 agent_venv::fill(job, &venv, ours.as_deref(), &store.spare())?;
             }
         }
@@ -154,24 +225,23 @@ impl Setup<'_> {
     }
 
     /// Copies with the same packages share one run of npm.
-    fn install_modules<'n>(
+    fn build_modules<'n>(
         &self,
         job: &mut Job,
         skill: &Path,
         need: &'n NodeNeed,
         built: &mut BuiltModules<'n>,
-        spare: &Path,
-    ) -> Result<()> {
-        let folder = skill.join(need.folder);
+    ) -> Result<PathBuf> {
+        let folder = skill.join(&need.folder);
         if !self.may_write_in(skill) || !real(&folder).starts_with(real(skill)) {
             return Err(SetupError::OutsideProject(real(&folder)).into());
         }
-        let key = (need.folder, need.digest.as_str());
+        let key = (need.folder.as_str(), need.digest.as_str());
         if !built.contains_key(&key) {
             let work = job.scratch.join(format!("node-{}", built.len()));
             built.insert(key, node::build(job, skill, need, &work)?);
         }
-        node::place(job, &built[&key], skill, need, spare)
+        Ok(built[&key].clone())
     }
 
     /// `node_modules` goes only where the user's own choices lead, not where a project's links do.
@@ -195,4 +265,26 @@ impl Setup<'_> {
         }
         !skill.is_symlink() && self.roots.may_write(skill.parent().unwrap_or(skill))
     }
+}
+
+/// Pins each part of a copy's packages that the recipe's lock has no current pins for.
+fn complete_lock(job: &mut Job, copy: &Installed, recipe: &mut Recipe) -> Result<()> {
+    let (Some(resolution), Some(lock)) = (&recipe.resolution, &recipe.lock) else {
+        return Ok(());
+    };
+    let mut lock = lock.clone();
+    let skill = &copy.path;
+    let declared = Declared::read(skill, &copy.files, &recipe.added);
+    for need in &declared.python {
+        if lock.pin_python(skill, need).is_none() {
+            python::lock(job, skill, need, resolution, &mut lock)?;
+        }
+    }
+    for need in &declared.node {
+        if lock.pin_node(need).is_none() {
+            node::lock(job, skill, need, resolution, &mut lock)?;
+        }
+    }
+    recipe.lock = Some(lock);
+    Ok(())
 }

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
 
+use super::needs::Needs;
 use super::node;
+use super::output::Conflict;
 use super::store::Store;
 use crate::skill::packages::{Declared, Languages};
 
@@ -18,6 +20,9 @@ pub struct State {
     pub log: Option<PathBuf>,
     #[serde(skip)]
     pub languages: Languages,
+    /// Why the setup failed, if trying again cannot help.
+    #[serde(skip)]
+    pub(super) conflict: Option<Conflict>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -35,6 +40,7 @@ pub enum Staleness {
     InterpreterGone,
     ProjectMoved,
     RequirementsChanged,
+    LockOutOfDate,
 }
 
 /// Why one venv or `node_modules` cannot be used, the worst last.
@@ -55,16 +61,21 @@ pub(super) fn worst(store: &Store, skill: &Path, needed: &Declared) -> Option<Un
 }
 
 impl State {
-    pub(super) fn new(store: &Store, declared: &Declared, unready: Option<Unready>) -> Self {
+    pub(super) fn new(store: &Store, needs: &Needs, mut unready: Option<Unready>) -> Self {
+        if needs.has_outdated_lock {
+            unready = Some(Unready::Stale(Staleness::LockOutOfDate));
+        }
         let mut state = Self {
             readiness: Readiness::Ready,
             reason: None,
             log: None,
-            languages: declared.languages(),
+            languages: needs.wanted.languages(),
+            conflict: None,
         };
         match unready {
             None => {}
-            Some(_) if store.has_failed(declared) => {
+            Some(_) if !needs.has_outdated_lock && store.has_failed(&needs.wanted) => {
+                state.conflict = store.conflict();
                 state.readiness = Readiness::Failed;
                 state.log = Some(store.log());
             }
@@ -106,6 +117,7 @@ impl fmt::Display for Staleness {
             Self::InterpreterGone => "its interpreter is gone",
             Self::ProjectMoved => "the project moved",
             Self::RequirementsChanged => "the requirements changed",
+            Self::LockOutOfDate => "its package lock is out of date",
         })
     }
 }

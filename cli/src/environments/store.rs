@@ -12,6 +12,8 @@ use skillpkg_index_format::{Digest, Name};
 use skillpkg_registry::disk::{self, Lock};
 
 use super::errors::SetupError;
+use super::needs::Needs;
+use super::output::Conflict;
 use super::state::{Staleness, Unready};
 use crate::agents::Locations;
 use crate::installed::scan::Installed;
@@ -37,6 +39,9 @@ struct Record {
     venvs: BTreeMap<String, u32>,
     /// The digest of all that was declared, if the last setup of it failed.
     failed: Option<String>,
+    /// What the installer said then, if it found that the requirements cannot be met.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conflict: Option<Conflict>,
 }
 
 pub(super) struct Store {
@@ -95,6 +100,10 @@ impl Store {
         self.record.failed == Some(declared.digest())
     }
 
+    pub(super) fn conflict(&self) -> Option<Conflict> {
+        self.record.conflict.clone()
+    }
+
     /// The venv that has these requirements, or why there is none.
     pub(super) fn venv(&self, need: &PythonNeed) -> Result<PathBuf, Unready> {
         if self.record.venvs.is_empty() {
@@ -130,17 +139,23 @@ impl Store {
         self.save()
     }
 
-    /// Records that all is built, and forgets the venvs that nothing in `declared` uses.
-    pub(super) fn record_success(&mut self, declared: &[Declared]) -> Result<()> {
-        let needs = declared.iter().flat_map(|declared| &declared.python);
+    /// Records that all is built, and forgets the venvs that nothing in `needs` uses.
+    pub(super) fn record_success(&mut self, needs: &[Needs]) -> Result<()> {
+        let needs = needs.iter().flat_map(|needs| &needs.wanted.python);
         let used: BTreeSet<&String> = needs.map(|need| &need.digest).collect();
         self.record.venvs.retain(|digest, _| used.contains(digest));
         self.record.failed = None;
+        self.record.conflict = None;
         self.save()
     }
 
-    pub(super) fn record_failure(&mut self, declared: &Declared) -> Result<()> {
+    pub(super) fn record_failure(
+        &mut self,
+        declared: &Declared,
+        conflict: Option<Conflict>,
+    ) -> Result<()> {
         self.record.failed = Some(declared.digest());
+        self.record.conflict = conflict;
         self.save()
     }
 

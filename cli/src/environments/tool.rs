@@ -1,5 +1,6 @@
 //! Running an installer for one skill: without a shell, in a scratch folder, into a log.
 
+use std::cell::RefCell;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -8,7 +9,7 @@ use fs_err as fs;
 
 use super::errors::{SetupError, SetupWarning};
 use super::indexes::Indexes;
-use super::output::ToolFailure;
+use super::output::{Conflict, ToolFailure};
 use super::setup::Permissions;
 use crate::project::Context;
 use crate::system::paths::file_name;
@@ -16,11 +17,10 @@ use crate::system::text::decode;
 use crate::system::{Diagnostics, Error, Result, Subject};
 
 /// These would send packages somewhere other than the new environment.
-const REDIRECTING_VARIABLES: [&str; 7] = [
+const REDIRECTING_VARIABLES: [&str; 6] = [
     "VIRTUAL_ENV",
     "PYTHONHOME",
     "PYTHONPATH",
-    "PIP_USER",
     "PIP_TARGET",
     "PIP_PREFIX",
     "UV_SYSTEM_PYTHON",
@@ -30,15 +30,23 @@ const REDIRECTING_VARIABLES: [&str; 7] = [
 pub(super) struct Job<'a> {
     pub context: Context<'a>,
     pub name: &'a str,
-    pub allow: Permissions,
+    pub allow: &'a Permissions,
     pub indexes: &'a Indexes,
     pub log: PathBuf,
     /// Where tools start, so that they find no project's or skill's configuration.
     pub scratch: &'a Path,
     pub diagnostics: &'a mut Diagnostics,
+    /// What the last tool that ran said, if it found that the requirements cannot be met.
+    pub conflict: RefCell<Option<Conflict>>,
 }
 
 impl Job<'_> {
+    /// uv looks for its settings in the folders above, and the cache may be inside a project.
+    pub(super) fn hide_folders_above(&self) -> io::Result<()> {
+        fs::write(self.scratch.join("pyproject.toml"), "")?;
+        fs::write(self.scratch.join("uv.toml"), "")
+    }
+
     pub(super) fn warn(&mut self, warning: SetupWarning) {
         let skill = Subject::Skill(self.name.to_owned());
         self.diagnostics.warn(Error::from(warning).about(skill));
@@ -55,7 +63,27 @@ impl Job<'_> {
         for variable in REDIRECTING_VARIABLES {
             command.env_remove(variable);
         }
+        command.env("PIP_USER", "0");
+        if let Some(path) = self.context.machine.path_without_shims() {
+            command.env("PATH", path);
+        }
         command
+    }
+
+    pub(super) fn uv(&self, uv: &Path) -> Command {
+        let mut command = self.command(uv);
+        command.envs(&self.indexes.uv_variables);
+        if self.is_offline() {
+            command.arg("--offline");
+        }
+        command
+    }
+
+    /// Writes a file where the tools start. It is passed by its bare name, because uv splits a
+    /// path at its spaces.
+    pub(super) fn write<'n>(&self, name: &'n str, lines: &[String]) -> io::Result<&'n str> {
+        fs::write(self.scratch.join(name), lines.join("\n") + "\n")?;
+        Ok(name)
     }
 
     /// Runs a command to its end, and fails if it does.
@@ -81,11 +109,14 @@ impl Job<'_> {
         };
         client.checkpoint()?;
         if status.success() {
+            self.conflict.take();
             return Ok(Ok(()));
         }
         let log = fs::read(&self.log)?;
         let output = decode(log.get(start..).unwrap_or_default()).into_owned();
-        Ok(Err(ToolFailure { tool, output }))
+        let failure = ToolFailure { tool, output };
+        self.conflict.replace(failure.conflict());
+        Ok(Err(failure))
     }
 
     pub(super) fn log_error(&self, error: &Error) -> io::Result<()> {

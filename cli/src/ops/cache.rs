@@ -10,10 +10,18 @@ use skillpkg_registry::disk;
 
 use crate::project::lockfile::{Locked, Pins};
 use crate::project::{Context, DryRun, Project};
+use crate::skill::imports;
 use crate::system::{Diagnostics, Result};
 
-const PARTS: [&str; 7] = [
-    "archives", "trees", "mirrors", "search", "status", "builtin", "tmp",
+const PARTS: [&str; 8] = [
+    "archives",
+    "trees",
+    "mirrors",
+    "search",
+    "status",
+    "builtin",
+    "tmp",
+    imports::CACHE_PART,
 ];
 
 /// What to remove.

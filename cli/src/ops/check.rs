@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 use skillpkg_index_format::{Name, Range};
+use skillpkg_registry::Client;
 
 use super::errors::{NoSuchDependency, ProblemsFound};
 use crate::agents::lints::Audience;
@@ -12,7 +13,8 @@ use crate::skill::lints::{self, Finding, Findings, LintedSkill};
 use crate::sources::choice::one_of_each;
 use crate::sources::registries::{Origin, Registries};
 use crate::sources::{Package, SameName, Sources};
-use crate::system::paths::file_name;
+use crate::system::paths::{file_name, relative};
+use crate::system::words::shell_word;
 use crate::system::{Diagnostics, Machine, Result, Severity};
 
 pub struct Check {
@@ -61,6 +63,7 @@ pub fn check(
     }
     let checker = Checker {
         machine: context.machine,
+        client: context.client,
         registries: Registries::with_users(&project)?,
         agents,
         audience,
@@ -84,6 +87,7 @@ pub fn check(
 
 struct Checker<'a> {
     machine: &'a Machine,
+    client: &'a Client,
     registries: Registries<'a>,
     agents: Vec<&'a Agent>,
     audience: Audience,
@@ -138,6 +142,13 @@ impl Checker<'_> {
         if contents.problems.is_empty() {
             lints::check_files(&linted, &mut findings)?;
             agents::lints::check_files(&self.agents, self.audience, &linted, &mut findings)?;
+            let scratch = self.client.cache().scratch()?;
+            let argument = match package.on_disk() {
+                Some(folder) => shell_word(&relative(&folder, &self.machine.cwd)),
+                None => package.label(),
+            };
+            let cache = &self.machine.cache_dir;
+            lints::imports::check(&linted, scratch.path(), cache, &argument, &mut findings)?;
         }
         Ok(findings)
     }

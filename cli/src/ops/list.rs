@@ -7,13 +7,14 @@ use serde::Serialize;
 use skillpkg_index_format::Version;
 
 use super::RootReport;
-use crate::agents::{Agent, Locations, PythonUse, Rule};
-use crate::environments::{self, Missing, State, Variables};
+use crate::agents::{Agent, PythonUse, Rule};
+use crate::environments::{self, Environments, Missing, State, Variables};
 use crate::installed::locked::LockedCopies;
 use crate::installed::shadowing::{Group, Member, View};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
-use crate::system::{Diagnostics, Result, ScopeKind};
+use crate::skill::imports::Undeclared;
+use crate::system::{Diagnostics, Machine, Result, ScopeKind};
 use crate::trust::warn_about_copies;
 
 #[derive(Serialize)]
@@ -41,6 +42,10 @@ pub struct ListedSkill {
     pub notes: Vec<String>,
     pub environment: Option<State>,
     pub missing_config: Vec<Missing>,
+    pub undeclared: Vec<Undeclared>,
+    /// The command that would supply those, if the skill fails without any of them.
+    #[serde(skip)]
+    pub undeclared_hint: Option<String>,
     pub shadows: Vec<Shadowed>,
 }
 
@@ -67,10 +72,12 @@ pub fn list(
     if agent.is_none() && context.roots.is_empty() {
         LockedCopies::of(&project).warn_of_missing(&groups, diagnostics);
     }
+    let environments = Environments::of(&project);
     let describer = Describer {
-        locations: context.locations(),
+        machine: context.machine,
+        environments: &environments,
         view: &view,
-        variables: Variables::load(context.locations(), diagnostics),
+        variables: Variables::load(&environments, diagnostics),
     };
     let skills: Vec<ListedSkill> = groups
         .par_iter()
@@ -96,10 +103,12 @@ pub fn which(
     let view = View::named(Roots::of(&project), agent, diagnostics)?;
     let group = LockedCopies::of(&project).group(&view, name)?;
     warn_about_copies(&project, std::slice::from_ref(&group), diagnostics);
+    let environments = Environments::of(&project);
     let describer = Describer {
-        locations: context.locations(),
+        machine: context.machine,
+        environments: &environments,
         view: &view,
-        variables: Variables::load(context.locations(), diagnostics),
+        variables: Variables::load(&environments, diagnostics),
     };
     Ok(describer.describe(&group))
 }
@@ -113,7 +122,8 @@ fn prompt_tokens(skills: &[ListedSkill]) -> usize {
 }
 
 struct Describer<'a> {
-    locations: Locations<'a>,
+    machine: &'a Machine,
+    environments: &'a Environments<'a>,
     view: &'a View<'a>,
     variables: Variables<'a>,
 }
@@ -124,6 +134,13 @@ impl Describer<'_> {
         let copy = winner.installed;
         let mut notes: Vec<String> = copy.skill.notes.iter().map(ToString::to_string).collect();
         notes.extend(copy.notes.iter().map(ToString::to_string));
+        let inspection = self.environments.inspect(copy);
+        notes.extend(inspection.not_checked.iter().map(ToString::to_string));
+        let mut undeclared_hint = None;
+        if inspection.undeclared.iter().any(|import| !import.optional) {
+            let argument = self.environments.setup_argument(copy);
+            undeclared_hint = Some(self.machine.command(&format!("setup --infer {argument}")));
+        }
         let shadowed = |(other, identical)| self.shadowed(other, identical);
         let mut listed = ListedSkill {
             name: group.name.clone(),
@@ -135,8 +152,10 @@ impl Describer<'_> {
             scope: copy.receipt.as_ref().map(|receipt| receipt.scope),
             loaded: winner.is_loaded,
             notes,
-            environment: environments::state(self.locations, copy),
+            environment: inspection.state,
             missing_config: self.variables.missing(copy),
+            undeclared: inspection.undeclared,
+            undeclared_hint,
             shadows: group.others().into_iter().map(shadowed).collect(),
         };
         if let Some(agent) = self.view.agent {

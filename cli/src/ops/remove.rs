@@ -29,7 +29,10 @@ pub fn remove(
     let names: BTreeSet<Name> = names.iter().cloned().collect();
     let mut manifest = project.manifest.clone();
     for name in &names {
-        if manifest.skills.contains_key(name) {
+        if manifest.added.contains_key(name) {
+            // Another skill may still need it, with those packages.
+            manifest.keep_only_packages(name)?;
+        } else if manifest.skills.contains_key(name) {
             manifest.remove_skill(name)?;
         } else if !project.has(name) && !is_in_given_root(&project, name) {
             return Err(project.unknown_skill(name).into());
@@ -71,6 +74,11 @@ pub fn remove(
             return Err(ChangeError::StillNeeded { name, by }.into());
         }
         diagnostics.note(ChangeWarning::StillNeeded { name, by });
+    }
+    for name in &gone {
+        if manifest.added.contains_key(name) {
+            manifest.remove_skill(name)?;
+        }
     }
     let report = prepared.commit(&manifest, SetupHint::Show, diagnostics)?;
     warn_of_what_is_left(&project, &gone, &report, diagnostics);

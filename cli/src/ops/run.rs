@@ -1,17 +1,23 @@
-//! `run`: the command that runs a skill's script.
+//! `run`: the command that runs a skill's script. A `python` shim is another way to ask for it.
 
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
+use skillpkg_index_format::RECEIPT_FILE;
+
 use super::errors::RunError;
-use crate::environments::run::{self, Run};
+use crate::environments::run::{self, Program, Run};
+pub use crate::environments::shims::ShimCall;
+use crate::environments::shims::script_among;
+use crate::environments::{self, Environments};
 use crate::installed::locked::LockedCopies;
 use crate::installed::scan::Installed;
-use crate::project::{Context, Project};
-use crate::system::paths::{normalize, relative};
+use crate::project::{Context, Project, Scope};
+use crate::skill::packages::Languages;
+use crate::system::paths::{normalize, real};
 use crate::system::words::shell_word;
-use crate::system::{Diagnostics, Machine, Result};
+use crate::system::{Diagnostics, Result, ScopeKind};
 use crate::trust::{copies_to_use, require_usable};
 
 /// How far above a script its skill is looked for.
@@ -21,6 +27,7 @@ const MAX_DEPTH: usize = 16;
 pub fn command(
     context: Context,
     words: &[OsString],
+    packages_of: Option<&Path>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Command> {
     let project = Project::load(context, diagnostics)?;
@@ -28,42 +35,169 @@ pub fn command(
     let (first, rest) = words.split_first().ok_or(RunError::NoScript)?;
     let typed = first.to_string_lossy();
     let is_path = typed.contains(['/', '\\', '.']);
-    let (copy, script, arguments) = if is_path && !machine.cwd.join(first).is_dir() {
+    let (copy, program, arguments) = if is_path && !machine.cwd.join(first).is_dir() {
         let script = normalize(&machine.cwd.join(first));
-        let copy = skill_around(&script).ok_or_else(|| RunError::NotInSkill(first.into()))?;
-        (copy, script, rest)
+        let copy = nearest_skill(script.ancestors().skip(1));
+        let copy = copy.ok_or_else(|| RunError::NotInSkill(first.into()))?;
+        (copy, Program::Script(script), rest)
     } else {
-        let (script, arguments) = rest.split_first().ok_or(RunError::NoScript)?;
+        let (word, arguments) = rest.split_first().ok_or(RunError::NoScript)?;
         let copy = copies_to_use(&project, &typed)?.swap_remove(0);
-        let script = copy.path.join(script);
-        (copy, script, arguments)
+        let script = copy.path.join(word);
+        let program = match word.to_str() {
+            _ if script.is_file() => Program::Script(script),
+            Some("python" | "python3") => Program::Python {
+                packages_of: packages_of.map(|script| copy.path.join(script)),
+            },
+            Some("node") => Program::Node,
+            _ => Program::Script(script),
+        };
+        (copy, program, arguments)
     };
+    if packages_of.is_some() && !matches!(program, Program::Python { .. }) {
+        return Err(RunError::PackagesOfNeedsPython.into());
+    }
 
     // A hand-made folder that was named by its path stands in for nothing.
-    let mut setup_argument = copy.name.clone();
-    if is_path && copy.receipt.is_none() {
-        setup_argument = as_typed(machine, &copy.path);
-    } else {
+    if !is_path || copy.receipt.is_some() {
         LockedCopies::of(&project).warn_if_other(&copy, diagnostics);
     }
-    require_usable(&project, &copy, diagnostics)?;
-    let run = Run {
-        copy,
-        script,
-        arguments,
-        setup_argument,
+    let owner = if is_path {
+        owner_of(&project, &copy)?
+    } else {
+        None
     };
-    run::command(context.locations(), &run, diagnostics)
+    let environments = usable_environments(&project, owner.as_ref(), &copy, diagnostics)?;
+    let run = Run {
+        setup_argument: setup_argument(&environments, owner.as_ref(), &copy),
+        copy: &copy,
+        program,
+        arguments,
+    };
+    Ok(run::command(&environments, &run, diagnostics)?)
+}
+
+/// A shim that was started for a script of a skill, or else from a folder of one.
+pub struct ShimInSkill {
+    pub call: ShimCall,
+    copy: Installed,
+}
+
+impl ShimInSkill {
+    /// Gives the call back if it is about no skill. That must be quick, so it opens no file.
+    pub fn find(call: ShimCall, cwd: &Path) -> Result<Self, ShimCall> {
+        if call.is_repeated() {
+            return Err(call);
+        }
+        let script = script_among(&call.arguments).map(|script| real(&cwd.join(script)));
+        let may_be_skill = |folder: &&Path| {
+            [RECEIPT_FILE, "SKILL.md"]
+                .iter()
+                .any(|it| folder.join(it).exists())
+        };
+        let mut places = script.as_deref().into_iter().chain([cwd]);
+        match places.find_map(|place| nearest_skill(place.ancestors().filter(may_be_skill))) {
+            Some(copy) => Ok(Self { call, copy }),
+            None => Err(call),
+        }
+    }
+
+    /// `None` means the user's own Python. A hand-made skill may be a folder that the user works
+    /// in, so it has that unless they have set it up.
+    pub fn command(
+        &self,
+        context: Context,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<Command>> {
+        let Self { call, copy } = self;
+        // What is odd about the manifest is not for every `python` to say.
+        let project = match Project::load(context, &mut Diagnostics::default()) {
+            Err(_) if copy.is_hand_made() => return Ok(None),
+            project => project?,
+        };
+        let owner = owner_of(&project, copy)?;
+        let environments = usable_environments(&project, owner.as_ref(), copy, diagnostics)?;
+        if copy.is_hand_made() {
+            let state = environments.state(copy);
+            if !state.is_some_and(|it| it.is_ready() && it.languages != Languages::Node) {
+                return Ok(None);
+            }
+        }
+        let run = Run {
+            copy,
+            program: Program::Shim(call.users_python()),
+            arguments: &call.arguments,
+            setup_argument: setup_argument(&environments, owner.as_ref(), copy),
+        };
+        match run::command(&environments, &run, diagnostics) {
+            Ok(mut command) => {
+                call.guard(&mut command);
+                Ok(Some(command))
+            }
+            Err(doubt @ environments::RunError::SeveralVenvs { .. }) => {
+                diagnostics.warn(doubt);
+                Ok(None)
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
 }
 
 /// The nearest skill that skillpkg installed, or else the nearest of any kind. An installed skill
 /// may hold another `SKILL.md` deeper down.
-fn skill_around(script: &Path) -> Option<Installed> {
-    let folders = script.ancestors().skip(1).take(MAX_DEPTH);
-    let skills = folders.filter_map(Installed::at);
+fn nearest_skill<'a>(folders: impl Iterator<Item = &'a Path>) -> Option<Installed> {
+    let skills = folders.take(MAX_DEPTH).filter_map(Installed::at);
     skills.min_by_key(|copy| copy.receipt.is_none())
 }
 
-fn as_typed(machine: &Machine, folder: &Path) -> String {
-    shell_word(&relative(folder, &machine.cwd))
+/// The project that a copy belongs to, if that is not the one that the command was run in.
+fn owner_of(project: &Project, copy: &Installed) -> Result<Option<Scope>> {
+    let Some(receipt) = copy
+        .receipt
+        .as_ref()
+        .filter(|it| it.scope == ScopeKind::Project)
+    else {
+        return Ok(None);
+    };
+    let owner = Scope::project_around(&copy.path);
+    let Some(owner) = owner.filter(|it| project.context.project != Some(&it.folder)) else {
+        return Ok(None);
+    };
+    // A project may have a root in the folder of another.
+    if let Some(pin) = project.lockfile.pins.get(&receipt.name) {
+        let ours = LockedCopies::of(project).managed(pin)?;
+        if ours.iter().any(|ours| real(&ours.path) == real(&copy.path)) {
+            return Ok(None);
+        }
+    }
+    Ok(Some(owner))
+}
+
+/// The environments that a copy's is among. It fails unless code from the copy may run.
+fn usable_environments<'a>(
+    project: &Project<'a>,
+    owner: Option<&'a Scope>,
+    copy: &Installed,
+    diagnostics: &mut Diagnostics,
+) -> Result<Environments<'a>> {
+    require_usable(project, copy, diagnostics)?;
+    let Some(scope) = owner else {
+        return Ok(Environments::of(project));
+    };
+    let context = project.context.in_project(scope);
+    Ok(Environments::of(&Project::load(
+        context,
+        &mut Diagnostics::default(),
+    )?))
+}
+
+fn setup_argument(environments: &Environments, owner: Option<&Scope>, copy: &Installed) -> String {
+    let argument = environments.setup_argument(copy);
+    match owner {
+        Some(owner) => format!(
+            "{argument} -C {}",
+            shell_word(&owner.folder.to_string_lossy())
+        ),
+        None => argument,
+    }
 }

@@ -28,6 +28,7 @@ pub struct Update {
     pub minimum_age: Option<Age>,
     pub existing: Existing,
     pub dry_run: DryRun,
+    pub setup_hint: SetupHint,
 }
 
 #[derive(Serialize)]
@@ -90,7 +91,7 @@ pub fn update(
     if request.latest {
         raise_ranges(&mut manifest, &prepared)?;
     }
-    let sync = prepared.commit(&manifest, SetupHint::Show, diagnostics)?;
+    let sync = prepared.commit(&manifest, request.setup_hint, diagnostics)?;
     Ok(UpdateReport { sync, differences })
 }
 

@@ -6,6 +6,7 @@
 mod errors;
 pub(crate) mod lockfile;
 pub(crate) mod manifest;
+pub(crate) mod package_locks;
 pub(crate) mod placement;
 pub(crate) mod roots;
 mod scope;
@@ -45,6 +46,16 @@ impl<'a> Context<'a> {
         Locations {
             machine: self.machine,
             project: self.project,
+        }
+    }
+
+    /// The same, as if the command had been run in another project.
+    pub(crate) fn in_project(self, scope: &'a Scope) -> Self {
+        Self {
+            scope,
+            project: Some(&scope.folder),
+            roots: &[],
+            ..self
         }
     }
 

@@ -1,11 +1,13 @@
 //! What a skill's files say it is: its name, version and description, with every guess noted.
 
 pub(crate) mod compare;
+pub(crate) mod imports;
 pub(crate) mod leave_out;
 pub(crate) mod lints;
 mod notes;
 pub(crate) mod packages;
 pub(crate) mod python;
+pub(crate) mod scripts;
 pub(crate) mod secrets;
 
 use std::path::Path;

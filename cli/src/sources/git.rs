@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read};
 
+use jiff::Timestamp;
 use skillpkg_registry::{Address, Client, Result, Snapshot, SnapshotEntry};
 
 use super::tree::{Listing, Node, SourceTree, Special};
@@ -73,6 +74,10 @@ impl SourceTree for Repository {
 
     fn commit(&self) -> Option<String> {
         Some(self.snapshot.commit())
+    }
+
+    fn commit_time(&self) -> Option<Timestamp> {
+        Timestamp::from_second(self.snapshot.time()?).ok()
     }
 
     fn heeds_gitignore(&self) -> bool {

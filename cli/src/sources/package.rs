@@ -127,6 +127,10 @@ impl Package {
         self.opened.commit.as_ref()
     }
 
+    pub(crate) fn commit_time(&self) -> Option<jiff::Timestamp> {
+        self.opened.tree.commit_time()
+    }
+
     /// The source that means this skill alone.
     pub(crate) fn source(&self) -> Source {
         match &self.opened.source {

@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use jiff::Timestamp;
 use skillpkg_index_format::limits;
 use skillpkg_registry::Client;
 
@@ -62,6 +63,11 @@ pub(super) trait SourceTree: Send + Sync {
 
     /// The commit that it is, if it is one.
     fn commit(&self) -> Option<String> {
+        None
+    }
+
+    /// When that commit was made.
+    fn commit_time(&self) -> Option<Timestamp> {
         None
     }
 

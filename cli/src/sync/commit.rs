@@ -14,12 +14,14 @@ use skillpkg_registry::disk::Pending;
 use super::errors::{SyncError, SyncWarning};
 use super::journal::Journal;
 use super::plan::Action;
-use super::{Attempt, Prepared};
+use super::{Attempt, LockMode, Prepared};
 use crate::environments;
 use crate::installed::backup::{Backup, Extent};
 use crate::installed::survey::ManagedCopy;
 use crate::project::manifest::Manifest;
+use crate::project::package_locks::PackageLocks;
 use crate::project::state::CheckoutState;
+use crate::skill::packages::PackageLock;
 use crate::system::copy::is_occupied;
 use crate::system::paths::real;
 use crate::system::{Diagnostics, Result};
@@ -31,7 +33,8 @@ pub(super) fn commit(
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Backup>> {
     let context = prepared.request.project.context;
-    let mut files = shared_files(prepared, manifest)?.into_iter();
+    let locks = PackageLocks::of(context.scope);
+    let mut files = shared_files(prepared, manifest, &locks)?.into_iter();
     // Until all is done, the state names the old roots and the new.
     let mut state = CheckoutState::load(context.scope)?;
     record(prepared, &mut state);
@@ -69,7 +72,11 @@ pub(super) fn commit(
     if let Some(Err(error)) = files.next().map(Pending::commit) {
         diagnostics.problem(SyncError::ManifestNotWritten(error.into()));
     }
-    for cleaned in [settle_state(prepared, state), drop_environments(prepared)] {
+    for cleaned in [
+        settle_state(prepared, state),
+        drop_environments(prepared),
+        drop_package_locks(prepared, &locks),
+    ] {
         if let Err(error) = cleaned {
             diagnostics.warn(SyncWarning::NotCleanedUp(error));
         }
@@ -78,17 +85,22 @@ pub(super) fn commit(
 }
 
 /// The lockfile and then the manifest, each if it changes, written beside their places.
-fn shared_files(prepared: &Prepared, manifest: &Manifest) -> Result<Vec<Pending>> {
+fn shared_files(
+    prepared: &Prepared,
+    manifest: &Manifest,
+    locks: &PackageLocks,
+) -> Result<Vec<Pending>> {
     let lockfile = &prepared.request.project.lockfile;
     let pins = prepared.pins();
     if pins.is_empty() && !manifest.exists() && !lockfile.exists() {
         return Ok(Vec::new());
     }
-    Ok(lockfile
-        .prepare(pins)?
-        .into_iter()
-        .chain(manifest.prepare()?)
-        .collect())
+    let mut files = Vec::new();
+    if prepared.request.options.lockfile == LockMode::Update {
+        files.extend(lockfile.prepare(pins, manifest, locks.names().clone())?);
+    }
+    files.extend(manifest.prepare()?);
+    Ok(files)
 }
 
 /// Carries out the actions, removals first. It returns each of our copies that left its root, with
@@ -183,4 +195,15 @@ fn drop_environments(prepared: &Prepared) -> Result<()> {
         }
     }
     environments::after_sync(project.context, &changed, pins)
+}
+
+/// A package lock goes when its skill is unpinned.
+fn drop_package_locks(prepared: &Prepared, locks: &PackageLocks) -> Result<()> {
+    let before = &prepared.request.project.lockfile.pins;
+    for name in locks.names() {
+        if before.contains_key(name) && !prepared.pins().contains_key(name) {
+            locks.remove_others(name, &PackageLock::default())?;
+        }
+    }
+    Ok(())
 }

@@ -378,6 +378,13 @@ pub(super) enum Advice {
     ManyNeedSetup {
         names: Vec<String>,
     },
+    AddedToNothing(Name),
+    PackageLockGone {
+        name: Name,
+        folder: PathBuf,
+        /// Whether the lockfile no longer says that there is one.
+        is_forgotten: bool,
+    },
 }
 
 impl Diagnostic for Advice {
@@ -423,6 +430,30 @@ impl Diagnostic for Advice {
                 let command = machine.command(&format!("setup {name}"));
                 let text = format!("`{name}` needs {languages} packages: run {command}");
                 Message::new(Code::NotReady, text).skill(name)
+            }
+            Self::AddedToNothing(name) => {
+                let text =
+                    format!("the manifest adds packages to `{name}`, which nothing asks for");
+                Message::new(Code::Ignored, text)
+                    .hint("give that entry a `version` to install the skill, or remove it")
+                    .skill(name)
+            }
+            Self::PackageLockGone {
+                name,
+                folder,
+                is_forgotten,
+            } => {
+                let mut text = format!("{} is missing", machine.show(folder));
+                if *is_forgotten {
+                    text += &format!(", so the packages of `{name}` are no longer locked");
+                }
+                let lock = machine.command(&format!("setup --lock {name}"));
+                Message::new(Code::NotReady, text)
+                    .hint(format!(
+                        "if it was not meant to go, get it back from git, or run {lock}"
+                    ))
+                    .skill(name)
+                    .path(folder)
             }
             Self::ManyNeedSetup { names } => {
                 let command = machine.command("setup");

@@ -387,9 +387,11 @@ impl Prepared<'_> {
         }
         advice::on_removals(project, &self.attempt, options.dry_run, diagnostics);
         advice::on_unreachable_copies(&self.request, diagnostics);
+        advice::on_additions(&self, manifest, diagnostics);
         self.report_what_is_left(diagnostics);
         if options.dry_run == DryRun::No
-            && let Err(error) = advice::on_new_copies(&self, &report, setup_hint, diagnostics)
+            && let Err(error) =
+                advice::on_new_copies(&self, manifest, &report, setup_hint, diagnostics)
         {
             diagnostics.warn(error);
         }

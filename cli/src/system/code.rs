@@ -48,6 +48,8 @@ pub enum Code {
     Shadowed,
     /// An agent would not load a skill as it is meant.
     Incompatible,
+    /// A script imports a package that its skill does not declare.
+    Undeclared,
     /// A setting or a file has no effect.
     Ignored,
     /// Any other thing that is good to know.

@@ -1,6 +1,7 @@
 //! The machine that a run is on: its variables, and where skillpkg keeps things there.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -176,15 +177,42 @@ impl Machine {
         }
     }
 
-    /// A program on the PATH. Relative entries are skipped, so a project cannot supply one.
-    pub(crate) fn program(&self, name: &str) -> Option<PathBuf> {
-        if name.contains(['/', '\\']) {
+    /// Holds the folders of `python` shims that `exec` puts on the PATH.
+    pub(crate) fn shims_dir(&self) -> PathBuf {
+        self.data_dir.join("shims")
+    }
+
+    /// The folders on the PATH: those of our shims, and then the others.
+    pub(crate) fn split_path(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
+        let path = self.var("PATH").or_else(|| self.var("Path"));
+        let shims = self.shims_dir();
+        let folders = path.into_iter().flat_map(std::env::split_paths);
+        folders.partition(|folder| folder.starts_with(&shims))
+    }
+
+    /// The PATH that the user had before `exec`, or `None` if that is the one we have.
+    pub(crate) fn path_without_shims(&self) -> Option<OsString> {
+        let (shims, others) = self.split_path();
+        if shims.is_empty() {
             return None;
         }
-        let path = self.var("PATH").or_else(|| self.var("Path"))?;
-        let folders = std::env::split_paths(path).filter(|folder| folder.is_absolute());
-        which::which_in_global(name, std::env::join_paths(folders).ok())
-            .ok()?
-            .next()
+        std::env::join_paths(others).ok()
     }
+
+    /// A program on the PATH. Relative entries are skipped, so a project cannot supply one.
+    pub(crate) fn program(&self, name: &str) -> Option<PathBuf> {
+        let (_shims, mut folders) = self.split_path();
+        folders.retain(|folder| folder.is_absolute());
+        program_in(&folders, name)
+    }
+}
+
+/// A program in the first of `folders` that has it.
+pub(crate) fn program_in(folders: &[PathBuf], name: &str) -> Option<PathBuf> {
+    if folders.is_empty() || name.contains(['/', '\\']) {
+        return None;
+    }
+    which::which_in_global(name, std::env::join_paths(folders).ok())
+        .ok()?
+        .next()
 }

@@ -15,5 +15,6 @@ pub(crate) mod words;
 pub use code::Code;
 pub use diagnostics::{Diagnostic, Diagnostics, Error, Level, Result};
 pub(crate) use errors::{Batch, NewerFormat, Subject};
+pub(crate) use machine::program_in;
 pub use machine::{Machine, ScopeKind};
 pub use message::{Message, Severity};

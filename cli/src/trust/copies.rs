@@ -127,12 +127,7 @@ fn other_project(context: Context, copy: &Installed, receipt: &Receipt) -> Optio
 }
 
 fn judge_in(context: Context, scope: &Scope, receipts: &[&Receipt]) -> Vec<Verdict> {
-    let context = Context {
-        scope,
-        project: Some(&scope.folder),
-        roots: &[],
-        ..context
-    };
+    let context = context.in_project(scope);
     // What is odd about that project's manifest is for a command that is run there to say.
     let verdicts = Project::load(context, &mut Diagnostics::default()).and_then(|project| {
         let registries = Registries::with_users(&project)?;

@@ -64,6 +64,12 @@ impl Snapshot {
         self.commit.to_string()
     }
 
+    /// When the commit was made, in seconds since 1970.
+    pub fn time(&self) -> Option<i64> {
+        let repo = self.repo.to_thread_local();
+        Some(repo.find_commit(self.commit).ok()?.time().ok()?.seconds)
+    }
+
     /// Everything in the commit but folders.
     pub fn entries(&self) -> Result<Vec<SnapshotEntry>> {
         let repo = Repo::from(&self.repo);

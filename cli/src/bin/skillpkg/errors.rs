@@ -1,5 +1,6 @@
 //! What can go wrong in the program itself, and the sentences for it.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
@@ -41,6 +42,11 @@ pub(crate) enum ProgramError {
     SkillNeedsSource,
     Cancelled,
     DidNotStart { program: PathBuf, cause: io::Error },
+    NoSuchCommand { program: OsString, cause: io::Error },
+    NobodyToAsk,
+    NotSetUp,
+    NeedsSetup(&'static str),
+    OffersLeft,
 }
 
 impl Diagnostic for ProgramError {
@@ -63,6 +69,25 @@ impl Diagnostic for ProgramError {
             )
             .hint("name a registry's skills directly"),
             Self::Cancelled => Message::new(Code::Interrupted, "nothing was installed"),
+            Self::NotSetUp => Message::new(Code::Interrupted, "nothing was set up"),
+            Self::NobodyToAsk => Message::new(
+                Code::Usage,
+                "nothing was added, since there is no terminal to ask on",
+            )
+            .hint("to take what is needed, run it again with `-y`"),
+            Self::OffersLeft => Message::new(
+                Code::Notice,
+                "`--optional` takes the optional packages and those of the examples too",
+            ),
+            Self::NeedsSetup(flag) => Message::new(
+                Code::Ignored,
+                format!("`{flag}` does nothing without `--setup`"),
+            ),
+            Self::NoSuchCommand { program, cause } => {
+                let text = format!("`{}` did not start: {cause}", program.display());
+                Message::new(Code::NotFound, text)
+                    .hint("check its name, and that it is on the PATH")
+            }
             Self::DidNotStart { program, cause } => {
                 let text = format!("{} did not start: {cause}", machine.show(program));
                 Message::new(Code::Io, text)

@@ -7,6 +7,7 @@ mod outcome;
 mod progress;
 mod session;
 mod settings;
+mod shim;
 mod terminal;
 mod width;
 
@@ -36,6 +37,9 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    if let Some(call) = settings::shim_call() {
+        return shim::run(call);
+    }
     match Arguments::try_parse() {
         Ok(Arguments { command, global }) => session::run(command, &global),
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {

@@ -65,6 +65,16 @@ impl Session<'_> {
         let diagnostics = std::mem::take(self.diagnostics);
         Outcome::of(&diagnostics, self.context.machine).print(self.terminal);
     }
+
+    /// Becomes a skill's script.
+    pub(crate) fn hand_over(&mut self, command: std::process::Command) -> Result<ExitCode> {
+        self.print_diagnostics();
+        let program = command.get_program().into();
+        match skillpkg::hand_over(command) {
+            Ok(code) => Ok(ExitCode::from(code)),
+            Err(cause) => Err(ProgramError::DidNotStart { program, cause }.into()),
+        }
+    }
 }
 
 pub(crate) fn run(command: Command, global: &Global) -> ExitCode {
@@ -103,7 +113,10 @@ fn run_on(
         Some(project) if !global.global => project.clone(),
         _ => Scope::user(machine),
     };
-    if project.is_none() && !global.global {
+    if project.is_none()
+        && !global.global
+        && !matches!(command, Command::Exec(_) | Command::Shim(_))
+    {
         diagnostics.note(ProgramError::NoProjectInHome);
     }
     let roots: Vec<PathBuf> = global

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use skillpkg::ops::run::ShimCall;
 use skillpkg::{Machine, Manifest, Result, Scope};
 use skillpkg_registry::{Aws, Settings};
 
@@ -12,7 +13,7 @@ use crate::errors::{ProgramError, StartError};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 #[command(next_help_heading = "Global options")]
 pub(crate) struct Global {
     /// Use your own skills, not the project's
@@ -59,6 +60,15 @@ pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
     let variables = std::env::vars_os().filter_map(as_text).collect();
     let machine = Machine::new(cwd, variables).ok_or(StartError::NoHome)?;
     Ok(machine.with_scope_flags(global.global, &global.roots))
+}
+
+/// `None` unless the program was started as `python`.
+#[expect(
+    clippy::disallowed_methods,
+    reason = "a shim has to work where there is no home folder, and so no `Machine`"
+)]
+pub(crate) fn shim_call() -> Option<ShimCall> {
+    ShimCall::of(std::env::args_os(), |name| std::env::var_os(name))
 }
 
 pub(crate) fn settings(global: &Global, machine: &Machine, interactive: bool) -> Result<Settings> {

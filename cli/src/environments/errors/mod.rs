@@ -3,6 +3,6 @@
 mod running;
 mod setup;
 
-pub(crate) use running::{MissingConfig, NotReady};
-pub(super) use running::{NotAnAssignment, RunError, UnusedScriptBlock};
-pub(super) use setup::{RunsCode, SetupError, SetupWarning};
+pub(super) use running::{BadEnvLine, EnvFault, UnusedScriptBlock};
+pub(crate) use running::{MissingConfig, NotReady, RunError};
+pub(super) use setup::{FailedImport, FailedImports, RunsCode, SetupError, SetupWarning};

@@ -3,8 +3,10 @@
 use std::env::JoinPathsError;
 use std::path::PathBuf;
 
-use crate::environments::{Missing, Readiness, State};
-use crate::system::{Code, Diagnostic, Machine, Message};
+use super::setup::how_to_override;
+use crate::environments::{Missing, Readiness, Staleness, State};
+use crate::system::words::{shell_word, some_of};
+use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
 #[derive(Debug)]
 pub(crate) struct NotReady {
@@ -26,10 +28,22 @@ impl Diagnostic for NotReady {
         if state.readiness == Readiness::Absent {
             text += " (it was never set up)";
         }
-        let setup = machine.command(&format!("setup {argument}"));
-        Message::new(Code::NotReady, text)
-            .hint(format!("run {setup}"))
-            .skill(name)
+        let mut hint = format!("run {}", machine.command(&format!("setup {argument}")));
+        if state.reason == Some(Staleness::LockOutOfDate) {
+            let lock = machine.command(&format!("setup --lock {argument}"));
+            hint = format!("run {lock}, and commit what it writes");
+        } else if let Some(conflict) = &state.conflict {
+            for line in &conflict.lines {
+                text += &format!("\n  {line}");
+            }
+            // A folder's path is what a skill without an entry is known by.
+            if argument.trim_start_matches('\'').starts_with('.') {
+                hint = format!("change the skill's requirements, and {hint}");
+            } else {
+                hint = format!("{}, and {hint}", how_to_override(conflict.ecosystem));
+            }
+        }
+        Message::new(Code::NotReady, text).hint(hint).skill(name)
     }
 }
 
@@ -43,41 +57,111 @@ impl Diagnostic for MissingConfig {
     fn describe(&self, _: &Machine) -> Message {
         let missing: Vec<String> = self.missing.iter().map(Missing::to_string).collect();
         let text = format!("`{}` has missing config: {}", self.name, missing.join(", "));
+        let is_program = |missing: &Missing| matches!(missing, Missing::Program(_));
+        let hint = if self.missing.iter().all(is_program) {
+            "install the programs"
+        } else {
+            "set variables in .skillpkg/.env, and install the programs"
+        };
         Message::new(Code::NotReady, text)
-            .hint("set variables in .skillpkg/.env, and install the programs")
+            .hint(hint)
             .skill(&self.name)
     }
 }
 
 /// A line of a `.env` file. Its text is not kept, since it may hold a secret.
 #[derive(Debug)]
-pub(in crate::environments) struct NotAnAssignment {
+pub(in crate::environments) struct BadEnvLine {
     pub path: PathBuf,
     pub line: usize,
+    pub fault: EnvFault,
 }
 
-impl Diagnostic for NotAnAssignment {
+#[derive(Debug, PartialEq, Eq)]
+pub(in crate::environments) enum EnvFault {
+    NotAnAssignment,
+    UnclosedQuote,
+}
+
+impl Diagnostic for BadEnvLine {
     fn describe(&self, machine: &Machine) -> Message {
-        let text = format!(
-            "{}:{} is not NAME=value",
-            machine.show(&self.path),
-            self.line
-        );
-        Message::new(Code::Ignored, text).path(&self.path)
+        let place = format!("{}:{}", machine.show(&self.path), self.line);
+        let message = match self.fault {
+            EnvFault::NotAnAssignment => {
+                Message::new(Code::Ignored, format!("{place} is not NAME=value"))
+            }
+            EnvFault::UnclosedQuote => {
+                let text = format!("{place} opens a quote that is never closed");
+                Message::new(Code::Ignored, text).hint("close it; the lines after it are not read")
+            }
+        };
+        message.path(&self.path)
     }
 }
 
 #[derive(Debug)]
-pub(in crate::environments) enum RunError {
-    OutsideSkill { name: String, file: PathBuf },
-    NoScript { name: String, script: PathBuf },
+pub(crate) enum RunError {
+    NotReady(Box<NotReady>),
+    /// It has the first script of each.
+    SeveralVenvs {
+        name: String,
+        scripts: Vec<PathBuf>,
+    },
+    /// `package` says that `.js` files are ES modules, and one in `folder` could undo that.
+    CommonJs {
+        script: PathBuf,
+        package: PathBuf,
+        folder: PathBuf,
+    },
+    NoShims(Error),
+    OutsideSkill {
+        name: String,
+        file: PathBuf,
+    },
+    NoScript {
+        name: String,
+        script: PathBuf,
+    },
     NoInterpreter(String),
     BadSearchPath(JoinPathsError),
 }
 
 impl Diagnostic for RunError {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         match self {
+            Self::NotReady(not_ready) => not_ready.describe(machine),
+            Self::SeveralVenvs { name, scripts } => {
+                let scripts: Vec<String> =
+                    scripts.iter().map(|it| it.display().to_string()).collect();
+                let text = format!(
+                    "`{name}` has other packages for each of its scripts: {}",
+                    some_of(&scripts)
+                );
+                let first = shell_word(scripts.first().map_or("SCRIPT", String::as_str));
+                let run = machine.command(&format!("run --packages-of {first} {name} python"));
+                Message::new(Code::Usage, text)
+                    .hint(format!("choose one, as in {run}"))
+                    .skill(name)
+            }
+            Self::CommonJs {
+                script,
+                package,
+                folder,
+            } => {
+                let text = format!(
+                    "{} is CommonJS, but Node would load it as an ES module, \
+                     because {} has `\"type\": \"module\"`",
+                    machine.show(script),
+                    machine.show(package)
+                );
+                let file = machine.show(&folder.join("package.json"));
+                Message::new(Code::Incompatible, text)
+                    .hint(format!("create {file}, holding only `{{}}`"))
+                    .path(script)
+            }
+            Self::NoShims(cause) => cause
+                .describe(machine)
+                .prefix("the `python` shims cannot be made"),
             Self::OutsideSkill { name, file } => {
                 let text = format!("{} is outside the skill `{name}`", file.display());
                 Message::new(Code::NotFound, text)
@@ -109,7 +193,7 @@ impl Diagnostic for UnusedScriptBlock {
     fn describe(&self, _: &Machine) -> Message {
         Message::new(
             Code::Ignored,
-            "this script's PEP 723 block is not set up: only those at the top and in scripts/ are",
+            "this script's PEP 723 block is not set up, since its folder is taken for samples",
         )
     }
 }

@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use skillpkg_index_format::Digest;
 
 use crate::environments::output::ToolFailure;
+use crate::skill::imports::Ecosystem;
 use crate::skill::packages::{Fault, IgnoredSetting};
-use crate::system::words::some_of;
+use crate::system::words::{some_names, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
 const ALLOW_SCRIPTS: &str = "if you trust it, run `setup` again with `--allow-scripts`";
@@ -19,10 +20,16 @@ pub(in crate::environments) enum SetupError {
         name: String,
         log: PathBuf,
         cause: Error,
+        /// The kind of the pins that cannot be met, if the manifest can override them.
+        may_override: Option<Ecosystem>,
     },
+    /// It asks for other packages than the copy that the lock was made from.
+    CopyDiffers(PathBuf),
+    NoUv,
+    NoHashes(Vec<String>),
     ThroughLink(PathBuf),
     OutsideProject(PathBuf),
-    BadPipConfig {
+    BadToolConfig {
         path: PathBuf,
         reason: String,
     },
@@ -38,7 +45,11 @@ pub(in crate::environments) enum SetupError {
         cause: io::Error,
     },
     ToolFailed(ToolFailure),
-    MayNeedBuild(ToolFailure),
+    MayNeedBuild {
+        failure: ToolFailure,
+        /// The package that may lack a wheel, if consent for it alone could help.
+        package: Option<String>,
+    },
     WrongHash {
         file: String,
         sha256: Digest,
@@ -63,11 +74,38 @@ impl Diagnostic for SetupError {
     fn describe(&self, machine: &Machine) -> Message {
         let failed = |text: String| Message::new(Code::SetupFailed, text);
         match self {
-            Self::Failed { name, log, cause } => cause
-                .describe(machine)
-                .prefix(format!("`{name}` could not be set up"))
-                .hint(format!("the whole log is {}", machine.show(log)))
-                .skill(name),
+            Self::Failed {
+                name,
+                log,
+                cause,
+                may_override,
+            } => {
+                let mut message = cause.describe(machine);
+                if let Some(ecosystem) = may_override {
+                    message = message.hint(how_to_override(*ecosystem));
+                }
+                message
+                    .prefix(format!("`{name}` could not be set up"))
+                    .hint(format!("the whole log is {}", machine.show(log)))
+                    .skill(name)
+            }
+            Self::CopyDiffers(copy) => {
+                let copy_name = machine.show(copy);
+                failed(format!(
+                    "{copy_name} asks for other packages than its other copies"
+                ))
+                .hint("one lock serves them all, so undo that edit, or make it in each")
+                .path(copy)
+            }
+            Self::NoUv => {
+                failed("locking Python packages needs `uv`, which is not on the PATH".to_owned())
+                    .hint("install uv; those who only install the lock can do without it")
+            }
+            Self::NoHashes(packages) => failed(format!(
+                "the index gives no hash for {}",
+                some_names(packages)
+            ))
+            .hint("lock with an index that does"),
             Self::ThroughLink(folder) => {
                 let text = format!("{} goes through a link", folder.display());
                 Message::new(Code::OutsideProject, text)
@@ -80,7 +118,7 @@ impl Diagnostic for SetupError {
                     .hint("to set it up there, name its root with `--root`")
                     .path(folder)
             }
-            Self::BadPipConfig { path, reason } => {
+            Self::BadToolConfig { path, reason } => {
                 failed(format!("{} is malformed: {reason}", machine.show(path)))
                     .hint("fix that line, since the file may name your package index")
                     .path(path)
@@ -109,13 +147,34 @@ impl Diagnostic for SetupError {
                 .hint("install Node.js, which comes with npm"),
             Self::DidNotStart { tool, cause } => failed(format!("`{tool}` did not start: {cause}")),
             Self::ToolFailed(failure) => failed(tool_failed(failure)),
-            Self::MayNeedBuild(failure) => failed(tool_failed(failure)).hint(format!(
-                "a package may need building from source: {ALLOW_SCRIPTS}"
-            )),
+            Self::MayNeedBuild { failure, package } => {
+                failed(tool_failed(failure)).hint(how_to_allow_build(package.as_deref()))
+            }
             Self::WrongHash { file, sha256 } => failed(format!(
                 "{file} has the sha256 {sha256}, which the skill's lock does not list"
             )),
         }
+    }
+}
+
+pub(super) fn how_to_override(ecosystem: Ecosystem) -> String {
+    let example = match ecosystem {
+        Ecosystem::Python => "NAME==VERSION",
+        Ecosystem::Node => "NAME@VERSION",
+    };
+    let key = ecosystem.key();
+    format!(
+        "to override a pin, put `{key} = [\"{example}\"]` in the skill's entry in skillpkg.toml"
+    )
+}
+
+fn how_to_allow_build(package: Option<&str>) -> String {
+    match package {
+        None => format!("a package may need building from source: {ALLOW_SCRIPTS}"),
+        Some(package) => format!(
+            "`{package}` may need building from source: if you trust it, run `setup` again with \
+             `--allow-build {package}`, or with `--allow-scripts` for every package"
+        ),
     }
 }
 
@@ -134,11 +193,26 @@ pub(in crate::environments) enum SetupWarning {
     IgnoredIndexOption(String),
     UsedIndexOption(String),
     IgnoredNpmrc,
-    NotFromIndex { requirement: String },
-    NotFromRegistry { name: String, spec: String },
+    ForeignLockfile(&'static str),
+    SkippedProject,
+    NoWheel {
+        package: String,
+        systems: Vec<&'static str>,
+    },
+    WheelsNotChecked(&'static str),
+    NotFromIndex {
+        requirement: String,
+    },
+    NotFromRegistry {
+        name: String,
+        spec: String,
+    },
     LockfileHosts(Vec<String>),
     SkippedScripts(Vec<String>),
-    Saved { folder: PathBuf, backup: PathBuf },
+    Saved {
+        folder: PathBuf,
+        backup: PathBuf,
+    },
 }
 
 impl Diagnostic for SetupWarning {
@@ -152,6 +226,27 @@ impl Diagnostic for SetupWarning {
             )),
             Self::UsedIndexOption(option) => notice(format!("using its `{option}`")),
             Self::IgnoredNpmrc => ignored("its .npmrc is ignored".to_owned()),
+            Self::ForeignLockfile(file) => ignored(format!(
+                "npm cannot install from its {file}, so the versions may differ"
+            ))
+            .hint("pin them with `node` in the manifest, or with `setup --lock`"),
+            Self::SkippedProject => {
+                ignored("its requirements name the skill itself, which is not built".to_owned())
+                    .hint(
+                        "if the skill does not work and you trust it, \
+                     run `setup` again with `--force --allow-scripts`",
+                    )
+            }
+            Self::NoWheel { package, systems } => {
+                let systems = systems.join(", ");
+                notice(format!("the locked `{package}` has no wheel for {systems}")).hint(format!(
+                    "there, `setup` needs `--allow-build {package}`; \
+                     or choose another version with `python` in the manifest"
+                ))
+            }
+            Self::WheelsNotChecked(system) => notice(format!(
+                "uv could not tell whether its lock installs on {system}"
+            )),
             Self::NotFromIndex { requirement } => notice(format!(
                 "`{requirement}` does not come from your package index"
             )),
@@ -174,5 +269,46 @@ impl Diagnostic for SetupWarning {
                 notice(text).path(backup)
             }
         }
+    }
+}
+
+/// What `setup --check` found.
+#[derive(Debug)]
+pub(in crate::environments) struct FailedImports {
+    pub name: String,
+    /// What `setup` knows the skill by.
+    pub argument: String,
+    pub failed: Vec<FailedImport>,
+    pub has_undeclared: bool,
+    /// Whether skillpkg installed it, so that it can have a package lock.
+    pub is_installed: bool,
+}
+
+#[derive(Debug)]
+pub(in crate::environments) struct FailedImport {
+    pub place: String,
+    pub error: String,
+}
+
+impl Diagnostic for FailedImports {
+    fn describe(&self, machine: &Machine) -> Message {
+        let Self { name, argument, .. } = self;
+        let mut text = format!("`{name}` has imports that fail");
+        for FailedImport { place, error } in &self.failed {
+            text += &format!("\n  {place}: {}", error.lines().next().unwrap_or_default());
+        }
+        let changed = "a package may have changed since the skill was written";
+        let hint = if self.has_undeclared {
+            format!(
+                "run {}",
+                machine.command(&format!("setup --infer {argument}"))
+            )
+        } else if self.is_installed {
+            let lock = machine.command(&format!("setup --lock --as-of release {argument}"));
+            format!("{changed}: {lock} takes the versions of that time")
+        } else {
+            format!("{changed}: limit its version in the skill's requirements")
+        };
+        Message::new(Code::NotReady, text).hint(hint).skill(name)
     }
 }

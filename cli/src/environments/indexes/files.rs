@@ -25,7 +25,7 @@ impl<'a> PipSettings<'a> {
         for path in pip_files(machine) {
             if let Ok(text) = read_text(&path, FILE_BYTES) {
                 let file = parse_ini(&text);
-                files.push(file.map_err(|reason| SetupError::BadPipConfig { path, reason })?);
+                files.push(file.map_err(|reason| SetupError::BadToolConfig { path, reason })?);
             }
         }
         let mut in_files = BTreeMap::new();
@@ -78,10 +78,8 @@ fn pip_files(machine: &Machine) -> Vec<PathBuf> {
     } else {
         "pip/pip.conf"
     };
-    let mut files = vec![
-        PathBuf::from("/etc/xdg/pip/pip.conf"),
-        PathBuf::from("/etc/pip.conf"),
-    ];
+    let mut files: Vec<PathBuf> = config_dirs(machine).map(|it| it.join(name)).collect();
+    files.push(PathBuf::from("/etc/pip.conf"));
     match machine
         .var("PIP_CONFIG_FILE")
         .map(|it| machine.cwd.join(it))
@@ -97,6 +95,12 @@ fn pip_files(machine: &Machine) -> Vec<PathBuf> {
     files
 }
 
+/// The folders that hold settings for all of a machine's users.
+fn config_dirs(machine: &Machine) -> impl Iterator<Item = PathBuf> {
+    std::env::split_paths(machine.var("XDG_CONFIG_DIRS").unwrap_or("/etc/xdg"))
+        .filter(|folder| folder.is_absolute())
+}
+
 fn config_home(machine: &Machine) -> PathBuf {
     let variable = if cfg!(windows) {
         "APPDATA"
@@ -106,17 +110,30 @@ fn config_home(machine: &Machine) -> PathBuf {
     machine.expand(machine.var(variable).unwrap_or("~/.config"), &machine.home)
 }
 
-/// The default index in the user's `uv.toml`. If that is malformed, uv says so.
-pub(super) fn uv_index(machine: &Machine) -> Option<String> {
-    let path = match machine.var("UV_CONFIG_FILE") {
-        Some(file) => machine.cwd.join(file),
-        None => config_home(machine).join("uv/uv.toml"),
-    };
-    let config: toml::Table = read_text(&path, FILE_BYTES).ok()?.parse().ok()?;
-    let url = default_index(&config)
-        .or(config.get("index-url"))
-        .or_else(|| config.get("pip")?.get("index-url"));
-    Some(url?.as_str()?.to_owned())
+/// The default index in the user's `uv.toml`, or else in the machine's.
+pub(super) fn uv_index(machine: &Machine) -> Result<Option<String>, SetupError> {
+    let mut paths = vec![config_home(machine).join("uv/uv.toml")];
+    paths.extend(config_dirs(machine).map(|folder| folder.join("uv/uv.toml")));
+    paths.push(PathBuf::from("/etc/uv/uv.toml"));
+    if let Some(file) = machine.var("UV_CONFIG_FILE") {
+        paths = vec![machine.cwd.join(file)];
+    }
+    for path in paths {
+        let Ok(text) = read_text(&path, FILE_BYTES) else {
+            continue;
+        };
+        let config: toml::Table = toml::from_str(&text).map_err(|error| {
+            let reason = error.message().to_owned();
+            SetupError::BadToolConfig { path, reason }
+        })?;
+        let url = default_index(&config)
+            .or(config.get("index-url"))
+            .or_else(|| config.get("pip")?.get("index-url"));
+        if let Some(url) = url.and_then(toml::Value::as_str) {
+            return Ok(Some(url.to_owned()));
+        }
+    }
+    Ok(None)
 }
 
 /// The `url` of the first `[[index]]` that has `default = true`.

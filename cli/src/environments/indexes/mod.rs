@@ -6,20 +6,28 @@
 mod files;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use self::files::PipSettings;
 use crate::project::manifest::Mirrors;
 use crate::system::{Error, Machine};
 
 /// Settings that both tools have: pip's key, pip's variable and uv's variable.
-const SHARED_SETTINGS: [(&str, &str, &str); 3] = [
+const SHARED_SETTINGS: [(&str, &str, &str); 2] = [
     (
         "extra-index-url",
         "PIP_EXTRA_INDEX_URL",
         "UV_EXTRA_INDEX_URL",
     ),
     ("trusted-host", "PIP_TRUSTED_HOST", "UV_INSECURE_HOST"),
-    ("cert", "PIP_CERT", "SSL_CERT_FILE"),
+];
+
+/// Settings that would send packages elsewhere, each with the option that undoes it. pip takes an
+/// empty variable for none, so a variable cannot.
+const REDIRECTING_SETTINGS: [(&str, &str); 3] = [
+    ("target", "--target="),
+    ("prefix", "--prefix="),
+    ("root", "--root=/"),
 ];
 
 /// The mirrors of `--mirror china`.
@@ -33,6 +41,9 @@ pub(crate) fn china() -> Mirrors {
 #[derive(Default)]
 pub(crate) struct Indexes {
     pub(super) variables: BTreeMap<&'static str, String>,
+    /// These would affect npm too, so only uv gets them.
+    pub(super) uv_variables: BTreeMap<&'static str, String>,
+    pub(super) pip_install_options: Vec<&'static str>,
     /// uv has no variable for this.
     pub(super) no_index: bool,
     /// Why the user's Python index is not known. Node packages can do without it.
@@ -51,6 +62,16 @@ impl Indexes {
         indexes.choose_python_index(machine, &pip, typed, configured);
         indexes.share_settings(machine, &pip);
         indexes.share_find_links(machine, &pip);
+        indexes.share_certificates(machine, &pip);
+        indexes.make_uv_act_as_pip(machine, &pip);
+        for variable in ["PIP_CONFIG_FILE", "UV_CONFIG_FILE"] {
+            indexes.set_path(machine, variable, machine.var(variable));
+        }
+        for (key, option) in REDIRECTING_SETTINGS {
+            if pip.get(key).is_some() {
+                indexes.pip_install_options.push(option);
+            }
+        }
         indexes.choose_npm_registry(machine, typed, configured);
         indexes.no_index = typed.pypi.is_none() && pip.is_on("no-index");
         indexes
@@ -60,6 +81,12 @@ impl Indexes {
         if let Some(value) = value {
             self.variables.insert(variable, value.to_owned());
         }
+    }
+
+    /// Tools start elsewhere, so a relative path has to be spelled out.
+    fn set_path(&mut self, machine: &Machine, variable: &'static str, path: Option<&str>) {
+        let path = path.map(|path| machine.expand(path, &machine.cwd));
+        self.set(variable, path.as_deref().and_then(Path::to_str));
     }
 
     /// Each tool's own variable counts before the other's. The other's file counts only if its own
@@ -78,7 +105,10 @@ impl Indexes {
         let pip_variable = machine.var("PIP_INDEX_URL");
         let mut for_uv = typed.or(uv_variable).or(pip_variable).or(configured);
         let mut for_pip = typed.or(pip_variable).or(uv_variable).or(configured);
-        let uv_file = files::uv_index(machine);
+        let uv_file = files::uv_index(machine).unwrap_or_else(|error| {
+            self.python_error = Some(error.into());
+            None
+        });
         match (pip.in_files("index-url"), uv_file.as_deref()) {
             (Some(pips), None) => for_uv = for_uv.or(Some(pips)),
             (None, Some(uvs)) => for_pip = for_pip.or(Some(uvs)),
@@ -98,6 +128,37 @@ impl Indexes {
                 }
                 (None, Some(value)) => self.set(pip_variable, Some(value)),
                 _ => {}
+            }
+        }
+    }
+
+    /// pip's own setting counts before the variables of the library that it is built on.
+    fn share_certificates(&mut self, machine: &Machine, pip: &PipSettings) {
+        let pips = pip
+            .get("cert")
+            .or(machine.var("REQUESTS_CA_BUNDLE"))
+            .or(machine.var("CURL_CA_BUNDLE"));
+        let uvs = machine.var("SSL_CERT_FILE");
+        self.set_path(machine, "PIP_CERT", pips.or(uvs));
+        if pips.is_some_and(|path| machine.expand(path, &machine.cwd).is_dir()) {
+            self.set_path(machine, "SSL_CERT_DIR", pips);
+        } else {
+            self.set_path(machine, "SSL_CERT_FILE", pips.or(uvs));
+        }
+        let client = pip.get("client-cert").or(machine.var("SSL_CLIENT_CERT"));
+        self.set_path(machine, "PIP_CLIENT_CERT", client);
+        self.set_path(machine, "SSL_CLIENT_CERT", client);
+    }
+
+    fn make_uv_act_as_pip(&mut self, machine: &Machine, pip: &PipSettings) {
+        // pip looks in all its indexes, and uv only in the first that has the package.
+        if pip.get("extra-index-url").is_some() && machine.var("UV_INDEX_STRATEGY").is_none() {
+            let strategy = "unsafe-best-match".to_owned();
+            self.uv_variables.insert("UV_INDEX_STRATEGY", strategy);
+        }
+        if let Some(proxy) = pip.get("proxy").filter(|proxy| !proxy.is_empty()) {
+            for variable in ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"] {
+                self.uv_variables.insert(variable, proxy.to_owned());
             }
         }
     }

@@ -3,6 +3,7 @@
 //! It is built outside the root and moved in whole, with a marker inside that says what it was
 //! built from, so its state travels with it through an update.
 
+mod lock;
 mod npm;
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use fs_err as fs;
 use serde::{Deserialize, Serialize};
 use skillpkg_registry::disk;
 
+pub(super) use lock::lock;
 pub(super) use npm::build;
 
 use super::errors::SetupWarning;
@@ -32,8 +34,13 @@ struct Marker {
     skipped_scripts: Vec<String>,
 }
 
-fn modules(skill: &Path, need: &NodeNeed) -> PathBuf {
-    skill.join(need.folder).join("node_modules")
+pub(super) fn modules(skill: &Path, need: &NodeNeed) -> PathBuf {
+    skill.join(&need.folder).join("node_modules")
+}
+
+/// The folder in which the packages have their programs.
+pub(super) fn programs(skill: &Path, need: &NodeNeed) -> PathBuf {
+    modules(skill, need).join(".bin")
 }
 
 fn marker(skill: &Path, need: &NodeNeed) -> Option<Marker> {

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use fs_err as fs;
 use serde_json::Value;
+use skillpkg_registry::disk;
 use url::Url;
 
 use super::{JSON_BYTES, Marker};
@@ -12,7 +14,7 @@ use crate::environments::errors::{RunsCode, SetupError, SetupWarning};
 use crate::environments::output::NO_GIT;
 use crate::environments::tool::Job;
 use crate::installed::MODULES_MARKER;
-use crate::skill::packages::NodeNeed;
+use crate::skill::packages::{ChosenBy, NodeNeed};
 use crate::system::Result;
 use crate::system::paths::file_name;
 use crate::system::text::read_text;
@@ -27,19 +29,16 @@ pub(in crate::environments) fn build(
     need: &NodeNeed,
     work: &Path,
 ) -> Result<PathBuf> {
-    let npm = job
-        .context
-        .machine
-        .program("npm")
-        .ok_or(SetupError::NoNpm)?;
-    check_sources(job, need)?;
-    copy_skill(job, skill, work, 0)?;
-    let hosts = need.lock.as_ref().map(other_hosts).unwrap_or_default();
-    if !hosts.is_empty() {
-        job.warn(SetupWarning::LockfileHosts(hosts));
-    }
-    let folder = work.join(need.folder);
-    install(job, &npm, need, &folder)?;
+    let folder = prepare(job, skill, need, work)?;
+    let mut command = command(job, &folder)?;
+    match (need.chosen_by, &need.lock) {
+        (ChosenBy::Author, Some(_)) => command.arg("ci"),
+        (ChosenBy::PackageLock, _) => command.args(["ci", "--install-links"]),
+        (ChosenBy::Manifest, Some(_)) => command.args(["install", "--install-links"]),
+        (_, None) => command.args(["install", "--no-package-lock", "--install-links"]),
+    };
+    command.arg("--omit=dev");
+    run(job, command)?;
 
     let modules = folder.join("node_modules");
     fs::create_dir_all(&modules)?;
@@ -59,6 +58,46 @@ pub(in crate::environments) fn build(
     };
     fs::write(modules.join(MODULES_MARKER), serde_json::to_vec(&marker)?)?;
     Ok(modules)
+}
+
+/// Copies the skill to `work`, and returns the folder there that has the files for `need`.
+pub(super) fn prepare(
+    job: &mut Job,
+    skill: &Path,
+    need: &NodeNeed,
+    work: &Path,
+) -> Result<PathBuf> {
+    check_sources(job, need)?;
+    copy_skill(job, skill, work, 0)?;
+    let hosts = need.lock.as_ref().map(other_hosts).unwrap_or_default();
+    if !hosts.is_empty() {
+        job.warn(SetupWarning::LockfileHosts(hosts));
+    }
+    if let Some(file) = need.foreign_lock {
+        job.warn(SetupWarning::ForeignLockfile(file));
+    }
+    let folder = work.join(&need.folder);
+    if need.chosen_by != ChosenBy::Author {
+        let mut package = need.package.clone();
+        // A package lock has only what is installed, and `npm ci` wants the two files to agree.
+        if let (ChosenBy::PackageLock, Value::Object(package)) = (need.chosen_by, &mut package) {
+            package.retain(|key, _| !["devDependencies", "workspaces"].contains(&key.as_str()));
+        }
+        replace_files(&folder, &package, need.lock.as_ref())?;
+    }
+    Ok(folder)
+}
+
+/// Gives npm these in place of the author's `package.json` and lockfile.
+pub(super) fn replace_files(folder: &Path, package: &Value, lock: Option<&Value>) -> Result<()> {
+    for name in ["package.json", "package-lock.json", "npm-shrinkwrap.json"] {
+        disk::remove(&folder.join(name))?;
+    }
+    fs::write(folder.join("package.json"), package.to_string())?;
+    if let Some(lock) = lock {
+        fs::write(folder.join("package-lock.json"), lock.to_string())?;
+    }
+    Ok(())
 }
 
 /// Warns of each package that does not come from the registry. One from a repository or a folder
@@ -93,24 +132,31 @@ fn other_hosts(lock: &Value) -> Vec<String> {
     hosts.into_iter().collect()
 }
 
-fn install(job: &Job, npm: &Path, need: &NodeNeed, folder: &Path) -> Result<()> {
-    let mut command = job.command(npm);
-    if need.lock.is_some() {
-        command.arg("ci");
-    } else {
-        command.args(["install", "--no-package-lock", "--install-links"]);
-    }
-    command.args(["--omit=dev", "--no-audit", "--no-fund"]);
+/// npm for the project in `folder`, with no subcommand yet.
+pub(super) fn command(job: &Job, folder: &Path) -> Result<Command, SetupError> {
+    let npm = job.context.machine.program("npm");
+    let mut command = job.command(&npm.ok_or(SetupError::NoNpm)?);
+    command.args(["--no-audit", "--no-fund"]);
     command.args(["--no-update-notifier", "--global=false"]);
     command.arg("--prefix").arg(folder);
     if job.is_offline() {
         command.arg("--offline");
     }
-    if !job.allow.scripts {
-        command
-            .arg("--ignore-scripts")
-            .arg(format!("--git={NO_GIT}"));
+    // npm 12 refuses these by default. They are variables, since older ones know no such flags.
+    command.envs([
+        ("npm_config_allow_remote", "all"),
+        ("npm_config_allow_git", "all"),
+    ]);
+    if job.allow.scripts {
+        command.env("npm_config_dangerously_allow_all_scripts", "true");
+    } else {
+        command.arg("--ignore-scripts");
+        command.arg(format!("--git={NO_GIT}"));
     }
+    Ok(command)
+}
+
+pub(super) fn run(job: &Job, command: Command) -> Result<()> {
     match job.try_run(command)? {
         Ok(()) => Ok(()),
         Err(failure) if failure.needed_git() => {

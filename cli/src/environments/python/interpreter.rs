@@ -22,14 +22,25 @@ pub(super) fn find(job: &Job, range: Option<&str>) -> Result<PathBuf, SetupError
 }
 
 fn is_in_range(job: &Job, python: &Path, range: &str) -> bool {
-    let Ok(output) = job.command(python).arg("--version").output() else {
-        return false;
-    };
-    let Some(version) = decode(&output.stdout).strip_prefix("Python ").map(numbers) else {
-        return false;
-    };
+    version_of(job, python).is_some_and(|version| has(range, &version))
+}
+
+fn version_of(job: &Job, python: &Path) -> Option<Vec<u32>> {
+    let output = job.command(python).arg("--version").output().ok()?;
+    decode(&output.stdout).strip_prefix("Python ").map(numbers)
+}
+
+/// 12 for Python 3.12.1.
+pub(super) fn minor_version(job: &Job, python: &Path) -> Result<u32, SetupError> {
+    match version_of(job, python).as_deref() {
+        Some([3, minor, ..]) => Ok(*minor),
+        _ => Err(SetupError::NoPython { range: None }),
+    }
+}
+
+pub(super) fn has(range: &str, version: &[u32]) -> bool {
     let mut clauses = range.split(',');
-    clauses.all(|clause| allows(clause, &version) == Some(true))
+    clauses.all(|clause| allows(clause, version) == Some(true))
 }
 
 /// Whether it is a PEP 440 range. uv would take a path too, and run the program there.

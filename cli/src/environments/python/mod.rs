@@ -1,46 +1,59 @@
 //! Building one venv, with uv where it is installed and with `venv` and pip where it is not.
 
 mod hashes;
+mod installer;
 mod interpreter;
+mod lock;
+mod pip;
+mod uv;
+mod wheels;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use fs_err as fs;
+pub(super) use lock::lock;
 
+use self::installer::Installer;
 use super::errors::{RunsCode, SetupError, SetupWarning};
-use super::output::NO_BUILDS;
 use super::tool::Job;
-use crate::skill::packages::{PythonNeed, Requirements};
-use crate::system::{Result, platform};
+use crate::skill::packages::{Origin, PythonNeed, Requirements};
+use crate::system::Result;
 
 pub(super) fn build(job: &mut Job, need: &PythonNeed, venv: &Path) -> Result<()> {
-    let requirements = &need.requirements;
-    if let Some(error) = &job.indexes.python_error {
-        return Err(error.clone());
-    }
-    check(job, need)?;
-    warn_of_settings(job, requirements);
-    let installer = Installer {
-        job,
-        uv: job.context.machine.program("uv"),
-        venv,
-        python: venv.join(platform::VENV_PYTHON),
-    };
-    installer.create_venv(need.requires_python.as_deref())?;
+    let requirements = permitted(job, need)?;
+    let installer = Installer::create_venv(job, need, venv)?;
     if requirements.lines.is_empty() {
         return Ok(());
     }
-    let constraints = &requirements.constraints;
     match &installer.uv {
-        Some(uv) => installer.resolve(installer.uv_install(uv), requirements, constraints),
-        None if hashes::are_listed(constraints) => installer.download_and_check(requirements),
-        None => installer.resolve(installer.pip("install"), requirements, constraints),
+        Some(program) => uv::install(&installer, program, &requirements),
+        None => pip::install(&installer, requirements),
     }
 }
 
-fn check(job: &Job, need: &PythonNeed) -> Result<(), SetupError> {
-    let Requirements { lines, faults, .. } = &need.requirements;
+/// The requirements of `need` as the user's permissions allow them, with a warning for each change.
+fn permitted(job: &mut Job, need: &PythonNeed) -> Result<Requirements> {
+    if let Some(error) = &job.indexes.python_error {
+        return Err(error.clone());
+    }
+    let mut requirements = need.requirements.clone();
+    let lines = &mut requirements.lines;
+    // An export lists the project beside its packages, and scripts find its code where it lies.
+    let is_export = lines.iter().any(|line| line.origin == Origin::Project)
+        && lines.iter().any(|line| line.origin != Origin::Project);
+    if is_export && !job.allow.scripts {
+        lines.retain(|line| line.origin != Origin::Project);
+        job.warn(SetupWarning::SkippedProject);
+    }
+    check(job, &requirements, need.requires_python.as_deref())?;
+    warn_of_settings(job, &requirements);
+    if !job.allow.indexes {
+        requirements.index_options.clear();
+    }
+    Ok(requirements)
+}
+
+fn check(job: &Job, requirements: &Requirements, range: Option<&str>) -> Result<(), SetupError> {
+    let Requirements { lines, faults, .. } = requirements;
     if let Some(fault) = faults.first() {
         return Err(SetupError::BadRequirements(fault.clone()));
     }
@@ -50,10 +63,10 @@ fn check(job: &Job, need: &PythonNeed) -> Result<(), SetupError> {
         let requirement = line.text.clone();
         return Err(SetupError::NeedsScripts(RunsCode::Python { requirement }));
     }
-    if let Some(range) = &need.requires_python
+    if let Some(range) = range
         && !interpreter::is_range(range)
     {
-        return Err(SetupError::BadPythonRange(range.clone()));
+        return Err(SetupError::BadPythonRange(range.to_owned()));
     }
     Ok(())
 }
@@ -64,7 +77,7 @@ fn warn_of_settings(job: &mut Job, requirements: &Requirements) {
     }
     for line in &requirements.lines {
         if !line.is_from_index() {
-            let requirement = line.text.clone();
+            let requirement = line.without_hashes().to_owned();
             job.warn(SetupWarning::NotFromIndex { requirement });
         }
     }
@@ -77,130 +90,21 @@ fn warn_of_settings(job: &mut Job, requirements: &Requirements) {
     }
 }
 
-struct Installer<'a> {
-    job: &'a Job<'a>,
-    uv: Option<PathBuf>,
-    venv: &'a Path,
-    /// The venv's interpreter.
-    python: PathBuf,
+/// Whether a venv has the files of a module, such as `google.cloud.storage`.
+pub(super) fn has_module(venv: &Path, module: &str) -> bool {
+    let (package, last) = module.rsplit_once('.').unwrap_or(("", module));
+    let is_it = |child: PathBuf| child.file_prefix().is_some_and(|name| name == last);
+    let mut libraries = vec![venv.join("Lib")];
+    libraries.extend(children(venv.join("lib")));
+    libraries.iter().any(|library| {
+        let folder = library
+            .join("site-packages")
+            .join(package.replace('.', "/"));
+        folder.join(last).exists() || children(folder).any(is_it)
+    })
 }
 
-impl Installer<'_> {
-    fn create_venv(&self, range: Option<&str>) -> Result<()> {
-        let mut command;
-        if let Some(uv) = &self.uv {
-            command = self.job.command(uv);
-            command.args(["venv", "--no-project"]);
-            if let Some(range) = range {
-                command.arg(format!("--python={range}"));
-            }
-            if self.job.is_offline() {
-                command.arg("--offline");
-            }
-        } else {
-            command = self.job.command(&interpreter::find(self.job, range)?);
-            command.args(["-m", "venv"]);
-        }
-        command.arg(self.venv);
-        self.job.run(command)
-    }
-
-    fn uv_install(&self, uv: &Path) -> Command {
-        let mut command = self.job.command(uv);
-        command
-            .args(["pip", "install", "--python"])
-            .arg(&self.python);
-        if self.job.indexes.no_index {
-            command.arg("--no-index");
-        }
-        if self.job.is_offline() {
-            command.arg("--offline");
-        }
-        command
-    }
-
-    fn pip(&self, subcommand: &str) -> Command {
-        let mut command = self.job.command(&self.python);
-        if self.job.allow.scripts {
-            command.args(["-m", "pip"]);
-        } else {
-            command.arg("-c").arg(pip_without_builds());
-        }
-        command.args([subcommand, "--disable-pip-version-check", "--no-input"]);
-        if self.job.is_offline() {
-            command.arg("--no-index");
-        }
-        command
-    }
-
-    /// pip takes no hashes from constraints, so it only downloads, and the files are checked here.
-    fn download_and_check(&self, requirements: &Requirements) -> Result<()> {
-        let downloads = self.venv.join("downloads");
-        let mut download = self.pip("download");
-        download.arg("--dest").arg(&downloads);
-        self.resolve(
-            download,
-            requirements,
-            &hashes::strip(&requirements.constraints),
-        )?;
-        let mut install = self.pip("install");
-        install.arg("--no-deps");
-        install.args(hashes::checked_files(
-            &downloads,
-            &requirements.constraints,
-        )?);
-        self.job.run(install)?;
-        Ok(fs::remove_dir_all(downloads)?)
-    }
-
-    /// Runs a command that takes requirements and constraints as pip does.
-    fn resolve(
-        &self,
-        mut command: Command,
-        requirements: &Requirements,
-        constraints: &[String],
-    ) -> Result<()> {
-        let allow = self.job.allow;
-        let mut lines = Vec::new();
-        if allow.indexes {
-            lines.extend(requirements.index_options.iter().cloned());
-        }
-        lines.extend(requirements.lines.iter().map(|line| line.text.clone()));
-        command
-            .arg("-r")
-            .arg(self.write("requirements.txt", &lines)?);
-        if !constraints.is_empty() {
-            command
-                .arg("-c")
-                .arg(self.write("constraints.txt", constraints)?);
-        }
-        if !allow.scripts {
-            command.arg("--only-binary=:all:");
-        }
-        match self.job.try_run(command)? {
-            Ok(()) => Ok(()),
-            Err(failure) if !allow.scripts && failure.may_need_build() => {
-                Err(SetupError::MayNeedBuild(failure).into())
-            }
-            Err(failure) => Err(SetupError::ToolFailed(failure).into()),
-        }
-    }
-
-    /// Writes a file where the tool starts. It is passed by its bare name, because uv splits a
-    /// path at its spaces.
-    fn write<'n>(&self, name: &'n str, lines: &[String]) -> Result<&'n str> {
-        fs::write(self.job.scratch.join(name), lines.join("\n") + "\n")?;
-        Ok(name)
-    }
-}
-
-/// `--only-binary` does not stop pip from building what a wheel names by URL. Every build starts a
-/// second interpreter, so that is what this program refuses.
-fn pip_without_builds() -> String {
-    format!(
-        "import runpy, sys; \
-         sys.addaudithook(lambda event, args: event == 'subprocess.Popen' \
-         and sys.executable in args[1][:1] and sys.exit('{NO_BUILDS}')); \
-         runpy.run_module('pip', run_name='__main__', alter_sys=True)"
-    )
+fn children(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path())
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::environments::errors::NotAnAssignment;
+use crate::environments::errors::{BadEnvLine, EnvFault};
 use crate::system::text::TextFile;
 use crate::system::{Code, Diagnostics};
 
@@ -19,20 +19,20 @@ pub(super) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Values {
             return values;
         }
     };
-    let numbered = (1..).zip(text.lines());
-    let mut lines = numbered.filter(|(_, line)| !line.trim_start().starts_with('#'));
+    let mut lines = (1..).zip(text.lines());
     while let Some((number, line)) = lines.next() {
-        if line.trim().is_empty() {
+        if line.trim().is_empty() || line.trim_start().starts_with('#') {
             continue;
         }
         match assignment(line, &mut lines.by_ref().map(|(_, line)| line)) {
-            Some((_, value)) if value.is_empty() || value.contains('\0') => {}
-            Some((name, value)) => {
+            Ok((_, value)) if value.is_empty() || value.contains('\0') => {}
+            Ok((name, value)) => {
                 values.insert(name.to_owned(), value);
             }
-            None => diagnostics.warn(NotAnAssignment {
+            Err(fault) => diagnostics.warn(BadEnvLine {
                 path: path.to_owned(),
                 line: number,
+                fault,
             }),
         }
     }
@@ -43,11 +43,12 @@ pub(super) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Values {
 fn assignment<'a>(
     line: &'a str,
     more: &mut impl Iterator<Item = &'a str>,
-) -> Option<(&'a str, String)> {
-    let (name, rest) = line.trim().trim_start_matches("export ").split_once('=')?;
+) -> Result<(&'a str, String), EnvFault> {
+    let line = line.trim_start().trim_start_matches("export ");
+    let (name, rest) = line.split_once('=').ok_or(EnvFault::NotAnAssignment)?;
     let name = name.trim();
     if name.contains(' ') {
-        return None;
+        return Err(EnvFault::NotAnAssignment);
     }
     let value = if let Some(start) = rest.trim_start().strip_prefix('"') {
         let text = quoted(start, '"', more)?;
@@ -55,9 +56,13 @@ fn assignment<'a>(
     } else if let Some(start) = rest.trim_start().strip_prefix('\'') {
         quoted(start, '\'', more)?
     } else {
-        rest.split(" #").next()?.trim().to_owned()
+        rest.split(" #")
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .to_owned()
     };
-    Some((name, value))
+    Ok((name, value))
 }
 
 /// The text up to the `quote` that has only a comment, or nothing, after it on its line.
@@ -65,17 +70,17 @@ fn quoted<'a>(
     start: &'a str,
     quote: char,
     more: &mut impl Iterator<Item = &'a str>,
-) -> Option<String> {
+) -> Result<String, EnvFault> {
     let mut lines = Vec::new();
     for line in std::iter::once(start).chain(more) {
         for (at, _) in line.match_indices(quote) {
             let after = line[at + 1..].trim_start();
             if after.is_empty() || after.starts_with('#') {
                 lines.push(&line[..at]);
-                return Some(lines.join("\n"));
+                return Ok(lines.join("\n"));
             }
         }
         lines.push(line);
     }
-    None
+    Err(EnvFault::UnclosedQuote)
 }

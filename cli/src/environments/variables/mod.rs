@@ -7,12 +7,13 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use self::dotenv::Values;
-use super::MissingConfig;
-use crate::agents::{AgentEnvironments, Locations};
+use super::{Environments, MissingConfig};
+use crate::agents::AgentEnvironments;
 use crate::installed::scan::Installed;
 use crate::project::Scope;
-use crate::system::Diagnostics;
+use crate::skill::packages::Program;
 use crate::system::platform::SYSTEM_NAMES;
+use crate::system::{Diagnostics, program_in};
 
 /// Something that a skill requires and this machine lacks. Its JSON is its sentence.
 #[derive(Debug)]
@@ -41,7 +42,7 @@ impl Serialize for Missing {
 
 /// The values in the `.env` files.
 pub(crate) struct Variables<'a> {
-    pub(super) locations: Locations<'a>,
+    pub environments: &'a Environments<'a>,
     /// The project's count before the user's.
     ours: Values,
     /// An agent's own file, which is only for the skills in its root.
@@ -49,7 +50,8 @@ pub(crate) struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    pub(crate) fn load(locations: Locations<'a>, diagnostics: &mut Diagnostics) -> Self {
+    pub(crate) fn load(environments: &'a Environments, diagnostics: &mut Diagnostics) -> Self {
+        let locations = environments.locations;
         let mut ours = dotenv::read(&locations.machine.config_dir.join(".env"), diagnostics);
         let mut agents = None;
         if let Some(project) = locations.project {
@@ -60,7 +62,7 @@ impl<'a> Variables<'a> {
             agents = Some((agent, values));
         }
         Self {
-            locations,
+            environments,
             ours,
             agents,
         }
@@ -81,7 +83,7 @@ impl<'a> Variables<'a> {
     /// The variables that a skill declares and this process does not have.
     fn unset<'c>(&self, copy: &'c Installed) -> Vec<&'c String> {
         let declared = copy.skill.head.requires.env.iter();
-        let machine = self.locations.machine;
+        let machine = self.environments.locations.machine;
         declared
             .filter(|name| machine.var(name).is_none())
             .collect()
@@ -110,7 +112,11 @@ impl<'a> Variables<'a> {
 
     pub(crate) fn missing(&self, copy: &Installed) -> Vec<Missing> {
         let requires = &copy.skill.head.requires;
-        let is_absent = |name: &String| self.locations.machine.program(name).is_none();
+        let environments = self.environments;
+        let is_absent = |name: &String| {
+            environments.locations.machine.program(name).is_none()
+                && program_in(&environments.program_folders(copy), name).is_none()
+        };
         let is_this_system = |os: &String| SYSTEM_NAMES.contains(&os.to_lowercase().as_str());
         let mut missing = Vec::new();
         for name in self.unset(copy) {
@@ -118,8 +124,14 @@ impl<'a> Variables<'a> {
                 missing.push(Missing::Variable(name.clone()));
             }
         }
-        for name in requires.bins.iter().filter(|name| is_absent(name)) {
-            missing.push(Missing::Program(vec![name.clone()]));
+        let mut programs = requires.bins.clone();
+        for Program(name) in environments.added(copy).bins {
+            if !programs.contains(&name) {
+                programs.push(name);
+            }
+        }
+        for name in programs.into_iter().filter(is_absent) {
+            missing.push(Missing::Program(vec![name]));
         }
         if !requires.any_bins.is_empty() && requires.any_bins.iter().all(is_absent) {
             missing.push(Missing::Program(requires.any_bins.clone()));

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use super::Findings;
 use crate::agents::{Agent, AgentWarning, Loaded, PythonUse, Rule};
-use crate::environments::{self, TEACHING_SKILL, Variables};
+use crate::environments::{self, Environments, TEACHING_SKILL, Variables};
 use crate::installed::shadowing::{Group, View};
 use crate::ops::errors::Symptom;
 use crate::project::Project;
-use crate::skill::packages::Declared;
 use crate::system::paths::real;
 use crate::system::{Error, ScopeKind, Severity, Subject};
 
@@ -33,7 +32,7 @@ pub(super) fn examine(
             findings.add(Severity::Warning, Error::from(hidden).about(skill));
         }
     }
-    warnings.extend(python_warning(agent, &groups));
+    warnings.extend(python_warning(variables.environments, agent, &groups));
     let loaded = Loaded {
         roots: view.roots.iter().map(|root| root.path.as_path()).collect(),
         skills: groups.iter().map(|group| group.winner().folder()).collect(),
@@ -61,13 +60,14 @@ pub(super) fn examine(
 }
 
 /// Whether the agent would run skills without the Python packages that they declare.
-fn python_warning(agent: &Agent, groups: &[Group]) -> Option<AgentWarning> {
+fn python_warning(
+    environments: &Environments,
+    agent: &Agent,
+    groups: &[Group],
+) -> Option<AgentWarning> {
     let winners = || groups.iter().map(Group::winner);
-    let with_packages = winners().filter(|copy| {
-        !Declared::in_folder(&copy.path, &copy.files)
-            .python
-            .is_empty()
-    });
+    let with_packages =
+        winners().filter(|copy| !environments.needs(copy).declared.python.is_empty());
     let skills: Vec<String> = with_packages.map(|copy| copy.name.clone()).collect();
     if skills.is_empty() {
         return None;
@@ -76,6 +76,7 @@ fn python_warning(agent: &Agent, groups: &[Group]) -> Option<AgentWarning> {
     match agent.behavior.python() {
         PythonUse::OwnVenv => None,
         PythonUse::Imported => Some(AgentWarning::ImportsSkills { agent: id, skills }),
+        PythonUse::Shell if environments.has_shims() => None,
         PythonUse::Shell if winners().any(|copy| copy.name == TEACHING_SKILL) => None,
         PythonUse::Shell => Some(AgentWarning::MissesPackages { agent: id, skills }),
     }

@@ -3,15 +3,18 @@
 mod agents;
 mod releases;
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::RootReport;
 use super::errors::ProblemsFound;
 use crate::agents::{Agent, tidy};
-use crate::environments::{self, NotReady, Readiness, Variables};
+use crate::environments::{Environments, Readiness, Variables};
 use crate::installed::shadowing::View;
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
+use crate::system::paths::real;
 use crate::system::{Diagnostics, Error, Machine, Result, ScopeKind, Severity};
 
 #[derive(Serialize)]
@@ -74,10 +77,12 @@ impl Findings {
     }
 }
 
-/// Examines the agents in `ids`, or those in use.
+/// Examines the agents in `ids`, or those in use. An error is always a failure, and a warning is if
+/// `fail_on` says so.
 pub fn doctor(
     context: Context,
     ids: &[String],
+    fail_on: Severity,
     diagnostics: &mut Diagnostics,
 ) -> Result<Diagnosis> {
     let project = Project::load(context, diagnostics)?;
@@ -92,12 +97,13 @@ pub fn doctor(
         .iter()
         .map(|agent| View::of_agent(roots, agent, diagnostics))
         .collect();
-    let variables = Variables::load(context.locations(), diagnostics);
+    let environments = Environments::of(&project);
+    let variables = Variables::load(&environments, diagnostics);
 
     let mut findings = Findings::default();
     let all_views: Vec<&View> = views.iter().chain([&own]).collect();
     let untrusted = releases::examine(&project, &targets.roots, &all_views, &mut findings)?;
-    examine_environments(&project, &variables, &own, &mut findings);
+    examine_environments(&variables, &own, &views, &mut findings);
     if examined.is_empty() {
         agents::examine_duplicates(&own, context.scope.kind, &mut findings);
     }
@@ -118,7 +124,10 @@ pub fn doctor(
         });
     }
 
-    let count = diagnosis.count(Severity::Error);
+    let mut count = diagnosis.count(Severity::Error);
+    if fail_on == Severity::Warning {
+        count += diagnosis.count(Severity::Warning);
+    }
     let has_other_errors = count > untrusted.len();
     for problem in untrusted {
         diagnostics.problem(problem);
@@ -137,30 +146,38 @@ fn agents_in_use<'a>(project: &'a Project, served: &[&'a Agent]) -> Vec<&'a Agen
     tidy(agents)
 }
 
+/// It looks at whatever an agent loads, even from a root that is not the scope's own.
 fn examine_environments(
-    project: &Project,
     variables: &Variables,
-    view: &View,
+    own: &View,
+    agents: &[View],
     findings: &mut Findings,
 ) {
-    for group in view.groups() {
-        let copy = group.winner();
-        if let Some(missing) = variables.missing_config(copy) {
-            findings.add(Severity::Warning, missing);
+    let environments = variables.environments;
+    let mut seen = BTreeSet::new();
+    for view in std::iter::once(own).chain(agents) {
+        for group in view.groups() {
+            let copy = group.winner();
+            let release = copy.receipt.as_ref().map(|it| (it.scope, it.tree));
+            if !seen.insert(release.ok_or_else(|| real(&copy.path))) {
+                continue;
+            }
+            let inspection = environments.inspect(copy);
+            for warning in environments.import_warnings(copy, &inspection) {
+                findings.add(Severity::Warning, warning);
+            }
+            if let Some(missing) = variables.missing_config(copy) {
+                findings.add(Severity::Warning, missing);
+            }
+            let Some(state) = inspection.state else {
+                continue;
+            };
+            let severity = match state.readiness {
+                Readiness::Ready => continue,
+                Readiness::Absent | Readiness::Stale => Severity::Warning,
+                Readiness::Failed => Severity::Error,
+            };
+            findings.add(severity, environments.not_ready(copy, state));
         }
-        let Some(state) = environments::state(project.context.locations(), copy) else {
-            continue;
-        };
-        let severity = match state.readiness {
-            Readiness::Ready => continue,
-            Readiness::Absent | Readiness::Stale => Severity::Warning,
-            Readiness::Failed => Severity::Error,
-        };
-        let not_ready = NotReady {
-            name: copy.name.clone(),
-            state,
-            argument: copy.name.clone(),
-        };
-        findings.add(severity, not_ready);
     }
 }

@@ -14,4 +14,4 @@ pub(super) use changes::{ChangeError, ChangeWarning, ImportError};
 pub(super) use checks::{FolderFault, ProblemsFound, Symptom, UntrustedRelease, VerifyError};
 pub(super) use lookups::{InfoError, LookupWarning};
 pub(super) use reading::{DiffError, FileFault, ReadError};
-pub(super) use running::{RunError, SetupNote};
+pub(super) use running::{ByHand, RunError, SetupError, SetupNote};

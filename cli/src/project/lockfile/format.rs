@@ -4,7 +4,7 @@
 //! a later `version` stops it. A field that older versions must not ignore needs a new `version`,
 //! written only by the projects that use that field.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use skillpkg_index_format::{Dependencies, Digest, Name, Version};
@@ -16,7 +16,18 @@ use crate::project::manifest::{Source, SourceKeys};
 use crate::system::text::TextFile;
 use crate::system::{NewerFormat, Result};
 
-const FORMAT: u64 = 1;
+/// What a project writes unless it adds packages to a skill, or has a package lock.
+const FIRST_FORMAT: u64 = 1;
+const NEWEST_FORMAT: u64 = 2;
+
+/// What a lockfile says beside its pins.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Features {
+    /// The skills that have a package lock.
+    pub package_locks: BTreeSet<Name>,
+    /// Whether versions that know only the first format must stop at it.
+    pub needs_format_2: bool,
+}
 
 /// The fields that a later skillpkg wrote.
 #[derive(Clone, Default)]
@@ -26,6 +37,10 @@ pub(super) struct UnknownFields {
 }
 
 impl UnknownFields {
+    pub(super) fn is_empty(&self) -> bool {
+        self.top.is_empty() && self.skills.is_empty()
+    }
+
     /// Adds the top-level fields of `other` that are not here yet.
     pub(super) fn merge_top(&mut self, other: &Self) {
         add_missing(&mut self.top, &other.top);
@@ -63,6 +78,7 @@ struct Document {
 #[serde(try_from = "Block")]
 struct Entry {
     pin: Pin,
+    package_lock: bool,
     unknown: toml::Table,
 }
 
@@ -77,6 +93,8 @@ struct Block {
     tree: Digest,
     #[serde(default)]
     dependencies: Dependencies,
+    #[serde(default, rename = "package-lock")]
+    package_lock: bool,
     #[serde(flatten)]
     source: SourceKeys,
     #[serde(flatten)]
@@ -93,6 +111,7 @@ impl TryFrom<Block> for Entry {
             tree,
             dependencies,
             commit,
+            package_lock,
             unknown,
             ..
         } = block;
@@ -121,6 +140,7 @@ impl TryFrom<Block> for Entry {
                 tree,
                 dependencies,
             },
+            package_lock,
             unknown,
         })
     }
@@ -130,7 +150,7 @@ fn is_commit_id(text: &str) -> bool {
     text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-pub(super) fn parse(file: &TextFile) -> Result<(Pins, UnknownFields)> {
+pub(super) fn parse(file: &TextFile) -> Result<(Pins, Features, UnknownFields)> {
     let document: Document = match file.toml() {
         Ok(document) => document,
         Err(error) => {
@@ -143,6 +163,10 @@ pub(super) fn parse(file: &TextFile) -> Result<(Pins, UnknownFields)> {
     };
     check_format(file, document.version)?;
     let mut pins = Pins::new();
+    let mut features = Features {
+        package_locks: BTreeSet::new(),
+        needs_format_2: document.version > FIRST_FORMAT,
+    };
     let mut unknown = UnknownFields {
         top: document.unknown,
         skills: BTreeMap::new(),
@@ -156,15 +180,18 @@ pub(super) fn parse(file: &TextFile) -> Result<(Pins, UnknownFields)> {
             }
             .into());
         }
+        if entry.package_lock {
+            features.package_locks.insert(name.clone());
+        }
         if !entry.unknown.is_empty() {
             unknown.skills.insert(name, entry.unknown);
         }
     }
-    Ok((pins, unknown))
+    Ok((pins, features, unknown))
 }
 
 fn check_format(file: &TextFile, format: u64) -> Result<(), NewerFormat> {
-    if format > FORMAT {
+    if format > NEWEST_FORMAT {
         return Err(NewerFormat {
             path: file.path.clone(),
             format,
@@ -174,13 +201,21 @@ fn check_format(file: &TextFile, format: u64) -> Result<(), NewerFormat> {
 }
 
 /// A skill's unknown fields stay for as long as it is pinned.
-pub(super) fn render(pins: &Pins, unknown: &UnknownFields) -> String {
-    let mut text = format!("# Written by skillpkg. Commit this file.\nversion = {FORMAT}\n");
+pub(super) fn render(pins: &Pins, features: &Features, unknown: &UnknownFields) -> String {
+    let format = if features.needs_format_2 {
+        NEWEST_FORMAT
+    } else {
+        FIRST_FORMAT
+    };
+    let mut text = format!("# Written by skillpkg. Commit this file.\nversion = {format}\n");
     text += &render_unknown(&unknown.top);
     for pin in pins.values() {
         text += "\n[[skill]]\n";
         for (key, value) in fields(pin) {
             text += &format!("{key} = {value}\n");
+        }
+        if features.package_locks.contains(&pin.name) {
+            text += "package-lock = true\n";
         }
         if let Some(fields) = unknown.skills.get(&pin.name) {
             text += &render_unknown(fields);
@@ -243,6 +278,7 @@ mod tests {
         let pin = Pin::example("pdf", "1.0.0");
         let known = render(
             &Pins::from([(pin.name.clone(), pin)]),
+            &Features::default(),
             &UnknownFields::default(),
         );
         let text = known.replace(
@@ -250,8 +286,11 @@ mod tests {
             "version = 1\n\"a b\" = 2026-01-02T03:04:05Z\n",
         ) + "note = \"two\\nlines\"\n[skill.later]\nlist = [1, 2.5]\n[[bundle]]\nname = \"x\"\n";
         let file = TextFile::from_bytes("lock".as_ref(), text.as_bytes(), Code::BadLockfile);
-        let (pins, unknown) = parse(&file.unwrap()).unwrap();
+        let (pins, features, unknown) = parse(&file.unwrap()).unwrap();
         let as_table = |text: &str| text.parse::<toml::Table>().unwrap();
-        assert_eq!(as_table(&render(&pins, &unknown)), as_table(&text));
+        assert_eq!(
+            as_table(&render(&pins, &features, &unknown)),
+            as_table(&text)
+        );
     }
 }

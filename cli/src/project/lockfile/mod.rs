@@ -3,16 +3,19 @@
 mod format;
 mod pin;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use skillpkg_index_format::Name;
 use skillpkg_registry::disk::Pending;
 
 #[cfg(test)]
 pub(crate) use pin::example_release;
 pub(crate) use pin::{Locked, Pin, Pins, dependants};
 
-use self::format::UnknownFields;
+use self::format::{Features, UnknownFields};
 use super::errors::LockfileError;
+use super::manifest::Manifest;
 use crate::system::text::TextFile;
 use crate::system::{Code, Result};
 
@@ -20,6 +23,7 @@ use crate::system::{Code, Result};
 pub(crate) struct Lockfile {
     file: TextFile,
     pub pins: Pins,
+    features: Features,
     unknown: UnknownFields,
 }
 
@@ -38,13 +42,14 @@ impl Lockfile {
     }
 
     fn parse(file: TextFile) -> Result<Self> {
-        let (pins, unknown) = match file.text {
+        let (pins, features, unknown) = match file.text {
             Some(_) => format::parse(&file)?,
             None => Default::default(),
         };
         Ok(Self {
             file,
             pins,
+            features,
             unknown,
         })
     }
@@ -63,11 +68,17 @@ impl Lockfile {
         let mut merged = Self {
             file,
             pins: Pins::new(),
+            features: Features::default(),
             unknown: UnknownFields::default(),
         };
         let mut pins = Vec::new();
         for side in [&ours, &theirs] {
             merged.unknown.merge_top(&side.unknown);
+            merged.features.needs_format_2 |= side.features.needs_format_2;
+            merged
+                .features
+                .package_locks
+                .extend(side.package_locks().iter().cloned());
             pins.extend(side.pins.values().map(|pin| (pin, &side.unknown)));
         }
         pins.sort_by_key(|(pin, _)| std::cmp::Reverse(&pin.version));
@@ -87,12 +98,33 @@ impl Lockfile {
         self.file.exists()
     }
 
-    /// Writes `pins` beside the file. One that has those pins is left as it is, in any layout.
-    pub(crate) fn prepare(&self, pins: &Pins) -> Result<Option<Pending>> {
-        if self.exists() && self.pins == *pins && self.file.conflict_line().is_none() {
+    /// The skills that it says have a package lock.
+    pub(crate) fn package_locks(&self) -> &BTreeSet<Name> {
+        &self.features.package_locks
+    }
+
+    /// Writes `pins` beside the file. One that says the same is left as it is, in any layout.
+    pub(crate) fn prepare(
+        &self,
+        pins: &Pins,
+        manifest: &Manifest,
+        mut package_locks: BTreeSet<Name>,
+    ) -> Result<Option<Pending>> {
+        package_locks.retain(|name| pins.contains_key(name));
+        // A field that we do not know may be why the file has that format.
+        let is_for_later_version = self.features.needs_format_2 && !self.unknown.is_empty();
+        let features = Features {
+            needs_format_2: is_for_later_version
+                || !package_locks.is_empty()
+                || !manifest.added.is_empty(),
+            package_locks,
+        };
+        let is_same = self.pins == *pins && self.features == features;
+        if self.exists() && is_same && self.file.conflict_line().is_none() {
             return Ok(None);
         }
-        self.file.prepare(&format::render(pins, &self.unknown))
+        self.file
+            .prepare(&format::render(pins, &features, &self.unknown))
     }
 }
 

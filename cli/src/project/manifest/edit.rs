@@ -8,7 +8,11 @@ use toml_edit::{
 
 use super::{Manifest, RegistryEntry, Requirement, Requirements};
 use crate::project::errors::{ManifestError, ManifestFault};
+use crate::skill::packages::Added;
 use crate::system::Result;
+
+/// The keys of an entry that stay when its version or source changes.
+const ADDED_KEYS: [&str; 3] = ["python", "node", "bins"];
 
 impl Manifest {
     /// `change` returns `None` if the document is not in the shape that it expects.
@@ -49,7 +53,14 @@ impl Manifest {
             let skills = document.entry("skills").or_insert(toml_edit::table());
             let skills = skills.as_table_like_mut()?;
             for (name, requirement) in &changed {
-                set_entry(skills, name, value_of(requirement));
+                let value = match requirement {
+                    Requirement::Release {
+                        range,
+                        registry: None,
+                    } if !has_added_keys(skills, name) => range.to_string().into(),
+                    _ => table_of(requirement).into(),
+                };
+                set_entry(skills, name, value);
             }
             Some(())
         })?;
@@ -57,8 +68,43 @@ impl Manifest {
         Ok(())
     }
 
+    /// Appends to a skill's `python`, `node` and `bins`. A skill with no entry gets one that has
+    /// only those.
+    pub(crate) fn add_packages(&mut self, name: &Name, more: &Added) -> Result<()> {
+        let added = self.contents.added.entry(name.clone()).or_default();
+        added.extend(more);
+        let lists = added.lists();
+        let requirement = self.skills.get(name).map(table_of);
+        self.edit(|document| {
+            let skills = document.entry("skills").or_insert(toml_edit::table());
+            let skills = skills.as_table_like_mut()?;
+            let key = key_of(skills, name).unwrap_or_else(|| name.to_string());
+            // Without a key, a table that gains `python` would no longer ask for the skill.
+            let entry = skills.get(&key).and_then(Item::as_table_like);
+            if entry.is_none_or(TableLike::is_empty) {
+                set_entry(skills, name, requirement.unwrap_or_default().into());
+            }
+            let entry = skills.get_mut(&key)?;
+            for (list, values) in lists {
+                append_missing(entry, list, &values)?;
+            }
+            Some(())
+        })
+    }
+
+    /// Stops asking for a skill, but keeps the packages that are added to it.
+    pub(crate) fn keep_only_packages(&mut self, name: &Name) -> Result<()> {
+        self.contents.skills.remove(name);
+        self.edit(|document| {
+            let skills = document.get_mut("skills")?.as_table_like_mut()?;
+            set_entry(skills, name, InlineTable::new().into());
+            Some(())
+        })
+    }
+
     pub(crate) fn remove_skill(&mut self, name: &Name) -> Result<()> {
         self.contents.skills.remove(name);
+        self.contents.added.remove(name);
         self.edit(|document| {
             let skills = document.get_mut("skills")?.as_table_like_mut()?;
             let key = key_of(skills, name)?;
@@ -153,11 +199,44 @@ fn key_of(table: &dyn TableLike, name: &Name) -> Option<String> {
         .map(str::to_owned)
 }
 
+fn has_added_keys(skills: &dyn TableLike, name: &Name) -> bool {
+    let entry = key_of(skills, name).and_then(|key| skills.get(&key));
+    entry.is_some_and(|entry| ADDED_KEYS.iter().any(|key| entry.get(key).is_some()))
+}
+
+/// Appends to the list `key` of an entry those of `values` that it lacks.
+fn append_missing(entry: &mut Item, key: &str, values: &[String]) -> Option<()> {
+    for value in values {
+        let table = entry.as_table_like_mut()?;
+        let list = table
+            .entry(key)
+            .or_insert(Array::new().into())
+            .as_array_mut()?;
+        if list
+            .iter()
+            .all(|old| old.as_str().map(str::trim) != Some(value))
+        {
+            list.push(value);
+        }
+    }
+    if let Some(table) = entry.as_inline_table_mut()
+        && !table.to_string().contains('\n')
+    {
+        table.fmt();
+    }
+    Some(())
+}
+
+/// Replaces an entry, but for its added packages.
 fn set_entry(skills: &mut dyn TableLike, name: &Name, mut value: Value) {
     let key = key_of(skills, name).unwrap_or_else(|| name.to_string());
-    match (skills.get_mut(&key), value.as_inline_table()) {
+    match (skills.get_mut(&key), value.as_inline_table_mut()) {
         (Some(Item::Table(old)), Some(new)) => set_table(old, new),
-        (Some(Item::Value(old)), _) => {
+        (Some(Item::Value(old)), new) => {
+            if let (Some(old), Some(new)) = (old.as_inline_table(), new) {
+                new.extend(old.iter().filter(|(key, _)| ADDED_KEYS.contains(key)));
+                new.fmt();
+            }
             *value.decor_mut() = old.decor().clone();
             *old = value;
         }
@@ -169,7 +248,7 @@ fn set_entry(skills: &mut dyn TableLike, name: &Name, mut value: Value) {
 
 /// Gives a `[skills.name]` table the keys of `new`, and keeps the comments on those that stay.
 fn set_table(old: &mut Table, new: &InlineTable) {
-    old.retain(|key, _| new.contains_key(key));
+    old.retain(|key, _| new.contains_key(key) || ADDED_KEYS.contains(&key));
     for (key, value) in new {
         let decor = old.get(key).and_then(Item::as_value).map(Value::decor);
         let mut value = value.clone();
@@ -200,22 +279,13 @@ fn prepend_to_trailing(document: &mut DocumentMut, comment: &str) {
     document.set_trailing(trailing);
 }
 
-fn value_of(requirement: &Requirement) -> Value {
+fn table_of(requirement: &Requirement) -> InlineTable {
     match requirement {
-        Requirement::Release {
-            range,
-            registry: None,
-        } => range.to_string().into(),
-        Requirement::Release {
-            range,
-            registry: Some(registry),
-        } => {
-            let keys = [
-                ("version", range.to_string()),
-                ("registry", registry.clone()),
-            ];
-            InlineTable::from_iter(keys).into()
+        Requirement::Release { range, registry } => {
+            let mut table = InlineTable::from_iter([("version", range.to_string())]);
+            table.extend(registry.iter().map(|registry| ("registry", registry)));
+            table
         }
-        Requirement::Source(source) => InlineTable::from_iter(source.keys()).into(),
+        Requirement::Source(source) => InlineTable::from_iter(source.keys()),
     }
 }

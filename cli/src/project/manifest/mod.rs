@@ -9,15 +9,18 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use skillpkg_index_format::Name;
 use skillpkg_index_format::signature::Signer;
 
 pub use age::Age;
 pub use requirement::Source;
 pub(crate) use requirement::{Requirement, Requirements, SourceKeys};
 
+use self::requirement::Entry;
 use super::ProjectError;
 use super::errors::{ManifestError, ManifestFault};
 use crate::agents::{Agent, Layout};
+use crate::skill::packages::Added;
 use crate::system::text::TextFile;
 use crate::system::{Code, Result};
 
@@ -27,7 +30,13 @@ pub(crate) const BUILTIN: &str = "builtin";
 /// The top-level keys that count in any manifest.
 const SHARED_KEYS: [&str; 4] = ["agents", "roots", "registry", "skills"];
 /// Those that count only in the user's, because a project may come from a stranger.
-const USER_KEYS: [&str; 4] = ["credentials", "mirrors", "agent", "always-use-git"];
+const USER_KEYS: [&str; 5] = [
+    "credentials",
+    "mirrors",
+    "agent",
+    "always-use-git",
+    "allow-build",
+];
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
@@ -36,7 +45,14 @@ pub struct Contents {
     pub(crate) roots: Vec<ListedRoot>,
     #[serde(rename = "registry")]
     pub(crate) registries: Vec<RegistryEntry>,
+    /// `[skills]`, until it is split into the next two.
+    #[serde(rename = "skills")]
+    entries: BTreeMap<Name, Entry>,
+    #[serde(skip)]
     pub(crate) skills: Requirements,
+    /// It has each entry that adds something, or that is there for nothing else.
+    #[serde(skip)]
+    pub(crate) added: BTreeMap<Name, Added>,
     /// For each host, the variable that holds its token.
     pub credentials: BTreeMap<String, String>,
     pub(crate) mirrors: Mirrors,
@@ -44,6 +60,9 @@ pub struct Contents {
     pub(crate) own_agents: Vec<Agent>,
     #[serde(rename = "always-use-git")]
     pub always_use_git: bool,
+    /// The Python packages that may be built from source.
+    #[serde(rename = "allow-build")]
+    pub(crate) allow_build: Vec<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -133,8 +152,9 @@ impl Manifest {
         if let Some(line) = file.conflict_line() {
             return Err(ManifestFault::MergeConflict { line });
         }
-        let contents: Contents = file.toml().map_err(ManifestFault::Syntax)?;
+        let mut contents: Contents = file.toml().map_err(ManifestFault::Syntax)?;
         contents.validate()?;
+        contents.split_entries();
         let keys: BTreeMap<String, IgnoredAny> = file.toml().map_err(ManifestFault::Syntax)?;
         Ok(Self {
             text: file.text.clone().unwrap_or_default(),
@@ -167,6 +187,17 @@ impl Manifest {
 }
 
 impl Contents {
+    fn split_entries(&mut self) {
+        for (name, Entry { requirement, added }) in std::mem::take(&mut self.entries) {
+            if requirement.is_none() || !added.is_empty() {
+                self.added.insert(name.clone(), added);
+            }
+            if let Some(requirement) = requirement {
+                self.skills.insert(name, requirement);
+            }
+        }
+    }
+
     fn validate(&self) -> Result<(), ManifestFault> {
         if self.own_agents.iter().any(|agent| agent.id.is_empty()) {
             return Err(ManifestFault::AgentWithoutId);

@@ -7,6 +7,8 @@ use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
 use skillpkg_index_format::{Name, Range};
 
+use crate::skill::packages::{Added, NodePackage, Program, PythonPackage};
+
 pub(crate) type Requirements = BTreeMap<Name, Requirement>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -162,7 +164,14 @@ impl SourceKeys {
     }
 }
 
-impl<'de> Deserialize<'de> for Requirement {
+#[derive(Clone)]
+pub(super) struct Entry {
+    /// `None` if the entry only adds packages, to a skill that another one needs.
+    pub requirement: Option<Requirement>,
+    pub added: Added,
+}
+
+impl<'de> Deserialize<'de> for Entry {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         from.deserialize_any(RangeOrTable)
     }
@@ -171,37 +180,49 @@ impl<'de> Deserialize<'de> for Requirement {
 struct RangeOrTable;
 
 impl<'de> Visitor<'de> for RangeOrTable {
-    type Value = Requirement;
+    type Value = Entry;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a version range in quotes, or a table")
     }
 
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Requirement, E> {
-        Ok(Requirement::Release {
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Entry, E> {
+        let requirement = Requirement::Release {
             range: text.parse().map_err(E::custom)?,
             registry: None,
+        };
+        Ok(Entry {
+            requirement: Some(requirement),
+            added: Added::default(),
         })
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Requirement, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Entry, A::Error> {
         let table = EntryTable::deserialize(MapAccessDeserializer::new(map))?;
         if let Some(key) = table.unknown.keys().next() {
             return Err(de::Error::custom(format!("a skill has no key `{key}`")));
         }
-        let Some(source) = table.source.into_source().map_err(de::Error::custom)? else {
-            let range = table.version.unwrap_or_else(Range::any);
-            return Ok(Requirement::Release {
-                range,
+        let names_release = table.version.is_some() || table.registry.is_some();
+        let adds = table.python.is_some() || table.node.is_some() || table.bins.is_some();
+        let requirement = match table.source.into_source().map_err(de::Error::custom)? {
+            Some(_) if names_release => {
+                return Err(de::Error::custom(
+                    "a skill with a source has no `version` or `registry`",
+                ));
+            }
+            Some(source) => Some(Requirement::Source(source)),
+            None if adds && !names_release => None,
+            None => Some(Requirement::Release {
+                range: table.version.unwrap_or_else(Range::any),
                 registry: table.registry,
-            });
+            }),
         };
-        if table.version.is_some() || table.registry.is_some() {
-            return Err(de::Error::custom(
-                "a skill with a source has no `version` or `registry`",
-            ));
-        }
-        Ok(Requirement::Source(source))
+        let added = Added {
+            python: table.python.unwrap_or_default(),
+            node: table.node.unwrap_or_default(),
+            bins: table.bins.unwrap_or_default(),
+        };
+        Ok(Entry { requirement, added })
     }
 }
 
@@ -211,6 +232,9 @@ impl<'de> Visitor<'de> for RangeOrTable {
 struct EntryTable {
     version: Option<Range>,
     registry: Option<String>,
+    python: Option<Vec<PythonPackage>>,
+    node: Option<Vec<NodePackage>>,
+    bins: Option<Vec<Program>>,
     #[serde(flatten)]
     source: SourceKeys,
     #[serde(flatten)]

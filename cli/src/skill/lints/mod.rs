@@ -4,6 +4,7 @@
 
 mod content;
 mod errors;
+pub(crate) mod imports;
 pub(crate) mod specification;
 
 use serde::Serialize;

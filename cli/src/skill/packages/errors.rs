@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::system::{Code, Diagnostic, Machine, Message};
+
 /// Why a skill's Python packages cannot be installed.
 #[derive(Debug, Clone)]
 pub(crate) enum Fault {
@@ -73,5 +75,32 @@ impl fmt::Display for IgnoredSetting {
             Self::UvKey { key, file } => write!(f, "`tool.uv.{key}` in {file}"),
             Self::File(file) => f.write_str(file),
         }
+    }
+}
+
+/// Why a value of `python`, `node` or `bins` cannot be used.
+#[derive(Debug)]
+pub enum BadName {
+    Python { text: String, reason: String },
+    Node(String),
+    Program(String),
+}
+
+impl fmt::Display for BadName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Python { text, reason } => write!(
+                f,
+                "`{text}` is not a Python requirement, such as `pypdf>=5`: {reason}"
+            ),
+            Self::Node(text) => write!(f, "`{text}` is not an npm package, such as `docx@^9`"),
+            Self::Program(text) => write!(f, "`{text}` is not a program's name, such as `soffice`"),
+        }
+    }
+}
+
+impl Diagnostic for BadName {
+    fn describe(&self, _: &Machine) -> Message {
+        Message::new(Code::Usage, self.to_string())
     }
 }

@@ -1,4 +1,4 @@
-//! A `uv.lock`, `pylock.toml` or `poetry.lock`, as constraints that pin versions and hashes.
+//! A skill's own `uv.lock`, `pylock.toml` or `poetry.lock`, as lines that pin versions and hashes.
 
 use serde::Deserialize;
 
@@ -18,17 +18,32 @@ struct Package {
     #[serde(default)]
     resolution_markers: Vec<String>,
     marker: Option<String>,
+    /// Poetry's: one marker, or one for each group of dependencies.
+    markers: Option<toml::Value>,
+    /// These three are how a `pylock.toml` names what is not from an index.
+    directory: Option<toml::Table>,
+    vcs: Option<toml::Table>,
+    archive: Option<toml::Table>,
     source: Option<toml::Table>,
     sdist: Option<toml::Table>,
     #[serde(default, alias = "files")]
     wheels: Vec<toml::Table>,
 }
 
-pub(super) fn constraints(text: &str) -> Result<Vec<String>, Fault> {
+fn parse(text: &str) -> Result<Vec<Package>, Fault> {
     let lock: Lock = toml::from_str(text).map_err(|error| Fault::MalformedLock {
         reason: error.message().to_owned(),
     })?;
-    let packages = &lock.package;
+    Ok(lock.package)
+}
+
+/// Every package of a `pylock.toml`, which needs no other file to say what to install.
+pub(super) fn requirements(text: &str) -> Result<Vec<String>, Fault> {
+    Ok(parse(text)?.iter().map(Package::requirement).collect())
+}
+
+pub(super) fn constraints(text: &str) -> Result<Vec<String>, Fault> {
+    let packages = &parse(text)?;
     let constraints = packages.iter().filter_map(|it| it.constraint(packages));
     Ok(constraints.collect())
 }
@@ -45,12 +60,41 @@ impl Package {
         if all.iter().filter(|other| other.name == *name).count() > 1 {
             line += &format!(" ; {}", self.marker()?);
         }
-        for hash in self.wheels.iter().chain(&self.sdist).filter_map(hash_of) {
-            if is_plain(&hash) {
-                line += &format!(" --hash={hash}");
+        Some(line + &self.hash_options())
+    }
+
+    /// Its line, which has yet to be checked like any in a requirements file.
+    fn requirement(&self) -> String {
+        let name = &self.name;
+        let text = |table: &toml::Table, keys: &[&str]| {
+            let value = keys.iter().find_map(|key| table.get(*key)?.as_str());
+            value.unwrap_or_default().to_owned()
+        };
+        let mut line = if let Some(directory) = &self.directory {
+            format!("./{}", text(directory, &["path"]))
+        } else if let Some(archive) = &self.archive {
+            format!("{name} @ {}", text(archive, &["url", "path"]))
+        } else if let Some(vcs) = &self.vcs {
+            let [kind, url, commit] = ["type", "url", "commit-id"].map(|key| text(vcs, &[key]));
+            match text(vcs, &["subdirectory"]).as_str() {
+                "" => format!("{name} @ {kind}+{url}@{commit}"),
+                folder => format!("{name} @ {kind}+{url}@{commit}#subdirectory={folder}"),
             }
+        } else if let Some(version) = &self.version {
+            format!("{name}=={version}")
+        } else {
+            name.clone()
+        };
+        if let Some(marker) = &self.marker {
+            line += &format!(" ; {marker}");
         }
-        Some(line)
+        line + &self.hash_options()
+    }
+
+    fn hash_options(&self) -> String {
+        let files = self.wheels.iter().chain(&self.sdist).chain(&self.archive);
+        let hashes = files.filter_map(hash_of).filter(|hash| is_plain(hash));
+        hashes.map(|hash| format!(" --hash={hash}")).collect()
     }
 
     fn is_from_index(&self) -> bool {
@@ -62,7 +106,11 @@ impl Package {
     }
 
     fn marker(&self) -> Option<String> {
+        let poetry = self.markers.as_ref().map(|it| it.get("main").unwrap_or(it));
         let markers = self.resolution_markers.iter().chain(&self.marker);
+        let markers = markers
+            .map(String::as_str)
+            .chain(poetry.and_then(toml::Value::as_str));
         let markers: Vec<String> = markers.map(|marker| format!("({marker})")).collect();
         let marker = markers.join(" or ");
         if marker.is_empty() || marker.contains(['\n', '\r', '$']) || marker.contains(" -") {

@@ -1,12 +1,15 @@
-//! The packages that a skill declares, at its top or in `scripts/`. Files deeper down are
-//! templates, and are left alone.
+//! The packages that a skill declares, and those that a team adds to it. A script's PEP 723 block
+//! counts at any depth. Other files count at the top and in `scripts/`, and deeper down are taken
+//! for templates.
 //!
 //! Users' environments are recorded under the digests that are made here. If what goes into one
 //! changes, every environment of that kind is built again.
 
+mod added;
 mod errors;
 mod lock;
 mod node;
+mod package_lock;
 mod python;
 mod requirement;
 mod requirements_file;
@@ -18,10 +21,17 @@ use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::Digest;
 
+pub use added::Added;
+pub(crate) use added::{NodePackage, Program, PythonPackage};
+pub(crate) use added::{is_npm_name, leading_name, normalize_name};
+pub use errors::BadName;
 pub(crate) use errors::{Fault, IgnoredSetting};
-pub(crate) use node::NodeNeed;
-pub(crate) use python::{PythonNeed, Requirements, has_script_block, script_block};
+pub(crate) use node::{ChosenBy, NodeNeed, add_dependency};
+pub(crate) use package_lock::PackageLock;
+pub(crate) use python::{PythonNeed, Requirements, lists_own_packages, script_block};
+pub(crate) use requirement::{HASH, Origin, Requirement, file_url, name_in, without_hashes};
 
+use super::scripts::{self, Language};
 use crate::system::text::read_text;
 
 const FILE_BYTES: u64 = 16 << 20;
@@ -29,7 +39,7 @@ const FILE_BYTES: u64 = 16 << 20;
 /// How much of a wheel or tarball in a skill goes into a digest.
 const PACKAGE_BYTES: u64 = 64 << 20;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Declared {
     pub python: Vec<PythonNeed>,
     pub node: Vec<NodeNeed>,
@@ -53,11 +63,11 @@ impl fmt::Display for Languages {
     }
 }
 
-/// A skill's top, or its `scripts/`.
+/// A folder of a skill.
 struct Folder<'a> {
     skill: &'a Path,
     /// Its path in the skill.
-    name: &'static str,
+    name: &'a str,
     files: &'a [String],
 }
 
@@ -80,7 +90,7 @@ impl Folder<'_> {
 
 impl Declared {
     /// `files` are the names at the skill's top.
-    pub(crate) fn in_folder(skill: &Path, files: &[String]) -> Self {
+    pub(crate) fn read(skill: &Path, files: &[String], added: &Added) -> Self {
         let top = Folder {
             skill,
             name: "",
@@ -100,17 +110,43 @@ impl Declared {
         let mut shared = PythonNeed::default();
         for folder in [top, scripts] {
             shared.add_folder(&folder);
-            for need in PythonNeed::of_scripts(&folder) {
-                declared.add_script(need);
+            for name in folder.files {
+                if name.ends_with(".py") || (folder.name == "scripts" && !name.contains('.')) {
+                    declared.add_script(&folder, name, added);
+                }
             }
-            declared.node.extend(NodeNeed::read(&folder));
+            declared.node.extend(NodeNeed::read(&folder, &added.node));
         }
-        declared.python.extend(shared.finish());
+        for script in scripts::find(skill, files) {
+            let (name, file) = scripts::split(&script.path);
+            if script.language == Language::Python && !["", "scripts"].contains(&name) {
+                let folder = Folder {
+                    skill,
+                    name,
+                    files: &[],
+                };
+                declared.add_script(&folder, file, added);
+            }
+        }
+        let shared = match (shared.finish(), &declared.python[..]) {
+            (Some(shared), _) => shared,
+            // One script's venv has been serving the user's own code, which must lose nothing.
+            (None, [only]) if !added.python.is_empty() => PythonNeed {
+                scripts: Vec::new(),
+                ..only.clone()
+            },
+            (None, _) => PythonNeed::default(),
+        };
+        declared.python.extend(shared.with(skill, &added.python));
         declared
     }
 
     /// Scripts with the same requirements share a venv.
-    fn add_script(&mut self, need: PythonNeed) {
+    fn add_script(&mut self, folder: &Folder, name: &str, added: &Added) {
+        let need = PythonNeed::of_script(folder, name);
+        let Some(need) = need.and_then(|need| need.with(folder.skill, &added.python)) else {
+            return;
+        };
         let mut known = self.python.iter_mut();
         match known.find(|known| known.digest == need.digest) {
             Some(same) => same.scripts.extend(need.scripts),
@@ -136,6 +172,18 @@ impl Declared {
         } else {
             Languages::Both
         }
+    }
+
+    /// The paths at which a skill may list packages, and those of its scripts that do.
+    pub(crate) fn usual_files(&self) -> Vec<String> {
+        let mut files = Vec::new();
+        for name in ["requirements.txt", "pyproject.toml", "package.json"] {
+            files.extend([name.to_owned(), format!("scripts/{name}")]);
+        }
+        for script in self.python.iter().flat_map(|need| &need.scripts) {
+            files.push(script.to_string_lossy().replace('\\', "/"));
+        }
+        files
     }
 
     /// What the PEP 723 block of the script at this path in the skill asks for.

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use skillpkg_index_format::Digest;
 
-use super::{Folder, PACKAGE_BYTES};
+use super::{Folder, NodePackage, PACKAGE_BYTES};
 use crate::system::text::read_start;
 
 /// The keys of a `package.json` whose packages are installed.
@@ -12,21 +12,48 @@ const DEPENDENCY_LISTS: [&str; 3] = ["dependencies", "optionalDependencies", "pe
 /// The first of these that a folder has counts.
 const LOCKFILES: [&str; 2] = ["npm-shrinkwrap.json", "package-lock.json"];
 
+/// npm cannot install from these.
+const FOREIGN_LOCKFILES: [&str; 4] = ["yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"];
+
+/// Who chose the packages.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ChosenBy {
+    Author,
+    /// The manifest has changed `package`, so the author's lockfile is only a preference.
+    Manifest,
+    PackageLock,
+}
+
 #[derive(Clone)]
 pub(crate) struct NodeNeed {
     /// The folder of its `package.json`, in the skill.
-    pub folder: &'static str,
+    pub folder: String,
     pub package: Value,
     /// The lockfile beside it.
     pub lock: Option<Value>,
+    /// Another package manager's lockfile, where there is none of npm's.
+    pub foreign_lock: Option<&'static str>,
+    pub chosen_by: ChosenBy,
     pub digest: String,
 }
 
 impl NodeNeed {
     /// A file that is not JSON is read as `null`. It is set up, and npm says what is wrong with it.
-    pub(super) fn read(folder: &Folder) -> Option<Self> {
+    ///
+    /// The `added` packages go into the `node_modules` at the skill's top. One further down would
+    /// hide them, so there they replace what it has of their names.
+    pub(super) fn read(folder: &Folder, added: &[NodePackage]) -> Option<Self> {
         let parse = |text: String| serde_json::from_str::<Value>(&text).unwrap_or_default();
-        let package = parse(folder.read("package.json")?);
+        let mut package = folder.read("package.json").map_or(json!({}), parse);
+        let mut chosen_by = ChosenBy::Author;
+        if let Value::Object(package) = &mut package {
+            for added in added {
+                if remove_dependency(package, &added.name) || folder.name.is_empty() {
+                    add_dependency(package, added);
+                    chosen_by = ChosenBy::Manifest;
+                }
+            }
+        }
         let has_packages = DEPENDENCY_LISTS
             .iter()
             .any(|key| list(&package, key).is_some());
@@ -35,12 +62,27 @@ impl NodeNeed {
         }
         let lockfile = LOCKFILES.iter().find(|name| folder.has(name));
         let lock = lockfile.map(|name| folder.read(name).map(parse).unwrap_or_default());
+        let mut foreign_lock = None;
+        if lock.is_none() {
+            foreign_lock = FOREIGN_LOCKFILES.into_iter().find(|name| folder.has(name));
+        }
         Some(Self {
-            folder: folder.name,
+            folder: folder.name.to_owned(),
             digest: digest(folder, &package, lock.clone().unwrap_or_default()),
             package,
             lock,
+            foreign_lock,
+            chosen_by,
         })
+    }
+
+    /// A `package.json` that has only what decides which packages are installed.
+    pub(crate) fn bare_package(&self) -> Map<String, Value> {
+        let keys = DEPENDENCY_LISTS
+            .iter()
+            .chain(&["peerDependenciesMeta", "overrides"]);
+        let entry = |key: &&str| Some(((*key).to_owned(), self.package.get(key)?.clone()));
+        keys.filter_map(entry).collect()
     }
 
     /// The name and the range or address of each package.
@@ -49,6 +91,28 @@ impl NodeNeed {
         let entries = lists.into_iter().flatten().flatten();
         entries.filter_map(|(name, spec)| Some((name.as_str(), spec.as_str()?)))
     }
+}
+
+/// Whether any list had it.
+fn remove_dependency(package: &mut Map<String, Value>, name: &str) -> bool {
+    let mut had_it = false;
+    for key in DEPENDENCY_LISTS
+        .iter()
+        .chain(&["devDependencies", "overrides"])
+    {
+        if let Some(Value::Object(list)) = package.get_mut(*key) {
+            had_it |= list.shift_remove(name).is_some();
+        }
+    }
+    had_it
+}
+
+pub(crate) fn add_dependency(package: &mut Map<String, Value>, added: &NodePackage) {
+    let list = package.entry("dependencies").or_insert(json!({}));
+    if !list.is_object() {
+        *list = json!({});
+    }
+    list[&added.name] = added.range().into();
 }
 
 /// The object under `key`, unless it is empty.

@@ -9,8 +9,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use skillpkg_index_format::Digest;
 
-use super::requirement::Requirement;
-use super::{Fault, Folder, IgnoredSetting, lock, requirements_file};
+use super::requirement::{Requirement, name_in};
+use super::{
+    Fault, Folder, IgnoredSetting, PythonPackage, lock, normalize_name, requirements_file,
+};
 use crate::system::text::read_text;
 
 /// How far into a script its PEP 723 block is looked for.
@@ -25,6 +27,8 @@ pub(crate) struct PythonNeed {
     pub scripts: Vec<PathBuf>,
     pub requires_python: Option<String>,
     pub requirements: Requirements,
+    /// Whether its lines are a package lock's, to which nothing may be added.
+    pub is_exact: bool,
     pub digest: String,
 }
 
@@ -43,6 +47,31 @@ impl Requirements {
     pub(super) fn add(&mut self, skill: &Path, file: &Path, line: &str) {
         match Requirement::parse(skill, file, line) {
             Ok(requirement) => self.lines.push(requirement),
+            Err(fault) => self.faults.push(fault),
+        }
+    }
+
+    /// Whether one of its lines is about this package.
+    pub(crate) fn names(&self, package: &str) -> bool {
+        let package = Some(normalize_name(package));
+        self.lines.iter().any(|line| line.name == package)
+    }
+
+    /// Drops every line and constraint about the package with this normalized name.
+    pub(crate) fn forget(&mut self, package: &str) {
+        self.lines
+            .retain(|line| line.name.as_deref() != Some(package));
+        self.constraints
+            .retain(|line| name_in(line).as_deref() != Some(package));
+    }
+
+    fn add_whole_lock(&mut self, folder: &Folder, text: &str) {
+        match lock::requirements(text) {
+            Ok(lines) => {
+                for line in lines {
+                    self.add(folder.skill, &folder.path("pylock.toml"), &line);
+                }
+            }
             Err(fault) => self.faults.push(fault),
         }
     }
@@ -89,6 +118,7 @@ impl Project {
 impl PythonNeed {
     /// Adds what a folder declares for all of its scripts.
     pub(super) fn add_folder(&mut self, folder: &Folder) {
+        let earlier_lines = self.requirements.lines.len();
         if folder.has("requirements.txt") {
             let file = folder.path("requirements.txt");
             requirements_file::read(&mut self.requirements, folder.skill, &file);
@@ -96,7 +126,11 @@ impl PythonNeed {
         if let Some(text) = folder.read("pyproject.toml") {
             self.add_toml(folder, "pyproject.toml", &text);
         }
-        if let Some(text) = LOCKFILES.iter().find_map(|name| folder.read(name)) {
+        if self.requirements.lines.len() == earlier_lines
+            && let Some(text) = folder.read("pylock.toml")
+        {
+            self.requirements.add_whole_lock(folder, &text);
+        } else if let Some(text) = LOCKFILES.iter().find_map(|name| folder.read(name)) {
             self.requirements.add_lock(&text);
         }
         if folder.has("uv.toml") {
@@ -106,23 +140,27 @@ impl PythonNeed {
         }
     }
 
-    /// One for each of a folder's scripts whose PEP 723 block asks for something.
-    pub(super) fn of_scripts(folder: &Folder) -> Vec<Self> {
-        let mut needs = Vec::new();
-        for name in folder.files {
-            let may_be_python =
-                name.ends_with(".py") || (folder.name == "scripts" && !name.contains('.'));
-            if may_be_python && let Some(block) = read_script_block(&folder.path(name)) {
-                let mut need = Self::default();
-                need.scripts.push(Path::new(folder.name).join(name));
-                need.add_toml(folder, name, &block);
-                if let Some(text) = folder.read(&format!("{name}.lock")) {
-                    need.requirements.add_lock(&text);
-                }
-                needs.extend(need.finish());
-            }
+    /// What the PEP 723 block of a script in `folder` asks for, if it has one.
+    pub(super) fn of_script(folder: &Folder, name: &str) -> Option<Self> {
+        let block = read_script_block(&folder.path(name))?;
+        let mut need = Self::default();
+        need.scripts.push(Path::new(folder.name).join(name));
+        need.add_toml(folder, name, &block);
+        if let Ok(text) = read_text(&folder.path(&format!("{name}.lock")), super::FILE_BYTES) {
+            need.requirements.add_lock(&text);
         }
-        needs
+        need.finish()
+    }
+
+    /// The same with a team's packages, which replace the skill's lines for those packages.
+    pub(super) fn with(mut self, skill: &Path, added: &[PythonPackage]) -> Option<Self> {
+        for package in added {
+            self.requirements.forget(package.name());
+        }
+        for package in added {
+            self.requirements.add(skill, skill, &package.to_string());
+        }
+        self.finish()
     }
 
     fn add_toml(&mut self, folder: &Folder, name: &str, text: &str) {
@@ -177,8 +215,10 @@ impl PythonNeed {
     }
 }
 
-pub(crate) fn has_script_block(script: &Path) -> bool {
-    read_script_block(script).is_some()
+/// Whether a file has a PEP 723 block that lists packages.
+pub(crate) fn lists_own_packages(script: &Path) -> bool {
+    let block = read_script_block(script).and_then(|block| toml::from_str::<Project>(&block).ok());
+    block.is_some_and(|block| !block.dependencies.is_empty())
 }
 
 fn read_script_block(script: &Path) -> Option<String> {

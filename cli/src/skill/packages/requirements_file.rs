@@ -97,7 +97,7 @@ impl Reader<'_> {
 }
 
 /// A file's lines without comments, and with those that end in `\` joined to the next.
-fn logical_lines(text: &str) -> Vec<String> {
+pub(super) fn logical_lines(text: &str) -> Vec<String> {
     let text = text.replace("\r\n", "\n").replace(LINE_ENDS, "\n");
     let mut lines = Vec::new();
     for line in text.lines() {

@@ -1,7 +1,7 @@
 //! Users' environments are recorded under these digests. If one changes, every environment of
 //! that kind is built again, so the values here are never updated.
 
-use super::Declared;
+use super::{Added, Declared};
 
 const SCRIPT: &str =
     "# /// script\n# requires-python = \">=3.9\"\n# dependencies = [\"rich\"]\n# ///\n";
@@ -62,7 +62,7 @@ fn assert_digest(files: &[(&str, &str)], expected: &str) {
     }
     top.sort();
     top.dedup();
-    let digest = Declared::in_folder(skill.path(), &top).digest();
+    let digest = Declared::read(skill.path(), &top, &Added::default()).digest();
     assert_eq!(&digest[..16], expected);
 }
 

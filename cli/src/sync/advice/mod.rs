@@ -12,12 +12,14 @@ use skillpkg_index_format::Name;
 pub(super) use removals::{on_removals, on_unreachable_copies};
 
 use super::errors::Advice;
-use super::{Prepared, SetupHint, SyncReport};
+use super::{LockMode, Prepared, SetupHint, SyncReport};
 use crate::agents::{Agent, AgentWarning, Layout};
-use crate::environments::{self, Variables};
+use crate::environments::{Environments, Staleness, Variables};
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::View;
 use crate::project::lockfile::Pins;
+use crate::project::manifest::Manifest;
+use crate::project::package_locks::PackageLocks;
 use crate::project::placement::{Placement, place, source_folders};
 use crate::project::roots::{Root, Roots, Targets};
 use crate::project::{Context, Project};
@@ -29,6 +31,7 @@ use crate::system::{Diagnostics, Result, ScopeKind};
 /// Speaks of the skills that the command wrote or named.
 pub(super) fn on_new_copies(
     prepared: &Prepared,
+    manifest: &Manifest,
     report: &SyncReport,
     setup_hint: SetupHint,
     diagnostics: &mut Diagnostics,
@@ -72,11 +75,39 @@ pub(super) fn on_new_copies(
     if !names.is_empty() && project.context.roots.is_empty() {
         advisor.hint_at_unserved(&unserved, diagnostics)?;
     }
-    advisor.check_needs(&copies, diagnostics);
+    let environments = Environments::with(project, manifest, pins);
+    check_needs(&environments, &copies, diagnostics);
     if setup_hint == SetupHint::Show {
-        advisor.hint_at_setup(&copies, diagnostics);
+        hint_at_setup(&environments, &copies, diagnostics);
     }
     Ok(())
+}
+
+/// Warns of packages that are added to no skill, and of package locks that have gone.
+pub(super) fn on_additions(
+    prepared: &Prepared,
+    manifest: &Manifest,
+    diagnostics: &mut Diagnostics,
+) {
+    let project = prepared.request.project;
+    let pins = prepared.pins();
+    for name in manifest.added.keys().filter(|it| !pins.contains_key(*it)) {
+        diagnostics.warn(Advice::AddedToNothing(name.clone()));
+    }
+    let expected = project.lockfile.package_locks();
+    if expected.is_empty() {
+        return;
+    }
+    let locks = PackageLocks::of(project.context.scope);
+    for name in expected.difference(locks.names()) {
+        if pins.contains_key(name) {
+            diagnostics.warn(Advice::PackageLockGone {
+                name: name.clone(),
+                folder: locks.folder(name),
+                is_forgotten: prepared.request.options.lockfile == LockMode::Update,
+            });
+        }
+    }
 }
 
 struct NewCopy<'a> {
@@ -228,46 +259,53 @@ impl<'a> Advisor<'a> {
         diagnostics.hint(Advice::Unserved { agents, wanted });
         Ok(())
     }
+}
 
-    /// Warns of the variables, programs and folder names that the new copies count on in vain.
-    fn check_needs(&self, copies: &[NewCopy], diagnostics: &mut Diagnostics) {
-        let variables = Variables::load(self.context.locations(), diagnostics);
-        let check = |NewCopy { root, installed }: &NewCopy| {
-            let mut found = Diagnostics::default();
-            if let Some(missing) = variables.missing_config(installed) {
-                found.warn(missing);
+/// Warns of the variables, programs and folder names that the new copies count on in vain.
+fn check_needs(environments: &Environments, copies: &[NewCopy], diagnostics: &mut Diagnostics) {
+    let variables = Variables::load(environments, diagnostics);
+    let check = |NewCopy { root, installed }: &NewCopy| {
+        let mut found = Diagnostics::default();
+        if let Some(missing) = variables.missing_config(installed) {
+            found.warn(missing);
+        }
+        if root.layout == Layout::Versioned && assumes_plain_folder(installed.folder()) {
+            let name = installed.name.clone();
+            found.note(Advice::AssumesPlainFolder {
+                name,
+                root: root.path.clone(),
+            });
+        }
+        found
+    };
+    for found in copies.par_iter().map(check).collect::<Vec<_>>() {
+        diagnostics.append(found);
+    }
+}
+
+fn hint_at_setup(environments: &Environments, copies: &[NewCopy], diagnostics: &mut Diagnostics) {
+    let inspect = |copy: &NewCopy| environments.inspect(&copy.installed);
+    let inspections: Vec<_> = copies.par_iter().map(inspect).collect();
+    let mut unready: BTreeMap<String, Languages> = BTreeMap::new();
+    for (NewCopy { installed, .. }, inspection) in copies.iter().zip(inspections) {
+        for warning in environments.import_warnings(installed, &inspection) {
+            diagnostics.warn(warning);
+        }
+        match inspection.state {
+            Some(state) if state.reason == Some(Staleness::LockOutOfDate) => {
+                diagnostics.warn(environments.not_ready(installed, state));
             }
-            if root.layout == Layout::Versioned && assumes_plain_folder(installed.folder()) {
-                let name = installed.name.clone();
-                found.note(Advice::AssumesPlainFolder {
-                    name,
-                    root: root.path.clone(),
-                });
+            Some(state) if !state.is_ready() => {
+                unready.insert(installed.name.clone(), state.languages);
             }
-            found
-        };
-        for found in copies.par_iter().map(check).collect::<Vec<_>>() {
-            diagnostics.append(found);
+            _ => {}
         }
     }
-
-    fn hint_at_setup(&self, copies: &[NewCopy], diagnostics: &mut Diagnostics) {
-        let locations = self.context.locations();
-        let needs_setup = |copy: &NewCopy| {
-            let state = environments::state(locations, &copy.installed)?;
-            if state.is_ready() {
-                return None;
-            }
-            Some((copy.installed.name.clone(), state.languages))
-        };
-        let mut unready: BTreeMap<String, Languages> =
-            copies.par_iter().filter_map(needs_setup).collect();
-        if unready.len() > 1 {
-            diagnostics.hint(Advice::ManyNeedSetup {
-                names: unready.into_keys().collect(),
-            });
-        } else if let Some((name, languages)) = unready.pop_first() {
-            diagnostics.hint(Advice::NeedsSetup { name, languages });
-        }
+    if unready.len() > 1 {
+        diagnostics.hint(Advice::ManyNeedSetup {
+            names: unready.into_keys().collect(),
+        });
+    } else if let Some((name, languages)) = unready.pop_first() {
+        diagnostics.hint(Advice::NeedsSetup { name, languages });
     }
 }

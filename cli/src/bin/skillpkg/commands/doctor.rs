@@ -15,11 +15,19 @@ pub(crate) struct Args {
     /// Examine this agent (repeatable) [default: those in use]
     #[arg(short, long = "agent", value_name = "AGENT", value_delimiter = ',')]
     agents: Vec<String>,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
 }
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let diagnosis = doctor(session.context, &self.agents, session.diagnostics)?;
+        let fail_on = if self.strict {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let diagnosis = doctor(session.context, &self.agents, fail_on, session.diagnostics)?;
         session.finish(&diagnosis)
     }
 }
@@ -42,7 +50,11 @@ impl Report for Diagnosis {
         }
         if self.count(Severity::Error) == 0 {
             let agents = plural(self.agents.len(), "agent");
-            terminal.status(&[(PLAIN, &format!("No problem found, with {agents} in use"))]);
+            let found = match self.count(Severity::Warning) {
+                0 => "No problem".to_owned(),
+                count => plural(count, "warning"),
+            };
+            terminal.status(&[(PLAIN, &format!("{found} found, with {agents} in use"))]);
         }
     }
 }

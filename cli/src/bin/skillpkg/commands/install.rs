@@ -1,12 +1,12 @@
 use std::process::ExitCode;
 
-use serde::Serialize;
 use skillpkg::ops::available::{Available, available};
 use skillpkg::ops::install::{Install, install};
-use skillpkg::ops::setup::{SetupReport, SetupRequest, Skills, setup};
-use skillpkg::ops::{Existing, LockMode, Picker, SetupHint, Spec, SyncReport};
+use skillpkg::ops::setup::Locking;
+use skillpkg::ops::{Existing, LockMode, Picker, Spec};
 use skillpkg::{Age, Machine, Result};
 
+use super::setup::ThenSetup;
 use crate::errors::ProgramError;
 use crate::session::{Questions, Report, Session};
 use crate::terminal::{BOLD, PLAIN, Terminal, clean};
@@ -50,11 +50,8 @@ pub(crate) struct Args {
     /// Settle merge conflicts in the lockfile, keeping the pins of both sides
     #[arg(long, conflicts_with = "locked")]
     merge_lockfile: bool,
-    /// Also set up the skills' environments
-    #[arg(long)]
-    setup: bool,
     #[command(flatten)]
-    setup_options: super::setup::Options,
+    setup: ThenSetup,
     /// Go by this `minimum-age` for this run; 0 takes a release at once
     #[arg(long, value_name = "AGE")]
     minimum_age: Option<Age>,
@@ -101,28 +98,19 @@ impl Args {
                 Existing::Keep
             },
             dry_run: self.dry_run.into(),
-            setup_hint: if self.setup {
-                SetupHint::Hide
-            } else {
-                SetupHint::Show
-            },
+            setup_hint: self.setup.hint(),
             pick_skills,
             pick_agents,
         };
         let sync = install(session.context, &request, session.diagnostics)?;
-        let mut report = InstallReport { sync, setup: None };
-        if self.setup && !self.dry_run {
-            let request = SetupRequest {
-                skills: Skills::Locked,
-                ..self.setup_options.request()
-            };
-            // The skills are installed by now, so their report must not be lost.
-            match setup(session.context, &request, session.diagnostics) {
-                Ok(setup) => report.setup = Some(setup),
-                Err(error) => session.diagnostics.problem(error),
-            }
-        }
-        session.finish(&report)
+        let locking = if self.dry_run {
+            None
+        } else if self.locked {
+            Some(Locking::Frozen)
+        } else {
+            Some(Locking::Refresh)
+        };
+        self.setup.finish(session, sync, locking)
     }
 }
 
@@ -142,23 +130,6 @@ fn ask(question: &str, items: &[String]) -> Result<Vec<usize>> {
 
 fn take_all(_question: &str, items: &[String]) -> Result<Vec<usize>> {
     Ok((0..items.len()).collect())
-}
-
-#[derive(Serialize)]
-struct InstallReport {
-    #[serde(flatten)]
-    sync: SyncReport,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    setup: Option<SetupReport>,
-}
-
-impl Report for InstallReport {
-    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
-        self.sync.print(terminal, machine);
-        if let Some(setup) = &self.setup {
-            setup.print(terminal, machine);
-        }
-    }
 }
 
 impl Report for Available {

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anstyle::Style;
 use skillpkg::ops::list::{ListedSkill, Listing, Shadowed, list};
-use skillpkg::{Machine, Result, plural, version_label};
+use skillpkg::{Machine, Result, plural, some_of, version_label};
 use skillpkg_index_format::Version;
 
 use crate::session::{Report, Session};
@@ -84,6 +84,18 @@ pub(super) fn details(skill: &ListedSkill, machine: &Machine) -> Vec<(Style, Str
         let missing = skill.missing_config.iter().map(ToString::to_string);
         let missing = missing.collect::<Vec<_>>().join(", ");
         lines.push((YELLOW, format!("missing config: {missing}")));
+    }
+    let (optional, needed): (Vec<_>, Vec<_>) = skill.undeclared.iter().partition(|it| it.optional);
+    if let Some(command) = &skill.undeclared_hint {
+        let needed = some_of(needed);
+        lines.push((
+            YELLOW,
+            format!("undeclared imports: {needed}; run {command}"),
+        ));
+    }
+    if !optional.is_empty() {
+        let optional = some_of(optional);
+        lines.push((DIM, format!("undeclared optional imports: {optional}")));
     }
     for note in &skill.notes {
         lines.push((DIM, format!("note: {}", brief(note, 300))));

@@ -6,8 +6,10 @@ mod check;
 mod completions;
 mod diff;
 mod doctor;
+mod exec;
 mod grep;
 mod import;
+mod infer;
 mod info;
 mod install;
 mod list;
@@ -30,6 +32,7 @@ mod yank;
 use std::process::ExitCode;
 
 use skillpkg::Result;
+use skillpkg::ops::run::ShimInSkill;
 
 use crate::session::Session;
 
@@ -54,6 +57,7 @@ pub(crate) enum Command {
     Agents(agents::Args),
     Setup(setup::Args),
     Run(run::Args),
+    Exec(exec::Args),
     New(new::Args),
     Check(check::Args),
     Pack(pack::Args),
@@ -64,6 +68,9 @@ pub(crate) enum Command {
     Import(import::Args),
     Cache(cache::Args),
     Completions(completions::Args),
+    /// `python`, for a script or from a folder of a skill.
+    #[command(skip)]
+    Shim(Box<ShimInSkill>),
 }
 
 impl Command {
@@ -107,6 +114,8 @@ impl Command {
             Self::Agents(args) => args.run(session),
             Self::Setup(args) => args.run(session),
             Self::Run(args) => args.run(session),
+            Self::Exec(args) => args.run(session),
+            Self::Shim(shim) => crate::shim::run_in_skill(&shim, session),
             Self::New(args) => args.run(session),
             Self::Check(args) => args.run(session),
             Self::Pack(args) => args.run(session),

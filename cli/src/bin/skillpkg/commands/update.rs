@@ -1,17 +1,19 @@
 use std::process::ExitCode;
 
 use skillpkg::ops::Existing;
+use skillpkg::ops::setup::Locking;
 use skillpkg::ops::update::{Update, UpdateReport, update};
 use skillpkg::{Age, Machine, Result};
 use skillpkg_index_format::Name;
 
+use super::setup::ThenSetup;
 use crate::session::{Report, Session};
 use crate::terminal::Terminal;
 
 /// Move skills to the newest versions allowed, keeping your edits
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  skillpkg update
+  skillpkg update --setup
   skillpkg update pdf --latest --diff --dry-run")]
 pub(crate) struct Args {
     /// The skills to move [default: all]
@@ -23,6 +25,8 @@ pub(crate) struct Args {
     /// Show what the new releases change
     #[arg(long)]
     diff: bool,
+    #[command(flatten)]
+    setup: ThenSetup,
     /// Go by this `minimum-age` for this run; 0 takes a release at once
     #[arg(long, value_name = "AGE")]
     minimum_age: Option<Age>,
@@ -47,9 +51,11 @@ impl Args {
                 Existing::Keep
             },
             dry_run: self.dry_run.into(),
+            setup_hint: self.setup.hint(),
         };
         let report = update(session.context, &request, session.diagnostics)?;
-        session.finish(&report)
+        let locking = (!self.dry_run).then_some(Locking::Refresh);
+        self.setup.finish(session, report, locking)
     }
 }
 

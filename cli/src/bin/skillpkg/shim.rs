@@ -1,0 +1,48 @@
+//! The program as `python`, which it is started as under `exec`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use skillpkg::ops::run::{ShimCall, ShimInSkill};
+use skillpkg::{Code, Message, Result};
+
+use crate::commands::Command;
+use crate::outcome::Outcome;
+use crate::session::{self, Session};
+use crate::settings::Global;
+use crate::terminal::Terminal;
+
+/// What a shell exits with for a command that it cannot find.
+const NOT_FOUND: u8 = 127;
+
+pub(crate) fn run(call: ShimCall) -> ExitCode {
+    let Ok(cwd) = dunce::canonicalize(Path::new(".")) else {
+        return pass_on(&call);
+    };
+    match ShimInSkill::find(call, &cwd) {
+        Ok(shim) => session::run(Command::Shim(Box::new(shim)), &Global::default()),
+        Err(call) => pass_on(&call),
+    }
+}
+
+pub(crate) fn run_in_skill(shim: &ShimInSkill, session: &mut Session) -> Result<ExitCode> {
+    match shim.command(session.context, session.diagnostics)? {
+        Some(command) => session.hand_over(command),
+        None => {
+            session.print_diagnostics();
+            Ok(pass_on(&shim.call))
+        }
+    }
+}
+
+fn pass_on(call: &ShimCall) -> ExitCode {
+    let name = call.name();
+    let text = match call.pass_on().map(skillpkg::hand_over) {
+        Some(Ok(code)) => return ExitCode::from(code),
+        Some(Err(cause)) => format!("`{name}` did not start: {cause}"),
+        None => format!("`{name}` is not on the PATH, except as skillpkg's shim"),
+    };
+    let message = Message::new(Code::NotFound, text).hint("install Python");
+    Outcome::failed(message).print_failure(&mut Terminal::new(false, false));
+    ExitCode::from(NOT_FOUND)
+}

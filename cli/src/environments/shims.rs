@@ -1,0 +1,183 @@
+//! The `python` and `python3` that `exec` puts first on the PATH. Each is a link to skillpkg, which
+//! tells from the name that it was started under.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use fs_err as fs;
+use skillpkg_index_format::Digest;
+use skillpkg_registry::disk;
+
+use super::errors::RunError;
+use crate::system::paths::{file_name, real};
+use crate::system::text::read_start;
+use crate::system::{Machine, platform};
+
+const NAMES: [&str; 2] = ["python3", "python"];
+
+/// Says which programs a shim has handed this very call to. A version manager's `python` may look
+/// on the PATH in turn, and find the shim again.
+const TRIED_VARIABLE: &str = "SKILLPKG_SHIM_TRIED";
+
+/// The folder of this program's shims, which is made if need be.
+pub(crate) fn folder(machine: &Machine) -> Result<PathBuf, RunError> {
+    let make = || {
+        let program = std::env::current_exe()?;
+        let id = Digest::of(program.as_os_str().as_encoded_bytes()).short();
+        let folder = machine.shims_dir().join(id);
+        fs::create_dir_all(&folder)?;
+        for name in NAMES {
+            link(&program, &folder.join(with_extension(name)))?;
+        }
+        Ok(folder)
+    };
+    make().map_err(|error: io::Error| RunError::NoShims(error.into()))
+}
+
+fn link(program: &Path, shim: &Path) -> io::Result<()> {
+    let is_right = || shim.read_link().is_ok_and(|target| target == program);
+    if is_right() {
+        return Ok(());
+    }
+    disk::remove(shim)?;
+    match platform::symlink(program, shim) {
+        // Another process was quicker.
+        Err(_) if is_right() => Ok(()),
+        result => result,
+    }
+}
+
+fn with_extension(name: &str) -> String {
+    format!("{name}{}", std::env::consts::EXE_SUFFIX)
+}
+
+/// One start of a shim.
+pub struct ShimCall {
+    name: &'static str,
+    pub(crate) arguments: Vec<OsString>,
+    /// It is the same when a program replaces itself with the shim, and passes all on.
+    id: String,
+    tried: Vec<PathBuf>,
+    path: OsString,
+}
+
+impl ShimCall {
+    /// `None` unless the first of a process's `words` is the name of a shim.
+    pub fn of(
+        mut words: impl Iterator<Item = OsString>,
+        variable: impl Fn(&str) -> Option<OsString>,
+    ) -> Option<Self> {
+        let program = file_name(words.next()?.as_ref());
+        let name = NAMES
+            .into_iter()
+            .find(|it| *it == program || with_extension(it) == program)?;
+        let arguments: Vec<OsString> = words.collect();
+        let digest = Digest::of(format!("{arguments:?}"));
+        let id = format!("{}-{}", std::process::id(), digest.short());
+        let earlier = variable(TRIED_VARIABLE).unwrap_or_default();
+        let mut earlier = std::env::split_paths(&earlier);
+        let mut tried = Vec::new();
+        if earlier.next().is_some_and(|first| first == Path::new(&id)) {
+            tried.extend(earlier);
+        }
+        Some(Self {
+            name,
+            arguments,
+            id,
+            tried,
+            path: variable("PATH").unwrap_or_default(),
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// Whether a shim has dealt with this call already.
+    pub(crate) fn is_repeated(&self) -> bool {
+        !self.tried.is_empty()
+    }
+
+    /// What the shell would have run without the shims. They make both names seem to exist, so if
+    /// the user has only the other, that is it.
+    pub(crate) fn users_python(&self) -> Option<PathBuf> {
+        let own = std::env::current_exe().map(|own| real(&own)).ok();
+        let is_new = |found: &PathBuf| !self.tried.contains(found) && Some(real(found)) != own;
+        let mut names = std::iter::once(self.name).chain(NAMES);
+        names.find_map(|name| {
+            let found = which::which_in_all(name, Some(&self.path), ".");
+            found.ok()?.find(is_new)
+        })
+    }
+
+    /// The user's own Python, with the arguments as they came.
+    pub fn pass_on(&self) -> Option<Command> {
+        let mut command = Command::new(self.users_python()?);
+        command.args(&self.arguments);
+        self.guard(&mut command);
+        Some(command)
+    }
+
+    /// Keeps a program that is not Python itself from calling the shim for ever.
+    pub(crate) fn guard(&self, command: &mut Command) {
+        let program = PathBuf::from(command.get_program());
+        let is_script = read_start(&program, 2).is_ok_and(|start| start == b"#!");
+        if !is_script && file_name(&real(&program)).starts_with("python") {
+            return;
+        }
+        let mut list = vec![PathBuf::from(&self.id), program];
+        list.extend(self.tried.iter().cloned());
+        if let Ok(value) = std::env::join_paths(list) {
+            command.env(TRIED_VARIABLE, value);
+        }
+    }
+}
+
+/// The script that Python would run if it were given `arguments`.
+pub(crate) fn script_among(arguments: &[OsString]) -> Option<&OsStr> {
+    let mut arguments = arguments.iter().map(OsString::as_os_str);
+    while let Some(argument) = arguments.next() {
+        let Some(options) = argument.as_encoded_bytes().strip_prefix(b"-") else {
+            return Some(argument);
+        };
+        // In `-uWignore`, all that follows the first option with a value is that value.
+        let with_value = options.iter().position(|option| b"cmWX".contains(option));
+        match (options, with_value) {
+            (b"", _) => return None,
+            (b"-", _) => return arguments.next(),
+            (b"-check-hash-based-pycs", _) => drop(arguments.next()),
+            ([b'-', ..], _) | (_, None) => {}
+            (_, Some(at)) if b"cm".contains(&options[at]) => return None,
+            (_, Some(at)) if at + 1 == options.len() => drop(arguments.next()),
+            (_, Some(_)) => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_script_is_found_as_python_finds_it() {
+        for (line, script) in [
+            ("x.py -c y.py", Some("x.py")),
+            ("-u -B x.py", Some("x.py")),
+            ("-W ignore -Xutf8 x.py", Some("x.py")),
+            ("-uWcm x.py", Some("x.py")),
+            ("--check-hash-based-pycs never x.py", Some("x.py")),
+            ("-- -x.py", Some("-x.py")),
+            ("-m pdb x.py", None),
+            ("-uc x.py", None),
+            ("- x.py", None),
+            ("--version", None),
+            ("-W", None),
+        ] {
+            let arguments: Vec<OsString> = line.split(' ').map(OsString::from).collect();
+            assert_eq!(script_among(&arguments), script.map(OsStr::new), "{line}");
+        }
+    }
+}

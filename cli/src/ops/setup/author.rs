@@ -1,0 +1,120 @@
+//! Declaring packages in a hand-made skill's own `requirements.txt` and `package.json`.
+
+use std::path::Path;
+
+use serde_json::{Map, Value};
+use skillpkg_registry::disk;
+
+use super::targets::Target;
+use crate::installed::scan::Installed;
+use crate::ops::errors::{ByHand, SetupError, SetupNote};
+use crate::skill::imports::offers::{Offer, OfferKind};
+use crate::skill::packages::{Added, Declared, NodePackage, PythonPackage, add_dependency};
+use crate::system::paths::real;
+use crate::system::text::TextFile;
+use crate::system::{Code, Diagnostics, Result};
+
+/// Drops the offers that belong in a file that skillpkg does not write, and says where they go.
+pub(super) fn keep_writable(
+    copy: &Installed,
+    offers: &mut Vec<Offer>,
+    diagnostics: &mut Diagnostics,
+) {
+    let declared = Declared::read(&copy.path, &copy.files, &Added::default());
+    let has_npm_lock = declared
+        .node
+        .iter()
+        .any(|it| it.folder.is_empty() && it.lock.is_some());
+    offers.retain(|offer| {
+        let place = match offer.kind {
+            OfferKind::Program => ByHand::Frontmatter,
+            OfferKind::Node if has_npm_lock => ByHand::Npm,
+            OfferKind::Python if declared.python_of_script(Path::new(offer.file())).is_some() => {
+                ByHand::ScriptBlock
+            }
+            OfferKind::Node | OfferKind::Python => return true,
+        };
+        diagnostics.warn(SetupNote::AddByHand {
+            skill: copy.name.clone(),
+            offer: offer.clone(),
+            place,
+        });
+        false
+    });
+}
+
+/// Runs `build` with what was accepted written into the skill, and takes that back if it fails.
+pub(super) fn with_new_files(
+    target: &mut Target,
+    build: impl FnOnce(&mut Target) -> Result<()>,
+) -> Result<()> {
+    if target.pinned.is_some() || target.accepted.is_empty() {
+        return build(target);
+    }
+    let folder = target.copy().path.clone();
+    let Added { python, node, .. } = &target.accepted;
+    let mut edits = Vec::new();
+    if !python.is_empty() {
+        let file = TextFile::read(&folder.join("requirements.txt"), Code::SetupFailed)?;
+        edits.push((with_requirements(&file, python), file));
+    }
+    if !node.is_empty() {
+        let file = TextFile::read(&folder.join("package.json"), Code::SetupFailed)?;
+        edits.push((with_dependencies(&file, node)?, file));
+    }
+    let mut before = Vec::new();
+    let mut write = || -> Result<()> {
+        for (text, file) in &edits {
+            before.push((real(&file.path), disk::read_if_present(&file.path)?));
+            if let Some(pending) = file.prepare(text)? {
+                pending.commit()?;
+            }
+        }
+        Ok(())
+    };
+    let result = write().and_then(|()| {
+        read_again(target);
+        build(target)
+    });
+    if result.is_err() {
+        for (path, bytes) in before {
+            match bytes {
+                Some(bytes) => disk::replace(&path, &bytes)?,
+                None => disk::remove(&path)?,
+            }
+        }
+        read_again(target);
+    }
+    result
+}
+
+/// Only the first copy is changed, so the others are no longer the same skill.
+fn read_again(target: &mut Target) {
+    if let Some(copy) = Installed::at(&target.copy().path) {
+        target.copies = vec![copy];
+    }
+}
+
+fn with_requirements(file: &TextFile, packages: &[PythonPackage]) -> String {
+    let mut text = file.text.clone().unwrap_or_default();
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
+    }
+    for package in packages {
+        text += &format!("{package}\n");
+    }
+    text
+}
+
+fn with_dependencies(file: &TextFile, packages: &[NodePackage]) -> Result<String, SetupError> {
+    let text = file.text.as_deref().unwrap_or(r#"{ "private": true }"#);
+    let mut package: Map<String, Value> =
+        serde_json::from_str(text).map_err(|cause| SetupError::BadPackageJson {
+            path: file.path.clone(),
+            cause,
+        })?;
+    for added in packages {
+        add_dependency(&mut package, added);
+    }
+    Ok(format!("{:#}\n", Value::Object(package)))
+}

@@ -1,0 +1,97 @@
+//! `setup --infer`: offering the packages and programs that a skill seems to need.
+
+use serde::Serialize;
+
+use super::targets::{Progress, Target};
+use super::{SetupRequest, Skills, author};
+use crate::environments::{Environments, Inspection};
+use crate::ops::errors::{SetupError, SetupNote};
+use crate::skill::imports::offers::Offer;
+use crate::system::{Diagnostics, Result};
+
+/// It is given a skill's name and its offers, and marks those that are accepted. It may fill in an
+/// `add` with what the user types.
+pub type Chooser<'a> = &'a dyn Fn(&str, &mut [Offer]) -> Result<()>;
+
+#[derive(Serialize)]
+pub struct Inferred {
+    pub name: String,
+    pub offers: Vec<Offer>,
+    /// Whether those that were accepted have been written down.
+    pub recorded: bool,
+}
+
+/// | the skill | what is accepted goes |
+/// |---|---|
+/// | is pinned in this scope | to the manifest |
+/// | is hand-made, and was named | into its own files |
+/// | is any other | nowhere, so nothing is offered |
+pub(super) fn offer(
+    environments: &Environments,
+    target: &mut Target,
+    request: &SetupRequest,
+    choose: Chooser,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
+    let copy = target.copy();
+    let is_named = matches!(request.skills, Skills::Named(_));
+    if target.pinned.is_none() && !(is_named && copy.is_hand_made()) {
+        if is_named {
+            diagnostics.problem(SetupError::not_pinned(copy, "--infer"));
+        }
+        return Ok(());
+    }
+    let mut offers = environments.offers(copy);
+    if target.pinned.is_none() {
+        author::keep_writable(copy, &mut offers, diagnostics);
+    }
+    if !offers.is_empty() {
+        choose(&target.name, &mut offers)?;
+    }
+    for offer in offers.iter().filter(|offer| offer.accepted) {
+        if let Some(text) = &offer.add {
+            target.accepted.extend(&offer.kind.parse(text)?);
+        }
+    }
+    if target.pinned.is_some() {
+        target.recipe.added.extend(&target.accepted);
+    }
+    target.offers = offers;
+    Ok(())
+}
+
+pub(super) fn report(target: &Target) -> Option<Inferred> {
+    if target.offers.is_empty() {
+        return None;
+    }
+    Some(Inferred {
+        name: target.name.clone(),
+        offers: target.offers.clone(),
+        recorded: target.progress == Progress::Built && !target.accepted.is_empty(),
+    })
+}
+
+/// Warns of the imports that only the user can name a package for. It returns whether the usual
+/// advice, to run `setup --infer`, would only repeat what this run has shown.
+pub(super) fn explain_what_is_left(
+    target: &Target,
+    inspection: &Inspection,
+    diagnostics: &mut Diagnostics,
+) -> bool {
+    if target.offers.is_empty() {
+        return false;
+    }
+    let mut is_all_said = true;
+    for import in inspection.undeclared.iter().filter(|it| !it.optional) {
+        if import.package.is_none() {
+            diagnostics.warn(SetupNote::UnknownPackage {
+                skill: target.name.clone(),
+                import: import.clone(),
+                has_entry: target.pinned.is_some(),
+            });
+        } else if ![Progress::ToBuild, Progress::Failed].contains(&target.progress) {
+            is_all_said = false;
+        }
+    }
+    is_all_said && inspection.not_checked.is_empty()
+}

@@ -1,0 +1,160 @@
+//! Deciding what becomes of a skill's package lock.
+
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use skillpkg_index_format::Digest;
+
+use super::targets::Target;
+use super::{SetupRequest, Skills};
+use crate::environments::Environments;
+use crate::environments::setup::{Rebuild, Resolution};
+use crate::installed::scan::Installed;
+use crate::ops::errors::{SetupError, SetupNote};
+use crate::project::Project;
+use crate::project::lockfile::{Locked, Pin};
+use crate::skill::packages::{Declared, PackageLock};
+use crate::sources::Sources;
+use crate::sources::registries::Registries;
+use crate::system::{Diagnostics, Result};
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub enum Locking {
+    /// As [`Locking::Follow`], and the lockfile is not written either.
+    Frozen,
+    /// A package lock that is out of date is a failure.
+    #[default]
+    Follow,
+    /// One that is out of date is brought up to date.
+    Refresh,
+    /// So too, and a skill that has none gets one.
+    Create { as_of: Option<AsOf> },
+}
+
+/// The time after which packages' releases do not count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AsOf {
+    /// When each skill was published, or committed.
+    Release,
+    Time(Timestamp),
+}
+
+impl FromStr for AsOf {
+    type Err = &'static str;
+
+    /// A date lasts to its end in UTC, so that it means the same to the whole team.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text == "release" {
+            return Ok(Self::Release);
+        }
+        let end_of_day = |_| {
+            let date = Date::strptime("%Y-%m-%d", text)?;
+            TimeZone::UTC.to_timestamp(date.at(23, 59, 59, 0))
+        };
+        let time = text.parse().or_else(end_of_day);
+        time.map(Self::Time).or(Err(
+            "give a date such as 2026-07-01, a time such as 2026-07-01T12:00:00Z, or `release`",
+        ))
+    }
+}
+
+/// Gives the target's recipe the part of its lock that stays, and a way to pin the rest.
+pub(super) fn plan(
+    project: &Project,
+    environments: &Environments,
+    target: &mut Target,
+    request: &SetupRequest,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
+    let copy = target.copy();
+    let needs = target.recipe.needs(copy);
+    let (creates, as_of) = match request.locking {
+        Locking::Create { as_of } => (true, as_of),
+        _ => (false, None),
+    };
+    let may_change = creates || request.locking == Locking::Refresh || !target.accepted.is_empty();
+    let pin = target
+        .pinned
+        .as_ref()
+        .and_then(|name| project.lockfile.pins.get(name));
+    let (Some(pin), true) = (pin, may_change) else {
+        if creates && matches!(request.skills, Skills::Named(_)) {
+            return Err(SetupError::not_pinned(copy, "--lock").into());
+        }
+        if needs.has_outdated_lock
+            && let Some(state) = environments.state(copy)
+        {
+            return Err(environments.not_ready(copy, state).into());
+        }
+        if creates && !needs.declared.is_empty() {
+            diagnostics.note(SetupError::not_pinned(copy, "--lock"));
+        }
+        return Ok(());
+    };
+    if target.recipe.lock.is_none() && (!creates || needs.declared.is_empty()) {
+        return Ok(());
+    }
+
+    let saved = target.recipe.lock.clone().unwrap_or_default();
+    let starts_anew = creates && (as_of.is_some() || request.rebuild == Rebuild::Always);
+    let preferred = if starts_anew {
+        PackageLock::default()
+    } else {
+        saved.clone()
+    };
+    let kept = preferred.current_part(&copy.path, &needs.declared);
+    if kept == saved && !needs.has_outdated_lock && target.recipe.lock.is_some() {
+        return Ok(());
+    }
+    let as_of = match as_of {
+        Some(AsOf::Release) if !needs.declared.is_empty() => Some(release_time(project, pin)?),
+        Some(AsOf::Time(time)) => Some(time),
+        Some(AsOf::Release) | None => None,
+    };
+    let edited = edited_files(copy, &needs.declared);
+    if !edited.is_empty() {
+        let skill = target.name.clone();
+        diagnostics.warn(SetupNote::LockedWithEdits { skill, edited });
+    }
+    target.recipe.lock = Some(kept);
+    target.recipe.resolution = Some(Resolution { preferred, as_of });
+    target.is_relocked = true;
+    Ok(())
+}
+
+fn release_time(project: &Project, pin: &Pin) -> Result<Timestamp> {
+    let time = match &pin.from {
+        Locked::Release { registry, .. } => {
+            let index = Registries::of_scope(project)?
+                .named(registry)?
+                .current(&pin.name)?;
+            let release = index.releases.iter().find(|it| it.version == pin.version);
+            release.map(|release| release.published)
+        }
+        Locked::Source {
+            source,
+            commit: Some(commit),
+        } => {
+            let package = Sources::new(project.context).get(&pin.name, source, Some(commit))?;
+            package.commit_time()
+        }
+        Locked::Source { commit: None, .. } => None,
+    };
+    Ok(time.ok_or_else(|| SetupError::NoReleaseDate(pin.name.clone()))?)
+}
+
+/// The files that declare packages, and that are not in a copy as they were installed.
+fn edited_files(copy: &Installed, declared: &Declared) -> Vec<String> {
+    let Some(receipt) = &copy.receipt else {
+        return Vec::new();
+    };
+    let mut files = declared.usual_files();
+    files.retain(|file| {
+        let installed = receipt.files.iter().find(|(path, _)| path.as_str() == file);
+        let found = std::fs::read(copy.path.join(file)).ok().map(Digest::of);
+        installed.map(|(_, record)| record.sha256) != found
+    });
+    files
+}

@@ -1,0 +1,53 @@
+//! Writing what `setup` added and locked into the team's files.
+
+use super::locks::Locking;
+use super::targets::{Progress, Target};
+use crate::project::Project;
+use crate::project::package_locks::PackageLocks;
+use crate::system::Result;
+
+/// Every file is written beside its place before the first is put there. The lockfile goes first,
+/// since it is what stops a version of skillpkg that would ignore the rest.
+pub(super) fn save(project: &Project, targets: &[Target], locking: &Locking) -> Result<()> {
+    let mut built: Vec<_> = targets
+        .iter()
+        .filter_map(|it| Some((it.pinned.as_ref()?, it)))
+        .collect();
+    built.retain(|(name, target)| target.progress == Progress::Built && project.has(name));
+    if built.is_empty() || *locking == Locking::Frozen {
+        return Ok(());
+    }
+    let locks = PackageLocks::of(project.context.scope);
+    let mut locked = project.lockfile.package_locks() | locks.names();
+    let mut manifest = project.manifest.clone();
+    let mut new_locks = Vec::new();
+    let mut lock_files = Vec::new();
+    for (name, target) in built {
+        if !target.accepted.is_empty() {
+            manifest.add_packages(name, &target.accepted)?;
+        }
+        if let (Some(lock), true) = (&target.recipe.lock, target.is_relocked) {
+            lock_files.extend(locks.prepare(name, lock)?);
+            new_locks.push((name, lock));
+            if lock.files.is_empty() {
+                locked.remove(name);
+            } else {
+                locked.insert(name.clone());
+            }
+        }
+    }
+    let lockfile = project
+        .lockfile
+        .prepare(&project.lockfile.pins, &manifest, locked)?;
+    for pending in lockfile
+        .into_iter()
+        .chain(manifest.prepare()?)
+        .chain(lock_files)
+    {
+        pending.commit()?;
+    }
+    for (name, lock) in new_locks {
+        locks.remove_others(name, lock)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,367 @@
+//! What `setup --infer` proposes to add to a skill, and why.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::instructions::{self, Example, Place};
+use super::known::Module;
+use super::naming::{self, Named};
+use super::undeclared::{Comparison, Surroundings};
+use super::{Ecosystem, Imports, Installation, programs, python};
+use crate::skill::packages::{Added, BadName, Declared, normalize_name};
+use crate::skill::scripts::{self, Language};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Offer {
+    pub kind: OfferKind,
+    /// The requirement or program to add. It is `None` if only the user can name the package.
+    pub add: Option<String>,
+    /// The module that the package is for.
+    pub import: Option<String>,
+    pub group: Group,
+    pub reason: Reason,
+    pub accepted: bool,
+    /// The name in `add`.
+    #[serde(skip)]
+    name: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OfferKind {
+    Python,
+    Node,
+    Program,
+}
+
+/// How much the skill depends on what is offered, the most first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Group {
+    Needed,
+    /// The scripts go on without it.
+    Optional,
+    /// Only examples use it, and they may be meant for the user's own project.
+    Example,
+}
+
+/// Its JSON is its sentence.
+#[derive(Debug, Clone)]
+pub struct Reason {
+    evidence: Evidence,
+    place: Place,
+    install_line: Option<Place>,
+}
+
+#[derive(Debug, Clone)]
+enum Evidence {
+    Imports(String),
+    RunsModule(String),
+    Starts,
+    /// It imports this module, which drives the program.
+    Drives(String),
+    /// A requirements file that the instructions name has it.
+    Lists,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.place)?;
+        match &self.evidence {
+            Evidence::Imports(module) => write!(f, "imports {module}")?,
+            Evidence::RunsModule(module) => write!(f, "runs `python -m {module}`")?,
+            Evidence::Starts => f.write_str("starts it")?,
+            Evidence::Drives(module) => write!(f, "imports {module}, which starts it")?,
+            Evidence::Lists => f.write_str("lists it, and the instructions name that file")?,
+        }
+        match &self.install_line {
+            Some(line) => write!(f, "; {line} installs it"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Serialize for Reason {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Offer {
+    /// The file that is the reason for it.
+    pub(crate) fn file(&self) -> &str {
+        &self.reason.place.file
+    }
+}
+
+impl OfferKind {
+    /// What adding `text` of this kind would add.
+    pub fn parse(self, text: &str) -> Result<Added, BadName> {
+        let mut added = Added::default();
+        match self {
+            Self::Python => added.python.push(text.parse()?),
+            Self::Node => added.node.push(text.parse()?),
+            Self::Program => added.bins.push(text.parse()?),
+        }
+        Ok(added)
+    }
+}
+
+impl From<Ecosystem> for OfferKind {
+    fn from(ecosystem: Ecosystem) -> Self {
+        match ecosystem {
+            Ecosystem::Python => Self::Python,
+            Ecosystem::Node => Self::Node,
+        }
+    }
+}
+
+impl Imports<'_> {
+    /// `programs` are those that the skill is already known to need.
+    pub(crate) fn offers(
+        &self,
+        declared: &Declared,
+        programs: &[&String],
+        installation: &dyn Installation,
+    ) -> Vec<Offer> {
+        let surroundings = Surroundings::of(self);
+        let mut collector = Collector {
+            imports: self,
+            surroundings: &surroundings,
+            comparison: Comparison::new(&surroundings, declared, installation),
+            has_scripts: !scripts::find(self.folder.path, self.folder.files).is_empty(),
+            offers: Vec::new(),
+        };
+        collector.add_script_imports();
+        collector.add_started_programs();
+        collector.add_shell_scripts();
+        collector.add_named_requirements();
+        collector.add_examples();
+
+        let is_declared = |offer: &Offer| match (&offer.name, offer.kind) {
+            (Some(name), OfferKind::Program) => programs.contains(&name),
+            // One script's PEP 723 block does not serve the others, so an import always counts.
+            (Some(name), OfferKind::Python) if offer.import.is_none() => declared
+                .shared_python()
+                .is_some_and(|need| need.requirements.names(name)),
+            _ => false,
+        };
+        let mut offers = collector.offers;
+        offers.retain(|offer| !is_declared(offer));
+        offers.sort_by_key(|offer| (offer.group, offer.kind, offer.name.clone()));
+        offers
+    }
+}
+
+struct Collector<'a> {
+    imports: &'a Imports<'a>,
+    surroundings: &'a Surroundings<'a>,
+    comparison: Comparison<'a>,
+    has_scripts: bool,
+    offers: Vec<Offer>,
+}
+
+impl Collector<'_> {
+    /// Of two offers of one thing, the more needed stays.
+    fn add(&mut self, offer: Offer) {
+        let is_same = |other: &&mut Offer| match (&other.name, &offer.name) {
+            (Some(a), Some(b)) => {
+                other.kind == offer.kind && normalize_name(a) == normalize_name(b)
+            }
+            _ => other.kind == offer.kind && other.import == offer.import,
+        };
+        match self.offers.iter_mut().find(is_same) {
+            Some(same) if offer.group < same.group => *same = offer,
+            Some(_) => {}
+            None => self.offers.push(offer),
+        }
+    }
+
+    fn add_package(
+        &mut self,
+        module: &Module,
+        named: Option<Named>,
+        group: Group,
+        mut reason: Reason,
+    ) {
+        if let Some(program) = programs::driven_by(&module.name) {
+            let evidence = Evidence::Drives(module.name.clone());
+            self.add_program(program, group, evidence, reason.place.clone());
+        }
+        reason.install_line = named.as_ref().and_then(|it| it.install_line.clone());
+        self.add(Offer {
+            kind: module.ecosystem.into(),
+            add: named.as_ref().map(|named| named.requirement.clone()),
+            import: Some(module.name.clone()),
+            group,
+            reason,
+            accepted: false,
+            name: named.map(|named| named.package),
+        });
+    }
+
+    fn add_program(&mut self, program: &str, group: Group, evidence: Evidence, place: Place) {
+        self.add(Offer {
+            kind: OfferKind::Program,
+            add: Some(program.to_owned()),
+            import: None,
+            group,
+            reason: Reason::new(evidence, place),
+            accepted: false,
+            name: Some(program.to_owned()),
+        });
+    }
+
+    fn add_script_imports(&mut self) {
+        let undeclared = self.comparison.undeclared();
+        for (undeclared, named) in undeclared
+            .iter()
+            .zip(self.surroundings.name_all(&undeclared))
+        {
+            let group = if undeclared.optional {
+                Group::Optional
+            } else {
+                Group::Needed
+            };
+            let evidence = Evidence::Imports(undeclared.import.clone());
+            let reason = Reason::new(evidence, undeclared.place.clone());
+            self.add_package(&undeclared.module(), named, group, reason);
+        }
+    }
+
+    fn add_started_programs(&mut self) {
+        for script in &self.imports.scripts {
+            let place = |line: usize| Place {
+                file: script.path.clone(),
+                line,
+            };
+            for (program, line) in &script.facts.programs {
+                if programs::may_be_missing(program) {
+                    self.add_program(program, Group::Needed, Evidence::Starts, place(*line));
+                }
+            }
+            for import in script.facts.imports.iter().filter(|it| !it.optional) {
+                if let Some(program) = programs::driven_by(&import.module) {
+                    let evidence = Evidence::Drives(import.module.clone());
+                    self.add_program(program, Group::Needed, evidence, place(import.line));
+                }
+            }
+        }
+    }
+
+    fn add_shell_scripts(&mut self) {
+        let folder = self.imports.folder;
+        for script in scripts::find(folder.path, folder.files) {
+            if script.language == Language::Shell {
+                let code = instructions::read(folder.path, &script.path);
+                let start = Place {
+                    file: script.path,
+                    line: 0,
+                };
+                self.add_shell(&code, &start, Group::Needed);
+            }
+        }
+    }
+
+    /// `start` is the line before the code.
+    fn add_shell(&mut self, code: &str, start: &Place, group: Group) {
+        let place = |line: usize| Place {
+            file: start.file.clone(),
+            line: start.line + line,
+        };
+        for (program, line) in programs::in_shell(code) {
+            self.add_program(&program, group, Evidence::Starts, place(line));
+        }
+        for (words, line) in programs::commands(code) {
+            if let ["python" | "python3", "-m", module, ..] = words[..]
+                && module != "pip"
+                && !python::is_standard(module)
+            {
+                let reason = Reason::new(Evidence::RunsModule(module.to_owned()), place(line));
+                self.add_used_module(&Module::of(Ecosystem::Python, module), group, reason);
+            }
+        }
+    }
+
+    /// Adds a module that no script imports, if its package is known.
+    ///
+    /// Where a skill has scripts, and its entry file both says to install a package and shows how
+    /// to use it, the agent is meant to run that code as well.
+    fn add_used_module(&mut self, module: &Module, mut group: Group, reason: Reason) {
+        if self.comparison.is_available(module, &reason.place.file) {
+            return;
+        }
+        let Some(named) = naming::by_name(module, self.surroundings.mentions()) else {
+            return;
+        };
+        let is_in_entry = |place: &Place| place.file.eq_ignore_ascii_case("SKILL.md");
+        if self.has_scripts
+            && is_in_entry(&reason.place)
+            && named.install_line.as_ref().is_some_and(is_in_entry)
+        {
+            group = Group::Needed;
+        }
+        self.add_package(module, Some(named), group, reason);
+    }
+
+    /// Adds the lines of each requirements file that the entry file names by its path.
+    fn add_named_requirements(&mut self) {
+        let entry = instructions::read(self.imports.folder.path, "SKILL.md");
+        let group = if self.has_scripts {
+            Group::Needed
+        } else {
+            Group::Example
+        };
+        for mention in self.surroundings.mentions() {
+            let file = &mention.place.file;
+            if instructions::is_requirements_file(file) && entry.contains(file.as_str()) {
+                self.add(Offer {
+                    kind: OfferKind::Python,
+                    add: Some(mention.requirement.clone()),
+                    import: None,
+                    group,
+                    reason: Reason::new(Evidence::Lists, mention.place.clone()),
+                    accepted: false,
+                    name: Some(mention.package.clone()),
+                });
+            }
+        }
+    }
+
+    /// The examples are the fenced code in the Markdown at the skill's top.
+    fn add_examples(&mut self) {
+        let files = self.surroundings.files().iter();
+        for file in files.filter(|it| instructions::is_markdown(it) && !it.contains('/')) {
+            let markdown = instructions::read(self.imports.folder.path, file);
+            for example in instructions::examples(file, &markdown) {
+                self.add_example(&example);
+            }
+        }
+    }
+
+    fn add_example(&mut self, example: &Example) {
+        let Some(ecosystem) = Ecosystem::of(example.language) else {
+            return self.add_shell(&example.code, &example.place, Group::Example);
+        };
+        let facts = ecosystem.parse(&example.code).unwrap_or_default();
+        for import in &facts.imports {
+            for module in Module::all_of(ecosystem, import) {
+                let mut place = example.place.clone();
+                place.line += import.line;
+                let reason = Reason::new(Evidence::Imports(module.name.clone()), place);
+                self.add_used_module(&module, Group::Example, reason);
+            }
+        }
+    }
+}
+
+impl Reason {
+    fn new(evidence: Evidence, place: Place) -> Self {
+        Self {
+            evidence,
+            place,
+            install_line: None,
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! A package lock: the files under `skillpkg-locks/<name>/`, which pin one skill's packages for a
+//! whole team.
+//!
+//! Each venv has a requirements file, and each `node_modules` a `package.json` with its
+//! `package-lock.json`. They are ordinary files that pip, uv and npm install. Each records the
+//! digest of the requirements that it was made from, which tells when it is out of date.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::Value;
+use skillpkg_index_format::Digest;
+
+use super::requirement::{Origin, Requirement};
+use super::requirements_file::logical_lines;
+use super::{ChosenBy, Declared, NodeNeed, PythonNeed, Requirements};
+
+const HEADER: &str = "# Written by `skillpkg setup --lock`. Commit this file.";
+const INPUT: &str = "# input: ";
+const OLDEST_PYTHON: &str = "# python: >=";
+
+/// The key of a `package.json` that holds the digest.
+const INPUT_KEY: &str = "skillpkgInput";
+
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct PackageLock {
+    /// The text of each file, by its path in the lock's folder.
+    pub files: BTreeMap<String, String>,
+}
+
+impl PackageLock {
+    /// Whether a file of this name is one that a lock may have.
+    pub(crate) fn is_file_name(name: &str) -> bool {
+        ["requirements.txt", "package.json", "package-lock.json"].contains(&name)
+            || name.ends_with(".requirements.txt")
+    }
+
+    /// What to install in place of `declared`, unless some part of the lock is out of date.
+    pub(crate) fn pin(&self, skill: &Path, declared: &Declared) -> Option<Declared> {
+        let python = declared.python.iter().map(|it| self.pin_python(skill, it));
+        let node = declared.node.iter().map(|it| self.pin_node(it));
+        Some(Declared {
+            python: python.collect::<Option<_>>()?,
+            node: node.collect::<Option<_>>()?,
+        })
+    }
+
+    pub(crate) fn pin_python(&self, skill: &Path, need: &PythonNeed) -> Option<PythonNeed> {
+        let text = self.files.get(&python_file(need))?;
+        let header = |start: &str| text.lines().find_map(|line| line.strip_prefix(start));
+        let mut range = format!(">={}", header(OLDEST_PYTHON)?.trim());
+        if let Some(own) = &need.requires_python {
+            range += &format!(",{own}");
+        }
+        let pinned = PythonNeed {
+            scripts: need.scripts.clone(),
+            requires_python: Some(range),
+            requirements: Requirements {
+                index_options: need.requirements.index_options.clone(),
+                ..self.python_pins(skill, need)
+            },
+            is_exact: true,
+            digest: String::new(),
+        };
+        if header(INPUT)?.trim() != need.digest || !is_whole(&pinned, need) {
+            return None;
+        }
+        pinned.finish()
+    }
+
+    /// The lines that are locked for `need`, even if they are out of date.
+    pub(crate) fn python_pins(&self, skill: &Path, need: &PythonNeed) -> Requirements {
+        let text = self.files.get(&python_file(need));
+        let mut pins = Requirements::default();
+        for line in logical_lines(text.map_or("", String::as_str)) {
+            if !line.is_empty() {
+                pins.add(skill, &skill.join("requirements.txt"), &line);
+            }
+        }
+        pins
+    }
+
+    /// `pins` is a requirements file that holds for `oldest_python`, such as "3.10", and later.
+    pub(crate) fn set_python(&mut self, need: &PythonNeed, oldest_python: &str, pins: &str) {
+        let digest = &need.digest;
+        let text = format!("{HEADER}\n{INPUT}{digest}\n{OLDEST_PYTHON}{oldest_python}\n{pins}");
+        self.files.insert(python_file(need), text);
+    }
+
+    pub(crate) fn pin_node(&self, need: &NodeNeed) -> Option<NodeNeed> {
+        let [package, _] = node_files(need);
+        let package: Value = serde_json::from_str(self.files.get(&package)?).ok()?;
+        if package[INPUT_KEY] != need.digest.as_str() {
+            return None;
+        }
+        let lock = self.node_pins(need)?;
+        Some(NodeNeed {
+            digest: Digest::of(format!("{}{lock}", need.digest)).to_string(),
+            lock: Some(lock),
+            foreign_lock: None,
+            chosen_by: ChosenBy::PackageLock,
+            ..need.clone()
+        })
+    }
+
+    /// The `package-lock.json` for `need`, even if it is out of date.
+    pub(crate) fn node_pins(&self, need: &NodeNeed) -> Option<Value> {
+        let [_, lock] = node_files(need);
+        serde_json::from_str(self.files.get(&lock)?).ok()
+    }
+
+    pub(crate) fn set_node(&mut self, need: &NodeNeed, pins: &Value) {
+        let mut package = need.bare_package();
+        package.insert(INPUT_KEY.to_owned(), need.digest.as_str().into());
+        let [package_file, lock_file] = node_files(need);
+        self.files
+            .insert(package_file, format!("{:#}\n", Value::Object(package)));
+        self.files.insert(lock_file, format!("{pins:#}\n"));
+    }
+
+    /// Those of its files that are up to date, and that `declared` still has a use for.
+    pub(crate) fn current_part(&self, skill: &Path, declared: &Declared) -> Self {
+        let mut paths = Vec::new();
+        for need in &declared.python {
+            if self.pin_python(skill, need).is_some() {
+                paths.push(python_file(need));
+            }
+        }
+        for need in &declared.node {
+            if self.pin_node(need).is_some() {
+                paths.extend(node_files(need));
+            }
+        }
+        let mut part = self.clone();
+        part.files.retain(|path, _| paths.contains(path));
+        part
+    }
+}
+
+/// Whether a lock is as it was written: no merge or edit has cost it a package or a hash.
+fn is_whole(pinned: &PythonNeed, need: &PythonNeed) -> bool {
+    let is_pinned = |line: &Requirement| line.is_hashed() || line.origin != Origin::Index;
+    let is_there = |line: &Requirement| match &line.name {
+        // A marker may rule it out for every Python that the lock is for.
+        Some(name) if line.is_from_index() && !line.text.contains(';') => {
+            pinned.requirements.names(name)
+        }
+        _ => true,
+    };
+    pinned.requirements.faults.is_empty()
+        && pinned.requirements.lines.iter().all(is_pinned)
+        && need.requirements.lines.iter().all(is_there)
+}
+
+fn python_file(need: &PythonNeed) -> String {
+    match need.scripts.first() {
+        Some(script) => format!("{}.requirements.txt", script.display()).replace('\\', "/"),
+        None => "requirements.txt".to_owned(),
+    }
+}
+
+fn node_files(need: &NodeNeed) -> [String; 2] {
+    ["package.json", "package-lock.json"].map(|name| match need.folder.as_str() {
+        "" => name.to_owned(),
+        folder => format!("{folder}/{name}"),
+    })
+}

@@ -1,0 +1,186 @@
+//! Which of a skill's files are its scripts: the code that an agent runs, as opposed to tests and
+//! to samples that are meant for the user's own project.
+
+use std::path::Path;
+
+use super::leave_out::{by_name, is_venv};
+use crate::system::text::read_text;
+
+/// How much of a script is read for its `#!` line.
+const SHEBANG_BYTES: u64 = 256;
+
+/// Code in a folder of one of these names is not the skill's to run.
+const SAMPLE_FOLDERS: [&str; 20] = [
+    "__tests__",
+    "assets",
+    "boilerplate",
+    "demo",
+    "demos",
+    "docs",
+    "evals",
+    "example",
+    "examples",
+    "fixtures",
+    "reference",
+    "references",
+    "samples",
+    "snippets",
+    "template",
+    "templates",
+    "test",
+    "testdata",
+    "tests",
+    "vendor",
+];
+
+/// Only in these is a file with no extension taken for a script.
+const PROGRAM_FOLDERS: [&str; 2] = ["scripts", "bin"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Language {
+    Python,
+    /// JavaScript or TypeScript.
+    Node,
+    Shell,
+}
+
+pub(crate) struct Script {
+    /// Its path in the skill, with `/`.
+    pub path: String,
+    pub language: Language,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Samples {
+    Skip,
+    Include,
+}
+
+/// The scripts of the skill in `skill`, whose top has the names `top`.
+pub(crate) fn find(skill: &Path, top: &[String]) -> Vec<Script> {
+    let files = walk(skill, top, Samples::Skip);
+    let mut scripts = Vec::new();
+    for path in &files {
+        let Some(language) = language_of(skill, path) else {
+            continue;
+        };
+        if language != Language::Node || !is_in_other_package(path, &files) {
+            let path = path.clone();
+            scripts.push(Script { path, language });
+        }
+    }
+    scripts
+}
+
+/// The path of each file that the author wrote, samples and tests included.
+pub(crate) fn all_files(skill: &Path, top: &[String]) -> Vec<String> {
+    walk(skill, top, Samples::Include)
+}
+
+/// The paths come back sorted. A link to a folder is followed only at the top.
+fn walk(skill: &Path, top: &[String], samples: Samples) -> Vec<String> {
+    let is_wanted = |name: &str| {
+        let is_sample = SAMPLE_FOLDERS
+            .iter()
+            .any(|it| name.eq_ignore_ascii_case(it));
+        !name.starts_with('.')
+            && by_name(name, true).is_none()
+            && (samples == Samples::Include || !is_sample)
+    };
+    let mut files = Vec::new();
+    let mut folders = Vec::new();
+    for name in top.iter().filter(|name| is_wanted(name)) {
+        if !name.ends_with(".md") && skill.join(name).is_dir() {
+            folders.push(name.clone());
+        } else {
+            files.push(name.clone());
+        }
+    }
+    while let Some(folder) = folders.pop() {
+        let on_disk = skill.join(&folder);
+        if is_venv(&on_disk) {
+            continue;
+        }
+        for entry in std::fs::read_dir(on_disk).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let Some(name) = name.to_str().filter(|name| is_wanted(name)) else {
+                continue;
+            };
+            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push(format!("{folder}/{name}"));
+            } else {
+                files.push(format!("{folder}/{name}"));
+            }
+        }
+    }
+    files.sort();
+    files
+}
+
+/// The folder and the name of a path in a skill. The top folder is empty.
+pub(crate) fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// The folders that hold a path, from its own up to the skill's top.
+pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    let above = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
+    above.chain([""])
+}
+
+/// The language that a file's name shows.
+pub(crate) fn language_by_name(path: &str) -> Option<Language> {
+    match split(path).1.rsplit_once('.')?.1 {
+        "py" => Some(Language::Python),
+        "js" | "mjs" | "cjs" | "ts" | "mts" | "cts" => Some(Language::Node),
+        "sh" | "bash" => Some(Language::Shell),
+        _ => None,
+    }
+}
+
+fn language_of(skill: &Path, path: &str) -> Option<Language> {
+    let (folder, name) = split(path);
+    let marks_of_no_script = [".test.", ".spec.", ".d.", ".config.", ".min."];
+    if marks_of_no_script.iter().any(|mark| name.contains(mark)) {
+        return None;
+    }
+    if name.contains('.') || !PROGRAM_FOLDERS.contains(&folder) {
+        return language_by_name(name);
+    }
+    match Shebang::of(&skill.join(path))?.program.as_str() {
+        program if program.starts_with("python") || program == "uv" => Some(Language::Python),
+        "node" | "tsx" => Some(Language::Node),
+        "sh" | "bash" => Some(Language::Shell),
+        _ => None,
+    }
+}
+
+/// Whether a file belongs to a `package.json` that is deeper than those that are set up.
+fn is_in_other_package(path: &str, sorted_files: &[String]) -> bool {
+    let mut folders = folders_above(path).filter(|folder| !["", "scripts"].contains(folder));
+    folders.any(|folder| {
+        let package = format!("{folder}/package.json");
+        sorted_files.binary_search(&package).is_ok()
+    })
+}
+
+/// A `#!` line.
+pub(crate) struct Shebang {
+    /// The program's name, without `env` or a folder.
+    pub program: String,
+    pub flags: Vec<String>,
+}
+
+impl Shebang {
+    pub(crate) fn of(file: &Path) -> Option<Self> {
+        let start = read_text(file, SHEBANG_BYTES).ok()?;
+        let line = start.strip_prefix("#!")?.lines().next()?;
+        let mut words = line
+            .split_whitespace()
+            .skip_while(|word| word.ends_with("/env") || *word == "-S");
+        Some(Self {
+            program: split(words.next()?).1.to_owned(),
+            flags: words.map(str::to_owned).collect(),
+        })
+    }
+}
