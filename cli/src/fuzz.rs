@@ -9,6 +9,7 @@ use skillpkg_index_format::{IndexFile, Release, SkillPath, Version};
 
 use crate::ScopeKind;
 use crate::installed::receipt::Receipt;
+use crate::skill::packages::{NodePackage, PythonPackage, name_in};
 use crate::skill::{Files, Skill};
 use crate::sources::Spec;
 
@@ -205,5 +206,22 @@ fn receipts() {
         assert_eq!(found.tree, receipt.tree);
         assert_eq!(Receipt::parse(&found.to_bytes().unwrap()).unwrap(), found);
         true
+    });
+}
+
+#[test]
+fn added_packages() {
+    let seeds: [&[u8]; 3] = [
+        b"Py_pdf[a, b] >=5.1,!=6.*; python_version < '3.12'",
+        b"a @ https://x.example/a-1-py3-none-any.whl",
+        b"@scope/docx@^9",
+    ];
+    fuzz(&seeds, |bytes| {
+        let text = String::from_utf8_lossy(bytes);
+        name_in(&text);
+        let is_node = text.parse::<NodePackage>().is_ok();
+        let is_python = text.parse::<PythonPackage>().is_ok();
+        assert!(!(is_node || is_python) || !text.trim().contains('\n'));
+        is_node || is_python
     });
 }

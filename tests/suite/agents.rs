@@ -38,7 +38,7 @@ fn user_roots_follow_each_agents_variables() {
     ];
     assert_eq!(
         roots.map(|root| user.ls(root)),
-        ["skillpkg", "skillpkg-1.0.0", "skillpkg"]
+        ["skillpkg", "skillpkg-1.1.0", "skillpkg"]
     );
     user.run("install -g skillpkg -a lemonclaw")
         .exits(2)

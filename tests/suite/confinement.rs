@@ -92,8 +92,8 @@ fn not_by_a_link_in_place_of_anything_that_skillpkg_writes() {
         (".skillpkg/.gitignore", "absent", UNHINDERED),
         (".skillpkg/state.json", "state.json", STATE_REFUSED),
         (
-            ".skillpkg/skills/skillpkg-1.0.0",
-            "skills/skillpkg-1.0.0",
+            ".skillpkg/skills/skillpkg-1.1.0",
+            "skills/skillpkg-1.1.0",
             NEEDS_FORCE,
         ),
         (".claude", "", AGENT_REFUSED),
@@ -127,7 +127,7 @@ fn not_by_a_root_a_state_file_or_a_receipt() {
     harmless(NEEDS_FORCE, |user| {
         user.run("install").ok();
         user.replace(
-            ".skillpkg/skills/skillpkg-1.0.0/.skillpkg.json",
+            ".skillpkg/skills/skillpkg-1.1.0/.skillpkg.json",
             "SKILL.md",
             "../../../../victim/lock",
         );
@@ -157,7 +157,7 @@ fn a_root_outside_the_project_is_read_until_the_user_names_it_too() {
     other.run("install weekly-report").ok();
     assert_eq!(
         user.ls("~/team"),
-        "skillpkg-1.0.0 theirs weekly-report-1.0.0"
+        "skillpkg-1.1.0 theirs weekly-report-1.0.0"
     );
 }
 

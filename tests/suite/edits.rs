@@ -353,10 +353,10 @@ fn edits_and_their_permissions_follow_a_skill_to_another_root() {
     use std::os::unix::fs::PermissionsExt;
     let user = User::new();
     user.run("install skillpkg").ok();
-    user.append(".skillpkg/skills/skillpkg-1.0.0/SKILL.md", "mine");
-    user.write(".skillpkg/skills/skillpkg-1.0.0/.env", "A=1");
+    user.append(".skillpkg/skills/skillpkg-1.1.0/SKILL.md", "mine");
+    user.write(".skillpkg/skills/skillpkg-1.1.0/.env", "A=1");
     std::fs::set_permissions(
-        user.path(".skillpkg/skills/skillpkg-1.0.0/SKILL.md"),
+        user.path(".skillpkg/skills/skillpkg-1.1.0/SKILL.md"),
         std::fs::Permissions::from_mode(0o600),
     )
     .unwrap();

@@ -61,7 +61,7 @@ fn a_newer_format_gets_upgrade_skillpkg_and_is_not_touched() {
         (
             "skillpkg.lock",
             "version = 1\n",
-            "version = 2\nskill2 = 1\n",
+            "version = 3\nskill2 = 1\n",
         ),
         (
             "installed/pdf-1.0.0/.skillpkg.json",

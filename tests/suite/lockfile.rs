@@ -190,6 +190,6 @@ fn unknown_fields_on_one_side_of_a_merge_are_kept() {
         );
         user.run("install --merge-lockfile").ok();
         assert_unknown_fields_are_kept(&user);
-        assert_eq!(user.installed(), "pdf-1.0.0 skillpkg-1.0.0");
+        assert_eq!(user.installed(), "pdf-1.0.0 skillpkg-1.1.0");
     }
 }

@@ -14,6 +14,7 @@ mod confinement;
 mod contract;
 mod docs;
 mod edits;
+mod environments;
 #[cfg(target_os = "linux")]
 mod faults;
 mod formats;

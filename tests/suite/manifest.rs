@@ -9,7 +9,7 @@ fn the_manifest_is_found_above_but_not_past_the_top_of_a_checkout() {
     user.in_project("project/a/b")
         .run("which skillpkg")
         .ok()
-        .prints("project/.skillpkg/skills/skillpkg-1.0.0");
+        .prints("project/.skillpkg/skills/skillpkg-1.1.0");
     user.write("inner/.git/HEAD", "");
     user.in_project("project/inner")
         .run("install skillpkg")

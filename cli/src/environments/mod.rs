@@ -153,6 +153,7 @@ impl<'a> Environments<'a> {
             name: copy.name.clone(),
             state,
             argument: self.setup_argument(copy),
+            is_hand_made: copy.is_hand_made(),
         }
     }
 

@@ -68,8 +68,13 @@ pub fn command(
         None
     };
     let environments = usable_environments(&project, owner.as_ref(), &copy, diagnostics)?;
+    let setup_argument = if !is_path && copy.is_hand_made() {
+        copy.name.clone()
+    } else {
+        setup_argument(&environments, owner.as_ref(), &copy)
+    };
     let run = Run {
-        setup_argument: setup_argument(&environments, owner.as_ref(), &copy),
+        setup_argument,
         copy: &copy,
         program,
         arguments,

@@ -4,14 +4,12 @@ use crate::support::*;
 
 #[test]
 fn the_bundled_skills_pass_check() {
+    let user = User::new();
     let bundled = checkout().join("registry/bundled");
-    assert_eq!(
-        User::new()
-            .run(&format!("check {}", bundled.display()))
-            .ok()
-            .stdout,
-        ""
-    );
+    for file in contents(&bundled).keys().filter(|it| it.ends_with("/SKILL.md")) {
+        let line = format!("check {}", bundled.join(file).with_file_name("").display());
+        assert_eq!(user.run(&line).ok().stdout, "");
+    }
 }
 
 #[test]

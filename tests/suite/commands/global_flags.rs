@@ -14,7 +14,7 @@ fn the_users_scope_has_its_own_files_and_is_the_scope_of_the_home_folder() {
             user.ls("~/.local/share/skillpkg/skills").as_str(),
             user.ls(".").as_str()
         ),
-        ("skillpkg-1.0.0", "")
+        ("skillpkg-1.1.0", "")
     );
     user.in_project("home")
         .run("remove skillpkg")
@@ -263,7 +263,7 @@ fn a_hint_is_about_the_same_scope_and_root_as_its_command() {
     ] {
         let user = User::new();
         user.run(&format!("install skillpkg {flags}")).ok();
-        user.append(&format!("{root}/skillpkg-1.0.0/SKILL.md"), "Mine.");
+        user.append(&format!("{root}/skillpkg-1.1.0/SKILL.md"), "Mine.");
         let report = user.fails(&format!("verify {flags}"), "modified");
         user.run(&suggested_command(&report, "diff"))
             .ok()

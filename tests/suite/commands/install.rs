@@ -259,7 +259,7 @@ fn output_of_refusals() {
     snapshot("install_refusals", |transcript| {
         let user = two_releases();
         let broken = user.teammate();
-        broken.write("skillpkg.lock", "version = 2\n");
+        broken.write("skillpkg.lock", "version = 3\n");
         transcript.case("a newer lockfile", &broken, "install", 1);
         broken.write("skillpkg.lock", "version = 1\n<<<<<<< ours\n");
         transcript.case("a lockfile with conflict marks", &broken, "install", 1);

@@ -6,6 +6,7 @@ mod check;
 mod completions;
 mod diff;
 mod doctor;
+mod exec;
 mod global_flags;
 mod grep;
 mod import;

@@ -163,7 +163,7 @@ impl User {
         }
     }
 
-    /// Someone with an empty home and only the project's two files.
+    /// Someone with an empty home and only the project's shared files.
     pub(crate) fn teammate(&self) -> Self {
         let id = fastrand::u32(..);
         let other = self
@@ -171,6 +171,9 @@ impl User {
             .in_project(&format!("project-{id}"));
         for file in ["skillpkg.toml", "skillpkg.lock"] {
             other.write(file, self.read(file));
+        }
+        for (path, bytes) in contents(self.path("skillpkg-locks")) {
+            other.write(&format!("skillpkg-locks/{path}"), bytes);
         }
         other
     }

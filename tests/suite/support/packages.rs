@@ -91,6 +91,23 @@ impl User {
         )
     }
 
+    /// Offers a wheel that is only for the systems in `platforms`, such as `win_amd64`.
+    pub(crate) fn wheel_for(&self, name: &str, platforms: &str) {
+        let file = format!("{name}-1.0-py3-none-{platforms}.whl");
+        self.offer(name, &file, &wheel(name, "1.0", ""));
+    }
+
+    /// Says when the newest of a package's files was uploaded.
+    pub(crate) fn uploaded(&self, name: &str, time: &str) {
+        let page = format!("../packages/simple/{name}/index.html");
+        let text = self.read(&page);
+        let (earlier, last) = text.rsplit_once("<a ").unwrap();
+        self.write(
+            &page,
+            format!("{earlier}<a data-upload-time=\"{time}\" {last}"),
+        );
+    }
+
     /// Offers a package only as source. Building it makes the file `built` beside the project.
     pub(crate) fn source_package(&self, name: &str) {
         let (top, file) = (
@@ -151,12 +168,24 @@ impl User {
             self.tarball("../npm", "package"),
         );
         package["dist"] = json!({ "tarball": format!("{}/{name}-{version}.tgz", server.url) });
-        let listing = json!({ "name": name, "dist-tags": { "latest": version }, "versions": { version: package } });
-        write(
-            self.outside(&format!("packages/npm/{name}")),
-            listing.to_string(),
-        );
+        let tarball = std::fs::read(self.outside(&format!("packages/{name}-{version}.tgz")));
+        package["dist"]["integrity"] = integrity(&Digest::of(tarball.unwrap())).into();
+        let file = self.outside(&format!("packages/npm/{name}"));
+        let earlier = std::fs::read(&file).unwrap_or_else(|_| b"{}".to_vec());
+        let mut listing: serde_json::Value = serde_json::from_slice(&earlier).unwrap();
+        listing["name"] = name.into();
+        listing["dist-tags"]["latest"] = version.into();
+        listing["versions"][version] = package;
+        write(file, listing.to_string());
     }
+}
+
+/// A digest as npm spells it.
+fn integrity(sha256: &Digest) -> String {
+    let code =
+        format!("import base64; print(base64.b64encode(bytes.fromhex('{sha256}')).decode())");
+    let encoded = Run::of(std::process::Command::new(python()).args(["-c", &code])).ok();
+    format!("sha256-{}", encoded.stdout.trim())
 }
 
 fn wheel(name: &str, version: &str, module: &str) -> Vec<u8> {

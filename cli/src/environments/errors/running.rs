@@ -14,6 +14,7 @@ pub(crate) struct NotReady {
     pub state: State,
     /// What `setup` knows the skill by: its name, or the path of its folder.
     pub argument: String,
+    pub is_hand_made: bool,
 }
 
 impl Diagnostic for NotReady {
@@ -22,6 +23,7 @@ impl Diagnostic for NotReady {
             name,
             state,
             argument,
+            is_hand_made,
         } = self;
         // The bundled skills tell agents to look for "not ready", "absent" and "stale".
         let mut text = format!("the environment of `{name}` is not ready: {state}");
@@ -36,8 +38,7 @@ impl Diagnostic for NotReady {
             for line in &conflict.lines {
                 text += &format!("\n  {line}");
             }
-            // A folder's path is what a skill without an entry is known by.
-            if argument.trim_start_matches('\'').starts_with('.') {
+            if *is_hand_made {
                 hint = format!("change the skill's requirements, and {hint}");
             } else {
                 hint = format!("{}, and {hint}", how_to_override(conflict.ecosystem));

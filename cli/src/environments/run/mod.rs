@@ -101,6 +101,7 @@ fn require_ready(
         name: run.copy.name.clone(),
         state: State::new(store, needs, unready),
         argument: run.setup_argument.clone(),
+        is_hand_made: run.copy.is_hand_made(),
     })))
 }
 

@@ -177,7 +177,11 @@ fn examine_environments(
                 Readiness::Absent | Readiness::Stale => Severity::Warning,
                 Readiness::Failed => Severity::Error,
             };
-            findings.add(severity, environments.not_ready(copy, state));
+            let mut not_ready = environments.not_ready(copy, state);
+            if view.agent.is_none() && copy.is_hand_made() {
+                not_ready.argument.clone_from(&copy.name);
+            }
+            findings.add(severity, not_ready);
         }
     }
 }

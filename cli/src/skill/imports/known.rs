@@ -14,7 +14,7 @@ static PYTHON: LazyLock<BTreeMap<&str, &str>> = LazyLock::new(|| {
         .collect()
 });
 
-fn rows(table: &str) -> impl Iterator<Item = &str> {
+pub(super) fn rows(table: &str) -> impl Iterator<Item = &str> {
     let lines = table.lines();
     lines.filter(|line| !line.is_empty() && !line.starts_with('#'))
 }

@@ -56,7 +56,8 @@ pub(super) fn parse(code: &str) -> Result<Facts, Unparsed> {
 /// Whether some Python that is still in use has this module, or every Python makes it.
 pub(super) fn is_standard(module: &str) -> bool {
     let top = module.split('.').next().unwrap_or_default();
-    top == "__main__" || (8..=15).any(|minor| is_known_standard_library(minor, top))
+    ["__main__", "__future__"].contains(&top)
+        || (8..=15).any(|minor| is_known_standard_library(minor, top))
 }
 
 /// Finds out whether a tree is too deep to walk.

@@ -1,0 +1,120 @@
+//! `exec`, and the `python` shims.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::support::*;
+
+const SHOW: &str = "#!/usr/bin/env python3\nimport alpha\nprint('alpha', alpha.VERSION)\n";
+const X: &str = ".skillpkg/skills/x-1.0.0";
+
+fn with_two_skills() -> (User, Server) {
+    let (user, server) = User::with_tools(&["uv"]);
+    for (name, version) in [("x", "1.0"), ("y", "2.0")] {
+        user.wheel("alpha", version);
+        user.skill(name, "1.0.0")
+            .file("requirements.txt", format!("alpha=={version}"))
+            .file("scripts/s.py", SHOW)
+            .file("wrap.sh", "python3 \"$(dirname \"$0\")/scripts/s.py\"")
+            .publish();
+    }
+    user.run("install x y").ok();
+    (user, server)
+}
+
+fn shell(user: &User, script: &str) -> Run {
+    Run::of(user.skillpkg("exec -- sh -c").arg(script))
+}
+
+fn make_executable(user: &User, path: &str) {
+    std::fs::set_permissions(user.path(path), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+#[test]
+fn python_has_the_packages_of_the_scripts_skill_or_else_of_the_folders() {
+    let (user, _server) = with_two_skills();
+    shell(&user, &format!("python {X}/scripts/s.py"))
+        .exits(1)
+        .says("run `skillpkg setup x`");
+    user.run("setup").ok();
+    make_executable(&user, &format!("{X}/scripts/s.py"));
+    user.write("mine.py", SHOW);
+    user.link("linked.py", user.path(&format!("{X}/scripts/s.py")));
+    let project = user.project.display();
+    for script in [
+        format!("python {X}/scripts/s.py"),
+        format!("python3 -u -W ignore {X}/scripts/s.py"),
+        format!("{X}/scripts/s.py"),
+        format!("sh {X}/wrap.sh"),
+        "python linked.py".to_owned(),
+        format!("cd {X} && python -m scripts.s"),
+        format!("cd {X}/scripts && python -c 'import s'"),
+        format!("cd {X} && python - < scripts/s.py"),
+        format!("cd {X} && python {project}/mine.py"),
+        format!("cd {X}/../y-1.0.0 && python ../x-1.0.0/scripts/s.py"),
+        format!("cd / && python {project}/{X}/scripts/s.py"),
+        format!("cd && python {project}/{X}/scripts/s.py"),
+        format!("cd {X}/../y-1.0.0 && python -c 'import os; os.system(\"sh ../x-1.0.0/wrap.sh\")'"),
+    ] {
+        let run = shell(&user, &script).ok();
+        assert_eq!(
+            (&*run.stdout, &*run.stderr),
+            ("alpha 1.0\n", ""),
+            "{script}"
+        );
+    }
+    shell(&user, "python mine.py")
+        .exits(1)
+        .says("No module named 'alpha'");
+
+    user.run("revoke x@1.0.0 --reason leaks").ok();
+    shell(&user, &format!("python {X}/scripts/s.py"))
+        .exits(3)
+        .says("leaks");
+}
+
+#[test]
+fn anywhere_else_python_is_the_users_own() {
+    let (user, _server) = User::with_tools(&[]);
+    let code = "import os, sys; del os.environ['PATH']\n\
+                print(sys.executable, sys.argv, sorted(os.environ.items())); exit(7)";
+    let arguments = ["-c", code, "--json", "a b", ""];
+    let plain = Run::of(user.command(user.outside("bin/python3")).args(arguments)).exits(7);
+    // A hand-made skill that is not set up is just a folder.
+    user.skill("draft", "")
+        .file("requirements.txt", "alpha")
+        .at(".");
+    let nested = format!("exec {} exec python3", binary().display());
+    for line in ["exec python3", "exec -- python", &nested] {
+        let shimmed = Run::of(user.skillpkg(line).args(arguments)).exits(7);
+        assert_eq!(
+            (&shimmed.stdout, &*shimmed.stderr),
+            (&plain.stdout, ""),
+            "{line}"
+        );
+    }
+    shell(&user, "unset HOME; cd /; python3 -c 'print(1)'")
+        .ok()
+        .prints("1");
+    user.run("exec no-such-program")
+        .exits(1)
+        .says("`no-such-program` did not start");
+    user.delete("../bin/python3");
+    user.run("exec python")
+        .exits(127)
+        .says("`python` is not on the PATH");
+}
+
+#[test]
+fn a_version_manager_that_looks_on_the_path_again_does_not_loop() {
+    let (user, _server) = User::with_tools(&[]);
+    let manager = "#!/bin/sh\nIFS=:\nfor folder in $PATH; do\nfound=$folder/python3\n\
+                   [ \"$found\" != \"$0\" ] && [ -x \"$found\" ] && exec \"$found\" \"$@\"\n\
+                   done\n";
+    user.write("../manager/python3", manager);
+    make_executable(&user, "../manager/python3");
+    let path = std::env::join_paths([user.outside("manager"), user.outside("bin")]).unwrap();
+    user.with("PATH", path)
+        .run("exec python3 -c 'print(42)'")
+        .ok()
+        .prints("42");
+}
