@@ -136,8 +136,8 @@ fn not_by_a_root_a_state_file_or_a_receipt() {
         user.run("install").ok();
         user.replace(
             "skillpkg.lock",
-            "\"1.0.0\"",
-            "\"1.0.0/../../../../victim/x\"",
+            "\"1.1.0\"",
+            "\"1.1.0/../../../../victim/x\"",
         );
     });
 }

@@ -6,7 +6,10 @@ use crate::support::*;
 fn the_bundled_skills_pass_check() {
     let user = User::new();
     let bundled = checkout().join("registry/bundled");
-    for file in contents(&bundled).keys().filter(|it| it.ends_with("/SKILL.md")) {
+    for file in contents(&bundled)
+        .keys()
+        .filter(|it| it.ends_with("/SKILL.md"))
+    {
         let line = format!("check {}", bundled.join(file).with_file_name("").display());
         assert_eq!(user.run(&line).ok().stdout, "");
     }

@@ -19,8 +19,11 @@ pub(super) struct OwnModules {
 impl OwnModules {
     pub(super) fn among<'a>(skill_name: &str, files: impl IntoIterator<Item = &'a str>) -> Self {
         let mut own = Self::default();
-        own.add(Ecosystem::Python, &skill_name.replace('-', "_"), "../skill");
         for path in files {
+            // Many skills are named after the library that they are about, so the name is not enough.
+            if path == "__init__.py" {
+                own.add(Ecosystem::Python, &skill_name.replace('-', "_"), path);
+            }
             let is_extension = [".so", ".pyd", ".pyx"].iter().any(|it| path.ends_with(it));
             let ecosystem = match language_by_name(path) {
                 Some(Language::Node) => Ecosystem::Node,

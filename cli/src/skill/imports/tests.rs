@@ -168,6 +168,8 @@ fn a_skills_own_modules_tests_and_templates_do_not_count() {
         ("templates/app.py", "import flask"),
     ];
     assert_eq!(undeclared(&files), "");
+    assert_eq!(undeclared(&[("a.py", "import x")]), "x=");
+    assert_eq!(undeclared(&[("a.py", "import x"), ("__init__.py", "")]), "");
     let namesake = [
         ("scripts/a.py", "import docx"),
         ("scripts/validators/docx.py", ""),
