@@ -368,6 +368,20 @@ class Bench:
             Case(user, BINARY, "run", "x", "s.py"),
             python=Case(user, "v/bin/python", top / "s.py"),
         )
+        self.shims(user, top)
+
+    def shims(self, user, top):
+        """`env` finds `python3` on the PATH, with and without the shims before it."""
+        user.run(BINARY, "exec", "true")
+        (shims,) = (user.home / ".local/share/skillpkg/shims").iterdir()
+        own = f"{user.project}/v/bin"
+        for title, script in [("outside a skill", "-cpass"), ("in a skill", top / "s.py")]:
+            race(
+                f"python under exec, {title}",
+                self.runs * 21,
+                Case(user, "env", f"PATH={shims}:{own}", "python3", script),
+                python=Case(user, "env", f"PATH={own}", "python3", script),
+            )
 
 
 def main():

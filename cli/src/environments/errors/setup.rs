@@ -309,6 +309,6 @@ impl Diagnostic for FailedImports {
         } else {
             format!("{changed}: limit its version in the skill's requirements")
         };
-        Message::new(Code::NotReady, text).hint(hint).skill(name)
+        Message::new(Code::CheckFailed, text).hint(hint).skill(name)
     }
 }
