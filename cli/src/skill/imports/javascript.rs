@@ -5,7 +5,7 @@ use std::path::Path;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use super::{Facts, Import, Unparsed, read_script};
+use super::{Facts, Import, Start, Unparsed, read_script};
 use crate::system::text::decode;
 
 /// The parser reports its progress every hundred steps. Recovering from errors can take far more
@@ -38,7 +38,7 @@ pub(super) fn parse(code: &str) -> Result<Facts, Unparsed> {
         }
     }
     reader.facts.imports.sort_by_key(|import| import.line);
-    reader.facts.programs.sort_by_key(|(_, line)| *line);
+    reader.facts.programs.sort_by_key(|start| start.line);
     Ok(reader.facts)
 }
 
@@ -138,8 +138,11 @@ impl<'a> Reader<'a> {
             && let Some(command) = self.string(first)
             && let Some(program) = command.split_whitespace().next()
         {
-            let line = first.start_position().row + 1;
-            self.facts.programs.push((program.to_owned(), line));
+            self.facts.programs.push(Start {
+                program: program.to_owned(),
+                line: first.start_position().row + 1,
+                is_guarded: optional,
+            });
         }
     }
 

@@ -63,12 +63,20 @@ pub(crate) struct Import {
     pub fallbacks: Vec<String>,
 }
 
+/// A call that starts a program.
+#[derive(Serialize, Deserialize)]
+struct Start {
+    program: String,
+    line: usize,
+    /// Whether it is only for some machines, or the script expects that the program may be missing.
+    is_guarded: bool,
+}
+
 /// What one piece of code does.
 #[derive(Default, Serialize, Deserialize)]
 struct Facts {
     imports: Vec<Import>,
-    /// Each program that it starts, with the line.
-    programs: Vec<(String, usize)>,
+    programs: Vec<Start>,
     uses_test_framework: bool,
 }
 

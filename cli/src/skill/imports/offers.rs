@@ -8,7 +8,7 @@ use super::instructions::{self, Example, Place};
 use super::known::Module;
 use super::naming::{self, Named};
 use super::undeclared::{Comparison, Surroundings};
-use super::{Ecosystem, Imports, Installation, programs, python};
+use super::{Ecosystem, Imports, Installation, Start, programs, python};
 use crate::skill::packages::{Added, BadName, Declared, normalize_name};
 use crate::skill::scripts::{self, Language};
 
@@ -236,9 +236,20 @@ impl Collector<'_> {
                 file: script.path.clone(),
                 line,
             };
-            for (program, line) in &script.facts.programs {
+            for Start {
+                program,
+                line,
+                is_guarded,
+            } in &script.facts.programs
+            {
+                // A guard around a well-known program is mostly there to say "install it".
+                let group = if *is_guarded && !programs::is_well_known(program) {
+                    Group::Optional
+                } else {
+                    Group::Needed
+                };
                 if programs::may_be_missing(program) {
-                    self.add_program(program, Group::Needed, Evidence::Starts, place(*line));
+                    self.add_program(program, group, Evidence::Starts, place(*line));
                 }
             }
             for import in script.facts.imports.iter().filter(|it| !it.optional) {
@@ -286,8 +297,8 @@ impl Collector<'_> {
 
     /// Adds a module that no script imports, if its package is known.
     ///
-    /// Where a skill has scripts, and its entry file both says to install a package and shows how
-    /// to use it, the agent is meant to run that code as well.
+    /// Where a skill has scripts, and its entry file says to install a package that an example
+    /// uses, the agent is meant to run that code as well.
     fn add_used_module(&mut self, module: &Module, mut group: Group, reason: Reason) {
         if self.comparison.is_available(module, &reason.place.file) {
             return;
@@ -296,10 +307,7 @@ impl Collector<'_> {
             return;
         };
         let is_in_entry = |place: &Place| place.file.eq_ignore_ascii_case("SKILL.md");
-        if self.has_scripts
-            && is_in_entry(&reason.place)
-            && named.install_line.as_ref().is_some_and(is_in_entry)
-        {
+        if self.has_scripts && named.install_line.as_ref().is_some_and(is_in_entry) {
             group = Group::Needed;
         }
         self.add_package(module, Some(named), group, reason);

@@ -2,7 +2,7 @@
 
 /// Every machine has these, or only one kind of system does, or `setup` itself looks for them.
 const UNREMARKABLE: &str = "apt apt-get awk basename bash brew cat cd chmod clear clip cls cmd \
-    conda cp cut date defaults df dirname du echo env explorer find free grep gzip head hostname \
+    conda cp cut date defaults df dirname du echo env explorer find free grep gtimeout gzip head hostname \
     kill killall ln ls lscpu lsof mdfind mkdir mv netstat nohup notify-send npm npx nvidia-smi \
     open osascript pbcopy pbpaste pgrep pip pip3 pkill powershell ps pwd py python python3 rm \
     rocm-smi say screencapture security sed sh sips sleep sort start sudo sw_vers sysctl \
@@ -36,6 +36,10 @@ pub(super) fn may_be_missing(word: &str) -> bool {
     is_name && UNREMARKABLE.split(' ').all(|name| name != word)
 }
 
+pub(super) fn is_well_known(program: &str) -> bool {
+    WELL_KNOWN.split(' ').any(|name| name == program)
+}
+
 pub(super) fn driven_by(module: &str) -> Option<&'static str> {
     let driver = DRIVERS.iter().find(|(driver, _)| *driver == module);
     driver.map(|(_, program)| *program)
@@ -56,7 +60,7 @@ pub(super) fn in_shell(code: &str) -> Vec<(String, usize)> {
     let mut programs = Vec::new();
     for (words, line) in commands(code) {
         if let [program, _argument, ..] = words[..]
-            && WELL_KNOWN.split(' ').any(|name| name == program)
+            && is_well_known(program)
         {
             programs.push((program.to_owned(), line));
         }

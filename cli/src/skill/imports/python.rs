@@ -13,7 +13,7 @@ use ruff_python_stdlib::sys::is_known_standard_library;
 use ruff_source_file::LineIndex;
 use ruff_text_size::{Ranged, TextSize};
 
-use super::{Facts, Import, Unparsed};
+use super::{Facts, Import, Start, Unparsed};
 
 /// Walking a tree recurses, and so does dropping it. Python's own parser stops at this depth too.
 const MAX_DEPTH: usize = 200;
@@ -47,6 +47,7 @@ pub(super) fn parse(code: &str) -> Result<Facts, Unparsed> {
         facts: Facts::default(),
         optional: false,
         fallbacks: Vec::new(),
+        expects_no_program: false,
         commands: BTreeMap::new(),
     };
     reader.visit_body(parsed.suite());
@@ -107,8 +108,10 @@ struct Reader {
     optional: bool,
     /// What it would import in that case.
     fallbacks: Vec<String>,
-    /// For each variable that was given a list of words, the first word.
-    commands: BTreeMap<String, String>,
+    /// Whether the script would go on if a program that it starts at this point were missing.
+    expects_no_program: bool,
+    /// For each variable, the first word of each list that it has been given since it was last run.
+    commands: BTreeMap<String, Vec<Start>>,
 }
 
 impl<'a> Visitor<'a> for Reader {
@@ -133,10 +136,13 @@ impl<'a> Visitor<'a> for Reader {
             }
             Stmt::Assign(assign) => {
                 if let [Expr::Name(variable)] = &assign.targets[..]
-                    && !assign.value.is_string_literal_expr()
-                    && let Some(word) = self.first_word(&assign.value)
+                    && matches!(*assign.value, Expr::List(_) | Expr::BinOp(_))
                 {
-                    self.commands.insert(variable.id.to_string(), word);
+                    let starts = self.starts_of(&assign.value);
+                    self.commands
+                        .entry(variable.id.to_string())
+                        .or_default()
+                        .extend(starts);
                 }
                 visitor::walk_stmt(self, statement);
             }
@@ -188,7 +194,14 @@ impl Reader {
         let on_failure = handlers
             .clone()
             .find(|it| handles_import(it, &attempt.body));
-        let outer = (self.optional, self.fallbacks.clone());
+        let outer = (
+            self.optional,
+            self.fallbacks.clone(),
+            self.expects_no_program,
+        );
+        self.expects_no_program |= handlers.clone().any(|handler| {
+            catches(handler, &["FileNotFoundError", "OSError"]) && !gives_up(&handler.body)
+        });
         if let Some(handler) = on_failure {
             let imported = handler.body.iter().flat_map(imported_by);
             let mut fallbacks: Vec<String> = imported.map(|(it, _)| it.to_owned()).collect();
@@ -200,7 +213,7 @@ impl Reader {
         }
         self.visit_body(&attempt.body);
         self.visit_body(&attempt.orelse);
-        (self.optional, self.fallbacks) = outer;
+        (self.optional, self.fallbacks, self.expects_no_program) = outer;
         for handler in handlers {
             self.as_optional(|reader| reader.visit_body(&handler.body));
         }
@@ -216,29 +229,38 @@ impl Reader {
             if let Expr::StringLiteral(module) = first {
                 self.add_import(module.value.to_str(), Vec::new(), first.start());
             }
-        } else if STARTS_PROGRAM.contains(&&*function)
-            && let Some(program) = self.first_word(first)
-        {
-            let line = self.lines.line_index(first.start()).get();
-            self.facts.programs.push((program, line));
+        } else if STARTS_PROGRAM.contains(&&*function) {
+            for mut start in self.starts_of(first) {
+                start.is_guarded |= self.optional || self.expects_no_program;
+                self.facts.programs.push(start);
+            }
         }
     }
 
-    /// The first word of a command, where the code spells it out.
-    fn first_word(&self, command: &Expr) -> Option<String> {
-        match command {
-            Expr::StringLiteral(text) => {
-                let word = text.value.to_str().split_whitespace().next()?;
-                Some(word.to_owned())
-            }
+    /// The programs that a command may start, where the code spells them out.
+    fn starts_of(&mut self, command: &Expr) -> Vec<Start> {
+        let word = match command {
+            Expr::StringLiteral(text) => text.value.to_str().split_whitespace().next(),
             Expr::List(list) => {
-                let first = list.elts.first()?.as_string_literal_expr()?;
-                Some(first.value.to_str().to_owned())
+                let first = list.elts.first().and_then(Expr::as_string_literal_expr);
+                first.map(|first| first.value.to_str())
             }
-            Expr::BinOp(sum) => self.first_word(&sum.left),
-            Expr::Name(variable) => self.commands.get(variable.id.as_str()).cloned(),
+            Expr::BinOp(sum) if !sum.left.is_string_literal_expr() => {
+                return self.starts_of(&sum.left);
+            }
+            Expr::Name(variable) => {
+                return self
+                    .commands
+                    .remove(variable.id.as_str())
+                    .unwrap_or_default();
+            }
             _ => None,
-        }
+        };
+        Vec::from_iter(word.map(|program| Start {
+            program: program.to_owned(),
+            line: self.lines.line_index(command.start()).get(),
+            is_guarded: self.optional,
+        }))
     }
 }
 
@@ -287,14 +309,17 @@ fn suppresses(context: &Expr) -> bool {
         )
 }
 
+fn catches(handler: &Handler, names: &[&str]) -> bool {
+    handler.type_.as_ref().is_some_and(|it| mentions(it, names))
+}
+
 /// Whether a handler is meant for a failed import in `body`.
 fn handles_import(handler: &Handler, body: &[Stmt]) -> bool {
-    let catches = |names: &[&str]| handler.type_.as_ref().is_some_and(|it| mentions(it, names));
-    if catches(&["ImportError", "ModuleNotFoundError"]) {
+    if catches(handler, &["ImportError", "ModuleNotFoundError"]) {
         return true;
     }
     let others = body.iter().filter(|it| imported_by(it).is_empty()).count();
-    (handler.type_.is_none() || catches(&["Exception", "BaseException"]))
+    (handler.type_.is_none() || catches(handler, &["Exception", "BaseException"]))
         && others <= MAX_PROBING_STATEMENTS
 }
 

@@ -241,6 +241,18 @@ fn examples_programs_and_named_requirements_are_offered_and_never_warned_of() {
 }
 
 #[test]
+fn a_program_that_a_script_can_do_without_is_optional() {
+    let code = "cmd = ['convertor']\nif sys.platform == 'darwin':\n    cmd = ['caffeinate'] + cmd\n\
+                subprocess.run(cmd)\ntry:\n    subprocess.run(['faster'])\n    \
+                subprocess.run(['ffmpeg'])\nexcept FileNotFoundError:\n    pass\n";
+    assert_eq!(offers(&[("a.py", code)], Group::Needed), "convertor ffmpeg");
+    assert_eq!(
+        offers(&[("a.py", code)], Group::Optional),
+        "caffeinate faster"
+    );
+}
+
+#[test]
 fn a_script_that_cannot_be_parsed_is_reported() {
     let long = "#".repeat(3 << 20);
     let nested = format!("x = {}", "[".repeat(100_000));
