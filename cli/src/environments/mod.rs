@@ -31,6 +31,7 @@ pub(crate) use variables::Variables;
 
 use self::additions::Additions;
 use self::needs::{Built, Needs};
+use self::setup::Recipe;
 use self::state::Unready;
 use self::store::Store;
 use crate::agents::{Hidden, Locations};
@@ -39,7 +40,7 @@ use crate::project::lockfile::Pins;
 use crate::project::manifest::Manifest;
 use crate::project::{Context, Project, Scope};
 use crate::skill::imports::offers::Offer;
-use crate::skill::imports::{Imports, NotChecked, Undeclared, UndeclaredImports};
+use crate::skill::imports::{Imports, NotChecked, NotInstalled, Undeclared, UndeclaredImports};
 use crate::skill::packages::{Added, PackageLock};
 use crate::system::paths::{real, relative};
 use crate::system::words::shell_word;
@@ -118,7 +119,16 @@ impl<'a> Environments<'a> {
     }
 
     pub(crate) fn needs(&self, copy: &Installed) -> Needs {
-        Needs::new(copy, &self.added(copy), self.lock(copy).as_ref())
+        self.needs_with(copy, &self.imports(copy))
+    }
+
+    fn needs_with(&self, copy: &Installed, imports: &Imports) -> Needs {
+        Needs::new(imports, &self.added(copy), self.lock(copy).as_ref())
+    }
+
+    /// What a copy would need if `recipe` were saved.
+    pub(crate) fn needs_by(&self, copy: &Installed, recipe: &Recipe) -> Needs {
+        Needs::new(&self.imports(copy), &recipe.added, recipe.lock.as_ref())
     }
 
     /// What to type after `setup`, to set up a copy and to add to its packages or lock them.
@@ -158,20 +168,21 @@ impl<'a> Environments<'a> {
     }
 
     fn imports<'c>(&self, copy: &'c Installed) -> Imports<'c> {
-        Imports::read(copy.folder(), &self.locations.machine.cache_dir)
+        Imports::read(copy.folder(), Some(&self.locations.machine.cache_dir))
     }
 
     pub(crate) fn inspect(&self, copy: &Installed) -> Inspection {
-        let needs = self.needs(copy);
         let imports = self.imports(copy);
-        let mut undeclared = Vec::new();
-        if imports.has_any() {
+        let needs = self.needs_with(copy, &imports);
+        let undeclared = if needs.declared.python.is_empty() {
+            imports.undeclared(&needs.declared, &NotInstalled)
+        } else {
             let built = Built {
                 needs: &needs,
                 store: &Store::of(self.locations, copy),
             };
-            undeclared = imports.undeclared(&needs.declared, &built);
-        }
+            imports.undeclared(&needs.declared, &built)
+        };
         Inspection {
             state: self.state_with(copy, &needs),
             undeclared,

@@ -1,8 +1,7 @@
 //! What one copy's environment is to hold.
 
 use super::store::Store;
-use crate::installed::scan::Installed;
-use crate::skill::imports::Installation;
+use crate::skill::imports::{Imports, Installation};
 use crate::skill::packages::{Added, Declared, PackageLock, PythonNeed};
 
 pub(crate) struct Needs {
@@ -16,9 +15,9 @@ pub(crate) struct Needs {
 }
 
 impl Needs {
-    pub(crate) fn new(copy: &Installed, added: &Added, lock: Option<&PackageLock>) -> Self {
-        let declared = Declared::read(&copy.path, &copy.files, added);
-        let pinned = lock.and_then(|lock| lock.pin(&copy.path, &declared));
+    pub(super) fn new(imports: &Imports, added: &Added, lock: Option<&PackageLock>) -> Self {
+        let declared = imports.declared(added);
+        let pinned = lock.and_then(|lock| lock.pin(imports.folder.path, &declared));
         Self {
             has_outdated_lock: lock.is_some() && pinned.is_none(),
             is_changed: lock.is_some() || !added.python.is_empty(),

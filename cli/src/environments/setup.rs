@@ -62,16 +62,10 @@ pub(crate) struct Resolution {
 /// The `node_modules` that were built for one skill, by their folder and digest.
 type BuiltModules<'a> = BTreeMap<(&'a str, &'a str), PathBuf>;
 
-impl Recipe {
-    pub(crate) fn needs(&self, copy: &Installed) -> Needs {
-        Needs::new(copy, &self.added, self.lock.as_ref())
-    }
-}
-
 impl Setup<'_> {
     /// Whether there is anything to build for a copy. This starts no process.
     pub(crate) fn is_needed(&self, copy: &Installed, recipe: &Recipe) -> bool {
-        let needs = recipe.needs(copy);
+        let needs = self.environments.needs_by(copy, recipe);
         let Some(state) = self.environments.state_with(copy, &needs) else {
             return false;
         };
@@ -146,8 +140,13 @@ impl Setup<'_> {
         recipe: &mut Recipe,
     ) -> Result<()> {
         store.remove_unrecorded()?;
-        let result = complete_lock(job, &copies[0], recipe).and_then(|()| {
-            let needs: Vec<Needs> = copies.iter().map(|copy| recipe.needs(copy)).collect();
+        let environments = self.environments;
+        let declared = environments.needs_by(&copies[0], recipe).declared;
+        let result = complete_lock(job, &copies[0].path, &declared, recipe).and_then(|()| {
+            let needs: Vec<Needs> = copies
+                .iter()
+                .map(|it| environments.needs_by(it, recipe))
+                .collect();
             self.build(job, store, copies, &needs)?;
             Ok(needs)
         });
@@ -157,7 +156,8 @@ impl Setup<'_> {
             Err(error) if error.registry_kind() == Some(ErrorKind::Interrupted) => {}
             Err(error) => {
                 job.log_error(error)?;
-                store.record_failure(&recipe.needs(&copies[0]).wanted, conflict.clone())?;
+                let wanted = environments.needs_by(&copies[0], recipe).wanted;
+                store.record_failure(&wanted, conflict.clone())?;
             }
         }
         store.remove_unrecorded()?;
@@ -267,14 +267,17 @@ impl Setup<'_> {
     }
 }
 
-/// Pins each part of a copy's packages that the recipe's lock has no current pins for.
-fn complete_lock(job: &mut Job, copy: &Installed, recipe: &mut Recipe) -> Result<()> {
+/// Pins each part of `declared` that the recipe's lock has no current pins for.
+fn complete_lock(
+    job: &mut Job,
+    skill: &Path,
+    declared: &Declared,
+    recipe: &mut Recipe,
+) -> Result<()> {
     let (Some(resolution), Some(lock)) = (&recipe.resolution, &recipe.lock) else {
         return Ok(());
     };
     let mut lock = lock.clone();
-    let skill = &copy.path;
-    let declared = Declared::read(skill, &copy.files, &recipe.added);
     for need in &declared.python {
         if lock.pin_python(skill, need).is_none() {
             python::lock(job, skill, need, resolution, &mut lock)?;

@@ -2,6 +2,7 @@
 //! tells from the name that it was started under.
 
 use std::ffi::{OsStr, OsString};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -24,7 +25,7 @@ const TRIED_VARIABLE: &str = "SKILLPKG_SHIM_TRIED";
 /// The folder of this program's shims, which is made if need be.
 pub(crate) fn folder(machine: &Machine) -> Result<PathBuf, RunError> {
     let make = || {
-        let program = std::env::current_exe()?;
+        let program = dunce::canonicalize(std::env::current_exe()?)?;
         let id = Digest::of(program.as_os_str().as_encoded_bytes()).short();
         let folder = machine.shims_dir().join(id);
         fs::create_dir_all(&folder)?;
@@ -57,8 +58,6 @@ fn with_extension(name: &str) -> String {
 pub struct ShimCall {
     name: &'static str,
     pub(crate) arguments: Vec<OsString>,
-    /// It is the same when a program replaces itself with the shim, and passes all on.
-    id: String,
     tried: Vec<PathBuf>,
     path: OsString,
 }
@@ -73,22 +72,26 @@ impl ShimCall {
         let name = NAMES
             .into_iter()
             .find(|it| *it == program || with_extension(it) == program)?;
-        let arguments: Vec<OsString> = words.collect();
-        let digest = Digest::of(format!("{arguments:?}"));
-        let id = format!("{}-{}", std::process::id(), digest.short());
-        let earlier = variable(TRIED_VARIABLE).unwrap_or_default();
-        let mut earlier = std::env::split_paths(&earlier);
-        let mut tried = Vec::new();
-        if earlier.next().is_some_and(|first| first == Path::new(&id)) {
-            tried.extend(earlier);
-        }
-        Some(Self {
+        let mut call = Self {
             name,
-            arguments,
-            id,
-            tried,
+            arguments: words.collect(),
+            tried: Vec::new(),
             path: variable("PATH").unwrap_or_default(),
-        })
+        };
+        if let Some(earlier) = variable(TRIED_VARIABLE) {
+            let mut earlier = std::env::split_paths(&earlier);
+            if earlier.next() == Some(call.id()) {
+                call.tried.extend(earlier);
+            }
+        }
+        Some(call)
+    }
+
+    /// It stays the same when a program replaces itself with the shim, and passes all on.
+    fn id(&self) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        self.arguments.hash(&mut hasher);
+        format!("{}-{:x}", std::process::id(), hasher.finish()).into()
     }
 
     pub fn name(&self) -> &str {
@@ -103,8 +106,9 @@ impl ShimCall {
     /// What the shell would have run without the shims. They make both names seem to exist, so if
     /// the user has only the other, that is it.
     pub(crate) fn users_python(&self) -> Option<PathBuf> {
-        let own = std::env::current_exe().map(|own| real(&own)).ok();
-        let is_new = |found: &PathBuf| !self.tried.contains(found) && Some(real(found)) != own;
+        let own = std::env::current_exe().and_then(dunce::canonicalize).ok();
+        let is_shim = |found: &Path| own.is_some() && found.read_link().ok() == own;
+        let is_new = |found: &PathBuf| !self.tried.contains(found) && !is_shim(found);
         let mut names = std::iter::once(self.name).chain(NAMES);
         names.find_map(|name| {
             let found = which::which_in_all(name, Some(&self.path), ".");
@@ -127,7 +131,7 @@ impl ShimCall {
         if !is_script && file_name(&real(&program)).starts_with("python") {
             return;
         }
-        let mut list = vec![PathBuf::from(&self.id), program];
+        let mut list = vec![self.id(), program];
         list.extend(self.tried.iter().cloned());
         if let Ok(value) = std::env::join_paths(list) {
             command.env(TRIED_VARIABLE, value);

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use fs_err as fs;
 use skillpkg_index_format::{Digest, SkillPath};
@@ -18,6 +18,7 @@ use super::receipt::Receipt;
 use super::walk::Walk;
 use crate::project::Scope;
 use crate::system::Machine;
+use crate::system::platform::has_settled;
 use crate::system::words::some_of;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -99,14 +100,6 @@ impl Status {
             .map(|path| format!("{} added", path.display()));
         some_of(edited.chain(missing).chain(added))
     }
-}
-
-/// A file that changed within the clock's last tick could change again unseen.
-fn has_settled(changed: SystemTime, now: SystemTime) -> bool {
-    let since_epoch = changed.duration_since(SystemTime::UNIX_EPOCH);
-    let has_whole_seconds = since_epoch.is_ok_and(|time| time.subsec_nanos() == 0);
-    let tick = Duration::from_millis(if has_whole_seconds { 2000 } else { 25 });
-    changed + tick < now
 }
 
 /// The fingerprints of one scope's folders that are known to be clean.

@@ -147,8 +147,7 @@ impl Checker<'_> {
                 Some(folder) => shell_word(&relative(&folder, &self.machine.cwd)),
                 None => package.label(),
             };
-            let cache = &self.machine.cache_dir;
-            lints::imports::check(&linted, scratch.path(), cache, &argument, &mut findings)?;
+            lints::imports::check(&linted, scratch.path(), &argument, &mut findings)?;
         }
         Ok(findings)
     }

@@ -94,7 +94,7 @@ impl ShimInSkill {
         if call.is_repeated() {
             return Err(call);
         }
-        let script = script_among(&call.arguments).map(|script| real(&cwd.join(script)));
+        let script = script_among(&call.arguments).and_then(|it| dunce::canonicalize(it).ok());
         let may_be_skill = |folder: &&Path| {
             [RECEIPT_FILE, "SKILL.md"]
                 .iter()

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use super::leave_out::{by_name, is_venv};
+use super::leave_out::{VENV_MARKER, by_name};
 use crate::system::text::read_text;
 
 /// How much of a script is read for its `#!` line.
@@ -56,20 +56,29 @@ enum Samples {
     Include,
 }
 
-/// The scripts of the skill in `skill`, whose top has the names `top`.
-pub(crate) fn find(skill: &Path, top: &[String]) -> Vec<Script> {
-    let files = walk(skill, top, Samples::Skip);
-    let mut scripts = Vec::new();
-    for path in &files {
-        let Some(language) = language_of(skill, path) else {
-            continue;
-        };
-        if language != Language::Node || !is_in_other_package(path, &files) {
-            let path = path.clone();
-            scripts.push(Script { path, language });
+/// A skill's files, without its tests and samples.
+pub(crate) struct Listing {
+    /// Sorted.
+    pub files: Vec<String>,
+    pub scripts: Vec<Script>,
+}
+
+impl Listing {
+    /// `top` are the names at the top of the skill in `skill`.
+    pub(crate) fn of(skill: &Path, top: &[String]) -> Self {
+        let files = walk(skill, top, Samples::Skip);
+        let mut scripts = Vec::new();
+        for path in &files {
+            let Some(language) = language_of(skill, path) else {
+                continue;
+            };
+            if language != Language::Node || !is_in_other_package(path, &files) {
+                let path = path.clone();
+                scripts.push(Script { path, language });
+            }
         }
+        Self { files, scripts }
     }
-    scripts
 }
 
 /// The path of each file that the author wrote, samples and tests included.
@@ -90,18 +99,20 @@ fn walk(skill: &Path, top: &[String], samples: Samples) -> Vec<String> {
     let mut files = Vec::new();
     let mut folders = Vec::new();
     for name in top.iter().filter(|name| is_wanted(name)) {
-        if !name.ends_with(".md") && skill.join(name).is_dir() {
+        let is_document = name.ends_with(".md") || name.ends_with(".txt");
+        if !is_document && skill.join(name).is_dir() {
             folders.push(name.clone());
         } else {
             files.push(name.clone());
         }
     }
     while let Some(folder) = folders.pop() {
-        let on_disk = skill.join(&folder);
-        if is_venv(&on_disk) {
+        let entries = std::fs::read_dir(skill.join(&folder));
+        let entries: Vec<_> = entries.into_iter().flatten().flatten().collect();
+        if entries.iter().any(|entry| entry.file_name() == VENV_MARKER) {
             continue;
         }
-        for entry in std::fs::read_dir(on_disk).into_iter().flatten().flatten() {
+        for entry in entries {
             let name = entry.file_name();
             let Some(name) = name.to_str().filter(|name| is_wanted(name)) else {
                 continue;

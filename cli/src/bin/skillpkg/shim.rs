@@ -1,6 +1,5 @@
 //! The program as `python`, which it is started as under `exec`.
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use skillpkg::ops::run::{ShimCall, ShimInSkill};
@@ -16,7 +15,7 @@ use crate::terminal::Terminal;
 const NOT_FOUND: u8 = 127;
 
 pub(crate) fn run(call: ShimCall) -> ExitCode {
-    let Ok(cwd) = dunce::canonicalize(Path::new(".")) else {
+    let Ok(cwd) = dunce::canonicalize(".") else {
         return pass_on(&call);
     };
     match ShimInSkill::find(call, &cwd) {

@@ -13,7 +13,7 @@ use super::needs::{Built, Needs};
 use super::store::Store;
 use super::{Environments, State, Variables, shims, state};
 use crate::installed::scan::Installed;
-use crate::skill::imports::UndeclaredImports;
+use crate::skill::imports::{Imports, UndeclaredImports};
 use crate::skill::packages::{Declared, lists_own_packages};
 use crate::system::paths::real;
 use crate::system::{Diagnostics, Machine, platform};
@@ -46,7 +46,8 @@ pub(crate) fn command(
 ) -> Result<Command, RunError> {
     let (machine, copy) = (environments.locations.machine, run.copy);
     let script = Script::find(machine, run)?;
-    let needs = environments.needs(copy);
+    let imports = environments.imports(copy);
+    let needs = environments.needs_with(copy, &imports);
     let store = Store::of(environments.locations, copy);
     let needed = script.needs(&copy.name, &needs.wanted)?;
     require_ready(run, &store, &needs, &needed)?;
@@ -56,7 +57,7 @@ pub(crate) fn command(
             needs: &needs,
             store: &store,
         };
-        warn_of_packages(environments, run, inside, &built, diagnostics);
+        warn_of_packages(&imports, run, inside, &built, diagnostics);
     }
 
     let top = real(&copy.path);
@@ -107,7 +108,7 @@ fn require_ready(
 
 /// Says beforehand what the script at the path `inside` the skill will not find.
 fn warn_of_packages(
-    environments: &Environments,
+    imports: &Imports,
     run: &Run,
     inside: &Path,
     built: &Built,
@@ -119,7 +120,6 @@ fn warn_of_packages(
     {
         diagnostics.warn(UnusedScriptBlock);
     }
-    let imports = environments.imports(run.copy);
     let script = inside.to_string_lossy().replace('\\', "/");
     let reached = imports.reached_from(&script);
     let mut undeclared = imports.undeclared(declared, built);

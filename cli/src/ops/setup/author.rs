@@ -17,10 +17,10 @@ use crate::system::{Code, Diagnostics, Result};
 /// Drops the offers that belong in a file that skillpkg does not write, and says where they go.
 pub(super) fn keep_writable(
     copy: &Installed,
+    declared: &Declared,
     offers: &mut Vec<Offer>,
     diagnostics: &mut Diagnostics,
 ) {
-    let declared = Declared::read(&copy.path, &copy.files, &Added::default());
     let has_npm_lock = declared
         .node
         .iter()

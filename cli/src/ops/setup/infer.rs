@@ -43,7 +43,8 @@ pub(super) fn offer(
     }
     let mut offers = environments.offers(copy);
     if target.pinned.is_none() {
-        author::keep_writable(copy, &mut offers, diagnostics);
+        let declared = environments.needs(copy).declared;
+        author::keep_writable(copy, &declared, &mut offers, diagnostics);
     }
     if !offers.is_empty() {
         choose(&target.name, &mut offers)?;

@@ -69,7 +69,7 @@ pub(super) fn plan(
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
     let copy = target.copy();
-    let needs = target.recipe.needs(copy);
+    let needs = environments.needs_by(copy, &target.recipe);
     let (creates, as_of) = match request.locking {
         Locking::Create { as_of } => (true, as_of),
         _ => (false, None),

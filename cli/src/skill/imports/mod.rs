@@ -1,7 +1,6 @@
 //! What a skill's scripts import and start, read from their syntax trees. Nothing is ever run.
-//!
-//! Parsing would be most of the cost of `list`, so what is found is cached by the scripts' content.
 
+mod cache;
 mod errors;
 mod instructions;
 mod javascript;
@@ -20,23 +19,18 @@ use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use skillpkg_index_format::Digest;
-use skillpkg_registry::disk;
 
+pub(crate) use cache::CACHE_PART;
 pub(crate) use errors::{NotChecked, UndeclaredImports};
 pub(crate) use javascript::is_commonjs;
 pub use undeclared::Undeclared;
 pub(crate) use undeclared::{Installation, NotInstalled, ThirdParty};
 
+use self::cache::Source;
 use super::SkillFolder;
-use super::scripts::{self, Language, Script};
-use crate::system::text::{decode, read_start};
-
-/// The part of the cache that holds what was found.
-pub(crate) const CACHE_PART: &str = "imports";
-
-/// Raise this when the same script would now give other [`Facts`].
-const CACHE_VERSION: u32 = 1;
+use super::packages::{Added, Declared, ScriptBlocks};
+use super::scripts::{self, Language, Listing, Script};
+use crate::system::text::read_start;
 
 /// A larger script is not parsed, and is reported as not checked.
 const SCRIPT_BYTES: u64 = 2 << 20;
@@ -107,39 +101,39 @@ struct ParsedScript {
 
 /// All of one skill's scripts, but for its tests.
 pub(crate) struct Imports<'a> {
-    folder: SkillFolder<'a>,
+    pub folder: SkillFolder<'a>,
+    listing: Listing,
     scripts: Vec<ParsedScript>,
+    script_blocks: ScriptBlocks,
     pub not_checked: Vec<NotChecked>,
 }
 
 impl<'a> Imports<'a> {
-    /// `cache` is the top of skillpkg's cache.
-    pub(crate) fn read(folder: SkillFolder<'a>, cache: &Path) -> Self {
+    /// `cache` is the top of skillpkg's cache, unless the folder is a temporary one.
+    pub(crate) fn read(folder: SkillFolder<'a>, cache: Option<&Path>) -> Self {
+        let listing = Listing::of(folder.path, folder.files);
         let mut sources = Vec::new();
-        for Script { path, language } in scripts::find(folder.path, folder.files) {
-            if let Some(ecosystem) = Ecosystem::of(language) {
-                let bytes = read_script(&folder.path.join(&path));
-                sources.push(Source {
-                    path,
-                    ecosystem,
-                    bytes,
-                });
+        for Script { path, language } in &listing.scripts {
+            if let Some(ecosystem) = Ecosystem::of(*language) {
+                let path = path.clone();
+                sources.push(Source { path, ecosystem });
             }
         }
-        let parsed = parse_all(&sources, cache);
+        let readings = cache::read_all(folder.path, &sources, cache);
         let mut imports = Self {
             folder,
+            listing,
             scripts: Vec::new(),
+            script_blocks: ScriptBlocks::new(),
             not_checked: Vec::new(),
         };
-        for (
-            Source {
-                path, ecosystem, ..
-            },
-            facts,
-        ) in sources.into_iter().zip(parsed)
-        {
-            match facts {
+        for (Source { path, ecosystem }, reading) in sources.into_iter().zip(readings) {
+            if ecosystem == Ecosystem::Python {
+                imports
+                    .script_blocks
+                    .insert(path.clone(), reading.may_have_block);
+            }
+            match reading.facts {
                 Ok(facts)
                     if facts.uses_test_framework && scripts::split(&path).1.contains("test") => {}
                 Ok(facts) => imports.scripts.push(ParsedScript {
@@ -153,9 +147,11 @@ impl<'a> Imports<'a> {
         imports
     }
 
-    /// Whether any script imports something that is not in the standard library.
-    pub(crate) fn has_any(&self) -> bool {
-        self.scripts.iter().any(|it| !it.facts.imports.is_empty())
+    /// What the skill declares, with what a team adds. Only the scripts that may have a PEP 723
+    /// block are opened for it.
+    pub(crate) fn declared(&self, added: &Added) -> Declared {
+        let SkillFolder { path, files, .. } = self.folder;
+        Declared::read(path, files, &self.script_blocks, added)
     }
 }
 
@@ -184,46 +180,10 @@ impl Ecosystem {
     }
 }
 
-struct Source {
-    path: String,
-    ecosystem: Ecosystem,
-    bytes: Result<Vec<u8>, Unparsed>,
-}
-
 fn read_script(file: &Path) -> Result<Vec<u8>, Unparsed> {
     match read_start(file, SCRIPT_BYTES + 1) {
         Ok(bytes) if bytes.len() as u64 > SCRIPT_BYTES => Err(Unparsed::TooLarge),
         Ok(bytes) => Ok(bytes),
         Err(error) => Err(Unparsed::Unreadable(error.to_string())),
     }
-}
-
-/// One result for each of `sources`. A cache that cannot be read or written costs only time.
-fn parse_all(sources: &[Source], cache: &Path) -> Vec<Result<Facts, Unparsed>> {
-    if sources.is_empty() {
-        return Vec::new();
-    }
-    let mut key = format!("{CACHE_VERSION} {}", env!("CARGO_PKG_VERSION"));
-    for Source { path, bytes, .. } in sources {
-        match bytes {
-            Ok(bytes) => key += &format!("\n{path} {}", Digest::of(bytes)),
-            Err(reason) => key += &format!("\n{path} {reason}"),
-        }
-    }
-    let file = cache.join(CACHE_PART).join(Digest::of(key).to_string());
-    if let Ok(json) = std::fs::read(&file)
-        && let Ok(cached) = serde_json::from_slice::<Vec<_>>(&json)
-        && cached.len() == sources.len()
-    {
-        return cached;
-    }
-    let parse = |source: &Source| {
-        let bytes = source.bytes.as_ref().map_err(Unparsed::clone)?;
-        source.ecosystem.parse(&decode(bytes))
-    };
-    let parsed: Vec<_> = sources.iter().map(parse).collect();
-    if let Ok(json) = serde_json::to_vec(&parsed) {
-        disk::replace(&file, &json).ok();
-    }
-    parsed
 }

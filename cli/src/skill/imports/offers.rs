@@ -10,7 +10,7 @@ use super::naming::{self, Named};
 use super::undeclared::{Comparison, Surroundings};
 use super::{Ecosystem, Imports, Installation, Start, programs, python};
 use crate::skill::packages::{Added, BadName, Declared, normalize_name};
-use crate::skill::scripts::{self, Language};
+use crate::skill::scripts::Language;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Offer {
@@ -130,7 +130,7 @@ impl Imports<'_> {
             imports: self,
             surroundings: &surroundings,
             comparison: Comparison::new(&surroundings, declared, installation),
-            has_scripts: !scripts::find(self.folder.path, self.folder.files).is_empty(),
+            has_scripts: !self.listing.scripts.is_empty(),
             offers: Vec::new(),
         };
         collector.add_script_imports();
@@ -263,11 +263,11 @@ impl Collector<'_> {
 
     fn add_shell_scripts(&mut self) {
         let folder = self.imports.folder;
-        for script in scripts::find(folder.path, folder.files) {
+        for script in &self.imports.listing.scripts {
             if script.language == Language::Shell {
                 let code = instructions::read(folder.path, &script.path);
                 let start = Place {
-                    file: script.path,
+                    file: script.path.clone(),
                     line: 0,
                 };
                 self.add_shell(&code, &start, Group::Needed);

@@ -1,6 +1,6 @@
 use super::offers::Group;
 use super::*;
-use crate::skill::packages::{Added, Declared, NodePackage, PythonPackage};
+use crate::skill::packages::{NodePackage, PythonPackage};
 use crate::skill::{Files, Skill};
 
 const HEAD: &str = "---\nname: x\ndescription: A skill.\n---\n";
@@ -26,8 +26,8 @@ fn with_skill<T>(files: &[(&str, &str)], read: impl FnOnce(&Imports, &Declared) 
         skill: &skill,
         files: &Vec::from_iter(names),
     };
-    let declared = Declared::read(&top, folder.files, &Added::default());
-    read(&Imports::read(folder, temp.path()), &declared)
+    let imports = Imports::read(folder, Some(temp.path()));
+    read(&imports, &imports.declared(&Added::default()))
 }
 
 /// Each as `import=package`, with `?` after an optional one.

@@ -62,6 +62,8 @@ pub(super) struct Surroundings<'a> {
     imports: &'a Imports<'a>,
     files: OnceCell<Vec<String>>,
     own_modules: OnceCell<OwnModules>,
+    /// Those among the samples too.
+    all_modules: OnceCell<OwnModules>,
     mentions: OnceCell<Vec<Mention>>,
 }
 
@@ -71,6 +73,7 @@ impl<'a> Surroundings<'a> {
             imports,
             files: OnceCell::new(),
             own_modules: OnceCell::new(),
+            all_modules: OnceCell::new(),
             mentions: OnceCell::new(),
         }
     }
@@ -85,11 +88,23 @@ impl<'a> Surroundings<'a> {
         })
     }
 
-    pub(super) fn own_modules(&self) -> &OwnModules {
-        self.own_modules.get_or_init(|| {
-            let files = self.files().iter().map(String::as_str);
-            OwnModules::among(self.imports.folder.name, files)
-        })
+    /// Whether the file at `importer` may mean a module of the skill's own. A well-known name is
+    /// never looked for among the samples, which lie neither beside nor above a script.
+    fn is_own(&self, module: &Module, importer: &str) -> bool {
+        let among = |files: &[String]| {
+            OwnModules::among(self.imports.folder.name, files.iter().map(String::as_str))
+        };
+        let own = self
+            .own_modules
+            .get_or_init(|| among(&self.imports.listing.files));
+        if own.has(module, importer) {
+            return true;
+        }
+        module.providers().is_empty()
+            && self
+                .all_modules
+                .get_or_init(|| among(self.files()))
+                .has(module, importer)
     }
 
     pub(super) fn mentions(&self) -> &[Mention] {
@@ -160,7 +175,7 @@ impl Imports<'_> {
         for script in &self.scripts {
             for import in &script.facts.imports {
                 let module = Module::of(script.ecosystem, &import.module);
-                if !import.optional && !surroundings.own_modules().has(&module, &script.path) {
+                if !import.optional && !surroundings.is_own(&module, &script.path) {
                     found.push(ThirdParty {
                         script: &script.path,
                         ecosystem: script.ecosystem,
@@ -278,7 +293,7 @@ impl<'a> Comparison<'a> {
             }
             Ecosystem::Node => self.has_node_package(&module.name, importer),
         };
-        is_provided || self.surroundings.own_modules().has(module, importer)
+        is_provided || self.surroundings.is_own(module, importer)
     }
 
     /// Until the venv is built, a package that the table does not know is given the benefit of the

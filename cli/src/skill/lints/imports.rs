@@ -7,7 +7,7 @@ use fs_err as fs;
 use super::{Findings, LintedSkill};
 use crate::skill::SkillFolder;
 use crate::skill::imports::{Imports, NotInstalled, UndeclaredImports};
-use crate::skill::packages::{Added, Declared};
+use crate::skill::packages::Added;
 use crate::skill::scripts::{language_by_name, split};
 use crate::system::Result;
 
@@ -19,7 +19,6 @@ const READ_EXTENSIONS: [&str; 6] = [".md", ".txt", ".toml", ".json", ".lock", ".
 pub(crate) fn check(
     linted: &LintedSkill,
     scratch: &Path,
-    cache: &Path,
     argument: &str,
     findings: &mut Findings,
 ) -> Result<()> {
@@ -52,8 +51,8 @@ pub(crate) fn check(
         skill: linted.skill,
         files: &top,
     };
-    let imports = Imports::read(folder, cache);
-    let declared = Declared::read(scratch, &top, &Added::default());
+    let imports = Imports::read(folder, None);
+    let declared = imports.declared(&Added::default());
     for import in imports.undeclared(&declared, &NotInstalled) {
         let place = import.place.clone();
         if let Some(lint) = UndeclaredImports::of(name, argument, vec![import]) {

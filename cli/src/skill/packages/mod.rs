@@ -16,6 +16,7 @@ mod requirements_file;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -31,13 +32,16 @@ pub(crate) use package_lock::PackageLock;
 pub(crate) use python::{PythonNeed, Requirements, lists_own_packages, script_block};
 pub(crate) use requirement::{HASH, Origin, Requirement, file_url, name_in, without_hashes};
 
-use super::scripts::{self, Language};
+use super::scripts;
 use crate::system::text::read_text;
 
 const FILE_BYTES: u64 = 16 << 20;
 
 /// How much of a wheel or tarball in a skill goes into a digest.
 const PACKAGE_BYTES: u64 = 64 << 20;
+
+/// For each of a skill's Python scripts, by its path, whether it may have a PEP 723 block.
+pub(crate) type ScriptBlocks = BTreeMap<String, bool>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Declared {
@@ -90,7 +94,12 @@ impl Folder<'_> {
 
 impl Declared {
     /// `files` are the names at the skill's top.
-    pub(crate) fn read(skill: &Path, files: &[String], added: &Added) -> Self {
+    pub(crate) fn read(
+        skill: &Path,
+        files: &[String],
+        blocks: &ScriptBlocks,
+        added: &Added,
+    ) -> Self {
         let top = Folder {
             skill,
             name: "",
@@ -111,15 +120,18 @@ impl Declared {
         for folder in [top, scripts] {
             shared.add_folder(&folder);
             for name in folder.files {
-                if name.ends_with(".py") || (folder.name == "scripts" && !name.contains('.')) {
+                let may_be_script =
+                    name.ends_with(".py") || (folder.name == "scripts" && !name.contains('.'));
+                let path = format!("{}/{name}", folder.name);
+                if may_be_script && blocks.get(path.trim_start_matches('/')) != Some(&false) {
                     declared.add_script(&folder, name, added);
                 }
             }
             declared.node.extend(NodeNeed::read(&folder, &added.node));
         }
-        for script in scripts::find(skill, files) {
-            let (name, file) = scripts::split(&script.path);
-            if script.language == Language::Python && !["", "scripts"].contains(&name) {
+        for (path, may_have_block) in blocks {
+            let (name, file) = scripts::split(path);
+            if *may_have_block && !["", "scripts"].contains(&name) {
                 let folder = Folder {
                     skill,
                     name,

@@ -62,7 +62,13 @@ fn assert_digest(files: &[(&str, &str)], expected: &str) {
     }
     top.sort();
     top.dedup();
-    let digest = Declared::read(skill.path(), &top, &Added::default()).digest();
+    let digest = Declared::read(
+        skill.path(),
+        &top,
+        &super::ScriptBlocks::new(),
+        &Added::default(),
+    )
+    .digest();
     assert_eq!(&digest[..16], expected);
 }
 
