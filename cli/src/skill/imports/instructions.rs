@@ -174,6 +174,13 @@ fn in_install_lines(text: &str) -> Candidates {
     let mut found = Vec::new();
     let mut lines = text.lines().zip(1..);
     while let Some((line, number)) = lines.next() {
+        // This is far quicker than the pattern, which few lines match.
+        if !["pip", "uv", "npm", " add"]
+            .iter()
+            .any(|word| line.contains(word))
+        {
+            continue;
+        }
         let mut line = line.to_owned();
         while line.ends_with(" \\")
             && let Some((next, _)) = lines.next()
