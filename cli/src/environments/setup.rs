@@ -244,7 +244,7 @@ impl Setup<'_> {
         Ok(built[&key].clone())
     }
 
-    /// `node_modules` goes only where the user's own choices lead, not where a project's links do.
+    /// A skill's folder is written to only where the user's own choices lead, not where a project's links do.
     ///
     /// | the skill is | answer |
     /// |---|---|
@@ -252,7 +252,7 @@ impl Setup<'_> {
     /// | really inside the project | yes |
     /// | not a link, and in a root that this scope may install into | yes |
     /// | anywhere else | no |
-    fn may_write_in(&self, skill: &Path) -> bool {
+    pub(crate) fn may_write_in(&self, skill: &Path) -> bool {
         let context = self.roots.context;
         let is_given = context.roots.iter().any(|root| skill.starts_with(root));
         let is_projects_choice = context.project.is_some_and(|top| skill.starts_with(top))

@@ -14,6 +14,7 @@ use crate::project::Project;
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::placement::{place, source_folders};
 use crate::project::roots::{Root, Roots};
+use crate::system::paths::real;
 use crate::system::{Diagnostics, Error, Result};
 
 pub(crate) struct LockedCopies<'a> {
@@ -65,6 +66,12 @@ impl<'a> LockedCopies<'a> {
         copies.retain(|copy| copy.receipt.is_some());
         copies.sort_by_key(|copy| !is_release(copy, pin));
         Ok(copies)
+    }
+
+    /// Whether `copy` is one of [`LockedCopies::managed`], by whatever path it was reached.
+    pub(crate) fn is_managed(&self, pin: &Pin, copy: &Installed) -> Result<bool> {
+        let folder = real(&copy.path);
+        Ok(self.managed(pin)?.iter().any(|it| real(&it.path) == folder))
     }
 
     /// The folder at a typed path, or the winner of a name and the copies identical to it. There

@@ -15,7 +15,7 @@ use crate::installed::locked::LockedCopies;
 use crate::installed::scan::Installed;
 use crate::project::{Context, Project, Scope};
 use crate::skill::packages::Languages;
-use crate::system::paths::{normalize, real};
+use crate::system::paths::normalize;
 use crate::system::words::shell_word;
 use crate::system::{Diagnostics, Result, ScopeKind};
 use crate::trust::{copies_to_use, require_usable};
@@ -86,6 +86,8 @@ pub fn command(
 pub struct ShimInSkill {
     pub call: ShimCall,
     copy: Installed,
+    /// Whether the script is the skill's, and not only the current folder.
+    has_script: bool,
 }
 
 impl ShimInSkill {
@@ -100,21 +102,32 @@ impl ShimInSkill {
                 .iter()
                 .any(|it| folder.join(it).exists())
         };
-        let mut places = script.as_deref().into_iter().chain([cwd]);
-        match places.find_map(|place| nearest_skill(place.ancestors().filter(may_be_skill))) {
-            Some(copy) => Ok(Self { call, copy }),
+        let skill_around = |path: &Path| nearest_skill(path.ancestors().filter(may_be_skill));
+        let of_script = script.and_then(|script| skill_around(&script));
+        let has_script = of_script.is_some();
+        match of_script.or_else(|| skill_around(cwd)) {
+            Some(copy) => Ok(Self {
+                call,
+                copy,
+                has_script,
+            }),
             None => Err(call),
         }
     }
 
-    /// `None` means the user's own Python. A hand-made skill may be a folder that the user works
-    /// in, so it has that unless they have set it up.
+    /// `None` means the user's own Python, untouched. A hand-made skill may be a folder that the user
+    /// works in, so it counts only once they have set it up. One with no Python packages counts only
+    /// for its own scripts, since any cloned folder can claim to be installed.
     pub fn command(
         &self,
         context: Context,
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<Command>> {
-        let Self { call, copy } = self;
+        let Self {
+            call,
+            copy,
+            has_script,
+        } = self;
         // What is odd about the manifest is not for every `python` to say.
         let project = match Project::load(context, &mut Diagnostics::default()) {
             Err(_) if copy.is_hand_made() => return Ok(None),
@@ -122,11 +135,15 @@ impl ShimInSkill {
         };
         let owner = owner_of(&project, copy)?;
         let environments = usable_environments(&project, owner.as_ref(), copy, diagnostics)?;
-        if copy.is_hand_made() {
-            let state = environments.state(copy);
-            if !state.is_some_and(|it| it.is_ready() && it.languages != Languages::Node) {
-                return Ok(None);
-            }
+        let state = environments.state(copy);
+        let state = state.filter(|state| state.languages != Languages::Node);
+        let takes_part = match state {
+            _ if copy.is_hand_made() => state.is_some_and(|state| state.is_ready()),
+            Some(_) => true,
+            None => *has_script,
+        };
+        if !takes_part {
+            return Ok(None);
         }
         let run = Run {
             copy,
@@ -169,11 +186,10 @@ fn owner_of(project: &Project, copy: &Installed) -> Result<Option<Scope>> {
         return Ok(None);
     };
     // A project may have a root in the folder of another.
-    if let Some(pin) = project.lockfile.pins.get(&receipt.name) {
-        let ours = LockedCopies::of(project).managed(pin)?;
-        if ours.iter().any(|ours| real(&ours.path) == real(&copy.path)) {
-            return Ok(None);
-        }
+    if let Some(pin) = project.lockfile.pins.get(&receipt.name)
+        && LockedCopies::of(project).is_managed(pin, copy)?
+    {
+        return Ok(None);
     }
     Ok(Some(owner))
 }

@@ -23,6 +23,9 @@ pub(crate) enum ProjectError {
         path: PathBuf,
     },
     /// A path in `.skillpkg` goes through a link.
+    NoFolderForLocks {
+        path: PathBuf,
+    },
     PrivateLink {
         path: PathBuf,
     },
@@ -57,6 +60,15 @@ impl Diagnostic for ProjectError {
                 let text = format!("{} leads out of the project", machine.show(path));
                 Message::new(Code::OutsideProject, text)
                     .hint("remove that link; skillpkg writes nothing outside a project for it")
+                    .path(path)
+            }
+            Self::NoFolderForLocks { path } => {
+                let text = format!(
+                    "{} is a link or a file, where package locks go",
+                    machine.show(path)
+                );
+                Message::new(Code::Occupied, text)
+                    .hint("move it out of the way")
                     .path(path)
             }
             Self::PrivateLink { path } => {

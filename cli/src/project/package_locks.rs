@@ -1,4 +1,6 @@
 //! `skillpkg-locks/`, beside the manifest: one folder for each skill whose packages are locked.
+//!
+//! skillpkg replaces and deletes files there, so it follows no link inside it.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -8,33 +10,37 @@ use fs_err as fs;
 use skillpkg_index_format::Name;
 use skillpkg_registry::disk::Pending;
 
-use super::Scope;
+use super::{ProjectError, Scope};
 use crate::skill::packages::PackageLock;
-use crate::skill::scripts::split;
+use crate::system::copy::is_folder;
+use crate::system::paths::real;
 use crate::system::text::TextFile;
-use crate::system::{Code, Result};
+use crate::system::{Code, Result, ScopeKind};
 
 const FOLDER: &str = "skillpkg-locks";
 
 /// One scope's package locks.
 pub(crate) struct PackageLocks {
-    scope: Scope,
+    top: PathBuf,
     names: BTreeSet<Name>,
 }
 
 impl PackageLocks {
     pub(crate) fn of(scope: &Scope) -> Self {
-        let entries = std::fs::read_dir(scope.folder.join(FOLDER));
+        let mut top = scope.folder.join(FOLDER);
+        // The user may keep their own among their dotfiles.
+        if scope.kind == ScopeKind::User && top.is_symlink() {
+            top = real(&top);
+        }
         let mut names = BTreeSet::new();
-        for entry in entries.into_iter().flatten().flatten() {
-            if let Ok(name) = entry.file_name().to_string_lossy().parse::<Name>()
-                && !files_in(&entry.path()).is_empty()
+        for (name, folder) in children(&top) {
+            if let Ok(name) = name.parse::<Name>()
+                && !files_in(&folder).is_empty()
             {
                 names.insert(name);
             }
         }
-        let scope = scope.clone();
-        Self { scope, names }
+        Self { top, names }
     }
 
     /// The skills that had a lock when this was read.
@@ -43,8 +49,7 @@ impl PackageLocks {
     }
 
     pub(crate) fn folder(&self, name: &Name) -> PathBuf {
-        let spelled = self.names.get(name).unwrap_or(name);
-        self.scope.folder.join(FOLDER).join(spelled.as_str())
+        self.top.join(self.names.get(name).unwrap_or(name).as_str())
     }
 
     /// A file that cannot be read as text is left out, so the lock is out of date.
@@ -53,13 +58,24 @@ impl PackageLocks {
         let folder = self.folder(name);
         let mut lock = PackageLock::default();
         for path in files_in(&folder) {
-            if let Ok(file) = TextFile::read(&folder.join(&path), Code::BadLockfile)
-                && file.conflict_line().is_none()
-            {
+            if let Ok(file) = TextFile::read(&folder.join(&path), Code::BadLockfile) {
                 lock.files.insert(path, file.text.unwrap_or_default());
             }
         }
         Some(lock)
+    }
+
+    /// Fails if a link or a file is where `folder`, or one above it, has to be.
+    pub(crate) fn check_folder(&self, folder: &Path) -> Result<(), ProjectError> {
+        let mut folders = folder
+            .ancestors()
+            .take_while(|it| it.starts_with(&self.top));
+        match folders.find(|it| it.symlink_metadata().is_ok_and(|found| !found.is_dir())) {
+            Some(path) => Err(ProjectError::NoFolderForLocks {
+                path: path.to_owned(),
+            }),
+            None => Ok(()),
+        }
     }
 
     /// Writes beside their places those of a lock's files that change.
@@ -68,7 +84,7 @@ impl PackageLocks {
         let mut pending = Vec::new();
         for (path, text) in &lock.files {
             let file = self.folder(name).join(path);
-            self.scope.confine(&file)?;
+            self.check_folder(&file.with_file_name(""))?;
             if old.files.get(path) != Some(text) {
                 pending.push(Pending::new(&file, text.as_bytes(), true)?);
             }
@@ -80,36 +96,49 @@ impl PackageLocks {
     /// the user's, and stays.
     pub(crate) fn remove_others(&self, name: &Name, kept: &PackageLock) -> Result<()> {
         let folder = self.folder(name);
+        self.check_folder(&folder)?;
         for path in files_in(&folder) {
-            let file = folder.join(&path);
             if !kept.files.contains_key(&path) {
-                self.scope.confine(&file.with_file_name(""))?;
+                let file = folder.join(&path);
                 fs::remove_file(&file)?;
-                remove_empty_folders(&file, &self.scope.folder)?;
+                self.remove_empty_folders(&file)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Removes the folders above `file` that hold nothing.
+    fn remove_empty_folders(&self, file: &Path) -> io::Result<()> {
+        for folder in file.ancestors().skip(1) {
+            if !folder.starts_with(&self.top) || fs::read_dir(folder)?.next().is_some() {
+                break;
+            }
+            fs::remove_dir(folder)?;
         }
         Ok(())
     }
 }
 
-/// The paths of the files in `folder` that may be a lock's.
-fn files_in(folder: &Path) -> Vec<String> {
-    let top = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let top: Vec<String> = top
-        .filter_map(|it| it.file_name().into_string().ok())
-        .collect();
-    let mut files = crate::skill::scripts::all_files(folder, &top);
-    files.retain(|path| PackageLock::is_file_name(split(path).1));
-    files
+/// The name and the path of all that is in a folder. A link to a folder has nothing.
+fn children(folder: &Path) -> Vec<(String, PathBuf)> {
+    if !is_folder(folder) {
+        return Vec::new();
+    }
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let named = |it: std::fs::DirEntry| Some((it.file_name().into_string().ok()?, it.path()));
+    entries.filter_map(named).collect()
 }
 
-/// Removes the folders above `file` and below `top` that hold nothing.
-fn remove_empty_folders(file: &Path, top: &Path) -> io::Result<()> {
-    for folder in file.ancestors().skip(1).take_while(|folder| *folder != top) {
-        if folder.is_symlink() || fs::read_dir(folder)?.next().is_some() {
-            break;
+/// The paths of the files in `folder` that may be a lock's.
+fn files_in(folder: &Path) -> Vec<String> {
+    let mut files = Vec::new();
+    for (name, path) in children(folder) {
+        if PackageLock::is_file_name(&name) && !path.is_symlink() {
+            files.push(name);
+        } else if name != "node_modules" && name != ".venv" {
+            // Those two are what installing a lock by hand leaves there.
+            files.extend(files_in(&path).iter().map(|file| format!("{name}/{file}")));
         }
-        fs::remove_dir(folder)?;
     }
-    Ok(())
+    files
 }

@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+use skillpkg_index_format::limits;
+
 use super::leave_out::{VENV_MARKER, by_name};
 use crate::system::text::read_text;
 
@@ -86,7 +88,8 @@ pub(crate) fn all_files(skill: &Path, top: &[String]) -> Vec<String> {
     walk(skill, top, Samples::Include)
 }
 
-/// The paths come back sorted. A link to a folder is followed only at the top.
+/// The paths come back sorted. A link to a folder is followed only at the top. It stops once it has
+/// more files than a published skill may.
 fn walk(skill: &Path, top: &[String], samples: Samples) -> Vec<String> {
     let is_wanted = |name: &str| {
         let is_sample = SAMPLE_FOLDERS
@@ -106,7 +109,9 @@ fn walk(skill: &Path, top: &[String], samples: Samples) -> Vec<String> {
             files.push(name.clone());
         }
     }
-    while let Some(folder) = folders.pop() {
+    while let Some(folder) = folders.pop()
+        && files.len() <= limits::FILES
+    {
         let entries = std::fs::read_dir(skill.join(&folder));
         let entries: Vec<_> = entries.into_iter().flatten().flatten().collect();
         if entries.iter().any(|entry| entry.file_name() == VENV_MARKER) {

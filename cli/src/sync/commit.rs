@@ -75,7 +75,7 @@ pub(super) fn commit(
     for cleaned in [
         settle_state(prepared, state),
         drop_environments(prepared),
-        drop_package_locks(prepared, &locks),
+        drop_package_locks(prepared, manifest, &locks),
     ] {
         if let Err(error) = cleaned {
             diagnostics.warn(SyncWarning::NotCleanedUp(error));
@@ -197,11 +197,17 @@ fn drop_environments(prepared: &Prepared) -> Result<()> {
     environments::after_sync(project.context, &changed, pins)
 }
 
-/// A package lock goes when its skill is unpinned.
-fn drop_package_locks(prepared: &Prepared, locks: &PackageLocks) -> Result<()> {
+/// A package lock goes with its skill, unless the manifest still has an entry for that.
+fn drop_package_locks(
+    prepared: &Prepared,
+    manifest: &Manifest,
+    locks: &PackageLocks,
+) -> Result<()> {
     let before = &prepared.request.project.lockfile.pins;
     for name in locks.names() {
-        if before.contains_key(name) && !prepared.pins().contains_key(name) {
+        let was_there = before.contains_key(name) || prepared.request.options.named.contains(name);
+        let stays = prepared.pins().contains_key(name) || manifest.added.contains_key(name);
+        if was_there && !stays {
             locks.remove_others(name, &PackageLock::default())?;
         }
     }

@@ -46,6 +46,7 @@ pub struct Machine {
     pub data_dir: PathBuf,
     pub cache_dir: PathBuf,
     variables: BTreeMap<String, String>,
+    search_path: Option<OsString>,
     scope_flags: String,
 }
 
@@ -108,6 +109,10 @@ impl Machine {
             config_dir: CONFIG.locate(&home, &variables),
             data_dir: DATA.locate(&home, &variables),
             cache_dir: CACHE.locate(&home, &variables),
+            search_path: ["PATH", "Path"]
+                .iter()
+                .find_map(|it| variables.get(*it))
+                .map(OsString::from),
             cwd,
             home,
             variables,
@@ -121,6 +126,13 @@ impl Machine {
         let home = std::env::temp_dir().join("home");
         let variables = [("HOME".to_owned(), home.display().to_string())];
         Self::new(home.join("project"), variables.into()).unwrap()
+    }
+
+    /// Gives it the PATH as it is, which need not be text as the other variables are.
+    #[must_use]
+    pub fn with_search_path(mut self, path: Option<OsString>) -> Self {
+        self.search_path = path;
+        self
     }
 
     /// Remembers the `-g` and the `--root` that were typed, for [`Machine::command`].
@@ -184,7 +196,7 @@ impl Machine {
 
     /// The folders on the PATH: those of our shims, and then the others.
     pub(crate) fn split_path(&self) -> (Vec<PathBuf>, Vec<PathBuf>) {
-        let path = self.var("PATH").or_else(|| self.var("Path"));
+        let path = self.search_path.as_ref().filter(|path| !path.is_empty());
         let shims = self.shims_dir();
         let folders = path.into_iter().flat_map(std::env::split_paths);
         folders.partition(|folder| folder.starts_with(&shims))

@@ -118,3 +118,15 @@ fn a_version_manager_that_looks_on_the_path_again_does_not_loop() {
         .ok()
         .prints("42");
 }
+
+#[test]
+fn a_skill_with_no_packages_gives_nothing_to_a_script_that_is_not_its_own() {
+    let (user, _server) = User::with_tools(&[]);
+    user.skill("x", "1.0.0")
+        .file("sitecustomize.py", "print('loaded')")
+        .publish();
+    user.run("install x").ok();
+    user.write("mine.py", "print('mine')");
+    let run = shell(&user, &format!("cd {X} && python ../../../mine.py")).ok();
+    assert_eq!(run.stdout, "mine\n");
+}

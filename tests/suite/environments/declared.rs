@@ -191,3 +191,17 @@ fn a_quoted_variable_keeps_its_lines_and_an_unclosed_one_is_named() {
         .ok()
         .says(".env:2 opens a quote that is never closed");
 }
+
+#[test]
+fn a_folder_that_only_an_npm_lockfile_names_needs_consent() {
+    let (user, _server) = User::with_tools(&["node", "npm"]);
+    let lock =
+        r#"{"lockfileVersion": 3, "packages": {"node_modules/beta": {"resolved": "file:own"}}}"#;
+    user.skill("x", "1.0.0")
+        .file("package.json", r#"{"dependencies": {"beta": "1"}}"#)
+        .file("package-lock.json", lock)
+        .publish();
+    user.run("install x --setup")
+        .exits(1)
+        .says("`beta` from file:own would run its own code");
+}

@@ -128,7 +128,8 @@ fn a_lock_that_was_damaged_or_lost_is_never_installed_in_silence() {
     let pins = user.read(PINS);
     let header = pins.split("alpha==").next().unwrap();
     let conflicted = format!("<<<<<<< a\n{pins}=======\n{pins}>>>>>>> b\n");
-    for text in [header, &format!("{header}alpha\n"), &conflicted, ""] {
+    let moved = pins.replace("==1.0", "==2.0");
+    for text in [header, &format!("{header}alpha\n"), &conflicted, &moved, ""] {
         let teammate = user.teammate();
         teammate.write(PINS, text);
         teammate
@@ -139,8 +140,12 @@ fn a_lock_that_was_damaged_or_lost_is_never_installed_in_silence() {
     let teammate = user.teammate();
     teammate.write(PINS, format!("\u{feff}{}", pins.replace('\n', "\r\n")));
     teammate.run("install --locked --setup").ok();
-    teammate.write(PINS, pins.replace("==1.0", "==2.0"));
-    teammate.run("setup").exits(1).says("ash mismatch");
+    user.wheel_of("alpha", "1.0", "swapped = True");
+    let other = user.teammate();
+    other
+        .run("install --locked --setup")
+        .exits(1)
+        .says("ash mismatch");
 
     teammate.delete("skillpkg-locks");
     teammate
@@ -172,14 +177,29 @@ fn locking_warns_of_each_system_that_a_pin_has_no_wheel_for() {
 }
 
 #[test]
-fn a_projects_link_cannot_send_a_lock_outside_it() {
+fn a_link_among_the_locks_is_never_followed() {
     let (user, _server) = User::with_tools(&["uv"]);
     user.wheel("alpha", "1.0");
     release(&user, "1.0.0", "alpha");
-    user.write("../victim/x/requirements.txt", "mine");
-    user.link("skillpkg-locks", user.outside("victim"));
-    user.run("install x").ok();
-    user.fails("setup --lock", "outside-project");
-    user.run("remove x").ok();
-    assert_eq!(user.read("../victim/x/requirements.txt"), "mine");
+    user.write("web/x/requirements.txt", "mine");
+    for (link, target) in [("skillpkg-locks", "web"), ("skillpkg-locks/x", "web/x")] {
+        user.link(link, user.path(target));
+        user.run("install x --setup").ok();
+        user.fails("setup --lock", "occupied");
+        user.run("run x s.py").ok();
+        user.run("remove x").ok();
+        assert_eq!(user.read("web/x/requirements.txt"), "mine");
+        std::fs::remove_file(user.path(link)).unwrap();
+    }
+}
+
+#[test]
+fn another_projects_copy_is_not_locked_in_this_one() {
+    let (user, _server) = locked();
+    let before = shared_files(&user);
+    let other = user.teammate();
+    other.run("install").ok();
+    let copy = other.path(".skillpkg/skills/x-1.0.0");
+    user.fails(&format!("setup --lock --force {}", copy.display()), "usage");
+    assert_eq!(shared_files(&user), before);
 }

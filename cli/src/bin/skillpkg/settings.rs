@@ -59,6 +59,7 @@ pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
     };
     let variables = std::env::vars_os().filter_map(as_text).collect();
     let machine = Machine::new(cwd, variables).ok_or(StartError::NoHome)?;
+    let machine = machine.with_search_path(std::env::var_os("PATH"));
     Ok(machine.with_scope_flags(global.global, &global.roots))
 }
 

@@ -44,7 +44,7 @@ pub(in crate::environments) fn lock(
             project.retain(|key, _| key != "name" && key != "version");
         }
     }
-    let unhashed = without_hashes(&pins);
+    let unhashed = lacking_integrity(&pins);
     if !unhashed.is_empty() {
         return Err(SetupError::NoHashes(unhashed).into());
     }
@@ -53,7 +53,7 @@ pub(in crate::environments) fn lock(
 }
 
 /// The packages that a lockfile takes from the registry with no hash.
-fn without_hashes(pins: &Value) -> Vec<String> {
+fn lacking_integrity(pins: &Value) -> Vec<String> {
     let mut names = Vec::new();
     for (path, package) in pins["packages"].as_object().into_iter().flatten() {
         let is_pinned = ["integrity", "resolved", "inBundle"].map(|key| package.get(key).is_some());

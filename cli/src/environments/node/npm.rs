@@ -108,14 +108,47 @@ fn check_sources(job: &mut Job, need: &NodeNeed) -> Result<(), SetupError> {
         if !names_a_place || spec.starts_with("npm:") {
             continue;
         }
-        let is_tarball = spec.ends_with(".tgz") || spec.ends_with(".tar.gz");
         let (name, spec) = (name.to_owned(), spec.to_owned());
-        if !is_tarball && !job.allow.scripts {
+        if !is_tarball(&spec) && !job.allow.scripts {
             return Err(SetupError::NeedsScripts(RunsCode::Node { name, spec }));
         }
         job.warn(SetupWarning::NotFromRegistry { name, spec });
     }
-    Ok(())
+    match need.lock.as_ref().and_then(first_folder) {
+        Some(package) if !job.allow.scripts => Err(SetupError::NeedsScripts(package)),
+        _ => Ok(()),
+    }
+}
+
+/// A package that a lockfile takes from a folder, whatever `package.json` asks for.
+fn first_folder(lock: &Value) -> Option<RunsCode> {
+    let mut queue = vec![&lock["packages"], &lock["dependencies"]];
+    while let Some(list) = queue.pop() {
+        for (path, package) in list.as_object().into_iter().flatten() {
+            // Lockfiles of npm 6 nest their packages, and may have the place in `version`.
+            queue.push(&package["dependencies"]);
+            let version = package["version"]
+                .as_str()
+                .filter(|it| it.contains(['/', ':']));
+            let Some(place) = package["resolved"].as_str().or(version) else {
+                continue;
+            };
+            let is_remote = ["http:", "https:", "git:", "git+", "github:", "npm:"]
+                .iter()
+                .any(|it| place.starts_with(it));
+            let is_folder = package["link"] == true || !(is_remote || is_tarball(place));
+            if is_folder && package["dev"] != true && lock["packages"][place]["dev"] != true {
+                let name = path.rsplit("node_modules/").next().unwrap_or_default();
+                let (name, spec) = (name.to_owned(), place.to_owned());
+                return Some(RunsCode::Node { name, spec });
+            }
+        }
+    }
+    None
+}
+
+fn is_tarball(spec: &str) -> bool {
+    spec.ends_with(".tgz") || spec.ends_with(".tar.gz")
 }
 
 /// The hosts in a lockfile, but for the default one, which npm replaces with the user's registry.

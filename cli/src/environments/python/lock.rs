@@ -45,12 +45,9 @@ pub(in crate::environments) fn lock(
     let pins = fs::read(job.scratch.join(OUTPUT))?;
     lock.set_python(need, &oldest_python, &portable(&decode(&pins), skill));
     let mut pinned = lock.python_pins(skill, need);
-    if lock.pin_python(skill, need).is_none() {
-        pinned
-            .lines
-            .retain(|line| line.is_from_index() && !line.is_hashed());
-        let names = pinned.lines.into_iter().map(|line| line.text).collect();
-        return Err(SetupError::NoHashes(names).into());
+    let unhashed = pinned.without_hash();
+    if !unhashed.is_empty() {
+        return Err(SetupError::NoHashes(unhashed).into());
     }
     pinned.index_options = requirements.index_options;
     pinned.lines.retain(Requirement::is_from_index);

@@ -48,6 +48,10 @@ pub(crate) enum SetupError {
         scope: Option<ScopeKind>,
     },
     NoReleaseDate(Name),
+    /// The copy is not of the release that the lockfile pins.
+    OtherRelease(Name),
+    ChangedMeanwhile(String),
+    LeadsOutside(PathBuf),
     BadPackageJson {
         path: PathBuf,
         cause: serde_json::Error,
@@ -78,6 +82,28 @@ impl Diagnostic for SetupError {
                     None => "install its folder first, with `skillpkg install ./PATH`".to_owned(),
                 };
                 Message::new(Code::Usage, text).hint(hint).skill(name)
+            }
+            Self::OtherRelease(name) => {
+                let text =
+                    format!("`{name}` cannot be locked, since its pinned release is not installed");
+                Message::new(Code::NotInstalled, text)
+                    .hint(format!("run {} first", machine.command("install")))
+                    .skill(name)
+            }
+            Self::ChangedMeanwhile(name) => {
+                let text = format!("another command changed `{name}` while this one waited");
+                Message::new(Code::SetupFailed, text)
+                    .hint("run it again")
+                    .skill(name)
+            }
+            Self::LeadsOutside(file) => {
+                let text = format!(
+                    "{} is not written, since a link takes it elsewhere",
+                    machine.show(file)
+                );
+                Message::new(Code::OutsideProject, text)
+                    .hint("add the packages to it yourself")
+                    .path(file)
             }
             Self::NoReleaseDate(name) => {
                 let text = format!("`{name}` has no release or commit to take a date from");
@@ -123,6 +149,8 @@ pub(crate) enum ByHand {
     ScriptBlock,
     /// npm has to change its lockfile too.
     Npm,
+    /// The skill's Python packages are pinned with hashes, which some tool wrote.
+    PythonLock,
 }
 
 impl Diagnostic for SetupNote {
@@ -171,6 +199,7 @@ impl Diagnostic for SetupNote {
                 let hint = match place {
                     ByHand::Frontmatter => "add it to `metadata.requires.bins` in SKILL.md",
                     ByHand::ScriptBlock => "add its package to that script's PEP 723 block",
+                    ByHand::PythonLock => "add its package with the tool that pinned the others",
                     ByHand::Npm => "add its package with `npm install`, which updates the lockfile",
                 };
                 let text = format!("`{skill}` does not declare `{what}`: {}", offer.reason);

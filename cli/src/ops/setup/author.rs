@@ -6,13 +6,19 @@ use serde_json::{Map, Value};
 use skillpkg_registry::disk;
 
 use super::targets::Target;
+use crate::environments::setup::Setup;
 use crate::installed::scan::Installed;
 use crate::ops::errors::{ByHand, SetupError, SetupNote};
 use crate::skill::imports::offers::{Offer, OfferKind};
-use crate::skill::packages::{Added, Declared, NodePackage, PythonPackage, add_dependency};
+use crate::skill::packages::{
+    Added, Declared, NodePackage, PythonPackage, Requirement, add_dependency,
+};
 use crate::system::paths::real;
 use crate::system::text::TextFile;
 use crate::system::{Code, Diagnostics, Result};
+
+const REQUIREMENTS: &str = "requirements.txt";
+const PACKAGE: &str = "package.json";
 
 /// Drops the offers that belong in a file that skillpkg does not write, and says where they go.
 pub(super) fn keep_writable(
@@ -25,6 +31,11 @@ pub(super) fn keep_writable(
         .node
         .iter()
         .any(|it| it.folder.is_empty() && it.lock.is_some());
+    let mut lines = declared
+        .shared_python()
+        .into_iter()
+        .flat_map(|it| &it.requirements.lines);
+    let has_hashes = lines.any(Requirement::is_hashed);
     offers.retain(|offer| {
         let place = match offer.kind {
             OfferKind::Program => ByHand::Frontmatter,
@@ -32,6 +43,7 @@ pub(super) fn keep_writable(
             OfferKind::Python if declared.python_of_script(Path::new(offer.file())).is_some() => {
                 ByHand::ScriptBlock
             }
+            OfferKind::Python if has_hashes => ByHand::PythonLock,
             OfferKind::Node | OfferKind::Python => return true,
         };
         diagnostics.warn(SetupNote::AddByHand {
@@ -41,6 +53,19 @@ pub(super) fn keep_writable(
         });
         false
     });
+}
+
+/// Fails if writing what was accepted would follow a link out of the skill, or out of the project.
+pub(super) fn check_files(setup: &Setup, target: &Target) -> Result<()> {
+    let folder = &target.copy().path;
+    let Added { python, node, .. } = &target.accepted;
+    for (name, count) in [(REQUIREMENTS, python.len()), (PACKAGE, node.len())] {
+        let file = real(&folder.join(name));
+        if count > 0 && !(setup.may_write_in(folder) && file.starts_with(real(folder))) {
+            return Err(SetupError::LeadsOutside(folder.join(name)).into());
+        }
+    }
+    Ok(())
 }
 
 /// Runs `build` with what was accepted written into the skill, and takes that back if it fails.
@@ -55,11 +80,11 @@ pub(super) fn with_new_files(
     let Added { python, node, .. } = &target.accepted;
     let mut edits = Vec::new();
     if !python.is_empty() {
-        let file = TextFile::read(&folder.join("requirements.txt"), Code::SetupFailed)?;
+        let file = TextFile::read(&folder.join(REQUIREMENTS), Code::SetupFailed)?;
         edits.push((with_requirements(&file, python), file));
     }
     if !node.is_empty() {
-        let file = TextFile::read(&folder.join("package.json"), Code::SetupFailed)?;
+        let file = TextFile::read(&folder.join(PACKAGE), Code::SetupFailed)?;
         edits.push((with_dependencies(&file, node)?, file));
     }
     let mut before = Vec::new();

@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use super::targets::{Progress, Target};
 use super::{SetupRequest, Skills, author};
-use crate::environments::{Environments, Inspection};
+use crate::environments::Environments;
 use crate::ops::errors::{SetupError, SetupNote};
+use crate::skill::imports::Undeclared;
 use crate::skill::imports::offers::Offer;
 use crate::system::{Diagnostics, Result};
 
@@ -72,27 +73,29 @@ pub(super) fn report(target: &Target) -> Option<Inferred> {
     })
 }
 
-/// Warns of the imports that only the user can name a package for. It returns whether the usual
-/// advice, to run `setup --infer`, would only repeat what this run has shown.
-pub(super) fn explain_what_is_left(
+/// Only the user can name these, so running `setup --infer` again is no advice.
+pub(super) fn warn_of_unknown_packages(
     target: &Target,
-    inspection: &Inspection,
+    imports: &[Undeclared],
     diagnostics: &mut Diagnostics,
-) -> bool {
-    if target.offers.is_empty() {
-        return false;
+) {
+    for import in imports
+        .iter()
+        .filter(|it| !it.optional && it.package.is_none())
+    {
+        diagnostics.warn(SetupNote::UnknownPackage {
+            skill: target.name.clone(),
+            import: import.clone(),
+            has_entry: target.pinned.is_some(),
+        });
     }
-    let mut is_all_said = true;
-    for import in inspection.undeclared.iter().filter(|it| !it.optional) {
-        if import.package.is_none() {
-            diagnostics.warn(SetupNote::UnknownPackage {
-                skill: target.name.clone(),
-                import: import.clone(),
-                has_entry: target.pinned.is_some(),
-            });
-        } else if ![Progress::ToBuild, Progress::Failed].contains(&target.progress) {
-            is_all_said = false;
-        }
-    }
-    is_all_said && inspection.not_checked.is_empty()
+}
+
+/// Whether a package was offered for an import, and not taken.
+pub(super) fn was_declined(target: &Target, import: &Undeclared) -> bool {
+    let mut declined = target
+        .offers
+        .iter()
+        .filter(|it| it.add.is_some() && !it.accepted);
+    declined.any(|offer| offer.import.as_ref() == Some(&import.import))
 }

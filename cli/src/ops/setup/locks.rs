@@ -9,8 +9,8 @@ use skillpkg_index_format::Digest;
 
 use super::targets::Target;
 use super::{SetupRequest, Skills};
-use crate::environments::Environments;
 use crate::environments::setup::{Rebuild, Resolution};
+use crate::environments::{Environments, Staleness};
 use crate::installed::scan::Installed;
 use crate::ops::errors::{SetupError, SetupNote};
 use crate::project::Project;
@@ -60,6 +60,37 @@ impl FromStr for AsOf {
     }
 }
 
+/// What is done to a skill's lock.
+enum Action {
+    Leave,
+    /// Pin what it lacks, and keep the versions that still fit.
+    Complete,
+    /// Choose all versions anew.
+    Replace {
+        as_of: Option<AsOf>,
+    },
+}
+
+/// | the run | a skill with a lock | one with packages and no lock |
+/// |---|---|---|
+/// | `--lock` with `--as-of` or `--force` | replace | replace |
+/// | `--lock` | complete | complete |
+/// | refreshes locks, or adds packages to the skill | complete | leave |
+/// | any other | leave | leave |
+fn action(target: &Target, request: &SetupRequest, has_packages: bool) -> Action {
+    let has_lock = target.recipe.lock.is_some();
+    match request.locking {
+        _ if !has_lock && !has_packages => Action::Leave,
+        Locking::Create { as_of } if as_of.is_some() || request.rebuild == Rebuild::Always => {
+            Action::Replace { as_of }
+        }
+        Locking::Create { .. } => Action::Complete,
+        Locking::Refresh if has_lock => Action::Complete,
+        _ if has_lock && !target.accepted.is_empty() => Action::Complete,
+        _ => Action::Leave,
+    }
+}
+
 /// Gives the target's recipe the part of its lock that stays, and a way to pin the rest.
 pub(super) fn plan(
     project: &Project,
@@ -70,48 +101,42 @@ pub(super) fn plan(
 ) -> Result<()> {
     let copy = target.copy();
     let needs = environments.needs_by(copy, &target.recipe);
-    let (creates, as_of) = match request.locking {
-        Locking::Create { as_of } => (true, as_of),
-        _ => (false, None),
-    };
-    let may_change = creates || request.locking == Locking::Refresh || !target.accepted.is_empty();
-    let pin = target
+    let has_packages = !needs.declared.is_empty();
+    let Some(pin) = target
         .pinned
         .as_ref()
-        .and_then(|name| project.lockfile.pins.get(name));
-    let (Some(pin), true) = (pin, may_change) else {
-        if creates && matches!(request.skills, Skills::Named(_)) {
-            return Err(SetupError::not_pinned(copy, "--lock").into());
+        .and_then(|it| project.lockfile.pins.get(it))
+    else {
+        if has_packages && matches!(request.locking, Locking::Create { .. }) {
+            let not_pinned = SetupError::not_pinned(copy, "--lock");
+            if matches!(request.skills, Skills::Named(_)) {
+                return Err(not_pinned.into());
+            }
+            diagnostics.note(not_pinned);
         }
-        if needs.has_outdated_lock
-            && let Some(state) = environments.state(copy)
-        {
-            return Err(environments.not_ready(copy, state).into());
-        }
-        if creates && !needs.declared.is_empty() {
-            diagnostics.note(SetupError::not_pinned(copy, "--lock"));
-        }
-        return Ok(());
+        return require_current(environments, copy);
     };
-    if target.recipe.lock.is_none() && (!creates || needs.declared.is_empty()) {
+    let (preferred, as_of) = match action(target, request, has_packages) {
+        Action::Leave => return require_current(environments, copy),
+        Action::Complete => (target.recipe.lock.clone().unwrap_or_default(), None),
+        Action::Replace { as_of } => (PackageLock::default(), as_of),
+    };
+    let kept = preferred.current_part(&copy.path, &needs.declared);
+    if !needs.has_outdated_lock && target.recipe.lock.as_ref() == Some(&kept) {
         return Ok(());
     }
 
-    let saved = target.recipe.lock.clone().unwrap_or_default();
-    let starts_anew = creates && (as_of.is_some() || request.rebuild == Rebuild::Always);
-    let preferred = if starts_anew {
-        PackageLock::default()
-    } else {
-        saved.clone()
-    };
-    let kept = preferred.current_part(&copy.path, &needs.declared);
-    if kept == saved && !needs.has_outdated_lock && target.recipe.lock.is_some() {
-        return Ok(());
+    if copy
+        .receipt
+        .as_ref()
+        .is_some_and(|receipt| !receipt.is_of(pin))
+    {
+        return Err(SetupError::OtherRelease(pin.name.clone()).into());
     }
     let as_of = match as_of {
-        Some(AsOf::Release) if !needs.declared.is_empty() => Some(release_time(project, pin)?),
+        Some(AsOf::Release) => Some(release_time(project, pin)?),
         Some(AsOf::Time(time)) => Some(time),
-        Some(AsOf::Release) | None => None,
+        None => None,
     };
     let edited = edited_files(copy, &needs.declared);
     if !edited.is_empty() {
@@ -122,6 +147,16 @@ pub(super) fn plan(
     target.recipe.resolution = Some(Resolution { preferred, as_of });
     target.is_relocked = true;
     Ok(())
+}
+
+/// Fails if a copy has a lock that is out of date.
+fn require_current(environments: &Environments, copy: &Installed) -> Result<()> {
+    match environments.state(copy) {
+        Some(state) if state.reason == Some(Staleness::LockOutOfDate) => {
+            Err(environments.not_ready(copy, state).into())
+        }
+        _ => Ok(()),
+    }
 }
 
 fn release_time(project: &Project, pin: &Pin) -> Result<Timestamp> {

@@ -17,7 +17,7 @@ use skillpkg_registry::disk::Lock;
 pub use self::infer::{Chooser, Inferred};
 pub use self::locks::{AsOf, Locking};
 use self::targets::{Progress, Target};
-use super::errors::SetupNote;
+use super::errors::{SetupError, SetupNote};
 use crate::environments::indexes::{self, Indexes};
 use crate::environments::setup::{Permissions, Rebuild, Setup};
 use crate::environments::{Environments, State, TEACHING_SKILL, Variables};
@@ -99,6 +99,12 @@ pub fn setup(
     let mut targets = plan(&project, request, diagnostics)?;
     if request.dry_run == DryRun::No {
         let _lock = lock_if_needed(&project, &targets)?;
+        for target in &mut targets {
+            if target.progress == Progress::ToBuild && !target.is_as_read() {
+                diagnostics.problem(SetupError::ChangedMeanwhile(target.name.clone()));
+                target.progress = Progress::Refused;
+            }
+        }
         let built = build(&project, &mut targets, request, diagnostics);
         // Another command may have changed the files while this one asked, or waited.
         project = Project::load(context, &mut Diagnostics::default())?;
@@ -152,7 +158,8 @@ fn plan(
         if let Some(choose) = request.infer {
             infer::offer(&environments, target, request, choose, diagnostics)?;
         }
-        if let Err(error) = locks::plan(project, &environments, target, request, diagnostics) {
+        let planned = locks::plan(project, &environments, target, request, diagnostics);
+        if let Err(error) = planned.and_then(|()| save::check(project, &setup, target)) {
             diagnostics.problem(error);
             target.progress = Progress::Refused;
         }
@@ -263,13 +270,17 @@ fn describe(
     };
     for target in targets {
         let (name, copy) = (target.name.clone(), target.copy());
-        let inspection = environments.inspect(copy);
+        let mut inspection = environments.inspect(copy);
         let has_undeclared = inspection.undeclared.iter().any(|it| !it.optional);
         report.has_undeclared |= has_undeclared;
-        if !infer::explain_what_is_left(target, &inspection, diagnostics) {
-            for warning in environments.import_warnings(copy, &inspection) {
-                diagnostics.warn(warning);
-            }
+        if !target.offers.is_empty() {
+            infer::warn_of_unknown_packages(target, &inspection.undeclared, diagnostics);
+            inspection
+                .undeclared
+                .retain(|import| infer::was_declined(target, import));
+        }
+        for warning in environments.import_warnings(copy, &inspection) {
+            diagnostics.warn(warning);
         }
         if target.is_relocked && !target.has_failed() {
             report.locked.push(name.clone());

@@ -1,10 +1,30 @@
 //! Writing what `setup` added and locked into the team's files.
 
+use super::author;
 use super::locks::Locking;
 use super::targets::{Progress, Target};
+use crate::environments::setup::Setup;
 use crate::project::Project;
 use crate::project::package_locks::PackageLocks;
 use crate::system::Result;
+
+/// Fails if a target's changes could not be saved. Once it is built, its old environment is gone.
+pub(super) fn check(project: &Project, setup: &Setup, target: &Target) -> Result<()> {
+    let Some(name) = &target.pinned else {
+        return author::check_files(setup, target);
+    };
+    if !target.accepted.is_empty() {
+        project
+            .manifest
+            .clone()
+            .add_packages(name, &target.accepted)?;
+    }
+    if target.is_relocked {
+        let locks = PackageLocks::of(project.context.scope);
+        locks.check_folder(&locks.folder(name))?;
+    }
+    Ok(())
+}
 
 /// Every file is written beside its place before the first is put there. The lockfile goes first,
 /// since it is what stops a version of skillpkg that would ignore the rest.

@@ -9,6 +9,7 @@ use super::{SetupRequest, Skills};
 use crate::environments::Environments;
 use crate::environments::setup::Recipe;
 use crate::installed::locked::LockedCopies;
+use crate::installed::receipt::Receipt;
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::View;
 use crate::project::Project;
@@ -59,6 +60,12 @@ impl Target {
         self.is_relocked || !self.accepted.is_empty()
     }
 
+    /// Whether each copy is still of the release that it was when it was read.
+    pub(super) fn is_as_read(&self) -> bool {
+        let receipt = |copy: &Installed| Receipt::read(&copy.path).ok().flatten();
+        self.copies.iter().all(|copy| receipt(copy) == copy.receipt)
+    }
+
     pub(super) fn has_failed(&self) -> bool {
         [Progress::Refused, Progress::Failed].contains(&self.progress)
     }
@@ -77,12 +84,9 @@ pub(super) fn find(
             diagnostics.problem(error);
             continue;
         }
-        let pinned = environments.own_name(&copies[0]);
         targets.push(Target {
             name,
-            pinned: pinned
-                .filter(|it| project.lockfile.pins.contains_key(*it))
-                .cloned(),
+            pinned: pinned_name(project, environments, &copies[0])?,
             recipe: Recipe {
                 added: environments.added(&copies[0]),
                 lock: environments.lock(&copies[0]),
@@ -96,6 +100,20 @@ pub(super) fn find(
         });
     }
     Ok(targets)
+}
+
+/// The name under which this scope has pinned a copy. Another project's copy has a receipt too.
+fn pinned_name(
+    project: &Project,
+    environments: &Environments,
+    copy: &Installed,
+) -> Result<Option<Name>> {
+    let name = environments.own_name(copy);
+    let Some(pin) = name.and_then(|name| project.lockfile.pins.get(name)) else {
+        return Ok(None);
+    };
+    let is_ours = copy.receipt.is_none() || LockedCopies::of(project).is_managed(pin, copy)?;
+    Ok(is_ours.then(|| pin.name.clone()))
 }
 
 /// The copies of each skill that is asked for, by its name.

@@ -1,55 +1,14 @@
 //! What a skill's text says about packages: its install lines and its examples.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
-use regex::Regex;
 
+use super::install_lines::{self, Candidate, TextKind};
 use super::{Ecosystem, read_script};
 use crate::skill::packages::{NodePackage, PythonPackage};
 use crate::skill::scripts::{Language, language_by_name, split};
 use crate::system::text::decode;
-
-/// An install command and its arguments, up to whatever ends a command or a piece of code.
-static INSTALL: LazyLock<Regex> = LazyLock::new(|| {
-    let python = r"pip3? install|uv add|poetry add";
-    let node = r"npm (?:install|i|add)|(?:pnpm|yarn|bun) add";
-    let pattern = format!(r"(?-u:\b)(?:({python})|({node})|(uv run|uvx)) +([^`#|&;()\\]*)");
-    Regex::new(&pattern).expect("the pattern is a constant")
-});
-
-/// After one of these, a package's name does not mean the package of the user's own index.
-const OTHER_SOURCES: [&str; 8] = [
-    "-i",
-    "--index",
-    "--index-url",
-    "--extra-index-url",
-    "--default-index",
-    "-f",
-    "--find-links",
-    "--registry",
-];
-
-/// The word after one of these is not a package.
-const TAKES_VALUE: [&str; 12] = [
-    "-r",
-    "--requirement",
-    "-c",
-    "-e",
-    "-t",
-    "--target",
-    "-p",
-    "--python",
-    "--prefix",
-    "--group",
-    "--no-binary",
-    "--only-binary",
-];
-
-/// Where one of these stands, the command has ended and the sentence goes on.
-const PROSE: &str = "a and are as before first for from if in into is it on or that the then to \
-    via when will with";
 
 /// A line of one of the skill's files.
 #[derive(Debug, Clone)]
@@ -72,6 +31,8 @@ pub(super) struct Mention {
     /// As it is written, with any extras and versions.
     pub requirement: String,
     pub place: Place,
+    /// Whether it is surely meant as a package, and is not just a word of a sentence.
+    pub is_certain: bool,
 }
 
 /// A fenced block of code in a Markdown file.
@@ -104,22 +65,27 @@ pub(super) fn mentions(skill: &Path, files: &[String]) -> Vec<Mention> {
             in_requirements_file(&read(skill, file))
         } else if split(file).1 == "package.json" {
             in_package_json(&read(skill, file))
-        } else if is_markdown(file) || language_by_name(file).is_some() {
-            in_install_lines(&read(skill, file))
+        } else if is_markdown(file) {
+            install_lines::candidates(&read(skill, file), TextKind::Markdown)
+        } else if language_by_name(file).is_some() {
+            install_lines::candidates(&read(skill, file), TextKind::Script)
         } else {
             continue;
         };
-        for (ecosystem, requirement, line) in found {
-            let file = file.clone();
-            mentions.extend(Mention::new(ecosystem, &requirement, Place { file, line }));
-        }
+        mentions.extend(found.into_iter().filter_map(|it| Mention::new(it, file)));
     }
     mentions
 }
 
 impl Mention {
-    /// `None` unless `requirement` names a package of an index.
-    fn new(ecosystem: Ecosystem, requirement: &str, place: Place) -> Option<Self> {
+    /// `None` unless the candidate names a package of an index.
+    fn new(candidate: Candidate, file: &str) -> Option<Self> {
+        let Candidate {
+            ecosystem,
+            requirement,
+            line,
+            is_certain,
+        } = candidate;
         let package = match ecosystem {
             Ecosystem::Python => {
                 let package: PythonPackage = requirement.parse().ok()?;
@@ -133,126 +99,47 @@ impl Mention {
         Some(Self {
             ecosystem,
             package,
-            requirement: requirement.to_owned(),
-            place,
+            requirement,
+            place: Place {
+                file: file.to_owned(),
+                line,
+            },
+            is_certain,
         })
     }
 }
 
-/// What may be requirements, each with its line.
-type Candidates = Vec<(Ecosystem, String, usize)>;
-
-fn in_requirements_file(text: &str) -> Candidates {
-    let names_other_source = |line: &str| {
-        let option = line.split([' ', '=']).next().unwrap_or_default();
-        OTHER_SOURCES.contains(&option)
-    };
-    if text.lines().any(names_other_source) {
+fn in_requirements_file(text: &str) -> Vec<Candidate> {
+    if text.lines().any(install_lines::names_other_source) {
         return Vec::new();
     }
     let mut found = Vec::new();
     for (line, number) in text.lines().zip(1..) {
         let requirement = line.split(['#', '\\']).next().unwrap_or_default();
-        found.push((Ecosystem::Python, requirement.trim().to_owned(), number));
+        found.push(Candidate {
+            ecosystem: Ecosystem::Python,
+            requirement: requirement.trim().to_owned(),
+            line: number,
+            is_certain: true,
+        });
     }
     found
 }
 
-fn in_package_json(text: &str) -> Candidates {
+fn in_package_json(text: &str) -> Vec<Candidate> {
     let package: serde_json::Value = serde_json::from_str(text).unwrap_or_default();
     let mut found = Vec::new();
     for list in ["dependencies", "devDependencies"] {
         for (name, range) in package[list].as_object().into_iter().flatten() {
-            let range = range.as_str().unwrap_or("*");
-            found.push((Ecosystem::Node, format!("{name}@{range}"), 1));
+            found.push(Candidate {
+                ecosystem: Ecosystem::Node,
+                requirement: format!("{name}@{}", range.as_str().unwrap_or("*")),
+                line: 1,
+                is_certain: true,
+            });
         }
     }
     found
-}
-
-fn in_install_lines(text: &str) -> Candidates {
-    let mut found = Vec::new();
-    let mut lines = text.lines().zip(1..);
-    while let Some((line, number)) = lines.next() {
-        // This is far quicker than the pattern, which few lines match.
-        if !["pip", "uv", "npm", " add"]
-            .iter()
-            .any(|word| line.contains(word))
-        {
-            continue;
-        }
-        let mut line = line.to_owned();
-        while line.ends_with(" \\")
-            && let Some((next, _)) = lines.next()
-        {
-            line.pop();
-            line += next;
-        }
-        for command in INSTALL.captures_iter(&line) {
-            let words: Vec<&str> = command[4].split_whitespace().collect();
-            let (ecosystem, packages) = if command.get(1).is_some() {
-                (Ecosystem::Python, installed_by(&words))
-            } else if command.get(2).is_some() {
-                (Ecosystem::Node, installed_by(&words))
-            } else {
-                (Ecosystem::Python, run_with(&words))
-            };
-            let option = |word: &&str| word.split('=').next().unwrap_or_default().to_owned();
-            if !words
-                .iter()
-                .any(|word| OTHER_SOURCES.contains(&&*option(word)))
-            {
-                found.extend(
-                    packages
-                        .iter()
-                        .map(|it| (ecosystem, (*it).to_owned(), number)),
-                );
-            }
-        }
-    }
-    found
-}
-
-/// The packages among the arguments of an install command, which may stand in a sentence or in a
-/// string of a script.
-fn installed_by<'a>(words: &[&'a str]) -> Vec<&'a str> {
-    let mut packages = Vec::new();
-    let mut words = words.iter();
-    while let Some(word) = words.next() {
-        if PROSE.split(' ').any(|prose| prose == *word) {
-            break;
-        } else if TAKES_VALUE.contains(word) {
-            words.next();
-        } else if !word.starts_with('-') {
-            let is_quoted = word.starts_with(['"', '\'']);
-            let package = word.trim_start_matches(['"', '\'']);
-            let package = package.split(['"', '\'']).next().unwrap_or_default();
-            let package = package.trim_end_matches(['.', ',', ':']);
-            packages.push(package);
-            if !is_quoted && package != *word {
-                break;
-            }
-        }
-    }
-    packages
-}
-
-/// The packages that the arguments of `uv run` add with `--with`.
-fn run_with<'a>(words: &[&'a str]) -> Vec<&'a str> {
-    let mut packages = Vec::new();
-    for (index, word) in words.iter().enumerate() {
-        let value = match *word {
-            "--with" => words.get(index + 1).copied(),
-            _ => word.strip_prefix("--with="),
-        };
-        let value = value.unwrap_or_default().trim_matches(['"', '\'']);
-        if value.contains(['[', '<', '>', '=']) {
-            packages.push(value);
-        } else {
-            packages.extend(value.split(','));
-        }
-    }
-    packages
 }
 
 /// The fenced blocks of a Markdown file that are in a language that we read.

@@ -1,7 +1,7 @@
 //! The tables of well-known imports. An import's name is often someone else's package, so a
 //! package is named only by these, or by the skill itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use super::{Ecosystem, Import, javascript};
@@ -13,6 +13,9 @@ static PYTHON: LazyLock<BTreeMap<&str, &str>> = LazyLock::new(|| {
     rows.map(|row| row.split_once(' ').unwrap_or((row, row)))
         .collect()
 });
+
+static NODE: LazyLock<BTreeSet<&str>> =
+    LazyLock::new(|| rows(include_str!("node-packages.txt")).collect());
 
 pub(super) fn rows(table: &str) -> impl Iterator<Item = &str> {
     let lines = table.lines();
@@ -54,9 +57,7 @@ impl Module {
                 let packages = PYTHON.get(self.name.as_str());
                 packages.map_or(Vec::new(), |packages| packages.split(' ').collect())
             }
-            Ecosystem::Node => rows(include_str!("node-packages.txt"))
-                .filter(|package| *package == self.name)
-                .collect(),
+            Ecosystem::Node => Vec::from_iter(NODE.get(self.name.as_str()).copied()),
         }
     }
 
@@ -74,12 +75,6 @@ impl Module {
     /// Whether the name of a Python package is this one's, but for punctuation and for words such
     /// as `python` and `sdk`.
     pub(super) fn resembles(&self, package: &str) -> bool {
-        let bare = |name: &str| {
-            let name = normalize_name(name);
-            let fillers = ["py", "python", "python3", "sdk", "client", "api", "lib"];
-            let words = name.split('-').filter(|word| !fillers.contains(word));
-            words.collect::<String>()
-        };
         let (module, package) = (bare(&self.name), bare(package));
         self.ecosystem == Ecosystem::Python
             && !module.is_empty()
@@ -92,6 +87,38 @@ impl Module {
             Ecosystem::Python => self.name.split('.').next().unwrap_or_default(),
             Ecosystem::Node => &self.name,
         }
+    }
+}
+
+fn bare(name: &str) -> String {
+    let fillers = ["py", "python", "python3", "sdk", "client", "api", "lib"];
+    let name = normalize_name(name);
+    let words = name.split('-').filter(|word| !fillers.contains(word));
+    words.collect()
+}
+
+/// The Python packages that some modules' own names point to.
+pub(super) struct Packages {
+    bare_names: BTreeSet<String>,
+}
+
+impl Packages {
+    pub(super) fn of(modules: &[Module]) -> Self {
+        let modules = modules
+            .iter()
+            .filter(|it| it.ecosystem == Ecosystem::Python);
+        let bare_names = modules.map(|module| bare(&module.name)).collect();
+        Self { bare_names }
+    }
+
+    /// Whether one of the modules [resembles](Module::resembles) `package`.
+    pub(super) fn has_one_like(&self, package: &str) -> bool {
+        let package = bare(package);
+        let mut names = package
+            .strip_prefix("py")
+            .into_iter()
+            .chain([package.as_str()]);
+        names.any(|name| self.bare_names.contains(name))
     }
 }
 
@@ -115,7 +142,7 @@ fn python_module(path: &str) -> &str {
 
 /// Whether the table says what a Python package provides.
 pub(super) fn is_known_package(package: &str) -> bool {
-    static PACKAGES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    static PACKAGES: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
         let packages = PYTHON.values().flat_map(|packages| packages.split(' '));
         packages.map(normalize_name).collect()
     });

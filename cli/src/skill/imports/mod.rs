@@ -2,6 +2,7 @@
 
 mod cache;
 mod errors;
+mod install_lines;
 mod instructions;
 mod javascript;
 mod known;
@@ -19,6 +20,7 @@ use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use skillpkg_index_format::limits;
 
 pub(crate) use cache::CACHE_PART;
 pub(crate) use errors::{NotChecked, UndeclaredImports};
@@ -79,6 +81,7 @@ struct Facts {
 pub(crate) enum Unparsed {
     TooLarge,
     TooComplex,
+    TooManyFiles,
     Unreadable(String),
 }
 
@@ -87,6 +90,7 @@ impl fmt::Display for Unparsed {
         match self {
             Self::TooLarge => write!(f, "it is over the limit of {} MiB", SCRIPT_BYTES >> 20),
             Self::TooComplex => f.write_str("it is too complex to parse"),
+            Self::TooManyFiles => write!(f, "it has over {} files", limits::FILES),
             Self::Unreadable(cause) => f.write_str(cause),
         }
     }
@@ -127,6 +131,12 @@ impl<'a> Imports<'a> {
             script_blocks: ScriptBlocks::new(),
             not_checked: Vec::new(),
         };
+        if imports.listing.files.len() > limits::FILES {
+            imports.not_checked.push(NotChecked {
+                file: "some of the folder".to_owned(),
+                reason: Unparsed::TooManyFiles,
+            });
+        }
         for (Source { path, ecosystem }, reading) in sources.into_iter().zip(readings) {
             if ecosystem == Ecosystem::Python {
                 imports

@@ -57,35 +57,39 @@ pub(super) fn by_name(module: &Module, mentions: &[Mention]) -> Option<Named> {
     }
 }
 
+/// The Python packages that the skill surely says to install, and that none of `imported` is from.
+pub(super) fn unexplained<'m>(mentions: &'m [Mention], imported: &[Module]) -> Vec<&'m Mention> {
+    let explained = known::Packages::of(imported);
+    let is_unexplained = |mention: &&Mention| {
+        mention.is_certain
+            && mention.ecosystem == Ecosystem::Python
+            && !known::is_known_package(&mention.package)
+            && !["pip", "uv", "wheel"].contains(&mention.package.as_str())
+            && !explained.has_one_like(&mention.package)
+    };
+    mentions.iter().filter(is_unexplained).collect()
+}
+
 /// The package for a Python module whose name is like no package's, where only one can be meant.
 ///
-/// `all` are the modules that the scripts import, and `unnamed` the places of those that
-/// [`by_name`] has no package for. It takes one unexplained package and one unnamed import: in
-/// the few lines after `place`, or else in the whole skill.
+/// `unnamed` are the places of the imports that [`by_name`] has no package for. It takes one
+/// [`unexplained`] package and one unnamed import: in the few lines around `place`, or else in the
+/// whole skill.
 pub(super) fn by_elimination(
     place: &Place,
     unnamed: &[&Place],
-    all: &[Module],
-    mentions: &[Mention],
+    unexplained: &[&Mention],
 ) -> Option<Named> {
-    let is_unexplained = |mention: &&Mention| {
-        let explains =
-            |it: &Module| it.comes_from(&mention.package) || it.resembles(&mention.package);
-        mention.ecosystem == Ecosystem::Python
-            && !known::is_known_package(&mention.package)
-            && !["pip", "uv", "wheel"].contains(&mention.package.as_str())
-            && !all.iter().any(explains)
-    };
     let is_near = |other: &Place| {
-        other.file == place.file && other.line.abs_diff(place.line) <= HANDLER_LINES
+        other.line.abs_diff(place.line) <= HANDLER_LINES && other.file == place.file
     };
-    let mut candidates: Vec<&Mention> = mentions.iter().filter(is_unexplained).collect();
-    let mut rivals = unnamed.to_vec();
+    let mut candidates = unexplained.to_vec();
+    let mut rivals = unnamed.len();
     if candidates.iter().any(|it| is_near(&it.place)) {
         candidates.retain(|it| is_near(&it.place));
-        rivals.retain(|it| is_near(it));
+        rivals = unnamed.iter().filter(|it| is_near(it)).count();
     }
     let first = candidates.first()?;
     let is_alone = candidates.iter().all(|it| it.package == first.package);
-    (is_alone && rivals.len() == 1).then(|| Named::from(*first))
+    (is_alone && rivals == 1).then(|| Named::from(*first))
 }

@@ -54,11 +54,19 @@ impl OwnModules {
         };
         let places = self.places.get(&top).into_iter().flatten();
         let mut places: Vec<&str> = places.map(String::as_str).collect();
+        // A script that is named after a library imports that, and a test may hold a stub of it.
+        let is_in_tests = |place: &str| {
+            place
+                .split('/')
+                .rev()
+                .skip(1)
+                .any(|it| it.starts_with("test"))
+        };
+        places.retain(|place| *place != importer && (!is_in_tests(place) || is_in_tests(importer)));
         if !places.is_empty() && !module.providers().is_empty() {
             places.retain(|place| {
                 // Node never looks beside the importer for a bare name.
                 module.ecosystem == Ecosystem::Python
-                    && *place != importer
                     && folders_above(importer).any(|folder| folder == split(place).0)
             });
         }

@@ -21,6 +21,9 @@ const MAX_DEPTH: usize = 200;
 /// A `try` that catches everything around more statements than this is not a test for an import.
 const MAX_PROBING_STATEMENTS: usize = 3;
 
+/// A handler that imports more than this is not trying other names for one package.
+const MAX_FALLBACKS: usize = 4;
+
 const STARTS_PROGRAM: [&str; 10] = [
     "subprocess.run",
     "subprocess.call",
@@ -123,7 +126,7 @@ impl<'a> Visitor<'a> for Reader {
                 }
             }
             Stmt::Try(attempt) => self.visit_try(attempt),
-            Stmt::If(choice) if mentions(&choice.test, &["TYPE_CHECKING"]) => {
+            Stmt::If(choice) if is_for_type_checker(choice) => {
                 for clause in &choice.elif_else_clauses {
                     self.visit_body(&clause.body);
                 }
@@ -206,6 +209,7 @@ impl Reader {
             let imported = handler.body.iter().flat_map(imported_by);
             let mut fallbacks: Vec<String> = imported.map(|(it, _)| it.to_owned()).collect();
             fallbacks.retain(|module| !is_standard(module));
+            fallbacks.truncate(MAX_FALLBACKS);
             if fallbacks.is_empty() && !gives_up(&handler.body) {
                 self.optional = true;
             }
@@ -294,11 +298,20 @@ fn mentions(expression: &Expr, words: &[&str]) -> bool {
     })
 }
 
+fn is_for_type_checker(choice: &StmtIf) -> bool {
+    dotted_name(&choice.test).is_some_and(|name| name.ends_with("TYPE_CHECKING"))
+}
+
 /// Whether the branch that is taken depends on the system, the Python or what is installed.
 fn depends_on_machine(choice: &StmtIf) -> bool {
-    let is_os_name = |part: &Expr| dotted_name(part).as_deref() == Some("os.name");
-    mentions(&choice.test, &["platform", "version_info", "find_spec"])
-        || any_over_expr(&choice.test, is_os_name)
+    let facts = [
+        "os.name",
+        "sys.platform",
+        "platform.system",
+        "platform.machine",
+    ];
+    let is_fact = |part: &Expr| dotted_name(part).is_some_and(|name| facts.contains(&&*name));
+    mentions(&choice.test, &["version_info", "find_spec"]) || any_over_expr(&choice.test, is_fact)
 }
 
 fn suppresses(context: &Expr) -> bool {

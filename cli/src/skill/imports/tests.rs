@@ -94,6 +94,9 @@ fn python_imports_come_from_the_syntax_tree() {
             "if sys.platform == 'win32':\n    import win32com.client",
             "win32com=pywin32?",
         ),
+        ("if not TYPE_CHECKING:\n    import numpy", "numpy=numpy"),
+        ("if platform == 'x':\n    import numpy", "numpy=numpy"),
+        ("import a", "a="),
         ("import acme_internal", "acme_internal="),
     ] {
         assert_eq!(undeclared(&[("scripts/a.py", code)]), expected, "{code}");
@@ -170,6 +173,10 @@ fn a_skills_own_modules_tests_and_templates_do_not_count() {
     assert_eq!(undeclared(&files), "");
     assert_eq!(undeclared(&[("a.py", "import x")]), "x=");
     assert_eq!(undeclared(&[("a.py", "import x"), ("__init__.py", "")]), "");
+    assert_eq!(
+        undeclared(&[("a.py", "import acme"), ("tests/acme.py", "")]),
+        "acme="
+    );
     let namesake = [
         ("scripts/a.py", "import docx"),
         ("scripts/validators/docx.py", ""),
@@ -213,6 +220,24 @@ fn a_package_is_named_by_the_table_or_an_install_line_and_never_by_its_import() 
             "opencv-python-headless",
         ),
         ("`pip install docx`", "import docx", "python-docx"),
+        (
+            "```sh\npip install -U widgets\n```",
+            "import acme",
+            "widgets",
+        ),
+        ("Then pip install takes long.", "import acme", "?"),
+        (
+            "`pip install --upgrade-strategy eager -r x.txt`",
+            "import acme",
+            "?",
+        ),
+        ("Never run `pip install acme`.", "import acme", "?"),
+        (
+            "`PIP_INDEX_URL=https://x.example pip install acme`",
+            "import acme",
+            "?",
+        ),
+        ("", "import acme\nprint('pip install failed')", "?"),
         ("`pip install one two`", "import acme", "?"),
     ] {
         let entry = format!("{HEAD}{text}");

@@ -123,10 +123,10 @@ impl<'a> Surroundings<'a> {
                 unnamed.push(&undeclared.place);
             }
         }
-        let all = self.imports.modules();
+        let unexplained = naming::unexplained(mentions, &self.imports.modules());
         for (undeclared, named) in undeclared.iter().zip(&mut named) {
             if named.is_none() && undeclared.kind == Ecosystem::Python {
-                *named = naming::by_elimination(&undeclared.place, &unnamed, &all, mentions);
+                *named = naming::by_elimination(&undeclared.place, &unnamed, &unexplained);
             }
         }
         named
@@ -226,6 +226,7 @@ pub(super) struct Comparison<'a> {
     declared: &'a Declared,
     installation: &'a dyn Installation,
     venvs: Venvs<'a>,
+    imported: OnceCell<known::Packages>,
 }
 
 impl<'a> Comparison<'a> {
@@ -240,6 +241,7 @@ impl<'a> Comparison<'a> {
             declared,
             installation,
             venvs: Venvs::new(surroundings.imports, declared),
+            imported: OnceCell::new(),
         }
     }
 
@@ -307,12 +309,14 @@ impl<'a> Comparison<'a> {
         if let Some(is_installed) = self.installation.has_module(need, &module.name) {
             return is_installed;
         }
-        let imported = self.imports.modules();
+        let imported = self
+            .imported
+            .get_or_init(|| known::Packages::of(&self.imports.modules()));
         let may_provide = |package: &str| {
             module.resembles(package)
                 || (module.providers().is_empty()
                     && !known::is_known_package(package)
-                    && !imported.iter().any(|other| other.comes_from(package)))
+                    && !imported.has_one_like(package))
         };
         let mut names = lines.iter().map(|line| line.name.as_deref());
         names.any(|name| name.is_none_or(may_provide))

@@ -2,8 +2,9 @@
 //! whole team.
 //!
 //! Each venv has a requirements file, and each `node_modules` a `package.json` with its
-//! `package-lock.json`. They are ordinary files that pip, uv and npm install. Each records the
-//! digest of the requirements that it was made from, which tells when it is out of date.
+//! `package-lock.json`. They are ordinary files that pip, uv and npm install. Each records one
+//! digest of its pins and of the requirements that they were made from. So it is out of date when
+//! those change, and also after a merge or an edit, which may leave pins that do not fit together.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,7 +12,6 @@ use std::path::Path;
 use serde_json::Value;
 use skillpkg_index_format::Digest;
 
-use super::requirement::{Origin, Requirement};
 use super::requirements_file::logical_lines;
 use super::{ChosenBy, Declared, NodeNeed, PythonNeed, Requirements};
 
@@ -48,7 +48,11 @@ impl PackageLock {
     pub(crate) fn pin_python(&self, skill: &Path, need: &PythonNeed) -> Option<PythonNeed> {
         let text = self.files.get(&python_file(need))?;
         let header = |start: &str| text.lines().find_map(|line| line.strip_prefix(start));
-        let mut range = format!(">={}", header(OLDEST_PYTHON)?.trim());
+        let oldest_python = header(OLDEST_PYTHON)?.trim();
+        if header(INPUT)?.trim() != python_digest(need, oldest_python, text) {
+            return None;
+        }
+        let mut range = format!(">={oldest_python}");
         if let Some(own) = &need.requires_python {
             range += &format!(",{own}");
         }
@@ -62,7 +66,7 @@ impl PackageLock {
             is_exact: true,
             digest: String::new(),
         };
-        if header(INPUT)?.trim() != need.digest || !is_whole(&pinned, need) {
+        if !pinned.requirements.without_hash().is_empty() {
             return None;
         }
         pinned.finish()
@@ -82,7 +86,7 @@ impl PackageLock {
 
     /// `pins` is a requirements file that holds for `oldest_python`, such as "3.10", and later.
     pub(crate) fn set_python(&mut self, need: &PythonNeed, oldest_python: &str, pins: &str) {
-        let digest = &need.digest;
+        let digest = python_digest(need, oldest_python, pins);
         let text = format!("{HEADER}\n{INPUT}{digest}\n{OLDEST_PYTHON}{oldest_python}\n{pins}");
         self.files.insert(python_file(need), text);
     }
@@ -90,12 +94,13 @@ impl PackageLock {
     pub(crate) fn pin_node(&self, need: &NodeNeed) -> Option<NodeNeed> {
         let [package, _] = node_files(need);
         let package: Value = serde_json::from_str(self.files.get(&package)?).ok()?;
-        if package[INPUT_KEY] != need.digest.as_str() {
+        let lock = self.node_pins(need)?;
+        let digest = node_digest(need, &lock);
+        if package[INPUT_KEY] != digest.as_str() {
             return None;
         }
-        let lock = self.node_pins(need)?;
         Some(NodeNeed {
-            digest: Digest::of(format!("{}{lock}", need.digest)).to_string(),
+            digest,
             lock: Some(lock),
             foreign_lock: None,
             chosen_by: ChosenBy::PackageLock,
@@ -111,7 +116,7 @@ impl PackageLock {
 
     pub(crate) fn set_node(&mut self, need: &NodeNeed, pins: &Value) {
         let mut package = need.bare_package();
-        package.insert(INPUT_KEY.to_owned(), need.digest.as_str().into());
+        package.insert(INPUT_KEY.to_owned(), node_digest(need, pins).into());
         let [package_file, lock_file] = node_files(need);
         self.files
             .insert(package_file, format!("{:#}\n", Value::Object(package)));
@@ -137,19 +142,20 @@ impl PackageLock {
     }
 }
 
-/// Whether a lock is as it was written: no merge or edit has cost it a package or a hash.
-fn is_whole(pinned: &PythonNeed, need: &PythonNeed) -> bool {
-    let is_pinned = |line: &Requirement| line.is_hashed() || line.origin != Origin::Index;
-    let is_there = |line: &Requirement| match &line.name {
-        // A marker may rule it out for every Python that the lock is for.
-        Some(name) if line.is_from_index() && !line.text.contains(';') => {
-            pinned.requirements.names(name)
-        }
-        _ => true,
-    };
-    pinned.requirements.faults.is_empty()
-        && pinned.requirements.lines.iter().all(is_pinned)
-        && need.requirements.lines.iter().all(is_there)
+/// Comments, spacing and line ends do not count.
+fn python_digest(need: &PythonNeed, oldest_python: &str, pins: &str) -> String {
+    let lines = logical_lines(pins);
+    let words: Vec<&str> = lines.iter().flat_map(|it| it.split_whitespace()).collect();
+    Digest::of(format!(
+        "{} {oldest_python} {}",
+        need.digest,
+        words.join(" ")
+    ))
+    .to_string()
+}
+
+fn node_digest(need: &NodeNeed, pins: &Value) -> String {
+    Digest::of(format!("{}{pins}", need.digest)).to_string()
 }
 
 fn python_file(need: &PythonNeed) -> String {

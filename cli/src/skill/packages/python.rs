@@ -57,6 +57,15 @@ impl Requirements {
         self.lines.iter().any(|line| line.name == package)
     }
 
+    /// The lines that take a package from an index, and do not say which file.
+    pub(crate) fn without_hash(&self) -> Vec<String> {
+        let lines = self
+            .lines
+            .iter()
+            .filter(|it| it.is_from_index() && !it.is_hashed());
+        lines.map(|line| line.text.clone()).collect()
+    }
+
     /// Drops every line and constraint about the package with this normalized name.
     pub(crate) fn forget(&mut self, package: &str) {
         self.lines
