@@ -6,14 +6,15 @@ use std::path::PathBuf;
 use skillpkg_index_format::Name;
 
 use crate::installed::scan::Installed;
-use crate::project::lockfile::Pins;
+use crate::project::lockfile::{Locked, Pin, Pins};
 use crate::project::manifest::Manifest;
 use crate::project::package_locks::PackageLocks;
 use crate::project::placement::source_folders;
+use crate::project::roots::Roots;
 use crate::project::{Project, Scope};
 use crate::skill::packages::{Added, PackageLock};
-use crate::system::ScopeKind;
 use crate::system::paths::real;
+use crate::system::{Diagnostics, ScopeKind};
 
 pub(super) struct Additions {
     pub scope: ScopeKind,
@@ -21,16 +22,30 @@ pub(super) struct Additions {
     locks: PackageLocks,
     /// The skills that the lockfile says have a package lock, whether or not its files are there.
     expected_locks: Vec<Name>,
-    /// The folders that skills are installed from. One that is in a root is used as it is.
+    /// The skills that have neither a release nor a commit.
+    pub undated: Vec<Name>,
+    /// The source folders that are in a root, and so are used as they are.
     source_folders: BTreeMap<PathBuf, Name>,
 }
 
 impl Additions {
     /// Those of the scope that the command is about.
     pub(super) fn of_project(project: &Project, manifest: &Manifest, pins: &Pins) -> Self {
-        let folders = source_folders(project.context, pins);
+        let mut folders = source_folders(project.context, pins);
+        if !folders.is_empty() {
+            // What is odd about the targets is for the commands that write to them to say.
+            let targets = Roots::of(project).targets(&mut Diagnostics::default());
+            let roots = targets.map(|targets| targets.roots).unwrap_or_default();
+            folders.retain(|_, folder| roots.iter().any(|it| folder.parent() == Some(&it.real)));
+        }
+        let is_undated = |pin: &&Pin| matches!(pin.from, Locked::Source { commit: None, .. });
         Self {
             expected_locks: project.lockfile.package_locks().iter().cloned().collect(),
+            undated: pins
+                .values()
+                .filter(is_undated)
+                .map(|it| it.name.clone())
+                .collect(),
             source_folders: folders.into_iter().map(|(name, it)| (it, name)).collect(),
             ..Self::of_scope(project.context.scope, manifest)
         }
@@ -42,6 +57,7 @@ impl Additions {
             added: manifest.added.clone(),
             locks: PackageLocks::of(scope),
             expected_locks: Vec::new(),
+            undated: Vec::new(),
             source_folders: BTreeMap::new(),
         }
     }

@@ -66,6 +66,17 @@ impl ToolFailure {
         self.after(&[&format!("SystemExit: {NO_BUILDS}")]).is_some()
     }
 
+    /// Whether a file was not the one that a lock names.
+    pub(super) fn met_wrong_hash(&self) -> bool {
+        let starts = [
+            "Hash mismatch for ",
+            "cause: Hash mismatch for ",
+            "ERROR: THESE PACKAGES DO NOT MATCH THE HASHES",
+            "npm error code EINTEGRITY",
+        ];
+        self.after(&starts).is_some()
+    }
+
     /// Whether uv met a certificate that none of the authorities built into it has signed.
     pub(super) fn met_unknown_certificate(&self) -> bool {
         let mut lines = self.lines();

@@ -164,11 +164,16 @@ impl Setup<'_> {
         let Err(cause) = result else {
             return Ok(());
         };
+        let has_date = recipe
+            .resolution
+            .as_ref()
+            .is_some_and(|it| it.as_of.is_some());
         let has_entry = self.environments.additions_for(&copies[0]).is_some();
         let error = SetupError::Failed {
             name: job.name.to_owned(),
             log: store.log(),
             cause,
+            may_be_too_early: conflict.is_some() && has_date,
             may_override: conflict.filter(|_| has_entry).map(|it| it.ecosystem),
         };
         Err(error.into())

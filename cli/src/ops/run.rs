@@ -10,7 +10,7 @@ use super::errors::RunError;
 use crate::environments::run::{self, Program, Run};
 pub use crate::environments::shims::ShimCall;
 use crate::environments::shims::script_among;
-use crate::environments::{self, Environments};
+use crate::environments::{self, Environments, Readiness};
 use crate::installed::locked::LockedCopies;
 use crate::installed::scan::Installed;
 use crate::project::{Context, Project, Scope};
@@ -138,7 +138,7 @@ impl ShimInSkill {
         let state = environments.state(copy);
         let state = state.filter(|state| state.languages != Languages::Node);
         let takes_part = match state {
-            _ if copy.is_hand_made() => state.is_some_and(|state| state.is_ready()),
+            _ if copy.is_hand_made() => state.is_some_and(|it| it.readiness != Readiness::Absent),
             Some(_) => true,
             None => *has_script,
         };

@@ -14,7 +14,7 @@ use super::{ProjectError, Scope};
 use crate::skill::packages::PackageLock;
 use crate::system::copy::is_folder;
 use crate::system::paths::real;
-use crate::system::text::TextFile;
+use crate::system::text::{Side, TextFile};
 use crate::system::{Code, Result, ScopeKind};
 
 const FOLDER: &str = "skillpkg-locks";
@@ -59,7 +59,13 @@ impl PackageLocks {
         let mut lock = PackageLock::default();
         for path in files_in(&folder) {
             if let Ok(file) = TextFile::read(&folder.join(&path), Code::BadLockfile) {
-                lock.files.insert(path, file.text.unwrap_or_default());
+                if file.conflict_line().is_some() {
+                    let side = |side| file.one_side(side).text.unwrap_or_default();
+                    lock.conflicts
+                        .insert(path, [Side::Ours, Side::Theirs].map(side));
+                } else {
+                    lock.files.insert(path, file.text.unwrap_or_default());
+                }
             }
         }
         Some(lock)

@@ -39,6 +39,14 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> io::Result<String> {
     Ok(decode(&read_start(path, limit)?).into_owned())
 }
 
+/// A part of a merge conflict.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Ours,
+    Base,
+    Theirs,
+}
+
 /// A file that is read with LF line ends, and written back with the line ends and the byte order
 /// mark that it had. It is always written as UTF-8.
 #[derive(Clone)]
@@ -108,6 +116,26 @@ impl TextFile {
         let is_marker = |line: &str| line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>");
         let index = self.text.as_ref()?.lines().position(is_marker)?;
         Some(index + 1)
+    }
+
+    /// The file as one side of a merge has it.
+    pub(crate) fn one_side(&self, wanted: Side) -> Self {
+        let mut side = self.clone();
+        let Some(text) = &self.text else { return side };
+        let mut kept = String::new();
+        let mut inside = None;
+        for line in text.split_inclusive('\n') {
+            match line.get(..7) {
+                Some("<<<<<<<") => inside = Some(Side::Ours),
+                Some("|||||||") => inside = Some(Side::Base),
+                Some("=======") => inside = Some(Side::Theirs),
+                Some(">>>>>>>") => inside = None,
+                _ if inside.is_none_or(|side| side == wanted) => kept += line,
+                _ => {}
+            }
+        }
+        side.text = Some(kept);
+        side
     }
 
     /// Parses the text as TOML. An error names the file and line, and quotes nothing.

@@ -181,3 +181,17 @@ fn output() {
         transcript.case("what is left", &user, "doctor --strict", 1);
     });
 }
+
+#[test]
+fn a_source_folder_gets_its_own_files_whatever_the_manifest_adds_to_its_copies() {
+    let (user, _server) = User::with_tools(&["uv"]);
+    user.wheel("tabulate", "1.0");
+    user.skill("x", "1.0.0")
+        .file("s.py", "import tabulate")
+        .at("x");
+    user.run("install ./x").ok();
+    user.run("setup --infer -y x").ok();
+    assert!(!user.has("x/requirements.txt"));
+    user.run("setup --infer -y ./x").ok();
+    assert_eq!(user.read("x/requirements.txt"), "tabulate\n");
+}

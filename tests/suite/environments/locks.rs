@@ -145,7 +145,7 @@ fn a_lock_that_was_damaged_or_lost_is_never_installed_in_silence() {
     other
         .run("install --locked --setup")
         .exits(1)
-        .says("ash mismatch");
+        .says("another file");
 
     teammate.delete("skillpkg-locks");
     teammate
@@ -202,4 +202,47 @@ fn another_projects_copy_is_not_locked_in_this_one() {
     let copy = other.path(".skillpkg/skills/x-1.0.0");
     user.fails(&format!("setup --lock --force {}", copy.display()), "usage");
     assert_eq!(shared_files(&user), before);
+}
+
+#[test]
+fn relocking_after_a_merge_conflict_keeps_the_versions_of_both_sides() {
+    let (user, server) = User::with_tools(&["uv", "node", "npm"]);
+    let offer = |version| {
+        for name in ["alpha", "ours", "theirs"] {
+            user.wheel(name, version);
+            user.npm_package(&server, name, version);
+        }
+    };
+    offer("1.0.0");
+    release(&user, "1.0.0", "alpha");
+    user.run("install x").ok();
+    let lock = |names: &str| {
+        add_keys(
+            &user,
+            &format!("python = [{names}], node = ['alpha', {names}]"),
+        );
+        user.run("setup --lock").ok().never("moved");
+        contents(user.path("skillpkg-locks/x"))
+    };
+    let sides = [lock("'ours'"), lock(""), lock("'theirs'")];
+    offer("2.0.0");
+    for file in sides[0].keys() {
+        for (name, side) in ["../ours", "../base", "../theirs"].iter().zip(&sides) {
+            user.write(name, &side[file]);
+        }
+        let mut merge = user.command(program("git"));
+        let merged = Run::of(merge.args(["merge-file", "-p", "../ours", "../base", "../theirs"]));
+        user.write(&format!("skillpkg-locks/x/{file}"), merged.stdout);
+    }
+    assert!(user.read(PINS).contains("<<<<<<<"));
+    for (file, bytes) in lock("'ours', 'theirs'") {
+        let text = String::from_utf8(bytes).unwrap();
+        assert!(
+            !text.contains("2.0.0") && !text.contains("<<<"),
+            "{file}: {text}"
+        );
+    }
+    user.run("setup --lock --force")
+        .ok()
+        .says("theirs 1.0.0 -> 2.0.0");
 }

@@ -67,12 +67,17 @@ pub(super) fn imports(
     }
     if !failed.is_empty() {
         let undeclared = environments.inspect(copy).undeclared;
+        let as_of = match environments.additions_for(copy) {
+            Some((additions, name)) if additions.undated.contains(name) => Some("YYYY-MM-DD"),
+            Some(_) => Some("release"),
+            None => None,
+        };
         job.diagnostics.problem(FailedImports {
             name: copy.name.clone(),
             argument: environments.setup_argument(copy),
             failed,
             has_undeclared: undeclared.iter().any(|import| !import.optional),
-            is_installed: copy.receipt.is_some(),
+            as_of,
         });
     }
     Ok(by_runtime.values().map(Vec::len).sum())

@@ -11,7 +11,7 @@ use crate::skill::packages::{Fault, IgnoredSetting};
 use crate::system::words::{some_names, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
-const ALLOW_SCRIPTS: &str = "if you trust it, run `setup` again with `--allow-scripts`";
+const ALLOW_SCRIPTS: &str = "if you trust it, run this command again with `--allow-scripts`";
 
 #[derive(Debug)]
 pub(in crate::environments) enum SetupError {
@@ -22,6 +22,8 @@ pub(in crate::environments) enum SetupError {
         cause: Error,
         /// The kind of the pins that cannot be met, if the manifest can override them.
         may_override: Option<Ecosystem>,
+        /// Whether they cannot be met as of a date.
+        may_be_too_early: bool,
     },
     /// It asks for other packages than the copy that the lock was made from.
     CopyDiffers(PathBuf),
@@ -79,9 +81,13 @@ impl Diagnostic for SetupError {
                 log,
                 cause,
                 may_override,
+                may_be_too_early,
             } => {
                 let mut message = cause.describe(machine);
-                if let Some(ecosystem) = may_override {
+                if *may_be_too_early {
+                    message = message
+                        .hint("the date may be too early, or the index may give no upload times");
+                } else if let Some(ecosystem) = may_override {
                     message = message.hint(how_to_override(*ecosystem));
                 }
                 message
@@ -146,6 +152,11 @@ impl Diagnostic for SetupError {
             Self::NoNpm => failed("`npm` is not on the PATH".to_owned())
                 .hint("install Node.js, which comes with npm"),
             Self::DidNotStart { tool, cause } => failed(format!("`{tool}` did not start: {cause}")),
+            Self::ToolFailed(failure) if failure.met_wrong_hash() => failed(tool_failed(failure))
+                .hint(
+                    "either the index now has another file, or a lock was edited by hand: \
+                 undo such an edit, and choose the version in skillpkg.toml",
+                ),
             Self::ToolFailed(failure) => failed(tool_failed(failure)),
             Self::MayNeedBuild { failure, package } => {
                 failed(tool_failed(failure)).hint(how_to_allow_build(package.as_deref()))
@@ -164,7 +175,8 @@ pub(super) fn how_to_override(ecosystem: Ecosystem) -> String {
     };
     let key = ecosystem.key();
     format!(
-        "to override a pin, put `{key} = [\"{example}\"]` in the skill's entry in skillpkg.toml"
+        "if one of the skill's pins is at fault, \
+         override it with `{key} = [\"{example}\"]` in its entry in skillpkg.toml"
     )
 }
 
@@ -172,7 +184,7 @@ fn how_to_allow_build(package: Option<&str>) -> String {
     match package {
         None => format!("a package may need building from source: {ALLOW_SCRIPTS}"),
         Some(package) => format!(
-            "`{package}` may need building from source: if you trust it, run `setup` again with \
+            "`{package}` may need building from source: if you trust it, run this command again with \
              `--allow-build {package}`, or with `--allow-scripts` for every package"
         ),
     }
@@ -195,6 +207,7 @@ pub(in crate::environments) enum SetupWarning {
     IgnoredNpmrc,
     ForeignLockfile(&'static str),
     SkippedProject,
+    UnreadablePins,
     NoWheel {
         package: String,
         systems: Vec<&'static str>,
@@ -230,6 +243,10 @@ impl Diagnostic for SetupWarning {
                 "npm cannot install from its {file}, so the versions may differ"
             ))
             .hint("pin them with `node` in the manifest, or with `setup --lock`"),
+            Self::UnreadablePins => notice(
+                "its locked package-lock.json is not JSON, so its versions are chosen anew"
+                    .to_owned(),
+            ),
             Self::SkippedProject => {
                 ignored("its requirements name the skill itself, which is not built".to_owned())
                     .hint(
@@ -240,8 +257,8 @@ impl Diagnostic for SetupWarning {
             Self::NoWheel { package, systems } => {
                 let systems = systems.join(", ");
                 notice(format!("the locked `{package}` has no wheel for {systems}")).hint(format!(
-                    "there, `setup` needs `--allow-build {package}`; \
-                     or choose another version with `python` in the manifest"
+                    "choose another version with `python` in the manifest, \
+                     or try building it there with `--allow-build {package}`"
                 ))
             }
             Self::WheelsNotChecked(system) => notice(format!(
@@ -280,8 +297,8 @@ pub(in crate::environments) struct FailedImports {
     pub argument: String,
     pub failed: Vec<FailedImport>,
     pub has_undeclared: bool,
-    /// Whether skillpkg installed it, so that it can have a package lock.
-    pub is_installed: bool,
+    /// What to give `--as-of`, if it can have a package lock.
+    pub as_of: Option<&'static str>,
 }
 
 #[derive(Debug)]
@@ -303,8 +320,8 @@ impl Diagnostic for FailedImports {
                 "run {}",
                 machine.command(&format!("setup --infer {argument}"))
             )
-        } else if self.is_installed {
-            let lock = machine.command(&format!("setup --lock --as-of release {argument}"));
+        } else if let Some(date) = self.as_of {
+            let lock = machine.command(&format!("setup --lock --as-of {date} {argument}"));
             format!("{changed}: {lock} takes the versions of that time")
         } else {
             format!("{changed}: limit its version in the skill's requirements")

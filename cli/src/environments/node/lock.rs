@@ -6,7 +6,7 @@ use fs_err as fs;
 use serde_json::Value;
 
 use super::npm;
-use crate::environments::errors::SetupError;
+use crate::environments::errors::{SetupError, SetupWarning};
 use crate::environments::setup::Resolution;
 use crate::environments::tool::Job;
 use crate::skill::packages::{NodeNeed, PackageLock};
@@ -24,7 +24,10 @@ pub(in crate::environments) fn lock(
     let folder = npm::prepare(job, skill, need, &work)?;
     // With a `package.json` that is not JSON, npm says what is wrong.
     if need.package.is_object() {
-        let preferred = resolution.preferred.node_pins(need);
+        let preferred = resolution.preferred.node_pins(need).unwrap_or_else(|_| {
+            job.warn(SetupWarning::UnreadablePins);
+            None
+        });
         let preferred = preferred.as_ref().or(need.lock.as_ref());
         npm::replace_files(&folder, &need.bare_package().into(), preferred)?;
     }

@@ -82,7 +82,9 @@ pub(crate) fn command(
 
     let variables = Variables::load(environments, diagnostics);
     command.envs(variables.for_run(copy));
-    if let Some(missing) = variables.missing_config(copy) {
+    // An agent runs many a `python -c` from a skill's folder, and need not hear this each time.
+    let is_in_passing = matches!(run.program, Program::Shim(_)) && script.inside.is_none();
+    if !is_in_passing && let Some(missing) = variables.missing_config(copy) {
         diagnostics.warn(missing);
     }
     Ok(command)

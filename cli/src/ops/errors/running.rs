@@ -125,6 +125,12 @@ impl Diagnostic for SetupError {
 pub(crate) enum SetupNote {
     NoPackages(String),
     TeachAgents,
+    /// Packages were written into the files of the skill in this folder.
+    Declared(PathBuf),
+    MovedPins {
+        skill: String,
+        moved: Vec<String>,
+    },
     UnknownPackage {
         skill: String,
         import: Undeclared,
@@ -158,6 +164,20 @@ impl Diagnostic for SetupNote {
         match self {
             Self::NoPackages(name) => {
                 Message::new(Code::Notice, format!("`{name}` declares no packages")).skill(name)
+            }
+            Self::Declared(folder) => {
+                let text = format!(
+                    "{} now declares those packages; copies of it get them when it is next installed",
+                    machine.show(folder)
+                );
+                Message::new(Code::Notice, text).path(folder)
+            }
+            Self::MovedPins { skill, moved } => {
+                let text = format!(
+                    "versions in the lock of `{skill}` moved:\n  {}",
+                    moved.join("\n  ")
+                );
+                Message::new(Code::Notice, text).skill(skill)
             }
             Self::TeachAgents => {
                 let command = machine.command(&format!("install {TEACHING_SKILL}"));

@@ -113,6 +113,12 @@ pub(super) fn with_new_files(
     result
 }
 
+pub(super) fn note_new_files(target: &Target, diagnostics: &mut Diagnostics) {
+    if target.pinned.is_none() && !target.accepted.is_empty() {
+        diagnostics.note(SetupNote::Declared(target.copy().path.clone()));
+    }
+}
+
 /// Only the first copy is changed, so the others are no longer the same skill.
 fn read_again(target: &mut Target) {
     if let Some(copy) = Installed::at(&target.copy().path) {

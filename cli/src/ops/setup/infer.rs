@@ -58,17 +58,15 @@ pub(super) fn offer(
     if target.pinned.is_some() {
         target.recipe.added.extend(&target.accepted);
     }
-    target.offers = offers;
+    target.offers = Some(offers);
     Ok(())
 }
 
 pub(super) fn report(target: &Target) -> Option<Inferred> {
-    if target.offers.is_empty() {
-        return None;
-    }
+    let offers = target.offers.clone().filter(|offers| !offers.is_empty())?;
     Some(Inferred {
         name: target.name.clone(),
-        offers: target.offers.clone(),
+        offers,
         recorded: target.progress == Progress::Built && !target.accepted.is_empty(),
     })
 }
@@ -93,9 +91,7 @@ pub(super) fn warn_of_unknown_packages(
 
 /// Whether a package was offered for an import, and not taken.
 pub(super) fn was_declined(target: &Target, import: &Undeclared) -> bool {
-    let mut declined = target
-        .offers
-        .iter()
-        .filter(|it| it.add.is_some() && !it.accepted);
+    let offers = target.offers.iter().flatten();
+    let mut declined = offers.filter(|it| it.add.is_some() && !it.accepted);
     declined.any(|offer| offer.import.as_ref() == Some(&import.import))
 }

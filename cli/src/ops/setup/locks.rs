@@ -18,6 +18,7 @@ use crate::project::lockfile::{Locked, Pin};
 use crate::skill::packages::{Declared, PackageLock};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
+use crate::system::words::some_of;
 use crate::system::{Diagnostics, Result};
 
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -147,6 +148,30 @@ pub(super) fn plan(
     target.recipe.resolution = Some(Resolution { preferred, as_of });
     target.is_relocked = true;
     Ok(())
+}
+
+/// Says which packages a new lock has at other versions than the old one.
+pub(super) fn note_moved_pins(target: &Target, diagnostics: &mut Diagnostics) {
+    let (Some(old), Some(new), true) =
+        (&target.saved_lock, &target.recipe.lock, target.is_relocked)
+    else {
+        return;
+    };
+    let old = old.versions();
+    let mut moved = Vec::new();
+    for (package, versions) in new.versions() {
+        if let Some(before) = old.get(&package).filter(|before| **before != versions) {
+            moved.push(format!(
+                "{package} {} -> {}",
+                some_of(before),
+                some_of(versions)
+            ));
+        }
+    }
+    if !moved.is_empty() {
+        let skill = target.name.clone();
+        diagnostics.note(SetupNote::MovedPins { skill, moved });
+    }
 }
 
 /// Fails if a copy has a lock that is out of date.

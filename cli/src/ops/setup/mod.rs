@@ -273,7 +273,7 @@ fn describe(
         let mut inspection = environments.inspect(copy);
         let has_undeclared = inspection.undeclared.iter().any(|it| !it.optional);
         report.has_undeclared |= has_undeclared;
-        if !target.offers.is_empty() {
+        if target.offers.is_some() {
             infer::warn_of_unknown_packages(target, &inspection.undeclared, diagnostics);
             inspection
                 .undeclared
@@ -285,6 +285,10 @@ fn describe(
         if target.is_relocked && !target.has_failed() {
             report.locked.push(name.clone());
         }
+        if target.progress == Progress::Built {
+            locks::note_moved_pins(target, diagnostics);
+            author::note_new_files(target, diagnostics);
+        }
         let states = target.copies.iter().filter_map(|it| environments.state(it));
         if let Some(state) = states.max_by_key(|state| state.readiness) {
             report.environments.push(Environment {
@@ -295,7 +299,7 @@ fn describe(
             });
         } else if matches!(request.skills, Skills::Named(_))
             && !has_undeclared
-            && target.offers.is_empty()
+            && target.offers.as_ref().is_none_or(Vec::is_empty)
         {
             diagnostics.note(SetupNote::NoPackages(name));
         }

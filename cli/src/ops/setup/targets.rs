@@ -15,7 +15,7 @@ use crate::installed::shadowing::View;
 use crate::project::Project;
 use crate::project::roots::Roots;
 use crate::skill::imports::offers::Offer;
-use crate::skill::packages::Added;
+use crate::skill::packages::{Added, PackageLock};
 use crate::system::{Diagnostics, Result, Subject};
 use crate::trust::{copies_to_use, require_usable};
 
@@ -26,7 +26,10 @@ pub(super) struct Target {
     /// Its name in the scope's lockfile, if the copies are that skill's.
     pub pinned: Option<Name>,
     pub recipe: Recipe,
-    pub offers: Vec<Offer>,
+    /// Its package lock as it was found.
+    pub saved_lock: Option<PackageLock>,
+    /// `None` unless packages were inferred for it.
+    pub offers: Option<Vec<Offer>>,
     /// What was accepted of `offers`. It goes to the manifest if the skill is pinned, and otherwise
     /// into the skill's own files.
     pub accepted: Added,
@@ -87,13 +90,14 @@ pub(super) fn find(
         targets.push(Target {
             name,
             pinned: pinned_name(project, environments, &copies[0])?,
+            saved_lock: environments.lock(&copies[0]),
             recipe: Recipe {
                 added: environments.added(&copies[0]),
                 lock: environments.lock(&copies[0]),
                 resolution: None,
             },
             copies,
-            offers: Vec::new(),
+            offers: None,
             accepted: Added::default(),
             is_relocked: false,
             progress: Progress::Ready,

@@ -16,7 +16,7 @@ pub(crate) use pin::{Locked, Pin, Pins, dependants};
 use self::format::{Features, UnknownFields};
 use super::errors::LockfileError;
 use super::manifest::Manifest;
-use crate::system::text::TextFile;
+use crate::system::text::{Side, TextFile};
 use crate::system::{Code, Result};
 
 #[derive(Clone)]
@@ -63,8 +63,8 @@ impl Lockfile {
     /// version, and the other is returned beside it.
     pub(crate) fn load_conflicted(path: &Path) -> Result<(Self, Pins)> {
         let file = TextFile::read(path, Code::BadLockfile)?;
-        let ours = Self::parse(one_side(&file, Side::Ours))?;
-        let theirs = Self::parse(one_side(&file, Side::Theirs))?;
+        let ours = Self::parse(file.one_side(Side::Ours))?;
+        let theirs = Self::parse(file.one_side(Side::Theirs))?;
         let mut merged = Self {
             file,
             pins: Pins::new(),
@@ -126,31 +126,4 @@ impl Lockfile {
         self.file
             .prepare(&format::render(pins, &features, &self.unknown))
     }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Side {
-    Ours,
-    Base,
-    Theirs,
-}
-
-/// The file as one side of a merge has it.
-fn one_side(file: &TextFile, wanted: Side) -> TextFile {
-    let mut side = file.clone();
-    let Some(text) = &file.text else { return side };
-    let mut kept = String::new();
-    let mut inside = None;
-    for line in text.split_inclusive('\n') {
-        match line.get(..7) {
-            Some("<<<<<<<") => inside = Some(Side::Ours),
-            Some("|||||||") => inside = Some(Side::Base),
-            Some("=======") => inside = Some(Side::Theirs),
-            Some(">>>>>>>") => inside = None,
-            _ if inside.is_none_or(|side| side == wanted) => kept += line,
-            _ => {}
-        }
-    }
-    side.text = Some(kept);
-    side
 }

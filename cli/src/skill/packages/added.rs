@@ -1,5 +1,6 @@
 //! The packages and programs that a team adds to a skill, as typed values.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -65,6 +66,20 @@ impl PythonPackage {
 
     pub(crate) fn is_from_index(&self) -> bool {
         !matches!(self.parsed.version_or_url, Some(VersionOrUrl::Url(_)))
+    }
+
+    /// Its text, with the extras of `replaced` unless it has its own.
+    pub(super) fn with_extras_of(&self, replaced: &[Self]) -> String {
+        let same = replaced.iter().filter(|it| it.name() == self.name());
+        let extras: BTreeSet<&str> = same
+            .flat_map(|it| &it.parsed.extras)
+            .map(AsRef::as_ref)
+            .collect();
+        if extras.is_empty() || !self.parsed.extras.is_empty() {
+            return self.text.clone();
+        }
+        let (name, rest) = self.text.split_at(leading_name(&self.text).len());
+        format!("{name}[{}]{rest}", Vec::from_iter(extras).join(","))
     }
 
     /// Its name, versions and marker, without the extras that a constraint may not have.

@@ -6,7 +6,7 @@
 //! digest of its pins and of the requirements that they were made from. So it is out of date when
 //! those change, and also after a merge or an edit, which may leave pins that do not fit together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde_json::Value;
@@ -26,6 +26,8 @@ const INPUT_KEY: &str = "skillpkgInput";
 pub(crate) struct PackageLock {
     /// The text of each file, by its path in the lock's folder.
     pub files: BTreeMap<String, String>,
+    /// Both sides of each file that has a merge conflict, and so is not among `files`.
+    pub conflicts: BTreeMap<String, [String; 2]>,
 }
 
 impl PackageLock {
@@ -72,11 +74,18 @@ impl PackageLock {
         pinned.finish()
     }
 
+    /// What a file says, or what each side of its conflict does.
+    fn texts(&self, path: &str) -> Vec<&str> {
+        let sides = self.conflicts.get(path).into_iter().flatten();
+        let texts = self.files.get(path).into_iter().chain(sides);
+        texts.map(String::as_str).collect()
+    }
+
     /// The lines that are locked for `need`, even if they are out of date.
     pub(crate) fn python_pins(&self, skill: &Path, need: &PythonNeed) -> Requirements {
-        let text = self.files.get(&python_file(need));
+        let text = self.texts(&python_file(need)).join("\n");
         let mut pins = Requirements::default();
-        for line in logical_lines(text.map_or("", String::as_str)) {
+        for line in logical_lines(&text) {
             if !line.is_empty() {
                 pins.add(skill, &skill.join("requirements.txt"), &line);
             }
@@ -92,9 +101,9 @@ impl PackageLock {
     }
 
     pub(crate) fn pin_node(&self, need: &NodeNeed) -> Option<NodeNeed> {
-        let [package, _] = node_files(need);
+        let [package, lock] = node_files(need);
         let package: Value = serde_json::from_str(self.files.get(&package)?).ok()?;
-        let lock = self.node_pins(need)?;
+        let lock = serde_json::from_str(self.files.get(&lock)?).ok()?;
         let digest = node_digest(need, &lock);
         if package[INPUT_KEY] != digest.as_str() {
             return None;
@@ -108,10 +117,21 @@ impl PackageLock {
         })
     }
 
-    /// The `package-lock.json` for `need`, even if it is out of date.
-    pub(crate) fn node_pins(&self, need: &NodeNeed) -> Option<Value> {
+    /// The `package-lock.json` for `need`, even if it is out of date. After a merge conflict it has
+    /// the packages of both sides.
+    pub(crate) fn node_pins(&self, need: &NodeNeed) -> serde_json::Result<Option<Value>> {
         let [_, lock] = node_files(need);
-        serde_json::from_str(self.files.get(&lock)?).ok()
+        let mut merged: Option<Value> = None;
+        for text in self.texts(&lock) {
+            let mut side: Value = serde_json::from_str(text)?;
+            if let Some(Value::Object(packages)) = side.get_mut("packages")
+                && let Some(Value::Object(ours)) = merged.as_ref().map(|it| &it["packages"])
+            {
+                packages.extend(ours.clone());
+            }
+            merged = Some(side);
+        }
+        Ok(merged)
     }
 
     pub(crate) fn set_node(&mut self, need: &NodeNeed, pins: &Value) {
@@ -138,8 +158,41 @@ impl PackageLock {
         }
         let mut part = self.clone();
         part.files.retain(|path, _| paths.contains(path));
+        part.conflicts.clear();
         part
     }
+
+    /// The versions that it pins each package at.
+    pub(crate) fn versions(&self) -> BTreeMap<String, BTreeSet<String>> {
+        let mut versions: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+        for path in self.files.keys().chain(self.conflicts.keys()) {
+            for text in self.texts(path) {
+                for (name, version) in pinned_versions(text) {
+                    versions.entry(name).or_default().insert(version);
+                }
+            }
+        }
+        versions
+    }
+}
+
+/// The name and version of each package in a `package-lock.json` or a requirements file.
+fn pinned_versions(text: &str) -> Vec<(String, String)> {
+    let owned = |(name, version): (&str, &str)| (name.to_owned(), version.to_owned());
+    let Ok(lock) = serde_json::from_str::<Value>(text) else {
+        let pins = text
+            .lines()
+            .filter_map(|line| line.split(' ').next()?.split_once("=="));
+        return pins.map(owned).collect();
+    };
+    let packages = lock["packages"].as_object().into_iter().flatten();
+    let pins = packages.filter_map(|(path, package)| {
+        Some((
+            path.rsplit_once("node_modules/")?.1,
+            package["version"].as_str()?,
+        ))
+    });
+    pins.map(owned).collect()
 }
 
 /// Comments, spacing and line ends do not count.

@@ -163,11 +163,16 @@ impl PythonNeed {
 
     /// The same with a team's packages, which replace the skill's lines for those packages.
     pub(super) fn with(mut self, skill: &Path, added: &[PythonPackage]) -> Option<Self> {
+        let mut replaced: Vec<PythonPackage> = Vec::new();
         for package in added {
+            let lines = self.requirements.lines.iter();
+            let lines = lines.filter(|line| line.name.as_deref() == Some(package.name()));
+            replaced.extend(lines.filter_map(|line| line.without_hashes().parse().ok()));
             self.requirements.forget(package.name());
         }
         for package in added {
-            self.requirements.add(skill, skill, &package.to_string());
+            self.requirements
+                .add(skill, skill, &package.with_extras_of(&replaced));
         }
         self.finish()
     }

@@ -157,3 +157,20 @@ fn the_digest_of_node_packages_is_stable() {
         "e3b0c44298fc1c14",
     );
 }
+
+#[test]
+fn an_override_keeps_the_extras_of_the_line_that_it_replaces() {
+    let skill = tempfile::tempdir().unwrap();
+    std::fs::write(skill.path().join("requirements.txt"), "a_b[x]==1\nc[x]").unwrap();
+    let added = Added {
+        python: vec!["A.b >=2".parse().unwrap(), "c[y]".parse().unwrap()],
+        ..Added::default()
+    };
+    let files = ["requirements.txt".to_owned()];
+    let declared = Declared::read(skill.path(), &files, &super::ScriptBlocks::new(), &added);
+    let lines = declared.python[0].requirements.lines.iter();
+    assert_eq!(
+        Vec::from_iter(lines.map(|line| &line.text)),
+        ["A.b[x] >=2", "c[y]"]
+    );
+}
