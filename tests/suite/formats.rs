@@ -109,3 +109,22 @@ fn a_project_that_uses_nothing_new_is_written_byte_for_byte_as_released() {
     user.run("install ./hello_world-1.0.0.zip").ok();
     assert_eq!(written(), released);
 }
+
+#[test]
+fn added_packages_and_package_locks_stay_current() {
+    let user = User::new();
+    let files = contents(checkout().join("tests/fixtures/format-2"));
+    for (path, bytes) in &files {
+        user.write(path, bytes);
+    }
+    user.run("install --locked").ok().says("Installed 2 skills");
+    user.run("install").ok();
+    assert_eq!(
+        user.json("which weekly-report")["environment"]["state"],
+        "absent"
+    );
+    assert_eq!(user.json("setup --lock --dry-run").get("locked"), None);
+    for (path, bytes) in files {
+        assert_eq!(user.read(&path).into_bytes(), bytes);
+    }
+}

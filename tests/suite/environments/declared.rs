@@ -1,5 +1,7 @@
 //! The less usual ways in which a skill declares its packages, or is run.
 
+use serde_json::json;
+
 use super::SHOW;
 use crate::support::*;
 
@@ -204,4 +206,36 @@ fn a_folder_that_only_an_npm_lockfile_names_needs_consent() {
     user.run("install x --setup")
         .exits(1)
         .says("`beta` from file:own would run its own code");
+}
+
+#[test]
+fn npm_installs_a_tarball_by_address_and_a_lockfile_that_names_a_mirror() {
+    let (user, server) = User::with_tools(&["node", "npm"]);
+    user.npm_package(&server, "beta", "1.0.0");
+    let mirror = Server::files(user.outside("packages"));
+    let tarball = format!("{}/beta-1.0.0.tgz", mirror.url);
+    let package = |spec: &str| json!({ "dependencies": { "beta": spec } });
+    let beta = json!({ "version": "1.0.0", "resolved": tarball, "hasInstallScript": true });
+    let lock = json!({ "lockfileVersion": 3, "packages": { "": package("1"), "node_modules/beta": beta } });
+    let skill = |name| {
+        user.skill(name, "1.0.0")
+            .file("s.js", "console.log(require('beta'))")
+    };
+    skill("a")
+        .file("package.json", package(&tarball).to_string())
+        .publish();
+    skill("b")
+        .file("package.json", package("1").to_string())
+        .file("package-lock.json", lock.to_string())
+        .publish();
+    for name in ["a", "b"] {
+        user.run(&format!("install {name} --setup"))
+            .ok()
+            .says("were not run");
+        assert!(!user.has("../scripted"));
+        user.run(&format!("run {name} s.js")).ok().prints("1.0.0");
+        user.run(&format!("setup {name} --allow-scripts")).ok();
+        assert!(user.has("../scripted"));
+        user.delete("../scripted");
+    }
 }
