@@ -6,7 +6,7 @@
 mod files;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use self::files::PipSettings;
 use crate::project::manifest::Mirrors;
@@ -44,6 +44,8 @@ pub(crate) struct Indexes {
     /// These would affect npm too, so only uv gets them.
     pub(super) uv_variables: BTreeMap<&'static str, String>,
     pub(super) pip_install_options: Vec<&'static str>,
+    /// What pip trusts in place of the system's certificates. uv may have been given others.
+    pub(super) pips_certificates: Option<PathBuf>,
     /// uv has no variable for this.
     pub(super) no_index: bool,
     /// Why the user's Python index is not known. Node packages can do without it.
@@ -132,18 +134,23 @@ impl Indexes {
         }
     }
 
-    /// pip's own setting counts before the variables of the library that it is built on.
+    /// pip goes by the variables of the library that it is built on, even before its own setting.
     fn share_certificates(&mut self, machine: &Machine, pip: &PipSettings) {
-        let pips = pip
-            .get("cert")
-            .or(machine.var("REQUESTS_CA_BUNDLE"))
-            .or(machine.var("CURL_CA_BUNDLE"));
+        let pips = machine
+            .var("REQUESTS_CA_BUNDLE")
+            .or(machine.var("CURL_CA_BUNDLE"))
+            .or(pip.get("cert"));
         let uvs = machine.var("SSL_CERT_FILE");
         self.set_path(machine, "PIP_CERT", pips.or(uvs));
-        if pips.is_some_and(|path| machine.expand(path, &machine.cwd).is_dir()) {
+        self.pips_certificates = pips.map(|path| machine.expand(path, &machine.cwd));
+        if self
+            .pips_certificates
+            .as_ref()
+            .is_some_and(|it| it.is_dir())
+        {
             self.set_path(machine, "SSL_CERT_DIR", pips);
         } else {
-            self.set_path(machine, "SSL_CERT_FILE", pips.or(uvs));
+            self.set_path(machine, "SSL_CERT_FILE", uvs.or(pips));
         }
         let client = pip.get("client-cert").or(machine.var("SSL_CLIENT_CERT"));
         self.set_path(machine, "PIP_CLIENT_CERT", client);

@@ -46,7 +46,7 @@ pub(super) struct Example {
 /// The text of one of the skill's files. One that cannot be read suggests no package.
 pub(super) fn read(skill: &Path, file: &str) -> String {
     let bytes = read_script(&skill.join(file)).unwrap_or_default();
-    decode(&bytes).into_owned()
+    decode(&bytes).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 pub(super) fn is_markdown(file: &str) -> bool {

@@ -207,7 +207,10 @@ fn python_digest(need: &PythonNeed, oldest_python: &str, pins: &str) -> String {
     .to_string()
 }
 
+/// Nor does the order of keys.
 fn node_digest(need: &NodeNeed, pins: &Value) -> String {
+    let mut pins = pins.clone();
+    pins.sort_all_objects();
     Digest::of(format!("{}{pins}", need.digest)).to_string()
 }
 
