@@ -8,7 +8,7 @@ import { isMainThread } from "node:worker_threads";
 
 const folders = (process.env.NODE_PATH ?? "").split(delimiter);
 
-/** @type {module.ResolveHook} */
+/** @type {import("node:module").ResolveHook} */
 export async function resolve(specifier, context, next) {
   try {
     return await next(specifier, context);
