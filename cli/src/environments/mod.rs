@@ -206,7 +206,8 @@ impl<'a> Environments<'a> {
 
     /// The packages and programs that a copy seems to need, and does not have.
     pub(crate) fn offers(&self, copy: &Installed) -> Vec<Offer> {
-        let needs = self.needs(copy);
+        let imports = self.imports(copy);
+        let needs = self.needs_with(copy, &imports);
         let built = Built {
             needs: &needs,
             store: &Store::of(self.locations, copy),
@@ -215,8 +216,7 @@ impl<'a> Environments<'a> {
         let added = self.added(copy);
         let mut programs: Vec<&String> = requires.bins.iter().chain(&requires.any_bins).collect();
         programs.extend(added.bins.iter().map(|program| &program.0));
-        self.imports(copy)
-            .offers(&needs.declared, &programs, &built)
+        imports.offers(&needs.declared, &programs, &built)
     }
 
     /// The folders in which a copy's packages have put their programs.

@@ -44,8 +44,8 @@ pub(super) fn imports(
     store: &Store,
     copy: &Installed,
 ) -> Result<usize> {
-    let needs = environments.needs(copy);
     let imports = environments.imports(copy);
+    let needs = environments.needs_with(copy, &imports);
     let mut by_runtime: BTreeMap<Runtime, Vec<ThirdParty>> = BTreeMap::new();
     for found in imports.third_party(&needs.declared) {
         let runtime = Runtime::of(&found, &needs, store, copy);

@@ -2,6 +2,7 @@
 
 mod dotenv;
 
+use std::cell::LazyCell;
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -113,9 +114,10 @@ impl<'a> Variables<'a> {
     pub(crate) fn missing(&self, copy: &Installed) -> Vec<Missing> {
         let requires = &copy.skill.head.requires;
         let environments = self.environments;
+        let own_folders = LazyCell::new(|| environments.program_folders(copy));
         let is_absent = |name: &String| {
             environments.locations.machine.program(name).is_none()
-                && program_in(&environments.program_folders(copy), name).is_none()
+                && program_in(&own_folders, name).is_none()
         };
         let is_this_system = |os: &String| SYSTEM_NAMES.contains(&os.to_lowercase().as_str());
         let mut missing = Vec::new();

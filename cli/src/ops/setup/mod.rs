@@ -97,7 +97,8 @@ pub fn setup(
     let mut project = Project::load(context, diagnostics)?;
     let earlier_problems = diagnostics.problems().len();
     let mut targets = plan(&project, request, diagnostics)?;
-    if request.dry_run == DryRun::No {
+    let has_work = targets.iter().any(|it| it.progress == Progress::ToBuild);
+    if has_work && request.dry_run == DryRun::No {
         let _lock = lock_if_needed(&project, &targets)?;
         for target in &mut targets {
             if target.progress == Progress::ToBuild && !target.is_as_read() {
@@ -289,8 +290,10 @@ fn describe(
             locks::note_moved_pins(target, diagnostics);
             author::note_new_files(target, diagnostics);
         }
-        let states = target.copies.iter().filter_map(|it| environments.state(it));
-        if let Some(state) = states.max_by_key(|state| state.readiness) {
+        let others = target.copies[1..].iter();
+        let mut states = Vec::from_iter(inspection.state);
+        states.extend(others.filter_map(|it| environments.state(it)));
+        if let Some(state) = states.into_iter().max_by_key(|state| state.readiness) {
             report.environments.push(Environment {
                 name,
                 built: ![Progress::Ready, Progress::Refused].contains(&target.progress),

@@ -87,13 +87,14 @@ pub(super) fn find(
             diagnostics.problem(error);
             continue;
         }
+        let lock = environments.lock(&copies[0]);
         targets.push(Target {
             name,
             pinned: pinned_name(project, environments, &copies[0])?,
-            saved_lock: environments.lock(&copies[0]),
+            saved_lock: lock.clone(),
             recipe: Recipe {
                 added: environments.added(&copies[0]),
-                lock: environments.lock(&copies[0]),
+                lock,
                 resolution: None,
             },
             copies,
