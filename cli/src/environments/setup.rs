@@ -168,13 +168,16 @@ impl Setup<'_> {
             .resolution
             .as_ref()
             .is_some_and(|it| it.as_of.is_some());
-        let has_entry = self.environments.additions_for(&copies[0]).is_some();
+        let mut may_override = None;
+        if environments.additions_for(&copies[0]).is_some() {
+            may_override = conflict.as_ref().map(|it| it.ecosystem);
+        }
         let error = SetupError::Failed {
             name: job.name.to_owned(),
             log: store.log(),
             cause,
             may_be_too_early: conflict.is_some() && has_date,
-            may_override: conflict.filter(|_| has_entry).map(|it| it.ecosystem),
+            may_override,
         };
         Err(error.into())
     }
@@ -249,7 +252,8 @@ impl Setup<'_> {
         Ok(built[&key].clone())
     }
 
-    /// A skill's folder is written to only where the user's own choices lead, not where a project's links do.
+    /// A skill's folder is written to only where the user's own choices lead, not where a
+    /// project's links do.
     ///
     /// | the skill is | answer |
     /// |---|---|

@@ -5,6 +5,7 @@ use std::path::Path;
 use ignore::DirEntry;
 
 use crate::skill::leave_out;
+use crate::system::paths::with_slashes;
 
 /// A skill's regular files, without its environments and settings. No link is followed.
 pub(crate) fn shown_files(skill: &Path) -> Vec<String> {
@@ -15,7 +16,7 @@ pub(crate) fn shown_files(skill: &Path) -> Vec<String> {
         if entry.file_type().is_some_and(|kind| kind.is_file())
             && let Ok(inside) = entry.path().strip_prefix(skill)
         {
-            files.push(inside.to_string_lossy().replace('\\', "/"));
+            files.push(with_slashes(inside));
         }
     }
     files

@@ -16,6 +16,7 @@ use crate::skill::compare::{Difference, File, Side, compare};
 use crate::sources::registries::Registries;
 use crate::sources::{Sources, Spec};
 use crate::sync::differences::Comparer;
+use crate::system::paths::with_slashes;
 use crate::system::text::read_start;
 use crate::system::{Diagnostics, Result};
 
@@ -148,7 +149,7 @@ fn with_edits(mut side: Side, copy: &ManagedCopy) -> Result<Side> {
     }
     let edited = copy.status.edited.iter().map(|it| Path::new(it.as_str()));
     for path in edited.chain(copy.status.added.iter().map(AsRef::as_ref)) {
-        let key = path.to_string_lossy().replace('\\', "/");
+        let key = with_slashes(path);
         let on_disk = copy.status.spellings.get(key.as_str());
         let file = File {
             bytes: bytes_to_show(&copy.path.join(on_disk.map_or(path, AsRef::as_ref)))?,

@@ -75,7 +75,6 @@ pub fn list(
     let environments = Environments::of(&project);
     let describer = Describer {
         machine: context.machine,
-        environments: &environments,
         view: &view,
         variables: Variables::load(&environments, diagnostics),
     };
@@ -106,7 +105,6 @@ pub fn which(
     let environments = Environments::of(&project);
     let describer = Describer {
         machine: context.machine,
-        environments: &environments,
         view: &view,
         variables: Variables::load(&environments, diagnostics),
     };
@@ -123,7 +121,6 @@ fn prompt_tokens(skills: &[ListedSkill]) -> usize {
 
 struct Describer<'a> {
     machine: &'a Machine,
-    environments: &'a Environments<'a>,
     view: &'a View<'a>,
     variables: Variables<'a>,
 }
@@ -134,11 +131,12 @@ impl Describer<'_> {
         let copy = winner.installed;
         let mut notes: Vec<String> = copy.skill.notes.iter().map(ToString::to_string).collect();
         notes.extend(copy.notes.iter().map(ToString::to_string));
-        let inspection = self.environments.inspect(copy);
+        let environments = self.variables.environments;
+        let inspection = environments.inspect(copy);
         notes.extend(inspection.not_checked.iter().map(ToString::to_string));
         let mut undeclared_hint = None;
         if inspection.undeclared.iter().any(|import| !import.optional) {
-            let argument = self.environments.setup_argument(copy);
+            let argument = environments.setup_argument(copy);
             undeclared_hint = Some(self.machine.command(&format!("setup --infer {argument}")));
         }
         let shadowed = |(other, identical)| self.shadowed(other, identical);

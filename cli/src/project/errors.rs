@@ -22,10 +22,10 @@ pub(crate) enum ProjectError {
     LeavesProject {
         path: PathBuf,
     },
-    /// A path in `.skillpkg` goes through a link.
     NoFolderForLocks {
         path: PathBuf,
     },
+    /// A path in `.skillpkg` goes through a link.
     PrivateLink {
         path: PathBuf,
     },

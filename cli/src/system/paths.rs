@@ -45,6 +45,11 @@ pub(crate) fn relative(path: &Path, base: &Path) -> String {
     parts.join("/")
 }
 
+/// A path as text, with `/` between its parts on every system.
+pub(crate) fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
 /// The last part of a path, or nothing if it has none.
 pub(crate) fn file_name(path: &Path) -> String {
     path.file_name()

@@ -15,7 +15,7 @@ use super::{Environments, State, Variables, shims, state};
 use crate::installed::scan::Installed;
 use crate::skill::imports::{Imports, UndeclaredImports};
 use crate::skill::packages::{Declared, lists_own_packages};
-use crate::system::paths::real;
+use crate::system::paths::{real, with_slashes};
 use crate::system::{Diagnostics, Machine, platform};
 
 pub(crate) struct Run<'a> {
@@ -122,7 +122,7 @@ fn warn_of_packages(
     {
         diagnostics.warn(UnusedScriptBlock);
     }
-    let script = inside.to_string_lossy().replace('\\', "/");
+    let script = with_slashes(inside);
     let reached = imports.reached_from(&script);
     let mut undeclared = imports.undeclared(declared, built);
     undeclared.retain(|it| it.needed_by.iter().any(|by| reached.contains(by.as_str())));

@@ -152,9 +152,10 @@ pub(super) fn plan(
 
 /// Says which packages a new lock has at other versions than the old one.
 pub(super) fn note_moved_pins(target: &Target, diagnostics: &mut Diagnostics) {
-    let (Some(old), Some(new), true) =
-        (&target.saved_lock, &target.recipe.lock, target.is_relocked)
-    else {
+    if !target.is_relocked {
+        return;
+    }
+    let (Some(old), Some(new)) = (&target.saved_lock, &target.recipe.lock) else {
         return;
     };
     let old = old.versions();

@@ -46,7 +46,9 @@ pub(super) fn save(project: &Project, targets: &[Target], locking: &Locking) -> 
         if !target.accepted.is_empty() {
             manifest.add_packages(name, &target.accepted)?;
         }
-        if let (Some(lock), true) = (&target.recipe.lock, target.is_relocked) {
+        if target.is_relocked
+            && let Some(lock) = &target.recipe.lock
+        {
             lock_files.extend(locks.prepare(name, lock)?);
             new_locks.push((name, lock));
             if lock.files.is_empty() {

@@ -45,7 +45,10 @@ type Bytes = Result<Vec<u8>, Unparsed>;
 
 /// One reading for each of `sources`.
 pub(super) fn read_all(skill: &Path, sources: &[Source], cache: Option<&Path>) -> Vec<Reading> {
-    let (Some(cache), false) = (cache, sources.is_empty()) else {
+    if sources.is_empty() {
+        return Vec::new();
+    }
+    let Some(cache) = cache else {
         return parse(sources, &contents(skill, sources));
     };
     let key = Digest::of(format!("{VERSION} {} {skill:?}", env!("CARGO_PKG_VERSION")));
@@ -53,7 +56,7 @@ pub(super) fn read_all(skill: &Path, sources: &[Source], cache: Option<&Path>) -
     let json = std::fs::read(&file).unwrap_or_default();
     let known = serde_json::from_slice::<Entry>(&json).ok();
     let known = known.filter(|entry| entry.readings.len() == sources.len());
-    let fingerprint = fingerprint(skill, sources);
+    let mut fingerprint = fingerprint(skill, sources);
     let known = match known {
         Some(entry) if fingerprint.is_some() && entry.fingerprint == fingerprint => {
             return entry.readings;
@@ -67,9 +70,12 @@ pub(super) fn read_all(skill: &Path, sources: &[Source], cache: Option<&Path>) -
         Some(entry) if entry.content == content => entry.readings,
         _ => parse(sources, &contents),
     };
+    // What could not be read may be readable the next time, with no change to it.
+    if contents.iter().any(Result::is_err) {
+        fingerprint = None;
+    }
     let entry = Entry {
-        // What could not be read may be readable the next time, with no change to it.
-        fingerprint: fingerprint.filter(|_| contents.iter().all(Result::is_ok)),
+        fingerprint,
         content,
         readings,
     };

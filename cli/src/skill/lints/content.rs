@@ -11,7 +11,7 @@ use regex::Regex;
 use super::errors::Lint;
 use super::{Findings, LintedSkill};
 use crate::skill::SkillFolder;
-use crate::system::paths::normalize;
+use crate::system::paths::{normalize, with_slashes};
 use crate::system::text::read_text;
 
 const INSTRUCTIONS_BYTES: u64 = 1 << 20;
@@ -154,7 +154,7 @@ fn relative_target(link: &str) -> Option<String> {
 
 /// Whether `path` is one of `files`, or a folder that holds one.
 fn is_packed(path: &Path, files: &[&str]) -> bool {
-    let path = normalize(path).to_string_lossy().replace('\\', "/");
+    let path = with_slashes(&normalize(path));
     files.iter().any(|file| Path::new(file).starts_with(&path))
 }
 

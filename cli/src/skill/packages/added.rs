@@ -9,6 +9,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::errors::BadName;
+use super::requirement::{HASH, names_only_a_package};
 
 /// The keys `python`, `node` and `bins` of a manifest entry.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -105,7 +106,7 @@ impl FromStr for PythonPackage {
             reason: reason.to_owned(),
         };
         let (spec, marker) = text.split_once(';').unwrap_or((text, ""));
-        if !super::requirement::names_only_a_package(text) || text.contains(" --hash") {
+        if !names_only_a_package(text) || text.contains(HASH) {
             return Err(bad("it has an option, a variable or no name"));
         }
         let is_marker = |c: char| c.is_ascii_alphanumeric() || " \t_.-+*<>=!~()'\"".contains(c);

@@ -33,6 +33,7 @@ pub(crate) use python::{PythonNeed, Requirements, lists_own_packages, script_blo
 pub(crate) use requirement::{HASH, Origin, Requirement, file_url, name_in, without_hashes};
 
 use super::scripts;
+use crate::system::paths::with_slashes;
 use crate::system::text::read_text;
 
 const FILE_BYTES: u64 = 16 << 20;
@@ -193,7 +194,7 @@ impl Declared {
             files.extend([name.to_owned(), format!("scripts/{name}")]);
         }
         for script in self.python.iter().flat_map(|need| &need.scripts) {
-            files.push(script.to_string_lossy().replace('\\', "/"));
+            files.push(with_slashes(script));
         }
         files
     }

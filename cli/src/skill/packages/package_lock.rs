@@ -14,6 +14,7 @@ use skillpkg_index_format::Digest;
 
 use super::requirements_file::logical_lines;
 use super::{ChosenBy, Declared, NodeNeed, PythonNeed, Requirements};
+use crate::system::paths::with_slashes;
 
 const HEADER: &str = "# Written by `skillpkg setup --lock`. Commit this file.";
 const INPUT: &str = "# input: ";
@@ -216,7 +217,7 @@ fn node_digest(need: &NodeNeed, pins: &Value) -> String {
 
 fn python_file(need: &PythonNeed) -> String {
     match need.scripts.first() {
-        Some(script) => format!("{}.requirements.txt", script.display()).replace('\\', "/"),
+        Some(script) => format!("{}.requirements.txt", with_slashes(script)),
         None => "requirements.txt".to_owned(),
     }
 }
