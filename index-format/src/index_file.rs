@@ -99,9 +99,12 @@ impl IndexFile {
 
     /// The release with this version.
     pub fn get(&self, version: &Version) -> Option<&Release> {
-        self.releases
-            .iter()
-            .find(|release| release.version == *version)
+        let releases = &self.releases;
+        match releases.binary_search_by(|release| release.version.cmp(version)) {
+            Ok(position) => Some(&releases[position]),
+            // A caller may have put them in another order.
+            Err(_) => releases.iter().find(|release| release.version == *version),
+        }
     }
 
     /// Every version with its status, in whatever format its line is.
@@ -119,9 +122,11 @@ impl IndexFile {
 
     /// The status of this version, if it is published.
     pub fn status(&self, version: &Version) -> Option<Status> {
-        self.statuses()
-            .find(|(found, _)| *found == version)
-            .map(|(_, status)| status)
+        if let Some(release) = self.get(version) {
+            return Some(release.status);
+        }
+        let newer = self.newer.iter().find(|newer| newer.version == *version);
+        newer.map(|newer| newer.status)
     }
 
     /// The release to show for the skill: the highest active one, a pre-release only if there is

@@ -23,6 +23,9 @@ pub(crate) const INDEX_FILE_BYTES: u64 = 16 << 20;
 /// The most that a registry's `config.json` may hold.
 pub(crate) const CONFIG_BYTES: u64 = 1 << 20;
 const FORMAT: u64 = 1;
+/// Ends the record of a file that is over the limit. To any reader it is a malformed line, so that
+/// the releases before it, which were accepted earlier, are not taken for all that there is to know.
+const TOO_LARGE_LINE: &[u8] = b"\nthe file is too large\n";
 
 /// The one field of `state.json` and `config.json` that every format has.
 #[derive(Deserialize)]
@@ -49,6 +52,24 @@ pub(crate) struct Record {
     /// The file's git object id, or its web validator.
     pub stamp: String,
     pub bytes: Vec<u8>,
+}
+
+impl Record {
+    /// Stands for a file that is over the limit, and keeps what was accepted of it before.
+    pub(crate) fn too_large(old: Option<&Self>, stamp: String) -> Self {
+        let mut record = Self {
+            stamp,
+            bytes: old.map(|old| old.bytes.clone()).unwrap_or_default(),
+        };
+        if !record.is_too_large() {
+            record.bytes.extend(TOO_LARGE_LINE);
+        }
+        record
+    }
+
+    pub(crate) fn is_too_large(&self) -> bool {
+        self.bytes.ends_with(TOO_LARGE_LINE)
+    }
 }
 
 /// A record as it lies in a shard's file.
@@ -103,6 +124,11 @@ impl Accepted {
         Lock::acquire(client, &self.folder.join("lock"), &self.address)
     }
 
+    /// The file that is there, with the time in it, while the registry is known not to answer.
+    pub(crate) fn silence_marker(&self) -> PathBuf {
+        self.folder.join("silent")
+    }
+
     /// The state, which is empty before the first refresh. A damaged one counts as empty, and
     /// the next refresh rebuilds it. Rewrites are found from the shards, so none is missed.
     pub(crate) fn state(&self) -> Result<State> {
@@ -123,6 +149,7 @@ impl Accepted {
             address: self.address.clone(),
             ..state
         };
+        disk::remove(&self.silence_marker())?;
         Ok(disk::replace(
             &self.folder.join("state.json"),
             &serde_json::to_vec(&state)?,
@@ -154,6 +181,21 @@ impl Accepted {
             Some(())
         })?;
         Ok(records)
+    }
+
+    /// The files of all skills that have `word` in their text.
+    pub(crate) fn files_with(&self, word: &str) -> Result<Vec<IndexFile>> {
+        let finder = memchr::memmem::Finder::new(word);
+        let mut files = Vec::new();
+        for shard in self.state()?.shards.keys() {
+            self.scan(shard, |raw| {
+                if finder.find(raw.bytes).is_some() {
+                    files.push(IndexFile::parse(&raw.name.parse().ok()?, raw.bytes));
+                }
+                Some(())
+            })?;
+        }
+        Ok(files)
     }
 
     pub(crate) fn get(&self, name: &Name) -> Result<Option<Record>> {

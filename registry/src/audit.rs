@@ -114,7 +114,11 @@ impl Registry<'_> {
         let mut problems = Vec::new();
         for release in releases {
             let bytes = match blob_id(release) {
-                Some(id) if reachable.contains(&id) => repo.blob(id, limits::ZIPPED_BYTES),
+                Some(id) if reachable.contains(&id) => repo.blob(
+                    id,
+                    &layout::archive_path(&release.sha256),
+                    limits::ZIPPED_BYTES,
+                ),
                 _ => Err(AuditError::UnreachableArchive.into()),
             };
             if let Err(error) = bytes.and_then(|bytes| check_archive(release, &bytes)) {
@@ -148,7 +152,10 @@ fn read_index(repo: &Repo, top: ObjectId, problems: &mut Vec<Error>) -> Result<I
 }
 
 fn read_file(repo: &Repo, name: &Name, id: ObjectId) -> Result<IndexFile> {
-    Ok(IndexFile::parse(name, &repo.blob(id, INDEX_FILE_BYTES)?))
+    Ok(IndexFile::parse(
+        name,
+        &repo.blob(id, &layout::index_path(name), INDEX_FILE_BYTES)?,
+    ))
 }
 
 fn check_dependencies(

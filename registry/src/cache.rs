@@ -10,8 +10,9 @@ use skillpkg_index_format::archive::Archive;
 use skillpkg_index_format::{Digest, layout, limits};
 use tempfile::TempDir;
 
+use crate::disk::Lock;
 use crate::error::ArchiveError;
-use crate::{Result, disk};
+use crate::{Client, Result, disk};
 
 /// An archive whose bytes have the digest that was asked for. Only the cache makes one.
 pub struct VerifiedArchive(Vec<u8>);
@@ -103,6 +104,25 @@ impl<'a> Cache<'a> {
             }
         }
         Ok(tempfile::tempdir_in(folder)?)
+    }
+}
+
+impl Client {
+    /// Keeps the cache from being cleaned. One that this user cannot write to needs no lock.
+    pub fn use_cache(&self) -> Result<Option<Lock>> {
+        match Lock::share(self, &self.cache_lock(), "the cache") {
+            Err(error) if error.is_read_only() => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    /// Waits until no other process is using the cache.
+    pub fn lock_cache(&self) -> Result<Lock> {
+        Lock::acquire(self, &self.cache_lock(), "the cache")
+    }
+
+    fn cache_lock(&self) -> PathBuf {
+        self.settings.cache_dir.join("lock")
     }
 }
 

@@ -2,16 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use url::{Host, Url};
 
 use crate::error::SystemError;
-use crate::{Aws, Cache, Progress, Result};
+use crate::{Aws, Cache, Interrupt, Progress, Result};
+
+/// How often a request that failed for a passing reason is made again.
+const RETRIES: u32 = 3;
 
 /// The user's choices. Nothing here comes from a project's files.
+#[derive(Clone)]
 pub struct Settings {
     /// Holds what has been accepted from each registry.
     pub data_dir: PathBuf,
@@ -24,28 +27,47 @@ pub struct Settings {
     pub always_git: bool,
     /// Whether the user has chosen git's ssh command by a variable.
     pub ssh_is_chosen: bool,
-    /// How long a server may be silent.
+    /// How long a server may be silent. Every other wait is a multiple of it.
     pub timeout: Duration,
     /// Tokens by `host` or `host:port`.
     pub tokens: BTreeMap<String, String>,
     pub aws: Aws,
-    /// Set when the user asks the run to stop.
-    pub interrupted: Arc<AtomicBool>,
+    pub interrupt: Interrupt,
 }
 
 pub struct Client {
     pub settings: Settings,
-    pub progress: Box<dyn Progress>,
-    pub(crate) http: OnceLock<Result<reqwest::blocking::Client>>,
+    pub progress: Arc<dyn Progress>,
+    /// It is never dropped, since that would wait for a name server that has not answered.
+    pub(crate) http: OnceLock<Result<&'static reqwest::blocking::Client>>,
+    pub(crate) is_in_a_hurry: bool,
 }
 
 impl Client {
-    pub fn new(settings: Settings, progress: Box<dyn Progress>) -> Self {
+    pub fn new(settings: Settings, progress: Arc<dyn Progress>) -> Self {
         Self {
             settings,
             progress,
             http: OnceLock::new(),
+            is_in_a_hurry: false,
         }
+    }
+
+    /// A client that waits for nothing longer than `timeout`, tries nothing twice and never prompts.
+    pub(crate) fn in_a_hurry(&self, timeout: Duration) -> Self {
+        let settings = Settings {
+            timeout: timeout.min(self.settings.timeout),
+            interactive: false,
+            ..self.settings.clone()
+        };
+        Self {
+            is_in_a_hurry: true,
+            ..Self::new(settings, self.progress.clone())
+        }
+    }
+
+    pub(crate) fn retries(&self) -> u32 {
+        if self.is_in_a_hurry { 0 } else { RETRIES }
     }
 
     pub fn cache(&self) -> Cache<'_> {
@@ -54,10 +76,7 @@ impl Client {
 
     /// Fails if the user has asked the run to stop.
     pub fn checkpoint(&self) -> Result<()> {
-        if self.settings.interrupted.load(Ordering::Relaxed) {
-            return Err(SystemError::Interrupted.into());
-        }
-        Ok(())
+        self.settings.interrupt.check()
     }
 
     pub(crate) fn require_network(&self, place: impl std::fmt::Display) -> Result<()> {
@@ -104,8 +123,8 @@ impl Client {
             timeout: Duration::from_secs(60),
             tokens: BTreeMap::new(),
             aws: Aws::default(),
-            interrupted: Arc::default(),
+            interrupt: Interrupt::default(),
         };
-        Self::new(settings, Box::new(()))
+        Self::new(settings, Arc::new(()))
     }
 }

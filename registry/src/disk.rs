@@ -1,14 +1,15 @@
 //! Writing files so that a crash leaves the old or the new, and taking turns with other processes.
 
-use std::fs::TryLockError;
+use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use fs_err as fs;
 use tempfile::TempPath;
 
-use crate::{Client, Result};
+use crate::error::SystemError;
+use crate::{Client, Result, Wait};
 
 /// New contents for a file, written beside it but not yet in its place.
 pub struct Pending {
@@ -25,7 +26,7 @@ impl Pending {
     /// Like [`Pending::new`], but waits in `folder`, which must be on the file system of `path`.
     pub fn within(folder: &Path, path: &Path, bytes: &[u8], sync: bool) -> io::Result<Self> {
         let write = || {
-            let create = |temp: &Path| std::fs::File::create_new(temp);
+            let create = |temp: &Path| File::create_new(temp);
             let make = || {
                 tempfile::Builder::new()
                     .prefix(".skillpkg-tmp-")
@@ -97,14 +98,48 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
-/// An exclusive lock. The system releases it when the process ends, however it ends.
+/// A lock on a file. The system releases it when the process ends, however it ends.
 pub struct Lock {
-    _file: std::fs::File,
+    _file: File,
 }
 
+type TryLock = fn(&File) -> Result<(), TryLockError>;
+
 impl Lock {
-    /// Waits for the lock at `path`, and says so if that takes a moment.
+    /// Waits until nobody else holds the lock at `path`, and says so if that takes a moment.
     pub fn acquire(client: &Client, path: &Path, what: &str) -> Result<Self> {
+        Self::wait(client, path, what, File::try_lock)
+    }
+
+    /// Like [`Lock::acquire`], but others may hold it in this way at the same time.
+    pub fn share(client: &Client, path: &Path, what: &str) -> Result<Self> {
+        Self::wait(client, path, what, File::try_lock_shared)
+    }
+
+    fn wait(client: &Client, path: &Path, what: &str, try_lock: TryLock) -> Result<Self> {
+        let (start, limit) = (Instant::now(), client.time_for(Wait::Lock));
+        let mut attempt = 0_u64;
+        loop {
+            if let Some(lock) = Self::try_at(path, try_lock)? {
+                return Ok(lock);
+            }
+            client.checkpoint()?;
+            if start.elapsed() > limit {
+                let what = what.to_owned();
+                return Err(SystemError::LockTimedOut { what, limit }.into());
+            }
+            attempt += 1;
+            if attempt == 20 {
+                client.progress.say(&format!(
+                    "waiting for another skillpkg to finish with {what}"
+                ));
+            }
+            std::thread::sleep(Duration::from_millis(attempt.min(20)));
+        }
+    }
+
+    /// `None` if someone else holds it.
+    fn try_at(path: &Path, try_lock: TryLock) -> io::Result<Option<Self>> {
         if let Some(folder) = path.parent() {
             fs::create_dir_all(folder)?;
         }
@@ -112,25 +147,30 @@ impl Lock {
         if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
             remove(path)?;
         }
-        let file = fs::OpenOptions::new()
-            .append(true)
-            .create(true)
-            .open(path)?
-            .into_parts()
-            .0;
-        for attempt in 0_u64.. {
-            match file.try_lock() {
-                Ok(()) => break,
-                Err(TryLockError::WouldBlock) => client.checkpoint()?,
-                Err(TryLockError::Error(error)) => Err(failed_to_write(path, &error))?,
-            }
-            if attempt == 20 {
-                client.progress.say(&format!(
-                    "waiting for another skillpkg to finish with {what}"
-                ));
-            }
-            std::thread::sleep(Duration::from_millis(attempt.clamp(1, 20)));
+        let mut options = fs::OpenOptions::new();
+        let file = match options.read(true).append(true).create(true).open(path) {
+            Ok(file) => file.into_file(),
+            // The last holder has just removed the folder.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            Err(error) => return Err(error),
+        };
+        match try_lock(&file) {
+            Ok(()) if is_deleted(&file)? => Ok(None),
+            Ok(()) => Ok(Some(Self { _file: file })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(failed_to_write(path, &error)),
         }
-        Ok(Self { _file: file })
     }
+}
+
+/// A holder may delete its lock's file. A lock on that file then keeps nobody out.
+#[cfg(unix)]
+fn is_deleted(file: &File) -> io::Result<bool> {
+    Ok(std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0)
+}
+
+/// Here a holder leaves its lock's file.
+#[cfg(not(unix))]
+fn is_deleted(_: &File) -> io::Result<bool> {
+    Ok(false)
 }

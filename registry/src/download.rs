@@ -210,7 +210,11 @@ fn read_blob(repo: &Repo, release: &Release) -> Result<Option<Vec<u8>>> {
     if repo.size(id)? != release.size {
         return Err(wrong_size(release));
     }
-    Ok(Some(repo.blob(id, release.size)?))
+    Ok(Some(repo.blob(
+        id,
+        &layout::archive_path(&release.sha256),
+        release.size,
+    )?))
 }
 
 /// Whether git's failure may mean that the server will not send an object by its id. Servers say

@@ -177,9 +177,10 @@ fn read_shard(repo: &Repo, shard: &str, tree: ObjectId, old: &Shard) -> Result<S
         let record = match old.get(&name) {
             Some(record) if record.stamp == stamp => record.clone(),
             _ if layout::shard(&name) != shard => continue,
+            old if repo.size(entry.id)? > INDEX_FILE_BYTES => Record::too_large(old, stamp),
             _ => Record {
                 stamp,
-                bytes: repo.blob(entry.id, INDEX_FILE_BYTES)?,
+                bytes: repo.blob(entry.id, &entry.name, INDEX_FILE_BYTES)?,
             },
         };
         records.insert(name, record);

@@ -13,10 +13,10 @@ use reqwest::header::{
 use url::Url;
 
 use crate::address::{Login, take_login};
+use crate::deadline::Deadline;
 use crate::error::{HttpError, HttpFailure, LibraryError};
-use crate::{Client, Error, Result, text};
+use crate::{Client, Result, text};
 
-const RETRIES: u32 = 3;
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(10);
 /// How many requests are in flight at once.
 const PARALLEL: usize = 32;
@@ -36,7 +36,7 @@ pub(crate) struct Request<'a> {
     pub login: Option<&'a Login>,
     /// The stamp of the copy at hand, or nothing.
     pub stamp: &'a str,
-    /// Reading stops one byte past this.
+    /// A longer reply is an error, unless the request is `exact`: then it is read to one byte past.
     pub limit: u64,
     /// Whether `limit` is the size that the file should have.
     pub exact: bool,
@@ -60,6 +60,17 @@ impl Request<'_> {
         Self {
             exact: true,
             ..Self::new(url, size)
+        }
+    }
+
+    fn is_exceeded_by(&self, size: u64) -> bool {
+        !self.exact && size > self.limit
+    }
+
+    fn too_large(&self) -> HttpError {
+        HttpError::TooLarge {
+            url: shown(&self.url),
+            limit: self.limit,
         }
     }
 }
@@ -97,6 +108,7 @@ impl Client {
                 .http2_initial_stream_window_size(4 << 20)
                 .http2_initial_connection_window_size(16 << 20)
                 .build()
+                .map(|client| &*Box::leak(Box::new(client)))
                 .map_err(|error| {
                     HttpError::NoClient {
                         cause: LibraryError::new(&error),
@@ -104,7 +116,7 @@ impl Client {
                     .into()
                 })
         };
-        self.http.get_or_init(build).as_ref().map_err(Error::clone)
+        self.http.get_or_init(build).clone()
     }
 
     /// Downloads a file of at most `limit` bytes, or gives `None` if the server has none there.
@@ -115,11 +127,6 @@ impl Client {
             login: login.as_ref(),
             ..Request::new(url.clone(), limit)
         })? {
-            Reply::Found { bytes, .. } if bytes.len() as u64 > limit => Err(HttpError::TooLarge {
-                url: shown(&url),
-                limit,
-            }
-            .into()),
             Reply::Found { bytes, .. } => Ok(Some(bytes)),
             Reply::Unchanged | Reply::Missing => Ok(None),
         }
@@ -157,15 +164,21 @@ impl Client {
             self.require_network(&place)?;
             self.progress.detail(&format!("requesting {place}"));
             let outcome = match self.authorize(build(self.web()?), request).send() {
+                Ok(response) if request.is_exceeded_by(declared_size(&response)) => {
+                    return Err(request.too_large().into());
+                }
                 Ok(response) => read(response, request, self.settings.timeout),
-                Err(error) => Err(not_sent(error)),
+                Err(error) => Err(not_sent(error, self.settings.timeout)),
             };
             match outcome {
+                Ok(Reply::Found { bytes, .. }) if request.is_exceeded_by(bytes.len() as u64) => {
+                    return Err(request.too_large().into());
+                }
                 Ok(reply) => return Ok(reply),
                 Err(FailedAttempt {
                     retry_after: Some(wait),
                     ..
-                }) if attempt < RETRIES => {
+                }) if attempt < self.retries() => {
                     std::thread::sleep(wait.max(Duration::from_millis(100 << attempt)));
                     attempt += 1;
                 }
@@ -216,11 +229,22 @@ fn shown(url: &Url) -> String {
     url[..url::Position::AfterPath].to_owned()
 }
 
-fn not_sent(error: reqwest::Error) -> FailedAttempt {
+/// The size that a successful reply says it has, or 0.
+fn declared_size(response: &Response) -> u64 {
+    match response.content_length() {
+        Some(size) if response.status().is_success() => size,
+        _ => 0,
+    }
+}
+
+/// A time-out is not tried again, or the user would wait several times as long as they allowed.
+fn not_sent(error: reqwest::Error, timeout: Duration) -> FailedAttempt {
     let error = error.without_url();
     let cause = LibraryError::new(&error);
     if is_about_a_certificate(&error) {
         FailedAttempt::permanent(HttpFailure::Certificate(cause))
+    } else if error.is_timeout() {
+        FailedAttempt::permanent(HttpFailure::Silent(timeout))
     } else if error.is_redirect() || error.is_builder() {
         FailedAttempt::permanent(HttpFailure::NotSent(cause))
     } else {
@@ -267,7 +291,7 @@ fn read(response: Response, request: &Request, timeout: Duration) -> Result<Repl
     let stamp = stamp_of(&response);
     let is_html = header(&response, CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html"));
     let has_length = response.content_length().is_some();
-    let bytes = read_body(response, request.limit, timeout).map_err(FailedAttempt::temporary)?;
+    let bytes = read_body(response, request.limit, timeout)?;
     // With no length in its head, a reply that was cut looks whole.
     let is_short = request.exact && (bytes.len() as u64) < request.limit;
     if is_short && !has_length && !is_html {
@@ -311,23 +335,39 @@ fn stamp_of(response: &Response) -> String {
     }
 }
 
-/// Reads up to one byte past `limit`. Each byte that arrives adds a millisecond to `timeout`.
-fn read_body(response: Response, limit: u64, timeout: Duration) -> Result<Vec<u8>, HttpFailure> {
-    let start = Instant::now();
-    let expected = response.content_length().unwrap_or(0).min(limit);
-    let mut bytes = Vec::with_capacity(expected as usize + 1);
+/// Reads up to one byte past `limit`.
+fn read_body(response: Response, limit: u64, timeout: Duration) -> Result<Vec<u8>, FailedAttempt> {
+    let out_of_memory = |_| FailedAttempt::permanent(HttpFailure::OutOfMemory);
+    let mut deadline = Deadline::new(timeout, Instant::now());
+    let mut bytes = Vec::new();
+    let expected = declared_size(&response).min(limit) as usize;
+    bytes
+        .try_reserve_exact(expected + 1)
+        .map_err(out_of_memory)?;
     let mut body = response.take(limit + 1);
     let mut buffer = [0; 32 << 10];
     loop {
-        let count = body
-            .read(&mut buffer)
-            .map_err(|error| HttpFailure::BrokeOff(error.kind()))?;
-        if count == 0 {
-            return Ok(bytes);
+        let count = match body.read(&mut buffer) {
+            Ok(0) => return Ok(bytes),
+            Ok(count) => count,
+            Err(_) if deadline.has_passed(Instant::now()) => {
+                return Err(FailedAttempt::permanent(HttpFailure::Silent(timeout)));
+            }
+            Err(error) => {
+                return Err(FailedAttempt::temporary(HttpFailure::BrokeOff(
+                    error.kind(),
+                )));
+            }
+        };
+        if bytes.capacity() - bytes.len() < count {
+            // Doubling would ask for up to twice the limit.
+            let more = count + bytes.len() / 4;
+            bytes.try_reserve_exact(more).map_err(out_of_memory)?;
         }
         bytes.extend(&buffer[..count]);
-        if start.elapsed() > timeout + Duration::from_millis(bytes.len() as u64) {
-            return Err(HttpFailure::TooSlow);
+        deadline.extend(count as u64, Instant::now());
+        if deadline.has_passed(Instant::now()) {
+            return Err(FailedAttempt::permanent(HttpFailure::TooSlow));
         }
     }
 }

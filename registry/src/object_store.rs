@@ -14,7 +14,7 @@ use crate::{Client, Error, ErrorKind, Result};
 const SIGNATURE_LIFE: Duration = Duration::from_secs(900);
 
 /// The user's AWS variables.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Aws {
     pub key: Option<String>,
     pub secret: Option<String>,

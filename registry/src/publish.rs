@@ -1,17 +1,17 @@
 //! What can be written to a registry: its first commit, releases, and their status.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
-use skillpkg_index_format::layout::{self, CONFIG_FILE, Config, INDEX_BRANCH, ObjectStore};
-use skillpkg_index_format::{IndexFile, Name, Release, Status, Version, signature};
+use skillpkg_index_format::layout::{CONFIG_FILE, Config, INDEX_BRANCH, ObjectStore};
+use skillpkg_index_format::{Digest, IndexFile, Name, Release, Status, Version, signature};
 
 use crate::error::{PublishError, ReleaseId};
 use crate::git::{self, Depth, Repo, branch_ref};
 use crate::object_store::Store;
-use crate::transaction::Draft;
+use crate::transaction::{Draft, Race};
 use crate::{Registry, Result, http, plural};
 
 const INDEX_README: &str = "# skillpkg index\n\nThis branch lists the releases of a skillpkg \
@@ -48,7 +48,10 @@ pub fn judge(file: &IndexFile, release: &Release) -> Result<Outcome> {
     }
 
     match (file.get(version), file.status(version)) {
-        (_, None) => Ok(Outcome::Published),
+        (_, None) => {
+            RevokedContent::of([file]).refuse(release)?;
+            Ok(Outcome::Published)
+        }
         (_, Some(Status::Revoked)) => Err(PublishError::VersionRevoked {
             release: release.into(),
         }
@@ -64,6 +67,29 @@ pub fn judge(file: &IndexFile, release: &Release) -> Result<Outcome> {
             release: release.into(),
         }
         .into()),
+    }
+}
+
+/// The contents of revoked releases, which may not be published again under any name or version.
+#[derive(Default)]
+pub struct RevokedContent(BTreeMap<Digest, ReleaseId>);
+
+impl RevokedContent {
+    pub fn of<'a>(files: impl IntoIterator<Item = &'a IndexFile>) -> Self {
+        let releases = files.into_iter().flat_map(|file| &file.releases);
+        let revoked = releases.filter(|release| release.status == Status::Revoked);
+        Self(revoked.map(|it| (it.tree, it.into())).collect())
+    }
+
+    pub fn refuse(&self, release: &Release) -> Result<()> {
+        let Some(revoked) = self.0.get(&release.tree) else {
+            return Ok(());
+        };
+        Err(PublishError::ContentRevoked {
+            release: release.into(),
+            revoked: Box::new(revoked.clone()),
+        }
+        .into())
     }
 }
 
@@ -98,8 +124,7 @@ pub(crate) fn append(draft: &mut Draft, release: &Release, archive: Option<&[u8]
         .transpose()?;
     let mut text = draft.read_skill(&release.name)?;
     IndexFile::append(&mut text, &release)?;
-    draft.write(layout::index_path(&release.name), text);
-    Ok(())
+    draft.write_skill(&release.name, text)
 }
 
 /// Adds the signatures of `release` to the line that it has already.
@@ -110,8 +135,7 @@ fn add_signatures(draft: &mut Draft, release: &Release) -> Result<()> {
             list.extend(release.signatures.iter().cloned().map(Value::String));
         }
     });
-    draft.write(layout::index_path(&release.name), text);
-    Ok(())
+    draft.write_skill(&release.name, text)
 }
 
 /// Has `config.json` name the object store, and keeps its other fields.
@@ -124,6 +148,17 @@ fn set_store(draft: &mut Draft, store: &ObjectStore) -> Result<()> {
         draft.message = "Move the archives to an object store".to_owned();
     }
     Ok(())
+}
+
+/// Whether a release's line would change. A reason stays until another is given.
+pub fn would_change(
+    file: &IndexFile,
+    version: &Version,
+    status: Status,
+    reason: Option<&str>,
+) -> bool {
+    let old_reason = file.get(version).and_then(|it| it.reason.as_deref());
+    file.status(version) != Some(status) || (reason.is_some() && reason != old_reason)
 }
 
 fn publish_message(new: &[&Upload]) -> String {
@@ -141,6 +176,9 @@ fn first_local_draft(folder: &Path) -> Result<Option<Draft>> {
         Repo::create_if_missing(folder)?;
     }
     let repo = Repo::open(folder).map_err(|cause| PublishError::UnusableFolder { cause })?;
+    if repo.tip(&branch_ref("skillpkg"))?.is_some() {
+        return Err(PublishError::BranchInTheWay.into());
+    }
     if repo.tip(&branch_ref(INDEX_BRANCH))?.is_some() {
         return Ok(None);
     }
@@ -155,17 +193,39 @@ impl Registry<'_> {
             // Bad settings are refused before anything is written.
             Store::new(self.client, store)?;
         }
-        let draft = match self.local_folder()? {
-            Some(folder) => first_local_draft(&folder)?,
-            None => self.first_remote_draft()?,
-        };
-        let Some(mut draft) = draft else {
-            return Ok(false);
-        };
         let mut config = Config::default();
         config.archives = archives;
-        start(&mut draft, &config)?;
-        self.land(draft)
+        let mut race = Race::start();
+        loop {
+            let draft = match self.local_folder()? {
+                Some(folder) => first_local_draft(&folder)?,
+                None => self.first_remote_draft()?,
+            };
+            let Some(mut draft) = draft else {
+                return Ok(false);
+            };
+            start(&mut draft, &config)?;
+            match self.land(draft) {
+                Ok(()) => return Ok(true),
+                Err(error) => race.wait_after(self, error, None)?,
+            }
+        }
+    }
+
+    /// What the accepted index has revoked.
+    pub fn revoked_content(&self) -> Result<RevokedContent> {
+        let word = format!("\"{}\"", Status::Revoked);
+        Ok(RevokedContent::of(&self.accepted.files_with(&word)?))
+    }
+
+    /// The active releases in the accepted index that depend on `name`.
+    pub fn dependants(&self, name: &Name) -> Result<Vec<Release>> {
+        // Either of `-` and `_` may be in the index.
+        let word = name.as_str().split(['-', '_']).max_by_key(|it| it.len());
+        let files = self.accepted.files_with(word.unwrap_or_default())?;
+        let mut releases: Vec<Release> = files.into_iter().flat_map(|it| it.releases).collect();
+        releases.retain(|it| it.status == Status::Active && it.dependencies.contains_key(name));
+        Ok(releases)
     }
 
     /// The first draft of a registry on a server, or `None` if one is there.
@@ -189,6 +249,7 @@ impl Registry<'_> {
         let mut stored = false;
         self.transact(|draft| {
             let store = self.accepted.state()?.config.archives;
+            let revoked = self.revoked_content()?;
             let mut outcomes = Vec::new();
             let mut new = Vec::new();
             for upload @ Upload { release, archive } in uploads {
@@ -196,6 +257,7 @@ impl Registry<'_> {
                 let outcome = judge(&IndexFile::parse(&release.name, &text), release)?;
                 match outcome {
                     Outcome::Published => {
+                        revoked.refuse(release)?;
                         let in_git = match store {
                             Some(_) => None,
                             None => Some(archive.as_slice()),
@@ -259,9 +321,10 @@ impl Registry<'_> {
                 version: version.clone(),
             };
             let text = draft.read_skill(name)?;
-            match IndexFile::parse(name, &text).status(version) {
-                Some(old) if old == status => return Ok(false),
-                Some(Status::Revoked) => {
+            let file = IndexFile::parse(name, &text);
+            match file.status(version) {
+                Some(_) if !would_change(&file, version, status, reason) => return Ok(false),
+                Some(Status::Revoked) if status != Status::Revoked => {
                     return Err(PublishError::StatusIsFinal { release }.into());
                 }
                 Some(_) => {}
@@ -277,7 +340,7 @@ impl Registry<'_> {
                     line.insert("reason".to_owned(), reason.into());
                 }
             });
-            draft.write(layout::index_path(name), text);
+            draft.write_skill(name, text)?;
             draft.message = format!("Mark {name} {version} as {status}");
             Ok(true)
         })

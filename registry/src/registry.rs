@@ -98,6 +98,15 @@ impl<'a> Registry<'a> {
         Ok(())
     }
 
+    /// Whether this run has no need to ask about `names` again.
+    pub(crate) fn has_refreshed(&self, names: &[Name]) -> bool {
+        let done = self
+            .refreshed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        done.whole_index || names.iter().all(|name| done.names.contains(name))
+    }
+
     /// Refreshes all that this machine has seen. `accept` takes even a rewritten index.
     pub fn refresh_all(&self, accept: bool) -> Result<()> {
         let on_rewrite = if accept {
@@ -132,8 +141,15 @@ impl<'a> Registry<'a> {
 
     /// The accepted releases of a skill. It is empty if the registry has no such name.
     pub fn index(&self, name: &Name) -> Result<IndexFile> {
-        let record = self.accepted.get(name)?;
-        self.parse_index(name, &record.map(|record| record.bytes).unwrap_or_default())
+        match self.accepted.get(name)? {
+            None => Ok(IndexFile::default()),
+            Some(record) if record.is_too_large() => Err(IndexError::FileTooLarge {
+                address: self.address.clone(),
+                name: name.clone(),
+            }
+            .into()),
+            Some(record) => self.parse_index(name, &record.bytes),
+        }
     }
 
     /// Refuses a file with a bad line. That might have been a revocation, so the other lines

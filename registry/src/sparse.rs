@@ -61,10 +61,7 @@ impl Registry<'_> {
             let record = match reply {
                 Reply::Unchanged => continue,
                 Reply::Missing => None,
-                Reply::Found { bytes, stamp } => {
-                    self.check_download(name, &bytes)?;
-                    Some(Record { stamp, bytes })
-                }
+                Reply::Found { bytes, stamp } => Some(Record { stamp, bytes }),
             };
             let changes = shards.entry(layout::shard(name)).or_default();
             changes.insert(name.clone(), record);
@@ -90,7 +87,17 @@ impl Registry<'_> {
             Some(old) if old.stamp.starts_with("etag:") => &old.stamp,
             _ => "",
         };
-        self.ask(base, &layout::index_path(name), stamp, INDEX_FILE_BYTES)
+        match self.ask(base, &layout::index_path(name), stamp, INDEX_FILE_BYTES) {
+            Ok(Reply::Found { bytes, stamp }) => {
+                self.check_download(name, &bytes)?;
+                Ok(Reply::Found { bytes, stamp })
+            }
+            Err(error) if error.is_too_large() => {
+                let Record { bytes, stamp } = Record::too_large(old.as_ref(), String::new());
+                Ok(Reply::Found { bytes, stamp })
+            }
+            other => other,
+        }
     }
 
     /// A reply that is cut short or garbled is a failed download, and must not be accepted.

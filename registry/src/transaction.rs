@@ -15,12 +15,15 @@ use tempfile::TempDir;
 use crate::accepted::{INDEX_FILE_BYTES, OnRewrite};
 use crate::address::Kind;
 use crate::error::PublishError;
-use crate::git::{self, Depth, GitCause, Repo, branch_ref, checkout};
+use crate::git::{self, Depth, Repo, branch_ref, checkout};
 use crate::git_index::Tip;
-use crate::{Registry, Result};
+use crate::{Error, Registry, Result};
 
 /// How long to keep trying while other publishers keep winning.
 const RETRY_TIME: Duration = Duration::from_secs(120);
+/// A server words some lasting refusals as it does a lost race. If nobody has won for this long,
+/// there was no race. A killed publisher's lock on a branch is cleared sooner.
+const REFUSAL_TIME: Duration = Duration::from_secs(8);
 
 const ARCHIVES_README: &str = "# skillpkg archives\n\nThe history of this branch holds the zip \
     of every release. Never delete, squash or rewrite it.\n";
@@ -70,6 +73,15 @@ impl Draft {
 
     pub(crate) fn write(&mut self, path: impl Into<String>, bytes: Vec<u8>) {
         self.files.insert(path.into(), bytes);
+    }
+
+    /// Fails if the file would be too large for anyone to read.
+    pub(crate) fn write_skill(&mut self, name: &Name, bytes: Vec<u8>) -> Result<()> {
+        if bytes.len() as u64 > INDEX_FILE_BYTES {
+            return Err(PublishError::IndexFileFull { name: name.clone() }.into());
+        }
+        self.write(layout::index_path(name), bytes);
+        Ok(())
     }
 
     /// Adds a zip to the archives branch, and gives its object id.
@@ -125,8 +137,8 @@ impl Draft {
         })
     }
 
-    /// Moves the branches of a repository on this machine. It gives `false` on a lost race.
-    pub(crate) fn land_here(mut self, author: &Signature) -> Result<bool> {
+    /// Moves the branches of a repository on this machine.
+    pub(crate) fn land_here(mut self, author: &Signature) -> Result<()> {
         let head = self.repo.gix.head_name()?;
         let head_is_ours =
             head.is_some_and(|name| name.as_bstr().starts_with(b"refs/heads/skillpkg/"));
@@ -135,11 +147,9 @@ impl Draft {
         }
         let archives = self.repo.tip(&branch_ref(ARCHIVES_BRANCH))?;
         for Move { branch, old, new } in self.commit(author, archives)? {
-            if !self.repo.advance(branch, old, new)? {
-                return Ok(false);
-            }
+            self.repo.advance(branch, old, new)?;
         }
-        Ok(true)
+        Ok(())
     }
 }
 
@@ -148,6 +158,50 @@ struct Move {
     branch: &'static str,
     old: Option<ObjectId>,
     new: ObjectId,
+}
+
+/// The attempts at one change.
+pub(crate) struct Race {
+    start: Instant,
+    attempts: u64,
+    /// The index's commit at the last attempt, and since when it has been that.
+    last: Option<(Option<ObjectId>, Instant)>,
+}
+
+impl Race {
+    pub(crate) fn start() -> Self {
+        Self {
+            start: Instant::now(),
+            attempts: 0,
+            last: None,
+        }
+    }
+
+    /// Waits for the next attempt after one on `commit` has failed, or fails if there is no point.
+    pub(crate) fn wait_after(
+        &mut self,
+        registry: &Registry,
+        error: Error,
+        commit: Option<ObjectId>,
+    ) -> Result<()> {
+        match self.last {
+            _ if !error.is_lost_race() => return Err(error),
+            Some((last, since)) if last == commit && since.elapsed() > REFUSAL_TIME => {
+                return Err(error);
+            }
+            Some((last, _)) if last == commit => {}
+            _ => self.last = Some((commit, Instant::now())),
+        }
+        if self.start.elapsed() > RETRY_TIME {
+            let address = registry.address.clone();
+            return Err(PublishError::Busy { address }.into());
+        }
+        registry.client.checkpoint()?;
+        self.attempts += 1;
+        let longest = 50 * self.attempts.min(20);
+        std::thread::sleep(Duration::from_millis(fastrand::u64(..longest)));
+        Ok(())
+    }
 }
 
 pub(crate) fn signature(name: &str, email: &str, seconds: i64) -> Signature {
@@ -174,23 +228,21 @@ impl Registry<'_> {
     /// Applies `edit` to the newest index and lands the result, if it changed anything.
     pub(crate) fn transact<T>(&self, mut edit: impl FnMut(&mut Draft) -> Result<T>) -> Result<T> {
         self.require_writable()?;
-        let start = Instant::now();
-        for attempt in 1_u64.. {
+        let mut race = Race::start();
+        loop {
             let tip = self.refresh_git(OnRewrite::Refuse)?;
             let mut draft = self.draft_on(&tip)?;
             let value = edit(&mut draft)?;
-            if draft.files.is_empty() || self.land(draft)? {
+            if draft.files.is_empty() {
                 return Ok(value);
             }
+            let Err(error) = self.land(draft) else {
+                return Ok(value);
+            };
+            let commit = tip.commit;
             drop(tip);
-            if start.elapsed() > RETRY_TIME {
-                break;
-            }
-            self.client.checkpoint()?;
-            std::thread::sleep(Duration::from_millis(fastrand::u64(..50 * attempt.min(20))));
+            race.wait_after(self, error, Some(commit))?;
         }
-        let address = self.address.clone();
-        Err(PublishError::Busy { address }.into())
     }
 
     fn draft_on(&self, tip: &Tip) -> Result<Draft> {
@@ -210,14 +262,15 @@ impl Registry<'_> {
         Ok(Draft::new(repo, Some(tip.commit), Some(scratch)))
     }
 
-    /// Commits the draft, and moves the registry's branches. It gives `false` on a lost race.
-    pub(crate) fn land(&self, mut draft: Draft) -> Result<bool> {
+    /// Commits the draft, and moves the registry's branches.
+    pub(crate) fn land(&self, mut draft: Draft) -> Result<()> {
         let now = jiff::Timestamp::now().as_second();
-        let author = match checkout::identity() {
+        let author = match checkout::identity(self.client)? {
             Some(user) => signature(&user.name, &user.email, now),
             None => signature("skillpkg", "skillpkg@localhost", now),
         };
         let Some(scratch) = &draft.scratch else {
+            let _commit = self.client.settings.interrupt.begin_commit();
             return draft.land_here(&author);
         };
         let folder = scratch.path().to_owned();
@@ -230,11 +283,7 @@ impl Registry<'_> {
             .iter()
             .map(|Move { branch, new, .. }| format!("{new}:{}", branch_ref(branch)))
             .collect();
-        match git::push(self.client, &self.address, &folder, &refspecs) {
-            Ok(()) => Ok(true),
-            Err(error) if error.git_cause() == Some(GitCause::LostRace) => Ok(false),
-            Err(error) => Err(error),
-        }
+        git::push(self.client, &self.address, &folder, &refspecs)
     }
 
     fn fetch_archives_tip(&self, into: &Path) -> Result<Option<ObjectId>> {

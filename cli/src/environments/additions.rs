@@ -62,10 +62,15 @@ impl Additions {
         }
     }
 
-    /// The name under which the scope has a copy. It has no hand-made one, whatever its name.
-    pub(super) fn name_of<'c>(&'c self, copy: &'c Installed) -> Option<&'c Name> {
+    /// The name under which this scope has a copy of `scope`. It has no hand-made one, whatever its
+    /// name.
+    pub(super) fn name_of<'c>(
+        &'c self,
+        copy: &'c Installed,
+        scope: Option<ScopeKind>,
+    ) -> Option<&'c Name> {
         match &copy.receipt {
-            Some(receipt) if receipt.scope == self.scope => Some(&receipt.name),
+            Some(receipt) if scope == Some(self.scope) => Some(&receipt.name),
             None if !self.source_folders.is_empty() => self.source_folders.get(&real(&copy.path)),
             _ => None,
         }

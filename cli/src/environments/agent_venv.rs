@@ -10,10 +10,11 @@ use super::needs::Needs;
 use super::tool::Job;
 use crate::agents::{AgentEnvironments, AgentVenv, Locations};
 use crate::installed::scan::{Installed, scan};
+use crate::installed::seal::{is_built_here, seal};
 use crate::project::Context;
 use crate::system::copy::{CopyMode, copy, is_occupied};
 use crate::system::text::read_text;
-use crate::system::{Result, ScopeKind, platform};
+use crate::system::{Machine, Result, ScopeKind, platform};
 
 /// The agent's marker covers only the skill's own files, so a team's changes get one of ours.
 const CHANGES_MARKER: &str = ".skillpkg-packages";
@@ -27,9 +28,11 @@ pub(super) struct Wanted {
 }
 
 impl Wanted {
-    pub(super) fn is_ready(&self) -> bool {
+    pub(super) fn is_ready(&self, machine: &Machine) -> bool {
         let marker = read_text(&self.venv.path.join(CHANGES_MARKER), MARKER_BYTES);
-        self.venv.is_ready() && marker.ok() == self.changes
+        self.venv.is_ready()
+            && marker.ok() == self.changes
+            && is_built_here(machine, &self.venv.path)
     }
 }
 
@@ -73,6 +76,7 @@ pub(super) fn fill(job: &Job, wanted: &Wanted, ours: Option<&Path>, spare: &Path
     if let Some(digest) = changes {
         fs::write(spare.join(CHANGES_MARKER), digest)?;
     }
+    seal(job.context.machine, spare)?;
     if !is_occupied(&venv.path) || !platform::exchange(spare, &venv.path)? {
         disk::remove(&venv.path)?;
         fs::rename(spare, &venv.path)?;

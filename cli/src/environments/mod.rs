@@ -35,6 +35,7 @@ use self::setup::Recipe;
 use self::state::Unready;
 use self::store::Store;
 use crate::agents::{Hidden, Locations};
+use crate::installed::owner::Owners;
 use crate::installed::scan::Installed;
 use crate::project::lockfile::Pins;
 use crate::project::manifest::Manifest;
@@ -52,6 +53,7 @@ pub(crate) const TEACHING_SKILL: &str = "skillpkg";
 /// The environments of the skills that a command can see. Nothing here starts a process.
 pub(crate) struct Environments<'a> {
     locations: Locations<'a>,
+    owners: Owners<'a>,
     own: Additions,
     /// The user's in a project, and the project's with `-g`.
     other: Option<Additions>,
@@ -86,6 +88,7 @@ impl<'a> Environments<'a> {
         };
         Self {
             locations: context.locations(),
+            owners: Owners::new(context),
             own: Additions::of_project(project, manifest, pins),
             other,
         }
@@ -98,12 +101,13 @@ impl<'a> Environments<'a> {
 
     fn additions_for<'c>(&'c self, copy: &'c Installed) -> Option<(&'c Additions, &'c Name)> {
         let mut all = std::iter::once(&self.own).chain(&self.other);
-        all.find_map(|additions| Some((additions, additions.name_of(copy)?)))
+        let scope = self.owners.scope_of(copy);
+        all.find_map(|additions| Some((additions, additions.name_of(copy, scope)?)))
     }
 
     /// The name under which the command's own scope has a copy.
     pub(crate) fn own_name<'c>(&'c self, copy: &'c Installed) -> Option<&'c Name> {
-        self.own.name_of(copy)
+        self.own.name_of(copy, self.owners.scope_of(copy))
     }
 
     pub(crate) fn added(&self, copy: &Installed) -> Added {
@@ -150,9 +154,9 @@ impl<'a> Environments<'a> {
         if needs.wanted.is_empty() && agents_venv.is_none() {
             return None;
         }
-        let store = Store::of(self.locations, copy);
+        let store = Store::of(self, copy);
         let mut unready = state::worst(&store, &copy.path, &needs.wanted);
-        if agents_venv.is_some_and(|venv| !venv.is_ready()) {
+        if agents_venv.is_some_and(|venv| !venv.is_ready(self.locations.machine)) {
             unready = unready.max(Some(Unready::Absent));
         }
         Some(State::new(&store, needs, unready))
@@ -179,7 +183,7 @@ impl<'a> Environments<'a> {
         } else {
             let built = Built {
                 needs: &needs,
-                store: &Store::of(self.locations, copy),
+                store: &Store::of(self, copy),
             };
             imports.undeclared(&needs.declared, &built)
         };
@@ -210,7 +214,7 @@ impl<'a> Environments<'a> {
         let needs = self.needs_with(copy, &imports);
         let built = Built {
             needs: &needs,
-            store: &Store::of(self.locations, copy),
+            store: &Store::of(self, copy),
         };
         let requires = &copy.skill.head.requires;
         let added = self.added(copy);
@@ -222,7 +226,7 @@ impl<'a> Environments<'a> {
     /// The folders in which a copy's packages have put their programs.
     fn program_folders(&self, copy: &Installed) -> Vec<PathBuf> {
         let wanted = self.needs(copy).wanted;
-        let store = Store::of(self.locations, copy);
+        let store = Store::of(self, copy);
         let venvs = wanted.python.iter().filter_map(|it| store.venv(it).ok());
         let mut folders: Vec<PathBuf> = venvs.map(|it| it.join(platform::VENV_PROGRAMS)).collect();
         let top = real(&copy.path);

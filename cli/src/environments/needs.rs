@@ -36,7 +36,7 @@ impl Needs {
 /// The venvs that have been built for some needs.
 pub(super) struct Built<'a> {
     pub needs: &'a Needs,
-    pub store: &'a Store,
+    pub store: &'a Store<'a>,
 }
 
 impl Installation for Built<'_> {

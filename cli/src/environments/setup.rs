@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use skillpkg_registry::{ErrorKind, disk};
+use skillpkg_registry::{ErrorKind, Wait, disk};
 
 use super::errors::SetupError;
 use super::indexes::Indexes;
@@ -14,6 +14,7 @@ use super::store::Store;
 use super::tool::Job;
 use super::{Environments, agent_venv, check, node, python};
 use crate::installed::scan::Installed;
+use crate::installed::unlocked::check_before_running;
 use crate::project::roots::Roots;
 use crate::skill::packages::{Added, Declared, NodeNeed, PackageLock};
 use crate::system::paths::real;
@@ -85,7 +86,7 @@ impl Setup<'_> {
         indexes: &Indexes,
         diagnostics: &mut Diagnostics,
     ) -> Result<()> {
-        let store_of = |copy: &Installed| Store::of(self.environments.locations, copy).folder;
+        let store_of = |copy: &Installed| Store::of(self.environments, copy).folder;
         for copies in copies.chunk_by(|a, b| store_of(a) == store_of(b)) {
             self.with_job(&copies[0], indexes, diagnostics, |job, store| {
                 disk::remove(&store.log())?;
@@ -102,7 +103,9 @@ impl Setup<'_> {
         copy: &Installed,
         diagnostics: &mut Diagnostics,
     ) -> Result<usize> {
+        check_before_running(self.roots.context.machine, copy, diagnostics)?;
         self.with_job(copy, &Indexes::default(), diagnostics, |job, store| {
+            job.wait = Wait::Imports;
             check::imports(job, self.environments, store, copy)
         })
     }
@@ -115,7 +118,7 @@ impl Setup<'_> {
         work: impl FnOnce(&mut Job, &mut Store) -> Result<T>,
     ) -> Result<T> {
         let context = self.roots.context;
-        let mut store = Store::of(context.locations(), copy);
+        let mut store = Store::of(self.environments, copy);
         let _lock = store.lock(context, &copy.name)?;
         let scratch = context.client.cache().scratch()?;
         let mut job = Job {
@@ -124,6 +127,7 @@ impl Setup<'_> {
             allow: &self.allow,
             indexes,
             log: store.log(),
+            wait: Wait::Installer,
             scratch: scratch.path(),
             diagnostics,
             conflict: RefCell::default(),
@@ -216,7 +220,7 @@ impl Setup<'_> {
         }
         for (copy, needs) in copies.iter().zip(needs) {
             if let Some(venv) = agent_venv::of(job.context.locations(), copy, needs)
-                && (!new_venvs.is_empty() || !venv.is_ready())
+                && (!new_venvs.is_empty() || !venv.is_ready(store.machine))
             {
                 let ours = needs.wanted.shared_python();
                 let ours = ours.and_then(|need| store.venv(need).ok());
@@ -228,7 +232,7 @@ impl Setup<'_> {
 
     fn needs_modules(&self, skill: &Path, need: &NodeNeed) -> bool {
         self.rebuild == Rebuild::Always
-            || node::check(skill, need).is_err()
+            || node::check(self.roots.context.machine, skill, need).is_err()
             || (self.allow.scripts && node::has_skipped_scripts(skill, need))
     }
 

@@ -17,6 +17,7 @@ pub struct State {
     pub readiness: Readiness,
     pub reason: Option<Staleness>,
     /// The log of the setup that failed.
+    #[serde(serialize_with = "crate::system::json::optional_path")]
     pub log: Option<PathBuf>,
     #[serde(skip)]
     pub languages: Languages,
@@ -40,6 +41,7 @@ pub enum Staleness {
     InterpreterGone,
     ProjectMoved,
     RequirementsChanged,
+    BuiltElsewhere,
     LockOutOfDate,
 }
 
@@ -56,7 +58,7 @@ pub(super) fn worst(store: &Store, skill: &Path, needed: &Declared) -> Option<Un
     let modules = needed
         .node
         .iter()
-        .map(|need| node::check(skill, need).err());
+        .map(|need| node::check(store.machine, skill, need).err());
     venvs.chain(modules).flatten().max()
 }
 
@@ -117,6 +119,7 @@ impl fmt::Display for Staleness {
             Self::InterpreterGone => "its interpreter is gone",
             Self::ProjectMoved => "the project moved",
             Self::RequirementsChanged => "the requirements changed",
+            Self::BuiltElsewhere => "it was not built on this machine",
             Self::LockOutOfDate => "its package lock is out of date",
         })
     }

@@ -11,22 +11,23 @@ use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Digest, Name};
 use skillpkg_registry::disk::{self, Lock};
 
+use super::Environments;
 use super::errors::SetupError;
 use super::needs::Needs;
 use super::output::Conflict;
 use super::state::{Staleness, Unready};
 use crate::agents::Locations;
 use crate::installed::scan::Installed;
+use crate::installed::seal::{is_built_here, seal};
 use crate::project::{Context, Scope};
 use crate::skill::packages::{Declared, PythonNeed};
 use crate::system::paths::{real, try_real};
-use crate::system::text::read_start;
-use crate::system::{Result, ScopeKind, platform};
+use crate::system::text::{MAX_BYTES, read_bytes};
+use crate::system::{Machine, Result, ScopeKind, platform};
 
 pub(super) const FOLDER: &str = "envs";
 
 const RECORD: &str = "state.json";
-const RECORD_BYTES: u64 = 1 << 20;
 const LOCK: &str = "lock";
 const LOG: &str = "setup.log";
 
@@ -34,7 +35,7 @@ const LOG: &str = "setup.log";
 #[serde(default)]
 struct Record {
     /// Where the folder was when its venvs were built. A venv breaks when it is moved.
-    location: PathBuf,
+    location: String,
     /// For each digest of requirements, the number of its venv.
     venvs: BTreeMap<String, u32>,
     /// The digest of all that was declared, if the last setup of it failed.
@@ -44,23 +45,31 @@ struct Record {
     conflict: Option<Conflict>,
 }
 
-pub(super) struct Store {
+pub(super) struct Store<'a> {
+    pub machine: &'a Machine,
     pub folder: PathBuf,
     scope: ScopeKind,
     record: Record,
 }
 
-impl Store {
-    pub(super) fn of(locations: Locations, copy: &Installed) -> Self {
-        let (kind, key) = match &copy.receipt {
-            Some(receipt) => (receipt.scope, receipt.name.folded()),
-            None => key_of_hand_made(locations, copy),
+impl<'a> Store<'a> {
+    pub(super) fn of(environments: &Environments<'a>, copy: &Installed) -> Self {
+        let locations = environments.locations;
+        let (kind, key) = match (&copy.receipt, environments.owners.scope_of(copy)) {
+            // Some project's copy must not take the place of the user's skill of its name.
+            (Some(receipt), Some(kind))
+                if kind == ScopeKind::User || locations.project.is_some() =>
+            {
+                (kind, receipt.name.folded())
+            }
+            _ => key_of_hand_made(locations, copy),
         };
         let scope = match (kind, locations.project) {
             (ScopeKind::Project, Some(project)) => Scope::project_at(project),
             _ => Scope::user(locations.machine),
         };
         let mut store = Self {
+            machine: locations.machine,
             folder: scope.private.join(FOLDER).join(key),
             scope: scope.kind,
             record: Record::default(),
@@ -71,7 +80,7 @@ impl Store {
 
     /// A record that is missing or damaged names no venv, so they are built again.
     fn read_record(&mut self) {
-        let bytes = read_start(&self.folder.join(RECORD), RECORD_BYTES).unwrap_or_default();
+        let bytes = read_bytes(&self.folder.join(RECORD), MAX_BYTES).unwrap_or_default();
         self.record = serde_json::from_slice(&bytes).unwrap_or_default();
     }
 
@@ -83,6 +92,10 @@ impl Store {
         }
         let what = format!("the environment of `{skill}`");
         let lock = Lock::acquire(context.client, &self.folder.join(LOCK), &what)?;
+        // A clone may have brought a link, which tools would write through.
+        if self.log().is_symlink() {
+            disk::remove(&self.log())?;
+        }
         self.read_record();
         Ok(lock)
     }
@@ -112,12 +125,15 @@ impl Store {
         let Some(number) = self.record.venvs.get(&need.digest) else {
             return Err(Unready::Stale(Staleness::RequirementsChanged));
         };
-        if self.record.location != self.folder {
+        if self.record.location != self.folder.to_string_lossy() {
             return Err(Unready::Stale(Staleness::ProjectMoved));
         }
         let venv = self.folder.join(venv_name(*number));
         if !venv.join(platform::VENV_PYTHON).exists() {
             return Err(Unready::Stale(Staleness::InterpreterGone));
+        }
+        if self.scope == ScopeKind::Project && !is_built_here(self.machine, &venv) {
+            return Err(Unready::Stale(Staleness::BuiltElsewhere));
         }
         Ok(venv)
     }
@@ -130,10 +146,13 @@ impl Store {
     ) -> Result<()> {
         let last = self.record.venvs.values().max();
         let number = last.map_or(1, |last| last.wrapping_add(1));
-        build(self.folder.join(venv_name(number)))?;
-        if self.record.location != self.folder {
+        let venv = self.folder.join(venv_name(number));
+        disk::remove(&venv)?;
+        build(venv.clone())?;
+        seal(self.machine, &venv)?;
+        if self.record.location != self.folder.to_string_lossy() {
             self.record.venvs.clear();
-            self.record.location.clone_from(&self.folder);
+            self.record.location = self.folder.to_string_lossy().into_owned();
         }
         self.record.venvs.insert(need.digest.clone(), number);
         self.save()

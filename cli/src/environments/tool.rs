@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use fs_err as fs;
+use skillpkg_registry::Wait;
 
 use super::errors::{SetupError, SetupWarning};
 use super::indexes::Indexes;
@@ -33,6 +34,8 @@ pub(super) struct Job<'a> {
     pub allow: &'a Permissions,
     pub indexes: &'a Indexes,
     pub log: PathBuf,
+    /// How long each tool may take.
+    pub wait: Wait,
     /// Where tools start, so that they find no project's or skill's configuration.
     pub scratch: &'a Path,
     pub diagnostics: &'a mut Diagnostics,
@@ -103,12 +106,11 @@ impl Job<'_> {
 
         let tool = file_name(Path::new(command.get_program()));
         let log = log.into_file();
-        let status = match command.stdout(log.try_clone()?).stderr(log).status() {
-            Ok(status) => status,
+        let child = match command.stdout(log.try_clone()?).stderr(log).spawn() {
+            Ok(child) => child,
             Err(cause) => return Err(SetupError::DidNotStart { tool, cause }.into()),
         };
-        client.checkpoint()?;
-        if status.success() {
+        if client.wait_for(&tool, child, self.wait)?.status.success() {
             self.conflict.take();
             return Ok(Ok(()));
         }

@@ -12,7 +12,9 @@ use crate::system::{Machine, Result, platform};
 #[derive(Serialize)]
 pub struct Backup {
     /// Where it was.
+    #[serde(serialize_with = "crate::system::json::path")]
     pub of: PathBuf,
+    #[serde(serialize_with = "crate::system::json::path")]
     pub path: PathBuf,
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::{Name, Version};
 
-use crate::system::words::{some_names, version_label};
+use crate::system::words::{some_names, some_of, version_label};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
 #[derive(Debug)]
@@ -126,5 +126,30 @@ impl Diagnostic for NotLocked {
             }
         };
         message.hint(format!("run {}", machine.command("install")))
+    }
+}
+
+/// Files in a skill's folder that an interpreter may load, and that are not the release's.
+#[derive(Debug)]
+pub(crate) struct UnlockedCode {
+    pub name: Name,
+    pub folder: PathBuf,
+    pub paths: Vec<PathBuf>,
+}
+
+impl Diagnostic for UnlockedCode {
+    fn describe(&self, machine: &Machine) -> Message {
+        let text = format!(
+            "{} holds code that the lockfile does not cover: {}",
+            machine.show(&self.folder),
+            some_of(self.paths.iter().map(|path| path.display()))
+        );
+        let force = machine.command("install --force");
+        Message::new(Code::Modified, text)
+            .hint(format!(
+                "if it is not yours, {force} removes it, after a backup"
+            ))
+            .skill(&self.name)
+            .path(&self.folder)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
@@ -10,6 +10,8 @@ use skillpkg_index_format::{Digest, FileList, SkillPath};
 use skillpkg_registry::{VerifiedArchive, disk};
 
 use super::survey::ManagedCopy;
+use super::unlocked::Provenance;
+use crate::skill::compare::{TEXT_BYTES, lines};
 use crate::system::copy::{CopyMode, copy, create_like, is_folder, is_occupied};
 use crate::system::platform;
 
@@ -29,6 +31,7 @@ pub(crate) enum ConflictKind {
     DeletedInRelease,
     /// The old release, which is the base of a merge, is not available.
     NoBase,
+    TooLarge,
 }
 
 /// One folder's changes on their way. No conflict marker is ever written.
@@ -37,6 +40,8 @@ pub(crate) struct Merge<'a> {
     to: &'a Path,
     /// The files of the release in `to`.
     files: &'a FileList,
+    /// The paths that are not carried.
+    dropped: BTreeSet<PathBuf>,
     pub conflicts: Vec<FileConflict>,
 }
 
@@ -46,6 +51,7 @@ impl<'a> Merge<'a> {
             from,
             to,
             files,
+            dropped: BTreeSet::new(),
             conflicts: Vec::new(),
         }
     }
@@ -73,16 +79,23 @@ impl<'a> Merge<'a> {
     }
 
     /// Carries what is no modification: `.env`, environments, and permissions that keep other
-    /// users out. `generated` says how files that programs made are copied.
-    pub(crate) fn carry_extras(&mut self, generated: CopyMode) -> io::Result<()> {
+    /// users out. `generated` says how files that programs made are copied. Code whose provenance
+    /// is `dropped` or worse stays behind.
+    pub(crate) fn carry_extras(
+        &mut self,
+        generated: CopyMode,
+        dropped: Provenance,
+    ) -> io::Result<()> {
         let ManagedCopy {
             path: from, status, ..
         } = self.from;
+        self.dropped = self.from.code_from(dropped).into_iter().collect();
         for path in &status.private {
             self.carry_addition(path)?;
         }
         for path in &status.generated {
-            if !path.ends_with("__pycache__") && self.make_room(path)? {
+            let is_dropped = path.ends_with("__pycache__") || self.dropped.contains(path);
+            if !is_dropped && self.make_room(path)? {
                 copy(&from.join(path), &self.to.join(path), generated)?;
             }
         }
@@ -128,18 +141,26 @@ impl<'a> Merge<'a> {
             return Ok(());
         };
         let staged = self.to.join(path.as_str());
-        let ours = fs::read(self.from.path.join(&self.from.status.spellings[path]))?;
-        let theirs = fs::read(&staged)?;
+        let edited = self.from.path.join(&self.from.status.spellings[path]);
         let old = self.old_digest(path);
-        if new.sha256 == old || ours == theirs {
-            return rewrite(&staged, &ours, new.executable);
+        if new.sha256 == old || new.sha256 == digest_of(&edited)? {
+            return rewrite(&staged, fs::File::open(edited)?, new.executable);
         }
+        if fs::metadata(&edited)?
+            .len()
+            .max(fs::metadata(&staged)?.len())
+            > TEXT_BYTES
+        {
+            self.conflict(path.as_str(), ConflictKind::TooLarge);
+            return Ok(());
+        }
+        let (ours, theirs) = (fs::read(&edited)?, fs::read(&staged)?);
         let Some(base) = base().filter(|bytes| Digest::of(bytes) == old) else {
             self.conflict(path.as_str(), ConflictKind::NoBase);
             return Ok(());
         };
         match merge_text(&base, &ours, &theirs) {
-            Some(merged) => rewrite(&staged, &merged, new.executable)?,
+            Some(merged) => rewrite(&staged, &merged[..], new.executable)?,
             None => self.conflict(path.as_str(), ConflictKind::BothEdited),
         }
         Ok(())
@@ -150,7 +171,7 @@ impl<'a> Merge<'a> {
         let staged = self.to.join(path.as_str());
         let was_set_by_user = !self.from.receipt.files[path].executable;
         if was_set_by_user && self.files.contains_key(path) && staged.is_file() {
-            rewrite(&staged, &fs::read(&staged)?, true)?;
+            rewrite(&staged, fs::File::open(&staged)?, true)?;
         }
         Ok(())
     }
@@ -158,6 +179,14 @@ impl<'a> Merge<'a> {
     fn carry_addition(&mut self, path: &Path) -> io::Result<()> {
         let from = self.from.path.join(path);
         let to = self.to.join(path);
+        // In a set of paths, what is inside a folder comes right after it.
+        match self.dropped.range(path.to_owned()..).next() {
+            Some(next) if next == path => return Ok(()),
+            Some(next) if next.starts_with(path) && self.make_room(path)? => {
+                create_like(&from, &to)?
+            }
+            _ => {}
+        }
         if !is_folder(&from) {
             // A folder that held only files which the user deleted is no obstacle.
             std::fs::remove_dir(&to).ok();
@@ -199,7 +228,7 @@ fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     if [base, ours, theirs].iter().any(|bytes| bytes.contains(&0)) {
         return None;
     }
-    diffy::merge_bytes(base, ours, theirs).ok()
+    lines::merge(base, ours, theirs)
 }
 
 /// Whether both are regular files with the same bytes.
@@ -208,12 +237,16 @@ fn is_same_file(a: &Path, b: &Path) -> io::Result<bool> {
         path.symlink_metadata()
             .is_ok_and(|metadata| metadata.is_file())
     };
-    Ok(is_file(a) && is_file(b) && fs::read(a)? == fs::read(b)?)
+    Ok(is_file(a) && is_file(b) && digest_of(a)? == digest_of(b)?)
 }
 
-fn rewrite(staged: &Path, bytes: &[u8], executable: bool) -> io::Result<()> {
+fn digest_of(file: &Path) -> io::Result<Digest> {
+    Ok(Digest::of_copy(fs::File::open(file)?, io::sink())?.0)
+}
+
+fn rewrite(staged: &Path, mut bytes: impl Read, executable: bool) -> io::Result<()> {
     disk::remove(staged)?;
     let mut file = platform::create(staged, executable)?;
-    file.write_all(bytes)?;
+    io::copy(&mut bytes, &mut file)?;
     file.sync_all()
 }

@@ -6,22 +6,26 @@ pub(crate) mod files;
 pub(crate) mod locked;
 pub(crate) mod merge;
 pub(crate) mod original;
+pub(crate) mod owner;
 pub(crate) mod pruning;
 pub(crate) mod receipt;
 pub(crate) mod scan;
+pub(crate) mod seal;
 pub(crate) mod shadowing;
 pub(crate) mod status;
 pub(crate) mod survey;
+pub(crate) mod unlocked;
 mod walk;
 
 use std::path::Path;
 
-pub(crate) use errors::{InstalledError, NotLocked};
+pub(crate) use errors::{InstalledError, NotLocked, UnlockedCode};
 
 /// The file with which `setup` marks a `node_modules` that it made.
 pub(crate) const MODULES_MARKER: &str = ".skillpkg-state.json";
 
-/// Whether `path` is a `node_modules` that `setup` can make again.
+/// Whether `path` is a `node_modules` that `setup` can make again. Only its seal says that it
+/// may be run.
 pub(crate) fn is_our_node_modules(path: &Path) -> bool {
     path.ends_with("node_modules") && path.join(MODULES_MARKER).is_file()
 }

@@ -9,11 +9,10 @@ use skillpkg_index_format::{Digest, FileList, Name, RECEIPT_FILE, Version};
 use crate::project::lockfile::Pin;
 use crate::system::copy::is_occupied;
 use crate::system::paths::file_name;
-use crate::system::text::read_start;
+use crate::system::text::{MAX_BYTES, read_bytes};
 use crate::system::{Result, ScopeKind};
 
 const FORMAT: u64 = 1;
-const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Receipt {
@@ -52,14 +51,18 @@ impl Receipt {
     /// The receipt of `folder`. A folder that has none, or that the user has renamed or copied to
     /// another name, is the user's.
     pub(crate) fn read(folder: &Path) -> Result<Option<Self>, ReceiptError> {
+        let receipt = Self::of_any_folder(folder)?;
+        Ok(receipt.filter(|receipt| receipt.fits_folder(&file_name(folder))))
+    }
+
+    /// The receipt in `folder`, whatever that is called now.
+    pub(crate) fn of_any_folder(folder: &Path) -> Result<Option<Self>, ReceiptError> {
         let path = folder.join(RECEIPT_FILE);
-        let bytes = match read_start(&path, MAX_BYTES) {
-            Ok(bytes) => bytes,
-            Err(_) if !is_occupied(&path) => return Ok(None),
-            Err(error) => return Err(ReceiptError::Unreadable(error)),
-        };
-        let receipt = Self::parse(&bytes)?;
-        Ok(Some(receipt).filter(|receipt| receipt.fits_folder(&file_name(folder))))
+        match read_bytes(&path, MAX_BYTES) {
+            Ok(bytes) => Self::parse(&bytes).map(Some),
+            Err(_) if !is_occupied(&path) => Ok(None),
+            Err(error) => Err(ReceiptError::Unreadable(error)),
+        }
     }
 
     /// Whether `folder` is the skill's name in either layout.

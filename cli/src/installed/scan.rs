@@ -78,6 +78,7 @@ pub(crate) struct ScannedRoot {
 /// A root, as the reports of `list` and `doctor` have it.
 #[derive(Serialize)]
 pub struct RootReport {
+    #[serde(serialize_with = "crate::system::json::path")]
     pub path: PathBuf,
     pub exists: bool,
     pub notes: Vec<String>,

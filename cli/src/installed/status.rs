@@ -15,6 +15,7 @@ use skillpkg_index_format::{Digest, SkillPath};
 use skillpkg_registry::disk;
 
 use super::receipt::Receipt;
+use super::unlocked::is_code;
 use super::walk::Walk;
 use crate::project::Scope;
 use crate::system::Machine;
@@ -32,11 +33,14 @@ pub(crate) struct Status {
     pub private: Vec<PathBuf>,
     /// What programs made, such as `node_modules`, and empty folders.
     pub generated: Vec<PathBuf>,
-    /// Whether one of those is a `node_modules` that `setup` did not make.
-    pub has_own_modules: bool,
+    /// Whether one of those is a folder that may hold the user's files, such as a `node_modules`
+    /// that `setup` did not make.
+    pub has_own_folders: bool,
+    /// The files at or under the private paths that an interpreter may load.
+    pub hidden_code: Vec<PathBuf>,
     /// Files whose executable bit is not the release's.
     pub modes: Vec<SkillPath>,
-    /// Changes when anything but a generated file does.
+    /// Changes when anything does, except deep inside a repository, a venv or a generated folder.
     pub fingerprint: String,
 }
 
@@ -54,15 +58,7 @@ impl Status {
             newest,
         } = Walk::of(folder, receipt)?;
         if !cache.is_some_and(|cache| cache.known.contains(&status.fingerprint)) {
-            for (path, on_disk) in present {
-                let file = fs::File::open(folder.join(&on_disk))?;
-                let (sha256, _) = Digest::of_copy(file, io::sink())?;
-                if sha256 != receipt.files[&path].sha256 {
-                    status.spellings.insert(path.clone(), on_disk);
-                    status.edited.push(path);
-                }
-            }
-            status.edited.sort();
+            status.find_edits(folder, receipt, present)?;
         }
         if let Some(cache) = cache
             && has_settled(newest, started)
@@ -71,6 +67,32 @@ impl Status {
             cache.remember(&status.fingerprint);
         }
         Ok(status)
+    }
+
+    /// Like [`Status::of`], but takes the files that no interpreter would load to be unedited.
+    pub(super) fn of_code(folder: &Path, receipt: &Receipt) -> io::Result<Self> {
+        let mut walk = Walk::of(folder, receipt)?;
+        walk.present.retain(|(_, on_disk)| is_code(on_disk));
+        walk.status.find_edits(folder, receipt, walk.present)?;
+        Ok(walk.status)
+    }
+
+    fn find_edits(
+        &mut self,
+        folder: &Path,
+        receipt: &Receipt,
+        files: Vec<(SkillPath, PathBuf)>,
+    ) -> io::Result<()> {
+        for (path, on_disk) in files {
+            let file = fs::File::open(folder.join(&on_disk))?;
+            let (sha256, _) = Digest::of_copy(file, io::sink())?;
+            if sha256 != receipt.files[&path].sha256 {
+                self.spellings.insert(path.clone(), on_disk);
+                self.edited.push(path);
+            }
+        }
+        self.edited.sort();
+        Ok(())
     }
 
     /// Whether the folder, which may have been moved to `folder` since, is still as it was found.
@@ -87,7 +109,11 @@ impl Status {
         !self.edited.is_empty()
             || !self.added.is_empty()
             || !self.private.is_empty()
-            || self.has_own_modules
+            || self.has_own_folders
+    }
+
+    pub(crate) fn has_bytecode(&self) -> bool {
+        self.generated.iter().any(|it| it.ends_with("__pycache__"))
     }
 
     /// Such as "SKILL.md edited, notes.md added".

@@ -9,11 +9,12 @@ use fs_err as fs;
 use rayon::prelude::*;
 use skillpkg_index_format::{Name, RECEIPT_FILE};
 
-use super::InstalledError;
 use super::pruning::RootRole;
 use super::receipt::{Receipt, ReceiptError};
 use super::scan::is_a_skill;
 use super::status::{Status, StatusCache};
+use super::unlocked::{LeftOutCode, Provenance, left_out_code};
+use super::{InstalledError, UnlockedCode};
 use crate::agents::Layout;
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::placement::{Placement, SourceFolders};
@@ -21,7 +22,7 @@ use crate::project::roots::{Root, Roots};
 use crate::project::state::{CheckoutState, WrittenRoots};
 use crate::project::{Project, Scope};
 use crate::system::paths::real;
-use crate::system::{Error, NewerFormat, Result, ScopeKind, Subject};
+use crate::system::{Error, Machine, NewerFormat, Result, ScopeKind, Subject};
 
 /// A folder with a receipt of this kind of scope.
 #[derive(Debug)]
@@ -32,6 +33,28 @@ pub(crate) struct ManagedCopy {
     /// Whether this checkout installed it or locks it. If not, someone brought it here, and it
     /// may be the only copy there is.
     pub is_accounted_for: bool,
+    pub left_out_code: LeftOutCode,
+}
+
+impl ManagedCopy {
+    /// The paths of its left-out code whose provenance is `least` or worse.
+    pub(crate) fn code_from(&self, least: Provenance) -> Vec<PathBuf> {
+        let found = self.left_out_code.iter().filter(|(_, it)| **it >= least);
+        found.map(|(path, _)| path.clone()).collect()
+    }
+
+    /// [`ManagedCopy::code_from`] as a diagnostic, if there is any.
+    pub(crate) fn unlocked_code(&self, least: Provenance) -> Option<UnlockedCode> {
+        let paths = self.code_from(least);
+        if paths.is_empty() {
+            return None;
+        }
+        Some(UnlockedCode {
+            name: self.receipt.name.clone(),
+            folder: self.path.clone(),
+            paths,
+        })
+    }
 }
 
 /// Anything else in a root.
@@ -100,6 +123,7 @@ impl Survey {
         cache: Option<&StatusCache>,
     ) -> Result<Self> {
         let surveyor = Surveyor {
+            machine: project.context.machine,
             scope: project.context.scope,
             locked: &project.lockfile.pins,
             state: &project.state,
@@ -223,6 +247,7 @@ fn written_to(root: &Root, scope: &Scope, records: [&WrittenRoots; 2]) -> BTreeS
 }
 
 struct Surveyor<'a> {
+    machine: &'a Machine,
     scope: &'a Scope,
     locked: &'a Pins,
     state: &'a CheckoutState,
@@ -232,7 +257,7 @@ struct Surveyor<'a> {
 
 enum Child {
     Managed(Arc<ManagedCopy>),
-    Unreadable(Name, io::Error),
+    Unreadable(Name, Error),
     Foreign(Foreign),
 }
 
@@ -261,7 +286,7 @@ impl Surveyor<'_> {
                         .push(copy);
                 }
                 Child::Unreadable(name, error) => {
-                    let error = Error::from(error).about(Subject::Skill(name.to_string()));
+                    let error = error.about(Subject::Skill(name.to_string()));
                     survey.unreadable.push((name, error));
                 }
                 Child::Foreign(foreign) => {
@@ -330,6 +355,10 @@ impl Surveyor<'_> {
     fn managed(&self, survey: &RootSurvey, path: PathBuf, receipt: Receipt) -> Child {
         let status = match Status::of(&path, &receipt, self.cache) {
             Ok(status) => status,
+            Err(error) => return Child::Unreadable(receipt.name, error.into()),
+        };
+        let left_out_code = match left_out_code(self.machine, &path, &status) {
+            Ok(code) => code,
             Err(error) => return Child::Unreadable(receipt.name, error),
         };
         let is_locked = self
@@ -344,6 +373,7 @@ impl Surveyor<'_> {
             receipt,
             status,
             is_accounted_for,
+            left_out_code,
         }))
     }
 }

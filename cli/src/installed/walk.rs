@@ -14,9 +14,10 @@ use skillpkg_index_format::{Digest, RECEIPT_FILE, SkillPath};
 use super::is_our_node_modules;
 use super::receipt::Receipt;
 use super::status::Status;
-use crate::skill::leave_out::{self, Extra, IGNORE_FILE_BYTES, IGNORE_FILES, Rules, is_venv};
+use super::unlocked::{is_bytecode, is_code, is_in_pycache};
+use crate::skill::leave_out::{self, Extra, IGNORE_FILES, Rules, is_venv};
 use crate::system::platform;
-use crate::system::text::read_start;
+use crate::system::text::{MAX_BYTES, read_bytes, read_start};
 
 pub(super) struct Walk {
     /// All but which files are edited.
@@ -112,7 +113,7 @@ impl Walker<'_> {
         for name in IGNORE_FILES {
             let path = folder.path.join(name);
             if let Some(record) = key_of(&path).and_then(|key| self.receipt.files.get(&key))
-                && let Ok(bytes) = read_start(&self.top.join(&path), IGNORE_FILE_BYTES)
+                && let Ok(bytes) = read_bytes(&self.top.join(&path), MAX_BYTES)
                 && Digest::of(&bytes) == record.sha256
             {
                 folder.rules.add(&self.top.join(&folder.path), name, &bytes);
@@ -140,6 +141,9 @@ impl Walker<'_> {
         let is_folder = child.file_type()?.is_dir();
         let in_private = parent.kind == FolderKind::Private;
         let in_release = is_folder && key.as_ref().is_some_and(|key| self.has_files_in(key));
+        if is_folder && !in_private && !in_release && child.file_name() == "__pycache__" {
+            return self.add_pycache(path);
+        }
         let extra = if in_private || in_release {
             None
         } else {
@@ -148,22 +152,31 @@ impl Walker<'_> {
         let status = &mut self.walk.status;
         match extra {
             Some(Extra::Generated) => {
-                if child.file_name() == "node_modules" && !is_our_node_modules(&child.path()) {
-                    status.has_own_modules = true;
+                let is_own = is_folder && !is_our_node_modules(&child.path());
+                status.generated.push(path.clone());
+                if is_own {
+                    status.has_own_folders = true;
+                    self.mark(&path, &child.metadata()?);
                 }
-                status.generated.push(path);
                 return Ok(());
             }
             Some(Extra::Private) => status.private.push(path.clone()),
             None if !is_folder && !in_private => status.added.push(path.clone()),
             None => {}
         }
-        if !is_folder {
-            self.mark(&path, &child.metadata()?);
-            return Ok(());
-        }
         // A repository or a venv is too large to watch.
-        if extra.is_some() && (child.file_name() == ".git" || is_venv(&child.path())) {
+        let is_too_large =
+            is_folder && extra.is_some() && (child.file_name() == ".git" || is_venv(&child.path()));
+        let may_be_loaded = if is_too_large {
+            has_code_at_top(&child.path())?
+        } else {
+            !is_folder && is_code(&path) && !is_in_pycache(&path)
+        };
+        if may_be_loaded && (in_private || extra.is_some()) && !is_hidden(&path) {
+            status.hidden_code.push(path.clone());
+        }
+        if !is_folder || is_too_large {
+            self.mark(&path, &child.metadata()?);
             return Ok(());
         }
         let kind = if in_private || extra.is_some() {
@@ -178,6 +191,24 @@ impl Walker<'_> {
             rules: parent.rules.clone(),
             kind,
         });
+        Ok(())
+    }
+
+    /// Python's own bytecode is generated. Anything else in its folder is someone's work.
+    fn add_pycache(&mut self, folder: PathBuf) -> io::Result<()> {
+        for child in fs::read_dir(self.top.join(&folder))? {
+            let child = child?;
+            let path = folder.join(child.file_name());
+            if !is_bytecode(&path) {
+                self.walk.status.private.push(path.clone());
+            } else if is_checked_by_python(&child) {
+                continue;
+            } else {
+                self.walk.status.added.push(path.clone());
+            }
+            self.mark(&path, &child.metadata()?);
+        }
+        self.walk.status.generated.push(folder);
         Ok(())
     }
 
@@ -220,8 +251,39 @@ impl Walker<'_> {
     }
 }
 
+/// Whether Python uses a file of bytecode only while its source has a certain time, which a clone
+/// cannot foresee. An import writes no other kind. The second word has the flags (PEP 552).
+fn is_checked_by_python(file: &fs::DirEntry) -> bool {
+    let head = read_start(&file.path(), 8);
+    head.is_ok_and(|head| {
+        head.get(4..)
+            .is_none_or(|flags| flags.iter().all(|it| *it == 0))
+    })
+}
+
+/// Whether a folder could be imported as a package.
+fn has_code_at_top(folder: &Path) -> io::Result<bool> {
+    for child in fs::read_dir(folder)? {
+        let path = child?.path();
+        if is_code(&path) && path.is_file() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+/// No import finds what has a name that starts with a dot, unless it spells that name out.
+fn is_hidden(path: &Path) -> bool {
+    path.iter()
+        .any(|part| part.as_encoded_bytes().starts_with(b"."))
+}
+
 /// Whether packing would leave `child` out, and as what.
 fn left_out(child: &fs::DirEntry, is_folder: bool, rules: &Rules) -> Option<Extra> {
+    // Python makes neither, and would load both.
+    if !is_folder && (is_bytecode(&child.path()) || child.file_name() == "__pycache__") {
+        return None;
+    }
     if let Some(extra) = leave_out::by_name(&child.file_name().to_string_lossy(), is_folder) {
         return Some(extra);
     }

@@ -8,12 +8,13 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 use skillpkg_registry::disk;
 
+use crate::environments::run;
 use crate::project::lockfile::{Locked, Pins};
 use crate::project::{Context, DryRun, Project};
 use crate::skill::imports;
 use crate::system::{Diagnostics, Result};
 
-const PARTS: [&str; 8] = [
+const PARTS: [&str; 9] = [
     "archives",
     "trees",
     "mirrors",
@@ -22,6 +23,7 @@ const PARTS: [&str; 8] = [
     "builtin",
     "tmp",
     imports::CACHE_PART,
+    run::BYTECODE_PART,
 ];
 
 /// What to remove.
@@ -35,6 +37,7 @@ pub enum Prune {
 
 #[derive(Serialize)]
 pub struct CacheReport {
+    #[serde(serialize_with = "crate::system::json::path")]
     pub path: PathBuf,
     pub parts: Vec<Part>,
     pub freed_bytes: u64,
@@ -55,6 +58,12 @@ pub fn cache(
     diagnostics: &mut Diagnostics,
 ) -> Result<CacheReport> {
     let folder = &context.machine.cache_dir;
+    let _lock = match prune {
+        Prune::Unused(_) | Prune::Everything if dry_run == DryRun::No && folder.exists() => {
+            Some(context.client.lock_cache()?)
+        }
+        _ => None,
+    };
     let mut locked = BTreeSet::new();
     if let Prune::Unused(_) = prune {
         locked = files_of(&Project::load(context, diagnostics)?.lockfile.pins, folder);

@@ -12,20 +12,20 @@ use crate::project::lockfile::{Lockfile, Pin};
 use crate::project::placement::source_folders;
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
-use crate::skill::compare::{Difference, File, Side, compare};
+use crate::skill::compare::{Difference, File, Side, TEXT_BYTES, compare};
 use crate::sources::registries::Registries;
 use crate::sources::{Sources, Spec};
 use crate::sync::differences::Comparer;
 use crate::system::paths::with_slashes;
-use crate::system::text::read_start;
+use crate::system::text::{read_bytes, start_if_binary};
 use crate::system::{Diagnostics, Result};
-
-/// How much of an edited file is compared.
-const FILE_BYTES: u64 = 16 << 20;
 
 #[derive(Serialize)]
 pub struct Diff {
     pub differences: Vec<Difference>,
+    /// Whether all that was asked for could be compared.
+    #[serde(skip)]
+    pub is_complete: bool,
 }
 
 /// A skill as the user named it. With no range, it is the locked release.
@@ -60,7 +60,10 @@ pub fn diff(
     let has_range = named.iter().any(|named| named.range.is_some());
     if !has_range && from.is_none() {
         let differences = edits(&project, &registries, &names, diagnostics)?;
-        return Ok(Diff { differences });
+        return Ok(Diff {
+            differences,
+            is_complete: diagnostics.problems().is_empty(),
+        });
     }
 
     let mut comparer = Comparer {
@@ -86,7 +89,10 @@ pub fn diff(
         ([old, new], None) => vec![comparer.one(new.name, Some(&pin(old)?), Some(&pin(new)?))?],
         _ => return Err(DiffError::Usage.into()),
     };
-    Ok(Diff { differences })
+    Ok(Diff {
+        differences,
+        is_complete: true,
+    })
 }
 
 /// The highest release in the range, from the registry that the skill is locked to, if it is.
@@ -124,10 +130,16 @@ fn edits(
     let (context, pins) = (project.context, &project.lockfile.pins);
     let targets = Roots::of(project).targets(diagnostics)?.roots;
     let survey = Survey::take(project, &targets, &source_folders(context, pins), None)?;
+    let is_wanted = |name: &Name| names.is_empty() || names.contains(&name);
+    for (name, error) in survey.roots.iter().flat_map(|root| &root.unreadable) {
+        if is_wanted(name) {
+            diagnostics.problem(error.clone());
+        }
+    }
     let mut differences = Vec::new();
     for copy in survey.copies().filter(|copy| copy.status.is_modified()) {
         let receipt = &copy.receipt;
-        if !names.is_empty() && !names.contains(&&receipt.name) {
+        if !is_wanted(&receipt.name) {
             continue;
         }
         let Some(archive) = original(context, pins, registries, receipt) else {
@@ -152,7 +164,7 @@ fn with_edits(mut side: Side, copy: &ManagedCopy) -> Result<Side> {
         let key = with_slashes(path);
         let on_disk = copy.status.spellings.get(key.as_str());
         let file = File {
-            bytes: bytes_to_show(&copy.path.join(on_disk.map_or(path, AsRef::as_ref)))?,
+            bytes: bytes_to_show(&copy.path.join(on_disk.map_or(path, AsRef::as_ref)))?.into(),
             executable: side.files.get(&key).is_some_and(|old| old.executable),
         };
         side.files.insert(key, file);
@@ -165,7 +177,13 @@ fn bytes_to_show(path: &Path) -> Result<Vec<u8>> {
         return Ok(format!("a link to {}\n", target.display()).into_bytes());
     }
     if !path.is_file() {
-        return Ok(Vec::new());
+        return Ok(b"a pipe, socket or device\n".to_vec());
     }
-    Ok(read_start(path, FILE_BYTES)?)
+    // All that is shown of a binary file is that it differs, as one of this size must.
+    if path.metadata()?.len() > TEXT_BYTES
+        && let Some(start) = start_if_binary(path)?
+    {
+        return Ok(start);
+    }
+    Ok(read_bytes(path, TEXT_BYTES)?)
 }

@@ -1,5 +1,8 @@
 //! `grep`: search the files of the copies that win.
 
+use std::io;
+use std::path::Path;
+
 use rayon::prelude::*;
 use regex::{Regex, RegexBuilder};
 use serde::Serialize;
@@ -10,12 +13,13 @@ use crate::installed::locked::LockedCopies;
 use crate::installed::shadowing::{Group, View};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
-use crate::system::text::read_text;
+use crate::skill::compare::TEXT_BYTES;
+use crate::system::text::{decode, read_bytes, start_if_binary};
 use crate::system::{Diagnostics, Result};
 use crate::trust::warn_about_copies;
 
-/// How much of a file is searched.
-const FILE_BYTES: u64 = 16 << 20;
+/// A file up to this size is read at once.
+const SMALL_BYTES: u64 = 1 << 20;
 
 pub struct Grep {
     pub pattern: String,
@@ -64,15 +68,15 @@ fn search(group: &Group, pattern: &Regex) -> (Vec<Match>, Diagnostics) {
     let folder = &group.winner().path;
     let mut matches = Vec::new();
     let mut diagnostics = Diagnostics::default();
-    for file in shown_files(folder) {
-        let text = match read_text(&folder.join(&file), FILE_BYTES) {
-            Ok(binary) if binary.contains('\0') => continue,
-            Ok(text) => text,
-            Err(error) => {
-                diagnostics.warn(error);
-                continue;
-            }
-        };
+    for file in shown_files(folder, &mut diagnostics) {
+        let bytes = bytes_to_search(&folder.join(&file)).unwrap_or_else(|error| {
+            diagnostics.warn(error);
+            Vec::new()
+        });
+        let text = decode(&bytes);
+        if text.contains('\0') {
+            continue;
+        }
         for (number, line) in (1..).zip(text.lines()) {
             if pattern.is_match(line) {
                 matches.push(Match {
@@ -85,4 +89,14 @@ fn search(group: &Group, pattern: &Regex) -> (Vec<Match>, Diagnostics) {
         }
     }
     (matches, diagnostics)
+}
+
+/// Of a binary file, no more is read than shows that it is one.
+fn bytes_to_search(path: &Path) -> io::Result<Vec<u8>> {
+    if path.metadata()?.len() > SMALL_BYTES
+        && let Some(start) = start_if_binary(path)?
+    {
+        return Ok(start);
+    }
+    read_bytes(path, TEXT_BYTES)
 }

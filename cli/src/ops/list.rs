@@ -33,7 +33,9 @@ pub struct ListedSkill {
     pub name: String,
     pub version: Option<Version>,
     pub description: String,
+    #[serde(serialize_with = "crate::system::json::path")]
     pub path: PathBuf,
+    #[serde(serialize_with = "crate::system::json::path")]
     pub root: PathBuf,
     pub managed: bool,
     pub scope: Option<ScopeKind>,
@@ -51,7 +53,9 @@ pub struct ListedSkill {
 
 #[derive(Serialize)]
 pub struct Shadowed {
+    #[serde(serialize_with = "crate::system::json::path")]
     pub path: PathBuf,
+    #[serde(serialize_with = "crate::system::json::path")]
     pub root: PathBuf,
     pub version: Option<Version>,
     pub identical: bool,

@@ -30,6 +30,8 @@ pub mod status;
 pub mod update;
 pub mod verify;
 
+use crate::system::{Message, Result};
+
 pub use crate::agents::{Agent, Identity, Layout, Rule};
 pub use crate::environments::setup::{Permissions, Rebuild};
 pub use crate::environments::{Missing, Readiness, State};
@@ -44,3 +46,6 @@ pub use crate::sources::Spec;
 pub use crate::sources::choice::Picker;
 pub use crate::sources::packing::Selection;
 pub use crate::sync::{Change, ChangeKind, Existing, LockMode, SetupHint, SyncReport};
+
+/// Tells the user some facts and asks a question. It fails unless the answer is yes.
+pub type Confirm<'a> = &'a dyn Fn(&[Message], &str) -> Result<()>;

@@ -21,6 +21,7 @@ pub enum Template {
 
 #[derive(Serialize)]
 pub struct Created {
+    #[serde(serialize_with = "crate::system::json::path")]
     pub path: PathBuf,
     pub files: Vec<&'static str>,
 }

@@ -144,7 +144,7 @@ fn check_source(
     source: &Source,
     pin: &Pin,
 ) -> Result<Option<OutdatedSkill>> {
-    let package = sources.get(&pin.name, source, None)?;
+    let package = sources.get(&pin.name, source)?;
     let tree = package.tree()?;
     if tree == pin.tree {
         return Ok(None);

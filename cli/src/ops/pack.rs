@@ -33,6 +33,7 @@ pub struct PackReport {
 pub struct Written {
     pub name: Name,
     pub version: Version,
+    #[serde(serialize_with = "crate::system::json::path")]
     pub path: PathBuf,
     pub sha256: Digest,
     pub size: usize,

@@ -15,12 +15,13 @@ use crate::project::roots::Roots;
 use crate::project::{Context, Project};
 use crate::skill::leave_out::holds_settings;
 use crate::system::paths::real;
-use crate::system::text::read_start;
+use crate::system::text::read_bytes;
 use crate::system::{Diagnostics, Result};
 use crate::trust::warn_about_copies;
 
 #[derive(Serialize)]
 pub struct File {
+    #[serde(serialize_with = "crate::system::json::path")]
     pub path: PathBuf,
     /// `None` if the file is not UTF-8.
     pub text: Option<String>,
@@ -48,7 +49,7 @@ pub fn read(
         file: file.to_owned(),
         fault,
     })?;
-    let bytes = read_start(&path, limits::UNPACKED_BYTES)?;
+    let bytes = read_bytes(&path, limits::UNPACKED_BYTES)?;
     Ok(File {
         path,
         text: str::from_utf8(&bytes).ok().map(str::to_owned),
@@ -68,7 +69,7 @@ fn locate(copy: &Installed, file: &Path) -> Result<PathBuf, FileFault> {
         return Err(FileFault::Settings);
     }
     if !path.is_file() {
-        let others = shown_files(&copy.path);
+        let others = shown_files(&copy.path, &mut Diagnostics::default());
         return Err(FileFault::Missing { others });
     }
     Ok(path)

@@ -12,6 +12,7 @@ pub use crate::environments::shims::ShimCall;
 use crate::environments::shims::script_among;
 use crate::environments::{self, Environments, Readiness};
 use crate::installed::locked::LockedCopies;
+use crate::installed::owner::Owners;
 use crate::installed::scan::Installed;
 use crate::project::{Context, Project, Scope};
 use crate::skill::packages::Languages;
@@ -19,9 +20,6 @@ use crate::system::paths::normalize;
 use crate::system::words::shell_word;
 use crate::system::{Diagnostics, Result, ScopeKind};
 use crate::trust::{copies_to_use, require_usable};
-
-/// How far above a script its skill is looked for.
-const MAX_DEPTH: usize = 16;
 
 /// `words` are `NAME SCRIPT [ARG…]` or `PATH/TO/SCRIPT [ARG…]`.
 pub fn command(
@@ -168,17 +166,14 @@ impl ShimInSkill {
 /// The nearest skill that skillpkg installed, or else the nearest of any kind. An installed skill
 /// may hold another `SKILL.md` deeper down.
 fn nearest_skill<'a>(folders: impl Iterator<Item = &'a Path>) -> Option<Installed> {
-    let skills = folders.take(MAX_DEPTH).filter_map(Installed::at);
+    let skills = folders.filter_map(Installed::at);
     skills.min_by_key(|copy| copy.receipt.is_none())
 }
 
 /// The project that a copy belongs to, if that is not the one that the command was run in.
 fn owner_of(project: &Project, copy: &Installed) -> Result<Option<Scope>> {
-    let Some(receipt) = copy
-        .receipt
-        .as_ref()
-        .filter(|it| it.scope == ScopeKind::Project)
-    else {
+    let scope = Owners::new(project.context).scope_of(copy);
+    let (Some(receipt), Some(ScopeKind::Project)) = (&copy.receipt, scope) else {
         return Ok(None);
     };
     let owner = Scope::project_around(&copy.path);

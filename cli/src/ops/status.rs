@@ -1,13 +1,18 @@
 //! `yank` and `revoke`: change the status of a release.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
-use skillpkg_index_format::{Name, Status, Version};
+use skillpkg_index_format::{IndexFile, Name, Release, Status, Version};
+use skillpkg_registry::publish::would_change;
 
+use super::Confirm;
+use super::errors::StatusWarning;
 use crate::project::{Context, DryRun, Project};
-use crate::sources::registries::Registries;
-use crate::system::{Diagnostics, Result};
+use crate::sources::registries::{ConfiguredRegistry, Registries};
+use crate::system::{Diagnostic, Diagnostics, Result};
 
-pub struct SetStatus {
+pub struct SetStatus<'a> {
     pub name: Name,
     pub version: Version,
     pub status: Status,
@@ -15,6 +20,8 @@ pub struct SetStatus {
     /// The first that has the name, if `None`.
     pub registry: Option<String>,
     pub dry_run: DryRun,
+    /// Who is asked before a revocation, if anyone is.
+    pub confirm: Option<Confirm<'a>>,
 }
 
 #[derive(Serialize)]
@@ -47,16 +54,40 @@ pub fn set_status(
         first.ok_or_else(|| registries.not_found(&name))?.0
     };
     let dry_run = request.dry_run == DryRun::Yes;
-    let changed = match target.current(&name)?.status(&version) {
-        Some(now @ (Status::Active | Status::Yanked)) if dry_run => now != status,
+    let reason = request.reason.as_deref();
+    let index = target.current(&name)?;
+    let now = index.status(&version);
+    let is_final = now == Some(Status::Revoked) && status != Status::Revoked;
+    let mut effects = Vec::new();
+    if let Some(release) = index.get(&version)
+        && ![status, Status::Revoked].contains(&release.status)
+        && status != Status::Active
+    {
+        effects = effects_on_others(target, &index, release, status)?;
+    }
+    if let Some(confirm) = request.confirm
+        && status == Status::Revoked
+        && now.is_some_and(|now| now != status)
+        && !dry_run
+    {
+        let facts: Vec<_> = effects
+            .drain(..)
+            .map(|it| it.describe(context.machine))
+            .collect();
+        let question = format!("Revoke {name} {version} on every machine? This cannot be undone");
+        confirm(&facts, &question)?;
+    }
+    let changed = if dry_run && now.is_some() && !is_final {
+        would_change(&index, &version, status, reason)
+    } else {
         // A release that is missing or revoked cannot be changed, and the registry says why.
-        _ => {
-            let reason = request.reason.as_deref();
-            target
-                .registry
-                .set_status(&name, &version, status, reason)?
-        }
+        target
+            .registry
+            .set_status(&name, &version, status, reason)?
     };
+    for effect in effects {
+        diagnostics.warn(effect);
+    }
     if !dry_run {
         // So that this machine need not wait to hear its own news.
         target.registry.refresh_all(false)?;
@@ -68,4 +99,49 @@ pub fn set_status(
         changed,
         dry_run,
     })
+}
+
+/// Whom else it concerns when `release` gets `status`.
+fn effects_on_others(
+    target: &ConfiguredRegistry,
+    index: &IndexFile,
+    release: &Release,
+    status: Status,
+) -> Result<Vec<StatusWarning>> {
+    let name = &release.name;
+    let mut others: Vec<&Release> = index.releases.iter().rev().collect();
+    others.retain(|other| other.status != Status::Revoked && other.version != release.version);
+    let mut effects = Vec::new();
+    if status == Status::Revoked {
+        let twins = others.extract_if(.., |other| other.tree == release.tree);
+        let versions: Vec<Version> = twins.map(|twin| twin.version.clone()).collect();
+        if !versions.is_empty() {
+            let name = name.clone();
+            effects.push(StatusWarning::SameContent { name, versions });
+        }
+    }
+    others.retain(|other| other.status == Status::Active);
+
+    // Each skill's releases come lowest first, so the highest one that needs it stays.
+    let mut dependants = BTreeMap::new();
+    for dependant in target.registry.dependants(name)? {
+        if dependant.dependencies[name].matches(&release.version) {
+            dependants.insert(dependant.name.clone(), dependant);
+        }
+    }
+    let (served, stranded): (Vec<Release>, Vec<Release>) =
+        dependants.into_values().partition(|dependant| {
+            let range = &dependant.dependencies[name];
+            others.iter().any(|other| range.matches(&other.version))
+        });
+    for (dependants, has_alternative) in [(stranded, false), (served, true)] {
+        if !dependants.is_empty() {
+            effects.push(StatusWarning::Dependants {
+                name: name.clone(),
+                dependants,
+                has_alternative,
+            });
+        }
+    }
+    Ok(effects)
 }

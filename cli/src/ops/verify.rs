@@ -6,16 +6,16 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use skillpkg_index_format::{Digest, Name, SkillPath, Version};
 use skillpkg_registry::ErrorKind;
-use skillpkg_registry::disk::Lock;
 
 use super::errors::{FolderFault, VerifyError};
 use crate::installed::pruning::{Leftover, may_prune};
 use crate::installed::status::Status;
 use crate::installed::survey::{Found, ManagedCopy, Survey};
+use crate::installed::unlocked::Provenance;
 use crate::project::lockfile::Pins;
 use crate::project::placement::{Placement, place, source_folders};
 use crate::project::roots::Roots;
-use crate::project::{Context, DryRun, Project};
+use crate::project::{Context, DryRun, Project, ScopeLock};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
 use crate::sync::resolve::check_lockfile;
@@ -32,10 +32,12 @@ pub struct Verified {
 pub struct CheckedFolder {
     pub name: Name,
     pub version: Version,
+    #[serde(serialize_with = "crate::system::json::path")]
     pub path: PathBuf,
     pub state: FolderState,
     pub edited: Vec<SkillPath>,
     pub missing: Vec<SkillPath>,
+    #[serde(serialize_with = "crate::system::json::paths")]
     pub added: Vec<PathBuf>,
 }
 
@@ -85,9 +87,9 @@ pub fn verify(context: Context, diagnostics: &mut Diagnostics) -> Result<Verifie
 }
 
 /// A read-only checkout can be verified too.
-fn lock_if_possible(context: Context) -> Result<Option<Lock>> {
+fn lock_if_possible(context: Context) -> Result<Option<ScopeLock>> {
     match context.lock_if_needed(DryRun::No) {
-        Err(error) if error.registry_kind() == Some(ErrorKind::Io) => Ok(None),
+        Err(error) if error.is_read_only() => Ok(None),
         other => other,
     }
 }
@@ -155,7 +157,7 @@ impl Checker<'_> {
             path: path.clone(),
             fault,
         };
-        let state = if self.is_revoked(placement, found, diagnostics) {
+        let mut state = if self.is_revoked(placement, found, diagnostics) {
             FolderState::Revoked
         } else if let Some((state, fault)) = self.fault(placement, found) {
             diagnostics.problem(error(fault));
@@ -163,6 +165,15 @@ impl Checker<'_> {
         } else {
             FolderState::Ok
         };
+        let code_from = |least| found.copy?.unlocked_code(least);
+        if let Some(code) = code_from(Provenance::Clone) {
+            diagnostics.problem(code);
+            if state == FolderState::Ok {
+                state = FolderState::Modified;
+            }
+        } else if let Some(code) = code_from(Provenance::Unknown) {
+            diagnostics.warn(code);
+        }
         let status = found
             .copy
             .map_or_else(Status::default, |copy| copy.status.clone());

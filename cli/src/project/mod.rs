@@ -4,6 +4,7 @@
 //! state of its own.
 
 mod errors;
+mod lock;
 pub(crate) mod lockfile;
 pub(crate) mod manifest;
 pub(crate) mod package_locks;
@@ -16,9 +17,9 @@ use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::Name;
 use skillpkg_registry::Client;
-use skillpkg_registry::disk::Lock;
 
 pub(crate) use errors::ProjectError;
+pub(crate) use lock::ScopeLock;
 pub use scope::Scope;
 
 use self::errors::ProjectWarning;
@@ -61,7 +62,7 @@ impl<'a> Context<'a> {
 
     /// Waits for other processes to finish with the scope. No lock is needed by a dry run, or
     /// where there is no manifest to change.
-    pub(crate) fn lock_if_needed(&self, dry_run: DryRun) -> Result<Option<Lock>> {
+    pub(crate) fn lock_if_needed(&self, dry_run: DryRun) -> Result<Option<ScopeLock>> {
         if dry_run == DryRun::Yes || !self.scope.manifest_path().exists() {
             return Ok(None);
         }
@@ -125,6 +126,12 @@ impl<'a> Project<'a> {
             .pins
             .get(name)
             .ok_or_else(|| self.unknown_skill(name).into())
+    }
+
+    /// Fails if someone has changed the manifest or the lockfile since they were read.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        self.manifest.check_unchanged()?;
+        self.lockfile.check_unchanged()
     }
 
     /// Whether the manifest or the lockfile has `name`.

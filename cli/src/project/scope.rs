@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::Digest;
-use skillpkg_registry::Client;
-use skillpkg_registry::disk::{self, Lock};
 
 use super::ProjectError;
 use crate::system::copy::is_occupied;
@@ -131,33 +129,5 @@ impl Scope {
             return Err(ProjectError::PrivateLink { path });
         }
         Ok(path)
-    }
-
-    /// Waits until no other process is changing this scope.
-    pub(crate) fn lock(&self, client: &Client) -> Result<Lock> {
-        let what = self.manifest_path().display().to_string();
-        let lock = Lock::acquire(client, &self.private_path("lock")?, &what)?;
-        self.confine(&self.manifest_path())?;
-        self.confine(&self.lockfile_path())?;
-        let gitignore = self.private.join(".gitignore");
-        if self.kind == ScopeKind::Project && !is_occupied(&gitignore) {
-            disk::replace(&gitignore, b"*\n")?;
-        }
-        remove_temporary_files(&self.folder);
-        remove_temporary_files(&self.private);
-        Ok(lock)
-    }
-}
-
-/// Removes what a killed run was about to put in place. A file that stays does no harm.
-fn remove_temporary_files(folder: &Path) {
-    for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
-        if entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(".skillpkg-tmp-")
-        {
-            std::fs::remove_file(entry.path()).ok();
-        }
     }
 }

@@ -10,12 +10,11 @@ use skillpkg_registry::disk;
 use super::Scope;
 use super::lockfile::Pins;
 use crate::system::paths::{normalize, relative};
-use crate::system::text::read_start;
+use crate::system::text::{MAX_BYTES, read_bytes};
 use crate::system::{NewerFormat, Result};
 
 const FILE: &str = "state.json";
 const FORMAT: u64 = 1;
-const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -37,7 +36,7 @@ impl CheckoutState {
     /// A missing or damaged state is empty, which only means less pruning and more backups.
     pub(crate) fn load(scope: &Scope) -> Result<Self> {
         let path = scope.private.join(FILE);
-        let bytes = read_start(&path, MAX_BYTES).unwrap_or_default();
+        let bytes = read_bytes(&path, MAX_BYTES).unwrap_or_default();
         let state: Self = serde_json::from_slice(&bytes).unwrap_or_default();
         if state.format > FORMAT {
             return Err(NewerFormat {

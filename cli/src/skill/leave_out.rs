@@ -1,5 +1,6 @@
 //! What is in a skill's folder without being part of the skill.
 
+use std::io;
 use std::path::Path;
 
 use ignore::Match;
@@ -7,7 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use skillpkg_index_format::RECEIPT_FILE;
 use skillpkg_registry::text::{decode_utf8, is_utf16};
 
-use crate::system::text::read_start;
+use crate::system::text::{MAX_BYTES, read_bytes};
 
 pub(crate) const GITIGNORE: &str = ".gitignore";
 pub(crate) const SKILLIGNORE: &str = ".skillignore";
@@ -17,8 +18,6 @@ pub(crate) const VENV_MARKER: &str = "pyvenv.cfg";
 
 /// The ignore files, weakest first.
 pub(crate) const IGNORE_FILES: [&str; 2] = [GITIGNORE, SKILLIGNORE];
-
-pub(crate) const IGNORE_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Extra {
@@ -93,25 +92,26 @@ impl Rules {
 
     /// The `.gitignore` files of the checkout above `skill`. If they ignore the skill itself, they
     /// were not written with its files in mind, and none counts.
-    pub(crate) fn above(skill: &Path) -> Self {
+    pub(crate) fn above(skill: &Path) -> io::Result<Self> {
         let mut rules = Self::default();
         let is_top = |folder: &Path| folder.join(".git").exists();
         let Some(depth) = skill.ancestors().position(is_top) else {
-            return rules;
+            return Ok(rules);
         };
         let folders: Vec<&Path> = skill.ancestors().take(depth + 1).collect();
         for pair in folders.windows(2).rev() {
             let (child, parent) = (pair[0], pair[1]);
-            if let Ok(bytes) = read_start(&parent.join(GITIGNORE), IGNORE_FILE_BYTES) {
-                rules.add(parent, GITIGNORE, &bytes);
+            let file = parent.join(GITIGNORE);
+            if file.is_file() {
+                rules.add(parent, GITIGNORE, &read_bytes(&file, MAX_BYTES)?);
             }
             if rules.ignoring(child, true).is_some() {
-                return Self::default();
+                return Ok(Self::default());
             }
         }
         if rules.ignoring(&skill.join("SKILL.md"), false).is_some() {
-            return Self::default();
+            return Ok(Self::default());
         }
-        rules
+        Ok(rules)
     }
 }

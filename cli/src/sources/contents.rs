@@ -1,6 +1,5 @@
 //! Which of the files in a skill's folder belong to the skill.
 
-use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
@@ -14,6 +13,9 @@ use super::errors::PackProblem;
 use super::folder::Folder;
 use super::tree::{Node, SourceTree, follow, join, read_all};
 use crate::skill::leave_out::{self, GITIGNORE, IGNORE_FILES, Rules, SKILLIGNORE};
+use crate::system::Result;
+use crate::system::paths::real;
+use crate::system::text::MAX_BYTES;
 
 /// Links to folders can make a small tree very large, so folders count towards a limit too.
 const MAX_ENTRIES: usize = 4 * limits::FILES;
@@ -25,6 +27,8 @@ pub(crate) struct Contents {
     /// A folder's path ends in `/`.
     pub left_out: Vec<String>,
     pub problems: Vec<PackProblem>,
+    /// Whether some are packed only because git tracks them.
+    pub has_ignored_files: bool,
 }
 
 pub(crate) struct PackedFile {
@@ -34,19 +38,22 @@ pub(crate) struct PackedFile {
     pub(super) executable: bool,
 }
 
-pub(super) fn list(tree: &dyn SourceTree, package: &Package) -> io::Result<Contents> {
+pub(super) fn list(tree: &dyn SourceTree, package: &Package) -> Result<Contents> {
     let on_disk = package.on_disk();
     let top = Visit {
         path: String::new(),
         location: package.folder.clone(),
-        rules: on_disk.as_deref().map(Rules::above).unwrap_or_default(),
+        rules: on_disk
+            .as_deref()
+            .map(Rules::above)
+            .transpose()?
+            .unwrap_or_default(),
         is_gitignored: false,
     };
     let mut walk = Walk {
         tree,
         package,
         top: on_disk.unwrap_or_else(|| PathBuf::from("/")),
-        tracked: OnceCell::new(),
         pending: vec![top],
         entries: 0,
         found: Contents::default(),
@@ -73,8 +80,6 @@ struct Walk<'a> {
     package: &'a Package,
     /// The skill's folder, as ignore files' patterns see it.
     top: PathBuf,
-    /// The files that git tracks there.
-    tracked: OnceCell<Vec<String>>,
     pending: Vec<Visit>,
     entries: usize,
     found: Contents,
@@ -95,7 +100,7 @@ impl Walk<'_> {
         self.found.files.len() > limits::FILES || self.entries > MAX_ENTRIES
     }
 
-    fn visit(&mut self, mut folder: Visit) -> io::Result<()> {
+    fn visit(&mut self, mut folder: Visit) -> Result<()> {
         let children = self.tree.list(&folder.location)?;
         let is_venv = children
             .iter()
@@ -120,14 +125,14 @@ impl Walk<'_> {
                 .iter()
                 .any(|(child, node)| child == name && matches!(node, Node::File { .. }));
             if is_here && (name != GITIGNORE || self.tree.heeds_gitignore()) {
-                let bytes = read_all(self.tree, &join(&folder.location, name))?;
+                let bytes = read_all(self.tree, &join(&folder.location, name), MAX_BYTES)?;
                 folder.rules.add(&self.top.join(&folder.path), name, &bytes);
             }
         }
         Ok(())
     }
 
-    fn visit_child(&mut self, folder: &Visit, name: &str, node: &Node) -> io::Result<()> {
+    fn visit_child(&mut self, folder: &Visit, name: &str, node: &Node) -> Result<()> {
         let path = join(&folder.path, name);
         let is_folder = *node == Node::Folder;
         let mut ignored_by = None;
@@ -139,7 +144,7 @@ impl Walk<'_> {
         let is_left_out = leave_out::by_name(name, is_folder).is_some()
             || self.is_own_zip(&path)
             || ignored_by == Some(SKILLIGNORE)
-            || (is_gitignored && !self.is_tracked(&path));
+            || (is_gitignored && !self.is_tracked(&path)?);
         if is_left_out {
             let slash = if is_folder { "/" } else { "" };
             self.found.left_out.push(path + slash);
@@ -147,6 +152,7 @@ impl Walk<'_> {
         }
 
         self.entries += 1;
+        self.found.has_ignored_files |= is_gitignored;
         let skill_path = match path.parse::<SkillPath>() {
             Ok(skill_path) => skill_path,
             Err(error) => {
@@ -190,9 +196,8 @@ impl Walk<'_> {
     }
 
     /// Whether git tracks the file at `path`, or any in the folder there.
-    fn is_tracked(&self, path: &str) -> bool {
-        let tracked = self.tracked.get_or_init(|| checkout::tracked(&self.top));
-        tracked.iter().any(|file| is_within(file, path))
+    fn is_tracked(&self, path: &str) -> Result<bool> {
+        Ok(!checkout::tracked(&real(&self.top).join(path))?.is_empty())
     }
 
     /// Whether `path` is what `pack` wrote when it was run inside the skill.

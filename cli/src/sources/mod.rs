@@ -10,6 +10,7 @@ mod errors;
 mod folder;
 mod git;
 mod open;
+pub(crate) mod origin;
 mod package;
 pub(crate) mod packing;
 pub(crate) mod registries;
@@ -80,26 +81,51 @@ impl<'a> Sources<'a> {
         }
     }
 
-    /// The one skill that a manifest entry means.
-    pub(crate) fn get(
+    /// The one skill that a manifest entry means: the one at its very place, the only one in a zip,
+    /// or else the one of its name.
+    pub(crate) fn get(&mut self, name: &Name, source: &Source) -> Result<Package> {
+        let found = self.skills_of_entry(name, source, None)?;
+        match &found[..] {
+            [only] if matches!(source, Source::Zip { .. }) || only.is_at(source) => {
+                Ok(only.clone())
+            }
+            _ => named(name, source, &found),
+        }
+    }
+
+    /// The skill that a pin means. Its `tree` will show whether it is the right one, so a lone
+    /// skill in a commit may have any name.
+    pub(crate) fn get_pinned(
         &mut self,
         name: &Name,
         source: &Source,
         commit: Option<&str>,
     ) -> Result<Package> {
+        if commit.is_none() {
+            return self.get(name, source);
+        }
+        match &self.skills_of_entry(name, source, commit)?[..] {
+            [only] => Ok(only.clone()),
+            found => named(name, source, found),
+        }
+    }
+
+    fn skills_of_entry(
+        &mut self,
+        name: &Name,
+        source: &Source,
+        commit: Option<&str>,
+    ) -> Result<Vec<Package>> {
         let opened = self.open(source, &self.context.scope.folder, commit)?;
-        let names = [name.to_string()];
         // What else is in the source was said when the skill was added.
         let unsaid = &mut Diagnostics::default();
-        let mut found = skills_in(self.context.client, opened, source, &names, unsaid)?;
-        if found.len() > 1 {
-            found = choice::select(&found, &names)?;
-        }
-        let missing = || SourceError::SkillIsGone {
-            name: name.clone(),
-            source: source.clone(),
-        };
-        Ok(found.pop().ok_or_else(missing)?)
+        skills_in(
+            self.context.client,
+            opened,
+            source,
+            &[name.to_string()],
+            unsaid,
+        )
     }
 
     /// The archive of a locked skill, from the cache or else from its source.
@@ -109,7 +135,9 @@ impl<'a> Sources<'a> {
             return Ok(archive);
         }
         if let Locked::Source { source, commit } = &pin.from {
-            let packed = self.get(&pin.name, source, commit.as_deref())?.pack()?;
+            let packed = self
+                .get_pinned(&pin.name, source, commit.as_deref())?
+                .pack()?;
             if packed.files.tree() != pin.tree {
                 let (name, source) = (pin.name.clone(), source.clone());
                 return Err(SourceError::ContentChanged { name, source }.into());
@@ -119,6 +147,18 @@ impl<'a> Sources<'a> {
         let missing = || SourceError::NotCached(pin.name.clone());
         Ok(cache.load_packed(&pin.tree).ok_or_else(missing)?)
     }
+}
+
+fn named(name: &Name, source: &Source, found: &[Package]) -> Result<Package> {
+    let mut meant = Vec::new();
+    if !found.is_empty() {
+        meant = choice::select(found, &[name.to_string()])?;
+    }
+    let missing = || SourceError::SkillIsGone {
+        name: name.clone(),
+        source: source.clone(),
+    };
+    Ok(meant.pop().ok_or_else(missing)?)
 }
 
 /// The skills at or under the folder that `source` names in `opened`.

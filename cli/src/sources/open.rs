@@ -1,7 +1,7 @@
 //! Opening a source: fetching a repository, reading a zip, or finding a folder.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use skillpkg_index_format::limits;
 use skillpkg_registry::ErrorKind;
@@ -25,6 +25,8 @@ pub(super) struct Opened {
     /// As the scope's manifest would record it.
     pub source: Source,
     pub commit: Option<String>,
+    /// Finding that out takes a search of the whole tree.
+    pub has_one_skill: Arc<OnceLock<bool>>,
 }
 
 /// What an opened source is kept under. Its spelling is the manifest's and never the user's, since
@@ -54,6 +56,7 @@ impl Sources<'_> {
         let opened = Opened {
             source: key.source.clone(),
             commit: tree.commit(),
+            has_one_skill: Arc::default(),
             tree,
         };
         // A pin will ask for it by its commit.

@@ -8,19 +8,21 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use skillpkg_index_format::archive::{self, Compression, Packed, entry_file};
 use skillpkg_index_format::frontmatter::HEAD_BYTES;
-use skillpkg_index_format::{Digest, FileList, FileRecord, Name, SkillPath, Version};
+use skillpkg_index_format::{Digest, FileList, FileRecord, Name, SkillPath, Version, limits};
 use skillpkg_registry::Client;
+use skillpkg_registry::checkout::Committed;
 
 use super::contents::{self, Contents, PackedFile};
 use super::errors::{PackError, PackNote, PackProblem};
 use super::folder::Folder;
-use super::tree::{Node, SourceTree, join, read_all};
+use super::tree::{Node, SourceTree, follow, join, read_all};
 use super::{Opened, discovery};
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::Source;
 use crate::skill::leave_out::{SKILLIGNORE, is_unread_skillignore};
 use crate::skill::lints::is_lfs_pointer;
 use crate::skill::{self, Skill};
+use crate::system::copy::is_occupied;
 use crate::system::{Diagnostics, Error, Result, Subject};
 
 /// Only a file of such a size can be a Git LFS pointer.
@@ -45,6 +47,7 @@ impl Package {
                 location: path.display().to_string(),
             },
             commit: None,
+            has_one_skill: Arc::default(),
         };
         Self::describe(&opened, "", &opened.tree.name())
     }
@@ -123,6 +126,27 @@ impl Package {
         self.opened.tree.on_disk(&self.folder)
     }
 
+    /// The folder that it was found in, if that is on this machine.
+    pub(crate) fn source_on_disk(&self) -> Option<PathBuf> {
+        self.opened.tree.on_disk("")
+    }
+
+    /// Whether a commit of [`Package::source_on_disk`] has its files, and none that has gone since.
+    pub(crate) fn is_as(&self, committed: &Committed) -> Result<bool> {
+        for file in self.contents()?.files.values() {
+            if !committed.has(&file.location, &self.read(file)?) {
+                return Ok(false);
+            }
+        }
+        let is_there = |path: &String| {
+            self.opened
+                .tree
+                .on_disk(path)
+                .is_some_and(|it| is_occupied(&it))
+        };
+        Ok(committed.paths(join(&self.folder, "")).all(is_there))
+    }
+
     pub(crate) fn commit(&self) -> Option<&String> {
         self.opened.commit.as_ref()
     }
@@ -144,9 +168,17 @@ impl Package {
         }
     }
 
+    /// Whether it is what `source` itself names, and was not found somewhere under that.
+    pub(super) fn is_at(&self, source: &Source) -> bool {
+        let place = follow(&*self.opened.tree, source.path().unwrap_or_default(), "");
+        place.is_some_and(|(folder, _)| folder == self.folder)
+    }
+
     fn is_alone(&self) -> bool {
-        discovery::skill_folders(&*self.opened.tree, "", &mut Diagnostics::default())
-            .is_ok_and(|folders| folders.len() == 1)
+        *self.opened.has_one_skill.get_or_init(|| {
+            discovery::skill_folders(&*self.opened.tree, "", &mut Diagnostics::default())
+                .is_ok_and(|folders| folders.len() == 1)
+        })
     }
 
     pub(crate) fn contents(&self) -> Result<Contents> {
@@ -174,7 +206,7 @@ impl Package {
     }
 
     pub(crate) fn read(&self, file: &PackedFile) -> io::Result<Vec<u8>> {
-        read_all(&*self.opened.tree, &file.location)
+        read_all(&*self.opened.tree, &file.location, limits::UNPACKED_BYTES)
     }
 
     /// Warns of the files that are not what their author meant.

@@ -2,7 +2,8 @@
 
 use rayon::prelude::*;
 use skillpkg_index_format::archive::Packed;
-use skillpkg_index_format::{Name, Version};
+use skillpkg_index_format::{Digest, Name, Version};
+use skillpkg_registry::{Client, checkout};
 
 use super::contents::Contents;
 use super::errors::PackNote;
@@ -27,6 +28,7 @@ pub(crate) struct PackedSkill {
     pub name: Name,
     pub version: Option<Version>,
     pub archive: Packed,
+    pub tree: Digest,
     pub left_out: Vec<String>,
 }
 
@@ -43,7 +45,7 @@ pub(crate) fn pack_selected(
     let pack = |package| {
         task.advance(1);
         client.checkpoint()?;
-        pack_one(package, selection)
+        pack_one(client, package, selection)
     };
     let results: Vec<_> = packages.into_par_iter().with_max_len(4).map(pack).collect();
     client.checkpoint()?;
@@ -89,8 +91,18 @@ fn find_selected(
     Ok(distinct.packages)
 }
 
-fn pack_one(package: Package, selection: &Selection) -> Result<(PackedSkill, Diagnostics)> {
+fn pack_one(
+    client: &Client,
+    package: Package,
+    selection: &Selection,
+) -> Result<(PackedSkill, Diagnostics)> {
     let contents = package.packable_contents()?;
+    // Another user's word is not enough to send out what `.gitignore` keeps private.
+    if contents.has_ignored_files
+        && let Some(folder) = package.on_disk()
+    {
+        checkout::require_safe(client, &folder).map_err(|error| package.error(error))?;
+    }
     let Some(name) = selection.name.clone().or(package.skill.name.clone()) else {
         let place = package.place();
         return Err(PackError::NoName { place }.into());
@@ -104,6 +116,7 @@ fn pack_one(package: Package, selection: &Selection) -> Result<(PackedSkill, Dia
     let packed = PackedSkill {
         version: selection.version.clone().or(package.skill.version.clone()),
         left_out: contents.left_out,
+        tree: archive.files.tree(),
         package,
         name,
         archive,

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use skillpkg_index_format::limits;
 use skillpkg_registry::Client;
 
 use super::errors::SourceError;
 use crate::system::Diagnostics;
 use crate::system::paths::real;
+use crate::system::text::too_large;
 
 /// How many parts of paths are looked at before a link is taken to loop.
 const MAX_STEPS: usize = 1000;
@@ -82,10 +82,16 @@ pub(super) trait SourceTree: Send + Sync {
     }
 }
 
-pub(super) fn read_all(tree: &dyn SourceTree, file: &str) -> io::Result<Vec<u8>> {
+/// A file of more than `limit` bytes is refused.
+pub(super) fn read_all(tree: &dyn SourceTree, file: &str, limit: u64) -> io::Result<Vec<u8>> {
+    let size = tree.size(file)?;
     let mut bytes = Vec::new();
-    let mut reader = tree.read(file)?.take(limits::UNPACKED_BYTES);
-    reader.read_to_end(&mut bytes)?;
+    if size <= limit {
+        tree.read(file)?.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    if size.max(bytes.len() as u64) > limit {
+        return Err(too_large(Path::new(file), limit));
+    }
     Ok(bytes)
 }
 

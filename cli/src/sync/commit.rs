@@ -8,8 +8,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
-use skillpkg_index_format::{Name, RECEIPT_FILE};
-use skillpkg_registry::disk::Pending;
+use skillpkg_index_format::{Digest, Name, RECEIPT_FILE};
 
 use super::errors::{SyncError, SyncWarning};
 use super::journal::Journal;
@@ -22,8 +21,9 @@ use crate::project::manifest::Manifest;
 use crate::project::package_locks::PackageLocks;
 use crate::project::state::CheckoutState;
 use crate::skill::packages::PackageLock;
-use crate::system::copy::is_occupied;
+use crate::system::copy::{fingerprint, is_occupied};
 use crate::system::paths::real;
+use crate::system::text::Replacement;
 use crate::system::{Diagnostics, Result};
 
 /// Changes the roots, the lockfile, the manifest and the checkout's state, and returns the backups.
@@ -32,45 +32,48 @@ pub(super) fn commit(
     manifest: &Manifest,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Backup>> {
-    let context = prepared.request.project.context;
+    let project = prepared.request.project;
+    let context = project.context;
+    let actions = &prepared.attempt.plan.actions;
     let locks = PackageLocks::of(context.scope);
     let mut files = shared_files(prepared, manifest, &locks)?.into_iter();
+    let has_changes = !actions.is_empty() || files.len() > 0;
+    if has_changes {
+        project.check_unchanged()?;
+    }
     // Until all is done, the state names the old roots and the new.
     let mut state = CheckoutState::load(context.scope)?;
     record(prepared, &mut state);
     state.save(context.scope)?;
 
+    let evicted = fingerprints_of_evicted(actions)?;
     let mut backups = Vec::new();
-    for (folder, extent) in prepared
-        .attempt
-        .plan
-        .actions
-        .iter()
-        .filter_map(Action::backup)
-    {
+    for (folder, extent) in actions.iter().filter_map(Action::backup) {
         backups.push(Backup::save(context.machine, folder, folder, extent)?);
     }
+    let _commit = context.client.settings.interrupt.begin_commit();
     context.client.checkpoint()?;
 
+    prepared.staging.is_swapping.set(true);
     let mut journal = Journal::default();
-    for (copy, slot) in swap(prepared, &mut journal)? {
-        // Someone may have saved a file since the survey.
-        if !copy.status.still_holds(&slot, &copy.receipt) {
-            backups.push(Backup::save(
-                context.machine,
-                &copy.path,
-                &slot,
-                Extent::Skill,
-            )?);
-        }
+    let retired = swap(prepared, &mut journal)?;
+    let late = save_late_changes(prepared, &retired, &evicted)?;
+    if has_changes {
+        project.check_unchanged()?;
     }
     if let Some(first) = files.next() {
         first.commit()?;
     }
     journal.keep();
+    prepared.staging.is_swapping.set(false);
 
-    if let Some(Err(error)) = files.next().map(Pending::commit) {
-        diagnostics.problem(SyncError::ManifestNotWritten(error.into()));
+    for Backup { of, path } in &late {
+        let (folder, backup) = (of.clone(), path.clone());
+        diagnostics.warn(SyncWarning::SavedMeanwhile { folder, backup });
+    }
+    backups.extend(late);
+    if let Some(Err(error)) = files.next().map(Replacement::commit) {
+        diagnostics.problem(SyncError::ManifestNotWritten(error));
     }
     for cleaned in [
         settle_state(prepared, state),
@@ -84,12 +87,44 @@ pub(super) fn commit(
     Ok(backups)
 }
 
+fn fingerprints_of_evicted(actions: &[Action]) -> Result<Vec<(&Path, Digest)>> {
+    let mut found = Vec::new();
+    for action in actions {
+        if let Action::Evict { folder, .. } = action {
+            found.push((folder.as_path(), fingerprint(folder)?));
+        }
+    }
+    Ok(found)
+}
+
+/// Makes a backup of each folder that has left its root, and had changed since it was read.
+fn save_late_changes(
+    prepared: &Prepared,
+    retired: &[(&ManagedCopy, PathBuf)],
+    evicted: &[(&Path, Digest)],
+) -> Result<Vec<Backup>> {
+    let machine = prepared.request.project.context.machine;
+    let mut backups = Vec::new();
+    for (copy, slot) in retired {
+        if !copy.status.still_holds(slot, &copy.receipt) {
+            backups.push(Backup::save(machine, &copy.path, slot, Extent::Skill)?);
+        }
+    }
+    for (folder, before) in evicted {
+        let slot = &prepared.attempt.staged[*folder].slot;
+        if fingerprint(slot)? != *before {
+            backups.push(Backup::save(machine, folder, slot, Extent::Whole)?);
+        }
+    }
+    Ok(backups)
+}
+
 /// The lockfile and then the manifest, each if it changes, written beside their places.
 fn shared_files(
     prepared: &Prepared,
     manifest: &Manifest,
     locks: &PackageLocks,
-) -> Result<Vec<Pending>> {
+) -> Result<Vec<Replacement>> {
     let lockfile = &prepared.request.project.lockfile;
     let pins = prepared.pins();
     if pins.is_empty() && !manifest.exists() && !lockfile.exists() {

@@ -10,6 +10,7 @@ use crate::project::Project;
 use crate::project::lockfile::{Locked, Pin, Pins};
 use crate::skill::compare::{Difference, Highlight, Side, compare};
 use crate::sources::Sources;
+use crate::sources::origin::OriginChange;
 use crate::sources::registries::Registries;
 use crate::system::{Diagnostics, Result};
 use crate::trust::{Freshness, Trust, check_pin};
@@ -47,6 +48,12 @@ impl Comparer<'_, '_> {
             && old.is_none_or(|old| place_of(old) != place)
         {
             difference.highlights.insert(0, Highlight::NewSource(place));
+        }
+        if let (Some(old), Some(new)) = (old, new)
+            && let Some(change) = OriginChange::of_pins(self.registries, old, new)
+        {
+            let origin = Highlight::NewOrigin(change.to_string());
+            difference.highlights.insert(0, origin);
         }
         Ok(difference)
     }

@@ -8,7 +8,9 @@ use crate::agents::Rule;
 use crate::installed::merge::{ConflictKind, FileConflict};
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
+use crate::skill::compare::TEXT_BYTES;
 use crate::skill::packages::Languages;
+use crate::sources::origin::OriginChange;
 use crate::system::words::{shell_word, some_names, some_of, version_label};
 use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat};
 use crate::trust::Refusal;
@@ -79,6 +81,10 @@ impl Diagnostic for Obstacle {
                     ConflictKind::BothAdded => "you added it, and so does the release",
                     ConflictKind::DeletedHere => "you deleted it, and the release changes it",
                     ConflictKind::DeletedInRelease => "you edited it, and the release deletes it",
+                    ConflictKind::TooLarge => &format!(
+                        "it is over the limit of {} MiB for a merge",
+                        TEXT_BYTES >> 20
+                    ),
                     ConflictKind::NoBase => "the old release is not available to merge with",
                 };
                 let file = machine.show(&path);
@@ -145,6 +151,11 @@ pub(super) enum SyncError {
     },
     MountPoint {
         root: PathBuf,
+    },
+    /// The solver gave up. `skills` are those that it tried most often.
+    TooComplex {
+        skills: Vec<Name>,
+        limit: usize,
     },
     /// The lockfile and the roots have changed already.
     ManifestNotWritten(Error),
@@ -213,6 +224,15 @@ impl Diagnostic for SyncError {
                     .hint("mount the folder above it instead")
                     .path(root)
             }
+            Self::TooComplex { skills, limit } => {
+                let text = format!(
+                    "no set of versions was found within the limit of {limit} steps back; \
+                     most were among {}",
+                    some_names(skills)
+                );
+                Message::new(Code::Conflict, text)
+                    .hint("give some of these an exact version in the manifest, or remove one")
+            }
             Self::ManifestNotWritten(cause) => cause
                 .describe(machine)
                 .prefix("the skills and the lockfile have changed, but the manifest has not")
@@ -233,6 +253,26 @@ pub(super) enum SyncWarning {
     ChangesKept(Modified),
     Recovered {
         path: PathBuf,
+    },
+    /// What a failed commit took out of a root could not be saved as a backup.
+    LeftInStaging {
+        folder: PathBuf,
+        cause: Error,
+    },
+    /// A folder was changed after it had been read, and then left its root.
+    SavedMeanwhile {
+        folder: PathBuf,
+        backup: PathBuf,
+    },
+    /// A project's skill is copied from a place on this machine that is outside its checkout.
+    OutsideSource {
+        name: Name,
+        path: PathBuf,
+    },
+    /// A release says that it comes from another repository than the one that was locked.
+    NewOrigin {
+        pin: Pin,
+        change: OriginChange,
     },
     WouldBackUp {
         name: Name,
@@ -282,10 +322,37 @@ impl Diagnostic for SyncWarning {
             }
             Self::Recovered { path } => {
                 let text = format!(
-                    "an interrupted run left a folder, now in {}",
+                    "a command that did not finish left a folder with your files, which is now saved in {}",
                     machine.show(path)
                 );
                 Message::new(Code::Notice, text).path(path)
+            }
+            Self::LeftInStaging { folder, cause } => {
+                let place = machine.show(folder);
+                cause
+                    .describe(machine)
+                    .prefix(format!("some of your files may be only in {place}"))
+                    .hint("the next install saves them as a backup")
+            }
+            Self::SavedMeanwhile { folder, backup } => {
+                let text = format!(
+                    "{} was changed while this command ran, and that change is only in {}",
+                    machine.show(folder),
+                    machine.show(backup)
+                );
+                Message::new(Code::Modified, text).path(backup)
+            }
+            Self::OutsideSource { name, path } => {
+                let text = format!(
+                    "`{name}` is copied from {}, which is outside this checkout",
+                    machine.show(path)
+                );
+                Message::new(Code::Notice, text).skill(name).path(path)
+            }
+            Self::NewOrigin { pin, change } => {
+                Message::new(Code::Notice, format!("{pin} has a new origin: {change}"))
+                    .hint("make sure that it is still the skill that you chose")
+                    .skill(&pin.name)
             }
             Self::WouldBackUp { name, folder } => {
                 let text = format!("{} would be saved as a backup", machine.show(folder));

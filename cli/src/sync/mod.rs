@@ -34,6 +34,7 @@ use self::verdicts::Verdicts;
 use crate::installed::scan::Installed;
 use crate::installed::status::StatusCache;
 use crate::installed::survey::{Foreign, Survey};
+use crate::installed::unlocked::Provenance;
 use crate::project::lockfile::{Pins, dependants};
 use crate::project::manifest::{Age, Manifest, Requirements};
 use crate::project::placement::{Placement, place, source_folders};
@@ -385,6 +386,7 @@ impl Prepared<'_> {
             self.staging.close(diagnostics);
             report.backups = committed?;
         }
+        advice::on_origins(&self, &report, diagnostics);
         advice::on_removals(project, &self.attempt, options.dry_run, diagnostics);
         advice::on_unreachable_copies(&self.request, diagnostics);
         advice::on_additions(&self, manifest, diagnostics);
@@ -410,6 +412,11 @@ impl Prepared<'_> {
             match lockfile {
                 LockMode::Update => diagnostics.warn(SyncWarning::ChangesKept(modified.clone())),
                 LockMode::Locked => diagnostics.problem(SyncError::Modified(modified.clone())),
+            }
+        }
+        for copy in &plan.with_cloned_code {
+            if let Some(code) = copy.unlocked_code(Provenance::Clone) {
+                diagnostics.warn(code);
             }
         }
         let revoked = verdicts.revoked_pins.values().cloned().map(Error::from);

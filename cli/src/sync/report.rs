@@ -35,8 +35,10 @@ pub struct Change {
     pub version: Version,
     pub previous: Option<Version>,
     /// The folders written.
+    #[serde(serialize_with = "crate::system::json::paths")]
     pub paths: Vec<PathBuf>,
     /// The folders removed without being replaced.
+    #[serde(serialize_with = "crate::system::json::paths")]
     pub removed: Vec<PathBuf>,
 }
 

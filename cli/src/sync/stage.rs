@@ -13,7 +13,7 @@ use skillpkg_registry::VerifiedArchive;
 use super::errors::{Modified, Obstacle, SyncError};
 use super::fetch::Archives;
 use super::plan::{Action, Edits, Plan, Predecessor};
-use super::staging::Staging;
+use super::staging::{EVICTED, Staging};
 use crate::installed::merge::{FileConflict, Merge};
 use crate::installed::receipt::Receipt;
 use crate::installed::status::Status;
@@ -60,7 +60,10 @@ pub(super) fn stage(
     let mut jobs = Vec::new();
     for action in &plan.actions {
         if let Some((pin, folder)) = action.destination() {
-            let slot = staging.slot(folder)?;
+            let mut slot = staging.slot(folder)?;
+            if let Action::Evict { .. } = action {
+                slot.set_extension(EVICTED);
+            }
             jobs.push(Job {
                 action,
                 pin,
@@ -132,11 +135,12 @@ impl Job<'_> {
         }
         // Several new copies may come from one that moves, and must not share their files.
         let is_move = matches!(self.action, Action::Create { .. });
-        merge.carry_extras(if is_move {
+        let mode = if is_move {
             CopyMode::Plain
         } else {
             CopyMode::Linked
-        })?;
+        };
+        merge.carry_extras(mode, old.edits.dropped_code())?;
         if keeps_edits && !merge.conflicts.is_empty() {
             let obstacle = |conflict: FileConflict| Obstacle::Conflict {
                 pin: self.pin.clone(),

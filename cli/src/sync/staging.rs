@@ -1,32 +1,42 @@
 //! Where new copies are built and old ones are dropped: outside every root, on the root's file
 //! system.
+//!
+//! A folder that has been in a root may hold a file that was saved at the last moment. So unless
+//! the commit that moved it here has finished, it is looked at before it is deleted.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 use tempfile::TempDir;
 
 use super::errors::{SyncError, SyncWarning};
+use crate::installed::backup::{Backup, Extent};
+use crate::installed::receipt::Receipt;
+use crate::installed::status::Status;
 use crate::project::roots::Root;
 use crate::project::{Context, DryRun, Scope};
 use crate::system::copy::{discard, is_folder};
 use crate::system::paths::real;
-use crate::system::{Diagnostics, Result, platform};
+use crate::system::{Diagnostics, Machine, Result, platform};
 
 /// The extension of a folder that was moved out of a root and may not have been replaced yet.
 pub(super) const ASIDE: &str = "aside";
+/// The extension of a slot that is exchanged with something that is not ours.
+pub(super) const EVICTED: &str = "evicted";
 
 /// The staging folders of one run. They are removed when it is closed or dropped.
 pub(super) struct Staging<'a> {
-    scope: &'a Scope,
+    context: Context<'a>,
+    dry_run: DryRun,
     /// A dry run stages in the cache, to try merges.
-    scratch: Option<TempDir>,
+    scratch: OnceCell<TempDir>,
     /// For each root that has needed one, its staging folder.
     folders: RefCell<BTreeMap<PathBuf, PathBuf>>,
     slots_taken: Cell<usize>,
+    /// Whether a commit has begun to move folders, and has not finished.
+    pub is_swapping: Cell<bool>,
 }
 
 impl<'a> Staging<'a> {
@@ -38,20 +48,21 @@ impl<'a> Staging<'a> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Self> {
         let scope = context.scope;
-        let mut scratch = None;
-        if dry_run == DryRun::Yes {
-            scratch = Some(context.client.cache().scratch()?);
-        } else {
-            clear(&scope.private_path("staging")?, diagnostics)?;
-            for root in targets {
-                clear(&beside(&root.real, scope), diagnostics)?;
+        if dry_run == DryRun::No {
+            let mut folders = vec![scope.private_path("staging")?];
+            folders.extend(targets.iter().map(|root| beside(&root.real, scope)));
+            for folder in folders {
+                rescue(context.machine, &folder, diagnostics)?;
+                discard(&folder)?;
             }
         }
         Ok(Self {
-            scope,
-            scratch,
+            context,
+            dry_run,
+            scratch: OnceCell::new(),
             folders: RefCell::default(),
             slots_taken: Cell::new(0),
+            is_swapping: Cell::new(false),
         })
     }
 
@@ -61,8 +72,8 @@ impl<'a> Staging<'a> {
             .slots_taken
             .replace(self.slots_taken.get() + 1)
             .to_string();
-        if let Some(scratch) = &self.scratch {
-            return Ok(scratch.path().join(name));
+        if self.dry_run == DryRun::Yes {
+            return Ok(self.scratch()?.join(name));
         }
         let root = folder.parent().unwrap_or(folder);
         let mut folders = self.folders.borrow_mut();
@@ -74,14 +85,23 @@ impl<'a> Staging<'a> {
         Ok(folders[root].join(name))
     }
 
+    fn scratch(&self) -> Result<&Path> {
+        if let Some(scratch) = self.scratch.get() {
+            return Ok(scratch.path());
+        }
+        let scratch = self.context.client.cache().scratch()?;
+        Ok(self.scratch.get_or_init(|| scratch).path())
+    }
+
     fn folder_for(&self, root: &Path) -> Result<PathBuf> {
+        let scope = self.context.scope;
         let target = real(root);
         let existing = target
             .ancestors()
             .find(|path| path.exists())
             .unwrap_or(&target);
-        if platform::same_file_system(&self.scope.private, existing)? {
-            return Ok(self.scope.private.join("staging"));
+        if platform::same_file_system(&scope.private, existing)? {
+            return Ok(scope.private.join("staging"));
         }
         if existing == target && !platform::same_file_system(&target, &target.join(".."))? {
             return Err(SyncError::MountPoint {
@@ -89,14 +109,19 @@ impl<'a> Staging<'a> {
             }
             .into());
         }
-        Ok(beside(&target, self.scope))
+        Ok(beside(&target, scope))
     }
 
-    /// Removes the folders, and says where anything went that could not be put back in its root.
+    /// Removes the folders. What cannot be saved or removed now is left for the next run.
     pub(super) fn close(&self, diagnostics: &mut Diagnostics) {
         for folder in self.folders.take().into_values() {
-            // What cannot be cleared now is cleared by the next run.
-            clear(&folder, diagnostics).ok();
+            if self.is_swapping.get()
+                && let Err(cause) = rescue(self.context.machine, &folder, diagnostics)
+            {
+                diagnostics.warn(SyncWarning::LeftInStaging { folder, cause });
+            } else {
+                discard(&folder).ok();
+            }
         }
     }
 }
@@ -112,18 +137,34 @@ fn beside(real_root: &Path, scope: &Scope) -> PathBuf {
     real_root.with_file_name(format!(".skillpkg-staging-{}", scope.id()))
 }
 
-/// Removes a staging folder. A copy that was set aside may be the only one, so it is kept.
-fn clear(folder: &Path, diagnostics: &mut Diagnostics) -> io::Result<()> {
-    if is_folder(folder) {
-        for entry in fs::read_dir(folder)? {
-            let left = entry?.path();
-            if left.extension().is_some_and(|extension| extension == ASIDE) {
-                let now = jiff::Timestamp::now().as_nanosecond();
-                let path = folder.with_file_name(format!("recovered-{now}"));
-                fs::rename(left, &path)?;
-                diagnostics.note(SyncWarning::Recovered { path });
-            }
-        }
+/// Makes a backup of each slot that may be the only copy of something.
+///
+/// | the slot | it is saved if |
+/// |---|---|
+/// | has a receipt | it holds the user's work, or cannot be read |
+/// | has none, and may have come out of a root without one | always |
+/// | has none otherwise, since it is half built or half deleted | never |
+fn rescue(machine: &Machine, staging: &Path, diagnostics: &mut Diagnostics) -> Result<()> {
+    if !is_folder(staging) {
+        return Ok(());
     }
-    discard(folder)
+    for entry in fs::read_dir(staging)? {
+        let slot = entry?.path();
+        let is_foreign = slot
+            .extension()
+            .is_some_and(|it| it == ASIDE || it == EVICTED);
+        let (of, extent) = match Receipt::of_any_folder(&slot) {
+            Ok(Some(receipt)) if is_folder(&slot) => {
+                if Status::of(&slot, &receipt, None).is_ok_and(|status| !status.holds_work()) {
+                    continue;
+                }
+                (slot.with_file_name(receipt.name.as_str()), Extent::Skill)
+            }
+            _ if is_foreign => (slot.clone(), Extent::Whole),
+            _ => continue,
+        };
+        let path = Backup::save(machine, &of, &slot, extent)?.path;
+        diagnostics.warn(SyncWarning::Recovered { path });
+    }
+    Ok(())
 }

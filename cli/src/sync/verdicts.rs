@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use jiff::SignedDuration;
+use rayon::ThreadPoolBuilder;
 use rayon::prelude::*;
 use skillpkg_index_format::Name;
 use skillpkg_registry::{Client, ErrorKind};
@@ -51,17 +52,28 @@ pub(super) fn gather(
         }
     }
     let mut verdicts = Verdicts::default();
+    let mut questions = Vec::new();
     for (name, pins) in by_registry {
+        let will_download = will_download(judge.client, name, placements, survey);
         let answers = match request.registries.named(name) {
-            Ok(registry) => {
-                let will_download = will_download(judge.client, name, placements, survey);
-                judge.with_news(registry, &pins, will_download, diagnostics)?
-            }
+            Ok(registry) => match judge.need_for_news(registry, &pins, will_download)? {
+                Need::None(answers) => answers,
+                Need::Some(urgency) => {
+                    questions.push(Question {
+                        registry,
+                        pins,
+                        urgency,
+                    });
+                    continue;
+                }
+            },
             Err(_) => judge.all(&pins, Freshness::LastAccepted),
         };
-        for (pin, answer) in pins.into_iter().zip(answers) {
-            verdicts.add_pin(pin, answer, diagnostics);
-        }
+        verdicts.add_pins(&pins, answers, diagnostics);
+    }
+    for (question, quick) in questions.iter().zip(ask_quickly(judge.client, &questions)) {
+        let answers = judge.with_news(question, quick, diagnostics)?;
+        verdicts.add_pins(&question.pins, answers, diagnostics);
     }
     for pin in of_sources {
         let answer = judge.trust.pin(pin, Freshness::LastAccepted);
@@ -81,6 +93,12 @@ pub(super) fn gather(
 }
 
 impl Verdicts {
+    fn add_pins(&mut self, pins: &[&Pin], verdicts: Vec<Verdict>, diagnostics: &mut Diagnostics) {
+        for (pin, verdict) in pins.iter().zip(verdicts) {
+            self.add_pin(pin, verdict, diagnostics);
+        }
+    }
+
     fn add_pin(&mut self, pin: &Pin, verdict: Verdict, diagnostics: &mut Diagnostics) {
         match verdict {
             Verdict::Refused(refusal) if refusal.is_revocation() => {
@@ -139,6 +157,58 @@ fn will_download(
     })
 }
 
+enum Need {
+    /// These verdicts stand without news.
+    None(Vec<Verdict>),
+    Some(Urgency),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Urgency {
+    /// Only a new revocation could change anything.
+    Routine,
+    /// The last index does not settle every pin.
+    ForVerdict,
+    ForDownload,
+}
+
+/// A registry that is to be asked for news of its pins.
+struct Question<'a> {
+    registry: &'a ConfiguredRegistry<'a>,
+    pins: Vec<&'a Pin>,
+    urgency: Urgency,
+}
+
+type Answer = skillpkg_registry::Result<Freshness>;
+
+impl Question<'_> {
+    fn names(&self) -> Vec<Name> {
+        self.registry.names_of(self.pins.iter().copied())
+    }
+}
+
+/// Asks the routine questions, all at once, so that several silent servers cost no more than one.
+fn ask_quickly(client: &Client, questions: &[Question]) -> Vec<Option<Answer>> {
+    let ask = |question: &Question| {
+        if question.urgency != Urgency::Routine {
+            return None;
+        }
+        Some(Freshness::refresh_quickly(
+            client,
+            question.registry,
+            &question.names(),
+        ))
+    };
+    if questions.len() > 1
+        && let Ok(pool) = ThreadPoolBuilder::new()
+            .num_threads(questions.len())
+            .build()
+    {
+        return pool.install(|| questions.par_iter().with_max_len(1).map(ask).collect());
+    }
+    questions.iter().map(ask).collect()
+}
+
 struct Judge<'a> {
     client: &'a Client,
     trust: Trust<'a>,
@@ -153,35 +223,72 @@ impl Judge<'_> {
             .collect()
     }
 
-    /// Judges one registry's pins, after refreshing its index if that is worth the time.
+    /// A recent index that settles every pin needs no request, unless something is to be downloaded.
+    fn need_for_news(
+        &self,
+        registry: &ConfiguredRegistry,
+        pins: &[&Pin],
+        will_download: bool,
+    ) -> Result<Need> {
+        if will_download {
+            return Ok(Need::Some(Urgency::ForDownload));
+        }
+        // A registry on this machine costs no network, so it is always asked.
+        if registry.registry.address().path().is_some() {
+            return Ok(Need::Some(Urgency::ForVerdict));
+        }
+        let age = registry
+            .registry
+            .age(&registry.names_of(pins.iter().copied()))?;
+        let is_recent = age.is_some_and(|age| age < RECENT);
+        let freshness = if is_recent {
+            Freshness::Current
+        } else {
+            Freshness::LastAccepted
+        };
+        let verdicts = self.all(pins, freshness);
+        Ok(if !verdicts.iter().all(is_settled) {
+            Need::Some(Urgency::ForVerdict)
+        } else if is_recent {
+            Need::None(verdicts)
+        } else {
+            Need::Some(Urgency::Routine)
+        })
+    }
+
+    /// Judges one registry's pins with its news. `quick` is its answer, if it has been asked already.
     ///
     /// | the index | what happens |
     /// |---|---|
-    /// | is recent, settles every pin, and nothing is to be downloaded | no request |
     /// | is refreshed | it is gone by |
     /// | was rewritten, or cannot be reached for a download | an error, unless the command only warns |
     /// | cannot be reached otherwise | a warning, and the last one is gone by |
     fn with_news(
         &self,
-        registry: &ConfiguredRegistry,
-        pins: &[&Pin],
-        will_download: bool,
+        question: &Question,
+        quick: Option<Answer>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Verdict>> {
-        let names = registry.names_of(pins.iter().copied());
-        if !will_download && is_recent(registry, &names)? {
-            let verdicts = self.all(pins, Freshness::Current);
-            if verdicts.iter().all(is_settled) {
-                return Ok(verdicts);
+        let Question { registry, pins, .. } = question;
+        let refresh = || Freshness::refresh(self.client, registry, &question.names());
+        let answer = match quick {
+            // A quick question cannot prompt for a password.
+            Some(Err(error))
+                if self.client.settings.interactive && error.kind() == ErrorKind::Credentials =>
+            {
+                refresh()
             }
-        }
-        let error = match Freshness::refresh(self.client, registry, &names) {
+            Some(answer) => answer,
+            None => refresh(),
+        };
+        let error = match answer {
             Ok(freshness) => return Ok(self.all(pins, freshness)),
             Err(error) => error,
         };
         self.client.checkpoint()?;
         let kind = error.kind();
-        let is_serious = will_download || Code::from(kind).is_integrity();
+        let is_serious =
+            question.urgency == Urgency::ForDownload || Code::from(kind).is_integrity();
         if is_serious && !self.only_warns {
             return Err(registry.error(error));
         }
@@ -190,16 +297,6 @@ impl Judge<'_> {
         }
         Ok(self.all(pins, Freshness::LastAccepted))
     }
-}
-
-/// A registry on this machine costs no network, so it is always asked.
-fn is_recent(registry: &ConfiguredRegistry, names: &[Name]) -> Result<bool> {
-    let is_on_disk = registry.registry.address().path().is_some();
-    Ok(!is_on_disk
-        && registry
-            .registry
-            .age(names)?
-            .is_some_and(|age| age < RECENT))
 }
 
 /// Whether a newer index is unlikely to change a verdict. It may add a release or a signature.

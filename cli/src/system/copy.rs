@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use fs_err as fs;
+use skillpkg_index_format::Digest;
 use skillpkg_registry::disk;
 
 use super::platform;
@@ -64,6 +65,26 @@ pub(crate) fn is_folder(path: &Path) -> bool {
 /// Whether anything is at `path`, even a dead link.
 pub(crate) fn is_occupied(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
+}
+
+/// A digest of the names, sizes and times of all that is at `path`. Moving it changes nothing.
+pub(crate) fn fingerprint(path: &Path) -> io::Result<Digest> {
+    let metadata = fs::symlink_metadata(path)?;
+    if !metadata.is_dir() {
+        let mark = format!("{} {:?}", metadata.len(), metadata.modified()?);
+        return Ok(Digest::of(mark));
+    }
+    let mut children = Vec::new();
+    for child in fs::read_dir(path)? {
+        let child = child?;
+        children.push(format!(
+            "{:?} {}",
+            child.file_name(),
+            fingerprint(&child.path())?
+        ));
+    }
+    children.sort();
+    Ok(Digest::of(children.join("\n")))
 }
 
 /// Makes a folder that is as private as `model` is.

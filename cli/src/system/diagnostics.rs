@@ -52,6 +52,17 @@ impl Error {
         let any: &dyn Any = &*self.0;
         any.downcast_ref().map(skillpkg_registry::Error::kind)
     }
+
+    /// Whether this user may not write where that was tried.
+    pub(crate) fn is_read_only(&self) -> bool {
+        let any: &dyn Any = &*self.0;
+        match any.downcast_ref::<std::io::Error>() {
+            Some(error) => skillpkg_registry::Error::from(error).is_read_only(),
+            None => any
+                .downcast_ref()
+                .is_some_and(skillpkg_registry::Error::is_read_only),
+        }
+    }
 }
 
 /// How much a message matters, in the order in which messages are printed.

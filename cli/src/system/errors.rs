@@ -55,6 +55,20 @@ impl Diagnostic for TextError {
     }
 }
 
+/// A file that someone else changed after this command had read it.
+#[derive(Debug)]
+pub(crate) struct ChangedMeanwhile(pub PathBuf);
+
+impl Diagnostic for ChangedMeanwhile {
+    fn describe(&self, machine: &Machine) -> Message {
+        let file = machine.show(&self.0);
+        let text = format!("{file} was changed while this command ran, and is left as it is");
+        Message::new(Code::Conflict, text)
+            .hint("run the command again")
+            .path(&self.0)
+    }
+}
+
 /// A file that a later skillpkg wrote.
 #[derive(Debug, Clone)]
 pub(crate) struct NewerFormat {

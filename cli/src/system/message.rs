@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::Code;
 
@@ -16,18 +16,14 @@ pub struct Message {
     pub hints: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skill: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "lossy_path")]
+    #[serde(
+        skip_serializing_if = "Option::is_none",
+        serialize_with = "crate::system::json::optional_path"
+    )]
     pub path: Option<PathBuf>,
     /// The separate problems, if this message joins several.
     #[serde(skip)]
     pub parts: Vec<Message>,
-}
-
-/// A message about a file must be printable whatever the file's name is.
-fn lossy_path<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok, S::Error> {
-    path.as_deref()
-        .map(Path::to_string_lossy)
-        .serialize(serializer)
 }
 
 impl Message {

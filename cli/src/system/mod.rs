@@ -5,6 +5,7 @@ mod code;
 pub(crate) mod copy;
 mod diagnostics;
 mod errors;
+pub(crate) mod json;
 mod machine;
 mod message;
 pub(crate) mod paths;
@@ -14,7 +15,7 @@ pub(crate) mod words;
 
 pub use code::Code;
 pub use diagnostics::{Diagnostic, Diagnostics, Error, Level, Result};
-pub(crate) use errors::{Batch, NewerFormat, Subject};
+pub(crate) use errors::{Batch, ChangedMeanwhile, NewerFormat, Subject};
 pub(crate) use machine::program_in;
 pub use machine::{Machine, ScopeKind};
 pub use message::{Message, Severity};

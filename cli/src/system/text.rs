@@ -5,21 +5,23 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use skillpkg_index_format::Digest;
 use skillpkg_registry::disk::Pending;
 
-use super::errors::TextError;
+use super::errors::{ChangedMeanwhile, TextError};
 use super::paths::real;
 use super::{Code, Result};
 
-const MAX_BYTES: u64 = 16 << 20;
+/// The most that a file of settings or state may hold.
+pub(crate) const MAX_BYTES: u64 = 16 << 20;
 
 /// A file's bytes as text, without any byte order mark. An invalid byte becomes U+FFFD.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
     skillpkg_registry::text::decode(bytes).text
 }
 
-/// At most `limit` bytes of a regular file. A pipe or device is refused, because it might never end.
-pub(crate) fn read_start(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+/// Opens a regular file, and gives its size. A pipe or device is refused, because it might never end.
+fn open(path: &Path) -> io::Result<(fs_err::File, u64)> {
     let metadata = fs_err::metadata(path)?;
     if !metadata.is_file() {
         return Err(io::Error::other(format!(
@@ -27,16 +29,51 @@ pub(crate) fn read_start(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
             path.display()
         )));
     }
-    let mut bytes = Vec::with_capacity(metadata.len().min(limit) as usize + 1);
-    fs_err::File::open(path)?
-        .take(limit)
-        .read_to_end(&mut bytes)?;
+    Ok((fs_err::File::open(path)?, metadata.len()))
+}
+
+/// The first `limit` bytes of a regular file, for a caller to whom the rest cannot matter.
+pub(crate) fn read_start(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let (file, size) = open(path)?;
+    let mut bytes = Vec::with_capacity(size.min(limit) as usize + 1);
+    file.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
-/// At most `limit` bytes of a regular file, as text.
+/// All of a regular file. One of more than `limit` bytes is refused unread.
+pub(crate) fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let (file, size) = open(path)?;
+    let mut bytes = Vec::new();
+    if size <= limit {
+        bytes.try_reserve_exact(size as usize + 1)?;
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    if size.max(bytes.len() as u64) > limit {
+        return Err(too_large(path, limit));
+    }
+    Ok(bytes)
+}
+
+/// The start of a file, if that is enough to show that it is no text.
+pub(crate) fn start_if_binary(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let start = read_start(path, 8 << 10)?;
+    Ok(decode(&start).contains('\0').then_some(start))
+}
+
+/// The error for a file of more than `limit` bytes.
+pub(crate) fn too_large(path: &Path, limit: u64) -> io::Error {
+    let limit = match limit {
+        0..0x400 => format!("{limit} bytes"),
+        0x400..0x10_0000 => format!("{} KiB", limit >> 10),
+        _ => format!("{} MiB", limit >> 20),
+    };
+    let text = format!("`{}` is over the limit of {limit}", path.display());
+    io::Error::new(io::ErrorKind::InvalidData, text)
+}
+
+/// [`read_bytes`], as text.
 pub(crate) fn read_text(path: &Path, limit: u64) -> io::Result<String> {
-    Ok(decode(&read_start(path, limit)?).into_owned())
+    Ok(decode(&read_bytes(path, limit)?).into_owned())
 }
 
 /// A part of a merge conflict.
@@ -58,6 +95,22 @@ pub(crate) struct TextFile {
     code: Code,
     has_bom: bool,
     has_crlf: bool,
+    /// Of its bytes as they were read.
+    digest: Option<Digest>,
+}
+
+/// New contents for a file that people edit, written beside it.
+pub(crate) struct Replacement {
+    pending: Pending,
+    old: TextFile,
+}
+
+impl Replacement {
+    /// Puts them in place, unless the file has changed since it was read.
+    pub(crate) fn commit(self) -> Result<()> {
+        self.old.check_unchanged()?;
+        Ok(self.pending.commit()?)
+    }
 }
 
 impl TextFile {
@@ -70,6 +123,7 @@ impl TextFile {
                 code,
                 has_bom: false,
                 has_crlf: false,
+                digest: None,
             }),
             Err(error) => Err(error.into()),
         }
@@ -104,11 +158,25 @@ impl TextFile {
             code,
             has_bom: decoded.has_bom,
             has_crlf: decoded.text.contains("\r\n"),
+            digest: Some(Digest::of(bytes)),
         })
     }
 
     pub(crate) fn exists(&self) -> bool {
         self.text.is_some()
+    }
+
+    /// Fails if someone has changed, made or deleted the file since it was read.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        let digest = match read_start(&self.path, MAX_BYTES + 1) {
+            Ok(bytes) => Some(Digest::of(bytes)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            Err(error) => return Err(error.into()),
+        };
+        if digest != self.digest {
+            return Err(ChangedMeanwhile(self.path.clone()).into());
+        }
+        Ok(())
     }
 
     /// The number of the first line that is a merge conflict marker.
@@ -154,7 +222,7 @@ impl TextFile {
     }
 
     /// Writes `text` beside the file, unless that is what it holds. A link is written through.
-    pub(crate) fn prepare(&self, text: &str) -> Result<Option<Pending>> {
+    pub(crate) fn prepare(&self, text: &str) -> Result<Option<Replacement>> {
         if self.text.as_deref() == Some(text) {
             return Ok(None);
         }
@@ -165,10 +233,13 @@ impl TextFile {
         if self.has_bom {
             text.insert(0, '\u{feff}');
         }
-        Ok(Some(Pending::new(
-            &real(&self.path),
-            text.as_bytes(),
-            true,
-        )?))
+        // It could not be read again.
+        if text.len() as u64 > MAX_BYTES {
+            return Err(too_large(&self.path, MAX_BYTES).into());
+        }
+        Ok(Some(Replacement {
+            pending: Pending::new(&real(&self.path), text.as_bytes(), true)?,
+            old: self.clone(),
+        }))
     }
 }

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::errors::{Doubt, UnreadableReceipt};
 use super::{Freshness, NoRevocationNews, Trust, Verdict};
 use crate::installed::locked::LockedCopies;
+use crate::installed::owner::Owners;
 use crate::installed::receipt::Receipt;
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::Group;
@@ -93,9 +94,10 @@ pub(crate) fn judge_copies<'c>(
     let mut verdicts = Vec::new();
     let mut by_owner: BTreeMap<Option<PathBuf>, Vec<&Receipt>> = BTreeMap::new();
     let mut seen = BTreeSet::new();
+    let owners = Owners::new(project.context);
     for copy in copies {
         if let Some(receipt) = &copy.receipt {
-            let owner = other_project(project.context, copy, receipt);
+            let owner = other_project(project.context, &owners, copy);
             let release = (&receipt.name, &receipt.version, receipt.tree, receipt.scope);
             if seen.insert((owner.clone(), release)) {
                 by_owner.entry(owner).or_default().push(receipt);
@@ -117,10 +119,10 @@ pub(crate) fn judge_copies<'c>(
 }
 
 /// The folder of the project that holds a project's copy, unless that is the scope of `context`.
-fn other_project(context: Context, copy: &Installed, receipt: &Receipt) -> Option<PathBuf> {
+fn other_project(context: Context, owners: &Owners, copy: &Installed) -> Option<PathBuf> {
     let scope = context.scope;
     let is_here = scope.kind == ScopeKind::Project && copy.path.starts_with(&scope.folder);
-    if receipt.scope == ScopeKind::User || is_here {
+    if is_here || owners.scope_of(copy) == Some(ScopeKind::User) {
         return None;
     }
     Scope::project_around(&copy.path).map(|scope| scope.folder)

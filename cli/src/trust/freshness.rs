@@ -27,10 +27,24 @@ impl Freshness {
             return Ok(Self::LastAccepted);
         }
         registry.registry.refresh(names)?;
+        Ok(Self::after_refresh(client, registry))
+    }
+
+    /// The same for a command that can do without news, and so waits only a moment.
+    pub(crate) fn refresh_quickly(
+        client: &Client,
+        registry: &ConfiguredRegistry,
+        names: &[Name],
+    ) -> skillpkg_registry::Result<Self> {
+        registry.registry.refresh_quickly(names)?;
+        Ok(Self::after_refresh(client, registry))
+    }
+
+    fn after_refresh(client: &Client, registry: &ConfiguredRegistry) -> Self {
         if client.settings.offline && registry.registry.is_remote() {
-            return Ok(Self::LastAccepted);
+            return Self::LastAccepted;
         }
-        Ok(Self::Current)
+        Self::Current
     }
 }
 

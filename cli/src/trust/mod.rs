@@ -63,17 +63,15 @@ impl<'a> Trust<'a> {
         }
     }
 
-    /// May `release`, a line of `index`, be pinned?
-    pub(crate) fn candidate(
+    /// May each release in `index` be pinned? The highest comes first.
+    pub(crate) fn candidates<'i>(
         &self,
         registry: &ConfiguredRegistry,
-        index: &IndexFile,
-        release: &Release,
-    ) -> Verdict {
-        judge(
-            Subject::Candidate(release),
-            &self.evidence(registry, Ok(index), Freshness::Current),
-        )
+        index: &'i IndexFile,
+    ) -> Vec<(&'i Release, Verdict)> {
+        let evidence = self.evidence(registry, Ok(index), Freshness::Current);
+        let judged = |release| (release, judge(Subject::Candidate(release), &evidence));
+        index.releases.iter().rev().map(judged).collect()
     }
 
     /// May `pin` be installed? One from a source is judged as a copy of it would be.
@@ -148,6 +146,7 @@ impl<'a> Trust<'a> {
         Evidence {
             registry: registry.name(),
             index,
+            revoked: index.map(verdict::revoked_in).unwrap_or_default(),
             freshness,
             signers: registry.entry.signers.as_deref(),
             minimum_age: self.minimum_age.or(registry.entry.minimum_age.as_ref()),

@@ -27,6 +27,7 @@ pub(super) fn find(name: &Name, evidence: &Evidence, wanted: &Wanted) -> Remedy 
     let is_usable = |release: &&Release| {
         let version = &release.version;
         release.status == Status::Active
+            && !evidence.revoked.contains_key(&release.tree)
             && needs.iter().all(|(_, needed)| needed.matches(version))
             && (range.matches(version) || !version.is_prerelease())
     };

@@ -1,10 +1,11 @@
 //! Signing releases with `ssh-keygen`, which knows about passphrases, agents and hardware keys.
 
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use fs_err as fs;
 use skillpkg_index_format::signature;
+use skillpkg_registry::Wait;
 use skillpkg_registry::publish::Upload;
 
 use super::errors::{SignError, SignFault};
@@ -38,7 +39,14 @@ pub(crate) fn sign(context: Context, key: &Path, uploads: &mut [Upload]) -> Resu
         )?;
         command.arg(name);
     }
-    let output = command.output()?;
+    command.stdin(Stdio::null());
+    let child = command
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()?;
+    let output = context
+        .client
+        .wait_for("ssh-keygen", child, Wait::Signing)?;
     if !output.status.success() {
         let reason = decode(&output.stderr).trim().to_owned();
         return Err(failed(SignFault::Refused(reason)).into());

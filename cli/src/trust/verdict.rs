@@ -1,5 +1,7 @@
 //! The one answer to "may this be used?". It is a pure function of the evidence.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use skillpkg_index_format::signature::{self, Signer};
 use skillpkg_index_format::{Digest, IndexFile, Name, Release, Status, Version};
@@ -70,12 +72,30 @@ impl<'a> Subject<'a> {
             Self::Copy(content) => (content.name, content.version),
         }
     }
+
+    fn tree(self) -> Digest {
+        match self {
+            Self::Candidate(release) => release.tree,
+            Self::Pin(pin) => pin.tree,
+            Self::Copy(content) => content.tree,
+        }
+    }
+}
+
+pub(super) fn revoked_in(index: &IndexFile) -> BTreeMap<Digest, &Release> {
+    let revoked = index
+        .releases
+        .iter()
+        .filter(|it| it.status == Status::Revoked);
+    revoked.map(|release| (release.tree, release)).collect()
 }
 
 /// What one registry says of a skill, and what the user demands of that registry.
 pub(crate) struct Evidence<'a> {
     pub registry: &'a str,
     pub index: Result<&'a IndexFile, &'a skillpkg_registry::Error>,
+    /// The index's revoked releases, by their content.
+    pub revoked: BTreeMap<Digest, &'a Release>,
     pub freshness: Freshness,
     pub signers: Option<&'a [Signer]>,
     pub minimum_age: Option<&'a Age>,
@@ -122,7 +142,7 @@ impl Verdict {
 /// | the release | a candidate | a pin | a copy |
 /// |---|---|---|---|
 /// | is in an index that cannot be read | unknown | unknown | unknown |
-/// | is revoked | refused | refused | refused |
+/// | is revoked, or has the content of one that is | refused | refused | refused |
 /// | is not in the current index, or not in one that has `signers` | | refused | warning |
 /// | is not in the index as last accepted | | warning | warning |
 /// | differs from the lockfile's | | refused | allowed, as other content |
@@ -143,6 +163,18 @@ pub(crate) fn judge(subject: Subject, evidence: &Evidence) -> Verdict {
         }
     };
     let listed = index.get(version);
+    if let Some(same) = evidence.revoked.get(&subject.tree())
+        && listed.is_none_or(|it| it.status != Status::Revoked || it.tree != same.tree)
+    {
+        let why = same.reason.as_deref().unwrap_or("no reason given");
+        return refuse(Reason::Revoked {
+            reason: Some(format!(
+                "it has the same content as {}: {why}",
+                same.version
+            )),
+            remedy: None,
+        });
+    }
     if let Subject::Copy(content) = subject
         && listed.is_some_and(|release| release.tree != content.tree)
     {
@@ -333,6 +365,7 @@ mod tests {
                 } else {
                     Err(&failure)
                 },
+                revoked: revoked_in(&index),
                 freshness: self.freshness,
                 signers: self.signers.as_deref(),
                 minimum_age: self.minimum_age.as_ref(),

@@ -1,12 +1,10 @@
 //! Failures of the `git` program, and of reading a repository.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
-use gix::ObjectId;
-
-use super::{Details, ErrorKind, LibraryError, indented};
+use super::{Details, ErrorKind, LibraryError, RAISE_TIMEOUT, indented};
 use crate::Address;
+use crate::deadline::Stall;
 use crate::git::GitCause;
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -16,8 +14,8 @@ pub(crate) enum GitError {
         address: Address,
         cause: LibraryError,
     },
-    #[error("{address} was silent for {} s", .timeout.as_secs())]
-    TimedOut { address: Address, timeout: Duration },
+    #[error("{address} {stall}")]
+    Stalled { address: Address, stall: Stall },
     /// Git ran to its end, and reported a failure.
     #[error("{address} {}{}", explain(*.cause).summary, indented(.output))]
     Failed {
@@ -27,37 +25,59 @@ pub(crate) enum GitError {
     },
     #[error("{} cannot be opened as a git repository: {cause}", .path.display())]
     NotARepository { path: PathBuf, cause: LibraryError },
-    #[error("git object {id} is larger than the {limit} bytes allowed")]
-    ObjectTooLarge { id: ObjectId, limit: u64 },
+    #[error("cannot tell which files git tracks in {}: {cause}", .top.display())]
+    UnreadableCheckout { top: PathBuf, cause: LibraryError },
+    #[error(
+        "git will not read the checkout at {}, because another user owns it and `safe.directory` \
+         does not list it",
+        .top.display()
+    )]
+    OtherOwner { top: PathBuf },
+    #[error("{path} is over the limit of {} MiB", .limit >> 20)]
+    FileTooLarge { path: String, limit: u64 },
     #[error("{address} has no branch, tag or commit `{revision}`")]
     NoSuchRevision { address: Address, revision: String },
     #[error("the repository is over the limit of {limit} files")]
     TooManyFiles { limit: usize },
+    #[error("a path in the repository is over the limit of {limit} bytes")]
+    PathTooLong { limit: usize },
 }
 
 impl Details for GitError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::NotStarted { .. } => ErrorKind::Io,
-            Self::TimedOut { .. } => ErrorKind::Network,
+            Self::NotStarted { .. } | Self::UnreadableCheckout { .. } | Self::OtherOwner { .. } => {
+                ErrorKind::Io
+            }
+            Self::Stalled { .. } => ErrorKind::Network,
             Self::Failed { cause, .. } => explain(*cause).kind,
-            Self::NotARepository { .. } | Self::ObjectTooLarge { .. } => ErrorKind::BadRegistry,
+            Self::NotARepository { .. } | Self::FileTooLarge { .. } => ErrorKind::BadRegistry,
             Self::NoSuchRevision { .. } => ErrorKind::NotFound,
-            Self::TooManyFiles { .. } => ErrorKind::BadSkill,
+            Self::TooManyFiles { .. } | Self::PathTooLong { .. } => ErrorKind::BadSkill,
         }
     }
 
     fn hints(&self) -> Vec<String> {
         let hint = match self {
             Self::NotStarted { .. } => "install git, and put it on the PATH",
-            Self::TimedOut { .. } => "try again later, or raise SKILLPKG_TIMEOUT",
+            Self::Stalled { .. } => RAISE_TIMEOUT,
+            Self::UnreadableCheckout { .. } => "`git status` there may say what is wrong",
+            Self::OtherOwner { top } => &format!(
+                "if you trust that user, run `git config --global --add safe.directory '{}'`",
+                top.display()
+            ),
             Self::Failed { cause, .. } => explain(*cause).hint,
             Self::NoSuchRevision { .. } => "check the `#ref`, or the `ref` in the manifest",
             Self::NotARepository { .. }
-            | Self::ObjectTooLarge { .. }
-            | Self::TooManyFiles { .. } => return Vec::new(),
+            | Self::FileTooLarge { .. }
+            | Self::TooManyFiles { .. }
+            | Self::PathTooLong { .. } => return Vec::new(),
         };
         vec![hint.to_owned()]
+    }
+
+    fn is_timeout(&self) -> bool {
+        matches!(self, Self::Stalled { .. })
     }
 }
 

@@ -1,10 +1,11 @@
 //! Failures of web requests.
 
 use std::io;
+use std::time::Duration;
 
 use reqwest::StatusCode;
 
-use super::{Details, ErrorKind, LibraryError};
+use super::{Details, ErrorKind, LibraryError, RAISE_TIMEOUT};
 
 /// A `url` here has no credentials and no query.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -29,12 +30,16 @@ pub(crate) enum HttpFailure {
     Denied(StatusCode),
     #[error("the server answered {0}")]
     Status(StatusCode),
+    #[error("the server was silent for {} s", .0.as_secs_f32())]
+    Silent(Duration),
     #[error("the reply broke off: {0}")]
     BrokeOff(io::ErrorKind),
     #[error("the reply broke off: it came at under 1 KB a second")]
     TooSlow,
     #[error("the reply broke off: it is too short")]
     TooShort,
+    #[error("there is not enough memory for the reply")]
+    OutOfMemory,
     #[error("the server sent a web page, perhaps a login page, in place of the file")]
     WebPage,
 }
@@ -54,6 +59,16 @@ impl Details for HttpError {
             Self::NoClient { .. } | Self::TooLarge { .. } => Vec::new(),
         }
     }
+
+    fn is_timeout(&self) -> bool {
+        matches!(
+            self,
+            Self::Request {
+                failure: HttpFailure::Silent(_) | HttpFailure::TooSlow,
+                ..
+            }
+        )
+    }
 }
 
 impl HttpFailure {
@@ -61,9 +76,11 @@ impl HttpFailure {
         match self {
             Self::Certificate(_) => ErrorKind::Certificate,
             Self::Denied(_) | Self::WebPage => ErrorKind::Credentials,
+            Self::OutOfMemory => ErrorKind::Io,
             Self::NotSent(_)
             | Self::Status(_)
             | Self::BrokeOff(_)
+            | Self::Silent(_)
             | Self::TooSlow
             | Self::TooShort => ErrorKind::Network,
         }
@@ -78,9 +95,9 @@ impl HttpFailure {
             Self::Denied(_) | Self::WebPage => {
                 "bind a token to the host under [credentials] in your user manifest"
             }
-            Self::Status(_) | Self::BrokeOff(_) | Self::TooSlow | Self::TooShort => {
-                "try again later"
-            }
+            Self::Silent(_) | Self::TooSlow => RAISE_TIMEOUT,
+            Self::OutOfMemory => "give the command more memory",
+            Self::Status(_) | Self::BrokeOff(_) | Self::TooShort => "try again later",
         }
     }
 }

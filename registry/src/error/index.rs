@@ -8,6 +8,7 @@ use skillpkg_index_format::{BadLine, Name};
 
 use super::{Details, Error, ErrorKind, LibraryError, indented};
 use crate::Address;
+use crate::accepted::INDEX_FILE_BYTES;
 use crate::search::CATALOGUE_FILE;
 
 /// How many rewritten releases a message lists.
@@ -36,6 +37,13 @@ pub(crate) enum IndexError {
         name: Name,
         line: BadLine,
     },
+    #[error(
+        "the index file of `{name}` in {address} is over the limit of {} MiB",
+        INDEX_FILE_BYTES >> 20
+    )]
+    FileTooLarge { address: Address, name: Name },
+    #[error("{address} did not answer less than {minutes} minutes ago, and was not asked again")]
+    RecentlySilent { address: Address, minutes: i64 },
     #[error("{address} sent an empty file for `{name}`")]
     EmptyFile { address: Address, name: Name },
     #[error("the index of {address} was rewritten:{}", list(.rewrites))]
@@ -81,11 +89,12 @@ impl Details for IndexError {
             | Self::NoConfig { .. }
             | Self::MalformedConfig { .. }
             | Self::MalformedLine { .. }
+            | Self::FileTooLarge { .. }
             | Self::BadUrl { .. }
             | Self::NoCatalogue { .. }
             | Self::MalformedCatalogue { .. } => ErrorKind::BadRegistry,
             Self::NewerFormat { .. } => ErrorKind::NewerFormat,
-            Self::EmptyFile { .. } => ErrorKind::Network,
+            Self::EmptyFile { .. } | Self::RecentlySilent { .. } => ErrorKind::Network,
             Self::Rewritten { .. } => ErrorKind::IndexRewritten,
             Self::DamagedShard { .. } | Self::DamagedSearchCache => ErrorKind::Io,
             Self::NeedsGit { .. } => ErrorKind::Usage,
@@ -112,7 +121,11 @@ impl Details for IndexError {
             Self::DamagedShard { .. } => "`skillpkg registry refresh --accept` rebuilds it",
             Self::NeedsGit { .. } => "name the git registry that it is exported from",
             Self::NoCatalogue { .. } => "`skillpkg registry export` writes a whole site",
-            Self::MalformedLine { .. } | Self::BadUrl { .. } | Self::DamagedSearchCache => {
+            Self::MalformedLine { .. }
+            | Self::FileTooLarge { .. }
+            | Self::RecentlySilent { .. }
+            | Self::BadUrl { .. }
+            | Self::DamagedSearchCache => {
                 return Vec::new();
             }
         };
@@ -121,14 +134,16 @@ impl Details for IndexError {
 
     fn skill(&self) -> Option<&Name> {
         match self {
-            Self::MalformedLine { name, .. } | Self::EmptyFile { name, .. } => Some(name),
+            Self::MalformedLine { name, .. }
+            | Self::FileTooLarge { name, .. }
+            | Self::EmptyFile { name, .. } => Some(name),
             Self::Rewritten { rewrites, .. } => only_skill(rewrites),
             _ => None,
         }
     }
 
     fn is_registry_fault(&self) -> bool {
-        matches!(self, Self::MalformedLine { .. })
+        matches!(self, Self::MalformedLine { .. } | Self::FileTooLarge { .. })
     }
 }
 

@@ -33,6 +33,8 @@ pub(crate) use self::store::{StoreError, StoreSetting};
 pub(crate) use self::system::SystemError;
 use crate::git::GitCause;
 
+const RAISE_TIMEOUT: &str = "try again later, or raise SKILLPKG_TIMEOUT";
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The kind of an error. Its kebab-case name is the stable `code` of the JSON output.
@@ -94,6 +96,37 @@ impl Error {
         hints
     }
 
+    /// Whether something took so long that it was given up.
+    pub fn is_timeout(&self) -> bool {
+        self.failure.details().is_timeout()
+    }
+
+    /// Whether this user may not write where that was tried.
+    pub fn is_read_only(&self) -> bool {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        matches!(
+            *self.failure,
+            Failure::System(SystemError::Io {
+                kind: PermissionDenied | ReadOnlyFilesystem,
+                ..
+            })
+        )
+    }
+
+    /// Whether another publisher seems to have changed the registry first.
+    pub(crate) fn is_lost_race(&self) -> bool {
+        self.git_cause() == Some(GitCause::LostRace)
+            || matches!(
+                *self.failure,
+                Failure::Publish(PublishError::BranchMoved { .. })
+            )
+    }
+
+    /// Whether a reply was refused for its size.
+    pub(crate) fn is_too_large(&self) -> bool {
+        matches!(*self.failure, Failure::Http(HttpError::TooLarge { .. }))
+    }
+
     /// Why the `git` program failed, if it ran to its end.
     pub(crate) fn git_cause(&self) -> Option<GitCause> {
         match *self.failure {
@@ -137,6 +170,10 @@ trait Details: fmt::Display {
 
     fn skill(&self) -> Option<&Name> {
         None
+    }
+
+    fn is_timeout(&self) -> bool {
+        false
     }
 
     /// Whether only the registry's maintainer can fix it.

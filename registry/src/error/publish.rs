@@ -4,6 +4,7 @@ use skillpkg_index_format::Name;
 
 use super::{Details, Error, ErrorKind, ReleaseId};
 use crate::Address;
+use crate::accepted::INDEX_FILE_BYTES;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum PublishError {
@@ -16,6 +17,19 @@ pub(crate) enum PublishError {
     UnusableFolder { cause: Error },
     #[error("the registry has its own branch checked out")]
     BranchCheckedOut,
+    #[error(
+        "the repository has a branch `skillpkg`, so git cannot make `skillpkg/index` beside it"
+    )]
+    BranchInTheWay,
+    #[error("the registry's branch `{branch}` has moved, or is locked")]
+    BranchMoved { branch: String },
+    #[error("the index file of `{name}` would be over the limit of {} MiB", INDEX_FILE_BYTES >> 20)]
+    IndexFileFull { name: Name },
+    #[error("{release} has the same content as {revoked}, which was permanently revoked")]
+    ContentRevoked {
+        release: ReleaseId,
+        revoked: Box<ReleaseId>,
+    },
     #[error("other publishers kept {address} busy for too long")]
     Busy { address: Address },
     #[error("`{name}` is the same name as the published `{published}`")]
@@ -39,10 +53,15 @@ impl Details for PublishError {
     fn kind(&self) -> ErrorKind {
         match self {
             Self::Builtin | Self::StaticSite { .. } => ErrorKind::Usage,
-            Self::UnusableFolder { .. } => ErrorKind::BadRegistry,
-            Self::BranchCheckedOut | Self::Busy { .. } => ErrorKind::PushRejected,
+            Self::UnusableFolder { .. } | Self::IndexFileFull { .. } => ErrorKind::BadRegistry,
+            Self::BranchCheckedOut
+            | Self::BranchInTheWay
+            | Self::BranchMoved { .. }
+            | Self::Busy { .. } => ErrorKind::PushRejected,
             Self::OtherSpelling { .. } | Self::VersionExists { .. } => ErrorKind::VersionExists,
-            Self::VersionRevoked { .. } | Self::StatusIsFinal { .. } => ErrorKind::Revoked,
+            Self::VersionRevoked { .. }
+            | Self::ContentRevoked { .. }
+            | Self::StatusIsFinal { .. } => ErrorKind::Revoked,
             Self::NoSuchRelease { .. } => ErrorKind::NotFound,
         }
     }
@@ -53,7 +72,13 @@ impl Details for PublishError {
             Self::StaticSite { .. } => "publish to the git registry that it is exported from",
             Self::UnusableFolder { .. } => "name a git repository, or a new folder",
             Self::BranchCheckedOut => "switch that checkout to another branch",
-            Self::Busy { .. } => "run the command again",
+            Self::BranchInTheWay => "rename that branch, or use another repository",
+            Self::BranchMoved { .. } | Self::Busy { .. } => "run the command again",
+            Self::IndexFileFull { .. } => "publish further releases under another name",
+            Self::ContentRevoked { revoked, .. } => &format!(
+                "`skillpkg info {}@{}` says why; fix that, and publish again",
+                revoked.name, revoked.version
+            ),
             Self::OtherSpelling { published, .. } => {
                 &format!("publish with `--name {published}`, or choose another name")
             }
@@ -70,15 +95,18 @@ impl Details for PublishError {
 
     fn skill(&self) -> Option<&Name> {
         match self {
-            Self::OtherSpelling { name, .. } => Some(name),
+            Self::OtherSpelling { name, .. } | Self::IndexFileFull { name } => Some(name),
             Self::VersionExists { release }
             | Self::VersionRevoked { release }
+            | Self::ContentRevoked { release, .. }
             | Self::StatusIsFinal { release }
             | Self::NoSuchRelease { release, .. } => Some(&release.name),
             Self::Builtin
             | Self::StaticSite { .. }
             | Self::UnusableFolder { .. }
             | Self::BranchCheckedOut
+            | Self::BranchInTheWay
+            | Self::BranchMoved { .. }
             | Self::Busy { .. } => None,
         }
     }

@@ -1,8 +1,9 @@
 //! Failures of this machine and this run: the disk, an interrupt, `--offline`.
 
 use std::io;
+use std::time::Duration;
 
-use super::{Details, Error, ErrorKind, LibraryError};
+use super::{Details, Error, ErrorKind, LibraryError, RAISE_TIMEOUT};
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum SystemError {
@@ -18,12 +19,19 @@ pub(crate) enum SystemError {
     Interrupted,
     #[error("cannot reach {place} while offline")]
     Offline { place: String },
+    #[error("`{program}` was stopped, because it had not finished after {} s", .limit.as_secs())]
+    ProgramTimedOut { program: String, limit: Duration },
+    #[error("another skillpkg has not finished with {what} after {} s", .limit.as_secs())]
+    LockTimedOut { what: String, limit: Duration },
 }
 
 impl Details for SystemError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::Io { .. } | Self::Library(_) => ErrorKind::Io,
+            Self::Io { .. }
+            | Self::Library(_)
+            | Self::ProgramTimedOut { .. }
+            | Self::LockTimedOut { .. } => ErrorKind::Io,
             Self::Interrupted => ErrorKind::Interrupted,
             Self::Offline { .. } => ErrorKind::Offline,
         }
@@ -40,10 +48,21 @@ impl Details for SystemError {
                 kind: PermissionDenied | ReadOnlyFilesystem,
                 ..
             } => "check who owns that path, and its permissions",
+            Self::ProgramTimedOut { .. } => RAISE_TIMEOUT,
+            Self::LockTimedOut { .. } => {
+                "end that command or let it finish, or raise SKILLPKG_TIMEOUT"
+            }
             Self::Offline { .. } => "run the command without `--offline`",
             Self::Io { .. } | Self::Library(_) | Self::Interrupted => return Vec::new(),
         };
         vec![hint.to_owned()]
+    }
+
+    fn is_timeout(&self) -> bool {
+        matches!(
+            self,
+            Self::ProgramTimedOut { .. } | Self::LockTimedOut { .. }
+        )
     }
 }
 

@@ -1,55 +1,96 @@
 //! What the git checkout around a folder says about it. Without git or a checkout, nothing.
 
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::process::Stdio;
 
+use gix::ObjectId;
 use skillpkg_index_format::Origin;
 
 use super::output::queries::{self, Identity};
 use super::program;
-use crate::Address;
+pub use super::tracked::{top, tracked};
+use crate::error::GitError;
+use crate::{Address, Client, Result, Wait};
 
-fn ask(folder: &Path, arguments: &[&str]) -> Option<String> {
+/// What git prints, or `None` if it is not installed or has no answer.
+fn ask(client: &Client, folder: &Path, arguments: &[&str]) -> Result<Option<String>> {
     let mut git = program::command();
-    // A checkout's configuration could name a monitor to run.
+    // A checkout's configuration could name a monitor to run, or a server to get objects from.
     git.args(["-c", "core.fsmonitor=false", "-C"])
         .arg(folder)
-        .args(arguments);
-    let output = git.output().ok()?;
-    if !output.status.success() {
-        return None;
+        .args(arguments)
+        .env("GIT_ALLOW_PROTOCOL", "");
+    let Ok(child) = git.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn() else {
+        return Ok(None);
+    };
+    let output = client.wait_for("git", child, Wait::Answer)?;
+    if output.status.success() {
+        return Ok(Some(String::from_utf8_lossy(&output.stdout).into_owned()));
     }
-    Some(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// The checkout's remote and commit, and the path of `folder` in it. A remote that is a path on
-/// this machine is left out, because it means nothing to anyone else.
-pub fn origin(folder: &Path) -> Option<Origin> {
-    let position = queries::position(&ask(folder, &["rev-parse", "HEAD", "--show-prefix"])?);
-    let mut origin = Origin::default();
-    origin.url = remote_url(folder);
-    origin.commit = Some(position.commit);
-    origin.path = position.path;
-    Some(origin)
-}
-
-fn remote_url(folder: &Path) -> Option<String> {
-    let answer = ask(folder, &["config", "remote.origin.url"])?;
-    let address = Address::parse(queries::value(&answer), folder).ok()?;
-    if address.path().is_some() {
-        return None;
+    if queries::refuses_owner(&String::from_utf8_lossy(&output.stderr)) {
+        let top = top(folder).unwrap_or(folder).to_owned();
+        return Err(GitError::OtherOwner { top }.into());
     }
-    Some(address.to_string())
+    Ok(None)
 }
 
-/// The files under `folder` that git tracks, relative to it.
-pub fn tracked(folder: &Path) -> Vec<String> {
-    match ask(folder, &["ls-files", "-z"]) {
-        Some(listing) => queries::paths(&listing),
-        None => Vec::new(),
+/// Fails if git will not use the checkout around `folder`, because another user owns it.
+pub fn require_safe(client: &Client, folder: &Path) -> Result<()> {
+    ask(client, folder, &["rev-parse", "--git-dir"]).map(drop)
+}
+
+/// A folder as the checkout's last commit has it.
+pub struct Committed {
+    /// The remote, the commit, and the folder's path. A remote that is a path on this machine is
+    /// left out, because it means nothing to anyone else.
+    pub origin: Origin,
+    files: BTreeMap<String, ObjectId>,
+}
+
+impl Committed {
+    pub fn of(client: &Client, folder: &Path) -> Result<Option<Self>> {
+        if top(folder).is_none() {
+            return Ok(None);
+        }
+        let Some(answer) = ask(client, folder, &["rev-parse", "HEAD", "--show-prefix"])? else {
+            return Ok(None);
+        };
+        let position = queries::position(&answer);
+        let listing = ask(client, folder, &["ls-tree", "-r", "-z", &position.commit])?;
+        let mut origin = Origin::default();
+        origin.url = remote_url(client, folder)?;
+        origin.commit = Some(position.commit);
+        origin.path = position.path;
+        let files = queries::files(&listing.unwrap_or_default());
+        Ok(Some(Self { origin, files }))
+    }
+
+    /// Whether it has these bytes at `path`.
+    pub fn has(&self, path: &str, bytes: &[u8]) -> bool {
+        self.files.get(path).is_some_and(|id| {
+            let found = gix::objs::compute_hash(id.kind(), gix::objs::Kind::Blob, bytes);
+            found.is_ok_and(|found| found == *id)
+        })
+    }
+
+    /// The paths of its files that start with `prefix`.
+    pub fn paths(&self, prefix: String) -> impl Iterator<Item = &String> {
+        let onward = self.files.range(prefix.clone()..).map(|(path, _)| path);
+        onward.take_while(move |path| path.starts_with(&prefix))
+    }
+}
+
+fn remote_url(client: &Client, folder: &Path) -> Result<Option<String>> {
+    let answer = ask(client, folder, &["config", "remote.origin.url"])?;
+    match answer.map(|answer| Address::parse(queries::value(&answer), folder)) {
+        Some(Ok(address)) if address.path().is_none() => Ok(Some(address.to_string())),
+        _ => Ok(None),
     }
 }
 
 /// The user's name and address as git knows them, for the commits of a publish.
-pub(crate) fn identity() -> Option<Identity> {
-    queries::identity(&ask(Path::new("."), &["var", "GIT_AUTHOR_IDENT"])?)
+pub(crate) fn identity(client: &Client) -> Result<Option<Identity>> {
+    let answer = ask(client, Path::new("."), &["var", "GIT_AUTHOR_IDENT"])?;
+    Ok(answer.as_deref().and_then(queries::identity))
 }

@@ -1,20 +1,16 @@
 //! Fetching. Wherever `git fetch` works, this must: gix takes the plain case because it is
-//! faster, and the `git` program takes the rest and whatever gix fails at.
+//! faster, and the `git` program takes the rest and whatever else gix fails at than a stall.
 
-use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::Duration;
 
-use gix::remote::fetch::{Shallow, Tags};
-use gix::remote::{Direction, ref_map};
-
+use super::gix_fetch::GixFetch;
 use super::user_config::user_config;
 use super::{Git, GitCause, Repo, branch_ref};
 use crate::{Address, Client, ErrorKind, Result};
 
 /// Keeps a command line within what every system allows.
 const REFSPECS_PER_RUN: usize = if cfg!(windows) { 300 } else { 10_000 };
-const RETRIES: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
@@ -64,7 +60,15 @@ pub(crate) fn fetch(
     if gix_can_fetch(client, address) {
         let _task = client.progress.start(&format!("Fetching {address}"), 0);
         client.progress.detail(&format!("fetching {address}"));
-        match with_gix(client, address, into, refspecs, depth) {
+        let fetch = GixFetch {
+            address: address.clone(),
+            into: into.to_owned(),
+            refspecs: refspecs.to_vec(),
+            depth,
+        };
+        match fetch.run(client) {
+            // Git would wait just as long.
+            Err(error) if error.is_timeout() => return Err(error),
             Ok(found) if found >= refspecs.len() => return Ok(()),
             Ok(_) => client
                 .progress
@@ -114,53 +118,11 @@ fn with_git(
         };
         match error.git_cause() {
             Some(GitCause::NoShallowFetch) if depth == Depth::Tip => depth = Depth::Everything,
-            Some(GitCause::Temporary) if retries < RETRIES => {
+            Some(GitCause::Temporary) if retries < client.retries() => {
                 std::thread::sleep(Duration::from_millis(200 << retries));
                 retries += 1;
             }
             _ => return Err(error),
         }
     }
-}
-
-/// Fetches, and returns how many refs the server had for `refspecs`.
-fn with_gix(
-    client: &Client,
-    address: &Address,
-    into: &Path,
-    refspecs: &[String],
-    depth: Depth,
-) -> Result<usize> {
-    crate::http::choose_cryptography();
-    let repo = Repo::open(into)?;
-    let remote = repo
-        .gix
-        .remote_at(address.to_string().as_str())?
-        .with_refspecs(refspecs.iter().map(String::as_str), Direction::Fetch)?
-        .with_fetch_tags(Tags::None);
-    let timeout = client.settings.timeout;
-    let outcome = remote
-        .connect(Direction::Fetch)?
-        .with_credentials(|_| Ok(None))
-        .with_transport_options(transport_options(timeout))
-        .prepare_fetch(gix::progress::Discard, ref_map::Options::default())?
-        .with_shallow(match depth {
-            Depth::Tip => Shallow::DepthAtRemote(NonZeroU32::MIN),
-            Depth::Everything => Shallow::NoChange,
-        })
-        .receive(gix::progress::Discard, &client.settings.interrupted)?;
-    Ok(outcome.ref_map.mappings.len())
-}
-
-fn transport_options(timeout: Duration) -> Box<dyn std::any::Any> {
-    use gix::protocol::transport::client::blocking_io::http;
-    let backend = http::reqwest::Options {
-        configure_client: Some(Box::new(move |builder| Ok(builder.timeout(timeout)))),
-        ..Default::default()
-    };
-    let backend = std::sync::Arc::new(std::sync::Mutex::new(backend));
-    Box::new(http::Options {
-        backend: Some(backend),
-        ..Default::default()
-    })
 }

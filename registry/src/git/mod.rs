@@ -2,11 +2,13 @@
 
 pub mod checkout;
 mod fetch;
+mod gix_fetch;
 mod output;
 mod program;
 mod push;
 mod repo;
 mod snapshot;
+mod tracked;
 mod user_config;
 
 pub(crate) use fetch::{Depth, fetch, fetch_branch, fetch_branch_if_present};

@@ -1,15 +1,14 @@
 //! Running the `git` program.
 
-use std::io::{self, Read};
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use super::output;
 use super::user_config::user_config;
+use crate::deadline::{Activity, StallDetector};
 use crate::error::{GitError, LibraryError};
-use crate::{Address, Client, Result};
+use crate::{Address, Client, Result, Wait};
 
 /// What a git hook inherits, and would point git at the wrong repository.
 const REPOSITORY_VARIABLES: [&str; 13] = [
@@ -31,8 +30,8 @@ const REPOSITORY_VARIABLES: [&str; 13] = [
 /// Answers git's question for credentials from two variables, so no secret is in an argument.
 const HELPER: &str = r#"!f() { cat >/dev/null; test "$1" = get && printf 'username=%s\npassword=%s\n' "$SKILLPKG_GIT_USER" "$SKILLPKG_GIT_PASSWORD"; }; f"#;
 
-/// How long to keep reading after git has exited. A helper that it started may hold its pipes open.
-const PIPE_GRACE: Duration = Duration::from_secs(3);
+/// How often the repository is measured, to see whether data is arriving.
+const MEASURING_INTERVAL: Duration = Duration::from_millis(200);
 
 /// `git`, without the variables of whatever repository started this process.
 pub(super) fn command() -> Command {
@@ -48,18 +47,10 @@ pub(super) fn command() -> Command {
 pub(super) struct Git<'a> {
     client: &'a Client,
     address: &'a Address,
+    objects: PathBuf,
+    /// How much will be sent, at most.
+    upload_bytes: u64,
     command: Command,
-}
-
-#[derive(Default)]
-struct Output {
-    stdout: Vec<u8>,
-    stderr: Vec<u8>,
-}
-
-enum Chunk {
-    Stdout(Vec<u8>),
-    Stderr(Vec<u8>),
 }
 
 impl<'a> Git<'a> {
@@ -67,6 +58,8 @@ impl<'a> Git<'a> {
         let mut git = Self {
             client,
             address,
+            objects: repository.join("objects"),
+            upload_bytes: 0,
             command: command(),
         };
         git.command
@@ -87,6 +80,12 @@ impl<'a> Git<'a> {
         }
         git.offer_credentials();
         git
+    }
+
+    /// Allows the time that it takes to send all of the repository's own objects slowly.
+    pub(super) fn for_upload(mut self) -> Self {
+        self.upload_bytes = bytes_in(&self.objects);
+        self
     }
 
     fn set(&mut self, key: &str, value: &str) {
@@ -133,14 +132,12 @@ impl<'a> Git<'a> {
             .arg(&address)
             .args(refspecs);
         self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = self.command.spawn().map_err(|error| GitError::NotStarted {
+        let child = self.command.spawn().map_err(|error| GitError::NotStarted {
             address: self.address.clone(),
             cause: LibraryError::new(&error),
         })?;
-        let printed = self.read_output(&mut child)?;
-        let status = child.wait()?;
-        self.client.checkpoint()?;
-        if status.success() {
+        let printed = self.wait(child)?;
+        if printed.status.success() {
             return Ok(());
         }
         let stdout = String::from_utf8_lossy(&printed.stdout);
@@ -153,67 +150,37 @@ impl<'a> Git<'a> {
         .into())
     }
 
-    /// Reads all that git prints. Git is killed if it stalls, or if the user interrupts.
-    fn read_output(&self, child: &mut Child) -> Result<Output> {
-        let settings = &self.client.settings;
-        // At a terminal, silence may be a prompt that the user has yet to answer.
-        let timeout = if settings.interactive {
-            settings.timeout * 10
-        } else {
-            settings.timeout
-        };
-        let chunks = read_in_background(child);
-        let mut output = Output::default();
-        let mut last_output = Instant::now();
-        let mut exited = None;
-        loop {
-            match chunks.recv_timeout(Duration::from_millis(100)) {
-                Ok(chunk) => {
-                    match chunk {
-                        Chunk::Stdout(bytes) => output.stdout.extend(bytes),
-                        Chunk::Stderr(bytes) => output.stderr.extend(bytes),
-                    }
-                    last_output = Instant::now();
-                    continue;
-                }
-                Err(RecvTimeoutError::Disconnected) => return Ok(output),
-                Err(RecvTimeoutError::Timeout) => {}
+    /// Waits for git, unless it stalls. What it receives goes into the repository as it arrives.
+    fn wait(&self, child: Child) -> Result<Output> {
+        let client = self.client;
+        let patience =
+            client.time_for(Wait::Preparation) + Duration::from_millis(self.upload_bytes);
+        let mut measured = Instant::now();
+        let mut detector = StallDetector::new(client.time_for(Wait::Prompt), patience, measured);
+        let mut bytes = 0;
+        client.watch(child, |reports| {
+            let now = Instant::now();
+            if now - measured > MEASURING_INTERVAL {
+                bytes = bytes_in(&self.objects);
+                measured = now;
             }
-            if child.try_wait()?.is_some() {
-                if exited.get_or_insert_with(Instant::now).elapsed() > PIPE_GRACE {
-                    return Ok(output);
-                }
-            } else if last_output.elapsed() >= timeout || self.client.checkpoint().is_err() {
-                child.kill()?;
-                child.wait()?;
-                self.client.checkpoint()?;
-                let address = self.address.clone();
-                return Err(GitError::TimedOut { address, timeout }.into());
-            }
-        }
+            detector
+                .check(Activity { reports, bytes }, now)
+                .map_err(|stall| {
+                    let address = self.address.clone();
+                    GitError::Stalled { address, stall }.into()
+                })
+        })
     }
 }
 
-/// Reads both of the child's pipes on threads. The channel closes when both have ended.
-fn read_in_background(child: &mut Child) -> Receiver<Chunk> {
-    let (sender, receiver) = mpsc::channel();
-    if let Some(pipe) = child.stdout.take() {
-        forward(pipe, Chunk::Stdout, sender.clone());
-    }
-    if let Some(pipe) = child.stderr.take() {
-        forward(pipe, Chunk::Stderr, sender);
-    }
-    receiver
-}
-
-fn forward(mut pipe: impl Read + Send + 'static, wrap: fn(Vec<u8>) -> Chunk, to: Sender<Chunk>) {
-    std::thread::spawn(move || -> io::Result<()> {
-        let mut buffer = [0; 8192];
-        loop {
-            let count = pipe.read(&mut buffer)?;
-            if count == 0 || to.send(wrap(buffer[..count].to_vec())).is_err() {
-                return Ok(());
-            }
-        }
-    });
+/// The bytes in a folder's files. Git renames them meanwhile, so one that is gone counts as none.
+fn bytes_in(folder: &Path) -> u64 {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let size = |entry: std::fs::DirEntry| match entry.metadata() {
+        Ok(found) if found.is_dir() => bytes_in(&entry.path()),
+        Ok(found) => found.len(),
+        Err(_) => 0,
+    };
+    entries.map(size).sum()
 }

@@ -22,7 +22,9 @@ pub(crate) fn push(
             "--no-follow-tags",
             atomic,
         ]);
-        Git::new(client, address, from).run(&options, refspecs)
+        Git::new(client, address, from)
+            .for_upload()
+            .run(&options, refspecs)
     };
     match run("--atomic", refspecs) {
         Err(error) if error.git_cause() == Some(GitCause::NoAtomicPush) => refspecs

@@ -13,7 +13,7 @@ use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::error::{GitError, LibraryError, SystemError};
+use crate::error::{GitError, LibraryError, PublishError, SystemError};
 
 /// Checking a repository skips larger files, to bound the memory that a server can make it use.
 const LARGEST_CHECKED_BYTES: u64 = 64 << 20;
@@ -119,10 +119,11 @@ impl Repo {
         Ok(self.gix.find_header(id)?.size())
     }
 
-    /// A blob's bytes. One of more than `limit` is refused unread.
-    pub(crate) fn blob(&self, id: ObjectId, limit: u64) -> Result<Vec<u8>> {
+    /// The bytes of the blob that is the file at `path`. One of more than `limit` is refused unread.
+    pub(crate) fn blob(&self, id: ObjectId, path: &str, limit: u64) -> Result<Vec<u8>> {
         if self.size(id)? > limit {
-            return Err(GitError::ObjectTooLarge { id, limit }.into());
+            let path = path.to_owned();
+            return Err(GitError::FileTooLarge { path, limit }.into());
         }
         Ok(self.gix.find_blob(id)?.take_data())
     }
@@ -130,7 +131,7 @@ impl Repo {
     /// The bytes of the file at `path` in `tree`, if there is one.
     pub(crate) fn file(&self, tree: ObjectId, path: &str, limit: u64) -> Result<Option<Vec<u8>>> {
         match self.lookup(tree, path)? {
-            Some(id) => Ok(Some(self.blob(id, limit)?)),
+            Some(id) => Ok(Some(self.blob(id, path, limit)?)),
             None => Ok(None),
         }
     }
@@ -238,14 +239,13 @@ impl Repo {
         Ok(id)
     }
 
-    /// Moves `branch` from `old` to `new`, after its objects are safely on disk. It gives `false`
-    /// if someone else moved it first.
+    /// Moves `branch` from `old` to `new`, after its objects are safely on disk.
     pub(crate) fn advance(
         &mut self,
         branch: &str,
         old: Option<ObjectId>,
         new: ObjectId,
-    ) -> Result<bool> {
+    ) -> Result<()> {
         self.sync_written()?;
         let name = branch_ref(branch);
         let expected = match old {
@@ -270,9 +270,14 @@ impl Repo {
                 if cfg!(unix) {
                     fs::File::open(file)?.sync_all()?;
                 }
-                Ok(true)
+                Ok(())
             }
-            Err(_) if self.tip(&name)? != old || clear_dead_lock(&file) => Ok(false),
+            Err(_) if self.tip(&name)? != old || clear_dead_lock(&file) => {
+                Err(PublishError::BranchMoved {
+                    branch: branch.to_owned(),
+                }
+                .into())
+            }
             Err(error) => Err(error.into()),
         }
     }

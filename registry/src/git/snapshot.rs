@@ -80,7 +80,13 @@ impl Snapshot {
             for TreeEntry { name, mode, id } in repo.entries(tree)? {
                 let path = format!("{prefix}{name}");
                 seen += 1;
-                if seen > MAX_ENTRIES || path.len() > MAX_PATH_BYTES {
+                if path.len() > MAX_PATH_BYTES {
+                    return Err(GitError::PathTooLong {
+                        limit: MAX_PATH_BYTES,
+                    }
+                    .into());
+                }
+                if seen > MAX_ENTRIES {
                     return Err(GitError::TooManyFiles { limit: MAX_ENTRIES }.into());
                 }
                 if mode.is_tree() {
@@ -104,7 +110,7 @@ impl Snapshot {
     }
 
     pub fn read(&self, entry: &SnapshotEntry) -> Result<Vec<u8>> {
-        Repo::from(&self.repo).blob(entry.id, limits::UNPACKED_BYTES)
+        Repo::from(&self.repo).blob(entry.id, &entry.path, limits::UNPACKED_BYTES)
     }
 }
 

@@ -41,6 +41,7 @@ pub(crate) enum ProgramError {
     InfoNeedsName,
     SkillNeedsSource,
     Cancelled,
+    Declined,
     DidNotStart { program: PathBuf, cause: io::Error },
     NoSuchCommand { program: OsString, cause: io::Error },
     NobodyToAsk,
@@ -69,6 +70,7 @@ impl Diagnostic for ProgramError {
             )
             .hint("name a registry's skills directly"),
             Self::Cancelled => Message::new(Code::Interrupted, "nothing was installed"),
+            Self::Declined => Message::new(Code::Interrupted, "nothing was changed"),
             Self::NotSetUp => Message::new(Code::Interrupted, "nothing was set up"),
             Self::NobodyToAsk => Message::new(
                 Code::Usage,

@@ -3,6 +3,7 @@
 mod changes;
 mod commands;
 mod errors;
+mod interrupt;
 mod outcome;
 mod progress;
 mod session;
@@ -20,6 +21,11 @@ use crate::commands::Command;
 use crate::outcome::Outcome;
 use crate::settings::Global;
 use crate::terminal::Terminal;
+
+/// glibc before 2.38 often cannot reuse an aligned block, and each file that is zipped needs one of
+/// 300 KB. With it, some runs that packed thousands of files kept all of those.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A package manager for AI agents' skills, with any git repository as the registry
 #[derive(Parser)]

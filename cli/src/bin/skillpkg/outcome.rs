@@ -8,6 +8,9 @@ use skillpkg::{Code, Diagnostics, Level, Machine, Message, Severity, plural};
 
 use crate::terminal::{HINT, PLAIN, Terminal, severity};
 
+/// What a shell reports for a command that Ctrl-C ended.
+pub(crate) const INTERRUPTED: u8 = 130;
+
 /// A run's diagnostics, in words.
 pub(crate) struct Outcome {
     messages: Vec<Remark>,
@@ -80,7 +83,7 @@ impl Outcome {
         };
         ExitCode::from(match error.code {
             Code::Usage => 2,
-            Code::Interrupted => 130,
+            Code::Interrupted => INTERRUPTED,
             code if code.is_integrity() => 3,
             _ => 1,
         })

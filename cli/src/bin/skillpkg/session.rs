@@ -3,18 +3,20 @@
 use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use serde::Serialize;
-use signal_hook::consts::{SIGINT, SIGTERM};
-use skillpkg::{Context, Diagnostics, Machine, Result, Scope};
-use skillpkg_registry::{Client, Settings};
+use skillpkg::ops::Confirm;
+use skillpkg::{Context, Diagnostics, Machine, Message, Result, Scope};
+use skillpkg_registry::{Client, end_children};
 
 use crate::commands::Command;
 use crate::errors::ProgramError;
+use crate::interrupt;
 use crate::outcome::Outcome;
 use crate::progress::Bars;
 use crate::settings::{self, Global};
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, clean};
 
 /// An operation's result. Its JSON is its fields.
 pub(crate) trait Report: Serialize {
@@ -36,6 +38,8 @@ pub(crate) struct Session<'a> {
     pub diagnostics: &'a mut Diagnostics,
     pub questions: Questions,
     terminal: &'a mut Terminal,
+    /// Whether the command changes anything, so that its report is due even after Ctrl-C.
+    writes: bool,
 }
 
 impl Session<'_> {
@@ -48,6 +52,9 @@ impl Session<'_> {
 
     /// Prints a report with the run's diagnostics, and returns the exit code.
     pub(crate) fn finish(&mut self, report: &impl Report) -> Result<ExitCode> {
+        if !self.writes {
+            self.context.client.checkpoint()?;
+        }
         let outcome = Outcome::of(self.diagnostics, self.context.machine);
         if self.terminal.wants_json() {
             self.terminal.json(&outcome.to_json(report)?);
@@ -58,6 +65,14 @@ impl Session<'_> {
         *self.diagnostics = Diagnostics::default();
         self.terminal.close().map_err(ProgramError::Stdout)?;
         Ok(outcome.exit_code())
+    }
+
+    /// Who answers a question before a step that cannot be taken back, if anyone is to.
+    pub(crate) fn confirm(&self) -> Option<Confirm<'static>> {
+        match self.questions {
+            Questions::Ask => Some(&ask),
+            Questions::AssumeYes | Questions::Never => None,
+        }
     }
 
     /// Prints the warnings so far, for a command that hands stdout over to another program.
@@ -103,10 +118,15 @@ fn run_on(
     let interactive =
         std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !global.json;
     let settings = settings::settings(global, machine, interactive)?;
-    if command.writes() {
-        catch_interrupts(&settings)?;
+    if !command.hands_over() {
+        interrupt::catch(&settings.interrupt, global.json)?;
     }
-    let client = Client::new(settings, Box::new(Bars::new(global.quiet, global.verbose)));
+    let client = Client::new(settings, Arc::new(Bars::new(global.quiet, global.verbose)));
+    let _cache = if command.needs_cache() {
+        client.use_cache()?
+    } else {
+        None
+    };
 
     let project = Scope::project(machine, command.creates_manifest());
     let scope = match &project {
@@ -138,20 +158,32 @@ fn run_on(
     } else {
         Questions::Never
     };
-    command.run(&mut Session {
+    let writes = command.writes();
+    let result = command.run(&mut Session {
         context,
         diagnostics,
         questions,
         terminal,
-    })
+        writes,
+    });
+    if client.settings.interrupt.is_requested() {
+        end_children();
+    }
+    result
 }
 
-/// The first signal asks the run to finish its step and clean up. A second ends it at once.
-fn catch_interrupts(settings: &Settings) -> std::io::Result<()> {
-    for signal in [SIGINT, SIGTERM] {
-        let flag = &settings.interrupted;
-        signal_hook::flag::register_conditional_shutdown(signal, 130, flag.clone())?;
-        signal_hook::flag::register(signal, flag.clone())?;
+/// Shows what is at stake, and asks. Anything but a yes stops the command.
+fn ask(facts: &[Message], question: &str) -> Result<()> {
+    let terminal = dialoguer::console::Term::stderr();
+    for fact in facts {
+        terminal.write_line(&clean(&fact.text))?;
     }
-    Ok(())
+    let prompt = dialoguer::Confirm::new().with_prompt(clean(question));
+    let answer = prompt.default(false).wait_for_newline(true).interact_opt();
+    // The prompt hides the cursor, and does not show it again when it is interrupted.
+    terminal.show_cursor()?;
+    match answer {
+        Ok(Some(true)) => Ok(()),
+        Ok(_) | Err(_) => Err(ProgramError::Declined.into()),
+    }
 }

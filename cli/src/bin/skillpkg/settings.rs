@@ -2,12 +2,11 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use skillpkg::ops::run::ShimCall;
 use skillpkg::{Machine, Manifest, Result, Scope};
-use skillpkg_registry::{Aws, Settings};
+use skillpkg_registry::{Aws, Interrupt, Settings};
 
 use crate::errors::{ProgramError, StartError};
 
@@ -103,7 +102,7 @@ pub(crate) fn settings(global: &Global, machine: &Machine, interactive: bool) ->
             region: any(&["AWS_REGION", "AWS_DEFAULT_REGION"]),
             endpoint: any(&["AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"]),
         },
-        interrupted: Arc::default(),
+        interrupt: Interrupt::default(),
     })
 }
 

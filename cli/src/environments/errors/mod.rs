@@ -3,6 +3,6 @@
 mod running;
 mod setup;
 
-pub(super) use running::{BadEnvLine, EnvFault, UnusedScriptBlock};
+pub(super) use running::{BadEnvLine, ClonedFile, EnvFault, UnusedScriptBlock};
 pub(crate) use running::{MissingConfig, NotReady, RunError};
 pub(super) use setup::{FailedImport, FailedImports, RunsCode, SetupError, SetupWarning};

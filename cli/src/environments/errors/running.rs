@@ -70,6 +70,55 @@ impl Diagnostic for MissingConfig {
     }
 }
 
+/// A file outside a skill that would steer it, and that the user may not have written.
+#[derive(Debug)]
+pub(in crate::environments) enum ClonedFile {
+    Variables(PathBuf),
+    /// It may have come with a download, so a skill of the user's own does not get its values.
+    UnpackedVariables {
+        path: PathBuf,
+        skill: String,
+    },
+    Packages(PathBuf),
+}
+
+impl Diagnostic for ClonedFile {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::Variables(path) => {
+                let file = machine.show(path);
+                let untrack = format!("`git rm --cached {}`", shell_word(&file));
+                let text =
+                    format!("{file} is not read, because git tracks it, so it may be a stranger's");
+                Message::new(Code::Ignored, text)
+                    .hint(format!("if you trust all that it sets, run {untrack}"))
+                    .path(path)
+            }
+            Self::UnpackedVariables { path, skill } => {
+                let file = machine.show(path);
+                let text = format!(
+                    "{file} is not read for your skill `{skill}`, because it was not written on \
+                     this machine"
+                );
+                Message::new(Code::Ignored, text)
+                    .hint(format!(
+                        "if you trust all that it sets, run `touch {}`",
+                        shell_word(&file)
+                    ))
+                    .skill(skill)
+                    .path(path)
+            }
+            Self::Packages(path) => {
+                let text = format!(
+                    "Node may load packages from {}, which git tracks and the lockfile does not cover",
+                    machine.show(path)
+                );
+                Message::new(Code::Modified, text).path(path)
+            }
+        }
+    }
+}
+
 /// A line of a `.env` file. Its text is not kept, since it may hold a secret.
 #[derive(Debug)]
 pub(in crate::environments) struct BadEnvLine {
@@ -115,6 +164,8 @@ pub(crate) enum RunError {
         folder: PathBuf,
     },
     NoShims(Error),
+    /// The skill's folder holds code that must not run, or cannot be checked for that.
+    Unlocked(Error),
     OutsideSkill {
         name: String,
         file: PathBuf,
@@ -160,6 +211,7 @@ impl Diagnostic for RunError {
                     .hint(format!("create {file}, holding only `{{}}`"))
                     .path(script)
             }
+            Self::Unlocked(cause) => cause.describe(machine),
             Self::NoShims(cause) => cause
                 .describe(machine)
                 .prefix("the `python` shims cannot be made"),

@@ -19,13 +19,12 @@ use super::errors::SetupWarning;
 use super::state::{Staleness, Unready};
 use super::tool::Job;
 use crate::installed::backup::{Backup, Extent};
+use crate::installed::seal::{is_built_here, seal};
 use crate::installed::{MODULES_MARKER, is_our_node_modules};
 use crate::skill::packages::NodeNeed;
 use crate::system::copy::{CopyMode, copy, is_occupied};
-use crate::system::text::read_text;
-use crate::system::{Result, platform};
-
-const JSON_BYTES: u64 = 1 << 20;
+use crate::system::text::{MAX_BYTES, read_text};
+use crate::system::{Machine, Result, platform};
 
 #[derive(Serialize, Deserialize)]
 struct Marker {
@@ -44,16 +43,18 @@ pub(super) fn programs(skill: &Path, need: &NodeNeed) -> PathBuf {
 }
 
 fn marker(skill: &Path, need: &NodeNeed) -> Option<Marker> {
-    let text = read_text(&modules(skill, need).join(MODULES_MARKER), JSON_BYTES).ok()?;
+    let text = read_text(&modules(skill, need).join(MODULES_MARKER), MAX_BYTES).ok()?;
     serde_json::from_str(&text).ok()
 }
 
-pub(super) fn check(skill: &Path, need: &NodeNeed) -> Result<(), Unready> {
-    match marker(skill, need) {
-        Some(marker) if marker.digest == need.digest => Ok(()),
-        Some(_) => Err(Unready::Stale(Staleness::RequirementsChanged)),
-        None => Err(Unready::Absent),
+pub(super) fn check(machine: &Machine, skill: &Path, need: &NodeNeed) -> Result<(), Unready> {
+    if marker(skill, need).ok_or(Unready::Absent)?.digest != need.digest {
+        return Err(Unready::Stale(Staleness::RequirementsChanged));
     }
+    if !is_built_here(machine, &modules(skill, need)) {
+        return Err(Unready::Stale(Staleness::BuiltElsewhere));
+    }
+    Ok(())
 }
 
 pub(super) fn has_skipped_scripts(skill: &Path, need: &NodeNeed) -> bool {
@@ -76,6 +77,9 @@ pub(super) fn place(
     }
     disk::remove(&spare)?;
     copy(built, &spare, CopyMode::Plain)?;
+    // A team may commit its roots, and this is of no use on another machine.
+    disk::replace(&spare.join(".gitignore"), b"*\n")?;
+    seal(job.context.machine, &spare)?;
     if is_occupied(&live) && !is_our_node_modules(&live) {
         let backup = Backup::save(job.context.machine, &live, &live, Extent::Whole)?;
         job.diagnostics.note(SetupWarning::Saved {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use skillpkg_registry::disk;
 use url::Url;
 
-use super::{JSON_BYTES, Marker};
+use super::Marker;
 use crate::environments::errors::{RunsCode, SetupError, SetupWarning};
 use crate::environments::output::NO_GIT;
 use crate::environments::tool::Job;
@@ -17,10 +17,7 @@ use crate::installed::MODULES_MARKER;
 use crate::skill::packages::{ChosenBy, NodeNeed};
 use crate::system::Result;
 use crate::system::paths::file_name;
-use crate::system::text::read_text;
-
-/// How deep a skill's folders are copied. No package's path is longer.
-const MAX_DEPTH: usize = 64;
+use crate::system::text::{MAX_BYTES, read_text};
 
 /// Installs the packages in a copy of the skill at `work`, and returns the `node_modules` there.
 pub(in crate::environments) fn build(
@@ -68,7 +65,7 @@ pub(super) fn prepare(
     work: &Path,
 ) -> Result<PathBuf> {
     check_sources(job, need)?;
-    copy_skill(job, skill, work, 0)?;
+    copy_skill(job, skill, work)?;
     let hosts = need.lock.as_ref().map(other_hosts).unwrap_or_default();
     if !hosts.is_empty() {
         job.warn(SetupWarning::LockfileHosts(hosts));
@@ -200,7 +197,7 @@ pub(super) fn run(job: &Job, command: Command) -> Result<()> {
 }
 
 /// Copies the skill, since its packages may be files in it, but not what would steer npm.
-fn copy_skill(job: &mut Job, from: &Path, to: &Path, depth: usize) -> Result<()> {
+fn copy_skill(job: &mut Job, from: &Path, to: &Path) -> Result<()> {
     fs::create_dir_all(to)?;
     for child in fs::read_dir(from)? {
         let child = child?;
@@ -208,8 +205,8 @@ fn copy_skill(job: &mut Job, from: &Path, to: &Path, depth: usize) -> Result<()>
         match name.to_str() {
             Some(".npmrc") => job.warn(SetupWarning::IgnoredNpmrc),
             Some("node_modules" | ".git" | ".env" | ".venv") => {}
-            _ if child.file_type()?.is_dir() && depth < MAX_DEPTH => {
-                copy_skill(job, &child.path(), &to.join(name), depth + 1)?;
+            _ if child.file_type()?.is_dir() => {
+                copy_skill(job, &child.path(), &to.join(name))?;
             }
             _ if child.path().is_file() => {
                 fs::copy(child.path(), to.join(name))?;
@@ -237,7 +234,7 @@ fn tidy(folder: &Path, with_scripts: &mut Vec<String>) -> Result<()> {
             fs::remove_file(child.path())?;
         } else if is_package
             && child.file_name() == "package.json"
-            && let Ok(text) = read_text(&child.path(), JSON_BYTES)
+            && let Ok(text) = read_text(&child.path(), MAX_BYTES)
             && let Ok(package) = serde_json::from_str::<Value>(&text)
             && let Some(name) = package["name"].as_str()
             && has_install_script(folder, &package)

@@ -1,6 +1,9 @@
 //! Finding a Python that is in a skill's range, where there is no uv to do that.
 
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use skillpkg_registry::Wait;
 
 use crate::environments::errors::SetupError;
 use crate::environments::tool::Job;
@@ -26,7 +29,15 @@ fn is_in_range(job: &Job, python: &Path, range: &str) -> bool {
 }
 
 fn version_of(job: &Job, python: &Path) -> Option<Vec<u32>> {
-    let output = job.command(python).arg("--version").output().ok()?;
+    let mut command = job.command(python);
+    command
+        .arg("--version")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    let client = job.context.client;
+    let output = client
+        .wait_for("python", command.spawn().ok()?, Wait::Answer)
+        .ok()?;
     decode(&output.stdout).strip_prefix("Python ").map(numbers)
 }
 

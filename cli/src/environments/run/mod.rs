@@ -13,10 +13,14 @@ use super::needs::{Built, Needs};
 use super::store::Store;
 use super::{Environments, State, Variables, shims, state};
 use crate::installed::scan::Installed;
+use crate::installed::unlocked::check_before_running;
 use crate::skill::imports::{Imports, UndeclaredImports};
 use crate::skill::packages::{Declared, lists_own_packages};
 use crate::system::paths::{real, with_slashes};
 use crate::system::{Diagnostics, Machine, platform};
+
+/// The folder of the cache in which Python keeps the bytecode of what it runs for a skill.
+pub(crate) const BYTECODE_PART: &str = "bytecode";
 
 pub(crate) struct Run<'a> {
     pub copy: &'a Installed,
@@ -48,9 +52,13 @@ pub(crate) fn command(
     let script = Script::find(machine, run)?;
     let imports = environments.imports(copy);
     let needs = environments.needs_with(copy, &imports);
-    let store = Store::of(environments.locations, copy);
+    let store = Store::of(environments, copy);
     let needed = script.needs(&copy.name, &needs.wanted)?;
     require_ready(run, &store, &needs, &needed)?;
+    check_before_running(machine, copy, diagnostics).map_err(RunError::Unlocked)?;
+    if copy.receipt.is_some() && script.interpreter != Interpreter::Python {
+        node::warn_of_packages_above(copy, diagnostics);
+    }
     node::check_module_type(&script, copy)?;
     if let Some(inside) = &script.inside {
         let built = Built {
@@ -76,12 +84,16 @@ pub(crate) fn command(
     let needs_shims = script.may_start_any_script() && needs.wanted.python.len() > 1;
     command.env("PATH", search_path(machine, programs, needs_shims)?);
     command.env("SKILL_DIR", &top);
+    // Python would take a file in `__pycache__` for the locked script that it claims to be made from.
+    if copy.receipt.is_some() && machine.var("PYTHONPYCACHEPREFIX").is_none() {
+        command.env("PYTHONPYCACHEPREFIX", machine.cache_dir.join(BYTECODE_PART));
+    }
     if script.imports_from_top(run) {
         command.env("PYTHONPATH", prepend(machine, "PYTHONPATH", vec![top])?);
     }
 
     let variables = Variables::load(environments, diagnostics);
-    command.envs(variables.for_run(copy));
+    command.envs(variables.for_run(copy, diagnostics));
     // An agent runs many a `python -c` from a skill's folder, and need not hear this each time.
     let is_in_passing = matches!(run.program, Program::Shim(_)) && script.inside.is_none();
     if !is_in_passing && let Some(missing) = variables.missing_config(copy) {

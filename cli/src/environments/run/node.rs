@@ -5,19 +5,19 @@ use std::process::Command;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
+use skillpkg_registry::checkout;
 
 use super::prepend;
 use super::script::{Interpreter, Script};
-use crate::environments::errors::RunError;
+use crate::environments::errors::{ClonedFile, RunError};
 use crate::environments::node::modules;
 use crate::installed::scan::Installed;
 use crate::skill::imports::is_commonjs;
 use crate::skill::packages::NodeNeed;
-use crate::system::Machine;
+use crate::system::copy::is_occupied;
 use crate::system::paths::real;
-use crate::system::text::read_text;
-
-const PACKAGE_BYTES: u64 = 1 << 20;
+use crate::system::text::{MAX_BYTES, read_text};
+use crate::system::{Diagnostics, Machine};
 
 /// `import` ignores `NODE_PATH`, unless it is given this.
 const HOOK: &str = include_str!("node_path.mjs");
@@ -39,6 +39,21 @@ pub(super) fn add_packages(
     Ok(())
 }
 
+/// Warns of packages that came with the clone, in a folder above the skill where Node looks too.
+pub(super) fn warn_of_packages_above(copy: &Installed, diagnostics: &mut Diagnostics) {
+    for folder in real(&copy.path).ancestors().skip(1) {
+        let modules = folder.join("node_modules");
+        if !is_occupied(&modules) {
+            continue;
+        }
+        match checkout::tracked(&modules) {
+            Ok(tracked) if tracked.is_empty() => {}
+            Ok(_) => diagnostics.warn(ClonedFile::Packages(modules)),
+            Err(error) => diagnostics.warn(error),
+        }
+    }
+}
+
 /// Fails if a `package.json` above the skill makes Node misread its script.
 pub(super) fn check_module_type(script: &Script, copy: &Installed) -> Result<(), RunError> {
     let (Some(file), Interpreter::Node) = (&script.file, &script.interpreter) else {
@@ -52,7 +67,8 @@ pub(super) fn check_module_type(script: &Script, copy: &Installed) -> Result<(),
     if package.starts_with(&top) || file.extension() != Some("js".as_ref()) {
         return Ok(());
     }
-    let text = read_text(&package, PACKAGE_BYTES).unwrap_or_default();
+    // Node says what is wrong with a file that cannot be read.
+    let text = read_text(&package, MAX_BYTES).unwrap_or_default();
     let json: Value = serde_json::from_str(&text).unwrap_or_default();
     if json["type"] != "module" || !is_commonjs(file) {
         return Ok(());

@@ -1,20 +1,24 @@
 //! The variables, programs and system that a skill requires. No value here is ever shown.
 
+mod clone;
 mod dotenv;
 
 use std::cell::LazyCell;
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use serde::{Serialize, Serializer};
 
+use self::clone::{Author, author_of};
 use self::dotenv::Values;
+use super::errors::ClonedFile;
 use super::{Environments, MissingConfig};
 use crate::agents::AgentEnvironments;
 use crate::installed::scan::Installed;
 use crate::project::Scope;
 use crate::skill::packages::Program;
 use crate::system::platform::SYSTEM_NAMES;
-use crate::system::{Diagnostics, program_in};
+use crate::system::{Diagnostics, ScopeKind, program_in};
 
 /// Something that a skill requires and this machine lacks. Its JSON is its sentence.
 #[derive(Debug)]
@@ -41,44 +45,92 @@ impl Serialize for Missing {
     }
 }
 
+/// A `.env` in the project.
+struct ProjectFile {
+    path: PathBuf,
+    values: Values,
+    author: Author,
+}
+
+impl ProjectFile {
+    /// A file whose author cannot be told is taken to have come with the clone.
+    fn read(path: PathBuf, project: &Path, diagnostics: &mut Diagnostics) -> Self {
+        let mut author = Author::User;
+        if path.exists() {
+            author = author_of(&path, project).unwrap_or_else(|error| {
+                diagnostics.warn(error);
+                Author::Clone
+            });
+        }
+        let values = if author == Author::Clone {
+            diagnostics.warn(ClonedFile::Variables(path.clone()));
+            // An agent reads its own file all the same, so that decides which skills it shows.
+            dotenv::read(&path, &mut Diagnostics::default())
+        } else {
+            dotenv::read(&path, diagnostics)
+        };
+        Self {
+            path,
+            values,
+            author,
+        }
+    }
+}
+
 /// The values in the `.env` files.
 pub(crate) struct Variables<'a> {
     pub environments: &'a Environments<'a>,
-    /// The project's count before the user's.
-    ours: Values,
-    /// An agent's own file, which is only for the skills in its root.
-    agents: Option<(AgentEnvironments, Values)>,
+    /// These count before the user's. With `-g` there are none.
+    projects: Option<ProjectFile>,
+    users: Values,
+    /// An agent's own file counts last, and only for the skills in its root.
+    agents: Option<(AgentEnvironments, ProjectFile)>,
 }
 
 impl<'a> Variables<'a> {
     pub(crate) fn load(environments: &'a Environments, diagnostics: &mut Diagnostics) -> Self {
         let locations = environments.locations;
-        let mut ours = dotenv::read(&locations.machine.config_dir.join(".env"), diagnostics);
-        let mut agents = None;
-        if let Some(project) = locations.project {
-            let file = Scope::project_at(project).private.join(".env");
-            ours.extend(dotenv::read(&file, diagnostics));
-            let agent = AgentEnvironments::in_project(project);
-            let values = dotenv::read(&agent.variables_file(), diagnostics);
-            agents = Some((agent, values));
-        }
-        Self {
+        let mut variables = Self {
             environments,
-            ours,
-            agents,
+            projects: None,
+            users: dotenv::read(&locations.machine.config_dir.join(".env"), diagnostics),
+            agents: None,
+        };
+        if let (Some(project), ScopeKind::Project) = (locations.project, environments.own.scope) {
+            let path = Scope::project_at(project).private.join(".env");
+            variables.projects = Some(ProjectFile::read(path, project, diagnostics));
+            let agent = AgentEnvironments::in_project(project);
+            let file = ProjectFile::read(agent.variables_file(), project, diagnostics);
+            variables.agents = Some((agent, file));
         }
+        variables
     }
 
-    fn agents_values(&self, copy: &Installed) -> Option<&Values> {
+    fn agents_file(&self, copy: &Installed) -> Option<&ProjectFile> {
         match &self.agents {
-            Some((agent, values)) if agent.serves(&copy.path) => Some(values),
+            Some((agent, file)) if agent.serves(&copy.path) => Some(file),
             _ => None,
         }
     }
 
-    fn value(&self, copy: &Installed, name: &str) -> Option<&String> {
-        let ours = self.ours.get(name);
-        ours.or_else(|| self.agents_values(copy)?.get(name))
+    fn may_use(&self, file: &ProjectFile, copy: &Installed) -> bool {
+        let project = self.environments.locations.project;
+        match file.author {
+            Author::User => true,
+            Author::Unknown => project.is_some_and(|top| copy.path.starts_with(top)),
+            Author::Clone => false,
+        }
+    }
+
+    fn value<'v>(&'v self, copy: &Installed, name: &str) -> Option<&'v String> {
+        let value_in = |file: Option<&'v ProjectFile>| {
+            file.filter(|file| self.may_use(file, copy))?
+                .values
+                .get(name)
+        };
+        value_in(self.projects.as_ref())
+            .or_else(|| self.users.get(name))
+            .or_else(|| value_in(self.agents_file(copy)))
     }
 
     /// The variables that a skill declares and this process does not have.
@@ -91,7 +143,24 @@ impl<'a> Variables<'a> {
     }
 
     /// The values from files that a skill is run with.
-    pub(super) fn for_run<'c>(&'c self, copy: &'c Installed) -> Vec<(&'c String, &'c String)> {
+    pub(super) fn for_run<'c>(
+        &'c self,
+        copy: &'c Installed,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<(&'c String, &'c String)> {
+        if let Some(file) = &self.projects
+            && file.author == Author::Unknown
+            && !self.may_use(file, copy)
+            && self
+                .unset(copy)
+                .iter()
+                .any(|it| file.values.contains_key(*it))
+        {
+            diagnostics.warn(ClonedFile::UnpackedVariables {
+                path: file.path.clone(),
+                skill: copy.name.clone(),
+            });
+        }
         let with_value = |name: &'c String| Some((name, self.value(copy, name)?));
         self.unset(copy)
             .into_iter()
@@ -101,12 +170,12 @@ impl<'a> Variables<'a> {
 
     /// The variables that an agent which reads only its own file finds no value for.
     pub(super) fn unset_for_agent(&self, copy: &Installed) -> Vec<String> {
-        let Some(values) = self.agents_values(copy) else {
+        let Some(file) = self.agents_file(copy) else {
             return Vec::new();
         };
         let unset = self.unset(copy).into_iter();
         unset
-            .filter(|name| !values.contains_key(*name))
+            .filter(|name| !file.values.contains_key(*name))
             .cloned()
             .collect()
     }

@@ -6,6 +6,7 @@ use super::Findings;
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::View;
 use crate::installed::survey::Survey;
+use crate::installed::unlocked::Provenance;
 use crate::ops::errors::{Symptom, UntrustedRelease};
 use crate::project::Project;
 use crate::project::placement::{Placement, place, source_folders};
@@ -39,6 +40,11 @@ pub(super) fn examine(
     for copy in survey.copies() {
         let verdict = trust.copy(&copy.receipt);
         untrusted.add(copy.receipt.name.as_str(), verdict, findings);
+        if let Some(code) = copy.unlocked_code(Provenance::Clone) {
+            findings.add(Severity::Error, code);
+        } else if let Some(code) = copy.unlocked_code(Provenance::Unknown) {
+            findings.add(Severity::Warning, code);
+        }
     }
     for (name, verdict) in judge_copies(project, &registries, copies) {
         untrusted.add(&name, verdict, findings);

@@ -1,12 +1,13 @@
-//! For `new`, `check`, `publish` and `registry`.
+//! For `new`, `check`, `publish`, `yank`, `revoke` and `registry`.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use skillpkg_index_format::{Name, Range, Version};
+use skillpkg_index_format::{Name, Range, Release, Version};
 
+use crate::sources::origin::OriginChange;
 use crate::system::words::some_of;
-use crate::system::{Code, Diagnostic, Error, Machine, Message};
+use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
 use crate::trust::Refusal;
 
 #[derive(Debug)]
@@ -47,6 +48,13 @@ pub(crate) enum PublishError {
         version: Version,
         unmet: Vec<(Name, Range)>,
     },
+    /// An installed copy of `base` lacks the changes of later releases.
+    OutdatedCopy {
+        name: Name,
+        base: Version,
+        undone: Vec<Version>,
+        scope: ScopeKind,
+    },
     /// Problems that also stopped the skills which have none.
     OthersHeldBack(Error),
 }
@@ -69,6 +77,23 @@ impl Diagnostic for PublishError {
                     .hint("publish dependencies first, or in the same command")
                     .skill(name)
             }
+            Self::OutdatedCopy {
+                name,
+                base,
+                undone,
+                scope,
+            } => {
+                let text = format!(
+                    "this copy of `{name}` was installed at {base}, so publishing it would undo {}",
+                    some_of(undone)
+                );
+                let update = format!("`skillpkg update{} {name} --latest`", scope.flag());
+                Message::new(Code::Conflict, text)
+                    .hint(format!(
+                        "run {update} first, which keeps your edits, or pass `--force`"
+                    ))
+                    .skill(name)
+            }
             Self::OthersHeldBack(problems) => problems
                 .describe(machine)
                 .hint("nothing was published; `--keep-going` publishes the others"),
@@ -78,13 +103,74 @@ impl Diagnostic for PublishError {
 
 #[derive(Debug)]
 pub(crate) enum PublishWarning {
-    StillRevoked { name: Name, version: Version },
-    Unsigned { registry: String },
+    StillRevoked {
+        name: Name,
+        version: Version,
+    },
+    Unsigned {
+        registry: String,
+    },
+    NewOrigin {
+        name: Name,
+        change: OriginChange,
+    },
+    /// It has the content of `base` again.
+    GoesBack {
+        name: Name,
+        base: Version,
+        undone: Vec<Version>,
+    },
+    OnlyModesDiffer {
+        name: Name,
+        version: Version,
+    },
+    ModesUnknown {
+        name: Name,
+        cause: Error,
+    },
+    LongDescription {
+        name: Name,
+        limit: usize,
+    },
+    NoOrigin(Error),
 }
 
 impl Diagnostic for PublishWarning {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         match self {
+            Self::NewOrigin { name, change } => {
+                let text = format!("`{name}` is being published from {change} as before");
+                Message::new(Code::Conflict, text)
+                    .hint("if it is another skill of the same name, publish it with `--name`")
+                    .skill(name)
+            }
+            Self::GoesBack { name, base, undone } => {
+                let undone = some_of(undone);
+                let text =
+                    format!("`{name}` has the content of {base} again, which undoes {undone}");
+                Message::new(Code::Conflict, text)
+                    .hint("if that is not meant, publish from an up-to-date checkout")
+                    .skill(name)
+            }
+            Self::OnlyModesDiffer { name, version } => {
+                let text = format!(
+                    "`{name}` {version} is published with other executable bits, and keeps them"
+                );
+                Message::new(Code::VersionExists, text)
+                    .hint("to release yours, pass a new `--version`, or `--bump patch`")
+                    .skill(name)
+            }
+            Self::ModesUnknown { name, cause } => cause
+                .describe(machine)
+                .prefix(format!("the executable bits of `{name}` were not compared"))
+                .skill(name),
+            Self::LongDescription { name, limit } => {
+                let text = format!(
+                    "the index gets only the first {limit} characters of the description of `{name}`"
+                );
+                Message::new(Code::Notice, text).skill(name)
+            }
+            Self::NoOrigin(cause) => cause.describe(machine).prefix("no origin is recorded"),
             Self::StillRevoked { name, version } => {
                 let text =
                     format!("`{name}` {version} was revoked, and its content has not changed");
@@ -95,6 +181,51 @@ impl Diagnostic for PublishWarning {
                     "registry `{registry}` has `signers`, so unsigned releases will be refused"
                 );
                 Message::new(Code::BadSignature, text).hint("pass `--sign KEY`")
+            }
+        }
+    }
+}
+
+/// Whom else a yank or a revocation concerns.
+#[derive(Debug)]
+pub(crate) enum StatusWarning {
+    Dependants {
+        name: Name,
+        dependants: Vec<Release>,
+        /// Whether another release is in their ranges.
+        has_alternative: bool,
+    },
+    SameContent {
+        name: Name,
+        versions: Vec<Version>,
+    },
+}
+
+impl Diagnostic for StatusWarning {
+    fn describe(&self, _: &Machine) -> Message {
+        match self {
+            Self::Dependants {
+                name,
+                dependants,
+                has_alternative,
+            } => {
+                let label = |it: &Release| format!("`{}` {}", it.name, it.version);
+                let dependants = some_of(dependants.iter().map(label));
+                let fits = if *has_alternative {
+                    "another"
+                } else {
+                    "no other"
+                };
+                let text = format!(
+                    "this release of `{name}` is a dependency of {dependants}, and {fits} release fits"
+                );
+                Message::new(Code::Conflict, text).skill(name)
+            }
+            Self::SameContent { name, versions } => {
+                let versions = some_of(versions);
+                let text =
+                    format!("`{name}` has the same content in {versions}, which is refused too");
+                Message::new(Code::Revoked, text).skill(name)
             }
         }
     }

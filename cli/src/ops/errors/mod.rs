@@ -8,7 +8,7 @@ mod reading;
 mod running;
 
 pub(super) use authoring::{
-    FolderExists, NoSuchDependency, PublishError, PublishWarning, RegistryError,
+    FolderExists, NoSuchDependency, PublishError, PublishWarning, RegistryError, StatusWarning,
 };
 pub(super) use changes::{ChangeError, ChangeWarning, ImportError};
 pub(super) use checks::{FolderFault, ProblemsFound, Symptom, UntrustedRelease, VerifyError};

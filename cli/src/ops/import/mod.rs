@@ -29,8 +29,10 @@ pub struct Imported {
     /// The skills written into the manifest and lockfile.
     pub pinned: Vec<Name>,
     /// Folders that match their source, and are now skillpkg's.
+    #[serde(serialize_with = "crate::system::json::paths")]
     pub adopted: Vec<PathBuf>,
     /// Folders that differ from their source, and were left alone.
+    #[serde(serialize_with = "crate::system::json::paths")]
     pub differing: Vec<PathBuf>,
     pub untraced: Vec<Untraced>,
     /// All that changed, which may go beyond the imported skills.
@@ -131,7 +133,7 @@ fn new_pins(
 /// Pins a skill as its source is now, since the other lockfile records no commit.
 fn pin_of(context: Context, sources: &mut Sources, key: &str, entry: &Entry) -> Result<Pin> {
     let name = skills_lock::name_of(key)?;
-    let package = sources.get(&name, &entry.source()?, None)?;
+    let package = sources.get(&name, &entry.source()?)?;
     package.pin(context.client, &name, package.source())
 }
 

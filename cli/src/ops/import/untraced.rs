@@ -16,6 +16,7 @@ use crate::system::{Result, ScopeKind};
 #[derive(Serialize)]
 pub struct Untraced {
     pub name: String,
+    #[serde(serialize_with = "crate::system::json::path")]
     pub path: PathBuf,
     /// The command that would publish it.
     pub command: String,

@@ -42,10 +42,39 @@ pub fn install(
     diagnostics: &mut Diagnostics,
 ) -> Result<SyncReport> {
     require_something_to_install(context, request)?;
-    let _lock = match request.dry_run {
-        DryRun::No => Some(context.scope.lock(context.client)?),
-        DryRun::Yes => None,
-    };
+    if request.dry_run == DryRun::Yes {
+        return run(context, request, DryRun::Yes, diagnostics);
+    }
+    match context.scope.lock(context.client) {
+        Ok(_lock) => run(context, request, DryRun::No, diagnostics),
+        // A read-only checkout is no obstacle where there is nothing to do.
+        Err(error) if error.is_read_only() && request.only_restores() => {
+            let mut report = run(context, request, DryRun::Yes, diagnostics)?;
+            if !report.changes.is_empty() {
+                return Err(error);
+            }
+            report.dry_run = false;
+            Ok(report)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+impl Install<'_> {
+    fn only_restores(&self) -> bool {
+        self.specs.is_empty()
+            && self.agents.is_empty()
+            && self.forget_agents.is_empty()
+            && !self.merge_lockfile
+    }
+}
+
+fn run(
+    context: Context,
+    request: &Install,
+    dry_run: DryRun,
+    diagnostics: &mut Diagnostics,
+) -> Result<SyncReport> {
     let (mut project, spare) = load(context, request, diagnostics)?;
     agents::record(&mut project, request, diagnostics)?;
     let mut registries = if request.specs.is_empty() {
@@ -67,7 +96,7 @@ pub fn install(
     }
 
     let options = Options {
-        dry_run: request.dry_run,
+        dry_run,
         lockfile: request.lockfile,
         existing: request.existing,
         named: additions.names(),

@@ -1,20 +1,28 @@
 //! Where a published skill came from. No path on this machine and no credential is recorded.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use skillpkg_index_format::Origin;
-use skillpkg_registry::checkout;
+use skillpkg_registry::Client;
+use skillpkg_registry::checkout::Committed;
 
+use crate::ops::errors::PublishWarning;
 use crate::project::manifest::Source;
 use crate::sources::Package;
+use crate::system::{Diagnostics, Result};
 
 /// Remembers what git said of each folder that was typed, so that it is asked once.
 #[derive(Default)]
-pub(super) struct Origins(BTreeMap<PathBuf, Option<Origin>>);
+pub(super) struct Origins(BTreeMap<PathBuf, Option<Committed>>);
 
 impl Origins {
-    pub(super) fn of(&mut self, package: &Package) -> Option<Origin> {
+    pub(super) fn of(
+        &mut self,
+        client: &Client,
+        package: &Package,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<Origin>> {
         let mut origin = Origin::default();
         match package.source() {
             Source::Git { url, .. } => {
@@ -25,16 +33,20 @@ impl Origins {
             }
             Source::Zip { location: url, .. } | Source::Site { url } => {
                 // A query may be a credential.
-                let url = url.split('?').next()?;
+                let url = url.split('?').next().unwrap_or_default();
                 if !url.contains("://") {
-                    return None;
+                    return Ok(None);
                 }
                 origin.url = Some(url.to_owned());
             }
             Source::Dir { .. } => {
-                let folder = package.on_disk()?;
-                let depth = package.folder.split_terminator('/').count();
-                origin = self.of_folder(folder.ancestors().nth(depth)?)?;
+                let Some(committed) = self.committed(client, package, diagnostics)? else {
+                    return Ok(None);
+                };
+                origin = committed.origin.clone();
+                if !package.is_as(committed)? {
+                    origin.commit = None;
+                }
             }
         }
         let mut parts = Vec::from_iter(origin.path.take());
@@ -43,17 +55,30 @@ impl Origins {
         if !parts.is_empty() {
             origin.path = Some(parts.join("/"));
         }
-        Some(origin)
+        Ok(Some(origin))
     }
 
-    fn of_folder(&mut self, folder: &Path) -> Option<Origin> {
-        let ask_git = || {
-            folder.ancestors().find(|top| top.join(".git").exists())?;
-            checkout::origin(folder)
+    fn committed(
+        &mut self,
+        client: &Client,
+        package: &Package,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Option<&Committed>> {
+        let Some(folder) = package.source_on_disk() else {
+            return Ok(None);
         };
-        self.0
-            .entry(folder.to_owned())
-            .or_insert_with(ask_git)
-            .clone()
+        if !self.0.contains_key(&folder) {
+            let committed = match Committed::of(client, &folder) {
+                Err(error) if error.is_timeout() => return Err(error.into()),
+                Err(error) => {
+                    client.checkpoint()?;
+                    diagnostics.warn(PublishWarning::NoOrigin(error.into()));
+                    None
+                }
+                Ok(committed) => committed,
+            };
+            self.0.insert(folder.clone(), committed);
+        }
+        Ok(self.0[&folder].as_ref())
     }
 }

@@ -1,6 +1,6 @@
 //! The version that `--bump` gives a skill.
 
-use skillpkg_index_format::{Digest, IndexFile, Version};
+use skillpkg_index_format::{IndexFile, Release, Version};
 
 #[derive(Clone, Copy)]
 pub enum Bump {
@@ -9,7 +9,17 @@ pub enum Bump {
     Major,
 }
 
-/// `tree` is the skill's content now, and `declared` the version in its files.
+/// The releases that a skill is compared with, to see whether it has changed.
+pub(super) fn current(index: &IndexFile) -> Vec<&Release> {
+    let highest = index.statuses().map(|(version, _)| version).max();
+    let mut releases = Vec::from_iter(highest.and_then(|version| index.get(version)));
+    releases.extend(index.latest());
+    releases.dedup_by_key(|release| &release.version);
+    releases
+}
+
+/// `is_same` says whether a release has the skill's content, and `declared` is the version in its
+/// files.
 ///
 /// | case | version |
 /// |---|---|
@@ -19,17 +29,15 @@ pub enum Bump {
 /// | otherwise | the next after the highest |
 pub(super) fn bumped(
     index: &IndexFile,
-    tree: &Digest,
+    mut is_same: impl FnMut(&Release) -> bool,
     declared: Option<&Version>,
     bump: Bump,
 ) -> Version {
     let Some(highest) = index.statuses().map(|(version, _)| version).max() else {
         return declared.cloned().unwrap_or(Version::new(0, 1, 0));
     };
-    for release in [index.get(highest), index.latest()].into_iter().flatten() {
-        if release.tree == *tree {
-            return release.version.clone();
-        }
+    if let Some(release) = current(index).into_iter().find(|release| is_same(release)) {
+        return release.version.clone();
     }
     match declared {
         Some(declared) if declared > highest => declared.clone(),
@@ -37,12 +45,41 @@ pub(super) fn bumped(
     }
 }
 
+/// A pre-release leads up to its own numbers, so those are next if they are of the kind asked for.
 fn next(version: &Version, bump: Bump) -> Version {
     let (major, minor, patch) = version.numbers();
+    let is_of_that_kind = match bump {
+        Bump::Patch => true,
+        Bump::Minor => patch == 0,
+        Bump::Major => patch == 0 && minor == 0,
+    };
+    if version.is_prerelease() && is_of_that_kind {
+        return Version::new(major, minor, patch);
+    }
     match bump {
-        Bump::Patch if version.is_prerelease() => Version::new(major, minor, patch),
         Bump::Patch => Version::new(major, minor, patch.saturating_add(1)),
         Bump::Minor => Version::new(major, minor.saturating_add(1), 0),
         Bump::Major => Version::new(major.saturating_add(1), 0, 0),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pre_release_is_followed_by_its_own_numbers_where_those_fit() {
+        for (version, expected) in [
+            ("2.0.0-rc.1", ["2.0.0", "2.0.0", "2.0.0"]),
+            ("2.1.0-rc.1", ["2.1.0", "2.1.0", "3.0.0"]),
+            ("2.1.1-rc.1", ["2.1.1", "2.2.0", "3.0.0"]),
+            ("2.0.0", ["2.0.1", "2.1.0", "3.0.0"]),
+        ] {
+            let bumped = |bump| next(&version.parse().unwrap(), bump).to_string();
+            assert_eq!(
+                [Bump::Patch, Bump::Minor, Bump::Major].map(bumped),
+                expected
+            );
+        }
     }
 }

@@ -90,9 +90,10 @@ pub(super) fn with_new_files(
     let mut before = Vec::new();
     let mut write = || -> Result<()> {
         for (text, file) in &edits {
-            before.push((real(&file.path), disk::read_if_present(&file.path)?));
-            if let Some(pending) = file.prepare(text)? {
-                pending.commit()?;
+            let bytes = disk::read_if_present(&file.path)?;
+            if let Some(replacement) = file.prepare(text)? {
+                replacement.commit()?;
+                before.push((TextFile::read(&file.path, Code::SetupFailed)?, bytes));
             }
         }
         Ok(())
@@ -102,7 +103,12 @@ pub(super) fn with_new_files(
         build(target)
     });
     if result.is_err() {
-        for (path, bytes) in before {
+        for (written, bytes) in before {
+            // A file that the author has edited since is theirs.
+            if written.check_unchanged().is_err() {
+                continue;
+            }
+            let path = real(&written.path);
             match bytes {
                 Some(bytes) => disk::replace(&path, &bytes)?,
                 None => disk::remove(&path)?,

@@ -18,6 +18,7 @@ use crate::project::lockfile::{Locked, Pin};
 use crate::skill::packages::{Declared, PackageLock};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
+use crate::system::text::{MAX_BYTES, read_bytes};
 use crate::system::words::some_of;
 use crate::system::{Diagnostics, Result};
 
@@ -198,7 +199,8 @@ fn release_time(project: &Project, pin: &Pin) -> Result<Timestamp> {
             source,
             commit: Some(commit),
         } => {
-            let package = Sources::new(project.context).get(&pin.name, source, Some(commit))?;
+            let package =
+                Sources::new(project.context).get_pinned(&pin.name, source, Some(commit))?;
             package.commit_time()
         }
         Locked::Source { commit: None, .. } => None,
@@ -214,7 +216,9 @@ fn edited_files(copy: &Installed, declared: &Declared) -> Vec<String> {
     let mut files = declared.usual_files();
     files.retain(|file| {
         let installed = receipt.files.iter().find(|(path, _)| path.as_str() == file);
-        let found = std::fs::read(copy.path.join(file)).ok().map(Digest::of);
+        let found = read_bytes(&copy.path.join(file), MAX_BYTES)
+            .ok()
+            .map(Digest::of);
         installed.map(|(_, record)| record.sha256) != found
     });
     files

@@ -9,10 +9,10 @@ mod save;
 mod targets;
 
 use std::io;
+use std::path::Path;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use skillpkg_registry::disk::Lock;
 
 pub use self::infer::{Chooser, Inferred};
 pub use self::locks::{AsOf, Locking};
@@ -21,12 +21,13 @@ use super::errors::{SetupError, SetupNote};
 use crate::environments::indexes::{self, Indexes};
 use crate::environments::setup::{Permissions, Rebuild, Setup};
 use crate::environments::{Environments, State, TEACHING_SKILL, Variables};
+use crate::installed::owner::Owners;
 use crate::installed::shadowing::View;
 use crate::project::manifest::Mirrors;
 use crate::project::roots::Roots;
-use crate::project::{Context, DryRun, Project};
+use crate::project::{Context, DryRun, Project, Scope, ScopeLock};
 use crate::skill::packages::Languages;
-use crate::system::{Diagnostics, Result};
+use crate::system::{Diagnostics, Result, ScopeKind};
 
 /// The tools mostly wait for the network, so more run at once than there may be cores.
 const MAX_PARALLEL: usize = 6;
@@ -96,10 +97,22 @@ pub fn setup(
 ) -> Result<SetupReport> {
     let mut project = Project::load(context, diagnostics)?;
     let earlier_problems = diagnostics.problems().len();
-    let mut targets = plan(&project, request, diagnostics)?;
+    let mut found = Diagnostics::default();
+    let planned = plan(&project, request, &mut found);
+    let mut targets = planned.inspect_err(|_| diagnostics.append(std::mem::take(&mut found)))?;
     let has_work = targets.iter().any(|it| it.progress == Progress::ToBuild);
+    let mut locks = Vec::new();
     if has_work && request.dry_run == DryRun::No {
-        let _lock = lock_if_needed(&project, &targets)?;
+        locks = lock_if_needed(&project, &targets)?;
+        // What was read before the wait may be out of date. Questions are not asked twice.
+        if request.infer.is_none() && !is_as_read(&project, &targets) {
+            found = Diagnostics::default();
+            project = Project::load(context, &mut Diagnostics::default())?;
+            targets = plan(&project, request, &mut found)?;
+        }
+    }
+    diagnostics.append(found);
+    if has_work && request.dry_run == DryRun::No {
         for target in &mut targets {
             if target.progress == Progress::ToBuild && !target.is_as_read() {
                 diagnostics.problem(SetupError::ChangedMeanwhile(target.name.clone()));
@@ -127,6 +140,7 @@ pub fn setup(
     {
         diagnostics.hint(SetupNote::TeachAgents);
     }
+    drop(locks);
     report.has_failures = diagnostics.problems().len() > earlier_problems;
     Ok(report)
 }
@@ -174,19 +188,30 @@ fn plan(
     Ok(targets)
 }
 
-/// An install must not swap a folder while packages are being put into it.
-fn lock_if_needed(project: &Project, targets: &[Target]) -> Result<Option<Lock>> {
+/// An install must not swap a folder while packages are being put into it. The project's lock is
+/// always taken before the user's.
+fn lock_if_needed(project: &Project, targets: &[Target]) -> Result<Vec<ScopeLock>> {
     let context = project.context;
-    let needs_lock = |target: &Target| {
-        let is_in_project = context
-            .project
-            .is_some_and(|top| target.copy().path.starts_with(top));
-        target.progress == Progress::ToBuild && (project.manifest.exists() || is_in_project)
-    };
-    if !targets.iter().any(needs_lock) {
-        return Ok(None);
+    let to_build = targets.iter().filter(|it| it.progress == Progress::ToBuild);
+    let copies: Vec<_> = to_build.map(Target::copy).collect();
+    let is_in_project = |path: &Path| context.project.is_some_and(|top| path.starts_with(top));
+    let mut locks = Vec::new();
+    if project.manifest.exists() || copies.iter().any(|copy| is_in_project(&copy.path)) {
+        locks.push(context.scope.lock(context.client)?);
     }
-    context.scope.lock(context.client).map(Some)
+    let owners = Owners::new(context);
+    if context.scope.kind == ScopeKind::Project
+        && copies
+            .iter()
+            .any(|copy| owners.scope_of(copy) == Some(ScopeKind::User))
+    {
+        locks.push(Scope::user(context.machine).lock(context.client)?);
+    }
+    Ok(locks)
+}
+
+fn is_as_read(project: &Project, targets: &[Target]) -> bool {
+    project.check_unchanged().is_ok() && targets.iter().all(Target::is_as_read)
 }
 
 fn build(

@@ -6,7 +6,7 @@ use super::targets::{Progress, Target};
 use crate::environments::setup::Setup;
 use crate::project::Project;
 use crate::project::package_locks::PackageLocks;
-use crate::system::Result;
+use crate::system::{ChangedMeanwhile, Result};
 
 /// Fails if a target's changes could not be saved. Once it is built, its old environment is gone.
 pub(super) fn check(project: &Project, setup: &Setup, target: &Target) -> Result<()> {
@@ -49,6 +49,11 @@ pub(super) fn save(project: &Project, targets: &[Target], locking: &Locking) -> 
         if target.is_relocked
             && let Some(lock) = &target.recipe.lock
         {
+            let found = locks.read(name).unwrap_or_default();
+            let saved = target.saved_lock.clone().unwrap_or_default();
+            if found.files != saved.files || found.conflicts != saved.conflicts {
+                return Err(ChangedMeanwhile(locks.folder(name)).into());
+            }
             lock_files.extend(locks.prepare(name, lock)?);
             new_locks.push((name, lock));
             if lock.files.is_empty() {
@@ -61,12 +66,13 @@ pub(super) fn save(project: &Project, targets: &[Target], locking: &Locking) -> 
     let lockfile = project
         .lockfile
         .prepare(&project.lockfile.pins, &manifest, locked)?;
-    for pending in lockfile
-        .into_iter()
-        .chain(manifest.prepare()?)
-        .chain(lock_files)
-    {
-        pending.commit()?;
+    let manifest = manifest.prepare()?;
+    let _commit = project.context.client.settings.interrupt.begin_commit();
+    for file in lockfile.into_iter().chain(manifest) {
+        file.commit()?;
+    }
+    for file in lock_files {
+        file.commit()?;
     }
     for (name, lock) in new_locks {
         locks.remove_others(name, lock)?;

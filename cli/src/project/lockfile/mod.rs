@@ -7,7 +7,6 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use skillpkg_index_format::Name;
-use skillpkg_registry::disk::Pending;
 
 #[cfg(test)]
 pub(crate) use pin::example_release;
@@ -16,7 +15,7 @@ pub(crate) use pin::{Locked, Pin, Pins, dependants};
 use self::format::{Features, UnknownFields};
 use super::errors::LockfileError;
 use super::manifest::Manifest;
-use crate::system::text::{Side, TextFile};
+use crate::system::text::{Replacement, Side, TextFile};
 use crate::system::{Code, Result};
 
 #[derive(Clone)]
@@ -98,6 +97,10 @@ impl Lockfile {
         self.file.exists()
     }
 
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        self.file.check_unchanged()
+    }
+
     /// The skills that it says have a package lock.
     pub(crate) fn package_locks(&self) -> &BTreeSet<Name> {
         &self.features.package_locks
@@ -109,7 +112,7 @@ impl Lockfile {
         pins: &Pins,
         manifest: &Manifest,
         mut package_locks: BTreeSet<Name>,
-    ) -> Result<Option<Pending>> {
+    ) -> Result<Option<Replacement>> {
         package_locks.retain(|name| pins.contains_key(name));
         // A field that we do not know may be why the file has that format.
         let is_for_later_version = self.features.needs_format_2 && !self.unknown.is_empty();

@@ -1,7 +1,6 @@
 //! Changing a manifest, and keeping the user's comments and layout.
 
 use skillpkg_index_format::Name;
-use skillpkg_registry::disk::Pending;
 use toml_edit::{
     Array, ArrayOfTables, Decor, DocumentMut, InlineTable, Item, Table, TableLike, Value,
 };
@@ -10,6 +9,7 @@ use super::{Manifest, RegistryEntry, Requirement, Requirements};
 use crate::project::errors::{ManifestError, ManifestFault};
 use crate::skill::packages::Added;
 use crate::system::Result;
+use crate::system::text::Replacement;
 
 /// The keys of an entry that stay when its version or source changes.
 const ADDED_KEYS: [&str; 3] = ["python", "node", "bins"];
@@ -30,8 +30,12 @@ impl Manifest {
         Ok(())
     }
 
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        self.file.check_unchanged()
+    }
+
     /// Writes the edited text beside the file, if there is anything new in it.
-    pub(crate) fn prepare(&self) -> Result<Option<Pending>> {
+    pub(crate) fn prepare(&self) -> Result<Option<Replacement>> {
         self.file.prepare(&self.text)
     }
 

@@ -77,7 +77,7 @@ pub(crate) enum ListedRoot {
 }
 
 impl ListedRoot {
-    pub(super) fn path(&self) -> &str {
+    pub(crate) fn path(&self) -> &str {
         match self {
             Self::Path(path) | Self::Table { path, .. } => path,
         }

@@ -34,6 +34,8 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
 /// Its JSON is its sentence.
 pub enum Highlight {
     NewSource(String),
+    /// The repository that a release says it was published from.
+    NewOrigin(String),
     /// A Markdown file that is no longer text.
     Unshowable(String),
     ExecutableBit(String),
@@ -73,6 +75,7 @@ impl fmt::Display for Highlight {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NewSource(source) => write!(f, "new source: {source}"),
+            Self::NewOrigin(change) => write!(f, "new origin: {change}"),
             Self::Unshowable(path) => write!(f, "new bytes that cannot be shown: {path}"),
             Self::ExecutableBit(path) => write!(f, "changed executable bit: {path}"),
             Self::NewScript(path) => write!(f, "new script: {path}"),

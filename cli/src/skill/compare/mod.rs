@@ -1,17 +1,23 @@
 //! What differs between two sets of a skill's files.
 
 mod highlights;
+pub(crate) mod lines;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+use std::rc::Rc;
+use std::{fmt, io};
 
 use serde::Serialize;
-use skillpkg_index_format::Name;
+use skillpkg_index_format::{Name, limits};
 use skillpkg_registry::VerifiedArchive;
 
 pub use highlights::Highlight;
 
 use crate::system::Result;
+
+/// The largest file that is compared, merged or searched. No release can have a larger one.
+pub(crate) const TEXT_BYTES: u64 = limits::UNPACKED_BYTES;
 
 #[derive(Serialize)]
 pub struct Difference {
@@ -51,7 +57,7 @@ impl fmt::Display for FileChange {
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct File {
-    pub bytes: Vec<u8>,
+    pub bytes: Rc<Vec<u8>>,
     pub executable: bool,
 }
 
@@ -74,11 +80,19 @@ impl Side {
 
     pub(crate) fn unpack(label: String, archive: &VerifiedArchive) -> Result<Self> {
         let mut archive = archive.open()?;
+        let mut contents = Vec::new();
+        for (path, _) in archive.paths() {
+            contents.push((path.clone(), Vec::new()));
+        }
+        // The files are unpacked in the same order.
+        let mut buffers = contents.iter_mut().map(|(_, bytes)| bytes);
+        let records =
+            archive.unpack(|_, _| buffers.next().ok_or(io::ErrorKind::NotFound.into()))?;
         let mut files = BTreeMap::new();
-        for (path, record) in archive.files()?.iter() {
+        for (path, bytes) in contents {
             let file = File {
-                bytes: archive.read(path.as_str())?.unwrap_or_default(),
-                executable: record.executable,
+                bytes: Rc::new(bytes),
+                executable: records[&path].executable,
             };
             files.insert(path.to_string(), file);
         }
@@ -92,8 +106,8 @@ struct ChangedFile<'a> {
     old: Option<&'a File>,
     new: Option<&'a File>,
     /// These are empty for a missing file, and `None` for a binary one.
-    old_text: Option<String>,
-    new_text: Option<String>,
+    old_text: Option<Cow<'a, str>>,
+    new_text: Option<Cow<'a, str>>,
 }
 
 impl ChangedFile<'_> {
@@ -106,26 +120,26 @@ impl ChangedFile<'_> {
     }
 
     fn patch(&self) -> Option<String> {
-        let mut options = diffy::DiffOptions::new();
-        options.set_original_filename(format!("a/{}", self.path));
-        options.set_modified_filename(format!("b/{}", self.path));
-        let patch = options.create_patch(self.old_text.as_ref()?, self.new_text.as_ref()?);
-        Some(patch.to_string())
+        let (old, new) = (self.old_text.as_ref()?, self.new_text.as_ref()?);
+        Some(lines::patch(self.path, old, new))
     }
 }
 
 /// A file as text, with each byte that is not UTF-8 spelled out, so that no change is hidden.
-fn text_of(file: Option<&File>) -> Option<String> {
+fn text_of(file: Option<&File>) -> Option<Cow<'_, str>> {
     let bytes = file.map_or(&[][..], |file| &file.bytes);
     if bytes.contains(&0) {
         return None;
+    }
+    if let Ok(text) = str::from_utf8(bytes) {
+        return Some(text.into());
     }
     let mut text = String::new();
     for chunk in bytes.utf8_chunks() {
         text += chunk.valid();
         text += &chunk.invalid().escape_ascii().to_string();
     }
-    Some(text)
+    Some(text.into())
 }
 
 pub(crate) fn compare(name: &Name, old: &Side, new: &Side) -> Difference {

@@ -1,5 +1,6 @@
 //! What the user should hear after a sync: what will really be loaded, and what is missing.
 
+mod origins;
 mod removals;
 mod shadowing;
 
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use skillpkg_index_format::Name;
 
+pub(super) use origins::on_origins;
 pub(super) use removals::{on_removals, on_unreachable_copies};
 
 use super::errors::Advice;

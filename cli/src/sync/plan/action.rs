@@ -7,6 +7,7 @@ use skillpkg_index_format::Name;
 
 use crate::installed::backup::Extent;
 use crate::installed::survey::ManagedCopy;
+use crate::installed::unlocked::Provenance;
 use crate::project::lockfile::Pin;
 
 pub(in crate::sync) enum Action {
@@ -53,6 +54,17 @@ pub(in crate::sync) enum Edits {
     /// The old release is revoked and must go, so a conflict leaves them in a backup.
     MergeOrDiscard,
     Discard,
+}
+
+impl Edits {
+    /// From which provenance on left-out code stays behind. In a new folder, what came with a clone
+    /// could no longer be told from the user's own.
+    pub(in crate::sync) fn dropped_code(self) -> Provenance {
+        match self {
+            Self::Merge | Self::MergeOrDiscard => Provenance::OtherMachine,
+            Self::Discard => Provenance::Unknown,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -106,7 +118,11 @@ impl Action {
                 ..
             } => {
                 let has_changes = copy.status.holds_work() || copy.status.is_modified();
-                (copy, *edits == Edits::Discard && has_changes)
+                let drops_code = !copy.code_from(edits.dropped_code()).is_empty();
+                (
+                    copy,
+                    drops_code || (*edits == Edits::Discard && has_changes),
+                )
             }
             Self::Remove { copy, reason } => (
                 copy,

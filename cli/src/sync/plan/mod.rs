@@ -36,6 +36,7 @@ use super::stage::{Outcome, Staged};
 use super::verdicts::Verdicts;
 use crate::installed::pruning::{Leftover, may_prune};
 use crate::installed::survey::{Foreign, Found, ManagedCopy, RootSurvey, Survey};
+use crate::installed::unlocked::Provenance;
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::placement::Placement;
 use crate::system::Error;
@@ -59,6 +60,8 @@ pub(super) struct Plan {
     pub blocked: BTreeMap<Name, Vec<Obstacle>>,
     /// The folders that will still hold the user's changes.
     pub modified: Vec<Modified>,
+    /// The folders that will still hold left-out code that came with the clone.
+    pub with_cloned_code: Vec<Arc<ManagedCopy>>,
 }
 
 pub(super) fn plan(inputs: &Inputs) -> Plan {
@@ -122,9 +125,14 @@ impl<'a> Planner<'a> {
             self.kept.insert(&copy.path);
             let old = self.predecessor(copy, is_forced);
             let is_pinned_release = copy.path == folder && copy.receipt.is_of(&pin);
-            let has_changes = copy.status.is_modified() || !copy.status.modes.is_empty();
+            let has_changes = copy.status.is_modified()
+                || !copy.status.modes.is_empty()
+                || copy.status.has_bytecode()
+                || !copy.left_out_code.is_empty();
             if !is_pinned_release || (is_forced && has_changes) {
                 self.plan.actions.push(Action::Replace { pin, folder, old });
+            } else if !copy.code_from(Provenance::Clone).is_empty() {
+                self.plan.with_cloned_code.push(copy.clone());
             }
         } else {
             let mut moved = None;

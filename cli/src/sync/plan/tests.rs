@@ -55,6 +55,7 @@ fn clean(path: &str, name: &str, version: &str) -> ManagedCopy {
         receipt,
         status: Status::default(),
         is_accounted_for: true,
+        left_out_code: Default::default(),
     }
 }
 

@@ -2,19 +2,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pubgrub::{DerivationTree, External, Ranges};
+use pubgrub::{DerivationTree, External};
 use skillpkg_index_format::{Name, Range, Version};
 
+use super::positions::Positions;
 use super::solver::{Offer, Package, Solver, satisfies};
 use crate::project::lockfile::{Pin, Pins};
 use crate::system::words::some_of;
 use crate::system::{Code, Diagnostic, Machine, Message, Result, ScopeKind};
 use crate::trust::{Reason, Refusal};
 
-type Proof = DerivationTree<Package, Ranges<u32>, Pin>;
+type Proof = DerivationTree<Package, Positions, Pin>;
 
 /// How many of a skill's refused releases are spelled out.
 const MAX_REFUSALS_SHOWN: usize = 5;
+/// How many of the requirements on one skill are.
+const MAX_DEMANDS_SHOWN: usize = 20;
 
 #[derive(Debug)]
 pub(in crate::sync) struct Conflict {
@@ -48,6 +51,53 @@ struct Unmet {
     refused: Vec<Refusal>,
 }
 
+/// Requirements by the skill that they are on, who asks, and the range.
+#[derive(Default)]
+struct Demands(BTreeMap<(Name, Option<Name>, String), Demand>);
+
+impl Demands {
+    /// Adds what the candidates of `asker` at `positions` require of `name`.
+    fn add(
+        &mut self,
+        solver: &Solver,
+        asker: &Package,
+        positions: &Positions,
+        name: &Name,
+    ) -> Result<()> {
+        let Package::Skill(asker) = asker else {
+            if let Some(range) = solver.wanted.get(name) {
+                self.entry(name, None, range);
+            }
+            return Ok(());
+        };
+        let candidates = &solver.offer(asker)?.candidates;
+        for pin in positions.below(candidates.len()).map(|at| &candidates[at]) {
+            if let Some(range) = pin.dependencies.get(name) {
+                let demand = self.entry(name, Some(asker), range);
+                demand.versions.insert(pin.version.clone());
+            }
+        }
+        Ok(())
+    }
+
+    fn entry(&mut self, name: &Name, asker: Option<&Name>, range: &Range) -> &mut Demand {
+        let key = (name.clone(), asker.cloned(), range.to_string());
+        self.0.entry(key).or_insert_with(|| Demand {
+            asker: asker.cloned(),
+            versions: BTreeSet::new(),
+            range: range.clone(),
+        })
+    }
+}
+
+/// The line for the requirements on `name` that are not spelled out, if there are any.
+fn more_demands(name: &Name, demands: &[Demand]) -> Option<String> {
+    match demands.len().saturating_sub(MAX_DEMANDS_SHOWN) {
+        0 => None,
+        count => Some(format!("  and {count} more requirements on `{name}`")),
+    }
+}
+
 impl Conflict {
     pub(super) fn of(solver: &Solver, scope: ScopeKind, proof: &Proof) -> Result<Self> {
         let mut conflict = Self {
@@ -57,6 +107,7 @@ impl Conflict {
             unmet: Vec::new(),
             self_dependent: Vec::new(),
         };
+        let mut demands = Demands::default();
         let mut steps = vec![proof];
         let mut seen = BTreeSet::new();
         while let Some(step) = steps.pop() {
@@ -70,13 +121,16 @@ impl Conflict {
                     Package::Skill(name),
                     _,
                 )) => {
-                    conflict.add_demands(solver, asker, positions, name)?;
+                    demands.add(solver, asker, positions, name)?;
                 }
                 Proof::External(External::Custom(_, _, pin)) => {
                     conflict.self_dependent.push(pin.clone())
                 }
                 _ => {}
             }
+        }
+        for ((name, ..), demand) in demands.0 {
+            conflict.demands.entry(name).or_default().push(demand);
         }
         for (name, demands) in &mut conflict.demands {
             demands.sort_by(|a, b| (&a.asker, &a.versions).cmp(&(&b.asker, &b.versions)));
@@ -85,46 +139,6 @@ impl Conflict {
                 .extend(Unmet::of(name, &*solver.offer(name)?, demands));
         }
         Ok(conflict)
-    }
-
-    /// Adds what the candidates of `asker` at `positions` require of `name`.
-    fn add_demands(
-        &mut self,
-        solver: &Solver,
-        asker: &Package,
-        positions: &Ranges<u32>,
-        name: &Name,
-    ) -> Result<()> {
-        let Package::Skill(asker) = asker else {
-            if let Some(range) = solver.wanted.get(name) {
-                self.demand(name, None, range);
-            }
-            return Ok(());
-        };
-        for (position, pin) in (0..).zip(&solver.offer(asker)?.candidates) {
-            if positions.contains(&position)
-                && let Some(range) = pin.dependencies.get(name)
-            {
-                self.demand(name, Some(asker), range)
-                    .versions
-                    .insert(pin.version.clone());
-            }
-        }
-        Ok(())
-    }
-
-    fn demand(&mut self, name: &Name, asker: Option<&Name>, range: &Range) -> &mut Demand {
-        let demands = self.demands.entry(name.clone()).or_default();
-        let is_same = |demand: &Demand| demand.asker.as_ref() == asker && demand.range == *range;
-        let index = demands.iter().position(is_same).unwrap_or_else(|| {
-            demands.push(Demand {
-                asker: asker.cloned(),
-                versions: BTreeSet::new(),
-                range: range.clone(),
-            });
-            demands.len() - 1
-        });
-        &mut demands[index]
     }
 
     /// Tells it which skills are locked, so that its hint names a command that works.
@@ -162,7 +176,7 @@ impl Conflict {
         } else {
             format!("no registry has `{name}`")
         }];
-        for demand in &self.demands[name] {
+        for demand in self.demands[name].iter().take(MAX_DEMANDS_SHOWN) {
             let asker = self.asker(demand);
             if demand.range.is_any() {
                 lines.push(format!("  {asker} requires any version"));
@@ -170,6 +184,7 @@ impl Conflict {
                 lines.push(format!("  {asker} requires {}", demand.range));
             }
         }
+        lines.extend(more_demands(name, &self.demands[name]));
         for refusal in refused.iter().take(MAX_REFUSALS_SHOWN) {
             lines.push(format!("  {}", refusal.describe(machine).text));
         }
@@ -217,13 +232,14 @@ impl Conflict {
     fn joint_lines(&self) -> Vec<String> {
         let mut lines = vec!["no set of versions satisfies every requirement".to_owned()];
         for (name, demands) in &self.demands {
-            for demand in demands {
+            for demand in demands.iter().take(MAX_DEMANDS_SHOWN) {
                 lines.push(format!(
                     "  {} requires `{name}` {}",
                     self.asker(demand),
                     demand.range
                 ));
             }
+            lines.extend(more_demands(name, demands));
         }
         lines
     }

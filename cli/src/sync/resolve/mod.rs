@@ -2,6 +2,7 @@
 //! asked only if the old ones will not do.
 
 mod conflict;
+mod positions;
 mod solver;
 #[cfg(test)]
 mod tests;
@@ -161,7 +162,7 @@ fn standing(
         if is_settled || preferences.fixed.contains_key(name) {
             continue;
         }
-        let package = (sources.get(name, source, None))
+        let package = (sources.get(name, source))
             .map_err(|error| error.about(Subject::Skill(name.to_string())))?;
         // A new commit that leaves the skill alone is no reason to change its pin.
         if pins.get(name).map(|pin| pin.tree) != Some(package.tree()?) {

@@ -3,20 +3,26 @@
 //! pubgrub sees each skill's candidates only as their positions, so that `Range::matches` alone
 //! decides what a range means, pre-releases included.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
-use pubgrub::{DependencyProvider, PackageResolutionStatistics, PubGrubError, Ranges};
+use pubgrub::{DependencyProvider, PackageResolutionStatistics, PubGrubError};
 use skillpkg_index_format::{Dependencies, Name, Range};
 
 use super::ResolveError;
 use super::conflict::Conflict;
+use super::positions::Positions;
 use crate::project::lockfile::{Pin, Pins};
+use crate::sync::errors::SyncError;
 use crate::system::{Error, Result, ScopeKind};
 use crate::trust::{Reason, Refusal};
+
+/// Choosing versions is NP-complete, so the solver gives up after it has come back this often to
+/// releases that it had tried before.
+const MAX_RETRIES: usize = 2000;
 
 /// What there is under one name.
 #[derive(Default)]
@@ -65,13 +71,17 @@ pub(super) fn solve(
         wanted,
         ask: RefCell::new(offer),
         offers: RefCell::default(),
+        matches: RefCell::default(),
+        tries: RefCell::default(),
+        retries: Cell::new(0),
     };
     let picks = match pubgrub::resolve(&solver, Package::Scope, 0_u32) {
         Ok(picks) => picks,
         Err(PubGrubError::NoSolution(proof)) => {
-            return Err(ResolveError::Conflict(Box::new(Conflict::of(
-                &solver, scope, &proof,
-            )?)));
+            let conflict = Conflict::of(&solver, scope, &proof);
+            // It is as deep as there are versions, and dropping it would recurse that deep.
+            std::mem::forget(proof);
+            return Err(ResolveError::Conflict(Box::new(conflict?)));
         }
         Err(
             PubGrubError::ErrorRetrievingDependencies { source, .. }
@@ -120,6 +130,11 @@ pub(super) struct Solver<'a> {
     pub wanted: &'a Dependencies,
     ask: RefCell<Ask<'a>>,
     offers: RefCell<BTreeMap<Name, Rc<Offer>>>,
+    /// The candidates in each range that has been asked for. Most releases repeat their ranges.
+    matches: RefCell<BTreeMap<(Name, String), Positions>>,
+    /// How often each candidate has been chosen.
+    tries: RefCell<BTreeMap<(Name, usize), usize>>,
+    retries: Cell<usize>,
 }
 
 impl Solver<'_> {
@@ -133,21 +148,48 @@ impl Solver<'_> {
     }
 
     /// The positions of the candidates that are in `range`.
-    fn positions(&self, name: &Name, range: &Range) -> Result<Ranges<u32>> {
-        let mut positions = Ranges::empty();
+    fn positions(&self, name: &Name, range: &Range) -> Result<Positions> {
+        let key = (name.clone(), range.to_string());
+        if let Some(known) = self.matches.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        let mut found = Vec::new();
         for (position, pin) in (0_u32..).zip(&self.offer(name)?.candidates) {
             if satisfies(pin, range) {
-                positions = positions.union(&Ranges::between(position, position + 1));
+                found.push(position);
             }
         }
+        let positions = Positions::of(&found);
+        self.matches.borrow_mut().insert(key, positions.clone());
         Ok(positions)
+    }
+
+    /// Fails once the solver has gone back too often.
+    fn count_try(&self, name: &Name, position: usize) -> Result<()> {
+        let mut tries = self.tries.borrow_mut();
+        let count = tries.entry((name.clone(), position)).or_default();
+        *count += 1;
+        if *count > 1 {
+            self.retries.set(self.retries.get() + 1);
+        }
+        if self.retries.get() <= MAX_RETRIES {
+            return Ok(());
+        }
+        let mut by_skill: BTreeMap<&Name, usize> = BTreeMap::new();
+        for ((name, _), count) in tries.iter().filter(|(_, count)| **count > 1) {
+            *by_skill.entry(name).or_default() += count;
+        }
+        let mut skills: Vec<Name> = by_skill.keys().copied().cloned().collect();
+        skills.sort_by_key(|name| Reverse(by_skill[name]));
+        let limit = MAX_RETRIES;
+        Err(SyncError::TooComplex { skills, limit }.into())
     }
 }
 
 impl DependencyProvider for Solver<'_> {
     type P = Package;
     type V = u32;
-    type VS = Ranges<u32>;
+    type VS = Positions;
     /// Urgent skills first, then those that have conflicted most, then by name.
     type Priority = (bool, u32, Reverse<Option<Name>>);
     /// A release that requires another version of itself.
@@ -157,7 +199,7 @@ impl DependencyProvider for Solver<'_> {
     fn prioritize(
         &self,
         package: &Package,
-        _: &Ranges<u32>,
+        _: &Positions,
         conflicts: &PackageResolutionStatistics,
     ) -> Self::Priority {
         let Package::Skill(name) = package else {
@@ -175,23 +217,23 @@ impl DependencyProvider for Solver<'_> {
         )
     }
 
-    fn choose_version(
-        &self,
-        package: &Package,
-        range: &Ranges<u32>,
-    ) -> Result<Option<u32>, Aborted> {
-        let count = match package {
-            Package::Scope => 1,
-            Package::Skill(name) => self.offer(name).map_err(Aborted)?.candidates.len() as u32,
+    fn choose_version(&self, package: &Package, range: &Positions) -> Result<Option<u32>, Aborted> {
+        let Package::Skill(name) = package else {
+            return Ok(Some(0));
         };
-        Ok((0..count).find(|position| range.contains(position)))
+        let count = self.offer(name).map_err(Aborted)?.candidates.len();
+        let Some(position) = range.below(count).next() else {
+            return Ok(None);
+        };
+        self.count_try(name, position).map_err(Aborted)?;
+        Ok(Some(position as u32))
     }
 
     fn get_dependencies(
         &self,
         package: &Package,
         position: &u32,
-    ) -> Result<pubgrub::Dependencies<Package, Ranges<u32>, Pin>, Aborted> {
+    ) -> Result<pubgrub::Dependencies<Package, Positions, Pin>, Aborted> {
         let needs = match package {
             Package::Scope => self.wanted.clone(),
             Package::Skill(name) => {

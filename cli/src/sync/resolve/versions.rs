@@ -55,8 +55,8 @@ pub(crate) fn offer(
         trust::check_pin(locked, release, registry.name())?;
     }
     let mut releases = Vec::new();
-    for release in index.releases.iter().rev() {
-        let refusal = match trust.candidate(registry, index, release) {
+    for (release, verdict) in trust.candidates(registry, index) {
+        let refusal = match verdict {
             Verdict::Allowed | Verdict::Warning(_) => None,
             Verdict::Refused(refusal) => Some(refusal),
             Verdict::Unknown(doubt) => return Err(doubt.into()),

@@ -6,8 +6,8 @@ mod system;
 
 use std::time::{Duration, SystemTime};
 
-pub use system::hand_over;
 pub(crate) use system::*;
+pub use system::{adopt_orphans, hand_over};
 
 /// This system's name in `requires.os`, first, and the other names that authors use for it.
 pub(crate) const SYSTEM_NAMES: &[&str] = match std::env::consts::OS.as_bytes() {

@@ -90,3 +90,10 @@ pub(crate) fn exchange(_: &Path, _: &Path) -> io::Result<bool> {
 pub fn hand_over(mut command: Command) -> io::Result<u8> {
     Err(command.exec())
 }
+
+/// Has a process whose parent has ended count as our child, so that Ctrl-C can still find it.
+pub fn adopt_orphans() {
+    // Where the system cannot, only such a process is missed.
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid())).ok();
+}

@@ -63,3 +63,5 @@ pub fn hand_over(mut command: Command) -> io::Result<u8> {
         .and_then(|code| u8::try_from(code).ok())
         .unwrap_or(1))
 }
+
+pub fn adopt_orphans() {}

@@ -1,5 +1,9 @@
 //! What git prints when it is asked about a checkout.
 
+use std::collections::BTreeMap;
+
+use gix::ObjectId;
+
 /// The answer of `git rev-parse HEAD --show-prefix`.
 pub(crate) struct Position {
     pub commit: String,
@@ -31,9 +35,22 @@ pub(crate) fn value(stdout: &str) -> &str {
     stdout.trim_end_matches('\n')
 }
 
-/// `<path>\0` for each file, from `git ls-files -z`.
-pub(crate) fn paths(stdout: &str) -> Vec<String> {
-    stdout.split_terminator('\0').map(str::to_owned).collect()
+/// `<mode> <kind> <id><tab><path>\0` for each file, from `git ls-tree -r -z`.
+pub(crate) fn files(stdout: &str) -> BTreeMap<String, ObjectId> {
+    let file = |entry: &str| {
+        let (fields, path) = entry.split_once('\t')?;
+        let id = fields.rsplit(' ').next()?.parse().ok()?;
+        Some((path.to_owned(), id))
+    };
+    stdout.split_terminator('\0').filter_map(file).collect()
+}
+
+/// Whether git refused a checkout because another user owns it (setup.c).
+pub(crate) fn refuses_owner(stderr: &str) -> bool {
+    stderr.lines().any(|line| {
+        line.starts_with("fatal: detected dubious ownership in repository at '")
+            || line.starts_with("fatal: unsafe repository ('")
+    })
 }
 
 /// `<name> <<email>> <time> <zone>`, from `git var GIT_AUTHOR_IDENT`.

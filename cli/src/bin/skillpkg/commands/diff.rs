@@ -40,7 +40,7 @@ impl Args {
 impl Report for Diff {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
         show(terminal, &self.differences);
-        if self.differences.is_empty() {
+        if self.differences.is_empty() && self.is_complete {
             terminal.status(&[(PLAIN, &"No differences")]);
         }
     }
@@ -81,6 +81,9 @@ fn show_file(terminal: &mut Terminal, name: &Name, file: &FileDifference) {
 
 /// A line with each character that a terminal would hide spelled out, for a reviewer to see.
 fn reveal(line: &str) -> String {
+    if line.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return line.to_owned();
+    }
     let mut shown = String::new();
     for c in line.chars() {
         let is_unprintable = c.escape_debug().to_string().starts_with("\\u");

@@ -74,7 +74,19 @@ pub(crate) enum Command {
 }
 
 impl Command {
-    /// Whether it may have something to clean up when it is interrupted.
+    /// Whether it becomes another program, which then gets the signals.
+    pub(crate) fn hands_over(&self) -> bool {
+        matches!(self, Self::Run(_) | Self::Exec(_) | Self::Shim(_))
+    }
+
+    /// Whether it could fail if the cache were cleaned while it runs.
+    pub(crate) fn needs_cache(&self) -> bool {
+        use Command::*;
+        let only_reads = matches!(self, List(_) | Which(_) | Read(_) | Grep(_) | Agents(_));
+        !only_reads && !self.hands_over() && !matches!(self, New(_) | Cache(_) | Completions(_))
+    }
+
+    /// Whether it changes a scope, a registry or the user's files.
     pub(crate) fn writes(&self) -> bool {
         use Command::*;
         matches!(
@@ -89,6 +101,7 @@ impl Command {
                 | Revoke(_)
                 | Registry(_)
                 | Import(_)
+                | New(_)
         )
     }
 

@@ -27,6 +27,9 @@ pub(crate) struct Args {
     /// Sign with this SSH key; for one in the agent, give its .pub file
     #[arg(long, value_name = "KEY")]
     sign: Option<String>,
+    /// Publish an installed copy even if that undoes newer releases
+    #[arg(long)]
+    force: bool,
     /// Publish the good skills even if others have problems
     #[arg(long)]
     keep_going: bool,
@@ -46,6 +49,8 @@ impl Args {
                 Part::Major => Bump::Major,
             }),
             sign: self.sign.map(|key| session.path(&key)),
+            force: self.force,
+            confirm: session.confirm(),
             keep_going: self.keep_going,
             dry_run: self.dry_run.into(),
         };

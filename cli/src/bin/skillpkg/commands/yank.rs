@@ -67,6 +67,7 @@ impl Target {
             status,
             reason,
             registry: self.registry,
+            confirm: session.confirm(),
             dry_run: self.dry_run.into(),
         };
         let report = set_status(session.context, request, session.diagnostics)?;

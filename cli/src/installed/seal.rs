@@ -1,0 +1,121 @@
+//! Telling a venv or `node_modules` that was built here from one that came with a project.
+//!
+//! Any marker inside a project can be forged. So `setup` leaves a seal in what it builds: the time,
+//! and a digest of that with a secret that is kept in the user's data folder.
+
+use std::fs::Metadata;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use fs_err as fs;
+use skillpkg_index_format::Digest;
+use skillpkg_registry::{checkout, disk};
+
+use crate::system::copy::{is_folder, is_occupied};
+use crate::system::paths::real;
+use crate::system::text::{read_bytes, read_text};
+use crate::system::{Machine, platform};
+
+const SEAL: &str = ".skillpkg-seal";
+const SEAL_BYTES: u64 = 200;
+const KEY_BYTES: usize = 32;
+
+/// Records that all that is in `folder` now was built here.
+pub(crate) fn seal(machine: &Machine, folder: &Path) -> io::Result<()> {
+    let key = create_key(machine)?;
+    let path = folder.join(SEAL);
+    disk::remove(&path)?;
+    let mut file = fs::File::create_new(&path)?;
+    // The file system's clock, which may be a server's, is the one that will be compared with.
+    let time = file.metadata()?.modified()?;
+    let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH);
+    let nanos = since_epoch.unwrap_or_default().as_nanos() as u64;
+    file.write_all(text_of(&key, nanos).as_bytes())?;
+    file.file().set_modified(time)
+}
+
+fn text_of(key: &[u8], nanos: u64) -> String {
+    let digest = Digest::of([&nanos.to_be_bytes(), key].concat());
+    format!("{nanos} {digest}\n")
+}
+
+/// Whether the packages in `folder` may be run. Where that cannot be told, they may not.
+///
+/// | the folder has | it was built here if |
+/// |---|---|
+/// | a seal | the seal is ours, and no file in it that git tracks is newer |
+/// | none, as from an older skillpkg or an agent | git tracks nothing in it, and it was not unpacked from an archive |
+pub(crate) fn is_built_here(machine: &Machine, folder: &Path) -> bool {
+    let Ok(tracked) = checkout::tracked(&real(folder)) else {
+        return false;
+    };
+    let mut present = tracked.iter().filter_map(|it| it.symlink_metadata().ok());
+    if !is_folder(folder) {
+        return false;
+    }
+    if !is_occupied(&folder.join(SEAL)) {
+        return present.next().is_none() && has_only_local_files(folder);
+    }
+    sealed_at(machine, folder)
+        .is_some_and(|time| present.all(|file| file.modified().is_ok_and(|it| it <= time)))
+}
+
+/// The time in a folder's seal, if that is ours.
+fn sealed_at(machine: &Machine, folder: &Path) -> Option<SystemTime> {
+    let text = read_text(&folder.join(SEAL), SEAL_BYTES).ok()?;
+    let nanos = text.split(' ').next()?.parse().ok()?;
+    if text != text_of(&read_key(machine)?, nanos) {
+        return None;
+    }
+    Some(SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos))
+}
+
+/// Whether there are files at the folder's top, and all [`was_written_here`].
+fn has_only_local_files(folder: &Path) -> bool {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let found = entries.filter_map(|entry| entry.metadata().ok());
+    let files: Vec<Metadata> = found.filter(Metadata::is_file).collect();
+    !files.is_empty() && files.iter().all(was_written_here)
+}
+
+/// A file from an archive has the archive's time, which is before the file was created or after it
+/// last changed. No program can set those two.
+pub(crate) fn was_written_here(file: &Metadata) -> bool {
+    let Ok(modified) = file.modified() else {
+        return false;
+    };
+    let created = file.created().unwrap_or(modified);
+    let (changed, _) = platform::change_mark(file);
+    created <= modified && modified <= changed
+}
+
+fn key_path(machine: &Machine) -> PathBuf {
+    machine.data_dir.join("seal.key")
+}
+
+fn read_key(machine: &Machine) -> Option<Vec<u8>> {
+    let key = read_bytes(&key_path(machine), KEY_BYTES as u64).ok()?;
+    (key.len() == KEY_BYTES).then_some(key)
+}
+
+/// The key, which is made if there is none. Of two processes that make one, the first wins.
+fn create_key(machine: &Machine) -> io::Result<Vec<u8>> {
+    if let Some(key) = read_key(machine) {
+        return Ok(key);
+    }
+    let path = key_path(machine);
+    let mut key = [0; KEY_BYTES];
+    getrandom::fill(&mut key).map_err(io::Error::other)?;
+    fs::create_dir_all(&machine.data_dir)?;
+    let mut file = tempfile::NamedTempFile::with_prefix_in(".seal-", &machine.data_dir)?;
+    file.write_all(&key)?;
+    file.as_file().sync_all()?;
+    if let Err(error) = file.persist_noclobber(&path)
+        && read_key(machine).is_none()
+    {
+        // What is there is damaged.
+        error.file.persist(&path)?;
+    }
+    read_bytes(&path, KEY_BYTES as u64)
+}

@@ -1,0 +1,88 @@
+//! What a new release would do to the work of those who published before.
+
+use skillpkg_index_format::{Digest, IndexFile, Release, Status, Version};
+
+use crate::installed::receipt::Receipt;
+use crate::ops::errors::{PublishError, PublishWarning};
+use crate::sources::origin::OriginChange;
+use crate::sources::packing::PackedSkill;
+use crate::sources::registries::ConfiguredRegistry;
+use crate::system::Result;
+
+/// The highest release whose content is `tree`.
+fn release_of<'i>(index: &'i IndexFile, tree: &Digest) -> Option<&'i Release> {
+    index.releases.iter().rev().find(|old| old.tree == *tree)
+}
+
+/// The active releases after `base` that `new` would take the place of. A backport, whose version
+/// is below them, leaves them in use.
+fn undone(index: &IndexFile, base: &Release, new: &Release) -> Vec<Version> {
+    let is_undone = |old: &&Release| {
+        old.status == Status::Active && base.version < old.version && old.version < new.version
+    };
+    let undone = index.releases.iter().filter(is_undone);
+    undone.map(|old| old.version.clone()).collect()
+}
+
+/// An installed copy lacks whatever was released after it was installed.
+pub(super) fn outdated_copy(
+    index: &IndexFile,
+    skill: &PackedSkill,
+    new: &Release,
+) -> Option<PublishError> {
+    let receipt = Receipt::of_any_folder(&skill.package.on_disk()?).ok()??;
+    let base = release_of(index, &receipt.tree)?;
+    let undone = undone(index, base, new);
+    if undone.is_empty() {
+        return None;
+    }
+    Some(PublishError::OutdatedCopy {
+        name: new.name.clone(),
+        base: base.version.clone(),
+        undone,
+        scope: receipt.scope,
+    })
+}
+
+/// What the publisher may not have meant.
+pub(super) fn surprises(index: &IndexFile, new: &Release) -> Vec<PublishWarning> {
+    let mut found = Vec::new();
+    if let Some(last) = index.latest().or(index.releases.last())
+        && let Some(change) = OriginChange::of(last.origin.as_ref(), new.origin.as_ref())
+    {
+        let name = new.name.clone();
+        found.push(PublishWarning::NewOrigin { name, change });
+    }
+    if let Some(base) = release_of(index, &new.tree) {
+        let undone = undone(index, base, new);
+        if !undone.is_empty() {
+            found.push(PublishWarning::GoesBack {
+                name: new.name.clone(),
+                base: base.version.clone(),
+                undone,
+            });
+        }
+    }
+    found
+}
+
+/// Whether `old` has the skill's content, and may differ in which files are executable, which a
+/// `tree` leaves out. Windows has no such bit, so a difference there is not the author's.
+pub(super) fn may_differ_in_modes(old: &Release, skill: &PackedSkill) -> bool {
+    cfg!(unix)
+        && old.status != Status::Revoked
+        && old.tree == skill.tree
+        && old.sha256 != Digest::of(&skill.archive.bytes)
+}
+
+pub(super) fn differs_in_modes(
+    target: &ConfiguredRegistry,
+    old: &Release,
+    skill: &PackedSkill,
+) -> Result<bool> {
+    if !may_differ_in_modes(old, skill) {
+        return Ok(false);
+    }
+    let archive = target.registry.archive(old)?;
+    Ok(archive.open()?.files()? != skill.archive.files)
+}

@@ -1,0 +1,162 @@
+//! Fetching with gix, which cannot be stopped while it waits for a server. So it works on a thread
+//! of its own, which is left behind if the server stalls.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use gix::progress::{Id, MessageLevel, Step, StepShared, Unit};
+use gix::protocol::transport::client::blocking_io::http;
+use gix::remote::fetch::{Shallow, Tags};
+use gix::remote::{Direction, ref_map};
+
+use super::{Depth, Repo};
+use crate::deadline::{Activity, StallDetector};
+use crate::error::GitError;
+use crate::process::TICK;
+use crate::{Address, Client, Result, Wait};
+
+pub(super) struct GixFetch {
+    pub address: Address,
+    pub into: PathBuf,
+    pub refspecs: Vec<String>,
+    pub depth: Depth,
+}
+
+impl GixFetch {
+    /// Fetches, and returns how many refs the server had for the refspecs.
+    pub(super) fn run(self, client: &Client) -> Result<usize> {
+        let address = self.address.clone();
+        let mut detector = StallDetector::new(
+            client.time_for(Wait::Answer),
+            client.time_for(Wait::Preparation),
+            Instant::now(),
+        );
+        // The detector must be the one to notice silence.
+        let read_timeout = client.time_for(Wait::Answer) * 2;
+        let meter = Meter::default();
+        let stop = Arc::new(AtomicBool::new(false));
+        let (sender, receiver) = mpsc::channel();
+        thread::Builder::new().spawn({
+            let (meter, stop) = (meter.clone(), stop.clone());
+            move || sender.send(self.fetch(read_timeout, meter, &stop))
+        })?;
+        loop {
+            match receiver.recv_timeout(TICK) {
+                Ok(result) => return result,
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(io::Error::other("the fetch ended without a result").into());
+                }
+            }
+            let checked = client.checkpoint().and_then(|()| {
+                let address = address.clone();
+                let checked = detector.check(meter.activity(), Instant::now());
+                checked.map_err(|stall| GitError::Stalled { address, stall }.into())
+            });
+            if let Err(error) = checked {
+                stop.store(true, Ordering::Relaxed);
+                return Err(error);
+            }
+        }
+    }
+
+    fn fetch(self, read_timeout: Duration, meter: Meter, stop: &AtomicBool) -> Result<usize> {
+        crate::http::choose_cryptography();
+        let repo = Repo::open(&self.into)?;
+        let remote = repo
+            .gix
+            .remote_at(self.address.to_string().as_str())?
+            .with_refspecs(self.refspecs.iter().map(String::as_str), Direction::Fetch)?
+            .with_fetch_tags(Tags::None);
+        let outcome = remote
+            .connect(Direction::Fetch)?
+            .with_credentials(|_| Ok(None))
+            .with_transport_options(transport_options(read_timeout))
+            .prepare_fetch(meter.clone(), ref_map::Options::default())?
+            .with_shallow(match self.depth {
+                Depth::Tip => Shallow::DepthAtRemote(NonZeroU32::MIN),
+                Depth::Everything => Shallow::NoChange,
+            })
+            .receive(meter, stop)?;
+        Ok(outcome.ref_map.mappings.len())
+    }
+}
+
+fn transport_options(timeout: Duration) -> Box<dyn std::any::Any> {
+    let backend = http::reqwest::Options {
+        configure_client: Some(Box::new(move |builder| Ok(builder.timeout(timeout)))),
+        ..Default::default()
+    };
+    Box::new(http::Options {
+        backend: Some(Arc::new(Mutex::new(backend))),
+        ..Default::default()
+    })
+}
+
+/// Adds up the progress of all of gix's steps. It counts the bytes that it reads and unpacks, and
+/// relays each report of the server's as a new name for a step.
+#[derive(Clone, Default)]
+struct Meter {
+    bytes: StepShared,
+    reports: Arc<AtomicU64>,
+}
+
+impl Meter {
+    fn activity(&self) -> Activity {
+        Activity {
+            reports: self.reports.load(Ordering::Relaxed),
+            bytes: self.bytes.load(Ordering::Relaxed) as u64,
+        }
+    }
+}
+
+impl gix::Count for Meter {
+    fn set(&self, _: Step) {}
+
+    fn step(&self) -> Step {
+        self.bytes.load(Ordering::Relaxed)
+    }
+
+    fn inc_by(&self, step: Step) {
+        self.bytes.fetch_add(step, Ordering::Relaxed);
+    }
+
+    fn counter(&self) -> StepShared {
+        self.bytes.clone()
+    }
+}
+
+impl gix::Progress for Meter {
+    fn init(&mut self, _: Option<Step>, _: Option<Unit>) {}
+
+    fn set_name(&mut self, _: String) {
+        self.reports.fetch_add(1, Ordering::Relaxed);
+    }
+
+    fn name(&self) -> Option<String> {
+        None
+    }
+
+    fn id(&self) -> Id {
+        gix::progress::UNKNOWN
+    }
+
+    fn message(&self, _: MessageLevel, _: String) {}
+}
+
+impl gix::NestedProgress for Meter {
+    type SubProgress = Self;
+
+    fn add_child(&mut self, _: impl Into<String>) -> Self {
+        self.clone()
+    }
+
+    fn add_child_with_id(&mut self, _: impl Into<String>, _: Id) -> Self {
+        self.clone()
+    }
+}
