@@ -10,10 +10,10 @@ use crate::system::{Code, Diagnostics};
 pub(super) type Values = BTreeMap<String, String>;
 
 /// What cannot be read is a warning, and the skill's variable is then reported as missing.
-pub(super) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Values {
+pub(in crate::environments) fn read(path: &Path, diagnostics: &mut Diagnostics) -> Values {
     let mut values = Values::new();
     let text = match TextFile::read(path, Code::Io) {
-        Ok(file) => file.text.unwrap_or_default(),
+        Ok(file) => file.text.unwrap_or_default().replace('\r', "\n"),
         Err(error) => {
             diagnostics.warn(error);
             return values;

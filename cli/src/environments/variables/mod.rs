@@ -1,7 +1,7 @@
 //! The variables, programs and system that a skill requires. No value here is ever shown.
 
 mod clone;
-mod dotenv;
+pub(super) mod dotenv;
 
 use std::cell::LazyCell;
 use std::fmt;
