@@ -37,7 +37,8 @@ fn source_files() -> Vec<SourceFile> {
     {
         let path = entry.unwrap().into_path();
         let inside = path.strip_prefix(&top).unwrap().with_extension("");
-        if !path.is_file() || inside.starts_with("bin") || inside.iter().count() == 1 {
+        let is_above_all = inside.starts_with("bin") || inside.starts_with("fuzz");
+        if !path.is_file() || is_above_all || inside.iter().count() == 1 {
             continue;
         }
         let parts = inside.iter().map(|part| part.to_str().unwrap().to_owned());

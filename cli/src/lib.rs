@@ -6,8 +6,8 @@
 
 mod agents;
 mod environments;
-#[cfg(test)]
-mod fuzz;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod installed;
 #[cfg(test)]
 mod layers;

@@ -73,7 +73,7 @@ impl Record {
 }
 
 /// A record as it lies in a shard's file.
-struct RawRecord<'a> {
+pub(crate) struct RawRecord<'a> {
     name: &'a str,
     stamp: &'a str,
     bytes: &'a [u8],
@@ -81,7 +81,7 @@ struct RawRecord<'a> {
 
 impl<'a> RawRecord<'a> {
     /// Takes one record off the front of `rest`, or gives `None` if that is malformed.
-    fn take(rest: &mut &'a [u8]) -> Option<Self> {
+    pub(crate) fn take(rest: &mut &'a [u8]) -> Option<Self> {
         let end = memchr::memchr(b'\n', rest)?;
         let mut head = str::from_utf8(&rest[..end]).ok()?.splitn(3, ' ');
         let name = head.next()?;

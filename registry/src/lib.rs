@@ -15,6 +15,8 @@ pub mod disk;
 mod download;
 mod error;
 mod export;
+#[doc(hidden)]
+pub mod fuzz;
 mod git;
 mod git_index;
 mod http;

@@ -4,6 +4,8 @@ mod additions;
 mod agent_venv;
 mod check;
 mod errors;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 pub(crate) mod indexes;
 mod needs;
 mod node;

@@ -8,6 +8,8 @@ mod contents;
 mod discovery;
 mod errors;
 mod folder;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzz;
 mod git;
 mod open;
 pub(crate) mod origin;

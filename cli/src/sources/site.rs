@@ -1,6 +1,6 @@
 //! A web site with well-known discovery (version 0.2.0), as a tree with a folder for each skill.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ struct Index {
 }
 
 #[derive(Clone, Deserialize)]
-struct Entry {
+pub(super) struct Entry {
     name: String,
     #[serde(rename = "type")]
     kind: String,
@@ -60,7 +60,12 @@ impl Site {
         let Some(bytes) = client.download(&index, INDEX_BYTES)? else {
             return Err(SourceError::NoSiteIndex);
         };
-        match serde_json::from_slice(&bytes) {
+        Self::parse(index, &bytes)
+    }
+
+    /// `bytes` are what was found at `index`.
+    pub(super) fn parse(index: Url, bytes: &[u8]) -> Result<Self, SourceError> {
+        match serde_json::from_slice(bytes) {
             Ok(Index { skills }) => Ok(Self {
                 index,
                 entries: skills,
@@ -73,14 +78,18 @@ impl Site {
         }
     }
 
+    /// Where an entry's file is, if that is on the web.
+    pub(super) fn address_of(&self, entry: &Entry) -> Option<Url> {
+        web_url(self.index.join(&entry.url).ok()?.as_str())
+    }
+
     fn fetch(&self, client: &Client, entry: &Entry) -> Result<Download, SourceError> {
         let failed = |fault| SourceError::SiteEntry {
             name: entry.name.clone(),
             fault,
         };
-        let url = match self.index.join(&entry.url) {
-            Ok(url) if url.scheme().starts_with("http") => url,
-            _ => return Err(failed(SiteFault::NoAddress)),
+        let Some(url) = self.address_of(entry) else {
+            return Err(failed(SiteFault::NoAddress));
         };
         let Some(bytes) = client.download(&url, limits::ZIPPED_BYTES)? else {
             return Err(failed(SiteFault::NoFile));
@@ -97,7 +106,11 @@ impl Site {
 
     /// The entries of `names`. If one of them is not an entry's name, it may be what some skill
     /// calls itself, so all are needed.
-    fn entries_for(&self, names: &[String], diagnostics: &mut Diagnostics) -> Vec<&Entry> {
+    pub(super) fn entries_for(
+        &self,
+        names: &[String],
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<&Entry> {
         let mut valid = Vec::new();
         for entry in &self.entries {
             if entry.name.parse::<Name>().is_ok() {
@@ -106,8 +119,9 @@ impl Site {
                 diagnostics.note(Skipped::InvalidSiteName(entry.name.clone()));
             }
         }
+        let wanted: BTreeSet<String> = names.iter().map(|name| fold(name)).collect();
         let mut named = valid.clone();
-        named.retain(|entry| names.iter().any(|name| fold(name) == fold(&entry.name)));
+        named.retain(|entry| wanted.contains(&fold(&entry.name)));
         if names.is_empty() || named.len() < names.len() {
             return valid;
         }

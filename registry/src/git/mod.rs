@@ -3,7 +3,7 @@
 pub mod checkout;
 mod fetch;
 mod gix_fetch;
-mod output;
+pub(crate) mod output;
 mod program;
 mod push;
 mod repo;

@@ -49,13 +49,13 @@ pub(super) fn minor_version(job: &Job, python: &Path) -> Result<u32, SetupError>
     }
 }
 
-pub(super) fn has(range: &str, version: &[u32]) -> bool {
+pub(in crate::environments) fn has(range: &str, version: &[u32]) -> bool {
     let mut clauses = range.split(',');
     clauses.all(|clause| allows(clause, version) == Some(true))
 }
 
 /// Whether it is a PEP 440 range. uv would take a path too, and run the program there.
-pub(super) fn is_range(text: &str) -> bool {
+pub(in crate::environments) fn is_range(text: &str) -> bool {
     text.split(',').all(|clause| allows(clause, &[3]).is_some())
 }
 

@@ -2,7 +2,7 @@
 
 mod hashes;
 mod installer;
-mod interpreter;
+pub(super) mod interpreter;
 mod lock;
 mod pip;
 mod uv;

@@ -1,6 +1,6 @@
 //! `import`: take over from the `skills` installer.
 
-mod skills_lock;
+pub(crate) mod skills_lock;
 mod untraced;
 
 use std::path::{Path, PathBuf};

@@ -14,13 +14,13 @@ use crate::system::text::TextFile;
 use crate::system::{Code, Result, ScopeKind};
 
 #[derive(Deserialize)]
-pub(super) struct SkillsLock {
+pub(crate) struct SkillsLock {
     pub skills: BTreeMap<String, Entry>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     source: String,
     source_url: Option<String>,
     source_type: String,
@@ -51,7 +51,7 @@ impl SkillsLock {
 }
 
 /// Our name for one of its keys, which may have capitals and spaces.
-pub(super) fn name_of(key: &str) -> Result<Name, ImportError> {
+pub(crate) fn name_of(key: &str) -> Result<Name, ImportError> {
     let tidy = key
         .to_lowercase()
         .replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
@@ -59,7 +59,7 @@ pub(super) fn name_of(key: &str) -> Result<Name, ImportError> {
 }
 
 impl Entry {
-    pub(super) fn source(&self) -> Result<Source, ImportError> {
+    pub(crate) fn source(&self) -> Result<Source, ImportError> {
         let place = self
             .source_url
             .as_ref()

@@ -4,7 +4,7 @@
 //! searches it for a word. Each matches from the start of a line, and names the file of git's
 //! source that prints it. Git always runs with `LC_ALL=C`, so the wording is English.
 
-pub(super) mod queries;
+pub(crate) mod queries;
 
 /// How many lines of git's output an error repeats.
 const SHOWN_LINES: usize = 12;
@@ -35,7 +35,7 @@ pub(crate) enum GitCause {
 }
 
 /// The cause of a failure. `stdout` matters only for `git push --porcelain`.
-pub(super) fn diagnose(stdout: &str, stderr: &str) -> GitCause {
+pub(crate) fn diagnose(stdout: &str, stderr: &str) -> GitCause {
     let rejections = stdout.lines().filter_map(push_rejection);
     let messages = lines(stderr).filter_map(cause_in);
     rejections
@@ -45,7 +45,7 @@ pub(super) fn diagnose(stdout: &str, stderr: &str) -> GitCause {
 }
 
 /// The lines that explain a failure to the user, without progress reports and git's own hints.
-pub(super) fn explanation(stdout: &str, stderr: &str) -> Vec<String> {
+pub(crate) fn explanation(stdout: &str, stderr: &str) -> Vec<String> {
     let messages = lines(stderr).filter(|line| !is_noise(line));
     let rejections = stdout.lines().filter(|line| line.starts_with('!'));
     messages

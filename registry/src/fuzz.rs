@@ -1,0 +1,42 @@
+//! This crate's private parsers, for the fuzz targets of the `skillpkg` crate. Each function
+//! panics if its parser is wrong, and otherwise says whether it accepted the input.
+//!
+//! It is always compiled, because another crate's tests cannot see this one's `cfg(test)`.
+
+use crate::Address;
+use crate::accepted::{RawRecord, State, parse_config};
+use crate::git::GitCause;
+use crate::git::output::{self, queries};
+
+/// A shard of the accepted index.
+pub fn shard(bytes: &[u8]) -> bool {
+    let mut rest = bytes;
+    while !rest.is_empty() {
+        let before = rest.len();
+        if RawRecord::take(&mut rest).is_none() {
+            return false;
+        }
+        assert!(rest.len() < before && bytes.ends_with(rest));
+    }
+    true
+}
+
+/// A registry's `config.json`, and the accepted index's `state.json`.
+pub fn config(bytes: &[u8]) -> bool {
+    let is_state = serde_json::from_slice::<State>(bytes).is_ok();
+    parse_config(&Address::builtin(), Some(bytes)).is_ok() || is_state
+}
+
+/// What git printed, on either stream.
+pub fn git_output(text: &str) -> bool {
+    for line in output::explanation(text, text) {
+        assert!(!line.contains('\n') && text.contains(&line));
+    }
+    assert!(text.starts_with(&queries::position(text).commit));
+    assert!(queries::paths(text).iter().all(|path| !path.contains('\0')));
+    let cause = output::diagnose(text, text);
+    // A server's own words are never taken for git's.
+    let relayed = format!("remote: > {}", text.replace(['\n', '\r'], " "));
+    assert_eq!(output::diagnose("", &relayed), GitCause::Unknown);
+    queries::identity(text).is_some() || cause != GitCause::Unknown
+}
