@@ -12,7 +12,7 @@ use super::errors::{ChangedMeanwhile, TextError};
 use super::paths::real;
 use super::{Code, Result};
 
-/// The most that a file of settings or state may hold.
+/// The limit for a text file that is read whole.
 pub(crate) const MAX_BYTES: u64 = 16 << 20;
 
 /// A file's bytes as text, without any byte order mark. An invalid byte becomes U+FFFD.

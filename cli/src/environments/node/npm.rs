@@ -64,6 +64,7 @@ pub(super) fn prepare(
     need: &NodeNeed,
     work: &Path,
 ) -> Result<PathBuf> {
+    need.check().map_err(SetupError::BadRequirements)?;
     check_sources(job, need)?;
     copy_skill(job, skill, work)?;
     let hosts = need.lock.as_ref().map(other_hosts).unwrap_or_default();

@@ -1,10 +1,12 @@
 //! What can be wrong with a skill's requirements, and the sentences for it.
 
-use std::fmt;
+use std::{fmt, io};
 
+use super::requirements_file::{MAX_INCLUDES, MAX_LINES};
+use crate::system::text::MAX_BYTES;
 use crate::system::{Code, Diagnostic, Machine, Message};
 
-/// Why a skill's Python packages cannot be installed.
+/// Why a skill's packages cannot be installed.
 #[derive(Debug, Clone)]
 pub(crate) enum Fault {
     Malformed {
@@ -18,8 +20,16 @@ pub(crate) enum Fault {
     NoDependencyList {
         file: String,
     },
+    /// `cause` names the file.
     Unreadable {
+        cause: String,
+    },
+    BadInclude {
         file: String,
+    },
+    TooLarge {
+        file: String,
+        limit: Limit,
     },
     HasOption {
         line: String,
@@ -27,6 +37,34 @@ pub(crate) enum Fault {
     NotInSkill {
         line: String,
     },
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Limit {
+    Bytes,
+    Lines,
+    Includes,
+}
+
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        let cause = error.to_string();
+        Self::Unreadable { cause }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bytes => write!(
+                f,
+                "{} MiB, with the files that it includes",
+                MAX_BYTES >> 20
+            ),
+            Self::Lines => write!(f, "{MAX_LINES} requirements"),
+            Self::Includes => write!(f, "{MAX_INCLUDES} included files"),
+        }
+    }
 }
 
 impl fmt::Display for Fault {
@@ -41,7 +79,9 @@ impl fmt::Display for Fault {
                 "{file} does not list its packages under `project.dependencies`, \
                  and no requirements.txt does"
             ),
-            Self::Unreadable { file } => write!(
+            Self::Unreadable { cause } => f.write_str(cause),
+            Self::TooLarge { file, limit } => write!(f, "{file} is over the limit of {limit}"),
+            Self::BadInclude { file } => write!(
                 f,
                 "{file} is missing, outside the skill or included in a loop"
             ),

@@ -1,5 +1,7 @@
 //! A skill's own `uv.lock`, `pylock.toml` or `poetry.lock`, as lines that pin versions and hashes.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use super::Fault;
@@ -43,21 +45,27 @@ pub(super) fn requirements(text: &str) -> Result<Vec<String>, Fault> {
 }
 
 pub(super) fn constraints(text: &str) -> Result<Vec<String>, Fault> {
-    let packages = &parse(text)?;
-    let constraints = packages.iter().filter_map(|it| it.constraint(packages));
+    let packages = parse(text)?;
+    let mut versions: BTreeMap<&str, usize> = BTreeMap::new();
+    for package in &packages {
+        *versions.entry(&package.name).or_default() += 1;
+    }
+    let constraint = |package: &Package| package.constraint(versions[package.name.as_str()]);
+    let constraints = packages.iter().filter_map(constraint);
     Ok(constraints.collect())
 }
 
 impl Package {
     /// Its line, unless it does not come from an index or has text that could pass for an option.
-    fn constraint(&self, all: &[Package]) -> Option<String> {
+    /// `versions` is how many the lock has of this package.
+    fn constraint(&self, versions: usize) -> Option<String> {
         let (name, version) = (&self.name, self.version.as_ref()?);
         if !self.is_from_index() || !is_plain(version) || !is_plain(name) || name.starts_with('-') {
             return None;
         }
         let mut line = format!("{name}=={version}");
         // Only a marker can tell two versions of one package apart.
-        if all.iter().filter(|other| other.name == *name).count() > 1 {
+        if versions > 1 {
             line += &format!(" ; {}", self.marker()?);
         }
         Some(line + &self.hash_options())

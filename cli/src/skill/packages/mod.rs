@@ -13,11 +13,13 @@ mod package_lock;
 mod python;
 mod requirement;
 mod requirements_file;
+mod script_block;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::Digest;
@@ -29,17 +31,13 @@ pub use errors::BadName;
 pub(crate) use errors::{Fault, IgnoredSetting};
 pub(crate) use node::{ChosenBy, NodeNeed, add_dependency};
 pub(crate) use package_lock::PackageLock;
-pub(crate) use python::{PythonNeed, Requirements, lists_own_packages, script_block};
+pub(crate) use python::{PythonNeed, Requirements, lists_own_packages};
 pub(crate) use requirement::{HASH, Origin, Requirement, file_url, name_in, without_hashes};
+pub(crate) use script_block::script_block;
 
 use super::scripts;
 use crate::system::paths::with_slashes;
-use crate::system::text::read_text;
-
-const FILE_BYTES: u64 = 16 << 20;
-
-/// How much of a wheel or tarball in a skill goes into a digest.
-const PACKAGE_BYTES: u64 = 64 << 20;
+use crate::system::text::{MAX_BYTES, read_text};
 
 /// For each of a skill's Python scripts, by its path, whether it may have a PEP 723 block.
 pub(crate) type ScriptBlocks = BTreeMap<String, bool>;
@@ -85,11 +83,20 @@ impl Folder<'_> {
         self.skill.join(self.name).join(file)
     }
 
-    fn read(&self, file: &str) -> Option<String> {
+    /// `None` if it has no such file.
+    fn read(&self, file: &str) -> Result<Option<String>, Fault> {
         if !self.has(file) {
-            return None;
+            return Ok(None);
         }
-        read_text(&self.path(file), FILE_BYTES).ok()
+        Ok(Some(read_text(&self.path(file), MAX_BYTES)?))
+    }
+
+    /// The text of the first of `files` that it has.
+    fn read_first(&self, files: &[&str]) -> Result<Option<String>, Fault> {
+        match files.iter().find(|file| self.has(file)) {
+            Some(file) => self.read(file),
+            None => Ok(None),
+        }
     }
 }
 
@@ -106,9 +113,13 @@ impl Declared {
             name: "",
             files,
         };
+        let mut shared = PythonNeed::default();
         let mut script_files = Vec::new();
-        if top.has("scripts") {
-            script_files = sorted_names(&top.path("scripts"));
+        if top.has("scripts") && top.path("scripts").is_dir() {
+            match sorted_names(&top.path("scripts")) {
+                Ok(names) => script_files = names,
+                Err(error) => shared.requirements.faults.push(error.into()),
+            }
         }
         let scripts = Folder {
             skill,
@@ -117,15 +128,17 @@ impl Declared {
         };
 
         let mut declared = Self::default();
-        let mut shared = PythonNeed::default();
+        let mut of_scripts = Vec::new();
         for folder in [top, scripts] {
-            shared.add_folder(&folder);
+            if let Err(fault) = shared.add_folder(&folder) {
+                shared.requirements.faults.push(fault);
+            }
             for name in folder.files {
                 let may_be_script =
                     name.ends_with(".py") || (folder.name == "scripts" && !name.contains('.'));
                 let path = format!("{}/{name}", folder.name);
                 if may_be_script && blocks.get(path.trim_start_matches('/')) != Some(&false) {
-                    declared.add_script(&folder, name, added);
+                    of_scripts.extend(PythonNeed::of_script(&folder, name));
                 }
             }
             declared.node.extend(NodeNeed::read(&folder, &added.node));
@@ -138,9 +151,10 @@ impl Declared {
                     name,
                     files: &[],
                 };
-                declared.add_script(&folder, file, added);
+                of_scripts.extend(PythonNeed::of_script(&folder, file));
             }
         }
+        declared.add_scripts(skill, of_scripts, added);
         let shared = match (shared.finish(), &declared.python[..]) {
             (Some(shared), _) => shared,
             // One script's venv has been serving the user's own code, which must lose nothing.
@@ -155,15 +169,18 @@ impl Declared {
     }
 
     /// Scripts with the same requirements share a venv.
-    fn add_script(&mut self, folder: &Folder, name: &str, added: &Added) {
-        let need = PythonNeed::of_script(folder, name);
-        let Some(need) = need.and_then(|need| need.with(folder.skill, &added.python)) else {
-            return;
-        };
-        let mut known = self.python.iter_mut();
-        match known.find(|known| known.digest == need.digest) {
-            Some(same) => same.scripts.extend(need.scripts),
-            None => self.python.push(need),
+    fn add_scripts(&mut self, skill: &Path, needs: Vec<PythonNeed>, added: &Added) {
+        let mut positions: BTreeMap<String, usize> = BTreeMap::new();
+        for need in needs {
+            let Some(need) = need.with(skill, &added.python) else {
+                continue;
+            };
+            if let Some(&same) = positions.get(&need.digest) {
+                self.python[same].scripts.extend(need.scripts);
+            } else {
+                positions.insert(need.digest.clone(), self.python.len());
+                self.python.push(need);
+            }
         }
     }
 
@@ -211,11 +228,25 @@ impl Declared {
     }
 }
 
-fn sorted_names(folder: &Path) -> Vec<String> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<String> = entries
-        .filter_map(|entry| entry.file_name().into_string().ok())
-        .collect();
+fn sorted_names(folder: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in fs_err::read_dir(folder)? {
+        if let Ok(name) = entry?.file_name().into_string() {
+            names.push(name);
+        }
+    }
     names.sort();
-    names
+    Ok(names)
+}
+
+/// The digest of a wheel or tarball of any size, or `None` if `path` is a folder or is missing.
+fn digest_of_file(path: &Path) -> io::Result<Option<Digest>> {
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let file = fs_err::File::open(path)?;
+    // Some of a system's own files claim to be empty, and never end.
+    let size = file.metadata()?.len();
+    let (digest, _) = Digest::of_copy(file.take(size), io::sink())?;
+    Ok(Some(digest))
 }

@@ -3,8 +3,7 @@
 use serde_json::{Map, Value, json};
 use skillpkg_index_format::Digest;
 
-use super::{Folder, NodePackage, PACKAGE_BYTES};
-use crate::system::text::read_start;
+use super::{Fault, Folder, NodePackage, digest_of_file};
 
 /// The keys of a `package.json` whose packages are installed.
 const DEPENDENCY_LISTS: [&str; 3] = ["dependencies", "optionalDependencies", "peerDependencies"];
@@ -35,6 +34,8 @@ pub(crate) struct NodeNeed {
     pub foreign_lock: Option<&'static str>,
     pub chosen_by: ChosenBy,
     pub digest: String,
+    /// Why its files could not be read, in which case nothing is known of its packages.
+    pub(super) fault: Option<Fault>,
 }
 
 impl NodeNeed {
@@ -43,8 +44,22 @@ impl NodeNeed {
     /// The `added` packages go into the `node_modules` at the skill's top. One further down would
     /// hide them, so there they replace what it has of their names.
     pub(super) fn read(folder: &Folder, added: &[NodePackage]) -> Option<Self> {
+        Self::parse(folder, added).unwrap_or_else(|fault| {
+            Some(Self {
+                folder: folder.name.to_owned(),
+                package: Value::Null,
+                lock: None,
+                foreign_lock: None,
+                chosen_by: ChosenBy::Author,
+                digest: Digest::of(fault.to_string()).to_string(),
+                fault: Some(fault),
+            })
+        })
+    }
+
+    fn parse(folder: &Folder, added: &[NodePackage]) -> Result<Option<Self>, Fault> {
         let parse = |text: String| serde_json::from_str::<Value>(&text).unwrap_or_default();
-        let mut package = folder.read("package.json").map_or(json!({}), parse);
+        let mut package = folder.read("package.json")?.map_or(json!({}), parse);
         let mut chosen_by = ChosenBy::Author;
         if let Value::Object(package) = &mut package {
             for added in added {
@@ -58,22 +73,27 @@ impl NodeNeed {
             .iter()
             .any(|key| list(&package, key).is_some());
         if !has_packages && !package.is_null() {
-            return None;
+            return Ok(None);
         }
-        let lockfile = LOCKFILES.iter().find(|name| folder.has(name));
-        let lock = lockfile.map(|name| folder.read(name).map(parse).unwrap_or_default());
+        let lock = folder.read_first(&LOCKFILES)?.map(parse);
         let mut foreign_lock = None;
         if lock.is_none() {
             foreign_lock = FOREIGN_LOCKFILES.into_iter().find(|name| folder.has(name));
         }
-        Some(Self {
+        Ok(Some(Self {
             folder: folder.name.to_owned(),
-            digest: digest(folder, &package, lock.clone().unwrap_or_default()),
+            digest: digest(folder, &package, lock.clone().unwrap_or_default())?,
             package,
             lock,
             foreign_lock,
             chosen_by,
-        })
+            fault: None,
+        }))
+    }
+
+    /// Fails if one of its files could not be read.
+    pub(crate) fn check(&self) -> Result<(), Fault> {
+        self.fault.clone().map_or(Ok(()), Err)
     }
 
     /// A `package.json` that has only what decides which packages are installed.
@@ -121,7 +141,7 @@ fn list<'a>(package: &'a Value, key: &str) -> Option<&'a Map<String, Value>> {
     list.filter(|list| !list.is_empty())
 }
 
-fn digest(folder: &Folder, package: &Value, mut lock: Value) -> String {
+fn digest(folder: &Folder, package: &Value, mut lock: Value) -> Result<String, Fault> {
     let keys = DEPENDENCY_LISTS.iter().chain(&["overrides"]);
     let lists: Vec<_> = keys.map(|key| list(package, key)).collect();
     // The skill's own version is twice in the lockfile, and is no reason to build again.
@@ -132,11 +152,9 @@ fn digest(folder: &Folder, package: &Value, mut lock: Value) -> String {
     }
     let mut tarballs = Vec::new();
     for spec in lists.iter().flatten().flat_map(|list| list.values()) {
-        if let Some(path) = spec.as_str().and_then(|spec| spec.strip_prefix("file:"))
-            && let Ok(bytes) = read_start(&folder.path(path), PACKAGE_BYTES)
-        {
-            tarballs.push(Digest::of(bytes));
+        if let Some(path) = spec.as_str().and_then(|spec| spec.strip_prefix("file:")) {
+            tarballs.extend(digest_of_file(&folder.path(path))?);
         }
     }
-    Digest::of(json!([lists, lock, tarballs]).to_string()).to_string()
+    Ok(Digest::of(json!([lists, lock, tarballs]).to_string()).to_string())
 }

@@ -86,10 +86,8 @@ impl PackageLock {
     pub(crate) fn python_pins(&self, skill: &Path, need: &PythonNeed) -> Requirements {
         let text = self.texts(&python_file(need)).join("\n");
         let mut pins = Requirements::default();
-        for line in logical_lines(&text) {
-            if !line.is_empty() {
-                pins.add(skill, &skill.join("requirements.txt"), &line);
-            }
+        for line in logical_lines(&text).lines() {
+            pins.add(skill, &skill.join("requirements.txt"), line);
         }
         pins
     }
@@ -146,10 +144,10 @@ impl PackageLock {
 
     /// Those of its files that are up to date, and that `declared` still has a use for.
     pub(crate) fn current_part(&self, skill: &Path, declared: &Declared) -> Self {
-        let mut paths = Vec::new();
+        let mut paths = BTreeSet::new();
         for need in &declared.python {
             if self.pin_python(skill, need).is_some() {
-                paths.push(python_file(need));
+                paths.insert(python_file(need));
             }
         }
         for need in &declared.node {
@@ -199,7 +197,7 @@ fn pinned_versions(text: &str) -> Vec<(String, String)> {
 /// Comments, spacing and line ends do not count.
 fn python_digest(need: &PythonNeed, oldest_python: &str, pins: &str) -> String {
     let lines = logical_lines(pins);
-    let words: Vec<&str> = lines.iter().flat_map(|it| it.split_whitespace()).collect();
+    let words: Vec<&str> = lines.split_whitespace().collect();
     Digest::of(format!(
         "{} {oldest_python} {}",
         need.digest,

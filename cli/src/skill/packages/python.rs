@@ -3,20 +3,21 @@
 //! The installer is never handed the skill's own files, because an option in one could change the
 //! index or switch source builds back on. It gets lines that can only name packages.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use skillpkg_index_format::Digest;
 
+use super::errors::Limit;
 use super::requirement::{Requirement, name_in};
+use super::requirements_file::MAX_LINES;
 use super::{
     Fault, Folder, IgnoredSetting, PythonPackage, lock, normalize_name, requirements_file,
+    script_block,
 };
-use crate::system::text::read_text;
-
-/// How far into a script its PEP 723 block is looked for.
-const SCRIPT_BYTES: u64 = 32 << 10;
+use crate::system::copy::is_occupied;
+use crate::system::text::{MAX_BYTES, read_text};
 
 /// The first of these that a folder has counts.
 const LOCKFILES: [&str; 3] = ["uv.lock", "pylock.toml", "poetry.lock"];
@@ -51,6 +52,18 @@ impl Requirements {
         }
     }
 
+    /// Adds the requirements that were found in the file `name` of `folder`.
+    fn add_all(&mut self, folder: &Folder, name: &str, lines: &[String]) {
+        if lines.len() > MAX_LINES {
+            let (file, limit) = (name.to_owned(), Limit::Lines);
+            return self.faults.push(Fault::TooLarge { file, limit });
+        }
+        let file = folder.path(name);
+        for line in lines {
+            self.add(folder.skill, &file, line);
+        }
+    }
+
     /// Whether one of its lines is about this package.
     pub(crate) fn names(&self, package: &str) -> bool {
         let package = Some(normalize_name(package));
@@ -68,19 +81,19 @@ impl Requirements {
 
     /// Drops every line and constraint about the package with this normalized name.
     pub(crate) fn forget(&mut self, package: &str) {
-        self.lines
-            .retain(|line| line.name.as_deref() != Some(package));
+        self.forget_all(&BTreeSet::from([package]));
+    }
+
+    fn forget_all(&mut self, packages: &BTreeSet<&str>) {
+        let is_kept = |name: Option<&str>| name.is_none_or(|name| !packages.contains(name));
+        self.lines.retain(|line| is_kept(line.name.as_deref()));
         self.constraints
-            .retain(|line| name_in(line).as_deref() != Some(package));
+            .retain(|line| is_kept(name_in(line).as_deref()));
     }
 
     fn add_whole_lock(&mut self, folder: &Folder, text: &str) {
         match lock::requirements(text) {
-            Ok(lines) => {
-                for line in lines {
-                    self.add(folder.skill, &folder.path("pylock.toml"), &line);
-                }
-            }
+            Ok(lines) => self.add_all(folder, "pylock.toml", &lines),
             Err(fault) => self.faults.push(fault),
         }
     }
@@ -126,20 +139,20 @@ impl Project {
 
 impl PythonNeed {
     /// Adds what a folder declares for all of its scripts.
-    pub(super) fn add_folder(&mut self, folder: &Folder) {
+    pub(super) fn add_folder(&mut self, folder: &Folder) -> Result<(), Fault> {
         let earlier_lines = self.requirements.lines.len();
         if folder.has("requirements.txt") {
             let file = folder.path("requirements.txt");
             requirements_file::read(&mut self.requirements, folder.skill, &file);
         }
-        if let Some(text) = folder.read("pyproject.toml") {
+        if let Some(text) = folder.read("pyproject.toml")? {
             self.add_toml(folder, "pyproject.toml", &text);
         }
         if self.requirements.lines.len() == earlier_lines
-            && let Some(text) = folder.read("pylock.toml")
+            && let Some(text) = folder.read("pylock.toml")?
         {
             self.requirements.add_whole_lock(folder, &text);
-        } else if let Some(text) = LOCKFILES.iter().find_map(|name| folder.read(name)) {
+        } else if let Some(text) = folder.read_first(&LOCKFILES)? {
             self.requirements.add_lock(&text);
         }
         if folder.has("uv.toml") {
@@ -147,29 +160,49 @@ impl PythonNeed {
             let setting = IgnoredSetting::File(file.display().to_string());
             self.requirements.ignored.push(setting);
         }
+        Ok(())
     }
 
     /// What the PEP 723 block of a script in `folder` asks for, if it has one.
     pub(super) fn of_script(folder: &Folder, name: &str) -> Option<Self> {
-        let block = read_script_block(&folder.path(name))?;
         let mut need = Self::default();
         need.scripts.push(Path::new(folder.name).join(name));
-        need.add_toml(folder, name, &block);
-        if let Ok(text) = read_text(&folder.path(&format!("{name}.lock")), super::FILE_BYTES) {
-            need.requirements.add_lock(&text);
+        if let Err(fault) = need.add_script(folder, name) {
+            need.requirements.faults.push(fault);
         }
         need.finish()
     }
 
+    fn add_script(&mut self, folder: &Folder, name: &str) -> Result<(), Fault> {
+        let Some(block) = script_block::read(&folder.path(name))? else {
+            return Ok(());
+        };
+        self.add_toml(folder, name, &block);
+        let lock = folder.path(&format!("{name}.lock"));
+        if is_occupied(&lock) {
+            self.requirements.add_lock(&read_text(&lock, MAX_BYTES)?);
+        }
+        Ok(())
+    }
+
     /// The same with a team's packages, which replace the skill's lines for those packages.
     pub(super) fn with(mut self, skill: &Path, added: &[PythonPackage]) -> Option<Self> {
-        let mut replaced: Vec<PythonPackage> = Vec::new();
-        for package in added {
-            let lines = self.requirements.lines.iter();
-            let lines = lines.filter(|line| line.name.as_deref() == Some(package.name()));
-            replaced.extend(lines.filter_map(|line| line.without_hashes().parse().ok()));
-            self.requirements.forget(package.name());
+        if added.is_empty() {
+            return self.finish();
         }
+        let names: BTreeSet<&str> = added.iter().map(PythonPackage::name).collect();
+        let mut replaced: Vec<PythonPackage> = Vec::new();
+        for line in &self.requirements.lines {
+            if line
+                .name
+                .as_deref()
+                .is_some_and(|name| names.contains(name))
+                && let Ok(package) = line.without_hashes().parse()
+            {
+                replaced.push(package);
+            }
+        }
+        self.requirements.forget_all(&names);
         for package in added {
             self.requirements
                 .add(skill, skill, &package.with_extras_of(&replaced));
@@ -197,9 +230,7 @@ impl PythonNeed {
             requirements.faults.push(Fault::NoDependencyList { file });
         }
         let project = top.project.as_deref().unwrap_or(&top);
-        for line in &project.dependencies {
-            requirements.add(folder.skill, &folder.path(name), line);
-        }
+        requirements.add_all(folder, name, &project.dependencies);
         if let Some(range) = &project.requires_python {
             self.requires_python = Some(match &self.requires_python {
                 Some(earlier) => format!("{earlier},{range}"),
@@ -229,31 +260,10 @@ impl PythonNeed {
     }
 }
 
-/// Whether a file has a PEP 723 block that lists packages.
+/// Whether a file can be read, and has a PEP 723 block that lists packages.
 pub(crate) fn lists_own_packages(script: &Path) -> bool {
-    let block = read_script_block(script).and_then(|block| toml::from_str::<Project>(&block).ok());
-    block.is_some_and(|block| !block.dependencies.is_empty())
-}
-
-fn read_script_block(script: &Path) -> Option<String> {
-    script_block(&read_text(script, SCRIPT_BYTES).ok()?)
-}
-
-/// The TOML in a script's `# /// script` comment.
-pub(crate) fn script_block(source: &str) -> Option<String> {
-    const START: &str = "# /// script";
-    if !source.contains(START) {
-        return None;
-    }
-    let lines = source.lines().map(str::trim_end);
-    let mut comment = Vec::new();
-    for line in lines.skip_while(|line| *line != START).skip(1) {
-        match line.strip_prefix("# ") {
-            Some(text) => comment.push(text),
-            None if line == "#" => comment.push(""),
-            None => break,
-        }
-    }
-    let end = comment.iter().rposition(|line| *line == "///")?;
-    Some(comment[..end].join("\n"))
+    let Ok(Some(block)) = script_block::read(script) else {
+        return false;
+    };
+    toml::from_str::<Project>(&block).is_ok_and(|block| !block.dependencies.is_empty())
 }

@@ -2,12 +2,9 @@
 
 use std::path::Path;
 
-use skillpkg_index_format::Digest;
-
 use super::added::leading_name;
-use super::{Fault, PACKAGE_BYTES, PythonPackage, normalize_name};
+use super::{Fault, PythonPackage, digest_of_file, normalize_name};
 use crate::system::paths::real;
-use crate::system::text::read_start;
 
 /// What starts each hash in a line.
 pub(crate) const HASH: &str = " --hash";
@@ -83,9 +80,8 @@ impl Requirement {
         }
         requirement.is_folder = path.is_dir();
         requirement.text = line.replacen(typed, &file_url(&path), 1);
-        // A folder has no bytes to add.
-        if let Ok(bytes) = read_start(&path, PACKAGE_BYTES) {
-            requirement.identity += &Digest::of(bytes).to_string();
+        if let Some(digest) = digest_of_file(&path)? {
+            requirement.identity += &digest.to_string();
         }
         Ok(requirement)
     }

@@ -1,15 +1,16 @@
 //! Reading a `requirements.txt`, and the files that it includes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::errors::Limit;
 use super::requirement::{Requirement, file_url};
 use super::{Fault, IgnoredSetting, Requirements};
 use crate::system::paths::{file_name, real};
-use crate::system::text::read_text;
+use crate::system::text::{MAX_BYTES, read_text};
 
-const FILE_BYTES: u64 = 1 << 20;
-const MAX_DEPTH: u8 = 4;
-const MAX_LINES: usize = 10_000;
+/// These count a file each time that it is included, and so does [`MAX_BYTES`].
+pub(super) const MAX_INCLUDES: usize = 100;
+pub(super) const MAX_LINES: usize = 100_000;
 
 /// All the line ends that Python knows beside `\n`, so the installer sees no line that we did not.
 const LINE_ENDS: [char; 9] = [
@@ -27,47 +28,77 @@ pub(super) fn read(all: &mut Requirements, skill: &Path, file: &Path) {
     let mut reader = Reader {
         all,
         skill,
-        depth: 0,
+        open: Vec::new(),
+        includes: 0,
+        bytes: 0,
+        lines: 0,
     };
-    reader.include(file, Role::Requirements);
+    if let Err(limit) = reader.read(file, Role::Requirements) {
+        let file = file_name(file);
+        all.faults.push(Fault::TooLarge { file, limit });
+    }
 }
 
 struct Reader<'a> {
     all: &'a mut Requirements,
     skill: &'a Path,
-    /// How many files are being read.
-    depth: u8,
+    /// The files that are being read, the outermost first.
+    open: Vec<PathBuf>,
+    includes: usize,
+    bytes: u64,
+    lines: usize,
 }
 
 impl Reader<'_> {
-    fn include(&mut self, file: &Path, role: Role) {
-        let Some(text) = self.text_of(file) else {
-            let file = file_name(file);
-            return self.all.faults.push(Fault::Unreadable { file });
+    fn include(&mut self, file: &Path, role: Role) -> Result<(), Limit> {
+        self.includes += 1;
+        if self.includes > MAX_INCLUDES {
+            return Err(Limit::Includes);
+        }
+        self.read(file, role)
+    }
+
+    fn read(&mut self, file: &Path, role: Role) -> Result<(), Limit> {
+        let text = match self.text_of(file) {
+            Ok(text) => text,
+            Err(fault) => {
+                self.all.faults.push(fault);
+                return Ok(());
+            }
         };
-        self.depth += 1;
-        for line in logical_lines(&text) {
-            self.add_line(file, &line, role);
+        self.bytes += text.len() as u64;
+        if self.bytes > MAX_BYTES {
+            return Err(Limit::Bytes);
         }
-        self.depth -= 1;
+        let text = logical_lines(&text);
+        self.lines += text.lines().count();
+        if self.lines > MAX_LINES {
+            return Err(Limit::Lines);
+        }
+        self.open.push(real(file));
+        for line in text.lines() {
+            self.add_line(file, line, role)?;
+        }
+        self.open.pop();
+        Ok(())
     }
 
-    fn text_of(&self, file: &Path) -> Option<String> {
-        let lines = self.all.lines.len() + self.all.faults.len();
-        let is_in_skill = real(file).starts_with(real(self.skill));
-        if self.depth >= MAX_DEPTH || lines >= MAX_LINES || !is_in_skill {
-            return None;
+    fn text_of(&self, file: &Path) -> Result<String, Fault> {
+        let path = real(file);
+        if !path.exists() || !path.starts_with(real(self.skill)) || self.open.contains(&path) {
+            let file = file_name(file);
+            return Err(Fault::BadInclude { file });
         }
-        read_text(file, FILE_BYTES).ok()
+        Ok(read_text(file, MAX_BYTES)?)
     }
 
-    fn add_line(&mut self, file: &Path, line: &str, role: Role) {
+    fn add_line(&mut self, file: &Path, line: &str, role: Role) -> Result<(), Limit> {
         let (flag, value) = split_option(line);
         let beside = file.with_file_name("").join(value);
         match flag {
             "" => {}
-            "-r" | "--requirement" => self.include(&beside, role),
-            "-c" | "--constraint" => self.include(&beside, Role::Constraints),
+            "-r" | "--requirement" => self.include(&beside, role)?,
+            "-c" | "--constraint" => self.include(&beside, Role::Constraints)?,
             "-e" | "--editable" => self.all.add(self.skill, file, value),
             "-i" | "--index-url" | "--extra-index-url" | "-f" | "--find-links"
                 if !value.contains([' ', '\t', '$']) =>
@@ -93,29 +124,43 @@ impl Reader<'_> {
             }
             _ => self.all.add(self.skill, file, line),
         }
+        Ok(())
     }
 }
 
-/// A file's lines without comments, and with those that end in `\` joined to the next.
-pub(super) fn logical_lines(text: &str) -> Vec<String> {
+/// A file without comments and blank lines, and with each line that ends in `\` joined to the next.
+pub(super) fn logical_lines(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace(LINE_ENDS, "\n");
-    let mut lines = Vec::new();
-    for line in text.lines() {
+    let mut logical = String::new();
+    let mut joined = String::new();
+    let mut lines = text.lines().peekable();
+    while let Some(line) = lines.next() {
         // A comment that ends in `\` does not swallow the next line.
-        let is_comment = line.trim_start().starts_with('#');
-        lines.push(if is_comment { "" } else { line });
+        if !line.trim_start().starts_with('#') {
+            joined += line;
+        }
+        if joined.ends_with('\\') && lines.peek().is_some() {
+            joined.pop();
+            joined.push(' ');
+            continue;
+        }
+        let line = without_comment(&joined);
+        if !line.is_empty() {
+            logical += line;
+            logical.push('\n');
+        }
+        joined.clear();
     }
-    let joined = lines.join("\n").replace("\\\n", " ");
-    joined.lines().map(without_comment).collect()
+    logical
 }
 
-fn without_comment(mut line: &str) -> String {
+fn without_comment(mut line: &str) -> &str {
     for mark in [" #", "\t#"] {
         if let Some((before, _comment)) = line.split_once(mark) {
             line = before;
         }
     }
-    line.trim().to_owned()
+    line.trim()
 }
 
 /// A line's first word and the rest. A short option needs nothing between the two.

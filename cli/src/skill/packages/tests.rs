@@ -174,3 +174,21 @@ fn an_override_keeps_the_extras_of_the_line_that_it_replaces() {
         ["A.b[x] >=2", "c[y]"]
     );
 }
+
+#[test]
+fn all_of_a_large_wheel_or_tarball_counts() {
+    for (list, text, package) in [
+        ("requirements.txt", "./a.whl", "a.whl"),
+        ("package.json", PACKAGE_JSON, "a.tgz"),
+    ] {
+        let skill = tempfile::tempdir().unwrap();
+        std::fs::write(skill.path().join(list), text).unwrap();
+        let file = std::fs::File::create(skill.path().join(package)).unwrap();
+        let digest_at = |size: u64| {
+            file.set_len(size).unwrap();
+            let (files, blocks) = ([list.to_owned()], super::ScriptBlocks::new());
+            Declared::read(skill.path(), &files, &blocks, &Added::default()).digest()
+        };
+        assert_ne!(digest_at(65 << 20), digest_at((65 << 20) + 1));
+    }
+}
