@@ -1,15 +1,15 @@
 //! The user's own `pip.conf` and `uv.toml`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use configparser::ini::Ini;
 
 use crate::environments::errors::SetupError;
-use crate::system::text::read_text;
+use crate::system::text::{MAX_BYTES, read_text};
 use crate::system::{Machine, Result};
-
-const FILE_BYTES: u64 = 1 << 20;
 
 /// What `pip install` would go by.
 pub(super) struct PipSettings<'a> {
@@ -23,7 +23,7 @@ impl<'a> PipSettings<'a> {
     pub(super) fn read(machine: &'a Machine) -> Result<Self> {
         let mut files = Vec::new();
         for path in pip_files(machine) {
-            if let Ok(text) = read_text(&path, FILE_BYTES) {
+            if let Some(text) = read_settings(&path)? {
                 let file = parse_ini(&text);
                 files.push(file.map_err(|reason| SetupError::BadToolConfig { path, reason })?);
             }
@@ -60,6 +60,14 @@ impl<'a> PipSettings<'a> {
         let value = self.get(key).unwrap_or_default().to_lowercase();
         ["1", "true", "yes", "on"].contains(&value.as_str())
     }
+}
+
+/// `None` if there is no file that can be opened, since pip and uv then go on without it too.
+fn read_settings(path: &Path) -> io::Result<Option<String>> {
+    if !path.is_file() || File::open(path).is_err() {
+        return Ok(None);
+    }
+    read_text(path, MAX_BYTES).map(Some)
 }
 
 /// Reads as Python's `configparser` does: any line end counts, a value may go on over indented
@@ -111,7 +119,7 @@ fn config_home(machine: &Machine) -> PathBuf {
 }
 
 /// The default index in the user's `uv.toml`, or else in the machine's.
-pub(super) fn uv_index(machine: &Machine) -> Result<Option<String>, SetupError> {
+pub(super) fn uv_index(machine: &Machine) -> Result<Option<String>> {
     let mut paths = vec![config_home(machine).join("uv/uv.toml")];
     paths.extend(config_dirs(machine).map(|folder| folder.join("uv/uv.toml")));
     paths.push(PathBuf::from("/etc/uv/uv.toml"));
@@ -119,7 +127,7 @@ pub(super) fn uv_index(machine: &Machine) -> Result<Option<String>, SetupError> 
         paths = vec![machine.cwd.join(file)];
     }
     for path in paths {
-        let Ok(text) = read_text(&path, FILE_BYTES) else {
+        let Some(text) = read_settings(&path)? else {
             continue;
         };
         let config: toml::Table = toml::from_str(&text).map_err(|error| {

@@ -108,7 +108,7 @@ impl Indexes {
         let mut for_uv = typed.or(uv_variable).or(pip_variable).or(configured);
         let mut for_pip = typed.or(pip_variable).or(uv_variable).or(configured);
         let uv_file = files::uv_index(machine).unwrap_or_else(|error| {
-            self.python_error = Some(error.into());
+            self.python_error = Some(error);
             None
         });
         match (pip.in_files("index-url"), uv_file.as_deref()) {
