@@ -1,6 +1,7 @@
 //! Agent Code, which imports each skill's `skill.py`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
 
 use super::behavior::EntryFile;
 use super::lints::Audience;
@@ -9,10 +10,9 @@ use crate::skill::lints::{Findings, LintedSkill};
 use crate::skill::python::{assigned, assignment};
 use crate::system::Result;
 use crate::system::paths::file_name;
-use crate::system::text::{decode, read_text};
+use crate::system::text::{MAX_BYTES, decode, read_text};
 
 const SOURCE: &str = "skill.py";
-const SOURCE_BYTES: u64 = 4 << 20;
 
 /// The names in `TOOL_SCHEMAS`.
 fn tools(source: &str) -> Vec<String> {
@@ -41,11 +41,18 @@ impl Behavior for AgentCode {
     }
 
     /// All skills' tools share one namespace, and so do their commands.
-    fn examine(&self, _: &Agent, loaded: &Loaded) -> Vec<AgentWarning> {
+    fn examine(&self, agent: &Agent, loaded: &Loaded) -> Vec<AgentWarning> {
         let mut definitions: BTreeMap<(&str, String), Vec<String>> = BTreeMap::new();
+        let mut warnings = Vec::new();
         for folder in &loaded.skills {
-            let Ok(source) = read_text(&folder.path.join(SOURCE), SOURCE_BYTES) else {
-                continue;
+            let source = match read_text(&folder.path.join(SOURCE), MAX_BYTES) {
+                Ok(source) => source,
+                Err(cause) if cause.kind() == ErrorKind::NotFound => continue,
+                Err(cause) => {
+                    let agent = agent.id.clone();
+                    warnings.push(AgentWarning::ToolsNotChecked { agent, cause });
+                    continue;
+                }
             };
             let commands = keys(&source, "COMMANDS").unwrap_or_default();
             for (kind, names) in [("tool", tools(&source)), ("command", commands)] {
@@ -57,10 +64,12 @@ impl Behavior for AgentCode {
                 }
             }
         }
-        (definitions.into_iter())
-            .filter(|(_, skills)| skills.len() > 1)
-            .map(|((kind, name), skills)| AgentWarning::DefinedTwice { kind, name, skills })
-            .collect()
+        for ((kind, name), skills) in definitions {
+            if skills.len() > 1 {
+                warnings.push(AgentWarning::DefinedTwice { kind, name, skills });
+            }
+        }
+        warnings
     }
 
     /// Checks `skill.py`, as far as its literals tell.
@@ -85,8 +94,9 @@ impl Behavior for AgentCode {
                 }
             }
         }
+        let schemas_line = line_of("TOOL_SCHEMAS");
         for tool in tools_without_callable(&source) {
-            findings.warn(SOURCE, line_of("TOOL_SCHEMAS"), AgentLint::NoCallable(tool));
+            findings.warn(SOURCE, schemas_line, AgentLint::NoCallable(tool));
         }
         Ok(())
     }
@@ -100,6 +110,7 @@ fn tools_without_callable(source: &str) -> Vec<String> {
     let Some(callables) = keys(source, "TOOL_CALLABLES") else {
         return Vec::new();
     };
+    let callables = BTreeSet::from_iter(callables);
     let mut tools = tools(source);
     tools.retain(|tool| !callables.contains(tool));
     tools

@@ -1,8 +1,10 @@
 //! Agent Smith, which reads only the folders listed under `features:` in its `config.yml`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::behavior::EntryFile;
 use super::errors::DocblockFault;
@@ -15,7 +17,7 @@ use crate::system::text::TextFile;
 use crate::system::{Code, Machine, Result};
 
 /// The YAML parser takes quadratic time over deep nesting.
-const MAX_BRACKETS: usize = 2000;
+pub(super) const MAX_BRACKETS: usize = 2048;
 
 #[derive(Deserialize)]
 struct Config {
@@ -61,7 +63,7 @@ impl Behavior for AgentSmith {
     ) -> Option<AgentWarning> {
         // A config that cannot be read lists nothing. `configured_roots` says why.
         let listed = features(machine).unwrap_or_default();
-        let listed: Vec<PathBuf> = listed.iter().map(|folder| real(folder)).collect();
+        let listed: BTreeSet<PathBuf> = listed.iter().map(|folder| real(folder)).collect();
         let mut folders = vec![root.parent()?.to_owned()];
         folders.extend(
             skills
@@ -164,9 +166,16 @@ fn docblock_fault(after_start: &str, close: &str) -> Option<DocblockFault> {
     if is_too_deep(yaml) {
         return Some(DocblockFault::TooDeep);
     }
-    match serde_yaml::from_str::<serde_yaml::Mapping>(yaml) {
-        Ok(_) => None,
-        Err(_) => Some(DocblockFault::Invalid),
+    // Aliases can multiply a small text, so values that may have them are parsed but not built.
+    let is_valid = if yaml.contains('&') && yaml.contains('*') {
+        serde_yaml::from_str::<BTreeMap<String, IgnoredAny>>(yaml).is_ok()
+    } else {
+        serde_yaml::from_str::<serde_yaml::Mapping>(yaml).is_ok()
+    };
+    if is_valid {
+        None
+    } else {
+        Some(DocblockFault::Invalid)
     }
 }
 

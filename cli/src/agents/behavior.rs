@@ -8,10 +8,6 @@ use crate::skill::SkillFolder;
 use crate::skill::lints::{Findings, LintedSkill};
 use crate::system::{Machine, Result};
 
-/// How far into a root the search for nested skills goes.
-const NESTED_DEPTH: usize = 8;
-const NESTED_ENTRIES: usize = 200_000;
-
 /// Which file an agent needs in a skill's folder.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum EntryFile {
@@ -94,8 +90,9 @@ impl Behavior for Recursive {
         let mut warnings = Vec::new();
         for root in &loaded.roots {
             let mut walk = ignore::WalkBuilder::new(root);
-            walk.standard_filters(false).max_depth(Some(NESTED_DEPTH));
-            for entry in walk.build().flatten().take(NESTED_ENTRIES) {
+            walk.standard_filters(false);
+            // What cannot be read here, the agent cannot load.
+            for entry in walk.build().flatten() {
                 if entry.depth() > 2 && entry.file_name() == "SKILL.md" {
                     warnings.push(AgentWarning::NestedSkill {
                         agent: agent.id.clone(),

@@ -1,8 +1,9 @@
 //! What there is to say about agents, and the sentences for it.
 
-use std::fmt;
 use std::path::PathBuf;
+use std::{fmt, io};
 
+use super::agent_smith::MAX_BRACKETS;
 use super::{Hidden, Violation};
 use crate::system::words::{some_names, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind, Severity};
@@ -44,7 +45,10 @@ impl Diagnostic for AgentError {
                 )
             }
             Self::SettingsTooDeep { path } => {
-                let text = format!("{} is nested too deeply", machine.show(path));
+                let text = format!(
+                    "{} is over the limit of {MAX_BRACKETS} brackets",
+                    machine.show(path)
+                );
                 Message::new(Code::Io, text).path(path)
             }
             Self::BadSettings { path, cause } => {
@@ -89,6 +93,11 @@ pub(crate) enum AgentWarning {
         name: String,
         skills: Vec<String>,
     },
+    /// `cause` names the file.
+    ToolsNotChecked {
+        agent: String,
+        cause: io::Error,
+    },
     /// These skills have packages, which the agent's own interpreter lacks.
     ImportsSkills {
         agent: String,
@@ -112,6 +121,7 @@ impl AgentWarning {
             | Self::DefinedTwice { .. } => Severity::Error,
             Self::UnreadableSettings { .. }
             | Self::NestedSkill { .. }
+            | Self::ToolsNotChecked { .. }
             | Self::ImportsSkills { .. }
             | Self::MissesPackages { .. } => Severity::Warning,
         }
@@ -174,6 +184,10 @@ impl Diagnostic for AgentWarning {
                 some_names(skills)
             ))
             .hint(format!("remove one of the skills, or rename its {kind}")),
+            Self::ToolsNotChecked { agent, cause } => message(format!(
+                "a skill's tools for {agent} were not checked: {cause}"
+            ))
+            .hint("make sure that no other skill has a tool of the same name"),
             Self::ImportsSkills { agent, skills } => message(format!(
                 "{agent} imports {} into its own Python, where a venv does not help",
                 some_names(skills)
@@ -305,7 +319,12 @@ impl Diagnostic for AgentLint {
 impl fmt::Display for DocblockFault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::TooDeep => "its docblock is nested too deeply",
+            Self::TooDeep => {
+                return write!(
+                    f,
+                    "its docblock is over the limit of {MAX_BRACKETS} brackets"
+                );
+            }
             Self::Invalid => "its docblock is not closed, or is not valid YAML",
             Self::ByteOrderMark => "it starts with a byte order mark",
             Self::Shebang => "it starts with a shebang",

@@ -3,7 +3,7 @@
 //! Its record is `.lemonclaw/venvs/<name>/`, a venv with pip, in which `.installed` holds the
 //! SHA-256 of `requirements.txt` followed by `package.json`.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::{Digest, Name};
@@ -18,7 +18,6 @@ use crate::system::text::{decode, read_start};
 use crate::system::{Result, platform};
 
 const PACKAGE_FILES: [&str; 2] = ["requirements.txt", "package.json"];
-const PACKAGE_FILE_BYTES: u64 = 16 << 20;
 const INSTALLED: &str = ".installed";
 const FAILED: &str = ".install_failed";
 
@@ -96,8 +95,8 @@ impl AgentEnvironments {
         if !self.serves(folder.path) {
             return None;
         }
-        let read = |name: &&str| read_start(&folder.path.join(name), PACKAGE_FILE_BYTES).ok();
-        let files: Vec<Vec<u8>> = PACKAGE_FILES.iter().filter_map(read).collect();
+        let mut files = Vec::from(PACKAGE_FILES.map(|name| folder.path.join(name)));
+        files.retain(|file| file.is_file());
         let declared = folder
             .skill
             .head
@@ -108,7 +107,7 @@ impl AgentEnvironments {
         Some(AgentVenv {
             path: self.venv_path(&name),
             is_required: !files.is_empty(),
-            digest: Digest::of(files.concat()),
+            files,
         })
     }
 
@@ -123,19 +122,34 @@ pub(crate) struct AgentVenv {
     pub path: PathBuf,
     /// Whether the agent hides the skill until this is ready.
     pub is_required: bool,
-    digest: Digest,
+    /// Those of [`PACKAGE_FILES`] that the skill has.
+    files: Vec<PathBuf>,
 }
 
 impl AgentVenv {
+    /// What [`INSTALLED`] holds once it is ready.
+    fn marker(&self) -> io::Result<String> {
+        let mut bytes: Box<dyn Read> = Box::new(io::empty());
+        for file in &self.files {
+            bytes = Box::new(bytes.chain(fs_err::File::open(file)?));
+        }
+        let (digest, _) = Digest::of_copy(bytes, io::sink())?;
+        Ok(digest.to_string())
+    }
+
+    /// With a file that cannot be read it is not, and `setup` says why.
     pub(crate) fn is_ready(&self) -> bool {
+        let Ok(expected) = self.marker() else {
+            return false;
+        };
         let is_marked = read_start(&self.path.join(INSTALLED), 100)
-            .is_ok_and(|marker| marker.trim_ascii() == self.digest.to_string().as_bytes());
+            .is_ok_and(|marker| marker.trim_ascii() == expected.as_bytes());
         let is_broken = is_venv(&self.path) && !self.path.join(platform::VENV_PYTHON).exists();
         is_marked && !is_broken && !self.path.join(FAILED).exists()
     }
 
     /// Marks `venv`, which is about to be moved to this one's path, as ready.
     pub(crate) fn mark_ready(&self, venv: &Path) -> io::Result<()> {
-        fs_err::write(venv.join(INSTALLED), self.digest.to_string())
+        fs_err::write(venv.join(INSTALLED), self.marker()?)
     }
 }
