@@ -1,6 +1,6 @@
 //! A web site with well-known discovery (version 0.2.0), as a tree with a folder for each skill.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read};
 use std::sync::Arc;
 
@@ -41,7 +41,9 @@ enum Download {
 
 pub(super) struct Site {
     index: Url,
-    entries: Vec<Entry>,
+    /// The entries that have a valid name, by its folded form.
+    entries: BTreeMap<String, Vec<Entry>>,
+    invalid_names: Vec<String>,
     downloads: BTreeMap<String, Download>,
 }
 
@@ -65,17 +67,26 @@ impl Site {
 
     /// `bytes` are what was found at `index`.
     pub(super) fn parse(index: Url, bytes: &[u8]) -> Result<Self, SourceError> {
-        match serde_json::from_slice(bytes) {
-            Ok(Index { skills }) => Ok(Self {
-                index,
-                entries: skills,
-                downloads: BTreeMap::new(),
-            }),
-            Err(cause) => Err(SourceError::MalformedSite {
-                url: without_credentials(index),
-                cause,
-            }),
+        let Index { skills } = match serde_json::from_slice(bytes) {
+            Ok(parsed) => parsed,
+            Err(cause) => {
+                let url = without_credentials(index);
+                return Err(SourceError::MalformedSite { url, cause });
+            }
+        };
+        let mut site = Self {
+            index,
+            entries: BTreeMap::new(),
+            invalid_names: Vec::new(),
+            downloads: BTreeMap::new(),
+        };
+        for entry in skills {
+            match entry.name.parse::<Name>() {
+                Ok(name) => site.entries.entry(name.folded()).or_default().push(entry),
+                Err(_) => site.invalid_names.push(entry.name),
+            }
         }
+        Ok(site)
     }
 
     /// Where an entry's file is, if that is on the web.
@@ -111,21 +122,14 @@ impl Site {
         names: &[String],
         diagnostics: &mut Diagnostics,
     ) -> Vec<&Entry> {
-        let mut valid = Vec::new();
-        for entry in &self.entries {
-            if entry.name.parse::<Name>().is_ok() {
-                valid.push(entry);
-            } else {
-                diagnostics.note(Skipped::InvalidSiteName(entry.name.clone()));
-            }
+        for name in &self.invalid_names {
+            diagnostics.note(Skipped::InvalidSiteName(name.clone()));
         }
-        let wanted: BTreeSet<String> = names.iter().map(|name| fold(name)).collect();
-        let mut named = valid.clone();
-        named.retain(|entry| wanted.contains(&fold(&entry.name)));
-        if names.is_empty() || named.len() < names.len() {
-            return valid;
+        let named = names.iter().map(|name| self.entries.get(&fold(name)));
+        match named.collect::<Option<Vec<_>>>() {
+            Some(named) if !named.is_empty() => named.into_iter().flatten().collect(),
+            _ => self.entries.values().flatten().collect(),
         }
-        named
     }
 
     /// The download that holds `path`, and the path inside it.
@@ -189,7 +193,8 @@ impl SourceTree for Site {
             .collect::<Result<_, SourceError>>()?;
         Ok(Some(Arc::new(Self {
             index: self.index.clone(),
-            entries: Vec::new(),
+            entries: BTreeMap::new(),
+            invalid_names: Vec::new(),
             downloads,
         })))
     }

@@ -3,6 +3,7 @@
 pub(crate) mod skills_lock;
 mod untraced;
 
+use std::collections::{BTreeMap, VecDeque};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -64,7 +65,7 @@ pub fn import(
     if !pins.is_empty() {
         add_to_manifest(&mut project, &pins)?;
     }
-    let untraced = untraced::find(&project)?;
+    let untraced = untraced::find(&project, diagnostics)?;
     if theirs.is_none() && (file.is_some() || untraced.is_empty()) {
         return Err(ImportError::NothingToImport { path }.into());
     }
@@ -95,7 +96,7 @@ pub fn import(
     }
     let mut differing = Vec::new();
     for (name, folder) in report.in_the_way {
-        if pinned.contains(&name) && !folder.is_symlink() {
+        if pinned.binary_search(&name).is_ok() && !folder.is_symlink() {
             differing.push(folder);
         }
     }
@@ -144,24 +145,29 @@ fn drop_unsatisfied(
     registries: &Registries,
     diagnostics: &mut Diagnostics,
 ) {
-    loop {
+    let mut dependants: BTreeMap<Name, Vec<Name>> = BTreeMap::new();
+    for pin in pins.values() {
+        for dependency in pin.dependencies.keys() {
+            let names = dependants.entry(dependency.clone()).or_default();
+            names.push(pin.name.clone());
+        }
+    }
+    let mut queue: VecDeque<Name> = dependants.keys().cloned().collect();
+    while let Some(dependency) = queue.pop_front() {
         // If a registry cannot say, the resolver reports that.
-        let is_absent = |name: &&Name| {
-            !pins.contains_key(*name)
-                && !locked.contains_key(*name)
-                && matches!(registries.first_with(name), Ok(None))
-        };
-        let unsatisfied = pins.values().find_map(|pin| {
-            Some((
-                pin.name.clone(),
-                pin.dependencies.keys().find(is_absent)?.clone(),
-            ))
-        });
-        let Some((name, dependency)) = unsatisfied else {
-            return;
-        };
-        pins.remove(&name);
-        diagnostics.problem(ImportError::MissingDependency { name, dependency });
+        let is_absent = !pins.contains_key(&dependency)
+            && !locked.contains_key(&dependency)
+            && matches!(registries.first_with(&dependency), Ok(None));
+        if !is_absent {
+            continue;
+        }
+        for name in dependants.remove(&dependency).into_iter().flatten() {
+            if pins.remove(&name).is_some() {
+                queue.push_back(name.clone());
+                let dependency = dependency.clone();
+                diagnostics.problem(ImportError::MissingDependency { name, dependency });
+            }
+        }
     }
 }
 

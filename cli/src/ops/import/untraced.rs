@@ -1,17 +1,19 @@
 //! The skills in a scope's roots that no source is known for.
 
+use std::collections::BTreeSet;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use skillpkg_index_format::Version;
+use skillpkg_index_format::{Name, Version};
 
 use crate::installed::scan::{Installed, scan};
 use crate::project::Project;
 use crate::project::roots::Roots;
 use crate::system::paths::{distinct, relative};
-use crate::system::text::read_text;
-use crate::system::words::shell_word;
-use crate::system::{Result, ScopeKind};
+use crate::system::text::{MAX_BYTES, read_text};
+use crate::system::words::{fold, shell_word};
+use crate::system::{Diagnostics, Result, ScopeKind};
 
 #[derive(Serialize)]
 pub struct Untraced {
@@ -23,7 +25,7 @@ pub struct Untraced {
 }
 
 /// Those that have no receipt, and no entry in the manifest.
-pub(super) fn find(project: &Project) -> Result<Vec<Untraced>> {
+pub(super) fn find(project: &Project, diagnostics: &mut Diagnostics) -> Result<Vec<Untraced>> {
     let context = project.context;
     let mut roots = Roots::of(project).search_order()?;
     roots.extend(context.project.map(|folder| folder.join("skills")));
@@ -33,15 +35,16 @@ pub(super) fn find(project: &Project) -> Result<Vec<Untraced>> {
             .is_some_and(|folder| root.starts_with(folder));
         is_in_project == (context.scope.kind == ScopeKind::Project)
     });
+    let known: BTreeSet<String> = project.manifest.skills.keys().map(Name::folded).collect();
     let mut untraced = Vec::new();
     for copy in distinct(roots).iter().flat_map(|root| scan(root).skills) {
-        let is_known = project
-            .manifest
-            .skills
-            .keys()
-            .any(|name| copy.is_named(name.as_str()));
+        let is_known = known.contains(&fold(&copy.name));
         if copy.receipt.is_none() && !copy.is_link && !is_known {
-            let command = publish_command(&copy, &context.machine.cwd);
+            let recorded = clawhub_version(&copy.path).unwrap_or_else(|error| {
+                diagnostics.warn(error);
+                None
+            });
+            let command = publish_command(&copy, recorded, &context.machine.cwd);
             untraced.push(Untraced {
                 name: copy.name,
                 path: copy.path,
@@ -52,7 +55,7 @@ pub(super) fn find(project: &Project) -> Result<Vec<Untraced>> {
     Ok(untraced)
 }
 
-fn publish_command(copy: &Installed, cwd: &Path) -> String {
+fn publish_command(copy: &Installed, recorded: Option<Version>, cwd: &Path) -> String {
     let mut command = format!(
         "skillpkg publish {}",
         shell_word(&relative(&copy.path, cwd))
@@ -60,7 +63,7 @@ fn publish_command(copy: &Installed, cwd: &Path) -> String {
     if copy.skill.name.is_none() {
         command += " --name NAME";
     }
-    if let Some(version) = clawhub_version(&copy.path) {
+    if let Some(version) = recorded {
         command += &format!(" --version {version}");
     } else if copy.version.is_none() {
         command += " --bump patch";
@@ -69,8 +72,15 @@ fn publish_command(copy: &Installed, cwd: &Path) -> String {
 }
 
 /// The version that ClawHub's installer recorded, if the folder is from there.
-fn clawhub_version(folder: &Path) -> Option<Version> {
-    let text = read_text(&folder.join(".clawhub/origin.json"), 1 << 20).ok()?;
-    let origin: serde_json::Value = serde_json::from_str(&text).ok()?;
+fn clawhub_version(folder: &Path) -> io::Result<Option<Version>> {
+    match read_text(&folder.join(".clawhub/origin.json"), MAX_BYTES) {
+        Ok(text) => Ok(installed_version(&text)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+fn installed_version(origin_json: &str) -> Option<Version> {
+    let origin: serde_json::Value = serde_json::from_str(origin_json).ok()?;
     Version::lenient(origin["installedVersion"].as_str()?).ok()
 }
