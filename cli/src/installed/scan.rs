@@ -280,7 +280,7 @@ impl Installed {
 }
 
 fn read_head(file: &DirEntry) -> io::Result<Vec<u8>> {
-    read_start(&file.path(), HEAD_BYTES)
+    read_start(&file.path(), crate::skill::READ_BYTES)
 }
 
 /// The start of an entry file: one read, unless the frontmatter goes on past it.

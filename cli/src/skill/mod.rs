@@ -3,6 +3,7 @@
 pub(crate) mod compare;
 pub(crate) mod imports;
 pub(crate) mod leave_out;
+mod lines;
 pub(crate) mod lints;
 mod notes;
 pub(crate) mod packages;
@@ -20,7 +21,10 @@ use skillpkg_index_format::{Name, Version};
 pub(crate) use notes::SkillNote;
 
 use self::notes::{StatedVersion, VersionPlace};
-use crate::system::text::decode;
+use crate::system::text::{MAX_BYTES, decode};
+
+/// How much of each of [`Files`] to read. The last byte shows that a file is over the limit.
+pub(crate) const READ_BYTES: u64 = MAX_BYTES + 1;
 
 /// How much of a first paragraph stands in for a description.
 const PARAGRAPH_LINES: usize = 20;
@@ -76,6 +80,11 @@ impl Skill {
             }
             None => (Frontmatter::default(), None, &[][..]),
         };
+        for (file, bytes) in [("skill.py", files.python), ("_meta.json", files.meta)] {
+            if bytes.is_some_and(|bytes| bytes.len() as u64 > MAX_BYTES) {
+                notes.push(SkillNote::TooLarge { file });
+            }
+        }
         let dict = files
             .python
             .and_then(|source| python::assigned(&decode(source), "SKILL"));

@@ -5,6 +5,7 @@ use std::fmt;
 use skillpkg_index_format::frontmatter::{self, Quirk};
 use skillpkg_index_format::{Name, Version};
 
+use crate::system::text::MAX_BYTES;
 use crate::system::{Code, Diagnostic, Machine, Message};
 
 #[derive(Debug, Clone)]
@@ -12,6 +13,9 @@ pub(crate) enum SkillNote {
     Quirk(Quirk),
     Broken(frontmatter::Error),
     NotUtf8,
+    TooLarge {
+        file: &'static str,
+    },
     InvalidName {
         declared: String,
         used: Name,
@@ -65,6 +69,11 @@ impl fmt::Display for SkillNote {
             Self::Quirk(quirk) => quirk.fmt(f),
             Self::Broken(error) => error.fmt(f),
             Self::NotUtf8 => f.write_str("the entry file is not valid UTF-8"),
+            Self::TooLarge { file } => write!(
+                f,
+                "{file} is over the limit of {} MiB, so a name, version or description in it may be missed",
+                MAX_BYTES >> 20
+            ),
             Self::InvalidName { declared, used } => {
                 write!(f, "`{declared}` is not a valid name, so `{used}` is used")
             }

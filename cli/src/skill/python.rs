@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+/// What is nested deeper is passed over like anything else that is no literal.
 const MAX_DEPTH: usize = 64;
 
 /// The line on which `name` is last assigned at the top level, and the text after its `=`.
@@ -62,7 +63,7 @@ impl Reader<'_> {
 
     fn literal(&mut self, depth: usize) -> Option<Value> {
         if depth > MAX_DEPTH {
-            None
+            Some(Value::Null)
         } else if self.eat('{') {
             self.dict(depth)
         } else if self.eat('[') {

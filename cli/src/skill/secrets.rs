@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
-/// How many secrets are reported for one file. Any at all stop a publish.
-const MAX_REPORTED: usize = 20;
+use super::lines::LineCounter;
 
 /// A real secret is random, so it has at least this many different characters.
 const MIN_DISTINCT_CHARACTERS: usize = 11;
@@ -39,9 +38,10 @@ impl Shape {
 }
 
 const SHAPES: [Shape; 10] = [
+    // A header's value ends before the next `-----`, so that no search runs on through other keys.
     Shape::new(
         "a private key",
-        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:\s|\\n|[A-Za-z-]+: .*)*[A-Za-z0-9+/]{60}",
+        r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----(?:\s|\\n|[A-Za-z-]+: (?:-{0,4}[^\n-])*)*[A-Za-z0-9+/]{60}",
     ),
     Shape::new(
         "a GitHub token",
@@ -81,15 +81,20 @@ pub(crate) struct Secret {
 }
 
 pub(crate) fn find(file: &[u8]) -> Vec<Secret> {
-    ANY_SHAPE
-        .captures_iter(file)
-        .filter_map(|found| real_secret(file, &found))
-        .take(MAX_REPORTED)
-        .collect()
+    let mut secrets = Vec::new();
+    let mut lines = LineCounter::new(file);
+    for found in ANY_SHAPE.captures_iter(file) {
+        if let Some(kind) = real_secret(file, &found) {
+            let line = lines.line_at(found.get_match().start());
+            secrets.push(Secret { line, kind });
+        }
+    }
+    secrets
 }
 
-fn real_secret(file: &[u8], found: &Captures) -> Option<Secret> {
-    let whole = found.get(0)?;
+/// The kind of secret that was found, unless it only looks like one.
+fn real_secret(file: &[u8], found: &Captures) -> Option<&'static str> {
+    let whole = found.get_match();
     let group = found.iter().skip(1).position(|group| group.is_some())?;
     let shape = SHAPES.get(group)?;
     let before = &file[..whole.start()];
@@ -100,10 +105,7 @@ fn real_secret(file: &[u8], found: &Captures) -> Option<Secret> {
     if is_placeholder(whole.as_bytes()) {
         return None;
     }
-    Some(Secret {
-        line: before.iter().filter(|byte| **byte == b'\n').count() + 1,
-        kind: shape.kind,
-    })
+    Some(shape.kind)
 }
 
 fn is_placeholder(token: &[u8]) -> bool {

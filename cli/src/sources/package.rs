@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use skillpkg_index_format::archive::{self, Compression, Packed, entry_file};
-use skillpkg_index_format::frontmatter::HEAD_BYTES;
 use skillpkg_index_format::{Digest, FileList, FileRecord, Name, SkillPath, Version, limits};
 use skillpkg_registry::Client;
 use skillpkg_registry::checkout::Committed;
@@ -321,7 +320,7 @@ fn read_head(tree: &dyn SourceTree, skill: &str, name: &str, node: &Node) -> Opt
         return None;
     };
     let mut bytes = Vec::new();
-    let mut head = tree.read(&path).ok()?.take(HEAD_BYTES);
+    let mut head = tree.read(&path).ok()?.take(skill::READ_BYTES);
     head.read_to_end(&mut bytes).ok()?;
     Some(bytes)
 }

@@ -62,6 +62,12 @@ pub enum Quirk {
     Missing,
     /// The opening `---` has no closing one.
     Unclosed,
+    /// No frontmatter has ended within [`HEAD_BYTES`], though one may end later.
+    PastHead,
+    /// There would be frontmatter, if a CR with no LF after it ended a line.
+    BareCr,
+    /// Aliases multiply the text too far, so the keys that have them were not read as YAML.
+    TooManyAliases,
     /// A value is not valid YAML, and was taken as text.
     Repaired {
         /// Its line in the file.
@@ -81,6 +87,22 @@ impl fmt::Display for Quirk {
             Self::Preamble => write!(f, "the frontmatter does not start on the first line"),
             Self::Missing => write!(f, "there is no frontmatter"),
             Self::Unclosed => write!(f, "the frontmatter is never closed by `---`"),
+            Self::PastHead => write!(
+                f,
+                "no frontmatter ends within the limit of {} MiB, so none is read",
+                HEAD_BYTES >> 20
+            ),
+            Self::BareCr => write!(
+                f,
+                "the frontmatter is not read, because its lines end in a bare CR; \
+                 save the file with LF line ends"
+            ),
+            Self::TooManyAliases => write!(
+                f,
+                "the frontmatter's aliases expand past the limit of {} times its size or {} MiB",
+                yaml::MAX_GROWTH,
+                yaml::MAX_EXPANDED >> 20
+            ),
             Self::Repaired { line } => {
                 write!(
                     f,
@@ -111,6 +133,9 @@ pub enum Error {
         limits::FRONTMATTER_DEPTH
     )]
     TooDeep,
+    /// It has so many `[` and `{` that parsing could take very long.
+    #[error("the frontmatter is over the limit of {} brackets", yaml::MAX_BRACKETS)]
+    TooManyBrackets,
     /// The declared dependencies are malformed.
     #[error("in `metadata.skillpkg.dependencies`, {0}")]
     Dependencies(String),
@@ -153,8 +178,16 @@ impl Frontmatter {
             this.quirks.push(Quirk::ByteOrderMark);
             this.body_offset = 3;
         }
-        let Some(head) = this.locate(file) else {
-            return Ok(this);
+        let head = match this.locate(file) {
+            Ok(head) => head,
+            Err(_) if has_bare_cr_frontmatter(&file[this.body_offset..]) => {
+                this.quirks.push(Quirk::BareCr);
+                return Ok(this);
+            }
+            Err(quirk) => {
+                this.quirks.push(quirk);
+                return Ok(this);
+            }
         };
         if head.len() > limits::FRONTMATTER_BYTES {
             return Err(Error::TooLarge);
@@ -175,6 +208,10 @@ impl Frontmatter {
             Ok(top @ (yaml::Node::Map(_) | yaml::Node::Null)) => return Ok(top),
             Ok(_) => None,
             Err(error) if yaml::is_too_deep(&error) => return Err(Error::TooDeep),
+            Err(error) if yaml::has_too_many_aliases(&error) => {
+                self.quirks.push(Quirk::TooManyAliases);
+                error.location()
+            }
             Err(error) => error.location(),
         };
         let quirks_before = self.quirks.len();
@@ -187,8 +224,9 @@ impl Frontmatter {
         Ok(top)
     }
 
-    /// Finds the text between the `---` lines, and sets where it and the body start.
-    fn locate<'a>(&mut self, file: &'a [u8]) -> Option<&'a [u8]> {
+    /// Finds the text between the `---` lines, and sets where it and the body start. Failing that,
+    /// it says why there is none.
+    fn locate<'a>(&mut self, file: &'a [u8]) -> Result<&'a [u8], Quirk> {
         let mut offset = self.body_offset;
         let mut start = None;
         let mut in_comment = false;
@@ -201,7 +239,7 @@ impl Frontmatter {
             match start {
                 Some(start) if matches!(text, b"---" | b"...") => {
                     self.body_offset = next;
-                    return Some(&file[start..offset]);
+                    return Ok(&file[start..offset]);
                 }
                 Some(_) => {}
                 None if in_comment || text.trim_ascii().starts_with(b"<!--") => {
@@ -215,17 +253,29 @@ impl Frontmatter {
                     self.yaml_line = index + 2;
                 }
                 None if text.is_empty() || text.starts_with(b"#") => {}
-                None => break,
+                None => return Err(Quirk::Missing),
             }
             offset = next;
         }
-        self.quirks.push(if start.is_some() {
-            Quirk::Unclosed
+        if file.len() as u64 >= HEAD_BYTES {
+            Err(Quirk::PastHead)
+        } else if start.is_some() {
+            Err(Quirk::Unclosed)
         } else {
-            Quirk::Missing
-        });
-        None
+            Err(Quirk::Missing)
+        }
     }
+}
+
+/// Such frontmatter stays unread: reading it would change the version and dependencies of releases
+/// that are already published and locked.
+fn has_bare_cr_frontmatter(file: &[u8]) -> bool {
+    if !file.contains(&b'\r') {
+        return false;
+    }
+    let text = String::from_utf8_lossy(file);
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    Frontmatter::default().locate(text.as_bytes()).is_ok()
 }
 
 /// Below the first line, `---` may be a rule under a heading. It opens frontmatter only if a

@@ -123,7 +123,7 @@ fn input_past_a_limit_is_refused() {
     );
     assert_eq!(
         error(format!("a: {}", "[\"]\",".repeat(10_000))),
-        Some(Error::TooDeep)
+        Some(Error::TooManyBrackets)
     );
     assert_eq!(
         error(format!("a:\n {}x", "- ".repeat(70))),
@@ -141,4 +141,38 @@ fn input_past_a_limit_is_refused() {
         Frontmatter::parse(b"\xff\xfe-\0-\0").err(),
         Some(Error::Utf16)
     );
+}
+
+#[test]
+fn aliases_that_multiply_the_text_are_named_and_cost_only_their_key() {
+    let (items, aliases) = ("x,".repeat(300), "*a,".repeat(300));
+    let found = with(&format!(
+        "many:\n  a: &a [{items}]\n  b: [{aliases}]\nversion: 2"
+    ));
+    assert_eq!(found.quirks[0], Quirk::TooManyAliases);
+    assert_eq!(found.version.as_deref(), Some("2"));
+    assert!(!found.keys.contains(&"many".to_owned()));
+}
+
+#[test]
+fn frontmatter_that_is_not_found_has_its_cause() {
+    let long = "x".repeat(HEAD_BYTES as usize);
+    for (text, cause) in [
+        ("---\rversion: 1\r---\rText\r", Quirk::BareCr),
+        ("---\nversion: 1\r---\r\n", Quirk::BareCr),
+        ("Text\rmore\r", Quirk::Missing),
+        ("---\r\nversion: 1\r\n", Quirk::Unclosed),
+        (
+            &format!("---\nversion: 1\na: {long}\n---\n"),
+            Quirk::PastHead,
+        ),
+        (
+            &format!("<!-- {long} -->\n---\nversion: 1\n---\n"),
+            Quirk::PastHead,
+        ),
+        (&long, Quirk::Missing),
+    ] {
+        let found = Frontmatter::parse(text.as_bytes()).unwrap();
+        assert_eq!((found.quirks, found.version), (vec![cause], None));
+    }
 }

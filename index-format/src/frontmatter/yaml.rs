@@ -11,9 +11,12 @@ use super::Error;
 use crate::limits;
 
 /// Brackets in quotes can hide nesting from the count below, so their number is bounded too.
-const MAX_BRACKETS: usize = 2048;
+pub(super) const MAX_BRACKETS: usize = 2048;
 /// Aliases can multiply a small text; this bounds the bytes of the tree that they expand to.
-const MAX_EXPANDED: usize = 16 * limits::FRONTMATTER_BYTES;
+pub(super) const MAX_EXPANDED: usize = 16 * limits::FRONTMATTER_BYTES;
+/// A repair parses each key alone, so the bound is also in proportion to the text.
+pub(super) const MAX_GROWTH: usize = 64;
+const TOO_MANY_ALIASES: &str = "aliases expand too far";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) enum Node {
@@ -88,8 +91,11 @@ pub(super) fn check_nesting(text: &str) -> Result<(), Error> {
             b']' | b'}' => depth = depth.saturating_sub(1),
             _ => continue,
         }
-        if depth > limits::FRONTMATTER_DEPTH || opened > MAX_BRACKETS {
+        if depth > limits::FRONTMATTER_DEPTH {
             return Err(Error::TooDeep);
+        }
+        if opened > MAX_BRACKETS {
+            return Err(Error::TooManyBrackets);
         }
     }
     Ok(())
@@ -100,9 +106,15 @@ pub(super) fn is_too_deep(error: &serde_yaml::Error) -> bool {
     error.to_string().starts_with("recursion limit")
 }
 
+/// Whether it ran into our bound on aliases, or the parser's own.
+pub(super) fn has_too_many_aliases(error: &serde_yaml::Error) -> bool {
+    let text = error.to_string();
+    text.contains(TOO_MANY_ALIASES) || text.starts_with("repetition limit")
+}
+
 pub(super) fn parse(text: &str) -> Result<Node, serde_yaml::Error> {
     let pass = |shape| {
-        let budget = std::cell::Cell::new(MAX_EXPANDED);
+        let budget = std::cell::Cell::new(MAX_EXPANDED.min(MAX_GROWTH * (text.len() + 1)));
         Reader {
             shape,
             budget: &budget,
@@ -135,7 +147,7 @@ impl<'a> Reader<'a> {
     fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
         let left = self.budget.get().checked_sub(bytes);
         self.budget
-            .set(left.ok_or_else(|| E::custom("aliases expand too far"))?);
+            .set(left.ok_or_else(|| E::custom(TOO_MANY_ALIASES))?);
         Ok(())
     }
 }

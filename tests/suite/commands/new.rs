@@ -2,12 +2,18 @@
 
 use crate::support::*;
 
+const PLACEHOLDER: &str = "the description is still the template's";
+
 #[test]
-fn every_template_passes_check_and_its_script_runs() {
+fn every_template_passes_check_once_described_and_its_script_runs() {
     let (user, _server) = User::with_tools(&["node"]);
     for template in ["plain", "python", "node"] {
         user.run(&format!("new my-{template} --template {template}"))
             .ok();
+        user.run(&format!("check my-{template} --strict"))
+            .exits(1)
+            .prints(PLACEHOLDER);
+        user.replace(&format!("my-{template}/SKILL.md"), "Say what", "Tell what");
         assert_eq!(
             user.run(&format!("check my-{template} --strict"))
                 .ok()
@@ -16,6 +22,8 @@ fn every_template_passes_check_and_its_script_runs() {
         );
     }
     user.run("new my_tool -t agent-code").ok();
+    user.run("check my_tool").ok().prints(PLACEHOLDER);
+    user.replace("my_tool/skill.md", "Say what", "Tell what");
     assert_eq!(user.run("check my_tool").ok().stdout, "");
     user.run("run my-python/scripts/main.py you")
         .ok()

@@ -7,14 +7,14 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
+use skillpkg_index_format::limits;
 
 use super::errors::Lint;
 use super::{Findings, LintedSkill};
 use crate::skill::SkillFolder;
-use crate::system::paths::{normalize, with_slashes};
+use crate::skill::lines::LineCounter;
+use crate::system::paths::normalize;
 use crate::system::text::read_text;
-
-const INSTRUCTIONS_BYTES: u64 = 1 << 20;
 
 static DOWNLOAD_AND_RUN: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
@@ -49,7 +49,20 @@ fn is_invisible(c: char) -> bool {
     has_no_width || sets_direction || is_tag_or_selector
 }
 
-pub(super) fn check(linted: &LintedSkill, path: &str, text: &str, findings: &mut Findings) {
+/// Each of a skill's files, and each folder that holds one.
+pub(super) fn link_targets<'a>(files: &[&'a str]) -> BTreeSet<&'a Path> {
+    let paths = files.iter().map(|file| Path::new(*file));
+    paths.flat_map(Path::ancestors).collect()
+}
+
+/// `targets` are the skill's [`link_targets`].
+pub(super) fn check(
+    linted: &LintedSkill,
+    targets: &BTreeSet<&Path>,
+    path: &str,
+    text: &str,
+    findings: &mut Findings,
+) {
     let is_markdown = path.to_lowercase().ends_with(".md");
     let mut lints = invisible_characters(text);
     if is_markdown || path.ends_with(".sh") {
@@ -59,7 +72,7 @@ pub(super) fn check(linted: &LintedSkill, path: &str, text: &str, findings: &mut
         lints.extend(undeclared_variables(text, &linted.skill.head.requires.env));
     }
     if is_markdown {
-        lints.extend(broken_links(text, path, &linted.files));
+        lints.extend(broken_links(text, path, targets));
     }
     for (line, lint) in lints {
         findings.warn(path, line, lint);
@@ -79,29 +92,35 @@ fn invisible_characters(text: &str) -> Lints {
     lints
 }
 
+/// Each is reported at the last line of its command.
 fn downloads_that_run(text: &str) -> Lints {
     let mut lints = Vec::new();
     let mut command = String::new();
-    for (number, line) in (1..).zip(text.lines()) {
-        // A command goes on after a line that ends in `\`.
-        if command.pop() != Some('\\') {
-            command.clear();
-        }
+    let mut lines = (1..).zip(text.lines()).peekable();
+    while let Some((number, line)) = lines.next() {
         command.push_str(line);
+        // A command goes on after a line that ends in `\`.
+        if line.ends_with('\\') && lines.peek().is_some() {
+            command.pop();
+            continue;
+        }
         if DOWNLOAD_AND_RUN.is_match(&command) {
             lints.push((number, Lint::DownloadAndRun));
         }
+        command.clear();
     }
     lints
 }
 
 /// The first use of each `${NAME}` that nothing declares, provides or sets.
 fn undeclared_variables(text: &str, declared: &[String]) -> Lints {
+    let declared: BTreeSet<&str> = declared.iter().map(String::as_str).collect();
+    let assignments = Assignments::in_text(text);
     let is_known = |name: &str| {
         AMBIENT.contains(&name)
             || name.starts_with("CLAUDE_")
-            || declared.iter().any(|variable| variable == name)
-            || text.contains(&format!("{name}="))
+            || declared.contains(name)
+            || assignments.has(name)
     };
     let mut lints = Vec::new();
     let mut seen = BTreeSet::new();
@@ -119,23 +138,47 @@ fn undeclared_variables(text: &str, declared: &[String]) -> Lints {
     lints
 }
 
-fn is_variable_name(name: &str) -> bool {
-    let is_allowed = |c| matches!(c, 'A'..='Z' | '0'..='9' | '_');
-    name.starts_with(|c: char| c.is_ascii_uppercase()) && name.chars().all(is_allowed)
+/// What stands before each `=` of a text. It is spelled backwards, so that a name is also found at
+/// the end of a longer one, as in `-DNAME=1`.
+struct Assignments(BTreeSet<String>);
+
+impl Assignments {
+    fn in_text(text: &str) -> Self {
+        let name_before = |(at, _): (usize, &str)| {
+            let backwards = text[..at].chars().rev();
+            backwards.take_while(|c| is_in_variable(*c)).collect()
+        };
+        Self(text.match_indices('=').map(name_before).collect())
+    }
+
+    fn has(&self, name: &str) -> bool {
+        let backwards: String = name.chars().rev().collect();
+        let next = self.0.range(backwards.clone()..).next();
+        next.is_some_and(|next| next.starts_with(&backwards))
+    }
 }
 
-/// The links that lead to none of `files`, whether from the linking file or from the skill's top.
-fn broken_links(markdown: &str, path: &str, files: &[&str]) -> Lints {
+fn is_in_variable(c: char) -> bool {
+    matches!(c, 'A'..='Z' | '0'..='9' | '_')
+}
+
+fn is_variable_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_uppercase()) && name.chars().all(is_in_variable)
+}
+
+/// The links that lead to none of `targets`, whether from the linking file or from the skill's top.
+fn broken_links(markdown: &str, path: &str, targets: &BTreeSet<&Path>) -> Lints {
+    let is_packed = |path: &Path| targets.contains(normalize(path).as_path());
+    let mut lines = LineCounter::new(markdown.as_bytes());
     let folder = Path::new(path).with_file_name("");
     let mut lints = Vec::new();
     for (event, span) in Parser::new(markdown).into_offset_iter() {
         if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
             && let Some(target) = relative_target(&dest_url)
-            && !is_packed(&folder.join(&target), files)
-            && !is_packed(Path::new(&target), files)
+            && !is_packed(&folder.join(&target))
+            && !is_packed(Path::new(&target))
         {
-            let line = markdown[..span.start].matches('\n').count() + 1;
-            lints.push((line, Lint::BrokenLink(target)));
+            lints.push((lines.line_at(span.start), Lint::BrokenLink(target)));
         }
     }
     lints
@@ -152,15 +195,10 @@ fn relative_target(link: &str) -> Option<String> {
     Some(path.into_owned())
 }
 
-/// Whether `path` is one of `files`, or a folder that holds one.
-fn is_packed(path: &Path, files: &[&str]) -> bool {
-    let path = with_slashes(&normalize(path));
-    files.iter().any(|file| Path::new(file).starts_with(&path))
-}
-
 /// Whether the instructions reach another skill by `../<name>/`, or spell out their own folder.
 pub(crate) fn assumes_plain_folder(folder: SkillFolder) -> bool {
-    let Ok(text) = read_text(&folder.path.join("SKILL.md"), INSTRUCTIONS_BYTES) else {
+    // The folder has just been unpacked, so this fails only where there is no such file.
+    let Ok(text) = read_text(&folder.path.join("SKILL.md"), limits::UNPACKED_BYTES) else {
         return false;
     };
     let leads_to_sibling = |rest: &str| {

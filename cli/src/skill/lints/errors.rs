@@ -11,6 +11,9 @@ pub(super) enum Lint {
     NoName,
     NoVersion,
     Guessed(SkillNote),
+    NotAllRead(SkillNote),
+    BareCr,
+    Placeholder,
     /// It has the kind of secret.
     Secret(&'static str),
     LfsPointer,
@@ -34,6 +37,15 @@ impl Diagnostic for Lint {
                 "add `metadata.version`, or publish with `--version` or `--bump`",
             ),
             Self::Guessed(note) => (note.to_string(), "write it so that no reader has to guess"),
+            Self::NotAllRead(note) => (note.to_string(), "move its data into another file"),
+            Self::BareCr => (
+                "the frontmatter is not read, because its lines end in a bare CR".to_owned(),
+                "save the file with LF line ends",
+            ),
+            Self::Placeholder => (
+                "the description is still the template's".to_owned(),
+                "write your own, since agents choose a skill by it",
+            ),
             Self::Secret(kind) => (
                 format!("this looks like {kind}"),
                 "take it out, or publish with `--allow-secrets`",

@@ -17,6 +17,9 @@ use super::{Skill, SkillNote, leave_out, secrets};
 use crate::system::text::decode;
 use crate::system::{Error, Machine, Result, Severity};
 
+/// The description in the templates of `new`.
+const PLACEHOLDER_DESCRIPTION: &str = "Say what this skill does, and when an agent should use it.";
+
 /// Whether a file is what Git LFS leaves in place of one that it has not downloaded.
 pub(crate) fn is_lfs_pointer(file: &[u8]) -> bool {
     file.starts_with(b"version https://git-lfs.github.com/spec/")
@@ -132,9 +135,20 @@ pub(crate) fn check_metadata(linted: &LintedSkill, findings: &mut Findings) {
     if skill.version.is_none() {
         findings.add(Severity::Note, entry, 1, Lint::NoVersion);
     }
+    if skill.description == PLACEHOLDER_DESCRIPTION {
+        findings.warn(entry, linted.line_of("description"), Lint::Placeholder);
+    }
     for note in &skill.notes {
         let line = match note {
             SkillNote::Broken(_) => continue,
+            SkillNote::TooLarge { file } => {
+                findings.warn(file, 1, Lint::NotAllRead(note.clone()));
+                continue;
+            }
+            SkillNote::Quirk(Quirk::BareCr) => {
+                findings.warn(entry, 1, Lint::BareCr);
+                continue;
+            }
             SkillNote::Quirk(Quirk::Repaired { line } | Quirk::Skipped { line }) => *line,
             SkillNote::InvalidName { .. } | SkillNote::NoName { .. } | SkillNote::NoUsableName => {
                 linted.line_of("name")
@@ -152,6 +166,7 @@ pub(crate) fn check_metadata(linted: &LintedSkill, findings: &mut Findings) {
 
 /// Checks what is in each file.
 pub(crate) fn check_files(linted: &LintedSkill, findings: &mut Findings) -> Result<()> {
+    let targets = content::link_targets(&linted.files);
     for path in &linted.files {
         let bytes = (linted.read)(path)?;
         for secret in secrets::find(&bytes) {
@@ -165,7 +180,7 @@ pub(crate) fn check_files(linted: &LintedSkill, findings: &mut Findings) -> Resu
             findings.warn(path, 1, Lint::Utf16Ignore);
         }
         if !bytes.contains(&0) {
-            content::check(linted, path, &decode(&bytes), findings);
+            content::check(linted, &targets, path, &decode(&bytes), findings);
         }
     }
     Ok(())

@@ -1,5 +1,7 @@
 //! The Agent Skills specification, which is stricter than any agent.
 
+use std::collections::BTreeMap;
+
 use super::errors::Forbidden;
 use super::{Findings, LintedSkill};
 
@@ -17,28 +19,41 @@ const MAX_COMPATIBILITY: usize = 500;
 
 pub(crate) fn check(linted: &LintedSkill, findings: &mut Findings) {
     let head = &linted.skill.head;
-    let mut warn = |key: &str, lint| findings.warn(linted.entry, linted.line_of(key), lint);
+    let mut warn = |line: usize, lint| findings.warn(linted.entry, line, lint);
     if linted.entry != "SKILL.md" {
-        warn("", Forbidden::EntryFile(linted.entry.to_owned()));
+        warn(
+            linted.line_of(""),
+            Forbidden::EntryFile(linted.entry.to_owned()),
+        );
+    }
+    let mut key_lines = BTreeMap::new();
+    for (number, line) in (head.yaml_line..).zip(head.yaml.lines()) {
+        if let Some((key, _)) = line.split_once(':') {
+            key_lines.entry(key.trim_end()).or_insert(number);
+        }
     }
     for key in &head.keys {
         if !KEYS.contains(&key.as_str()) {
-            warn(key, Forbidden::UnknownKey(key.clone()));
+            let line = key_lines.get(key.as_str()).copied().unwrap_or(1);
+            warn(line, Forbidden::UnknownKey(key.clone()));
         }
     }
     if let Some(lint) = check_name(linted) {
-        warn("name", lint);
+        warn(linted.line_of("name"), lint);
     }
     let description = head.description.as_deref().unwrap_or_default();
     if description.is_empty() || description.chars().count() > MAX_DESCRIPTION {
-        warn("description", Forbidden::DescriptionLength);
+        warn(linted.line_of("description"), Forbidden::DescriptionLength);
     }
-    for (key, value) in head.yaml.lines().filter_map(|line| line.split_once(": ")) {
+    for (number, line) in (head.yaml_line..).zip(head.yaml.lines()) {
+        let Some((key, value)) = line.split_once(": ") else {
+            continue;
+        };
         let is_plain_key = !key.trim().contains(['"', '#', ' ']);
         if is_plain_key && value.trim_start().starts_with(['[', '{']) {
-            warn(key.trim(), Forbidden::InlineValue(key.trim().to_owned()));
+            warn(number, Forbidden::InlineValue(key.trim().to_owned()));
         } else if key == "compatibility" && value.chars().count() > MAX_COMPATIBILITY {
-            warn(key, Forbidden::LongCompatibility);
+            warn(number, Forbidden::LongCompatibility);
         }
     }
 }
