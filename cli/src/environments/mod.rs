@@ -47,7 +47,7 @@ use crate::skill::imports::{Imports, NotChecked, NotInstalled, Undeclared, Undec
 use crate::skill::packages::{Added, PackageLock};
 use crate::system::paths::{real, relative};
 use crate::system::words::shell_word;
-use crate::system::{Error, Result, ScopeKind, Subject, platform};
+use crate::system::{Diagnostics, Error, Result, ScopeKind, Subject, platform};
 
 /// The built-in skill that teaches an agent to use `skillpkg run`.
 pub(crate) const TEACHING_SKILL: &str = "skillpkg";
@@ -211,7 +211,7 @@ impl<'a> Environments<'a> {
     }
 
     /// The packages and programs that a copy seems to need, and does not have.
-    pub(crate) fn offers(&self, copy: &Installed) -> Vec<Offer> {
+    pub(crate) fn offers(&self, copy: &Installed, diagnostics: &mut Diagnostics) -> Vec<Offer> {
         let imports = self.imports(copy);
         let needs = self.needs_with(copy, &imports);
         let built = Built {
@@ -222,7 +222,7 @@ impl<'a> Environments<'a> {
         let added = self.added(copy);
         let mut programs: Vec<&String> = requires.bins.iter().chain(&requires.any_bins).collect();
         programs.extend(added.bins.iter().map(|program| &program.0));
-        imports.offers(&needs.declared, &programs, &built)
+        imports.offers(&needs.declared, &programs, &built, diagnostics)
     }
 
     /// The folders in which a copy's packages have put their programs.

@@ -6,6 +6,7 @@ use crate::skill::imports::{Imports, NotInstalled, is_commonjs};
 use crate::skill::packages::Added;
 use crate::skill::scripts::Shebang;
 use crate::skill::{Files, Skill, SkillFolder};
+use crate::system::Diagnostics;
 
 pub(super) const TARGET: Target = Target {
     name: "scripts",
@@ -76,7 +77,7 @@ fn run(input: &[u8]) -> bool {
     assert!(imports.reached_from("a.py").contains("a.py"));
 
     // What is offered can be accepted.
-    let offers = imports.offers(&declared, &[], &NotInstalled);
+    let offers = imports.offers(&declared, &[], &NotInstalled, &mut Diagnostics::default());
     for offer in &offers {
         if let Some(text) = &offer.add {
             offer.kind.parse(text).unwrap();

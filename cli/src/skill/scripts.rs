@@ -1,15 +1,16 @@
 //! Which of a skill's files are its scripts: the code that an agent runs, as opposed to tests and
 //! to samples that are meant for the user's own project.
 
+use std::io;
 use std::path::Path;
 
 use skillpkg_index_format::limits;
 
 use super::leave_out::{VENV_MARKER, by_name};
-use crate::system::text::read_text;
+use crate::system::text::{decode, read_start};
 
-/// How much of a script is read for its `#!` line.
-const SHEBANG_BYTES: u64 = 256;
+/// How much of a script is read for its `#!` line. Linux reads 256 bytes, and macOS 512.
+const SHEBANG_BYTES: u64 = 4096;
 
 /// Code in a folder of one of these names is not the skill's to run.
 const SAMPLE_FOLDERS: [&str; 20] = [
@@ -63,34 +64,49 @@ pub(crate) struct Listing {
     /// Sorted.
     pub files: Vec<String>,
     pub scripts: Vec<Script>,
+    /// The paths of the folders and files that may hide a script, each with its error.
+    pub unreadable: Vec<(String, io::Error)>,
 }
 
 impl Listing {
     /// `top` are the names at the top of the skill in `skill`.
     pub(crate) fn of(skill: &Path, top: &[String]) -> Self {
-        let files = walk(skill, top, Samples::Skip);
+        let (files, mut unreadable) = walk(skill, top, Samples::Skip);
         let mut scripts = Vec::new();
         for path in &files {
-            let Some(language) = language_of(skill, path) else {
-                continue;
+            let language = match language_of(skill, path) {
+                Ok(Some(language)) => language,
+                Ok(None) => continue,
+                Err(error) => {
+                    unreadable.push((path.clone(), error));
+                    continue;
+                }
             };
             if language != Language::Node || !is_in_other_package(path, &files) {
                 let path = path.clone();
                 scripts.push(Script { path, language });
             }
         }
-        Self { files, scripts }
+        Self {
+            files,
+            scripts,
+            unreadable,
+        }
     }
 }
 
 /// The path of each file that the author wrote, samples and tests included.
 pub(crate) fn all_files(skill: &Path, top: &[String]) -> Vec<String> {
-    walk(skill, top, Samples::Include)
+    let (files, _unreadable) = walk(skill, top, Samples::Include);
+    files
 }
 
-/// The paths come back sorted. A link to a folder is followed only at the top. It stops once it has
-/// more files than a published skill may.
-fn walk(skill: &Path, top: &[String], samples: Samples) -> Vec<String> {
+/// The sorted paths of the files, and the folders that could not be read. A link to a folder is
+/// followed only at the top.
+///
+/// Every command looks for scripts, so that search stops once it has more files than a published
+/// skill may, and its caller says so.
+fn walk(skill: &Path, top: &[String], samples: Samples) -> (Vec<String>, Vec<(String, io::Error)>) {
     let is_wanted = |name: &str| {
         let is_sample = SAMPLE_FOLDERS
             .iter()
@@ -109,11 +125,18 @@ fn walk(skill: &Path, top: &[String], samples: Samples) -> Vec<String> {
             files.push(name.clone());
         }
     }
+    let mut unreadable = Vec::new();
     while let Some(folder) = folders.pop()
-        && files.len() <= limits::FILES
+        && (samples == Samples::Include || files.len() <= limits::FILES)
     {
-        let entries = std::fs::read_dir(skill.join(&folder));
-        let entries: Vec<_> = entries.into_iter().flatten().flatten().collect();
+        let entries: Vec<_> =
+            match std::fs::read_dir(skill.join(&folder)).and_then(Iterator::collect) {
+                Ok(entries) => entries,
+                Err(error) => {
+                    unreadable.push((folder, error));
+                    continue;
+                }
+            };
         if entries.iter().any(|entry| entry.file_name() == VENV_MARKER) {
             continue;
         }
@@ -130,7 +153,7 @@ fn walk(skill: &Path, top: &[String], samples: Samples) -> Vec<String> {
         }
     }
     files.sort();
-    files
+    (files, unreadable)
 }
 
 /// The folder and the name of a path in a skill. The top folder is empty.
@@ -154,21 +177,28 @@ pub(crate) fn language_by_name(path: &str) -> Option<Language> {
     }
 }
 
-fn language_of(skill: &Path, path: &str) -> Option<Language> {
+fn language_of(skill: &Path, path: &str) -> io::Result<Option<Language>> {
     let (folder, name) = split(path);
     let marks_of_no_script = [".test.", ".spec.", ".d.", ".config.", ".min."];
     if marks_of_no_script.iter().any(|mark| name.contains(mark)) {
-        return None;
+        return Ok(None);
     }
     if name.contains('.') || !PROGRAM_FOLDERS.contains(&folder) {
-        return language_by_name(name);
+        return Ok(language_by_name(name));
     }
-    match Shebang::of(&skill.join(path))?.program.as_str() {
+    let file = skill.join(path);
+    if !file.is_file() {
+        return Ok(None);
+    }
+    let Some(shebang) = Shebang::parse(&read_start(&file, SHEBANG_BYTES)?) else {
+        return Ok(None);
+    };
+    Ok(match shebang.program.as_str() {
         program if program.starts_with("python") || program == "uv" => Some(Language::Python),
         "node" | "tsx" => Some(Language::Node),
         "sh" | "bash" => Some(Language::Shell),
         _ => None,
-    }
+    })
 }
 
 /// Whether a file belongs to a `package.json` that is deeper than those that are set up.
@@ -188,8 +218,13 @@ pub(crate) struct Shebang {
 }
 
 impl Shebang {
+    /// A file that cannot be read has none. Starting it says why.
     pub(crate) fn of(file: &Path) -> Option<Self> {
-        let start = read_text(file, SHEBANG_BYTES).ok()?;
+        Self::parse(&read_start(file, SHEBANG_BYTES).ok()?)
+    }
+
+    fn parse(start: &[u8]) -> Option<Self> {
+        let start = decode(start);
         let line = start.strip_prefix("#!")?.lines().next()?;
         let mut words = line
             .split_whitespace()

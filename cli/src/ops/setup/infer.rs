@@ -42,7 +42,7 @@ pub(super) fn offer(
         }
         return Ok(());
     }
-    let mut offers = environments.offers(copy);
+    let mut offers = environments.offers(copy, diagnostics);
     if target.pinned.is_none() {
         let declared = environments.needs(copy).declared;
         author::keep_writable(copy, &declared, &mut offers, diagnostics);

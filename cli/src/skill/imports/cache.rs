@@ -19,7 +19,7 @@ use crate::system::text::decode;
 pub(crate) const CACHE_PART: &str = "imports";
 
 /// Raise this when the same script would now give another [`Reading`].
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 pub(super) struct Source {
     /// Its path in the skill.

@@ -1,20 +1,24 @@
 //! What a skill's text says about packages: its install lines and its examples.
 
-use std::path::Path;
-
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
+use super::Ecosystem;
 use super::install_lines::{self, Candidate, TextKind};
-use super::{Ecosystem, read_script};
+use crate::skill::lines::LineCounter;
 use crate::skill::packages::{NodePackage, PythonPackage};
 use crate::skill::scripts::{Language, language_by_name, split};
-use crate::system::text::decode;
 
 /// A line of one of the skill's files.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Place {
     pub file: String,
     pub line: usize,
+}
+
+impl Place {
+    pub(super) fn is_in_entry_file(&self) -> bool {
+        self.file.eq_ignore_ascii_case("SKILL.md")
+    }
 }
 
 impl std::fmt::Display for Place {
@@ -43,12 +47,6 @@ pub(super) struct Example {
     pub place: Place,
 }
 
-/// The text of one of the skill's files. One that cannot be read suggests no package.
-pub(super) fn read(skill: &Path, file: &str) -> String {
-    let bytes = read_script(&skill.join(file)).unwrap_or_default();
-    decode(&bytes).replace("\r\n", "\n").replace('\r', "\n")
-}
-
 pub(super) fn is_markdown(file: &str) -> bool {
     file.to_lowercase().ends_with(".md")
 }
@@ -58,17 +56,17 @@ pub(super) fn is_requirements_file(file: &str) -> bool {
 }
 
 /// The packages that `files` say to install, in the order of the files.
-pub(super) fn mentions(skill: &Path, files: &[String]) -> Vec<Mention> {
+pub(super) fn mentions(files: &[String], read: impl Fn(&str) -> String) -> Vec<Mention> {
     let mut mentions = Vec::new();
     for file in files {
         let found = if is_requirements_file(file) {
-            in_requirements_file(&read(skill, file))
+            in_requirements_file(&read(file))
         } else if split(file).1 == "package.json" {
-            in_package_json(&read(skill, file))
+            in_package_json(&read(file))
         } else if is_markdown(file) {
-            install_lines::candidates(&read(skill, file), TextKind::Markdown)
+            install_lines::candidates(&read(file), TextKind::Markdown)
         } else if language_by_name(file).is_some() {
-            install_lines::candidates(&read(skill, file), TextKind::Script)
+            install_lines::candidates(&read(file), TextKind::Script)
         } else {
             continue;
         };
@@ -146,12 +144,11 @@ fn in_package_json(text: &str) -> Vec<Candidate> {
 pub(super) fn examples(file: &str, markdown: &str) -> Vec<Example> {
     let mut examples = Vec::new();
     let mut current = None;
-    let (mut line, mut counted) = (1, 0);
+    let mut lines = LineCounter::new(markdown.as_bytes());
     for (event, span) in Parser::new(markdown).into_offset_iter() {
         match event {
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(label))) => {
-                line += markdown[counted..span.start].matches('\n').count();
-                counted = span.start;
+                let line = lines.line_at(span.start);
                 let file = file.to_owned();
                 current = language_of_fence(&label).map(|language| Example {
                     language,

@@ -61,24 +61,19 @@ impl Module {
         }
     }
 
-    /// Whether `package` is a known provider, or has this very name.
-    pub(super) fn comes_from(&self, package: &str) -> bool {
-        if self.ecosystem == Ecosystem::Node {
-            return self.name == package;
-        }
-        let package = normalize_name(package);
-        let mut names = self.providers();
-        names.push(&self.name);
-        names.iter().any(|name| normalize_name(name) == package)
+    /// Its known providers and then its own name, as packages' names are compared.
+    pub(super) fn package_names(&self) -> Vec<String> {
+        let names = self.providers().into_iter().chain([self.name.as_str()]);
+        names.map(|name| self.ecosystem.compared(name)).collect()
     }
 
-    /// Whether the name of a Python package is this one's, but for punctuation and for words such
-    /// as `python` and `sdk`.
-    pub(super) fn resembles(&self, package: &str) -> bool {
-        let (module, package) = (bare(&self.name), bare(package));
-        self.ecosystem == Ecosystem::Python
-            && !module.is_empty()
-            && (package == module || package.strip_prefix("py") == Some(&module))
+    /// The [`bare`] names of the Python packages that resemble it.
+    pub(super) fn similar_names(&self) -> Vec<String> {
+        let name = bare(&self.name);
+        if self.ecosystem != Ecosystem::Python || name.is_empty() {
+            return Vec::new();
+        }
+        vec![format!("py{name}"), name]
     }
 
     /// Its first word, which a module of the skill's own could have too.
@@ -90,7 +85,18 @@ impl Module {
     }
 }
 
-fn bare(name: &str) -> String {
+impl Ecosystem {
+    /// A package's name as it is compared.
+    pub(super) fn compared(self, package: &str) -> String {
+        match self {
+            Self::Python => normalize_name(package),
+            Self::Node => package.to_owned(),
+        }
+    }
+}
+
+/// A Python name without punctuation, and without words such as `python` and `sdk`.
+pub(super) fn bare(name: &str) -> String {
     let fillers = ["py", "python", "python3", "sdk", "client", "api", "lib"];
     let name = normalize_name(name);
     let words = name.split('-').filter(|word| !fillers.contains(word));
@@ -111,7 +117,7 @@ impl Packages {
         Self { bare_names }
     }
 
-    /// Whether one of the modules [resembles](Module::resembles) `package`.
+    /// Whether one of the modules has `package` among its [`Module::similar_names`].
     pub(super) fn has_one_like(&self, package: &str) -> bool {
         let package = bare(package);
         let mut names = package

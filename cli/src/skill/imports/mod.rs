@@ -2,6 +2,7 @@
 
 mod cache;
 mod errors;
+mod graph;
 mod install_lines;
 mod instructions;
 mod javascript;
@@ -80,6 +81,8 @@ struct Facts {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Unparsed {
     TooLarge,
+    TooDeep,
+    /// Recovering from its syntax errors would take too long.
     TooComplex,
     TooManyFiles,
     Unreadable(String),
@@ -89,7 +92,12 @@ impl fmt::Display for Unparsed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooLarge => write!(f, "it is over the limit of {} MiB", SCRIPT_BYTES >> 20),
-            Self::TooComplex => f.write_str("it is too complex to parse"),
+            Self::TooDeep => write!(
+                f,
+                "it is nested past the limit of {} levels",
+                python::MAX_DEPTH
+            ),
+            Self::TooComplex => f.write_str("it has too many syntax errors to parse"),
             Self::TooManyFiles => write!(f, "it has over {} files", limits::FILES),
             Self::Unreadable(cause) => f.write_str(cause),
         }
@@ -137,6 +145,12 @@ impl<'a> Imports<'a> {
                 reason: Unparsed::TooManyFiles,
             });
         }
+        for (file, error) in &imports.listing.unreadable {
+            imports.not_checked.push(NotChecked {
+                file: file.clone(),
+                reason: Unparsed::Unreadable(error.to_string()),
+            });
+        }
         for (Source { path, ecosystem }, reading) in sources.into_iter().zip(readings) {
             if ecosystem == Ecosystem::Python {
                 imports
@@ -175,6 +189,9 @@ impl Ecosystem {
     }
 
     fn parse(self, code: &str) -> Result<Facts, Unparsed> {
+        if code.len() as u64 > SCRIPT_BYTES {
+            return Err(Unparsed::TooLarge);
+        }
         match self {
             Self::Python => python::parse(code),
             Self::Node => javascript::parse(code),

@@ -1,5 +1,6 @@
 //! What `setup --infer` proposes to add to a skill, and why.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -8,9 +9,10 @@ use super::instructions::{self, Example, Place};
 use super::known::Module;
 use super::naming::{self, Named};
 use super::undeclared::{Comparison, Surroundings};
-use super::{Ecosystem, Imports, Installation, Start, programs, python};
+use super::{Ecosystem, Imports, Installation, NotChecked, Start, programs, python};
 use crate::skill::packages::{Added, BadName, Declared, normalize_name};
 use crate::skill::scripts::Language;
+use crate::system::{Diagnostics, Error, Subject};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Offer {
@@ -124,6 +126,7 @@ impl Imports<'_> {
         declared: &Declared,
         programs: &[&String],
         installation: &dyn Installation,
+        diagnostics: &mut Diagnostics,
     ) -> Vec<Offer> {
         let surroundings = Surroundings::of(self);
         let mut collector = Collector {
@@ -131,7 +134,7 @@ impl Imports<'_> {
             surroundings: &surroundings,
             comparison: Comparison::new(&surroundings, declared, installation),
             has_scripts: !self.listing.scripts.is_empty(),
-            offers: Vec::new(),
+            offers: BTreeMap::new(),
         };
         collector.add_script_imports();
         collector.add_started_programs();
@@ -139,15 +142,23 @@ impl Imports<'_> {
         collector.add_named_requirements();
         collector.add_examples();
 
+        for (file, reason) in surroundings.not_read.take() {
+            let skill = Subject::Skill(self.folder.name.to_owned());
+            diagnostics.warn(Error::from(NotChecked { file, reason }).about(skill));
+        }
+
+        let shared = declared.shared_python().into_iter();
+        let lines = shared.flat_map(|need| &need.requirements.lines);
+        let listed: BTreeSet<&String> = lines.filter_map(|line| line.name.as_ref()).collect();
         let is_declared = |offer: &Offer| match (&offer.name, offer.kind) {
             (Some(name), OfferKind::Program) => programs.contains(&name),
             // One script's PEP 723 block does not serve the others, so an import always counts.
-            (Some(name), OfferKind::Python) if offer.import.is_none() => declared
-                .shared_python()
-                .is_some_and(|need| need.requirements.names(name)),
+            (Some(name), OfferKind::Python) if offer.import.is_none() => {
+                listed.contains(&normalize_name(name))
+            }
             _ => false,
         };
-        let mut offers = collector.offers;
+        let mut offers: Vec<Offer> = collector.offers.into_values().collect();
         offers.retain(|offer| !is_declared(offer));
         offers.sort_by_key(|offer| (offer.group, offer.kind, offer.name.clone()));
         offers
@@ -159,22 +170,31 @@ struct Collector<'a> {
     surroundings: &'a Surroundings<'a>,
     comparison: Comparison<'a>,
     has_scripts: bool,
-    offers: Vec<Offer>,
+    offers: BTreeMap<(OfferKind, Offered), Offer>,
+}
+
+/// What two offers of one thing have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Offered {
+    Name(String),
+    /// The import, whose package is not known.
+    Import(Option<String>),
 }
 
 impl Collector<'_> {
     /// Of two offers of one thing, the more needed stays.
     fn add(&mut self, offer: Offer) {
-        let is_same = |other: &&mut Offer| match (&other.name, &offer.name) {
-            (Some(a), Some(b)) => {
-                other.kind == offer.kind && normalize_name(a) == normalize_name(b)
-            }
-            _ => other.kind == offer.kind && other.import == offer.import,
+        let offered = match &offer.name {
+            Some(name) => Offered::Name(normalize_name(name)),
+            None => Offered::Import(offer.import.clone()),
         };
-        match self.offers.iter_mut().find(is_same) {
-            Some(same) if offer.group < same.group => *same = offer,
-            Some(_) => {}
-            None => self.offers.push(offer),
+        let key = (offer.kind, offered);
+        if self
+            .offers
+            .get(&key)
+            .is_none_or(|same| offer.group < same.group)
+        {
+            self.offers.insert(key, offer);
         }
     }
 
@@ -262,10 +282,9 @@ impl Collector<'_> {
     }
 
     fn add_shell_scripts(&mut self) {
-        let folder = self.imports.folder;
         for script in &self.imports.listing.scripts {
             if script.language == Language::Shell {
-                let code = instructions::read(folder.path, &script.path);
+                let code = self.surroundings.read(&script.path);
                 let start = Place {
                     file: script.path.clone(),
                     line: 0,
@@ -306,8 +325,12 @@ impl Collector<'_> {
         let Some(named) = naming::by_name(module, self.surroundings.mentions()) else {
             return;
         };
-        let is_in_entry = |place: &Place| place.file.eq_ignore_ascii_case("SKILL.md");
-        if self.has_scripts && named.install_line.as_ref().is_some_and(is_in_entry) {
+        if self.has_scripts
+            && named
+                .install_line
+                .as_ref()
+                .is_some_and(Place::is_in_entry_file)
+        {
             group = Group::Needed;
         }
         self.add_package(module, Some(named), group, reason);
@@ -315,15 +338,20 @@ impl Collector<'_> {
 
     /// Adds the lines of each requirements file that the entry file names by its path.
     fn add_named_requirements(&mut self) {
-        let entry = instructions::read(self.imports.folder.path, "SKILL.md");
+        let entry = self.surroundings.read("SKILL.md");
+        let mut named = BTreeSet::new();
+        for file in self.surroundings.files() {
+            if instructions::is_requirements_file(file) && entry.contains(file.as_str()) {
+                named.insert(file);
+            }
+        }
         let group = if self.has_scripts {
             Group::Needed
         } else {
             Group::Example
         };
-        for mention in self.surroundings.mentions() {
-            let file = &mention.place.file;
-            if instructions::is_requirements_file(file) && entry.contains(file.as_str()) {
+        for mention in &self.surroundings.mentions().all {
+            if named.contains(&mention.place.file) {
                 self.add(Offer {
                     kind: OfferKind::Python,
                     add: Some(mention.requirement.clone()),
@@ -341,7 +369,7 @@ impl Collector<'_> {
     fn add_examples(&mut self) {
         let files = self.surroundings.files().iter();
         for file in files.filter(|it| instructions::is_markdown(it) && !it.contains('/')) {
-            let markdown = instructions::read(self.imports.folder.path, file);
+            let markdown = self.surroundings.read(file);
             for example in instructions::examples(file, &markdown) {
                 self.add_example(&example);
             }
@@ -352,7 +380,14 @@ impl Collector<'_> {
         let Some(ecosystem) = Ecosystem::of(example.language) else {
             return self.add_shell(&example.code, &example.place, Group::Example);
         };
-        let facts = ecosystem.parse(&example.code).unwrap_or_default();
+        let facts = match ecosystem.parse(&example.code) {
+            Ok(facts) => facts,
+            Err(reason) => {
+                let mut not_read = self.surroundings.not_read.borrow_mut();
+                not_read.insert(example.place.to_string(), reason);
+                return;
+            }
+        };
         for import in &facts.imports {
             for module in Module::all_of(ecosystem, import) {
                 let mut place = example.place.clone();

@@ -47,33 +47,37 @@ impl OwnModules {
     }
 
     /// The skill's files and folders that an import in the file `importer` may mean.
-    pub(super) fn places(&self, module: &Module, importer: &str) -> Vec<&str> {
-        let top = Module {
-            ecosystem: module.ecosystem,
-            name: module.top().to_owned(),
+    pub(super) fn places<'a>(
+        &'a self,
+        module: &Module,
+        importer: &'a str,
+    ) -> impl Iterator<Item = &'a str> + use<'a> {
+        let ecosystem = module.ecosystem;
+        let name = module.top().to_owned();
+        let is_well_known = !module.providers().is_empty();
+        let may_be_meant = move |place: &&str| {
+            // A script that is named after a library imports that, and a test may hold a stub of it.
+            if *place == importer || (is_in_tests(place) && !is_in_tests(importer)) {
+                return false;
+            }
+            if !is_well_known {
+                return true;
+            }
+            // Node never looks beside the importer for a bare name.
+            ecosystem == Ecosystem::Python
+                && folders_above(importer).any(|folder| folder == split(place).0)
         };
-        let places = self.places.get(&top).into_iter().flatten();
-        let mut places: Vec<&str> = places.map(String::as_str).collect();
-        // A script that is named after a library imports that, and a test may hold a stub of it.
-        let is_in_tests = |place: &str| {
-            place
-                .split('/')
-                .rev()
-                .skip(1)
-                .any(|it| it.starts_with("test"))
-        };
-        places.retain(|place| *place != importer && (!is_in_tests(place) || is_in_tests(importer)));
-        if !places.is_empty() && !module.providers().is_empty() {
-            places.retain(|place| {
-                // Node never looks beside the importer for a bare name.
-                module.ecosystem == Ecosystem::Python
-                    && folders_above(importer).any(|folder| folder == split(place).0)
-            });
-        }
-        places
+        let places = self.places.get(&Module { ecosystem, name });
+        let places = places.into_iter().flatten().map(String::as_str);
+        places.filter(may_be_meant)
     }
 
     pub(super) fn has(&self, module: &Module, importer: &str) -> bool {
-        !self.places(module, importer).is_empty()
+        self.places(module, importer).next().is_some()
     }
+}
+
+fn is_in_tests(path: &str) -> bool {
+    let mut folders = split(path).0.split('/');
+    folders.any(|folder| folder.starts_with("test"))
 }

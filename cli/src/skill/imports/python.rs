@@ -16,7 +16,7 @@ use ruff_text_size::{Ranged, TextSize};
 use super::{Facts, Import, Start, Unparsed};
 
 /// Walking a tree recurses, and so does dropping it. Python's own parser stops at this depth too.
-const MAX_DEPTH: usize = 200;
+pub(super) const MAX_DEPTH: usize = 200;
 
 /// A `try` that catches everything around more statements than this is not a test for an import.
 const MAX_PROBING_STATEMENTS: usize = 3;
@@ -43,7 +43,7 @@ pub(super) fn parse(code: &str) -> Result<Facts, Unparsed> {
     depth.visit_body(parsed.suite());
     if depth.is_exceeded {
         std::mem::forget(parsed);
-        return Err(Unparsed::TooComplex);
+        return Err(Unparsed::TooDeep);
     }
     let mut reader = Reader {
         lines: LineIndex::from_source_text(code),

@@ -2,6 +2,7 @@ use super::offers::Group;
 use super::*;
 use crate::skill::packages::{NodePackage, PythonPackage};
 use crate::skill::{Files, Skill};
+use crate::system::Diagnostics;
 
 const HEAD: &str = "---\nname: x\ndescription: A skill.\n---\n";
 
@@ -48,7 +49,7 @@ fn undeclared(files: &[(&str, &str)]) -> String {
 
 fn offers(files: &[(&str, &str)], group: Group) -> String {
     let mut found = with_skill(files, |imports, declared| {
-        imports.offers(declared, &[], &NotInstalled)
+        imports.offers(declared, &[], &NotInstalled, &mut Diagnostics::default())
     });
     found.retain(|offer| offer.group == group);
     let texts = found

@@ -1,19 +1,20 @@
 //! Comparing what the scripts import with what the skill declares.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use serde::Serialize;
 
-use super::instructions::{self, Mention, Place};
+use super::graph::Graph;
+use super::instructions::{self, Place};
 use super::known::{self, Module};
-use super::naming::{self, Named};
+use super::naming::{self, Mentions, Named};
 use super::own_modules::OwnModules;
 use super::venvs::Venvs;
-use super::{Ecosystem, Import, Imports, ParsedScript};
+use super::{Ecosystem, Import, Imports, ParsedScript, Unparsed};
 use crate::skill::packages::{Declared, PythonNeed};
 use crate::skill::scripts::{self, folders_above};
+use crate::system::text::{MAX_BYTES, read_text};
 
 /// A module that a script imports, and that no declared package provides.
 #[derive(Debug, Clone, Serialize)]
@@ -64,7 +65,9 @@ pub(super) struct Surroundings<'a> {
     own_modules: OnceCell<OwnModules>,
     /// Those among the samples too.
     all_modules: OnceCell<OwnModules>,
-    mentions: OnceCell<Vec<Mention>>,
+    mentions: OnceCell<Mentions>,
+    /// The files that could not be read, and so suggest no package.
+    pub not_read: RefCell<BTreeMap<String, Unparsed>>,
 }
 
 impl<'a> Surroundings<'a> {
@@ -75,6 +78,20 @@ impl<'a> Surroundings<'a> {
             own_modules: OnceCell::new(),
             all_modules: OnceCell::new(),
             mentions: OnceCell::new(),
+            not_read: RefCell::default(),
+        }
+    }
+
+    /// The text of one of the skill's files, with LF line ends.
+    pub(super) fn read(&self, file: &str) -> String {
+        match read_text(&self.imports.folder.path.join(file), MAX_BYTES) {
+            Ok(text) => text.replace("\r\n", "\n").replace('\r', "\n"),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
+            Err(error) => {
+                let reason = Unparsed::Unreadable(error.to_string());
+                self.not_read.borrow_mut().insert(file.to_owned(), reason);
+                String::new()
+            }
         }
     }
 
@@ -107,9 +124,10 @@ impl<'a> Surroundings<'a> {
                 .has(module, importer)
     }
 
-    pub(super) fn mentions(&self) -> &[Mention] {
-        let read = || instructions::mentions(self.imports.folder.path, self.files());
-        self.mentions.get_or_init(read)
+    pub(super) fn mentions(&self) -> &Mentions {
+        self.mentions.get_or_init(|| {
+            Mentions::new(instructions::mentions(self.files(), |file| self.read(file)))
+        })
     }
 
     /// The package of each of `undeclared`, where one is known.
@@ -123,7 +141,8 @@ impl<'a> Surroundings<'a> {
                 unnamed.push(&undeclared.place);
             }
         }
-        let unexplained = naming::unexplained(mentions, &self.imports.modules());
+        unnamed.sort();
+        let unexplained = naming::unexplained(&mentions.all, &self.imports.modules());
         for (undeclared, named) in undeclared.iter().zip(&mut named) {
             if named.is_none() && undeclared.kind == Ecosystem::Python {
                 *named = naming::by_elimination(&undeclared.place, &unnamed, &unexplained);
@@ -190,20 +209,7 @@ impl Imports<'_> {
 
     /// `script`, and the skill's other scripts that it imports, however indirectly.
     pub(crate) fn reached_from<'s>(&'s self, script: &'s str) -> BTreeSet<&'s str> {
-        let paths = self.scripts.iter().map(|script| script.path.as_str());
-        let own = OwnModules::among(self.folder.name, paths.clone());
-        let mut reached = BTreeSet::from([script]);
-        let mut queue = vec![script];
-        while let Some(path) = queue.pop() {
-            let importer = self.scripts.iter().filter(|script| script.path == path);
-            for module in importer.flat_map(ParsedScript::modules) {
-                for place in own.places(&module, path) {
-                    let inside = paths.clone().filter(|it| Path::new(it).starts_with(place));
-                    queue.extend(inside.filter(|it| reached.insert(it)));
-                }
-            }
-        }
-        reached
+        Graph::of(self).reached_from(vec![script])
     }
 
     /// Every module that a script imports, the skill's own too.
@@ -214,7 +220,7 @@ impl Imports<'_> {
 }
 
 impl ParsedScript {
-    fn modules(&self) -> impl Iterator<Item = Module> {
+    pub(super) fn modules(&self) -> impl Iterator<Item = Module> {
         let imports = self.facts.imports.iter();
         imports.flat_map(|import| Module::all_of(self.ecosystem, import))
     }
@@ -223,10 +229,56 @@ impl ParsedScript {
 pub(super) struct Comparison<'a> {
     imports: &'a Imports<'a>,
     surroundings: &'a Surroundings<'a>,
-    declared: &'a Declared,
     installation: &'a dyn Installation,
     venvs: Venvs<'a>,
+    /// For each need's digest, what it lists.
+    python: BTreeMap<&'a str, Listed<'a>>,
+    /// The folder of a `package.json` and the name, for each package that one lists.
+    node: BTreeSet<(&'a str, &'a str)>,
     imported: OnceCell<known::Packages>,
+}
+
+/// The packages that one venv's requirements name.
+struct Listed<'a> {
+    names: BTreeSet<&'a str>,
+    /// Whether some line is only an address or a folder.
+    has_unnamed: bool,
+    bare_names: OnceCell<BTreeSet<String>>,
+    /// Whether one is neither in the table nor named like any import.
+    has_unexplained: OnceCell<bool>,
+}
+
+impl<'a> Listed<'a> {
+    fn of(need: &'a PythonNeed) -> Self {
+        let lines = &need.requirements.lines;
+        Self {
+            names: lines
+                .iter()
+                .filter_map(|line| line.name.as_deref())
+                .collect(),
+            has_unnamed: lines.iter().any(|line| line.name.is_none()),
+            bare_names: OnceCell::new(),
+            has_unexplained: OnceCell::new(),
+        }
+    }
+
+    fn has_one_like(&self, module: &Module) -> bool {
+        let bare_names = self
+            .bare_names
+            .get_or_init(|| self.names.iter().copied().map(known::bare).collect());
+        module
+            .similar_names()
+            .iter()
+            .any(|name| bare_names.contains(name))
+    }
+
+    fn has_unexplained(&self, imported: &known::Packages) -> bool {
+        let is_unexplained =
+            |name: &&str| !known::is_known_package(name) && !imported.has_one_like(name);
+        *self
+            .has_unexplained
+            .get_or_init(|| self.names.iter().any(is_unexplained))
+    }
 }
 
 impl<'a> Comparison<'a> {
@@ -235,10 +287,21 @@ impl<'a> Comparison<'a> {
         declared: &'a Declared,
         installation: &'a dyn Installation,
     ) -> Self {
+        let python = declared.python.iter();
+        let mut node = BTreeSet::new();
+        for need in &declared.node {
+            node.extend(
+                need.dependencies()
+                    .map(|(name, _)| (need.folder.as_str(), name)),
+            );
+        }
         Self {
             imports: surroundings.imports,
             surroundings,
-            declared,
+            python: python
+                .map(|need| (need.digest.as_str(), Listed::of(need)))
+                .collect(),
+            node,
             installation,
             venvs: Venvs::new(surroundings.imports, declared),
             imported: OnceCell::new(),
@@ -301,9 +364,12 @@ impl<'a> Comparison<'a> {
     /// Until the venv is built, a package that the table does not know is given the benefit of the
     /// doubt for a module that the table does not know either.
     fn provides(&self, need: &PythonNeed, module: &Module) -> bool {
-        let lines = &need.requirements.lines;
-        let mut names = lines.iter().filter_map(|line| line.name.as_deref());
-        if names.any(|package| module.comes_from(package)) {
+        let listed = &self.python[need.digest.as_str()];
+        if module
+            .package_names()
+            .iter()
+            .any(|name| listed.names.contains(name.as_str()))
+        {
             return true;
         }
         if let Some(is_installed) = self.installation.has_module(need, &module.name) {
@@ -312,23 +378,16 @@ impl<'a> Comparison<'a> {
         let imported = self
             .imported
             .get_or_init(|| known::Packages::of(&self.imports.modules()));
-        let may_provide = |package: &str| {
-            module.resembles(package)
-                || (module.providers().is_empty()
-                    && !known::is_known_package(package)
-                    && !imported.has_one_like(package))
-        };
-        let mut names = lines.iter().map(|line| line.name.as_deref());
-        names.any(|name| name.is_none_or(may_provide))
+        listed.has_unnamed
+            || listed.has_one_like(module)
+            || (module.providers().is_empty() && listed.has_unexplained(imported))
     }
 
     /// Node looks in the `node_modules` of each folder above the importer.
     fn has_node_package(&self, package: &str, importer: &str) -> bool {
         folders_above(importer).any(|folder| {
-            let needs = self.declared.node.iter().filter(|it| it.folder == folder);
-            let mut dependencies = needs.flat_map(|need| need.dependencies());
             let modules = self.imports.folder.path.join(folder).join("node_modules");
-            dependencies.any(|(name, _)| name == package) || modules.join(package).exists()
+            self.node.contains(&(folder, package)) || modules.join(package).exists()
         })
     }
 }
