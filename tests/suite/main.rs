@@ -23,6 +23,7 @@ mod inputs;
 mod lockfile;
 mod manifest;
 mod parallel;
+mod reading_limits;
 mod roots;
 mod site;
 mod sources;
