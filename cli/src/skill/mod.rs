@@ -80,14 +80,13 @@ impl Skill {
             }
             None => (Frontmatter::default(), None, &[][..]),
         };
-        for (file, bytes) in [("skill.py", files.python), ("_meta.json", files.meta)] {
-            if bytes.is_some_and(|bytes| bytes.len() as u64 > MAX_BYTES) {
-                notes.push(SkillNote::TooLarge { file });
-            }
-        }
-        let dict = files
+        let python = files
             .python
-            .and_then(|source| python::assigned(&decode(source), "SKILL"));
+            .map(|it| within_limit("skill.py", it, &mut notes));
+        let meta = files
+            .meta
+            .map(|it| within_limit("_meta.json", it, &mut notes));
+        let dict = python.and_then(|source| python::assigned(&decode(source), "SKILL"));
         let from_python = |key| Some(dict.as_ref()?.get(key)?.as_str()?.to_owned());
 
         let declared = head.name.clone().or_else(|| from_python("name"));
@@ -97,7 +96,7 @@ impl Skill {
         let places = [
             (VersionPlace::Frontmatter, head.version.clone()),
             (VersionPlace::Metadata, head.metadata_version.clone()),
-            (VersionPlace::MetaJson, files.meta.and_then(meta_version)),
+            (VersionPlace::MetaJson, meta.and_then(meta_version)),
             (VersionPlace::FolderName, suffix.map(str::to_owned)),
             (VersionPlace::Python, from_python("version")),
         ];
@@ -133,6 +132,15 @@ impl Skill {
         let dependencies = self.head.dependencies.iter().flatten();
         dependencies.map(|(name, _)| name)
     }
+}
+
+/// All of a file, or only its head and a note if it is over the limit.
+fn within_limit<'a>(file: &'static str, bytes: &'a [u8], notes: &mut Vec<SkillNote>) -> &'a [u8] {
+    if bytes.len() as u64 <= MAX_BYTES {
+        return bytes;
+    }
+    notes.push(SkillNote::TooLarge { file });
+    &bytes[..frontmatter::HEAD_BYTES as usize]
 }
 
 fn note_guesses(entry_file: &[u8], head: &Frontmatter, notes: &mut Vec<SkillNote>) {

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use ruff_python_ast::helpers::{any_over_body, any_over_expr};
 use ruff_python_ast::name::UnqualifiedName;
+use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{
     ExceptHandler, ExceptHandlerExceptHandler as Handler, Expr, ExprCall, Pattern, PySourceType,
     Stmt, StmtIf, StmtTry,
 };
+use ruff_python_parser::{Mode, lexer};
 use ruff_python_stdlib::sys::is_known_standard_library;
 use ruff_source_file::LineIndex;
 use ruff_text_size::{Ranged, TextSize};
@@ -17,6 +19,10 @@ use super::{Facts, Import, Start, Unparsed};
 
 /// Walking a tree recurses, and so does dropping it. Python's own parser stops at this depth too.
 pub(super) const MAX_DEPTH: usize = 200;
+
+/// The parser takes kilobytes of stack for each level, and has no limit of its own. So code is not
+/// parsed if a count of its tokens says that it may nest this deep.
+const MAX_POSSIBLE_DEPTH: usize = 10_000;
 
 /// A `try` that catches everything around more statements than this is not a test for an import.
 const MAX_PROBING_STATEMENTS: usize = 3;
@@ -38,6 +44,9 @@ const STARTS_PROGRAM: [&str; 10] = [
 ];
 
 pub(super) fn parse(code: &str) -> Result<Facts, Unparsed> {
+    if code.len() > MAX_POSSIBLE_DEPTH && may_be_far_too_deep(code) {
+        return Err(Unparsed::TooDeep);
+    }
     let parsed = ruff_python_parser::parse_unchecked_source(code, PySourceType::Python);
     let mut depth = Depth::default();
     depth.visit_body(parsed.suite());
@@ -62,6 +71,37 @@ pub(super) fn is_standard(module: &str) -> bool {
     let top = module.split('.').next().unwrap_or_default();
     ["__main__", "__future__"].contains(&top)
         || (8..=15).any(|minor| is_known_standard_library(minor, top))
+}
+
+/// Each operator, keyword and opening bracket may add a level, which lasts until the next comma
+/// between the same brackets. That of a `lambda` may last longer, since its parameters have commas.
+fn may_be_far_too_deep(code: &str) -> bool {
+    let mut lexer = lexer::lex(code, Mode::Module);
+    // For each open bracket, the token that closes it and the depth just inside it.
+    let mut open: Vec<(TokenKind, usize)> = Vec::new();
+    let (mut depth, mut lambdas) = (0, 0);
+    while depth + lambdas <= MAX_POSSIBLE_DEPTH {
+        let token = lexer.next_token();
+        if let Some((_, inside)) = open.pop_if(|(close, _)| *close == token) {
+            depth = inside;
+            continue;
+        }
+        match token {
+            TokenKind::EndOfFile => return false,
+            TokenKind::Newline if open.is_empty() => (depth, lambdas) = (0, 0),
+            TokenKind::Comma => depth = open.last().map_or(0, |(_, inside)| *inside),
+            TokenKind::Lambda => lambdas += 1,
+            _ if token.is_operator() || token.is_keyword() => depth += 1,
+            _ => {}
+        }
+        match token {
+            TokenKind::Lpar => open.push((TokenKind::Rpar, depth)),
+            TokenKind::Lsqb => open.push((TokenKind::Rsqb, depth)),
+            TokenKind::Lbrace => open.push((TokenKind::Rbrace, depth)),
+            _ => {}
+        }
+    }
+    true
 }
 
 /// Finds out whether a tree is too deep to walk.
@@ -357,4 +397,29 @@ fn gives_up(body: &[Stmt]) -> bool {
         _ => false,
     };
     body.iter().any(fails) || any_over_body(body, exits_or_installs)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn depth_is_seen_before_parsing_and_length_is_not_taken_for_it() {
+        for (piece, is_deep) in [
+            ("[", true),
+            ("[1, ", true),
+            ("(], ", true),
+            ("-", true),
+            ("f'{", true),
+            ("a.b()", true),
+            ("lambda a, b: ", true),
+            ("1 if a else ", true),
+            ("[-1, {'a': f(b)}], ", false),
+            ("'text' ", false),
+            ("a = lambda: b.c(1)\n", false),
+        ] {
+            let code = piece.repeat(2 * MAX_POSSIBLE_DEPTH);
+            assert_eq!(may_be_far_too_deep(&code), is_deep, "{piece}");
+        }
+    }
 }

@@ -86,8 +86,8 @@ impl PackageLock {
     pub(crate) fn python_pins(&self, skill: &Path, need: &PythonNeed) -> Requirements {
         let text = self.texts(&python_file(need)).join("\n");
         let mut pins = Requirements::default();
-        for line in logical_lines(&text).lines() {
-            pins.add(skill, &skill.join("requirements.txt"), line);
+        for line in logical_lines(&text) {
+            pins.add(skill, &skill.join("requirements.txt"), &line);
         }
         pins
     }
@@ -196,8 +196,8 @@ fn pinned_versions(text: &str) -> Vec<(String, String)> {
 
 /// Comments, spacing and line ends do not count.
 fn python_digest(need: &PythonNeed, oldest_python: &str, pins: &str) -> String {
-    let lines = logical_lines(pins);
-    let words: Vec<&str> = lines.split_whitespace().collect();
+    let lines: Vec<String> = logical_lines(pins).collect();
+    let words: Vec<&str> = lines.iter().flat_map(|it| it.split_whitespace()).collect();
     Digest::of(format!(
         "{} {oldest_python} {}",
         need.digest,

@@ -70,13 +70,13 @@ impl Reader<'_> {
         if self.bytes > MAX_BYTES {
             return Err(Limit::Bytes);
         }
-        let text = logical_lines(&text);
-        self.lines += text.lines().count();
+        let lines: Vec<String> = logical_lines(&text).take(MAX_LINES + 1).collect();
+        self.lines += lines.len();
         if self.lines > MAX_LINES {
             return Err(Limit::Lines);
         }
         self.open.push(real(file));
-        for line in text.lines() {
+        for line in &lines {
             self.add_line(file, line, role)?;
         }
         self.open.pop();
@@ -128,30 +128,31 @@ impl Reader<'_> {
     }
 }
 
-/// A file without comments and blank lines, and with each line that ends in `\` joined to the next.
-pub(super) fn logical_lines(text: &str) -> String {
-    let text = text.replace("\r\n", "\n").replace(LINE_ENDS, "\n");
-    let mut logical = String::new();
-    let mut joined = String::new();
-    let mut lines = text.lines().peekable();
-    while let Some(line) = lines.next() {
-        // A comment that ends in `\` does not swallow the next line.
-        if !line.trim_start().starts_with('#') {
-            joined += line;
+/// A file's lines without comments, and with those that end in `\` joined to the next. None is empty.
+pub(super) fn logical_lines(text: &str) -> impl Iterator<Item = String> {
+    let mut lines = text
+        .lines()
+        .flat_map(|line| line.split(LINE_ENDS))
+        .peekable();
+    std::iter::from_fn(move || {
+        let mut joined = String::new();
+        loop {
+            let line = lines.next()?;
+            // A comment that ends in `\` does not swallow the next line.
+            if !line.trim_start().starts_with('#') {
+                joined += line;
+            }
+            if joined.ends_with('\\') && lines.peek().is_some() {
+                joined.pop();
+                joined.push(' ');
+                continue;
+            }
+            match without_comment(&joined) {
+                "" => joined.clear(),
+                line => return Some(line.to_owned()),
+            }
         }
-        if joined.ends_with('\\') && lines.peek().is_some() {
-            joined.pop();
-            joined.push(' ');
-            continue;
-        }
-        let line = without_comment(&joined);
-        if !line.is_empty() {
-            logical += line;
-            logical.push('\n');
-        }
-        joined.clear();
-    }
-    logical
+    })
 }
 
 fn without_comment(mut line: &str) -> &str {
