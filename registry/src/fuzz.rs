@@ -33,7 +33,8 @@ pub fn git_output(text: &str) -> bool {
         assert!(!line.contains('\n') && text.contains(&line));
     }
     assert!(text.starts_with(&queries::position(text).commit));
-    assert!(queries::paths(text).iter().all(|path| !path.contains('\0')));
+    assert!(queries::files(text).keys().all(|path| !path.contains('\0')));
+    queries::refuses_owner(text);
     let cause = output::diagnose(text, text);
     // A server's own words are never taken for git's.
     let relayed = format!("remote: > {}", text.replace(['\n', '\r'], " "));

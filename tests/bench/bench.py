@@ -6,7 +6,6 @@ import os
 import shlex
 import shutil
 import socket
-import statistics
 import subprocess
 import sys
 import threading
@@ -15,58 +14,14 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "interop"))
 
+import growth
 import harness
 import workload
 from harness import BINARY, TOOLS, User, skill, write
+from timing import Case, empty, race
 
 SKILLCASK = TOOLS / "skillcask/bin/skillcask"
 FLOOR = harness.CHECKOUT / "target/release/examples/floor"
-
-
-class Case:
-    """One tool's way to do one thing: `before` is not timed, and `check` sees the result."""
-
-    def __init__(self, user, *command, before=None, check=None):
-        self.user, self.command, self.before, self.check = user, command, before, check
-        self.times = []
-
-    def start(self, *wrapper):
-        if self.before:
-            self.before()
-        words = list(map(str, (*wrapper, *self.command)))
-        with open(self.user.home.parent / "output", "w+") as output:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-            start = time.perf_counter()
-            done = subprocess.run(words, cwd=self.user.project, env=self.user.variables, **streams)
-            elapsed = time.perf_counter() - start
-            output.seek(0)
-            printed = output.read()
-        assert done.returncode == 0 and (not self.check or self.check(printed)), (words, printed)
-        return elapsed, printed
-
-
-def race(title, runs, ours, **others):
-    """Run the cases in turn, and print their medians, and each other's ratio to ours."""
-    cases = {"skillpkg": ours, **{name: case for name, case in others.items() if case}}
-    for run in range(runs + 1):
-        for name, case in list(cases.items())[:: 1 if run % 2 else -1]:
-            # `skills` takes a second or more, so three runs have to do.
-            if name != "skills" or run < 4:
-                case.times.append(case.start()[0])
-    memory = int(ours.start("/usr/bin/time", "-f", "\n%M")[1].split()[-1]) / 1000
-    medians = {name: statistics.median(case.times[1:]) * 1000 for name, case in cases.items()}
-    base = medians.pop("skillpkg")
-    rest = "".join(f"; {name} {ms:.1f} ms ({ms / base:.2f}x)" for name, ms in medians.items())
-    spread = f"{min(ours.times[1:]) * 1000:.0f} to {max(ours.times[1:]) * 1000:.0f}"
-    print(f"{title}: {base:.1f} ms ({spread}), {memory:.0f} MB{rest}", flush=True)
-
-
-def empty(*folders):
-    """Set folders aside: deleting them now would keep the file system busy during the next run."""
-    for folder in folders:
-        if folder.exists():
-            folder.rename(folder.with_name(f"{folder.name}-{time.time_ns()}"))
-        folder.mkdir()
 
 
 def contents(folder):
@@ -383,9 +338,15 @@ class Bench:
                 python=Case(user, "env", f"PATH={own}", "python3", script),
             )
 
+    def growth(self):
+        growth.Growth(self.user, self.runs).measure()
+
+    def stalls(self):
+        growth.stalls(self.user)
+
 
 def main():
-    parts = ["installs", "sizes", "scale", "environments"]
+    parts = ["installs", "sizes", "scale", "environments", "growth", "stalls"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument(

@@ -45,19 +45,32 @@ def versioned(source, folder):
     return folder
 
 
-def fill(repository, count):
-    """Add `count` skills to a registry's index, without archives."""
+def release(name, version="1.0.0", **fields):
+    """A line of an index, for which there is no archive."""
+    digest = hashlib.sha256(f"{name} {version}".encode()).hexdigest()
+    line = {"v": 1, "name": name, "version": version, "sha256": digest, "size": 9}
+    line |= {"tree": digest[::-1], "published": "2026-01-01T00:00:00Z", "blob": digest[:40]}
+    return json.dumps(line | fields) + "\n"
+
+
+def add_to_index(repository, files):
+    """Commit the text of each skill's file, by the skill's name."""
     lines = ["commit refs/heads/skillpkg/index", "committer b <b@example.com> 0 +0000", "data 0"]
     lines.append("from refs/heads/skillpkg/index^0")
-    for index in range(count):
-        name = f"{RANDOM.choice(WORDS)}-{index}"
-        digest = hashlib.sha256(name.encode()).hexdigest()
-        release = {"v": 1, "name": name, "version": "1.0.0", "sha256": digest, "size": 9}
-        release |= {"tree": digest[::-1], "published": "2026-01-01T00:00:00Z", "blob": digest[:40]}
-        line = json.dumps(release | {"description": text(240), "tags": RANDOM.sample(WORDS, 2)})
-        lines += [f"M 644 inline skills/{digest[:2]}/{name}.jsonl", f"data {len(line) + 1}", line]
+    for name, content in files.items():
+        shard = hashlib.sha256(name.encode()).hexdigest()[:2]
+        lines += [f"M 644 inline skills/{shard}/{name}.jsonl", f"data {len(content)}", content]
     stream = "\n".join(lines).encode() + b"\n"
     subprocess.run(["git", "-C", repository, "fast-import", "--quiet"], input=stream, check=True)
+
+
+def fill(repository, count):
+    """Add `count` skills to a registry's index."""
+    files = {}
+    for index in range(count):
+        name = f"{RANDOM.choice(WORDS)}-{index}"
+        files[name] = release(name, description=text(240), tags=RANDOM.sample(WORDS, 2))
+    add_to_index(repository, files)
 
 
 def wheel(folder, name):

@@ -2,8 +2,7 @@
 //! the command again finishes the job.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::process::CommandExt;
+use std::os::unix::fs::MetadataExt;
 use std::process::Stdio;
 use std::time::Instant;
 
@@ -196,6 +195,33 @@ fn a_full_disk_or_ctrl_c_at_every_write_changes_nothing_and_leaves_no_litter() {
     }
 }
 
+#[test]
+fn a_file_saved_during_an_update_that_is_then_killed_is_kept() {
+    let (origin, server) = update_from_site();
+    let mut recoveries = 0;
+    at_every_write(&origin, "kill", |run, moment| {
+        server.inject(|_| None);
+        let user = origin.teammate();
+        user.run("install").ok();
+        let editor = user.clone();
+        during_download(&server, move || {
+            editor.write(".claude/skills/pdf/notes.md", "my notes");
+            editor.write("saved", "");
+        });
+        assert_ended_by("kill", run(&user, "update"));
+        server.inject(|_| None);
+        let again = user.run("update").ok();
+        if user.has("saved") && !user.has(".claude/skills/pdf/notes.md") {
+            assert!(user.backed_up("my notes"), "{moment}: the file is lost");
+        }
+        if again.stderr.contains("a command that did not finish") {
+            again.says("backups");
+            recoveries += 1;
+        }
+    });
+    assert!(recoveries > 0);
+}
+
 /// `SKILLPKG_KILLS=1000` makes this the soak test.
 #[test]
 fn killed_at_random_moments() {
@@ -284,24 +310,8 @@ fn a_setup_stopped_at_every_write_is_never_ready_unless_it_works() {
 fn a_read_only_root_fails_the_command_and_undoes_what_it_did_in_the_others() {
     let scene = Scene::new();
     let user = scene.copy();
-    std::fs::copy(binary(), user.outside("skillpkg")).unwrap();
-    let mut update = user.command(user.outside("skillpkg"));
-    // Permissions do not bind root, so root runs it as nobody.
-    if user.project.metadata().unwrap().uid() == 0 {
-        Run::of(
-            user.command("chown")
-                .args(["-R", "65534"])
-                .arg(user.outside("")),
-        )
-        .ok();
-        update.uid(65534);
-    }
-    let mode = |bits| {
-        std::fs::set_permissions(user.path(ROOTS[1]), std::fs::Permissions::from_mode(bits))
-            .unwrap()
-    };
-    mode(0o555);
-    Run::of(update.arg("update"))
+    user.set_mode(ROOTS[1], 0o555);
+    user.run_unprivileged("update")
         .exits(1)
         .says(".lemonclaw/skills")
         .says("permissions");
@@ -313,15 +323,11 @@ fn a_read_only_root_fails_the_command_and_undoes_what_it_did_in_the_others() {
         contents(user.path(".claude")),
         contents(scene.origin.path(".claude"))
     );
-    mode(0o755);
+    user.set_mode(ROOTS[1], 0o755);
     // A folder that the user has locked, inside a skill, jams nothing.
-    std::fs::set_permissions(
-        user.path(".claude/skills/b/lib"),
-        std::fs::Permissions::from_mode(0o555),
-    )
-    .unwrap();
-    Run::of(&mut update).ok();
-    Run::of(&mut update).ok();
+    user.set_mode(".claude/skills/b/lib", 0o555);
+    user.run_unprivileged("update").ok();
+    user.run_unprivileged("update").ok();
 }
 
 #[test]

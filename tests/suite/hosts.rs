@@ -110,24 +110,11 @@ fn only_the_archives_needed_are_fetched_in_one_request_and_then_none() {
 #[test]
 fn a_restore_asks_for_news_after_an_hour_and_goes_on_if_it_cannot() {
     let (user, server) = served();
-    let age = || {
-        let folder = user
-            .ls("~/.local/share/skillpkg/indexes")
-            .split(' ')
-            .find(|name| name.starts_with("team"))
-            .unwrap()
-            .to_owned();
-        user.replace(
-            &format!("~/.local/share/skillpkg/indexes/{folder}/state.json"),
-            "\"refreshed\":\"20",
-            "\"refreshed\":\"19",
-        );
-    };
     user.on_machine("maintainer")
         .run("revoke b@1.0.0 --reason bad")
         .ok();
     user.run("install").ok();
-    age();
+    user.age_indexes();
     server.inject(|_| Some(Reply::new(404, "", "")));
     user.run("install").ok().says("going on without news");
     user.run("update").exits(1).never("Nothing changed");

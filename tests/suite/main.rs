@@ -9,6 +9,7 @@
 
 mod agents;
 mod archives;
+mod clones;
 mod commands;
 mod confinement;
 mod contract;
@@ -18,11 +19,14 @@ mod environments;
 #[cfg(target_os = "linux")]
 mod faults;
 mod formats;
+mod history;
 mod hosts;
 mod inputs;
+mod limits;
 mod lockfile;
 mod manifest;
 mod parallel;
+mod races;
 mod reading_limits;
 mod roots;
 mod site;
@@ -30,3 +34,5 @@ mod sources;
 mod stored_state;
 mod support;
 mod trust;
+#[cfg(target_os = "linux")]
+mod waiting;

@@ -7,6 +7,7 @@
 //! A parser that is private to its folder is reached through a `fuzz` module there.
 
 mod archives;
+mod changes;
 mod instructions;
 mod packages;
 mod project;
@@ -35,6 +36,7 @@ pub struct Target {
 
 pub const TARGETS: &[Target] = &[
     archives::TARGET,
+    changes::TARGET,
     instructions::TARGET,
     packages::TARGET,
     project::TARGET,

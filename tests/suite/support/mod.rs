@@ -1,5 +1,6 @@
 //! Builders for the tests: a machine with an empty home, skills, registries and servers.
 
+mod conditions;
 mod contract;
 mod diagnostics;
 mod packages;
@@ -18,10 +19,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use conditions::wait_until;
 pub(crate) use diagnostics::{problems, suggested_command, warning, warnings};
 pub(crate) use packages::{python, zip_of};
 pub(crate) use projects::{
-    TEXT, locked_project, pending_update, shadowed_project, ssh_key, two_releases,
+    TEXT, during_download, locked_project, pending_update, shadowed_project, ssh_key, two_releases,
+    update_from_site,
 };
 pub(crate) use run::Run;
 pub(crate) use server::{Reply, Server};

@@ -1,6 +1,6 @@
 //! Projects that tests in several files start from.
 
-use super::{Run, User, program};
+use super::{Run, Server, User, program};
 
 pub(crate) const TEXT: &str = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n";
 
@@ -76,4 +76,34 @@ pub(crate) fn shadowed_project() -> User {
     user.skill("pdf", "1.9.0").at("~/.claude/skills/pdf");
     user.skill("pdf", "").at("~/.agents/skills/pdf");
     user
+}
+
+/// `pdf` 1.0.0 is installed for Claude Code from a static site, which now has 1.1.0 too.
+pub(crate) fn update_from_site() -> (User, Server) {
+    let publisher = User::with_registry();
+    let server = Server::files(publisher.outside("site"));
+    let release = |version| {
+        publisher
+            .skill("pdf", version)
+            .file("doc.md", TEXT)
+            .publish();
+        publisher.run("registry export team ../site").ok();
+    };
+    release("1.0.0");
+    let user = publisher.on_machine("reader").in_project("reading");
+    user.run(&format!("registry add team sparse+{}", server.url))
+        .ok();
+    user.run("install pdf -a claude-code").ok();
+    release("1.1.0");
+    (user, server)
+}
+
+/// Has `act` happen whenever an archive is asked for, before it is sent.
+pub(crate) fn during_download(server: &Server, act: impl Fn() + Send + Sync + 'static) {
+    server.inject(move |request| {
+        if request.target.ends_with(".zip") {
+            act();
+        }
+        None
+    });
 }

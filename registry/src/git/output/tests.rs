@@ -260,7 +260,9 @@ fn answers_about_a_checkout_are_split_into_their_parts() {
     let inside = queries::position("98bf7e5\nskills/pdf/\n");
     assert_eq!(inside.path.as_deref(), Some("skills/pdf"));
     let id = "1".repeat(40);
-    let files = queries::files(&format!("100644 blob {id}\ta b\x00120000 blob {id}\tc\t\n\0"));
+    let files = queries::files(&format!(
+        "100644 blob {id}\ta b\x00120000 blob {id}\tc\t\n\0"
+    ));
     assert_eq!(Vec::from_iter(files.keys()), ["a b", "c\t\n"]);
     assert_eq!(files["a b"].to_string(), id);
     let author = queries::identity("A Name <a@example.com> 1 +0000\n").unwrap();
