@@ -120,3 +120,28 @@ fn the_readmes_commands_work_as_shown() {
                 .any(|text| text.contains("1 commit by 1 author, touching"))
     );
 }
+
+#[test]
+fn each_security_promise_names_tests_that_exist() {
+    let page = std::fs::read_to_string(checkout().join("docs/security.md")).unwrap();
+    let rows = |heading: &str| {
+        let section = page.split("\n## ").find(|it| it.starts_with(heading));
+        let lines = section.unwrap().lines().skip_while(|it| *it != "|---|---|");
+        let cells = lines.filter_map(|line| line.strip_prefix("| ")?.split_once(" | "));
+        cells.collect::<Vec<_>>()
+    };
+    let suite = std::process::Command::new(std::env::current_exe().unwrap())
+        .arg("--list")
+        .output();
+    let suite = String::from_utf8(suite.unwrap().stdout).unwrap();
+    let (promises, tests) = (rows("What is promised"), rows("The tests"));
+    assert!(!promises.is_empty());
+    for (promise, _) in promises {
+        assert!(tests.iter().any(|row| row.0 == promise), "{promise}");
+    }
+    for (_, names) in tests {
+        for name in names.split('`').skip(1).step_by(2) {
+            assert!(suite.contains(&format!("{name}: test")), "{name}");
+        }
+    }
+}

@@ -75,6 +75,10 @@ impl Zip {
             if path.is_empty() || path.ends_with('/') {
                 continue;
             }
+            if path.len() > MAX_PATH_BYTES {
+                let limit = MAX_PATH_BYTES;
+                return Err(ZipFault::LongPath { path, limit });
+            }
             if leads_out(&path) {
                 return Err(ZipFault::LeadsOut(path));
             }
@@ -107,9 +111,7 @@ fn stem(location: &str) -> &str {
 
 fn leads_out(path: &str) -> bool {
     let has_drive = path.as_bytes().get(1) == Some(&b':');
-    has_drive
-        || path.len() > MAX_PATH_BYTES
-        || path.split('/').any(|part| matches!(part, "" | "." | ".."))
+    has_drive || path.split('/').any(|part| matches!(part, "" | "." | ".."))
 }
 
 fn node_of(mode: u32) -> Node {

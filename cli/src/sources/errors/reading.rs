@@ -59,6 +59,7 @@ pub(crate) enum SourceError {
 pub(crate) enum ZipFault {
     Rule(Problem),
     LeadsOut(String),
+    LongPath { path: String, limit: usize },
     UsedTwice(String),
 }
 
@@ -145,6 +146,9 @@ impl ZipFault {
         let text = match self {
             Self::Rule(problem) => problem.to_string(),
             Self::LeadsOut(path) => format!("the path `{path:.300}` leads out of the zip"),
+            Self::LongPath { path, limit } => {
+                format!("the path `{path:.100}…` is over the limit of {limit} bytes")
+            }
             Self::UsedTwice(path) => format!("the path `{path}` is used twice"),
         };
         Message::new(Code::BadArchive, text).hint("make the zip again; `skillpkg pack` can")
