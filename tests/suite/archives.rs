@@ -165,6 +165,8 @@ fn input_past_each_limit_is_refused_by_name_within_256_mib() {
     refused("bomb.zip", "binary");
     user.skill("long", "").file(&"a".repeat(241), "").at("long");
     refused("long", "limit of 240 bytes");
+    user.write("long.zip", zip_of(&[ENTRY, (&"a".repeat(4097), "")]));
+    refused("long.zip", "limit of 4096 bytes");
     user.skill("wide", "")
         .meta(&format!("x: {}", "a".repeat(70_000)))
         .at("wide");

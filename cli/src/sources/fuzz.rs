@@ -21,6 +21,7 @@ pub(crate) fn pack_zip(bytes: &[u8]) -> Vec<Packed> {
         return Vec::new();
     };
     let opened = Opened {
+        has_one_skill: Arc::default(),
         tree: Arc::new(zip),
         source: Source::Zip {
             location,
