@@ -29,12 +29,17 @@ impl Registry<'_> {
         }
         let client = self.client.in_a_hurry(TIMEOUT);
         let result = Registry::new(&client, self.address.clone()).refresh(names);
-        if result.as_ref().is_err_and(|error| error.is_timeout()) {
-            let now = Timestamp::now().to_string();
-            // Without the marker, the next run only waits again.
-            disk::replace(&self.accepted.silence_marker(), now.as_bytes()).ok();
+        if !result.as_ref().is_err_and(|error| error.is_timeout()) {
+            return result;
         }
-        result
+        let now = Timestamp::now().to_string();
+        // Without the marker, the next run only waits again.
+        disk::replace(&self.accepted.silence_marker(), now.as_bytes()).ok();
+        Err(IndexError::NoQuickAnswer {
+            address: self.address.clone(),
+            limit: client.settings.timeout,
+        }
+        .into())
     }
 
     fn was_recently_silent(&self) -> bool {

@@ -156,7 +156,7 @@ def stalls(new_user):
         write(state, state.read_text().replace('":"20', '":"19'))
         marker = state.with_name("silent")
         install = (reader, BINARY, "install")
-        first = Case(*install, before=lambda: marker.unlink(True), check=saying("was silent"))
+        first = Case(*install, before=lambda: marker.unlink(True), check=saying("within 2.5 s"))
         race("nothing to do, silent registry", 3, first)
         race("the same again", 9, Case(*install, check=saying("not asked again")))
         for title, line in (

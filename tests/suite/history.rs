@@ -41,16 +41,21 @@ fn revoked_content_is_refused_under_any_version_or_name() {
 }
 
 #[test]
-fn a_revocation_covers_every_version_of_that_content() {
+fn a_revocation_covers_later_versions_of_that_content_and_names_earlier_ones() {
     let user = User::with_registry();
     release(&user, "bad", "").ok();
-    user.run("publish source --version 0.2.0").ok();
-    user.run("install pdf@0.2.0").ok();
-    user.run("revoke pdf@0.1.0 --reason harmful")
+    for version in ["0.2.0", "0.3.0"] {
+        user.run(&format!("publish source --version {version}"))
+            .ok();
+    }
+    user.run("install pdf@0.3.0").ok();
+    user.run("revoke pdf@0.2.0 --reason harmful")
         .ok()
-        .says("the same content in 0.2.0, which is refused too");
+        .says("the same content in 0.3.0, which is refused too")
+        .says("the same content in 0.1.0, which came earlier");
     user.run("install").exits(3).says("harmful");
     user.teammate().run("install --locked").exits(3);
+    user.run("install pdf@0.1.0").ok();
 }
 
 #[test]

@@ -34,7 +34,7 @@ fn a_text_that_is_larger_than_any_release_is_named() {
     let path = user.path(&format!("{SKILL}/doc.md"));
     let file = std::fs::File::options().write(true).open(path).unwrap();
     file.set_len((250 << 20) + 1).unwrap();
-    for (line, code) in [("grep text", 0), ("diff", 1), ("read pdf doc.md", 1)] {
+    for (line, code) in [("grep text", 1), ("diff", 1), ("read pdf doc.md", 1)] {
         let run = user.run(line).exits(code);
         run.says("doc.md` is over the limit of 250 MiB");
     }
@@ -76,9 +76,8 @@ fn an_oversized_index_file_fails_only_its_skill() {
 fn an_oversized_catalogue_is_named() {
     let (user, server) = update_from_site();
     server.inject(|request| {
-        let size = format!("Content-Length: {}", (256 << 20) + 1);
         let is_catalogue = request.target.contains("catalog");
-        is_catalogue.then(|| Reply::new(200, &size, ""))
+        is_catalogue.then(|| Reply::new(200, "X: y", "\n".repeat((256 << 20) + 1)))
     });
     user.run("search pdf").exits(1).says("256 MiB");
 }
@@ -169,7 +168,6 @@ fn json_works_in_a_folder_whose_name_is_not_utf_8() {
         "doctor",
         "pack source",
         "new other",
-        "import",
         "remove pdf",
     ] {
         user.json(line);

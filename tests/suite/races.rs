@@ -111,7 +111,7 @@ fn a_setup_that_waited_for_an_update_builds_the_new_release() {
 }
 
 #[test]
-fn a_manifest_that_is_edited_during_a_setup_is_left_as_it_is() {
+fn an_edit_of_the_manifest_during_a_setup_is_kept() {
     let (user, _server) = User::with_tools(&[]);
     user.wheel("tabulate", "1.0");
     user.skill("pdf", "1.0.0")
@@ -122,7 +122,7 @@ fn a_manifest_that_is_edited_during_a_setup_is_left_as_it_is() {
     let script = format!("echo '# my line' >> {manifest:?}\nexec {uv:?} \"$@\"");
     user.with_program("uv", &script)
         .run("setup --infer -y")
-        .exits(1)
-        .says("skillpkg.toml was changed while this command ran");
-    assert!(user.read("skillpkg.toml").ends_with("# my line\n"));
+        .ok();
+    let text = user.read("skillpkg.toml");
+    assert!(text.contains("tabulate") && text.ends_with("# my line\n"));
 }

@@ -85,7 +85,7 @@ fn with_nothing_to_do_a_silent_registry_is_asked_once_and_then_left_alone() {
         let user = user.with("SKILLPKG_TIMEOUT", "60000");
         user.age_indexes();
         let requests = silence(&server);
-        user.run("install").ok().says("was silent for 2.5 s");
+        user.run("install").ok().says("did not answer within 2.5 s");
         let asked = requests.load(Ordering::Relaxed);
         user.run("install").ok().says("was not asked again");
         assert_eq!(requests.load(Ordering::Relaxed), asked);

@@ -44,7 +44,7 @@ fn text_of(key: &[u8], nanos: u64) -> String {
 ///
 /// | the folder has | it was built here if |
 /// |---|---|
-/// | a seal | the seal is ours, and no file in it that git tracks is newer |
+/// | a seal | the seal was made here, and no file in it that git tracks is newer |
 /// | none, as from an older skillpkg or an agent | git tracks nothing in it, and it was not unpacked from an archive |
 pub(crate) fn is_built_here(machine: &Machine, folder: &Path) -> bool {
     let Ok(tracked) = checkout::tracked(&real(folder)) else {
@@ -61,14 +61,17 @@ pub(crate) fn is_built_here(machine: &Machine, folder: &Path) -> bool {
         .is_some_and(|time| present.all(|file| file.modified().is_ok_and(|it| it <= time)))
 }
 
-/// The time in a folder's seal, if that is ours.
+/// The time in a folder's seal, if that was made here: with our key, or by another user at the very
+/// moment when its file was created. No copy of it has that moment.
 fn sealed_at(machine: &Machine, folder: &Path) -> Option<SystemTime> {
-    let text = read_text(&folder.join(SEAL), SEAL_BYTES).ok()?;
+    let path = folder.join(SEAL);
+    let text = read_text(&path, SEAL_BYTES).ok()?;
     let nanos = text.split(' ').next()?.parse().ok()?;
-    if text != text_of(&read_key(machine)?, nanos) {
-        return None;
-    }
-    Some(SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos))
+    let time = SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos);
+    let has_our_key = read_key(machine).is_some_and(|key| text == text_of(&key, nanos));
+    let created = path.symlink_metadata().and_then(|file| file.created());
+    let is_original = created.is_ok_and(|created| created == time);
+    (has_our_key || is_original).then_some(time)
 }
 
 /// Whether there are files at the folder's top, and all [`was_written_here`].

@@ -1,6 +1,7 @@
 //! What is in the roots that a scope writes to, or wrote to: the facts that a plan is made from.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -274,7 +275,16 @@ impl Surveyor<'_> {
         if survey.is_target {
             self.check_target(&survey.root, &children)?;
         }
-        let classify = |child| self.classify(survey, child);
+        let sources = self.sources.values();
+        let holding_sources: BTreeSet<&OsStr> = sources
+            .filter_map(|source| source.strip_prefix(&survey.root.real).ok()?.iter().next())
+            .collect();
+        let classify = |child: &fs::DirEntry| {
+            if holding_sources.contains(&*child.file_name()) {
+                return Child::Foreign(Foreign::Source);
+            }
+            self.classify(survey, child)
+        };
         let found: Vec<Child> = children.par_iter().with_min_len(4).map(classify).collect();
         for (entry, child) in children.iter().zip(found) {
             match child {
@@ -327,14 +337,6 @@ impl Surveyor<'_> {
 
     fn classify(&self, survey: &RootSurvey, child: &fs::DirEntry) -> Child {
         let path = child.path();
-        let real_path = survey.root.real.join(child.file_name());
-        if self
-            .sources
-            .values()
-            .any(|source| source.starts_with(&real_path))
-        {
-            return Child::Foreign(Foreign::Source);
-        }
         match child.file_type() {
             Ok(kind) if kind.is_dir() => {}
             Ok(kind) if kind.is_symlink() => return Child::Foreign(Foreign::Link(real(&path))),

@@ -11,6 +11,7 @@ use super::errors::StatusWarning;
 use crate::project::{Context, DryRun, Project};
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::system::{Diagnostic, Diagnostics, Result};
+use crate::trust::repeats;
 
 pub struct SetStatus<'a> {
     pub name: Name,
@@ -113,12 +114,19 @@ fn effects_on_others(
     others.retain(|other| other.status != Status::Revoked && other.version != release.version);
     let mut effects = Vec::new();
     if status == Status::Revoked {
-        let twins = others.extract_if(.., |other| other.tree == release.tree);
-        let versions: Vec<Version> = twins.map(|twin| twin.version.clone()).collect();
-        if !versions.is_empty() {
-            let name = name.clone();
-            effects.push(StatusWarning::SameContent { name, versions });
+        let twins = others.iter().filter(|other| other.tree == release.tree);
+        let (later, earlier): (Vec<&Release>, Vec<&Release>) =
+            twins.partition(|twin| repeats(twin, release));
+        for (twins, are_refused) in [(later, true), (earlier, false)] {
+            if !twins.is_empty() {
+                effects.push(StatusWarning::SameContent {
+                    name: name.clone(),
+                    versions: twins.iter().map(|twin| twin.version.clone()).collect(),
+                    are_refused,
+                });
+            }
         }
+        others.retain(|other| !repeats(other, release));
     }
     others.retain(|other| other.status == Status::Active);
 

@@ -19,7 +19,7 @@ pub(crate) use errors::Waiting;
 pub(crate) use errors::{NoRevocationNews, Reason, Refusal};
 pub(crate) use freshness::{Freshness, Refreshed};
 pub(crate) use sign::sign;
-pub(crate) use verdict::{Verdict, check_pin};
+pub(crate) use verdict::{Verdict, check_pin, repeats};
 
 use self::errors::{Concern, Doubt, Remedy, Step};
 use self::remedy::Wanted;

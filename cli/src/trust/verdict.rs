@@ -82,12 +82,18 @@ impl<'a> Subject<'a> {
     }
 }
 
+/// The lowest revoked release of each content.
 pub(super) fn revoked_in(index: &IndexFile) -> BTreeMap<Digest, &Release> {
-    let revoked = index
-        .releases
-        .iter()
-        .filter(|it| it.status == Status::Revoked);
+    let highest_first = index.releases.iter().rev();
+    let revoked = highest_first.filter(|it| it.status == Status::Revoked);
     revoked.map(|release| (release.tree, release)).collect()
+}
+
+/// Whether `release` publishes the content of `original` again, and so shares its revocation. The
+/// releases before a revoked one are left to whoever revoked it.
+pub(crate) fn repeats(release: &Release, original: &Release) -> bool {
+    release.tree == original.tree
+        && (release.version > original.version || release.published > original.published)
 }
 
 /// What one registry says of a skill, and what the user demands of that registry.
@@ -142,7 +148,7 @@ impl Verdict {
 /// | the release | a candidate | a pin | a copy |
 /// |---|---|---|---|
 /// | is in an index that cannot be read | unknown | unknown | unknown |
-/// | is revoked, or has the content of one that is | refused | refused | refused |
+/// | is revoked, or repeats the content of one that is | refused | refused | refused |
 /// | is not in the current index, or not in one that has `signers` | | refused | warning |
 /// | is not in the index as last accepted | | warning | warning |
 /// | differs from the lockfile's | | refused | allowed, as other content |
@@ -164,7 +170,9 @@ pub(crate) fn judge(subject: Subject, evidence: &Evidence) -> Verdict {
     };
     let listed = index.get(version);
     if let Some(same) = evidence.revoked.get(&subject.tree())
-        && listed.is_none_or(|it| it.status != Status::Revoked || it.tree != same.tree)
+        && listed.is_none_or(|it| {
+            it.tree != same.tree || (it.status != Status::Revoked && repeats(it, same))
+        })
     {
         let why = same.reason.as_deref().unwrap_or("no reason given");
         return refuse(Reason::Revoked {

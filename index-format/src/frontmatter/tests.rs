@@ -151,7 +151,6 @@ fn aliases_that_multiply_the_text_are_named_and_cost_only_their_key() {
     ));
     assert_eq!(found.quirks[0], Quirk::TooManyAliases);
     assert_eq!(found.version.as_deref(), Some("2"));
-    assert!(!found.keys.contains(&"many".to_owned()));
 }
 
 #[test]

@@ -96,6 +96,11 @@ fn explain(cause: GitCause) -> Explanation {
             hint: "name your company's CA with `git config --global http.sslCAInfo FILE`; \
                    for ssh, add the host to known_hosts",
         },
+        GitCause::BranchInTheWay => Explanation {
+            kind: ErrorKind::PushRejected,
+            summary: "has a branch, such as `skillpkg`, that is in the way of the registry's",
+            hint: "rename that branch, or use another repository",
+        },
         GitCause::PushRefused | GitCause::LostRace => Explanation {
             kind: ErrorKind::PushRejected,
             summary: "refused the push",

@@ -1,5 +1,7 @@
 //! Failures to read a registry's index, or this machine's copy of it.
 
+use std::time::Duration;
+
 use std::path::PathBuf;
 
 use skillpkg_index_format::history::Rewrite;
@@ -42,6 +44,8 @@ pub(crate) enum IndexError {
         INDEX_FILE_BYTES >> 20
     )]
     FileTooLarge { address: Address, name: Name },
+    #[error("{address} did not answer within {} s", .limit.as_secs_f32())]
+    NoQuickAnswer { address: Address, limit: Duration },
     #[error("{address} did not answer less than {minutes} minutes ago, and was not asked again")]
     RecentlySilent { address: Address, minutes: i64 },
     #[error("{address} sent an empty file for `{name}`")]
@@ -94,7 +98,9 @@ impl Details for IndexError {
             | Self::NoCatalogue { .. }
             | Self::MalformedCatalogue { .. } => ErrorKind::BadRegistry,
             Self::NewerFormat { .. } => ErrorKind::NewerFormat,
-            Self::EmptyFile { .. } | Self::RecentlySilent { .. } => ErrorKind::Network,
+            Self::EmptyFile { .. } | Self::NoQuickAnswer { .. } | Self::RecentlySilent { .. } => {
+                ErrorKind::Network
+            }
             Self::Rewritten { .. } => ErrorKind::IndexRewritten,
             Self::DamagedShard { .. } | Self::DamagedSearchCache => ErrorKind::Io,
             Self::NeedsGit { .. } => ErrorKind::Usage,
@@ -123,6 +129,7 @@ impl Details for IndexError {
             Self::NoCatalogue { .. } => "`skillpkg registry export` writes a whole site",
             Self::MalformedLine { .. }
             | Self::FileTooLarge { .. }
+            | Self::NoQuickAnswer { .. }
             | Self::RecentlySilent { .. }
             | Self::BadUrl { .. }
             | Self::DamagedSearchCache => {

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -102,16 +102,26 @@ fn transport_options(timeout: Duration) -> Box<dyn std::any::Any> {
 /// relays each report of the server's as a new name for a step.
 #[derive(Clone, Default)]
 struct Meter {
-    bytes: StepShared,
+    bytes: Arc<AtomicU64>,
     reports: Arc<AtomicU64>,
+    /// Gix checks its work by the counters that it asks for, so no two steps may share one.
+    counters: Arc<Mutex<Vec<StepShared>>>,
 }
 
 impl Meter {
     fn activity(&self) -> Activity {
+        let mut bytes = self.bytes.load(Ordering::Relaxed);
+        for counter in self.counters().iter() {
+            bytes += counter.load(Ordering::Relaxed) as u64;
+        }
         Activity {
             reports: self.reports.load(Ordering::Relaxed),
-            bytes: self.bytes.load(Ordering::Relaxed) as u64,
+            bytes,
         }
+    }
+
+    fn counters(&self) -> MutexGuard<'_, Vec<StepShared>> {
+        self.counters.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -119,15 +129,17 @@ impl gix::Count for Meter {
     fn set(&self, _: Step) {}
 
     fn step(&self) -> Step {
-        self.bytes.load(Ordering::Relaxed)
+        0
     }
 
     fn inc_by(&self, step: Step) {
-        self.bytes.fetch_add(step, Ordering::Relaxed);
+        self.bytes.fetch_add(step as u64, Ordering::Relaxed);
     }
 
     fn counter(&self) -> StepShared {
-        self.bytes.clone()
+        let counter = StepShared::default();
+        self.counters().push(counter.clone());
+        counter
     }
 }
 

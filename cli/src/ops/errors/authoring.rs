@@ -198,6 +198,7 @@ pub(crate) enum StatusWarning {
     SameContent {
         name: Name,
         versions: Vec<Version>,
+        are_refused: bool,
     },
 }
 
@@ -221,10 +222,18 @@ impl Diagnostic for StatusWarning {
                 );
                 Message::new(Code::Conflict, text).skill(name)
             }
-            Self::SameContent { name, versions } => {
+            Self::SameContent {
+                name,
+                versions,
+                are_refused,
+            } => {
+                let effect = if *are_refused {
+                    "is refused too"
+                } else {
+                    "came earlier and stays in use unless you revoke it too"
+                };
                 let versions = some_of(versions);
-                let text =
-                    format!("`{name}` has the same content in {versions}, which is refused too");
+                let text = format!("`{name}` has the same content in {versions}, which {effect}");
                 Message::new(Code::Revoked, text).skill(name)
             }
         }

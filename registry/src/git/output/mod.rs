@@ -14,6 +14,8 @@ const SHOWN_LINES: usize = 12;
 pub(crate) enum GitCause {
     /// The server's certificate or host key is not trusted.
     UntrustedServer,
+    /// A branch has the name of a folder of branches that the push would make.
+    BranchInTheWay,
     /// A hook, a rule or the server's disk refused the push. Trying again will not help.
     PushRefused,
     /// Someone else pushed first.
@@ -245,8 +247,15 @@ fn unwritable_ref(line: &str) -> Option<GitCause> {
     ];
     let message = line.strip_prefix("remote: error: ")?;
     let (_ref, reason) = message.split_once("': ")?;
-    let lasting = reason.ends_with(": Permission denied") || is_name_conflict(reason);
-    (starts_with_any(message, STARTS) && lasting).then_some(GitCause::PushRefused)
+    if !starts_with_any(message, STARTS) {
+        None
+    } else if is_name_conflict(reason) {
+        Some(GitCause::BranchInTheWay)
+    } else if reason.ends_with(": Permission denied") {
+        Some(GitCause::PushRefused)
+    } else {
+        None
+    }
 }
 
 /// `'<other ref>' exists; cannot create '<ref>'` (refs.c). A ref's name has no space.
@@ -283,7 +292,7 @@ fn push_rejection(line: &str) -> Option<GitCause> {
             .split_once("': ")
             .is_some_and(|(_ref, why)| is_name_conflict(why));
         return Some(if conflict {
-            GitCause::PushRefused
+            GitCause::BranchInTheWay
         } else {
             GitCause::LostRace
         });

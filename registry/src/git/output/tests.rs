@@ -209,7 +209,7 @@ fn a_lost_race_is_told_from_a_refusal() {
              Unable to create '/r.git/./refs/heads/n.lock': Permission denied        \n",
         ),
         (
-            PushRefused,
+            BranchInTheWay,
             &[TRANSACTION],
             "remote: error: cannot lock ref 'refs/heads/main/x': \
              'refs/heads/main' exists; cannot create 'refs/heads/main/x'        \n",
