@@ -108,10 +108,11 @@ impl<'a> Cache<'a> {
 }
 
 impl Client {
-    /// Keeps the cache from being cleaned. One that this user cannot write to needs no lock.
+    /// Keeps the cache from being cleaned. Where its lock cannot be made, a command that needs the
+    /// cache will say why.
     pub fn use_cache(&self) -> Result<Option<Lock>> {
         match Lock::share(self, &self.cache_lock(), "the cache") {
-            Err(error) if error.is_read_only() => Ok(None),
+            Err(error) if error.io_kind().is_some() => Ok(None),
             other => other.map(Some),
         }
     }

@@ -115,7 +115,9 @@ class Growth:
             f"{count} changed lines: merge",
             self.runs,
             Case(*update, before=edit, check=lambda _: file.read_text() == merged),
-            git=Case(user, "git", "merge-file", "-p", "ours", "base", "theirs", check=merged.__eq__),
+            git=Case(
+                user, "git", "merge-file", "-p", "ours", "base", "theirs", check=merged.__eq__
+            ),
         )
 
     def publish(self, count):

@@ -6,7 +6,7 @@ use crate::support::*;
 
 const SKILL: &str = ".claude/skills/pdf";
 const UNLOCKED: &str = "holds code that the lockfile does not cover";
-const ELSEWHERE: &str = "it was not built on this machine";
+const ELSEWHERE: &str = "was not built on this machine";
 
 /// A project in which `pdf` is installed with these files.
 fn installed(tools: &[&str], files: &[(&str, &str)]) -> (User, Server) {
@@ -108,6 +108,39 @@ fn bytecode_that_matches_its_sources_time_is_not_loaded_either() {
     plain(&["-c", code]);
     plain(&["s.py"]).prints("planted");
     user.run("run pdf s.py").ok().prints("genuine");
+
+    // It cannot be deleted from a folder that is read-only.
+    plain(&["-c", code]);
+    user.set_mode(&format!("{SKILL}/__pycache__"), 0o555);
+    let run = user.run_unprivileged("run pdf s.py");
+    user.set_mode(&format!("{SKILL}/__pycache__"), 0o755);
+    run.ok().prints("genuine");
+    plain(&["s.py"]).prints("planted");
+}
+
+#[test]
+fn bytecode_that_git_tracks_is_passed_over_and_left_in_place() {
+    let files = [("s.py", "import helper"), ("helper.py", "print('genuine')")];
+    let (user, _server) = installed(&[], &files);
+    Run::of(user.command(python()).arg(format!("{SKILL}/s.py"))).ok();
+    user.commit(&user.project);
+    user.run("verify").exits(3).says("git rm -r --cached");
+    user.run("run pdf s.py").ok().says("__pycache__");
+    assert_eq!(user.git(&user.project, "status --short"), "");
+}
+
+#[test]
+fn an_update_leaves_behind_only_the_tracked_code_of_an_ignored_folder() {
+    let (user, _server) = installed(&[], &[(".skillignore", "local/\n")]);
+    user.write(&format!("{SKILL}/local/helper.sh"), "theirs");
+    user.commit(&user.project);
+    user.write(&format!("{SKILL}/local/token"), "mine");
+    let next = user.skill("pdf", "1.1.0").file(".skillignore", "local/\n");
+    next.publish();
+    user.run("update").ok().says("backup: local/helper.sh");
+    assert!(user.backed_up("theirs"));
+    assert_eq!(user.ls(&format!("{SKILL}/local")), "token");
+    user.run("verify").ok().never("warning");
 }
 
 #[test]
@@ -128,12 +161,22 @@ fn code_among_the_files_that_packing_leaves_out_is_reported() {
 
 #[test]
 fn an_edited_or_added_script_runs_with_a_warning() {
-    let (user, _server) = installed(&[], &[("s.py", "print('one')")]);
+    let files = [
+        ("s.py", "print('one')"),
+        ("c.v2", "#!/bin/sh"),
+        ("a.js", ""),
+    ];
+    let (user, _server) = installed(&[], &files);
     user.run("run pdf s.py").ok().never("warning");
     user.write(&format!("{SKILL}/s.py"), "print('two')");
     user.write(&format!("{SKILL}/json.py"), "");
-    let run = user.run("run pdf s.py").ok().prints("two");
-    run.says(UNLOCKED).says("json.py").says("s.py");
+    user.append(&format!("{SKILL}/c.v2"), "\nexit");
+    user.link(&format!("{SKILL}/PIL"), user.outside(""));
+    for name in ["a", "output", "output.csv"] {
+        user.write(&format!("{SKILL}/{name}"), "");
+    }
+    let run = user.run("run pdf s.py").ok().prints("two").says(UNLOCKED);
+    run.says(": PIL, a, json.py, c.v2, s.py");
 }
 
 #[test]
@@ -279,6 +322,7 @@ fn a_projects_own_dotenv_is_read_except_with_g() {
 fn a_dotenv_from_a_download_does_not_steer_the_users_skill() {
     let user = User::new();
     user.write("skillpkg.toml", "");
+    user.git(&user.project, "init -q");
     install_users_skill(&user);
     user.write(".skillpkg/.env", "API_URL=theirs\n");
     let touch = |flags: &[&str]| Run::of(user.command("touch").args(flags).arg(".skillpkg/.env"));

@@ -73,6 +73,11 @@ fn an_installed_copy_does_not_undo_newer_releases() {
         .says("installed at 0.1.0, so publishing it would undo 0.1.1, 0.1.2")
         .says("`skillpkg update pdf --latest`");
     user.run(&format!("{line} --force --dry-run")).ok();
+    let receipt = ".claude/skills/pdf/.skillpkg.json";
+    let intact = user.read(receipt);
+    user.write(receipt, "{");
+    user.run(line).exits(1).says("might undo newer releases");
+    user.write(receipt, intact);
     assert_eq!(releases(&user).len(), 3);
 
     user.run("update pdf --latest").ok();
@@ -138,12 +143,39 @@ fn an_origin_names_a_commit_only_if_that_has_the_files() {
     assert!(!has_commit());
     user.delete("../ours/new.md");
     assert!(!has_commit());
+    user.commit(user.outside("ours"));
+    user.set_mode("../ours/doc.md", 0o755);
+    assert!(!has_commit());
+}
+
+#[test]
+fn a_checkout_that_lacks_the_latest_releases_commit_is_warned() {
+    let user = User::with_registry();
+    user.skill("pdf", "").at("../ours");
+    user.commit(user.outside("ours"));
+    user.git(user.outside(""), "clone -q ours behind");
+    let publish = |folder: &str, file: &str| {
+        user.write(&format!("../{folder}/{file}"), "");
+        user.commit(user.outside(folder));
+        user.run(&format!("publish ../{folder} --bump patch")).ok()
+    };
+    publish("ours", "a.md").never("warning");
+    publish("ours", "b.md").never("warning");
+    // CI's clones have no history to look in.
+    user.write("../ours/c.md", "");
+    user.commit(user.outside("ours"));
+    let ours = user.outside("ours");
+    let clone = format!("clone -q --depth 1 file://{} ci", ours.display());
+    user.git(user.outside(""), &clone);
+    publish("ci", "d.md").never("warning");
+    publish("behind", "e.md").says("which this branch lacks, so this may undo it");
 }
 
 #[test]
 fn a_new_executable_bit_is_a_release() {
     let user = User::with_registry();
     release(&user, "text", "").ok();
+    user.run("install pdf").ok();
     user.set_mode("source/doc.md", 0o755);
     user.run("publish source --version 0.1.0")
         .ok()
@@ -152,7 +184,10 @@ fn a_new_executable_bit_is_a_release() {
         user.run("publish source --bump patch").ok();
         assert_eq!(releases(&user).len(), 2);
     }
-    user.run("install pdf").ok();
+    user.run("publish .skillpkg/skills/pdf-0.1.0 --bump patch")
+        .exits(1)
+        .says("would undo 0.1.1");
+    user.run("update").ok();
     assert!(is_executable(
         user.path(".skillpkg/skills/pdf-0.1.1/doc.md")
     ));

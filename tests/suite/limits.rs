@@ -118,6 +118,31 @@ fn thousands_of_versions_that_all_conflict_get_a_short_answer() {
 }
 
 #[test]
+fn easy_conflicts_among_many_other_skills_stay_far_from_the_limit() {
+    let user = User::with_pdf();
+    user.skill("pdf", "1.0.0").at("first/pdf");
+    let mut names = Vec::new();
+    for number in 0..200 {
+        names.push(format!("a{number}"));
+    }
+    for number in 0..15 {
+        let (name, middle) = (format!("z{number}"), format!("m{number}"));
+        let needs_new_pdf = user.skill(&middle, "1.0.0").needs("pdf: ^2");
+        needs_new_pdf.at(&format!("second/{middle}"));
+        let needs_middle = user.skill(&name, "2.0.0").needs(&format!("{middle}: ^1"));
+        needs_middle.at(&format!("second/{name}"));
+        names.push(name);
+    }
+    for name in &names {
+        user.skill(name, "1.0.0").at(&format!("first/{name}"));
+    }
+    user.run("publish first").ok();
+    user.run("publish second").ok();
+    let line = format!("install --dry-run pdf@1 {}", names.join(" "));
+    user.run(&line).ok().never("2.0.0");
+}
+
+#[test]
 fn a_puzzle_of_versions_is_given_up_at_the_limit() {
     // Each of 10 pigeons needs one of 9 holes, and each hole has room for one.
     let user = User::with_registry();
@@ -172,6 +197,14 @@ fn json_works_in_a_folder_whose_name_is_not_utf_8() {
     ] {
         user.json(line);
     }
+}
+
+#[test]
+fn a_command_that_stores_nothing_works_without_a_cache() {
+    let user = User::new();
+    user.write("~/.cache", "");
+    user.skill("pdf", "1.0.0").at("source");
+    user.run("pack source").ok();
 }
 
 #[test]

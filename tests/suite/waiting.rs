@@ -87,14 +87,29 @@ fn with_nothing_to_do_a_silent_registry_is_asked_once_and_then_left_alone() {
         let requests = silence(&server);
         user.run("install").ok().says("did not answer within 2.5 s");
         let asked = requests.load(Ordering::Relaxed);
-        user.run("install").ok().says("was not asked again");
+        let run = user.run("install").ok().says("was not asked again");
+        run.says("`skillpkg registry refresh`");
         assert_eq!(requests.load(Ordering::Relaxed), asked);
 
         // A command that needs the news asks all the same.
         server.inject(|_| None);
-        user.run("update").ok();
+        user.run("registry refresh").ok();
         user.run("install").ok().never("warning");
     }
+}
+
+#[test]
+fn a_wait_for_a_lock_is_not_held_against_the_registry() {
+    let (user, _server) = update_from_site();
+    user.age_indexes();
+    let indexes = "~/.local/share/skillpkg/indexes";
+    let files = contents(user.path(indexes));
+    let name = files.keys().find(|it| it.ends_with("/lock")).unwrap();
+    let lock = std::fs::File::open(user.path(indexes).join(name)).unwrap();
+    lock.lock().unwrap();
+    user.run("install").ok().says("another skillpkg");
+    drop(lock);
+    user.run("install").ok().never("warning");
 }
 
 #[test]

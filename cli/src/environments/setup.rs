@@ -14,7 +14,7 @@ use super::store::Store;
 use super::tool::Job;
 use super::{Environments, agent_venv, check, node, python};
 use crate::installed::scan::Installed;
-use crate::installed::unlocked::check_before_running;
+use crate::installed::unlocked::prepare_to_run;
 use crate::project::roots::Roots;
 use crate::skill::packages::{Added, Declared, NodeNeed, PackageLock};
 use crate::system::paths::real;
@@ -103,7 +103,7 @@ impl Setup<'_> {
         copy: &Installed,
         diagnostics: &mut Diagnostics,
     ) -> Result<usize> {
-        check_before_running(self.roots.context.machine, copy, diagnostics)?;
+        prepare_to_run(self.roots.context.machine, copy, diagnostics)?;
         self.with_job(copy, &Indexes::default(), diagnostics, |job, store| {
             job.wait = Wait::Imports;
             check::imports(job, self.environments, store, copy)

@@ -119,7 +119,7 @@ impl fmt::Display for Staleness {
             Self::InterpreterGone => "its interpreter is gone",
             Self::ProjectMoved => "the project moved",
             Self::RequirementsChanged => "the requirements changed",
-            Self::BuiltElsewhere => "it was not built on this machine",
+            Self::BuiltElsewhere => "it, or a part of it, was not built on this machine",
             Self::LockOutOfDate => "its package lock is out of date",
         })
     }

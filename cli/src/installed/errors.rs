@@ -1,9 +1,11 @@
 //! What can be wrong with the folders on disk, and the sentences for it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::{Name, Version};
 
+use super::receipt::Receipt;
+use super::unlocked::{LeftOutCode, Provenance};
 use crate::system::words::{some_names, some_of, version_label};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
@@ -132,9 +134,28 @@ impl Diagnostic for NotLocked {
 /// Files in a skill's folder that an interpreter may load, and that are not the release's.
 #[derive(Debug)]
 pub(crate) struct UnlockedCode {
-    pub name: Name,
-    pub folder: PathBuf,
-    pub paths: Vec<PathBuf>,
+    name: Name,
+    folder: PathBuf,
+    paths: Vec<PathBuf>,
+    /// Whether git tracks any of them.
+    is_tracked: bool,
+}
+
+impl UnlockedCode {
+    pub(super) fn new(
+        receipt: &Receipt,
+        folder: &Path,
+        paths: Vec<PathBuf>,
+        left_out: &LeftOutCode,
+    ) -> Self {
+        let is_tracked = |path| left_out.get(path) == Some(&Provenance::Clone);
+        Self {
+            name: receipt.name.clone(),
+            folder: folder.to_owned(),
+            is_tracked: paths.iter().any(is_tracked),
+            paths,
+        }
+    }
 }
 
 impl Diagnostic for UnlockedCode {
@@ -145,11 +166,15 @@ impl Diagnostic for UnlockedCode {
             some_of(self.paths.iter().map(|path| path.display()))
         );
         let force = machine.command("install --force");
-        Message::new(Code::Modified, text)
-            .hint(format!(
-                "if it is not yours, {force} removes it, after a backup"
-            ))
-            .skill(&self.name)
-            .path(&self.folder)
+        let mut message = Message::new(Code::Modified, text).hint(format!(
+            "if it is not yours, {force} puts every skill back as published, after a backup"
+        ));
+        if self.is_tracked {
+            message = message.hint(
+                "git tracks it, so it may be a stranger's; if it was committed by mistake, \
+                 untrack it with `git rm -r --cached`, and add it to .gitignore",
+            );
+        }
+        message.skill(&self.name).path(&self.folder)
     }
 }

@@ -20,6 +20,8 @@ use crate::system::{Machine, platform};
 const SEAL: &str = ".skillpkg-seal";
 const SEAL_BYTES: u64 = 200;
 const KEY_BYTES: usize = 32;
+/// How long after writing a file an editor may still rename it or set its permissions.
+const MOMENT: Duration = Duration::from_secs(2);
 
 /// Records that all that is in `folder` now was built here.
 pub(crate) fn seal(machine: &Machine, folder: &Path) -> io::Result<()> {
@@ -69,8 +71,7 @@ fn sealed_at(machine: &Machine, folder: &Path) -> Option<SystemTime> {
     let nanos = text.split(' ').next()?.parse().ok()?;
     let time = SystemTime::UNIX_EPOCH + Duration::from_nanos(nanos);
     let has_our_key = read_key(machine).is_some_and(|key| text == text_of(&key, nanos));
-    let created = path.symlink_metadata().and_then(|file| file.created());
-    let is_original = created.is_ok_and(|created| created == time);
+    let is_original = birth_time(&path.symlink_metadata().ok()?) == Some(time);
     (has_our_key || is_original).then_some(time)
 }
 
@@ -83,14 +84,28 @@ fn has_only_local_files(folder: &Path) -> bool {
 }
 
 /// A file from an archive has the archive's time, which is before the file was created or after it
-/// last changed. No program can set those two.
+/// last changed. Where the first is not known, the file must have changed last by being written.
 pub(crate) fn was_written_here(file: &Metadata) -> bool {
     let Ok(modified) = file.modified() else {
         return false;
     };
-    let created = file.created().unwrap_or(modified);
     let (changed, _) = platform::change_mark(file);
-    created <= modified && modified <= changed
+    let Ok(time_between) = changed.duration_since(modified) else {
+        return false;
+    };
+    match birth_time(file) {
+        Some(created) => created <= modified,
+        None => time_between < MOMENT,
+    }
+}
+
+/// When a file was created, on the one system where no program can set that.
+fn birth_time(file: &Metadata) -> Option<SystemTime> {
+    if cfg!(target_os = "linux") {
+        file.created().ok()
+    } else {
+        None
+    }
 }
 
 fn key_path(machine: &Machine) -> PathBuf {

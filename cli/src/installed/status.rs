@@ -15,7 +15,7 @@ use skillpkg_index_format::{Digest, SkillPath};
 use skillpkg_registry::disk;
 
 use super::receipt::Receipt;
-use super::unlocked::is_code;
+use super::unlocked::has_name_of_code;
 use super::walk::Walk;
 use crate::project::Scope;
 use crate::system::Machine;
@@ -72,7 +72,10 @@ impl Status {
     /// Like [`Status::of`], but takes the files that no interpreter would load to be unedited.
     pub(super) fn of_code(folder: &Path, receipt: &Receipt) -> io::Result<Self> {
         let mut walk = Walk::of(folder, receipt)?;
-        walk.present.retain(|(_, on_disk)| is_code(on_disk));
+        walk.present.retain(|(path, on_disk)| {
+            let may_be_program = receipt.files[path].executable || on_disk.extension().is_none();
+            may_be_program || has_name_of_code(on_disk)
+        });
         walk.status.find_edits(folder, receipt, walk.present)?;
         Ok(walk.status)
     }
@@ -112,8 +115,10 @@ impl Status {
             || self.has_own_folders
     }
 
-    pub(crate) fn has_bytecode(&self) -> bool {
-        self.generated.iter().any(|it| it.ends_with("__pycache__"))
+    pub(crate) fn bytecode_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        self.generated
+            .iter()
+            .filter(|it| it.ends_with("__pycache__"))
     }
 
     /// Such as "SKILL.md edited, notes.md added".

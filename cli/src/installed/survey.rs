@@ -50,11 +50,13 @@ impl ManagedCopy {
         if paths.is_empty() {
             return None;
         }
-        Some(UnlockedCode {
-            name: self.receipt.name.clone(),
-            folder: self.path.clone(),
+        let left_out = &self.left_out_code;
+        Some(UnlockedCode::new(
+            &self.receipt,
+            &self.path,
             paths,
-        })
+            left_out,
+        ))
     }
 }
 

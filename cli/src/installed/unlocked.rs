@@ -4,22 +4,25 @@
 //! leaves out: `node_modules`, bytecode, venvs and ignored files.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 
-use skillpkg_index_format::RECEIPT_FILE;
-use skillpkg_registry::checkout;
+use skillpkg_registry::{checkout, disk};
 
 use super::errors::UnlockedCode;
 use super::is_our_node_modules;
 use super::scan::Installed;
 use super::seal::is_built_here;
 use super::status::Status;
+use crate::system::copy::is_occupied;
 use crate::system::paths::real;
-use crate::system::{Diagnostics, Machine, Result, Subject};
+use crate::system::text::read_start;
+use crate::system::{Diagnostics, Error, Machine, Result, Subject, platform};
 
-const CODE_EXTENSIONS: [&str; 24] = [
+const CODE_EXTENSIONS: [&str; 34] = [
     "py", "pyc", "pyw", "pyd", "pth", "so", "dylib", "dll", "exe", "js", "mjs", "cjs", "jsx", "ts",
-    "mts", "cts", "tsx", "node", "sh", "bash", "ps1", "rb", "bat", "cmd",
+    "mts", "cts", "tsx", "node", "wasm", "sh", "bash", "zsh", "fish", "ps1", "bat", "cmd", "rb",
+    "pl", "pm", "php", "lua", "r", "jar", "class",
 ];
 
 /// Where left-out code came from, the least trusted last.
@@ -36,14 +39,33 @@ pub(crate) enum Provenance {
 /// By its path in the skill.
 pub(crate) type LeftOutCode = BTreeMap<PathBuf, Provenance>;
 
-/// Whether an interpreter may load a file of this name. Node tries a name without an extension first.
+pub(super) fn has_name_of_code(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    path.ends_with("package.json") || CODE_EXTENSIONS.contains(&&*extension.to_lowercase())
+}
+
+/// Whether an interpreter may load the file or link at `path`.
+///
+/// | it has no code's name, and | it is code if |
+/// |---|---|
+/// | leads to a folder | always, since that may be imported |
+/// | has no extension | it is executable, or Node would take it for a file beside it |
+/// | has another extension | it is executable, and starts with `#!` |
 pub(super) fn is_code(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    match name.rsplit_once('.') {
-        Some(("package", "json")) => true,
-        Some((_, extension)) => CODE_EXTENSIONS.contains(&&*extension.to_lowercase()),
-        // LICENSE and the like are not.
-        None => name.chars().any(char::is_lowercase),
+    if has_name_of_code(path) {
+        return true;
+    }
+    let Ok(file) = path.metadata() else {
+        return false;
+    };
+    let is_executable = platform::is_executable(&file) == Some(true);
+    if file.is_dir() {
+        true
+    } else if path.extension().is_none() {
+        let is_beside = |extension: &&str| path.with_extension(extension).exists();
+        is_executable || ["js", "json", "node", "ts"].iter().any(is_beside)
+    } else {
+        is_executable && read_start(path, 2).is_ok_and(|start| start == b"#!")
     }
 }
 
@@ -67,16 +89,26 @@ pub(crate) fn left_out_code(
         found.insert(path.clone(), Provenance::Unknown);
     }
     let top = real(folder);
-    for path in status.private.iter().chain(&status.generated) {
+    for path in &status.private {
+        // What else is in such a folder may be the user's, so each file is listed.
+        for file in checkout::tracked(&top.join(path))? {
+            if is_code(&file)
+                && is_occupied(&file)
+                && let Ok(inside) = file.strip_prefix(&top)
+            {
+                found.insert(inside.to_owned(), Provenance::Clone);
+            }
+        }
+    }
+    for path in &status.generated {
         let place = top.join(path);
         let is_modules = path.ends_with("node_modules");
         if is_our_node_modules(&place) && is_built_here(machine, &place) {
             continue;
         }
         let mut tracked = checkout::tracked(&place)?;
-        tracked.retain(|it| (is_modules || is_code(it)) && it.symlink_metadata().is_ok());
-        if !tracked.is_empty() && !path.ends_with(RECEIPT_FILE) {
-            found.retain(|inside, _| !inside.starts_with(path));
+        tracked.retain(|it| (is_modules || is_code(it)) && is_occupied(it));
+        if !tracked.is_empty() {
             found.insert(path.clone(), Provenance::Clone);
         } else if is_our_node_modules(&place) {
             found.insert(path.clone(), Provenance::OtherMachine);
@@ -89,39 +121,53 @@ pub(crate) fn left_out_code(
 
 /// Fails if running `copy` could load code that nobody here wrote and no reviewer would see, and
 /// warns of any other code that is not the release's.
-pub(crate) fn check_before_running(
+///
+/// Python would take a file in `__pycache__` for the script that it claims to be made from, so
+/// those are deleted. If some must stay, this gives the folder for Python to use in their place.
+pub(crate) fn prepare_to_run(
     machine: &Machine,
     copy: &Installed,
     diagnostics: &mut Diagnostics,
-) -> Result<()> {
+) -> Result<Option<PathBuf>> {
     let Some(receipt) = &copy.receipt else {
-        return Ok(());
+        return Ok(None);
     };
-    let about = |error| crate::system::Error::from(error).about(Subject::Skill(copy.name.clone()));
+    let about = |error| Error::from(error).about(Subject::Skill(copy.name.clone()));
     let status = Status::of_code(&copy.path, receipt).map_err(about)?;
+    let left_out = left_out_code(machine, &copy.path, &status)?;
     let (mut refused, mut others): (Vec<PathBuf>, Vec<PathBuf>) = (status.added.iter())
-        .filter(|path| is_code(path))
+        .filter(|path| is_code(&copy.path.join(path)))
         .cloned()
-        .partition(|path| is_bytecode(path));
+        .partition(|path| is_bytecode(path) || path.ends_with("__pycache__"));
     others.extend(status.edited.iter().map(|path| path.as_str().into()));
-    for (path, provenance) in left_out_code(machine, &copy.path, &status)? {
-        // Python is told to look for its bytecode elsewhere.
-        if provenance == Provenance::Unknown || path.ends_with("__pycache__") {
-            others.push(path);
+    for (path, provenance) in &left_out {
+        if *provenance == Provenance::Unknown || path.ends_with("__pycache__") {
+            others.push(path.clone());
         } else {
-            refused.push(path);
+            refused.push(path.clone());
         }
     }
-    let code = |paths| UnlockedCode {
-        name: receipt.name.clone(),
-        folder: copy.path.clone(),
-        paths,
-    };
     if !refused.is_empty() {
-        return Err(code(refused).into());
+        return Err(UnlockedCode::new(receipt, &copy.path, refused, &left_out).into());
     }
     if !others.is_empty() {
-        diagnostics.warn(code(others));
+        diagnostics.warn(UnlockedCode::new(receipt, &copy.path, others, &left_out));
+    }
+    for folder in status.bytecode_folders() {
+        if left_out.contains_key(folder) || delete_bytecode(&copy.path.join(folder)).is_err() {
+            let name = format!("bytecode-{}", status.fingerprint);
+            return Ok(Some(machine.cache_dir.join("tmp").join(name)));
+        }
+    }
+    Ok(None)
+}
+
+fn delete_bytecode(folder: &Path) -> io::Result<()> {
+    for entry in std::fs::read_dir(folder)? {
+        let path = entry?.path();
+        if is_bytecode(&path) {
+            disk::remove(&path)?;
+        }
     }
     Ok(())
 }

@@ -167,13 +167,15 @@ impl Walker<'_> {
         // A repository or a venv is too large to watch.
         let is_too_large =
             is_folder && extra.is_some() && (child.file_name() == ".git" || is_venv(&child.path()));
-        let may_be_loaded = if is_too_large {
-            has_code_at_top(&child.path())?
-        } else {
-            !is_folder && is_code(&path) && !is_in_pycache(&path)
-        };
-        if may_be_loaded && (in_private || extra.is_some()) && !is_hidden(&path) {
-            status.hidden_code.push(path.clone());
+        if (in_private || extra.is_some()) && !is_hidden(&path) {
+            let may_be_loaded = if is_too_large {
+                has_code_at_top(&child.path())?
+            } else {
+                !is_folder && !is_in_pycache(&path) && is_code(&child.path())
+            };
+            if may_be_loaded {
+                status.hidden_code.push(path.clone());
+            }
         }
         if !is_folder || is_too_large {
             self.mark(&path, &child.metadata()?);
@@ -199,14 +201,20 @@ impl Walker<'_> {
         for child in fs::read_dir(self.top.join(&folder))? {
             let child = child?;
             let path = folder.join(child.file_name());
-            if !is_bytecode(&path) {
-                self.walk.status.private.push(path.clone());
-            } else if is_checked_by_python(&child) {
+            if is_bytecode(&path) && is_checked_by_python(&child) {
                 continue;
-            } else {
-                self.walk.status.added.push(path.clone());
             }
-            self.mark(&path, &child.metadata()?);
+            // A Python that is running renames its files here, and another `run` deletes them.
+            let metadata = match child.metadata() {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                metadata => metadata?,
+            };
+            self.mark(&path, &metadata);
+            if is_bytecode(&path) {
+                self.walk.status.added.push(path);
+            } else {
+                self.walk.status.private.push(path);
+            }
         }
         self.walk.status.generated.push(folder);
         Ok(())
@@ -254,11 +262,10 @@ impl Walker<'_> {
 /// Whether Python uses a file of bytecode only while its source has a certain time, which a clone
 /// cannot foresee. An import writes no other kind. The second word has the flags (PEP 552).
 fn is_checked_by_python(file: &fs::DirEntry) -> bool {
-    let head = read_start(&file.path(), 8);
-    head.is_ok_and(|head| {
-        head.get(4..)
-            .is_none_or(|flags| flags.iter().all(|it| *it == 0))
-    })
+    match read_start(&file.path(), 8) {
+        Ok(head) => head.iter().skip(4).all(|flags| *flags == 0),
+        Err(error) => error.kind() == io::ErrorKind::NotFound,
+    }
 }
 
 /// Whether a folder could be imported as a package.

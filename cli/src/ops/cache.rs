@@ -8,13 +8,12 @@ use std::time::{Duration, SystemTime};
 use serde::Serialize;
 use skillpkg_registry::disk;
 
-use crate::environments::run;
 use crate::project::lockfile::{Locked, Pins};
 use crate::project::{Context, DryRun, Project};
 use crate::skill::imports;
 use crate::system::{Diagnostics, Result};
 
-const PARTS: [&str; 9] = [
+const PARTS: [&str; 8] = [
     "archives",
     "trees",
     "mirrors",
@@ -23,7 +22,6 @@ const PARTS: [&str; 9] = [
     "builtin",
     "tmp",
     imports::CACHE_PART,
-    run::BYTECODE_PART,
 ];
 
 /// What to remove.

@@ -86,6 +86,10 @@ impl Sources<'_> {
                 Ok(opened) => return Ok((opened, source)),
                 Err(error) => error,
             };
+            // That server would be just as silent if it were asked for a site.
+            if matches!(&error, SourceError::Remote(cause) if cause.is_timeout()) {
+                return Err(error);
+            }
             if let Some(site) = spec::as_site(&source) {
                 return match self.open(&site, cwd, None) {
                     Ok(opened) => Ok((opened, site)),

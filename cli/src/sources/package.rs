@@ -133,7 +133,7 @@ impl Package {
     /// Whether a commit of [`Package::source_on_disk`] has its files, and none that has gone since.
     pub(crate) fn is_as(&self, committed: &Committed) -> Result<bool> {
         for file in self.contents()?.files.values() {
-            if !committed.has(&file.location, &self.read(file)?) {
+            if !committed.has(&file.location, &self.read(file)?, file.executable) {
                 return Ok(false);
             }
         }

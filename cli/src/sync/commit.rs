@@ -84,6 +84,8 @@ pub(super) fn commit(
             diagnostics.warn(SyncWarning::NotCleanedUp(error));
         }
     }
+    // This can take a while, and Ctrl-C must not cost the user the report of what was done.
+    prepared.staging.close(diagnostics);
     Ok(backups)
 }
 

@@ -264,6 +264,10 @@ pub(super) enum SyncWarning {
         folder: PathBuf,
         backup: PathBuf,
     },
+    CodeLeftBehind {
+        name: Name,
+        paths: Vec<PathBuf>,
+    },
     /// A project's skill is copied from a place on this machine that is outside its checkout.
     OutsideSource {
         name: Name,
@@ -341,6 +345,14 @@ impl Diagnostic for SyncWarning {
                     machine.show(backup)
                 );
                 Message::new(Code::Modified, text).path(backup)
+            }
+            Self::CodeLeftBehind { name, paths } => {
+                let text = format!(
+                    "code in `{name}` that git tracks and the lockfile does not cover goes to a \
+                     backup: {}",
+                    some_of(paths.iter().map(|path| path.display()))
+                );
+                Message::new(Code::Modified, text).skill(name)
             }
             Self::OutsideSource { name, path } => {
                 let text = format!(

@@ -383,8 +383,7 @@ impl Prepared<'_> {
         let mut report = SyncReport::of(plan, &project.lockfile.pins, pins, options.dry_run);
         if options.dry_run == DryRun::No {
             let committed = commit::commit(&self, manifest, diagnostics);
-            self.staging.close(diagnostics);
-            report.backups = committed?;
+            report.backups = committed.inspect_err(|_| self.staging.close(diagnostics))?;
         }
         advice::on_origins(&self, &report, diagnostics);
         advice::on_removals(project, &self.attempt, options.dry_run, diagnostics);

@@ -127,10 +127,11 @@ impl Details for IndexError {
             Self::DamagedShard { .. } => "`skillpkg registry refresh --accept` rebuilds it",
             Self::NeedsGit { .. } => "name the git registry that it is exported from",
             Self::NoCatalogue { .. } => "`skillpkg registry export` writes a whole site",
+            Self::NoQuickAnswer { .. } | Self::RecentlySilent { .. } => {
+                "if it is only slow, `skillpkg registry refresh` waits for it"
+            }
             Self::MalformedLine { .. }
             | Self::FileTooLarge { .. }
-            | Self::NoQuickAnswer { .. }
-            | Self::RecentlySilent { .. }
             | Self::BadUrl { .. }
             | Self::DamagedSearchCache => {
                 return Vec::new();

@@ -104,13 +104,14 @@ impl Error {
     /// Whether this user may not write where that was tried.
     pub fn is_read_only(&self) -> bool {
         use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-        matches!(
-            *self.failure,
-            Failure::System(SystemError::Io {
-                kind: PermissionDenied | ReadOnlyFilesystem,
-                ..
-            })
-        )
+        matches!(self.io_kind(), Some(PermissionDenied | ReadOnlyFilesystem))
+    }
+
+    pub(crate) fn io_kind(&self) -> Option<std::io::ErrorKind> {
+        match *self.failure {
+            Failure::System(SystemError::Io { kind, .. }) => Some(kind),
+            _ => None,
+        }
     }
 
     /// Whether another publisher seems to have changed the registry first.

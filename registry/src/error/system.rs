@@ -59,10 +59,7 @@ impl Details for SystemError {
     }
 
     fn is_timeout(&self) -> bool {
-        matches!(
-            self,
-            Self::ProgramTimedOut { .. } | Self::LockTimedOut { .. }
-        )
+        matches!(self, Self::ProgramTimedOut { .. })
     }
 }
 

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use gix::ObjectId;
 use skillpkg_index_format::Origin;
 
-use super::output::queries::{self, Identity};
+use super::output::queries::{self, CommittedFile, Identity};
 use super::program;
 pub use super::tracked::{top, tracked};
 use crate::error::GitError;
@@ -40,12 +40,26 @@ pub fn require_safe(client: &Client, folder: &Path) -> Result<()> {
     ask(client, folder, &["rev-parse", "--git-dir"]).map(drop)
 }
 
+/// Whether `commit` is known not to be in the history of the checkout around `folder`. That of a
+/// shallow clone is not known.
+pub fn lacks_commit(client: &Client, folder: &Path, commit: &str) -> Result<bool> {
+    if commit.parse::<ObjectId>().is_err() {
+        return Ok(false);
+    }
+    let is_ancestor = ["merge-base", "--is-ancestor", commit, "HEAD"];
+    if ask(client, folder, &is_ancestor)?.is_some() {
+        return Ok(false);
+    }
+    let is_shallow = ask(client, folder, &["rev-parse", "--is-shallow-repository"])?;
+    Ok(is_shallow.is_some_and(|answer| queries::value(&answer) == "false"))
+}
+
 /// A folder as the checkout's last commit has it.
 pub struct Committed {
     /// The remote, the commit, and the folder's path. A remote that is a path on this machine is
     /// left out, because it means nothing to anyone else.
     pub origin: Origin,
-    files: BTreeMap<String, ObjectId>,
+    files: BTreeMap<String, CommittedFile>,
 }
 
 impl Committed {
@@ -66,11 +80,11 @@ impl Committed {
         Ok(Some(Self { origin, files }))
     }
 
-    /// Whether it has these bytes at `path`.
-    pub fn has(&self, path: &str, bytes: &[u8]) -> bool {
-        self.files.get(path).is_some_and(|id| {
-            let found = gix::objs::compute_hash(id.kind(), gix::objs::Kind::Blob, bytes);
-            found.is_ok_and(|found| found == *id)
+    /// Whether it has such a file at `path`. Windows has no executable bit to compare.
+    pub fn has(&self, path: &str, bytes: &[u8], executable: bool) -> bool {
+        self.files.get(path).is_some_and(|file| {
+            let id = gix::objs::compute_hash(file.id.kind(), gix::objs::Kind::Blob, bytes);
+            id.is_ok_and(|id| id == file.id) && (cfg!(windows) || file.executable == executable)
         })
     }
 

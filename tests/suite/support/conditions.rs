@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
-use super::{Run, User, binary, python, run};
+use super::{Run, User, binary, program, python, run};
 
 /// Runs a command on a terminal, and types an answer at its first `[y/N]`.
 const TERMINAL: &str = "
@@ -53,11 +53,11 @@ impl User {
     pub(crate) fn run_unprivileged(&self, line: &str) -> Run {
         let copy = self.outside("skillpkg");
         if !copy.exists() {
-            Run::of(self.command("cp").arg(binary()).arg(&copy)).ok();
+            Run::of(self.command(program("cp")).arg(binary()).arg(&copy)).ok();
         }
         let mut command = self.command(&copy);
         if fs::metadata("/proc/self").is_ok_and(|it| it.uid() == 0) {
-            let mut chown = self.command("chown");
+            let mut chown = self.command(program("chown"));
             chown.arg("-R").arg(NOBODY.to_string());
             Run::of(chown.arg(self.outside(""))).ok();
             command.uid(NOBODY);

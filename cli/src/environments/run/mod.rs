@@ -13,14 +13,11 @@ use super::needs::{Built, Needs};
 use super::store::Store;
 use super::{Environments, State, Variables, shims, state};
 use crate::installed::scan::Installed;
-use crate::installed::unlocked::check_before_running;
+use crate::installed::unlocked::prepare_to_run;
 use crate::skill::imports::{Imports, UndeclaredImports};
 use crate::skill::packages::{Declared, lists_own_packages};
 use crate::system::paths::{real, with_slashes};
 use crate::system::{Diagnostics, Machine, platform};
-
-/// The folder of the cache in which Python keeps the bytecode of what it runs for a skill.
-pub(crate) const BYTECODE_PART: &str = "bytecode";
 
 pub(crate) struct Run<'a> {
     pub copy: &'a Installed,
@@ -55,7 +52,7 @@ pub(crate) fn command(
     let store = Store::of(environments, copy);
     let needed = script.needs(&copy.name, &needs.wanted)?;
     require_ready(run, &store, &needs, &needed)?;
-    check_before_running(machine, copy, diagnostics).map_err(RunError::Unlocked)?;
+    let bytecode = prepare_to_run(machine, copy, diagnostics).map_err(RunError::Unlocked)?;
     if copy.receipt.is_some() && script.interpreter != Interpreter::Python {
         node::warn_of_packages_above(copy, diagnostics);
     }
@@ -84,9 +81,8 @@ pub(crate) fn command(
     let needs_shims = script.may_start_any_script() && needs.wanted.python.len() > 1;
     command.env("PATH", search_path(machine, programs, needs_shims)?);
     command.env("SKILL_DIR", &top);
-    // Python would take a file in `__pycache__` for the locked script that it claims to be made from.
-    if copy.receipt.is_some() && machine.var("PYTHONPYCACHEPREFIX").is_none() {
-        command.env("PYTHONPYCACHEPREFIX", machine.cache_dir.join(BYTECODE_PART));
+    if let Some(folder) = bytecode {
+        command.env("PYTHONPYCACHEPREFIX", folder);
     }
     if script.imports_from_top(run) {
         command.env("PYTHONPATH", prepend(machine, "PYTHONPATH", vec![top])?);

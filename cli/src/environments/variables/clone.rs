@@ -12,7 +12,7 @@ use crate::system::paths::real;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Author {
     User,
-    /// It is in no checkout, and was unpacked from an archive or copied with its times.
+    /// It was unpacked from an archive or copied with its times.
     Unknown,
     /// Git tracks it, or a link on the way to it.
     Clone,
@@ -30,7 +30,7 @@ pub(super) fn author_of(file: &Path, project: &Path) -> Result<Author> {
             return Ok(Author::Clone);
         }
     }
-    if checkout::top(project).is_some() || was_written_here(&fs_err::symlink_metadata(file)?) {
+    if was_written_here(&fs_err::symlink_metadata(file)?) {
         return Ok(Author::User);
     }
     Ok(Author::Unknown)

@@ -55,6 +55,8 @@ pub(crate) enum PublishError {
         undone: Vec<Version>,
         scope: ScopeKind,
     },
+    /// An installed copy's receipt cannot be read.
+    UnknownBase { name: Name },
     /// Problems that also stopped the skills which have none.
     OthersHeldBack(Error),
 }
@@ -94,6 +96,15 @@ impl Diagnostic for PublishError {
                     ))
                     .skill(name)
             }
+            Self::UnknownBase { name } => {
+                let text = format!(
+                    "the receipt in this copy of `{name}` cannot be read, so publishing it might \
+                     undo newer releases"
+                );
+                Message::new(Code::Conflict, text)
+                    .hint("compare it with the latest release, and pass `--force` if it has all of that")
+                    .skill(name)
+            }
             Self::OthersHeldBack(problems) => problems
                 .describe(machine)
                 .hint("nothing was published; `--keep-going` publishes the others"),
@@ -119,6 +130,12 @@ pub(crate) enum PublishWarning {
         name: Name,
         base: Version,
         undone: Vec<Version>,
+    },
+    /// The latest release came from a commit that is not in this checkout's history.
+    CheckoutBehind {
+        name: Name,
+        latest: Version,
+        commit: String,
     },
     OnlyModesDiffer {
         name: Name,
@@ -150,6 +167,19 @@ impl Diagnostic for PublishWarning {
                     format!("`{name}` has the content of {base} again, which undoes {undone}");
                 Message::new(Code::Conflict, text)
                     .hint("if that is not meant, publish from an up-to-date checkout")
+                    .skill(name)
+            }
+            Self::CheckoutBehind {
+                name,
+                latest,
+                commit,
+            } => {
+                let text = format!(
+                    "`{name}` {latest} was published from commit {commit:.10}, which this branch \
+                     lacks, so this may undo it"
+                );
+                Message::new(Code::Conflict, text)
+                    .hint("pull or merge that commit first")
                     .skill(name)
             }
             Self::OnlyModesDiffer { name, version } => {

@@ -18,7 +18,8 @@ fn release_of<'i>(index: &'i IndexFile, tree: &Digest) -> Option<&'i Release> {
 /// is below them, leaves them in use.
 fn undone(index: &IndexFile, base: &Release, new: &Release) -> Vec<Version> {
     let is_undone = |old: &&Release| {
-        old.status == Status::Active && base.version < old.version && old.version < new.version
+        let is_between = base.version < old.version && old.version < new.version;
+        is_between && old.status == Status::Active && old.sha256 != base.sha256
     };
     let undone = index.releases.iter().filter(is_undone);
     undone.map(|old| old.version.clone()).collect()
@@ -30,8 +31,19 @@ pub(super) fn outdated_copy(
     skill: &PackedSkill,
     new: &Release,
 ) -> Option<PublishError> {
-    let receipt = Receipt::of_any_folder(&skill.package.on_disk()?).ok()??;
-    let base = release_of(index, &receipt.tree)?;
+    let receipt = match Receipt::of_any_folder(&skill.package.on_disk()?) {
+        Ok(receipt) => receipt?,
+        Err(_) if index.releases.is_empty() => return None,
+        Err(_) => {
+            let name = new.name.clone();
+            return Some(PublishError::UnknownBase { name });
+        }
+    };
+    // A copy from a source, or from another registry, may have the content under another version.
+    let base = match index.get(&receipt.version) {
+        Some(same) if same.tree == receipt.tree => same,
+        _ => release_of(index, &receipt.tree)?,
+    };
     let undone = undone(index, base, new);
     if undone.is_empty() {
         return None;
@@ -42,6 +54,19 @@ pub(super) fn outdated_copy(
         undone,
         scope: receipt.scope,
     })
+}
+
+/// The release that `new` follows, with the commit that it came from, if both have one origin.
+pub(super) fn last_commit<'i>(
+    index: &'i IndexFile,
+    new: &Release,
+) -> Option<(&'i Version, &'i str)> {
+    let last = index.latest()?;
+    let is_elsewhere = OriginChange::of(last.origin.as_ref(), new.origin.as_ref()).is_some();
+    if is_elsewhere || last.version > new.version {
+        return None;
+    }
+    Some((&last.version, last.origin.as_ref()?.commit.as_deref()?))
 }
 
 /// What the publisher may not have meant.

@@ -74,7 +74,7 @@ pub fn publish(
     uploads.drop_unsatisfied()?;
     uploads.settle_problems(diagnostics)?;
 
-    let surprises = uploads.surprises()?;
+    let surprises = uploads.take_surprises();
     match request.confirm {
         Some(confirm) if !surprises.is_empty() && request.dry_run == DryRun::No => {
             let facts = surprises.iter().map(|it| it.describe(context.machine));

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::Origin;
 use skillpkg_registry::Client;
-use skillpkg_registry::checkout::Committed;
+use skillpkg_registry::checkout::{self, Committed};
 
 use crate::ops::errors::PublishWarning;
 use crate::project::manifest::Source;
@@ -14,7 +14,10 @@ use crate::system::{Diagnostics, Result};
 
 /// Remembers what git said of each folder that was typed, so that it is asked once.
 #[derive(Default)]
-pub(super) struct Origins(BTreeMap<PathBuf, Option<Committed>>);
+pub(super) struct Origins {
+    committed: BTreeMap<PathBuf, Option<Committed>>,
+    lacks: BTreeMap<(PathBuf, String), bool>,
+}
 
 impl Origins {
     pub(super) fn of(
@@ -58,6 +61,27 @@ impl Origins {
         Ok(Some(origin))
     }
 
+    /// Whether the skill is in a checkout whose history does not have `commit`.
+    pub(super) fn lacks(
+        &mut self,
+        client: &Client,
+        package: &Package,
+        commit: &str,
+    ) -> Result<bool> {
+        let Some(folder) = package.source_on_disk() else {
+            return Ok(false);
+        };
+        if !matches!(self.committed.get(&folder), Some(Some(_))) {
+            return Ok(false);
+        }
+        let key = (folder, commit.to_owned());
+        if !self.lacks.contains_key(&key) {
+            let lacks = checkout::lacks_commit(client, &key.0, commit)?;
+            self.lacks.insert(key.clone(), lacks);
+        }
+        Ok(self.lacks[&key])
+    }
+
     fn committed(
         &mut self,
         client: &Client,
@@ -67,7 +91,7 @@ impl Origins {
         let Some(folder) = package.source_on_disk() else {
             return Ok(None);
         };
-        if !self.0.contains_key(&folder) {
+        if !self.committed.contains_key(&folder) {
             let committed = match Committed::of(client, &folder) {
                 Err(error) if error.is_timeout() => return Err(error.into()),
                 Err(error) => {
@@ -77,8 +101,8 @@ impl Origins {
                 }
                 Ok(committed) => committed,
             };
-            self.0.insert(folder.clone(), committed);
+            self.committed.insert(folder.clone(), committed);
         }
-        Ok(self.0[&folder].as_ref())
+        Ok(self.committed[&folder].as_ref())
     }
 }

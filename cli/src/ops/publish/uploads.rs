@@ -31,6 +31,7 @@ pub(super) struct Uploads<'a> {
     pub ready: Vec<Upload>,
     problems: Vec<Error>,
     left_out: BTreeMap<Name, Vec<String>>,
+    surprises: BTreeMap<Name, Vec<PublishWarning>>,
 }
 
 impl<'a> Uploads<'a> {
@@ -54,6 +55,7 @@ impl<'a> Uploads<'a> {
             ready: Vec::new(),
             problems,
             left_out: BTreeMap::new(),
+            surprises: BTreeMap::new(),
         })
     }
 
@@ -126,6 +128,7 @@ impl<'a> Uploads<'a> {
             return Ok(());
         } else {
             release.origin = self.origins.of(self.client, &skill.package, diagnostics)?;
+            self.find_surprises(&skill, index, &release)?;
             if release.description != skill.package.skill.description {
                 let (name, limit) = (skill.name.clone(), DESCRIPTION_CHARACTERS);
                 diagnostics.note(PublishWarning::LongDescription { name, limit });
@@ -134,6 +137,26 @@ impl<'a> Uploads<'a> {
         self.left_out.insert(skill.name, skill.left_out);
         let archive = skill.archive.bytes;
         self.ready.push(Upload { release, archive });
+        Ok(())
+    }
+
+    fn find_surprises(
+        &mut self,
+        skill: &PackedSkill,
+        index: &IndexFile,
+        new: &Release,
+    ) -> Result<()> {
+        let mut found = history::surprises(index, new);
+        if let Some((latest, commit)) = history::last_commit(index, new)
+            && self.origins.lacks(self.client, &skill.package, commit)?
+        {
+            found.push(PublishWarning::CheckoutBehind {
+                name: new.name.clone(),
+                latest: latest.clone(),
+                commit: commit.to_owned(),
+            });
+        }
+        self.surprises.insert(new.name.clone(), found);
         Ok(())
     }
 
@@ -263,15 +286,10 @@ impl<'a> Uploads<'a> {
     }
 
     /// What the new releases would do that the user may not mean.
-    pub(super) fn surprises(&self) -> Result<Vec<PublishWarning>> {
-        let mut found = Vec::new();
-        for Upload { release, .. } in &self.ready {
-            let index = self.target.registry.index(&release.name)?;
-            if index.status(&release.version).is_none() {
-                found.extend(history::surprises(&index, release));
-            }
-        }
-        Ok(found)
+    pub(super) fn take_surprises(&mut self) -> Vec<PublishWarning> {
+        let names = self.ready.iter().map(|upload| &upload.release.name);
+        let found = names.filter_map(|name| self.surprises.remove(name));
+        found.flatten().collect()
     }
 
     /// Fails if there are problems, unless the user asked to keep going and there is something to

@@ -30,7 +30,7 @@ impl Diagnostic for Lint {
             Self::BadFrontmatter(error) => (error.to_string(), "fix the frontmatter"),
             Self::NoName => (
                 "there is no usable name".to_owned(),
-                "write a `name` of a-z, 0-9 and `-`, or publish with `--name`",
+                "write a `name` of up to 64 of a-z, 0-9 and `-`, or publish with `--name`",
             ),
             Self::NoVersion => (
                 "there is no version".to_owned(),

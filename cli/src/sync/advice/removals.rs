@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::installed::scan::scan;
 use crate::installed::survey::ManagedCopy;
+use crate::installed::unlocked::Provenance;
 use crate::project::roots::Roots;
 use crate::project::{DryRun, Project};
 use crate::sync::errors::SyncWarning;
@@ -29,6 +30,9 @@ pub(in crate::sync) fn on_removals(
                 folder: folder.to_owned(),
             });
         } else if let Some(warning) = only_in_backup(attempt, action) {
+            diagnostics.warn(warning);
+        }
+        if let Some(warning) = code_left_behind(action) {
             diagnostics.warn(warning);
         }
         match action {
@@ -75,6 +79,16 @@ pub(in crate::sync) fn on_unreachable_copies(request: &Request, diagnostics: &mu
             }
         }
     }
+}
+
+fn code_left_behind(action: &Action) -> Option<SyncWarning> {
+    let old = action.predecessor()?;
+    let paths = old.copy.code_from(Provenance::Clone);
+    if old.edits == Edits::Discard || paths.is_empty() {
+        return None;
+    }
+    let name = action.name().clone();
+    Some(SyncWarning::CodeLeftBehind { name, paths })
 }
 
 fn only_in_backup(attempt: &Attempt, action: &Action) -> Option<SyncWarning> {

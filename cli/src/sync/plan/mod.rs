@@ -127,7 +127,7 @@ impl<'a> Planner<'a> {
             let is_pinned_release = copy.path == folder && copy.receipt.is_of(&pin);
             let has_changes = copy.status.is_modified()
                 || !copy.status.modes.is_empty()
-                || copy.status.has_bytecode()
+                || copy.status.bytecode_folders().next().is_some()
                 || !copy.left_out_code.is_empty();
             if !is_pinned_release || (is_forced && has_changes) {
                 self.plan.actions.push(Action::Replace { pin, folder, old });

@@ -21,7 +21,7 @@ use crate::system::{Error, Result, ScopeKind};
 use crate::trust::{Reason, Refusal};
 
 /// Choosing versions is NP-complete, so the solver gives up after it has come back this often to
-/// releases that it had tried before.
+/// releases that it had left.
 const MAX_RETRIES: usize = 2000;
 
 /// What there is under one name.
@@ -132,9 +132,17 @@ pub(super) struct Solver<'a> {
     offers: RefCell<BTreeMap<Name, Rc<Offer>>>,
     /// The candidates in each range that has been asked for. Most releases repeat their ranges.
     matches: RefCell<BTreeMap<(Name, String), Positions>>,
-    /// How often each candidate has been chosen.
-    tries: RefCell<BTreeMap<(Name, usize), usize>>,
+    tries: RefCell<BTreeMap<Name, Tries>>,
     retries: Cell<usize>,
+}
+
+/// Which candidates of one skill have been chosen.
+#[derive(Default)]
+struct Tries {
+    /// How often, by position.
+    counts: BTreeMap<usize, usize>,
+    last: usize,
+    retries: usize,
 }
 
 impl Solver<'_> {
@@ -164,23 +172,24 @@ impl Solver<'_> {
         Ok(positions)
     }
 
-    /// Fails once the solver has gone back too often.
+    /// Fails once the solver has gone back too often. After a conflict it makes many unrelated
+    /// choices again, so the same choice as last time counts only towards that release's own limit.
     fn count_try(&self, name: &Name, position: usize) -> Result<()> {
-        let mut tries = self.tries.borrow_mut();
-        let count = tries.entry((name.clone(), position)).or_default();
+        let mut all = self.tries.borrow_mut();
+        let tries = all.entry(name.clone()).or_default();
+        let count = tries.counts.entry(position).or_default();
         *count += 1;
-        if *count > 1 {
+        if *count > 1 && tries.last != position {
+            tries.retries += 1;
             self.retries.set(self.retries.get() + 1);
         }
-        if self.retries.get() <= MAX_RETRIES {
+        tries.last = position;
+        if self.retries.get().max(*count) <= MAX_RETRIES {
             return Ok(());
         }
-        let mut by_skill: BTreeMap<&Name, usize> = BTreeMap::new();
-        for ((name, _), count) in tries.iter().filter(|(_, count)| **count > 1) {
-            *by_skill.entry(name).or_default() += count;
-        }
-        let mut skills: Vec<Name> = by_skill.keys().copied().cloned().collect();
-        skills.sort_by_key(|name| Reverse(by_skill[name]));
+        let mut skills: Vec<Name> = all.keys().cloned().collect();
+        skills.retain(|name| all[name].counts.len() > 1);
+        skills.sort_by_key(|name| Reverse(all[name].retries));
         let limit = MAX_RETRIES;
         Err(SyncError::TooComplex { skills, limit }.into())
     }

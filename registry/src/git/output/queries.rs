@@ -35,12 +35,18 @@ pub(crate) fn value(stdout: &str) -> &str {
     stdout.trim_end_matches('\n')
 }
 
+pub(crate) struct CommittedFile {
+    pub id: ObjectId,
+    pub executable: bool,
+}
+
 /// `<mode> <kind> <id><tab><path>\0` for each file, from `git ls-tree -r -z`.
-pub(crate) fn files(stdout: &str) -> BTreeMap<String, ObjectId> {
+pub(crate) fn files(stdout: &str) -> BTreeMap<String, CommittedFile> {
     let file = |entry: &str| {
         let (fields, path) = entry.split_once('\t')?;
         let id = fields.rsplit(' ').next()?.parse().ok()?;
-        Some((path.to_owned(), id))
+        let executable = fields.starts_with("100755 ");
+        Some((path.to_owned(), CommittedFile { id, executable }))
     };
     stdout.split_terminator('\0').filter_map(file).collect()
 }

@@ -264,7 +264,7 @@ fn answers_about_a_checkout_are_split_into_their_parts() {
         "100644 blob {id}\ta b\x00120000 blob {id}\tc\t\n\0"
     ));
     assert_eq!(Vec::from_iter(files.keys()), ["a b", "c\t\n"]);
-    assert_eq!(files["a b"].to_string(), id);
+    assert_eq!(files["a b"].id.to_string(), id);
     let author = queries::identity("A Name <a@example.com> 1 +0000\n").unwrap();
     assert_eq!([author.name, author.email], ["A Name", "a@example.com"]);
 }
