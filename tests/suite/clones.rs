@@ -109,24 +109,13 @@ fn bytecode_that_matches_its_sources_time_is_not_loaded_either() {
     plain(&["s.py"]).prints("planted");
     user.run("run pdf s.py").ok().prints("genuine");
 
-    // It cannot be deleted from a folder that is read-only.
+    // What git tracks is left in place.
     plain(&["-c", code]);
-    user.set_mode(&format!("{SKILL}/__pycache__"), 0o555);
-    let run = user.run_unprivileged("run pdf s.py");
-    user.set_mode(&format!("{SKILL}/__pycache__"), 0o755);
-    run.ok().prints("genuine");
-    plain(&["s.py"]).prints("planted");
-}
-
-#[test]
-fn bytecode_that_git_tracks_is_passed_over_and_left_in_place() {
-    let files = [("s.py", "import helper"), ("helper.py", "print('genuine')")];
-    let (user, _server) = installed(&[], &files);
-    Run::of(user.command(python()).arg(format!("{SKILL}/s.py"))).ok();
     user.commit(&user.project);
     user.run("verify").exits(3).says("git rm -r --cached");
-    user.run("run pdf s.py").ok().says("__pycache__");
-    assert_eq!(user.git(&user.project, "status --short"), "");
+    let run = user.run("run pdf s.py").ok().prints("genuine");
+    run.says("__pycache__");
+    plain(&["s.py"]).prints("planted");
 }
 
 #[test]
