@@ -257,6 +257,25 @@ fn an_environment_that_was_built_here_without_a_seal_stays_ready() {
 }
 
 #[test]
+fn a_node_modules_without_a_seal_stays_ready_where_it_was_built_and_committed() {
+    let package = r#"{"dependencies": {"left": "1"}}"#;
+    let files = [("package.json", package), ("s.js", "require('left')")];
+    let (user, server) = installed(&["node", "npm"], &files);
+    user.npm_package(&server, "left", "1.0.0");
+    user.run("setup").ok();
+    for new in [".skillpkg-seal", ".gitignore"] {
+        user.delete(&format!("{SKILL}/node_modules/{new}"));
+    }
+    user.commit(&user.project);
+    user.run("run pdf s.js").ok().never("warning");
+    user.run("verify").ok();
+
+    user.write(&format!("{SKILL}/node_modules/pulled.js"), "");
+    user.commit(&user.project);
+    user.run("run pdf s.js").exits(1).says(ELSEWHERE);
+}
+
+#[test]
 fn tracked_packages_above_a_skill_are_named() {
     let files = [("s.js", "try { require('extra') } catch {}")];
     let (stranger, _server) = installed(&["node"], &files);

@@ -37,6 +37,7 @@ use self::setup::Recipe;
 use self::state::Unready;
 use self::store::Store;
 use crate::agents::{Hidden, Locations};
+use crate::installed::STORES;
 use crate::installed::owner::Owners;
 use crate::installed::scan::Installed;
 use crate::project::lockfile::Pins;
@@ -252,7 +253,7 @@ pub(crate) fn hidden_by_agent(variables: &Variables, copy: &Installed) -> Option
 /// Deletes the environments of the skills that are no longer pinned, and brings an agent's own
 /// venvs into line with the skills that `changed`.
 pub(crate) fn after_sync(context: Context, changed: &BTreeSet<Name>, pins: &Pins) -> Result<()> {
-    let all = context.scope.private_path(store::FOLDER)?;
+    let all = context.scope.private_path(STORES)?;
     if context.roots.is_empty() || !changed.is_empty() {
         for entry in std::fs::read_dir(all).into_iter().flatten().flatten() {
             // The folder of a hand-made skill has no valid name, and stays.

@@ -19,17 +19,14 @@ use super::state::{Staleness, Unready};
 use crate::agents::Locations;
 use crate::installed::scan::Installed;
 use crate::installed::seal::{is_built_here, seal};
+use crate::installed::{STORE_LOG, STORE_RECORD, STORES};
 use crate::project::{Context, Scope};
 use crate::skill::packages::{Declared, PythonNeed};
 use crate::system::paths::{real, try_real};
 use crate::system::text::{MAX_BYTES, read_bytes};
 use crate::system::{Machine, Result, ScopeKind, platform};
 
-pub(super) const FOLDER: &str = "envs";
-
-const RECORD: &str = "state.json";
 const LOCK: &str = "lock";
-const LOG: &str = "setup.log";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,7 +67,7 @@ impl<'a> Store<'a> {
         };
         let mut store = Self {
             machine: locations.machine,
-            folder: scope.private.join(FOLDER).join(key),
+            folder: scope.private.join(STORES).join(key),
             scope: scope.kind,
             record: Record::default(),
         };
@@ -80,7 +77,7 @@ impl<'a> Store<'a> {
 
     /// A record that is missing or damaged names no venv, so they are built again.
     fn read_record(&mut self) {
-        let bytes = read_bytes(&self.folder.join(RECORD), MAX_BYTES).unwrap_or_default();
+        let bytes = read_bytes(&self.folder.join(STORE_RECORD), MAX_BYTES).unwrap_or_default();
         self.record = serde_json::from_slice(&bytes).unwrap_or_default();
     }
 
@@ -101,7 +98,7 @@ impl<'a> Store<'a> {
     }
 
     pub(super) fn log(&self) -> PathBuf {
-        self.folder.join(LOG)
+        self.folder.join(STORE_LOG)
     }
 
     /// A free path, at which something can be made before it is moved into place.
@@ -180,12 +177,12 @@ impl<'a> Store<'a> {
 
     fn save(&self) -> Result<()> {
         let json = serde_json::to_vec_pretty(&self.record)?;
-        Ok(disk::replace(&self.folder.join(RECORD), &json)?)
+        Ok(disk::replace(&self.folder.join(STORE_RECORD), &json)?)
     }
 
     /// Removes the venvs that the record does not name: old ones, and those never finished.
     pub(super) fn remove_unrecorded(&self) -> Result<()> {
-        let mut kept = [LOCK, RECORD, LOG].map(str::to_owned).to_vec();
+        let mut kept = [LOCK, STORE_RECORD, STORE_LOG].map(str::to_owned).to_vec();
         kept.extend(self.record.venvs.values().copied().map(venv_name));
         for entry in fs::read_dir(&self.folder)? {
             let entry = entry?;

@@ -21,6 +21,11 @@ use std::path::Path;
 
 pub(crate) use errors::{InstalledError, NotLocked, UnlockedCode};
 
+/// The folder in which a scope has a store of environments for each skill, and two files of a store.
+pub(crate) const STORES: &str = "envs";
+pub(crate) const STORE_RECORD: &str = "state.json";
+pub(crate) const STORE_LOG: &str = "setup.log";
+
 /// The file with which `setup` marks a `node_modules` that it made.
 pub(crate) const MODULES_MARKER: &str = ".skillpkg-state.json";
 

@@ -5,6 +5,7 @@
 
 use std::fs::Metadata;
 use std::io::{self, Write};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -12,6 +13,8 @@ use fs_err as fs;
 use skillpkg_index_format::Digest;
 use skillpkg_registry::{checkout, disk};
 
+use super::{STORE_LOG, STORE_RECORD, STORES};
+use crate::project::Scope;
 use crate::system::copy::{is_folder, is_occupied};
 use crate::system::paths::real;
 use crate::system::text::{read_bytes, read_text};
@@ -22,6 +25,8 @@ const SEAL_BYTES: u64 = 200;
 const KEY_BYTES: usize = 32;
 /// How long after writing a file an editor may still rename it or set its permissions.
 const MOMENT: Duration = Duration::from_secs(2);
+/// How long a setup may go on after its last line in the log.
+const COPYING_TIME: Duration = Duration::from_secs(60);
 
 /// Records that all that is in `folder` now was built here.
 pub(crate) fn seal(machine: &Machine, folder: &Path) -> io::Result<()> {
@@ -47,20 +52,54 @@ fn text_of(key: &[u8], nanos: u64) -> String {
 /// | the folder has | it was built here if |
 /// |---|---|
 /// | a seal | the seal was made here, and no file in it that git tracks is newer |
-/// | none, as from an older skillpkg or an agent | git tracks nothing in it, and it was not unpacked from an archive |
+/// | none, as from an older skillpkg or an agent | it was not unpacked from an archive, and all in it that git tracks was written during a `setup` |
 pub(crate) fn is_built_here(machine: &Machine, folder: &Path) -> bool {
     let Ok(tracked) = checkout::tracked(&real(folder)) else {
         return false;
     };
-    let mut present = tracked.iter().filter_map(|it| it.symlink_metadata().ok());
     if !is_folder(folder) {
         return false;
     }
-    if !is_occupied(&folder.join(SEAL)) {
-        return present.next().is_none() && has_only_local_files(folder);
+    let present = tracked.iter().filter_map(|it| it.symlink_metadata().ok());
+    let Ok(times): io::Result<Vec<SystemTime>> = present.map(|file| file.modified()).collect()
+    else {
+        return false;
+    };
+    if is_occupied(&folder.join(SEAL)) {
+        return sealed_at(machine, folder)
+            .is_some_and(|sealed| times.iter().all(|it| *it <= sealed));
     }
-    sealed_at(machine, folder)
-        .is_some_and(|time| present.all(|file| file.modified().is_ok_and(|it| it <= time)))
+    let has_all = |setup: &RangeInclusive<SystemTime>| times.iter().all(|it| setup.contains(it));
+    has_only_local_files(folder)
+        && (times.is_empty() || last_setups(machine, folder).iter().any(has_all))
+}
+
+/// When `setup` last ran for each skill of the user's and of the project around `folder`. An older
+/// skillpkg did not keep `node_modules` out of git, so a team that commits its roots tracks them.
+fn last_setups(machine: &Machine, folder: &Path) -> Vec<RangeInclusive<SystemTime>> {
+    let mut scopes = vec![Scope::user(machine)];
+    scopes.extend(Scope::project_around(folder));
+    let mut setups = Vec::new();
+    for scope in scopes {
+        let stores = std::fs::read_dir(scope.private.join(STORES));
+        for store in stores.into_iter().flatten().flatten() {
+            setups.extend(last_setup(&real(&store.path())));
+        }
+    }
+    setups
+}
+
+/// A setup starts a new log, and ends by saving its record.
+fn last_setup(store: &Path) -> Option<RangeInclusive<SystemTime>> {
+    let log = store.join(STORE_LOG).symlink_metadata().ok()?;
+    let record = store.join(STORE_RECORD).symlink_metadata().ok()?;
+    let is_untracked = checkout::tracked(store).is_ok_and(|files| files.is_empty());
+    let (logged, end) = (log.modified().ok()?, record.modified().ok()?);
+    let is_one_run = end.duration_since(logged).is_ok_and(|it| it < COPYING_TIME);
+    if !(is_untracked && is_one_run && was_written_here(&log) && was_written_here(&record)) {
+        return None;
+    }
+    Some(birth_time(&log).unwrap_or(logged)..=end)
 }
 
 /// The time in a folder's seal, if that was made here: with our key, or by another user at the very
