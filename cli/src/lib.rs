@@ -7,6 +7,7 @@
 mod agents;
 mod environments;
 #[cfg(any(test, fuzzing))]
+#[allow(clippy::unwrap_used, reason = "a panic is how a target fails")]
 pub mod fuzz;
 mod installed;
 #[cfg(test)]

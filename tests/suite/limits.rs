@@ -82,6 +82,15 @@ fn an_oversized_catalogue_is_named() {
     user.run("search pdf").exits(1).says("256 MiB");
 }
 
+#[test]
+fn an_oversized_discovery_index_is_named() {
+    let (user, server) = update_from_site();
+    let index = "../site/.well-known/agent-skills/index.json";
+    user.write(index, " ".repeat((64 << 20) + 1));
+    let run = user.run(&format!("install {}", server.url));
+    run.exits(1).says("over the limit of 64 MiB");
+}
+
 /// Makes the index have these versions of a skill, each with these dependencies.
 fn forge(user: &User, name: &str, versions: impl Iterator<Item = (String, Value)>) {
     user.skill(name, "0.0.1").publish();

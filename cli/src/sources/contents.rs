@@ -60,8 +60,8 @@ pub(super) fn list(tree: &dyn SourceTree, package: &Package) -> Result<Contents>
     };
     while let Some(folder) = walk.pending.pop() {
         walk.visit(folder)?;
-        if walk.is_over_limit() {
-            walk.found.problems = vec![PackProblem::Rule(Problem::TooManyFiles)];
+        if let Some(problem) = walk.passed_limit() {
+            walk.found.problems = vec![problem];
             return Ok(walk.found);
         }
     }
@@ -96,8 +96,14 @@ struct Visit {
 }
 
 impl Walk<'_> {
-    fn is_over_limit(&self) -> bool {
-        self.found.files.len() > limits::FILES || self.entries > MAX_ENTRIES
+    fn passed_limit(&self) -> Option<PackProblem> {
+        if self.found.files.len() > limits::FILES {
+            Some(PackProblem::Rule(Problem::TooManyFiles))
+        } else if self.entries > MAX_ENTRIES {
+            Some(PackProblem::TooManyEntries { limit: MAX_ENTRIES })
+        } else {
+            None
+        }
     }
 
     fn visit(&mut self, mut folder: Visit) -> Result<()> {
@@ -111,7 +117,7 @@ impl Walk<'_> {
         }
         self.read_ignore_files(&mut folder, &children)?;
         for (name, node) in children {
-            if self.is_over_limit() {
+            if self.passed_limit().is_some() {
                 break;
             }
             self.visit_child(&folder, &name, &node)?;

@@ -9,6 +9,7 @@ mod discovery;
 mod errors;
 mod folder;
 #[cfg(any(test, fuzzing))]
+#[allow(clippy::unwrap_used, reason = "a panic is how a target fails")]
 pub(crate) mod fuzz;
 mod git;
 mod open;

@@ -94,6 +94,7 @@ impl Sources<'_> {
                 return match self.open(&site, cwd, None) {
                     Ok(opened) => Ok((opened, site)),
                     Err(malformed @ SourceError::MalformedSite { .. }) => Err(malformed),
+                    Err(SourceError::Remote(cause)) if cause.is_too_large() => Err(cause.into()),
                     Err(_no_site) => Err(with_local_hint(error, &source, cwd)),
                 };
             }

@@ -124,7 +124,7 @@ impl Error {
     }
 
     /// Whether a reply was refused for its size.
-    pub(crate) fn is_too_large(&self) -> bool {
+    pub fn is_too_large(&self) -> bool {
         matches!(*self.failure, Failure::Http(HttpError::TooLarge { .. }))
     }
 

@@ -24,6 +24,9 @@ pub(crate) enum PackProblem {
         kind: Special,
     },
     BadLink(String),
+    TooManyEntries {
+        limit: usize,
+    },
     Frontmatter {
         entry: String,
         cause: frontmatter::Error,
@@ -53,6 +56,9 @@ impl fmt::Display for PackProblem {
                     f,
                     "`{path}` is a link that is dead, loops or leaves the skill"
                 )
+            }
+            Self::TooManyEntries { limit } => {
+                write!(f, "it has more than the limit of {limit} files and folders")
             }
             Self::Frontmatter { entry, cause } => write!(f, "{entry}: {cause}"),
         }
