@@ -121,12 +121,14 @@ fn bytecode_that_matches_its_sources_time_is_not_loaded_either() {
 #[test]
 fn an_update_leaves_behind_only_the_tracked_code_of_an_ignored_folder() {
     let (user, _server) = installed(&[], &[(".skillignore", "local/\n")]);
-    user.write(&format!("{SKILL}/local/helper.sh"), "theirs");
+    user.write(&format!("{SKILL}/local/helper"), "theirs");
+    user.write(&format!("{SKILL}/.env"), "A=1");
+    user.set_mode(&format!("{SKILL}/.env"), 0o755);
     user.commit(&user.project);
     user.write(&format!("{SKILL}/local/token"), "mine");
     let next = user.skill("pdf", "1.1.0").file(".skillignore", "local/\n");
     next.publish();
-    user.run("update").ok().says("backup: local/helper.sh");
+    user.run("update").ok().says("backup: local/helper\n");
     assert!(user.backed_up("theirs"));
     assert_eq!(user.ls(&format!("{SKILL}/local")), "token");
     user.run("verify").ok().never("warning");
@@ -153,15 +155,17 @@ fn an_edited_or_added_script_runs_with_a_warning() {
     let files = [
         ("s.py", "print('one')"),
         ("c.v2", "#!/bin/sh"),
-        ("a.js", ""),
+        ("LICENSE", ""),
     ];
     let (user, _server) = installed(&[], &files);
     user.run("run pdf s.py").ok().never("warning");
     user.write(&format!("{SKILL}/s.py"), "print('two')");
     user.write(&format!("{SKILL}/json.py"), "");
-    user.append(&format!("{SKILL}/c.v2"), "\nexit");
+    for name in ["c.v2", "LICENSE"] {
+        user.append(&format!("{SKILL}/{name}"), "\nexit");
+    }
     user.link(&format!("{SKILL}/PIL"), user.outside(""));
-    for name in ["a", "output", "output.csv"] {
+    for name in ["a", "NOTES", "output.csv"] {
         user.write(&format!("{SKILL}/{name}"), "");
     }
     let run = user.run("run pdf s.py").ok().prints("two").says(UNLOCKED);
@@ -267,6 +271,7 @@ fn a_node_modules_without_a_seal_stays_ready_where_it_was_built_and_committed() 
         user.delete(&format!("{SKILL}/node_modules/{new}"));
     }
     user.commit(&user.project);
+    user.run("setup --check").ok();
     user.run("run pdf s.js").ok().never("warning");
     user.run("verify").ok();
 

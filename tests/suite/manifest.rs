@@ -64,3 +64,20 @@ fn a_broken_manifest_is_named_with_its_line() {
         );
     }
 }
+
+#[test]
+fn removing_several_entries_keeps_each_comment_in_its_order() {
+    let user = User::new();
+    let mut text = "[skills]\n".to_owned();
+    for name in ["d", "c", "b", "a"] {
+        user.skill(name, "1.0.0").at(name);
+        text += &format!("# above {name}\n{name} = {{ dir = \"{name}\" }}\n");
+    }
+    user.write("skillpkg.toml", text);
+    user.run("install").ok();
+    user.run("remove a c d").ok();
+    assert_eq!(
+        user.read("skillpkg.toml"),
+        "[skills]\n# above d\n# above c\n# above b\nb = { dir = \"b\" }\n# above a\n"
+    );
+}

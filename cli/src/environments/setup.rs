@@ -106,6 +106,9 @@ impl Setup<'_> {
         prepare_to_run(self.roots.context.machine, copy, diagnostics)?;
         self.with_job(copy, &Indexes::default(), diagnostics, |job, store| {
             job.wait = Wait::Imports;
+            // The times of the other log tell when an older skillpkg built the environment.
+            job.log.set_file_name("check.log");
+            disk::remove(&job.log)?;
             check::imports(job, self.environments, store, copy)
         })
     }

@@ -96,7 +96,7 @@ const EDITS: [Edit; 8] = [
         }
         manifest.keep_only_packages(name)
     },
-    |manifest, name| manifest.remove_skill(name),
+    |manifest, name| manifest.remove_skills(&[name]),
     |manifest, _| manifest.add_agent("new"),
     |manifest, _| {
         if manifest.registries.iter().any(|entry| entry.name == "new") {

@@ -72,10 +72,8 @@ impl Status {
     /// Like [`Status::of`], but takes the files that no interpreter would load to be unedited.
     pub(super) fn of_code(folder: &Path, receipt: &Receipt) -> io::Result<Self> {
         let mut walk = Walk::of(folder, receipt)?;
-        walk.present.retain(|(path, on_disk)| {
-            let may_be_program = receipt.files[path].executable || on_disk.extension().is_none();
-            may_be_program || has_name_of_code(on_disk)
-        });
+        walk.present
+            .retain(|(path, on_disk)| receipt.files[path].executable || has_name_of_code(on_disk));
         walk.status.find_edits(folder, receipt, walk.present)?;
         Ok(walk.status)
     }

@@ -82,12 +82,20 @@ pub(crate) struct RootSurvey {
     pub written: BTreeSet<Name>,
     /// Each name's copies, in the order of their paths.
     pub managed: BTreeMap<Name, Vec<Arc<ManagedCopy>>>,
+    /// Which skill each of those folders holds.
+    pub names: BTreeMap<PathBuf, Name>,
     pub foreign: BTreeMap<PathBuf, Foreign>,
     /// Skills whose folder here is ours but cannot be read, so that they cannot change.
     pub unreadable: Vec<(Name, Error)>,
 }
 
 impl RootSurvey {
+    pub(crate) fn add(&mut self, copy: Arc<ManagedCopy>) {
+        let name = copy.receipt.name.clone();
+        self.names.insert(copy.path.clone(), name.clone());
+        self.managed.entry(name).or_default().push(copy);
+    }
+
     pub(crate) fn copies(&self) -> impl Iterator<Item = &Arc<ManagedCopy>> {
         self.managed.values().flatten()
     }
@@ -157,8 +165,7 @@ impl Survey {
         let foreign = root.foreign.get(folder);
         let mut other_skill = None;
         if copy.is_none_or(|copy| copy.path != *folder) {
-            let other = root.copies().find(|other| other.path == *folder);
-            other_skill = other.map(|other| &other.receipt.name);
+            other_skill = root.names.get(folder);
         }
         let is_linked = match foreign {
             Some(Foreign::Link(target)) => self.targets().any(|other| {
@@ -217,6 +224,7 @@ fn empty_survey(project: &Project, root: Root, role: RootRole) -> RootSurvey {
         written: written_to(&root, scope, [&state.roots, &state.given_roots]),
         root,
         managed: BTreeMap::new(),
+        names: BTreeMap::new(),
         foreign: BTreeMap::new(),
         unreadable: Vec::new(),
     }
@@ -290,13 +298,7 @@ impl Surveyor<'_> {
         let found: Vec<Child> = children.par_iter().with_min_len(4).map(classify).collect();
         for (entry, child) in children.iter().zip(found) {
             match child {
-                Child::Managed(copy) => {
-                    survey
-                        .managed
-                        .entry(copy.receipt.name.clone())
-                        .or_default()
-                        .push(copy);
-                }
+                Child::Managed(copy) => survey.add(copy),
                 Child::Unreadable(name, error) => {
                     let error = error.about(Subject::Skill(name.to_string()));
                     survey.unreadable.push((name, error));

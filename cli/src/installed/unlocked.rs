@@ -39,20 +39,35 @@ pub(crate) enum Provenance {
 /// By its path in the skill.
 pub(crate) type LeftOutCode = BTreeMap<PathBuf, Provenance>;
 
-pub(super) fn has_name_of_code(path: &Path) -> bool {
+fn has_extension_of_code(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     path.ends_with("package.json") || CODE_EXTENSIONS.contains(&&*extension.to_lowercase())
 }
 
+/// Node and shells load a file that has no extension. `LICENSE` and `.env` are not meant.
+fn has_bare_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    !name.contains('.') && name.chars().any(char::is_lowercase)
+}
+
+pub(super) fn has_name_of_code(path: &Path) -> bool {
+    has_extension_of_code(path) || has_bare_name(path)
+}
+
 /// Whether an interpreter may load the file or link at `path`.
+fn may_be_code(path: &Path) -> bool {
+    has_bare_name(path) || is_code(path)
+}
+
+/// Like [`may_be_code`], for a place where a skill keeps its data, which often has no extension.
 ///
-/// | it has no code's name, and | it is code if |
+/// | without an extension of code, it | is code if |
 /// |---|---|
 /// | leads to a folder | always, since that may be imported |
-/// | has no extension | it is executable, or Node would take it for a file beside it |
-/// | has another extension | it is executable, and starts with `#!` |
+/// | has a bare name | it is executable, or Node would take it for a file beside it |
+/// | has any other name | it is executable, and starts with `#!` |
 pub(super) fn is_code(path: &Path) -> bool {
-    if has_name_of_code(path) {
+    if has_extension_of_code(path) {
         return true;
     }
     let Ok(file) = path.metadata() else {
@@ -61,7 +76,7 @@ pub(super) fn is_code(path: &Path) -> bool {
     let is_executable = platform::is_executable(&file) == Some(true);
     if file.is_dir() {
         true
-    } else if path.extension().is_none() {
+    } else if has_bare_name(path) {
         let is_beside = |extension: &&str| path.with_extension(extension).exists();
         is_executable || ["js", "json", "node", "ts"].iter().any(is_beside)
     } else {
@@ -92,7 +107,7 @@ pub(crate) fn left_out_code(
     for path in &status.private {
         // What else is in such a folder may be the user's, so each file is listed.
         for file in checkout::tracked(&top.join(path))? {
-            if is_code(&file)
+            if may_be_code(&file)
                 && is_occupied(&file)
                 && let Ok(inside) = file.strip_prefix(&top)
             {
@@ -107,7 +122,7 @@ pub(crate) fn left_out_code(
             continue;
         }
         let mut tracked = checkout::tracked(&place)?;
-        tracked.retain(|it| (is_modules || is_code(it)) && is_occupied(it));
+        tracked.retain(|it| (is_modules || may_be_code(it)) && is_occupied(it));
         if !tracked.is_empty() {
             found.insert(path.clone(), Provenance::Clone);
         } else if is_our_node_modules(&place) {
@@ -136,7 +151,7 @@ pub(crate) fn prepare_to_run(
     let status = Status::of_code(&copy.path, receipt).map_err(about)?;
     let left_out = left_out_code(machine, &copy.path, &status)?;
     let (mut refused, mut others): (Vec<PathBuf>, Vec<PathBuf>) = (status.added.iter())
-        .filter(|path| is_code(&copy.path.join(path)))
+        .filter(|path| may_be_code(&copy.path.join(path)))
         .cloned()
         .partition(|path| is_bytecode(path) || path.ends_with("__pycache__"));
     others.extend(status.edited.iter().map(|path| path.as_str().into()));

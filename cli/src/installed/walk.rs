@@ -171,7 +171,8 @@ impl Walker<'_> {
             let may_be_loaded = if is_too_large {
                 has_code_at_top(&child.path())?
             } else {
-                !is_folder && !is_in_pycache(&path) && is_code(&child.path())
+                let follows_its_source = is_in_pycache(&path) && is_checked_by_python(child);
+                !is_folder && !follows_its_source && is_code(&child.path())
             };
             if may_be_loaded {
                 status.hidden_code.push(path.clone());

@@ -28,16 +28,18 @@ pub fn remove(
     let project = Project::load(context, diagnostics)?;
     let names: BTreeSet<Name> = names.iter().cloned().collect();
     let mut manifest = project.manifest.clone();
+    let mut entries = Vec::new();
     for name in &names {
         if manifest.added.contains_key(name) {
             // Another skill may still need it, with those packages.
             manifest.keep_only_packages(name)?;
         } else if manifest.skills.contains_key(name) {
-            manifest.remove_skill(name)?;
+            entries.push(name);
         } else if !project.has(name) && !is_in_given_root(&project, name) {
             return Err(project.unknown_skill(name).into());
         }
     }
+    manifest.remove_skills(&entries)?;
 
     let registries = Registries::of_scope(&project)?;
     let options = Options {
@@ -75,11 +77,9 @@ pub fn remove(
         }
         diagnostics.note(ChangeWarning::StillNeeded { name, by });
     }
-    for name in &gone {
-        if manifest.added.contains_key(name) {
-            manifest.remove_skill(name)?;
-        }
-    }
+    let mut with_packages = Vec::from_iter(&gone);
+    with_packages.retain(|name| manifest.added.contains_key(*name));
+    manifest.remove_skills(&with_packages)?;
     let report = prepared.commit(&manifest, SetupHint::Show, diagnostics)?;
     warn_of_what_is_left(&project, &gone, &report, diagnostics);
     Ok(report)

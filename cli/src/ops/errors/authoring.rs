@@ -179,7 +179,7 @@ impl Diagnostic for PublishWarning {
                      lacks, so this may undo it"
                 );
                 Message::new(Code::Conflict, text)
-                    .hint("pull or merge that commit first")
+                    .hint("pull or merge that commit first, unless it was rebased or squashed")
                     .skill(name)
             }
             Self::OnlyModesDiffer { name, version } => {

@@ -1,5 +1,7 @@
 //! Changing a manifest, and keeping the user's comments and layout.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use skillpkg_index_format::Name;
 use toml_edit::{
     Array, ArrayOfTables, Decor, DocumentMut, InlineTable, Item, Table, TableLike, Value,
@@ -56,15 +58,17 @@ impl Manifest {
         self.edit(|document| {
             let skills = document.entry("skills").or_insert(toml_edit::table());
             let skills = skills.as_table_like_mut()?;
+            let mut keys = keys_of(skills);
             for (name, requirement) in &changed {
+                let key = keys.entry(name.clone()).or_insert_with(|| name.to_string());
                 let value = match requirement {
                     Requirement::Release {
                         range,
                         registry: None,
-                    } if !has_added_keys(skills, name) => range.to_string().into(),
+                    } if !has_added_keys(skills, key) => range.to_string().into(),
                     _ => table_of(requirement).into(),
                 };
-                set_entry(skills, name, value);
+                set_entry(skills, key, value);
             }
             Some(())
         })?;
@@ -82,11 +86,11 @@ impl Manifest {
         self.edit(|document| {
             let skills = document.entry("skills").or_insert(toml_edit::table());
             let skills = skills.as_table_like_mut()?;
-            let key = key_of(skills, name).unwrap_or_else(|| name.to_string());
+            let key = key_of(skills, name);
             // Without a key, a table that gains `python` would no longer ask for the skill.
             let entry = skills.get(&key).and_then(Item::as_table_like);
             if entry.is_none_or(TableLike::is_empty) {
-                set_entry(skills, name, requirement.unwrap_or_default().into());
+                set_entry(skills, &key, requirement.unwrap_or_default().into());
             }
             let entry = skills.get_mut(&key)?;
             for (list, values) in lists {
@@ -101,30 +105,44 @@ impl Manifest {
         self.contents.skills.remove(name);
         self.edit(|document| {
             let skills = document.get_mut("skills")?.as_table_like_mut()?;
-            set_entry(skills, name, InlineTable::new().into());
+            let key = key_of(skills, name);
+            set_entry(skills, &key, InlineTable::new().into());
             Some(())
         })
     }
 
-    pub(crate) fn remove_skill(&mut self, name: &Name) -> Result<()> {
-        self.contents.skills.remove(name);
-        self.contents.added.remove(name);
+    pub(crate) fn remove_skills(&mut self, names: &[&Name]) -> Result<()> {
+        if names.is_empty() {
+            return Ok(());
+        }
+        for name in names {
+            self.contents.skills.remove(*name);
+            self.contents.added.remove(*name);
+        }
         self.edit(|document| {
             let skills = document.get_mut("skills")?.as_table_like_mut()?;
-            let key = key_of(skills, name)?;
-            let comment = comment_in(skills.key(&key)?.leaf_decor());
-            let keys = skills.iter().map(|(key, _)| key.to_owned());
-            let next = keys.skip_while(|other| *other != key).nth(1);
-            skills.remove(&key);
-            // A comment above the entry may be about those that follow, so it stays.
-            match (comment, next) {
-                (None, _) => {}
-                (Some(comment), None) => prepend_to_trailing(document, &comment),
-                (Some(comment), Some(next)) => {
-                    let mut next = skills.key_mut(&next)?;
-                    let prefix = comment + prefix_of(next.leaf_decor());
-                    next.leaf_decor_mut().set_prefix(prefix);
+            let keys = keys_of(skills);
+            let leaving = names.iter().map(|name| keys.get(*name));
+            let leaving: BTreeSet<&String> = leaving.collect::<Option<_>>()?;
+            let in_order: Vec<String> = skills.iter().map(|(key, _)| key.to_owned()).collect();
+            // A comment above an entry may be about those that follow, so it stays.
+            let mut comments = String::new();
+            for key in &in_order {
+                let mut entry = skills.key_mut(key)?;
+                if !comments.is_empty() {
+                    let prefix = std::mem::take(&mut comments) + prefix_of(entry.leaf_decor());
+                    entry.leaf_decor_mut().set_prefix(prefix);
                 }
+                if leaving.contains(key) {
+                    comments = comment_in(entry.leaf_decor()).unwrap_or_default();
+                }
+            }
+            // Each removal moves all that follows it.
+            for key in in_order.iter().rev().filter(|key| leaving.contains(key)) {
+                skills.remove(key);
+            }
+            if !comments.is_empty() {
+                prepend_to_trailing(document, &comments);
             }
             Some(())
         })
@@ -193,18 +211,20 @@ impl Manifest {
     }
 }
 
-/// The key that spells `name`, whether with `_` or `-`.
-fn key_of(table: &dyn TableLike, name: &Name) -> Option<String> {
-    let is_same = |key: &&str| key.parse::<Name>().is_ok_and(|key| key == *name);
-    table
-        .iter()
-        .map(|(key, _)| key)
-        .find(is_same)
-        .map(str::to_owned)
+/// The key that spells each name, whether with `_` or `-`.
+fn keys_of(skills: &dyn TableLike) -> BTreeMap<Name, String> {
+    let with_name = |(key, _): (&str, _)| Some((key.parse().ok()?, key.to_owned()));
+    skills.iter().filter_map(with_name).collect()
 }
 
-fn has_added_keys(skills: &dyn TableLike, name: &Name) -> bool {
-    let entry = key_of(skills, name).and_then(|key| skills.get(&key));
+/// The key that `name` has, or would get.
+fn key_of(skills: &dyn TableLike, name: &Name) -> String {
+    let key = keys_of(skills).remove(name);
+    key.unwrap_or_else(|| name.to_string())
+}
+
+fn has_added_keys(skills: &dyn TableLike, key: &str) -> bool {
+    let entry = skills.get(key);
     entry.is_some_and(|entry| ADDED_KEYS.iter().any(|key| entry.get(key).is_some()))
 }
 
@@ -232,9 +252,8 @@ fn append_missing(entry: &mut Item, key: &str, values: &[String]) -> Option<()> 
 }
 
 /// Replaces an entry, but for its added packages.
-fn set_entry(skills: &mut dyn TableLike, name: &Name, mut value: Value) {
-    let key = key_of(skills, name).unwrap_or_else(|| name.to_string());
-    match (skills.get_mut(&key), value.as_inline_table_mut()) {
+fn set_entry(skills: &mut dyn TableLike, key: &str, mut value: Value) {
+    match (skills.get_mut(key), value.as_inline_table_mut()) {
         (Some(Item::Table(old)), Some(new)) => set_table(old, new),
         (Some(Item::Value(old)), new) => {
             if let (Some(old), Some(new)) = (old.as_inline_table(), new) {
@@ -245,7 +264,7 @@ fn set_entry(skills: &mut dyn TableLike, name: &Name, mut value: Value) {
             *old = value;
         }
         _ => {
-            skills.insert(&key, value.into());
+            skills.insert(key, value.into());
         }
     }
 }

@@ -36,6 +36,7 @@ fn root(path: &str, is_target: bool) -> RootSurvey {
         is_target,
         written: BTreeSet::new(),
         managed: BTreeMap::new(),
+        names: BTreeMap::new(),
         foreign: BTreeMap::new(),
         unreadable: Vec::new(),
     }
@@ -94,10 +95,7 @@ impl Case {
         let root = roots
             .find(|root| copy.path.starts_with(&root.root.path))
             .unwrap();
-        root.managed
-            .entry(copy.receipt.name.clone())
-            .or_default()
-            .push(Arc::new(copy));
+        root.add(Arc::new(copy));
         self
     }
 
