@@ -157,9 +157,8 @@ impl IndexFile {
     ) -> Vec<u8> {
         let mut amended = Vec::with_capacity(text.len());
         for line in text.split_inclusive(|byte| *byte == b'\n') {
-            let found = serde_json::from_slice::<NewerRelease>(line);
             match serde_json::from_slice(line) {
-                Ok(mut fields) if found.is_ok_and(|found| found.version == *version) => {
+                Ok(mut fields) if version_on(line).as_ref() == Some(version) => {
                     change(&mut fields);
                     amended.extend(format!("{}\n", Value::Object(fields)).bytes());
                 }
@@ -168,6 +167,15 @@ impl IndexFile {
         }
         amended
     }
+}
+
+/// `None` for a malformed line. Writing one that repeats a field again would make it valid.
+fn version_on(line: &[u8]) -> Option<Version> {
+    let found: NewerRelease = serde_json::from_slice(line).ok()?;
+    if found.v > Release::FORMAT || serde_json::from_slice::<Release>(line).is_ok() {
+        return Some(found.version);
+    }
+    None
 }
 
 fn check_name(found: &Name, expected: &Name) -> Result<(), String> {
@@ -182,4 +190,29 @@ fn add_version(version: &Version, versions: &mut BTreeSet<Version>) -> Result<()
         return Err(format!("version {version} is listed twice"));
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn amending_does_not_make_a_malformed_line_take_the_place_of_a_release() {
+        let digest = "0".repeat(64);
+        let line = |more: &str| {
+            format!(
+                r#"{{"v":1,"name":"a","version":"1.0.0","sha256":"{digest}","size":1,
+                "tree":"{digest}","published":"2026-01-01T00:00:00Z"{more}}}"#
+            )
+            .replace('\n', "")
+        };
+        let text = format!("{}\n{}\n", line(r#","size":2"#), line(""));
+        let amended = IndexFile::amend(text.as_bytes(), &Version::new(1, 0, 0), |fields| {
+            fields.insert("status".to_owned(), "yanked".into());
+        });
+        let file = IndexFile::parse(&"a".parse().unwrap(), &amended);
+        let release = &file.releases[0];
+        assert_eq!((release.size, release.status), (1, Status::Yanked));
+        assert_eq!(file.bad.len(), 1);
+    }
 }
