@@ -242,14 +242,19 @@ impl Accepted {
 pub(crate) fn rewrites(old: &Shard, new: &Shard) -> Vec<Rewrite> {
     let mut found = Vec::new();
     for (name, old) in old {
-        let new = new.get(name).map_or(&[][..], |record| &record.bytes);
-        if new != old.bytes {
-            let old = IndexFile::parse(name, &old.bytes);
-            let new = IndexFile::parse(name, new);
-            found.extend(history::rewrites(name, &old, &new));
-        }
+        found.extend(rewrites_of(name, old, new.get(name)));
     }
     found
+}
+
+/// Like [`rewrites`], for one skill's file.
+pub(crate) fn rewrites_of(name: &Name, old: &Record, new: Option<&Record>) -> Vec<Rewrite> {
+    let new = new.map_or(&[][..], |record| &record.bytes);
+    if new == old.bytes {
+        return Vec::new();
+    }
+    let old = IndexFile::parse(name, &old.bytes);
+    history::rewrites(name, &old, &IndexFile::parse(name, new))
 }
 
 /// What to do with an index that has changed or dropped a release.

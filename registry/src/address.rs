@@ -137,6 +137,16 @@ impl Address {
         }
     }
 
+    /// The same repository over ssh, on the hosts that `owner/repo` can stand for.
+    pub(crate) fn ssh_twin(&self) -> Option<Self> {
+        let (host, path) = self.text.strip_prefix("https://")?.split_once('/')?;
+        if self.has_login() || !["github.com", "gitlab.com"].contains(&host) {
+            return None;
+        }
+        let text = format!("git@{host}:{}.git", path.trim_end_matches(".git"));
+        Self::parse_path_or_ssh(&text, Path::new("")).ok()
+    }
+
     /// Whether both name one place, whatever credentials they carry.
     pub fn same_place(&self, other: &Self) -> bool {
         self.text == other.text

@@ -12,9 +12,9 @@ use skillpkg_index_format::layout::{Config, INDEX_BRANCH};
 use skillpkg_index_format::{Digest, Release};
 
 use crate::error::{ArchiveError, LibraryError};
-use crate::git::{Repo, branch_ref};
+use crate::git::{Committer, Repo, branch_ref};
 use crate::publish::Upload;
-use crate::transaction::{Draft, signature};
+use crate::transaction::Draft;
 use crate::{Client, Result, disk, publish};
 
 /// Holds the number of objects in the repository. It is written last.
@@ -120,7 +120,7 @@ fn build(folder: &Path) -> Result<()> {
                 })?;
         publish::append(&mut draft, &release, Some(&archive))?;
     }
-    draft.land_here(&signature("skillpkg", "skillpkg@localhost", 0))?;
+    draft.land_here(&Committer::skillpkg(0))?;
     let count = count_objects(folder).unwrap_or(0);
     Ok(fs_err::write(folder.join(COUNT_FILE), count.to_string())?)
 }

@@ -20,6 +20,8 @@ pub struct Settings {
     pub data_dir: PathBuf,
     /// Holds what can be fetched again.
     pub cache_dir: PathBuf,
+    /// Where the command was started, which decides what `includeIf` adds to git's configuration.
+    pub working_dir: PathBuf,
     pub offline: bool,
     /// Whether git and ssh may prompt.
     pub interactive: bool,
@@ -35,6 +37,7 @@ pub struct Settings {
     pub interrupt: Interrupt,
 }
 
+#[derive(Clone)]
 pub struct Client {
     pub settings: Settings,
     pub progress: Arc<dyn Progress>,
@@ -64,6 +67,14 @@ impl Client {
             is_in_a_hurry: true,
             ..Self::new(settings, self.progress.clone())
         }
+    }
+
+    /// A client for which git and ssh fail where they would ask the user.
+    #[must_use]
+    pub fn without_prompts(&self) -> Self {
+        let mut client = self.clone();
+        client.settings.interactive = false;
+        client
     }
 
     pub(crate) fn retries(&self) -> u32 {
@@ -116,6 +127,7 @@ impl Client {
         let settings = Settings {
             data_dir: folder.join("data"),
             cache_dir: folder.join("cache"),
+            working_dir: folder.to_owned(),
             offline: false,
             interactive: false,
             always_git: false,

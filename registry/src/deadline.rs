@@ -13,7 +13,9 @@ pub enum Wait {
     Preparation,
     /// Git, which at a terminal may be asking for a password.
     Prompt,
-    /// `ssh-keygen`, which may wait for a passphrase or for a touch on a key.
+    /// A git server that has a push, and is running its hooks.
+    Hooks,
+    /// `ssh-keygen` or `gpg`, which may wait for a passphrase or for a touch on a key.
     Signing,
     /// Importing all of a skill's packages once.
     Imports,
@@ -31,7 +33,7 @@ impl Client {
             Wait::Preparation => 3,
             Wait::Prompt if self.settings.interactive => 10,
             Wait::Prompt => 1,
-            Wait::Signing | Wait::Imports => 10,
+            Wait::Hooks | Wait::Signing | Wait::Imports => 10,
             Wait::Lock => 20,
             Wait::Installer => 120,
         };

@@ -12,7 +12,7 @@ use crate::error::ArchiveError;
 use crate::git::{self, Depth, Repo};
 use crate::http::{self, Reply};
 use crate::object_store::Store;
-use crate::{Error, ErrorKind, Registry, Result, VerifiedArchive, Warning, cache};
+use crate::{Error, Registry, Result, VerifiedArchive, Warning, cache};
 
 /// Larger archives are downloaded one at a time, to bound the memory in use.
 const PARALLEL_ARCHIVE_BYTES: u64 = 4 << 20;
@@ -105,7 +105,10 @@ impl Registry<'_> {
         } else if let Kind::Sparse(base) = &self.address.kind {
             let get = |release: &Release| {
                 let path = layout::archive_path(&release.sha256);
-                self.ask(base, &path, "", release.size)
+                match self.ask(base, &path, "", release.size)? {
+                    Reply::Missing => self.ask_past_caches(base, &path, release.size),
+                    reply => Ok(reply),
+                }
             };
             self.each_download(releases, get, take)?;
             Ok(None)
@@ -162,12 +165,15 @@ impl Registry<'_> {
     }
 
     fn fetch_blobs(&self, into: &Path, releases: &[&Release]) -> Result<Option<Warning>> {
-        let ids = releases.iter().filter_map(|release| blob_id(release));
-        let mut ids: Vec<String> = ids.map(|id| id.to_string()).collect();
+        let ids: Vec<ObjectId> = releases.iter().filter_map(|it| blob_id(it)).collect();
+        if let Some(first) = ids.first() {
+            Repo::create_with(into, first.kind())?;
+        }
+        let mut ids: Vec<String> = ids.iter().map(ToString::to_string).collect();
         ids.sort();
         ids.dedup();
         match git::fetch(self.client, &self.address, into, &ids, Depth::Everything) {
-            Err(error) if may_refuse_single_objects(&error) => {
+            Err(error) if error.may_refuse_single_objects() => {
                 self.fetch_archives_branch(into)?;
                 Ok(Some(Warning::FetchedAllArchives {
                     address: self.address.to_string(),
@@ -215,12 +221,6 @@ fn read_blob(repo: &Repo, release: &Release) -> Result<Option<Vec<u8>>> {
         &layout::archive_path(&release.sha256),
         release.size,
     )?))
-}
-
-/// Whether git's failure may mean that the server will not send an object by its id. Servers say
-/// that in many ways, and some only hang up. A time-out would just happen again.
-fn may_refuse_single_objects(error: &Error) -> bool {
-    error.git_cause().is_some() && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Network)
 }
 
 fn wrong_size(release: &Release) -> Error {

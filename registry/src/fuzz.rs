@@ -7,6 +7,7 @@ use crate::Address;
 use crate::accepted::{RawRecord, State, parse_config};
 use crate::git::GitCause;
 use crate::git::output::{self, queries};
+use crate::store_refusal::Refusal;
 
 /// A shard of the accepted index.
 pub fn shard(bytes: &[u8]) -> bool {
@@ -27,7 +28,7 @@ pub fn config(bytes: &[u8]) -> bool {
     parse_config(&Address::builtin(), Some(bytes)).is_ok() || is_state
 }
 
-/// What git printed, on either stream.
+/// What git printed on either stream, a `.gitmodules`, and an object store's refusal.
 pub fn git_output(text: &str) -> bool {
     for line in output::explanation(text, text) {
         assert!(!line.contains('\n') && text.contains(&line));
@@ -35,6 +36,14 @@ pub fn git_output(text: &str) -> bool {
     assert!(text.starts_with(&queries::position(text).commit));
     assert!(queries::files(text).keys().all(|path| !path.contains('\0')));
     queries::refuses_owner(text);
+    assert!(queries::refs(text).keys().all(|name| text.contains(name)));
+    assert!(
+        queries::settings(text)
+            .iter()
+            .all(|it| text.contains(&it.key))
+    );
+    crate::submodule_addresses(text);
+    assert!(text.contains(&Refusal::parse(text, None).code));
     let cause = output::diagnose(text, text);
     // A server's own words are never taken for git's.
     let relayed = format!("remote: > {}", text.replace(['\n', '\r'], " "));

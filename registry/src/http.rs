@@ -8,24 +8,35 @@ use rayon::prelude::*;
 use reqwest::StatusCode;
 use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::header::{
-    CONTENT_TYPE, ETAG, HeaderName, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED, RETRY_AFTER,
+    CACHE_CONTROL, CONTENT_ENCODING, CONTENT_TYPE, ETAG, HeaderName, IF_MODIFIED_SINCE,
+    IF_NONE_MATCH, LAST_MODIFIED, RETRY_AFTER,
 };
 use url::Url;
 
 use crate::address::{Login, take_login};
 use crate::deadline::Deadline;
 use crate::error::{HttpError, HttpFailure, LibraryError};
+use crate::store_refusal::{Fault, Refusal};
 use crate::{Client, Result, text};
 
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(10);
 /// How many requests are in flight at once.
 const PARALLEL: usize = 32;
+/// How much of a store's explanation is read.
+const REFUSAL_BYTES: u64 = 16 << 10;
+
+pub struct Download {
+    pub bytes: Vec<u8>,
+    /// Where it was found, after any redirects. It has the typed login, if it is on the same host.
+    pub url: Url,
+}
 
 pub(crate) enum Reply {
     Found {
         bytes: Vec<u8>,
         /// With this, a later request can ask whether the file has changed.
         stamp: String,
+        url: Url,
     },
     Unchanged,
     Missing,
@@ -40,8 +51,21 @@ pub(crate) struct Request<'a> {
     pub limit: u64,
     /// Whether `limit` is the size that the file should have.
     pub exact: bool,
-    /// Whether the URL's query is its credential, so that no other is sent.
+    /// Whether it goes to an object store. The URL's query is then its only credential.
     pub presigned: bool,
+    /// Whether caches on the way are told not to answer it.
+    pub past_caches: bool,
+    pub markup: Markup,
+}
+
+/// What to make of a reply that starts with a tag, as a login page does.
+#[derive(Clone, Copy)]
+pub(crate) enum Markup {
+    /// It is refused, unless it is Markdown.
+    Refuse,
+    /// It is refused if the server calls it HTML.
+    NotPages,
+    Any,
 }
 
 impl Request<'_> {
@@ -53,6 +77,8 @@ impl Request<'_> {
             limit,
             exact: false,
             presigned: false,
+            past_caches: false,
+            markup: Markup::Refuse,
         }
     }
 
@@ -120,22 +146,53 @@ impl Client {
     }
 
     /// Downloads a file of at most `limit` bytes, or gives `None` if the server has none there.
-    pub fn download(&self, url: &Url, limit: u64) -> Result<Option<Vec<u8>>> {
-        let mut url = url.clone();
-        let login = take_login(&mut url);
-        match self.get(&Request {
+    pub fn download(&self, url: &Url, limit: u64) -> Result<Option<Download>> {
+        self.download_as(url, limit, Markup::Refuse)
+    }
+
+    /// Like [`Client::download`], for one of a skill's files, which may be HTML, XML or SVG.
+    pub fn download_any(&self, url: &Url, limit: u64) -> Result<Option<Download>> {
+        let path = url.path().to_ascii_lowercase();
+        let is_page = [".html", ".htm"].iter().any(|it| path.ends_with(it));
+        let markup = if is_page {
+            Markup::Any
+        } else {
+            Markup::NotPages
+        };
+        self.download_as(url, limit, markup)
+    }
+
+    fn download_as(&self, typed: &Url, limit: u64, markup: Markup) -> Result<Option<Download>> {
+        let mut plain = typed.clone();
+        let login = take_login(&mut plain);
+        let request = Request {
             login: login.as_ref(),
-            ..Request::new(url.clone(), limit)
-        })? {
-            Reply::Found { bytes, .. } => Ok(Some(bytes)),
-            Reply::Unchanged | Reply::Missing => Ok(None),
+            markup,
+            ..Request::new(plain, limit)
+        };
+        let Reply::Found { bytes, mut url, .. } = self.get(&request)? else {
+            return Ok(None);
+        };
+        if url.origin() == typed.origin() {
+            let query = url.query().map(str::to_owned);
+            let path = url.path().to_owned();
+            url.clone_from(typed);
+            url.set_path(&path);
+            url.set_query(query.as_deref());
         }
+        Ok(Some(Download { bytes, url }))
     }
 
     pub(crate) fn get(&self, request: &Request) -> Result<Reply> {
+        let mut url = request.url.clone();
+        if request.past_caches {
+            // Most CDNs ignore a client's header, but keep a copy for each query.
+            url.set_query(Some(&format!("fresh={:x}", fastrand::u64(..))));
+        }
         self.send(request, |web| {
-            let builder = web.get(request.url.clone());
+            let builder = web.get(url.clone());
             match request.stamp.split_once(':') {
+                _ if request.past_caches => builder.header(CACHE_CONTROL, "no-cache"),
                 Some(("etag", tag)) => builder.header(IF_NONE_MATCH, tag),
                 Some(("time", time)) => builder.header(IF_MODIFIED_SINCE, time),
                 _ => builder,
@@ -199,10 +256,14 @@ impl Client {
         if request.presigned {
             return builder;
         }
-        if let Some(login) = request.login {
+        let token = self.token_for(&request.url);
+        // A user alone may be only a name.
+        if let Some(login) = request.login
+            && (token.is_none() || !login.password.is_empty())
+        {
             return builder.basic_auth(&login.user, Some(&login.password));
         }
-        let Some(token) = self.token_for(&request.url) else {
+        let Some(token) = token else {
             return builder;
         };
         match token.split_once(':') {
@@ -284,11 +345,19 @@ fn is_about_a_certificate(error: &(dyn std::error::Error + 'static)) -> bool {
 fn read(response: Response, request: &Request, timeout: Duration) -> Result<Reply, FailedAttempt> {
     match response.status() {
         StatusCode::NOT_MODIFIED if !request.stamp.is_empty() => return Ok(Reply::Unchanged),
+        status if request.presigned && !status.is_success() => {
+            return read_refusal(response, timeout);
+        }
         StatusCode::NOT_FOUND | StatusCode::GONE => return Ok(Reply::Missing),
         status if !status.is_success() => return Err(bad_status(&response)),
         _ => {}
     }
-    let stamp = stamp_of(&response);
+    // The client has undone gzip, which is all that it asks for.
+    if let Some(name @ ("br" | "zstd" | "deflate")) = header(&response, CONTENT_ENCODING) {
+        let failure = HttpFailure::Compressed(name.to_owned());
+        return Err(FailedAttempt::permanent(failure));
+    }
+    let (stamp, url) = (stamp_of(&response), response.url().clone());
     let is_html = header(&response, CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/html"));
     let has_length = response.content_length().is_some();
     let bytes = read_body(response, request.limit, timeout)?;
@@ -297,12 +366,29 @@ fn read(response: Response, request: &Request, timeout: Duration) -> Result<Repl
     if is_short && !has_length && !is_html {
         return Err(FailedAttempt::temporary(HttpFailure::TooShort));
     }
-    // Of the files that skillpkg asks for, only Markdown may start with a tag.
-    let is_markdown = !is_html && request.url.path().ends_with(".md");
-    if starts_with_tag(&bytes) && !is_markdown {
+    let may_start_with_tag = match request.markup {
+        Markup::Refuse => !is_html && request.url.path().ends_with(".md"),
+        Markup::NotPages => !is_html,
+        Markup::Any => true,
+    };
+    if starts_with_tag(&bytes) && !may_start_with_tag {
         return Err(FailedAttempt::permanent(HttpFailure::WebPage));
     }
-    Ok(Reply::Found { bytes, stamp })
+    Ok(Reply::Found { bytes, stamp, url })
+}
+
+fn read_refusal(response: Response, timeout: Duration) -> Result<Reply, FailedAttempt> {
+    let (status, mut attempt) = (response.status(), bad_status(&response));
+    let region = header(&response, HeaderName::from_static("x-amz-bucket-region"));
+    let region = region.map(str::to_owned);
+    let body = read_body(response, REFUSAL_BYTES, timeout)?;
+    let refusal = Refusal::parse(&text::decode(&body).text, region.as_deref());
+    let names_no_cause = status == StatusCode::NOT_FOUND && refusal.code.is_empty();
+    if names_no_cause || refusal.fault() == Fault::NoSuchFile {
+        return Ok(Reply::Missing);
+    }
+    attempt.failure = HttpFailure::Refused { status, refusal };
+    Err(attempt)
 }
 
 fn header(response: &Response, name: HeaderName) -> Option<&str> {

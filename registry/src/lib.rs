@@ -30,6 +30,7 @@ pub mod publish;
 mod registry;
 pub mod search;
 mod sparse;
+mod store_refusal;
 pub mod text;
 mod transaction;
 
@@ -41,7 +42,8 @@ pub use client::{Client, Settings};
 pub use deadline::Wait;
 pub use error::{Error, ErrorKind, Result, Warning, plural};
 pub use export::Exported;
-pub use git::{Snapshot, SnapshotEntry, checkout};
+pub use git::{EntryKind, Remote, Snapshot, SnapshotEntry, checkout, submodule_addresses};
+pub use http::Download;
 pub use interrupt::Interrupt;
 pub use object_store::Aws;
 pub use process::end_children;

@@ -42,7 +42,9 @@ impl<'a> Mirror<'a> {
     /// | cannot be fetched into, and turns out to be damaged | it is recreated |
     /// | cannot be fetched into, and is intact | it is kept, and the error is returned |
     pub(crate) fn update(&self) -> Result<Repo> {
-        self.client.require_network(self.address)?;
+        if self.address.path().is_none() {
+            self.client.require_network(self.address)?;
+        }
         if !self.is_reusable() {
             return self.recreate();
         }

@@ -1,5 +1,6 @@
 //! Archives in an S3-compatible store.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
@@ -7,9 +8,10 @@ use skillpkg_index_format::layout::{self, ObjectStore};
 use skillpkg_index_format::{Digest, Release};
 use url::Url;
 
-use crate::error::{StoreError, StoreSetting};
+use crate::error::{HttpFailure, StoreError, StoreSetting};
 use crate::http::{Reply, Request};
-use crate::{Client, Error, ErrorKind, Result};
+use crate::store_refusal::Fault;
+use crate::{Client, Error, Result};
 
 const SIGNATURE_LIFE: Duration = Duration::from_secs(900);
 
@@ -36,7 +38,9 @@ impl Aws {
 
 pub(crate) struct Store<'a> {
     client: &'a Client,
-    bucket: Bucket,
+    location: Location,
+    /// The way to address the bucket that worked last.
+    bucket: Mutex<Bucket>,
     prefix: String,
     credentials: Option<Credentials>,
     public_url: Option<Url>,
@@ -51,7 +55,8 @@ impl<'a> Store<'a> {
             return Err(bad(StoreSetting::Url));
         };
         let (name, prefix) = path.split_once('/').unwrap_or((path, ""));
-        let bucket = bucket(name, config, aws)?;
+        let location = Location::of(name, config, aws);
+        let bucket = Mutex::new(location.bucket()?);
         let public_url = match &config.public_url {
             Some(url) => Some(web_url(url).ok_or_else(|| bad(StoreSetting::PublicUrl))?),
             None => None,
@@ -65,6 +70,7 @@ impl<'a> Store<'a> {
         let folders = prefix.split('/').filter(|folder| !folder.is_empty());
         Ok(Self {
             client,
+            location,
             bucket,
             prefix: folders.map(|folder| format!("{folder}/")).collect(),
             credentials,
@@ -77,9 +83,39 @@ impl<'a> Store<'a> {
         format!("{}{}", self.prefix, layout::archive_path(sha256))
     }
 
-    /// Turns a refusal into one whose hints are about AWS keys, not tokens.
+    /// Sends a request. If the store says that the bucket is in another region, or refuses the
+    /// way that it is named, the request is sent again as the store wants it.
+    fn send(&self, request: impl Fn(&Bucket) -> Result<Reply>) -> Result<Reply> {
+        let known = || self.bucket.lock().unwrap_or_else(PoisonError::into_inner);
+        let bucket = known().clone();
+        let first = match request(&bucket) {
+            Ok(reply) => return Ok(reply),
+            Err(error) => error,
+        };
+        let other = self.location.corrected(&first);
+        let Some(Ok(bucket)) = other.as_ref().map(Location::bucket) else {
+            return Err(self.explain(first));
+        };
+        match request(&bucket) {
+            Ok(reply) => {
+                *known() = bucket;
+                Ok(reply)
+            }
+            Err(second) if fault_in(&second).is_some_and(|fault| fault != Fault::Other) => {
+                Err(self.explain(second))
+            }
+            Err(_) => Err(self.explain(first)),
+        }
+    }
+
+    /// Turns a refusal of the keys into one whose hints are about AWS keys, not tokens.
     fn explain(&self, error: Error) -> Error {
-        if error.kind() != ErrorKind::Credentials {
+        let Some(HttpFailure::Refused { status, refusal }) = error.http_failure() else {
+            return error;
+        };
+        let is_denied = matches!(status.as_u16(), 401 | 403)
+            && ["", "AccessDenied"].contains(&refusal.code.as_str());
+        if !is_denied && refusal.fault() != Fault::Keys {
             return error;
         }
         StoreError::Denied {
@@ -97,40 +133,39 @@ impl<'a> Store<'a> {
             return self.client.get(&Request::archive(url, release.size));
         }
         let key = self.key(&release.sha256);
-        let url = self
-            .bucket
-            .get_object(self.credentials.as_ref(), &key)
-            .sign(SIGNATURE_LIFE);
-        let request = Request {
-            presigned: true,
-            ..Request::archive(url, release.size)
-        };
-        self.client
-            .get(&request)
-            .map_err(|error| self.explain(error))
+        self.send(|bucket| {
+            let action = bucket.get_object(self.credentials.as_ref(), &key);
+            self.client.get(&Request {
+                presigned: true,
+                ..Request::archive(action.sign(SIGNATURE_LIFE), release.size)
+            })
+        })
     }
 
     pub(crate) fn put(&self, sha256: &Digest, bytes: &[u8]) -> Result<()> {
         let key = self.key(sha256);
-        let url = self
-            .bucket
-            .put_object(self.credentials.as_ref(), &key)
-            .sign(SIGNATURE_LIFE);
-        let request = Request {
-            presigned: true,
-            ..Request::new(url, 64 << 10)
-        };
-        match self
-            .client
-            .put(&request, bytes)
-            .map_err(|error| self.explain(error))?
-        {
+        let reply = self.send(|bucket| {
+            let action = bucket.put_object(self.credentials.as_ref(), &key);
+            let request = Request {
+                presigned: true,
+                ..Request::new(action.sign(SIGNATURE_LIFE), 64 << 10)
+            };
+            self.client.put(&request, bytes)
+        })?;
+        match reply {
             Reply::Found { .. } => Ok(()),
             Reply::Unchanged | Reply::Missing => {
-                let bucket = self.bucket.name().to_owned();
+                let bucket = self.location.name.clone();
                 Err(StoreError::NoBucket { bucket }.into())
             }
         }
+    }
+}
+
+fn fault_in(error: &Error) -> Option<Fault> {
+    match error.http_failure()? {
+        HttpFailure::Refused { refusal, .. } => Some(refusal.fault()),
+        _ => None,
     }
 }
 
@@ -138,34 +173,74 @@ fn bad(setting: StoreSetting) -> Error {
     StoreError::BadSetting(setting).into()
 }
 
-/// The bucket `name`, at the registry's endpoint, or else the user's, or else AWS.
-fn bucket(name: &str, config: &ObjectStore, aws: &Aws) -> Result<Bucket> {
-    let region = config
-        .region
-        .as_deref()
-        .or(aws.region.as_deref())
-        .unwrap_or("us-east-1");
-    if !is_plain_word(name) || !is_plain_word(region) || region.contains('.') {
-        return Err(bad(StoreSetting::BucketOrRegion));
+/// Where a bucket is, and how a request names it.
+#[derive(Clone)]
+struct Location {
+    name: String,
+    region: String,
+    /// `None` for AWS.
+    endpoint: Option<String>,
+    style: UrlStyle,
+}
+
+impl Location {
+    /// At the registry's endpoint, or else the user's, or else AWS.
+    fn of(name: &str, config: &ObjectStore, aws: &Aws) -> Self {
+        let region = config.region.as_deref().or(aws.region.as_deref());
+        let endpoint = config.endpoint.clone().or(aws.endpoint.clone());
+        // AWS's certificate does not cover a host name with a dotted bucket in it.
+        let style = if endpoint.is_some() || name.contains('.') {
+            UrlStyle::Path
+        } else {
+            UrlStyle::VirtualHost
+        };
+        Self {
+            name: name.to_owned(),
+            region: region.unwrap_or("us-east-1").to_owned(),
+            endpoint,
+            style,
+        }
     }
-    let chosen = config.endpoint.as_ref().or(aws.endpoint.as_ref());
-    let endpoint = match chosen {
-        Some(endpoint) => web_url(endpoint).ok_or(StoreSetting::Endpoint),
-        None => web_url(&format!("https://s3.{region}.amazonaws.com")).ok_or(StoreSetting::Region),
-    };
-    // AWS's certificate does not cover a host name with a dotted bucket in it.
-    let style = if chosen.is_some() || name.contains('.') {
-        UrlStyle::Path
-    } else {
-        UrlStyle::VirtualHost
-    };
-    Bucket::new(
-        endpoint.map_err(bad)?,
-        style,
-        name.to_owned(),
-        region.to_owned(),
-    )
-    .map_err(|_| bad(StoreSetting::Endpoint))
+
+    fn bucket(&self) -> Result<Bucket> {
+        let Self { name, region, .. } = self;
+        if !is_plain_word(name) || !is_plain_word(region) || region.contains('.') {
+            return Err(bad(StoreSetting::BucketOrRegion));
+        }
+        let endpoint = match &self.endpoint {
+            Some(endpoint) => web_url(endpoint).ok_or(StoreSetting::Endpoint),
+            None => {
+                web_url(&format!("https://s3.{region}.amazonaws.com")).ok_or(StoreSetting::Region)
+            }
+        };
+        Bucket::new(
+            endpoint.map_err(bad)?,
+            self.style,
+            name.clone(),
+            region.clone(),
+        )
+        .map_err(|_| bad(StoreSetting::Endpoint))
+    }
+
+    /// What to try after a refusal. Each store has a code of its own for refusing the path style,
+    /// so any that has no known meaning is taken for that.
+    fn corrected(&self, error: &Error) -> Option<Self> {
+        let HttpFailure::Refused { status, refusal } = error.http_failure()? else {
+            return None;
+        };
+        let mut other = self.clone();
+        if let Some(region) = refusal.region.as_ref().filter(|it| **it != self.region) {
+            other.region.clone_from(region);
+            return Some(other);
+        }
+        let has_host_name = web_url(self.endpoint.as_ref()?)?.domain().is_some();
+        let may_be_style = matches!(refusal.fault(), Fault::Other | Fault::NoSuchBucket);
+        if !has_host_name || !may_be_style || status.is_server_error() {
+            return None;
+        }
+        other.style = UrlStyle::VirtualHost;
+        Some(other)
+    }
 }
 
 /// The registry's endpoint, unless the user names the same one.

@@ -3,16 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use gix::hash::Kind as Hash;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use skillpkg_index_format::layout::{CONFIG_FILE, Config, INDEX_BRANCH, ObjectStore};
 use skillpkg_index_format::{Digest, IndexFile, Name, Release, Status, Version, signature};
 
 use crate::error::{PublishError, ReleaseId};
-use crate::git::{self, Depth, Repo, branch_ref};
+use crate::git::{self, Depth, GitCause, Repo, branch_ref};
 use crate::object_store::Store;
 use crate::transaction::{Draft, Race};
-use crate::{Registry, Result, http, plural};
+use crate::{Registry, Result, Warning, http, plural};
 
 const INDEX_README: &str = "# skillpkg index\n\nThis branch lists the releases of a skillpkg \
     registry, one line each. Change it only with `skillpkg`.\n";
@@ -30,6 +31,11 @@ pub enum Outcome {
     /// The same content was there, and gained a signature.
     Signed,
     Unchanged,
+}
+
+pub enum Init {
+    Made(Option<Warning>),
+    WasRegistry,
 }
 
 /// What publishing `release` would do to a skill whose index is `file`.
@@ -186,8 +192,8 @@ fn first_local_draft(folder: &Path) -> Result<Option<Draft>> {
 }
 
 impl Registry<'_> {
-    /// Makes the address a registry. It gives `false` if it was one already.
-    pub fn init(&self, archives: Option<ObjectStore>) -> Result<bool> {
+    /// Makes the address a registry.
+    pub fn init(&self, archives: Option<ObjectStore>) -> Result<Init> {
         self.require_writable()?;
         if let Some(store) = &archives {
             // Bad settings are refused before anything is written.
@@ -196,17 +202,29 @@ impl Registry<'_> {
         let mut config = Config::default();
         config.archives = archives;
         let mut race = Race::start();
+        let mut hash = Hash::Sha1;
         loop {
             let draft = match self.local_folder()? {
                 Some(folder) => first_local_draft(&folder)?,
-                None => self.first_remote_draft()?,
+                None => self.first_remote_draft(hash)?,
             };
             let Some(mut draft) = draft else {
-                return Ok(false);
+                return Ok(Init::WasRegistry);
             };
+            let mut warning = None;
+            if self.is_remote() && !git::has_branches(self.client, &self.address)? {
+                let address = self.address.to_string();
+                warning = Some(Warning::FirstBranch { address });
+            }
             start(&mut draft, &config)?;
             match self.land(draft) {
-                Ok(()) => return Ok(true),
+                Ok(()) => return Ok(Init::Made(warning)),
+                // A fetch that finds no branch does not tell which hash the repository uses.
+                Err(error)
+                    if error.git_cause() == Some(GitCause::OtherHash) && hash == Hash::Sha1 =>
+                {
+                    hash = Hash::Sha256;
+                }
                 Err(error) => race.wait_after(self, error, None)?,
             }
         }
@@ -229,9 +247,10 @@ impl Registry<'_> {
     }
 
     /// The first draft of a registry on a server, or `None` if one is there.
-    fn first_remote_draft(&self) -> Result<Option<Draft>> {
+    fn first_remote_draft(&self, hash: Hash) -> Result<Option<Draft>> {
         let scratch = self.client.cache().scratch()?;
         let folder = scratch.path();
+        Repo::create_with(folder, hash)?;
         if git::fetch_branch_if_present(
             self.client,
             &self.address,

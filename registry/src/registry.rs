@@ -10,6 +10,7 @@ use skillpkg_index_format::{IndexFile, Name};
 use crate::accepted::{Accepted, OnRewrite, Shard};
 use crate::address::Kind;
 use crate::error::IndexError;
+use crate::git::Repo;
 use crate::{Address, Client, ErrorKind, Result, builtin};
 
 pub struct Registry<'a> {
@@ -46,10 +47,11 @@ impl<'a> Registry<'a> {
         &self.address
     }
 
-    /// The repository, if it is on this machine.
+    /// The repository, if it is on this machine and can be opened without git.
     pub(crate) fn local_folder(&self) -> Result<Option<PathBuf>> {
         match &self.address.kind {
             Kind::Builtin => builtin::repository(self.client).map(Some),
+            Kind::Local(path) if Repo::has_reftables(path) => Ok(None),
             Kind::Local(path) => Ok(Some(path.clone())),
             Kind::Git(_) | Kind::Sparse(_) => Ok(None),
         }

@@ -331,7 +331,7 @@ impl Registry<'_> {
         };
         match self.ask(base, CATALOGUE_FILE, &stamp, CATALOGUE_BYTES)? {
             Reply::Unchanged => Ok(()),
-            Reply::Found { bytes, stamp } => {
+            Reply::Found { bytes, stamp, .. } => {
                 self.parse_catalogue(&bytes)?.write(part)?;
                 Ok(disk::replace(part, stamp.as_bytes())?)
             }

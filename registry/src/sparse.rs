@@ -3,28 +3,48 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
+use reqwest::StatusCode;
 use skillpkg_index_format::Name;
 use skillpkg_index_format::layout::{self, CONFIG_FILE, Config};
 use url::Url;
 
 use crate::accepted::{self, CONFIG_BYTES, INDEX_FILE_BYTES, OnRewrite, Record, Shard};
-use crate::error::IndexError;
+use crate::error::{HttpFailure, IndexError};
 use crate::http::{self, Reply, Request};
 use crate::{Registry, Result};
 
 /// Each skill's new file, or `None` if the site has none for it.
 type Changes = BTreeMap<Name, Option<Record>>;
 
+enum Answer {
+    Unchanged,
+    /// `None` if the site has none.
+    File(Option<Record>),
+}
+
 impl Registry<'_> {
     /// Asks the site at `base` for one of its files.
     pub(crate) fn ask(&self, base: &Url, path: &str, stamp: &str, limit: u64) -> Result<Reply> {
+        self.client.get(&Request {
+            stamp,
+            ..self.request(base, path, limit)?
+        })
+    }
+
+    /// Asks again, after an answer that a CDN may have kept from before the last export.
+    pub(crate) fn ask_past_caches(&self, base: &Url, path: &str, limit: u64) -> Result<Reply> {
+        self.client.get(&Request {
+            past_caches: true,
+            ..self.request(base, path, limit)?
+        })
+    }
+
+    fn request(&self, base: &Url, path: &str, limit: u64) -> Result<Request<'_>> {
         let url = base
             .join(path)
             .map_err(|cause| IndexError::BadUrl { cause })?;
-        let login = self.address.login.as_ref();
-        self.client.get(&Request {
-            login,
-            stamp,
+        Ok(Request {
+            login: self.address.login.as_ref(),
             exact: path.ends_with(".zip"),
             ..Request::new(url, limit)
         })
@@ -59,9 +79,8 @@ impl Registry<'_> {
         for (name, reply) in names.iter().zip(replies) {
             state.asked.insert(name.clone(), Timestamp::now());
             let record = match reply {
-                Reply::Unchanged => continue,
-                Reply::Missing => None,
-                Reply::Found { bytes, stamp } => Some(Record { stamp, bytes }),
+                Answer::Unchanged => continue,
+                Answer::File(record) => record,
             };
             let changes = shards.entry(layout::shard(name)).or_default();
             changes.insert(name.clone(), record);
@@ -77,7 +96,7 @@ impl Registry<'_> {
         }
     }
 
-    fn request_skill(&self, base: &Url, name: &Name, on_rewrite: OnRewrite) -> Result<Reply> {
+    fn request_skill(&self, base: &Url, name: &Name, on_rewrite: OnRewrite) -> Result<Answer> {
         let old = match on_rewrite {
             OnRewrite::Refuse => self.accepted.get(name)?,
             OnRewrite::Accept => None,
@@ -87,17 +106,49 @@ impl Registry<'_> {
             Some(old) if old.stamp.starts_with("etag:") => &old.stamp,
             _ => "",
         };
-        match self.ask(base, &layout::index_path(name), stamp, INDEX_FILE_BYTES) {
-            Ok(Reply::Found { bytes, stamp }) => {
-                self.check_download(name, &bytes)?;
-                Ok(Reply::Found { bytes, stamp })
-            }
-            Err(error) if error.is_too_large() => {
-                let Record { bytes, stamp } = Record::too_large(old.as_ref(), String::new());
-                Ok(Reply::Found { bytes, stamp })
-            }
-            other => other,
+        let path = layout::index_path(name);
+        let reply = self.ask(base, &path, stamp, INDEX_FILE_BYTES);
+        let answer = self.read_reply(name, old.as_ref(), reply)?;
+        if let (Some(old), Answer::File(new)) = (&old, &answer)
+            && !accepted::rewrites_of(name, old, new.as_ref()).is_empty()
+        {
+            let reply = self.ask_past_caches(base, &path, INDEX_FILE_BYTES);
+            return self.read_reply(name, Some(old), reply);
         }
+        Ok(answer)
+    }
+
+    fn read_reply(
+        &self,
+        name: &Name,
+        old: Option<&Record>,
+        reply: Result<Reply>,
+    ) -> Result<Answer> {
+        let error = match reply {
+            Ok(Reply::Unchanged) => return Ok(Answer::Unchanged),
+            Ok(Reply::Missing) => return Ok(Answer::File(None)),
+            Ok(Reply::Found { bytes, stamp, .. }) => {
+                self.check_download(name, &bytes)?;
+                return Ok(Answer::File(Some(Record { stamp, bytes })));
+            }
+            Err(error) => error,
+        };
+        if error.is_too_large() {
+            return Ok(Answer::File(Some(Record::too_large(old, String::new()))));
+        }
+        // The site has just served its `config.json`, so this is hardly about a login. To take it
+        // for "no such skill" would let the next registry supply one of that name.
+        let answer = match error.http_failure() {
+            Some(HttpFailure::WebPage) => "a web page",
+            Some(HttpFailure::Denied(StatusCode::FORBIDDEN)) => "403 Forbidden",
+            _ => return Err(error),
+        };
+        Err(IndexError::NoClearAnswer {
+            address: self.address.clone(),
+            name: name.clone(),
+            answer,
+        }
+        .into())
     }
 
     /// A reply that is cut short or garbled is a failed download, and must not be accepted.

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use fs_err as fs;
 use gix::ObjectId;
-use gix::actor::Signature;
 use skillpkg_index_format::Name;
 use skillpkg_index_format::layout::{self, ARCHIVES_BRANCH, INDEX_BRANCH};
 use tempfile::TempDir;
@@ -15,7 +14,7 @@ use tempfile::TempDir;
 use crate::accepted::{INDEX_FILE_BYTES, OnRewrite};
 use crate::address::Kind;
 use crate::error::PublishError;
-use crate::git::{self, Depth, Repo, branch_ref, checkout};
+use crate::git::{self, Committer, Depth, Repo, branch_ref};
 use crate::git_index::Tip;
 use crate::{Error, Registry, Result};
 
@@ -93,7 +92,7 @@ impl Draft {
 
     /// Writes the commits, in the order in which their branches must move. `archives` is the tip
     /// of the archives branch.
-    fn commit(&mut self, author: &Signature, archives: Option<ObjectId>) -> Result<Vec<Move>> {
+    fn commit(&mut self, author: &Committer, archives: Option<ObjectId>) -> Result<Vec<Move>> {
         let mut moves = Vec::new();
         let is_new_registry = self.index.is_none() && archives.is_none();
         if is_new_registry || !self.archives.is_empty() {
@@ -103,16 +102,16 @@ impl Draft {
         Ok(moves)
     }
 
-    fn commit_archives(&mut self, author: &Signature, old: Option<ObjectId>) -> Result<Move> {
+    fn commit_archives(&mut self, author: &Committer, old: Option<ObjectId>) -> Result<Move> {
         let repo = &mut self.repo;
         let mut parent = old;
         if !self.archives.is_empty() {
             let zips = repo.write_tree(None, &self.archives)?;
-            parent = Some(repo.write_commit(author, &self.message, zips, parent)?);
+            parent = Some(author.commit(repo, &self.message, zips, parent)?);
         }
         let readme = repo.write_blob(ARCHIVES_README.as_bytes())?;
         let tree = repo.write_tree(None, &[("README.md".to_owned(), readme)])?;
-        let new = repo.write_commit(author, "Keep the tip small", tree, parent)?;
+        let new = author.commit(repo, "Keep the tip small", tree, parent)?;
         Ok(Move {
             branch: ARCHIVES_BRANCH,
             old,
@@ -120,7 +119,7 @@ impl Draft {
         })
     }
 
-    fn commit_index(&mut self, author: &Signature) -> Result<Move> {
+    fn commit_index(&mut self, author: &Committer) -> Result<Move> {
         let repo = &mut self.repo;
         let old = self.index;
         let mut files = Vec::new();
@@ -129,7 +128,7 @@ impl Draft {
         }
         let base = old.map(|commit| repo.tree_of(commit)).transpose()?;
         let tree = repo.write_tree(base, &files)?;
-        let new = repo.write_commit(author, &self.message, tree, old)?;
+        let new = author.commit(repo, &self.message, tree, old)?;
         Ok(Move {
             branch: INDEX_BRANCH,
             old,
@@ -138,7 +137,7 @@ impl Draft {
     }
 
     /// Moves the branches of a repository on this machine.
-    pub(crate) fn land_here(mut self, author: &Signature) -> Result<()> {
+    pub(crate) fn land_here(mut self, author: &Committer) -> Result<()> {
         let head = self.repo.gix.head_name()?;
         let head_is_ours =
             head.is_some_and(|name| name.as_bstr().starts_with(b"refs/heads/skillpkg/"));
@@ -204,14 +203,6 @@ impl Race {
     }
 }
 
-pub(crate) fn signature(name: &str, email: &str, seconds: i64) -> Signature {
-    Signature {
-        name: name.into(),
-        email: email.into(),
-        time: gix::date::Time::new(seconds, 0),
-    }
-}
-
 impl Registry<'_> {
     pub fn require_writable(&self) -> Result<()> {
         match self.address.kind {
@@ -246,17 +237,14 @@ impl Registry<'_> {
     }
 
     fn draft_on(&self, tip: &Tip) -> Result<Draft> {
-        if !self.is_remote() {
+        if self.local_folder()?.is_some() {
             let repo = Repo::open(tip.repo.gix.git_dir())?;
             return Ok(Draft::new(repo, Some(tip.commit), None));
         }
         // The new zips stay out of the mirror, whose objects are only borrowed.
         let scratch = self.client.cache().scratch()?;
         let folder = scratch.path();
-        Repo::create_if_missing(folder)?;
-        let objects = tip.repo.objects_folder();
-        let alternates = objects.as_os_str().as_encoded_bytes();
-        fs::write(folder.join("objects/info/alternates"), alternates)?;
+        tip.repo.lend_objects_to(folder)?;
         fs::write(folder.join("shallow"), format!("{}\n", tip.commit))?;
         let repo = Repo::open(folder)?;
         Ok(Draft::new(repo, Some(tip.commit), Some(scratch)))
@@ -264,11 +252,7 @@ impl Registry<'_> {
 
     /// Commits the draft, and moves the registry's branches.
     pub(crate) fn land(&self, mut draft: Draft) -> Result<()> {
-        let now = jiff::Timestamp::now().as_second();
-        let author = match checkout::identity(self.client)? {
-            Some(user) => signature(&user.name, &user.email, now),
-            None => signature("skillpkg", "skillpkg@localhost", now),
-        };
+        let author = Committer::user(self.client)?;
         let Some(scratch) = &draft.scratch else {
             let _commit = self.client.settings.interrupt.begin_commit();
             return draft.land_here(&author);

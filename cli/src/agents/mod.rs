@@ -145,6 +145,21 @@ impl Agent {
         self.project.iter().chain(&self.user)
     }
 
+    /// The folders in which a repository would keep a build of a skill for it, the likeliest first:
+    /// its own, and then the one that it is installed into.
+    pub(crate) fn build_folders(&self) -> Vec<String> {
+        let mut folders = Vec::new();
+        let first_word = self.id.split('-').next().unwrap_or_default();
+        for name in [&self.id, first_word] {
+            folders.push(format!(".{name}/skills"));
+        }
+        let own = self.user.as_ref().and_then(|root| root.strip_prefix("~/"));
+        folders.extend(own.map(str::to_owned));
+        folders.extend(self.project.clone());
+        folders.retain(|folder| folder.starts_with('.'));
+        folders
+    }
+
     /// Every folder of its entry.
     fn folders(&self) -> impl Iterator<Item = &String> {
         self.install_folders().chain(&self.roots)

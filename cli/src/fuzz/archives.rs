@@ -1,4 +1,4 @@
-//! Published archives, and zips as people make them.
+//! Published archives, and zips and tarballs as people make them.
 
 use std::io::{Cursor, Write};
 
@@ -16,7 +16,27 @@ pub(super) const TARGET: Target = Target {
 };
 
 fn seeds() -> Vec<Vec<u8>> {
-    vec![packed().bytes, loose_zip()]
+    vec![packed().bytes, loose_zip(), tarball()]
+}
+
+fn tarball() -> Vec<u8> {
+    let mut tar = tar::Builder::new(Vec::new());
+    for path in ["a/SKILL.md", &format!("a/{}", "long".repeat(30))] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(1);
+        header.set_mode(0o644);
+        tar.append_data(&mut header, path, &b"x"[..]).unwrap();
+    }
+    for (kind, path, target) in [
+        (tar::EntryType::Symlink, "a/soft", "SKILL.md"),
+        (tar::EntryType::Link, "a/hard", "a/SKILL.md"),
+    ] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(0);
+        header.set_entry_type(kind);
+        tar.append_link(&mut header, path, target).unwrap();
+    }
+    tar.into_inner().unwrap()
 }
 
 pub(super) fn packed() -> Packed {
@@ -50,7 +70,7 @@ fn loose_zip() -> Vec<u8> {
 fn run(input: &[u8]) -> bool {
     let is_archive = published_archive(input);
     // Whatever can be packed can be installed.
-    let repacked = sources::fuzz::pack_zip(input);
+    let repacked = sources::fuzz::pack_archive(input);
     for packed in &repacked {
         let mut archive = Archive::open(&packed.bytes).unwrap();
         assert_eq!(archive.files().unwrap(), packed.files);

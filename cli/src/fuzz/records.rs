@@ -1,12 +1,14 @@
-//! What programs write: index lines, the accepted index, receipts, a site's index and
-//! `skills-lock.json`.
+//! What programs write: index lines, the accepted index, receipts, a site's index, a marketplace
+//! and other tools' lockfiles.
 
 use skillpkg_index_format::{IndexFile, Release, Version, history, signature};
 
 use super::archives::packed;
 use super::{Target, texts};
 use crate::installed::receipt::Receipt;
-use crate::ops::import::skills_lock::{self, SkillsLock};
+use crate::ops::import::apm_lock::ApmLock;
+use crate::ops::import::name_of;
+use crate::ops::import::skills_lock::SkillsLock;
 use crate::sources;
 use crate::system::ScopeKind;
 
@@ -39,6 +41,8 @@ fn seeds() -> Vec<Vec<u8>> {
         r#"{"skills":[{"name":"a","type":"skill-md","url":"../a/SKILL.md","digest":"sha256:0"}]}"#,
         r#"{"skills":{"A b":{"source":"o/r","sourceType":"github","ref":"v","skillPath":"a\\S.md"},
             "c":{"sourceUrl":"h.example/.well-known/x","sourceType":"well-known"}}}"#,
+        r#"{"metadata":{"pluginRoot":"p"},"plugins":[{"source":"./a","skills":["../b"]}]}"#,
+        "dependencies:\n- repo_url: o/p/r\n  host: dev.azure.com\n  resolved_commit: abc\n",
     ]);
     seeds.extend([index, receipt.to_bytes().unwrap()]);
     seeds
@@ -49,7 +53,8 @@ fn run(input: &[u8]) -> bool {
         index_file(input),
         receipt(input),
         skills_lock(input),
-        sources::fuzz::site_index(input),
+        apm_lock(input),
+        sources::fuzz::site_or_marketplace(input),
         skillpkg_registry::fuzz::shard(input),
         skillpkg_registry::fuzz::config(input),
     ];
@@ -88,8 +93,13 @@ fn skills_lock(input: &[u8]) -> bool {
     };
     let mut has_skill = false;
     for (key, entry) in &lock.skills {
-        let (name, source) = (skills_lock::name_of(key), entry.source());
+        let (name, source) = (name_of(key), entry.source());
         has_skill |= name.is_ok() && source.is_ok();
     }
     has_skill
+}
+
+fn apm_lock(input: &[u8]) -> bool {
+    let lock = ApmLock::parse(&String::from_utf8_lossy(input));
+    lock.is_ok_and(|lock| lock.dependencies.iter().any(|it| it.source().is_ok()))
 }

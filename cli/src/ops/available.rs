@@ -1,46 +1,33 @@
-//! `install --list`: the skills that a repository, folder, zip or site has.
-
-use serde::Serialize;
-use skillpkg_index_format::Version;
+//! `install --list`: the skills that a repository, folder, archive or site has.
 
 use super::errors::ReadError;
-use crate::project::Context;
-use crate::sources::choice::one_of_each;
-use crate::sources::{Sources, Spec};
+use crate::project::roots::Roots;
+use crate::project::{Context, Project};
+use crate::sources::{Available, Sources, Spec};
 use crate::system::{Diagnostics, Result};
 
-#[derive(Serialize)]
-pub struct Available {
-    pub skills: Vec<AvailableSkill>,
-}
-
-#[derive(Serialize)]
-pub struct AvailableSkill {
-    pub name: String,
-    pub version: Option<Version>,
-    pub description: String,
-    pub path: String,
-}
-
+/// `agents` are those that the command names, beside those that the scope serves.
 pub fn available(
     context: Context,
     specs: &[Spec],
+    agents: &[String],
     diagnostics: &mut Diagnostics,
 ) -> Result<Available> {
+    // Looking at a source needs no project, so one that cannot be read is only not taken into account.
     let mut sources = Sources::new(context);
-    let mut skills = Vec::new();
-    for spec in specs {
-        let Spec::Source(source, _) = spec else {
-            return Err(ReadError::ListNeedsSource.into());
-        };
-        for package in one_of_each(sources.find(source, &[], diagnostics)?).packages {
-            skills.push(AvailableSkill {
-                name: package.label(),
-                path: package.place(),
-                version: package.skill.version,
-                description: package.skill.description,
-            });
+    if let Ok(mut project) = Project::load(context, &mut Diagnostics::default()) {
+        project.agents.get_all(agents)?;
+        project.state.agents.extend(agents.iter().cloned());
+        if let Ok(served) = Roots::of(&project).served_agents() {
+            sources = Sources::for_agents(context, &served);
         }
     }
-    Ok(Available { skills })
+    let mut available = Available::default();
+    for spec in specs {
+        let Spec::Source(typed) = spec else {
+            return Err(ReadError::ListNeedsSource.into());
+        };
+        available.add(sources.find(typed, &[], diagnostics)?, diagnostics);
+    }
+    Ok(available)
 }

@@ -10,12 +10,12 @@ use crate::agents::lints::Audience;
 use crate::agents::{self, Agent};
 use crate::project::{Context, Project};
 use crate::skill::lints::{self, Finding, Findings, LintedSkill};
-use crate::sources::choice::one_of_each;
+use crate::sources::choice::Namesakes;
 use crate::sources::registries::{Origin, Registries};
-use crate::sources::{Package, SameName, Sources};
+use crate::sources::{PackNote, Package, SameName, Sources};
 use crate::system::paths::{file_name, relative};
 use crate::system::words::shell_word;
-use crate::system::{Diagnostics, Machine, Result, Severity};
+use crate::system::{Batch, Diagnostics, Machine, Result, Severity};
 
 pub struct Check {
     pub paths: Vec<String>,
@@ -56,11 +56,22 @@ pub fn check(
     } else {
         (project.agents.get_all(&request.agents)?, Audience::Named)
     };
-    let mut sources = Sources::new(context);
-    let mut packages = Vec::new();
-    for path in &request.paths {
-        packages.extend(sources.find_typed(path, &[], diagnostics)?);
+    let mut unreadable = Vec::new();
+    let mut sources = Sources::for_release(context);
+    let chosen = sources.select_in_paths(&request.paths, &[], &mut unreadable, diagnostics)?;
+    if chosen.is_empty() {
+        Batch::check("checked", std::mem::take(&mut unreadable))?;
     }
+    unreadable
+        .into_iter()
+        .for_each(|it| diagnostics.problem(it));
+    let same_names = chosen.iter().flat_map(Namesakes::ties).collect();
+    let mut packages = Vec::new();
+    for namesakes in chosen {
+        packages.push(namesakes.best);
+        packages.extend(namesakes.rivals);
+    }
+    Package::fetch_all(&packages)?;
     let checker = Checker {
         machine: context.machine,
         client: context.client,
@@ -69,7 +80,7 @@ pub fn check(
         audience,
         strict: request.strict,
         packages: &packages,
-        same_names: one_of_each(packages.clone()).differing,
+        same_names,
     };
     let skills = packages.par_iter().map(|package| checker.check(package));
     let report = CheckReport {
@@ -132,6 +143,15 @@ impl Checker<'_> {
         let mut findings = Findings::default();
         for problem in &contents.problems {
             findings.add(Severity::Error, linted.entry, 1, problem.clone());
+        }
+        if !contents.dead_links.is_empty() {
+            let (skill, paths) = (package.label(), contents.dead_links.clone());
+            findings.add(
+                Severity::Warning,
+                linted.entry,
+                1,
+                PackNote::DeadLinks { skill, paths },
+            );
         }
         lints::check_metadata(&linted, &mut findings);
         agents::lints::check_entry_file(&self.agents, self.audience, &linted, &mut findings);

@@ -42,10 +42,9 @@ pub use crate::skill::imports::offers::{Group, Offer, OfferKind};
 pub use crate::skill::imports::{Ecosystem, Undeclared};
 pub use crate::skill::lints::Finding;
 pub use crate::skill::packages::{Added, BadName};
-pub use crate::sources::Spec;
-pub use crate::sources::choice::Picker;
 pub use crate::sources::packing::Selection;
-pub use crate::sync::{Change, ChangeKind, Existing, LockMode, SetupHint, SyncReport};
+pub use crate::sources::{Aside, Available, AvailableSkill, Item, Picker, Spec, Typed};
+pub use crate::sync::{Change, ChangeKind, Existing, LockMode, Replaced, SetupHint, SyncReport};
 
 /// Tells the user some facts and asks a question. It fails unless the answer is yes.
 pub type Confirm<'a> = &'a dyn Fn(&[Message], &str) -> Result<()>;

@@ -5,9 +5,10 @@ use skillpkg_index_format::{Name, Range, Status, Version};
 
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::{Requirement, Source};
+use crate::project::roots::Roots;
 use crate::project::{Context, Project};
-use crate::sources::Sources;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
+use crate::sources::{Entry, News, Sources};
 use crate::sync::resolve::versions::{self, Choice};
 use crate::system::{Diagnostics, Result, Subject};
 use crate::trust::Trust;
@@ -57,7 +58,13 @@ pub fn outdated(
     }
 
     let trust = Trust::new(&project, &registries);
-    let mut sources = Sources::new(context);
+    let entries = pins.iter().filter_map(|pin| {
+        let (name, source, pin) = (&pin.name, pin.source()?, Some(*pin));
+        Some(Entry { name, source, pin })
+    });
+    let mut sources = Sources::for_agents(context, &Roots::of(&project).served_agents()?);
+    let mut news = sources.news(&Vec::from_iter(entries)).into_iter();
+    context.client.checkpoint()?;
     let mut report = Outdated {
         skills: Vec::new(),
         is_complete: true,
@@ -71,13 +78,17 @@ pub fn outdated(
                     .skills
                     .extend(check_release(&trust, registry, pin, &ranges, diagnostics)?);
             }
-            Locked::Source { source, .. } => match check_source(&mut sources, source, pin) {
-                Ok(found) => report.skills.extend(found),
-                Err(error) => {
-                    diagnostics.problem(error.about(Subject::Skill(pin.name.to_string())));
-                    report.is_complete = false;
+            Locked::Source { source, .. } => {
+                match news.next().expect("each source has an answer") {
+                    Ok(news) => report
+                        .skills
+                        .extend(news.and_then(|it| describe(&it, source, pin))),
+                    Err(error) => {
+                        diagnostics.problem(error.about(Subject::Skill(pin.name.to_string())));
+                        report.is_complete = false;
+                    }
                 }
-            },
+            }
         }
     }
     Ok(report)
@@ -139,18 +150,14 @@ fn check_release(
     }))
 }
 
-fn check_source(
-    sources: &mut Sources,
-    source: &Source,
-    pin: &Pin,
-) -> Result<Option<OutdatedSkill>> {
-    let package = sources.get(&pin.name, source)?;
-    let tree = package.tree()?;
-    if tree == pin.tree {
-        return Ok(None);
+/// A skill that has only moved is not outdated.
+fn describe(news: &News, source: &Source, pin: &Pin) -> Option<OutdatedSkill> {
+    let News { package, tree, .. } = news;
+    if *tree == pin.tree {
+        return None;
     }
-    let version = package.version(&tree);
-    Ok(Some(OutdatedSkill {
+    let version = package.version(tree);
+    Some(OutdatedSkill {
         name: pin.name.clone(),
         locked: pin.version.clone(),
         allowed: Some(version.clone()),
@@ -159,5 +166,5 @@ fn check_source(
         reason: None,
         source: source.to_string(),
         commit: package.commit().cloned(),
-    }))
+    })
 }

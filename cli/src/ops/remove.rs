@@ -62,7 +62,8 @@ pub fn remove(
         options,
     };
     let preferences = keep_sources(&manifest, &project.lockfile.pins);
-    let prepared = sync::prepare(sync, preferences, &mut Sources::new(context), diagnostics)?;
+    let mut sources = Sources::new(context);
+    let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
 
     let mut gone: BTreeSet<Name> = project.lockfile.pins.keys().cloned().collect();
     gone.retain(|name| !prepared.pins().contains_key(name));
@@ -80,7 +81,7 @@ pub fn remove(
     let mut with_packages = Vec::from_iter(&gone);
     with_packages.retain(|name| manifest.added.contains_key(*name));
     manifest.remove_skills(&with_packages)?;
-    let report = prepared.commit(&manifest, SetupHint::Show, diagnostics)?;
+    let report = prepared.commit(&manifest, SetupHint::Show, &mut sources, diagnostics)?;
     warn_of_what_is_left(&project, &gone, &report, diagnostics);
     Ok(report)
 }

@@ -8,6 +8,7 @@ use skillpkg_index_format::{Name, Range};
 use super::errors::{ChangeError, ChangeWarning};
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::manifest::{Age, Manifest, Requirement};
+use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project};
 use crate::skill::compare::Difference;
 use crate::sources::Sources;
@@ -52,7 +53,7 @@ pub fn update(
         return Err(ChangeError::NoManifestToUpdate.into());
     }
     let registries = Registries::of_scope(&project)?;
-    let mut sources = Sources::new(context);
+    let mut sources = Sources::for_agents(context, &Roots::of(&project).served_agents()?);
     let options = Options {
         dry_run: request.dry_run,
         existing: request.existing,
@@ -91,7 +92,7 @@ pub fn update(
     if request.latest {
         raise_ranges(&mut manifest, &prepared)?;
     }
-    let sync = prepared.commit(&manifest, request.setup_hint, diagnostics)?;
+    let sync = prepared.commit(&manifest, request.setup_hint, &mut sources, diagnostics)?;
     Ok(UpdateReport { sync, differences })
 }
 

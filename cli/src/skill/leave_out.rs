@@ -13,6 +13,9 @@ use crate::system::text::{MAX_BYTES, read_bytes};
 pub(crate) const GITIGNORE: &str = ".gitignore";
 pub(crate) const SKILLIGNORE: &str = ".skillignore";
 
+/// ClawHub's, under its old name and its new.
+pub(crate) const CLAWHUB_IGNORE_FILES: [&str; 2] = [".clawdhubignore", ".clawhubignore"];
+
 /// The file that every venv has at its top.
 pub(crate) const VENV_MARKER: &str = "pyvenv.cfg";
 

@@ -126,12 +126,6 @@ impl Skill {
         let in_dependencies = self.head.dependencies.as_ref().err();
         self.broken.as_ref().or(in_dependencies)
     }
-
-    /// The names of the skills that it depends on.
-    pub(crate) fn dependency_names(&self) -> impl Iterator<Item = &Name> {
-        let dependencies = self.head.dependencies.iter().flatten();
-        dependencies.map(|(name, _)| name)
-    }
 }
 
 /// All of a file, or only its head and a note if it is over the limit.

@@ -1,8 +1,7 @@
 //! Which of the files in a skill's folder belong to the skill.
 
 use std::collections::BTreeMap;
-use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::archive::{self, Problem};
 use skillpkg_index_format::{SkillPath, Version, limits};
@@ -10,12 +9,13 @@ use skillpkg_registry::checkout;
 
 use super::Package;
 use super::errors::PackProblem;
-use super::folder::Folder;
-use super::tree::{Node, SourceTree, follow, join, read_all};
-use crate::skill::leave_out::{self, GITIGNORE, IGNORE_FILES, Rules, SKILLIGNORE};
+use super::open::Purpose;
+use super::symlinks::{self, Target};
+use super::tree::{Node, SourceTree, is_within, join, read_all};
+use crate::skill::leave_out::{self, CLAWHUB_IGNORE_FILES, GITIGNORE, Rules, SKILLIGNORE};
 use crate::system::Result;
 use crate::system::paths::real;
-use crate::system::text::MAX_BYTES;
+use crate::system::text::{MAX_BYTES, decode};
 
 /// Links to folders can make a small tree very large, so folders count towards a limit too.
 const MAX_ENTRIES: usize = 4 * limits::FILES;
@@ -27,18 +27,45 @@ pub(crate) struct Contents {
     /// A folder's path ends in `/`.
     pub left_out: Vec<String>,
     pub problems: Vec<PackProblem>,
+    pub dead_links: Vec<String>,
     /// Whether some are packed only because git tracks them.
-    pub has_ignored_files: bool,
+    pub relies_on_git: bool,
 }
 
 pub(crate) struct PackedFile {
     /// Where its bytes are in the source, after any links.
     pub(super) location: String,
-    pub(super) size: u64,
-    pub(super) executable: bool,
+    pub size: u64,
+    pub executable: bool,
 }
 
-pub(super) fn list(tree: &dyn SourceTree, package: &Package) -> Result<Contents> {
+/// Downloads the files, unless there are too many, and applies the rules for an archive.
+pub(super) fn list(tree: &dyn SourceTree, package: &Package, purpose: Purpose) -> Result<Contents> {
+    let mut found = walk(tree, package, purpose)?;
+    if found.files.is_empty() && !found.problems.is_empty() {
+        return Ok(found);
+    }
+    tree.fetch(&found.locations())?;
+    for file in found.files.values_mut() {
+        file.size = tree.size(&file.location)?;
+    }
+    let sizes = found.files.iter().map(|(path, file)| (path, file.size));
+    let broken = archive::check(&sizes.collect::<Vec<_>>());
+    found
+        .problems
+        .extend(broken.into_iter().map(PackProblem::Rule));
+    found.left_out.sort();
+    Ok(found)
+}
+
+impl Contents {
+    pub(super) fn locations(&self) -> Vec<String> {
+        self.files.values().map(|it| it.location.clone()).collect()
+    }
+}
+
+/// Sorts the files by their names, and leaves their sizes at 0. Past a limit, it gives only that.
+pub(super) fn walk(tree: &dyn SourceTree, package: &Package, purpose: Purpose) -> Result<Contents> {
     let on_disk = package.on_disk();
     let top = Visit {
         path: String::new(),
@@ -53,6 +80,7 @@ pub(super) fn list(tree: &dyn SourceTree, package: &Package) -> Result<Contents>
     let mut walk = Walk {
         tree,
         package,
+        purpose,
         top: on_disk.unwrap_or_else(|| PathBuf::from("/")),
         pending: vec![top],
         entries: 0,
@@ -61,23 +89,19 @@ pub(super) fn list(tree: &dyn SourceTree, package: &Package) -> Result<Contents>
     while let Some(folder) = walk.pending.pop() {
         walk.visit(folder)?;
         if let Some(problem) = walk.passed_limit() {
-            walk.found.problems = vec![problem];
-            return Ok(walk.found);
+            return Ok(Contents {
+                problems: vec![problem],
+                ..Contents::default()
+            });
         }
     }
-    let mut found = walk.found;
-    let sizes = found.files.iter().map(|(path, file)| (path, file.size));
-    let broken = archive::check(&sizes.collect::<Vec<_>>());
-    found
-        .problems
-        .extend(broken.into_iter().map(PackProblem::Rule));
-    found.left_out.sort();
-    Ok(found)
+    Ok(walk.found)
 }
 
 struct Walk<'a> {
     tree: &'a dyn SourceTree,
     package: &'a Package,
+    purpose: Purpose,
     /// The skill's folder, as ignore files' patterns see it.
     top: PathBuf,
     pending: Vec<Visit>,
@@ -120,27 +144,44 @@ impl Walk<'_> {
             if self.passed_limit().is_some() {
                 break;
             }
-            self.visit_child(&folder, &name, &node)?;
+            self.visit_child(&folder, &name, node)?;
         }
         Ok(())
     }
 
-    fn read_ignore_files(&self, folder: &mut Visit, children: &[(String, Node)]) -> io::Result<()> {
-        for name in IGNORE_FILES {
+    /// In a commit, git has applied its own, and whoever made an archive chose what is in it.
+    fn read_ignore_files(&self, folder: &mut Visit, children: &[(String, Node)]) -> Result<()> {
+        // The weakest comes first.
+        let mut names = Vec::new();
+        if self.package.on_disk().is_some() {
+            names.push(GITIGNORE);
+        }
+        if self.purpose == Purpose::Release {
+            names.extend(CLAWHUB_IGNORE_FILES);
+        }
+        names.push(SKILLIGNORE);
+        for name in names {
             let is_here = children
                 .iter()
                 .any(|(child, node)| child == name && matches!(node, Node::File { .. }));
-            if is_here && (name != GITIGNORE || self.tree.heeds_gitignore()) {
-                let bytes = read_all(self.tree, &join(&folder.location, name), MAX_BYTES)?;
-                folder.rules.add(&self.top.join(&folder.path), name, &bytes);
+            if !is_here {
+                continue;
             }
+            let file = join(&folder.location, name);
+            self.tree.fetch(std::slice::from_ref(&file))?;
+            let mut bytes = read_all(self.tree, &file, MAX_BYTES)?;
+            if CLAWHUB_IGNORE_FILES.contains(&name) {
+                bytes = decode(&bytes).into_owned().into_bytes();
+            }
+            folder.rules.add(&self.top.join(&folder.path), name, &bytes);
         }
         Ok(())
     }
 
-    fn visit_child(&mut self, folder: &Visit, name: &str, node: &Node) -> Result<()> {
+    fn visit_child(&mut self, folder: &Visit, name: &str, node: Node) -> Result<()> {
         let path = join(&folder.path, name);
-        let is_folder = *node == Node::Folder;
+        let location = join(&folder.location, name);
+        let is_folder = node == Node::Folder;
         let mut ignored_by = None;
         if path != self.package.entry {
             ignored_by = folder.rules.ignoring(&self.top.join(&path), is_folder);
@@ -149,8 +190,8 @@ impl Walk<'_> {
         // Git does not ignore what it tracks, so a checkout packs as its commit does.
         let is_left_out = leave_out::by_name(name, is_folder).is_some()
             || self.is_own_zip(&path)
-            || ignored_by == Some(SKILLIGNORE)
-            || (is_gitignored && !self.is_tracked(&path)?);
+            || ignored_by.is_some_and(|file| file != GITIGNORE)
+            || ((is_gitignored || is_outside(&location)) && !self.is_tracked(&path, &location)?);
         if is_left_out {
             let slash = if is_folder { "/" } else { "" };
             self.found.left_out.push(path + slash);
@@ -158,7 +199,7 @@ impl Walk<'_> {
         }
 
         self.entries += 1;
-        self.found.has_ignored_files |= is_gitignored;
+        self.found.relies_on_git |= is_gitignored;
         let skill_path = match path.parse::<SkillPath>() {
             Ok(skill_path) => skill_path,
             Err(error) => {
@@ -166,12 +207,11 @@ impl Walk<'_> {
                 return Ok(());
             }
         };
-        let location = join(&folder.location, name);
-        match locate(self.tree, &self.package.folder, &location, node) {
-            Some((location, Node::File { executable })) => {
-                self.add_file(skill_path, location, executable)?;
+        match symlinks::resolve(self.tree, &self.package.folder, &location, node)? {
+            Target::At(location, Node::File { executable }) => {
+                self.add_file(skill_path, location, executable);
             }
-            Some((location, Node::Folder)) if !is_within(&folder.location, &location) => {
+            Target::At(location, Node::Folder) if !is_within(&folder.location, &location) => {
                 self.pending.push(Visit {
                     path,
                     location,
@@ -179,31 +219,39 @@ impl Walk<'_> {
                     is_gitignored,
                 });
             }
-            Some((_, Node::Special(kind))) => {
+            Target::At(_, Node::Special(kind)) => {
                 self.found
                     .problems
                     .push(PackProblem::Special { path, kind });
             }
-            _ => self.found.problems.push(PackProblem::BadLink(path)),
+            Target::Dead => self.found.dead_links.push(path),
+            Target::At(..) | Target::Refused => {
+                self.found.problems.push(PackProblem::BadLink(path))
+            }
         }
         Ok(())
     }
 
-    fn add_file(&mut self, path: SkillPath, location: String, executable: bool) -> io::Result<()> {
+    fn add_file(&mut self, path: SkillPath, location: String, executable: bool) {
+        self.found.relies_on_git |= is_outside(&location);
         let file = PackedFile {
-            size: self.tree.size(&location)?,
+            size: 0,
             location,
             executable,
         };
         if self.found.files.insert(path.clone(), file).is_some() {
             self.found.problems.push(PackProblem::SameName(path));
         }
-        Ok(())
     }
 
-    /// Whether git tracks the file at `path`, or any in the folder there.
-    fn is_tracked(&self, path: &str) -> Result<bool> {
-        Ok(!checkout::tracked(&real(&self.top).join(path))?.is_empty())
+    /// Whether git tracks the file at `path` in the skill, or any in the folder there.
+    fn is_tracked(&self, path: &str, location: &str) -> Result<bool> {
+        let on_disk = if is_outside(location) {
+            PathBuf::from(location)
+        } else {
+            real(&self.top).join(path)
+        };
+        Ok(!checkout::tracked(&on_disk)?.is_empty())
     }
 
     /// Whether `path` is what `pack` wrote when it was run inside the skill.
@@ -217,37 +265,7 @@ impl Walk<'_> {
     }
 }
 
-/// Whether `path` is `folder` or lies in it.
-fn is_within(path: &str, folder: &str) -> bool {
-    let rest = path.strip_prefix(folder);
-    folder.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
-/// Where a child's bytes are: itself, or for a link its target, which must be inside `skill`.
-pub(super) fn locate(
-    tree: &dyn SourceTree,
-    skill: &str,
-    path: &str,
-    node: &Node,
-) -> Option<(String, Node)> {
-    if *node != Node::Link {
-        return Some((path.to_owned(), *node));
-    }
-    let (target, node) = match tree.on_disk(skill) {
-        // The skill's own folder may have been reached by a link.
-        Some(top) => {
-            let inside = path.strip_prefix(skill)?.trim_start_matches('/');
-            let (target, node) = follow(&Folder::open(&top).ok()?, inside, "")?;
-            (join(skill, &target), node)
-        }
-        None => follow(tree, path, skill)?,
-    };
-    // A link must not bring in what is always left out, such as `.env`.
-    let mut parts = target.strip_prefix(skill)?.split('/');
-    let is_private = parts.any(|part| leave_out::by_name(part, false).is_some());
-    let is_skill_itself = target.ends_with('/');
-    if is_private || is_skill_itself {
-        return None;
-    }
-    Some((target, node))
+/// Whether a link has led to another part of the checkout.
+fn is_outside(location: &str) -> bool {
+    Path::new(location).is_absolute()
 }

@@ -1,66 +1,110 @@
-//! Finding the skills in a source.
+//! Finding the folders of a source that have an entry file. Only names are looked at, so nothing
+//! is downloaded.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::RECEIPT_FILE;
 use skillpkg_index_format::archive::entry_file;
 
-use super::errors::{Skipped, SourceError};
+use super::errors::Skipped;
 use super::tree::{Node, SourceTree, follow, join};
 use crate::skill::leave_out;
 use crate::system::Diagnostics;
 use crate::system::paths::real;
 
-/// The folders at or under `start` that are skills. A skill inside a skill is part of it, and a
-/// folder that several links lead to is found once.
+/// Those at or under the folder `start`, sorted. One that several links lead to is found once.
 pub(super) fn skill_folders(
     tree: &dyn SourceTree,
     start: &str,
     diagnostics: &mut Diagnostics,
-) -> Result<Vec<String>, SourceError> {
-    let Some((start, Node::Folder)) = follow(tree, start, "") else {
-        return Err(SourceError::NoFolderInSource(start.to_owned()));
-    };
-    let children = tree.list(&start)?;
-    if is_skill(&children) {
-        return Ok(vec![start]);
-    }
+) -> io::Result<Vec<String>> {
     let mut search = Search {
         tree,
-        diagnostics,
         seen: BTreeSet::new(),
         folders: VecDeque::new(),
         links: VecDeque::new(),
         skills: Vec::new(),
+        installed: Vec::new(),
+        dead_links: Vec::new(),
     };
-    search.mark_seen(&start);
-    search.queue_children(&start, children);
-    while let Some(folder) = search.next_folder() {
-        search.visit(folder);
+    search.mark_seen(start);
+    search.take_in(start, tree.list(start)?, Within::Source);
+    while let Some((folder, within)) = search.next_folder() {
+        match search.visit(folder, within) {
+            // If that is in a skill, packing the skill says so.
+            Err(cause) if within == Within::Source => diagnostics.note(Skipped::Unreadable(cause)),
+            _ => {}
+        }
+    }
+    if !search.installed.is_empty() {
+        diagnostics.note(Skipped::InstalledCopies(search.installed));
+    }
+    if !search.dead_links.is_empty() {
+        diagnostics.note(Skipped::DeadLinks(search.dead_links));
     }
     search.skills.sort();
     Ok(search.skills)
 }
 
-fn is_skill(children: &[(String, Node)]) -> bool {
+/// The name of the entry file among a folder's children.
+pub(super) fn entry_among(children: &[(String, Node)]) -> Option<&str> {
     let files = children.iter().filter(|(_, node)| *node != Node::Folder);
-    entry_file(files.map(|(name, _)| name.as_str())).is_some()
+    entry_file(files.map(|(name, _)| name.as_str()))
+}
+
+pub(super) fn is_skill(tree: &dyn SourceTree, folder: &str) -> bool {
+    tree.list(folder)
+        .is_ok_and(|children| entry_among(&children).is_some())
+}
+
+/// The files under `folder` that are not left out by name, or `None` if there are over `limit`.
+pub(super) fn files_under(
+    tree: &dyn SourceTree,
+    folder: &str,
+    limit: usize,
+) -> Option<Vec<String>> {
+    let mut files = Vec::new();
+    let mut folders = vec![folder.to_owned()];
+    while let Some(folder) = folders.pop() {
+        for (name, node) in tree.list(&folder).unwrap_or_default() {
+            match node {
+                _ if leave_out::by_name(&name, node == Node::Folder).is_some() => {}
+                Node::Folder => folders.push(join(&folder, &name)),
+                Node::File { .. } => files.push(join(&folder, &name)),
+                Node::Link | Node::Special(_) => {}
+            }
+        }
+        if files.len() > limit {
+            return None;
+        }
+    }
+    Some(files)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Within {
+    Source,
+    /// A link here is one of the skill's files, and is not followed.
+    Skill,
 }
 
 struct Search<'a> {
     tree: &'a dyn SourceTree,
-    diagnostics: &'a mut Diagnostics,
     seen: BTreeSet<PathBuf>,
-    folders: VecDeque<String>,
+    folders: VecDeque<(String, Within)>,
     links: VecDeque<String>,
     skills: Vec<String>,
+    installed: Vec<String>,
+    dead_links: Vec<String>,
 }
 
 impl Search<'_> {
     /// Links go last, so a skill is found under its real path if it has one here.
-    fn next_folder(&mut self) -> Option<String> {
-        self.folders.pop_front().or_else(|| self.links.pop_front())
+    fn next_folder(&mut self) -> Option<(String, Within)> {
+        let folder = self.folders.pop_front();
+        folder.or_else(|| Some((self.links.pop_front()?, Within::Source)))
     }
 
     /// Marks a folder as seen, and says whether it had not been.
@@ -71,43 +115,42 @@ impl Search<'_> {
         })
     }
 
-    fn visit(&mut self, folder: String) {
+    fn visit(&mut self, folder: String, within: Within) -> io::Result<()> {
         if !self.mark_seen(&folder) {
-            return;
+            return Ok(());
         }
-        let children = match self.tree.list(&folder) {
-            Ok(children) => children,
-            Err(cause) => return self.diagnostics.note(Skipped::Unreadable(cause)),
-        };
-        if !is_skill(&children) {
-            return self.queue_children(&folder, children);
+        let children = self.tree.list(&folder)?;
+        let has = |file| children.iter().any(|(name, _)| name == file);
+        if has(leave_out::VENV_MARKER) {
+            return Ok(());
         }
         // An installed copy that the user did not name is someone else's skill.
-        let has_receipt = children.iter().any(|(name, _)| name == RECEIPT_FILE);
-        if has_receipt && self.tree.on_disk(&folder).is_some() {
-            self.diagnostics.note(Skipped::InstalledCopy(folder));
+        if has(RECEIPT_FILE) && self.tree.on_disk(&folder).is_some() {
+            self.installed.push(folder);
         } else {
-            self.skills.push(folder);
+            self.take_in(&folder, children, within);
         }
+        Ok(())
     }
 
-    fn queue_children(&mut self, folder: &str, children: Vec<(String, Node)>) {
+    fn take_in(&mut self, folder: &str, children: Vec<(String, Node)>, mut within: Within) {
+        if let Some(entry) = entry_among(&children) {
+            self.skills.push(folder.to_owned());
+            if entry == "SKILL.md" {
+                within = Within::Skill;
+            }
+        }
         for (name, node) in children {
             if leave_out::by_name(&name, true).is_some() {
                 continue;
             }
             let path = join(folder, &name);
             match node {
-                Node::Folder if !self.is_venv(&path) => self.folders.push_back(path),
-                Node::Link => self.queue_link(path),
-                Node::Folder | Node::File { .. } | Node::Special(_) => {}
+                Node::Folder => self.folders.push_back((path, within)),
+                Node::Link if within == Within::Source => self.queue_link(path),
+                Node::Link | Node::File { .. } | Node::Special(_) => {}
             }
         }
-    }
-
-    fn is_venv(&self, folder: &str) -> bool {
-        let on_disk = self.tree.on_disk(folder);
-        on_disk.is_some_and(|path| leave_out::is_venv(&path))
     }
 
     fn queue_link(&mut self, link: String) {
@@ -120,10 +163,10 @@ impl Search<'_> {
             }
             return;
         }
-        match follow(self.tree, &link, "") {
-            Some((target, Node::Folder)) => self.links.push_back(target),
-            Some(_) => {}
-            None => self.diagnostics.note(Skipped::DeadLink(link)),
+        match follow(self.tree, &link) {
+            Ok((target, Node::Folder)) => self.links.push_back(target),
+            Ok(_) => {}
+            Err(_) => self.dead_links.push(link),
         }
     }
 }

@@ -4,45 +4,40 @@ use std::sync::Arc;
 
 use skillpkg_index_format::archive::Packed;
 
-use super::open::Opened;
+use super::Package;
+use super::marketplace::Marketplace;
+use super::open::{Opened, Purpose};
+use super::search::search;
 use super::site::Site;
+use super::spec::file_source;
+use super::tar::{Tar, is_tarball};
+use super::tree::{Needed, SourceTree};
 use super::zip::Zip;
-use super::{Package, discovery};
-use crate::project::manifest::Source;
 use crate::system::Diagnostics;
 
-/// The archive of each skill in a zip that can be packed.
-pub(crate) fn pack_zip(bytes: &[u8]) -> Vec<Packed> {
-    let location = "a-1.2.0.zip".to_owned();
-    let Ok(zip) = Zip::open(bytes.to_vec(), &location) else {
+/// The archive of each skill in a zip or a tarball that can be packed.
+pub(crate) fn pack_archive(bytes: &[u8]) -> Vec<Packed> {
+    let tree = if is_tarball(bytes) {
+        let tar = Tar::open(bytes, "a-1.2.0", tempfile::tempdir().unwrap());
+        tar.map(|tar| Arc::new(tar) as Arc<dyn SourceTree>)
+    } else {
+        Zip::open(bytes.to_vec(), "a-1.2.0").map(|zip| Arc::new(zip) as Arc<dyn SourceTree>)
+    };
+    let Ok(tree) = tree else {
         return Vec::new();
     };
-    let Ok(folders) = discovery::skill_folders(&zip, "", &mut Diagnostics::default()) else {
-        return Vec::new();
-    };
-    let opened = Opened {
-        has_one_skill: Arc::default(),
-        tree: Arc::new(zip),
-        source: Source::Zip {
-            location,
-            path: None,
-        },
-        commit: None,
-    };
-    let packages = Package::describe_all(&opened, &folders).unwrap();
-    packages.iter().flat_map(Package::pack).collect()
+    let opened = Opened::new(tree, file_source("a-1.2.0.zip"), Purpose::Release);
+    let packages = search(&opened, "", &[], &[], &mut Diagnostics::default());
+    packages.iter().flatten().flat_map(Package::pack).collect()
 }
 
-/// Whether `bytes` are a site's index. Nothing is downloaded.
-pub(crate) fn site_index(bytes: &[u8]) -> bool {
+/// Whether `bytes` are a site's index or a marketplace. Nothing is downloaded.
+pub(crate) fn site_or_marketplace(bytes: &[u8]) -> bool {
+    let is_marketplace = Marketplace::parse(&String::from_utf8_lossy(bytes)).is_ok();
     let index = "https://site.example/index.json".parse().unwrap();
     let Ok(site) = Site::parse(index, bytes) else {
-        return false;
+        return is_marketplace;
     };
-    for entry in site.entries_for(&["a".to_owned()], &mut Diagnostics::default()) {
-        if let Some(url) = site.address_of(entry) {
-            assert!(["http", "https"].contains(&url.scheme()));
-        }
-    }
+    site.entries_for(Needed::Named(&[]), &mut Diagnostics::default());
     true
 }

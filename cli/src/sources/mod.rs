@@ -1,181 +1,205 @@
-//! Where skills come from: registries, git repositories, folders, zips and web sites.
+//! Where skills come from: registries, git repositories, folders, archives and web sites.
 //!
-//! Each source but a registry is opened as a [`SourceTree`], searched for skills, and packed into
-//! the same archive that publishing would make. So every skill is installed from an archive.
+//! Each source but a registry is opened as a [`tree::SourceTree`], searched for skills, and packed
+//! into the archive that publishing would make. So every skill is installed from an archive.
 
+mod archive;
 pub(crate) mod choice;
 mod contents;
 mod discovery;
+mod entries;
 mod errors;
+mod files;
 mod folder;
 #[cfg(any(test, fuzzing))]
 #[allow(clippy::unwrap_used, reason = "a panic is how a target fails")]
 pub(crate) mod fuzz;
 mod git;
+mod heads;
+mod links;
+mod listing;
+mod marketplace;
 mod open;
 pub(crate) mod origin;
 mod package;
 pub(crate) mod packing;
+mod rank;
 pub(crate) mod registries;
+mod search;
 mod site;
 mod spec;
+mod submodules;
+mod symlinks;
+mod taking;
+mod tar;
 mod tree;
 mod zip;
 
 use std::collections::BTreeMap;
 
-use skillpkg_index_format::Name;
-use skillpkg_registry::{Client, VerifiedArchive};
-
-pub(crate) use errors::{PackError, SameName};
+pub(crate) use entries::{Entry, News};
+pub(crate) use errors::{PackError, PackNote, SameName};
+pub use listing::{Available, AvailableSkill};
 pub(crate) use package::Package;
-pub use spec::Spec;
+pub use rank::Aside;
+pub use spec::{Spec, Typed};
+pub use taking::{Item, Picker};
+pub(crate) use taking::{Taken, Wanted};
 
-use self::errors::SourceError;
-use self::open::{Key, Opened};
+use self::errors::{ChoiceError, SourceError};
+use self::open::{Key, Opened, Purpose, Server};
+use self::tree::Needed;
+use crate::agents::Agent;
 use crate::project::Context;
-use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::Source;
-use crate::system::{Diagnostics, Result};
+use crate::system::{Diagnostics, Error, Result};
 
 /// Opens sources, each once in a run, so that one fetch serves all of a repository's skills.
 pub(crate) struct Sources<'a> {
     context: Context<'a>,
+    purpose: Purpose,
+    /// The folders in which a repository keeps its build for the one agent that is being served.
+    builds: Vec<String>,
     opened: BTreeMap<Key, Opened>,
+    /// What each thing that the user typed has turned out to be.
+    typed: BTreeMap<String, (Opened, Source)>,
+    /// The repositories of manifest entries, by their addresses.
+    servers: BTreeMap<String, Server>,
 }
 
 impl<'a> Sources<'a> {
     pub(crate) fn new(context: Context<'a>) -> Self {
         Self {
             context,
+            purpose: Purpose::Install,
+            builds: Vec::new(),
             opened: BTreeMap::new(),
+            typed: BTreeMap::new(),
+            servers: BTreeMap::new(),
         }
     }
 
-    /// The skills at a place that the user typed. A site is asked only for `names`, if there are
-    /// any.
+    /// Where there is one agent, its build of a skill is preferred.
+    pub(crate) fn for_agents(context: Context<'a>, agents: &[&Agent]) -> Self {
+        let mut sources = Self::new(context);
+        if let [agent] = agents {
+            sources.builds = agent.build_folders();
+        }
+        sources
+    }
+
+    pub(crate) fn for_release(context: Context<'a>) -> Self {
+        Self {
+            purpose: Purpose::Release,
+            ..Self::new(context)
+        }
+    }
+
+    /// The skills at a place that the user typed: all if there are no `names`, and otherwise at
+    /// least those that the names mean.
     pub(crate) fn find(
         &mut self,
-        source: &Source,
+        typed: &Typed,
         names: &[String],
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Package>> {
-        let (opened, source) = self.open_typed(source)?;
-        let place = opened.source.clone();
-        let found = skills_in(self.context.client, opened, &source, names, diagnostics)?;
+        let (mut opened, source) = self.open_typed(typed)?;
+        let client = self.context.client;
+        if let Some(downloaded) = opened
+            .tree
+            .download(client, Needed::Named(names), diagnostics)?
+        {
+            opened.tree = downloaded;
+        }
+        let start = search::folder_meant(&*opened.tree, source.path().unwrap_or_default());
+        let found = search::search(&opened, &start, names, &self.builds, diagnostics)?;
         if found.is_empty() {
-            return Err(SourceError::NoSkills { source: place }.into());
+            let source = opened.source;
+            return Err(SourceError::NoSkills { source }.into());
         }
         Ok(found)
     }
 
-    /// The skills at a path or address that was typed for `pack`, `publish` or `check`.
-    pub(crate) fn find_typed(
+    /// The skills that `names` mean at a typed place, or without any those that it offers. Each
+    /// comes with its namesakes.
+    pub(crate) fn select(
         &mut self,
-        text: &str,
+        typed: &Typed,
         names: &[String],
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Package>> {
-        match spec::parse_source(text, &self.context.machine.cwd) {
-            (source, None) => self.find(&source, names, diagnostics),
-            (source, Some(skill)) => {
-                choice::select(&self.find(&source, &[], diagnostics)?, &[skill])
-            }
+        let found = self.find(typed, names, diagnostics)?;
+        if names.is_empty() {
+            return choice::unnamed(&found, diagnostics);
         }
+        choice::select(&found, names, diagnostics).map_err(|cause| {
+            match typed.text.split_once('@') {
+                Some((place, revision)) if typed.skill.as_deref() == Some(revision) => {
+                    let spec = format!("{place}#{revision}");
+                    SourceError::MayMeanRevision { spec, cause }.into()
+                }
+                _ => cause,
+            }
+        })
     }
 
-    /// The one skill that a manifest entry means: the one at its very place, the only one in a zip,
-    /// or else the one of its name.
-    pub(crate) fn get(&mut self, name: &Name, source: &Source) -> Result<Package> {
-        let found = self.skills_of_entry(name, source, None)?;
-        match &found[..] {
-            [only] if matches!(source, Source::Zip { .. }) || only.is_at(source) => {
-                Ok(only.clone())
-            }
-            _ => named(name, source, &found),
-        }
-    }
-
-    /// The skill that a pin means. Its `tree` will show whether it is the right one, so a lone
-    /// skill in a commit may have any name.
-    pub(crate) fn get_pinned(
+    /// The one skill that a typed place and `names` mean.
+    pub(crate) fn one(
         &mut self,
-        name: &Name,
-        source: &Source,
-        commit: Option<&str>,
+        typed: &Typed,
+        names: &[String],
+        diagnostics: &mut Diagnostics,
     ) -> Result<Package> {
-        if commit.is_none() {
-            return self.get(name, source);
+        let names = typed.with_own_skill(names);
+        let mut offered = choice::by_name(self.select(typed, &names, diagnostics)?);
+        if offered.len() != 1 {
+            let offered = offered.iter().map(|it| it.best.label()).collect();
+            return Err(ChoiceError::MustChooseOne { offered }.into());
         }
-        match &self.skills_of_entry(name, source, commit)?[..] {
-            [only] => Ok(only.clone()),
-            found => named(name, source, found),
-        }
+        choice::report(&offered, diagnostics);
+        Ok(offered.remove(0).best)
     }
 
-    fn skills_of_entry(
+    /// The skills of the paths and addresses that were typed for `pack`, `publish` or `check`. A
+    /// place that cannot be read adds its reason to `problems`.
+    pub(crate) fn select_in_paths(
         &mut self,
-        name: &Name,
+        paths: &[String],
+        names: &[String],
+        problems: &mut Vec<Error>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<choice::Namesakes>> {
+        let mut packages = Vec::new();
+        for path in paths {
+            let typed = Typed::of_path(path, &self.context.machine.cwd);
+            // Each of `names` has only to be in one of the places.
+            let found = if typed.skill.is_none() && !names.is_empty() {
+                self.find(&typed, names, diagnostics)
+            } else {
+                self.select(&typed, &typed.with_own_skill(&[]), diagnostics)
+            };
+            match found {
+                Ok(found) => packages.extend(found),
+                Err(error) => problems.push(error),
+            }
+        }
+        if !packages.is_empty() && !names.is_empty() {
+            packages = choice::select(&packages, names, diagnostics)?;
+        }
+        Ok(choice::by_name(packages))
+    }
+
+    /// All that a source has, at `commit` if one is given. Its relative paths start at the scope's
+    /// folder. The skills in the folders `preferred` rank first.
+    pub(crate) fn all_in(
+        &mut self,
         source: &Source,
         commit: Option<&str>,
+        preferred: &[&str],
     ) -> Result<Vec<Package>> {
-        let opened = self.open(source, &self.context.scope.folder, commit)?;
-        // What else is in the source was said when the skill was added.
-        let unsaid = &mut Diagnostics::default();
-        skills_in(
-            self.context.client,
-            opened,
-            source,
-            &[name.to_string()],
-            unsaid,
-        )
+        let opened = self.open_entry(source, commit, Needed::Named(&[]))?;
+        let start = source.path().unwrap_or_default();
+        let preferred: Vec<String> = preferred.iter().map(|it| (*it).to_owned()).collect();
+        search::search(&opened, start, &[], &preferred, &mut Diagnostics::default())
     }
-
-    /// The archive of a locked skill, from the cache or else from its source.
-    pub(crate) fn archive(&mut self, pin: &Pin) -> Result<VerifiedArchive> {
-        let cache = self.context.client.cache();
-        if let Some(archive) = cache.load_packed(&pin.tree) {
-            return Ok(archive);
-        }
-        if let Locked::Source { source, commit } = &pin.from {
-            let packed = self
-                .get_pinned(&pin.name, source, commit.as_deref())?
-                .pack()?;
-            if packed.files.tree() != pin.tree {
-                let (name, source) = (pin.name.clone(), source.clone());
-                return Err(SourceError::ContentChanged { name, source }.into());
-            }
-            cache.store_packed(&pin.tree, &packed.bytes)?;
-        }
-        let missing = || SourceError::NotCached(pin.name.clone());
-        Ok(cache.load_packed(&pin.tree).ok_or_else(missing)?)
-    }
-}
-
-fn named(name: &Name, source: &Source, found: &[Package]) -> Result<Package> {
-    let mut meant = Vec::new();
-    if !found.is_empty() {
-        meant = choice::select(found, &[name.to_string()])?;
-    }
-    let missing = || SourceError::SkillIsGone {
-        name: name.clone(),
-        source: source.clone(),
-    };
-    Ok(meant.pop().ok_or_else(missing)?)
-}
-
-/// The skills at or under the folder that `source` names in `opened`.
-fn skills_in(
-    client: &Client,
-    mut opened: Opened,
-    source: &Source,
-    names: &[String],
-    diagnostics: &mut Diagnostics,
-) -> Result<Vec<Package>> {
-    if let Some(downloaded) = opened.tree.download(client, names, diagnostics)? {
-        opened.tree = downloaded;
-    }
-    let start = source.path().unwrap_or_default();
-    let folders = discovery::skill_folders(&*opened.tree, start, diagnostics)?;
-    Package::describe_all(&opened, &folders)
 }

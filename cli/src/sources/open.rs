@@ -1,21 +1,22 @@
-//! Opening a source: fetching a repository, reading a zip, or finding a folder.
+//! Opening a source: fetching a repository, reading an archive, or finding a folder.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use skillpkg_index_format::limits;
-use skillpkg_registry::ErrorKind;
+use skillpkg_registry::{Client, ErrorKind, Remote};
 
 use super::errors::SourceError;
 use super::folder::Folder;
 use super::git::Repository;
 use super::site::{self, Site};
 use super::spec::{self, web_url, without_credentials};
-use super::tree::SourceTree;
-use super::zip::Zip;
-use super::{Sources, registries};
+use super::tree::{Needed, SourceTree, is_within};
+use super::{Sources, Typed, archive, discovery, registries};
 use crate::project::Context;
 use crate::project::manifest::Source;
+use crate::system::Diagnostics;
 use crate::system::paths::relative;
 use crate::system::text::read_start;
 
@@ -25,8 +26,46 @@ pub(super) struct Opened {
     /// As the scope's manifest would record it.
     pub source: Source,
     pub commit: Option<String>,
+    pub purpose: Purpose,
     /// Finding that out takes a search of the whole tree.
-    pub has_one_skill: Arc<OnceLock<bool>>,
+    only_skill: Arc<OnceLock<Option<String>>>,
+}
+
+/// What the skills of a source are packed for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Install,
+    /// ClawHub's ignore file counts too. If it did for an install, existing pins would not restore.
+    Release,
+}
+
+impl Opened {
+    pub(super) fn new(tree: Arc<dyn SourceTree>, source: Source, purpose: Purpose) -> Self {
+        Self {
+            commit: tree.commit(),
+            tree,
+            source,
+            purpose,
+            only_skill: Arc::default(),
+        }
+    }
+
+    /// The skill under `folder` that holds all others there, if one does.
+    pub(super) fn only_skill_in(&self, folder: &str) -> Option<String> {
+        let find = || {
+            let unsaid = &mut Diagnostics::default();
+            let folders = discovery::skill_folders(&*self.tree, folder, unsaid).ok()?;
+            let first = folders.first()?;
+            folders
+                .iter()
+                .all(|it| is_within(it, first))
+                .then(|| first.clone())
+        };
+        if folder.is_empty() {
+            return self.only_skill.get_or_init(find).clone();
+        }
+        find()
+    }
 }
 
 /// What an opened source is kept under. Its spelling is the manifest's and never the user's, since
@@ -37,10 +76,92 @@ pub(super) struct Key {
     commit: Option<String>,
 }
 
+/// What this run knows of the repository at one address.
+#[derive(Default)]
+pub(super) struct Server {
+    /// The connection that a ref was asked for on, which the next fetch takes over.
+    remote: Option<Remote>,
+    tips: BTreeMap<Option<String>, Option<String>>,
+    /// Why it cannot be reached. Each of its skills would otherwise wait for it again.
+    failure: Option<skillpkg_registry::Error>,
+}
+
 impl Sources<'_> {
-    /// Opens a source whose relative paths start at `base`; a git one at `commit`, if given.
-    pub(super) fn open(
+    /// Opens the source of a manifest entry or a pin; a git one at `commit`, if given.
+    pub(super) fn open_entry(
         &mut self,
+        source: &Source,
+        commit: Option<&str>,
+        needed: Needed,
+    ) -> Result<Opened, SourceError> {
+        let Context { client, scope, .. } = self.context;
+        let mut opened = self.unless_lost(source, |this| {
+            this.open(client, source, &scope.folder, commit)
+        })?;
+        let unsaid = &mut Diagnostics::default();
+        if let Some(downloaded) = opened.tree.download(client, needed, unsaid)? {
+            opened.tree = downloaded;
+        }
+        Ok(opened)
+    }
+
+    /// The commit that the branch or tag of a git source is at, if it has that ref.
+    pub(super) fn tip(&mut self, source: &Source) -> Result<Option<String>, SourceError> {
+        let Source::Git { url, revision, .. } = source else {
+            return Ok(None);
+        };
+        let Context { client, scope, .. } = self.context;
+        self.unless_lost(source, |this| {
+            if let Some(tip) = this.server(url).tips.get(revision) {
+                return Ok(tip.clone());
+            }
+            let mut remote = this.remote(client, url, &scope.folder)?;
+            let tip = remote.tip(revision.as_deref())?;
+            let server = this.server(url);
+            server.tips.insert(revision.clone(), tip.clone());
+            server.remote = Some(remote);
+            Ok(tip)
+        })
+    }
+
+    fn server(&mut self, url: &str) -> &mut Server {
+        self.servers.entry(url.to_owned()).or_default()
+    }
+
+    fn unless_lost<T>(
+        &mut self,
+        source: &Source,
+        ask: impl FnOnce(&mut Self) -> Result<T, SourceError>,
+    ) -> Result<T, SourceError> {
+        let (Source::Git { url, .. } | Source::Site { url } | Source::Zip { location: url, .. }) =
+            source
+        else {
+            return ask(self);
+        };
+        if let Some(failure) = &self.server(url).failure {
+            return Err(failure.clone().into());
+        }
+        let answer = ask(self);
+        if let Err(SourceError::Remote(failure)) = &answer
+            && matches!(failure.kind(), ErrorKind::Network | ErrorKind::Credentials)
+        {
+            self.server(url).failure = Some(failure.clone());
+        }
+        answer
+    }
+
+    fn remote(&mut self, client: &Client, url: &str, base: &Path) -> Result<Remote, SourceError> {
+        if let Some(remote) = self.server(url).remote.take() {
+            return Ok(remote);
+        }
+        let address = registries::address(self.context.machine, url, base)?;
+        Ok(Remote::new(client, address)?)
+    }
+
+    /// Opens a source whose relative paths start at `base`.
+    fn open(
+        &mut self,
+        client: &Client,
         source: &Source,
         base: &Path,
         commit: Option<&str>,
@@ -52,13 +173,22 @@ impl Sources<'_> {
         if let Some(opened) = self.opened.get(&key) {
             return Ok(opened.clone());
         }
-        let tree = load(self.context, source, base, commit)?;
-        let opened = Opened {
-            source: key.source.clone(),
-            commit: tree.commit(),
-            has_one_skill: Arc::default(),
-            tree,
+        let machine = self.context.machine;
+        let tree: Arc<dyn SourceTree> = match source {
+            Source::Git { url, revision, .. } => {
+                let name = registries::address(machine, url, base)?.stem();
+                let remote = self.remote(client, url, base)?;
+                Arc::new(Repository::open(
+                    remote,
+                    name,
+                    commit.or(revision.as_deref()),
+                )?)
+            }
+            Source::Dir { location } => Arc::new(Folder::open(&machine.expand(location, base))?),
+            Source::Zip { location, .. } => open_file(self.context, location, base)?,
+            Source::Site { url } => Arc::new(Site::open(client, url)?),
         };
+        let opened = Opened::new(tree, key.source.clone(), self.purpose);
         // A pin will ask for it by its commit.
         let by_commit = Key {
             source: key.source.clone(),
@@ -70,40 +200,80 @@ impl Sources<'_> {
     }
 
     /// Opens what the user typed, and returns the reading of it that worked.
-    ///
-    /// | git fails on | what is tried next |
-    /// |---|---|
-    /// | a page's address, for want of the branch | the branch with the path's first folder added |
-    /// | a web address with no `.git`, branch or path | a site with well-known discovery |
-    pub(super) fn open_typed(&mut self, typed: &Source) -> Result<(Opened, Source), SourceError> {
-        let cwd = &self.context.machine.cwd;
-        let mut source = match typed {
-            Source::Dir { location } => spec::folder_source(location, cwd),
-            other => other.clone(),
+    pub(super) fn open_typed(&mut self, typed: &Typed) -> Result<(Opened, Source), SourceError> {
+        if let Some(known) = self.typed.get(&typed.text) {
+            return Ok(known.clone());
+        }
+        let Context {
+            machine, client, ..
+        } = self.context;
+        let readings = typed.readings_on(machine);
+        // A host asks for a password for a repository that it does not have, too.
+        let repositories = readings
+            .iter()
+            .filter(|it| matches!(it, Source::Git { .. }));
+        let mut found = None;
+        if repositories.count() > 1 && client.settings.interactive {
+            found = self.open_any(&client.without_prompts(), &readings).ok();
+        }
+        let found = match found {
+            Some(found) => found,
+            None => self
+                .open_any(client, &readings)
+                .map_err(|error| with_local_hint(error, &readings[0], &machine.cwd))?,
         };
+        self.typed.insert(typed.text.clone(), found.clone());
+        Ok(found)
+    }
+
+    /// If all fail, the error is the first's, unless a later one found something and refused it.
+    fn open_any(
+        &mut self,
+        client: &Client,
+        readings: &[Source],
+    ) -> Result<(Opened, Source), SourceError> {
+        let mut error = match self.open_page(client, &readings[0]) {
+            Ok(found) => return Ok(found),
+            Err(error) => error,
+        };
+        for reading in &readings[1..] {
+            // That server would be just as silent if it were asked for something else.
+            if matches!(&error, SourceError::Remote(cause) if cause.is_timeout()) {
+                break;
+            }
+            match self.open_page(client, reading) {
+                Ok(found) => return Ok(found),
+                Err(later) if later.is_about_content() => error = later,
+                Err(_) => {}
+            }
+        }
+        Err(error)
+    }
+
+    /// If a page's branch is missing, it tries that with more and more of the path.
+    fn open_page(
+        &mut self,
+        client: &Client,
+        source: &Source,
+    ) -> Result<(Opened, Source), SourceError> {
+        let cwd = &self.context.machine.cwd;
+        let mut first_error = None;
+        let mut source = source.clone();
         loop {
-            let error = match self.open(&source, cwd, None) {
+            let error = match self.open(client, &source, cwd, None) {
                 Ok(opened) => return Ok((opened, source)),
                 Err(error) => error,
             };
-            // That server would be just as silent if it were asked for a site.
-            if matches!(&error, SourceError::Remote(cause) if cause.is_timeout()) {
+            if !matches!(&error, SourceError::Remote(cause) if cause.kind() == ErrorKind::NotFound)
+            {
                 return Err(error);
             }
-            if let Some(site) = spec::as_site(&source) {
-                return match self.open(&site, cwd, None) {
-                    Ok(opened) => Ok((opened, site)),
-                    Err(malformed @ SourceError::MalformedSite { .. }) => Err(malformed),
-                    Err(SourceError::Remote(cause)) if cause.is_too_large() => Err(cause.into()),
-                    Err(_no_site) => Err(with_local_hint(error, &source, cwd)),
-                };
-            }
-            let is_not_found =
-                matches!(&error, SourceError::Remote(cause) if cause.kind() == ErrorKind::NotFound);
+            let error = first_error.take().unwrap_or(error);
             match spec::with_longer_branch(&source) {
-                Some(longer) if is_not_found => source = longer,
-                _ => return Err(with_local_hint(error, &source, cwd)),
+                Some(longer) => source = longer,
+                None => return Err(error),
             }
+            first_error = Some(error);
         }
     }
 }
@@ -134,38 +304,22 @@ fn as_recorded(context: Context, source: &Source, base: &Path) -> Result<Source,
     Ok(recorded)
 }
 
-fn load(
+fn open_file(
     context: Context,
-    source: &Source,
+    location: &str,
     base: &Path,
-    commit: Option<&str>,
 ) -> Result<Arc<dyn SourceTree>, SourceError> {
-    let Context {
-        machine, client, ..
-    } = context;
-    Ok(match source {
-        Source::Git { url, revision, .. } => {
-            let address = registries::address(machine, url, base)?;
-            let revision = commit.or(revision.as_deref());
-            Arc::new(Repository::fetch(client, &address, revision)?)
-        }
-        Source::Dir { location } => Arc::new(Folder::open(&machine.expand(location, base))?),
-        Source::Zip { location, .. } => Arc::new(load_zip(context, location, base)?),
-        Source::Site { url } => Arc::new(Site::open(client, url)?),
-    })
-}
-
-fn load_zip(context: Context, location: &str, base: &Path) -> Result<Zip, SourceError> {
+    let client = context.client;
     let Some(url) = web_url(location) else {
         let file = context.machine.expand(location, base);
         let bytes = read_start(&file, limits::ZIPPED_BYTES + 1)?;
-        return Zip::open(bytes, &relative(&file, &context.scope.folder));
+        return archive::open(client, bytes, &relative(&file, &context.scope.folder));
     };
-    let bytes = context.client.download(&url, limits::ZIPPED_BYTES)?;
+    let found = client.download(&url, limits::ZIPPED_BYTES)?;
     let url = without_credentials(url);
-    match bytes {
-        Some(bytes) => Zip::open(bytes, &url),
-        None => Err(SourceError::NoZipAt { url }),
+    match found {
+        Some(found) => archive::open(client, found.bytes, &url),
+        None => Err(SourceError::NoFileAt { url }),
     }
 }
 

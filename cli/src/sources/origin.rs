@@ -7,6 +7,7 @@ use skillpkg_index_format::Origin;
 use skillpkg_registry::Address;
 use url::Url;
 
+use super::archive;
 use super::registries::Registries;
 use crate::project::lockfile::Pin;
 
@@ -44,18 +45,32 @@ impl OriginChange {
     }
 }
 
-fn is_same_place(a: &str, b: &str) -> bool {
-    // A zip's address changes with each version, but not how it starts.
-    let start_of_zip = |text: &str| {
+/// Whether two paths or addresses are those of versions of one archive.
+pub(crate) fn is_same_archive(a: &str, b: &str) -> bool {
+    if a.contains("://") {
+        return is_same_place(a, b);
+    }
+    let before_version = |path| {
+        let stem = archive::without_suffix(path);
+        let version = stem.rfind(|c: char| !c.is_ascii_digit() && c != '.');
+        stem[..version.map_or(0, |at| stem.ceil_char_boundary(at + 1))]
+            .trim_end_matches(['v', '-', '_'])
+    };
+    before_version(a) == before_version(b)
+}
+
+pub(crate) fn is_same_place(a: &str, b: &str) -> bool {
+    // An archive's address changes with each version, but not how it starts.
+    let start_of_archive = |text: &str| {
         let url = Url::parse(text)
             .ok()
-            .filter(|it| it.path().ends_with(".zip"))?;
+            .filter(|it| archive::has_suffix(it.path()) && !it.path().ends_with(".skill"))?;
         let mut parts: Vec<String> = url.path_segments()?.map(str::to_owned).collect();
         parts.pop();
         parts.truncate(1);
         Some((url.origin(), parts))
     };
-    if let (Some(a), Some(b)) = (start_of_zip(a), start_of_zip(b)) {
+    if let (Some(a), Some(b)) = (start_of_archive(a), start_of_archive(b)) {
         return a == b;
     }
     match [a, b].map(|text| Address::parse(text, Path::new("/"))) {

@@ -1,12 +1,13 @@
 //! One skill in a source: what it is, where it is, and its archive.
 
-use std::io::{self, Read};
+use std::collections::BTreeMap;
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use skillpkg_index_format::archive::{self, Compression, Packed, entry_file};
+use skillpkg_index_format::archive::{self, Compression, Packed};
 use skillpkg_index_format::{Digest, FileList, FileRecord, Name, SkillPath, Version, limits};
 use skillpkg_registry::Client;
 use skillpkg_registry::checkout::Committed;
@@ -14,18 +15,28 @@ use skillpkg_registry::checkout::Committed;
 use super::contents::{self, Contents, PackedFile};
 use super::errors::{PackError, PackNote, PackProblem};
 use super::folder::Folder;
-use super::tree::{Node, SourceTree, follow, join, read_all};
-use super::{Opened, discovery};
+use super::heads::{Heads, aside_by_content, read_head};
+use super::open::{Opened, Purpose};
+use super::rank::{Aside, Rank};
+use super::spec::TOP;
+use super::tree::{follow, join, last_part, read_all};
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::Source;
 use crate::skill::leave_out::{SKILLIGNORE, is_unread_skillignore};
 use crate::skill::lints::is_lfs_pointer;
 use crate::skill::{self, Skill};
 use crate::system::copy::is_occupied;
+use crate::system::paths::{real, with_slashes};
+use crate::system::words::fold;
 use crate::system::{Diagnostics, Error, Result, Subject};
 
 /// Only a file of such a size can be a Git LFS pointer.
 const LFS_POINTER_BYTES: Range<u64> = 100..200;
+
+/// With more files or bytes than these, the top of a source is likely a whole application. Of a
+/// hundred skills, one has over 59 files or 1 MB.
+pub(super) const APPLICATION_FILES: usize = 300;
+const APPLICATION_BYTES: u64 = 20 << 20;
 
 #[derive(Clone)]
 pub(crate) struct Package {
@@ -35,28 +46,47 @@ pub(crate) struct Package {
     pub skill: Skill,
     /// The name of its entry file.
     pub entry: String,
+    pub(super) rank: Rank,
+    /// How many folders it is below the place that was searched.
+    pub(super) depth: usize,
+    pub aside: Option<Aside>,
+    /// Whether the place that was searched is this skill's own folder, and not a collection.
+    pub is_typed: bool,
 }
 
 impl Package {
     /// The skill in a folder on this machine.
     pub(crate) fn at(path: &Path) -> Result<Self> {
-        let opened = Opened {
-            tree: Arc::new(Folder::open(path)?),
-            source: Source::Dir {
-                location: path.display().to_string(),
-            },
-            commit: None,
-            has_one_skill: Arc::default(),
-        };
+        let location = path.display().to_string();
+        let tree = Arc::new(Folder::open(path)?);
+        let opened = Opened::new(tree, Source::Dir { location }, Purpose::Install);
         Self::describe(&opened, "", &opened.tree.name())
     }
 
-    pub(super) fn describe_all(opened: &Opened, folders: &[String]) -> Result<Vec<Self>> {
-        let is_lone_zip = folders.len() == 1 && matches!(opened.source, Source::Zip { .. });
-        let describe = |folder: &String| {
+    /// The files that describing these folders reads, where they have to be fetched.
+    pub(super) fn head_files(opened: &Opened, folders: &[&String]) -> Result<Vec<String>> {
+        let mut files = Vec::new();
+        if opened.commit.is_some() {
+            for folder in folders {
+                let heads = Heads::of(&*opened.tree, folder)?;
+                files.extend(
+                    [heads.markdown, heads.python, heads.meta]
+                        .into_iter()
+                        .flatten(),
+                );
+            }
+        }
+        Ok(files)
+    }
+
+    pub(super) fn describe_all(opened: &Opened, folders: &[&String]) -> Result<Vec<Self>> {
+        opened.tree.fetch(&Self::head_files(opened, folders)?)?;
+        let describe = |folder: &&String| {
             let name = match last_part(folder) {
                 "" => opened.tree.name(),
-                own if is_lone_zip => with_version_of_zip(own, &opened.tree.name()),
+                own if is_alone_in_archive(opened, folder) => {
+                    with_version_of_zip(own, &opened.tree.name())
+                }
                 own => own.to_owned(),
             };
             Self::describe(opened, folder, &name)
@@ -67,30 +97,95 @@ impl Package {
     /// `folder_name` is what the skill's name and version may be read from.
     fn describe(opened: &Opened, folder: &str, folder_name: &str) -> Result<Self> {
         let tree = &*opened.tree;
-        let children = tree.list(folder)?;
-        let files = children.iter().filter(|(_, node)| *node != Node::Folder);
-        let entry = entry_file(files.map(|(name, _)| name.as_str())).unwrap_or("SKILL.md");
-        let head_of = |name: &str| {
-            let (_, node) = children.iter().find(|(found, _)| found == name)?;
-            read_head(tree, folder, name, node)
-        };
-        let markdown = if entry == "skill.py" {
-            None
-        } else {
-            head_of(entry)
-        };
-        let skill = Skill::describe(&skill::Files {
+        let heads = Heads::of(tree, folder)?;
+        let [markdown, python, meta] = [&heads.markdown, &heads.python, &heads.meta]
+            .map(|file| read_head(tree, file.as_ref()?));
+        let files = skill::Files {
             folder: folder_name,
             markdown: markdown.as_deref(),
-            python: head_of("skill.py").as_deref(),
-            meta: head_of("_meta.json").as_deref(),
-        });
+            python: python.as_deref(),
+            meta: meta.as_deref(),
+        };
+        let skill = Skill::describe(&files);
         Ok(Self {
             opened: opened.clone(),
             folder: folder.to_owned(),
+            rank: Rank::Elsewhere,
+            depth: 0,
+            aside: aside_by_content(&heads.entry, &files, &skill),
+            is_typed: false,
+            entry: heads.entry,
             skill,
-            entry: entry.to_owned(),
         })
+    }
+
+    /// Downloads the files of many skills, with one request to each repository.
+    pub(crate) fn fetch_all(packages: &[Self]) -> Result<()> {
+        let mut remote: Vec<&Self> = packages.iter().filter(|it| it.commit().is_some()).collect();
+        remote.sort_by_key(|package| package.commit());
+        for neighbours in remote.chunk_by(|a, b| a.is_from_source_of(b)) {
+            let Opened { tree, purpose, .. } = &neighbours[0].opened;
+            // What cannot be listed is reported when it is packed.
+            let listed = neighbours
+                .iter()
+                .flat_map(|it| contents::walk(&**tree, it, *purpose));
+            tree.fetch(&Vec::from_iter(listed.flat_map(|it| it.locations())))?;
+        }
+        Ok(())
+    }
+
+    /// Among skills of one name, the least counts.
+    pub(super) fn precedence(&self) -> impl Ord + use<> {
+        (
+            !self.is_typed,
+            !self.is_listed(),
+            self.rank.class(),
+            !self.has_own_name(),
+            self.rank,
+            self.depth,
+            self.folder.clone(),
+        )
+    }
+
+    /// Whether it has a row of its own among the source's skills, unless it is a copy.
+    pub(super) fn is_listed(&self) -> bool {
+        self.aside.is_none_or(Aside::is_listed)
+    }
+
+    /// Whether its folder has its name.
+    pub(super) fn has_own_name(&self) -> bool {
+        fold(self.folder_name()) == fold(&self.label())
+    }
+
+    pub(super) fn is_from_source_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.opened.tree, &other.opened.tree)
+    }
+
+    /// In a repository, that is known without their files. Two that cannot be packed count as the
+    /// same, and packing the first says why.
+    pub(super) fn has_files_of(&self, other: &Self) -> bool {
+        match (self.object_id(), other.object_id()) {
+            (Some(own), Some(others)) => own == others,
+            _ => self.tree().ok() == other.tree().ok(),
+        }
+    }
+
+    /// Git's id for its folder.
+    pub(crate) fn object_id(&self) -> Option<String> {
+        self.opened.tree.object_id(&self.folder)
+    }
+
+    pub(super) fn opened(&self) -> &Opened {
+        &self.opened
+    }
+
+    /// Its folder, as `--skill` takes it.
+    pub(crate) fn path(&self) -> &str {
+        if self.folder.is_empty() {
+            TOP
+        } else {
+            &self.folder
+        }
     }
 
     /// The last part of `folder`, which is empty if the skill is the whole source.
@@ -132,8 +227,11 @@ impl Package {
 
     /// Whether a commit of [`Package::source_on_disk`] has its files, and none that has gone since.
     pub(crate) fn is_as(&self, committed: &Committed) -> Result<bool> {
+        let top = real(&self.source_on_disk().unwrap_or_default());
         for file in self.contents()?.files.values() {
-            if !committed.has(&file.location, &self.read(file)?, file.executable) {
+            let location = Path::new(&file.location);
+            let path = with_slashes(location.strip_prefix(&top).unwrap_or(location));
+            if !committed.has(&path, &self.read(file)?, file.executable) {
                 return Ok(false);
             }
         }
@@ -162,30 +260,26 @@ impl Package {
                 location: join(location, &self.folder),
             },
             // A lone skill is found wherever a later zip wraps it.
-            zip @ Source::Zip { .. } if self.is_alone() => zip.clone(),
+            zip @ Source::Zip { .. } if is_alone_in_archive(&self.opened, &self.folder) => {
+                zip.clone()
+            }
             source => source.with_path(Some(&self.folder)),
         }
     }
 
     /// Whether it is what `source` itself names, and was not found somewhere under that.
-    pub(super) fn is_at(&self, source: &Source) -> bool {
-        let place = follow(&*self.opened.tree, source.path().unwrap_or_default(), "");
-        place.is_some_and(|(folder, _)| folder == self.folder)
-    }
-
-    fn is_alone(&self) -> bool {
-        *self.opened.has_one_skill.get_or_init(|| {
-            discovery::skill_folders(&*self.opened.tree, "", &mut Diagnostics::default())
-                .is_ok_and(|folders| folders.len() == 1)
-        })
+    pub(crate) fn is_at(&self, source: &Source) -> bool {
+        let place = follow(&*self.opened.tree, source.path().unwrap_or_default());
+        place.is_ok_and(|(folder, _)| folder == self.folder)
     }
 
     pub(crate) fn contents(&self) -> Result<Contents> {
-        contents::list(&*self.opened.tree, self).map_err(|error| self.error(error))
+        contents::list(&*self.opened.tree, self, self.opened.purpose)
+            .map_err(|error| self.error(error))
     }
 
     /// Its contents, if nothing stops it from being packed.
-    pub(super) fn packable_contents(&self) -> Result<Contents> {
+    pub(crate) fn packable_contents(&self) -> Result<Contents> {
         let mut contents = self.contents()?;
         if let Some(error) = self.skill.frontmatter_error() {
             contents.problems.push(PackProblem::Frontmatter {
@@ -208,12 +302,42 @@ impl Package {
         read_all(&*self.opened.tree, &file.location, limits::UNPACKED_BYTES)
     }
 
+    /// Its files, without their sizes. None of them is downloaded.
+    pub(crate) fn file_names(&self) -> Result<BTreeMap<SkillPath, PackedFile>> {
+        let contents = contents::walk(&*self.opened.tree, self, self.opened.purpose)?;
+        if contents.files.is_empty() {
+            return Err(self.refuse(contents.problems));
+        }
+        Ok(contents.files)
+    }
+
+    pub(crate) fn fetch_and_read(&self, file: &PackedFile) -> Result<Vec<u8>> {
+        self.opened
+            .tree
+            .fetch(std::slice::from_ref(&file.location))?;
+        Ok(self.read(file)?)
+    }
+
     /// Warns of the files that are not what their author meant.
-    pub(super) fn warn_of_files(
+    pub(crate) fn warn_of_files(
         &self,
         contents: &Contents,
         diagnostics: &mut Diagnostics,
     ) -> Result<()> {
+        if !contents.dead_links.is_empty() {
+            let (skill, paths) = (self.label(), contents.dead_links.clone());
+            diagnostics.warn(PackNote::DeadLinks { skill, paths });
+        }
+        let files = contents.files.len();
+        let bytes = contents.files.values().map(|file| file.size).sum();
+        if self.depth == 0 && (files > APPLICATION_FILES || bytes > APPLICATION_BYTES) {
+            let skill = self.label();
+            diagnostics.warn(PackNote::Large {
+                skill,
+                files,
+                bytes,
+            });
+        }
         for (path, file) in &contents.files {
             if LFS_POINTER_BYTES.contains(&file.size) && is_lfs_pointer(&self.read(file)?) {
                 diagnostics.warn(PackNote::LfsPointer {
@@ -277,8 +401,16 @@ impl Package {
     }
 
     /// Packs it into the cache, and gives the pin that means it under `name`.
-    pub(crate) fn pin(&self, client: &Client, name: &Name, source: Source) -> Result<Pin> {
-        let packed = self.pack()?;
+    pub(crate) fn pin(
+        &self,
+        client: &Client,
+        name: &Name,
+        source: Source,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Pin> {
+        let contents = self.packable_contents()?;
+        let packed = self.pack_contents(&contents)?;
+        self.warn_of_files(&contents, diagnostics)?;
         let tree = packed.files.tree();
         client.cache().store_packed(&tree, &packed.bytes)?;
         Ok(Pin {
@@ -294,8 +426,9 @@ impl Package {
     }
 }
 
-fn last_part(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+fn is_alone_in_archive(opened: &Opened, folder: &str) -> bool {
+    matches!(opened.source, Source::Zip { .. })
+        && opened.only_skill_in("").as_deref() == Some(folder)
 }
 
 /// `hello_world-1.0.0.zip` holds `hello_world/`, and only the zip's name has the version.
@@ -312,15 +445,4 @@ fn with_version_of_zip(folder: &str, zip: &str) -> String {
         }
         _ => folder.to_owned(),
     }
-}
-
-/// The start of a file at a skill's top. If it cannot be read, packing the skill says why.
-fn read_head(tree: &dyn SourceTree, skill: &str, name: &str, node: &Node) -> Option<Vec<u8>> {
-    let (path, Node::File { .. }) = contents::locate(tree, skill, &join(skill, name), node)? else {
-        return None;
-    };
-    let mut bytes = Vec::new();
-    let mut head = tree.read(&path).ok()?.take(skill::READ_BYTES);
-    head.read_to_end(&mut bytes).ok()?;
-    Some(bytes)
 }

@@ -69,26 +69,24 @@ fn find_selected(
     problems: &mut Vec<Error>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Package>> {
-    let mut sources = Sources::new(context);
-    let mut packages = Vec::new();
-    for path in &selection.paths {
-        match sources.find_typed(path, &selection.skills, diagnostics) {
-            Ok(found) => packages.extend(found),
-            Err(error) => problems.push(error),
-        }
-    }
-    if !packages.is_empty() && !selection.skills.is_empty() {
-        packages = choice::select(&packages, &selection.skills)?;
-    }
-    let distinct = choice::one_of_each(packages);
-    let count = distinct.packages.len();
+    let Selection { paths, skills, .. } = selection;
+    let mut sources = Sources::for_release(context);
+    let mut chosen = sources.select_in_paths(paths, skills, problems, diagnostics)?;
+    let count = chosen.len();
     if selection.name.is_some() && count > 1 {
         return Err(PackError::OneNameForMany { count }.into());
     }
-    for same in distinct.differing {
-        problems.push(PackError::SameName(same).into());
+    for namesakes in &mut chosen {
+        let ties = namesakes.ties();
+        if !ties.is_empty() {
+            problems.extend(ties.into_iter().map(|it| PackError::SameName(it).into()));
+            namesakes.rivals.clear();
+        }
     }
-    Ok(distinct.packages)
+    choice::report(&chosen, diagnostics);
+    let packages: Vec<Package> = chosen.into_iter().map(|it| it.best).collect();
+    Package::fetch_all(&packages)?;
+    Ok(packages)
 }
 
 fn pack_one(
@@ -97,8 +95,9 @@ fn pack_one(
     selection: &Selection,
 ) -> Result<(PackedSkill, Diagnostics)> {
     let contents = package.packable_contents()?;
-    // Another user's word is not enough to send out what `.gitignore` keeps private.
-    if contents.has_ignored_files
+    // Another user's word is not enough to send out what `.gitignore` keeps private, or what is
+    // outside the skill.
+    if contents.relies_on_git
         && let Some(folder) = package.on_disk()
     {
         checkout::require_safe(client, &folder).map_err(|error| package.error(error))?;

@@ -1,143 +1,235 @@
-//! A web site with well-known discovery (version 0.2.0), as a tree with a folder for each skill.
+//! A web site with well-known discovery (versions 0.2.0 and 0.1.0), as a tree with a folder for
+//! each skill.
 
 use std::collections::BTreeMap;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Read};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Deserialize;
+use skillpkg_index_format::archive::Problem;
 use skillpkg_index_format::{Digest, Name, limits};
-use skillpkg_registry::Client;
+use skillpkg_registry::{Client, ErrorKind};
 use url::Url;
 
-use super::errors::{SiteFault, Skipped, SourceError};
+use super::archive;
+use super::errors::{ArchiveFault, SiteFault, Skipped, SourceError};
+use super::files::Files;
 use super::spec::{web_url, without_credentials};
-use super::tree::{Node, SourceTree};
-use super::zip::Zip;
+use super::tree::{Needed, Node, SourceTree};
 use crate::system::Diagnostics;
+use crate::system::text::decode;
 use crate::system::words::fold;
 
 pub(super) const INDEX: &str = ".well-known/agent-skills/index.json";
+const OLDER_INDEX: &str = ".well-known/skills/index.json";
+const SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 const INDEX_BYTES: u64 = 64 << 20;
 
 #[derive(Deserialize)]
+struct Head {
+    #[serde(rename = "$schema")]
+    schema: Option<String>,
+}
+
+#[derive(Deserialize)]
 struct Index {
-    skills: Vec<Entry>,
+    /// Each is read by itself, so that one of a later kind does not spoil the rest.
+    skills: Vec<serde_json::Value>,
 }
 
 #[derive(Clone, Deserialize)]
 pub(super) struct Entry {
     name: String,
-    #[serde(rename = "type")]
-    kind: String,
-    url: String,
-    digest: String,
+    #[serde(flatten)]
+    content: Content,
 }
 
-enum Download {
-    Archive(Zip),
-    Markdown(Vec<u8>),
+#[derive(Clone, Deserialize)]
+#[serde(untagged)]
+enum Content {
+    File {
+        #[serde(rename = "type")]
+        kind: String,
+        url: String,
+        digest: String,
+    },
+    /// Version 0.1.0, in which they are in a folder beside the index, and have no digests.
+    Files { files: Vec<String> },
 }
 
 pub(super) struct Site {
+    /// Where it was found, which is what its addresses are relative to.
     index: Url,
-    /// The entries that have a valid name, by its folded form.
+    unknown_schema: Option<String>,
+    /// The entries that can be read, by the folded form of their names.
     entries: BTreeMap<String, Vec<Entry>>,
-    invalid_names: Vec<String>,
-    downloads: BTreeMap<String, Download>,
+    /// The names of the others.
+    unreadable: Vec<String>,
+    downloads: BTreeMap<String, Arc<dyn SourceTree>>,
 }
 
 /// A site's address, ending in `/`, from that or from the address of its index.
 pub(super) fn base_url(text: &str) -> Result<Url, SourceError> {
-    let base = text.trim_end_matches(INDEX).trim_end_matches('/');
-    web_url(&format!("{base}/")).ok_or(SourceError::NoSiteIndex)
+    let base = text.trim_end_matches(INDEX).trim_end_matches(OLDER_INDEX);
+    web_url(&format!("{}/", base.trim_end_matches('/'))).ok_or(SourceError::NoSiteIndex)
 }
 
 impl Site {
     /// Reads the site's list of skills.
     pub(super) fn open(client: &Client, address: &str) -> Result<Self, SourceError> {
-        let Ok(index) = base_url(address)?.join(INDEX) else {
-            return Err(SourceError::NoSiteIndex);
+        let base = base_url(address)?;
+        let download = |path| match base.join(path) {
+            Ok(url) => client.download(&url, INDEX_BYTES),
+            Err(_) => Ok(None),
         };
-        let Some(bytes) = client.download(&index, INDEX_BYTES)? else {
-            return Err(SourceError::NoSiteIndex);
+        let found = match download(INDEX) {
+            Ok(None) => download(OLDER_INDEX)?,
+            // Some hosts answer 403, or with a page, for what they do not have.
+            Err(error) if error.kind() == ErrorKind::Credentials => match download(OLDER_INDEX) {
+                Ok(Some(older)) => Some(older),
+                _ => return Err(error.into()),
+            },
+            other => other?,
         };
-        Self::parse(index, &bytes)
+        let found = found.ok_or(SourceError::NoSiteIndex)?;
+        Self::parse(found.url, &found.bytes)
     }
 
     /// `bytes` are what was found at `index`.
     pub(super) fn parse(index: Url, bytes: &[u8]) -> Result<Self, SourceError> {
-        let Index { skills } = match serde_json::from_slice(bytes) {
-            Ok(parsed) => parsed,
-            Err(cause) => {
-                let url = without_credentials(index);
-                return Err(SourceError::MalformedSite { url, cause });
-            }
+        let text = decode(bytes);
+        let malformed = |cause| SourceError::MalformedSite {
+            url: without_credentials(index.clone()),
+            cause,
+        };
+        let Head { schema } = serde_json::from_str(&text).map_err(malformed)?;
+        let unknown_schema = schema.filter(|schema| schema != SCHEMA);
+        let skills = match serde_json::from_str(&text) {
+            Ok(Index { skills }) => skills,
+            Err(_) if unknown_schema.is_some() => Vec::new(),
+            Err(cause) => return Err(malformed(cause)),
         };
         let mut site = Self {
             index,
+            unknown_schema,
             entries: BTreeMap::new(),
-            invalid_names: Vec::new(),
+            unreadable: Vec::new(),
             downloads: BTreeMap::new(),
         };
-        for entry in skills {
-            match entry.name.parse::<Name>() {
-                Ok(name) => site.entries.entry(name.folded()).or_default().push(entry),
-                Err(_) => site.invalid_names.push(entry.name),
+        for value in skills {
+            let written = value["name"].as_str().unwrap_or_default();
+            match (written.parse::<Name>(), Entry::deserialize(&value)) {
+                (Ok(name), Ok(entry)) => site.entries.entry(name.folded()).or_default().push(entry),
+                _ => site.unreadable.push(written.to_owned()),
             }
         }
         Ok(site)
     }
 
-    /// Where an entry's file is, if that is on the web.
-    pub(super) fn address_of(&self, entry: &Entry) -> Option<Url> {
-        web_url(self.index.join(&entry.url).ok()?.as_str())
+    /// The entries that are needed. If a name is not an entry's, it may be what some skill calls
+    /// itself, so all are.
+    pub(super) fn entries_for(&self, needed: Needed, diagnostics: &mut Diagnostics) -> Vec<&Entry> {
+        let named = needed.names().iter().map(|it| self.entries.get(&fold(it)));
+        let mut entries: Vec<&Entry> = match named.collect::<Option<Vec<_>>>() {
+            Some(named) if !named.is_empty() => named.into_iter().flatten().collect(),
+            _ => {
+                for name in &self.unreadable {
+                    diagnostics.warn(Skipped::SiteEntry(name.clone()));
+                }
+                self.entries.values().flatten().collect()
+            }
+        };
+        entries.retain(|entry| match (&entry.content, needed) {
+            (Content::File { kind, .. }, Needed::Named(_))
+                if !["archive", "skill-md"].contains(&kind.as_str()) =>
+            {
+                let (name, kind) = (entry.name.clone(), kind.clone());
+                diagnostics.warn(Skipped::UnknownType { name, kind });
+                false
+            }
+            _ => true,
+        });
+        entries
     }
 
-    fn fetch(&self, client: &Client, entry: &Entry) -> Result<Download, SourceError> {
-        let failed = |fault| SourceError::SiteEntry {
-            name: entry.name.clone(),
+    fn fetch_entry(
+        &self,
+        client: &Client,
+        entry: &Entry,
+    ) -> Result<Arc<dyn SourceTree>, SourceError> {
+        let name = &entry.name;
+        let (kind, url, digest) = match &entry.content {
+            Content::File { kind, url, digest } => (kind, url, digest),
+            Content::Files { files } => {
+                return Ok(Arc::new(self.fetch_files(client, name, files)?));
+            }
+        };
+        let url = self.index.join(url).ok();
+        let Some(url) = url.and_then(|url| web_url(url.as_str())) else {
+            return Err(fault(name, SiteFault::NoAddress));
+        };
+        let Some(found) = client.download(&url, limits::ZIPPED_BYTES)? else {
+            return Err(fault(name, SiteFault::NoFile));
+        };
+        if !digest.eq_ignore_ascii_case(&format!("sha256:{}", Digest::of(&found.bytes))) {
+            return Err(fault(name, SiteFault::WrongDigest));
+        }
+        if kind == "skill-md" {
+            return Ok(Arc::new(Files::of_markdown(name, found.bytes)));
+        }
+        archive::open(client, found.bytes, name)
+    }
+
+    /// They are held in memory, so together they may be as large as one archive.
+    fn fetch_files(
+        &self,
+        client: &Client,
+        name: &str,
+        paths: &[String],
+    ) -> Result<Files, SourceError> {
+        let refuse = |fault| SourceError::BadArchive {
+            location: name.to_owned(),
+            kind: "skill",
             fault,
         };
-        let Some(url) = self.address_of(entry) else {
-            return Err(failed(SiteFault::NoAddress));
-        };
-        let Some(bytes) = client.download(&url, limits::ZIPPED_BYTES)? else {
-            return Err(failed(SiteFault::NoFile));
-        };
-        let digest = format!("sha256:{}", Digest::of(&bytes));
-        if !entry.digest.eq_ignore_ascii_case(&digest) {
-            return Err(failed(SiteFault::WrongDigest));
+        if paths.len() > limits::FILES {
+            return Err(refuse(ArchiveFault::Rule(Problem::TooManyFiles)));
         }
-        if entry.kind == "skill-md" {
-            return Ok(Download::Markdown(bytes));
+        let mut files = Files::default();
+        let mut total = 0;
+        for path in paths {
+            let path = files.reserve(path).map_err(refuse)?;
+            let mut url = self.index.clone();
+            url.set_query(None);
+            url.path_segments_mut()
+                .map_err(|()| fault(name, SiteFault::NoAddress))?
+                .pop()
+                .push(name)
+                .extend(path.split('/'));
+            let Some(found) = client.download_any(&url, limits::ZIPPED_BYTES)? else {
+                return Err(fault(name, SiteFault::NoFile));
+            };
+            total += found.bytes.len() as u64;
+            if total > limits::ZIPPED_BYTES {
+                return Err(fault(name, SiteFault::TooLarge));
+            }
+            files.fill(path, found.bytes);
         }
-        Ok(Download::Archive(Zip::open(bytes, &entry.name)?))
-    }
-
-    /// The entries of `names`. If one of them is not an entry's name, it may be what some skill
-    /// calls itself, so all are needed.
-    pub(super) fn entries_for(
-        &self,
-        names: &[String],
-        diagnostics: &mut Diagnostics,
-    ) -> Vec<&Entry> {
-        for name in &self.invalid_names {
-            diagnostics.note(Skipped::InvalidSiteName(name.clone()));
-        }
-        let named = names.iter().map(|name| self.entries.get(&fold(name)));
-        match named.collect::<Option<Vec<_>>>() {
-            Some(named) if !named.is_empty() => named.into_iter().flatten().collect(),
-            _ => self.entries.values().flatten().collect(),
-        }
+        Ok(files)
     }
 
     /// The download that holds `path`, and the path inside it.
-    fn split<'a>(&self, path: &'a str) -> io::Result<(&Download, &'a str)> {
+    fn split<'a>(&self, path: &'a str) -> io::Result<(&dyn SourceTree, &'a str)> {
         let (name, rest) = path.split_once('/').unwrap_or((path, ""));
         let download = self.downloads.get(name).ok_or(io::ErrorKind::NotFound)?;
-        Ok((download, rest))
+        Ok((&**download, rest))
     }
+}
+
+fn fault(name: &str, fault: SiteFault) -> SourceError {
+    let name = name.to_owned();
+    SourceError::SiteEntry { name, fault }
 }
 
 impl SourceTree for Site {
@@ -147,54 +239,61 @@ impl SourceTree for Site {
 
     fn list(&self, folder: &str) -> io::Result<Vec<(String, Node)>> {
         if folder.is_empty() {
-            return Ok(self
-                .downloads
-                .keys()
-                .map(|name| (name.clone(), Node::Folder))
-                .collect());
+            let names = self.downloads.keys();
+            return Ok(names.map(|name| (name.clone(), Node::Folder)).collect());
         }
-        match self.split(folder)? {
-            (Download::Archive(zip), rest) => zip.list(rest),
-            _ => Ok(vec![(
-                "SKILL.md".to_owned(),
-                Node::File { executable: false },
-            )]),
-        }
+        let (download, rest) = self.split(folder)?;
+        download.list(rest)
     }
 
     fn size(&self, file: &str) -> io::Result<u64> {
-        match self.split(file)? {
-            (Download::Archive(zip), rest) => zip.size(rest),
-            (Download::Markdown(bytes), _) => Ok(bytes.len() as u64),
-        }
+        let (download, rest) = self.split(file)?;
+        download.size(rest)
     }
 
     fn read(&self, file: &str) -> io::Result<Box<dyn Read + '_>> {
-        match self.split(file)? {
-            (Download::Archive(zip), rest) => zip.read(rest),
-            (Download::Markdown(bytes), _) => Ok(Box::new(Cursor::new(bytes))),
-        }
+        let (download, rest) = self.split(file)?;
+        download.read(rest)
     }
 
-    fn heeds_gitignore(&self) -> bool {
-        false
+    fn target(&self, link: &str) -> io::Result<String> {
+        let (download, rest) = self.split(link)?;
+        download.target(rest)
     }
 
+    /// An entry that cannot be downloaded is a problem, or the error if it is the only one.
     fn download(
         &self,
         client: &Client,
-        names: &[String],
+        needed: Needed,
         diagnostics: &mut Diagnostics,
     ) -> Result<Option<Arc<dyn SourceTree>>, SourceError> {
-        let downloads = self
-            .entries_for(names, diagnostics)
+        // What is locked is checked against its pin, so it is safe to try whatever the index says.
+        if let (Some(schema), Needed::Named(_)) = (&self.unknown_schema, needed) {
+            return Err(SourceError::UnknownSchema {
+                url: without_credentials(self.index.clone()),
+                schema: schema.clone(),
+            });
+        }
+        let entries = self.entries_for(needed, diagnostics);
+        let results: Vec<_> = entries
             .par_iter()
-            .map(|entry| Ok((entry.name.clone(), self.fetch(client, entry)?)))
-            .collect::<Result<_, SourceError>>()?;
+            .map(|entry| self.fetch_entry(client, entry))
+            .collect();
+        client.checkpoint()?;
+        let mut downloads = BTreeMap::new();
+        for (entry, result) in entries.iter().zip(results) {
+            match result {
+                Ok(tree) => drop(downloads.insert(entry.name.clone(), tree)),
+                Err(error) if entries.len() == 1 => return Err(error),
+                Err(error) => diagnostics.problem(error),
+            }
+        }
         Ok(Some(Arc::new(Self {
             index: self.index.clone(),
+            unknown_schema: None,
             entries: BTreeMap::new(),
-            invalid_names: Vec::new(),
+            unreadable: Vec::new(),
             downloads,
         })))
     }

@@ -11,7 +11,7 @@ use skillpkg_registry::Client;
 use super::errors::SourceError;
 use crate::system::Diagnostics;
 use crate::system::paths::real;
-use crate::system::text::too_large;
+use crate::system::text::{MAX_BYTES, decode, too_large};
 
 /// How many parts of paths are looked at before a link is taken to loop.
 const MAX_STEPS: usize = 1000;
@@ -33,12 +33,45 @@ pub(crate) enum Special {
     Other,
 }
 
+/// Which skills of a site to download.
+#[derive(Clone, Copy)]
+pub(super) enum Needed<'a> {
+    /// All, if there are no names.
+    Named(&'a [String]),
+    Locked(&'a [String]),
+}
+
+impl<'a> Needed<'a> {
+    pub(super) fn names(self) -> &'a [String] {
+        let (Self::Named(names) | Self::Locked(names)) = self;
+        names
+    }
+}
+
+/// Why a path leads nowhere.
+pub(super) enum Unresolved {
+    /// There is nothing at this path, which is on its way.
+    Missing(String),
+    LeavesOrLoops,
+}
+
 /// Paths are `/`-separated and relative, and the top is the empty path.
 pub(super) trait SourceTree: Send + Sync {
     /// The name that the top would have as a folder.
     fn name(&self) -> String;
 
     fn list(&self, folder: &str) -> io::Result<Vec<(String, Node)>>;
+
+    /// What is in `folder` under exactly that name.
+    fn child(&self, folder: &str, name: &str) -> Option<Node> {
+        let mut children = self.list(folder).ok()?.into_iter();
+        children.find(|(it, _)| it == name).map(|(_, node)| node)
+    }
+
+    /// Downloads files in one request, if they are on a server. It must come before `size` and `read`.
+    fn fetch(&self, _files: &[String]) -> skillpkg_registry::Result<()> {
+        Ok(())
+    }
 
     fn size(&self, file: &str) -> io::Result<u64>;
 
@@ -56,9 +89,9 @@ pub(super) trait SourceTree: Send + Sync {
         None
     }
 
-    /// Whether ignore files have yet to be applied. In a commit, git has applied its own.
-    fn heeds_gitignore(&self) -> bool {
-        true
+    /// Git's id for a folder, or for a submodule's commit.
+    fn object_id(&self, _path: &str) -> Option<String> {
+        None
     }
 
     /// The commit that it is, if it is one.
@@ -71,11 +104,11 @@ pub(super) trait SourceTree: Send + Sync {
         None
     }
 
-    /// For a tree that only lists skills, one that holds those of `names`, or all if none.
+    /// For a tree that only lists skills, one that holds those that are needed.
     fn download(
         &self,
         _: &Client,
-        _names: &[String],
+        _: Needed,
         _: &mut Diagnostics,
     ) -> Result<Option<Arc<dyn SourceTree>>, SourceError> {
         Ok(None)
@@ -103,33 +136,65 @@ pub(super) fn join(folder: &str, name: &str) -> String {
     }
 }
 
-/// Where `path` finally leads and what is there, if that is inside the folder `within`.
-pub(super) fn follow(tree: &dyn SourceTree, path: &str, within: &str) -> Option<(String, Node)> {
+/// The text of a file that the source need not have.
+pub(super) fn read_text_if_present(
+    tree: &dyn SourceTree,
+    path: &str,
+) -> Result<Option<String>, SourceError> {
+    let Ok((file, Node::File { .. })) = follow(tree, path) else {
+        return Ok(None);
+    };
+    tree.fetch(std::slice::from_ref(&file))?;
+    Ok(Some(
+        decode(&read_all(tree, &file, MAX_BYTES)?).into_owned(),
+    ))
+}
+
+pub(super) fn last_part(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// `None` for the top.
+pub(super) fn parent(path: &str) -> Option<&str> {
+    if path.is_empty() {
+        return None;
+    }
+    Some(path.rsplit_once('/').map_or("", |(folder, _)| folder))
+}
+
+/// Whether `path` is `folder` or lies in it.
+pub(super) fn is_within(path: &str, folder: &str) -> bool {
+    let rest = path.strip_prefix(folder);
+    folder.is_empty() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Where `path` finally leads, and what is there.
+pub(super) fn follow(tree: &dyn SourceTree, path: &str) -> Result<(String, Node), Unresolved> {
     let mut remaining: VecDeque<String> = path.split('/').map(str::to_owned).collect();
     let mut at = String::new();
     let mut node = Node::Folder;
     for _ in 0..MAX_STEPS {
         let Some(name) = remaining.pop_front() else {
-            if within.is_empty() || at.starts_with(&format!("{within}/")) {
-                return Some((at, node));
-            }
-            return None;
+            return Ok((at, node));
         };
         match name.as_str() {
             "" | "." => {}
-            ".." if at.is_empty() => return None,
-            ".." => at.truncate(at.rfind('/').unwrap_or(0)),
+            ".." => {
+                at = parent(&at).ok_or(Unresolved::LeavesOrLoops)?.to_owned();
+                node = Node::Folder;
+            }
             name => {
-                let children = tree.list(&at).ok()?;
-                let (_, child) = children.iter().find(|(found, _)| found == name)?;
                 let path = join(&at, name);
-                if *child != Node::Link {
-                    (at, node) = (path, *child);
+                let Some(child) = tree.child(&at, name) else {
+                    return Err(Unresolved::Missing(path));
+                };
+                if child != Node::Link {
+                    (at, node) = (path, child);
                     continue;
                 }
-                let mut target = tree.target(&path).ok()?;
+                let mut target = tree.target(&path).or(Err(Unresolved::LeavesOrLoops))?;
                 if Path::new(&target).has_root() {
-                    target = absolute_target(tree, &path)?;
+                    target = absolute_target(tree, &path).ok_or(Unresolved::LeavesOrLoops)?;
                     at.clear();
                 }
                 for part in target.rsplit('/') {
@@ -138,7 +203,7 @@ pub(super) fn follow(tree: &dyn SourceTree, path: &str, within: &str) -> Option<
             }
         }
     }
-    None
+    Err(Unresolved::LeavesOrLoops)
 }
 
 /// The path in the tree that a link with an absolute target leads to, if it stays in the tree.
@@ -161,6 +226,10 @@ impl Listing {
         let children = self.0.entry(folder.to_owned()).or_default();
         let earlier = children.insert(name.to_owned(), node);
         has_folder && earlier.is_none()
+    }
+
+    pub(super) fn child(&self, folder: &str, name: &str) -> Option<Node> {
+        self.0.get(folder)?.get(name).copied()
     }
 
     pub(super) fn list(&self, folder: &str) -> Vec<(String, Node)> {

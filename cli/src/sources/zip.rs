@@ -6,14 +6,12 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use skillpkg_index_format::archive::Problem;
-use skillpkg_index_format::limits;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
-use super::errors::{SourceError, ZipFault};
+use super::archive::add_entry;
+use super::errors::ArchiveFault;
 use super::tree::{Listing, Node, SourceTree, Special};
-
-const MAX_PATH_BYTES: usize = 4096;
 
 /// A larger file is streamed.
 const IN_MEMORY_BYTES: u64 = 4 << 20;
@@ -38,29 +36,18 @@ struct Entry {
     size: u64,
 }
 
-impl From<ZipError> for ZipFault {
+impl From<ZipError> for ArchiveFault {
     fn from(error: ZipError) -> Self {
         Self::Rule(Problem::Zip(error.to_string()))
     }
 }
 
 impl Zip {
-    /// `location` is the path or address that `bytes` came from.
-    pub(super) fn open(bytes: Vec<u8>, location: &str) -> Result<Self, SourceError> {
-        Self::index(bytes, stem(location)).map_err(|fault| SourceError::BadZip {
-            location: location.to_owned(),
-            fault,
-        })
-    }
-
-    fn index(bytes: Vec<u8>, name: &str) -> Result<Self, ZipFault> {
-        if bytes.len() as u64 > limits::ZIPPED_BYTES {
-            return Err(ZipFault::Rule(Problem::TooLargeZipped));
-        }
+    pub(super) fn open(bytes: Vec<u8>, name: &str) -> Result<Self, ArchiveFault> {
         let mut archive = ZipArchive::new(Cursor::new(Arc::from(bytes)))?;
         if archive.has_duplicate_names() || archive.has_overlapping_files()? {
             let problem = Problem::Zip("entries repeat or overlap".to_owned());
-            return Err(ZipFault::Rule(problem));
+            return Err(ArchiveFault::Rule(problem));
         }
         let mut listing = Listing::default();
         let mut entries = BTreeMap::new();
@@ -71,20 +58,11 @@ impl Zip {
                 Ok(name) => name.replace('\\', "/"),
                 Err(_) => entry.name()?.replace('\\', "/"),
             };
-            let path = path.trim_start_matches("./").to_owned();
             if path.is_empty() || path.ends_with('/') {
                 continue;
             }
-            if path.len() > MAX_PATH_BYTES {
-                let limit = MAX_PATH_BYTES;
-                return Err(ZipFault::LongPath { path, limit });
-            }
-            if leads_out(&path) {
-                return Err(ZipFault::LeadsOut(path));
-            }
-            if !listing.add(&path, node_of(entry.unix_mode().unwrap_or(0))) {
-                return Err(ZipFault::UsedTwice(path));
-            }
+            let node = node_of(entry.unix_mode().unwrap_or(0));
+            let path = add_entry(&mut listing, &path, node)?;
             let size = entry.size();
             entries.insert(path, Entry { index, size });
         }
@@ -100,18 +78,6 @@ impl Zip {
         let entry = self.entries.get(file).ok_or(io::ErrorKind::NotFound)?;
         Ok(*entry)
     }
-}
-
-/// The file's name in a path or address, without `.zip`.
-fn stem(location: &str) -> &str {
-    let path = location.split(['?', '#']).next().unwrap_or_default();
-    let file = path.rsplit(['/', '\\']).next().unwrap_or_default();
-    file.trim_end_matches(".zip")
-}
-
-fn leads_out(path: &str) -> bool {
-    let has_drive = path.as_bytes().get(1) == Some(&b':');
-    has_drive || path.split('/').any(|part| matches!(part, "" | "." | ".."))
 }
 
 fn node_of(mode: u32) -> Node {
@@ -133,6 +99,10 @@ impl SourceTree for Zip {
         Ok(self.listing.list(folder))
     }
 
+    fn child(&self, folder: &str, name: &str) -> Option<Node> {
+        self.listing.child(folder, name)
+    }
+
     fn size(&self, file: &str) -> io::Result<u64> {
         Ok(self.entry(file)?.size)
     }
@@ -150,11 +120,6 @@ impl SourceTree for Zip {
         let file = file.to_owned();
         let thread = std::thread::spawn(move || inflate(archive, &file, entry, writer));
         Ok(Box::new(reader.chain(ThreadResult(Some(thread)))))
-    }
-
-    /// Whoever made the zip chose what is in it, and a published archive must give its own tree.
-    fn heeds_gitignore(&self) -> bool {
-        false
     }
 }
 

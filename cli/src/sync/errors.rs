@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use skillpkg_index_format::{Name, Version};
+use skillpkg_index_format::{Name, Range, Version};
 
+use super::replacing::Replaced;
 use crate::agents::Rule;
 use crate::installed::merge::{ConflictKind, FileConflict};
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
+use crate::project::manifest::Source;
 use crate::skill::compare::TEXT_BYTES;
 use crate::skill::packages::Languages;
 use crate::sources::origin::OriginChange;
@@ -157,6 +159,12 @@ pub(super) enum SyncError {
         skills: Vec<Name>,
         limit: usize,
     },
+    /// `range` is there if the dependency exists, in other versions.
+    MissingDependency {
+        name: Name,
+        dependency: Name,
+        range: Option<Range>,
+    },
     /// The lockfile and the roots have changed already.
     ManifestNotWritten(Error),
 }
@@ -233,6 +241,21 @@ impl Diagnostic for SyncError {
                 Message::new(Code::Conflict, text)
                     .hint("give some of these an exact version in the manifest, or remove one")
             }
+            Self::MissingDependency {
+                name,
+                dependency,
+                range,
+            } => {
+                let text = match range {
+                    Some(range) => format!(
+                        "`{name}` needs `{dependency}` {range}, and there is no such version"
+                    ),
+                    None => format!("`{name}` needs `{dependency}`, which no registry has"),
+                };
+                Message::new(Code::NotFound, text)
+                    .hint("install that skill, and run the command again")
+                    .skill(name)
+            }
             Self::ManifestNotWritten(cause) => cause
                 .describe(machine)
                 .prefix("the skills and the lockfile have changed, but the manifest has not")
@@ -251,6 +274,15 @@ pub(super) enum SyncWarning {
         pin: Pin,
     },
     ChangesKept(Modified),
+    Replaced {
+        name: Name,
+        sources: Replaced,
+        is_done: bool,
+    },
+    Moved {
+        name: Name,
+        source: Source,
+    },
     Recovered {
         path: PathBuf,
     },
@@ -318,6 +350,24 @@ impl Diagnostic for SyncWarning {
                     "{pin} stays, because it cannot move without a skill that is held back"
                 );
                 Message::new(Code::Conflict, text).skill(&pin.name)
+            }
+            Self::Replaced {
+                name,
+                sources: Replaced { from, to },
+                is_done,
+            } => {
+                let verb = if *is_done { "was" } else { "would be" };
+                let text = format!(
+                    "`{name}` from {from} {verb} replaced by another skill of that name, from {to}; \
+                     any files of yours in its folder go to a backup, and not into the new one"
+                );
+                Message::new(Code::Notice, text).skill(name)
+            }
+            Self::Moved { name, source } => {
+                let path = source.path().unwrap_or("the top");
+                let text =
+                    format!("`{name}` has moved to {path} in {source}, and is followed there");
+                Message::new(Code::Notice, text).skill(name)
             }
             Self::ChangesKept(modified) => {
                 let mut message = modified.describe(machine);

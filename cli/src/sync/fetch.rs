@@ -1,6 +1,6 @@
 //! Getting the pins' archives into the cache, and out of it.
 
-use skillpkg_index_format::Release;
+use skillpkg_index_format::{Name, Release};
 use skillpkg_registry::VerifiedArchive;
 
 use super::errors::SyncError;
@@ -10,7 +10,7 @@ use crate::project::Context;
 use crate::project::lockfile::{Locked, Pin, Pins};
 use crate::sources::Sources;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
-use crate::system::{Diagnostics, Result};
+use crate::system::{Diagnostics, Error, Result, Subject};
 
 pub(super) struct Archives<'a> {
     context: Context<'a>,
@@ -28,13 +28,14 @@ impl<'a> Archives<'a> {
         }
     }
 
-    /// Brings the archives of `pins` into the cache, with one request to each git registry.
+    /// Brings the archives of `pins` into the cache, with one request to each git registry or
+    /// repository. It gives the skills that their sources fail to deliver.
     pub(super) fn fetch(
         &self,
         pins: &[&Pin],
         sources: &mut Sources,
         diagnostics: &mut Diagnostics,
-    ) -> Result<()> {
+    ) -> Result<Vec<(Name, Error)>> {
         for registry in self.registries.iter() {
             let mut releases = Vec::new();
             for pin in pins {
@@ -46,10 +47,23 @@ impl<'a> Archives<'a> {
                 diagnostics.note(warning);
             }
         }
-        for pin in pins.iter().filter(|pin| pin.source().is_some()) {
-            sources.archive(pin)?;
+        let cache = self.context.client.cache();
+        let mut missing = pins.to_vec();
+        missing.retain(|pin| pin.source().is_some() && cache.load_packed(&pin.tree).is_none());
+        sources.prefetch(
+            missing
+                .iter()
+                .filter_map(|pin| Some((pin.source()?, pin.commit()))),
+        );
+        let mut lost = Vec::new();
+        for pin in missing {
+            if let Err(error) = sources.archive(pin) {
+                self.context.client.checkpoint()?;
+                let error = error.about(Subject::Skill(pin.name.to_string()));
+                lost.push((pin.name.clone(), error));
+            }
         }
-        Ok(())
+        Ok(lost)
     }
 
     fn is_cached(&self, pin: &Pin) -> bool {

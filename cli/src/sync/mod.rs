@@ -9,20 +9,25 @@ mod commit;
 pub(crate) mod differences;
 mod errors;
 mod fetch;
+mod following;
 mod journal;
 mod plan;
+mod replacing;
 mod report;
 pub(crate) mod resolve;
 mod stage;
 mod staging;
+mod unsatisfied;
 mod verdicts;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
+pub use replacing::Replaced;
 pub use report::{Change, ChangeKind, SyncReport};
+pub(crate) use unsatisfied::drop_unsatisfied;
 
 use self::errors::{Obstacle, SyncError, SyncWarning};
 use self::fetch::Archives;
@@ -35,14 +40,14 @@ use crate::installed::scan::Installed;
 use crate::installed::status::StatusCache;
 use crate::installed::survey::{Foreign, Survey};
 use crate::installed::unlocked::Provenance;
-use crate::project::lockfile::{Pins, dependants};
-use crate::project::manifest::{Age, Manifest, Requirements};
+use crate::project::lockfile::{Pin, Pins, dependants};
+use crate::project::manifest::{Age, Manifest, Requirement, Requirements, Source};
 use crate::project::placement::{Placement, place, source_folders};
 use crate::project::roots::{Roots, Targets};
 use crate::project::{DryRun, Project};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
-use crate::system::{Batch, Diagnostics, Error, Result};
+use crate::system::{Batch, Diagnostic, Diagnostics, Error, Message, Result};
 use crate::trust::Trust;
 
 #[derive(Default)]
@@ -54,6 +59,8 @@ pub(crate) struct Options {
     pub on_blocked: OnBlocked,
     /// The skills that the command names.
     pub named: BTreeSet<Name>,
+    /// The skills whose folders are replaced as by `--force`, whatever `existing` says.
+    pub forced: BTreeSet<Name>,
     /// Replaces every registry's `minimum-age`.
     pub minimum_age: Option<Age>,
 }
@@ -116,11 +123,20 @@ pub(crate) struct Prepared<'a> {
     attempt: Attempt,
     /// The skills that keep their old pins, because they could not move.
     held: BTreeSet<Name>,
+    /// The new source of each skill that has moved within its own.
+    moved: BTreeMap<Name, Source>,
+}
+
+/// One set of pins, and those of them that take the place of another skill.
+struct Choice {
+    pins: Pins,
+    replaced: BTreeMap<Name, Replaced>,
 }
 
 /// How far one set of pins can be followed.
 struct Attempt {
     pins: Pins,
+    replaced: BTreeMap<Name, Replaced>,
     verdicts: Verdicts,
     plan: Plan,
     staged: Staged,
@@ -132,11 +148,12 @@ struct Attempt {
 /// change what the others resolve to. So there is another round whenever a skill is held. None is
 /// held twice.
 pub(crate) fn prepare<'a>(
-    request: Request<'a>,
+    mut request: Request<'a>,
     mut preferences: Preferences,
     sources: &mut Sources,
     diagnostics: &mut Diagnostics,
 ) -> Result<Prepared<'a>> {
+    let mut moved = request.pin_sources(&mut preferences, sources, diagnostics)?;
     let Request {
         project, options, ..
     } = &request;
@@ -149,8 +166,12 @@ pub(crate) fn prepare<'a>(
     )?;
     let mut held = BTreeSet::new();
     loop {
-        let pins = request.choose_pins(&mut preferences, &mut held, sources, diagnostics)?;
-        let attempt = request.attempt(pins, &held, &targets, &staging, sources, diagnostics)?;
+        let pins = request.choose_pins(&mut preferences, &mut held, diagnostics)?;
+        moved.retain(|name, source| pins.get(name).and_then(Pin::source) == Some(source));
+        let old = &project.lockfile.pins;
+        let replaced = replacing::find(old, &pins, &moved, request.registries, sources);
+        let choice = Choice { pins, replaced };
+        let attempt = request.attempt(choice, &held, &targets, &staging, sources, diagnostics)?;
         let blocking = request.blocking(&attempt.plan, &attempt.pins, &held);
         if blocking.is_empty() {
             return Ok(Prepared {
@@ -159,6 +180,7 @@ pub(crate) fn prepare<'a>(
                 staging,
                 attempt,
                 held,
+                moved,
             });
         }
         let obstacles = attempt.plan.obstacles_of(&blocking);
@@ -182,12 +204,49 @@ impl Request<'_> {
             .with_minimum_age(self.options.minimum_age.as_ref())
     }
 
+    /// Fixes the pins of the skills that have a source, and gives those that have moved. A skill
+    /// whose source is lost keeps its old pin, or is left out if it has none.
+    fn pin_sources(
+        &mut self,
+        preferences: &mut Preferences,
+        sources: &mut Sources,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<BTreeMap<Name, Source>> {
+        let followed = following::follow(
+            self.project,
+            &self.skills,
+            preferences,
+            sources,
+            diagnostics,
+        )?;
+        preferences.fixed.extend(followed.pins);
+        let locked = &self.project.lockfile.pins;
+        let is_all_lost = self
+            .skills
+            .keys()
+            .all(|name| followed.lost.contains_key(name));
+        if is_all_lost && locked.is_empty() {
+            Batch::check("installed", followed.lost.values().cloned().collect())?;
+        }
+        for (name, error) in followed.lost {
+            match locked.get(&name) {
+                Some(pin) => preferences.hold(pin),
+                None => drop(self.skills.remove(&name)),
+            }
+            if self.options.on_blocked == OnBlocked::Warn {
+                diagnostics.warn(error);
+            } else {
+                diagnostics.problem(error);
+            }
+        }
+        Ok(followed.moved)
+    }
+
     /// Resolves. A skill that cannot move without one that is `held` is held too.
     fn choose_pins(
         &self,
         preferences: &mut Preferences,
         held: &mut BTreeSet<Name>,
-        sources: &mut Sources,
         diagnostics: &mut Diagnostics,
     ) -> Result<Pins> {
         let lockfile = &self.project.lockfile;
@@ -199,7 +258,7 @@ impl Request<'_> {
             locked: &lockfile.pins,
         };
         let pins = loop {
-            let conflict = match resolver.resolve(preferences, sources, diagnostics) {
+            let conflict = match resolver.resolve(preferences, diagnostics) {
                 Ok(pins) => break pins,
                 Err(ResolveError::Conflict(conflict)) if !held.is_empty() => conflict,
                 Err(error) => return Err(error.into()),
@@ -228,7 +287,7 @@ impl Request<'_> {
     /// Surveys, judges and plans. Unless that shows it to be pointless, it fetches and stages too.
     fn attempt(
         &self,
-        pins: Pins,
+        Choice { pins, replaced }: Choice,
         held: &BTreeSet<Name>,
         targets: &Targets,
         staging: &Staging,
@@ -252,6 +311,7 @@ impl Request<'_> {
             survey: &survey,
             verdicts: &verdicts,
             forced: self.forced(&pins),
+            replaced: replaced.keys().cloned().collect(),
             dropped: self.dropped(&pins),
             adoptable: self.adoptable(&placements, &survey),
         });
@@ -260,12 +320,14 @@ impl Request<'_> {
         let needs_files = self.options.dry_run == DryRun::No || plan.has_merges();
         if needs_files && self.blocking(&plan, &pins, held).is_empty() {
             let archives = Archives::new(context, self.registries, &self.project.lockfile.pins);
-            archives.fetch(&plan.pins_to_fetch(), sources, diagnostics)?;
+            let lost = archives.fetch(&plan.pins_to_fetch(), sources, diagnostics)?;
+            plan.go_on_without(lost, &verdicts);
             staged = stage::stage(context, staging, &archives, &plan)?;
             plan.take_in(&staged, &verdicts);
         }
         Ok(Attempt {
             pins,
+            replaced,
             verdicts,
             plan,
             staged,
@@ -314,7 +376,7 @@ impl Request<'_> {
     /// The skills whose folders are replaced whatever is in them.
     fn forced(&self, pins: &Pins) -> BTreeSet<Name> {
         if self.options.existing != Existing::Replace {
-            return BTreeSet::new();
+            return self.options.forced.clone();
         }
         let is_forced = |name: &&Name| self.options.named.is_empty() || self.is_about(name, pins);
         pins.keys().filter(is_forced).cloned().collect()
@@ -368,22 +430,54 @@ impl Prepared<'_> {
         self.held.contains(name)
     }
 
+    /// For each skill that another one is to replace, a sentence that says so.
+    pub(crate) fn replacements(&self) -> Vec<Message> {
+        let machine = self.request.project.context.machine;
+        let warnings = self.replacement_warnings(DryRun::Yes);
+        warnings.map(|it| it.describe(machine)).collect()
+    }
+
+    fn replacement_warnings(&self, dry_run: DryRun) -> impl Iterator<Item = SyncWarning> {
+        let replaced = self.attempt.replaced.clone().into_iter();
+        replaced.map(move |(name, sources)| SyncWarning::Replaced {
+            name,
+            sources,
+            is_done: dry_run == DryRun::No,
+        })
+    }
+
     /// Makes the roots, the lockfile and `manifest` what was prepared, unless this is a dry run.
     /// Once they are, nothing can fail: what goes wrong later is in `diagnostics`.
     pub(crate) fn commit(
         self,
         manifest: &Manifest,
         setup_hint: SetupHint,
+        sources: &mut Sources,
         diagnostics: &mut Diagnostics,
     ) -> Result<SyncReport> {
         let Request {
             project, options, ..
         } = &self.request;
         let Attempt { pins, plan, .. } = &self.attempt;
+        let mut manifest = manifest.clone();
+        let entry =
+            |(name, source): (&Name, &Source)| (name.clone(), Requirement::Source(source.clone()));
+        manifest.set_skills(&Vec::from_iter(self.moved.iter().map(entry)))?;
+        let manifest = &manifest;
         let mut report = SyncReport::of(plan, &project.lockfile.pins, pins, options.dry_run);
+        for change in &mut report.changes {
+            change.replaced = self.attempt.replaced.get(&change.name).cloned();
+        }
         if options.dry_run == DryRun::No {
             let committed = commit::commit(&self, manifest, diagnostics);
             report.backups = committed.inspect_err(|_| self.staging.close(diagnostics))?;
+        }
+        for warning in self.replacement_warnings(options.dry_run) {
+            diagnostics.warn(warning);
+        }
+        for (name, source) in &self.moved {
+            let (name, source) = (name.clone(), source.clone());
+            diagnostics.note(SyncWarning::Moved { name, source });
         }
         advice::on_origins(&self, &report, diagnostics);
         advice::on_removals(project, &self.attempt, options.dry_run, diagnostics);
@@ -392,7 +486,7 @@ impl Prepared<'_> {
         self.report_what_is_left(diagnostics);
         if options.dry_run == DryRun::No
             && let Err(error) =
-                advice::on_new_copies(&self, manifest, &report, setup_hint, diagnostics)
+                advice::on_new_copies(&self, manifest, &report, setup_hint, sources, diagnostics)
         {
             diagnostics.warn(error);
         }

@@ -8,6 +8,7 @@ use skillpkg_index_format::{Name, Version};
 
 use super::errors::Obstacle;
 use super::plan::{Action, Plan, Removal};
+use super::replacing::Replaced;
 use crate::installed::backup::Backup;
 use crate::installed::survey::ManagedCopy;
 use crate::project::DryRun;
@@ -34,6 +35,9 @@ pub struct Change {
     pub action: ChangeKind,
     pub version: Version,
     pub previous: Option<Version>,
+    /// It is there if `previous` was another skill of this name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced: Option<Replaced>,
     /// The folders written.
     #[serde(serialize_with = "crate::system::json::paths")]
     pub paths: Vec<PathBuf>,
@@ -59,6 +63,7 @@ impl Change {
             action,
             version: version.clone(),
             previous: None,
+            replaced: None,
             paths: Vec::new(),
             removed: Vec::new(),
         }

@@ -105,7 +105,8 @@ impl Job<'_> {
             )?;
             return Ok(Outcome::AsPublished);
         }
-        let Some(old) = self.action.predecessor() else {
+        let old = self.action.predecessor();
+        let Some(old) = old.filter(|old| old.edits != Edits::Abandon) else {
             self.write_receipt(&self.unpack(&archive)?)?;
             return Ok(Outcome::AsPublished);
         };
@@ -128,7 +129,7 @@ impl Job<'_> {
     /// Builds the folder with what it takes over from `old`.
     fn build_over(&self, archive: &VerifiedArchive, old: &Predecessor) -> Result<Outcome> {
         let receipt = self.unpack(archive)?;
-        let keeps_edits = old.edits != Edits::Discard;
+        let keeps_edits = old.edits.are_merged();
         let mut merge = Merge::new(&old.copy, &self.slot, &receipt.files);
         if keeps_edits {
             merge.carry_edits(|| self.archives.original(&old.copy.receipt))?;

@@ -35,7 +35,7 @@ pub(crate) fn fold(name: &str) -> String {
 
 /// `word` as one argument of a command that the user may paste into a shell.
 pub(crate) fn shell_word(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "./-_".contains(c);
+    let is_plain = |c: char| c.is_alphanumeric() || "./-_:".contains(c);
     if word.chars().all(is_plain) {
         return word.to_owned();
     }

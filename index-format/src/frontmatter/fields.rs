@@ -18,6 +18,10 @@ pub(super) fn fill(into: &mut Frontmatter, top: &Node) -> Result<(), Error> {
     into.description = text(top.get("description"));
     into.version = text(top.get("version"));
     into.metadata_version = text(metadata.get("version"));
+    into.metadata = metadata
+        .pairs()
+        .filter_map(|(key, value)| Some((key.to_owned(), text(value)?)))
+        .collect();
     into.license = text(top.get("license")).or_else(|| text(metadata.get("license")));
     extend(&mut into.tags, top.get("tags"));
     extend(&mut into.tags, metadata.get("tags"));

@@ -7,6 +7,7 @@ mod fields;
 mod repair;
 mod yaml;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::{Dependencies, Requires, limits};
@@ -38,6 +39,8 @@ pub struct Frontmatter {
     pub dependencies: Result<Dependencies, Error>,
     /// The author's recipes for installing programs, as text to show.
     pub install_recipes: Vec<String>,
+    /// Those keys of `metadata` whose value is one text, number or boolean, each as written.
+    pub metadata: BTreeMap<String, String>,
     /// Every top-level key.
     pub keys: Vec<String>,
     /// The YAML between the `---` lines.
@@ -154,6 +157,7 @@ impl Default for Frontmatter {
             requires: Requires::default(),
             dependencies: Ok(Dependencies::new()),
             install_recipes: Vec::new(),
+            metadata: BTreeMap::new(),
             keys: Vec::new(),
             yaml: String::new(),
             yaml_line: 1,

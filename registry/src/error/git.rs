@@ -16,6 +16,10 @@ pub(crate) enum GitError {
     },
     #[error("{address} {stall}")]
     Stalled { address: Address, stall: Stall },
+    #[error("{address} has not finished the push: it {stall}, perhaps in a slow hook")]
+    PushStalled { address: Address, stall: Stall },
+    #[error("`commit.gpgsign` is set, and git could not sign the commit{}", indented(.output))]
+    NotSigned { output: Vec<String> },
     /// Git ran to its end, and reported a failure.
     #[error("{address} {}{}", explain(*.cause).summary, indented(.output))]
     Failed {
@@ -46,10 +50,11 @@ pub(crate) enum GitError {
 impl Details for GitError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::NotStarted { .. } | Self::UnreadableCheckout { .. } | Self::OtherOwner { .. } => {
-                ErrorKind::Io
-            }
-            Self::Stalled { .. } => ErrorKind::Network,
+            Self::NotStarted { .. }
+            | Self::NotSigned { .. }
+            | Self::UnreadableCheckout { .. }
+            | Self::OtherOwner { .. } => ErrorKind::Io,
+            Self::Stalled { .. } | Self::PushStalled { .. } => ErrorKind::Network,
             Self::Failed { cause, .. } => explain(*cause).kind,
             Self::NotARepository { .. } | Self::FileTooLarge { .. } => ErrorKind::BadRegistry,
             Self::NoSuchRevision { .. } => ErrorKind::NotFound,
@@ -61,6 +66,11 @@ impl Details for GitError {
         let hint = match self {
             Self::NotStarted { .. } => "install git, and put it on the PATH",
             Self::Stalled { .. } => RAISE_TIMEOUT,
+            Self::PushStalled { .. } => {
+                "the push may still land; run the command again to see, with a higher \
+                 SKILLPKG_TIMEOUT"
+            }
+            Self::NotSigned { .. } => "check git's `user.signingkey` and `gpg.format`",
             Self::UnreadableCheckout { .. } => "`git status` there may say what is wrong",
             Self::OtherOwner { top } => &format!(
                 "if you trust that user, run `git config --global --add safe.directory '{}'`",
@@ -77,7 +87,7 @@ impl Details for GitError {
     }
 
     fn is_timeout(&self) -> bool {
-        matches!(self, Self::Stalled { .. })
+        matches!(self, Self::Stalled { .. } | Self::PushStalled { .. })
     }
 }
 
@@ -117,7 +127,25 @@ fn explain(cause: GitCause) -> Explanation {
             summary: "does not have what was asked for",
             hint: "check the branch, tag or commit",
         },
+        GitCause::TooLarge => Explanation {
+            kind: ErrorKind::PushRejected,
+            summary: "refused the request as too large (HTTP 413)",
+            hint: "publish fewer skills at once, use the repository's ssh address, or have the \
+                   limit raised on the server or its proxy",
+        },
+        GitCause::OtherHash => Explanation {
+            kind: ErrorKind::BadRegistry,
+            summary: "has changed its object format, or has one that this git cannot use",
+            hint: "SHA-256 needs git 2.29 or later; `skillpkg cache clean` forgets the old format",
+        },
+        GitCause::NotGit => Explanation {
+            kind: ErrorKind::Network,
+            summary: "answered with a web page, and not as a git repository",
+            hint: "give the address that the host shows for cloning; if that was a login page, \
+                   set up a git credential helper",
+        },
         GitCause::NoShallowFetch
+        | GitCause::NoFilter
         | GitCause::NoAtomicPush
         | GitCause::Temporary
         | GitCause::Unreachable

@@ -6,6 +6,7 @@ use std::time::Duration;
 use reqwest::StatusCode;
 
 use super::{Details, ErrorKind, LibraryError, RAISE_TIMEOUT};
+use crate::store_refusal::{Fault, Refusal};
 
 /// A `url` here has no credentials and no query.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -30,6 +31,13 @@ pub(crate) enum HttpFailure {
     Denied(StatusCode),
     #[error("the server answered {0}")]
     Status(StatusCode),
+    #[error("the store answered {status}{refusal}")]
+    Refused {
+        status: StatusCode,
+        refusal: Refusal,
+    },
+    #[error("the reply is compressed with `{0}`, which was not asked for")]
+    Compressed(String),
     #[error("the server was silent for {} s", .0.as_secs_f32())]
     Silent(Duration),
     #[error("the reply broke off: {0}")]
@@ -77,7 +85,15 @@ impl HttpFailure {
             Self::Certificate(_) => ErrorKind::Certificate,
             Self::Denied(_) | Self::WebPage => ErrorKind::Credentials,
             Self::OutOfMemory => ErrorKind::Io,
+            Self::Refused { status, refusal } => match (refusal.fault(), status.as_u16()) {
+                (Fault::NoSuchBucket, _) => ErrorKind::NotFound,
+                (Fault::Keys | Fault::Token | Fault::Clock, _) | (_, 401 | 403) => {
+                    ErrorKind::Credentials
+                }
+                _ => ErrorKind::Network,
+            },
             Self::NotSent(_)
+            | Self::Compressed(_)
             | Self::Status(_)
             | Self::BrokeOff(_)
             | Self::Silent(_)
@@ -97,7 +113,26 @@ impl HttpFailure {
             }
             Self::Silent(_) | Self::TooSlow => RAISE_TIMEOUT,
             Self::OutOfMemory => "give the command more memory",
-            Self::Status(_) | Self::BrokeOff(_) | Self::TooShort => "try again later",
+            Self::Compressed(_) => "have the server send the file as it is, or with gzip",
+            Self::Refused { status, refusal } => match refusal.fault() {
+                Fault::Token => "get a new AWS_SESSION_TOKEN, and the keys that go with it",
+                Fault::Clock => "set this machine's clock",
+                Fault::NoSuchBucket => "create the bucket first, or check the endpoint",
+                _ if status.is_server_error() || matches!(status.as_u16(), 408 | 413 | 429) => {
+                    hint_for(*status)
+                }
+                _ => "check the store's endpoint and region in the registry's config.json",
+            },
+            Self::Status(status) => hint_for(*status),
+            Self::BrokeOff(_) | Self::TooShort => "try again later",
         }
+    }
+}
+
+fn hint_for(status: StatusCode) -> &'static str {
+    match status.as_u16() {
+        408 | 429 | 500..=599 => "try again later",
+        413 => "have the limit on a request's size raised, on the server or its proxy",
+        _ => "check the address",
     }
 }

@@ -50,6 +50,15 @@ pub(crate) enum IndexError {
     RecentlySilent { address: Address, minutes: i64 },
     #[error("{address} sent an empty file for `{name}`")]
     EmptyFile { address: Address, name: Name },
+    #[error(
+        "{address} answered {answer} for the file of `{name}`, so it is not known whether it has \
+         that skill; for a missing file, a site must answer 404"
+    )]
+    NoClearAnswer {
+        address: Address,
+        name: Name,
+        answer: &'static str,
+    },
     #[error("the index of {address} was rewritten:{}", list(.rewrites))]
     Rewritten {
         address: String,
@@ -90,6 +99,7 @@ impl Details for IndexError {
         match self {
             Self::NoRepository { .. }
             | Self::NoIndexBranch { .. }
+            | Self::NoClearAnswer { .. }
             | Self::NoConfig { .. }
             | Self::MalformedConfig { .. }
             | Self::MalformedLine { .. }
@@ -118,6 +128,10 @@ impl Details for IndexError {
             Self::NoConfig { .. } | Self::MalformedConfig { .. } => {
                 "check the address; `skillpkg registry init` makes a registry"
             }
+            Self::NoClearAnswer { .. } => {
+                "have the host serve the export's 404.html, and not index.html, for a missing \
+                 file; S3 answers 404 only to a reader who has `s3:ListBucket`"
+            }
             Self::NewerFormat { .. } => "upgrade skillpkg",
             Self::EmptyFile { .. } | Self::MalformedCatalogue { .. } => "try again later",
             Self::Rewritten { .. } => {
@@ -144,6 +158,7 @@ impl Details for IndexError {
         match self {
             Self::MalformedLine { name, .. }
             | Self::FileTooLarge { name, .. }
+            | Self::NoClearAnswer { name, .. }
             | Self::EmptyFile { name, .. } => Some(name),
             Self::Rewritten { rewrites, .. } => only_skill(rewrites),
             _ => None,

@@ -123,6 +123,21 @@ impl Error {
             )
     }
 
+    /// Whether git's failure may mean that the server will not send an object by its id. Servers
+    /// say that in many ways, and some only hang up. A time-out would just happen again.
+    pub(crate) fn may_refuse_single_objects(&self) -> bool {
+        self.git_cause().is_some()
+            && matches!(self.kind(), ErrorKind::NotFound | ErrorKind::Network)
+    }
+
+    /// Why a web request failed, if one did.
+    pub(crate) fn http_failure(&self) -> Option<&HttpFailure> {
+        match &*self.failure {
+            Failure::Http(HttpError::Request { failure, .. }) => Some(failure),
+            _ => None,
+        }
+    }
+
     /// Whether a reply was refused for its size.
     pub fn is_too_large(&self) -> bool {
         matches!(*self.failure, Failure::Http(HttpError::TooLarge { .. }))
@@ -283,6 +298,11 @@ pub enum Warning {
          `uploadpack.allowAnySHA1InWant` avoids that"
     )]
     FetchedAllArchives { address: String },
+    #[error(
+        "{address} had no branch, so its host may now take one of the registry's for the default \
+         branch; push a `main` with a README, and make that the default in the host's settings"
+    )]
+    FirstBranch { address: String },
 }
 
 /// `1 skill`, `2 skills`.

@@ -20,6 +20,8 @@ use crate::{Registry, Result, disk};
 
 /// Lists the files that an export wrote, which are the only ones that the next may delete.
 const RECORD_FILE: &str = ".skillpkg-export.json";
+/// A site's own is kept.
+const NOT_FOUND_FILE: &str = "404.html";
 const DISCOVERY_FILE: &str = ".well-known/agent-skills/index.json";
 const DISCOVERY_SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 
@@ -144,6 +146,11 @@ impl<'a> Site<'a> {
             (".nojekyll", String::new()),
         ];
         files.extend(catalogue.shared_files()?);
+        // Without it, some hosts answer a request for a missing file with `index.html`.
+        if !self.folder.join(NOT_FOUND_FILE).exists() {
+            let page = "<!doctype html>\n<title>Not found</title>\n<p>There is no such page.\n";
+            files.push((NOT_FOUND_FILE, page.to_owned()));
+        }
         for (path, text) in files {
             self.write(path, text.as_bytes())?;
         }

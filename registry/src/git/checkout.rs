@@ -105,6 +105,7 @@ fn remote_url(client: &Client, folder: &Path) -> Result<Option<String>> {
 
 /// The user's name and address as git knows them, for the commits of a publish.
 pub(crate) fn identity(client: &Client) -> Result<Option<Identity>> {
-    let answer = ask(client, Path::new("."), &["var", "GIT_AUTHOR_IDENT"])?;
+    let folder = &client.settings.working_dir;
+    let answer = ask(client, folder, &["var", "GIT_AUTHOR_IDENT"])?;
     Ok(answer.as_deref().and_then(queries::identity))
 }

@@ -4,7 +4,9 @@
 use std::path::Path;
 use std::time::Duration;
 
+use super::connection::RemoteRef;
 use super::gix_fetch::GixFetch;
+use super::output::queries;
 use super::user_config::user_config;
 use super::{Git, GitCause, Repo, branch_ref};
 use crate::{Address, Client, ErrorKind, Result};
@@ -16,6 +18,14 @@ const REFSPECS_PER_RUN: usize = if cfg!(windows) { 300 } else { 10_000 };
 pub(crate) enum Depth {
     Tip,
     Everything,
+}
+
+/// When a commit's files are fetched.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Files {
+    Now,
+    /// By their ids, if the server can leave them out.
+    Later,
 }
 
 /// Fetches one branch, under its own name.
@@ -57,9 +67,7 @@ pub(crate) fn fetch(
         client.require_network(address)?;
     }
     Repo::create_if_missing(into)?;
-    if gix_can_fetch(client, address) {
-        let _task = client.progress.start(&format!("Fetching {address}"), 0);
-        client.progress.detail(&format!("fetching {address}"));
+    if gix_can_fetch(client, address)? {
         let fetch = GixFetch {
             address: address.clone(),
             into: into.to_owned(),
@@ -79,50 +87,114 @@ pub(crate) fn fetch(
         }
         client.checkpoint()?;
     }
-    // No bar is drawn here, where it would paint over a prompt of git's or ssh's.
-    for refspecs in refspecs.chunks(REFSPECS_PER_RUN) {
-        with_git(client, address, into, refspecs, depth)?;
-    }
-    Ok(())
+    with_git(client, address, into, refspecs, depth, Files::Now)
 }
 
 /// Whether this is the plain case: HTTP, with no credentials and no settings of the user's.
-fn gix_can_fetch(client: &Client, address: &Address) -> bool {
+pub(super) fn gix_can_fetch(client: &Client, address: &Address) -> Result<bool> {
     let Some(url) = address.http_url() else {
-        return false;
+        return Ok(false);
     };
     let anonymous = !address.has_login() && client.token_for(url).is_none();
-    anonymous && !client.settings.always_git && !user_config().has_transport_settings
+    Ok(anonymous && !client.settings.always_git && !user_config(client)?.has_transport_settings)
 }
 
-fn with_git(
+/// No bar is drawn here, where it would paint over a prompt of git's or ssh's.
+pub(super) fn with_git(
     client: &Client,
     address: &Address,
     into: &Path,
     refspecs: &[String],
     mut depth: Depth,
+    mut files: Files,
 ) -> Result<()> {
-    let mut retries = 0;
-    loop {
-        let mut options = vec![
-            "fetch",
-            "--progress",
-            "--no-tags",
-            "--no-recurse-submodules",
-        ];
-        if depth == Depth::Tip {
-            options.push("--depth=1");
-        }
-        let Err(error) = Git::new(client, address, into).run(&options, refspecs) else {
-            return Ok(());
-        };
-        match error.git_cause() {
-            Some(GitCause::NoShallowFetch) if depth == Depth::Tip => depth = Depth::Everything,
-            Some(GitCause::Temporary) if retries < client.retries() => {
-                std::thread::sleep(Duration::from_millis(200 << retries));
-                retries += 1;
+    // Git cannot take a path for the remote that has the files.
+    if address.path().is_some() {
+        files = Files::Now;
+    }
+    let git = Git::new(client, address, into);
+    for refspecs in refspecs.chunks(REFSPECS_PER_RUN) {
+        while let Err(error) = with_retries(client, || git.run(&options(depth, files), refspecs)) {
+            match error.git_cause() {
+                Some(GitCause::NoShallowFetch) if depth == Depth::Tip => depth = Depth::Everything,
+                Some(GitCause::OtherHash) if Repo::switch_to_sha256(into)? => {}
+                // Not every server that refuses a filter says so.
+                Some(GitCause::NoFilter | GitCause::Temporary | GitCause::Unknown)
+                    if files == Files::Later =>
+                {
+                    files = Files::Now;
+                    // Git has recorded the filter, and would use it again.
+                    Repo::forget_refs(into)?;
+                }
+                _ => return Err(error),
             }
-            _ => return Err(error),
         }
     }
+    Ok(())
+}
+
+fn options(depth: Depth, files: Files) -> Vec<&'static str> {
+    let mut options = vec![
+        "fetch",
+        "--progress",
+        "--no-tags",
+        "--no-recurse-submodules",
+    ];
+    if depth == Depth::Tip {
+        options.push("--depth=1");
+    }
+    if files == Files::Later {
+        options.push("--filter=blob:none");
+    }
+    options
+}
+
+fn with_retries(client: &Client, run: impl Fn() -> Result<String>) -> Result<String> {
+    for retry in 0..client.retries() {
+        match run() {
+            Err(error) if error.git_cause() == Some(GitCause::Temporary) => {
+                std::thread::sleep(Duration::from_millis(200 << retry));
+            }
+            other => return other,
+        }
+    }
+    run()
+}
+
+/// The server's refs whose names end in `revision`, as git lists them.
+pub(super) fn list_refs(
+    client: &Client,
+    address: &Address,
+    revision: &str,
+) -> Result<Vec<RemoteRef>> {
+    // Unless it is told the kind, git has the server list every pull request too.
+    let mut options = vec!["ls-remote"];
+    if revision != "HEAD" && !revision.starts_with("refs/") {
+        options.extend(["--heads", "--tags"]);
+    }
+    let patterns = [revision.to_owned(), format!("{revision}^{{}}")];
+    let listed = ls_remote(client, address, &options, &patterns)?;
+    let remote_ref = |(name, commit): (&str, _)| RemoteRef {
+        name: name.to_owned(),
+        id: commit,
+        commit,
+    };
+    Ok(queries::refs(&listed).into_iter().map(remote_ref).collect())
+}
+
+pub(crate) fn has_branches(client: &Client, address: &Address) -> Result<bool> {
+    let listed = ls_remote(client, address, &["ls-remote", "--heads"], &[])?;
+    Ok(!queries::refs(&listed).is_empty())
+}
+
+fn ls_remote(
+    client: &Client,
+    address: &Address,
+    options: &[&str],
+    patterns: &[String],
+) -> Result<String> {
+    let scratch = client.cache().scratch()?;
+    Repo::create_if_missing(scratch.path())?;
+    let git = Git::new(client, address, scratch.path());
+    with_retries(client, || git.run(options, patterns))
 }

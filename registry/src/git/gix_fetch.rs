@@ -30,39 +30,10 @@ pub(super) struct GixFetch {
 impl GixFetch {
     /// Fetches, and returns how many refs the server had for the refspecs.
     pub(super) fn run(self, client: &Client) -> Result<usize> {
-        let address = self.address.clone();
-        let mut detector = StallDetector::new(
-            client.time_for(Wait::Answer),
-            client.time_for(Wait::Preparation),
-            Instant::now(),
-        );
-        // The detector must be the one to notice silence.
-        let read_timeout = client.time_for(Wait::Answer) * 2;
-        let meter = Meter::default();
-        let stop = Arc::new(AtomicBool::new(false));
-        let (sender, receiver) = mpsc::channel();
-        thread::Builder::new().spawn({
-            let (meter, stop) = (meter.clone(), stop.clone());
-            move || sender.send(self.fetch(read_timeout, meter, &stop))
-        })?;
-        loop {
-            match receiver.recv_timeout(TICK) {
-                Ok(result) => return result,
-                Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => {
-                    return Err(io::Error::other("the fetch ended without a result").into());
-                }
-            }
-            let checked = client.checkpoint().and_then(|()| {
-                let address = address.clone();
-                let checked = detector.check(meter.activity(), Instant::now());
-                checked.map_err(|stall| GitError::Stalled { address, stall }.into())
-            });
-            if let Err(error) = checked {
-                stop.store(true, Ordering::Relaxed);
-                return Err(error);
-            }
-        }
+        let (address, timeout) = (self.address.clone(), read_timeout(client));
+        supervise(client, &address, move |meter, stop| {
+            self.fetch(timeout, meter, stop)
+        })
     }
 
     fn fetch(self, read_timeout: Duration, meter: Meter, stop: &AtomicBool) -> Result<usize> {
@@ -87,7 +58,52 @@ impl GixFetch {
     }
 }
 
-fn transport_options(timeout: Duration) -> Box<dyn std::any::Any> {
+/// Runs one exchange with a server, and gives it up if the server stalls or the user interrupts.
+pub(super) fn supervise<T: Send + 'static>(
+    client: &Client,
+    address: &Address,
+    exchange: impl FnOnce(Meter, &AtomicBool) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let _task = client.progress.start(&format!("Fetching {address}"), 0);
+    client.progress.detail(&format!("fetching {address}"));
+    let mut detector = StallDetector::new(
+        client.time_for(Wait::Answer),
+        client.time_for(Wait::Preparation),
+        Instant::now(),
+    );
+    let meter = Meter::default();
+    let stop = Arc::new(AtomicBool::new(false));
+    let (sender, receiver) = mpsc::channel();
+    thread::Builder::new().spawn({
+        let (meter, stop) = (meter.clone(), stop.clone());
+        move || sender.send(exchange(meter, &stop)).is_ok()
+    })?;
+    loop {
+        match receiver.recv_timeout(TICK) {
+            Ok(result) => return result,
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(io::Error::other("the fetch ended without a result").into());
+            }
+        }
+        let checked = client.checkpoint().and_then(|()| {
+            let address = address.clone();
+            let checked = detector.check(meter.activity(), Instant::now());
+            checked.map_err(|stall| GitError::Stalled { address, stall }.into())
+        });
+        if let Err(error) = checked {
+            stop.store(true, Ordering::Relaxed);
+            return Err(error);
+        }
+    }
+}
+
+/// Longer than [`supervise`] waits, since that must be the one to notice silence.
+pub(super) fn read_timeout(client: &Client) -> Duration {
+    client.time_for(Wait::Answer) * 2
+}
+
+pub(super) fn transport_options(timeout: Duration) -> Box<dyn std::any::Any> {
     let backend = http::reqwest::Options {
         configure_client: Some(Box::new(move |builder| Ok(builder.timeout(timeout)))),
         ..Default::default()
@@ -101,7 +117,7 @@ fn transport_options(timeout: Duration) -> Box<dyn std::any::Any> {
 /// Adds up the progress of all of gix's steps. It counts the bytes that it reads and unpacks, and
 /// relays each report of the server's as a new name for a step.
 #[derive(Clone, Default)]
-struct Meter {
+pub(super) struct Meter {
     bytes: Arc<AtomicU64>,
     reports: Arc<AtomicU64>,
     /// Gix checks its work by the counters that it asks for, so no two steps may share one.
@@ -109,6 +125,10 @@ struct Meter {
 }
 
 impl Meter {
+    pub(super) fn count_report(&self) {
+        self.reports.fetch_add(1, Ordering::Relaxed);
+    }
+
     fn activity(&self) -> Activity {
         let mut bytes = self.bytes.load(Ordering::Relaxed);
         for counter in self.counters().iter() {
@@ -147,7 +167,7 @@ impl gix::Progress for Meter {
     fn init(&mut self, _: Option<Step>, _: Option<Unit>) {}
 
     fn set_name(&mut self, _: String) {
-        self.reports.fetch_add(1, Ordering::Relaxed);
+        self.count_report();
     }
 
     fn name(&self) -> Option<String> {

@@ -1,10 +1,11 @@
 //! Running the `git` program.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
-use super::output;
+use super::login::{Login, logins};
+use super::output::{self, GitCause};
 use super::user_config::user_config;
 use crate::deadline::{Activity, StallDetector};
 use crate::error::{GitError, LibraryError};
@@ -43,104 +44,95 @@ pub(super) fn command() -> Command {
     command
 }
 
-/// One exchange between a repository of ours and a remote.
+/// `git` in a repository of ours, with the user's configuration as it is where they work.
+pub(super) fn in_repository(client: &Client, repository: &Path) -> Result<Command> {
+    let mut git = command();
+    git.arg("--git-dir").arg(repository).current_dir(repository);
+    for (number, setting) in user_config(client)?.conditional.iter().enumerate() {
+        let variable = format!("SKILLPKG_GIT_SETTING_{number}");
+        set_privately(&mut git, &setting.key, &variable, &setting.value);
+    }
+    git.env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
+    set(&mut git, "gc.auto", "0");
+    set(&mut git, "maintenance.auto", "false");
+    set(&mut git, "fetch.unpackLimit", "1");
+    let no_hooks = repository.join("no-hooks");
+    set(&mut git, "core.hooksPath", &no_hooks.to_string_lossy());
+    Ok(git)
+}
+
+fn set(git: &mut Command, key: &str, value: &str) {
+    git.arg("-c").arg(format!("{key}={value}"));
+}
+
+/// For a value that may be a secret, and so must not be in an argument.
+fn set_privately(git: &mut Command, key: &str, variable: &str, value: &str) {
+    git.arg(format!("--config-env={key}={variable}"))
+        .env(variable, value);
+}
+
+/// Exchanges between a repository of ours and a remote.
 pub(super) struct Git<'a> {
     client: &'a Client,
     address: &'a Address,
-    objects: PathBuf,
-    /// How much will be sent, at most.
-    upload_bytes: u64,
-    command: Command,
+    repository: &'a Path,
+    /// For a push, how much will be sent, at most.
+    upload_bytes: Option<u64>,
 }
 
 impl<'a> Git<'a> {
-    pub(super) fn new(client: &'a Client, address: &'a Address, repository: &Path) -> Self {
-        let mut git = Self {
+    pub(super) fn new(client: &'a Client, address: &'a Address, repository: &'a Path) -> Self {
+        Self {
             client,
             address,
-            objects: repository.join("objects"),
-            upload_bytes: 0,
-            command: command(),
-        };
-        git.command
-            .arg("--git-dir")
-            .arg(repository)
-            .current_dir(repository);
-        git.command
-            .env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
-        git.set("gc.auto", "0");
-        git.set("maintenance.auto", "false");
-        git.set("fetch.unpackLimit", "1");
-        git.set(
-            "core.hooksPath",
-            &repository.join("no-hooks").to_string_lossy(),
-        );
-        if !client.settings.interactive {
-            git.forbid_prompts();
+            repository,
+            upload_bytes: None,
         }
-        git.offer_credentials();
-        git
     }
 
-    /// Allows the time that it takes to send all of the repository's own objects slowly.
+    /// Allows the time that it takes to send all of the repository's own objects slowly, and for
+    /// the server to run its hooks.
     pub(super) fn for_upload(mut self) -> Self {
-        self.upload_bytes = bytes_in(&self.objects);
+        self.upload_bytes = Some(bytes_in(&self.repository.join("objects")));
         self
     }
 
-    fn set(&mut self, key: &str, value: &str) {
-        self.command.arg("-c").arg(format!("{key}={value}"));
-    }
-
-    fn forbid_prompts(&mut self) {
-        self.command
-            .env("GIT_TERMINAL_PROMPT", "0")
-            .env("GCM_INTERACTIVE", "never");
-        if !self.client.settings.ssh_is_chosen && !user_config().sets_ssh_command {
-            self.command.env("GIT_SSH_COMMAND", "ssh -o BatchMode=yes");
+    /// Runs `git <options> -- <address> <refspecs>`, and gives what it printed on stdout.
+    pub(super) fn run(&self, options: &[&str], refspecs: &[String]) -> Result<String> {
+        let logins = logins(self.client, self.address);
+        let (last, earlier) = logins.split_last().expect("there is always a login");
+        for login in earlier {
+            match self.run_as(login, options, refspecs) {
+                // A git before 2.31 does not know `--config-env`.
+                Err(error)
+                    if matches!(
+                        error.git_cause(),
+                        Some(GitCause::Credentials | GitCause::Unknown)
+                    ) => {}
+                other => return other,
+            }
         }
+        self.run_as(last, options, refspecs)
     }
 
-    /// Offers the login that was typed into the address, or else the token for its host.
-    fn offer_credentials(&mut self) {
-        let Some(url) = self.address.http_url() else {
-            return;
-        };
-        let (user, password) = match (&self.address.login, self.client.token_for(url)) {
-            (Some(login), _) => (login.user.as_str(), login.password.as_str()),
-            (None, Some(token)) => token.split_once(':').unwrap_or(("oauth2", token)),
-            (None, None) => return,
-        };
-        let key = format!("credential.{}.helper", url.origin().ascii_serialization());
-        // The empty helper keeps the user's own from storing the secret.
-        self.set(&key, "");
-        self.set(&key, HELPER);
-        self.command
-            .env("SKILLPKG_GIT_USER", user)
-            .env("SKILLPKG_GIT_PASSWORD", password);
-    }
-
-    /// Runs `git <options> -- <address> <refspecs>`.
-    pub(super) fn run(mut self, options: &[&str], refspecs: &[String]) -> Result<()> {
+    fn run_as(&self, login: &Login, options: &[&str], refspecs: &[String]) -> Result<String> {
         let address = self.address.to_string();
         self.client
             .progress
             .detail(&format!("running git {} {address}", options.join(" ")));
-        self.command
-            .args(options)
-            .arg("--")
-            .arg(&address)
-            .args(refspecs);
-        self.command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let child = self.command.spawn().map_err(|error| GitError::NotStarted {
+        let mut git = in_repository(self.client, self.repository)?;
+        self.log_in(&mut git, login)?;
+        git.args(options).arg("--").arg(&address).args(refspecs);
+        git.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let child = git.spawn().map_err(|error| GitError::NotStarted {
             address: self.address.clone(),
             cause: LibraryError::new(&error),
         })?;
         let printed = self.wait(child)?;
-        if printed.status.success() {
-            return Ok(());
-        }
         let stdout = String::from_utf8_lossy(&printed.stdout);
+        if printed.status.success() {
+            return Ok(stdout.into_owned());
+        }
         let stderr = String::from_utf8_lossy(&printed.stderr);
         Err(GitError::Failed {
             address: self.address.clone(),
@@ -150,26 +142,74 @@ impl<'a> Git<'a> {
         .into())
     }
 
+    fn log_in(&self, git: &mut Command, login: &Login) -> Result<()> {
+        let settings = &self.client.settings;
+        let may_prompt = match login {
+            Login::Helpers { may_prompt, .. } => *may_prompt,
+            Login::Secret { .. } => settings.interactive,
+        };
+        if !may_prompt {
+            git.env("GIT_TERMINAL_PROMPT", "0")
+                .env("GCM_INTERACTIVE", "never");
+            if !settings.ssh_is_chosen && !user_config(self.client)?.sets_ssh_command {
+                git.env("GIT_SSH_COMMAND", "ssh -o BatchMode=yes");
+            }
+        }
+        let Some(url) = self.address.http_url() else {
+            return Ok(());
+        };
+        let section = format!("credential.{}", url.origin().ascii_serialization());
+        match login {
+            Login::Helpers { user: None, .. } => {}
+            Login::Helpers {
+                user: Some(user), ..
+            } => set_privately(
+                git,
+                &format!("{section}.username"),
+                "SKILLPKG_GIT_USER",
+                user,
+            ),
+            Login::Secret { user, password } => {
+                // The empty helper keeps the user's own from storing the secret.
+                set(git, &format!("{section}.helper"), "");
+                set(git, &format!("{section}.helper"), HELPER);
+                git.env("SKILLPKG_GIT_USER", user)
+                    .env("SKILLPKG_GIT_PASSWORD", password);
+            }
+        }
+        Ok(())
+    }
+
     /// Waits for git, unless it stalls. What it receives goes into the repository as it arrives.
     fn wait(&self, child: Child) -> Result<Output> {
         let client = self.client;
-        let patience =
-            client.time_for(Wait::Preparation) + Duration::from_millis(self.upload_bytes);
+        let (silence, patience) = match self.upload_bytes {
+            Some(bytes) => {
+                let hooks = client.time_for(Wait::Hooks);
+                (hooks, hooks + Duration::from_millis(bytes))
+            }
+            None => (
+                client.time_for(Wait::Prompt),
+                client.time_for(Wait::Preparation),
+            ),
+        };
         let mut measured = Instant::now();
-        let mut detector = StallDetector::new(client.time_for(Wait::Prompt), patience, measured);
+        let mut detector = StallDetector::new(silence, patience, measured);
         let mut bytes = 0;
         client.watch(child, |reports| {
             let now = Instant::now();
             if now - measured > MEASURING_INTERVAL {
-                bytes = bytes_in(&self.objects);
+                bytes = bytes_in(&self.repository.join("objects"));
                 measured = now;
             }
-            detector
-                .check(Activity { reports, bytes }, now)
-                .map_err(|stall| {
-                    let address = self.address.clone();
-                    GitError::Stalled { address, stall }.into()
-                })
+            let Err(stall) = detector.check(Activity { reports, bytes }, now) else {
+                return Ok(());
+            };
+            let address = self.address.clone();
+            Err(match self.upload_bytes {
+                Some(_) => GitError::PushStalled { address, stall }.into(),
+                None => GitError::Stalled { address, stall }.into(),
+            })
         })
     }
 }

@@ -25,6 +25,7 @@ pub(crate) fn push(
         Git::new(client, address, from)
             .for_upload()
             .run(&options, refspecs)
+            .map(drop)
     };
     match run("--atomic", refspecs) {
         Err(error) if error.git_cause() == Some(GitCause::NoAtomicPush) => refspecs

@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 
 use fs_err as fs;
 use gix::ObjectId;
+use gix::hash::Kind as Hash;
 use gix::objs::Kind;
 use gix::objs::tree::{EntryKind, EntryMode};
 use gix::refs::Target;
 use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
 use rayon::prelude::*;
 
-use crate::Result;
 use crate::error::{GitError, LibraryError, PublishError, SystemError};
+use crate::{Result, disk};
 
 /// Checking a repository skips larger files, to bound the memory that a server can make it use.
 const LARGEST_CHECKED_BYTES: u64 = 64 << 20;
@@ -65,17 +66,58 @@ impl Repo {
 
     /// Makes a bare repository with no sample hooks, unless one is there.
     pub(crate) fn create_if_missing(path: &Path) -> Result<()> {
+        Self::create_with(path, Hash::Sha1)
+    }
+
+    /// Like [`Repo::create_if_missing`], for objects that are named by `hash`.
+    pub(crate) fn create_with(path: &Path, hash: Hash) -> Result<()> {
         if !path.join("HEAD").exists() {
             for folder in ["objects/pack", "objects/info", "refs/heads"] {
                 fs::create_dir_all(path.join(folder))?;
             }
-            fs::write(
-                path.join("config"),
-                "[core]\n\trepositoryformatversion = 0\n\tbare = true\n",
-            )?;
+            write_config(path, hash)?;
             fs::write(path.join("HEAD"), "ref: refs/heads/skillpkg/index\n")?;
         }
         Ok(())
+    }
+
+    /// Has a repository of ours use SHA-256, and says whether that was a change. One that has
+    /// objects already is left alone.
+    pub(crate) fn switch_to_sha256(path: &Path) -> Result<bool> {
+        let is_empty = fs::read_dir(path.join("objects/pack"))?.next().is_none();
+        if !is_empty || Self::open(path)?.hash() == Hash::Sha256 {
+            return Ok(false);
+        }
+        write_config(path, Hash::Sha256)?;
+        Ok(true)
+    }
+
+    /// Leaves a repository of ours with only its objects. With a ref, git would tell the server
+    /// that it has the files of that commit, and would not be sent them.
+    pub(crate) fn forget_refs(path: &Path) -> Result<()> {
+        let hash = Self::open(path)?.hash();
+        for part in ["refs", "packed-refs", "shallow"] {
+            disk::remove(&path.join(part))?;
+        }
+        fs::create_dir_all(path.join("refs/heads"))?;
+        Ok(write_config(path, hash)?)
+    }
+
+    /// Makes a repository at `path` that can read the objects of this one.
+    pub(crate) fn lend_objects_to(&self, path: &Path) -> Result<()> {
+        Self::create_with(path, self.hash())?;
+        let objects = self.objects_folder();
+        let alternates = objects.as_os_str().as_encoded_bytes();
+        Ok(fs::write(path.join("objects/info/alternates"), alternates)?)
+    }
+
+    /// Whether the repository at `path` keeps its refs in reftables, which gix cannot read.
+    pub(crate) fn has_reftables(path: &Path) -> bool {
+        path.join("reftable").is_dir() || path.join(".git/reftable").is_dir()
+    }
+
+    fn hash(&self) -> Hash {
+        self.gix.object_hash()
     }
 
     pub(crate) fn objects_folder(&self) -> PathBuf {
@@ -239,6 +281,14 @@ impl Repo {
         Ok(id)
     }
 
+    /// Takes over a commit, byte for byte.
+    pub(crate) fn copy_commit(&mut self, from: &Self, id: ObjectId) -> Result<ObjectId> {
+        let commit = from.gix.find_commit(id)?;
+        let id = gix::objs::Write::write_buf(&self.gix, Kind::Commit, &commit.data)?;
+        self.written.push(id);
+        Ok(id)
+    }
+
     /// Moves `branch` from `old` to `new`, after its objects are safely on disk.
     pub(crate) fn advance(
         &mut self,
@@ -300,6 +350,16 @@ impl Repo {
             }
         })
     }
+}
+
+fn write_config(repository: &Path, hash: Hash) -> io::Result<()> {
+    let format = if hash == Hash::Sha256 {
+        "repositoryformatversion = 1\n[extensions]\n\tobjectformat = sha256"
+    } else {
+        "repositoryformatversion = 0"
+    };
+    let text = format!("[core]\n\tbare = true\n\t{format}\n");
+    fs::write(repository.join("config"), text)
 }
 
 /// Whether a ref's lock file stood in the way. Nobody holds one for seconds, so an old one is a

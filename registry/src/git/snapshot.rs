@@ -1,63 +1,67 @@
-//! One commit of a repository of skills, read without checking it out.
+//! One commit of a repository of skills, read without checking it out. Its folders are fetched at
+//! once, and its files when they are asked for.
 
-use std::path::Path;
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use gix::ObjectId;
 use skillpkg_index_format::limits;
 use tempfile::TempDir;
 
-use super::{Depth, Repo, TreeEntry, fetch};
+use super::fetch::Files;
+use super::{Remote, Repo, TreeEntry};
+use crate::Result;
 use crate::error::GitError;
-use crate::{Address, Client, Error, ErrorKind, Result};
 
-const TIP: &str = "refs/skillpkg/snapshot";
 /// Trees can share subtrees, so a tiny repository can spell out any number of paths.
 const MAX_ENTRIES: usize = 1_000_000;
 const MAX_PATH_BYTES: usize = 4096;
 
 pub struct Snapshot {
-    repo: gix::ThreadSafeRepository,
+    remote: Mutex<Remote>,
+    /// It is opened again after each fetch, since a handle has room for only so many new packs.
+    repo: RwLock<gix::ThreadSafeRepository>,
     commit: ObjectId,
-    _scratch: TempDir,
+    scratch: TempDir,
 }
 
 pub struct SnapshotEntry {
     pub path: String,
-    pub executable: bool,
-    pub link: bool,
-    /// Another repository's commit stands here.
-    pub submodule: bool,
+    pub kind: EntryKind,
     id: ObjectId,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Executable,
+    Link,
+    Folder,
+    /// Another repository's commit stands here.
+    Submodule,
+}
+
+impl SnapshotEntry {
+    /// The id of its blob or tree, or of a submodule's commit.
+    pub fn id(&self) -> String {
+        self.id.to_string()
+    }
 }
 
 impl Snapshot {
     /// Gets `revision` (a branch, tag or commit), or else the default branch.
-    pub fn fetch(client: &Client, address: &Address, revision: Option<&str>) -> Result<Self> {
-        let revision = revision.unwrap_or("HEAD");
-        let missing = || {
-            Error::from(GitError::NoSuchRevision {
-                address: address.clone(),
-                revision: revision.to_owned(),
-            })
-        };
-        if gix::validate::reference::name_partial(revision.into()).is_err() {
-            return Err(missing());
-        }
-        let scratch = client.cache().scratch()?;
-        let folder = scratch.path();
-        let refspec = format!("+{revision}:{TIP}");
-        let commit = match fetch(client, address, folder, &[refspec], Depth::Tip) {
-            Ok(()) => Repo::open(folder)?.tip(TIP)?,
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
-            Err(_) if is_commit_id(revision) => find_in_history(client, address, folder, revision)?,
-            Err(_) => None,
-        };
-        let repo = Repo::open(folder)?.gix.into_sync();
+    pub fn fetch(mut remote: Remote, revision: Option<&str>) -> Result<Self> {
+        let scratch = remote.client().cache().scratch()?;
+        let commit = remote.fetch_commit(scratch.path(), revision, Files::Later)?;
         Ok(Self {
-            repo,
-            commit: commit.ok_or_else(missing)?,
-            _scratch: scratch,
+            remote: Mutex::new(remote),
+            repo: RwLock::new(Repo::open(scratch.path())?.gix.into_sync()),
+            commit,
+            scratch,
         })
+    }
+
+    fn repo(&self) -> Repo {
+        Repo::from(&*self.repo.read().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub fn commit(&self) -> String {
@@ -66,83 +70,76 @@ impl Snapshot {
 
     /// When the commit was made, in seconds since 1970.
     pub fn time(&self) -> Option<i64> {
-        let repo = self.repo.to_thread_local();
+        let repo = self.repo().gix;
         Some(repo.find_commit(self.commit).ok()?.time().ok()?.seconds)
     }
 
-    /// Everything in the commit but folders.
+    /// Everything in the commit. The first is its top, whose path is empty.
     pub fn entries(&self) -> Result<Vec<SnapshotEntry>> {
-        let repo = Repo::from(&self.repo);
-        let mut found = Vec::new();
-        let mut seen = 0;
-        let mut folders = vec![(String::new(), repo.tree_of(self.commit)?)];
+        let repo = self.repo();
+        let top = repo.tree_of(self.commit)?;
+        let mut found = vec![SnapshotEntry {
+            path: String::new(),
+            kind: EntryKind::Folder,
+            id: top,
+        }];
+        let mut folders = vec![(String::new(), top)];
         while let Some((prefix, tree)) = folders.pop() {
             for TreeEntry { name, mode, id } in repo.entries(tree)? {
                 let path = format!("{prefix}{name}");
-                seen += 1;
                 if path.len() > MAX_PATH_BYTES {
-                    return Err(GitError::PathTooLong {
-                        limit: MAX_PATH_BYTES,
-                    }
-                    .into());
+                    let limit = MAX_PATH_BYTES;
+                    return Err(GitError::PathTooLong { limit }.into());
                 }
-                if seen > MAX_ENTRIES {
+                if found.len() > MAX_ENTRIES {
                     return Err(GitError::TooManyFiles { limit: MAX_ENTRIES }.into());
                 }
-                if mode.is_tree() {
-                    folders.push((path + "/", id));
-                } else {
-                    found.push(SnapshotEntry {
-                        path,
-                        executable: mode.is_executable(),
-                        link: mode.is_link(),
-                        submodule: mode.is_commit(),
-                        id,
-                    });
+                let kind = kind_of(mode);
+                if kind == EntryKind::Folder {
+                    folders.push((format!("{path}/"), id));
                 }
+                found.push(SnapshotEntry { path, kind, id });
             }
         }
         Ok(found)
     }
 
+    /// Downloads those of `files` that are not here yet, in one request. Only then can they be read.
+    pub fn fetch_files(&self, files: &[&SnapshotEntry]) -> Result<()> {
+        let mut remote = self.remote.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut repo = self.repo().gix;
+        // Each miss would otherwise look for new packs.
+        repo.objects.refresh_never();
+        let mut ids: Vec<ObjectId> = files.iter().map(|file| file.id).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids.retain(|id| !repo.has_object(id));
+        if ids.is_empty() {
+            return Ok(());
+        }
+        remote.fetch_blobs(self.scratch.path(), self.commit, &ids)?;
+        let reopened = Repo::open(self.scratch.path())?.gix.into_sync();
+        *self.repo.write().unwrap_or_else(PoisonError::into_inner) = reopened;
+        Ok(())
+    }
+
     pub fn size(&self, entry: &SnapshotEntry) -> Result<u64> {
-        Repo::from(&self.repo).size(entry.id)
+        self.repo().size(entry.id)
     }
 
     pub fn read(&self, entry: &SnapshotEntry) -> Result<Vec<u8>> {
-        Repo::from(&self.repo).blob(entry.id, &entry.path, limits::UNPACKED_BYTES)
+        self.repo()
+            .blob(entry.id, &entry.path, limits::UNPACKED_BYTES)
     }
 }
 
-fn is_commit_id(revision: &str) -> bool {
-    revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit())
-}
-
-/// Fetches every branch and tag, and looks for the commit `id` in them. A short id needs this, and
-/// so does a server that serves only what its refs name.
-fn find_in_history(
-    client: &Client,
-    address: &Address,
-    folder: &Path,
-    id: &str,
-) -> Result<Option<ObjectId>> {
-    let fetch_all = |kind: &str| {
-        let refspec = format!("+refs/{kind}/*:refs/all/{kind}/*");
-        fetch(client, address, folder, &[refspec], Depth::Everything)
-    };
-    fetch_all("heads")?;
-    // The commit may be on a branch, so the tags are not required.
-    if let Err(error) = fetch_all("tags") {
-        client
-            .progress
-            .detail(&format!("going on without tags, because: {error}"));
-    }
-    let Ok(prefix) = gix::hash::Prefix::from_hex(id) else {
-        return Ok(None);
-    };
-    match Repo::open(folder)?.gix.objects.lookup_prefix(prefix, None) {
-        Ok(Some(Ok(commit))) => Ok(Some(commit)),
-        // No object that can be read starts with these digits, or several do.
-        _ => Ok(None),
+fn kind_of(mode: gix::objs::tree::EntryMode) -> EntryKind {
+    use gix::objs::tree::EntryKind as Git;
+    match mode.kind() {
+        Git::Blob => EntryKind::File,
+        Git::BlobExecutable => EntryKind::Executable,
+        Git::Link => EntryKind::Link,
+        Git::Tree => EntryKind::Folder,
+        Git::Commit => EntryKind::Submodule,
     }
 }

@@ -19,25 +19,33 @@ impl Report for SyncReport {
 
 /// Such as "Installed 2 skills, removed 1".
 fn summary(report: &SyncReport) -> String {
+    let count = |kind, is_replaced| {
+        let is_counted = |it: &&Change| it.action == kind && it.replaced.is_some() == is_replaced;
+        report.changes.iter().filter(is_counted).count()
+    };
     let verbs = [
-        (ChangeKind::Installed, "Installed", "Would install"),
-        (ChangeKind::Updated, "Updated", "Would update"),
-        (ChangeKind::Removed, "Removed", "Would remove"),
         (
-            ChangeKind::Pruned,
+            count(ChangeKind::Installed, false),
+            "Installed",
+            "Would install",
+        ),
+        (count(ChangeKind::Updated, false), "Updated", "Would update"),
+        (
+            count(ChangeKind::Updated, true),
+            "Replaced",
+            "Would replace",
+        ),
+        (count(ChangeKind::Removed, false), "Removed", "Would remove"),
+        (
+            count(ChangeKind::Pruned, false),
             "Pruned copies of",
             "Would prune copies of",
         ),
     ];
     let mut parts = Vec::new();
-    for (kind, done, planned) in verbs {
+    for (count, done, planned) in verbs {
         let verb = if report.dry_run { planned } else { done };
-        match report
-            .changes
-            .iter()
-            .filter(|change| change.action == kind)
-            .count()
-        {
+        match count {
             0 => {}
             count if parts.is_empty() => parts.push(format!("{verb} {}", plural(count, "skill"))),
             count => parts.push(format!("{} {count}", verb.to_lowercase())),
@@ -52,14 +60,24 @@ fn summary(report: &SyncReport) -> String {
     parts.join(", ")
 }
 
-/// A line for each skill. A dry run names every folder, and a real run only the roots.
+/// A line for each skill, or one for many new ones. A dry run names every folder, and a real run
+/// only the roots.
 pub(crate) fn print_changes(
     terminal: &mut Terminal,
     machine: &Machine,
     changes: &[Change],
     dry_run: bool,
 ) {
-    for change in changes {
+    let (new, mut listed): (Vec<&Change>, Vec<&Change>) = changes
+        .iter()
+        .partition(|change| change.action == ChangeKind::Installed);
+    if terminal.would_flood(new.len()) && !dry_run {
+        let names = some_of(new.iter().map(|change| &change.name));
+        terminal.status(&[(GREEN, &" + "), (PLAIN, &names)]);
+    } else {
+        listed = changes.iter().collect();
+    }
+    for change in listed {
         let mark: Span = match change.action {
             ChangeKind::Installed => (GREEN, &" + "),
             ChangeKind::Updated => (YELLOW, &" ~ "),

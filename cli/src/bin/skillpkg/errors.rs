@@ -38,7 +38,6 @@ pub(crate) enum ProgramError {
     BadTimeout,
     NoProjectInHome,
     Stdout(io::Error),
-    InfoNeedsName,
     SkillNeedsSource,
     Cancelled,
     Declined,
@@ -62,8 +61,6 @@ impl Diagnostic for ProgramError {
                 "there is no project in the home folder, so this is your user scope",
             ),
             Self::Stdout(cause) => cause.describe(machine).prefix("stdout"),
-            Self::InfoNeedsName => Message::new(Code::Usage, "`info` takes a skill's name")
-                .hint("for a source, use `skillpkg install --list`"),
             Self::SkillNeedsSource => Message::new(
                 Code::Usage,
                 "`--skill` chooses from a repository, folder or zip",

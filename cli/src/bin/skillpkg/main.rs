@@ -5,6 +5,7 @@ mod commands;
 mod errors;
 mod interrupt;
 mod outcome;
+mod picker;
 mod progress;
 mod session;
 mod settings;

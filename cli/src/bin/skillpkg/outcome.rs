@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use serde::Serialize;
-use skillpkg::{Code, Diagnostics, Level, Machine, Message, Severity, plural};
+use skillpkg::{Code, Diagnostics, Level, Machine, Message, Severity, plural, some_of};
 
 use crate::terminal::{HINT, PLAIN, Terminal, severity};
 
 /// What a shell reports for a command that Ctrl-C ended.
 pub(crate) const INTERRUPTED: u8 = 130;
+
+/// How many messages of one kind are printed in full, where there are too many.
+const EXAMPLES: usize = 2;
 
 /// A run's diagnostics, in words.
 pub(crate) struct Outcome {
@@ -139,7 +142,11 @@ impl Outcome {
             Level::Hint => HINT,
         };
         let remarks = self.messages.iter().filter(|remark| remark.level == level);
-        let messages: Vec<&Message> = remarks.map(|remark| &remark.message).collect();
+        let mut messages: Vec<Message> = remarks.map(|remark| remark.message.clone()).collect();
+        let lines = self.messages.iter().map(|it| 1 + it.message.hints.len());
+        if terminal.would_flood(lines.sum()) {
+            messages = fold(messages, level);
+        }
         for (index, message) in messages.iter().enumerate() {
             terminal.status(&[label, (PLAIN, &message.text)]);
             // Messages in a row that have the same hints get them once, after the last.
@@ -151,4 +158,36 @@ impl Outcome {
             }
         }
     }
+}
+
+/// Whether a message only says how one skill is written. A count would hide any other warning.
+fn is_routine(message: &Message, level: Level) -> bool {
+    let is_about_its_files = matches!(
+        message.code,
+        Code::Ignored
+            | Code::Incompatible
+            | Code::NotInstalled
+            | Code::NotReady
+            | Code::Shadowed
+            | Code::Undeclared
+    );
+    message.skill.is_some() && (level == Level::Note || is_about_its_files)
+}
+
+/// Keeps the first few routine messages of each code, and then only names the skills of the rest.
+fn fold(messages: Vec<Message>, level: Level) -> Vec<Message> {
+    let (mut routine, mut folded): (Vec<Message>, Vec<Message>) =
+        messages.into_iter().partition(|it| is_routine(it, level));
+    while let Some(code) = routine.first().map(|message| message.code) {
+        let mut kind: Vec<Message> = routine.extract_if(.., |it| it.code == code).collect();
+        if kind.len() > EXAMPLES + 1 {
+            let rest = kind.split_off(EXAMPLES);
+            let skills: BTreeSet<&String> = rest.iter().flat_map(|it| &it.skill).collect();
+            let (count, skills) = (rest.len(), some_of(skills));
+            let text = format!("{count} more of that kind, which `--verbose` shows, for {skills}");
+            kind.push(Message::new(code, text));
+        }
+        folded.extend(kind);
+    }
+    folded
 }

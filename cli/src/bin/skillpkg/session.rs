@@ -93,7 +93,7 @@ impl Session<'_> {
 }
 
 pub(crate) fn run(command: Command, global: &Global) -> ExitCode {
-    let mut terminal = Terminal::new(global.json, global.quiet);
+    let mut terminal = Terminal::new(global.json, global.quiet).verbose(global.verbose);
     let machine = match settings::machine(global) {
         Ok(machine) => machine,
         Err(error) => return Outcome::failed(error.describe()).print_failure(&mut terminal),

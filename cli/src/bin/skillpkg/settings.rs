@@ -33,7 +33,7 @@ pub(crate) struct Global {
     /// Print only data and errors
     #[arg(short, long, global = true)]
     pub quiet: bool,
-    /// Show requests, and the programs that are run
+    /// Show requests, the programs that are run, and long lists in full
     #[arg(short, long, global = true)]
     pub verbose: bool,
     /// Ask nothing, and take all that is offered
@@ -89,6 +89,7 @@ pub(crate) fn settings(global: &Global, machine: &Machine, interactive: bool) ->
     Ok(Settings {
         data_dir: machine.data_dir.clone(),
         cache_dir: machine.cache_dir.clone(),
+        working_dir: machine.cwd.clone(),
         offline: global.offline || is_on("SKILLPKG_OFFLINE"),
         interactive,
         always_git: user.always_use_git || is_on("SKILLPKG_ALWAYS_USE_GIT"),

@@ -18,6 +18,9 @@ pub(crate) const RED: Style = AnsiColor::Red.on_default();
 pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 
+/// How many skills a report lists one by one.
+const MOST_LINES: usize = 15;
+
 /// A piece of a line.
 pub(crate) type Span<'a> = (Style, &'a dyn Display);
 
@@ -54,6 +57,7 @@ fn push_line(buffer: &mut String, spans: &[Span]) {
 pub(crate) struct Terminal {
     json: bool,
     quiet: bool,
+    verbose: bool,
     started: Instant,
     /// What is waiting for stdout.
     buffer: String,
@@ -66,14 +70,28 @@ impl Terminal {
         Self {
             json,
             quiet,
+            verbose: false,
             started: Instant::now(),
             buffer: String::new(),
             failure: None,
         }
     }
 
+    pub(crate) fn verbose(self, verbose: bool) -> Self {
+        Self { verbose, ..self }
+    }
+
     pub(crate) fn wants_json(&self) -> bool {
         self.json
+    }
+
+    pub(crate) fn is_verbose(&self) -> bool {
+        self.verbose
+    }
+
+    /// Whether so many lines of one kind are better told as a count.
+    pub(crate) fn would_flood(&self, lines: usize) -> bool {
+        lines > MOST_LINES && !self.verbose
     }
 
     /// A line of data.

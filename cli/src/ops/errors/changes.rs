@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use skillpkg_index_format::{InvalidValue, Name, Version};
 
 use crate::project::lockfile::Pin;
+use crate::system::words::some_of;
 use crate::system::words::{shell_word, some_names};
 use crate::system::{Code, Diagnostic, Machine, Message, ScopeKind};
 
@@ -131,21 +132,12 @@ impl Diagnostic for ChangeWarning {
 
 #[derive(Debug)]
 pub(crate) enum ImportError {
-    NothingToImport {
-        path: PathBuf,
-    },
-    Malformed {
-        path: PathBuf,
-        cause: serde_json::Error,
-    },
+    NothingToImport { path: PathBuf },
+    Malformed { path: PathBuf, cause: String },
     InvalidName(InvalidValue),
-    UnknownSourceType {
-        kind: String,
-    },
-    MissingDependency {
-        name: Name,
-        dependency: Name,
-    },
+    UnknownSourceType { kind: String },
+    NoCommit,
+    NotInPackage(String),
 }
 
 impl Diagnostic for ImportError {
@@ -161,7 +153,7 @@ impl Diagnostic for ImportError {
                 Code::BadLockfile,
                 format!("{}: {cause}", machine.show(path)),
             )
-            .hint("`import` reads the lockfiles of the `skills` installer")
+            .hint("`import` reads the lockfiles of the `skills` installer and of apm")
             .path(path),
             Self::InvalidName(cause) => Message::new(Code::BadSkill, cause.to_string()),
             Self::UnknownSourceType { kind } => Message::new(
@@ -169,11 +161,39 @@ impl Diagnostic for ImportError {
                 format!("a source of type `{kind}` cannot be fetched"),
             )
             .hint("publish its folder instead"),
-            Self::MissingDependency { name, dependency } => {
-                let text = format!("`{name}` needs `{dependency}`, which no registry has");
-                Message::new(Code::NotFound, text)
-                    .hint("install that skill, and import again")
-                    .skill(name)
+            Self::NoCommit => Message::new(Code::BadLockfile, "apm has recorded no commit for it")
+                .hint("run `apm install`, and import again"),
+            Self::NotInPackage(name) => {
+                let text = format!("apm installed `{name}` from it, but it has no such skill");
+                Message::new(Code::NotFound, text).skill(name)
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum ImportNote {
+    /// Packages of apm's.
+    NoSkills(Vec<String>),
+    MovedOn(Name),
+}
+
+impl Diagnostic for ImportNote {
+    fn describe(&self, _: &Machine) -> Message {
+        match self {
+            Self::NoSkills(packages) => {
+                let text = format!(
+                    "these have no skills, and stay apm's: {}",
+                    some_of(packages)
+                );
+                Message::new(Code::Ignored, text)
+            }
+            Self::MovedOn(name) => {
+                let text = format!(
+                    "`{name}` has changed in its repository since `gh skill` installed it, and is \
+                     pinned as it is now"
+                );
+                Message::new(Code::Notice, text).skill(name)
             }
         }
     }

@@ -2,12 +2,10 @@
 
 use skillpkg_index_format::{Name, Version};
 
-use crate::project::manifest::Source;
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
 #[derive(Debug)]
 pub(crate) enum InfoError {
-    FromSource { name: Name, source: Source },
     OnlyNewerFormats { name: Name, format: u64 },
     NoneInRange { name: Name },
 }
@@ -15,12 +13,6 @@ pub(crate) enum InfoError {
 impl Diagnostic for InfoError {
     fn describe(&self, _: &Machine) -> Message {
         match self {
-            Self::FromSource { name, source } => {
-                let text = format!("`{name}` comes from {source}, not from a registry");
-                Message::new(Code::NotFound, text)
-                    .hint(format!("`skillpkg read {name}` shows it"))
-                    .skill(name)
-            }
             Self::OnlyNewerFormats { name, format } => {
                 let text = format!("`{name}` has format {format}, which is too new");
                 Message::new(Code::NewerFormat, text)

@@ -10,8 +10,8 @@ mod running;
 pub(super) use authoring::{
     FolderExists, NoSuchDependency, PublishError, PublishWarning, RegistryError, StatusWarning,
 };
-pub(super) use changes::{ChangeError, ChangeWarning, ImportError};
+pub(super) use changes::{ChangeError, ChangeWarning, ImportError, ImportNote};
 pub(super) use checks::{FolderFault, ProblemsFound, Symptom, UntrustedRelease, VerifyError};
 pub(super) use lookups::{InfoError, LookupWarning};
-pub(super) use reading::{DiffError, FileFault, ReadError};
+pub(super) use reading::{DiffError, FileFault, ReadError, ReadNote};
 pub(super) use running::{ByHand, RunError, SetupError, SetupNote};

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use skillpkg_index_format::{Name, Range};
 
 use crate::installed::status::Status;
+use crate::project::lockfile::Pin;
 use crate::system::words::{similar, some_of};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
@@ -61,6 +62,20 @@ impl FileFault {
                 .suggest(&similar(&file, others))
                 .hint(format!("it has {}", some_of(others))),
         }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum ReadNote {
+    FromRegistry(Pin),
+}
+
+impl Diagnostic for ReadNote {
+    fn describe(&self, _: &Machine) -> Message {
+        let Self::FromRegistry(pin) = self;
+        let registry = pin.registry().unwrap_or_default();
+        let text = format!("this is {pin} from registry `{registry}`, and not an installed copy");
+        Message::new(Code::Notice, text).skill(&pin.name)
     }
 }
 

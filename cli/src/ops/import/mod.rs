@@ -1,9 +1,11 @@
-//! `import`: take over from the `skills` installer.
+//! `import`: take over from the `skills` installer, apm and `gh skill`.
 
+pub(crate) mod apm_lock;
+mod gh_skill;
 pub(crate) mod skills_lock;
 mod untraced;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -11,15 +13,16 @@ use skillpkg_index_format::Name;
 
 pub use untraced::Untraced;
 
-use self::skills_lock::{Entry, SkillsLock};
+use self::apm_lock::ApmLock;
+use self::skills_lock::SkillsLock;
 use super::errors::ImportError;
 use crate::installed::backup::Backup;
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::manifest::Requirement;
 use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project};
-use crate::sources::Sources;
 use crate::sources::registries::Registries;
+use crate::sources::{Package, Sources};
 use crate::sync::resolve::Preferences;
 use crate::sync::{self, Change, Existing, OnBlocked, Options, Request, SetupHint, SyncReport};
 use crate::system::{Diagnostics, Result, Subject};
@@ -41,34 +44,101 @@ pub struct Imported {
     pub backups: Vec<Backup>,
 }
 
+/// A skill that another tool installed, in its source.
+struct Found {
+    name: Name,
+    package: Package,
+    /// Whether its folders differ from the source only by what that tool did to them.
+    replaces_folders: bool,
+}
+
+impl Found {
+    fn new(name: Name, package: Package) -> Self {
+        Self {
+            name,
+            package,
+            replaces_folders: false,
+        }
+    }
+}
+
+/// The other tools' lockfiles that exist.
+#[derive(Default)]
+struct Lockfiles {
+    apm: Option<ApmLock>,
+    skills: Vec<SkillsLock>,
+}
+
+impl Lockfiles {
+    fn read(context: Context, file: Option<&Path>) -> Result<Self> {
+        let mut found = Self::default();
+        match file {
+            Some(file)
+                if file
+                    .extension()
+                    .is_some_and(|it| it == "yaml" || it == "yml" || it == "lock") =>
+            {
+                found.apm = ApmLock::read(file)?;
+            }
+            Some(file) => found.skills.extend(SkillsLock::read(file)?),
+            None => {
+                found.apm = ApmLock::read(&ApmLock::usual_path(context))?;
+                for path in SkillsLock::usual_paths(context) {
+                    found.skills.extend(SkillsLock::read(&path)?);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    fn is_empty(&self) -> bool {
+        self.apm.is_none() && self.skills.is_empty()
+    }
+}
+
 pub fn import(
     context: Context,
     file: Option<&Path>,
     dry_run: DryRun,
     diagnostics: &mut Diagnostics,
 ) -> Result<Imported> {
-    let path = file.map_or_else(|| SkillsLock::usual_path(context), Path::to_owned);
-    let theirs = SkillsLock::read(&path)?;
-    let _lock = match (&theirs, dry_run) {
-        (Some(_), DryRun::No) => Some(context.scope.lock(context.client)?),
-        _ => None,
-    };
+    let theirs = Lockfiles::read(context, file)?;
+    // Taking the lock makes a folder, so that waits until there is something to import.
+    let mut copies = Vec::new();
+    if file.is_none() {
+        copies = untraced::unmanaged(&Project::load(context, &mut Diagnostics::default())?)?;
+    }
+    if theirs.is_empty() && copies.is_empty() {
+        let usual = SkillsLock::usual_paths(context).remove(0);
+        let path = file.map_or(usual, Path::to_owned);
+        return Err(ImportError::NothingToImport { path }.into());
+    }
+    let has_work = !theirs.is_empty() || copies.iter().any(|it| gh_skill::source_of(it).is_some());
+    let mut _lock = None;
+    if has_work && dry_run == DryRun::No {
+        _lock = Some(context.scope.lock(context.client)?);
+    }
     let mut project = Project::load(context, diagnostics)?;
     let registries = Registries::of_scope(&project)?;
-    let mut sources = Sources::new(context);
+    let mut sources = Sources::for_agents(context, &Roots::of(&project).served_agents()?);
 
-    let mut pins = Pins::new();
-    if let Some(theirs) = &theirs {
-        pins = new_pins(&project, &mut sources, theirs, diagnostics);
+    // Of two records of one skill, the more exact counts.
+    let mut found = Vec::new();
+    if let Some(apm) = &theirs.apm {
+        found.extend(apm.skills(&mut sources, diagnostics));
     }
-    drop_unsatisfied(&mut pins, &project.lockfile.pins, &registries, diagnostics);
+    found.extend(gh_skill::skills(&copies, &mut sources, diagnostics));
+    for lock in &theirs.skills {
+        found.extend(lock.skills(&mut sources, diagnostics));
+    }
+    context.client.checkpoint()?;
+    let (mut pins, forced) = new_pins(&project, found, diagnostics)?;
+    let is_locked = |name: &Name| project.lockfile.pins.contains_key(name);
+    sync::drop_unsatisfied(&mut pins, is_locked, &registries, diagnostics);
     if !pins.is_empty() {
         add_to_manifest(&mut project, &pins)?;
     }
     let untraced = untraced::find(&project, diagnostics)?;
-    if theirs.is_none() && (file.is_some() || untraced.is_empty()) {
-        return Err(ImportError::NothingToImport { path }.into());
-    }
 
     let pinned: Vec<Name> = pins.keys().cloned().collect();
     let mut report = SyncReport::default();
@@ -78,6 +148,7 @@ pub fn import(
             existing: Existing::Adopt,
             on_blocked: OnBlocked::Warn,
             named: pinned.iter().cloned().collect(),
+            forced,
             ..Options::default()
         };
         let skills = project.manifest.skills.clone();
@@ -92,7 +163,12 @@ pub fn import(
             ..Preferences::default()
         };
         let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
-        report = prepared.commit(&project.manifest, SetupHint::Show, diagnostics)?;
+        report = prepared.commit(
+            &project.manifest,
+            SetupHint::Show,
+            &mut sources,
+            diagnostics,
+        )?;
     }
     let mut differing = Vec::new();
     for (name, folder) in report.in_the_way {
@@ -111,64 +187,38 @@ pub fn import(
     })
 }
 
-/// A pin for each of their skills that the manifest lacks. One that cannot be pinned is a problem.
+/// A pin for each of their skills that the manifest lacks, and those whose folders may be replaced.
+/// One that cannot be pinned is a problem.
 fn new_pins(
     project: &Project,
-    sources: &mut Sources,
-    theirs: &SkillsLock,
+    mut found: Vec<Found>,
     diagnostics: &mut Diagnostics,
-) -> Pins {
-    let mut pins = Pins::new();
-    for (key, entry) in &theirs.skills {
-        match pin_of(project.context, sources, key, entry) {
-            Ok(pin) if project.manifest.skills.contains_key(&pin.name) => {}
-            Ok(pin) => {
-                pins.insert(pin.name.clone(), pin);
-            }
-            Err(error) => diagnostics.problem(error.about(Subject::Skill(key.clone()))),
+) -> Result<(Pins, BTreeSet<Name>)> {
+    let mut seen = BTreeSet::new();
+    found.retain(|it| {
+        !project.manifest.skills.contains_key(&it.name) && seen.insert(it.name.clone())
+    });
+    Package::fetch_all(&Vec::from_iter(found.iter().map(|it| it.package.clone())))?;
+    let (mut pins, mut forced) = (Pins::new(), BTreeSet::new());
+    for skill in found {
+        let Found { name, package, .. } = &skill;
+        match package.pin(project.context.client, name, package.source(), diagnostics) {
+            Ok(pin) => drop(pins.insert(name.clone(), pin)),
+            Err(error) => diagnostics.problem(error.about(Subject::Skill(name.to_string()))),
+        }
+        if skill.replaces_folders {
+            forced.insert(skill.name);
         }
     }
-    pins
+    Ok((pins, forced))
 }
 
-/// Pins a skill as its source is now, since the other lockfile records no commit.
-fn pin_of(context: Context, sources: &mut Sources, key: &str, entry: &Entry) -> Result<Pin> {
-    let name = skills_lock::name_of(key)?;
-    let package = sources.get(&name, &entry.source()?)?;
-    package.pin(context.client, &name, package.source())
-}
-
-/// Takes out each skill that needs one which is nowhere to be found, so that the others can go on.
-fn drop_unsatisfied(
-    pins: &mut Pins,
-    locked: &Pins,
-    registries: &Registries,
-    diagnostics: &mut Diagnostics,
-) {
-    let mut dependants: BTreeMap<Name, Vec<Name>> = BTreeMap::new();
-    for pin in pins.values() {
-        for dependency in pin.dependencies.keys() {
-            let names = dependants.entry(dependency.clone()).or_default();
-            names.push(pin.name.clone());
-        }
-    }
-    let mut queue: VecDeque<Name> = dependants.keys().cloned().collect();
-    while let Some(dependency) = queue.pop_front() {
-        // If a registry cannot say, the resolver reports that.
-        let is_absent = !pins.contains_key(&dependency)
-            && !locked.contains_key(&dependency)
-            && matches!(registries.first_with(&dependency), Ok(None));
-        if !is_absent {
-            continue;
-        }
-        for name in dependants.remove(&dependency).into_iter().flatten() {
-            if pins.remove(&name).is_some() {
-                queue.push_back(name.clone());
-                let dependency = dependency.clone();
-                diagnostics.problem(ImportError::MissingDependency { name, dependency });
-            }
-        }
-    }
+/// Our name for another tool's, which may have capitals and spaces.
+pub(crate) fn name_of(key: &str) -> Result<Name, ImportError> {
+    let tidy = key
+        .to_lowercase()
+        .replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
+    tidy.parse().map_err(ImportError::InvalidName)
 }
 
 fn add_to_manifest(project: &mut Project, pins: &Pins) -> Result<()> {
@@ -182,7 +232,7 @@ fn add_to_manifest(project: &mut Project, pins: &Pins) -> Result<()> {
     Ok(())
 }
 
-/// That installer keeps the real folders in the shared root, so it has to be one of ours. Naming
+/// Those installers keep the real folders in the shared root, so it has to be one of ours. Naming
 /// an agent ends detection, so those that are served now are named too.
 fn agents_to_name(project: &Project) -> Result<Vec<String>> {
     let locations = project.context.locations();

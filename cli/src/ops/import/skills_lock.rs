@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use skillpkg_index_format::Name;
 
+use super::{Found, name_of};
 use crate::ops::errors::ImportError;
 use crate::project::Context;
 use crate::project::manifest::Source;
-use crate::sources::Spec;
+use crate::sources::{Sources, Spec};
 use crate::system::text::TextFile;
-use crate::system::{Code, Result, ScopeKind};
+use crate::system::{Code, Diagnostics, Result, ScopeKind, Subject};
 
 #[derive(Deserialize)]
 pub(crate) struct SkillsLock {
@@ -23,6 +23,8 @@ pub(crate) struct SkillsLock {
 pub(crate) struct Entry {
     source: String,
     source_url: Option<String>,
+    /// For a site, the address that was typed. `source_url` may then be a file on another host.
+    source_base_url: Option<String>,
     source_type: String,
     #[serde(rename = "ref")]
     revision: Option<String>,
@@ -31,31 +33,51 @@ pub(crate) struct Entry {
 }
 
 impl SkillsLock {
-    pub(super) fn usual_path(context: Context) -> PathBuf {
-        match context.scope.kind {
-            ScopeKind::Project => context.scope.folder.join("skills-lock.json"),
-            ScopeKind::User => context.machine.home.join(".agents/.skill-lock.json"),
+    /// There is at least one. The installer uses the first, but may have used the other before.
+    pub(super) fn usual_paths(context: Context) -> Vec<PathBuf> {
+        if context.scope.kind == ScopeKind::Project {
+            return vec![context.scope.folder.join("skills-lock.json")];
         }
+        let state = context.machine.var("XDG_STATE_HOME");
+        let mut paths =
+            Vec::from_iter(state.map(|it| Path::new(it).join("skills/.skill-lock.json")));
+        paths.push(context.machine.home.join(".agents/.skill-lock.json"));
+        paths
+    }
+
+    /// Each as its source is now, since no commit is recorded. One that cannot be read is a problem.
+    pub(super) fn skills(
+        &self,
+        sources: &mut Sources,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Found> {
+        let places: Vec<Source> = self.skills.values().flat_map(Entry::source).collect();
+        sources.prefetch(places.iter().map(|source| (source, None)));
+        let mut find = |key: &str, entry: &Entry| -> Result<Found> {
+            let name = name_of(key)?;
+            let package = sources.get(&name, &entry.source()?)?;
+            Ok(Found::new(name, package))
+        };
+        let mut found = Vec::new();
+        for (key, entry) in &self.skills {
+            match find(key, entry) {
+                Ok(skill) => found.push(skill),
+                Err(error) => diagnostics.problem(error.about(Subject::Skill(key.clone()))),
+            }
+        }
+        found
     }
 
     pub(super) fn read(path: &Path) -> Result<Option<Self>> {
         let Some(text) = TextFile::read(path, Code::BadLockfile)?.text else {
             return Ok(None);
         };
-        let malformed = |cause| ImportError::Malformed {
+        let malformed = |cause: serde_json::Error| ImportError::Malformed {
             path: path.to_owned(),
-            cause,
+            cause: cause.to_string(),
         };
         Ok(Some(serde_json::from_str(&text).map_err(malformed)?))
     }
-}
-
-/// Our name for one of its keys, which may have capitals and spaces.
-pub(crate) fn name_of(key: &str) -> Result<Name, ImportError> {
-    let tidy = key
-        .to_lowercase()
-        .replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-");
-    tidy.parse().map_err(ImportError::InvalidName)
 }
 
 impl Entry {
@@ -73,13 +95,17 @@ impl Entry {
             "local" => Ok(Source::Dir {
                 location: self.source.clone(),
             }),
-            "well-known" => Ok(site(place)),
+            "well-known" => Ok(site(self.source_base_url.as_ref().unwrap_or(place))),
             "github" | "gitlab" | "git" if is_address => Ok(self.git(place.clone())),
             "gitlab" => Ok(self.git(format!("https://gitlab.com/{place}"))),
-            "github" | "git" => match Spec::parse(place) {
-                Ok(Spec::Source(Source::Git { url, .. }, _)) => Ok(self.git(url)),
-                _ => Err(unknown()),
-            },
+            "github" | "git" => {
+                if let Ok(Spec::Source(typed)) = Spec::parse(place)
+                    && let Source::Git { url, .. } = typed.likeliest()
+                {
+                    return Ok(self.git(url.clone()));
+                }
+                Err(unknown())
+            }
             _ => Err(unknown()),
         }
     }

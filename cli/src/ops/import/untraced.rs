@@ -10,7 +10,7 @@ use skillpkg_index_format::{Name, Version};
 use crate::installed::scan::{Installed, scan};
 use crate::project::Project;
 use crate::project::roots::Roots;
-use crate::system::paths::{distinct, relative};
+use crate::system::paths::{distinct, file_name, relative};
 use crate::system::text::{MAX_BYTES, read_text};
 use crate::system::words::{fold, shell_word};
 use crate::system::{Diagnostics, Result, ScopeKind};
@@ -24,8 +24,8 @@ pub struct Untraced {
     pub command: String,
 }
 
-/// Those that have no receipt, and no entry in the manifest.
-pub(super) fn find(project: &Project, diagnostics: &mut Diagnostics) -> Result<Vec<Untraced>> {
+/// The folders that have no receipt, and no entry in the manifest.
+pub(super) fn unmanaged(project: &Project) -> Result<Vec<Installed>> {
     let context = project.context;
     let mut roots = Roots::of(project).search_order()?;
     roots.extend(context.project.map(|folder| folder.join("skills")));
@@ -36,21 +36,29 @@ pub(super) fn find(project: &Project, diagnostics: &mut Diagnostics) -> Result<V
         is_in_project == (context.scope.kind == ScopeKind::Project)
     });
     let known: BTreeSet<String> = project.manifest.skills.keys().map(Name::folded).collect();
+    let is_known = |copy: &Installed| {
+        known.contains(&fold(&copy.name)) || known.contains(&fold(&file_name(&copy.path)))
+    };
+    let roots = distinct(roots);
+    let copies = roots.iter().flat_map(|root| scan(root).skills);
+    Ok(copies
+        .filter(|copy| copy.receipt.is_none() && !copy.is_link && !is_known(copy))
+        .collect())
+}
+
+pub(super) fn find(project: &Project, diagnostics: &mut Diagnostics) -> Result<Vec<Untraced>> {
     let mut untraced = Vec::new();
-    for copy in distinct(roots).iter().flat_map(|root| scan(root).skills) {
-        let is_known = known.contains(&fold(&copy.name));
-        if copy.receipt.is_none() && !copy.is_link && !is_known {
-            let recorded = clawhub_version(&copy.path).unwrap_or_else(|error| {
-                diagnostics.warn(error);
-                None
-            });
-            let command = publish_command(&copy, recorded, &context.machine.cwd);
-            untraced.push(Untraced {
-                name: copy.name,
-                path: copy.path,
-                command,
-            });
-        }
+    for copy in unmanaged(project)? {
+        let recorded = clawhub_version(&copy.path).unwrap_or_else(|error| {
+            diagnostics.warn(error);
+            None
+        });
+        let command = publish_command(&copy, recorded, &project.context.machine.cwd);
+        untraced.push(Untraced {
+            name: copy.name,
+            path: copy.path,
+            command,
+        });
     }
     Ok(untraced)
 }

@@ -5,6 +5,7 @@ use crate::agents::{Agent, AgentError};
 use crate::ops::errors::ChangeWarning;
 use crate::project::Project;
 use crate::project::roots::Roots;
+use crate::sources::Item;
 use crate::system::{Diagnostics, Result, ScopeKind};
 
 /// An agent goes into the manifest when skills are added, and else into this checkout's state.
@@ -72,6 +73,14 @@ fn ask(project: &Project, request: &Install) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let ids: Vec<String> = found.iter().map(|agent| agent.id.clone()).collect();
-    let chosen = pick("Which agents should get this project's skills?", &ids)?;
+    let item = |agent: &&Agent| {
+        let root = agent.install_root(context.locations(), context.scope.kind);
+        Item {
+            name: agent.id.clone(),
+            description: root.map(|it| context.machine.show(&it)).unwrap_or_default(),
+        }
+    };
+    let items: Vec<Item> = found.iter().map(item).collect();
+    let chosen = pick("Which agents should get this project's skills?", &items)?;
     Ok(chosen.into_iter().map(|index| ids[index].clone()).collect())
 }

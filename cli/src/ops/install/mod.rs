@@ -6,16 +6,17 @@ use std::collections::BTreeSet;
 
 use skillpkg_index_format::{Name, Range};
 
+use super::Confirm;
 use super::errors::ChangeError;
-use crate::project::lockfile::{Lockfile, Pins};
+use crate::project::lockfile::{Lockfile, Pin, Pins};
 use crate::project::manifest::{Age, Manifest, Requirement};
+use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project};
-use crate::sources::choice::{self, Picker, Wanted};
 use crate::sources::registries::{Origin, Registries};
-use crate::sources::{Package, Sources, Spec};
+use crate::sources::{Picker, Sources, Spec, Taken, Wanted};
 use crate::sync::resolve::{Preferences, check_lockfile};
 use crate::sync::{self, Existing, LockMode, Options, Request, SetupHint, SyncReport};
-use crate::system::{Diagnostics, Result};
+use crate::system::{Batch, Code, Diagnostics, Result};
 
 pub struct Install<'a> {
     pub specs: Vec<Spec>,
@@ -34,6 +35,7 @@ pub struct Install<'a> {
     /// These are `None` where nobody can be asked.
     pub pick_skills: Option<Picker<'a>>,
     pub pick_agents: Option<Picker<'a>>,
+    pub confirm: Option<Confirm<'a>>,
 }
 
 pub fn install(
@@ -87,9 +89,14 @@ fn run(
         None => None,
     };
 
-    let mut sources = Sources::new(context);
-    let registry = registry.as_deref();
-    let mut additions = Additions::of(request, &project, registry, &mut sources, diagnostics)?;
+    let mut sources = Sources::for_agents(context, &Roots::of(&project).served_agents()?);
+    let mut additions = Additions::default();
+    for spec in &request.specs {
+        if let Spec::Release { name, range } = spec {
+            additions.add_release(&project.manifest, name, range.as_ref(), registry.as_deref())?;
+        }
+    }
+    additions.add_sources(request, &project, &registries, &mut sources, diagnostics)?;
     additions.preferences.spare = spare;
     if request.lockfile == LockMode::Locked && request.specs.is_empty() {
         check_lockfile(&project, &mut sources)?;
@@ -112,11 +119,18 @@ fn run(
         options,
     };
     let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
+    let replacements = prepared.replacements();
+    if let Some(confirm) = request.confirm
+        && !replacements.is_empty()
+        && dry_run == DryRun::No
+    {
+        confirm(&replacements, "Replace it?")?;
+    }
 
     let mut manifest = project.manifest.clone();
     record_registries(&mut manifest, &registries, prepared.pins())?;
     manifest.set_skills(&additions.as_resolved(prepared.pins()))?;
-    prepared.commit(&manifest, request.setup_hint, diagnostics)
+    prepared.commit(&manifest, request.setup_hint, &mut sources, diagnostics)
 }
 
 fn require_something_to_install(context: Context, request: &Install) -> Result<(), ChangeError> {
@@ -157,33 +171,60 @@ struct Additions {
 }
 
 impl Additions {
-    fn of(
+    /// Where several skills or sources are asked for, one that cannot be used is a problem, and
+    /// the others go on. A mistake in the command stops all.
+    fn add_sources(
+        &mut self,
         request: &Install,
         project: &Project,
-        registry: Option<&str>,
+        registries: &Registries,
         sources: &mut Sources,
         diagnostics: &mut Diagnostics,
-    ) -> Result<Self> {
-        let mut additions = Self::default();
+    ) -> Result<()> {
+        let wanted = Wanted {
+            names: &request.skills,
+            picker: request.pick_skills,
+            in_manifest: &project.manifest.skills,
+        };
+        let mut all = Taken::default();
+        let mut lost = Vec::new();
         for spec in &request.specs {
-            match spec {
-                Spec::Release { name, range } => {
-                    additions.add_release(&project.manifest, name, range.as_ref(), registry)?;
-                }
-                Spec::Source(source, skill) => {
-                    let names: Vec<String> = request.skills.iter().chain(skill).cloned().collect();
-                    let wanted = Wanted {
-                        names: &names,
-                        picker: request.pick_skills,
-                        in_manifest: &project.manifest.skills,
-                    };
-                    for (name, package) in choice::take(sources, source, &wanted, diagnostics)? {
-                        additions.add_package(project.context, name, &package)?;
+            let Spec::Source(typed) = spec else {
+                continue;
+            };
+            match sources.take(typed, &wanted, diagnostics) {
+                Ok(taken) => {
+                    all.chosen += taken.chosen;
+                    for (name, pin) in taken.pins {
+                        if all
+                            .pins
+                            .insert(name.clone(), pin.clone())
+                            .is_some_and(|other| other != pin)
+                        {
+                            return Err(ChangeError::AskedTwice { name }.into());
+                        }
                     }
                 }
+                Err(error) => match error.describe(project.context.machine).code {
+                    Code::Usage | Code::Interrupted => return Err(error),
+                    _ => lost.push(error),
+                },
             }
         }
-        Ok(additions)
+        let mut dropped = Diagnostics::default();
+        if all.chosen > 1 {
+            let is_known =
+                |name: &Name| project.has(name) || self.entries.iter().any(|(it, _)| it == name);
+            sync::drop_unsatisfied(&mut all.pins, is_known, registries, &mut dropped);
+        }
+        lost.extend(dropped.problems().iter().cloned());
+        if all.pins.is_empty() && self.entries.is_empty() {
+            return Batch::check("installed", lost);
+        }
+        lost.into_iter().for_each(|it| diagnostics.problem(it));
+        all.pins
+            .into_values()
+            .try_for_each(|pin| self.add_pin(&project.lockfile, pin))
     }
 
     fn names(&self) -> BTreeSet<Name> {
@@ -230,17 +271,28 @@ impl Additions {
         self.add(name.clone(), requirement)
     }
 
-    fn add_package(&mut self, context: Context, name: Name, package: &Package) -> Result<()> {
-        let pin = package.pin(context.client, &name, package.source())?;
-        self.preferences.fixed.insert(name.clone(), pin);
-        self.add(name, Requirement::Source(package.source()))
+    fn add_pin(&mut self, lockfile: &Lockfile, mut pin: Pin) -> Result<()> {
+        // A new commit that leaves the skill alone is no reason to change its pin.
+        if let Some(old) = lockfile.pins.get(&pin.name)
+            && (old.source(), old.tree) == (pin.source(), pin.tree)
+        {
+            pin = old.clone();
+        }
+        if let Some(source) = pin.source() {
+            self.add(pin.name.clone(), Requirement::Source(source.clone()))?;
+        }
+        self.preferences.fixed.insert(pin.name.clone(), pin);
+        Ok(())
     }
 
     /// The entries with each name as its author spells it, and a `^` range where none was typed.
     fn as_resolved(&self, pins: &Pins) -> Vec<(Name, Requirement)> {
         let mut entries = self.entries.clone();
         for (name, requirement) in &mut entries {
-            let pin = &pins[name];
+            // One whose source is lost may have none.
+            let Some(pin) = pins.get(name) else {
+                continue;
+            };
             if let Requirement::Release { range, .. } = requirement
                 && self.without_range.contains(name)
             {

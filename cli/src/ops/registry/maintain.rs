@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 use skillpkg_index_format::layout::ObjectStore;
 use skillpkg_index_format::{Name, Range, Release};
+use skillpkg_registry::publish::Init;
 use skillpkg_registry::{Exported, Registry};
 
 use super::Changed;
@@ -30,12 +31,23 @@ pub fn object_store(
     store
 }
 
-pub fn init(context: Context, url: &str, archives: Option<ObjectStore>) -> Result<Changed> {
+pub fn init(
+    context: Context,
+    url: &str,
+    archives: Option<ObjectStore>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Changed> {
     let address = address(context.machine, url, &context.machine.cwd)?;
+    let url = address.to_string();
+    let done = Registry::new(context.client, address).init(archives)?;
+    let changed = matches!(done, Init::Made(_));
+    if let Init::Made(Some(warning)) = done {
+        diagnostics.warn(warning);
+    }
     Ok(Changed {
         name: None,
-        url: address.to_string(),
-        changed: Registry::new(context.client, address).init(archives)?,
+        url,
+        changed,
     })
 }
 

@@ -196,13 +196,8 @@ fn release_time(project: &Project, pin: &Pin) -> Result<Timestamp> {
             release.map(|release| release.published)
         }
         Locked::Source {
-            source,
-            commit: Some(commit),
-        } => {
-            let package =
-                Sources::new(project.context).get_pinned(&pin.name, source, Some(commit))?;
-            package.commit_time()
-        }
+            commit: Some(_), ..
+        } => Sources::new(project.context).pinned(pin)?.commit_time(),
         Locked::Source { commit: None, .. } => None,
     };
     Ok(time.ok_or_else(|| SetupError::NoReleaseDate(pin.name.clone()))?)

@@ -62,6 +62,13 @@ impl Pin {
         }
     }
 
+    pub(crate) fn commit(&self) -> Option<&str> {
+        match &self.from {
+            Locked::Release { .. } => None,
+            Locked::Source { commit, .. } => commit.as_deref(),
+        }
+    }
+
     /// The pin of [`example_release`], in the registry `team`.
     #[cfg(test)]
     pub(crate) fn example(name: &str, version: &str) -> Self {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Deserializer};
 use skillpkg_index_format::{Name, Range};
 
 use crate::skill::packages::{Added, NodePackage, Program, PythonPackage};
+use crate::system::words::shell_word;
 
 pub(crate) type Requirements = BTreeMap<Name, Requirement>;
 
@@ -53,6 +54,7 @@ pub enum Source {
         revision: Option<String>,
         path: Option<String>,
     },
+    /// A zip, a tarball or a lone `SKILL.md`.
     Zip {
         location: String,
         path: Option<String>,
@@ -94,6 +96,16 @@ impl Source {
         match self {
             Self::Git { path, .. } | Self::Zip { path, .. } => path.as_deref(),
             Self::Dir { .. } | Self::Site { .. } => None,
+        }
+    }
+
+    /// Its place, without the folder, as one word of a command in a hint.
+    pub(crate) fn to_type(&self) -> String {
+        let text = self.to_string();
+        match self {
+            // A bare path would be taken for a folder.
+            Self::Git { url, .. } if url.starts_with('/') => shell_word(&format!("file://{text}")),
+            _ => shell_word(&text),
         }
     }
 

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
+use skillpkg_index_format::archive::entry_file;
 use skillpkg_index_format::limits;
 
 use super::errors::Lint;
@@ -207,4 +208,27 @@ pub(crate) fn assumes_plain_folder(folder: SkillFolder) -> bool {
     };
     text.split("../").skip(1).any(leads_to_sibling)
         || text.contains(&format!("skills/{}/", folder.name))
+}
+
+/// The paths outside the skill that its instructions link to, or name as a Markdown file in code.
+pub(crate) fn references_outside(folder: SkillFolder) -> BTreeSet<String> {
+    let entry = entry_file(folder.files.iter().map(String::as_str)).filter(|it| *it != "skill.py");
+    let text = entry.map(|entry| read_text(&folder.path.join(entry), limits::UNPACKED_BYTES));
+    let mut paths = BTreeSet::new();
+    let Some(Ok(text)) = text else {
+        return paths;
+    };
+    if !text.contains("../") {
+        return paths;
+    }
+    for event in Parser::new(&text) {
+        let path = match event {
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => dest_url,
+            Event::Code(code) if code.ends_with(".md") && !code.contains([' ', '*']) => code,
+            _ => continue,
+        };
+        let path = relative_target(path.trim_start_matches("./"));
+        paths.extend(path.filter(|path| path.starts_with("../")));
+    }
+    paths
 }

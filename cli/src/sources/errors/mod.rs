@@ -1,8 +1,9 @@
 //! What can be wrong with a source or a skill in one, and the sentences for it.
 
+mod choosing;
 mod packing;
 mod reading;
 
-pub(super) use packing::PackNote;
-pub(crate) use packing::{PackError, PackProblem, SameName};
-pub(super) use reading::{ChoiceError, SiteFault, Skipped, SourceError, ZipFault};
+pub(super) use choosing::{ChoiceError, ChoiceNote, Skipped};
+pub(crate) use packing::{PackError, PackNote, PackProblem, SameName};
+pub(super) use reading::{ArchiveFault, SiteFault, SourceError};

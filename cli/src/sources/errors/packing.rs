@@ -7,7 +7,7 @@ use skillpkg_index_format::{Name, SkillPath, Version, frontmatter};
 
 use crate::skill::secrets::Secret;
 use crate::sources::tree::Special;
-use crate::system::words::some_of;
+use crate::system::words::{plural, some_of};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
 const FIX_OR_IGNORE: &str =
@@ -54,7 +54,8 @@ impl fmt::Display for PackProblem {
             Self::BadLink(path) => {
                 write!(
                     f,
-                    "`{path}` is a link that is dead, loops or leaves the skill"
+                    "`{path}` is a link that loops or leaves the skill, for something that is private or \
+                     that its repository does not track"
                 )
             }
             Self::TooManyEntries { limit } => {
@@ -154,7 +155,15 @@ impl Diagnostic for SameName {
 /// What the user should know of a skill that is packed.
 #[derive(Debug)]
 pub(crate) enum PackNote {
-    Skipped(SameName),
+    DeadLinks {
+        skill: String,
+        paths: Vec<String>,
+    },
+    Large {
+        skill: String,
+        files: usize,
+        bytes: u64,
+    },
     VersionReplaced {
         name: Name,
         typed: Version,
@@ -177,9 +186,25 @@ pub(crate) enum PackNote {
 impl Diagnostic for PackNote {
     fn describe(&self, _: &Machine) -> Message {
         match self {
-            Self::Skipped(same) => {
-                let text = format!("{} was skipped: {same}", same.place);
-                Message::new(Code::Ignored, text).skill(&same.name)
+            Self::DeadLinks { skill, paths } => {
+                let links = plural(paths.len(), "dead link");
+                let text = format!("`{skill}`: left out {links}: {}", some_of(paths));
+                Message::new(Code::Ignored, text)
+                    .hint("its author can fix that, or name it in the skill's .skillignore")
+                    .skill(skill)
+            }
+            Self::Large {
+                skill,
+                files,
+                bytes,
+            } => {
+                let (files, size) = (plural(*files, "file"), *bytes as f64 / 1e6);
+                let text = format!(
+                    "`{skill}` has {files} and {size:.1} MB, since all beside its SKILL.md belongs to it"
+                );
+                Message::new(Code::Notice, text)
+                    .hint("if that is a whole application, its author can add a .skillignore")
+                    .skill(skill)
             }
             Self::VersionReplaced {
                 name,

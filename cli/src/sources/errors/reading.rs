@@ -1,14 +1,14 @@
-//! For opening a source, and finding and choosing its skills.
+//! For opening a source, and finding the skill of a manifest entry in it.
 
 use std::io;
 use std::path::PathBuf;
 
 use skillpkg_index_format::archive::Problem;
-use skillpkg_index_format::{InvalidValue, Name};
+use skillpkg_index_format::{InvalidValue, Name, limits};
 
 use crate::project::manifest::Source;
 use crate::sources::site::INDEX;
-use crate::system::words::{plural, some_of};
+use crate::system::words::{shell_word, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
 #[derive(Debug)]
@@ -23,14 +23,28 @@ pub(crate) enum SourceError {
     },
     /// What was typed as a path has a `#`.
     MayMeanBranch(Error),
+    /// What was typed after `@` is no skill.
+    MayMeanRevision {
+        spec: String,
+        cause: Error,
+    },
     NoFolder(PathBuf),
     NoFolderInSource(String),
-    NoZipAt {
+    NoFileAt {
         url: String,
     },
-    BadZip {
+    /// `kind` is what it is, such as a zip.
+    BadArchive {
         location: String,
-        fault: ZipFault,
+        kind: &'static str,
+        fault: ArchiveFault,
+    },
+    UnknownFile {
+        location: String,
+    },
+    UnknownSchema {
+        url: String,
+        schema: String,
     },
     NoSiteIndex,
     MalformedSite {
@@ -47,6 +61,18 @@ pub(crate) enum SourceError {
     SkillIsGone {
         name: Name,
         source: Source,
+        /// The path of another skill of that name.
+        namesake: Option<String>,
+    },
+    OtherSkillInPlace {
+        name: Name,
+        source: Source,
+        other: String,
+    },
+    UnclearMove {
+        name: Name,
+        source: Source,
+        paths: Vec<String>,
     },
     ContentChanged {
         name: Name,
@@ -56,7 +82,8 @@ pub(crate) enum SourceError {
 }
 
 #[derive(Debug)]
-pub(crate) enum ZipFault {
+pub(crate) enum ArchiveFault {
+    Unreadable(io::Error),
     Rule(Problem),
     LeadsOut(String),
     LongPath { path: String, limit: usize },
@@ -68,6 +95,23 @@ pub(crate) enum SiteFault {
     NoAddress,
     NoFile,
     WrongDigest,
+    TooLarge,
+}
+
+impl SourceError {
+    /// Whether the place did have an archive or an index, so that this is the reading that was meant.
+    pub(in crate::sources) fn is_about_content(&self) -> bool {
+        match self {
+            Self::Remote(cause) => cause.is_too_large(),
+            other => matches!(other, Self::MalformedSite { .. } | Self::BadArchive { .. }),
+        }
+    }
+}
+
+impl From<io::Error> for ArchiveFault {
+    fn from(error: io::Error) -> Self {
+        Self::Unreadable(error)
+    }
 }
 
 impl From<io::Error> for SourceError {
@@ -97,31 +141,86 @@ impl Diagnostic for SourceError {
             Self::MayMeanBranch(cause) => cause
                 .describe(machine)
                 .hint("for a branch or tag, give a file:// URL"),
+            Self::MayMeanRevision { spec, cause } => cause
+                .describe(machine)
+                .hint(format!("for a branch or tag, type `{spec}`")),
             Self::NoFolder(path) => not_found(format!("there is no folder {}", path.display()))
-                .hint("give a skill's folder, a folder of skills, or a .zip")
+                .hint("give a skill's folder, a folder of skills, or an archive")
                 .path(path),
             Self::NoFolderInSource(folder) => {
                 not_found(format!("the source has no folder `{folder}`"))
                     .hint("check the path, and the branch")
             }
-            Self::NoZipAt { url } => {
-                not_found(format!("there is no zip at {url}")).hint("check the address")
+            Self::NoFileAt { url } => {
+                not_found(format!("there is no file at {url}")).hint("check the address")
             }
-            Self::BadZip { location, fault } => fault.describe().prefix(location),
+            Self::BadArchive {
+                location,
+                kind,
+                fault,
+            } => fault.describe(kind).prefix(location),
+            Self::UnknownFile { location } => {
+                let text = format!("{location} is not a zip, a tarball or a SKILL.md");
+                Message::new(Code::BadArchive, text).hint(
+                    "a tarball may be plain or gzipped; unpack any other, and give its folder",
+                )
+            }
+            Self::UnknownSchema { url, schema } => {
+                let text = format!("{url} was not read: its `$schema` is the unknown `{schema}`");
+                Message::new(Code::NewerFormat, text)
+                    .hint("skillpkg reads versions 0.2.0 and 0.1.0 of well-known discovery")
+            }
             Self::NoSiteIndex => {
                 not_found(format!("the site has no /{INDEX}")).hint("check the address")
             }
             Self::MalformedSite { url, cause } => {
                 Message::new(Code::BadRegistry, format!("{url} is malformed: {cause}"))
-                    .hint("skillpkg reads version 0.2.0 of well-known discovery")
+                    .hint("skillpkg reads versions 0.2.0 and 0.1.0 of well-known discovery")
             }
             Self::SiteEntry { name, fault } => fault.describe(name),
             Self::NoSkills { source } => not_found(format!("there is no skill in {source}")).hint(
                 "a skill is a folder with a SKILL.md; for a bare repository, give a file:// URL",
             ),
-            Self::SkillIsGone { name, source } => {
-                not_found(format!("{source} has no skill where `{name}` should be"))
+            Self::SkillIsGone {
+                name,
+                source,
+                namesake,
+            } => {
+                let mut message =
+                    not_found(format!("{source} has no skill where `{name}` should be"));
+                if let Some(path) = namesake {
+                    let add = add_command(machine, source, path);
+                    message = message.hint(format!(
+                        "{path} is another skill of that name; {add} takes it"
+                    ));
+                }
+                message
                     .hint("fix its entry in the manifest, or `skillpkg remove` it")
+                    .skill(name)
+            }
+            Self::OtherSkillInPlace {
+                name,
+                source,
+                other,
+            } => {
+                let add = add_command(machine, source, other);
+                let remove = machine.command(&format!("remove {name}"));
+                not_found(format!("{source} now has `{other}` where `{name}` was"))
+                    .hint(format!("if it was renamed, run {add} and {remove}"))
+                    .skill(name)
+            }
+            Self::UnclearMove {
+                name,
+                source,
+                paths,
+            } => {
+                let text = format!(
+                    "in {source}, `{name}` may have moved to any of {}",
+                    some_of(paths)
+                );
+                let add = add_command(machine, source, &paths[0]);
+                Message::new(Code::Conflict, text)
+                    .hint(format!("choose one, as with {add}"))
                     .skill(name)
             }
             Self::ContentChanged { name, source } => {
@@ -141,17 +240,26 @@ impl Diagnostic for SourceError {
     }
 }
 
-impl ZipFault {
-    fn describe(&self) -> Message {
+fn add_command(machine: &Machine, source: &Source, skill: &str) -> String {
+    machine.command(&format!(
+        "add {} --skill {}",
+        source.to_type(),
+        shell_word(skill)
+    ))
+}
+
+impl ArchiveFault {
+    fn describe(&self, kind: &str) -> Message {
         let text = match self {
+            Self::Unreadable(cause) => format!("the {kind} cannot be read: {cause}"),
             Self::Rule(problem) => problem.to_string(),
-            Self::LeadsOut(path) => format!("the path `{path:.300}` leads out of the zip"),
+            Self::LeadsOut(path) => format!("the path `{path:.300}` leads out of the {kind}"),
             Self::LongPath { path, limit } => {
                 format!("the path `{path:.100}…` is over the limit of {limit} bytes")
             }
             Self::UsedTwice(path) => format!("the path `{path}` is used twice"),
         };
-        Message::new(Code::BadArchive, text).hint("make the zip again; `skillpkg pack` can")
+        Message::new(Code::BadArchive, text).hint("make the archive again; `skillpkg pack` can")
     }
 }
 
@@ -164,77 +272,11 @@ impl SiteFault {
                 Code::DigestMismatch,
                 "does not have the digest that the site lists",
             ),
+            Self::TooLarge => (
+                Code::BadArchive,
+                &*format!("is over the limit of {} MiB", limits::ZIPPED_BYTES >> 20),
+            ),
         };
         Message::new(code, format!("`{name}` {what}")).skill(name)
-    }
-}
-
-/// Something that the search for skills went past.
-#[derive(Debug)]
-pub(crate) enum Skipped {
-    Unreadable(io::Error),
-    InstalledCopy(String),
-    DeadLink(String),
-    InvalidSiteName(String),
-}
-
-impl Diagnostic for Skipped {
-    fn describe(&self, _: &Machine) -> Message {
-        let text = match self {
-            Self::Unreadable(cause) => cause.to_string(),
-            Self::InstalledCopy(folder) => {
-                format!("`{folder}` is an installed copy, and was skipped")
-            }
-            Self::DeadLink(path) => format!("`{path}` is a dead link"),
-            Self::InvalidSiteName(name) => {
-                format!("the site lists `{name}`, which is not a valid name")
-            }
-        };
-        Message::new(Code::Ignored, text)
-    }
-}
-
-#[derive(Debug)]
-pub(crate) enum ChoiceError {
-    NoSuchSkill {
-        name: String,
-        similar: Vec<String>,
-        offered: Vec<String>,
-    },
-    MustChoose {
-        offered: Vec<String>,
-    },
-    NothingChosen,
-    NoName {
-        place: String,
-    },
-}
-
-impl Diagnostic for ChoiceError {
-    fn describe(&self, _: &Machine) -> Message {
-        match self {
-            Self::NoSuchSkill {
-                name,
-                similar,
-                offered,
-            } => Message::new(Code::NotFound, format!("the source has no skill `{name}`"))
-                .suggest(similar)
-                .hint(format!("it has {}", some_of(offered)))
-                .skill(name),
-            Self::MustChoose { offered } => {
-                let count = plural(offered.len(), "skill");
-                let text = format!("the source has {count}: {}", some_of(offered));
-                Message::new(Code::Usage, text)
-                    .hint("choose with `--skill NAME` or `--skill '*'`; `--list` shows them all")
-            }
-            Self::NothingChosen => Message::new(Code::Usage, "no skill was chosen")
-                .hint("mark skills with the space bar"),
-            Self::NoName { place } => {
-                Message::new(Code::BadSkill, format!("{place} has no usable name")).hint(
-                    "give it one as its key under [skills] in the manifest, \
-                     or publish it with `--name`",
-                )
-            }
-        }
     }
 }

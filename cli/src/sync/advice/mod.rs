@@ -1,6 +1,7 @@
 //! What the user should hear after a sync: what will really be loaded, and what is missing.
 
 mod origins;
+mod references;
 mod removals;
 mod shadowing;
 
@@ -27,6 +28,7 @@ use crate::project::roots::{Root, Roots, Targets};
 use crate::project::{Context, Project};
 use crate::skill::lints::assumes_plain_folder;
 use crate::skill::packages::Languages;
+use crate::sources::Sources;
 use crate::system::paths::real;
 use crate::system::{Diagnostics, Result, ScopeKind};
 
@@ -36,6 +38,7 @@ pub(super) fn on_new_copies(
     manifest: &Manifest,
     report: &SyncReport,
     setup_hint: SetupHint,
+    sources: &mut Sources,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
     let written = report
@@ -70,6 +73,13 @@ pub(super) fn on_new_copies(
     let copies: Vec<NewCopy> = placements.par_iter().filter_map(NewCopy::read).collect();
     for agent in &prepared.targets.agents {
         advisor.check_agent(agent, &copies, diagnostics);
+    }
+    for NewCopy { installed, .. } in &copies {
+        let pin = installed.receipt.as_ref().and_then(|it| pins.get(&it.name));
+        // Whoever added a skill has been told, and a teammate need not be.
+        if let Some(pin) = pin.filter(|pin| prepared.request.is_about(&pin.name, pins)) {
+            references::warn(prepared, installed, pin, sources, diagnostics);
+        }
     }
     if !report.changes.is_empty() {
         advisor.hint_at_reload(diagnostics);

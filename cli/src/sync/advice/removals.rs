@@ -9,7 +9,7 @@ use crate::installed::unlocked::Provenance;
 use crate::project::roots::Roots;
 use crate::project::{DryRun, Project};
 use crate::sync::errors::SyncWarning;
-use crate::sync::plan::{Action, Edits, Plan, Removal};
+use crate::sync::plan::{Action, Plan, Removal};
 use crate::sync::{Attempt, Request};
 use crate::system::Diagnostics;
 use crate::trust::Verdict;
@@ -84,7 +84,7 @@ pub(in crate::sync) fn on_unreachable_copies(request: &Request, diagnostics: &mu
 fn code_left_behind(action: &Action) -> Option<SyncWarning> {
     let old = action.predecessor()?;
     let paths = old.copy.code_from(Provenance::Clone);
-    if old.edits == Edits::Discard || paths.is_empty() {
+    if !old.edits.are_merged() || paths.is_empty() {
         return None;
     }
     let name = action.name().clone();
@@ -100,7 +100,7 @@ fn only_in_backup(attempt: &Attempt, action: &Action) -> Option<SyncWarning> {
         _ => {
             action
                 .predecessor()
-                .filter(|old| old.edits == Edits::Discard)?
+                .filter(|old| !old.edits.are_merged())?
                 .copy
         }
     };

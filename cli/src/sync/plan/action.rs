@@ -39,7 +39,8 @@ pub(in crate::sync) enum Action {
     },
 }
 
-/// The copy that a new folder takes over from. Its `.env` and environments always come along.
+/// The copy that a new folder takes over from. Its `.env` and environments come along, unless it
+/// is of another skill.
 #[derive(Clone)]
 pub(in crate::sync) struct Predecessor {
     pub copy: Arc<ManagedCopy>,
@@ -54,15 +55,21 @@ pub(in crate::sync) enum Edits {
     /// The old release is revoked and must go, so a conflict leaves them in a backup.
     MergeOrDiscard,
     Discard,
+    /// The old copy is another skill's, so the user's settings stay behind too.
+    Abandon,
 }
 
 impl Edits {
+    pub(in crate::sync) fn are_merged(self) -> bool {
+        matches!(self, Self::Merge | Self::MergeOrDiscard)
+    }
+
     /// From which provenance on left-out code stays behind. In a new folder, what came with a clone
     /// could no longer be told from the user's own.
     pub(in crate::sync) fn dropped_code(self) -> Provenance {
         match self {
             Self::Merge | Self::MergeOrDiscard => Provenance::OtherMachine,
-            Self::Discard => Provenance::Unknown,
+            Self::Discard | Self::Abandon => Provenance::Unknown,
         }
     }
 }
@@ -119,10 +126,7 @@ impl Action {
             } => {
                 let has_changes = copy.status.holds_work() || copy.status.is_modified();
                 let drops_code = !copy.code_from(edits.dropped_code()).is_empty();
-                (
-                    copy,
-                    drops_code || (*edits == Edits::Discard && has_changes),
-                )
+                (copy, drops_code || (!edits.are_merged() && has_changes))
             }
             Self::Remove { copy, reason } => (
                 copy,

@@ -12,6 +12,7 @@
 //! | | a source folder, a newer receipt, or another skill's copy | blocked | blocked |
 //! | is being imported | a folder with its content | adopt | adopt |
 //! | | anything else that is not ours | blocked | evict |
+//! | takes the place of another of its name | | replace, with nothing of the user's | the same |
 //! | has another release in this root | | replace, with the edits | replace, without them |
 //! | has a copy in a root that is being left | nothing | create, with its edits | create |
 //! | | nothing | create | create |
@@ -48,6 +49,8 @@ pub(super) struct Inputs<'a> {
     pub verdicts: &'a Verdicts,
     /// The skills that `--force` reaches.
     pub forced: BTreeSet<Name>,
+    /// The skills that take the place of another of their name.
+    pub replaced: BTreeSet<Name>,
     /// The skills that the command takes away.
     pub dropped: BTreeSet<Name>,
     pub adoptable: BTreeSet<PathBuf>,
@@ -110,16 +113,22 @@ impl<'a> Planner<'a> {
         }
         let is_forced = self.inputs.forced.contains(&placement.pin.name);
         let pin = placement.pin.clone();
+        let is_other_skill = self.inputs.replaced.contains(&pin.name);
         let folder = placement.folder.clone();
         if let Some(obstacle) = self.obstacle(placement, &found, is_forced) {
             self.plan.block(&pin.name, obstacle);
         } else if self.inputs.adoptable.contains(&folder) {
             self.plan.actions.push(Action::Adopt { pin, folder });
         } else if found.foreign.is_some() {
+            let beside = if is_other_skill {
+                None
+            } else {
+                found.copy.cloned()
+            };
             self.plan.actions.push(Action::Evict {
                 pin,
                 folder,
-                beside: found.copy.cloned(),
+                beside,
             });
         } else if let Some(copy) = found.copy {
             self.kept.insert(&copy.path);
@@ -136,7 +145,10 @@ impl<'a> Planner<'a> {
             }
         } else {
             let mut moved = None;
-            if !is_forced && let Some(copy) = self.copy_being_left(&pin.name) {
+            if !is_forced
+                && !is_other_skill
+                && let Some(copy) = self.copy_being_left(&pin.name)
+            {
                 moved = Some(self.predecessor(copy, is_forced));
             }
             self.plan
@@ -171,14 +183,16 @@ impl<'a> Planner<'a> {
 
     /// Decides what becomes of a copy's edits, and notes those that are kept.
     fn predecessor(&mut self, copy: &Arc<ManagedCopy>, is_forced: bool) -> Predecessor {
-        let edits = if is_forced {
+        let edits = if self.inputs.replaced.contains(&copy.receipt.name) {
+            Edits::Abandon
+        } else if is_forced {
             Edits::Discard
         } else if self.is_revoked(copy) {
             Edits::MergeOrDiscard
         } else {
             Edits::Merge
         };
-        if edits != Edits::Discard && copy.status.is_modified() {
+        if edits.are_merged() && copy.status.is_modified() {
             self.plan.modified.push(Modified {
                 name: copy.receipt.name.clone(),
                 folder: copy.path.clone(),
@@ -277,6 +291,14 @@ impl Plan {
         }
     }
 
+    /// Leaves the skills whose archives are not available as they are.
+    pub(super) fn go_on_without(&mut self, lost: Vec<(Name, Error)>, verdicts: &Verdicts) {
+        for (name, error) in lost {
+            self.block(&name, Obstacle::Failed(error));
+        }
+        self.hold_back_blocked(verdicts);
+    }
+
     /// Brings the plan in line with how the merges went.
     pub(super) fn take_in(&mut self, staged: &Staged, verdicts: &Verdicts) {
         for folder in staged.values() {
@@ -330,6 +352,6 @@ impl Plan {
     /// Whether the outcome depends on merging edits.
     pub(super) fn has_merges(&self) -> bool {
         let mut predecessors = self.actions.iter().filter_map(Action::predecessor);
-        predecessors.any(|old| old.edits != Edits::Discard && old.copy.status.is_modified())
+        predecessors.any(|old| old.edits.are_merged() && old.copy.status.is_modified())
     }
 }

@@ -125,6 +125,7 @@ impl Case {
             survey: &self.survey,
             verdicts: &self.verdicts,
             forced,
+            replaced: BTreeSet::new(),
             dropped: BTreeSet::new(),
             adoptable: self.adoptable.clone(),
         });

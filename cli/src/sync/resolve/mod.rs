@@ -1,5 +1,5 @@
-//! From what the manifest asks for and the old pins to the new pins. Registries and sources are
-//! asked only if the old ones will not do.
+//! From what the manifest asks for and the old pins to the new pins. Registries are asked
+//! only if the old ones will not do.
 
 mod conflict;
 mod positions;
@@ -16,12 +16,13 @@ use self::conflict::Conflict;
 use self::solver::{Offer, closure};
 use self::versions::{Choice, WhenRevoked};
 use super::errors::{SyncError, SyncWarning};
+use super::following::follow;
 use crate::project::lockfile::{Pin, Pins};
-use crate::project::manifest::{Requirement, Requirements, Source};
+use crate::project::manifest::{Requirement, Requirements};
 use crate::project::{Context, Project};
 use crate::sources::Sources;
 use crate::sources::registries::{ConfiguredRegistry, LookupError, Registries};
-use crate::system::{Diagnostics, Error, Result, Subject};
+use crate::system::{Batch, Diagnostics, Error, Result};
 use crate::trust::{Freshness, Refusal, Trust};
 
 #[derive(Default)]
@@ -78,10 +79,9 @@ impl Resolver<'_> {
     pub(super) fn resolve(
         &self,
         preferences: &Preferences,
-        sources: &mut Sources,
         diagnostics: &mut Diagnostics,
     ) -> Result<Pins, ResolveError> {
-        let mut standing = standing(self.context, self.skills, self.locked, preferences, sources)?;
+        let mut standing = standing(self.skills, self.locked, &preferences.fixed);
         self.prefer_unrevoked(&mut standing, &preferences.spare);
         let wanted = wanted(self.skills, &preferences.ranges);
         let search = Search {
@@ -141,39 +141,12 @@ impl Resolver<'_> {
     }
 }
 
-/// The pins that need no registry: those of sources, and those of the lockfile that still stand.
-fn standing(
-    context: Context,
-    skills: &Requirements,
-    locked: &Pins,
-    preferences: &Preferences,
-    sources: &mut Sources,
-) -> Result<Pins> {
+/// The pins that need no registry: the `fixed` ones, and those of the lockfile that still stand.
+fn standing(skills: &Requirements, locked: &Pins, fixed: &Pins) -> Pins {
     let mut pins = locked.clone();
     pins.retain(|name, pin| is_from_right_place(pin, skills.get(name)));
-    for (name, requirement) in skills {
-        let Some(source) = requirement.source() else {
-            continue;
-        };
-        // A folder is followed as it changes. Any other source moves only when it is asked to.
-        let is_settled = pins.contains_key(name)
-            && !preferences.unlock.contains(name)
-            && !matches!(source, Source::Dir { .. });
-        if is_settled || preferences.fixed.contains_key(name) {
-            continue;
-        }
-        let package = (sources.get(name, source))
-            .map_err(|error| error.about(Subject::Skill(name.to_string())))?;
-        // A new commit that leaves the skill alone is no reason to change its pin.
-        if pins.get(name).map(|pin| pin.tree) != Some(package.tree()?) {
-            pins.insert(
-                name.clone(),
-                package.pin(context.client, name, source.clone())?,
-            );
-        }
-    }
-    pins.extend(preferences.fixed.clone());
-    Ok(pins)
+    pins.extend(fixed.clone());
+    pins
 }
 
 /// A skill that has left the manifest keeps its place for as long as another needs it.
@@ -210,13 +183,10 @@ pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result
     }
     let locked = &project.lockfile.pins;
     let skills = &project.manifest.skills;
-    let pins = standing(
-        project.context,
-        skills,
-        locked,
-        &Preferences::default(),
-        sources,
-    )?;
+    let unsaid = &mut Diagnostics::default();
+    let followed = follow(project, skills, &Preferences::default(), sources, unsaid)?;
+    Batch::check("checked", followed.lost.into_values().collect())?;
+    let pins = standing(skills, locked, &followed.pins);
     let wanted = wanted(skills, &Dependencies::new());
     let mut names = Vec::new();
     for (name, range) in &wanted {

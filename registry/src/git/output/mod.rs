@@ -18,6 +18,8 @@ pub(crate) enum GitCause {
     BranchInTheWay,
     /// A hook, a rule or the server's disk refused the push. Trying again will not help.
     PushRefused,
+    /// The server, or a proxy before it, takes no request of that size.
+    TooLarge,
     /// Someone else pushed first.
     LostRace,
     /// Credentials were missing or not accepted.
@@ -26,10 +28,16 @@ pub(crate) enum GitCause {
     MissingRef,
     /// The server cannot leave out history.
     NoShallowFetch,
+    /// The server offers to leave out files, and then refuses to.
+    NoFilter,
+    /// The repository names its objects by another hash than ours does.
+    OtherHash,
     /// The server cannot move several branches as one.
     NoAtomicPush,
     /// The server was busy, or the transfer broke off. Trying again may help.
     Temporary,
+    /// A web server answered, but with a page or a file.
+    NotGit,
     /// No repository answered at the address.
     Unreachable,
     /// None of the patterns matched.
@@ -93,6 +101,10 @@ const LINE_STARTS: &[(&str, GitCause)] = &[
         "fatal: dumb http transport does not support shallow ",
         GitCause::NoShallowFetch,
     ),
+    (
+        "fatal: unable to update url base from redirection:",
+        GitCause::NotGit,
+    ),
     // prompt.c
     (
         "fatal: could not read Username for '",
@@ -111,7 +123,14 @@ const LINE_STARTS: &[(&str, GitCause)] = &[
         GitCause::MissingRef,
     ),
     ("fatal: git upload-pack: not our ref ", GitCause::MissingRef),
+    ("fatal: remote error: filter '", GitCause::NoFilter),
+    ("fatal: filter '", GitCause::NoFilter),
     // fetch-pack.c
+    ("fatal: mismatched algorithms: ", GitCause::OtherHash),
+    (
+        "fatal: Server does not support this repository's object format",
+        GitCause::OtherHash,
+    ),
     (
         "error: Server does not allow request for unadvertised object ",
         GitCause::MissingRef,
@@ -121,6 +140,10 @@ const LINE_STARTS: &[(&str, GitCause)] = &[
         GitCause::NoShallowFetch,
     ),
     // send-pack.c and transport-helper.c
+    (
+        "fatal: the receiving end does not support this repository's hash algorithm",
+        GitCause::OtherHash,
+    ),
     (
         "fatal: the receiving end does not support --atomic push",
         GitCause::NoAtomicPush,
@@ -154,6 +177,7 @@ fn cause_in(line: &str) -> Option<GitCause> {
     known
         .map(|(_, cause)| *cause)
         .or_else(|| unable_to_access(line))
+        .or_else(|| not_git(line))
         .or_else(|| rpc_failed(line))
         .or_else(|| ssh_denied(line))
         .or_else(|| unwritable_ref(line))
@@ -165,6 +189,15 @@ fn unable_to_access(line: &str) -> Option<GitCause> {
         .strip_prefix("fatal: unable to access '")?
         .split_once("': ")?;
     Some(curl_message(message).unwrap_or(GitCause::Unreachable))
+}
+
+/// `fatal: <url>/info/refs not valid: [<reason>; ]is this a git repository?` (remote-curl.c).
+fn not_git(line: &str) -> Option<GitCause> {
+    let (url, message) = line.strip_prefix("fatal: ")?.split_once(' ')?;
+    if url.ends_with("info/refs") && message.starts_with("not valid: ") {
+        return Some(GitCause::NotGit);
+    }
+    None
 }
 
 /// `error: RPC failed; [HTTP <status> ][curl <code> <curl's message>]` (remote-curl.c).
@@ -221,6 +254,7 @@ fn schannel_distrusts(message: &str) -> bool {
 fn http_status(status: &str) -> Option<GitCause> {
     match status.parse::<u16>().ok()? {
         401 | 403 => Some(GitCause::Credentials),
+        413 => Some(GitCause::TooLarge),
         408 | 429 | 500..=599 => Some(GitCause::Temporary),
         _ => None,
     }

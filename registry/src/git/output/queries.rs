@@ -68,3 +68,39 @@ pub(crate) fn identity(stdout: &str) -> Option<Identity> {
         email: email.to_owned(),
     })
 }
+
+/// One line of git's configuration. Its key is in lower case, but for a subsection.
+pub(crate) struct Setting {
+    pub scope: String,
+    pub origin: String,
+    pub key: String,
+    pub value: String,
+}
+
+/// `<scope>\0<origin>\0<key>[\n<value>]\0` for each, from
+/// `git config --list --show-scope --show-origin -z`. A key without a value is true.
+pub(crate) fn settings(stdout: &str) -> Vec<Setting> {
+    let fields: Vec<&str> = stdout.split_terminator('\0').collect();
+    let setting = |[scope, origin, entry]: &[&str; 3]| {
+        let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
+        Setting {
+            scope: (*scope).to_owned(),
+            origin: (*origin).to_owned(),
+            key: key.to_owned(),
+            value: value.to_owned(),
+        }
+    };
+    fields.as_chunks().0.iter().map(setting).collect()
+}
+
+/// `<id><tab><name>` for each ref, from `git ls-remote`. A line whose name ends in `^{}` has the
+/// commit of the tag before it.
+pub(crate) fn refs(stdout: &str) -> BTreeMap<&str, ObjectId> {
+    let mut commits = BTreeMap::new();
+    for (id, name) in stdout.lines().filter_map(|line| line.split_once('\t')) {
+        if let Ok(id) = id.parse() {
+            commits.insert(name.trim_end_matches("^{}"), id);
+        }
+    }
+    commits
+}

@@ -7,13 +7,13 @@ use crate::changes::{print_backups, print_changes};
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, PLAIN, Terminal, YELLOW};
 
-/// Take over the skills that the `skills` installer put here
+/// Take over the skills that the `skills` installer, apm or `gh skill` put here
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg import --dry-run
   skillpkg import -g")]
 pub(crate) struct Args {
-    /// Its lockfile [default: skills-lock.json, or with -g ~/.agents/.skill-lock.json]
+    /// Import only this lockfile [default: skills-lock.json, apm.lock.yaml, and the roots]
     file: Option<String>,
     /// Show what would happen, and change nothing
     #[arg(long)]

@@ -1,15 +1,16 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::available::{Available, available};
+use skillpkg::ops::available::available;
 use skillpkg::ops::install::{Install, install};
 use skillpkg::ops::setup::Locking;
-use skillpkg::ops::{Existing, LockMode, Picker, Spec};
+use skillpkg::ops::{Available, Existing, Item, LockMode, Picker, Spec};
 use skillpkg::{Age, Machine, Result};
 
 use super::setup::ThenSetup;
 use crate::errors::ProgramError;
+use crate::picker::pick;
 use crate::session::{Questions, Report, Session};
-use crate::terminal::{BOLD, PLAIN, Terminal, clean};
+use crate::terminal::{BOLD, DIM, PLAIN, Terminal};
 use crate::width::{brief, pad, widest};
 
 /// Add skills, or with none make the roots match the lockfile
@@ -20,10 +21,10 @@ use crate::width::{brief, pad, widest};
   skillpkg install ./my-skills/draft
   skillpkg install --locked --setup")]
 pub(crate) struct Args {
-    /// NAME, NAME@RANGE, OWNER/REPO, a URL, or the path of a folder or zip
+    /// NAME, NAME@RANGE, OWNER/REPO, a URL, or the path of a folder or archive
     #[arg(value_name = "SPEC")]
     specs: Vec<String>,
-    /// Take this skill of a repository, folder or zip (repeatable; '*' for all)
+    /// Take this skill of a source, by its name or path (repeatable; '*' for all)
     #[arg(
         short,
         long = "skill",
@@ -32,7 +33,7 @@ pub(crate) struct Args {
         requires = "specs"
     )]
     skills: Vec<String>,
-    /// Only show the skills of a repository, folder or zip
+    /// Only show the skills of a source
     #[arg(short, long, requires = "specs")]
     list: bool,
     /// Install for this agent too (repeatable, or comma-separated)
@@ -67,7 +68,7 @@ impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let specs = Spec::parse_all(&self.specs)?;
         if self.list {
-            let report = available(session.context, &specs, session.diagnostics)?;
+            let report = available(session.context, &specs, &self.agents, session.diagnostics)?;
             return session.finish(&report);
         }
         if !self.skills.is_empty() && !specs.iter().any(|spec| matches!(spec, Spec::Source(..))) {
@@ -75,7 +76,7 @@ impl Args {
         }
         // `--yes` takes every skill, but does not sign a project up for every agent.
         let (pick_skills, pick_agents): (Option<Picker>, Option<Picker>) = match session.questions {
-            Questions::Ask => (Some(&ask), Some(&ask)),
+            Questions::Ask => (Some(&pick), Some(&pick)),
             Questions::AssumeYes => (Some(&take_all), None),
             Questions::Never => (None, None),
         };
@@ -101,6 +102,7 @@ impl Args {
             setup_hint: self.setup.hint(),
             pick_skills,
             pick_agents,
+            confirm: session.confirm(),
         };
         let sync = install(session.context, &request, session.diagnostics)?;
         let locking = if self.dry_run {
@@ -114,31 +116,27 @@ impl Args {
     }
 }
 
-fn ask(question: &str, items: &[String]) -> Result<Vec<usize>> {
-    let answer = dialoguer::MultiSelect::new()
-        .with_prompt(format!("{question} (space marks, enter goes on)"))
-        .items(items.iter().map(|item| clean(item)))
-        .max_length(15)
-        .interact_opt();
-    // The prompt hides the cursor, and does not show it again when it is interrupted.
-    dialoguer::console::Term::stderr().show_cursor()?;
-    match answer {
-        Ok(Some(chosen)) => Ok(chosen),
-        Ok(None) | Err(_) => Err(ProgramError::Cancelled.into()),
-    }
-}
-
-fn take_all(_question: &str, items: &[String]) -> Result<Vec<usize>> {
+fn take_all(_question: &str, items: &[Item]) -> Result<Vec<usize>> {
     Ok((0..items.len()).collect())
 }
 
 impl Report for Available {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        let width = widest(self.skills.iter().map(|skill| &skill.name));
-        let room = terminal.room(width + 2);
-        for skill in &self.skills {
+        let mut skills = Vec::from_iter(&self.skills);
+        if terminal.is_verbose() {
+            skills.extend(&self.others);
+        }
+        let width = widest(skills.iter().map(|skill| &skill.name));
+        for skill in skills {
+            let remark = skill
+                .remark
+                .as_ref()
+                .map(|remark| format!("({}) ", brief(remark, 500)));
+            let remark = remark.unwrap_or_default();
+            let room = terminal.room(width + 2 + widest([&remark]));
             terminal.stdout(&[
                 (BOLD, &pad(&skill.name, width + 2)),
+                (DIM, &remark),
                 (PLAIN, &brief(&skill.description, room)),
             ]);
         }

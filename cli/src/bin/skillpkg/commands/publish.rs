@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use skillpkg::ops::publish::{Bump, Outcome, Publish, PublishReport, publish};
-use skillpkg::{Machine, Result, plural};
+use skillpkg::{Machine, Result, plural, some_of};
 
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, GREEN, PLAIN, Terminal};
@@ -86,6 +86,10 @@ impl Report for PublishReport {
             }
         }
         terminal.summary(&summary);
+        if terminal.would_flood(with(Outcome::Published).count()) {
+            let names = some_of(with(Outcome::Published).map(|release| &release.name));
+            return terminal.status(&[(GREEN, &" + "), (PLAIN, &names)]);
+        }
         for release in with(Outcome::Published) {
             let version = format!(" {}", release.version);
             terminal.status(&[(GREEN, &" + "), (BOLD, &release.name), (PLAIN, &version)]);

@@ -1,35 +1,46 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::read::{File, read};
+use skillpkg::ops::Spec;
+use skillpkg::ops::read::{File, Read, read};
 use skillpkg::{Machine, Result};
 
+use crate::errors::ProgramError;
 use crate::session::{Report, Session};
 use crate::terminal::Terminal;
 
-/// Print a file of the copy of a skill that wins
+/// Print a file of an installed skill, a release or a source
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg read pdf
-  skillpkg read weekly-report scripts/report.py")]
+  skillpkg read weekly-report scripts/report.py
+  skillpkg read pdf@2.0.1
+  skillpkg read obra/superpowers --skill brainstorming")]
 pub(crate) struct Args {
+    /// An installed skill, or anything that `install` takes
+    #[arg(value_name = "SPEC")]
     name: String,
     /// A path inside the skill [default: its SKILL.md]
     file: Option<std::path::PathBuf>,
     /// Use this agent's roots, order and rule
     #[arg(short, long)]
     agent: Option<String>,
+    /// Read this skill of a repository, folder or archive
+    #[arg(short, long, value_name = "NAME")]
+    skill: Option<String>,
 }
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let (agent, file) = (self.agent.as_deref(), self.file.as_deref());
-        let file = read(
-            session.context,
-            agent,
-            &self.name,
-            file,
-            session.diagnostics,
-        )?;
+        let request = Read {
+            spec: &self.name,
+            file: self.file.as_deref(),
+            agent: self.agent.as_deref(),
+            skill: self.skill.as_ref(),
+        };
+        if self.skill.is_some() && !matches!(Spec::parse(&self.name)?, Spec::Source(_)) {
+            return Err(ProgramError::SkillNeedsSource.into());
+        }
+        let file = read(session.context, &request, session.diagnostics)?;
         session.finish(&file)
     }
 }

@@ -29,7 +29,7 @@ impl Args {
                 store,
             } => {
                 let store = archives.map(|url| store.at(context, url));
-                let report = registry::init(context, &url, store)?;
+                let report = registry::init(context, &url, store, session.diagnostics)?;
                 session.finish(&Done::Init(report))
             }
             Action::Add {

@@ -1,18 +1,33 @@
-//! `info`: one skill's releases, requirements and signers.
+//! `info`: one skill's releases, requirements and signers, or what a source has.
+
+mod source;
 
 use serde::Serialize;
 use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::signature::{self, Signer};
 use skillpkg_index_format::{IndexFile, Name, Range, Release, Status, Version};
 
+pub use source::{FileInfo, SourceInfo};
+
 use super::errors::{InfoError, LookupWarning};
 use crate::project::lockfile::Pin;
+use crate::project::roots::Roots;
 use crate::project::{Context, Project};
 use crate::sources::registries::{ConfiguredRegistry, Registries};
+use crate::sources::{Available, Sources, Spec, Typed, choice};
 use crate::system::{Diagnostics, Result};
 
 #[derive(Serialize)]
-pub struct Info {
+#[serde(untagged)]
+pub enum Info {
+    Release(Box<ReleaseInfo>),
+    Source(Box<SourceInfo>),
+    /// A source that has several skills, of which none was named.
+    Collection(Available),
+}
+
+#[derive(Serialize)]
+pub struct ReleaseInfo {
     #[serde(flatten)]
     pub release: Release,
     pub registry: String,
@@ -39,38 +54,80 @@ pub struct VersionStatus {
     pub reason: Option<String>,
 }
 
+/// `skill` chooses among those of a source, and `registry` is the only one to look in.
 pub fn info(
     context: Context,
+    spec: &Spec,
+    skill: Option<&String>,
+    registry: Option<&str>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Info> {
+    let project = Project::load(context, diagnostics)?;
+    match spec {
+        Spec::Release { name, range } => {
+            of_name(&project, name, range.as_ref(), registry, diagnostics)
+        }
+        Spec::Source(typed) => of_source(&project, typed, skill, diagnostics),
+    }
+}
+
+fn of_source(
+    project: &Project,
+    typed: &Typed,
+    skill: Option<&String>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Info> {
+    let mut sources = Sources::for_agents(project.context, &Roots::of(project).served_agents()?);
+    let names = Vec::from_iter(skill.cloned());
+    if typed.with_own_skill(&names).is_empty() {
+        let found = sources.find(typed, &[], diagnostics)?;
+        let offered = choice::unnamed(&found, &mut Diagnostics::default());
+        if !offered.is_ok_and(|offered| choice::by_name(offered).len() == 1) {
+            let mut available = Available::default();
+            available.add(found, diagnostics);
+            return Ok(Info::Collection(available));
+        }
+    }
+    let package = sources.one(typed, &names, diagnostics)?;
+    Ok(Info::Source(Box::new(source::describe(
+        project,
+        &package,
+        diagnostics,
+    )?)))
+}
+
+fn of_name(
+    project: &Project,
     name: &Name,
     range: Option<&Range>,
     only: Option<&str>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Info> {
-    let project = Project::load(context, diagnostics)?;
     let pin = project.lockfile.pins.get(name);
-    let mut registries = Registries::with_users(&project)?;
+    let mut registries = Registries::with_users(project)?;
     if let Some(typed) = only.or(pin.and_then(Pin::registry)) {
         registries = registries.only(typed, diagnostics)?;
     }
     let Some((registry, index)) = registries.first_with(name)? else {
-        return Err(match pin.and_then(Pin::source) {
-            Some(source) => InfoError::FromSource {
-                name: name.clone(),
-                source: source.clone(),
-            }
-            .into(),
-            None => registries.not_found(name).into(),
-        });
+        let Some(pin) = pin.filter(|pin| pin.source().is_some() && only.is_none()) else {
+            return Err(registries.not_found(name).into());
+        };
+        let package = Sources::new(project.context).pinned(pin)?;
+        return Ok(Info::Source(Box::new(source::describe(
+            project,
+            &package,
+            diagnostics,
+        )?)));
     };
     let release = release_to_show(name, &index, range)?;
-    Ok(Info {
+    Ok(Info::Release(Box::new(ReleaseInfo {
         release: release.clone(),
         registry: registry.name().to_owned(),
         locked: pin.map(|pin| pin.version.clone()),
         signed_by: signed_by(registry, release, diagnostics),
         install_recipes: install_recipes(registry, release).unwrap_or_default(),
         versions: versions(&index),
-    })
+    })))
 }
 
 fn release_to_show<'a>(

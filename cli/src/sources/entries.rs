@@ -1,0 +1,393 @@
+//! The skill that a manifest entry or a pin means. A locked skill keeps its identity: it is
+//! followed where it moves, and no other skill is ever taken for it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use skillpkg_index_format::frontmatter::Frontmatter;
+use skillpkg_index_format::{Digest, Name, limits};
+use skillpkg_registry::{VerifiedArchive, disk};
+
+use super::discovery::{files_under, is_skill};
+use super::errors::SourceError;
+use super::open::Opened;
+use super::rank::Aside;
+use super::search::search;
+use super::tree::{Needed, Node, follow, is_within, join, parent};
+use super::{Package, Sources, choice};
+use crate::project::Context;
+use crate::project::lockfile::{Locked, Pin};
+use crate::project::manifest::Source;
+use crate::skill::leave_out::SKILLIGNORE;
+use crate::system::paths::{normalize, relative};
+use crate::system::{Diagnostics, Result};
+
+/// A skill of the manifest that has a source.
+pub(crate) struct Entry<'a> {
+    pub name: &'a Name,
+    pub source: &'a Source,
+    /// Its pin, if that is of the same source.
+    pub pin: Option<&'a Pin>,
+}
+
+/// What an entry means now, where that is not what is locked.
+pub(crate) struct News {
+    pub package: Package,
+    /// The entry's, or the one that it needs now that the skill has moved.
+    pub source: Source,
+    pub tree: Digest,
+}
+
+impl Sources<'_> {
+    /// The news of each entry. Of a repository that has none, only the ref is asked for.
+    pub(crate) fn news(&mut self, entries: &[Entry]) -> Vec<Result<Option<News>>> {
+        let may_differ: Vec<Result<bool>> = entries.iter().map(|it| self.may_differ(it)).collect();
+        let due = entries.iter().zip(&may_differ);
+        let due = due.filter(|(_, may_differ)| matches!(may_differ, Ok(true)));
+        self.prefetch(due.map(|(entry, _)| (entry.source, None)));
+        let mut news = Vec::new();
+        for (entry, may_differ) in entries.iter().zip(may_differ) {
+            news.push(match may_differ {
+                Ok(true) => self.news_of(entry),
+                Ok(false) => Ok(None),
+                Err(error) => Err(error),
+            });
+        }
+        news
+    }
+
+    fn may_differ(&mut self, entry: &Entry) -> Result<bool> {
+        let (Some(pin), Source::Git { revision, .. }) = (entry.pin, entry.source) else {
+            return Ok(true);
+        };
+        let commit = pin.commit().unwrap_or_default();
+        if revision
+            .as_ref()
+            .is_some_and(|it| it.len() >= 7 && commit.starts_with(it))
+        {
+            return Ok(false);
+        }
+        let Some(tip) = self.tip(entry.source)? else {
+            return Ok(true);
+        };
+        let last_seen = std::fs::read_to_string(self.last_seen_file(pin));
+        Ok(tip != commit && !last_seen.is_ok_and(|seen| seen == tip))
+    }
+
+    /// A pin keeps its commit while the skill stays the same. This file has the latest commit in
+    /// which it was seen to, so that the repository is not fetched again to find that out.
+    fn last_seen_file(&self, pin: &Pin) -> PathBuf {
+        let key = Digest::of(format!("{:?} {}", pin.source(), pin.tree));
+        let folder = self.context.machine.cache_dir.join("status");
+        folder.join(format!("seen-{key}"))
+    }
+
+    fn news_of(&mut self, entry: &Entry) -> Result<Option<News>> {
+        self.context.client.checkpoint()?;
+        let (package, source) = match (entry.pin, entry.source) {
+            (Some(pin), Source::Git { .. } | Source::Zip { .. }) => {
+                self.follow(pin, entry.source)?
+            }
+            _ => (self.get(entry.name, entry.source)?, entry.source.clone()),
+        };
+        let tree = package.tree()?;
+        let Some(pin) = entry
+            .pin
+            .filter(|pin| pin.tree == tree && source == *entry.source)
+        else {
+            return Ok(Some(News {
+                package,
+                source,
+                tree,
+            }));
+        };
+        if let Some(commit) = package.commit() {
+            // Without the file, the next check only takes longer.
+            disk::replace(&self.last_seen_file(pin), commit.as_bytes()).ok();
+        }
+        Ok(None)
+    }
+
+    /// The skill that an entry with no pin means: the one at its very place, the only one in an
+    /// archive, or else the best of its name. A repository's top gives way to a skill of that name.
+    pub(crate) fn get(&mut self, name: &Name, source: &Source) -> Result<Package> {
+        let names = [name.to_string()];
+        let opened = self.open_entry(source, None, Needed::Named(&names))?;
+        let here = at_place(&opened, source)?;
+        let is_whole_source = source.path().is_none() && !matches!(source, Source::Dir { .. });
+        if let Some(here) = &here
+            && (!is_whole_source || here.skill.name.as_ref() == Some(name))
+        {
+            return Ok(here.clone());
+        }
+        let found = self.search_entry(&opened, source.path().unwrap_or_default(), &names)?;
+        let meant = choice::meant_by(name.as_str(), &found);
+        let best = choice::best_of(meant.iter().map(|at| &found[*at]));
+        if let Some(package) = best.cloned().or(here) {
+            return Ok(package);
+        }
+        if !found.is_empty() {
+            choice::select(&found, &names, &mut Diagnostics::default())?;
+        }
+        Err(gone(name, source, None).into())
+    }
+
+    /// What else is in a source was said when the skill was added.
+    fn search_entry(&self, opened: &Opened, start: &str, names: &[String]) -> Result<Vec<Package>> {
+        search(
+            opened,
+            start,
+            names,
+            &self.builds,
+            &mut Diagnostics::default(),
+        )
+    }
+
+    /// The locked skill as it is now, and the source that means it. The first row that fits counts.
+    ///
+    /// | there is | it is taken |
+    /// |---|---|
+    /// | a skill of the locked name at the entry's place | yes |
+    /// | one in the folder that was locked | yes |
+    /// | one with the locked content | yes |
+    /// | one in a folder that had no skill at the locked commit | the best, unless it has a rival |
+    /// | only one that was there all along, or a sample or translation | no: it is another skill |
+    fn follow(&mut self, pin: &Pin, source: &Source) -> Result<(Package, Source)> {
+        let opened = self.open_entry(source, None, Needed::Named(&[]))?;
+        let here = at_place(&opened, source)?;
+        if let Some(here) = here
+            .as_ref()
+            .filter(|it| it.skill.name.as_ref() == Some(&pin.name))
+        {
+            return Ok((here.clone(), source.clone()));
+        }
+        // The manifest may have it under another name than its own.
+        let locked_name = self.locked_name(pin);
+        if let Some(here) = &here {
+            let is_same = match &locked_name {
+                Some(locked) => *locked == here.skill.head.name,
+                None => here.skill.head.name.is_none(),
+            };
+            if is_same || here.tree().is_ok_and(|tree| tree == pin.tree) {
+                return Ok((here.clone(), source.clone()));
+            }
+        }
+        let own_name = locked_name
+            .flatten()
+            .and_then(|name| name.trim().parse().ok());
+        let name: Name = own_name.unwrap_or(pin.name.clone());
+        let mut namesakes = self.search_entry(&opened, "", &[])?;
+        namesakes.retain(|it| it.skill.name.as_ref() == Some(&name));
+        namesakes.sort_by_key(Package::precedence);
+        let mut old = None;
+        if pin.commit().is_some() && !namesakes.is_empty() {
+            old = self.pinned(pin).ok();
+        }
+        let Some(package) = successor(pin, source, old.as_ref(), &namesakes)? else {
+            return Err(match (here, namesakes.first()) {
+                (Some(other), None) => SourceError::OtherSkillInPlace {
+                    name: pin.name.clone(),
+                    source: source.clone(),
+                    other: other.label(),
+                },
+                (_, namesake) => gone(&pin.name, source, namesake),
+            }
+            .into());
+        };
+        // An entry that names only where to search can stay as it is.
+        let start = source.path().unwrap_or_default();
+        let was_at_place = old.is_some_and(|old| old.is_at(source));
+        if !was_at_place && is_within(&package.folder, start) {
+            return Ok((package, source.clone()));
+        }
+        let moved = package.source();
+        Ok((package, moved))
+    }
+
+    /// The `name` in the locked entry file, or `None` if that is not available.
+    fn locked_name(&mut self, pin: &Pin) -> Option<Option<String>> {
+        let head = self.archive(pin).ok()?.open().ok()?.head().ok()?;
+        Some(Frontmatter::parse(&head).ok()?.name)
+    }
+
+    /// The skill that has the content of `pin`, wherever the rules of its day found it.
+    pub(crate) fn pinned(&mut self, pin: &Pin) -> Result<Package> {
+        let Locked::Source { source, commit } = &pin.from else {
+            return Err(SourceError::NotCached(pin.name.clone()).into());
+        };
+        let names = [pin.name.to_string()];
+        let opened = self.open_entry(source, commit.as_deref(), Needed::Locked(&names))?;
+        let here = at_place(&opened, source)?;
+        let changed = || SourceError::ContentChanged {
+            name: pin.name.clone(),
+            source: source.clone(),
+        };
+        let mut error = None;
+        if let Some(here) = here {
+            match here.tree() {
+                Ok(tree) if tree == pin.tree => return Ok(here),
+                Ok(_) => error = Some(changed().into()),
+                Err(cause) => error = Some(cause),
+            }
+        }
+        let found = self.search_entry(&opened, source.path().unwrap_or_default(), &[])?;
+        let mut candidates = choice::meant_by(pin.name.as_str(), &found);
+        // A skill that is alone may have any name.
+        let whole: Vec<usize> = (0..found.len())
+            .filter(|at| found[*at].aside != Some(Aside::Part))
+            .collect();
+        if let ([only], Some(_)) = (&whole[..], commit) {
+            candidates.push(*only);
+        }
+        for package in candidates.into_iter().map(|at| &found[at]) {
+            match package.tree() {
+                Ok(tree) if tree == pin.tree => return Ok(package.clone()),
+                Ok(_) => error = error.or(Some(changed().into())),
+                Err(cause) => error = error.or(Some(cause)),
+            }
+        }
+        Err(error.unwrap_or_else(|| gone(&pin.name, source, None).into()))
+    }
+
+    /// The archive of a locked skill, from the cache or else from its source.
+    pub(crate) fn archive(&mut self, pin: &Pin) -> Result<VerifiedArchive> {
+        let cache = self.context.client.cache();
+        if let Some(archive) = cache.load_packed(&pin.tree) {
+            return Ok(archive);
+        }
+        let package = self.pinned(pin)?;
+        let packed = package.pack()?;
+        // A folder may have changed since it was compared.
+        if packed.files.tree() != pin.tree {
+            let (name, source) = (pin.name.clone(), package.source());
+            return Err(SourceError::ContentChanged { name, source }.into());
+        }
+        cache.store_packed(&pin.tree, &packed.bytes)?;
+        let missing = || SourceError::NotCached(pin.name.clone());
+        Ok(cache.load_packed(&pin.tree).ok_or_else(missing)?)
+    }
+
+    /// Gets the files of many skills with one request to each repository. This only saves
+    /// requests: what it fails to get is asked for again, and reported then.
+    pub(crate) fn prefetch<'s>(
+        &mut self,
+        skills: impl Iterator<Item = (&'s Source, Option<&'s str>)>,
+    ) {
+        let mut requests = BTreeMap::new();
+        for (source, commit) in skills {
+            let Source::Git {
+                path: Some(path), ..
+            } = source
+            else {
+                continue;
+            };
+            let Ok(opened) = self.open_entry(source, commit, Needed::Named(&[])) else {
+                continue;
+            };
+            let tree = &*opened.tree;
+            if !is_skill(tree, path) || tree.child(path, SKILLIGNORE).is_some() {
+                continue;
+            }
+            let files = files_under(tree, path, limits::FILES).unwrap_or_default();
+            let key = (source.with_path(None), commit);
+            let (_, wanted) = requests.entry(key).or_insert((opened, Vec::new()));
+            wanted.extend(files);
+        }
+        for (opened, files) in requests.into_values() {
+            opened.tree.fetch(&files).ok();
+        }
+    }
+
+    /// The name and the source of the other skill that `path` leads into, from the folder of `pin`.
+    pub(crate) fn skill_at(&mut self, pin: &Pin, path: &str) -> Option<(String, Source)> {
+        let Context { machine, scope, .. } = self.context;
+        if let Source::Dir { location } = pin.source()? {
+            let own = machine.expand(location, &scope.folder);
+            let target = normalize(&own.join(path));
+            let mut others = target.ancestors().take_while(|it| !own.starts_with(it));
+            let folder = others.find(|it| it.join("SKILL.md").is_file())?;
+            let location = relative(folder, &machine.cwd);
+            return Some((Package::at(folder).ok()?.label(), Source::Dir { location }));
+        }
+        let own = self.pinned(pin).ok()?;
+        let opened = own.opened();
+        let (target, _) = follow(&*opened.tree, &join(&own.folder, path)).ok()?;
+        let folders = std::iter::successors(Some(target.as_str()), |it| parent(it));
+        let mut others = folders.take_while(|it| !is_within(&own.folder, it));
+        let folder = others.find(|it| is_skill(&*opened.tree, it))?.to_owned();
+        let other = Package::describe_all(opened, &[&folder]).ok()?.pop()?;
+        Some((other.label(), other.source()))
+    }
+
+    /// Whether `source`, as it is now, has a skill in the folder that it names.
+    pub(crate) fn has_skill_at(&mut self, source: &Source) -> Result<bool> {
+        let opened = self.open_entry(source, None, Needed::Named(&[]))?;
+        Ok(is_skill(&*opened.tree, source.path().unwrap_or_default()))
+    }
+}
+
+/// The skill in the very folder that `source` names, or the only one in an archive.
+fn at_place(opened: &Opened, source: &Source) -> Result<Option<Package>> {
+    let tree = &*opened.tree;
+    let folder = match follow(tree, source.path().unwrap_or_default()) {
+        Ok((folder, Node::Folder)) if is_skill(tree, &folder) => Some(folder),
+        Ok((folder, Node::Folder)) if matches!(source, Source::Zip { .. }) => {
+            opened.only_skill_in(&folder)
+        }
+        _ => None,
+    };
+    Ok(Package::describe_all(opened, &Vec::from_iter(&folder))?.pop())
+}
+
+/// The one among `namesakes` that the locked skill has become. `old` is that skill in its commit,
+/// if that is available.
+fn successor(
+    pin: &Pin,
+    source: &Source,
+    old: Option<&Package>,
+    namesakes: &[Package],
+) -> Result<Option<Package>> {
+    if let Some(same) = old.and_then(|old| namesakes.iter().find(|it| it.folder == old.folder)) {
+        return Ok(Some(same.clone()));
+    }
+    let start = source.path().unwrap_or_default();
+    let after_wrapper = |path: &'_ str| path.split_once('/').map(|(_, rest)| rest.to_owned());
+    let is_new_place = |package: &&Package| match old {
+        Some(old) => !is_skill(&*old.opened().tree, &package.folder),
+        // An archive's wrapper often has the version in its name.
+        None if matches!(source, Source::Zip { .. }) && start.contains('/') => {
+            after_wrapper(&package.folder) == after_wrapper(start)
+        }
+        None => is_within(&package.folder, start),
+    };
+    let old_class = old.map_or(0, |old| old.rank.class()).max(1);
+    let moved = namesakes.iter().filter(is_new_place);
+    let moved = moved.filter(|it| it.rank.class() <= old_class && it.aside != Some(Aside::Empty));
+    let Some(found) = choice::by_name(moved.cloned().collect()).pop() else {
+        let is_unchanged = |it: &&Package| {
+            it.is_listed() && it.aside.is_none() && it.tree().is_ok_and(|tree| tree == pin.tree)
+        };
+        return Ok(namesakes.iter().find(is_unchanged).cloned());
+    };
+    if found.rivals.is_empty() {
+        return Ok(Some(found.best));
+    }
+    let rivals = || [&found.best].into_iter().chain(&found.rivals);
+    if let Some(same) = rivals().find(|it| it.tree().is_ok_and(|tree| tree == pin.tree)) {
+        return Ok(Some(same.clone()));
+    }
+    Err(SourceError::UnclearMove {
+        name: pin.name.clone(),
+        source: source.clone(),
+        paths: rivals().map(|it| it.path().to_owned()).collect(),
+    }
+    .into())
+}
+
+fn gone(name: &Name, source: &Source, namesake: Option<&Package>) -> SourceError {
+    SourceError::SkillIsGone {
+        name: name.clone(),
+        source: source.clone(),
+        namesake: namesake.map(|package| package.path().to_owned()),
+    }
+}

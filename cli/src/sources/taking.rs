@@ -1,0 +1,218 @@
+//! Taking skills from a source, for `install`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use skillpkg_index_format::Name;
+
+use super::choice::{self, Namesakes};
+use super::errors::ChoiceError;
+use super::listing::AvailableSkill;
+use super::{Package, Sources, Typed};
+use crate::project::lockfile::Pin;
+use crate::project::manifest::{Requirement, Requirements};
+use crate::system::{Batch, Diagnostics, Error, Result, Subject};
+
+/// One line of a question with several answers.
+pub struct Item {
+    pub name: String,
+    pub description: String,
+}
+
+/// Asks the user to choose among items, and returns the positions of those chosen.
+pub type Picker<'a> = &'a dyn Fn(&str, &[Item]) -> Result<Vec<usize>>;
+
+/// Which skills of a source to install.
+pub(crate) struct Wanted<'a> {
+    pub names: &'a [String],
+    /// Asks, if there are no `names` and the source has several skills.
+    pub picker: Option<Picker<'a>>,
+    /// A dependency that the manifest has already is not taken from the source.
+    pub in_manifest: &'a Requirements,
+}
+
+#[derive(Default)]
+pub(crate) struct Taken {
+    pub pins: BTreeMap<Name, Pin>,
+    /// How many skills were asked for. The rest are their dependencies.
+    pub chosen: usize,
+}
+
+impl Sources<'_> {
+    /// Pins the wanted skills of a source, and those beside them that they depend on. One that
+    /// cannot be used is a problem, and so is each that depends on it.
+    pub(crate) fn take(
+        &mut self,
+        typed: &Typed,
+        wanted: &Wanted,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Taken> {
+        let mut round = self.choose(typed, wanted, diagnostics)?;
+        let mut taken = Taken {
+            chosen: round.len(),
+            ..Taken::default()
+        };
+        let mut tried = BTreeSet::new();
+        let mut failed = BTreeMap::new();
+        while !round.is_empty() {
+            let packages = settle(round, wanted.in_manifest, diagnostics);
+            tried.extend(packages.iter().filter_map(|it| it.skill.name.clone()));
+            Package::fetch_all(&packages)?;
+            let client = self.context.client;
+            let results: Vec<_> = packages.par_iter().map(|it| pin(client, it)).collect();
+            client.checkpoint()?;
+            let mut needed = BTreeSet::new();
+            for (package, result) in packages.iter().zip(results) {
+                match result {
+                    Ok((pin, notes)) => {
+                        diagnostics.append(notes);
+                        needed.extend(pin.dependencies.keys().cloned());
+                        taken.pins.insert(pin.name.clone(), pin);
+                    }
+                    Err(error) => drop(failed.insert(package.label(), error)),
+                }
+            }
+            needed.retain(|name| {
+                !wanted.in_manifest.contains_key(name) && tried.insert(name.clone())
+            });
+            round = self.siblings(typed, &needed, diagnostics)?;
+        }
+        drop_dependants(&mut taken.pins, &mut failed, wanted.in_manifest);
+        let errors: Vec<Error> = failed.into_values().collect();
+        if errors.len() >= taken.chosen && (taken.chosen == 1 || taken.pins.is_empty()) {
+            return Err(Batch::of("installed", errors));
+        }
+        errors.into_iter().for_each(|it| diagnostics.problem(it));
+        Ok(taken)
+    }
+
+    fn choose(
+        &mut self,
+        typed: &Typed,
+        wanted: &Wanted,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<Namesakes>> {
+        let names = typed.with_own_skill(wanted.names);
+        let offered = choice::by_name(self.select(typed, &names, diagnostics)?);
+        if !names.is_empty() || offered.len() == 1 {
+            return Ok(offered);
+        }
+        let Some(pick) = wanted.picker else {
+            let offered = offered.iter().map(|it| it.best.label()).collect();
+            return Err(ChoiceError::MustChoose { offered }.into());
+        };
+        let mut rows = Vec::new();
+        let mut items = Vec::new();
+        for namesakes in &offered {
+            for package in [&namesakes.best].into_iter().chain(&namesakes.rivals) {
+                let row = AvailableSkill::of(package, None, !namesakes.rivals.is_empty());
+                let remark = row.remark.map(|it| format!("({it}) ")).unwrap_or_default();
+                items.push(Item {
+                    name: row.name,
+                    description: remark + &row.description,
+                });
+                rows.push(package);
+            }
+        }
+        let positions = pick("Which skills?", &items)?;
+        if positions.is_empty() {
+            return Err(ChoiceError::NothingChosen.into());
+        }
+        Ok(choice::by_name(
+            positions.iter().map(|at| rows[*at].clone()).collect(),
+        ))
+    }
+
+    /// Those of `names` that the source has. The others are for a registry to supply.
+    fn siblings(
+        &mut self,
+        typed: &Typed,
+        names: &BTreeSet<Name>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<Vec<Namesakes>> {
+        if names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let texts: Vec<String> = names.iter().map(Name::to_string).collect();
+        let mut unsaid = Diagnostics::default();
+        let mut found = self.find(typed, &texts, &mut unsaid)?;
+        // A dependency that a site fails to deliver must not come from elsewhere in silence.
+        unsaid
+            .problems()
+            .iter()
+            .for_each(|it| diagnostics.problem(it.clone()));
+        found.retain(|it| {
+            it.skill
+                .name
+                .as_ref()
+                .is_some_and(|name| names.contains(name))
+        });
+        Ok(choice::by_name(found))
+    }
+}
+
+/// The best of each name, or the copy that the manifest has already.
+fn settle(
+    round: Vec<Namesakes>,
+    manifest: &Requirements,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Package> {
+    let is_in_manifest = |package: &&Package| {
+        let entry = package
+            .skill
+            .name
+            .as_ref()
+            .and_then(|name| manifest.get(name));
+        entry.and_then(Requirement::source) == Some(&package.source())
+    };
+    let (mut packages, mut new) = (Vec::new(), Vec::new());
+    for namesakes in round {
+        let present = namesakes.all().find(is_in_manifest).cloned();
+        match present {
+            Some(package) => packages.push(package),
+            None => {
+                packages.push(namesakes.best.clone());
+                new.push(namesakes);
+            }
+        }
+    }
+    choice::report(&new, diagnostics);
+    packages
+}
+
+fn pin(client: &skillpkg_registry::Client, package: &Package) -> Result<(Pin, Diagnostics)> {
+    let Some(name) = &package.skill.name else {
+        let place = package.place();
+        return Err(ChoiceError::NoName { place }.into());
+    };
+    client.checkpoint()?;
+    let mut notes = Diagnostics::default();
+    for note in &package.skill.notes {
+        notes.note(Error::from(note.clone()).about(Subject::Skill(name.to_string())));
+    }
+    let pin = package.pin(client, name, package.source(), &mut notes)?;
+    Ok((pin, notes))
+}
+
+fn drop_dependants(
+    pins: &mut BTreeMap<Name, Pin>,
+    failed: &mut BTreeMap<String, Error>,
+    manifest: &Requirements,
+) {
+    loop {
+        let has_failed =
+            |name: &&Name| failed.contains_key(name.as_str()) && !manifest.contains_key(*name);
+        let mut stranded = pins.values().filter_map(|pin| {
+            let dependency = pin.dependencies.keys().find(has_failed)?;
+            Some((pin.name.clone(), dependency.clone()))
+        });
+        let Some((name, dependency)) = stranded.next() else {
+            return;
+        };
+        pins.remove(&name);
+        failed.insert(
+            name.to_string(),
+            ChoiceError::UnusableDependency { name, dependency }.into(),
+        );
+    }
+}

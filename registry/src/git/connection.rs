@@ -1,0 +1,142 @@
+//! Git's fetch protocol over anonymous HTTP. Gix's own fetch can neither leave the files out nor
+//! keep its connection for a second request, so this uses the layer below it.
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use gix::ObjectId;
+use gix::protocol::fetch::{Arguments, Response};
+use gix::protocol::handshake::Ref;
+use gix::protocol::ls_refs::RefPrefixes;
+use gix::protocol::transport::client::TransportWithoutIO;
+use gix::protocol::transport::client::blocking_io::{ExtendedBufRead, http};
+use gix::protocol::transport::{Protocol, Service};
+use gix::protocol::{Command, Handshake, LsRefsCommand};
+
+use super::Repo;
+use super::fetch::{Depth, Files};
+use super::gix_fetch::{Meter, transport_options};
+use crate::error::{LibraryError, SystemError};
+use crate::{Address, Error, Result};
+
+pub(super) struct Connection {
+    transport: http::Transport<http::reqwest::Remote>,
+    handshake: Handshake,
+}
+
+/// A branch or tag on a server.
+pub(super) struct RemoteRef {
+    pub name: String,
+    /// What the ref names, which may be a tag object.
+    pub id: ObjectId,
+    pub commit: ObjectId,
+}
+
+/// Objects to fetch into a repository that has no refs.
+pub(super) struct Wanted {
+    pub ids: Vec<ObjectId>,
+    pub depth: Depth,
+    pub files: Files,
+    pub into: PathBuf,
+}
+
+/// Some hosts serve git only to a client whose name starts like git's.
+fn agent() -> (&'static str, Option<String>) {
+    let name = concat!("git/skillpkg-", env!("CARGO_PKG_VERSION"));
+    ("agent", Some(name.to_owned()))
+}
+
+fn library(error: impl std::error::Error) -> Error {
+    SystemError::Library(LibraryError::new(&error)).into()
+}
+
+impl Connection {
+    pub(super) fn open(address: &Address, timeout: Duration, mut meter: Meter) -> Result<Self> {
+        crate::http::choose_cryptography();
+        let url = gix::Url::try_from(address.to_string().as_str()).map_err(library)?;
+        let mut transport = http::connect(url, Protocol::V2, false);
+        transport.configure(&*transport_options(timeout))?;
+        let handshake = gix::protocol::handshake(
+            &mut transport,
+            Service::UploadPack,
+            |_| Ok(None),
+            Vec::new(),
+            &mut meter,
+        )?;
+        Ok(Self {
+            transport,
+            handshake,
+        })
+    }
+
+    /// The refs whose names start with one of `prefixes`.
+    pub(super) fn refs(&mut self, prefixes: &[String], mut meter: Meter) -> Result<Vec<RemoteRef>> {
+        // In the old protocol, a server starts by listing them all.
+        let listed = match &self.handshake.refs {
+            Some(all) => all.clone(),
+            None => {
+                let mut asked = RefPrefixes::new();
+                asked.extend(prefixes.iter().map(|prefix| prefix.as_str().into()));
+                LsRefsCommand::new(Some(asked), &self.handshake.capabilities, agent())
+                    .invoke_blocking(&mut self.transport, &mut meter, false)?
+            }
+        };
+        let mut refs: Vec<RemoteRef> = listed.iter().filter_map(remote_ref).collect();
+        refs.retain(|found| prefixes.iter().any(|it| found.name.starts_with(it)));
+        Ok(refs)
+    }
+
+    /// A server that cannot leave out history or files sends them too.
+    pub(super) fn fetch(&mut self, wanted: &Wanted, meter: Meter, stop: &AtomicBool) -> Result<()> {
+        let Some(hash) = wanted.ids.first().map(ObjectId::kind) else {
+            return Ok(());
+        };
+        let version = self.handshake.server_protocol_version;
+        let mut features = Command::Fetch.default_features(version, &self.handshake.capabilities);
+        features.retain(|(name, _)| *name != "sideband-all");
+        features.push(agent());
+        Response::check_required_features(version, &features)?;
+        let mut arguments = Arguments::new(version, features, false);
+        for id in &wanted.ids {
+            arguments.want(id);
+        }
+        if wanted.depth == Depth::Tip && arguments.can_use_deepen() {
+            arguments.deepen(1);
+        }
+        if wanted.files == Files::Later && arguments.can_use_filter() {
+            arguments.filter("blob:none");
+        }
+        let mut reply = arguments.send(&mut self.transport, true).map_err(library)?;
+        Response::from_line_reader(version, &mut reply, true, false)?;
+        let reports = meter.clone();
+        reply.set_progress_handler(Some(Box::new(move |_is_error, _text| {
+            reports.count_report();
+            std::ops::ControlFlow::Continue(())
+        })));
+        Repo::create_with(&wanted.into, hash)?;
+        gix::odb::pack::Bundle::write_to_directory(
+            &mut reply,
+            Some(&wanted.into.join("objects/pack")),
+            &mut meter.clone(),
+            stop,
+            None::<gix::objs::find::Never>,
+            hash,
+            Default::default(),
+        )?;
+        // The connection can be used again only once the reply has been read to its end.
+        if reply.stopped_at().is_none() {
+            std::io::copy(&mut reply, &mut std::io::sink())?;
+        }
+        Ok(())
+    }
+}
+
+fn remote_ref(listed: &Ref) -> Option<RemoteRef> {
+    let (name, id, peeled) = listed.unpack();
+    Some(RemoteRef {
+        name: name.to_string(),
+        id: id?.to_owned(),
+        commit: peeled.or(id)?.to_owned(),
+    })
+}
