@@ -330,3 +330,58 @@ fn a_network_failure_keeps_the_mirror_whatever_words_the_address_has() {
         "the mirror has lost its objects"
     );
 }
+
+#[test]
+fn a_registry_works_with_sha_256_and_with_reftables() {
+    for format in ["--object-format=sha256", "--ref-format=reftable"] {
+        for is_served in [false, true] {
+            let user = User::new();
+            user.git(
+                user.outside(""),
+                &format!("init -q --bare {format} team.git"),
+            );
+            let server = Server::git(user.outside(""));
+            let place = if is_served { &server.url } else { ".." };
+            round_trip(&user, &format!("{place}/team.git"));
+            user.teammate()
+                .run("install --locked")
+                .ok()
+                .never("single archives");
+            let with_git = user.teammate().with("SKILLPKG_ALWAYS_USE_GIT", "1");
+            with_git
+                .run("install --locked")
+                .ok()
+                .never("single archives");
+        }
+    }
+}
+
+#[test]
+fn a_hosted_repository_with_no_branch_gets_a_warning_about_its_default() {
+    let user = User::new();
+    let server = Server::git(user.outside(""));
+    user.git(user.outside(""), "init -q --bare empty.git");
+    user.run(&format!("registry init {}/empty.git", server.url))
+        .ok()
+        .says("push a `main`");
+    user.upstream(&[("a", "a")]);
+    user.run(&format!("registry init {}/o/r", server.url))
+        .ok()
+        .never("warning");
+}
+
+#[test]
+fn a_push_outlasts_a_slow_hook_and_one_that_is_too_large_is_named() {
+    let (user, server) = served();
+    let hasty = user.with("SKILLPKG_TIMEOUT", "2");
+    user.script("../team.git/hooks/pre-receive", "sleep 7");
+    hasty.skill("c", "1.0.0").publish();
+    server.inject(|request| {
+        let is_push = request.method == "POST" && request.target.ends_with("receive-pack");
+        is_push.then(|| Reply::new(413, "", ""))
+    });
+    user.skill("d", "1.0.0")
+        .publish_with("")
+        .exits(1)
+        .says("too large (HTTP 413)");
+}

@@ -195,7 +195,7 @@ fn nested_linked_and_hidden_skills_are_found_once() {
 }
 
 #[test]
-fn a_link_is_packed_as_its_file_only_if_it_stays_inside_the_skill() {
+fn a_link_is_packed_as_its_file_unless_it_loops_or_leads_to_something_private() {
     let user = User::new();
     user.skill("pdf", "1.0.0")
         .file("ref/a.md", "text")
@@ -203,12 +203,21 @@ fn a_link_is_packed_as_its_file_only_if_it_stays_inside_the_skill() {
         .at("../repo/pdf");
     user.link("../repo/pdf/alias.md", "ref/a.md");
     user.link("../repo/pdf/more", "ref");
-    user.write("../repo/secret", "");
+    user.write("../secret", "");
+    user.write("../repo/.env", "A=1");
     for source in [
         "../repo/pdf".to_owned(),
         format!("file://{}", user.outside("repo").display()),
     ] {
-        for target in ["../secret", "/etc/passwd", "bad", ".", ".env"] {
+        for target in [
+            "../../secret",
+            "/etc/passwd",
+            "bad",
+            ".",
+            "..",
+            ".env",
+            "../.env",
+        ] {
             user.link("../repo/pdf/bad", target);
             user.commit(user.outside("repo"));
             user.run(&format!("install {source}"))

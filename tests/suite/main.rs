@@ -24,6 +24,7 @@ mod hosts;
 mod inputs;
 mod limits;
 mod lockfile;
+mod logins;
 mod manifest;
 mod parallel;
 mod races;
@@ -32,6 +33,7 @@ mod roots;
 mod site;
 mod sources;
 mod stored_state;
+mod stores;
 mod support;
 mod trust;
 #[cfg(target_os = "linux")]

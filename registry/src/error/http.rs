@@ -31,7 +31,7 @@ pub(crate) enum HttpFailure {
     Denied(StatusCode),
     #[error("the server answered {0}")]
     Status(StatusCode),
-    #[error("the store answered {status}{refusal}")]
+    #[error("the server answered {status}{refusal}")]
     Refused {
         status: StatusCode,
         refusal: Refusal,

@@ -151,3 +151,98 @@ fn the_text_names_a_removal_and_its_backup() {
     assert!(user.backed_up("my edit"));
     run.says(&user.ls("~/.local/share/skillpkg/backups"));
 }
+
+#[test]
+fn the_users_lockfile_is_found_under_xdg_state_home_and_a_site_by_its_base() {
+    let owner = User::with_pdf();
+    owner.run("registry export team ../www/docs").ok();
+    let site = Server::files(owner.outside("www"));
+    let user = owner
+        .on_machine("other")
+        .with("XDG_STATE_HOME", owner.outside("state"));
+    let pdf = json!({
+        "source": "127.0.0.1", "sourceType": "well-known",
+        "sourceUrl": "http://127.0.0.1:9/pdf.zip", "sourceBaseUrl": format!("{}/docs", site.url),
+    });
+    let lock = json!({ "version": 3, "skills": { "pdf": pdf } });
+    user.write("../state/skills/.skill-lock.json", lock.to_string());
+    assert_eq!(user.json("import -g")["pinned"], json!(["pdf"]));
+}
+
+#[test]
+fn apms_skills_are_pinned_at_its_commits_under_its_names() {
+    let (user, _hub) = User::with_hub();
+    let folders = [
+        ("a", "skills/a"),
+        ("b", ".apm/skills/b"),
+        ("c", ".apm/skills/c"),
+        ("b", ".claude/skills/b"),
+    ];
+    let commit = user.upstream(&folders);
+    user.skill("a", "")
+        .file("from", "skills/a")
+        .at(".agents/skills/mine");
+    user.write("../o/r/skills/a/from", "later");
+    user.upstream(&[]);
+    let package = |rest: &str| format!("- repo_url: o/r\n  resolved_commit: {commit}\n{rest}");
+    let lock = [
+        "lockfile_version: '1'\ndependencies:\n".to_owned(),
+        package(
+            "  virtual_path: skills/a\n  package_type: claude_skill\n  alias: mine\n  resolved_ref: main\n",
+        ),
+        package("  host: gitlab.com\n  package_type: apm_package\n  skill_subset: [b]\n"),
+        package("  virtual_path: prompts/x.prompt.md\n"),
+        "- repo_url: o/packed\n  source: registry\n".to_owned(),
+    ];
+    user.write("apm.lock.yaml", lock.concat().replace('\n', "\r\n"));
+    let run = user.run("import --json").exits(1);
+    let report = run.json();
+    assert_eq!(report["pinned"], json!(["b", "mine"]));
+    assert_eq!(report["adopted"], json!([user.path(".agents/skills/mine")]));
+    run.prints("x.prompt.md")
+        .prints("o/packed: a source of type `registry`");
+    assert_eq!(user.read("skillpkg.lock").matches(&commit).count(), 2);
+    assert_eq!(user.from("b"), ".apm/skills/b");
+    user.teammate().run("install --locked").ok();
+    user.run("update").ok();
+    assert_eq!(user.from("mine"), "later");
+}
+
+#[test]
+fn what_gh_skill_installed_is_traced_by_its_frontmatter() {
+    let (user, _hub) = User::with_hub();
+    user.upstream(&[
+        ("a", "skills/a"),
+        ("edited", "skills/edited"),
+        ("old", "skills/old"),
+    ]);
+    for name in ["a", "edited", "old"] {
+        let tree = user.git(
+            user.outside("o/r"),
+            &format!("rev-parse HEAD:skills/{name}"),
+        );
+        let entry = format!(
+            "---\ndescription: About {name}.\nmetadata:\n    github-path: skills/{name}\n    \
+             github-ref: refs/heads/main\n    github-repo: https://github.com/o/r\n    \
+             github-tree-sha: {tree}\nname: {name}\n---\nThis is {name} .\n"
+        );
+        user.write(&format!(".claude/skills/{name}/SKILL.md"), entry);
+        user.write(
+            &format!(".claude/skills/{name}/from"),
+            format!("skills/{name}"),
+        );
+    }
+    user.append(".claude/skills/edited/SKILL.md", "my edit");
+    user.write("../o/r/skills/old/from", "later");
+    user.upstream(&[]);
+    let report = user.json("import");
+    assert_eq!(report["pinned"], json!(["a", "edited", "old"]));
+    let left = ["edited", "old"].map(|name| user.path(".claude/skills").join(name));
+    assert_eq!(report["differing"], json!(left));
+    warning(&report, "notice", "old");
+    assert!(user.has(".claude/skills/a/.skillpkg.json") && user.backed_up("github-path: skills/a"));
+    assert!(
+        user.read("skillpkg.toml")
+            .contains("ref = \"main\", path = \"skills/a\"")
+    );
+}

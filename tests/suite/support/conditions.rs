@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::{Run, User, binary, program, python, run};
 
-/// Runs a command on a terminal, and types an answer at its first `[y/N]`.
+/// Runs a command on a terminal, and types an answer at its first question.
 const TERMINAL: &str = "
 import os, pty, sys
 pid, terminal = pty.fork()
@@ -18,7 +18,7 @@ screen, answer = b'', sys.argv[1].encode() + b'\\n'
 try:
     while chunk := os.read(terminal, 4096):
         screen += chunk
-        if answer and b'[y/N]' in screen:
+        if answer and (b'[y/N]' in screen or b' marked:' in screen):
             os.write(terminal, answer)
             answer = b''
 except OSError:

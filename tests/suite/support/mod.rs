@@ -3,6 +3,7 @@
 mod conditions;
 mod contract;
 mod diagnostics;
+mod hub;
 mod packages;
 mod projects;
 mod run;

@@ -18,6 +18,12 @@ pub(crate) struct Request {
     pub body: Vec<u8>,
 }
 
+impl Request {
+    fn path(&self) -> &str {
+        self.target.split('?').next().unwrap()
+    }
+}
+
 pub(crate) struct Reply {
     pub status: u16,
     pub headers: Vec<String>,
@@ -43,6 +49,7 @@ type Fault = Arc<dyn Fn(&Request) -> Option<Reply> + Send + Sync>;
 struct Shared {
     fault: Option<Fault>,
     log: Vec<(Request, u16)>,
+    bytes_sent: usize,
 }
 
 pub(crate) struct Server {
@@ -56,9 +63,18 @@ impl Server {
         Self::start(move |request| backend(&folder, request))
     }
 
+    /// Like [`Server::git`], without version 2 of the protocol.
+    pub(crate) fn old_git(folder: PathBuf) -> Self {
+        Self::start(move |request| {
+            let mut request = request.clone();
+            request.headers.remove("git-protocol");
+            backend(&folder, &request)
+        })
+    }
+
     pub(crate) fn files(folder: PathBuf) -> Self {
         Self::start(
-            move |request| match std::fs::read(folder.join(&request.target[1..])) {
+            move |request| match std::fs::read(folder.join(&request.path()[1..])) {
                 Err(_) => Reply::new(404, "", ""),
                 Ok(bytes) => match format!("\"{}\"", Digest::of(&bytes).short()) {
                     tag if request.headers.get("if-none-match") == Some(&tag) => {
@@ -89,6 +105,11 @@ impl Server {
     /// Lets `fault` answer first, from now on.
     pub(crate) fn inject(&self, fault: impl Fn(&Request) -> Option<Reply> + Send + Sync + 'static) {
         self.shared.lock().unwrap().fault = Some(Arc::new(fault));
+    }
+
+    /// The bytes of all replies' bodies since the last call.
+    pub(crate) fn bytes_sent(&self) -> usize {
+        std::mem::take(&mut self.shared.lock().unwrap().bytes_sent)
     }
 
     /// The requests since the last call, each with the status of its answer.
@@ -139,6 +160,7 @@ fn serve(
         .and_then(|fault| fault(&request))
         .unwrap_or_else(|| answer(&request));
     shared.lock().unwrap().log.push((request, reply.status));
+    shared.lock().unwrap().bytes_sent += reply.body.len();
     let length = reply.body.len() + if reply.cut { 100 } else { 0 };
     let headers: String = reply
         .headers

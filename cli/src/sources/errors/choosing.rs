@@ -38,7 +38,7 @@ impl Diagnostic for Skipped {
             Self::InstalledCopies(folders) => match &folders[..] {
                 [folder] => format!("`{folder}` is an installed copy, and was skipped"),
                 _ => format!(
-                    "{} are installed copies, and were skipped",
+                    "each of {} is an installed copy, and was skipped",
                     some_names(folders)
                 ),
             },

@@ -129,12 +129,14 @@ impl Typed {
     pub(super) fn readings_on(&self, machine: &Machine) -> Vec<Source> {
         let path = machine.expand(&self.text, &machine.cwd);
         let is_path = !matches!(self.likeliest(), Source::Git { .. });
-        let folder = |path: &Path| Source::Dir {
-            location: path.display().to_string(),
+        // The folder that it was typed in may have a name that is not UTF-8.
+        let folder = |location: &Path| Source::Dir {
+            location: location.display().to_string(),
         };
-        match path.parent() {
+        let typed = Path::new(&self.text);
+        match typed.parent() {
             Some(skill) if is_path && is_entry_file(&path) => vec![folder(skill)],
-            _ if is_path && path.is_dir() => vec![folder(&path)],
+            _ if is_path && path.is_dir() => vec![folder(typed)],
             _ if path.is_file() && (is_path || archive::has_suffix(&self.text)) => {
                 vec![file_source(&self.text)]
             }

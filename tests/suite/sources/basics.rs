@@ -1,4 +1,4 @@
-//! Skills from git repositories, folders and zips.
+//! The usual ways to install from a repository, a folder or a zip.
 
 use crate::support::*;
 

@@ -1,0 +1,63 @@
+//! Links that leave a skill.
+
+use crate::support::*;
+
+fn tree(user: &User, source: &str) -> serde_json::Value {
+    user.json(&format!("info {source}"))["tree"].clone()
+}
+
+#[test]
+fn what_the_same_repository_tracks_is_packed_from_a_commit_and_a_checkout_alike() {
+    let (user, _hub) = User::with_hub();
+    user.write("../o/r/shared/x.js", "shared");
+    user.write("../o/r/shared/docs/y.md", "y");
+    user.link("../o/r/shared/docs/z.md", "y.md");
+    user.write(
+        "../o/r/entry.md",
+        "---\nname: a\ndescription: Linked.\n---\n",
+    );
+    user.link("../o/r/skills/a/SKILL.md", "../../entry.md");
+    user.link("../o/r/skills/a/scripts/x.js", "../../../shared/x.js");
+    user.link("../o/r/skills/a/docs", "../../shared/docs");
+    user.link("../o/r/skills/a/dead", "../../nowhere");
+    user.upstream(&[]);
+    user.write("../o/r/shared/docs/untracked.md", "private");
+
+    user.run("add o/r -a codex")
+        .ok()
+        .says("warning: `a`: left out 1 dead link: dead");
+    let installed = contents(user.path(".agents/skills/a"));
+    let files = [
+        ".skillpkg.json",
+        "SKILL.md",
+        "docs/y.md",
+        "docs/z.md",
+        "scripts/x.js",
+    ];
+    assert_eq!(Vec::from_iter(installed.keys()), files);
+    assert_eq!(installed["scripts/x.js"], b"shared");
+    user.teammate().run("install --locked").ok();
+    assert_eq!(tree(&user, "../o/r/skills/a"), tree(&user, "o/r"));
+    assert_eq!(tree(&user, "../o/r"), tree(&user, "o/r"));
+    user.run("check ../o/r").ok().prints("dead link");
+
+    user.write("../o/r/shared/x.js", "changed");
+    user.upstream(&[]);
+    user.run("update").ok().says("Updated");
+}
+
+#[test]
+fn a_link_in_a_checkout_brings_in_nothing_unless_git_tracks_both_ends() {
+    let user = User::new();
+    user.write("../o/r/tracked", "");
+    user.link("../o/r/a/link", "../untracked");
+    user.upstream(&[("a", "a")]);
+    user.write("../o/r/untracked", "");
+    user.run("add ../o/r/a").exits(1).says("`link` is a link");
+
+    user.skill("unpacked", "").at("../o/r/unpacked");
+    user.link("../o/r/unpacked/link", "../tracked");
+    user.run("add ../o/r/unpacked")
+        .exits(1)
+        .says("`link` is a link");
+}
