@@ -16,11 +16,13 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "interop"))
 
 import growth
 import harness
+import large_repository
 import workload
 from harness import BINARY, TOOLS, User, skill, write
 from timing import Case, empty, race
 
 SKILLCASK = TOOLS / "skillcask/bin/skillcask"
+GITEA = ("servers", "gitea", "seaweedfs")
 FLOOR = harness.CHECKOUT / "target/release/examples/floor"
 
 
@@ -62,8 +64,9 @@ def delayed(port):
 class Bench:
     def __init__(self, scratch, options):
         self.scratch, self.runs, self.peers = scratch, options.runs, options.peers
-        self.ca, *tls = harness.certificates(scratch)
-        self.nginx = harness.Nginx(scratch, *tls)
+        self.tls = harness.certificates(scratch)
+        self.ca = self.tls[0]
+        self.nginx = harness.Nginx(scratch, *self.tls[1:])
         copy = options.skills and workload.versioned(options.skills, scratch / "skills")
         self.source = copy or workload.skills(scratch / "skills", 50)
 
@@ -338,6 +341,10 @@ class Bench:
                 python=Case(user, "env", f"PATH={own}", "python3", script),
             )
 
+    def repository(self):
+        gitea = harness.Gitea(self.scratch, harness.conda(*GITEA), self.tls)
+        large_repository.measure(self.user, self.nginx, gitea, self.runs)
+
     def growth(self):
         growth.Growth(self.user, self.runs).measure()
 
@@ -346,7 +353,7 @@ class Bench:
 
 
 def main():
-    parts = ["installs", "sizes", "scale", "environments", "growth", "stalls"]
+    parts = ["installs", "sizes", "scale", "repository", "environments", "growth", "stalls"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument(
@@ -359,6 +366,7 @@ def main():
     options = parser.parse_args()
     harness.apt("nginx-light", "fcgiwrap", "iproute2", "openssl", "time", "zip")
     os.environ["PATH"] = f"{harness.conda('uv', 'uv')}:{os.environ['PATH']}"
+    harness.conda(*GITEA)
     if options.peers:
         harness.npm("skills@1.7.4")
         harness.once(

@@ -6,10 +6,12 @@ import os
 import shlex
 import shutil
 import socket
+import ssl
 import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -193,3 +195,55 @@ class Nginx:
         lines = [line.split(" ", 2) for line in self.log.read_text().splitlines()]
         self.log.write_text("")
         return [(int(status), int(size), path) for status, size, path in lines]
+
+
+class Gitea:
+    """Gitea over HTTPS, with the user `team`. It will not run as root."""
+
+    def __init__(self, scratch, programs, tls):
+        self.ca, certificate, key = tls
+        folder, self.port = scratch / "gitea", free_port()
+        self.url = f"https://127.0.0.1:{self.port}"
+        config = write(
+            folder / "app.ini",
+            f"WORK_PATH = {folder}\nRUN_USER = nobody\n[database]\nDB_TYPE = sqlite3\n"
+            "SQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 20000\n"
+            f"[server]\nPROTOCOL = https\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {self.port}\n"
+            f"ROOT_URL = {self.url}\nCERT_FILE = {certificate}\nKEY_FILE = {key}\n"
+            "DISABLE_SSH = true\nOFFLINE_MODE = true\n"
+            "[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n",
+        )
+        for path in (folder, config):
+            shutil.chown(path, "nobody")
+        variables = {"HOME": str(folder), "USER": "nobody", "PATH": os.environ["PATH"]}
+        options = {"user": "nobody", "cwd": folder, "env": variables}
+        program = [programs / "gitea", "-c", config]
+        for line in (
+            "migrate",
+            "admin user create --username team --random-password --must-change-password=false"
+            " --email team@example.com",
+            "admin user generate-access-token --username team --scopes all --raw",
+        ):
+            printed = subprocess.check_output([*program, *line.split()], text=True, **options)
+        self.token = printed.split()[-1]
+        serve(self.port, *program, "web", log=scratch / "gitea.log", **options)
+
+    def api(self, path, body):
+        headers = {"Authorization": f"token {self.token}", "Content-Type": "application/json"}
+        request = urllib.request.Request(
+            f"{self.url}/api/v1/{path}", json.dumps(body).encode(), headers
+        )
+        urllib.request.urlopen(request, context=ssl.create_default_context(cafile=self.ca)).close()
+
+    def push(self, user, folder, name):
+        """Make a public repository of a folder, as a user who trusts the certificate."""
+        self.api("user/repos", {"name": name, "default_branch": "main"})
+        commit(user, folder)
+        url = self.url.replace("://", f"://team:{self.token}@")
+        user.run("git", "-C", folder, "push", "-q", f"{url}/team/{name}.git", "main")
+
+
+def commit(user, folder):
+    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for line in ("init -qb main", "add -A", "commit -q --allow-empty -m change"):
+        user.run(*git, *line.split())

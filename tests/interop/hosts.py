@@ -4,17 +4,15 @@ Usage, on Debian as root: python3 tests/interop/hosts.py
 """
 
 import json
-import os
 import shutil
-import ssl
 import subprocess
 import time
-import urllib.request
 from pathlib import Path
 
 from harness import (
     BINARY,
     TOOLS,
+    Gitea,
     Nginx,
     User,
     apt,
@@ -48,38 +46,8 @@ def teammate(scratch, user, **variables):
 
 
 def gitea(scratch, programs, tls):
-    ca, certificate, key = tls
-    folder, port = scratch / "gitea", free_port()
-    base = f"https://127.0.0.1:{port}"
-    config = write(
-        folder / "app.ini",
-        f"WORK_PATH = {folder}\nRUN_USER = nobody\n[database]\nDB_TYPE = sqlite3\n"
-        "SQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 20000\n"
-        f"[server]\nPROTOCOL = https\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\n"
-        f"ROOT_URL = {base}\n"
-        f"CERT_FILE = {certificate}\nKEY_FILE = {key}\nDISABLE_SSH = true\nOFFLINE_MODE = true\n"
-        "[security]\nINSTALL_LOCK = true\n[cron.update_checker]\nENABLED = false\n",
-    )
-    for path in (folder, config):
-        shutil.chown(path, "nobody")
-    variables = {"HOME": str(folder), "USER": "nobody", "PATH": os.environ["PATH"]}
-    options = {"user": "nobody", "cwd": folder, "env": variables}
-    program = [programs / "gitea", "-c", config]
-    for line in (
-        "migrate",
-        "admin user create --username team --random-password --must-change-password=false"
-        " --email team@example.com",
-        "admin user generate-access-token --username team --scopes all --raw",
-    ):
-        token = subprocess.check_output([*program, *line.split()], text=True, **options).split()[-1]
-    serve(port, *program, "web", log=scratch / "gitea.log", **options)
-
-    def api(path, body):
-        headers = {"Authorization": f"token {token}", "Content-Type": "application/json"}
-        request = urllib.request.Request(
-            f"{base}/api/v1/{path}", json.dumps(body).encode(), headers
-        )
-        urllib.request.urlopen(request, context=ssl.create_default_context(cafile=ca)).close()
+    ca, server = tls[0], Gitea(scratch, programs, tls)
+    port, base, token, api = server.port, server.url, server.token, server.api
 
     def member(user, helper=""):
         write(user.home / ".gitconfig", f"[http]\nsslCAInfo = {ca}\n{helper}")
@@ -95,6 +63,16 @@ def gitea(scratch, programs, tls):
     teammate(scratch, owner).skillpkg("install", code=1, says="certificate or host key")
     wrong = member(teammate(scratch, owner, TOKEN="wrong"))
     wrong.skillpkg("install", code=1, says="did not accept your credentials")
+
+    source = skill(owner.home / "source/skills/notes", "notes").parents[1]
+    server.push(member(owner), source, "source")
+    for link in ("src/branch/main/skills/notes", "raw/branch/main/skills/notes/SKILL.md"):
+        reader = User(scratch, SSL_CERT_FILE=ca)
+        reader.skillpkg(f"add {base}/team/source/{link}")
+        assert 'path = "skills/notes"' in (reader.project / "skillpkg.toml").read_text()
+    for archive in ("main.tar.gz", "main.zip"):
+        reader = User(scratch, SSL_CERT_FILE=ca)
+        assert reader.json(f"info {base}/team/source/archive/{archive}")["name"] == "notes"
 
     publishers = [member(teammate(scratch, owner, TOKEN=token)) for _ in range(16)]
     children = [

@@ -116,16 +116,20 @@ pub(super) fn with_git(
     for refspecs in refspecs.chunks(REFSPECS_PER_RUN) {
         while let Err(error) = with_retries(client, || git.run(&options(depth, files), refspecs)) {
             match error.git_cause() {
-                Some(GitCause::NoShallowFetch) if depth == Depth::Tip => depth = Depth::Everything,
                 Some(GitCause::OtherHash) if Repo::switch_to_sha256(into)? => {}
-                // Not every server that refuses a filter says so.
-                Some(GitCause::NoFilter | GitCause::Temporary | GitCause::Unknown)
-                    if files == Files::Later =>
-                {
+                // Not every server that refuses a filter says so. With one that only serves
+                // files, git would ask for each missing object without end.
+                Some(
+                    GitCause::NoFilter
+                    | GitCause::NoShallowFetch
+                    | GitCause::Temporary
+                    | GitCause::Unknown,
+                ) if files == Files::Later => {
                     files = Files::Now;
                     // Git has recorded the filter, and would use it again.
                     Repo::forget_refs(into)?;
                 }
+                Some(GitCause::NoShallowFetch) if depth == Depth::Tip => depth = Depth::Everything,
                 _ => return Err(error),
             }
         }
