@@ -14,6 +14,8 @@ use crate::store_refusal::Fault;
 use crate::{Client, Error, Result};
 
 const SIGNATURE_LIFE: Duration = Duration::from_secs(900);
+/// One of the region, and one of the style.
+const MAX_CORRECTIONS: usize = 2;
 
 /// The user's AWS variables.
 #[derive(Clone, Default)]
@@ -38,9 +40,9 @@ impl Aws {
 
 pub(crate) struct Store<'a> {
     client: &'a Client,
-    location: Location,
+    name: String,
     /// The way to address the bucket that worked last.
-    bucket: Mutex<Bucket>,
+    location: Mutex<Location>,
     prefix: String,
     credentials: Option<Credentials>,
     public_url: Option<Url>,
@@ -56,7 +58,7 @@ impl<'a> Store<'a> {
         };
         let (name, prefix) = path.split_once('/').unwrap_or((path, ""));
         let location = Location::of(name, config, aws);
-        let bucket = Mutex::new(location.bucket()?);
+        location.bucket()?;
         let public_url = match &config.public_url {
             Some(url) => Some(web_url(url).ok_or_else(|| bad(StoreSetting::PublicUrl))?),
             None => None,
@@ -70,8 +72,8 @@ impl<'a> Store<'a> {
         let folders = prefix.split('/').filter(|folder| !folder.is_empty());
         Ok(Self {
             client,
-            location,
-            bucket,
+            name: name.to_owned(),
+            location: Mutex::new(location),
             prefix: folders.map(|folder| format!("{folder}/")).collect(),
             credentials,
             public_url,
@@ -86,25 +88,24 @@ impl<'a> Store<'a> {
     /// Sends a request. If the store says that the bucket is in another region, or refuses the
     /// way that it is named, the request is sent again as the store wants it.
     fn send(&self, request: impl Fn(&Bucket) -> Result<Reply>) -> Result<Reply> {
-        let known = || self.bucket.lock().unwrap_or_else(PoisonError::into_inner);
-        let bucket = known().clone();
-        let first = match request(&bucket) {
-            Ok(reply) => return Ok(reply),
-            Err(error) => error,
-        };
-        let other = self.location.corrected(&first);
-        let Some(Ok(bucket)) = other.as_ref().map(Location::bucket) else {
-            return Err(self.explain(first));
-        };
-        match request(&bucket) {
-            Ok(reply) => {
-                *known() = bucket;
-                Ok(reply)
+        let known = || self.location.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut location = known().clone();
+        let mut corrections = 0;
+        loop {
+            let error = match request(&location.bucket()?) {
+                Ok(reply) => {
+                    *known() = location;
+                    return Ok(reply);
+                }
+                Err(error) => error,
+            };
+            match location.corrected(&error) {
+                Some(other) if corrections < MAX_CORRECTIONS && other.bucket().is_ok() => {
+                    location = other;
+                    corrections += 1;
+                }
+                _ => return Err(self.explain(error)),
             }
-            Err(second) if fault_in(&second).is_some_and(|fault| fault != Fault::Other) => {
-                Err(self.explain(second))
-            }
-            Err(_) => Err(self.explain(first)),
         }
     }
 
@@ -155,17 +156,10 @@ impl<'a> Store<'a> {
         match reply {
             Reply::Found { .. } => Ok(()),
             Reply::Unchanged | Reply::Missing => {
-                let bucket = self.location.name.clone();
+                let bucket = self.name.clone();
                 Err(StoreError::NoBucket { bucket }.into())
             }
         }
-    }
-}
-
-fn fault_in(error: &Error) -> Option<Fault> {
-    match error.http_failure()? {
-        HttpFailure::Refused { refusal, .. } => Some(refusal.fault()),
-        _ => None,
     }
 }
 
@@ -222,10 +216,10 @@ impl Location {
         .map_err(|_| bad(StoreSetting::Endpoint))
     }
 
-    /// What to try after a refusal. Each store has a code of its own for refusing the path style,
-    /// so any that has no known meaning is taken for that.
+    /// What to try after a refusal. The style is never guessed: a store that knows only the path
+    /// style would take the first folder of the key for the bucket.
     fn corrected(&self, error: &Error) -> Option<Self> {
-        let HttpFailure::Refused { status, refusal } = error.http_failure()? else {
+        let HttpFailure::Refused { refusal, .. } = error.http_failure()? else {
             return None;
         };
         let mut other = self.clone();
@@ -234,12 +228,11 @@ impl Location {
             return Some(other);
         }
         let has_host_name = web_url(self.endpoint.as_ref()?)?.domain().is_some();
-        let may_be_style = matches!(refusal.fault(), Fault::Other | Fault::NoSuchBucket);
-        if !has_host_name || !may_be_style || status.is_server_error() {
-            return None;
+        if has_host_name && matches!(self.style, UrlStyle::Path) && refusal.is_of_path_style() {
+            other.style = UrlStyle::VirtualHost;
+            return Some(other);
         }
-        other.style = UrlStyle::VirtualHost;
-        Some(other)
+        None
     }
 }
 

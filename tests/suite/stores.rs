@@ -158,6 +158,22 @@ fn a_store_is_asked_again_in_its_own_region_or_style() {
 }
 
 #[test]
+fn a_denied_upload_is_reported_and_never_tried_in_another_style() {
+    let (user, store) = with_store();
+    store.inject(|request| {
+        Some(if request.target.contains("//bucket.store.test/") {
+            Reply::new(200, "", "")
+        } else if request.target.contains("eu-west-1") {
+            refusal(403, "<Code>AccessDenied</Code>")
+        } else {
+            refusal(400, "<Code>Elsewhere</Code><Region>eu-west-1</Region>")
+        })
+    });
+    let run = user.skill("pdf", "1.0.0").publish_with("");
+    run.exits(1).says("AccessDenied");
+}
+
+#[test]
 fn a_stores_own_reason_is_given() {
     let (user, store) = with_store();
     for (status, code, hint) in [

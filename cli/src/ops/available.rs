@@ -14,12 +14,12 @@ pub fn available(
     diagnostics: &mut Diagnostics,
 ) -> Result<Available> {
     // Looking at a source needs no project, so one that cannot be read is only not taken into account.
-    let mut sources = Sources::new(context);
+    let mut sources = Sources::for_looking(context, &[]);
     if let Ok(mut project) = Project::load(context, &mut Diagnostics::default()) {
         project.agents.get_all(agents)?;
         project.state.agents.extend(agents.iter().cloned());
         if let Ok(served) = Roots::of(&project).served_agents() {
-            sources = Sources::for_agents(context, &served);
+            sources = Sources::for_looking(context, &served);
         }
     }
     let mut available = Available::default();

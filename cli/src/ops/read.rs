@@ -107,7 +107,7 @@ fn of_source(
         None => Roots::of(project).served_agents()?,
     };
     let names = Vec::from_iter(request.skill.cloned());
-    let package = Sources::for_agents(project.context, &agents).one(typed, &names, diagnostics)?;
+    let package = Sources::for_looking(project.context, &agents).one(typed, &names, diagnostics)?;
     let files = package.file_names()?;
     let path = choose_file(
         &package.label(),

@@ -10,7 +10,7 @@ use skillpkg_index_format::archive::entry_file;
 
 use super::errors::Skipped;
 use super::tree::{Node, SourceTree, follow, join};
-use crate::skill::leave_out;
+use crate::skill::leave_out::{self, CLAWHUB_IGNORE_FILES, SKILLIGNORE};
 use crate::system::Diagnostics;
 use crate::system::paths::real;
 
@@ -81,6 +81,16 @@ pub(super) fn files_under(
         }
     }
     Some(files)
+}
+
+/// The files of the skill in `folder`, if their names alone show which are packed, and there are no
+/// more than `limit`. Otherwise there are none.
+pub(super) fn certain_files(tree: &dyn SourceTree, folder: &str, limit: usize) -> Vec<String> {
+    let has_ignore_file = |name: &&str| tree.child(folder, name).is_some();
+    if [SKILLIGNORE].iter().chain(&CLAWHUB_IGNORE_FILES).any(has_ignore_file) {
+        return Vec::new();
+    }
+    files_under(tree, folder, limit).unwrap_or_default()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -8,7 +8,7 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::{Digest, Name, limits};
 use skillpkg_registry::{VerifiedArchive, disk};
 
-use super::discovery::{files_under, is_skill};
+use super::discovery::{certain_files, is_skill};
 use super::errors::SourceError;
 use super::open::Opened;
 use super::rank::Aside;
@@ -18,7 +18,6 @@ use super::{Package, Sources, choice};
 use crate::project::Context;
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::Source;
-use crate::skill::leave_out::SKILLIGNORE;
 use crate::system::paths::{normalize, relative};
 use crate::system::{Diagnostics, Result};
 
@@ -285,10 +284,10 @@ impl Sources<'_> {
                 continue;
             };
             let tree = &*opened.tree;
-            if !is_skill(tree, path) || tree.child(path, SKILLIGNORE).is_some() {
+            if !is_skill(tree, path) {
                 continue;
             }
-            let files = files_under(tree, path, limits::FILES).unwrap_or_default();
+            let files = certain_files(tree, path, limits::FILES);
             let key = (source.with_path(None), commit);
             let (_, wanted) = requests.entry(key).or_insert((opened, Vec::new()));
             wanted.extend(files);

@@ -88,6 +88,13 @@ impl<'a> Sources<'a> {
         sources
     }
 
+    pub(crate) fn for_looking(context: Context<'a>, agents: &[&Agent]) -> Self {
+        Self {
+            purpose: Purpose::Look,
+            ..Self::for_agents(context, agents)
+        }
+    }
+
     pub(crate) fn for_release(context: Context<'a>) -> Self {
         Self {
             purpose: Purpose::Release,

@@ -31,9 +31,11 @@ pub(super) struct Opened {
     only_skill: Arc<OnceLock<Option<String>>>,
 }
 
-/// What the skills of a source are packed for.
+/// What the skills of a source are wanted for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
+    /// To list them, or to read one file. So no file is downloaded before it is asked for.
+    Look,
     Install,
     /// ClawHub's ignore file counts too. If it did for an install, existing pins would not restore.
     Release,

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::discovery::{self, files_under, is_skill};
 use super::errors::{Skipped, SourceError};
 use super::marketplace::{self, Marketplace};
-use super::open::Opened;
+use super::open::{Opened, Purpose};
 use super::package::APPLICATION_FILES;
 use super::rank::{self, Aside, Place, Rank};
 use super::tree::{
@@ -37,13 +37,17 @@ pub(super) fn search(
     let wants_all = names.is_empty() || names.iter().any(|name| name == choice::ALL);
     let outer_folders = outer_folders(&folders);
     let (first, mut rest): (Vec<&String>, Vec<&String>) = folders.iter().partition(|folder| {
-        wants_all || outer_folders.contains(folder.as_str()) || may_be_named(folder, names)
+        let is_named = names.iter().any(|name| may_be_named(folder, name));
+        wants_all || is_named || outer_folders.contains(folder.as_str())
     });
 
-    // The marketplace comes in the same request.
+    // One request gets the entry files, the marketplace and what will most likely be needed next.
     let marketplace_file = join(&top, marketplace::FILE);
     let mut files = Package::head_files(opened, &first)?;
     files.extend(follow(tree, &marketplace_file).map(|(file, _)| file));
+    if opened.commit.is_some() && opened.purpose != Purpose::Look {
+        files.extend(likely_files(tree, &folders, names));
+    }
     tree.fetch(&files)?;
     let mut packages = Package::describe_all(opened, &first)?;
     let layout = Layout {
@@ -125,10 +129,25 @@ fn outer_folders(folders: &[String]) -> BTreeSet<&str> {
         .collect()
 }
 
-fn may_be_named(folder: &str, names: &[String]) -> bool {
-    let is_named =
-        |name: &String| fold(last_part(folder)) == fold(name) || choice::is_path_of(name, folder);
-    names.iter().any(is_named)
+fn may_be_named(folder: &str, name: &str) -> bool {
+    fold(last_part(folder)) == fold(name) || choice::is_path_of(name, folder)
+}
+
+/// The files of each skill that is all but sure to be chosen: the only one there is, or the only
+/// one whose folder has a name that was asked for.
+fn likely_files(tree: &dyn SourceTree, folders: &[String], names: &[String]) -> Vec<String> {
+    let mut likely = Vec::new();
+    if let ([only], []) = (folders, names) {
+        likely.push(only);
+    }
+    for name in names {
+        let named = folders.iter().filter(|folder| may_be_named(folder, name));
+        if let [only] = named.collect::<Vec<_>>()[..] {
+            likely.push(only);
+        }
+    }
+    let files_of = |folder: &String| discovery::certain_files(tree, folder, APPLICATION_FILES);
+    likely.into_iter().flat_map(files_of).collect()
 }
 
 /// The class that a skill which has not been read would have to beat to be what some name means.

@@ -284,7 +284,9 @@ impl SourceTree for Site {
         let mut downloads = BTreeMap::new();
         for (entry, result) in entries.iter().zip(results) {
             match result {
-                Ok(tree) => drop(downloads.insert(entry.name.clone(), tree)),
+                Ok(tree) => {
+ downloads.insert(entry.name.clone(), tree);
+}
                 Err(error) if entries.len() == 1 => return Err(error),
                 Err(error) => diagnostics.problem(error),
             }

@@ -69,7 +69,9 @@ impl Sources<'_> {
                         needed.extend(pin.dependencies.keys().cloned());
                         taken.pins.insert(pin.name.clone(), pin);
                     }
-                    Err(error) => drop(failed.insert(package.label(), error)),
+                    Err(error) => {
+ failed.insert(package.label(), error);
+}
                 }
             }
             needed.retain(|name| {

@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use fs_err as fs;
 use skillpkg_index_format::{Digest, Name, RECEIPT_FILE};
 
-use super::errors::{SyncError, SyncWarning};
+use super::errors::SyncError;
+use super::warnings::SyncWarning;
 use super::journal::Journal;
 use super::plan::Action;
 use super::{Attempt, LockMode, Prepared};

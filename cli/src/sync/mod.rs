@@ -11,7 +11,9 @@ mod errors;
 mod fetch;
 mod following;
 mod journal;
+mod options;
 mod plan;
+mod prepared;
 mod replacing;
 mod report;
 pub(crate) mod resolve;
@@ -19,93 +21,39 @@ mod stage;
 mod staging;
 mod unsatisfied;
 mod verdicts;
+mod warnings;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
+pub use options::{Existing, LockMode, SetupHint};
+pub(crate) use options::{Missing, OnBlocked, Options};
 pub use replacing::Replaced;
 pub use report::{Change, ChangeKind, SyncReport};
 pub(crate) use unsatisfied::drop_unsatisfied;
 
-use self::errors::{Obstacle, SyncError, SyncWarning};
+use self::errors::SyncError;
 use self::fetch::Archives;
 use self::plan::Plan;
 use self::resolve::{Preferences, ResolveError, Resolver};
 use self::stage::Staged;
 use self::staging::Staging;
 use self::verdicts::Verdicts;
+use self::warnings::SyncWarning;
 use crate::installed::scan::Installed;
 use crate::installed::status::StatusCache;
 use crate::installed::survey::{Foreign, Survey};
-use crate::installed::unlocked::Provenance;
 use crate::project::lockfile::{Pin, Pins, dependants};
-use crate::project::manifest::{Age, Manifest, Requirement, Requirements, Source};
+use crate::project::manifest::{Requirements, Source};
 use crate::project::placement::{Placement, place, source_folders};
 use crate::project::roots::{Roots, Targets};
 use crate::project::{DryRun, Project};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
-use crate::system::{Batch, Diagnostic, Diagnostics, Error, Message, Result};
+use crate::system::{Batch, Diagnostics, Result};
 use crate::trust::Trust;
-
-#[derive(Default)]
-pub(crate) struct Options {
-    pub dry_run: DryRun,
-    pub lockfile: LockMode,
-    pub existing: Existing,
-    pub missing: Missing,
-    pub on_blocked: OnBlocked,
-    /// The skills that the command names.
-    pub named: BTreeSet<Name>,
-    /// The skills whose folders are replaced as by `--force`, whatever `existing` says.
-    pub forced: BTreeSet<Name>,
-    /// Replaces every registry's `minimum-age`.
-    pub minimum_age: Option<Age>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum LockMode {
-    #[default]
-    Update,
-    /// Any departure from the lockfile is a failure.
-    Locked,
-}
-
-/// What becomes of a folder that the user made or changed.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Existing {
-    #[default]
-    Keep,
-    /// It is replaced, after a backup. If the command names skills, this reaches only them and
-    /// those whose pins change.
-    Replace,
-    /// One that has exactly a named skill's content becomes ours. Any other is kept.
-    Adopt,
-}
-
-/// What becomes of a pinned skill that has no copy in a target.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Missing {
-    #[default]
-    Install,
-    Leave,
-}
-
-/// What happens when a skill that the command is about cannot be put in place. Any other skill
-/// that cannot is left as it is, and reported.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum OnBlocked {
-    /// Nothing changes.
-    #[default]
-    Fail,
-    /// It keeps its old pin, and the others go on.
-    Hold,
-    /// It is pinned all the same, and a skill that stays behind earns only a warning. A release
-    /// that is not trusted is still never pinned anew.
-    Warn,
-}
 
 pub(crate) struct Request<'a> {
     pub project: &'a Project<'a>,
@@ -229,9 +177,10 @@ impl Request<'_> {
             Batch::check("installed", followed.lost.values().cloned().collect())?;
         }
         for (name, error) in followed.lost {
-            match locked.get(&name) {
-                Some(pin) => preferences.hold(pin),
-                None => drop(self.skills.remove(&name)),
+            if let Some(pin) = locked.get(&name) {
+                preferences.hold(pin);
+            } else {
+                self.skills.remove(&name);
             }
             if self.options.on_blocked == OnBlocked::Warn {
                 diagnostics.warn(error);
@@ -413,121 +362,3 @@ impl Request<'_> {
     }
 }
 
-/// Whether the user is told to run `setup` for the new skills that need it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SetupHint {
-    Show,
-    /// The command goes on to set them up.
-    Hide,
-}
-
-impl Prepared<'_> {
-    pub(crate) fn pins(&self) -> &Pins {
-        &self.attempt.pins
-    }
-
-    pub(crate) fn is_held(&self, name: &Name) -> bool {
-        self.held.contains(name)
-    }
-
-    /// For each skill that another one is to replace, a sentence that says so.
-    pub(crate) fn replacements(&self) -> Vec<Message> {
-        let machine = self.request.project.context.machine;
-        let warnings = self.replacement_warnings(DryRun::Yes);
-        warnings.map(|it| it.describe(machine)).collect()
-    }
-
-    fn replacement_warnings(&self, dry_run: DryRun) -> impl Iterator<Item = SyncWarning> {
-        let replaced = self.attempt.replaced.clone().into_iter();
-        replaced.map(move |(name, sources)| SyncWarning::Replaced {
-            name,
-            sources,
-            is_done: dry_run == DryRun::No,
-        })
-    }
-
-    /// Makes the roots, the lockfile and `manifest` what was prepared, unless this is a dry run.
-    /// Once they are, nothing can fail: what goes wrong later is in `diagnostics`.
-    pub(crate) fn commit(
-        self,
-        manifest: &Manifest,
-        setup_hint: SetupHint,
-        sources: &mut Sources,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<SyncReport> {
-        let Request {
-            project, options, ..
-        } = &self.request;
-        let Attempt { pins, plan, .. } = &self.attempt;
-        let mut manifest = manifest.clone();
-        let entry =
-            |(name, source): (&Name, &Source)| (name.clone(), Requirement::Source(source.clone()));
-        manifest.set_skills(&Vec::from_iter(self.moved.iter().map(entry)))?;
-        let manifest = &manifest;
-        let mut report = SyncReport::of(plan, &project.lockfile.pins, pins, options.dry_run);
-        for change in &mut report.changes {
-            change.replaced = self.attempt.replaced.get(&change.name).cloned();
-        }
-        if options.dry_run == DryRun::No {
-            let committed = commit::commit(&self, manifest, diagnostics);
-            report.backups = committed.inspect_err(|_| self.staging.close(diagnostics))?;
-        }
-        for warning in self.replacement_warnings(options.dry_run) {
-            diagnostics.warn(warning);
-        }
-        for (name, source) in &self.moved {
-            let (name, source) = (name.clone(), source.clone());
-            diagnostics.note(SyncWarning::Moved { name, source });
-        }
-        advice::on_origins(&self, &report, diagnostics);
-        advice::on_removals(project, &self.attempt, options.dry_run, diagnostics);
-        advice::on_unreachable_copies(&self.request, diagnostics);
-        advice::on_additions(&self, manifest, diagnostics);
-        self.report_what_is_left(diagnostics);
-        if options.dry_run == DryRun::No
-            && let Err(error) =
-                advice::on_new_copies(&self, manifest, &report, setup_hint, sources, diagnostics)
-        {
-            diagnostics.warn(error);
-        }
-        Ok(report)
-    }
-
-    /// Reports each way in which the roots still differ from the pins.
-    fn report_what_is_left(&self, diagnostics: &mut Diagnostics) {
-        let Options {
-            lockfile,
-            on_blocked,
-            ..
-        } = self.request.options;
-        let Attempt { verdicts, plan, .. } = &self.attempt;
-        for modified in &plan.modified {
-            match lockfile {
-                LockMode::Update => diagnostics.warn(SyncWarning::ChangesKept(modified.clone())),
-                LockMode::Locked => diagnostics.problem(SyncError::Modified(modified.clone())),
-            }
-        }
-        for copy in &plan.with_cloned_code {
-            if let Some(code) = copy.unlocked_code(Provenance::Clone) {
-                diagnostics.warn(code);
-            }
-        }
-        let revoked = verdicts.revoked_pins.values().cloned().map(Error::from);
-        let obstacles = plan
-            .blocked
-            .values()
-            .flatten()
-            .cloned()
-            .map(|obstacle: Obstacle| match lockfile {
-                LockMode::Update => obstacle.into(),
-                LockMode::Locked => SyncError::NotAsLocked(obstacle).into(),
-            });
-        for error in revoked.chain(obstacles) {
-            if on_blocked == OnBlocked::Warn {
-                diagnostics.warn(error);
-            } else {
-                diagnostics.problem(error);
-            }
-        }
-    }
-}

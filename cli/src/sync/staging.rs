@@ -11,7 +11,8 @@ use std::path::{Path, PathBuf};
 use fs_err as fs;
 use tempfile::TempDir;
 
-use super::errors::{SyncError, SyncWarning};
+use super::errors::SyncError;
+use super::warnings::SyncWarning;
 use crate::installed::backup::{Backup, Extent};
 use crate::installed::receipt::Receipt;
 use crate::installed::status::Status;

@@ -13,8 +13,12 @@ use crate::{Client, Result, Wait};
 
 pub(crate) struct Committer<'a> {
     author: Signature,
-    /// It is there if commits are to be signed.
-    client: Option<&'a Client>,
+    signing: Signing<'a>,
+}
+
+enum Signing<'a> {
+    Off,
+    ByGit(&'a Client),
 }
 
 impl<'a> Committer<'a> {
@@ -26,7 +30,7 @@ impl<'a> Committer<'a> {
             committer.author.email = user.email.into();
         }
         if user_config(client)?.signs_commits {
-            committer.client = Some(client);
+            committer.signing = Signing::ByGit(client);
         }
         Ok(committer)
     }
@@ -40,7 +44,7 @@ impl<'a> Committer<'a> {
         };
         Self {
             author,
-            client: None,
+            signing: Signing::Off,
         }
     }
 
@@ -51,14 +55,15 @@ impl<'a> Committer<'a> {
         tree: ObjectId,
         parent: Option<ObjectId>,
     ) -> Result<ObjectId> {
-        let Some(client) = self.client else {
+        let Signing::ByGit(client) = self.signing else {
             return repo.write_commit(&self.author, message, tree, parent);
         };
         // A registry's own configuration could name the program to sign with, so git works in a
         // repository of ours, which borrows the objects.
         let scratch = client.cache().scratch()?;
         repo.lend_objects_to(scratch.path())?;
-        let mut git = program::in_repository(client, scratch.path())?;
+        let mut git = program::in_repository(scratch.path());
+        user_config(client)?.apply_to(&mut git);
         git.args(["commit-tree", "-S", "-m", message, &tree.to_string()]);
         if let Some(parent) = parent {
             git.args(["-p", &parent.to_string()]);

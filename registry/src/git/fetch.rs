@@ -87,7 +87,7 @@ pub(crate) fn fetch(
         }
         client.checkpoint()?;
     }
-    with_git(client, address, into, refspecs, depth, Files::Now)
+    git_fetch(client, address, into, refspecs, depth, Files::Now)
 }
 
 /// Whether this is the plain case: HTTP, with no credentials and no settings of the user's.
@@ -100,7 +100,13 @@ pub(super) fn gix_can_fetch(client: &Client, address: &Address) -> Result<bool> 
 }
 
 /// No bar is drawn here, where it would paint over a prompt of git's or ssh's.
-pub(super) fn with_git(
+///
+/// | git fails | it runs again |
+/// |---|---|
+/// | because the server has the other hash, and our repository is still empty | with that hash |
+/// | with a filter, for a reason that the filter may have | without the filter |
+/// | because the server cannot leave out history | with all of it |
+pub(super) fn git_fetch(
     client: &Client,
     address: &Address,
     into: &Path,
@@ -116,7 +122,11 @@ pub(super) fn with_git(
     for refspecs in refspecs.chunks(REFSPECS_PER_RUN) {
         while let Err(error) = with_retries(client, || git.run(&options(depth, files), refspecs)) {
             match error.git_cause() {
-                Some(GitCause::OtherHash) if Repo::switch_to_sha256(into)? => {}
+                Some(GitCause::OtherHash) => {
+                    if !Repo::switch_to_sha256(into)? {
+                        return Err(error);
+                    }
+                }
                 // Not every server that refuses a filter says so. With one that only serves
                 // files, git would ask for each missing object without end.
                 Some(

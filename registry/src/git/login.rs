@@ -1,18 +1,33 @@
 //! Whom git logs in as, on a web address.
 
-use crate::{Address, Client};
+use super::GitCause;
+use crate::{Address, Client, Error};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Login<'a> {
-    /// Git asks the user's credential helpers, and then the user if it may.
+    /// Git asks the user's credential helpers.
     Helpers {
         user: Option<&'a str>,
-        may_prompt: bool,
+        /// Whether it may then ask their askpass program, or a terminal if there is one.
+        may_ask: bool,
     },
     Secret {
         user: &'a str,
         password: &'a str,
     },
+}
+
+impl Login<'_> {
+    /// Whether another login might not fail so.
+    pub(super) fn may_be_cause_of(&self, error: &Error) -> bool {
+        match error.git_cause() {
+            // A git before 2.31 does not know `--config-env`.
+            Some(GitCause::Credentials | GitCause::Unknown) => true,
+            // A helper may have another account, to which the host shows no such repository.
+            Some(GitCause::Unreachable) => matches!(self, Self::Helpers { .. }),
+            _ => false,
+        }
+    }
 }
 
 /// The logins to try in turn. There is at least one.
@@ -25,14 +40,13 @@ pub(super) enum Login<'a> {
 ///
 /// A user alone is a name in the addresses that Azure and Bitbucket give, and a token in GitHub's.
 pub(super) fn logins<'a>(client: &'a Client, address: &'a Address) -> Vec<Login<'a>> {
-    let may_prompt = client.settings.interactive;
     let token = address.http_url().and_then(|url| {
         let token = client.token_for(url)?;
         Some(with_token(url.host_str()?, token))
     });
     let Some(typed) = &address.login else {
-        let user = None;
-        return vec![token.unwrap_or(Login::Helpers { user, may_prompt })];
+        let helpers = Login::Helpers { user: None, may_ask: true };
+        return vec![token.unwrap_or(helpers)];
     };
     let secret = Login::Secret {
         user: &typed.user,
@@ -44,15 +58,11 @@ pub(super) fn logins<'a>(client: &'a Client, address: &'a Address) -> Vec<Login<
     if let Some(token) = token {
         return vec![token, secret];
     }
-    let helpers = |may_prompt| Login::Helpers {
+    let helpers = |may_ask| Login::Helpers {
         user: Some(&typed.user),
-        may_prompt,
+        may_ask,
     };
-    let mut logins = vec![helpers(false), secret];
-    if may_prompt {
-        logins.push(helpers(true));
-    }
-    logins
+    vec![helpers(false), secret, helpers(true)]
 }
 
 /// Most hosts take a token under any name. Bitbucket has one for its API tokens, and one for the rest.

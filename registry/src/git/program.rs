@@ -5,7 +5,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use super::login::{Login, logins};
-use super::output::{self, GitCause};
+use super::output;
 use super::user_config::user_config;
 use crate::deadline::{Activity, StallDetector};
 use crate::error::{GitError, LibraryError};
@@ -44,21 +44,17 @@ pub(super) fn command() -> Command {
     command
 }
 
-/// `git` in a repository of ours, with the user's configuration as it is where they work.
-pub(super) fn in_repository(client: &Client, repository: &Path) -> Result<Command> {
+/// `git` in a repository of ours.
+pub(super) fn in_repository(repository: &Path) -> Command {
     let mut git = command();
     git.arg("--git-dir").arg(repository).current_dir(repository);
-    for (number, setting) in user_config(client)?.conditional.iter().enumerate() {
-        let variable = format!("SKILLPKG_GIT_SETTING_{number}");
-        set_privately(&mut git, &setting.key, &variable, &setting.value);
-    }
     git.env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
     set(&mut git, "gc.auto", "0");
     set(&mut git, "maintenance.auto", "false");
     set(&mut git, "fetch.unpackLimit", "1");
     let no_hooks = repository.join("no-hooks");
     set(&mut git, "core.hooksPath", &no_hooks.to_string_lossy());
-    Ok(git)
+    git
 }
 
 fn set(git: &mut Command, key: &str, value: &str) {
@@ -103,12 +99,7 @@ impl<'a> Git<'a> {
         let (last, earlier) = logins.split_last().expect("there is always a login");
         for login in earlier {
             match self.run_as(login, options, refspecs) {
-                // A git before 2.31 does not know `--config-env`.
-                Err(error)
-                    if matches!(
-                        error.git_cause(),
-                        Some(GitCause::Credentials | GitCause::Unknown)
-                    ) => {}
+                Err(error) if login.may_be_cause_of(&error) => {}
                 other => return other,
             }
         }
@@ -120,7 +111,11 @@ impl<'a> Git<'a> {
         self.client
             .progress
             .detail(&format!("running git {} {address}", options.join(" ")));
-        let mut git = in_repository(self.client, self.repository)?;
+        let mut git = in_repository(self.repository);
+        // The git that serves a folder would get neither the user's files nor their settings.
+        if self.address.path().is_none() {
+            user_config(self.client)?.apply_to(&mut git);
+        }
         self.log_in(&mut git, login)?;
         git.args(options).arg("--").arg(&address).args(refspecs);
         git.stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -133,7 +128,11 @@ impl<'a> Git<'a> {
         if printed.status.success() {
             return Ok(stdout.into_owned());
         }
-        let stderr = String::from_utf8_lossy(&printed.stderr);
+        let mut stderr = String::from_utf8_lossy(&printed.stderr).into_owned();
+        // Git repeats the user's name in the address, and that may be a token.
+        if let (Login::Helpers { user: Some(_), .. }, Some(url)) = (login, self.address.http_url()) {
+            stderr = output::without_user(&stderr, url.scheme());
+        }
         Err(GitError::Failed {
             address: self.address.clone(),
             cause: output::diagnose(&stdout, &stderr),
@@ -144,11 +143,11 @@ impl<'a> Git<'a> {
 
     fn log_in(&self, git: &mut Command, login: &Login) -> Result<()> {
         let settings = &self.client.settings;
-        let may_prompt = match login {
-            Login::Helpers { may_prompt, .. } => *may_prompt,
-            Login::Secret { .. } => settings.interactive,
-        };
-        if !may_prompt {
+        let is_silent = matches!(login, Login::Helpers { may_ask: false, .. });
+        if is_silent {
+            git.env("GIT_ASKPASS", "");
+        }
+        if is_silent || !settings.interactive {
             git.env("GIT_TERMINAL_PROMPT", "0")
                 .env("GCM_INTERACTIVE", "never");
             if !settings.ssh_is_chosen && !user_config(self.client)?.sets_ssh_command {

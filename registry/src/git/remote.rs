@@ -8,7 +8,7 @@ use std::time::Duration;
 use gix::ObjectId;
 
 use super::connection::{Connection, RemoteRef, Wanted};
-use super::fetch::{Depth, Files, gix_can_fetch, list_refs, with_git};
+use super::fetch::{Depth, Files, gix_can_fetch, git_fetch, list_refs};
 use super::gix_fetch::{Meter, read_timeout, supervise};
 use super::{GitCause, Repo};
 use crate::error::GitError;
@@ -22,6 +22,8 @@ pub struct Remote {
     client: Client,
     address: Address,
     transport: Transport,
+    /// Whether each connection has git or ssh ask the user. Then as few are made as can be.
+    needs_prompt: bool,
 }
 
 enum Transport {
@@ -41,6 +43,7 @@ impl Remote {
             client: client.clone(),
             address,
             transport,
+            needs_prompt: false,
         })
     }
 
@@ -48,14 +51,17 @@ impl Remote {
         &self.client
     }
 
-    /// The commit of the branch or tag `revision`, or else of the default branch, if there is one.
+    /// The commit of the branch or tag `revision`, or else of the default branch. It is `None` if
+    /// there is no such ref, and if the user would have to be asked for a password.
     pub fn tip(&mut self, revision: Option<&str>) -> Result<Option<String>> {
         let revision = self.checked(revision)?;
         let names = full_names(revision);
         let asked = names.clone();
         let refs = match self.with_gix(move |server, meter, _| server.refs(&asked, meter))? {
             Some(refs) => refs,
-            None => self.with_git(|client, address| list_refs(client, address, revision))?,
+            None => self
+                .with_silent_git(|client, address| list_refs(client, address, revision))?
+                .unwrap_or_default(),
         };
         Ok(first_of(&names, &refs).map(|found| found.commit.to_string()))
     }
@@ -77,9 +83,19 @@ impl Remote {
         let found =
             match self.with_gix(move |server, meter, stop| job.by_gix(server, meter, stop))? {
                 Some(found) => found,
-                None => self.with_git(|client, address| fetch.by_git(client, address))?,
+                None => self.fetch_commit_with_git(fetch)?,
             };
         found.ok_or_else(|| self.missing(revision))
+    }
+
+    fn fetch_commit_with_git(&mut self, mut fetch: CommitFetch) -> Result<Option<ObjectId>> {
+        if let Some(found) = self.with_silent_git(|client, address| fetch.by_git(client, address))? {
+            return Ok(found);
+        }
+        fetch.files = Files::Now;
+        Repo::create_if_missing(&fetch.into)?;
+        Repo::forget_refs(&fetch.into)?;
+        fetch.by_git(&self.client, &self.address)
     }
 
     /// Fetches files of `commit`. A server that will not send them one by one sends all.
@@ -102,14 +118,16 @@ impl Remote {
         }
         let ids: Vec<String> = ids.iter().map(ToString::to_string).collect();
         let by_id = |client: &Client, address: &Address| {
-            with_git(client, address, into, &ids, Depth::Everything, Files::Now)
+            git_fetch(client, address, into, &ids, Depth::Everything, Files::Now)
         };
-        match self.with_git(by_id) {
+        match self.with_silent_git(by_id) {
+            Ok(Some(())) => Ok(()),
+            Ok(None) => by_id(&self.client, &self.address),
             Err(error) if error.may_refuse_single_objects() => {
                 self.fetch_commit(into, Some(&commit.to_string()), Files::Now)?;
                 Ok(())
             }
-            other => other,
+            Err(error) => Err(error),
         }
     }
 
@@ -165,30 +183,41 @@ impl Remote {
         }
     }
 
-    /// `owner/repo` does not say how to log in, and many people have only an ssh key. So on those
-    /// hosts ssh is tried after HTTPS, and before the user is asked for a password.
-    fn with_git<T>(&mut self, job: impl Fn(&Client, &Address) -> Result<T>) -> Result<T> {
+    /// Runs git without prompts, and gives `None` if it needs one. `owner/repo` does not say how to
+    /// log in, and many people have only an ssh key.
+    ///
+    /// | git fails because | then |
+    /// |---|---|
+    /// | of the login or the network, and that host takes the user's ssh key | it runs over ssh |
+    /// | of the login or an unknown host key, and there is a terminal | it needs a prompt |
+    /// | of anything else | that is the error |
+    fn with_silent_git<T>(
+        &mut self,
+        job: impl Fn(&Client, &Address) -> Result<T>,
+    ) -> Result<Option<T>> {
         if self.address.path().is_none() {
             self.client.require_network(&self.address)?;
         }
-        let Some(ssh) = self.address.ssh_twin() else {
-            return job(&self.client, &self.address);
-        };
-        let error = match job(&self.client.without_prompts(), &self.address) {
+        if self.needs_prompt {
+            return Ok(None);
+        }
+        let silent = self.client.without_prompts();
+        let error = match job(&silent, &self.address) {
+            Ok(value) => return Ok(Some(value)),
             Err(error) => error,
-            Ok(value) => return Ok(value),
         };
         let cause = error.git_cause();
-        if !matches!(cause, Some(GitCause::Credentials | GitCause::Unreachable)) {
-            return Err(error);
-        }
-        if list_refs(&self.client.in_a_hurry(SSH_PATIENCE), &ssh, "HEAD").is_ok() {
+        if matches!(cause, Some(GitCause::Credentials | GitCause::Unreachable))
+            && let Some(ssh) = self.address.ssh_twin()
+            && list_refs(&self.client.in_a_hurry(SSH_PATIENCE), &ssh, "HEAD").is_ok()
+        {
             self.address = ssh;
-        } else if cause != Some(GitCause::Credentials) || !self.client.settings.interactive {
-            self.client.checkpoint()?;
-            return Err(error);
+            return job(&silent, &self.address).map(Some);
         }
-        job(&self.client, &self.address)
+        self.client.checkpoint()?;
+        self.needs_prompt = self.client.settings.interactive
+            && matches!(cause, Some(GitCause::Credentials | GitCause::UntrustedServer));
+        if self.needs_prompt { Ok(None) } else { Err(error) }
     }
 }
 
@@ -240,7 +269,7 @@ impl CommitFetch {
             Ok(id) => Repo::create_with(into, id.kind())?,
             Err(_) => Repo::create_if_missing(into)?,
         }
-        let fetch = |refspec, depth| with_git(client, address, into, &[refspec], depth, self.files);
+        let fetch = |refspec, depth| git_fetch(client, address, into, &[refspec], depth, self.files);
         let commit = match fetch(format!("+{revision}:{TIP}"), Depth::Tip) {
             Ok(()) => Repo::open(into)?.tip(TIP)?,
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),

@@ -1,6 +1,5 @@
 //! What the user's own git configuration sets, as far as it changes how skillpkg runs git.
 
-use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
@@ -15,15 +14,43 @@ pub(super) struct UserConfig {
     pub has_transport_settings: bool,
     pub sets_ssh_command: bool,
     pub signs_commits: bool,
-    /// What `includeIf` adds in the folder that skillpkg was started in. Git runs in our cache,
-    /// where those conditions do not hold, so it has to be told.
-    pub conditional: Vec<Setting>,
+    /// All of it, in git's order, if `includeIf` adds to it where skillpkg was started.
+    in_working_dir: Option<Vec<Setting>>,
 }
 
 pub(super) fn user_config(client: &Client) -> Result<&'static UserConfig> {
     static CONFIG: OnceLock<Result<UserConfig>> = OnceLock::new();
     let config = CONFIG.get_or_init(|| read(client));
     config.as_ref().map_err(Clone::clone)
+}
+
+impl UserConfig {
+    fn of_settings(settings: Vec<Setting>) -> Self {
+        let last = |key: &str| settings.iter().rfind(|setting| setting.key == key);
+        let is_for_transport = |it: &Setting| it.is_in("http") || it.is_in("url");
+        Self {
+            has_transport_settings: settings.iter().any(is_for_transport),
+            sets_ssh_command: last("core.sshcommand").is_some(),
+            signs_commits: last("commit.gpgsign").is_some_and(|it| is_true(&it.value)),
+            in_working_dir: Some(settings),
+        }
+    }
+
+    /// Git runs in our cache, where the conditions of `includeIf` do not hold. So it is given the
+    /// settings in place of the user's files. A git before 2.31 ignores these variables.
+    pub(super) fn apply_to(&self, git: &mut Command) {
+        let Some(settings) = &self.in_working_dir else {
+            return;
+        };
+        git.env("GIT_CONFIG_SYSTEM", "/dev/null")
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env_remove("GIT_CONFIG_PARAMETERS")
+            .env("GIT_CONFIG_COUNT", settings.len().to_string());
+        for (number, setting) in settings.iter().enumerate() {
+            git.env(format!("GIT_CONFIG_KEY_{number}"), &setting.key)
+                .env(format!("GIT_CONFIG_VALUE_{number}"), &setting.value);
+        }
+    }
 }
 
 fn read(client: &Client) -> Result<UserConfig> {
@@ -34,7 +61,7 @@ fn read(client: &Client) -> Result<UserConfig> {
             has_transport_settings: true,
             sets_ssh_command: true,
             signs_commits: false,
-            conditional: Vec::new(),
+            in_working_dir: None,
         });
     };
     // The strongest comes first.
@@ -44,27 +71,21 @@ fn read(client: &Client) -> Result<UserConfig> {
             .iter()
             .any(|file| file.sections_by_name(section).is_some())
     };
-    let mut conditional = Vec::new();
-    if has("includeIf") {
-        conditional = conditional_settings(client)?;
+    if has("includeIf")
+        && let Some(settings) = with_conditional_settings(client)?
+    {
+        return Ok(UserConfig::of_settings(settings));
     }
-    let added = |key: &str| conditional.iter().rfind(|setting| setting.key == key);
-    let signs_commits = match added("commit.gpgsign") {
-        Some(setting) => is_true(&setting.value),
-        None => files
-            .iter()
-            .find_map(|file| file.boolean("commit.gpgSign").ok().flatten())
-            .unwrap_or(false),
-    };
-    let sets_ssh_command = added("core.sshcommand").is_some()
-        || files
-            .iter()
-            .any(|file| file.string("core.sshCommand").is_some());
+    let signs_commits = files
+        .iter()
+        .find_map(|file| file.boolean("commit.gpgSign").ok().flatten());
     Ok(UserConfig {
         has_transport_settings: has("http") || has("url") || has("includeIf"),
-        sets_ssh_command,
-        signs_commits,
-        conditional,
+        sets_ssh_command: files
+            .iter()
+            .any(|file| file.string("core.sshCommand").is_some()),
+        signs_commits: signs_commits.unwrap_or(false),
+        in_working_dir: None,
     })
 }
 
@@ -72,34 +93,32 @@ fn is_true(value: &str) -> bool {
     gix::config::Boolean::try_from(gix::bstr::BStr::new(value)).is_ok_and(|it| it.is_true())
 }
 
-/// The settings in the user's files that git reads here, and does not read outside a repository.
-/// A checkout's own configuration may be a stranger's, and is never among them.
-fn conditional_settings(client: &Client) -> Result<Vec<Setting>> {
+/// The user's settings as git reads them here, unless it reads the same outside any repository.
+fn with_conditional_settings(client: &Client) -> Result<Option<Vec<Setting>>> {
     let mut here = program::command();
     here.current_dir(&client.settings.working_dir);
     let mut nowhere = program::command();
     nowhere.env("GIT_DIR", client.settings.cache_dir.join("no-repository"));
 
-    let everywhere = list(client, nowhere)?;
-    let usual_files: BTreeSet<&String> = everywhere.iter().map(|it| &it.origin).collect();
-    let mut settings = list(client, here)?;
-    settings.retain(|setting| {
-        let is_include = ["include.", "includeif."]
-            .iter()
-            .any(|section| setting.key.starts_with(section));
-        ["global", "system"].contains(&setting.scope.as_str())
-            && !usual_files.contains(&setting.origin)
-            && !is_include
-    });
-    Ok(settings)
+    let settings = list(client, here)?;
+    if settings.is_empty() || settings == list(client, nowhere)? {
+        return Ok(None);
+    }
+    Ok(Some(settings))
 }
 
-/// Without git, or with one that is too old to say where a setting is from, there are none.
+/// A checkout's own configuration may be a stranger's, and is never among them. Without git, or
+/// with one that is too old to say where a setting is from, there are none.
 fn list(client: &Client, mut git: Command) -> Result<Vec<Setting>> {
-    git.args(["config", "--list", "--show-scope", "--show-origin", "-z"]);
+    git.args(["config", "--list", "--show-scope", "-z"]);
     let Ok(child) = git.stdout(Stdio::piped()).stderr(Stdio::null()).spawn() else {
         return Ok(Vec::new());
     };
     let output = client.wait_for("git", child, Wait::Answer)?;
-    Ok(queries::settings(&String::from_utf8_lossy(&output.stdout)))
+    let mut settings = queries::settings(&String::from_utf8_lossy(&output.stdout));
+    settings.retain(|setting| {
+        let is_users = ["system", "global", "command"].contains(&setting.scope.as_str());
+        is_users && !setting.is_in("include") && !setting.is_in("includeif")
+    });
+    Ok(settings)
 }

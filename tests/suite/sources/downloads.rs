@@ -40,6 +40,7 @@ fn only_the_chosen_skill_is_downloaded_and_news_is_only_a_ref() {
     for init in ["", "--object-format=sha256"] {
         each_way(init, |user, server, url| {
             user.run(&format!("add {url} -s a")).ok();
+            assert_eq!(fetches(server), 2, "the folders, then the files");
             user.teammate().run("install --locked").ok();
             user.run(&format!("read {url} -s b from"))
                 .ok()

@@ -1,5 +1,6 @@
 //! What the user should hear after a sync: what will really be loaded, and what is missing.
 
+mod messages;
 mod origins;
 mod references;
 mod removals;
@@ -14,7 +15,7 @@ use skillpkg_index_format::Name;
 pub(super) use origins::on_origins;
 pub(super) use removals::{on_removals, on_unreachable_copies};
 
-use super::errors::Advice;
+use self::messages::Advice;
 use super::{LockMode, Prepared, SetupHint, SyncReport};
 use crate::agents::{Agent, AgentWarning, Layout};
 use crate::environments::{Environments, Staleness, Variables};

@@ -9,7 +9,7 @@ use crate::project::lockfile::Pin;
 use crate::project::manifest::Source;
 use crate::sources::origin::OriginChange;
 use crate::sources::registries::address;
-use crate::sync::errors::SyncWarning;
+use crate::sync::warnings::SyncWarning;
 use crate::sync::{ChangeKind, Prepared, SyncReport};
 use crate::system::paths::real;
 use crate::system::{Diagnostics, ScopeKind};

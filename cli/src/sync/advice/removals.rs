@@ -8,7 +8,7 @@ use crate::installed::survey::ManagedCopy;
 use crate::installed::unlocked::Provenance;
 use crate::project::roots::Roots;
 use crate::project::{DryRun, Project};
-use crate::sync::errors::SyncWarning;
+use crate::sync::warnings::SyncWarning;
 use crate::sync::plan::{Action, Plan, Removal};
 use crate::sync::{Attempt, Request};
 use crate::system::Diagnostics;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::agents::Rule;
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::{Group, View};
-use crate::sync::errors::{Advice, CopyLabel, Reader};
+use super::messages::{Advice, CopyLabel, Reader};
 use crate::system::Diagnostics;
 use crate::system::paths::real;
 

@@ -65,6 +65,19 @@ pub(crate) fn explanation(stdout: &str, stderr: &str) -> Vec<String> {
         .collect()
 }
 
+/// `stderr` without the user's name in each address that git has quoted (prompt.c, credential.c).
+pub(crate) fn without_user(stderr: &str, scheme: &str) -> String {
+    let start = format!("'{scheme}://");
+    let mut parts = stderr.split(&start);
+    let mut cleaned = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let address = part.split('\'').next().unwrap_or_default();
+        cleaned += &start;
+        cleaned += &part[address.rfind('@').map_or(0, |at| at + 1)..];
+    }
+    cleaned
+}
+
 /// Progress reports and ssh's lines end with a carriage return, and the server's with padding.
 fn lines(stderr: &str) -> impl Iterator<Item = &str> {
     stderr.split(['\n', '\r']).map(str::trim_end)

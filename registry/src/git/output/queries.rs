@@ -70,22 +70,27 @@ pub(crate) fn identity(stdout: &str) -> Option<Identity> {
 }
 
 /// One line of git's configuration. Its key is in lower case, but for a subsection.
+#[derive(PartialEq, Eq)]
 pub(crate) struct Setting {
     pub scope: String,
-    pub origin: String,
     pub key: String,
     pub value: String,
 }
 
-/// `<scope>\0<origin>\0<key>[\n<value>]\0` for each, from
-/// `git config --list --show-scope --show-origin -z`. A key without a value is true.
+impl Setting {
+    pub(crate) fn is_in(&self, section: &str) -> bool {
+        self.key.split('.').next() == Some(section)
+    }
+}
+
+/// `<scope>\0<key>[\n<value>]\0` for each, from `git config --list --show-scope -z`. A key without
+/// a value is true.
 pub(crate) fn settings(stdout: &str) -> Vec<Setting> {
     let fields: Vec<&str> = stdout.split_terminator('\0').collect();
-    let setting = |[scope, origin, entry]: &[&str; 3]| {
+    let setting = |[scope, entry]: &[&str; 2]| {
         let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
         Setting {
             scope: (*scope).to_owned(),
-            origin: (*origin).to_owned(),
             key: key.to_owned(),
             value: value.to_owned(),
         }

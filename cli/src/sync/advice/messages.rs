@@ -1,0 +1,169 @@
+//! The sentences for what will really be loaded, and for what is still needed.
+
+use std::path::PathBuf;
+
+use skillpkg_index_format::{Name, Version};
+
+use crate::agents::Rule;
+use crate::skill::packages::Languages;
+use crate::system::words::{some_names, some_of, version_label};
+use crate::system::{Code, Diagnostic, Machine, Message};
+
+/// A copy, as a warning about shadowing names it.
+#[derive(Debug)]
+pub(super) struct CopyLabel {
+    pub path: PathBuf,
+    pub version: Option<Version>,
+}
+
+/// Who reads two copies of one name.
+#[derive(Debug)]
+pub(super) enum Reader {
+    Skillpkg,
+    Agent {
+        id: String,
+        rule: Rule,
+    },
+    /// Whichever agents read the shared folders.
+    Unknown,
+}
+
+/// What will really be loaded, and what is still needed.
+#[derive(Debug)]
+pub(super) enum Advice {
+    Shadows {
+        name: String,
+        reader: Reader,
+        first: CopyLabel,
+        others: Vec<CopyLabel>,
+    },
+    /// Each thing to do, with the agents that need it.
+    Reload(Vec<(String, Vec<String>)>),
+    /// `wanted` is what `-a` must be to serve them too.
+    Unserved {
+        agents: Vec<String>,
+        wanted: Vec<String>,
+    },
+    AssumesPlainFolder {
+        name: String,
+        root: PathBuf,
+    },
+    NeedsSetup {
+        name: String,
+        languages: Languages,
+    },
+    ManyNeedSetup {
+        names: Vec<String>,
+    },
+    AddedToNothing(Name),
+    PackageLockGone {
+        name: Name,
+        folder: PathBuf,
+        /// Whether the lockfile no longer says that there is one.
+        is_forgotten: bool,
+    },
+}
+
+impl Diagnostic for Advice {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::Shadows {
+                name,
+                reader,
+                first,
+                others,
+            } => {
+                let text = describe_shadows(machine, name, reader, first, others);
+                Message::new(Code::Shadowed, text)
+                    .skill(name)
+                    .path(&first.path)
+            }
+            Self::Reload(ways) => {
+                let way = |(how, agents): &(String, Vec<String>)| {
+                    format!("for {} to see the change, {how}", some_of(agents))
+                };
+                Message::new(
+                    Code::Notice,
+                    ways.iter().map(way).collect::<Vec<_>>().join("; "),
+                )
+            }
+            Self::Unserved { agents, wanted } => {
+                let command = machine.command(&format!("install -a {}", wanted.join(",")));
+                let agents = some_of(agents);
+                let text = format!("no copy went to {agents}, which is in use here: run {command}");
+                Message::new(Code::NotInstalled, text)
+            }
+            Self::AssumesPlainFolder { name, root } => {
+                let shown = machine.show(root);
+                let text = format!(
+                    "`{name}` refers to skill folders by their bare names, \
+                     which are versioned in {shown}"
+                );
+                Message::new(Code::Incompatible, text)
+                    .skill(name)
+                    .path(root)
+            }
+            Self::NeedsSetup { name, languages } => {
+                let command = machine.command(&format!("setup {name}"));
+                let text = format!("`{name}` needs {languages} packages: run {command}");
+                Message::new(Code::NotReady, text).skill(name)
+            }
+            Self::AddedToNothing(name) => {
+                let text =
+                    format!("the manifest adds packages to `{name}`, which nothing asks for");
+                Message::new(Code::Ignored, text)
+                    .hint("give that entry a `version` to install the skill, or remove it")
+                    .skill(name)
+            }
+            Self::PackageLockGone {
+                name,
+                folder,
+                is_forgotten,
+            } => {
+                let mut text = format!("{} is missing", machine.show(folder));
+                if *is_forgotten {
+                    text += &format!(", so the packages of `{name}` are no longer locked");
+                }
+                let lock = machine.command(&format!("setup --lock {name}"));
+                Message::new(Code::NotReady, text)
+                    .hint(format!(
+                        "if it was not meant to go, get it back from git, or run {lock}"
+                    ))
+                    .skill(name)
+                    .path(folder)
+            }
+            Self::ManyNeedSetup { names } => {
+                let command = machine.command("setup");
+                let text = format!("{} need packages: run {command}", some_names(names));
+                Message::new(Code::NotReady, text)
+            }
+        }
+    }
+}
+
+fn describe_shadows(
+    machine: &Machine,
+    name: &str,
+    reader: &Reader,
+    first: &CopyLabel,
+    others: &[CopyLabel],
+) -> String {
+    let label = |copy: &CopyLabel| {
+        let version = version_label(copy.version.as_ref());
+        format!("{} ({version})", machine.show(&copy.path))
+    };
+    let first = label(first);
+    let others = some_of(others.iter().map(label));
+    match reader {
+        Reader::Skillpkg => format!("{first} shadows {others}"),
+        Reader::Agent { id, rule } if rule.has_winner() => {
+            format!("{id} will load {first}, which shadows {others}")
+        }
+        Reader::Agent { id, rule } => {
+            format!("`{name}` is in both {first} and {others}: {id} {rule}")
+        }
+        Reader::Unknown => {
+            format!("{first} differs from {others}, and agents disagree on which wins")
+        }
+    }
+}

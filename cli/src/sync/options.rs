@@ -1,0 +1,74 @@
+//! How a command wants a sync to go.
+
+use std::collections::BTreeSet;
+
+use skillpkg_index_format::Name;
+
+use crate::project::DryRun;
+use crate::project::manifest::Age;
+
+#[derive(Default)]
+pub(crate) struct Options {
+    pub dry_run: DryRun,
+    pub lockfile: LockMode,
+    pub existing: Existing,
+    pub missing: Missing,
+    pub on_blocked: OnBlocked,
+    /// The skills that the command names.
+    pub named: BTreeSet<Name>,
+    /// The skills whose folders are replaced as by `--force`, whatever `existing` says.
+    pub forced: BTreeSet<Name>,
+    /// Replaces every registry's `minimum-age`.
+    pub minimum_age: Option<Age>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum LockMode {
+    #[default]
+    Update,
+    /// Any departure from the lockfile is a failure.
+    Locked,
+}
+
+/// What becomes of a folder that the user made or changed.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Existing {
+    #[default]
+    Keep,
+    /// It is replaced, after a backup. If the command names skills, this reaches only them and
+    /// those whose pins change.
+    Replace,
+    /// One that has exactly a named skill's content becomes ours. Any other is kept.
+    Adopt,
+}
+
+/// What becomes of a pinned skill that has no copy in a target.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Missing {
+    #[default]
+    Install,
+    Leave,
+}
+
+/// What happens when a skill that the command is about cannot be put in place. Any other skill
+/// that cannot is left as it is, and reported.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum OnBlocked {
+    /// Nothing changes.
+    #[default]
+    Fail,
+    /// It keeps its old pin, and the others go on.
+    Hold,
+    /// It is pinned all the same, and a skill that stays behind earns only a warning. A release
+    /// that is not trusted is still never pinned anew.
+    Warn,
+}
+
+/// Whether the user is told to run `setup` for the new skills that need it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SetupHint {
+    Show,
+    /// The command goes on to set them up.
+    Hide,
+}
+

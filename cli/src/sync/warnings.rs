@@ -1,0 +1,212 @@
+//! What a sync says beside its result, and the sentences for it.
+
+use std::path::PathBuf;
+
+use skillpkg_index_format::{Name, Version};
+
+use super::errors::Modified;
+use super::replacing::Replaced;
+use crate::project::lockfile::Pin;
+use crate::project::manifest::Source;
+use crate::sources::origin::OriginChange;
+use crate::system::words::{shell_word, some_of};
+use crate::system::{Code, Diagnostic, Error, Machine, Message};
+use crate::trust::Refusal;
+
+#[derive(Debug)]
+pub(super) enum SyncWarning {
+    NeedsNewerSkillpkg {
+        name: Name,
+        version: Version,
+    },
+    HeldWithOthers {
+        pin: Pin,
+    },
+    ChangesKept(Modified),
+    Replaced {
+        name: Name,
+        sources: Replaced,
+        is_done: bool,
+    },
+    Moved {
+        name: Name,
+        source: Source,
+    },
+    Recovered {
+        path: PathBuf,
+    },
+    /// What a failed commit took out of a root could not be saved as a backup.
+    LeftInStaging {
+        folder: PathBuf,
+        cause: Error,
+    },
+    /// A folder was changed after it had been read, and then left its root.
+    SavedMeanwhile {
+        folder: PathBuf,
+        backup: PathBuf,
+    },
+    CodeLeftBehind {
+        name: Name,
+        paths: Vec<PathBuf>,
+    },
+    /// A project's skill is copied from a place on this machine that is outside its checkout.
+    OutsideSource {
+        name: Name,
+        path: PathBuf,
+    },
+    /// A release says that it comes from another repository than the one that was locked.
+    NewOrigin {
+        pin: Pin,
+        change: OriginChange,
+    },
+    WouldBackUp {
+        name: Name,
+        folder: PathBuf,
+    },
+    /// A revoked copy went, and the user's changes could not follow.
+    OnlyInBackup {
+        folder: PathBuf,
+        refusal: Refusal,
+    },
+    MayBeAnotherProjects {
+        name: Name,
+        folder: PathBuf,
+    },
+    AgentDropped {
+        agent: String,
+    },
+    /// A revoked copy is in an earlier `--root`, which this run may not write to.
+    RevokedElsewhere {
+        folder: PathBuf,
+        root: PathBuf,
+        refusal: Refusal,
+    },
+    /// Tidying up after the commit failed.
+    NotCleanedUp(Error),
+}
+
+impl Diagnostic for SyncWarning {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::NeedsNewerSkillpkg { name, version } => Message::new(
+                Code::NewerFormat,
+                format!("`{name}` {version} needs a newer skillpkg"),
+            )
+            .hint("upgrade skillpkg to get it")
+            .skill(name),
+            Self::HeldWithOthers { pin } => {
+                let text = format!(
+                    "{pin} stays, because it cannot move without a skill that is held back"
+                );
+                Message::new(Code::Conflict, text).skill(&pin.name)
+            }
+            Self::Replaced {
+                name,
+                sources: Replaced { from, to },
+                is_done,
+            } => {
+                let verb = if *is_done { "was" } else { "would be" };
+                let text = format!(
+                    "`{name}` from {from} {verb} replaced by another skill of that name, from {to}; \
+                     any files of yours in its folder go to a backup, and not into the new one"
+                );
+                Message::new(Code::Notice, text).skill(name)
+            }
+            Self::Moved { name, source } => {
+                let path = source.path().unwrap_or("the top");
+                let text =
+                    format!("`{name}` has moved to {path} in {source}, and is followed there");
+                Message::new(Code::Notice, text).skill(name)
+            }
+            Self::ChangesKept(modified) => {
+                let mut message = modified.describe(machine);
+                message.text += "; your changes are kept";
+                message
+            }
+            Self::Recovered { path } => {
+                let text = format!(
+                    "a command that did not finish left a folder with your files, which is now saved in {}",
+                    machine.show(path)
+                );
+                Message::new(Code::Notice, text).path(path)
+            }
+            Self::LeftInStaging { folder, cause } => {
+                let place = machine.show(folder);
+                cause
+                    .describe(machine)
+                    .prefix(format!("some of your files may be only in {place}"))
+                    .hint("the next install saves them as a backup")
+            }
+            Self::SavedMeanwhile { folder, backup } => {
+                let text = format!(
+                    "{} was changed while this command ran, and that change is only in {}",
+                    machine.show(folder),
+                    machine.show(backup)
+                );
+                Message::new(Code::Modified, text).path(backup)
+            }
+            Self::CodeLeftBehind { name, paths } => {
+                let text = format!(
+                    "code in `{name}` that git tracks and the lockfile does not cover goes to a \
+                     backup: {}",
+                    some_of(paths.iter().map(|path| path.display()))
+                );
+                Message::new(Code::Modified, text).skill(name)
+            }
+            Self::OutsideSource { name, path } => {
+                let text = format!(
+                    "`{name}` is copied from {}, which is outside this checkout",
+                    machine.show(path)
+                );
+                Message::new(Code::Notice, text).skill(name).path(path)
+            }
+            Self::NewOrigin { pin, change } => {
+                Message::new(Code::Notice, format!("{pin} has a new origin: {change}"))
+                    .hint("make sure that it is still the skill that you chose")
+                    .skill(&pin.name)
+            }
+            Self::WouldBackUp { name, folder } => {
+                let text = format!("{} would be saved as a backup", machine.show(folder));
+                Message::new(Code::Notice, text).skill(name).path(folder)
+            }
+            Self::OnlyInBackup { folder, refusal } => {
+                let revoked = refusal.describe(machine).text;
+                let shown = machine.show(folder);
+                let text = format!(
+                    "your changes and settings in {shown} are only in the backup: {revoked}"
+                );
+                Message::new(Code::Revoked, text)
+                    .skill(&refusal.name)
+                    .path(folder)
+            }
+            Self::MayBeAnotherProjects { name, folder } => {
+                let shown = machine.show(folder);
+                let text = format!("{shown} is replaced, and may have been another project's");
+                Message::new(Code::Notice, text).skill(name).path(folder)
+            }
+            Self::AgentDropped { agent } => {
+                let command = machine.command(&format!("install -a {agent}"));
+                Message::new(Code::Notice, format!("{agent} no longer gets these skills"))
+                    .hint(format!("to go on serving it, run {command}"))
+            }
+            Self::RevokedElsewhere {
+                folder,
+                root,
+                refusal,
+            } => {
+                let revoked = refusal.describe(machine).text;
+                let text = format!("{} is still installed: {revoked}", machine.show(folder));
+                let root = shell_word(&root.to_string_lossy());
+                let command = machine.command(&format!("install --root {root}"));
+                Message::new(Code::Revoked, text)
+                    .hint(format!("{command} replaces or removes that copy"))
+                    .skill(&refusal.name)
+                    .path(folder)
+            }
+            Self::NotCleanedUp(cause) => cause
+                .describe(machine)
+                .prefix("the change was made, but cleaning up after it failed"),
+        }
+    }
+}
+
