@@ -49,7 +49,12 @@ impl Refusal {
     /// Whether the store wants the bucket in the host's name. S3 has no code for that, so each
     /// store has made up its own.
     pub(crate) fn is_of_path_style(&self) -> bool {
-        const WORDS: [&str; 4] = ["pathstyle", "virtualhost", "secondleveldomain", "invalidpathaccess"];
+        const WORDS: [&str; 4] = [
+            "pathstyle",
+            "virtualhost",
+            "secondleveldomain",
+            "invalidpathaccess",
+        ];
         let text = format!("{} {}", self.code, self.message).to_ascii_lowercase();
         let text = text.replace([' ', '-'], "");
         WORDS.iter().any(|word| text.contains(word))

@@ -133,3 +133,57 @@ fn a_registrys_commits_are_signed_if_the_users_are() {
         .exits(1)
         .says("commit.gpgsign");
 }
+
+#[test]
+fn a_token_in_an_address_is_tried_after_a_helpers_other_account_and_is_never_shown() {
+    let (user, server) = private_repository();
+    let add = |token: &str| {
+        let url = server.url.replace("://", &format!("://{token}@"));
+        user.run(&format!("add {url}/o/r/.git -v"))
+    };
+    add("expired").exits(1).never("expired@");
+
+    let helper =
+        "[credential]\nhelper = \"!f() { echo username=org; echo password=secret; }; f\"\n";
+    user.write("~/.gitconfig", helper);
+    server.inject(|request| match request.headers.get("authorization") {
+        Some(login) if login == LOGINS[1] => None,
+        Some(_) => Some(Reply::new(404, "", "")),
+        None => Some(Reply::new(401, "WWW-Authenticate: Basic realm=\"git\"", "")),
+    });
+    add("token").ok();
+}
+
+#[test]
+fn conditional_settings_keep_their_order_and_each_counts_once() {
+    let (user, server) = private_repository();
+    let helper = |name: &str| format!("[credential]\nhelper = \"!echo {name} >> ~/asked; :\"\n");
+    let include = "[includeIf \"gitdir:~/work/\"]\npath = work.config\n";
+    let last = format!("{HELPER}username = org\n");
+    user.write(
+        "~/.gitconfig",
+        [&helper("first"), include, &helper("third"), &last].concat(),
+    );
+    user.write("~/work.config", helper("second"));
+    let work = user.in_project("home/work/project");
+    work.git(&work.project, "init -q");
+    let url = format!("{}/o/r", server.url);
+
+    work.git(&work.project, &format!("ls-remote {url}"));
+    let by_git = user.read("~/asked");
+    assert!(by_git.starts_with("first\nsecond\nthird\n"), "{by_git}");
+    user.delete("~/asked");
+    work.run(&format!("add {url}")).ok();
+    assert_eq!(user.read("~/asked").replace(&by_git, ""), "");
+}
+
+#[test]
+fn a_terminal_is_asked_for_a_password_once() {
+    let (user, server) = private_repository();
+    user.git(user.outside("o/r"), "config uploadpack.allowFilter true");
+    user.write("~/.gitconfig", "[credential]\nusername = org\n");
+    let run = user
+        .at_terminal(&format!("add {}/o/r", server.url), "secret")
+        .ok();
+    assert_eq!(run.stdout.matches("Password for").count(), 1);
+}

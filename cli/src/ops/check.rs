@@ -19,6 +19,8 @@ use crate::system::{Batch, Diagnostics, Machine, Result, Severity};
 
 pub struct Check {
     pub paths: Vec<String>,
+    /// All that the paths offer, if empty.
+    pub skills: Vec<String>,
     /// All, if empty.
     pub agents: Vec<String>,
     /// Whether the specification counts too, and a warning is a failure.
@@ -58,13 +60,18 @@ pub fn check(
     };
     let mut unreadable = Vec::new();
     let mut sources = Sources::for_release(context);
-    let chosen = sources.select_in_paths(&request.paths, &[], &mut unreadable, diagnostics)?;
+    let chosen = sources.select_in_paths(
+        &request.paths,
+        &request.skills,
+        &mut unreadable,
+        diagnostics,
+    )?;
     if chosen.is_empty() {
         Batch::check("checked", std::mem::take(&mut unreadable))?;
     }
-    unreadable
-        .into_iter()
-        .for_each(|it| diagnostics.problem(it));
+    for error in unreadable {
+        diagnostics.problem(error);
+    }
     let same_names = chosen.iter().flat_map(Namesakes::ties).collect();
     let mut packages = Vec::new();
     for namesakes in chosen {

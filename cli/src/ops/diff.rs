@@ -7,9 +7,9 @@ use skillpkg_index_format::{Name, Range};
 
 use super::errors::DiffError;
 use crate::installed::original::original;
-use crate::installed::survey::{ManagedCopy, Survey};
+use crate::installed::survey::{Foreign, ManagedCopy, Survey};
 use crate::project::lockfile::{Lockfile, Pin};
-use crate::project::placement::source_folders;
+use crate::project::placement::{place, source_folders};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
 use crate::skill::compare::{Difference, File, Side, TEXT_BYTES, compare};
@@ -134,6 +134,13 @@ fn edits(
     for (name, error) in survey.roots.iter().flat_map(|root| &root.unreadable) {
         if is_wanted(name) {
             diagnostics.problem(error.clone());
+        }
+    }
+    for placement in place(pins, &targets, &source_folders(context, pins)) {
+        let is_users = matches!(survey.at(&placement).foreign, Some(Foreign::Users));
+        if is_users && is_wanted(&placement.pin.name) {
+            let (name, folder) = (placement.pin.name.clone(), placement.folder);
+            diagnostics.problem(DiffError::NotOurs { name, folder });
         }
     }
     let mut differences = Vec::new();

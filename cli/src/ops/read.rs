@@ -107,12 +107,14 @@ fn of_source(
         None => Roots::of(project).served_agents()?,
     };
     let names = Vec::from_iter(request.skill.cloned());
-    let package = Sources::for_looking(project.context, &agents).one(typed, &names, diagnostics)?;
+    let mut sources = Sources::for_looking(project.context, &agents);
+    let package = sources.one(typed, &names, diagnostics)?;
+    let linked = sources.file_meant(typed, &package)?;
     let files = package.file_names()?;
     let path = choose_file(
         &package.label(),
         files.keys().map(|it| it.as_str()),
-        request.file,
+        request.file.or(linked.as_deref().map(Path::new)),
     )?;
     let bytes = package.fetch_and_read(&files[path.as_str()])?;
     Ok(File::new(path.into(), bytes))

@@ -15,6 +15,8 @@ use super::zip::Zip;
 
 const SUFFIXES: [&str; 5] = [".zip", ".skill", ".tar.gz", ".tgz", ".tar"];
 const MAX_PATH_BYTES: usize = 4096;
+/// One short entry can name thousands of folders, each of which is searched.
+const MAX_FOLDER_BYTES: usize = 16 << 20;
 
 pub(super) fn has_suffix(name: &str) -> bool {
     without_suffix(name).len() < name.len()
@@ -81,6 +83,10 @@ pub(super) fn add_entry(
     }
     if !listing.add(&path, node) {
         return Err(ArchiveFault::UsedTwice(path));
+    }
+    if listing.folder_bytes > MAX_FOLDER_BYTES {
+        let limit = MAX_FOLDER_BYTES;
+        return Err(ArchiveFault::TooManyFolders { limit });
     }
     Ok(path)
 }

@@ -23,18 +23,17 @@ pub(crate) struct Namesakes {
 impl Namesakes {
     /// `all` have one name, and the best comes first.
     fn of(best: Package, others: Vec<Package>) -> Self {
-        let is_original = |package: &Package| package.rank.is_original() && package.is_listed();
         let mut originals: Vec<Package> = Vec::new();
         let mut namesakes = Self {
             best: best.clone(),
             rivals: Vec::new(),
             copies: Vec::new(),
         };
-        if is_original(&best) {
+        if best.is_original() {
             originals.push(best);
         }
         for other in others {
-            let is_new = is_original(&other) && !originals.iter().any(|it| it.has_files_of(&other));
+            let is_new = other.is_original() && !originals.iter().any(|it| it.has_files_of(&other));
             // The first original is what an agent's build was made from.
             if is_new && !originals.is_empty() {
                 namesakes.rivals.push(other.clone());
@@ -225,11 +224,7 @@ pub(crate) fn report(chosen: &[Namesakes], diagnostics: &mut Diagnostics) {
             diagnostics.warn(ChoiceNote::Rivals {
                 name: best.label(),
                 taken: best.path().to_owned(),
-                others: namesakes
-                    .rivals
-                    .iter()
-                    .map(|it| it.path().to_owned())
-                    .collect(),
+                others: namesakes.rivals.iter().map(Package::path_to_type).collect(),
             });
         }
         let differing = namesakes.copies.iter().filter(|it| !it.has_files_of(best));

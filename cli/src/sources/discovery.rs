@@ -87,7 +87,11 @@ pub(super) fn files_under(
 /// more than `limit`. Otherwise there are none.
 pub(super) fn certain_files(tree: &dyn SourceTree, folder: &str, limit: usize) -> Vec<String> {
     let has_ignore_file = |name: &&str| tree.child(folder, name).is_some();
-    if [SKILLIGNORE].iter().chain(&CLAWHUB_IGNORE_FILES).any(has_ignore_file) {
+    if [SKILLIGNORE]
+        .iter()
+        .chain(&CLAWHUB_IGNORE_FILES)
+        .any(has_ignore_file)
+    {
         return Vec::new();
     }
     files_under(tree, folder, limit).unwrap_or_default()

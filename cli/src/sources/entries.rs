@@ -1,10 +1,8 @@
-//! The skill that a manifest entry or a pin means. A locked skill keeps its identity: it is
-//! followed where it moves, and no other skill is ever taken for it.
+//! The skill that a manifest entry or a pin means.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::{Digest, Name, limits};
 use skillpkg_registry::{VerifiedArchive, disk};
 
@@ -13,13 +11,14 @@ use super::errors::SourceError;
 use super::open::Opened;
 use super::rank::Aside;
 use super::search::search;
+use super::spec::web_url;
 use super::tree::{Needed, Node, follow, is_within, join, parent};
 use super::{Package, Sources, choice};
 use crate::project::Context;
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::Source;
-use crate::system::paths::{normalize, relative};
-use crate::system::{Diagnostics, Result};
+use crate::system::paths::{normalize, relative, with_slashes};
+use crate::system::{Diagnostics, Error, Result};
 
 /// A skill of the manifest that has a source.
 pub(crate) struct Entry<'a> {
@@ -83,28 +82,35 @@ impl Sources<'_> {
 
     fn news_of(&mut self, entry: &Entry) -> Result<Option<News>> {
         self.context.client.checkpoint()?;
-        let (package, source) = match (entry.pin, entry.source) {
-            (Some(pin), Source::Git { .. } | Source::Zip { .. }) => {
-                self.follow(pin, entry.source)?
-            }
-            _ => (self.get(entry.name, entry.source)?, entry.source.clone()),
+        let (package, source) = match entry.pin {
+            Some(pin) => self.follow(pin, entry.source)?,
+            None => (self.get(entry.name, entry.source)?, entry.source.clone()),
         };
         let tree = package.tree()?;
-        let Some(pin) = entry
-            .pin
-            .filter(|pin| pin.tree == tree && source == *entry.source)
-        else {
-            return Ok(Some(News {
-                package,
-                source,
-                tree,
-            }));
-        };
-        if let Some(commit) = package.commit() {
-            // Without the file, the next check only takes longer.
-            disk::replace(&self.last_seen_file(pin), commit.as_bytes()).ok();
+        if let Some(pin) = entry.pin
+            && pin.tree == tree
+            && source == *entry.source
+            && self.can_restore(pin)?
+        {
+            if let Some(commit) = package.commit() {
+                // Without the file, the next check only takes longer.
+                disk::replace(&self.last_seen_file(pin), commit.as_bytes()).ok();
+            }
+            return Ok(None);
         }
-        Ok(None)
+        Ok(Some(News {
+            package,
+            source,
+            tree,
+        }))
+    }
+
+    /// The server is asked only where it would have to be for an install.
+    fn can_restore(&mut self, pin: &Pin) -> Result<bool> {
+        if pin.commit().is_none() || self.context.client.cache().load_packed(&pin.tree).is_some() {
+            return Ok(true);
+        }
+        self.has_commit(pin)
     }
 
     /// The skill that an entry with no pin means: the one at its very place, the only one in an
@@ -128,11 +134,16 @@ impl Sources<'_> {
         if !found.is_empty() {
             choice::select(&found, &names, &mut Diagnostics::default())?;
         }
-        Err(gone(name, source, None).into())
+        Err(self.gone(name, source, None))
     }
 
     /// What else is in a source was said when the skill was added.
-    fn search_entry(&self, opened: &Opened, start: &str, names: &[String]) -> Result<Vec<Package>> {
+    pub(super) fn search_entry(
+        &self,
+        opened: &Opened,
+        start: &str,
+        names: &[String],
+    ) -> Result<Vec<Package>> {
         search(
             opened,
             start,
@@ -142,80 +153,18 @@ impl Sources<'_> {
         )
     }
 
-    /// The locked skill as it is now, and the source that means it. The first row that fits counts.
-    ///
-    /// | there is | it is taken |
-    /// |---|---|
-    /// | a skill of the locked name at the entry's place | yes |
-    /// | one in the folder that was locked | yes |
-    /// | one with the locked content | yes |
-    /// | one in a folder that had no skill at the locked commit | the best, unless it has a rival |
-    /// | only one that was there all along, or a sample or translation | no: it is another skill |
-    fn follow(&mut self, pin: &Pin, source: &Source) -> Result<(Package, Source)> {
-        let opened = self.open_entry(source, None, Needed::Named(&[]))?;
-        let here = at_place(&opened, source)?;
-        if let Some(here) = here
-            .as_ref()
-            .filter(|it| it.skill.name.as_ref() == Some(&pin.name))
-        {
-            return Ok((here.clone(), source.clone()));
-        }
-        // The manifest may have it under another name than its own.
-        let locked_name = self.locked_name(pin);
-        if let Some(here) = &here {
-            let is_same = match &locked_name {
-                Some(locked) => *locked == here.skill.head.name,
-                None => here.skill.head.name.is_none(),
-            };
-            if is_same || here.tree().is_ok_and(|tree| tree == pin.tree) {
-                return Ok((here.clone(), source.clone()));
-            }
-        }
-        let own_name = locked_name
-            .flatten()
-            .and_then(|name| name.trim().parse().ok());
-        let name: Name = own_name.unwrap_or(pin.name.clone());
-        let mut namesakes = self.search_entry(&opened, "", &[])?;
-        namesakes.retain(|it| it.skill.name.as_ref() == Some(&name));
-        namesakes.sort_by_key(Package::precedence);
-        let mut old = None;
-        if pin.commit().is_some() && !namesakes.is_empty() {
-            old = self.pinned(pin).ok();
-        }
-        let Some(package) = successor(pin, source, old.as_ref(), &namesakes)? else {
-            return Err(match (here, namesakes.first()) {
-                (Some(other), None) => SourceError::OtherSkillInPlace {
-                    name: pin.name.clone(),
-                    source: source.clone(),
-                    other: other.label(),
-                },
-                (_, namesake) => gone(&pin.name, source, namesake),
-            }
-            .into());
-        };
-        // An entry that names only where to search can stay as it is.
-        let start = source.path().unwrap_or_default();
-        let was_at_place = old.is_some_and(|old| old.is_at(source));
-        if !was_at_place && is_within(&package.folder, start) {
-            return Ok((package, source.clone()));
-        }
-        let moved = package.source();
-        Ok((package, moved))
-    }
-
-    /// The `name` in the locked entry file, or `None` if that is not available.
-    fn locked_name(&mut self, pin: &Pin) -> Option<Option<String>> {
-        let head = self.archive(pin).ok()?.open().ok()?.head().ok()?;
-        Some(Frontmatter::parse(&head).ok()?.name)
-    }
-
     /// The skill that has the content of `pin`, wherever the rules of its day found it.
     pub(crate) fn pinned(&mut self, pin: &Pin) -> Result<Package> {
         let Locked::Source { source, commit } = &pin.from else {
             return Err(SourceError::NotCached(pin.name.clone()).into());
         };
         let names = [pin.name.to_string()];
-        let opened = self.open_entry(source, commit.as_deref(), Needed::Locked(&names))?;
+        let opened = match self.open_entry(source, commit.as_deref(), Needed::Locked(&names)) {
+            Err(error) if commit.is_some() && error.is_missing_on_server() => {
+                return Err(SourceError::CommitIsGone(Box::new(pin.clone())).into());
+            }
+            other => other?,
+        };
         let here = at_place(&opened, source)?;
         let changed = || SourceError::ContentChanged {
             name: pin.name.clone(),
@@ -245,7 +194,7 @@ impl Sources<'_> {
                 Err(cause) => error = error.or(Some(cause)),
             }
         }
-        Err(error.unwrap_or_else(|| gone(&pin.name, source, None).into()))
+        Err(error.unwrap_or_else(|| self.gone(&pin.name, source, None)))
     }
 
     /// The archive of a locked skill, from the cache or else from its source.
@@ -315,18 +264,54 @@ impl Sources<'_> {
         let mut others = folders.take_while(|it| !is_within(&own.folder, it));
         let folder = others.find(|it| is_skill(&*opened.tree, it))?.to_owned();
         let other = Package::describe_all(opened, &[&folder]).ok()?.pop()?;
-        Some((other.label(), other.source()))
+        Some((other.label(), self.as_typed(&other.source())))
     }
 
-    /// Whether `source`, as it is now, has a skill in the folder that it names.
-    pub(crate) fn has_skill_at(&mut self, source: &Source) -> Result<bool> {
-        let opened = self.open_entry(source, None, Needed::Named(&[]))?;
-        Ok(is_skill(&*opened.tree, source.path().unwrap_or_default()))
+    /// Whether the commit of a pin can still be fetched. A force-push may have taken it away.
+    pub(crate) fn has_commit(&mut self, pin: &Pin) -> Result<bool> {
+        let Locked::Source {
+            source,
+            commit: Some(commit),
+        } = &pin.from
+        else {
+            return Ok(false);
+        };
+        match self.open_entry(source, Some(commit), Needed::Locked(&[])) {
+            Ok(_) => Ok(true),
+            Err(error) if error.is_missing_on_server() => Ok(false),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// `source` as the user would type it in the folder that they are in.
+    pub(super) fn as_typed(&self, source: &Source) -> Source {
+        let Context { machine, scope, .. } = self.context;
+        let mut typed = source.clone();
+        match &mut typed {
+            Source::Zip { location, .. } if web_url(location).is_some() => {}
+            Source::Zip { location, .. } | Source::Dir { location } => {
+                *location = relative(&machine.expand(location, &scope.folder), &machine.cwd);
+            }
+            Source::Git { url, .. } if url.starts_with('.') => {
+                *url = with_slashes(&machine.expand(url, &scope.folder));
+            }
+            Source::Git { .. } | Source::Site { .. } => {}
+        }
+        typed
+    }
+
+    pub(super) fn gone(&self, name: &Name, source: &Source, namesake: Option<&Package>) -> Error {
+        SourceError::SkillIsGone {
+            name: name.clone(),
+            source: self.as_typed(source),
+            namesake: namesake.map(Package::path_to_type),
+        }
+        .into()
     }
 }
 
 /// The skill in the very folder that `source` names, or the only one in an archive.
-fn at_place(opened: &Opened, source: &Source) -> Result<Option<Package>> {
+pub(super) fn at_place(opened: &Opened, source: &Source) -> Result<Option<Package>> {
     let tree = &*opened.tree;
     let folder = match follow(tree, source.path().unwrap_or_default()) {
         Ok((folder, Node::Folder)) if is_skill(tree, &folder) => Some(folder),
@@ -336,57 +321,4 @@ fn at_place(opened: &Opened, source: &Source) -> Result<Option<Package>> {
         _ => None,
     };
     Ok(Package::describe_all(opened, &Vec::from_iter(&folder))?.pop())
-}
-
-/// The one among `namesakes` that the locked skill has become. `old` is that skill in its commit,
-/// if that is available.
-fn successor(
-    pin: &Pin,
-    source: &Source,
-    old: Option<&Package>,
-    namesakes: &[Package],
-) -> Result<Option<Package>> {
-    if let Some(same) = old.and_then(|old| namesakes.iter().find(|it| it.folder == old.folder)) {
-        return Ok(Some(same.clone()));
-    }
-    let start = source.path().unwrap_or_default();
-    let after_wrapper = |path: &'_ str| path.split_once('/').map(|(_, rest)| rest.to_owned());
-    let is_new_place = |package: &&Package| match old {
-        Some(old) => !is_skill(&*old.opened().tree, &package.folder),
-        // An archive's wrapper often has the version in its name.
-        None if matches!(source, Source::Zip { .. }) && start.contains('/') => {
-            after_wrapper(&package.folder) == after_wrapper(start)
-        }
-        None => is_within(&package.folder, start),
-    };
-    let old_class = old.map_or(0, |old| old.rank.class()).max(1);
-    let moved = namesakes.iter().filter(is_new_place);
-    let moved = moved.filter(|it| it.rank.class() <= old_class && it.aside != Some(Aside::Empty));
-    let Some(found) = choice::by_name(moved.cloned().collect()).pop() else {
-        let is_unchanged = |it: &&Package| {
-            it.is_listed() && it.aside.is_none() && it.tree().is_ok_and(|tree| tree == pin.tree)
-        };
-        return Ok(namesakes.iter().find(is_unchanged).cloned());
-    };
-    if found.rivals.is_empty() {
-        return Ok(Some(found.best));
-    }
-    let rivals = || [&found.best].into_iter().chain(&found.rivals);
-    if let Some(same) = rivals().find(|it| it.tree().is_ok_and(|tree| tree == pin.tree)) {
-        return Ok(Some(same.clone()));
-    }
-    Err(SourceError::UnclearMove {
-        name: pin.name.clone(),
-        source: source.clone(),
-        paths: rivals().map(|it| it.path().to_owned()).collect(),
-    }
-    .into())
-}
-
-fn gone(name: &Name, source: &Source, namesake: Option<&Package>) -> SourceError {
-    SourceError::SkillIsGone {
-        name: name.clone(),
-        source: source.clone(),
-        namesake: namesake.map(|package| package.path().to_owned()),
-    }
 }

@@ -22,7 +22,7 @@ const GIT_HOSTS: [&str; 5] = [
 /// | the address | it is |
 /// |---|---|
 /// | ends like an archive | that file; for a host's page about it, the file itself |
-/// | has `/.well-known/` | a site, and perhaps one skill of it |
+/// | has `/.well-known/`, and is no host's page | a site, and perhaps one skill of it |
 /// | is a host's page or raw file | that repository, branch and folder |
 /// | ends in `.md` | that file |
 /// | ends in `.git`, has a `#ref`, or is on a host of repositories | a repository |
@@ -69,6 +69,9 @@ struct Page<'a> {
 
 impl<'a> Page<'a> {
     fn find(parts: &'a [&'a str]) -> Option<Self> {
+        let is_gitlabs = parts
+            .windows(2)
+            .any(|pair| matches!(pair, ["-", "tree" | "blob" | "raw"]));
         for length in 2..parts.len() {
             let (repository, rest) = parts.split_at(length);
             let (revision, path) = match rest {
@@ -83,7 +86,7 @@ impl<'a> Page<'a> {
                 // GitHub and Bitbucket
                 ["tree" | "blob" | "raw" | "src" | "commit", rest @ ..]
                 | ["releases", "tag", rest @ ..]
-                    if length == 2 =>
+                    if length == 2 && !is_gitlabs =>
                 {
                     split_ref(rest)?
                 }
@@ -162,6 +165,13 @@ impl Link<'_> {
 
     fn well_known(&self) -> Option<Typed> {
         let at = self.parts.iter().position(|it| *it == ".well-known")?;
+        // A host's page shows that folder, and does not serve it.
+        if let Some(page) = Page::find(&self.parts[..at])
+            && self.parts[page.view] != "raw"
+            && !self.is_bare_src_page(&page)
+        {
+            return None;
+        }
         let url = format!("{}/", self.address(&self.parts[..at]));
         let mut typed = Typed::of(self.text, Source::Site { url });
         if let [_, _, skill, rest @ ..] = &self.parts[at..]

@@ -35,7 +35,7 @@ impl AvailableSkill {
         let path = package.path();
         let remark = match aside {
             Some(aside) => Some(format!("{path}, {aside}")),
-            None if has_rivals => Some(path.to_owned()),
+            None if has_rivals => Some(package.path_to_type()),
             None => None,
         };
         Self {

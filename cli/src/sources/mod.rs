@@ -16,6 +16,7 @@ mod folder;
 pub(crate) mod fuzz;
 mod git;
 mod heads;
+mod identity;
 mod links;
 mod listing;
 mod marketplace;
@@ -37,6 +38,8 @@ mod zip;
 
 use std::collections::BTreeMap;
 
+use skillpkg_index_format::limits;
+
 pub(crate) use entries::{Entry, News};
 pub(crate) use errors::{PackError, PackNote, SameName};
 pub use listing::{Available, AvailableSkill};
@@ -48,7 +51,7 @@ pub(crate) use taking::{Taken, Wanted};
 
 use self::errors::{ChoiceError, SourceError};
 use self::open::{Key, Opened, Purpose, Server};
-use self::tree::Needed;
+use self::tree::{Needed, Node};
 use crate::agents::Agent;
 use crate::project::Context;
 use crate::project::manifest::Source;
@@ -121,8 +124,15 @@ impl<'a> Sources<'a> {
         let start = search::folder_meant(&*opened.tree, source.path().unwrap_or_default());
         let found = search::search(&opened, &start, names, &self.builds, diagnostics)?;
         if found.is_empty() {
-            let source = opened.source;
-            return Err(SourceError::NoSkills { source }.into());
+            let mut files =
+                discovery::files_under(&*opened.tree, &start, limits::FILES).unwrap_or_default();
+            files.retain(|file| archive::has_suffix(file));
+            return Err(SourceError::NoSkills {
+                source: opened.source.with_path(source.path()),
+                names: names.to_vec(),
+                archives: files,
+            }
+            .into());
         }
         Ok(found)
     }
@@ -165,6 +175,21 @@ impl<'a> Sources<'a> {
         }
         choice::report(&offered, diagnostics);
         Ok(offered.remove(0).best)
+    }
+
+    /// The file of `package` that a typed link leads to, if it leads to one.
+    pub(crate) fn file_meant(
+        &mut self,
+        typed: &Typed,
+        package: &Package,
+    ) -> Result<Option<String>> {
+        let (opened, source) = self.open_typed(typed)?;
+        let place = tree::follow(&*opened.tree, source.path().unwrap_or_default());
+        let Ok((file, Node::File { .. })) = place else {
+            return Ok(None);
+        };
+        let inside = file.strip_prefix(&tree::join(&package.folder, ""));
+        Ok(inside.map(str::to_owned))
     }
 
     /// The skills of the paths and addresses that were typed for `pack`, `publish` or `check`. A

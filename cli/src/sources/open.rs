@@ -58,10 +58,10 @@ impl Opened {
             let unsaid = &mut Diagnostics::default();
             let folders = discovery::skill_folders(&*self.tree, folder, unsaid).ok()?;
             let first = folders.first()?;
-            folders
-                .iter()
-                .all(|it| is_within(it, first))
-                .then(|| first.clone())
+            if folders.iter().all(|it| is_within(it, first)) {
+                return Some(first.clone());
+            }
+            None
         };
         if folder.is_empty() {
             return self.only_skill.get_or_init(find).clone();
@@ -238,6 +238,7 @@ impl Sources<'_> {
             Ok(found) => return Ok(found),
             Err(error) => error,
         };
+        let mut is_no_site = false;
         for reading in &readings[1..] {
             // That server would be just as silent if it were asked for something else.
             if matches!(&error, SourceError::Remote(cause) if cause.is_timeout()) {
@@ -245,9 +246,19 @@ impl Sources<'_> {
             }
             match self.open_page(client, reading) {
                 Ok(found) => return Ok(found),
-                Err(later) if later.is_about_content() => error = later,
+                Err(later) if later.is_about_content() => {
+                    (error, is_no_site) = (later, false);
+                }
+                // A server may say in plain text that it wants a login.
+                Err(later @ SourceError::UnknownFile { .. }) if !error.is_about_login() => {
+                    return Err(later);
+                }
+                Err(SourceError::NoSiteIndex) => is_no_site = true,
                 Err(_) => {}
             }
+        }
+        if is_no_site && !error.is_about_login() {
+            return Err(SourceError::NothingAtAddress(error.into()));
         }
         Err(error)
     }
@@ -266,8 +277,7 @@ impl Sources<'_> {
                 Ok(opened) => return Ok((opened, source)),
                 Err(error) => error,
             };
-            if !matches!(&error, SourceError::Remote(cause) if cause.kind() == ErrorKind::NotFound)
-            {
+            if !error.is_missing_on_server() {
                 return Err(error);
             }
             let error = first_error.take().unwrap_or(error);
@@ -314,6 +324,10 @@ fn open_file(
     let client = context.client;
     let Some(url) = web_url(location) else {
         let file = context.machine.expand(location, base);
+        if !file.try_exists()? {
+            let location = context.machine.show(&file);
+            return Err(SourceError::NoFileAt { location });
+        }
         let bytes = read_start(&file, limits::ZIPPED_BYTES + 1)?;
         return archive::open(client, bytes, &relative(&file, &context.scope.folder));
     };
@@ -321,7 +335,7 @@ fn open_file(
     let url = without_credentials(url);
     match found {
         Some(found) => archive::open(client, found.bytes, &url),
-        None => Err(SourceError::NoFileAt { url }),
+        None => Err(SourceError::NoFileAt { location: url }),
     }
 }
 

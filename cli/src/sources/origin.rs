@@ -2,13 +2,16 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use skillpkg_index_format::Origin;
 use skillpkg_registry::Address;
 use url::Url;
 
 use super::archive;
 use super::registries::Registries;
+use super::spec::web_url;
 use crate::project::lockfile::Pin;
 
 /// Two repositories or sites. `None` stands for a folder that had no remote.
@@ -45,21 +48,36 @@ impl OriginChange {
     }
 }
 
-/// Whether two paths or addresses are those of versions of one archive.
+/// Whether two paths or addresses are those of versions of one archive: they differ only in
+/// numbers such as `1.2`, in a number that ends the file's name, and in the suffix.
 pub(crate) fn is_same_archive(a: &str, b: &str) -> bool {
-    if a.contains("://") {
-        return is_same_place(a, b);
-    }
-    let before_version = |path| {
-        let stem = archive::without_suffix(path);
-        let version = stem.rfind(|c: char| !c.is_ascii_digit() && c != '.');
-        stem[..version.map_or(0, |at| stem.ceil_char_boundary(at + 1))]
-            .trim_end_matches(['v', '-', '_'])
+    static VERSION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[-_]?v?\d+(\.\d+)+|[-_]v?\d+$").expect("the pattern is valid")
+    });
+    let without_version = |path: &str| {
+        VERSION
+            .replace_all(archive::without_suffix(path), "")
+            .into_owned()
     };
-    before_version(a) == before_version(b)
+    match (web_url(a), web_url(b)) {
+        (Some(a), Some(b)) => {
+            (a.origin(), a.query()) == (b.origin(), b.query())
+                && without_version(a.path()) == without_version(b.path())
+        }
+        _ => without_version(a) == without_version(b),
+    }
 }
 
-pub(crate) fn is_same_place(a: &str, b: &str) -> bool {
+/// Whether two addresses are those of one repository or site, or of versions of one archive.
+pub(crate) fn is_same_origin(a: &str, b: &str) -> bool {
+    if archive::has_suffix(a) && archive::has_suffix(b) {
+        return is_same_archive(a, b);
+    }
+    is_same_place(a, b)
+}
+
+/// Like [`is_same_origin`], but an author's archives may have any names.
+fn is_same_place(a: &str, b: &str) -> bool {
     // An archive's address changes with each version, but not how it starts.
     let start_of_archive = |text: &str| {
         let url = Url::parse(text)
@@ -84,5 +102,28 @@ impl fmt::Display for OriginChange {
         let [old, new] =
             [&self.old, &self.new].map(|url| url.as_deref().unwrap_or("a folder with no remote"));
         write!(f, "{new}, not {old}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn archives_are_the_same_only_if_their_versions_alone_differ() {
+        for (a, b, is_same) in [
+            ("ui-1.0.0.zip", "ui-1.1.0.tgz", true),
+            ("ui.zip", "ui_v2.zip", true),
+            ("download/v1.0/ui.zip", "download/v2.0/ui.zip", true),
+            ("one.tgz", "two.tgz", false),
+            ("files/one/ui.tgz", "files/two/ui.tgz", false),
+            ("files/12/ui.tgz", "files/13/ui.tgz", false),
+            ("get?id=1", "get?id=2", false),
+        ] {
+            for start in ["./", "https://example.com/"] {
+                let (a, b) = (format!("{start}{a}"), format!("{start}{b}"));
+                assert_eq!(is_same_archive(&a, &b), is_same, "{a}");
+            }
+        }
     }
 }

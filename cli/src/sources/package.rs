@@ -152,6 +152,11 @@ impl Package {
         self.aside.is_none_or(Aside::is_listed)
     }
 
+    /// Whether it is no variant or part of another, so that two such of one name are two skills.
+    pub(super) fn is_original(&self) -> bool {
+        self.rank.is_original() && self.is_listed()
+    }
+
     /// Whether its folder has its name.
     pub(super) fn has_own_name(&self) -> bool {
         fold(self.folder_name()) == fold(&self.label())
@@ -179,13 +184,22 @@ impl Package {
         &self.opened
     }
 
-    /// Its folder, as `--skill` takes it.
+    /// Its folder, or `.` for the top.
     pub(crate) fn path(&self) -> &str {
         if self.folder.is_empty() {
             TOP
         } else {
             &self.folder
         }
+    }
+
+    /// Like [`Package::path`], and never to be taken for a name or a flag.
+    pub(super) fn path_to_type(&self) -> String {
+        let is_clear = self.folder.contains('/') && !self.folder.starts_with('-');
+        if is_clear || self.folder.is_empty() {
+            return self.path().to_owned();
+        }
+        format!("./{}", self.folder)
     }
 
     /// The last part of `folder`, which is empty if the skill is the whole source.

@@ -15,18 +15,30 @@ pub(crate) enum Rank {
     Elsewhere,
     /// In a dot-folder: `.agents` first, then `.claude`, then the rest.
     OtherBuild(usize),
+    Application,
+    Translation,
+    Sample,
+}
+
+/// Within one of these, a folder that has the skill's name counts for more than its rank.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Class {
+    Main,
+    /// The skill in another form: built for another agent, or with an application around it.
+    OtherForm,
     Translation,
     Sample,
 }
 
 impl Rank {
-    /// Within one of these, a folder that has the skill's name counts for more than its rank.
-    pub(super) fn class(self) -> u8 {
+    pub(super) fn class(self) -> Class {
         match self {
-            Self::OwnBuild(_) | Self::Marketplace | Self::SkillsFolder | Self::Elsewhere => 0,
-            Self::OtherBuild(_) => 1,
-            Self::Translation => 2,
-            Self::Sample => 3,
+            Self::OwnBuild(_) | Self::Marketplace | Self::SkillsFolder | Self::Elsewhere => {
+                Class::Main
+            }
+            Self::OtherBuild(_) | Self::Application => Class::OtherForm,
+            Self::Translation => Class::Translation,
+            Self::Sample => Class::Sample,
         }
     }
 
@@ -150,10 +162,11 @@ impl Place<'_> {
         if self.is_in_marketplace {
             return (Rank::Marketplace, None);
         }
-        let before_skills = match above.iter().position(|part| *part == SKILLS) {
-            _ if self.starts_in_skills => 0,
-            Some(at) => at,
-            None => self.parts.len(),
+        let before_skills = if self.starts_in_skills {
+            0
+        } else {
+            let skills = above.iter().position(|part| *part == SKILLS);
+            skills.unwrap_or(self.parts.len())
         };
         let is_among = |words: &[&str], part: &str| words.contains(&part.to_lowercase().as_str());
         let is_template =

@@ -8,7 +8,7 @@ use super::errors::{Skipped, SourceError};
 use super::marketplace::{self, Marketplace};
 use super::open::{Opened, Purpose};
 use super::package::APPLICATION_FILES;
-use super::rank::{self, Aside, Place, Rank};
+use super::rank::{self, Aside, Class, Place, Rank};
 use super::tree::{
     Node, SourceTree, follow, is_within, join, last_part, parent, read_text_if_present,
 };
@@ -152,8 +152,8 @@ fn likely_files(tree: &dyn SourceTree, folders: &[String], names: &[String]) -> 
 
 /// The class that a skill which has not been read would have to beat to be what some name means.
 /// `None` if any might be.
-fn worst_class(read: &[Package], names: &[String]) -> Option<u8> {
-    let mut worst = 0;
+fn worst_class(read: &[Package], names: &[String]) -> Option<Class> {
+    let mut worst = Class::Main;
     for name in names {
         if name.contains('/') && read.iter().any(|it| choice::is_path_of(name, &it.folder)) {
             continue;
@@ -258,6 +258,7 @@ fn set_application_aside(tree: &dyn SourceTree, layout: &Layout, packages: &mut 
     {
         if has_others && files_under(tree, &layout.top, APPLICATION_FILES).is_none() {
             top.aside = top.aside.or(Some(Aside::Application));
+            top.rank = Rank::Application;
         }
     }
 }

@@ -12,11 +12,11 @@ use skillpkg_index_format::{Digest, Name, limits};
 use skillpkg_registry::{Client, ErrorKind};
 use url::Url;
 
-use super::archive;
 use super::errors::{ArchiveFault, SiteFault, Skipped, SourceError};
 use super::files::Files;
 use super::spec::{web_url, without_credentials};
 use super::tree::{Needed, Node, SourceTree};
+use super::{archive, tar};
 use crate::system::Diagnostics;
 use crate::system::text::decode;
 use crate::system::words::fold;
@@ -173,6 +173,9 @@ impl Site {
             return Err(fault(name, SiteFault::NoFile));
         };
         if !digest.eq_ignore_ascii_case(&format!("sha256:{}", Digest::of(&found.bytes))) {
+            if url.path().ends_with("gz") && tar::is_plain(&found.bytes) {
+                return Err(fault(name, SiteFault::Inflated));
+            }
             return Err(fault(name, SiteFault::WrongDigest));
         }
         if kind == "skill-md" {
@@ -285,8 +288,8 @@ impl SourceTree for Site {
         for (entry, result) in entries.iter().zip(results) {
             match result {
                 Ok(tree) => {
- downloads.insert(entry.name.clone(), tree);
-}
+                    downloads.insert(entry.name.clone(), tree);
+                }
                 Err(error) if entries.len() == 1 => return Err(error),
                 Err(error) => diagnostics.problem(error),
             }

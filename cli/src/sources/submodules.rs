@@ -27,7 +27,9 @@ pub(super) fn around(opened: &Opened, start: &str) -> Result<Vec<Submodule>, Sou
         let is_around = is_within(&folder, start) || is_within(start, &folder);
         // The file may be a stranger's, and name any folder on this machine.
         let is_in_tree = !folder.split('/').any(|part| ["", ".."].contains(&part));
-        if is_around && is_in_tree && tree.list(&folder).is_ok_and(|it| it.is_empty()) {
+        // Git too ignores an address that would be read as a flag.
+        let is_valid = is_in_tree && !address.starts_with('-');
+        if is_around && is_valid && tree.list(&folder).is_ok_and(|it| it.is_empty()) {
             let source = Source::Git {
                 url: whole_address(&opened.source, &address),
                 revision: tree.object_id(&folder),

@@ -8,7 +8,8 @@ use skillpkg_index_format::Name;
 use super::choice::{self, Namesakes};
 use super::errors::ChoiceError;
 use super::listing::AvailableSkill;
-use super::{Package, Sources, Typed};
+use super::tree::parent;
+use super::{Aside, Package, Sources, Typed};
 use crate::project::lockfile::Pin;
 use crate::project::manifest::{Requirement, Requirements};
 use crate::system::{Batch, Diagnostics, Error, Result, Subject};
@@ -70,21 +71,25 @@ impl Sources<'_> {
                         taken.pins.insert(pin.name.clone(), pin);
                     }
                     Err(error) => {
- failed.insert(package.label(), error);
-}
+                        failed.insert(package.label(), error);
+                    }
                 }
             }
             needed.retain(|name| {
                 !wanted.in_manifest.contains_key(name) && tried.insert(name.clone())
             });
-            round = self.siblings(typed, &needed, diagnostics)?;
+            round = self.siblings(typed, &needed, &packages, diagnostics)?;
         }
         drop_dependants(&mut taken.pins, &mut failed, wanted.in_manifest);
         let errors: Vec<Error> = failed.into_values().collect();
-        if errors.len() >= taken.chosen && (taken.chosen == 1 || taken.pins.is_empty()) {
+        // The dependencies of the one skill that was asked for are of no use without it.
+        let is_all_lost = taken.chosen == 1 || taken.pins.is_empty();
+        if is_all_lost && !errors.is_empty() {
             return Err(Batch::of("installed", errors));
         }
-        errors.into_iter().for_each(|it| diagnostics.problem(it));
+        for error in errors {
+            diagnostics.problem(error);
+        }
         Ok(taken)
     }
 
@@ -125,11 +130,13 @@ impl Sources<'_> {
         ))
     }
 
-    /// Those of `names` that the source has. The others are for a registry to supply.
+    /// Those of `names` that the source offers, or has right beside one of `dependants`. The others
+    /// are for a registry to supply.
     fn siblings(
         &mut self,
         typed: &Typed,
         names: &BTreeSet<Name>,
+        dependants: &[Package],
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Namesakes>> {
         if names.is_empty() {
@@ -139,15 +146,18 @@ impl Sources<'_> {
         let mut unsaid = Diagnostics::default();
         let mut found = self.find(typed, &texts, &mut unsaid)?;
         // A dependency that a site fails to deliver must not come from elsewhere in silence.
-        unsaid
-            .problems()
-            .iter()
-            .for_each(|it| diagnostics.problem(it.clone()));
+        for problem in unsaid.problems() {
+            diagnostics.problem(problem.clone());
+        }
+        let places: BTreeSet<_> = dependants.iter().map(|it| parent(&it.folder)).collect();
         found.retain(|it| {
-            it.skill
+            let is_needed = it
+                .skill
                 .name
                 .as_ref()
-                .is_some_and(|name| names.contains(name))
+                .is_some_and(|name| names.contains(name));
+            let is_offered = matches!(it.aside, None | Some(Aside::Internal));
+            is_needed && (is_offered || places.contains(&parent(&it.folder)))
         });
         Ok(choice::by_name(found))
     }

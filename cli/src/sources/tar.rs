@@ -39,7 +39,13 @@ struct Extent {
 }
 
 pub(super) fn is_tarball(bytes: &[u8]) -> bool {
-    bytes.starts_with(GZIP_MAGIC) || bytes.get(257..262) == Some(b"ustar")
+    bytes.starts_with(GZIP_MAGIC) || is_plain(bytes)
+}
+
+/// Whether it is a tarball that is not compressed, in the POSIX format or in GNU's.
+pub(super) fn is_plain(bytes: &[u8]) -> bool {
+    let magic = bytes.get(257..).unwrap_or_default();
+    magic.starts_with(b"ustar\0") || magic.starts_with(b"ustar  \0")
 }
 
 impl Tar {
@@ -62,6 +68,11 @@ impl Tar {
             let entry = entry?;
             end = entry.raw_file_position().saturating_add(entry.size());
             tar.add(&entry)?;
+        }
+        // A hard link unpacks to as much as the file that it names.
+        let sizes = tar.files.values().map(|extent| extent.size);
+        if sizes.fold(0, u64::saturating_add) > length.max(limits::UNPACKED_BYTES) {
+            return Err(ArchiveFault::Rule(Problem::TooLargeUnpacked));
         }
         // A whole tarball ends with empty blocks.
         if length < end.saturating_add(BLOCK_BYTES) {

@@ -215,25 +215,33 @@ fn absolute_target(tree: &dyn SourceTree, link: &str) -> Option<String> {
 
 /// The folders of a tree that has only a flat list of paths.
 #[derive(Default)]
-pub(super) struct Listing(BTreeMap<String, BTreeMap<String, Node>>);
+pub(super) struct Listing {
+    folders: BTreeMap<String, BTreeMap<String, Node>>,
+    /// The length of all its folders' paths together.
+    pub folder_bytes: usize,
+}
 
 impl Listing {
     /// Returns `false` if something is at that path already, or a file is in its way.
     pub(super) fn add(&mut self, path: &str, node: Node) -> bool {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let has_folder =
-            folder.is_empty() || self.0.contains_key(folder) || self.add(folder, Node::Folder);
-        let children = self.0.entry(folder.to_owned()).or_default();
+        let has_folder = folder.is_empty()
+            || self.folders.contains_key(folder)
+            || self.add(folder, Node::Folder);
+        if node == Node::Folder {
+            self.folder_bytes += path.len();
+        }
+        let children = self.folders.entry(folder.to_owned()).or_default();
         let earlier = children.insert(name.to_owned(), node);
         has_folder && earlier.is_none()
     }
 
     pub(super) fn child(&self, folder: &str, name: &str) -> Option<Node> {
-        self.0.get(folder)?.get(name).copied()
+        self.folders.get(folder)?.get(name).copied()
     }
 
     pub(super) fn list(&self, folder: &str) -> Vec<(String, Node)> {
-        let children = self.0.get(folder).into_iter().flatten();
+        let children = self.folders.get(folder).into_iter().flatten();
         children.map(|(name, node)| (name.clone(), *node)).collect()
     }
 }

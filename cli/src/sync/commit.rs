@@ -11,9 +11,9 @@ use fs_err as fs;
 use skillpkg_index_format::{Digest, Name, RECEIPT_FILE};
 
 use super::errors::SyncError;
-use super::warnings::SyncWarning;
 use super::journal::Journal;
 use super::plan::Action;
+use super::warnings::SyncWarning;
 use super::{Attempt, LockMode, Prepared};
 use crate::environments;
 use crate::installed::backup::{Backup, Extent};

@@ -159,6 +159,11 @@ pub(super) enum SyncError {
         dependency: Name,
         range: Option<Range>,
     },
+    /// The manifest has `dependency` from a source that cannot be read.
+    LostDependency {
+        dependants: Vec<Name>,
+        dependency: Name,
+    },
     /// The lockfile and the roots have changed already.
     ManifestNotWritten(Error),
 }
@@ -250,6 +255,16 @@ impl Diagnostic for SyncError {
                     .hint("install that skill, and run the command again")
                     .skill(name)
             }
+            Self::LostDependency {
+                dependants,
+                dependency,
+            } => {
+                let text = format!(
+                    "{} cannot be installed without `{dependency}`",
+                    some_names(dependants)
+                );
+                Message::new(Code::NotFound, text).skill(dependency)
+            }
             Self::ManifestNotWritten(cause) => cause
                 .describe(machine)
                 .prefix("the skills and the lockfile have changed, but the manifest has not")
@@ -257,4 +272,3 @@ impl Diagnostic for SyncError {
         }
     }
 }
-

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use skillpkg_index_format::Name;
 
+use super::errors::SyncError;
 use super::resolve::Preferences;
 use crate::project::Project;
-use crate::project::lockfile::Pins;
+use crate::project::lockfile::{Pins, dependants};
 use crate::project::manifest::{Requirements, Source};
 use crate::sources::{Entry, News, Sources};
 use crate::system::{Diagnostics, Error, Result, Subject};
@@ -70,4 +71,23 @@ pub(super) fn follow(
         }
     }
     Ok(followed)
+}
+
+/// Moves each of `pins` that needs a lost skill with no pin to the `lost` ones.
+pub(super) fn lose_dependants(pins: &mut Pins, lost: &mut BTreeMap<Name, Error>, locked: &Pins) {
+    let mut queue: Vec<Name> = lost.keys().cloned().collect();
+    while let Some(dependency) = queue.pop() {
+        if locked.contains_key(&dependency) {
+            continue;
+        }
+        for name in dependants(pins, &dependency) {
+            pins.remove(&name);
+            let error = SyncError::LostDependency {
+                dependants: vec![name.clone()],
+                dependency: dependency.clone(),
+            };
+            lost.insert(name.clone(), error.into());
+            queue.push(name);
+        }
+    }
 }

@@ -36,6 +36,7 @@ pub(crate) use unsatisfied::drop_unsatisfied;
 
 use self::errors::SyncError;
 use self::fetch::Archives;
+use self::following::Followed;
 use self::plan::Plan;
 use self::resolve::{Preferences, ResolveError, Resolver};
 use self::stage::Staged;
@@ -75,10 +76,18 @@ pub(crate) struct Prepared<'a> {
     moved: BTreeMap<Name, Source>,
 }
 
+struct PinnedSources {
+    moved: BTreeMap<Name, Source>,
+    /// The skills of the manifest that get no pin.
+    left_out: BTreeSet<Name>,
+}
+
 /// One set of pins, and those of them that take the place of another skill.
 struct Choice {
     pins: Pins,
     replaced: BTreeMap<Name, Replaced>,
+    /// Whether they are all that the manifest asks for.
+    is_complete: bool,
 }
 
 /// How far one set of pins can be followed.
@@ -101,7 +110,10 @@ pub(crate) fn prepare<'a>(
     sources: &mut Sources,
     diagnostics: &mut Diagnostics,
 ) -> Result<Prepared<'a>> {
-    let mut moved = request.pin_sources(&mut preferences, sources, diagnostics)?;
+    let PinnedSources {
+        mut moved,
+        left_out,
+    } = request.pin_sources(&mut preferences, sources, diagnostics)?;
     let Request {
         project, options, ..
     } = &request;
@@ -115,10 +127,23 @@ pub(crate) fn prepare<'a>(
     let mut held = BTreeSet::new();
     loop {
         let pins = request.choose_pins(&mut preferences, &mut held, diagnostics)?;
+        // A registry's skill of that name is not the one that the manifest asks for.
+        if let Some(dependency) = left_out.iter().find(|name| pins.contains_key(*name)) {
+            let (dependants, dependency) = (dependants(&pins, dependency), dependency.clone());
+            return Err(SyncError::LostDependency {
+                dependants,
+                dependency,
+            }
+            .into());
+        }
         moved.retain(|name, source| pins.get(name).and_then(Pin::source) == Some(source));
         let old = &project.lockfile.pins;
         let replaced = replacing::find(old, &pins, &moved, request.registries, sources);
-        let choice = Choice { pins, replaced };
+        let choice = Choice {
+            pins,
+            replaced,
+            is_complete: left_out.is_empty(),
+        };
         let attempt = request.attempt(choice, &held, &targets, &staging, sources, diagnostics)?;
         let blocking = request.blocking(&attempt.plan, &attempt.pins, &held);
         if blocking.is_empty() {
@@ -152,35 +177,38 @@ impl Request<'_> {
             .with_minimum_age(self.options.minimum_age.as_ref())
     }
 
-    /// Fixes the pins of the skills that have a source, and gives those that have moved. A skill
-    /// whose source is lost keeps its old pin, or is left out if it has none.
+    /// Fixes the pins of the skills that have a source. A skill whose source is lost keeps its old
+    /// pin, or is left out if it has none.
     fn pin_sources(
         &mut self,
         preferences: &mut Preferences,
         sources: &mut Sources,
         diagnostics: &mut Diagnostics,
-    ) -> Result<BTreeMap<Name, Source>> {
-        let followed = following::follow(
+    ) -> Result<PinnedSources> {
+        let Followed {
+            pins,
+            moved,
+            mut lost,
+        } = following::follow(
             self.project,
             &self.skills,
             preferences,
             sources,
             diagnostics,
         )?;
-        preferences.fixed.extend(followed.pins);
+        preferences.fixed.extend(pins);
         let locked = &self.project.lockfile.pins;
-        let is_all_lost = self
-            .skills
-            .keys()
-            .all(|name| followed.lost.contains_key(name));
-        if is_all_lost && locked.is_empty() {
-            Batch::check("installed", followed.lost.values().cloned().collect())?;
+        following::lose_dependants(&mut preferences.fixed, &mut lost, locked);
+        if locked.is_empty() && self.skills.keys().all(|name| lost.contains_key(name)) {
+            Batch::check("installed", lost.values().cloned().collect())?;
         }
-        for (name, error) in followed.lost {
+        let mut left_out = BTreeSet::new();
+        for (name, error) in lost {
             if let Some(pin) = locked.get(&name) {
                 preferences.hold(pin);
             } else {
                 self.skills.remove(&name);
+                left_out.insert(name);
             }
             if self.options.on_blocked == OnBlocked::Warn {
                 diagnostics.warn(error);
@@ -188,7 +216,7 @@ impl Request<'_> {
                 diagnostics.problem(error);
             }
         }
-        Ok(followed.moved)
+        Ok(PinnedSources { moved, left_out })
     }
 
     /// Resolves. A skill that cannot move without one that is `held` is held too.
@@ -236,13 +264,18 @@ impl Request<'_> {
     /// Surveys, judges and plans. Unless that shows it to be pointless, it fetches and stages too.
     fn attempt(
         &self,
-        Choice { pins, replaced }: Choice,
+        choice: Choice,
         held: &BTreeSet<Name>,
         targets: &Targets,
         staging: &Staging,
         sources: &mut Sources,
         diagnostics: &mut Diagnostics,
     ) -> Result<Attempt> {
+        let Choice {
+            pins,
+            replaced,
+            is_complete,
+        } = choice;
         let context = self.project.context;
         let source_folders = source_folders(context, &pins);
         let cache = StatusCache::load(context.machine, context.scope);
@@ -254,6 +287,10 @@ impl Request<'_> {
         }
 
         let verdicts = verdicts::gather(self, &pins, &placements, &survey, diagnostics)?;
+        let mut spared = BTreeSet::new();
+        if !is_complete {
+            spared = self.unknown_copies(&survey, &pins);
+        }
         let mut plan = plan::plan(&plan::Inputs {
             pins: &pins,
             placements: &placements,
@@ -262,7 +299,9 @@ impl Request<'_> {
             forced: self.forced(&pins),
             replaced: replaced.keys().cloned().collect(),
             dropped: self.dropped(&pins),
+            spared,
             adoptable: self.adoptable(&placements, &survey),
+            is_import: self.options.existing == Existing::Adopt,
         });
 
         let mut staged = Staged::default();
@@ -343,6 +382,16 @@ impl Request<'_> {
             .collect()
     }
 
+    /// The installed skills that neither the lockfile nor `pins` have, and the command does not name.
+    fn unknown_copies(&self, survey: &Survey, pins: &Pins) -> BTreeSet<Name> {
+        let is_known =
+            |name: &Name| pins.contains_key(name) || self.project.lockfile.pins.contains_key(name);
+        let names = survey.copies().map(|copy| copy.receipt.name.clone());
+        names
+            .filter(|name| !is_known(name) && !self.options.named.contains(name))
+            .collect()
+    }
+
     /// The folders without a receipt that hold exactly what a named skill's pin says.
     fn adoptable(&self, placements: &[Placement], survey: &Survey) -> BTreeSet<PathBuf> {
         if self.options.existing != Existing::Adopt {
@@ -361,4 +410,3 @@ impl Request<'_> {
             .collect()
     }
 }
-

@@ -71,4 +71,3 @@ pub enum SetupHint {
     /// The command goes on to set them up.
     Hide,
 }
-

@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use skillpkg_index_format::{Name, Release};
+use skillpkg_index_format::{Name, Origin, Release};
 
 use crate::project::lockfile::{Locked, Pin, Pins};
 use crate::project::manifest::Source;
 use crate::sources::Sources;
-use crate::sources::origin::{is_same_archive, is_same_place};
+use crate::sources::origin::{OriginChange, is_same_archive, is_same_origin};
 use crate::sources::registries::Registries;
 
 /// Where each of the two skills is from.
@@ -40,54 +40,69 @@ pub(super) fn find(
 
 /// | the two pins | they are one skill |
 /// |---|---|
-/// | have the same content, or are of one registry | yes |
-/// | are of one repository | unless their folders differ and both have a skill |
-/// | are of one folder or site, or are versions of one archive | yes |
-/// | one is of a registry that has published the other's content, or from its repository | yes |
+/// | have the same content, or the same source or registry | yes |
+/// | are of one repository, or of versions of one archive | if they have one folder, or an update would follow the old to the new |
+/// | one is of a registry that has published the other's content, or from its place | yes |
 /// | anything else, or it cannot be told | no |
 fn is_same_skill(old: &Pin, new: &Pin, registries: &Registries, sources: &mut Sources) -> bool {
     if old.tree == new.tree || (old.registry(), old.source()) == (new.registry(), new.source()) {
         return true;
     }
-    match (old.source(), new.source()) {
-        (Some(a @ Source::Git { url, .. }), Some(b @ Source::Git { url: other, .. })) => {
-            let is_same_folder = a.path() == b.path() || a.path().is_none() || b.path().is_none();
-            is_same_place(url, other)
-                && (is_same_folder
-                    || matches!(sources.has_skill_at(&b.with_path(a.path())), Ok(false)))
-        }
-        (
-            Some(Source::Zip { location, .. }),
-            Some(Source::Zip {
-                location: other, ..
-            }),
-        ) => is_same_archive(location, other),
-        (Some(_), Some(_)) => false,
-        _ => has_published(old, new, registries) || has_published(new, old, registries),
+    let (Some(a), Some(b)) = (old.source(), new.source()) else {
+        return has_published(old, new, registries) || has_published(new, old, registries);
+    };
+    let is_one_place = match (a, b) {
+        (Source::Git { url: a, .. }, Source::Git { url: b, .. }) => is_same_origin(a, b),
+        (Source::Zip { location: a, .. }, Source::Zip { location: b, .. }) => is_same_archive(a, b),
+        _ => false,
+    };
+    is_one_place && (a.path() == b.path() || sources.has_moved_to(old, new))
+}
+
+/// Whether the registry of `pin` has it from the place of `other`, or has a release from the same
+/// origin with the content of `other`.
+fn has_published(pin: &Pin, other: &Pin, registries: &Registries) -> bool {
+    let releases = releases_of(pin, registries);
+    let origin = origin_of(pin, &releases);
+    let is_earlier_release = |release: &Release| {
+        release.tree == other.tree && OriginChange::of(release.origin.as_ref(), origin).is_none()
+    };
+    if releases.iter().any(is_earlier_release) {
+        return true;
+    }
+    let Some(Origin {
+        url: Some(own),
+        path: own_path,
+        ..
+    }) = origin
+    else {
+        return false;
+    };
+    let is_at = |url: &str, path: Option<&str>| {
+        let is_other_folder = own_path.as_deref().zip(path).is_some_and(|(a, b)| a != b);
+        is_same_origin(own, url) && !is_other_folder
+    };
+    match other.source() {
+        Some(Source::Dir { .. }) => false,
+        Some(
+            source @ (Source::Git { url, .. }
+            | Source::Site { url }
+            | Source::Zip { location: url, .. }),
+        ) => is_at(url, source.path()),
+        None => match origin_of(other, &releases_of(other, registries)) {
+            Some(Origin {
+                url: Some(url),
+                path,
+                ..
+            }) => is_at(url, path.as_deref()),
+            _ => false,
+        },
     }
 }
 
-/// Whether the registry of `pin` has a release with the content of `other`, or has `pin` from there.
-fn has_published(pin: &Pin, other: &Pin, registries: &Registries) -> bool {
-    let releases = releases_of(pin, registries);
-    if releases.iter().any(|release| release.tree == other.tree) {
-        return true;
-    }
-    let origin_of = |pin: &Pin, releases: &[Release]| {
-        let release = releases.iter().find(|it| it.version == pin.version)?;
-        release.origin.as_ref()?.url.clone()
-    };
-    let others = match other.source() {
-        Some(
-            Source::Git { url, .. } | Source::Site { url } | Source::Zip { location: url, .. },
-        ) => Some(url.clone()),
-        Some(Source::Dir { .. }) => None,
-        None => origin_of(other, &releases_of(other, registries)),
-    };
-    match (origin_of(pin, &releases), others) {
-        (Some(own), Some(others)) => is_same_place(&own, &others),
-        _ => false,
-    }
+fn origin_of<'a>(pin: &Pin, releases: &'a [Release]) -> Option<&'a Origin> {
+    let release = releases.iter().find(|it| it.version == pin.version)?;
+    release.origin.as_ref()
 }
 
 /// Those that this machine has accepted from the pin's registry.

@@ -136,6 +136,7 @@ impl SyncReport {
                     pin,
                     folder,
                     beside,
+                    ..
                 } => changes.add_write(pin, folder, beside.as_deref()),
                 Action::Adopt { folder, .. } => report.adopted.push(folder.clone()),
                 Action::Remove { copy, reason } => removals.push((copy, *reason)),

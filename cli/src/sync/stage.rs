@@ -19,7 +19,10 @@ use crate::installed::receipt::Receipt;
 use crate::installed::status::Status;
 use crate::project::Context;
 use crate::project::lockfile::Pin;
-use crate::system::copy::{CopyMode, discard};
+use crate::skill::leave_out::holds_settings;
+use crate::sources::Package;
+use crate::system::copy::{CopyMode, copy, discard};
+use crate::system::paths::file_name;
 use crate::system::{Result, ScopeKind, Subject, platform};
 
 /// What has been built, by the folder that it is meant for.
@@ -107,7 +110,15 @@ impl Job<'_> {
         }
         let old = self.action.predecessor();
         let Some(old) = old.filter(|old| old.edits != Edits::Abandon) else {
-            self.write_receipt(&self.unpack(&archive)?)?;
+            let receipt = self.unpack(&archive)?;
+            if let Action::Evict {
+                is_same_skill: true,
+                ..
+            } = self.action
+            {
+                self.copy_settings()?;
+            }
+            self.write_receipt(&receipt)?;
             return Ok(Outcome::AsPublished);
         };
         match self.build_over(&archive, &old)? {
@@ -166,6 +177,18 @@ impl Job<'_> {
             }
         }
         Ok(Outcome::AsPublished)
+    }
+
+    /// Copies the `.env` files from a folder that has no receipt.
+    fn copy_settings(&self) -> Result<()> {
+        for path in Package::at(self.folder)?.contents()?.left_out {
+            let to = self.slot.join(&path);
+            if holds_settings(&file_name(&to)) {
+                fs::create_dir_all(to.parent().unwrap_or(&self.slot))?;
+                copy(&self.folder.join(&path), &to, CopyMode::Plain)?;
+            }
+        }
+        Ok(())
     }
 
     /// Unpacks the archive into the slot, and checks that it is what the pin says.

@@ -42,10 +42,15 @@ pub(crate) fn drop_unsatisfied(
                 .any(|version| range.is_any() || range.matches(version));
             if !is_met && new.remove(name).is_some() {
                 queue.push(name.clone());
+                let range = if versions.is_empty() {
+                    None
+                } else {
+                    Some(range.clone())
+                };
                 diagnostics.problem(SyncError::MissingDependency {
                     name: name.clone(),
                     dependency: dependency.clone(),
-                    range: (!versions.is_empty()).then(|| range.clone()),
+                    range,
                 });
             }
         }

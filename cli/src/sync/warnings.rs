@@ -209,4 +209,3 @@ impl Diagnostic for SyncWarning {
         }
     }
 }
-

@@ -45,6 +45,8 @@ pub(crate) enum GitError {
     TooManyFiles { limit: usize },
     #[error("a path in the repository is over the limit of {limit} bytes")]
     PathTooLong { limit: usize },
+    #[error("the paths of the repository's folders are over the limit of {} MiB", limit >> 20)]
+    TooManyFolders { limit: usize },
 }
 
 impl Details for GitError {
@@ -58,7 +60,9 @@ impl Details for GitError {
             Self::Failed { cause, .. } => explain(*cause).kind,
             Self::NotARepository { .. } | Self::FileTooLarge { .. } => ErrorKind::BadRegistry,
             Self::NoSuchRevision { .. } => ErrorKind::NotFound,
-            Self::TooManyFiles { .. } | Self::PathTooLong { .. } => ErrorKind::BadSkill,
+            Self::TooManyFiles { .. } | Self::TooManyFolders { .. } | Self::PathTooLong { .. } => {
+                ErrorKind::BadSkill
+            }
         }
     }
 
@@ -81,6 +85,7 @@ impl Details for GitError {
             Self::NotARepository { .. }
             | Self::FileTooLarge { .. }
             | Self::TooManyFiles { .. }
+            | Self::TooManyFolders { .. }
             | Self::PathTooLong { .. } => return Vec::new(),
         };
         vec![hint.to_owned()]

@@ -45,7 +45,10 @@ pub(super) fn logins<'a>(client: &'a Client, address: &'a Address) -> Vec<Login<
         Some(with_token(url.host_str()?, token))
     });
     let Some(typed) = &address.login else {
-        let helpers = Login::Helpers { user: None, may_ask: true };
+        let helpers = Login::Helpers {
+            user: None,
+            may_ask: true,
+        };
         return vec![token.unwrap_or(helpers)];
     };
     let secret = Login::Secret {

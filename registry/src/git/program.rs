@@ -130,7 +130,8 @@ impl<'a> Git<'a> {
         }
         let mut stderr = String::from_utf8_lossy(&printed.stderr).into_owned();
         // Git repeats the user's name in the address, and that may be a token.
-        if let (Login::Helpers { user: Some(_), .. }, Some(url)) = (login, self.address.http_url()) {
+        if let (Login::Helpers { user: Some(_), .. }, Some(url)) = (login, self.address.http_url())
+        {
             stderr = output::without_user(&stderr, url.scheme());
         }
         Err(GitError::Failed {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use gix::ObjectId;
 
 use super::connection::{Connection, RemoteRef, Wanted};
-use super::fetch::{Depth, Files, gix_can_fetch, git_fetch, list_refs};
+use super::fetch::{Depth, Files, git_fetch, gix_can_fetch, list_refs};
 use super::gix_fetch::{Meter, read_timeout, supervise};
 use super::{GitCause, Repo};
 use crate::error::GitError;
@@ -89,7 +89,9 @@ impl Remote {
     }
 
     fn fetch_commit_with_git(&mut self, mut fetch: CommitFetch) -> Result<Option<ObjectId>> {
-        if let Some(found) = self.with_silent_git(|client, address| fetch.by_git(client, address))? {
+        if let Some(found) =
+            self.with_silent_git(|client, address| fetch.by_git(client, address))?
+        {
             return Ok(found);
         }
         fetch.files = Files::Now;
@@ -216,8 +218,15 @@ impl Remote {
         }
         self.client.checkpoint()?;
         self.needs_prompt = self.client.settings.interactive
-            && matches!(cause, Some(GitCause::Credentials | GitCause::UntrustedServer));
-        if self.needs_prompt { Ok(None) } else { Err(error) }
+            && matches!(
+                cause,
+                Some(GitCause::Credentials | GitCause::UntrustedServer)
+            );
+        if self.needs_prompt {
+            Ok(None)
+        } else {
+            Err(error)
+        }
     }
 }
 
@@ -269,7 +278,8 @@ impl CommitFetch {
             Ok(id) => Repo::create_with(into, id.kind())?,
             Err(_) => Repo::create_if_missing(into)?,
         }
-        let fetch = |refspec, depth| git_fetch(client, address, into, &[refspec], depth, self.files);
+        let fetch =
+            |refspec, depth| git_fetch(client, address, into, &[refspec], depth, self.files);
         let commit = match fetch(format!("+{revision}:{TIP}"), Depth::Tip) {
             Ok(()) => Repo::open(into)?.tip(TIP)?,
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),

@@ -15,6 +15,7 @@ use crate::error::GitError;
 /// Trees can share subtrees, so a tiny repository can spell out any number of paths.
 const MAX_ENTRIES: usize = 1_000_000;
 const MAX_PATH_BYTES: usize = 4096;
+const MAX_FOLDER_BYTES: usize = 32 << 20;
 
 pub struct Snapshot {
     remote: Mutex<Remote>,
@@ -84,7 +85,13 @@ impl Snapshot {
             id: top,
         }];
         let mut folders = vec![(String::new(), top)];
+        let mut folder_bytes = 0;
         while let Some((prefix, tree)) = folders.pop() {
+            folder_bytes += prefix.len();
+            if folder_bytes > MAX_FOLDER_BYTES {
+                let limit = MAX_FOLDER_BYTES;
+                return Err(GitError::TooManyFolders { limit }.into());
+            }
             for TreeEntry { name, mode, id } in repo.entries(tree)? {
                 let path = format!("{prefix}{name}");
                 if path.len() > MAX_PATH_BYTES {

@@ -182,6 +182,7 @@ fn apms_skills_are_pinned_at_its_commits_under_its_names() {
     user.skill("a", "")
         .file("from", "skills/a")
         .at(".agents/skills/mine");
+    user.skill("b", "").at(".github/skills/b");
     user.write("../o/r/skills/a/from", "later");
     user.upstream(&[]);
     let package = |rest: &str| format!("- repo_url: o/r\n  resolved_commit: {commit}\n{rest}");
@@ -199,6 +200,10 @@ fn apms_skills_are_pinned_at_its_commits_under_its_names() {
     let report = run.json();
     assert_eq!(report["pinned"], json!(["b", "mine"]));
     assert_eq!(report["adopted"], json!([user.path(".agents/skills/mine")]));
+    assert_eq!(
+        warning(&report, "shadowed", "b")["path"],
+        json!(user.path(".github/skills/b"))
+    );
     run.prints("x.prompt.md")
         .prints("o/packed: a source of type `registry`");
     assert_eq!(user.read("skillpkg.lock").matches(&commit).count(), 2);
@@ -233,6 +238,7 @@ fn what_gh_skill_installed_is_traced_by_its_frontmatter() {
         );
     }
     user.append(".claude/skills/edited/SKILL.md", "my edit");
+    user.write(".claude/skills/a/.env", "KEY=1");
     user.write("../o/r/skills/old/from", "later");
     user.upstream(&[]);
     let report = user.json("import");
@@ -240,6 +246,10 @@ fn what_gh_skill_installed_is_traced_by_its_frontmatter() {
     let left = ["edited", "old"].map(|name| user.path(".claude/skills").join(name));
     assert_eq!(report["differing"], json!(left));
     warning(&report, "notice", "old");
+    assert_eq!(user.read(".claude/skills/a/.env"), "KEY=1");
+    user.run("diff edited")
+        .exits(1)
+        .says("was not installed by skillpkg");
     assert!(user.has(".claude/skills/a/.skillpkg.json") && user.backed_up("github-path: skills/a"));
     assert!(
         user.read("skillpkg.toml")

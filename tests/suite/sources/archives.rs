@@ -117,6 +117,14 @@ fn a_tarball_passes_the_same_rules_and_limits_as_a_zip() {
         ("add('a/zeros', bytes(251 << 20))", "limit of 250 MiB"),
         ("add('zeros', bytes(300 << 20))", "limit of 250 MiB"),
         ("add('a/' + 'x' * (33 << 20))", "limit of 32 MiB"),
+        (
+            "add('big', bytes(9 << 20))\nfor n in range(30): add(f'{n}', type=tarfile.LNKTYPE, linkname='big')",
+            "limit of 250 MiB",
+        ),
+        (
+            "for n in range(9): add(f'{n}/' + 'x/' * 2000 + 'x')",
+            "limit of 16 MiB",
+        ),
     ] {
         python_tar(&user, body);
         user.run("add bad.tar.gz").exits(1).says(message);
@@ -128,4 +136,16 @@ fn a_tarball_passes_the_same_rules_and_limits_as_a_zip() {
     user.fails("add bad.tar.gz", "bad-archive");
     user.write("padded.tar.gz", [whole, vec![0; 1000]].concat());
     user.run("add padded.tar.gz").ok();
+}
+
+#[test]
+fn a_served_entry_file_is_no_tarball_for_a_word_and_its_missing_files_are_named() {
+    let user = User::new();
+    let server = Server::files(user.outside("www"));
+    // A tarball has `ustar` at byte 257.
+    let text = format!("{ENTRY:x<256}mustard, as in [the recipe](references/recipe.md)");
+    user.write("../www/SKILL.md", text);
+    user.run(&format!("add {}/SKILL.md", server.url))
+        .ok()
+        .says("without the files that it links to: references/recipe.md");
 }

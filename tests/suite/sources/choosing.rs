@@ -342,3 +342,45 @@ fn the_output_for_a_hundred_skills_fits_on_a_screen_and_json_has_it_all() {
         .says(" + s99")
         .never("more of that kind");
 }
+
+#[test]
+fn a_fixture_is_not_taken_for_a_dependency() {
+    let user = User::with_pdf();
+    user.skill("a", "1.0.0")
+        .needs("pdf: '*'")
+        .at("../o/r/skills/a");
+    user.skill("pdf", "9.0.0").at("../o/r/tests/fixtures/pdf");
+    user.run("add ../o/r -s a").ok();
+    assert_eq!(user.installed(), "a-1.0.0 pdf-2.0.0");
+}
+
+#[test]
+fn an_application_does_not_hide_its_own_skill_of_the_same_name() {
+    let (user, _hub) = User::with_hub();
+    for number in 0..400 {
+        user.write(&format!("../o/r/src/{number}.js"), "");
+    }
+    user.upstream(&[("tool", ""), ("tool", ".claude/skills/tool")]);
+    user.run("add o/r -s tool").ok();
+    assert_eq!(user.from("tool"), ".claude/skills/tool");
+}
+
+#[test]
+fn check_takes_the_skill_that_is_named() {
+    let user = User::new();
+    user.upstream(&[("a", "skills/a"), ("sample", "examples/sample")]);
+    let report = user.json("check ../o/r -s sample");
+    let skills = report["skills"].as_array().unwrap();
+    assert_eq!((skills.len(), &skills[0]["name"]), (1, &"sample".into()));
+}
+
+#[test]
+fn a_repository_of_archives_names_them() {
+    let (user, _hub) = User::with_hub();
+    user.write("../o/r/dist/a.skill", zip_of(&[("SKILL.md", "text")]));
+    user.upstream(&[]);
+    user.run("add o/r")
+        .exits(1)
+        .says("there is no skill")
+        .says("dist/a.skill");
+}

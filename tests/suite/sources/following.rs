@@ -203,3 +203,95 @@ fn an_archive_is_followed_to_a_new_wrapper_and_not_to_another_skill() {
     user.run("read a").ok().prints("two");
     user.run("read lone").ok().prints("one");
 }
+
+#[test]
+fn a_namesake_whose_folder_was_renamed_is_not_the_locked_skill() {
+    for (is_edited, message) in [(false, "law/a is another skill"), (true, "law/a")] {
+        let (user, _hub) = User::with_hub();
+        user.upstream(&[("a", "sales/a"), ("a", "legal/a")]);
+        user.run("add o/r -s sales/a").ok();
+        user.delete("../o/r/sales");
+        move_to(&user, "legal/a", "law/a");
+        if is_edited {
+            user.write("../o/r/law/a/from", "edited");
+        }
+        user.upstream(&[]);
+        user.run("update").exits(1).says(message);
+        assert_eq!(user.from("a"), "sales/a");
+    }
+}
+
+#[test]
+fn a_skill_does_not_turn_into_a_part_of_another() {
+    let (user, _hub) = User::with_hub();
+    user.upstream(&[("a", "skills/a"), ("b", "skills/b")]);
+    user.run("add o/r -s a").ok();
+    user.delete("../o/r/skills/a");
+    user.upstream(&[("a", "skills/b/assets/a")]);
+    user.run("update")
+        .exits(1)
+        .says("skills/b/assets/a is another skill");
+    assert_eq!(user.from("a"), "skills/a");
+}
+
+#[test]
+fn a_folder_that_has_only_a_sample_left_keeps_its_pin() {
+    let user = User::new();
+    user.upstream(&[("a", "skills/a"), ("a", "examples/a"), ("b", "skills/b")]);
+    user.write("skillpkg.toml", "[skills]\na = { dir = \"../o/r\" }\n");
+    user.run("install").ok();
+    user.delete("../o/r/skills/a");
+    user.run("install")
+        .exits(1)
+        .says("examples/a is another skill");
+    assert_eq!(user.from("a"), "skills/a");
+}
+
+#[test]
+fn a_commit_that_was_pushed_away_is_named_and_can_be_locked_anew() {
+    for line in ["update a", "add o/r"] {
+        let (user, _hub) = User::with_hub();
+        let repository = user.outside("o/r");
+        let old = user.upstream(&[("a", "a")]);
+        user.run("add o/r").ok();
+        user.git(&repository, "commit -q --amend -m other");
+        user.git(&repository, "reflog expire --expire=now --all");
+        user.git(&repository, "gc -q --prune=now");
+
+        let teammate = user.teammate();
+        teammate
+            .run("install --locked")
+            .exits(1)
+            .says("no longer has the locked commit")
+            .says("`skillpkg update a`");
+        teammate.run(line).ok();
+        assert!(!teammate.read("skillpkg.lock").contains(&old));
+        teammate.teammate().run("install --locked").ok();
+    }
+}
+
+#[test]
+fn a_registry_never_stands_in_for_a_lost_source() {
+    let user = User::with_pdf();
+    user.skill("report", "1.0.0").needs("pdf: '*'").publish();
+    user.append("skillpkg.toml", "\n[skills]\nreport = \"1\"\n");
+    user.append("skillpkg.toml", "pdf = { dir = \"./lost\" }\n");
+    user.run("install")
+        .exits(1)
+        .says("`report` cannot be installed without `pdf`");
+    assert_eq!(user.installed(), "");
+}
+
+#[test]
+fn a_lost_source_without_a_lockfile_keeps_its_copies() {
+    let user = User::new();
+    user.skill("a", "1.0.0").needs("b: '*'").at("lost/a");
+    user.skill("b", "1.0.0").at("lost/b");
+    user.skill("c", "1.0.0").at("c");
+    user.run("add ./lost -s a").ok();
+    user.run("add ./c").ok();
+    user.delete("lost");
+    user.delete("skillpkg.lock");
+    user.run("install").exits(1).says("`a`");
+    assert_eq!(user.installed(), "a-1.0.0 b-1.0.0 c-1.0.0");
+}

@@ -6,13 +6,13 @@ use crate::support::*;
 fn each_hosts_link_gives_its_branch_and_folder() {
     let (user, _hub) = User::with_hub();
     let repository = user.outside("o/r");
-    user.upstream(&[("a", "x/a"), ("b", "x/b")]);
+    user.upstream(&[("a", "x/a"), ("b", "x/b"), ("a", ".well-known/skills/a")]);
     user.git(&repository, "checkout -qb fix/a");
     user.write("../o/r/x/a/from", "fixed");
     user.upstream(&[]);
     user.git(&repository, "tag v1.0.0");
     user.git(&repository, "checkout -q main");
-    for place in ["g/sub/r", "org/project/_git/r"] {
+    for place in ["g/sub/r", "g/sub/src", "org/project/_git/r"] {
         user.git(user.outside(""), &format!("clone -q --mirror o/r {place}"));
     }
     for (link, from) in [
@@ -20,6 +20,12 @@ fn each_hosts_link_gives_its_branch_and_folder() {
         ("gitlab:g/sub/r/x/a#fix/a", "fixed"),
         ("o/r/x/a/SKILL.md", "x/a"),
         ("o/r/x/a@v1.0.0", "fixed"),
+        ("o/r/x/a@1.0.0", "fixed"),
+        ("https://gitlab.com/g/sub/src/-/tree/main/x/a", "x/a"),
+        (
+            "https://github.com/o/r/tree/main/.well-known/skills/a",
+            ".well-known/skills/a",
+        ),
         ("https://skills.sh/o/r/a", "x/a"),
         ("https://github.com/o/r/blob/fix/a/x/a/from", "fixed"),
         (

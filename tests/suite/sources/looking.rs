@@ -18,6 +18,10 @@ fn info_and_read_take_any_source_and_install_nothing() {
     user.run("read ../o/r/skills/b ./from")
         .ok()
         .prints("skills/b");
+    user.run("read https://github.com/o/r/blob/main/skills/b/from")
+        .ok()
+        .prints("skills/b")
+        .never("This is b");
     user.run("read o/r").exits(2).says("a, b");
     user.run("read o/r@a ../b/from")
         .exits(1)
@@ -26,6 +30,7 @@ fn info_and_read_take_any_source_and_install_nothing() {
         .exits(1)
         .says("it has SKILL.md, from");
     user.run("info pdf -s a").exits(2);
+    user.run("info o/r --registry team").exits(2);
     assert_eq!(user.ls(""), "");
 
     user.run("add o/r@a").ok();

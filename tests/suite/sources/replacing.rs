@@ -86,3 +86,55 @@ fn the_same_skill_by_origin_or_content_keeps_the_users_files() {
     user.run("add ../one/ui").ok().never("replaced");
     assert!(user.has(SETTINGS) && user.has(".agents/skills/ui/mine.md"));
 }
+
+#[test]
+fn a_namesake_in_the_same_repository_is_another_skill_even_if_the_first_is_gone() {
+    for is_gone in [false, true] {
+        let (user, _hub) = User::with_hub();
+        user.upstream(&[("ui", "sales/ui"), ("ui", "legal/ui")]);
+        user.run("add o/r -s sales/ui -a codex").ok();
+        user.write(SETTINGS, "TOKEN=secret");
+        if is_gone {
+            user.delete("../o/r/sales");
+            user.upstream(&[]);
+        }
+        user.run("add o/r -s legal/ui").ok().says("was replaced");
+        assert!(!user.has(SETTINGS) && user.backed_up("TOKEN=secret"));
+    }
+}
+
+#[test]
+fn an_archive_is_the_same_skill_only_in_another_version() {
+    let user = User::new();
+    let server = Server::files(user.outside("www"));
+    for file in ["one-1.0.zip", "one-1.1.zip", "two.zip"] {
+        let entry = format!("---\nname: ui\n---\n{file}");
+        user.write(
+            &format!("../www/files/{file}"),
+            zip_of(&[("SKILL.md", entry)]),
+        );
+    }
+    let add = |file: &str| user.run(&format!("add {}/files/{file} -a codex", server.url));
+    add("one-1.0.zip").ok();
+    user.write(SETTINGS, "TOKEN=secret");
+    add("one-1.1.zip").ok().says("Updated");
+    assert!(user.has(SETTINGS));
+    add("two.zip").ok().says("was replaced");
+    assert!(!user.has(SETTINGS));
+}
+
+#[test]
+fn a_release_from_another_origin_replaces_though_an_older_one_had_the_same_content() {
+    let (user, _hub) = two_authors();
+    user.run("registry init ../team.git").ok();
+    for owner in ["one", "two"] {
+        user.run(&format!(
+            "publish {owner}/ui --bump patch --registry ../team.git"
+        ))
+        .ok();
+    }
+    user.run("add ui --registry ../team.git")
+        .ok()
+        .says("was replaced");
+    assert!(!user.has(SETTINGS));
+}

@@ -114,3 +114,29 @@ fn the_older_index_lists_each_skills_files() {
         .exits(1)
         .says("leads out");
 }
+
+#[test]
+fn another_skill_under_an_entrys_name_is_not_an_update() {
+    let (user, server) = site();
+    user.run(&format!("add {} -s b", server.url)).ok();
+    user.skill("other", "3.0.0").at(&format!("{FOLDER}/b"));
+    let index =
+        json!({ "$schema": SCHEMA, "skills": [entry(&user, "b", "skill-md", "b/SKILL.md")] });
+    user.write(&format!("{FOLDER}/index.json"), index.to_string());
+    user.run("update").exits(1).says("`other`");
+    assert_eq!(user.installed(), "b-2.0.0");
+}
+
+#[test]
+fn a_tarball_that_arrives_inflated_has_its_cause_named() {
+    let (user, server) = site();
+    let archive = format!("{FOLDER}/a.tar.gz");
+    Run::of(
+        user.command(program("tar"))
+            .args(["-cf", &archive, "-C", "../a", "."]),
+    )
+    .ok();
+    user.run(&format!("add {} -s a", server.url))
+        .exits(3)
+        .says("Content-Encoding: gzip");
+}

@@ -18,7 +18,7 @@ screen, answer = b'', sys.argv[1].encode() + b'\\n'
 try:
     while chunk := os.read(terminal, 4096):
         screen += chunk
-        if answer and (b'[y/N]' in screen or b' marked:' in screen):
+        if answer and any(it in screen for it in (b'[y/N]', b' marked:', b'Password for')):
             os.write(terminal, answer)
             answer = b''
 except OSError:

@@ -85,8 +85,10 @@ pub(crate) fn print_changes(
             ChangeKind::Pruned => (DIM, &" - "),
         };
         let versions = match &change.previous {
-            Some(previous) => format!(" {previous} -> {}", change.version),
-            None => format!(" {}", change.version),
+            Some(previous) if *previous != change.version => {
+                format!(" {previous} -> {}", change.version)
+            }
+            _ => format!(" {}", change.version),
         };
         terminal.status(&[mark, (BOLD, &change.name), (PLAIN, &versions)]);
         if dry_run {

@@ -39,6 +39,7 @@ pub(crate) enum ProgramError {
     NoProjectInHome,
     Stdout(io::Error),
     SkillNeedsSource,
+    RegistryNeedsName,
     Cancelled,
     Declined,
     DidNotStart { program: PathBuf, cause: io::Error },
@@ -66,6 +67,11 @@ impl Diagnostic for ProgramError {
                 "`--skill` chooses from a repository, folder or zip",
             )
             .hint("name a registry's skills directly"),
+            Self::RegistryNeedsName => Message::new(
+                Code::Usage,
+                "`--registry` is for a skill's name, not for a source",
+            )
+            .hint("leave it out, or give the name"),
             Self::Cancelled => Message::new(Code::Interrupted, "nothing was installed"),
             Self::Declined => Message::new(Code::Interrupted, "nothing was changed"),
             Self::NotSetUp => Message::new(Code::Interrupted, "nothing was set up"),

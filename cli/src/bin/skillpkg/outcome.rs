@@ -128,10 +128,10 @@ impl Outcome {
             self.print_messages(terminal, level);
         }
         for problem in &self.problems {
-            terminal.stderr(&[severity(Severity::Error), (PLAIN, &problem.text)]);
+            terminal.stderr(&[severity(Severity::Error), (PLAIN, &indented(&problem.text))]);
         }
         for hint in self.error.iter().flat_map(|error| &error.hints) {
-            terminal.stderr(&[HINT, (PLAIN, hint)]);
+            terminal.stderr(&[HINT, (PLAIN, &indented(hint))]);
         }
     }
 
@@ -148,16 +148,27 @@ impl Outcome {
             messages = fold(messages, level);
         }
         for (index, message) in messages.iter().enumerate() {
-            terminal.status(&[label, (PLAIN, &message.text)]);
+            terminal.status(&[label, (PLAIN, &indented(&message.text))]);
             // Messages in a row that have the same hints get them once, after the last.
             let next = messages.get(index + 1);
             if next.is_none_or(|next| next.hints != message.hints) {
                 for hint in &message.hints {
-                    terminal.status(&[HINT, (PLAIN, hint)]);
+                    terminal.status(&[HINT, (PLAIN, &indented(hint))]);
                 }
             }
         }
     }
+}
+
+/// A file's name may have a line break, and what follows that must not pass for a line of ours.
+fn indented(text: &str) -> String {
+    let mut lines = text.split('\n');
+    let mut indented = lines.next().unwrap_or_default().to_owned();
+    for line in lines {
+        indented += if line.starts_with(' ') { "\n" } else { "\n  " };
+        indented += line;
+    }
+    indented
 }
 
 /// Whether a message only says how one skill is written. A count would hide any other warning.

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::io;
 
 use dialoguer::console::{Key, Term};
-use skillpkg::Result;
 use skillpkg::ops::Item;
+use skillpkg::{Result, some_of};
 
 use crate::errors::ProgramError;
 use crate::terminal::clean;
@@ -132,6 +132,14 @@ impl<'a> List<'a> {
             };
             let (name, description) = (pad(&brief(name, width), width), brief(description, 500));
             lines.push(clean(&format!("{pointer} [{mark}] {name}{description}")));
+        }
+        // The filter may hide them.
+        if !self.marked.is_empty() {
+            let names = self
+                .marked
+                .iter()
+                .map(|at| brief(&self.items[*at].name, width));
+            lines.push(clean(&format!("To install: {}", some_of(names))));
         }
         let (shown, all, marked) = (self.shown.len(), self.items.len(), self.marked.len());
         lines.push(format!(

@@ -176,11 +176,25 @@ pub(crate) enum ImportNote {
     /// Packages of apm's.
     NoSkills(Vec<String>),
     MovedOn(Name),
+    CopyLeft {
+        name: Name,
+        folder: PathBuf,
+    },
 }
 
 impl Diagnostic for ImportNote {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         match self {
+            Self::CopyLeft { name, folder } => {
+                let text = format!(
+                    "{} is not in a folder that skillpkg installs to, so it is not taken over or updated",
+                    machine.show(folder)
+                );
+                Message::new(Code::Shadowed, text)
+                    .hint("delete that copy once you have what you need from it, or an agent may go on loading it")
+                    .skill(name)
+                    .path(folder)
+            }
             Self::NoSkills(packages) => {
                 let text = format!(
                     "these have no skills, and stay apm's: {}",

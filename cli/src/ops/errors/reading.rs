@@ -84,11 +84,25 @@ pub(crate) enum DiffError {
     Usage,
     NoSuchRelease { name: Name, range: Range },
     NoOriginal { name: Name, status: Status },
+    NotOurs { name: Name, folder: PathBuf },
 }
 
 impl Diagnostic for DiffError {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         match self {
+            Self::NotOurs { name, folder } => {
+                let text = format!(
+                    "{} was not installed by skillpkg, so it is not compared",
+                    machine.show(folder)
+                );
+                Message::new(Code::Occupied, text)
+                    .hint(format!(
+                        "move it away and run {}, to have both to compare",
+                        machine.command("install")
+                    ))
+                    .skill(name)
+                    .path(folder)
+            }
             Self::Usage => Message::new(Code::Usage, "that is not something to compare")
                 .hint("give NAME, NAME@VERSION, two of those, or `--from OLD.lock`"),
             Self::NoSuchRelease { name, range } => {

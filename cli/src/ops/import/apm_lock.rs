@@ -205,6 +205,7 @@ impl Dependency {
             let is_meant =
                 |it: &&Package| it.folder_name() == *name || fold(&it.label()) == fold(name);
             let inner = choice::best_of(packages.iter().filter(is_meant)).cloned();
+            // A package that is one skill may be deployed under any name, even that of one inside it.
             let package = match inner {
                 Some(inner) if own.is_none() || !is_one_skill || names.len() > 1 => Some(inner),
                 _ => own.take(),

@@ -101,7 +101,15 @@ fn is_unedited(copy: &Package, original: &Package) -> Result<bool> {
 
 /// The frontmatter without the added keys, if it is valid YAML, and the instructions.
 fn entry_of(package: &Package) -> Result<(Result<serde_yaml::Mapping, String>, String)> {
-    let bytes = package.read(&package.packable_contents()?.files[package.entry.as_str()])?;
+    let bytes = match package
+        .packable_contents()?
+        .files
+        .get(package.entry.as_str())
+    {
+        Some(file) => package.read(file)?,
+        // It is a dead link.
+        None => Vec::new(),
+    };
     let Frontmatter {
         yaml, body_offset, ..
     } = &package.skill.head;

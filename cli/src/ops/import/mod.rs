@@ -15,8 +15,9 @@ pub use untraced::Untraced;
 
 use self::apm_lock::ApmLock;
 use self::skills_lock::SkillsLock;
-use super::errors::ImportError;
+use super::errors::{ImportError, ImportNote};
 use crate::installed::backup::Backup;
+use crate::installed::scan::Installed;
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::manifest::Requirement;
 use crate::project::roots::Roots;
@@ -25,6 +26,7 @@ use crate::sources::registries::Registries;
 use crate::sources::{Package, Sources};
 use crate::sync::resolve::Preferences;
 use crate::sync::{self, Change, Existing, OnBlocked, Options, Request, SetupHint, SyncReport};
+use crate::system::paths::{file_name, real};
 use crate::system::{Diagnostics, Result, Subject};
 
 #[derive(Serialize)]
@@ -135,6 +137,7 @@ pub fn import(
     let (mut pins, forced) = new_pins(&project, found, diagnostics)?;
     let is_locked = |name: &Name| project.lockfile.pins.contains_key(name);
     sync::drop_unsatisfied(&mut pins, is_locked, &registries, diagnostics);
+    let their_copies = untraced::unmanaged(&project)?;
     if !pins.is_empty() {
         add_to_manifest(&mut project, &pins)?;
     }
@@ -170,6 +173,7 @@ pub fn import(
             diagnostics,
         )?;
     }
+    warn_of_copies_left(&their_copies, &pinned, &project, diagnostics)?;
     let mut differing = Vec::new();
     for (name, folder) in report.in_the_way {
         if pinned.binary_search(&name).is_ok() && !folder.is_symlink() {
@@ -203,7 +207,9 @@ fn new_pins(
     for skill in found {
         let Found { name, package, .. } = &skill;
         match package.pin(project.context.client, name, package.source(), diagnostics) {
-            Ok(pin) => drop(pins.insert(name.clone(), pin)),
+            Ok(pin) => {
+                pins.insert(name.clone(), pin);
+            }
             Err(error) => diagnostics.problem(error.about(Subject::Skill(name.to_string()))),
         }
         if skill.replaces_folders {
@@ -211,6 +217,31 @@ fn new_pins(
         }
     }
     Ok((pins, forced))
+}
+
+/// An imported skill's folder in a root that skillpkg does not write to stays the other tool's.
+fn warn_of_copies_left(
+    copies: &[Installed],
+    pinned: &[Name],
+    project: &Project,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
+    let targets = Roots::of(project).targets(&mut Diagnostics::default())?;
+    let ours: BTreeSet<PathBuf> = targets.roots.iter().map(|root| real(&root.path)).collect();
+    for copy in copies {
+        let is_in_ours = copy
+            .path
+            .parent()
+            .is_some_and(|root| ours.contains(&real(root)));
+        if let Ok(name) = name_of(&file_name(&copy.path))
+            && pinned.contains(&name)
+            && !is_in_ours
+        {
+            let folder = copy.path.clone();
+            diagnostics.warn(ImportNote::CopyLeft { name, folder });
+        }
+    }
+    Ok(())
 }
 
 /// Our name for another tool's, which may have capitals and spaces.

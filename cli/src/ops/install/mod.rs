@@ -221,10 +221,13 @@ impl Additions {
         if all.pins.is_empty() && self.entries.is_empty() {
             return Batch::check("installed", lost);
         }
-        lost.into_iter().for_each(|it| diagnostics.problem(it));
-        all.pins
-            .into_values()
-            .try_for_each(|pin| self.add_pin(&project.lockfile, pin))
+        for error in lost {
+            diagnostics.problem(error);
+        }
+        for pin in all.pins.into_values() {
+            self.add_pin(&project.lockfile, pin, sources)?;
+        }
+        Ok(())
     }
 
     fn names(&self) -> BTreeSet<Name> {
@@ -271,10 +274,11 @@ impl Additions {
         self.add(name.clone(), requirement)
     }
 
-    fn add_pin(&mut self, lockfile: &Lockfile, mut pin: Pin) -> Result<()> {
+    fn add_pin(&mut self, lockfile: &Lockfile, mut pin: Pin, sources: &mut Sources) -> Result<()> {
         // A new commit that leaves the skill alone is no reason to change its pin.
         if let Some(old) = lockfile.pins.get(&pin.name)
             && (old.source(), old.tree) == (pin.source(), pin.tree)
+            && (old.commit() == pin.commit() || sources.has_commit(old)?)
         {
             pin = old.clone();
         }

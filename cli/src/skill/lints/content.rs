@@ -210,25 +210,40 @@ pub(crate) fn assumes_plain_folder(folder: SkillFolder) -> bool {
         || text.contains(&format!("skills/{}/", folder.name))
 }
 
-/// The paths outside the skill that its instructions link to, or name as a Markdown file in code.
-pub(crate) fn references_outside(folder: SkillFolder) -> BTreeSet<String> {
+/// The paths that a skill's instructions link to.
+#[derive(Default)]
+pub(crate) struct References {
+    /// They are looked for only in a skill of one file.
+    pub inside: BTreeSet<String>,
+    /// With the Markdown files that are named in code.
+    pub outside: BTreeSet<String>,
+}
+
+pub(crate) fn references(folder: SkillFolder, is_lone_file: bool) -> References {
     let entry = entry_file(folder.files.iter().map(String::as_str)).filter(|it| *it != "skill.py");
     let text = entry.map(|entry| read_text(&folder.path.join(entry), limits::UNPACKED_BYTES));
-    let mut paths = BTreeSet::new();
+    let mut found = References::default();
     let Some(Ok(text)) = text else {
-        return paths;
+        return found;
     };
-    if !text.contains("../") {
-        return paths;
+    if !is_lone_file && !text.contains("../") {
+        return found;
     }
     for event in Parser::new(&text) {
+        let is_link = !matches!(event, Event::Code(_));
         let path = match event {
             Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => dest_url,
             Event::Code(code) if code.ends_with(".md") && !code.contains([' ', '*']) => code,
             _ => continue,
         };
-        let path = relative_target(path.trim_start_matches("./"));
-        paths.extend(path.filter(|path| path.starts_with("../")));
+        let Some(path) = relative_target(path.trim_start_matches("./")) else {
+            continue;
+        };
+        if path.starts_with("../") {
+            found.outside.insert(path);
+        } else if is_lone_file && is_link && !folder.files.contains(&path) {
+            found.inside.insert(path);
+        }
     }
-    paths
+    found
 }

@@ -10,7 +10,7 @@ pub(crate) mod specification;
 use serde::Serialize;
 use skillpkg_index_format::frontmatter::Quirk;
 
-pub(crate) use content::{assumes_plain_folder, references_outside};
+pub(crate) use content::{assumes_plain_folder, references};
 
 use self::errors::Lint;
 use super::{Skill, SkillNote, leave_out, secrets};

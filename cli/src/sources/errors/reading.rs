@@ -5,10 +5,13 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::archive::Problem;
 use skillpkg_index_format::{InvalidValue, Name, limits};
+use skillpkg_registry::ErrorKind;
 
+use crate::project::lockfile::Pin;
 use crate::project::manifest::Source;
+use crate::sources::choice::ALL;
 use crate::sources::site::INDEX;
-use crate::system::words::{shell_word, some_of};
+use crate::system::words::{shell_word, some_names, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
 #[derive(Debug)]
@@ -31,7 +34,7 @@ pub(crate) enum SourceError {
     NoFolder(PathBuf),
     NoFolderInSource(String),
     NoFileAt {
-        url: String,
+        location: String,
     },
     /// `kind` is what it is, such as a zip.
     BadArchive {
@@ -55,9 +58,16 @@ pub(crate) enum SourceError {
         name: String,
         fault: SiteFault,
     },
+    /// An address that could have been a repository, a site or a file is none of them.
+    NothingAtAddress(Error),
+    /// The source's path is the folder that was searched.
     NoSkills {
         source: Source,
+        names: Vec<String>,
+        /// The archives that it has instead.
+        archives: Vec<String>,
     },
+    CommitIsGone(Box<Pin>),
     SkillIsGone {
         name: Name,
         source: Source,
@@ -88,6 +98,7 @@ pub(crate) enum ArchiveFault {
     LeadsOut(String),
     LongPath { path: String, limit: usize },
     UsedTwice(String),
+    TooManyFolders { limit: usize },
 }
 
 #[derive(Debug)]
@@ -95,10 +106,21 @@ pub(crate) enum SiteFault {
     NoAddress,
     NoFile,
     WrongDigest,
+    /// It is a `.tar.gz`, and came as a plain tarball.
+    Inflated,
     TooLarge,
 }
 
 impl SourceError {
+    /// Whether a server has answered that it has no such branch, tag or commit.
+    pub(in crate::sources) fn is_missing_on_server(&self) -> bool {
+        matches!(self, Self::Remote(cause) if cause.kind() == ErrorKind::NotFound)
+    }
+
+    pub(in crate::sources) fn is_about_login(&self) -> bool {
+        matches!(self, Self::Remote(cause) if cause.kind() == ErrorKind::Credentials)
+    }
+
     /// Whether the place did have an archive or an index, so that this is the reading that was meant.
     pub(in crate::sources) fn is_about_content(&self) -> bool {
         match self {
@@ -151,8 +173,8 @@ impl Diagnostic for SourceError {
                 not_found(format!("the source has no folder `{folder}`"))
                     .hint("check the path, and the branch")
             }
-            Self::NoFileAt { url } => {
-                not_found(format!("there is no file at {url}")).hint("check the address")
+            Self::NoFileAt { location } => {
+                not_found(format!("there is no file at {location}")).hint("check the address")
             }
             Self::BadArchive {
                 location,
@@ -178,9 +200,23 @@ impl Diagnostic for SourceError {
                     .hint("skillpkg reads versions 0.2.0 and 0.1.0 of well-known discovery")
             }
             Self::SiteEntry { name, fault } => fault.describe(name),
-            Self::NoSkills { source } => not_found(format!("there is no skill in {source}")).hint(
-                "a skill is a folder with a SKILL.md; for a bare repository, give a file:// URL",
-            ),
+            Self::NothingAtAddress(cause) => cause.describe(machine).hint(format!(
+                "nor was a site's /{INDEX}, an archive or a SKILL.md found there"
+            )),
+            Self::NoSkills {
+                source,
+                names,
+                archives,
+            } => describe_no_skills(source, names, archives),
+            Self::CommitIsGone(pin) => {
+                let (name, commit) = (&pin.name, pin.commit().unwrap_or_default());
+                let update = machine.command(&format!("update {name}"));
+                not_found(format!(
+                    "its repository no longer has the locked commit {commit}"
+                ))
+                .hint(format!("{update} locks the skill as it is now"))
+                .skill(name)
+            }
             Self::SkillIsGone {
                 name,
                 source,
@@ -194,8 +230,11 @@ impl Diagnostic for SourceError {
                         "{path} is another skill of that name; {add} takes it"
                     ));
                 }
+                let remove = machine.command(&format!("remove {name}"));
                 message
-                    .hint("fix its entry in the manifest, or `skillpkg remove` it")
+                    .hint(format!(
+                        "fix the entry of `{name}` in the manifest, or run {remove}"
+                    ))
                     .skill(name)
             }
             Self::OtherSkillInPlace {
@@ -240,6 +279,32 @@ impl Diagnostic for SourceError {
     }
 }
 
+fn describe_no_skills(source: &Source, names: &[String], archives: &[String]) -> Message {
+    let mut text = "there is no skill".to_owned();
+    if !names.is_empty() && names != [ALL] {
+        text += &format!(" {}", some_names(names));
+    }
+    match source.path() {
+        Some(path) => text += &format!(" in the folder `{path}` of {source}"),
+        None => text += &format!(" in {source}"),
+    }
+    let hint = match source {
+        _ if !archives.is_empty() => {
+            format!(
+                "it has archives, which are added by their own paths or links: {}",
+                some_of(archives)
+            )
+        }
+        Source::Dir { .. } => {
+            "a skill is a folder with a SKILL.md; for a bare repository, give a file:// URL"
+                .to_owned()
+        }
+        Source::Site { .. } => "`--list` shows the skills that can be installed".to_owned(),
+        Source::Git { .. } | Source::Zip { .. } => "a skill is a folder with a SKILL.md".to_owned(),
+    };
+    Message::new(Code::NotFound, text).hint(hint)
+}
+
 fn add_command(machine: &Machine, source: &Source, skill: &str) -> String {
     machine.command(&format!(
         "add {} --skill {}",
@@ -257,6 +322,12 @@ impl ArchiveFault {
             Self::LongPath { path, limit } => {
                 format!("the path `{path:.100}…` is over the limit of {limit} bytes")
             }
+            Self::TooManyFolders { limit } => {
+                format!(
+                    "the paths of its folders are over the limit of {} MiB",
+                    limit >> 20
+                )
+            }
             Self::UsedTwice(path) => format!("the path `{path}` is used twice"),
         };
         Message::new(Code::BadArchive, text).hint("make the archive again; `skillpkg pack` can")
@@ -271,6 +342,11 @@ impl SiteFault {
             Self::WrongDigest => (
                 Code::DigestMismatch,
                 "does not have the digest that the site lists",
+            ),
+            Self::Inflated => (
+                Code::DigestMismatch,
+                "does not have the digest that the site lists: it arrived without its gzip layer, \
+                 as it does from a server that sends `Content-Encoding: gzip` for a .tar.gz",
             ),
             Self::TooLarge => (
                 Code::BadArchive,

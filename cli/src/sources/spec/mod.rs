@@ -65,7 +65,7 @@ impl Spec {
             [owner, repo, ..] if is_plain(owner) && is_plain(repo) => {
                 let mut typed = match after_at_sign {
                     Some(version) if revision.is_none() && is_version_or_commit(version) => {
-                        shorthand(text, host, &parts, Some(version))
+                        at_version(text, host, &parts, version)
                     }
                     _ => shorthand(text, host, &parts, revision),
                 };
@@ -188,6 +188,16 @@ fn shorthand(text: &str, host: &str, parts: &[&str], revision: Option<&str>) -> 
     };
     if without_entry_file.len() == 2 && parts.len() == 3 {
         typed.skill = Some(TOP.to_owned());
+    }
+    typed
+}
+
+/// The tag of `1.0.0` is more often `v1.0.0`.
+fn at_version(text: &str, host: &str, parts: &[&str], version: &str) -> Typed {
+    let mut typed = shorthand(text, host, parts, Some(version));
+    if version.contains('.') && !version.starts_with('v') {
+        let tagged = shorthand(text, host, parts, Some(&format!("v{version}")));
+        typed.readings.extend(tagged.readings);
     }
     typed
 }

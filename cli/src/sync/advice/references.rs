@@ -8,7 +8,7 @@ use skillpkg_index_format::Name;
 use crate::installed::scan::Installed;
 use crate::project::lockfile::Pin;
 use crate::project::manifest::Source;
-use crate::skill::lints::references_outside;
+use crate::skill::lints::references;
 use crate::sources::Sources;
 use crate::sync::Prepared;
 use crate::system::words::{shell_word, some_names, some_of};
@@ -22,6 +22,11 @@ enum Missing {
         others: BTreeMap<String, Option<Source>>,
     },
     Files {
+        name: Name,
+        paths: Vec<String>,
+    },
+    /// Only the entry file was served.
+    OwnFiles {
         name: Name,
         paths: Vec<String>,
     },
@@ -40,7 +45,13 @@ pub(super) fn warn(
     };
     let mut others = BTreeMap::new();
     let mut paths = Vec::new();
-    for path in references_outside(copy.folder()) {
+    let is_lone_file = matches!(pin.source(), Some(Source::Zip { .. } | Source::Site { .. }))
+        && copy
+            .receipt
+            .as_ref()
+            .is_some_and(|it| it.files.iter().count() == 1);
+    let references = references(copy.folder(), is_lone_file);
+    for path in references.outside {
         let sibling = path.split('/').nth(1).unwrap_or_default();
         // The folders of a versioned root get a note of their own.
         if is_pinned(sibling) || copy.path.join(&path).exists() {
@@ -54,11 +65,17 @@ pub(super) fn warn(
             None => None,
         };
         match holder {
-            Some((name, source)) if !is_pinned(&name) => drop(others.insert(name, source)),
+            Some((name, source)) if !is_pinned(&name) => {
+                others.insert(name, source);
+            }
             _ => paths.push(path),
         }
     }
     let name = &pin.name;
+    if !references.inside.is_empty() {
+        let (name, paths) = (name.clone(), Vec::from_iter(references.inside));
+        diagnostics.warn(Missing::OwnFiles { name, paths });
+    }
     if !others.is_empty() {
         let name = name.clone();
         diagnostics.warn(Missing::Skills { name, others });
@@ -86,6 +103,15 @@ impl Diagnostic for Missing {
                 let text = format!("`{name}` refers to {names}, which {verb} not installed");
                 Message::new(Code::NotInstalled, text)
                     .hint(format!("run {add}"))
+                    .skill(name)
+            }
+            Self::OwnFiles { name, paths } => {
+                let text = format!(
+                    "`{name}` is a lone SKILL.md, without the files that it links to: {}",
+                    some_of(paths)
+                );
+                Message::new(Code::NotInstalled, text)
+                    .hint("add it from its repository or an archive, if it has one")
                     .skill(name)
             }
             Self::Files { name, paths } => {

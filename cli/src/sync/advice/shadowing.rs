@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::messages::{Advice, CopyLabel, Reader};
 use crate::agents::Rule;
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::{Group, View};
-use super::messages::{Advice, CopyLabel, Reader};
 use crate::system::Diagnostics;
 use crate::system::paths::real;
 

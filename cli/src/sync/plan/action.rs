@@ -30,6 +30,8 @@ pub(in crate::sync) enum Action {
         pin: Pin,
         folder: PathBuf,
         beside: Option<Arc<ManagedCopy>>,
+        /// Whether another tool installed this skill there. Its settings then come along.
+        is_same_skill: bool,
     },
     /// Gives a receipt to a folder that has the release's content already.
     Adopt { pin: Pin, folder: PathBuf },

@@ -53,7 +53,11 @@ pub(super) struct Inputs<'a> {
     pub replaced: BTreeSet<Name>,
     /// The skills that the command takes away.
     pub dropped: BTreeSet<Name>,
+    /// The skills that have no pin, but may be needed by one whose source is lost.
+    pub spared: BTreeSet<Name>,
     pub adoptable: BTreeSet<PathBuf>,
+    /// Whether the folders that are evicted are another tool's copies of the same skills.
+    pub is_import: bool,
 }
 
 #[derive(Default)]
@@ -129,6 +133,7 @@ impl<'a> Planner<'a> {
                 pin,
                 folder,
                 beside,
+                is_same_skill: self.inputs.is_import,
             });
         } else if let Some(copy) = found.copy {
             self.kept.insert(&copy.path);
@@ -244,6 +249,9 @@ impl<'a> Planner<'a> {
 
     fn may_prune(&self, root: &RootSurvey, copy: &ManagedCopy) -> bool {
         let name = &copy.receipt.name;
+        if self.inputs.spared.contains(name) && !self.is_revoked(copy) {
+            return false;
+        }
         let leftover = Leftover {
             is_wanted: self.inputs.pins.contains_key(name) && !self.is_revoked(copy),
             was_written: root.written.contains(name),

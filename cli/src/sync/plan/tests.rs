@@ -127,7 +127,9 @@ impl Case {
             forced,
             replaced: BTreeSet::new(),
             dropped: BTreeSet::new(),
+            spared: BTreeSet::new(),
             adoptable: self.adoptable.clone(),
+            is_import: false,
         });
         let mut words: Vec<String> = plan.actions.iter().map(describe).collect();
         words.extend(plan.blocked.keys().map(|_| "blocked".to_owned()));

@@ -15,6 +15,9 @@ pub(crate) struct Args {
     /// A skill, a folder of skills, a zip or a repository
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<String>,
+    /// Check only this skill of those found (repeatable)
+    #[arg(short, long = "skill", value_name = "NAME", value_delimiter = ',')]
+    skills: Vec<String>,
     /// Check for this agent (repeatable) [default: all]
     #[arg(short, long = "agent", value_name = "AGENT", value_delimiter = ',')]
     agents: Vec<String>,
@@ -27,6 +30,7 @@ impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let request = Check {
             paths: self.paths,
+            skills: self.skills,
             agents: self.agents,
             strict: self.strict,
         };

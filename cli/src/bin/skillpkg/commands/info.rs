@@ -32,6 +32,9 @@ impl Args {
         if self.skill.is_some() && !matches!(spec, Spec::Source(_)) {
             return Err(ProgramError::SkillNeedsSource.into());
         }
+        if self.registry.is_some() && matches!(spec, Spec::Source(_)) {
+            return Err(ProgramError::RegistryNeedsName.into());
+        }
         let (skill, registry) = (self.skill.as_ref(), self.registry.as_deref());
         let info = info(session.context, &spec, skill, registry, session.diagnostics)?;
         session.finish(&info)
@@ -97,8 +100,14 @@ fn print_source(terminal: &mut Terminal, info: &SourceInfo) {
         &info.install_recipes,
     ));
     let size: u64 = info.files.iter().map(|file| file.size).sum();
+    let paths = info.files.iter().map(|file| &file.path);
+    let files = if terminal.is_verbose() {
+        join(paths)
+    } else {
+        some_of(paths)
+    };
     fields.extend([
-        ("files", some_of(info.files.iter().map(|file| &file.path))),
+        ("files", files),
         ("size", format!("{size} bytes")),
         ("tree", info.tree.to_string()),
     ]);

@@ -1,0 +1,227 @@
+//! A locked skill keeps its identity: it is followed where it moves, and no other skill is ever
+//! taken for it.
+
+use skillpkg_index_format::Name;
+use skillpkg_index_format::frontmatter::Frontmatter;
+
+use super::discovery::is_skill;
+use super::entries::at_place;
+use super::errors::SourceError;
+use super::open::Opened;
+use super::rank::{Aside, Class};
+use super::tree::{Needed, is_within};
+use super::{Package, Sources, choice};
+use crate::project::lockfile::Pin;
+use crate::project::manifest::Source;
+use crate::system::{Error, Result};
+
+/// A locked skill in its own commit.
+struct Past {
+    skill: Package,
+    /// The other skills that had its name then, and whose folders have gone since.
+    vanished_rivals: Vec<Package>,
+}
+
+/// What has become of a skill that is no longer in its place.
+enum Fate {
+    Moved(Box<Package>),
+    /// The paths of the skills that could be it.
+    Unclear(Vec<String>),
+    Gone,
+}
+
+impl Sources<'_> {
+    /// The locked skill as it is now, and the source that means it.
+    pub(super) fn follow(&mut self, pin: &Pin, source: &Source) -> Result<(Package, Source)> {
+        if matches!(source, Source::Git { .. } | Source::Zip { .. }) {
+            return self.follow_in_tree(pin, source);
+        }
+        let package = self.get(&pin.name, source)?;
+        let is_stand_in = matches!(
+            package.aside,
+            Some(Aside::Sample | Aside::Translation | Aside::Part)
+        );
+        if is_stand_in && !has_content_of(&package, pin) {
+            return Err(self.gone(&pin.name, source, Some(&package)));
+        }
+        // The author of a folder is the user, who may rename it as they like.
+        if matches!(source, Source::Site { .. }) && !self.has_locked_name(&package, pin) {
+            return Err(self.other_in_place(pin, source, &package));
+        }
+        Ok((package, source.clone()))
+    }
+
+    /// Whether `new`, which is of the same repository or archive, is where `old` has moved to. If
+    /// that cannot be told, it is not.
+    pub(crate) fn has_moved_to(&mut self, old: &Pin, new: &Pin) -> bool {
+        let (Some(old_source), Some(new_source)) = (old.source(), new.source()) else {
+            return false;
+        };
+        let old_place = new_source.with_path(old_source.path());
+        match (self.follow(old, &old_place), self.pinned(new)) {
+            (Ok((followed, _)), Ok(new)) => followed.folder == new.folder,
+            _ => false,
+        }
+    }
+
+    fn follow_in_tree(&mut self, pin: &Pin, source: &Source) -> Result<(Package, Source)> {
+        let opened = self.open_entry(source, None, Needed::Named(&[]))?;
+        let here = at_place(&opened, source)?;
+        if let Some(here) = &here
+            && self.has_locked_name(here, pin)
+        {
+            return Ok((here.clone(), source.clone()));
+        }
+        let own_name = self
+            .locked_head(pin)
+            .and_then(|head| head.name?.trim().parse().ok());
+        let name = own_name.unwrap_or(pin.name.clone());
+        let namesakes = self.all_named(&opened, &name)?;
+        let mut past = None;
+        if !namesakes.is_empty() {
+            past = self.past(pin, &name, &opened)?;
+        }
+        match (fate(pin, source, past.as_ref(), &namesakes), here) {
+            (Fate::Moved(package), _) => {
+                // An entry that names only where to search can stay as it is.
+                let was_at_place = past.is_some_and(|past| past.skill.is_at(source));
+                let start = source.path().unwrap_or_default();
+                let source = if !was_at_place && is_within(&package.folder, start) {
+                    source.clone()
+                } else {
+                    package.source()
+                };
+                Ok((*package, source))
+            }
+            (Fate::Unclear(paths), _) => Err(SourceError::UnclearMove {
+                name: pin.name.clone(),
+                source: self.as_typed(source),
+                paths,
+            }
+            .into()),
+            (Fate::Gone, Some(other)) if namesakes.is_empty() => {
+                Err(self.other_in_place(pin, source, &other))
+            }
+            (Fate::Gone, _) => Err(self.gone(&pin.name, source, namesakes.first())),
+        }
+    }
+
+    /// The manifest may have a skill under another name than its own.
+    fn has_locked_name(&mut self, package: &Package, pin: &Pin) -> bool {
+        if package.skill.name.as_ref() == Some(&pin.name) {
+            return true;
+        }
+        let locked_name = self.locked_head(pin).and_then(|head| head.name);
+        locked_name == package.skill.head.name || has_content_of(package, pin)
+    }
+
+    /// The frontmatter of the locked entry file, if that is available.
+    fn locked_head(&mut self, pin: &Pin) -> Option<Frontmatter> {
+        let head = self.archive(pin).ok()?.open().ok()?.head().ok()?;
+        Frontmatter::parse(&head).ok()
+    }
+
+    /// The best comes first.
+    fn all_named(&self, opened: &Opened, name: &Name) -> Result<Vec<Package>> {
+        let mut namesakes = self.search_entry(opened, "", &[])?;
+        namesakes.retain(|it| it.skill.name.as_ref() == Some(name));
+        namesakes.sort_by_key(Package::precedence);
+        Ok(namesakes)
+    }
+
+    fn past(&mut self, pin: &Pin, name: &Name, now: &Opened) -> Result<Option<Past>> {
+        if !self.has_commit(pin)? {
+            return Ok(None);
+        }
+        let skill = self.pinned(pin)?;
+        let mut others = self.all_named(skill.opened(), name)?;
+        // Its rank comes from a search of the whole commit.
+        let ranked = others.iter().find(|it| it.folder == skill.folder).cloned();
+        others.retain(|other| {
+            let is_rival = other.is_original() && !other.has_files_of(&skill);
+            is_rival && !is_skill(&*now.tree, &other.folder)
+        });
+        Ok(Some(Past {
+            skill: ranked.unwrap_or(skill),
+            vanished_rivals: others,
+        }))
+    }
+
+    fn other_in_place(&self, pin: &Pin, source: &Source, other: &Package) -> Error {
+        SourceError::OtherSkillInPlace {
+            name: pin.name.clone(),
+            source: self.as_typed(source),
+            other: other.label(),
+        }
+        .into()
+    }
+}
+
+/// Which of `namesakes` the locked skill has become. The first row that fits counts.
+///
+/// | there is | the skill |
+/// |---|---|
+/// | one in the folder that was locked | is that |
+/// | one in a new place, and no other skill could have moved there | is that |
+/// | one with the locked content | is that |
+/// | any in a new place | could be any of those |
+/// | only one that was there all along, or a sample, translation or part | is gone |
+fn fate(pin: &Pin, source: &Source, past: Option<&Past>, namesakes: &[Package]) -> Fate {
+    let moved_to = |package: &Package| Fate::Moved(Box::new(package.clone()));
+    if let Some(past) = past
+        && let Some(same) = namesakes.iter().find(|it| it.folder == past.skill.folder)
+    {
+        return moved_to(same);
+    }
+    let vanished = past.map_or(&[][..], |past| &past.vanished_rivals);
+    let is_candidate = |package: &&Package| {
+        is_in_new_place(package, source, past)
+            && is_of_same_kind(package, past)
+            && !vanished.iter().any(|rival| rival.has_files_of(package))
+    };
+    let candidates = namesakes.iter().filter(is_candidate).cloned();
+    let Some(found) = choice::by_name(candidates.collect()).pop() else {
+        let mut offered = namesakes.iter().filter(|it| it.aside.is_none());
+        return offered
+            .find(|it| has_content_of(it, pin))
+            .map_or(Fate::Gone, moved_to);
+    };
+    let is_found_again = |rival: &Package| namesakes.iter().any(|it| it.has_files_of(rival));
+    if found.rivals.is_empty() && vanished.iter().all(is_found_again) {
+        return moved_to(&found.best);
+    }
+    let all: Vec<&Package> = [&found.best].into_iter().chain(&found.rivals).collect();
+    match all.iter().find(|it| has_content_of(it, pin)) {
+        Some(same) => moved_to(same),
+        None => Fate::Unclear(all.iter().map(|it| it.path_to_type()).collect()),
+    }
+}
+
+fn is_in_new_place(package: &Package, source: &Source, past: Option<&Past>) -> bool {
+    if let Some(past) = past {
+        return !is_skill(&*past.skill.opened().tree, &package.folder);
+    }
+    let start = source.path().unwrap_or_default();
+    // An archive's wrapper often has the version in its name.
+    if let (Source::Zip { .. }, Some((_, inside))) = (source, start.split_once('/')) {
+        return package
+            .folder
+            .split_once('/')
+            .is_some_and(|(_, rest)| rest == inside);
+    }
+    is_within(&package.folder, start)
+}
+
+/// A skill does not turn into a translation, a sample or a part of another, unless it was one.
+fn is_of_same_kind(package: &Package, past: Option<&Past>) -> bool {
+    let (class, aside) = match past {
+        Some(Past { skill, .. }) => (skill.rank.class(), skill.aside),
+        None => (Class::Main, None),
+    };
+    package.rank.class() <= class.max(Class::OtherForm)
+        && (package.is_listed() || package.aside == aside)
+}
+
+fn has_content_of(package: &Package, pin: &Pin) -> bool {
+    package.tree().is_ok_and(|tree| tree == pin.tree)
+}
