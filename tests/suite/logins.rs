@@ -159,10 +159,12 @@ fn conditional_settings_keep_their_order_and_each_counts_once() {
     let (user, server) = private_repository();
     let helper = |name: &str| format!("[credential]\nhelper = \"!echo {name} >> ~/asked; :\"\n");
     let include = "[includeIf \"gitdir:~/work/\"]\npath = work.config\n";
-    let last = format!("{HELPER}username = org\n");
+    let last = "[credential]\nusername = org\n\
+                helper = \"!echo password=$(git config --global my.password); :\"\n\
+                [my]\npassword = secret\n";
     user.write(
         "~/.gitconfig",
-        [&helper("first"), include, &helper("third"), &last].concat(),
+        [&helper("first"), include, &helper("third"), last].concat(),
     );
     user.write("~/work.config", helper("second"));
     let work = user.in_project("home/work/project");

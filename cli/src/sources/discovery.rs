@@ -1,5 +1,5 @@
-//! Finding the folders of a source that have an entry file. Only names are looked at, so nothing
-//! is downloaded.
+//! Finding the folders of a source that have an entry file. Only names and links are looked at, so
+//! no file is downloaded.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::io;
@@ -9,6 +9,7 @@ use skillpkg_index_format::RECEIPT_FILE;
 use skillpkg_index_format::archive::entry_file;
 
 use super::errors::Skipped;
+use super::symlinks::{self, Target};
 use super::tree::{Node, SourceTree, follow, join};
 use crate::skill::leave_out::{self, CLAWHUB_IGNORE_FILES, SKILLIGNORE};
 use crate::system::Diagnostics;
@@ -55,8 +56,13 @@ pub(super) fn entry_among(children: &[(String, Node)]) -> Option<&str> {
 }
 
 pub(super) fn is_skill(tree: &dyn SourceTree, folder: &str) -> bool {
-    tree.list(folder)
-        .is_ok_and(|children| entry_among(&children).is_some())
+    let children = tree.list(folder).unwrap_or_default();
+    entry_among(&children).is_some_and(|entry| !is_dead_link(tree, folder, entry))
+}
+
+fn is_dead_link(tree: &dyn SourceTree, folder: &str, name: &str) -> bool {
+    let target = || symlinks::resolve(tree, folder, &join(folder, name), Node::Link);
+    tree.child(folder, name) == Some(Node::Link) && matches!(target(), Ok(Target::Dead))
 }
 
 /// The files under `folder` that are not left out by name, or `None` if there are over `limit`.
@@ -148,11 +154,15 @@ impl Search<'_> {
     }
 
     fn take_in(&mut self, folder: &str, children: Vec<(String, Node)>, mut within: Within) {
-        if let Some(entry) = entry_among(&children) {
-            self.skills.push(folder.to_owned());
-            if entry == "SKILL.md" {
-                within = Within::Skill;
+        match entry_among(&children) {
+            Some(entry) if !is_dead_link(self.tree, folder, entry) => {
+                self.skills.push(folder.to_owned());
+                if entry == "SKILL.md" {
+                    within = Within::Skill;
+                }
             }
+            // A dead link is reported below, like any other.
+            _ => {}
         }
         for (name, node) in children {
             if leave_out::by_name(&name, true).is_some() {

@@ -55,14 +55,11 @@ impl Sources<'_> {
     }
 
     fn may_differ(&mut self, entry: &Entry) -> Result<bool> {
-        let (Some(pin), Source::Git { revision, .. }) = (entry.pin, entry.source) else {
+        let (Some(pin), Source::Git { .. }) = (entry.pin, entry.source) else {
             return Ok(true);
         };
         let commit = pin.commit().unwrap_or_default();
-        if revision
-            .as_ref()
-            .is_some_and(|it| it.len() >= 7 && commit.starts_with(it))
-        {
+        if pin.is_held_by_ref() {
             return Ok(false);
         }
         let Some(tip) = self.tip(entry.source)? else {

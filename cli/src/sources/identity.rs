@@ -42,7 +42,7 @@ impl Sources<'_> {
             Some(Aside::Sample | Aside::Translation | Aside::Part)
         );
         if is_stand_in && !has_content_of(&package, pin) {
-            return Err(self.gone(&pin.name, source, Some(&package)));
+            return Err(self.unclear(pin, source, vec![package.path_to_type()]));
         }
         // The author of a folder is the user, who may rename it as they like.
         if matches!(source, Source::Site { .. }) && !self.has_locked_name(&package, pin) {
@@ -93,12 +93,7 @@ impl Sources<'_> {
                 };
                 Ok((*package, source))
             }
-            (Fate::Unclear(paths), _) => Err(SourceError::UnclearMove {
-                name: pin.name.clone(),
-                source: self.as_typed(source),
-                paths,
-            }
-            .into()),
+            (Fate::Unclear(paths), _) => Err(self.unclear(pin, source, paths)),
             (Fate::Gone, Some(other)) if namesakes.is_empty() => {
                 Err(self.other_in_place(pin, source, &other))
             }
@@ -106,7 +101,8 @@ impl Sources<'_> {
         }
     }
 
-    /// The manifest may have a skill under another name than its own.
+    /// The manifest may have a skill under another name than its own. One that has no name of its
+    /// own is taken for a locked one that is not known to have had any.
     fn has_locked_name(&mut self, package: &Package, pin: &Pin) -> bool {
         if package.skill.name.as_ref() == Some(&pin.name) {
             return true;
@@ -145,6 +141,15 @@ impl Sources<'_> {
             skill: ranked.unwrap_or(skill),
             vanished_rivals: others,
         }))
+    }
+
+    fn unclear(&self, pin: &Pin, source: &Source, paths: Vec<String>) -> Error {
+        SourceError::UnclearMove {
+            name: pin.name.clone(),
+            source: self.as_typed(source),
+            paths,
+        }
+        .into()
     }
 
     fn other_in_place(&self, pin: &Pin, source: &Source, other: &Package) -> Error {
@@ -187,7 +192,9 @@ fn fate(pin: &Pin, source: &Source, past: Option<&Past>, namesakes: &[Package]) 
             .map_or(Fate::Gone, moved_to);
     };
     let is_found_again = |rival: &Package| namesakes.iter().any(|it| it.has_files_of(rival));
-    if found.rivals.is_empty() && vanished.iter().all(is_found_again) {
+    // Without the locked commit, nothing says which other skills there were.
+    let is_history_lost = past.is_none() && pin.commit().is_some();
+    if found.rivals.is_empty() && vanished.iter().all(is_found_again) && !is_history_lost {
         return moved_to(&found.best);
     }
     let all: Vec<&Package> = [&found.best].into_iter().chain(&found.rivals).collect();
@@ -202,14 +209,25 @@ fn is_in_new_place(package: &Package, source: &Source, past: Option<&Past>) -> b
         return !is_skill(&*past.skill.opened().tree, &package.folder);
     }
     let start = source.path().unwrap_or_default();
-    // An archive's wrapper often has the version in its name.
-    if let (Source::Zip { .. }, Some((_, inside))) = (source, start.split_once('/')) {
-        return package
-            .folder
-            .split_once('/')
-            .is_some_and(|(_, rest)| rest == inside);
+    if let Source::Zip { .. } = source
+        && let Some((old_top, old_rest)) = start.split_once('/')
+        && let Some((top, rest)) = package.folder.split_once('/')
+    {
+        return rest == old_rest && words_of_wrapper(top) == words_of_wrapper(old_top);
     }
     is_within(&package.folder, start)
+}
+
+/// The folder that an archive is wrapped in often has a version or a commit in its name. These are
+/// the other words.
+fn words_of_wrapper(folder: &str) -> Vec<&str> {
+    let is_version_or_commit = |word: &str| {
+        let number = word.strip_prefix('v').unwrap_or(word);
+        number.contains(|c: char| c.is_ascii_digit())
+            && number.chars().all(|c| c.is_ascii_hexdigit())
+    };
+    let words = folder.split(['-', '_', '.']);
+    words.filter(|word| !is_version_or_commit(word)).collect()
 }
 
 /// A skill does not turn into a translation, a sample or a part of another, unless it was one.

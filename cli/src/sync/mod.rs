@@ -36,7 +36,7 @@ pub(crate) use unsatisfied::drop_unsatisfied;
 
 use self::errors::SyncError;
 use self::fetch::Archives;
-use self::following::Followed;
+use self::following::PinnedSources;
 use self::plan::Plan;
 use self::resolve::{Preferences, ResolveError, Resolver};
 use self::stage::Staged;
@@ -53,6 +53,7 @@ use crate::project::roots::{Roots, Targets};
 use crate::project::{DryRun, Project};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
+use crate::system::paths::real;
 use crate::system::{Batch, Diagnostics, Result};
 use crate::trust::Trust;
 
@@ -74,12 +75,6 @@ pub(crate) struct Prepared<'a> {
     held: BTreeSet<Name>,
     /// The new source of each skill that has moved within its own.
     moved: BTreeMap<Name, Source>,
-}
-
-struct PinnedSources {
-    moved: BTreeMap<Name, Source>,
-    /// The skills of the manifest that get no pin.
-    left_out: BTreeSet<Name>,
 }
 
 /// One set of pins, and those of them that take the place of another skill.
@@ -112,29 +107,21 @@ pub(crate) fn prepare<'a>(
 ) -> Result<Prepared<'a>> {
     let PinnedSources {
         mut moved,
-        left_out,
+        mut left_out,
     } = request.pin_sources(&mut preferences, sources, diagnostics)?;
-    let Request {
-        project, options, ..
-    } = &request;
-    let targets = Roots::of(request.project).targets(diagnostics)?;
+    let project = request.project;
+    let targets = Roots::of(project).targets(diagnostics)?;
     let staging = Staging::new(
         project.context,
         &targets.roots,
-        options.dry_run,
+        request.options.dry_run,
         diagnostics,
     )?;
     let mut held = BTreeSet::new();
     loop {
         let pins = request.choose_pins(&mut preferences, &mut held, diagnostics)?;
-        // A registry's skill of that name is not the one that the manifest asks for.
-        if let Some(dependency) = left_out.iter().find(|name| pins.contains_key(*name)) {
-            let (dependants, dependency) = (dependants(&pins, dependency), dependency.clone());
-            return Err(SyncError::LostDependency {
-                dependants,
-                dependency,
-            }
-            .into());
+        if request.give_up_dependants(&pins, &mut left_out, &mut preferences, diagnostics)? {
+            continue;
         }
         moved.retain(|name, source| pins.get(name).and_then(Pin::source) == Some(source));
         let old = &project.lockfile.pins;
@@ -175,48 +162,6 @@ impl Request<'_> {
     fn trust(&self) -> Trust<'_> {
         Trust::new(self.project, self.registries)
             .with_minimum_age(self.options.minimum_age.as_ref())
-    }
-
-    /// Fixes the pins of the skills that have a source. A skill whose source is lost keeps its old
-    /// pin, or is left out if it has none.
-    fn pin_sources(
-        &mut self,
-        preferences: &mut Preferences,
-        sources: &mut Sources,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<PinnedSources> {
-        let Followed {
-            pins,
-            moved,
-            mut lost,
-        } = following::follow(
-            self.project,
-            &self.skills,
-            preferences,
-            sources,
-            diagnostics,
-        )?;
-        preferences.fixed.extend(pins);
-        let locked = &self.project.lockfile.pins;
-        following::lose_dependants(&mut preferences.fixed, &mut lost, locked);
-        if locked.is_empty() && self.skills.keys().all(|name| lost.contains_key(name)) {
-            Batch::check("installed", lost.values().cloned().collect())?;
-        }
-        let mut left_out = BTreeSet::new();
-        for (name, error) in lost {
-            if let Some(pin) = locked.get(&name) {
-                preferences.hold(pin);
-            } else {
-                self.skills.remove(&name);
-                left_out.insert(name);
-            }
-            if self.options.on_blocked == OnBlocked::Warn {
-                diagnostics.warn(error);
-            } else {
-                diagnostics.problem(error);
-            }
-        }
-        Ok(PinnedSources { moved, left_out })
     }
 
     /// Resolves. A skill that cannot move without one that is `held` is held too.
@@ -301,7 +246,7 @@ impl Request<'_> {
             dropped: self.dropped(&pins),
             spared,
             adoptable: self.adoptable(&placements, &survey),
-            is_import: self.options.existing == Existing::Adopt,
+            unedited: self.unedited(&placements),
         });
 
         let mut staged = Staged::default();
@@ -364,7 +309,7 @@ impl Request<'_> {
     /// The skills whose folders are replaced whatever is in them.
     fn forced(&self, pins: &Pins) -> BTreeSet<Name> {
         if self.options.existing != Existing::Replace {
-            return self.options.forced.clone();
+            return BTreeSet::new();
         }
         let is_forced = |name: &&Name| self.options.named.is_empty() || self.is_about(name, pins);
         pins.keys().filter(is_forced).cloned().collect()
@@ -389,6 +334,16 @@ impl Request<'_> {
         let names = survey.copies().map(|copy| copy.receipt.name.clone());
         names
             .filter(|name| !is_known(name) && !self.options.named.contains(name))
+            .collect()
+    }
+
+    fn unedited(&self, placements: &[Placement]) -> BTreeSet<PathBuf> {
+        if self.options.existing != Existing::Adopt {
+            return BTreeSet::new();
+        }
+        let folders = placements.iter().map(|placement| placement.folder.clone());
+        folders
+            .filter(|folder| self.options.unedited.contains(&real(folder)))
             .collect()
     }
 

@@ -1,6 +1,7 @@
 //! How a command wants a sync to go.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
@@ -16,8 +17,8 @@ pub(crate) struct Options {
     pub on_blocked: OnBlocked,
     /// The skills that the command names.
     pub named: BTreeSet<Name>,
-    /// The skills whose folders are replaced as by `--force`, whatever `existing` says.
-    pub forced: BTreeSet<Name>,
+    /// The real paths of another tool's unedited copies, which are replaced after a backup.
+    pub unedited: BTreeSet<PathBuf>,
     /// Replaces every registry's `minimum-age`.
     pub minimum_age: Option<Age>,
 }

@@ -122,14 +122,16 @@ impl Remote {
         let by_id = |client: &Client, address: &Address| {
             git_fetch(client, address, into, &ids, Depth::Everything, Files::Now)
         };
-        match self.with_silent_git(by_id) {
-            Ok(Some(())) => Ok(()),
-            Ok(None) => by_id(&self.client, &self.address),
+        let fetched = match self.with_silent_git(by_id).transpose() {
+            Some(fetched) => fetched,
+            None => by_id(&self.client, &self.address),
+        };
+        match fetched {
             Err(error) if error.may_refuse_single_objects() => {
                 self.fetch_commit(into, Some(&commit.to_string()), Files::Now)?;
                 Ok(())
             }
-            Err(error) => Err(error),
+            other => other,
         }
     }
 

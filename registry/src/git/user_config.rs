@@ -1,5 +1,6 @@
 //! What the user's own git configuration sets, as far as it changes how skillpkg runs git.
 
+use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 use std::sync::OnceLock;
 
@@ -36,19 +37,26 @@ impl UserConfig {
         }
     }
 
-    /// Git runs in our cache, where the conditions of `includeIf` do not hold. So it is given the
-    /// settings in place of the user's files. A git before 2.31 ignores these variables.
+    /// Git runs in our cache, where the conditions of `includeIf` do not hold. So it is given all
+    /// the settings again, after the user's files. A git before 2.31 ignores these variables.
     pub(super) fn apply_to(&self, git: &mut Command) {
         let Some(settings) = &self.in_working_dir else {
             return;
         };
-        git.env("GIT_CONFIG_SYSTEM", "/dev/null")
-            .env("GIT_CONFIG_GLOBAL", "/dev/null")
-            .env_remove("GIT_CONFIG_PARAMETERS")
-            .env("GIT_CONFIG_COUNT", settings.len().to_string());
-        for (number, setting) in settings.iter().enumerate() {
-            git.env(format!("GIT_CONFIG_KEY_{number}"), &setting.key)
-                .env(format!("GIT_CONFIG_VALUE_{number}"), &setting.value);
+        // An empty value clears a list, which would otherwise have each item twice.
+        let keys = settings.iter().map(|it| it.key.as_str());
+        let lists: BTreeSet<&str> = keys.filter(|key| is_list(key)).collect();
+        let mut pairs: Vec<(&str, &str)> = lists.into_iter().map(|key| (key, "")).collect();
+        pairs.extend(
+            settings
+                .iter()
+                .map(|it| (it.key.as_str(), it.value.as_str())),
+        );
+        git.env_remove("GIT_CONFIG_PARAMETERS")
+            .env("GIT_CONFIG_COUNT", pairs.len().to_string());
+        for (number, (key, value)) in pairs.into_iter().enumerate() {
+            git.env(format!("GIT_CONFIG_KEY_{number}"), key)
+                .env(format!("GIT_CONFIG_VALUE_{number}"), value);
         }
     }
 }
@@ -87,6 +95,12 @@ fn read(client: &Client) -> Result<UserConfig> {
         signs_commits: signs_commits.unwrap_or(false),
         in_working_dir: None,
     })
+}
+
+/// Whether each value of `key` is added to the earlier ones. There may be an address in its middle.
+fn is_list(key: &str) -> bool {
+    (key.starts_with("credential.") && key.ends_with(".helper"))
+        || (key.starts_with("http.") && key.ends_with(".extraheader"))
 }
 
 fn is_true(value: &str) -> bool {

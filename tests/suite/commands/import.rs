@@ -256,3 +256,20 @@ fn what_gh_skill_installed_is_traced_by_its_frontmatter() {
             .contains("ref = \"main\", path = \"skills/a\"")
     );
 }
+
+#[test]
+fn a_link_to_another_skill_is_not_taken_for_what_gh_skill_installed() {
+    let (user, _hub) = User::with_hub();
+    user.skill("a", "").at("../o/r/a");
+    user.upstream(&[]);
+    let entry = "---\ndescription: About a.\nmetadata:\n    github-path: a\n    \
+                 github-repo: https://github.com/o/r\nname: a\n---\nThis is a .\n";
+    user.write(".agents/skills/a/SKILL.md", entry);
+    user.skill("a", "")
+        .file(".env", "SECRET=mine")
+        .at("../mine");
+    user.link(".claude/skills/a", user.outside("mine"));
+    user.run("import").ok();
+    assert!(user.path(".claude/skills/a").is_symlink());
+    assert!(!user.has(".agents/skills/a/.env"));
+}

@@ -243,7 +243,7 @@ fn a_folder_that_has_only_a_sample_left_keeps_its_pin() {
     user.delete("../o/r/skills/a");
     user.run("install")
         .exits(1)
-        .says("examples/a is another skill");
+        .says("examples/a may not be the `a` that is locked");
     assert_eq!(user.from("a"), "skills/a");
 }
 
@@ -276,10 +276,16 @@ fn a_registry_never_stands_in_for_a_lost_source() {
     user.skill("report", "1.0.0").needs("pdf: '*'").publish();
     user.append("skillpkg.toml", "\n[skills]\nreport = \"1\"\n");
     user.append("skillpkg.toml", "pdf = { dir = \"./lost\" }\n");
+    user.append("skillpkg.toml", "ok = { dir = \"./ok\" }\n");
+    user.skill("ok", "1.0.0").at("ok");
     user.run("install")
         .exits(1)
         .says("`report` cannot be installed without `pdf`");
-    assert_eq!(user.installed(), "");
+    assert_eq!(user.installed(), "ok-1.0.0");
+
+    user.skill("needy", "1.0.0").needs("pdf: '*'").at("needy");
+    user.run("add ./needy").exits(1);
+    assert!(!user.read("skillpkg.toml").contains("needy"));
 }
 
 #[test]
@@ -294,4 +300,58 @@ fn a_lost_source_without_a_lockfile_keeps_its_copies() {
     user.delete("skillpkg.lock");
     user.run("install").exits(1).says("`a`");
     assert_eq!(user.installed(), "a-1.0.0 b-1.0.0 c-1.0.0");
+}
+
+#[test]
+fn one_lost_source_can_be_removed_while_there_is_another() {
+    let user = User::new();
+    user.write(
+        "skillpkg.toml",
+        "[skills]\na = { dir = \"./a\" }\nb = { dir = \"./b\" }\n",
+    );
+    user.run("remove a").ok().says("`b`");
+    assert!(!user.read("skillpkg.toml").contains("./a"));
+}
+
+#[test]
+fn an_archives_first_folder_is_no_wrapper_if_more_than_its_version_differs() {
+    let user = User::new();
+    let entry = |name: &str, text: &str| format!("---\nname: {name}\n---\n{text}");
+    let legal = [
+        ("legal/a/SKILL.md", entry("a", "legal")),
+        ("legal/b/SKILL.md", entry("b", "")),
+    ];
+    let sales = [("sales/a/SKILL.md", entry("a", "sales"))];
+    user.write("all.zip", zip_of(&[&legal[..], &sales].concat()));
+    user.run("add all.zip -s sales/a").ok();
+    user.write("all.zip", zip_of(&legal));
+    user.run("update").exits(1).says("legal/a is another skill");
+    user.run("add all.zip -s a").ok().says("was replaced");
+}
+
+#[test]
+fn without_the_locked_commit_a_namesake_is_not_taken() {
+    let (user, _hub) = User::with_hub();
+    let repository = user.outside("o/r");
+    let old = user.upstream(&[("a", "one/a"), ("a", "two/a")]);
+    user.write(
+        "skillpkg.toml",
+        "[skills]\na = { git = \"https://github.com/o/r\" }\n",
+    );
+    user.run("install").ok();
+    let held = user.in_project("held");
+    held.run(&format!("add o/r/one/a#{old}")).ok();
+    user.git(&repository, "rm -qr one");
+    user.git(&repository, "commit -q --amend -m other");
+    user.git(&repository, "reflog expire --expire=now --all");
+    user.git(&repository, "gc -q --prune=now");
+
+    user.run("update")
+        .exits(1)
+        .says("two/a may not be the `a` that is locked");
+    assert_eq!(user.from("a"), "one/a");
+    held.teammate()
+        .run("install")
+        .exits(1)
+        .says("change the `ref` of `a`");
 }

@@ -61,3 +61,22 @@ fn a_link_in_a_checkout_brings_in_nothing_unless_git_tracks_both_ends() {
         .exits(1)
         .says("`link` is a link");
 }
+
+#[test]
+fn a_folder_whose_entry_file_is_a_dead_link_is_no_skill() {
+    let (user, _hub) = User::with_hub();
+    user.link(
+        "../o/r/.gemini/skills/old/SKILL.md",
+        "../../../old/SKILL.md",
+    );
+    user.upstream(&[("a", "skills/a")]);
+    for source in ["o/r", "../o/r"] {
+        assert_eq!(user.listed(source).len(), 1);
+        user.run(&format!("add {source} -s '*'"))
+            .ok()
+            .says("`.gemini/skills/old/SKILL.md` is a dead link");
+        user.run(&format!("add {source} -s old"))
+            .exits(1)
+            .says("is a dead link");
+    }
+}

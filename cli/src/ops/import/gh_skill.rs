@@ -74,12 +74,13 @@ fn find(
         diagnostics.warn(ImportNote::MovedOn(name.clone()));
     }
     let mut found = Found::new(name, package);
-    found.replaces_folders = true;
     for other in all
         .iter()
         .filter(|it| it.path.file_name() == copy.path.file_name())
     {
-        found.replaces_folders &= is_unedited(&Package::at(&other.path)?, &found.package)?;
+        if is_unedited(&Package::at(&other.path)?, &found.package)? {
+            found.unedited.push(other.path.clone());
+        }
     }
     Ok(found)
 }
@@ -107,7 +108,7 @@ fn entry_of(package: &Package) -> Result<(Result<serde_yaml::Mapping, String>, S
         .get(package.entry.as_str())
     {
         Some(file) => package.read(file)?,
-        // It is a dead link.
+        // It is a link that cannot be followed.
         None => Vec::new(),
     };
     let Frontmatter {

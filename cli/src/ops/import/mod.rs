@@ -50,8 +50,8 @@ pub struct Imported {
 struct Found {
     name: Name,
     package: Package,
-    /// Whether its folders differ from the source only by what that tool did to them.
-    replaces_folders: bool,
+    /// Its folders that differ from the source only by what that tool did to them.
+    unedited: Vec<PathBuf>,
 }
 
 impl Found {
@@ -59,7 +59,7 @@ impl Found {
         Self {
             name,
             package,
-            replaces_folders: false,
+            unedited: Vec::new(),
         }
     }
 }
@@ -134,7 +134,7 @@ pub fn import(
         found.extend(lock.skills(&mut sources, diagnostics));
     }
     context.client.checkpoint()?;
-    let (mut pins, forced) = new_pins(&project, found, diagnostics)?;
+    let (mut pins, unedited) = new_pins(&project, found, diagnostics)?;
     let is_locked = |name: &Name| project.lockfile.pins.contains_key(name);
     sync::drop_unsatisfied(&mut pins, is_locked, &registries, diagnostics);
     let their_copies = untraced::unmanaged(&project)?;
@@ -151,7 +151,7 @@ pub fn import(
             existing: Existing::Adopt,
             on_blocked: OnBlocked::Warn,
             named: pinned.iter().cloned().collect(),
-            forced,
+            unedited,
             ..Options::default()
         };
         let skills = project.manifest.skills.clone();
@@ -197,13 +197,13 @@ fn new_pins(
     project: &Project,
     mut found: Vec<Found>,
     diagnostics: &mut Diagnostics,
-) -> Result<(Pins, BTreeSet<Name>)> {
+) -> Result<(Pins, BTreeSet<PathBuf>)> {
     let mut seen = BTreeSet::new();
     found.retain(|it| {
         !project.manifest.skills.contains_key(&it.name) && seen.insert(it.name.clone())
     });
     Package::fetch_all(&Vec::from_iter(found.iter().map(|it| it.package.clone())))?;
-    let (mut pins, mut forced) = (Pins::new(), BTreeSet::new());
+    let (mut pins, mut unedited) = (Pins::new(), BTreeSet::new());
     for skill in found {
         let Found { name, package, .. } = &skill;
         match package.pin(project.context.client, name, package.source(), diagnostics) {
@@ -212,11 +212,9 @@ fn new_pins(
             }
             Err(error) => diagnostics.problem(error.about(Subject::Skill(name.to_string()))),
         }
-        if skill.replaces_folders {
-            forced.insert(skill.name);
-        }
+        unedited.extend(skill.unedited.iter().map(|folder| real(folder)));
     }
-    Ok((pins, forced))
+    Ok((pins, unedited))
 }
 
 /// An imported skill's folder in a root that skillpkg does not write to stays the other tool's.

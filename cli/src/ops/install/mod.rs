@@ -275,10 +275,11 @@ impl Additions {
     }
 
     fn add_pin(&mut self, lockfile: &Lockfile, mut pin: Pin, sources: &mut Sources) -> Result<()> {
-        // A new commit that leaves the skill alone is no reason to change its pin.
+        // A new commit that leaves the skill alone is no reason to change its pin, as long as the
+        // old commit is known to be there.
         if let Some(old) = lockfile.pins.get(&pin.name)
             && (old.source(), old.tree) == (pin.source(), pin.tree)
-            && (old.commit() == pin.commit() || sources.has_commit(old)?)
+            && (old.commit() == pin.commit() || matches!(sources.has_commit(old), Ok(true)))
         {
             pin = old.clone();
         }
@@ -291,18 +292,19 @@ impl Additions {
 
     /// The entries with each name as its author spells it, and a `^` range where none was typed.
     fn as_resolved(&self, pins: &Pins) -> Vec<(Name, Requirement)> {
-        let mut entries = self.entries.clone();
-        for (name, requirement) in &mut entries {
-            // One whose source is lost may have none.
-            let Some(pin) = pins.get(name) else {
+        let mut entries = Vec::new();
+        for (name, mut requirement) in self.entries.clone() {
+            // One that depends on a lost source has no pin, or its old one.
+            let pin = pins.get(&name);
+            let Some(pin) = pin.filter(|pin| pin.source() == requirement.source()) else {
                 continue;
             };
-            if let Requirement::Release { range, .. } = requirement
-                && self.without_range.contains(name)
+            if let Requirement::Release { range, .. } = &mut requirement
+                && self.without_range.contains(&name)
             {
                 *range = Range::compatible_with(&pin.version);
             }
-            *name = pin.name.clone();
+            entries.push((pin.name.clone(), requirement));
         }
         entries
     }

@@ -69,6 +69,20 @@ impl Pin {
         }
     }
 
+    /// Whether the `ref` of its source is the locked commit itself, so that no update moves it.
+    pub(crate) fn is_held_by_ref(&self) -> bool {
+        match (self.source(), self.commit()) {
+            (
+                Some(Source::Git {
+                    revision: Some(revision),
+                    ..
+                }),
+                Some(commit),
+            ) => revision.len() >= 7 && commit.starts_with(revision),
+            _ => false,
+        }
+    }
+
     /// The pin of [`example_release`], in the registry `team`.
     #[cfg(test)]
     pub(crate) fn example(name: &str, version: &str) -> Self {

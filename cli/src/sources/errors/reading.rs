@@ -210,11 +210,16 @@ impl Diagnostic for SourceError {
             } => describe_no_skills(source, names, archives),
             Self::CommitIsGone(pin) => {
                 let (name, commit) = (&pin.name, pin.commit().unwrap_or_default());
-                let update = machine.command(&format!("update {name}"));
+                let hint = if pin.is_held_by_ref() {
+                    format!("change the `ref` of `{name}` in the manifest, which is that commit")
+                } else {
+                    let update = machine.command(&format!("update {name}"));
+                    format!("{update} locks the skill as it is now")
+                };
                 not_found(format!(
                     "its repository no longer has the locked commit {commit}"
                 ))
-                .hint(format!("{update} locks the skill as it is now"))
+                .hint(hint)
                 .skill(name)
             }
             Self::SkillIsGone {
@@ -253,14 +258,21 @@ impl Diagnostic for SourceError {
                 source,
                 paths,
             } => {
-                let text = format!(
-                    "in {source}, `{name}` may have moved to any of {}",
-                    some_of(paths)
-                );
                 let add = add_command(machine, source, &paths[0]);
-                Message::new(Code::Conflict, text)
-                    .hint(format!("choose one, as with {add}"))
-                    .skill(name)
+                let (text, hint) = match &paths[..] {
+                    [path] => (
+                        format!("in {source}, {path} may not be the `{name}` that is locked"),
+                        format!("if you want it, run {add}"),
+                    ),
+                    _ => (
+                        format!(
+                            "in {source}, `{name}` may have moved to any of {}",
+                            some_of(paths)
+                        ),
+                        format!("choose one, as with {add}"),
+                    ),
+                };
+                Message::new(Code::Conflict, text).hint(hint).skill(name)
             }
             Self::ContentChanged { name, source } => {
                 let text = format!("{source} no longer holds the `{name}` that is locked");

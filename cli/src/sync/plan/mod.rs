@@ -56,8 +56,8 @@ pub(super) struct Inputs<'a> {
     /// The skills that have no pin, but may be needed by one whose source is lost.
     pub spared: BTreeSet<Name>,
     pub adoptable: BTreeSet<PathBuf>,
-    /// Whether the folders that are evicted are another tool's copies of the same skills.
-    pub is_import: bool,
+    /// The folders that hold another tool's unedited copy of the skill that belongs there.
+    pub unedited: BTreeSet<PathBuf>,
 }
 
 #[derive(Default)]
@@ -129,11 +129,12 @@ impl<'a> Planner<'a> {
             } else {
                 found.copy.cloned()
             };
+            let is_same_skill = self.inputs.unedited.contains(&folder);
             self.plan.actions.push(Action::Evict {
                 pin,
                 folder,
                 beside,
-                is_same_skill: self.inputs.is_import,
+                is_same_skill,
             });
         } else if let Some(copy) = found.copy {
             self.kept.insert(&copy.path);
@@ -179,6 +180,7 @@ impl<'a> Planner<'a> {
                 cause: cause.clone(),
             }),
             _ if is_forced || self.inputs.adoptable.contains(&folder) => None,
+            _ if self.inputs.unedited.contains(&folder) => None,
             Foreign::Users | Foreign::Link(_) => Some(Obstacle::InTheWay {
                 pin: placement.pin.clone(),
                 folder,

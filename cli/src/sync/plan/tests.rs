@@ -129,7 +129,7 @@ impl Case {
             dropped: BTreeSet::new(),
             spared: BTreeSet::new(),
             adoptable: self.adoptable.clone(),
-            is_import: false,
+            unedited: BTreeSet::new(),
         });
         let mut words: Vec<String> = plan.actions.iter().map(describe).collect();
         words.extend(plan.blocked.keys().map(|_| "blocked".to_owned()));
