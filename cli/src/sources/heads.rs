@@ -5,7 +5,7 @@ use std::io::Read;
 use super::discovery::entry_among;
 use super::rank::Aside;
 use super::symlinks::{self, Target};
-use super::tree::{Node, SourceTree, join};
+use super::tree::{Node, SourceTree, is_within, join, last_part};
 use crate::skill::{self, Skill};
 use crate::system::Result;
 use crate::system::text::decode;
@@ -41,6 +41,13 @@ impl Heads {
             python: locate("skill.py"),
             meta: locate("_meta.json"),
         })
+    }
+
+    /// Whether the entry file of `folder` is a link to that of another folder.
+    pub(super) fn is_alias(&self, folder: &str) -> bool {
+        let is_elsewhere =
+            |file: &String| last_part(file) == self.entry && !is_within(file, folder);
+        self.markdown.as_ref().is_some_and(is_elsewhere)
     }
 }
 

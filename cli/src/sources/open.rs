@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use skillpkg_index_format::archive::Problem;
 use skillpkg_index_format::limits;
 use skillpkg_registry::{Client, ErrorKind, Remote};
 
-use super::errors::SourceError;
+use super::errors::{ArchiveFault, SourceError};
 use super::folder::Folder;
 use super::git::Repository;
 use super::site::{self, Site};
@@ -331,11 +332,17 @@ fn open_file(
         let bytes = read_start(&file, limits::ZIPPED_BYTES + 1)?;
         return archive::open(client, bytes, &relative(&file, &context.scope.folder));
     };
-    let found = client.download(&url, limits::ZIPPED_BYTES)?;
-    let url = without_credentials(url);
+    let found = client.download(&url, limits::ZIPPED_BYTES);
+    let location = without_credentials(url);
     match found {
-        Some(found) => archive::open(client, found.bytes, &url),
-        None => Err(SourceError::NoFileAt { location: url }),
+        Ok(Some(found)) => archive::open(client, found.bytes, &location),
+        Ok(None) => Err(SourceError::NoFileAt { location }),
+        Err(error) if error.is_too_large() => Err(SourceError::BadArchive {
+            location,
+            kind: "archive",
+            fault: ArchiveFault::Rule(Problem::TooLargeZipped),
+        }),
+        Err(error) => Err(error.into()),
     }
 }
 

@@ -46,6 +46,8 @@ pub(crate) struct Package {
     pub skill: Skill,
     /// The name of its entry file.
     pub entry: String,
+    /// Whether that is only a link to the entry file of another folder.
+    pub(super) is_alias: bool,
     pub(super) rank: Rank,
     /// How many folders it is below the place that was searched.
     pub(super) depth: usize,
@@ -114,6 +116,7 @@ impl Package {
             depth: 0,
             aside: aside_by_content(&heads.entry, &files, &skill),
             is_typed: false,
+            is_alias: heads.is_alias(folder),
             entry: heads.entry,
             skill,
         })

@@ -5,6 +5,7 @@ use skillpkg_index_format::archive::Packed;
 use skillpkg_index_format::{Digest, Name, Version};
 use skillpkg_registry::{Client, checkout};
 
+use super::choice::Namesakes;
 use super::contents::Contents;
 use super::errors::PackNote;
 use super::{PackError, Package, Sources, choice};
@@ -76,13 +77,11 @@ fn find_selected(
     if selection.name.is_some() && count > 1 {
         return Err(PackError::OneNameForMany { count }.into());
     }
-    for namesakes in &mut chosen {
-        let ties = namesakes.ties();
-        if !ties.is_empty() {
-            problems.extend(ties.into_iter().map(|it| PackError::SameName(it).into()));
-            namesakes.rivals.clear();
-        }
+    // Neither of two that tie is packed, since a release would settle the name for good.
+    for tie in chosen.iter().flat_map(Namesakes::ties) {
+        problems.push(PackError::SameName(tie).into());
     }
+    chosen.retain(|namesakes| namesakes.ties().is_empty());
     choice::report(&chosen, diagnostics);
     let packages: Vec<Package> = chosen.into_iter().map(|it| it.best).collect();
     Package::fetch_all(&packages)?;

@@ -68,7 +68,9 @@ pub(super) fn search(
     packages.iter_mut().for_each(|it| layout.place(it));
 
     let worst_class = worst_class(&packages, names);
-    rest.retain(|folder| worst_class.is_none_or(|class| layout.rank(folder).0.class() < class));
+    rest.retain(|folder| {
+        worst_class.is_none_or(|class| layout.rank(folder, builds).0.class() < class)
+    });
     for mut package in Package::describe_all(opened, &rest)? {
         layout.place(&mut package);
         packages.push(package);
@@ -203,19 +205,21 @@ impl Layout<'_> {
         parts.filter(|part| !part.is_empty()).collect()
     }
 
-    fn rank(&self, folder: &str) -> (Rank, Option<Aside>) {
+    fn rank(&self, folder: &str, builds: &[String]) -> (Rank, Option<Aside>) {
         let parts = Self::parts_from(&self.top, folder);
         let place = Place {
             parts: &parts,
             starts_in_skills: self.starts_in_skills,
             is_in_marketplace: self.marketplace.names(&parts.join("/")),
         };
-        place.rank(self.builds)
+        place.rank(builds)
     }
 
     /// Gives a package its rank. So far it is set aside only for what its entry file says.
     fn place(&self, package: &mut Package) {
-        let (rank, aside) = self.rank(&package.folder);
+        // A link to another folder's entry file is no build, and lacks the files beside that.
+        let builds = if package.is_alias { &[] } else { self.builds };
+        let (rank, aside) = self.rank(&package.folder, builds);
         package.rank = rank;
         package.depth = Self::parts_from(&self.top, &package.folder).len();
         if package.depth == 0 {

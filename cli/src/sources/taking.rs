@@ -101,6 +101,13 @@ impl Sources<'_> {
     ) -> Result<Vec<Namesakes>> {
         let names = typed.with_own_skill(wanted.names);
         let offered = choice::by_name(self.select(typed, &names, diagnostics)?);
+        for namesakes in &offered {
+            let is_named_by_path = |it: &&Package| {
+                let mut paths = names.iter().filter(|name| name.contains('/'));
+                paths.any(|path| choice::is_path_of(path, &it.folder))
+            };
+            require_only_one(namesakes.all().filter(is_named_by_path))?;
+        }
         if !names.is_empty() || offered.len() == 1 {
             return Ok(offered);
         }
@@ -125,9 +132,11 @@ impl Sources<'_> {
         if positions.is_empty() {
             return Err(ChoiceError::NothingChosen.into());
         }
-        Ok(choice::by_name(
-            positions.iter().map(|at| rows[*at].clone()).collect(),
-        ))
+        let picked = choice::by_name(positions.iter().map(|at| rows[*at].clone()).collect());
+        for namesakes in &picked {
+            require_only_one(namesakes.all())?;
+        }
+        Ok(picked)
     }
 
     /// Those of `names` that the source offers, or has right beside one of `dependants`. The others
@@ -161,6 +170,19 @@ impl Sources<'_> {
         });
         Ok(choice::by_name(found))
     }
+}
+
+/// Fails if several skills of one name were each asked for.
+fn require_only_one<'a>(namesakes: impl Iterator<Item = &'a Package>) -> Result<()> {
+    let namesakes: Vec<&Package> = namesakes.collect();
+    if namesakes.len() < 2 {
+        return Ok(());
+    }
+    Err(ChoiceError::SeveralOfOneName {
+        name: namesakes[0].label(),
+        paths: namesakes.iter().map(|it| it.path_to_type()).collect(),
+    }
+    .into())
 }
 
 /// The best of each name, or the copy that the manifest has already.

@@ -149,3 +149,16 @@ fn a_served_entry_file_is_no_tarball_for_a_word_and_its_missing_files_are_named(
         .ok()
         .says("without the files that it links to: references/recipe.md");
 }
+
+#[test]
+fn an_archive_that_is_too_large_has_the_way_round_named() {
+    let user = User::new();
+    user.write("all.zip", [&b"PK\x03\x04"[..], &vec![0; 51 << 20]].concat());
+    let server = Server::files(user.project.clone());
+    for place in [".", &server.url] {
+        user.run(&format!("add {place}/all.zip"))
+            .exits(1)
+            .says("50 MiB")
+            .says("unpack it and add the folder");
+    }
+}

@@ -384,3 +384,55 @@ fn a_repository_of_archives_names_them() {
         .says("there is no skill")
         .says("dist/a.skill");
 }
+
+#[test]
+fn a_link_to_the_entry_file_is_no_build_for_an_agent() {
+    let (user, _hub) = User::with_hub();
+    user.link(
+        "../o/r/.gemini/skills/a/SKILL.md",
+        "../../../team/skills/a/SKILL.md",
+    );
+    user.upstream(&[("a", "team/skills/a")]);
+    for (project, source) in [("git", "o/r"), ("folder", "../o/r")] {
+        let user = user.in_project(project);
+        user.run(&format!("add {source} -s a -a gemini-cli")).ok();
+        assert_eq!(user.from("a"), "team/skills/a");
+    }
+}
+
+#[test]
+fn neither_of_two_namesakes_stands_for_the_other() {
+    let (user, _hub) = User::with_hub();
+    user.upstream(&[("a", "legal/a"), ("a", "sales/a"), ("b", "b")]);
+    user.run("add o/r -s legal/a,sales/a")
+        .exits(2)
+        .says("only one can be installed as `a`: legal/a, sales/a");
+    user.run("add o/r -s sales/a").ok();
+    assert!(user.json("info o/r -s legal/a")["locked"].is_null());
+    assert!(user.json("info o/r -s sales/a")["locked"].is_string());
+
+    user.run("registry init ../team.git").ok();
+    user.run("publish ../o/r --bump patch --keep-going --registry ../team.git")
+        .exits(1)
+        .says("Published 1 release")
+        .says("+ b");
+}
+
+#[test]
+fn a_hundred_skills_without_versions_are_refused_in_a_few_lines() {
+    let user = User::with_registry();
+    for number in 0..100 {
+        user.skill(&format!("s{number}"), "")
+            .at(&format!("all/s{number}"));
+    }
+    for flags in ["", "--keep-going"] {
+        let run = user
+            .run(&format!("publish all {flags}"))
+            .exits(1)
+            .says("98 more with the same fix")
+            .says("--bump");
+        assert!(run.stderr.lines().count() < 10, "{}", run.stderr);
+    }
+    let run = user.run("publish all --verbose").exits(1);
+    assert_eq!(run.stderr.matches("it has no version").count(), 100);
+}

@@ -127,8 +127,16 @@ impl Outcome {
         for level in [Level::Warning, Level::Note, Level::Hint] {
             self.print_messages(terminal, level);
         }
-        for problem in &self.problems {
-            terminal.stderr(&[severity(Severity::Error), (PLAIN, &indented(&problem.text))]);
+        for problem in fold_problems(&self.problems, terminal) {
+            let mut text = problem.text;
+            if terminal.would_flood(problem.parts.len()) {
+                // The first line is the heading, and the parts follow it.
+                text.truncate(text.find('\n').unwrap_or(text.len()));
+                for part in fold_problems(&problem.parts, terminal) {
+                    text += &format!("\n  {}", part.text.replace('\n', "\n  "));
+                }
+            }
+            terminal.stderr(&[severity(Severity::Error), (PLAIN, &indented(&text))]);
         }
         for hint in self.error.iter().flat_map(|error| &error.hints) {
             terminal.stderr(&[HINT, (PLAIN, &indented(hint))]);
@@ -196,6 +204,27 @@ fn fold(messages: Vec<Message>, level: Level) -> Vec<Message> {
             let skills: BTreeSet<&String> = rest.iter().flat_map(|it| &it.skill).collect();
             let (count, skills) = (rest.len(), some_of(skills));
             let text = format!("{count} more of that kind, which `--verbose` shows, for {skills}");
+            kind.push(Message::new(code, text));
+        }
+        folded.extend(kind);
+    }
+    folded
+}
+
+/// Where they would not fit on a screen, keeps the first few unusable skills that have one fix, and
+/// counts the rest.
+fn fold_problems(problems: &[Message], terminal: &Terminal) -> Vec<Message> {
+    let mut left = problems.to_vec();
+    if !terminal.would_flood(left.len()) {
+        return left;
+    }
+    let mut folded = Vec::new();
+    while let Some(Message { code, hints, .. }) = left.first().cloned() {
+        let is_alike = |it: &mut Message| it.code == code && it.hints == hints;
+        let mut kind: Vec<Message> = left.extract_if(.., is_alike).collect();
+        if kind.len() > EXAMPLES + 1 && code == Code::BadSkill {
+            let count = kind.split_off(EXAMPLES).len();
+            let text = format!("{count} more with the same fix, which `--verbose` shows");
             kind.push(Message::new(code, text));
         }
         folded.extend(kind);

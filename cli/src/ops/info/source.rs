@@ -46,6 +46,8 @@ pub(super) fn describe(
         diagnostics.note(Error::from(note).about(Subject::Skill(package.label())));
     }
     let pin = skill.name.and_then(|name| project.lockfile.pins.get(&name));
+    // The lockfile may have another skill of that name.
+    let pin = pin.filter(|pin| pin.tree == tree || pin.source() == Some(&source));
     let files = contents.files.iter().map(|(path, file)| FileInfo {
         path: path.to_string(),
         size: file.size,

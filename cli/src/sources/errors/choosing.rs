@@ -44,6 +44,9 @@ impl Diagnostic for Skipped {
             },
             Self::DeadLinks(paths) => match &paths[..] {
                 [path] => format!("`{path}` is a dead link"),
+                [path, rest @ ..] if rest.len() > 2 => {
+                    format!("`{path}` and {} more are dead links", rest.len())
+                }
                 _ => format!("{} are dead links", some_names(paths)),
             },
             Self::Submodule(Submodule { folder, source }) => {
@@ -100,8 +103,8 @@ impl Diagnostic for ChoiceNote {
             )),
             Self::NotListed(counts) => {
                 let kinds = counts.iter().map(|(aside, count)| counted(*aside, *count));
-                ignored(format!("not listed: {}", some_of(kinds)))
-                    .hint("`--verbose` lists them, and `--skill PATH` takes one")
+                ignored(format!("it also has {}", some_of(kinds)))
+                    .hint("`--skill PATH` takes one, by the path that `--verbose` shows")
             }
             Self::SkillsInside { name, inside } => {
                 ignored(format!("`{name}` holds other skills: {}", some_of(inside)))
@@ -177,6 +180,10 @@ pub(crate) enum ChoiceError {
         offered: Vec<String>,
     },
     NothingChosen,
+    SeveralOfOneName {
+        name: String,
+        paths: Vec<String>,
+    },
     NoName {
         place: String,
     },
@@ -210,6 +217,13 @@ impl Diagnostic for ChoiceError {
                 .hint("choose with `--skill NAME` or `--skill '*'`; `--list` shows them all"),
             Self::MustChooseOne { offered } => {
                 has_several(offered).hint("choose one with `--skill NAME`")
+            }
+            Self::SeveralOfOneName { name, paths } => {
+                let text = format!("only one can be installed as `{name}`: {}", some_of(paths));
+                Message::new(Code::Usage, text).hint(
+                    "add one; for another, write an entry with its `path` under a new name \
+                     in the manifest",
+                )
             }
             Self::NothingChosen => Message::new(Code::Usage, "no skill was chosen")
                 .hint("mark skills with the space bar"),

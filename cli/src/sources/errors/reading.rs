@@ -342,7 +342,13 @@ impl ArchiveFault {
             }
             Self::UsedTwice(path) => format!("the path `{path}` is used twice"),
         };
-        Message::new(Code::BadArchive, text).hint("make the archive again; `skillpkg pack` can")
+        let hint = match self {
+            Self::Rule(Problem::TooLargeZipped | Problem::TooLargeUnpacked) => {
+                "if it is a whole repository, add that instead, or unpack it and add the folder"
+            }
+            _ => "make the archive again; `skillpkg pack` can",
+        };
+        Message::new(Code::BadArchive, text).hint(hint)
     }
 }
 
