@@ -228,12 +228,13 @@ class Gitea:
         self.token = printed.split()[-1]
         serve(self.port, *program, "web", log=scratch / "gitea.log", **options)
 
-    def api(self, path, body):
+    def api(self, path, body=None):
         headers = {"Authorization": f"token {self.token}", "Content-Type": "application/json"}
-        request = urllib.request.Request(
-            f"{self.url}/api/v1/{path}", json.dumps(body).encode(), headers
-        )
-        urllib.request.urlopen(request, context=ssl.create_default_context(cafile=self.ca)).close()
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"{self.url}/api/v1/{path}", data, headers)
+        context = ssl.create_default_context(cafile=self.ca)
+        with urllib.request.urlopen(request, context=context) as reply:
+            return reply.read()
 
     def push(self, user, folder, name):
         """Make a public repository of a folder, as a user who trusts the certificate."""
@@ -241,6 +242,12 @@ class Gitea:
         commit(user, folder)
         url = self.url.replace("://", f"://team:{self.token}@")
         user.run("git", "-C", folder, "push", "-q", f"{url}/team/{name}.git", "main")
+        # Gitea takes note of a push in the background, and until then serves no archive of it.
+        for _ in range(1200):
+            if not json.loads(self.api(f"repos/team/{name}"))["empty"]:
+                return
+            time.sleep(0.1)
+        raise AssertionError(f"Gitea still takes {name} for empty")
 
 
 def commit(user, folder):
