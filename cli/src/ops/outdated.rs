@@ -5,7 +5,6 @@ use skillpkg_index_format::{Name, Range, Status, Version};
 
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::{Requirement, Source};
-use crate::project::roots::Roots;
 use crate::project::{Context, Project};
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::sources::{Entry, News, Sources};
@@ -62,7 +61,7 @@ pub fn outdated(
         let (name, source, pin) = (&pin.name, pin.source()?, Some(*pin));
         Some(Entry { name, source, pin })
     });
-    let mut sources = Sources::for_agents(context, &Roots::of(&project).served_agents()?);
+    let mut sources = Sources::of_project(&project)?;
     let mut news = sources.news(&Vec::from_iter(entries)).into_iter();
     context.client.checkpoint()?;
     let mut report = Outdated {

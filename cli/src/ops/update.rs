@@ -8,7 +8,6 @@ use skillpkg_index_format::{Name, Range};
 use super::errors::{ChangeError, ChangeWarning};
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::manifest::{Age, Manifest, Requirement};
-use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project};
 use crate::skill::compare::Difference;
 use crate::sources::Sources;
@@ -53,7 +52,7 @@ pub fn update(
         return Err(ChangeError::NoManifestToUpdate.into());
     }
     let registries = Registries::of_scope(&project)?;
-    let mut sources = Sources::for_agents(context, &Roots::of(&project).served_agents()?);
+    let mut sources = Sources::of_project(&project)?;
     let options = Options {
         dry_run: request.dry_run,
         existing: request.existing,

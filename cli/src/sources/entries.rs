@@ -7,7 +7,7 @@ use skillpkg_index_format::{Digest, Name, limits};
 use skillpkg_registry::{VerifiedArchive, disk};
 
 use super::discovery::{certain_files, is_skill};
-use super::errors::SourceError;
+use super::errors::EntryError;
 use super::open::Opened;
 use super::rank::Aside;
 use super::search::search;
@@ -122,7 +122,7 @@ impl Sources<'_> {
         {
             return Ok(here.clone());
         }
-        let found = self.search_entry(&opened, source.path().unwrap_or_default(), &names)?;
+        let found = self.search_entry(&opened, source.folder(), &names)?;
         let meant = choice::meant_by(name.as_str(), &found);
         let best = choice::best_of(meant.iter().map(|at| &found[*at]));
         if let Some(package) = best.cloned().or(here) {
@@ -153,17 +153,17 @@ impl Sources<'_> {
     /// The skill that has the content of `pin`, wherever the rules of its day found it.
     pub(crate) fn pinned(&mut self, pin: &Pin) -> Result<Package> {
         let Locked::Source { source, commit } = &pin.from else {
-            return Err(SourceError::NotCached(pin.name.clone()).into());
+            return Err(EntryError::NotCached(pin.name.clone()).into());
         };
         let names = [pin.name.to_string()];
         let opened = match self.open_entry(source, commit.as_deref(), Needed::Locked(&names)) {
             Err(error) if commit.is_some() && error.is_missing_on_server() => {
-                return Err(SourceError::CommitIsGone(Box::new(pin.clone())).into());
+                return Err(EntryError::CommitIsGone(Box::new(pin.clone())).into());
             }
             other => other?,
         };
         let here = at_place(&opened, source)?;
-        let changed = || SourceError::ContentChanged {
+        let changed = || EntryError::ContentChanged {
             name: pin.name.clone(),
             source: source.clone(),
         };
@@ -175,7 +175,7 @@ impl Sources<'_> {
                 Err(cause) => error = Some(cause),
             }
         }
-        let found = self.search_entry(&opened, source.path().unwrap_or_default(), &[])?;
+        let found = self.search_entry(&opened, source.folder(), &[])?;
         let mut candidates = choice::meant_by(pin.name.as_str(), &found);
         // A skill that is alone may have any name.
         let whole: Vec<usize> = (0..found.len())
@@ -205,10 +205,10 @@ impl Sources<'_> {
         // A folder may have changed since it was compared.
         if packed.files.tree() != pin.tree {
             let (name, source) = (pin.name.clone(), package.source());
-            return Err(SourceError::ContentChanged { name, source }.into());
+            return Err(EntryError::ContentChanged { name, source }.into());
         }
         cache.store_packed(&pin.tree, &packed.bytes)?;
-        let missing = || SourceError::NotCached(pin.name.clone());
+        let missing = || EntryError::NotCached(pin.name.clone());
         Ok(cache.load_packed(&pin.tree).ok_or_else(missing)?)
     }
 
@@ -298,7 +298,7 @@ impl Sources<'_> {
     }
 
     pub(super) fn gone(&self, name: &Name, source: &Source, namesake: Option<&Package>) -> Error {
-        SourceError::SkillIsGone {
+        EntryError::SkillIsGone {
             name: name.clone(),
             source: self.as_typed(source),
             namesake: namesake.map(Package::path_to_type),
@@ -310,7 +310,7 @@ impl Sources<'_> {
 /// The skill in the very folder that `source` names, or the only one in an archive.
 pub(super) fn at_place(opened: &Opened, source: &Source) -> Result<Option<Package>> {
     let tree = &*opened.tree;
-    let folder = match follow(tree, source.path().unwrap_or_default()) {
+    let folder = match follow(tree, source.folder()) {
         Ok((folder, Node::Folder)) if is_skill(tree, &folder) => Some(folder),
         Ok((folder, Node::Folder)) if matches!(source, Source::Zip { .. }) => {
             opened.only_skill_in(&folder)

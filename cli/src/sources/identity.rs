@@ -6,7 +6,7 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 
 use super::discovery::is_skill;
 use super::entries::at_place;
-use super::errors::SourceError;
+use super::errors::EntryError;
 use super::open::Opened;
 use super::rank::{Aside, Class};
 use super::tree::{Needed, is_within};
@@ -85,7 +85,7 @@ impl Sources<'_> {
             (Fate::Moved(package), _) => {
                 // An entry that names only where to search can stay as it is.
                 let was_at_place = past.is_some_and(|past| past.skill.is_at(source));
-                let start = source.path().unwrap_or_default();
+                let start = source.folder();
                 let source = if !was_at_place && is_within(&package.folder, start) {
                     source.clone()
                 } else {
@@ -144,7 +144,7 @@ impl Sources<'_> {
     }
 
     fn unclear(&self, pin: &Pin, source: &Source, paths: Vec<String>) -> Error {
-        SourceError::UnclearMove {
+        EntryError::UnclearMove {
             name: pin.name.clone(),
             source: self.as_typed(source),
             paths,
@@ -153,7 +153,7 @@ impl Sources<'_> {
     }
 
     fn other_in_place(&self, pin: &Pin, source: &Source, other: &Package) -> Error {
-        SourceError::OtherSkillInPlace {
+        EntryError::OtherSkillInPlace {
             name: pin.name.clone(),
             source: self.as_typed(source),
             other: other.label(),
@@ -208,7 +208,7 @@ fn is_in_new_place(package: &Package, source: &Source, past: Option<&Past>) -> b
     if let Some(past) = past {
         return !is_skill(&*past.skill.opened().tree, &package.folder);
     }
-    let start = source.path().unwrap_or_default();
+    let start = source.folder();
     if let Source::Zip { .. } = source
         && let Some((old_top, old_rest)) = start.split_once('/')
         && let Some((top, rest)) = package.folder.split_once('/')

@@ -53,8 +53,9 @@ use self::errors::{ChoiceError, SourceError};
 use self::open::{Key, Opened, Purpose, Server};
 use self::tree::{Needed, Node};
 use crate::agents::Agent;
-use crate::project::Context;
 use crate::project::manifest::Source;
+use crate::project::roots::Roots;
+use crate::project::{Context, Project};
 use crate::system::{Diagnostics, Error, Result};
 
 /// Opens sources, each once in a run, so that one fetch serves all of a repository's skills.
@@ -82,8 +83,14 @@ impl<'a> Sources<'a> {
         }
     }
 
+    /// For the agents that `project` serves.
+    pub(crate) fn of_project(project: &Project<'a>) -> Result<Self> {
+        let agents = Roots::of(project).served_agents()?;
+        Ok(Self::for_agents(project.context, &agents))
+    }
+
     /// Where there is one agent, its build of a skill is preferred.
-    pub(crate) fn for_agents(context: Context<'a>, agents: &[&Agent]) -> Self {
+    fn for_agents(context: Context<'a>, agents: &[&Agent]) -> Self {
         let mut sources = Self::new(context);
         if let [agent] = agents {
             sources.builds = agent.build_folders();
@@ -121,7 +128,7 @@ impl<'a> Sources<'a> {
         {
             opened.tree = downloaded;
         }
-        let start = search::folder_meant(&*opened.tree, source.path().unwrap_or_default());
+        let start = search::folder_meant(&*opened.tree, source.folder());
         let found = search::search(&opened, &start, names, &self.builds, diagnostics)?;
         if found.is_empty() {
             let mut files =
@@ -184,7 +191,7 @@ impl<'a> Sources<'a> {
         package: &Package,
     ) -> Result<Option<String>> {
         let (opened, source) = self.open_typed(typed)?;
-        let place = tree::follow(&*opened.tree, source.path().unwrap_or_default());
+        let place = tree::follow(&*opened.tree, source.folder());
         let Ok((file, Node::File { .. })) = place else {
             return Ok(None);
         };
@@ -230,7 +237,7 @@ impl<'a> Sources<'a> {
         preferred: &[&str],
     ) -> Result<Vec<Package>> {
         let opened = self.open_entry(source, commit, Needed::Named(&[]))?;
-        let start = source.path().unwrap_or_default();
+        let start = source.folder();
         let preferred: Vec<String> = preferred.iter().map(|it| (*it).to_owned()).collect();
         search::search(&opened, start, &[], &preferred, &mut Diagnostics::default())
     }

@@ -286,7 +286,7 @@ impl Package {
 
     /// Whether it is what `source` itself names, and was not found somewhere under that.
     pub(crate) fn is_at(&self, source: &Source) -> bool {
-        let place = follow(&*self.opened.tree, source.path().unwrap_or_default());
+        let place = follow(&*self.opened.tree, source.folder());
         place.is_ok_and(|(folder, _)| folder == self.folder)
     }
 

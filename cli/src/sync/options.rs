@@ -43,6 +43,12 @@ pub enum Existing {
     Adopt,
 }
 
+impl Existing {
+    pub fn of_force_flag(force: bool) -> Self {
+        if force { Self::Replace } else { Self::Keep }
+    }
+}
+
 /// What becomes of a pinned skill that has no copy in a target.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Missing {

@@ -128,15 +128,8 @@ impl Outcome {
             self.print_messages(terminal, level);
         }
         for problem in fold_problems(&self.problems, terminal) {
-            let mut text = problem.text;
-            if terminal.would_flood(problem.parts.len()) {
-                // The first line is the heading, and the parts follow it.
-                text.truncate(text.find('\n').unwrap_or(text.len()));
-                for part in fold_problems(&problem.parts, terminal) {
-                    text += &format!("\n  {}", part.text.replace('\n', "\n  "));
-                }
-            }
-            terminal.stderr(&[severity(Severity::Error), (PLAIN, &indented(&text))]);
+            let text = indented(&with_parts_folded(problem, terminal).text);
+            terminal.stderr(&[severity(Severity::Error), (PLAIN, &text)]);
         }
         for hint in self.error.iter().flat_map(|error| &error.hints) {
             terminal.stderr(&[HINT, (PLAIN, &indented(hint))]);
@@ -230,4 +223,13 @@ fn fold_problems(problems: &[Message], terminal: &Terminal) -> Vec<Message> {
         folded.extend(kind);
     }
     folded
+}
+
+/// The first line of a problem that has parts is their heading.
+fn with_parts_folded(problem: Message, terminal: &Terminal) -> Message {
+    if !terminal.would_flood(problem.parts.len()) {
+        return problem;
+    }
+    let heading = problem.text.lines().next().unwrap_or_default();
+    Message::join(heading, fold_problems(&problem.parts, terminal)).unwrap_or(problem)
 }

@@ -96,6 +96,24 @@ impl Lockfiles {
     fn is_empty(&self) -> bool {
         self.apm.is_none() && self.skills.is_empty()
     }
+
+    /// The skills that they or `copies` record. The most exact records come first, and so count.
+    fn find_skills(
+        &self,
+        copies: &[Installed],
+        sources: &mut Sources,
+        diagnostics: &mut Diagnostics,
+    ) -> Vec<Found> {
+        let mut found = Vec::new();
+        if let Some(apm) = &self.apm {
+            found.extend(apm.skills(sources, diagnostics));
+        }
+        found.extend(gh_skill::skills(copies, sources, diagnostics));
+        for lock in &self.skills {
+            found.extend(lock.skills(sources, diagnostics));
+        }
+        found
+    }
 }
 
 pub fn import(
@@ -122,17 +140,9 @@ pub fn import(
     }
     let mut project = Project::load(context, diagnostics)?;
     let registries = Registries::of_scope(&project)?;
-    let mut sources = Sources::for_agents(context, &Roots::of(&project).served_agents()?);
+    let mut sources = Sources::of_project(&project)?;
 
-    // Of two records of one skill, the more exact counts.
-    let mut found = Vec::new();
-    if let Some(apm) = &theirs.apm {
-        found.extend(apm.skills(&mut sources, diagnostics));
-    }
-    found.extend(gh_skill::skills(&copies, &mut sources, diagnostics));
-    for lock in &theirs.skills {
-        found.extend(lock.skills(&mut sources, diagnostics));
-    }
+    let found = theirs.find_skills(&copies, &mut sources, diagnostics);
     context.client.checkpoint()?;
     let (mut pins, unedited) = new_pins(&project, found, diagnostics)?;
     let is_locked = |name: &Name| project.lockfile.pins.contains_key(name);
@@ -154,21 +164,11 @@ pub fn import(
             unedited,
             ..Options::default()
         };
-        let skills = project.manifest.skills.clone();
-        let sync = Request {
-            project: &project,
-            registries: &registries,
-            skills,
+        report = install(
+            &project,
+            &registries,
+            pins,
             options,
-        };
-        let preferences = Preferences {
-            fixed: pins,
-            ..Preferences::default()
-        };
-        let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
-        report = prepared.commit(
-            &project.manifest,
-            SetupHint::Show,
             &mut sources,
             diagnostics,
         )?;
@@ -191,7 +191,30 @@ pub fn import(
     })
 }
 
-/// A pin for each of their skills that the manifest lacks, and those whose folders may be replaced.
+/// Makes the lockfile and the roots match the manifest, which has the new `pins` already.
+fn install(
+    project: &Project,
+    registries: &Registries,
+    pins: Pins,
+    options: Options,
+    sources: &mut Sources,
+    diagnostics: &mut Diagnostics,
+) -> Result<SyncReport> {
+    let request = Request {
+        project,
+        registries,
+        skills: project.manifest.skills.clone(),
+        options,
+    };
+    let preferences = Preferences {
+        fixed: pins,
+        ..Preferences::default()
+    };
+    let prepared = sync::prepare(request, preferences, sources, diagnostics)?;
+    prepared.commit(&project.manifest, SetupHint::Show, sources, diagnostics)
+}
+
+/// A pin for each of their skills that the manifest lacks, and the folders that may be replaced.
 /// One that cannot be pinned is a problem.
 fn new_pins(
     project: &Project,

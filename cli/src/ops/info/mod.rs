@@ -11,7 +11,6 @@ pub use source::{FileInfo, SourceInfo};
 
 use super::errors::{InfoError, LookupWarning};
 use crate::project::lockfile::Pin;
-use crate::project::roots::Roots;
 use crate::project::{Context, Project};
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::sources::{Available, Sources, Spec, Typed, choice};
@@ -77,7 +76,7 @@ fn of_source(
     skill: Option<&String>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Info> {
-    let mut sources = Sources::for_agents(project.context, &Roots::of(project).served_agents()?);
+    let mut sources = Sources::of_project(project)?;
     let names = Vec::from_iter(skill.cloned());
     if typed.with_own_skill(&names).is_empty() {
         let found = sources.find(typed, &[], diagnostics)?;

@@ -10,7 +10,6 @@ use super::Confirm;
 use super::errors::ChangeError;
 use crate::project::lockfile::{Lockfile, Pin, Pins};
 use crate::project::manifest::{Age, Manifest, Requirement};
-use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project};
 use crate::sources::registries::{Origin, Registries};
 use crate::sources::{Picker, Sources, Spec, Taken, Wanted};
@@ -89,7 +88,7 @@ fn run(
         None => None,
     };
 
-    let mut sources = Sources::for_agents(context, &Roots::of(&project).served_agents()?);
+    let mut sources = Sources::of_project(&project)?;
     let mut additions = Additions::default();
     for spec in &request.specs {
         if let Spec::Release { name, range } = spec {

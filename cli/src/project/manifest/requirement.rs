@@ -99,6 +99,11 @@ impl Source {
         }
     }
 
+    /// Its `path`, which is empty for the top.
+    pub(crate) fn folder(&self) -> &str {
+        self.path().unwrap_or_default()
+    }
+
     /// Its place, without the folder, as one word of a command in a hint.
     pub(crate) fn to_type(&self) -> String {
         let text = self.to_string();

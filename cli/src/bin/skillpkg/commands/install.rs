@@ -93,11 +93,7 @@ impl Args {
                 LockMode::Update
             },
             merge_lockfile: self.merge_lockfile,
-            existing: if self.force {
-                Existing::Replace
-            } else {
-                Existing::Keep
-            },
+            existing: Existing::of_force_flag(self.force),
             dry_run: self.dry_run.into(),
             setup_hint: self.setup.hint(),
             pick_skills,

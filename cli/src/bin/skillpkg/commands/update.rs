@@ -45,11 +45,7 @@ impl Args {
             latest: self.latest,
             diff: self.diff,
             minimum_age: self.minimum_age,
-            existing: if self.force {
-                Existing::Replace
-            } else {
-                Existing::Keep
-            },
+            existing: Existing::of_force_flag(self.force),
             dry_run: self.dry_run.into(),
             setup_hint: self.setup.hint(),
         };
