@@ -157,7 +157,7 @@ impl Registry<'_> {
                 scratch.path().to_owned()
             }
         };
-        let shared = Repo::open(&folder)?.gix.into_sync();
+        let shared = Repo::open(&folder)?.share()?;
         releases
             .par_iter()
             .try_for_each(|release| take(release, read_blob(&Repo::from(&shared), release)))?;

@@ -89,7 +89,7 @@ impl Registry<'_> {
             .map(|byte| format!("{byte:02x}"))
             .filter(|shard| self.is_outdated(shard, trees.get(shard), &state, on_rewrite))
             .collect();
-        let shared = repo.gix.clone().into_sync();
+        let shared = repo.share()?;
         let updates: Vec<ShardUpdate> = outdated
             .par_iter()
             .map(|shard| {

@@ -64,6 +64,13 @@ impl Repo {
         })
     }
 
+    /// For several threads to read. The packs' indexes are loaded first: while one thread loads an
+    /// index, gix can tell another that an object in it does not exist.
+    pub(crate) fn share(&self) -> Result<gix::ThreadSafeRepository> {
+        self.gix.objects.packed_object_count()?;
+        Ok(self.gix.clone().into_sync())
+    }
+
     /// Makes a bare repository with no sample hooks, unless one is there.
     pub(crate) fn create_if_missing(path: &Path) -> Result<()> {
         Self::create_with(path, Hash::Sha1)

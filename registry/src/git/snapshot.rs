@@ -55,7 +55,7 @@ impl Snapshot {
         let commit = remote.fetch_commit(scratch.path(), revision, Files::Later)?;
         Ok(Self {
             remote: Mutex::new(remote),
-            repo: RwLock::new(Repo::open(scratch.path())?.gix.into_sync()),
+            repo: RwLock::new(Repo::open(scratch.path())?.share()?),
             commit,
             scratch,
         })
@@ -125,7 +125,7 @@ impl Snapshot {
             return Ok(());
         }
         remote.fetch_blobs(self.scratch.path(), self.commit, &ids)?;
-        let reopened = Repo::open(self.scratch.path())?.gix.into_sync();
+        let reopened = Repo::open(self.scratch.path())?.share()?;
         *self.repo.write().unwrap_or_else(PoisonError::into_inner) = reopened;
         Ok(())
     }
