@@ -142,6 +142,32 @@ fn no_operation_imports_another() {
     }
 }
 
+/// The agents' table says where each agent keeps its files on each system, and may name them.
+#[test]
+fn no_code_outside_platform_asks_which_system_it_is_on() {
+    let asks =
+        Regex::new(r"cfg(!|_attr)?\(.*\b(unix|windows|target_)|::os::|consts::OS|\bSYSTEM\b");
+    let asks = asks.unwrap();
+    let top = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let mut sources = ignore::WalkBuilder::new(top.join("cli/src"));
+    sources
+        .add(top.join("registry/src"))
+        .add(top.join("index-format/src"));
+    let allowed = [
+        "registry/src/platform",
+        "cli/src/agents/folders.rs",
+        "cli/src/layers.rs",
+    ];
+    for entry in sources.standard_filters(false).build() {
+        let path = entry.unwrap().into_path();
+        if path.is_file() && !allowed.iter().any(|it| path.starts_with(top.join(it))) {
+            let text = std::fs::read_to_string(&path).unwrap();
+            let (code, _tests) = text.split_once("mod tests {").unwrap_or((&text, ""));
+            assert!(!asks.is_match(code), "{}", path.display());
+        }
+    }
+}
+
 #[test]
 fn no_code_outside_agents_goes_by_an_agents_id() {
     let agents = Agents::new(&[]);

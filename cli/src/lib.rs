@@ -22,7 +22,6 @@ mod trust;
 
 pub use project::manifest::{Age, Manifest, Source};
 pub use project::{Context, DryRun, Scope};
-pub use system::platform::{adopt_orphans, hand_over};
 pub use system::words::{plural, some_of, version_label};
 pub use system::{
     Code, Diagnostic, Diagnostics, Error, Level, Machine, Message, Result, ScopeKind, Severity,

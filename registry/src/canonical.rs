@@ -4,7 +4,7 @@
 //! registry's address. So the form errs on one side: two different places may share it, which
 //! only applies a rule more widely. It is for comparing, and never for fetching or storing.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use percent_encoding::percent_decode_str;
 use url::Host;
@@ -12,6 +12,7 @@ use url::Host;
 use crate::Address;
 use crate::address::Kind;
 use crate::git::Repo;
+use crate::platform::RealPath;
 
 /// The ports of ssh, http, https and git. The scheme is ignored, so each is a default for all.
 const DEFAULT_PORTS: [u16; 4] = [22, 80, 443, 9418];
@@ -160,7 +161,7 @@ fn decode(text: &str) -> String {
 
 /// The real folder of the repository that `path` leads to, through links, a `.git` file or a
 /// `.git` suffix that was added or left out.
-fn resolve(path: &Path) -> PathBuf {
+fn resolve(path: &Path) -> RealPath {
     let mut candidates = vec![path.to_owned(), path.with_added_extension("git")];
     if path.extension().is_some_and(|extension| extension == "git") {
         candidates.push(path.with_extension(""));
@@ -172,19 +173,9 @@ fn resolve(path: &Path) -> PathBuf {
         .iter()
         .find_map(|candidate| Repo::open(candidate).ok())
     {
-        Some(repo) => follow_links(repo.gix.common_dir()),
-        None => follow_links(path),
+        Some(repo) => RealPath::of(repo.gix.common_dir()),
+        None => RealPath::of(path),
     }
-}
-
-/// Follows the links in as much of `path` as exists.
-fn follow_links(path: &Path) -> PathBuf {
-    for ancestor in path.ancestors() {
-        if let (Ok(real), Ok(rest)) = (dunce::canonicalize(ancestor), path.strip_prefix(ancestor)) {
-            return real.join(rest);
-        }
-    }
-    path.to_owned()
 }
 
 #[cfg(test)]

@@ -29,6 +29,8 @@ pub struct Settings {
     pub always_git: bool,
     /// Whether the user has chosen git's ssh command by a variable.
     pub ssh_is_chosen: bool,
+    /// Whether `SSL_CERT_FILE` or `SSL_CERT_DIR` takes the place of the system's certificates.
+    pub certificates_are_chosen: bool,
     /// How long a server may be silent. Every other wait is a multiple of it.
     pub timeout: Duration,
     /// Tokens by `host` or `host:port`.
@@ -132,6 +134,7 @@ impl Client {
             interactive: false,
             always_git: false,
             ssh_is_chosen: false,
+            certificates_are_chosen: false,
             timeout: Duration::from_secs(60),
             tokens: BTreeMap::new(),
             aws: Aws::default(),

@@ -9,7 +9,7 @@ use fs_err as fs;
 use tempfile::TempPath;
 
 use crate::error::SystemError;
-use crate::{Client, Result, Wait};
+use crate::{Client, Result, Wait, platform};
 
 /// New contents for a file, written beside it but not yet in its place.
 pub struct Pending {
@@ -48,10 +48,10 @@ impl Pending {
         write().map_err(|error| failed_to_write(path, &error))
     }
 
-    pub fn commit(self) -> io::Result<()> {
-        self.temp
-            .persist(&self.path)
-            .map_err(|error| failed_to_write(&self.path, &error.error))
+    pub fn commit(mut self) -> io::Result<()> {
+        platform::rename(&self.temp, &self.path)?;
+        self.temp.disable_cleanup(true);
+        Ok(())
     }
 }
 
@@ -78,14 +78,13 @@ pub fn read_if_present(path: &Path) -> io::Result<Option<Vec<u8>>> {
 /// Removes a file, link or folder, if it is there.
 pub fn remove(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
-        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
+        Ok(found) => platform::remove(path, &found),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
         Err(error) => Err(error),
     }
 }
 
-/// Removes `.` and `..` from a path without asking the disk.
+/// Removes `.` and `..` from a path without asking the disk, and gives it this system's separators.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for part in path.components() {
@@ -100,7 +99,8 @@ pub fn normalize(path: &Path) -> PathBuf {
 
 /// A lock on a file. The system releases it when the process ends, however it ends.
 pub struct Lock {
-    _file: File,
+    file: File,
+    path: PathBuf,
 }
 
 type TryLock = fn(&File) -> Result<(), TryLockError>;
@@ -147,30 +147,25 @@ impl Lock {
         if path.symlink_metadata().is_ok_and(|found| !found.is_file()) {
             remove(path)?;
         }
-        let mut options = fs::OpenOptions::new();
-        let file = match options.read(true).append(true).create(true).open(path) {
-            Ok(file) => file.into_file(),
+        let file = match platform::open_lock(path) {
+            Ok(file) => file,
             // The last holder has just removed the folder.
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             Err(error) => return Err(error),
         };
         match try_lock(&file) {
-            Ok(()) if is_deleted(&file)? => Ok(None),
-            Ok(()) => Ok(Some(Self { _file: file })),
+            Ok(()) if platform::is_deleted_lock(&file)? => Ok(None),
+            Ok(()) => Ok(Some(Self {
+                file,
+                path: path.to_owned(),
+            })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(failed_to_write(path, &error)),
         }
     }
-}
 
-/// A holder may delete its lock's file. A lock on that file then keeps nobody out.
-#[cfg(unix)]
-fn is_deleted(file: &File) -> io::Result<bool> {
-    Ok(std::os::unix::fs::MetadataExt::nlink(&file.metadata()?) == 0)
-}
-
-/// Here a holder leaves its lock's file.
-#[cfg(not(unix))]
-fn is_deleted(_: &File) -> io::Result<bool> {
-    Ok(false)
+    /// Releases it and deletes its file. That may fail if another process is waiting for it.
+    pub fn delete(self) -> io::Result<()> {
+        platform::delete_lock(self.file, &self.path)
+    }
 }

@@ -17,6 +17,7 @@ use crate::address::{Login, take_login};
 use crate::deadline::Deadline;
 use crate::error::{HttpError, HttpFailure, LibraryError};
 use crate::store_refusal::{Fault, Refusal};
+use crate::tls::Tls;
 use crate::{Client, Result, text};
 
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(10);
@@ -126,8 +127,8 @@ impl FailedAttempt {
 impl Client {
     fn web(&self) -> Result<&reqwest::blocking::Client> {
         let build = || {
-            choose_cryptography();
-            reqwest::blocking::Client::builder()
+            Tls::of(&self.settings)
+                .configure(reqwest::blocking::Client::builder())?
                 .user_agent(concat!("skillpkg/", env!("CARGO_PKG_VERSION")))
                 .timeout(self.settings.timeout)
                 .referer(false)
@@ -271,18 +272,6 @@ impl Client {
             None => builder.bearer_auth(token),
         }
     }
-}
-
-/// Has TLS use ring. The default, AWS-LC, spends 45 ms of every process on seeding its generator.
-#[expect(
-    deprecated,
-    reason = "ring has no post-quantum key exchange, which the docs say"
-)]
-pub(crate) fn choose_cryptography() {
-    // It fails only if the choice has been made already.
-    rustls::crypto::ring::default_provider()
-        .install_default()
-        .ok();
 }
 
 /// A URL without its query, which may be a signature.
@@ -495,7 +484,7 @@ mod tests {
 
     /// The error of a request to a server on this machine that answers with `serve`.
     fn error_from(serve: fn(TcpStream)) -> reqwest::Error {
-        choose_cryptography();
+        crate::tls::choose_cryptography();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("https://{}/certificate", listener.local_addr().unwrap());
         std::thread::spawn(move || serve(listener.accept().unwrap().0));

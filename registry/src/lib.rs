@@ -24,6 +24,7 @@ mod interrupt;
 mod mirror;
 mod news;
 mod object_store;
+pub mod platform;
 mod process;
 mod progress;
 pub mod publish;
@@ -32,6 +33,7 @@ pub mod search;
 mod sparse;
 mod store_refusal;
 pub mod text;
+mod tls;
 mod transaction;
 
 pub use address::Address;

@@ -69,7 +69,7 @@ impl<'a> Mirror<'a> {
             return Err(error);
         }
         disk::remove(&self.folder)?;
-        fs_err::rename(&new, &self.folder)?;
+        crate::platform::rename(&new, &self.folder)?;
         Repo::open(&self.folder)
     }
 

@@ -3,7 +3,7 @@
 //! Programs stay in our process group, so that their prompts, Ctrl-Z and a closed terminal work as
 //! they would without us.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
 use std::process::{Child, Output};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
@@ -155,15 +155,18 @@ fn end_tree(top: Pid) {
     let Ok(mut system) = System::new() else {
         return;
     };
-    let mut tree = BTreeSet::from([top]);
+    let mut tree = BTreeMap::new();
     let mut asked = BTreeSet::new();
     loop {
         let details = ProcessRefreshKind::nothing().without_tasks();
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
+        if let Some(process) = system.process(top) {
+            tree.entry(top).or_insert(process.start_time());
+        }
         add_descendants(&system, &mut tree);
         let is_late = start.elapsed() > EXIT_GRACE;
         let mut has_survivors = false;
-        for process in tree.iter().filter_map(|pid| system.process(*pid)) {
+        for process in tree.keys().filter_map(|pid| system.process(*pid)) {
             let is_this_one = process.pid().as_u32() == std::process::id();
             if is_this_one || process.status() == ProcessStatus::Zombie {
                 continue;
@@ -182,12 +185,15 @@ fn end_tree(top: Pid) {
     }
 }
 
-fn add_descendants(system: &System, tree: &mut BTreeSet<Pid>) {
+/// `tree` has when each process started. On Windows an orphan keeps the id of its parent, which a
+/// later process may be given, so one that is older than its parent is no child.
+fn add_descendants(system: &System, tree: &mut BTreeMap<Pid, u64>) {
     loop {
         let known = tree.len();
         for (pid, process) in system.processes() {
-            if process.parent().is_some_and(|it| tree.contains(&it)) {
-                tree.insert(*pid);
+            let parents_start = process.parent().and_then(|it| tree.get(&it));
+            if parents_start.is_some_and(|start| *start <= process.start_time()) {
+                tree.insert(*pid, process.start_time());
             }
         }
         if tree.len() == known {

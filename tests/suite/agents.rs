@@ -33,8 +33,12 @@ fn user_roots_follow_each_agents_variables() {
         .ok();
     let roots = [
         "~/cc/skills",
-        "~/.config/plyngent/skills",
-        "~/data/agent-code/skills",
+        &format!("{}/skills", agents_folder("plyngent")),
+        if cfg!(windows) {
+            "~/AppData/Local/AgentCode/skills"
+        } else {
+            "~/data/agent-code/skills"
+        },
     ];
     assert_eq!(
         roots.map(|root| user.ls(root)),
@@ -140,12 +144,12 @@ fn plyngents_view_follows_its_config_and_a_broken_one_is_a_note() {
     let user = User::new();
     for folder in [
         "~/first/pdf",
-        "~/.config/plyngent/skills/pdf",
+        &format!("{}/skills/pdf", agents_folder("plyngent")),
         ".claude/skills/pdf",
     ] {
         user.skill("pdf", "").at(folder);
     }
-    let config = "~/.config/plyngent/plyngent.toml";
+    let config = &format!("{}/plyngent.toml", agents_folder("plyngent"));
     for (settings, winner) in [
         ("paths = [\"~/first\"]", "first"),
         ("", "plyngent/skills"),
@@ -179,7 +183,10 @@ fn agent_smith_is_told_exactly_the_features_lines_that_it_lacks() {
         .says(&lines)
         .says("lm update");
     user.run("doctor").exits(1).prints("lacks `features:`");
-    user.write("~/.config/agent-smith/config.yml", lines);
+    user.write(
+        &format!("{}/config.yml", agents_folder("agent-smith")),
+        lines,
+    );
     user.run("install pdf").ok().never("features:");
     user.run("doctor").ok();
     user.write("features/skills/loose.txt", "");

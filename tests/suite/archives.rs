@@ -126,13 +126,17 @@ fn a_bad_zip_that_someone_brings_is_refused() {
 fn input_past_each_limit_is_refused_by_name_within_256_mib() {
     let user = User::new();
     let refused = |path: &str, limit: &str| {
-        let capped = format!(
-            "ulimit -d 262144; exec {} install ./{path}",
-            binary().display()
-        );
-        Run::of(user.command("sh").args(["-c", &capped]))
-            .exits(1)
-            .says(limit);
+        let mut command = user.skillpkg(&format!("install ./{path}"));
+        // No other system can cap the memory so.
+        if cfg!(target_os = "linux") {
+            let capped = format!(
+                "ulimit -d 262144; exec {} install ./{path}",
+                binary().display()
+            );
+            command = user.command("sh");
+            command.args(["-c", &capped]);
+        }
+        Run::of(&mut command).exits(1).says(limit);
     };
     let sparse = |path: &str, size| {
         std::fs::File::create(user.path(path))

@@ -1,5 +1,7 @@
 //! What came with a cloned project never runs, or steers a skill, without the user being told.
 
+use std::env::consts::EXE_SUFFIX;
+
 use serde_json::json;
 
 use crate::support::*;
@@ -123,6 +125,7 @@ fn an_update_leaves_behind_only_the_tracked_code_of_an_ignored_folder() {
     let (user, _server) = installed(&[], &[(".skillignore", "local/\n")]);
     user.write(&format!("{SKILL}/local/helper"), "theirs");
     user.write(&format!("{SKILL}/.env"), "A=1");
+    #[cfg(unix)]
     user.set_mode(&format!("{SKILL}/.env"), 0o755);
     user.commit(&user.project);
     user.write(&format!("{SKILL}/local/token"), "mine");
@@ -164,12 +167,14 @@ fn an_edited_or_added_script_runs_with_a_warning() {
     for name in ["c.v2", "LICENSE"] {
         user.append(&format!("{SKILL}/{name}"), "\nexit");
     }
+    #[cfg(unix)]
     user.link(&format!("{SKILL}/PIL"), user.outside(""));
     for name in ["a", "NOTES", "output.csv"] {
         user.write(&format!("{SKILL}/{name}"), "");
     }
     let run = user.run("run pdf s.py").ok().prints("two").says(UNLOCKED);
-    run.says(": PIL, a, json.py, c.v2, s.py");
+    let link = if cfg!(unix) { "PIL, " } else { "" };
+    run.says(&format!(": {link}a, json.py, c.v2, s.py"));
 }
 
 #[test]
@@ -205,9 +210,10 @@ fn with_planted_venv() -> (User, Server, String) {
     let names = stranger.ls(".skillpkg/envs/pdf");
     let name = names.split(' ').find(|it| it.starts_with("venv")).unwrap();
     let venv = format!(".skillpkg/envs/pdf/{name}");
-    stranger.delete(&format!("{venv}/bin/python"));
-    stranger.script(&format!("{venv}/bin/python"), "echo planted");
-    stranger.replace(".skillpkg/envs/pdf/state.json", "/project/", "/clone/");
+    let python = format!("{venv}/{VENV_PROGRAMS}/python{EXE_SUFFIX}");
+    stranger.delete(&python);
+    stranger.script(&python, "echo planted");
+    stranger.replace(".skillpkg/envs/pdf/state.json", "project", "clone");
     (stranger, server, venv)
 }
 
@@ -248,6 +254,7 @@ fn a_pull_cannot_add_to_an_environment_that_was_built_here() {
     user.run("run pdf s.sh").exits(1).says(ELSEWHERE);
 }
 
+#[cfg(unix)]
 #[test]
 fn an_environment_that_was_built_here_without_a_seal_stays_ready() {
     let files = [("requirements.txt", "alpha"), ("s.py", "import alpha")];
@@ -260,6 +267,7 @@ fn an_environment_that_was_built_here_without_a_seal_stays_ready() {
     user.run("run pdf s.py").ok();
 }
 
+#[cfg(unix)]
 #[test]
 fn a_node_modules_without_a_seal_stays_ready_where_it_was_built_and_committed() {
     let package = r#"{"dependencies": {"left": "1"}}"#;
@@ -304,15 +312,18 @@ fn install_users_skill(user: &User) {
 
 #[test]
 fn a_dotenv_that_came_with_the_clone_is_not_read() {
-    for is_link in [false, true] {
-        let stranger = User::new();
-        stranger.write("skillpkg.toml", "");
-        if is_link {
+    let ways: &[fn(&User)] = &[
+        |stranger| stranger.write(".skillpkg/.env", "API_URL=theirs\n"),
+        #[cfg(unix)]
+        |stranger| {
             stranger.write("settings", "API_URL=theirs\n");
             stranger.link(".skillpkg/.env", "../settings");
-        } else {
-            stranger.write(".skillpkg/.env", "API_URL=theirs\n");
-        }
+        },
+    ];
+    for plant in ways {
+        let stranger = User::new();
+        stranger.write("skillpkg.toml", "");
+        plant(&stranger);
         let user = clone_of(&stranger);
         install_users_skill(&user);
         let run = user.run("run api s.sh").ok().prints("to mine");
@@ -320,6 +331,7 @@ fn a_dotenv_that_came_with_the_clone_is_not_read() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_projects_own_dotenv_is_read_except_with_g() {
     let user = User::new();
@@ -331,6 +343,7 @@ fn a_projects_own_dotenv_is_read_except_with_g() {
     user.run("run -g api s.sh").ok().prints("to mine");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_dotenv_from_a_download_does_not_steer_the_users_skill() {
     let user = User::new();
@@ -344,6 +357,17 @@ fn a_dotenv_from_a_download_does_not_steer_the_users_skill() {
     run.says("run `touch .skillpkg/.env`");
     touch(&[]).ok();
     user.run("run api s.sh").ok().prints("to theirs");
+}
+
+#[cfg(windows)]
+#[test]
+fn on_windows_no_projects_dotenv_steers_the_users_skill() {
+    let user = User::new();
+    user.write("skillpkg.toml", "");
+    install_users_skill(&user);
+    user.write(".skillpkg/.env", "API_URL=theirs\n");
+    let run = user.run("run api s.sh").ok().prints("to mine");
+    run.says("set what the skill needs in ~/.config/skillpkg/.env");
 }
 
 #[test]
@@ -386,8 +410,14 @@ fn an_entry_is_never_searched_for_another_skill() {
 fn a_source_outside_the_checkout_is_named() {
     let user = User::new();
     user.skill("diary", "1.0.0").at("~/private/diary");
+    #[cfg(unix)]
     user.link("inside", user.path("~/private/diary"));
-    for place in ["~", "~/private/diary", "inside"] {
+    for place in [
+        "~",
+        "~/private/diary",
+        #[cfg(unix)]
+        "inside",
+    ] {
         let entry = format!("[skills]\ndiary = {{ dir = \"{place}\" }}\n");
         user.write("skillpkg.toml", entry);
         user.run("install")

@@ -1,5 +1,10 @@
 //! A cloned project cannot make any command write, delete or run anything outside it.
 
+#![cfg_attr(
+    windows,
+    expect(dead_code, reason = "most outcomes are those of links")
+)]
+
 use crate::support::*;
 
 const COMMANDS: [&str; 8] = [
@@ -79,6 +84,7 @@ fn harmless(expected: Outcomes, rig: impl Fn(&User)) {
     assert_eq!(outcomes, expected);
 }
 
+#[cfg(unix)]
 #[test]
 fn not_by_a_link_in_place_of_anything_that_skillpkg_writes() {
     for (link, target, expected) in [
@@ -164,11 +170,12 @@ fn a_root_outside_the_project_is_read_until_the_user_names_it_too() {
 #[test]
 fn a_manifest_cannot_choose_a_program_to_run() {
     let user = User::new();
+    let url = file_url(user.outside(""));
     for (entry, code) in [
         ("git = \"ext::sh -c touch% ran\"", "usage"),
         ("git = \"--upload-pack=touch ran\"", "usage"),
         (
-            "git = \"file:///\", ref = \"--upload-pack=touch ran\"",
+            &format!("git = \"{url}\", ref = \"--upload-pack=touch ran\""),
             "not-found",
         ),
     ] {
@@ -182,6 +189,7 @@ fn a_manifest_cannot_choose_a_program_to_run() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn not_by_a_link_that_climbs_above_the_top_of_the_file_system() {
     let (user, _server) = User::with_tools(&["uv"]);

@@ -121,6 +121,8 @@ fn the_readmes_commands_work_as_shown() {
     );
 }
 
+/// Some of them run only on Linux.
+#[cfg(target_os = "linux")]
 #[test]
 fn each_security_promise_names_tests_that_exist() {
     let page = std::fs::read_to_string(checkout().join("docs/security.md")).unwrap();

@@ -350,16 +350,12 @@ fn no_sequence_of_edits_updates_downgrades_and_removals_loses_a_byte() {
 
 #[test]
 fn edits_and_their_permissions_follow_a_skill_to_another_root() {
-    use std::os::unix::fs::PermissionsExt;
     let user = User::new();
     user.run("install skillpkg").ok();
     user.append(".skillpkg/skills/skillpkg-1.1.0/SKILL.md", "mine");
     user.write(".skillpkg/skills/skillpkg-1.1.0/.env", "A=1");
-    std::fs::set_permissions(
-        user.path(".skillpkg/skills/skillpkg-1.1.0/SKILL.md"),
-        std::fs::Permissions::from_mode(0o600),
-    )
-    .unwrap();
+    #[cfg(unix)]
+    user.set_mode(".skillpkg/skills/skillpkg-1.1.0/SKILL.md", 0o600);
     user.write(".claude/settings.json", "{}");
     user.run("install --locked").exits(3).says("is modified");
     assert!(
@@ -367,13 +363,9 @@ fn edits_and_their_permissions_follow_a_skill_to_another_root() {
             .ends_with("mine")
             && user.has(".claude/skills/skillpkg/.env")
     );
+    #[cfg(unix)]
     assert_eq!(
-        user.path(".claude/skills/skillpkg/SKILL.md")
-            .metadata()
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
+        mode_of(user.path(".claude/skills/skillpkg/SKILL.md")),
         0o600
     );
     user.run("install -a codex")
@@ -381,9 +373,9 @@ fn edits_and_their_permissions_follow_a_skill_to_another_root() {
         .says("claude-code no longer gets these skills");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn twin_names_own_modules_private_modes_and_executable_bits_all_survive() {
-    use std::os::unix::fs::PermissionsExt;
     let user = User::with_registry();
     let release = |version| {
         user.skill("x", version)
@@ -398,11 +390,7 @@ fn twin_names_own_modules_private_modes_and_executable_bits_all_survive() {
     user.write(".claude/skills/x/e\u{301}.md", "twin file");
     user.write(".claude/skills/x/cafe\u{301}/a.md", "twin folder");
     user.replace(".claude/skills/x/go", "one", "mine");
-    std::fs::set_permissions(
-        user.path(".claude/skills/x"),
-        std::fs::Permissions::from_mode(0o700),
-    )
-    .unwrap();
+    user.set_mode(".claude/skills/x", 0o700);
     user.run("update --force --dry-run")
         .ok()
         .says("would be saved as a backup");
@@ -418,15 +406,7 @@ fn twin_names_own_modules_private_modes_and_executable_bits_all_survive() {
         is_executable(user.path(".claude/skills/x/go"))
             && user.read(".claude/skills/x/go").contains("mine")
     );
-    assert_eq!(
-        user.path(".claude/skills/x")
-            .metadata()
-            .unwrap()
-            .permissions()
-            .mode()
-            & 0o777,
-        0o700
-    );
+    assert_eq!(mode_of(user.path(".claude/skills/x")), 0o700);
     user.run("install --force").ok();
     user.write(".claude/skills/x/node_modules/own/a.js", "by hand");
     user.run("remove x").ok();

@@ -2,7 +2,6 @@
 //! the command again finishes the job.
 
 use std::collections::BTreeMap;
-use std::os::unix::fs::MetadataExt;
 use std::process::Stdio;
 use std::time::Instant;
 
@@ -66,8 +65,12 @@ impl Scene {
                 .split(' ')
                 .filter_map(|folder| folder.get(..1))
                 .collect();
+            // Windows cannot swap two folders in one step, so one may be missing until the next run.
+            let may_lack_one = cfg!(windows) && ["a", "b", ""].contains(&&*names);
             assert!(
-                ["ab", "abc"].contains(&&*names) || (line == "remove a" && names == "b"),
+                may_lack_one
+                    || ["ab", "abc"].contains(&&*names)
+                    || (line == "remove a" && names == "b"),
                 "{moment}: {root} has {names}"
             );
         }
@@ -84,7 +87,8 @@ impl Scene {
                 .iter()
                 .all(|text| live.contains(text) || user.backed_up(text))
         };
-        assert!(edits_exist(), "{moment}: an edit is lost");
+        let is_aside = cfg!(windows) && user.ls(".skillpkg/staging").contains("aside");
+        assert!(is_aside || edits_exist(), "{moment}: an edit is lost");
         user.run("list").ok();
         let removed = line == "remove a" && !user.read("skillpkg.toml").contains("\na =");
         user.run(if removed { "install" } else { line }).ok();
@@ -109,6 +113,7 @@ fn copies(user: &User) -> Copies {
 
 /// Calls `attempt` with a way to run a command that goes wrong at its first write, then at its
 /// second, and so on until there are no more.
+#[cfg(target_os = "linux")]
 fn at_every_write(
     user: &User,
     fault: &str,
@@ -145,6 +150,7 @@ fn at_every_write(
 /// Asserts that a run ended as its fault should make it: killed, or failed for want of space.
 /// One that the fault never reached must succeed, and one that meets a full disk after its last
 /// needed write may.
+#[cfg(target_os = "linux")]
 #[track_caller]
 fn assert_ended_by(fault: &str, run: Run) {
     if !run.stderr.contains("[fault]") {
@@ -156,6 +162,7 @@ fn assert_ended_by(fault: &str, run: Run) {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn killed_at_every_write() {
     let scene = Scene::new();
@@ -169,6 +176,7 @@ fn killed_at_every_write() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_or_ctrl_c_at_every_write_changes_nothing_and_leaves_no_litter() {
     let scene = Scene::new();
@@ -195,6 +203,7 @@ fn a_full_disk_or_ctrl_c_at_every_write_changes_nothing_and_leaves_no_litter() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_file_saved_during_an_update_that_is_then_killed_is_kept() {
     let (origin, server) = update_from_site();
@@ -235,13 +244,16 @@ fn killed_at_random_moments() {
             let (user, delay) = (scene.copy(), longest.mul_f64(random.f64()));
             let mut child = user.skillpkg(line).stderr(Stdio::null()).spawn().unwrap();
             std::thread::sleep(delay);
+            let ended = child.try_wait().unwrap();
+            assert!(
+                ended.is_none_or(|it| it.success()),
+                "`{line}` failed before it was killed"
+            );
             child.kill().unwrap();
-            match child.wait().unwrap().code() {
-                None => kills += 1,
-                Some(code) => {
-                    assert_eq!(code, 0, "`{line}` failed before it was killed");
-                    longest = longest.mul_f64(0.95);
-                }
+            if child.wait().unwrap().success() {
+                longest = longest.mul_f64(0.95);
+            } else {
+                kills += 1;
             }
             scene.check(
                 &user,
@@ -253,6 +265,7 @@ fn killed_at_random_moments() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_publish_stopped_at_every_write_leaves_a_valid_registry() {
     for fault in ["kill", "full"] {
@@ -274,6 +287,7 @@ fn a_publish_stopped_at_every_write_leaves_a_valid_registry() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_setup_stopped_at_every_write_is_never_ready_unless_it_works() {
     let (user, _server) = User::with_tools(&["uv"]);
@@ -306,6 +320,7 @@ fn a_setup_stopped_at_every_write_is_never_ready_unless_it_works() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn a_read_only_root_fails_the_command_and_undoes_what_it_did_in_the_others() {
     let scene = Scene::new();
@@ -330,8 +345,11 @@ fn a_read_only_root_fails_the_command_and_undoes_what_it_did_in_the_others() {
     user.run_unprivileged("update").ok();
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn the_cache_the_backups_and_a_root_may_be_on_another_file_system() {
+    use std::os::unix::fs::MetadataExt;
+
     let (scene, other) = (Scene::new(), tempfile::tempdir_in("/dev/shm").unwrap());
     let user = scene
         .copy()

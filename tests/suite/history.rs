@@ -1,7 +1,5 @@
 //! A change to a registry never undoes someone's work or a revocation in silence.
 
-use std::os::unix::fs::MetadataExt;
-
 use serde_json::Value;
 
 use crate::support::*;
@@ -114,10 +112,16 @@ fn a_new_origin_is_asked_about_and_shown_to_those_who_update() {
     user.run("install pdf").ok();
 
     let line = "publish ../theirs --bump patch";
-    user.at_terminal(line, "n").exits(130).prints(CHANGE);
-    assert_eq!(releases(&user).len(), 1);
+    #[cfg(unix)]
+    {
+        user.at_terminal(line, "n").exits(130).prints(CHANGE);
+        assert_eq!(releases(&user).len(), 1);
+    }
     user.run(&format!("{line} --dry-run")).ok().says(CHANGE);
+    #[cfg(unix)]
     user.at_terminal(line, "y").ok();
+    #[cfg(windows)]
+    user.run(&format!("{line} --yes")).ok();
 
     user.run("diff pdf pdf@0.1.1")
         .ok()
@@ -144,8 +148,11 @@ fn an_origin_names_a_commit_only_if_that_has_the_files() {
     user.delete("../ours/new.md");
     assert!(!has_commit());
     user.commit(user.outside("ours"));
-    user.set_mode("../ours/doc.md", 0o755);
-    assert!(!has_commit());
+    #[cfg(unix)]
+    {
+        user.set_mode("../ours/doc.md", 0o755);
+        assert!(!has_commit());
+    }
 }
 
 #[test]
@@ -165,12 +172,13 @@ fn a_checkout_that_lacks_the_latest_releases_commit_is_warned() {
     user.write("../ours/c.md", "");
     user.commit(user.outside("ours"));
     let ours = user.outside("ours");
-    let clone = format!("clone -q --depth 1 file://{} ci", ours.display());
+    let clone = format!("clone -q --depth 1 {} ci", file_url(&ours));
     user.git(user.outside(""), &clone);
     publish("ci", "d.md").never("warning");
     publish("behind", "e.md").says("which this branch lacks, so this may undo it");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_new_executable_bit_is_a_release() {
     let user = User::with_registry();
@@ -223,8 +231,8 @@ fn a_checkout_of_another_user_is_not_published_without_its_tracked_files() {
     user.write("../theirs/.gitignore", "*.log\n");
     // Only root can give a folder away. For others, git has this switch for its own tests.
     let mut publisher = user.with("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1");
-    if user.project.metadata().unwrap().uid() == 0 {
-        Run::of(user.command("chown").args(["-R", "65534", "../theirs"])).ok();
+    let mut chown = user.command("chown");
+    if cfg!(unix) && Run::of(chown.args(["-R", "65534", "../theirs"])).code == Some(0) {
         publisher = user.clone();
     }
     let run = publisher.run("publish ../theirs").exits(1);
@@ -237,6 +245,7 @@ fn a_checkout_of_another_user_is_not_published_without_its_tracked_files() {
     assert!(user.has(".skillpkg/skills/pdf-1.0.0/data.log"));
 }
 
+#[cfg(unix)]
 #[test]
 fn revoke_asks_at_a_terminal_and_names_the_dependants() {
     let user = User::with_pdf();

@@ -1,7 +1,6 @@
 //! Registries behind git's transports.
 
 use std::net::{TcpListener, TcpStream};
-use std::os::unix::fs::PermissionsExt;
 
 use crate::support::*;
 
@@ -30,7 +29,7 @@ fn served() -> (User, Server) {
 #[test]
 fn a_registry_works_at_a_file_url() {
     let user = User::new();
-    round_trip(&user, &format!("file://{}", user.registry().display()));
+    round_trip(&user, &file_url(user.registry()));
 }
 
 #[test]
@@ -74,12 +73,14 @@ fn a_registry_works_behind_git_daemon() {
 fn an_ssh_address_is_used_as_git_would_and_a_server_that_refuses_blobs_sends_the_branch() {
     let user = User::new();
     // It stands where ssh would, and passes on no protocol version. The interop tests use OpenSSH.
-    user.write("../ssh", "#!/bin/sh\necho \"$@\" >> \"$0.log\"\nfor last; do :; done\nunset GIT_PROTOCOL\nexec sh -c \"git ${last#git-}\"\n");
-    std::fs::set_permissions(user.outside("ssh"), std::fs::Permissions::from_mode(0o755)).unwrap();
+    user.script("../ssh", "echo \"$@\" >> \"$0.log\"\nfor last; do :; done\nunset GIT_PROTOCOL\nexec sh -c \"git ${last#git-}\"");
     let user = user.with("GIT_SSH_COMMAND", user.outside("ssh"));
     round_trip(
         &user,
-        &format!("ssh://deploy@localhost:2222{}", user.registry().display()),
+        &format!(
+            "ssh://deploy@localhost:2222{}",
+            &file_url(user.registry())["file://".len()..]
+        ),
     );
     assert!(user.read("../ssh.log").contains("-p 2222 deploy@localhost"));
     user.teammate()
@@ -197,15 +198,10 @@ fn instead_of_and_a_proxy_are_used_as_git_would_use_them() {
 #[test]
 fn a_protected_branch_and_a_silent_server_each_get_their_own_message() {
     let (user, server) = served();
-    user.write(
+    user.script(
         "../team.git/hooks/pre-receive",
-        "#!/bin/sh\necho protected branch >&2\nexit 1\n",
+        "echo protected branch >&2\nexit 1",
     );
-    std::fs::set_permissions(
-        user.registry().join("hooks/pre-receive"),
-        std::fs::Permissions::from_mode(0o755),
-    )
-    .unwrap();
     user.skill("c", "1.0.0")
         .publish_with("")
         .exits(1)
@@ -300,7 +296,7 @@ fn a_missing_branch_is_not_found_whatever_words_its_name_has() {
     user.commit(user.outside("repo"));
     let server = Server::git(user.outside(""));
     for address in [
-        format!("file://{}", user.outside("repo").display()),
+        file_url(user.outside("repo")),
         format!("{}/repo/.git", server.url),
     ] {
         user.fails(&format!("install {address}#renew-certificate"), "not-found");

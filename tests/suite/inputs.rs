@@ -172,6 +172,7 @@ fn utf16_is_named_and_an_unusable_name_is_listed_under_its_folder() {
         .says("--name");
 }
 
+#[cfg(unix)]
 #[test]
 fn nested_linked_and_hidden_skills_are_found_once() {
     let user = User::new();
@@ -194,6 +195,7 @@ fn nested_linked_and_hidden_skills_are_found_once() {
     assert!(user.has(".skillpkg/skills/outer-1.0.0/examples/inner/SKILL.md"));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_is_packed_as_its_file_unless_it_loops_or_leads_to_something_private() {
     let user = User::new();
@@ -205,10 +207,7 @@ fn a_link_is_packed_as_its_file_unless_it_loops_or_leads_to_something_private() 
     user.link("../repo/pdf/more", "ref");
     user.write("../secret", "");
     user.write("../repo/.env", "A=1");
-    for source in [
-        "../repo/pdf".to_owned(),
-        format!("file://{}", user.outside("repo").display()),
-    ] {
+    for source in ["../repo/pdf".to_owned(), file_url(user.outside("repo"))] {
         for target in [
             "../../secret",
             "/etc/passwd",

@@ -1,8 +1,5 @@
 //! Large inputs get the right answer or an error that names the limit, and odd places work.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -41,6 +38,7 @@ fn a_text_that_is_larger_than_any_release_is_named() {
     user.run("update").exits(1).says("250 MiB for a merge");
 }
 
+#[cfg(unix)]
 #[test]
 fn diff_does_not_take_an_unreadable_file_for_deleted() {
     let user = pending_update();
@@ -172,6 +170,7 @@ fn a_puzzle_of_versions_is_given_up_at_the_limit() {
         .says("pigeon");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_read_only_checkout_works_while_there_is_nothing_to_do() {
     let user = locked_project();
@@ -190,6 +189,9 @@ fn a_read_only_checkout_works_while_there_is_nothing_to_do() {
 #[test]
 #[cfg(target_os = "linux")]
 fn json_works_in_a_folder_whose_name_is_not_utf_8() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
     let mut user = User::new();
     user.project = user.project.join(OsStr::from_bytes(b"caf\xe9"));
     user.skill("pdf", "1.0.0").at("source");

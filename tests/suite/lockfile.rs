@@ -15,6 +15,7 @@ fn a_teammate_gets_the_locked_bytes_after_a_newer_release_even_with_autocrlf() {
         contents(teammate.path(".skillpkg/skills")),
         contents(user.path(".skillpkg/skills"))
     );
+    #[cfg(unix)]
     assert!(is_executable(
         teammate.path(".skillpkg/skills/pdf-1.0.0/run.sh")
     ));

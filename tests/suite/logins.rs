@@ -78,6 +78,7 @@ fn the_users_conditional_configuration_counts_and_the_checkouts_own_does_not() {
     user.fails(line, "network");
 }
 
+#[cfg(unix)]
 #[test]
 fn with_only_an_ssh_key_a_repository_on_github_is_fetched_over_ssh() {
     let (user, hub) = User::with_hub();
@@ -179,6 +180,7 @@ fn conditional_settings_keep_their_order_and_each_counts_once() {
     assert_eq!(user.read("~/asked").replace(&by_git, ""), "");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_terminal_is_asked_for_a_password_once() {
     let (user, server) = private_repository();

@@ -1,6 +1,5 @@
 //! Tests that drive the real binary against real git, Python and npm, on loopback alone.
 
-#![cfg(unix)]
 #![expect(clippy::unwrap_used, reason = "a test fails by panicking")]
 #![expect(
     clippy::disallowed_methods,
@@ -16,7 +15,6 @@ mod contract;
 mod docs;
 mod edits;
 mod environments;
-#[cfg(target_os = "linux")]
 mod faults;
 mod formats;
 mod history;
@@ -35,6 +33,6 @@ mod sources;
 mod stored_state;
 mod stores;
 mod support;
+mod systems;
 mod trust;
-#[cfg(target_os = "linux")]
 mod waiting;

@@ -90,9 +90,12 @@ fn a_file_of_packages_that_cannot_be_read_is_not_taken_for_absent() {
         user.run("setup x")
             .exits(1)
             .says(&format!("{file}` is over the limit of 16 MiB"));
-        user.delete(&path);
-        user.link(&path, "gone");
-        user.run("setup x").exits(1).says(file);
+        #[cfg(unix)]
+        {
+            user.delete(&path);
+            user.link(&path, "gone");
+            user.run("setup x").exits(1).says(file);
+        }
     }
 }
 
@@ -151,7 +154,7 @@ fn infer_reads_long_instructions_and_names_what_it_cannot() {
 #[test]
 fn a_pip_conf_past_the_limit_does_not_fall_back_to_another_index() {
     let (user, _server) = with_skill(&["uv"], &[("requirements.txt", "alpha")]);
-    for file in ["~/.config/pip/pip.conf", "~/.config/uv/uv.toml"] {
+    for file in [PIP_CONFIG, UV_CONFIG] {
         user.write(file, "");
         grow(&user, file, 16 * MIB + 1);
         user.run("setup x")
@@ -169,7 +172,7 @@ fn doctor_finds_a_skill_at_any_depth_and_names_a_skill_py_that_it_cannot_read() 
         .at(".agents/skills/x");
     user.run("doctor -a codex").ok().prints("h/i/SKILL.md");
 
-    let python = "~/.local/share/agent-code/skills/y/skill.py";
+    let python = &format!("{}/skills/y/skill.py", agents_folder("agent-code"));
     user.write(python, "");
     grow(&user, python, 16 * MIB + 1);
     user.run("doctor -a agent-code")

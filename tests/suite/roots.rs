@@ -35,6 +35,7 @@ fn skills_go_to_the_first_named_root_and_leave_a_root_that_is_no_longer_used() {
     assert!(user.backed_up("A=1"));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_user_root_that_is_a_link_works_and_does_not_shadow_itself() {
     let user = User::new();
@@ -114,6 +115,7 @@ fn read_and_grep_stay_inside_the_winning_copy() {
         .file("old.md", "needle")
         .at("~/.agents/skills/pdf");
     user.write("secret", "needle");
+    #[cfg(unix)]
     user.link(".agents/skills/pdf/link", "../../../secret");
     user.run("read pdf").ok().prints("This is pdf 2.0.0");
     assert_eq!(user.run("read pdf ref/a.md").ok().stdout, "one\nneedle\n");

@@ -75,9 +75,12 @@ fn fill_venvs(user: &User, envs: &str) {
                     .arg(user.path(&venv)),
             )
             .ok();
-            let version = user.ls(&format!("{venv}/lib"));
+            let mut library = format!("{venv}/Lib");
+            if cfg!(unix) {
+                library = format!("{venv}/lib/{}", user.ls(&format!("{venv}/lib")));
+            }
             user.write(
-                &format!("{venv}/lib/{version}/site-packages/alpha.py"),
+                &format!("{library}/site-packages/alpha.py"),
                 "VERSION = '1.0'",
             );
         }

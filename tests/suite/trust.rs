@@ -42,7 +42,7 @@ fn squashed_history_with_the_same_lines_is_fine_and_a_forced_rollback_is_not() {
     let server = Server::git(user.outside(""));
     user.replace(
         "skillpkg.toml",
-        user.registry().to_str().unwrap(),
+        "../team.git",
         &format!("{}/team.git", server.url),
     );
     user.run("update").ok();
@@ -111,6 +111,7 @@ fn with_signers_only_their_releases_are_locked_or_restored() {
         .says("1.2.0 is signed by");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_signature_made_through_the_agent_is_one_that_ssh_keygen_accepts() {
     let user = User::with_registry();
@@ -295,13 +296,18 @@ fn the_users_signers_bind_every_spelling_of_a_url() {
 #[test]
 fn the_users_signers_bind_every_spelling_of_a_path() {
     let user = User::with_pdf();
-    user.link("../link.git", user.registry());
-    user.link("../linked-folder", user.outside(""));
+    #[cfg(unix)]
+    {
+        user.link("../link.git", user.registry());
+        user.link("../linked-folder", user.outside(""));
+    }
     let spellings = [
         "../team.git/".to_owned(),
         "..//team.git".to_owned(),
-        format!("file://{}", user.outside("%74eam.git").display()),
+        file_url(user.outside("%74eam.git")),
+        #[cfg(unix)]
         "../link.git".to_owned(),
+        #[cfg(unix)]
         "../linked-folder/team.git".to_owned(),
     ];
     assert_signers_bind(&user, "../team.git", &spellings);

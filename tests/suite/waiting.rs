@@ -2,7 +2,6 @@
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
-use std::process::Stdio;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
@@ -45,12 +44,14 @@ fn dripping(start: String, piece: Vec<u8>, pieces: usize) -> String {
 }
 
 /// A user for whom `name` is a program that never ends, ignores signals, and has such a child.
+#[cfg(target_os = "linux")]
 fn with_stuck(user: &User, name: &str) -> User {
     let file = user.outside("processes");
     let script = format!("trap '' INT TERM\n/bin/sleep 86400 &\necho $$ $! >> {file:?}\nwait");
     user.with_program(name, &script)
 }
 
+#[cfg(target_os = "linux")]
 fn assert_stuck_programs_end(user: &User) {
     for id in user.read("../processes").split_whitespace() {
         let status = || std::fs::read_to_string(format!("/proc/{id}/status"));
@@ -58,9 +59,10 @@ fn assert_stuck_programs_end(user: &User) {
     }
 }
 
+#[cfg(unix)]
 fn interrupt(user: &User, line: &str, is_stalled: impl FnMut() -> bool) {
     let mut command = user.with("SKILLPKG_TIMEOUT", "60000").skillpkg(line);
-    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+    let mut child = command.stderr(std::process::Stdio::null()).spawn().unwrap();
     wait_until(is_stalled);
     let kill = format!("kill -INT {}", child.id());
     Run::of(user.command("sh").args(["-c", &kill])).ok();
@@ -141,6 +143,7 @@ fn a_slow_download_may_take_longer_than_the_time_out() {
         .fails(&format!("install {url}/pdf.zip"), "bad-archive");
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_git_that_never_returns_is_ended_with_its_children() {
     let user = User::with_pdf().with("SKILLPKG_TIMEOUT", "1");
@@ -163,6 +166,7 @@ fn a_lock_is_not_waited_for_without_end() {
         .says("another skillpkg has not finished");
 }
 
+#[cfg(unix)]
 #[test]
 fn ctrl_c_ends_a_command_that_waits_for_a_server() {
     for (user, server) in [with_git_server(), update_from_site()] {
@@ -175,6 +179,7 @@ fn ctrl_c_ends_a_command_that_waits_for_a_server() {
     }
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn ctrl_c_ends_a_commands_children() {
     let (user, _server) = User::with_tools(&[]);

@@ -12,7 +12,7 @@ use super::folders::own_folder;
 use super::lints::Audience;
 use super::{Agent, AgentError, AgentLint, AgentWarning, Behavior, Effect, Loaded, Locations};
 use crate::skill::lints::{Findings, LintedSkill};
-use crate::system::paths::real;
+use crate::system::paths::{RealPath, real};
 use crate::system::text::TextFile;
 use crate::system::{Code, Machine, Result};
 
@@ -63,7 +63,7 @@ impl Behavior for AgentSmith {
     ) -> Option<AgentWarning> {
         // A config that cannot be read lists nothing. `configured_roots` says why.
         let listed = features(machine).unwrap_or_default();
-        let listed: BTreeSet<PathBuf> = listed.iter().map(|folder| real(folder)).collect();
+        let listed: BTreeSet<RealPath> = listed.iter().map(|folder| real(folder)).collect();
         let mut folders = vec![root.parent()?.to_owned()];
         folders.extend(
             skills

@@ -11,6 +11,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::system::paths::normalize;
+use crate::system::platform::{SYSTEM, System};
 use crate::system::{Machine, ScopeKind};
 
 /// What the table's folders are relative to.
@@ -79,12 +80,12 @@ pub(super) fn own_folder(machine: &Machine, id: &str) -> PathBuf {
     let under = |name: &str, default: &str| {
         machine.expand(machine.var(name).unwrap_or(default), &machine.home)
     };
-    match (id, std::env::consts::OS) {
-        ("plyngent", "windows") => under("LOCALAPPDATA", "~").join("plyngent/plyngent"),
-        ("agent-code", "windows") => under("LOCALAPPDATA", "~").join("AgentCode"),
-        ("agent-smith", "windows") => under("APPDATA", "~").join(id),
+    match (id, SYSTEM) {
+        ("plyngent", System::Windows) => under("LOCALAPPDATA", "~").join(id).join(id),
+        ("agent-code", System::Windows) => under("LOCALAPPDATA", "~").join("AgentCode"),
+        ("agent-smith", System::Windows) => under("APPDATA", "~").join(id),
         ("agent-code", _) => under("XDG_DATA_HOME", "~/.local/share").join(id),
-        (_, "macos") => machine.home.join("Library/Application Support").join(id),
+        (_, System::MacOs) => machine.home.join("Library/Application Support").join(id),
         ("plyngent", _) => under("XDG_CONFIG_HOME", "~/.config").join(id),
         _ => machine.home.join(".config").join(id),
     }

@@ -309,7 +309,7 @@ impl Agents {
         let is_root = |path: PathBuf| {
             // Resolving links is slow, and of no use where there is nothing of that name.
             let might_be = path.file_name() == root.file_name() || path.exists();
-            path == root || (might_be && real(&path) == root)
+            path == *root || (might_be && real(&path) == root)
         };
         self.0
             .iter()

@@ -57,11 +57,11 @@ impl Behavior for Plyngent {
             if kind == "plyngent" {
                 roots.push(folder.join("skills"));
             } else if kind == "claude" {
-                roots.push(machine.home.join(".claude/skills"));
+                roots.push(machine.home.join(".claude").join("skills"));
                 if let Some(project) = project
                     && skills.include_project_roots
                 {
-                    roots.push(project.join(".claude/skills"));
+                    roots.push(project.join(".claude").join("skills"));
                 }
             }
         }

@@ -1,7 +1,6 @@
 //! What a scope adds to its skills: packages in its manifest, and package locks.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
@@ -13,7 +12,7 @@ use crate::project::placement::source_folders;
 use crate::project::roots::Roots;
 use crate::project::{Project, Scope};
 use crate::skill::packages::{Added, PackageLock};
-use crate::system::paths::real;
+use crate::system::paths::{RealPath, real};
 use crate::system::{Diagnostics, ScopeKind};
 
 pub(super) struct Additions {
@@ -25,7 +24,7 @@ pub(super) struct Additions {
     /// The skills that have neither a release nor a commit.
     pub undated: Vec<Name>,
     /// The source folders that are in a root, and so are used as they are.
-    source_folders: BTreeMap<PathBuf, Name>,
+    source_folders: BTreeMap<RealPath, Name>,
 }
 
 impl Additions {

@@ -79,7 +79,7 @@ pub(super) fn fill(job: &Job, wanted: &Wanted, ours: Option<&Path>, spare: &Path
     seal(job.context.machine, spare)?;
     if !is_occupied(&venv.path) || !platform::exchange(spare, &venv.path)? {
         disk::remove(&venv.path)?;
-        fs::rename(spare, &venv.path)?;
+        platform::rename(spare, &venv.path)?;
     }
     Ok(disk::remove(spare)?)
 }
@@ -109,19 +109,32 @@ fn repoint_scripts(clone: &Path, original: &Path, new: &Path) -> Result<()> {
             continue;
         }
         let path = script.path();
-        let Ok(mut text) = String::from_utf8(fs::read(&path)?) else {
+        let Some(bytes) = repointed(fs::read(&path)?, clone, original, new) else {
             continue;
         };
-        for old in [original, clone] {
-            text = text.replace(&*old.to_string_lossy(), &new.to_string_lossy());
-        }
         // The file is a hard link to the original's, so it is replaced and not written to.
         let permissions = script.metadata()?.permissions();
         fs::remove_file(&path)?;
-        fs::write(&path, text)?;
+        fs::write(&path, bytes)?;
         fs::set_permissions(&path, permissions)?;
     }
     Ok(())
+}
+
+/// On Windows a script is a program. Those that pip has just made have a `#!` line inside, of any
+/// length. Those of uv cannot be changed, and go on using the `original`.
+fn repointed(script: Vec<u8>, clone: &Path, original: &Path, new: &Path) -> Option<Vec<u8>> {
+    let [clone, original, new] = [clone, original, new].map(Path::to_string_lossy);
+    let program = match String::from_utf8(script) {
+        Ok(text) => return Some(text.replace(&*original, &new).replace(&*clone, &new).into()),
+        Err(error) => error.into_bytes(),
+    };
+    let start = memchr::memmem::rfind(&program, clone.as_bytes())?;
+    let (before, after) = (&program[..start], &program[start + clone.len()..]);
+    if !before.ends_with(b"#!") && !before.ends_with(b"#!\"") {
+        return None;
+    }
+    Some([before, new.as_bytes(), after].concat())
 }
 
 /// Removes the agent's venv of a skill that is gone, and the marker of one that has changed.

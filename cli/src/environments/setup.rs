@@ -249,7 +249,7 @@ impl Setup<'_> {
     ) -> Result<PathBuf> {
         let folder = skill.join(&need.folder);
         if !self.may_write_in(skill) || !real(&folder).starts_with(real(skill)) {
-            return Err(SetupError::OutsideProject(real(&folder)).into());
+            return Err(SetupError::OutsideProject(real(&folder).into_path()).into());
         }
         let key = (need.folder.as_str(), need.digest.as_str());
         if !built.contains_key(&key) {

@@ -1,20 +1,20 @@
-//! The `python` and `python3` that `exec` puts first on the PATH. Each is a link to skillpkg, which
-//! tells from the name that it was started under.
+//! The `python` and `python3` that `exec` puts first on the PATH. Each is an alias of skillpkg,
+//! which tells from the name that it was started under.
 
+use std::env::consts::EXE_SUFFIX;
 use std::ffi::{OsStr, OsString};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use fs_err as fs;
 use skillpkg_index_format::Digest;
-use skillpkg_registry::disk;
 
 use super::errors::RunError;
-use crate::system::paths::{file_name, real};
+use crate::system::paths::{RealPath, file_name, real};
 use crate::system::text::read_start;
-use crate::system::{Machine, platform};
+use crate::system::{Machine, Python, platform};
 
 const NAMES: [&str; 2] = ["python3", "python"];
 
@@ -25,33 +25,20 @@ const TRIED_VARIABLE: &str = "SKILLPKG_SHIM_TRIED";
 /// The folder of this program's shims, which is made if need be.
 pub(crate) fn folder(machine: &Machine) -> Result<PathBuf, RunError> {
     let make = || {
-        let program = dunce::canonicalize(std::env::current_exe()?)?;
+        let program = RealPath::of_existing(std::env::current_exe()?)?;
         let id = Digest::of(program.as_os_str().as_encoded_bytes()).short();
         let folder = machine.shims_dir().join(id);
         fs::create_dir_all(&folder)?;
         for name in NAMES {
-            link(&program, &folder.join(with_extension(name)))?;
+            platform::make_alias(&program, &folder.join(with_extension(name)))?;
         }
         Ok(folder)
     };
     make().map_err(|error: io::Error| RunError::NoShims(error.into()))
 }
 
-fn link(program: &Path, shim: &Path) -> io::Result<()> {
-    let is_right = || shim.read_link().is_ok_and(|target| target == program);
-    if is_right() {
-        return Ok(());
-    }
-    disk::remove(shim)?;
-    match platform::symlink(program, shim) {
-        // Another process was quicker.
-        Err(_) if is_right() => Ok(()),
-        result => result,
-    }
-}
-
 fn with_extension(name: &str) -> String {
-    format!("{name}{}", std::env::consts::EXE_SUFFIX)
+    format!("{name}{EXE_SUFFIX}")
 }
 
 /// One start of a shim.
@@ -68,7 +55,8 @@ impl ShimCall {
         mut words: impl Iterator<Item = OsString>,
         variable: impl Fn(&str) -> Option<OsString>,
     ) -> Option<Self> {
-        let program = file_name(words.next()?.as_ref());
+        // Where a name is found in any case, the shell passes it on as it was typed.
+        let program = file_name(words.next()?.as_ref()).to_lowercase();
         let name = NAMES
             .into_iter()
             .find(|it| *it == program || with_extension(it) == program)?;
@@ -91,7 +79,7 @@ impl ShimCall {
     fn id(&self) -> PathBuf {
         let mut hasher = DefaultHasher::new();
         self.arguments.hash(&mut hasher);
-        format!("{}-{:x}", std::process::id(), hasher.finish()).into()
+        format!("{}-{:x}", platform::lasting_process_id(), hasher.finish()).into()
     }
 
     pub fn name(&self) -> &str {
@@ -105,20 +93,19 @@ impl ShimCall {
 
     /// What the shell would have run without the shims. They make both names seem to exist, so if
     /// the user has only the other, that is it.
-    pub(crate) fn users_python(&self) -> Option<PathBuf> {
-        let own = std::env::current_exe().and_then(dunce::canonicalize).ok();
-        let is_shim = |found: &Path| own.is_some() && found.read_link().ok() == own;
-        let is_new = |found: &PathBuf| !self.tried.contains(found) && !is_shim(found);
-        let mut names = std::iter::once(self.name).chain(NAMES);
-        names.find_map(|name| {
-            let found = which::which_in_all(name, Some(&self.path), ".");
-            found.ok()?.find(is_new)
-        })
+    pub(crate) fn users_python(&self) -> Option<Python> {
+        let own = std::env::current_exe().and_then(RealPath::of_existing);
+        let is_new = |found: &PathBuf| {
+            let is_shim = own.as_ref().is_ok_and(|own| platform::is_alias(found, own));
+            !is_shim && !self.tried.contains(found)
+        };
+        let find = |name: &str| platform::find_programs(name, &self.path).find(is_new);
+        Python::find(self.name, find).or_else(|| Python::usual(find))
     }
 
     /// The user's own Python, with the arguments as they came.
     pub fn pass_on(&self) -> Option<Command> {
-        let mut command = Command::new(self.users_python()?);
+        let mut command = self.users_python()?.command();
         command.args(&self.arguments);
         self.guard(&mut command);
         Some(command)
@@ -128,7 +115,9 @@ impl ShimCall {
     pub(crate) fn guard(&self, command: &mut Command) {
         let program = PathBuf::from(command.get_program());
         let is_script = read_start(&program, 2).is_ok_and(|start| start == b"#!");
-        if !is_script && file_name(&real(&program)).starts_with("python") {
+        let name = file_name(&real(&program)).to_lowercase();
+        let is_python = name.starts_with("python") || name == with_extension("py");
+        if is_python && name.ends_with(EXE_SUFFIX) && !is_script {
             return;
         }
         let mut list = vec![self.id(), program];

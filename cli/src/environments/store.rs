@@ -22,7 +22,7 @@ use crate::installed::seal::{is_built_here, seal};
 use crate::installed::{STORE_LOG, STORE_RECORD, STORES};
 use crate::project::{Context, Scope};
 use crate::skill::packages::{Declared, PythonNeed};
-use crate::system::paths::{real, try_real};
+use crate::system::paths::{is_real, real};
 use crate::system::text::{MAX_BYTES, read_bytes};
 use crate::system::{Machine, Result, ScopeKind, platform};
 
@@ -83,8 +83,7 @@ impl<'a> Store<'a> {
 
     /// Waits until no other process is building here, and reads what that one left.
     pub(super) fn lock(&mut self, context: Context, skill: &str) -> Result<Lock> {
-        if self.scope == ScopeKind::Project && try_real(&self.folder).as_ref() != Some(&self.folder)
-        {
+        if self.scope == ScopeKind::Project && !is_real(&self.folder) {
             return Err(SetupError::ThroughLink(self.folder.clone()).into());
         }
         let what = format!("the environment of `{skill}`");
@@ -204,7 +203,7 @@ fn key_of_hand_made(locations: Locations, copy: &Installed) -> (ScopeKind, Strin
     let folder = real(&copy.path);
     let (kind, path) = match locations.project.map(|top| folder.strip_prefix(top)) {
         Some(Ok(inside)) => (ScopeKind::Project, inside),
-        _ => (ScopeKind::User, folder.as_path()),
+        _ => (ScopeKind::User, &*folder),
     };
     let name = copy.skill.name.as_ref().map_or("skill", Name::as_str);
     let digest = Digest::of(path.as_os_str().as_encoded_bytes());

@@ -15,7 +15,7 @@ use super::setup::Permissions;
 use crate::project::Context;
 use crate::system::paths::file_name;
 use crate::system::text::decode;
-use crate::system::{Diagnostics, Error, Result, Subject};
+use crate::system::{Diagnostics, Error, Python, Result, Subject};
 
 /// These would send packages somewhere other than the new environment.
 const REDIRECTING_VARIABLES: [&str; 6] = [
@@ -66,10 +66,17 @@ impl Job<'_> {
         for variable in REDIRECTING_VARIABLES {
             command.env_remove(variable);
         }
-        command.env("PIP_USER", "0");
+        // The log is read as UTF-8.
+        command.envs([("PIP_USER", "0"), ("PYTHONIOENCODING", "utf-8")]);
         if let Some(path) = self.context.machine.path_without_shims() {
             command.env("PATH", path);
         }
+        command
+    }
+
+    pub(super) fn python(&self, python: &Python) -> Command {
+        let mut command = self.command(&python.program);
+        command.args(&python.option);
         command
     }
 
@@ -137,7 +144,9 @@ impl Job<'_> {
 fn command_line(command: &Command) -> String {
     let mut line = command.get_program().to_string_lossy().into_owned();
     for argument in command.get_args() {
-        line += &format!(" {}", argument.display());
+        // An argument of several lines is a whole program.
+        let argument = argument.to_string_lossy();
+        line += &format!(" {}", argument.lines().next().unwrap_or_default());
     }
     line
 }

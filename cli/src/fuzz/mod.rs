@@ -25,6 +25,7 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 use crate::system::Machine;
+use crate::system::platform::{Profile, RealPath};
 
 pub struct Target {
     pub name: &'static str,
@@ -74,5 +75,5 @@ fn machine(home: &Path, variables: &[(&str, &Path)]) -> Machine {
     for (name, path) in variables {
         all.insert((*name).to_owned(), path.display().to_string());
     }
-    Machine::new(home.to_owned(), all).unwrap()
+    Machine::new(RealPath::of(home), Profile::new(all).unwrap())
 }

@@ -14,7 +14,7 @@ use crate::project::Project;
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::placement::{place, source_folders};
 use crate::project::roots::{Root, Roots};
-use crate::system::paths::real;
+use crate::system::paths::{looks_like_path, real};
 use crate::system::{Diagnostics, Error, Result};
 
 pub(crate) struct LockedCopies<'a> {
@@ -78,7 +78,7 @@ impl<'a> LockedCopies<'a> {
     /// is at least one.
     pub(crate) fn unlocked(&self, typed: &str) -> Result<Vec<Installed>> {
         let machine = self.roots.context.machine;
-        let folders = if typed.starts_with(['.', '/', '~']) {
+        let folders = if looks_like_path(typed) {
             vec![machine.expand(typed, &machine.cwd)]
         } else {
             self.group(&View::own(self.roots)?, typed)?

@@ -228,7 +228,21 @@ fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     if [base, ours, theirs].iter().any(|bytes| bytes.contains(&0)) {
         return None;
     }
+    // An editor on Windows may have changed the end of every line, which is no edit of those lines.
+    if !base.contains(&b'\r') && !theirs.contains(&b'\r') && has_only_crlf(ours) {
+        return lines::merge(&with_crlf(base), ours, &with_crlf(theirs));
+    }
     lines::merge(base, ours, theirs)
+}
+
+fn has_only_crlf(text: &[u8]) -> bool {
+    let count = |end: &str| memchr::memmem::find_iter(text, end).count();
+    text.contains(&b'\n') && count("\n") == count("\r\n")
+}
+
+fn with_crlf(text: &[u8]) -> Vec<u8> {
+    let lines: Vec<&[u8]> = text.split(|byte| *byte == b'\n').collect();
+    lines.join(&b"\r\n"[..])
 }
 
 /// Whether both are regular files with the same bytes.

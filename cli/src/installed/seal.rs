@@ -17,6 +17,7 @@ use super::{STORE_LOG, STORE_RECORD, STORES};
 use crate::project::Scope;
 use crate::system::copy::{is_folder, is_occupied};
 use crate::system::paths::real;
+use crate::system::platform::birth_time;
 use crate::system::text::{read_bytes, read_text};
 use crate::system::{Machine, platform};
 
@@ -124,7 +125,11 @@ fn has_only_local_files(folder: &Path) -> bool {
 
 /// A file from an archive has the archive's time, which is before the file was created or after it
 /// last changed. Where the first is not known, the file must have changed last by being written.
+/// Windows knows neither, so there no file counts.
 pub(crate) fn was_written_here(file: &Metadata) -> bool {
+    if !platform::HAS_CHANGE_TIME {
+        return false;
+    }
     let Ok(modified) = file.modified() else {
         return false;
     };
@@ -135,15 +140,6 @@ pub(crate) fn was_written_here(file: &Metadata) -> bool {
     match birth_time(file) {
         Some(created) => created <= modified,
         None => time_between < MOMENT,
-    }
-}
-
-/// When a file was created, on the one system where no program can set that.
-fn birth_time(file: &Metadata) -> Option<SystemTime> {
-    if cfg!(target_os = "linux") {
-        file.created().ok()
-    } else {
-        None
     }
 }
 

@@ -2,7 +2,8 @@
 //!
 //! Hashing every file on every run would be the main cost of an install with nothing to do. So a
 //! folder that was found clean is remembered by a fingerprint of its files' sizes, inodes and
-//! change times, which no program can set back.
+//! change times, which no program can set back. Windows has no such time, so there nothing is
+//! remembered.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;

@@ -1,9 +1,9 @@
 //! What is in the roots that a scope writes to, or wrote to: the facts that a plan is made from.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fs_err as fs;
@@ -22,7 +22,8 @@ use crate::project::placement::{Placement, SourceFolders};
 use crate::project::roots::{Root, Roots};
 use crate::project::state::{CheckoutState, WrittenRoots};
 use crate::project::{Project, Scope};
-use crate::system::paths::real;
+use crate::system::copy::is_occupied;
+use crate::system::paths::{RealPath, real};
 use crate::system::{Error, Machine, NewerFormat, Result, ScopeKind, Subject};
 
 /// A folder with a receipt of this kind of scope.
@@ -66,7 +67,7 @@ pub(crate) enum Foreign {
     /// It is the user's, and only `--force` replaces it.
     Users,
     /// A link, with where it leads.
-    Link(PathBuf),
+    Link(RealPath),
     /// It is, or holds, a skill's source folder.
     Source,
     NewerReceipt(NewerFormat),
@@ -87,6 +88,8 @@ pub(crate) struct RootSurvey {
     pub foreign: BTreeMap<PathBuf, Foreign>,
     /// Skills whose folder here is ours but cannot be read, so that they cannot change.
     pub unreadable: Vec<(Name, Error)>,
+    /// If its disk ignores case, the path of each thing in it, by its name in lower case.
+    pub by_lowercase: BTreeMap<OsString, PathBuf>,
 }
 
 impl RootSurvey {
@@ -99,6 +102,12 @@ impl RootSurvey {
     pub(crate) fn copies(&self) -> impl Iterator<Item = &Arc<ManagedCopy>> {
         self.managed.values().flatten()
     }
+
+    /// The path of what the disk takes `folder` for, such as `PDF` for `pdf`.
+    fn occupant<'a>(&'a self, folder: &'a PathBuf) -> &'a PathBuf {
+        let name = folder.file_name().unwrap_or_default().to_ascii_lowercase();
+        self.by_lowercase.get(&name).unwrap_or(folder)
+    }
 }
 
 pub(crate) struct Survey {
@@ -108,6 +117,8 @@ pub(crate) struct Survey {
 
 /// What is where a placement wants a copy.
 pub(crate) struct Found<'a> {
+    /// The place, as the disk spells it.
+    pub place: &'a Path,
     /// The skill's copy in that root: the one at the very place, or else one that holds work.
     pub copy: Option<&'a Arc<ManagedCopy>>,
     pub foreign: Option<&'a Foreign>,
@@ -156,10 +167,11 @@ impl Survey {
         self.roots.iter().filter(|root| root.is_target)
     }
 
-    pub(crate) fn at(&self, placement: &Placement) -> Found<'_> {
+    pub(crate) fn at<'a>(&'a self, placement: &'a Placement) -> Found<'a> {
         let Placement { pin, root, folder } = placement;
         let root = self.targets().find(|target| target.root == **root);
         let root = root.expect("a placement is in a target, and every target is surveyed");
+        let folder = root.occupant(folder);
         let copies = root.managed.get(&pin.name).into_iter().flatten();
         let copy = copies.max_by_key(|copy| (copy.path == *folder, copy.status.holds_work()));
         let foreign = root.foreign.get(folder);
@@ -171,11 +183,12 @@ impl Survey {
             Some(Foreign::Link(target)) => self.targets().any(|other| {
                 let place = other.root.folder(&pin.name, &pin.version);
                 !matches!(other.foreign.get(&place), Some(Foreign::Link(_)))
-                    && other.root.real.join(place.file_name().unwrap_or_default()) == *target
+                    && other.root.real.join(place.file_name().unwrap_or_default()) == **target
             }),
             _ => false,
         };
         Found {
+            place: folder,
             copy,
             foreign,
             other_skill,
@@ -227,6 +240,7 @@ fn empty_survey(project: &Project, root: Root, role: RootRole) -> RootSurvey {
         names: BTreeMap::new(),
         foreign: BTreeMap::new(),
         unreadable: Vec::new(),
+        by_lowercase: BTreeMap::new(),
     }
 }
 
@@ -257,6 +271,21 @@ fn written_to(root: &Root, scope: &Scope, records: [&WrittenRoots; 2]) -> BTreeS
     here.flat_map(|(_, names)| names.iter().cloned()).collect()
 }
 
+/// Whether the disk finds one of a folder's `children` under a name in other case. Any system can
+/// have such a disk, and macOS and Windows can have the other kind.
+fn ignores_case(children: &[fs::DirEntry]) -> bool {
+    for child in children {
+        let name = child.file_name();
+        for other in [name.to_ascii_uppercase(), name.to_ascii_lowercase()] {
+            if other != name {
+                return is_occupied(&child.path().with_file_name(&other))
+                    && children.iter().all(|it| it.file_name() != other);
+            }
+        }
+    }
+    false
+}
+
 struct Surveyor<'a> {
     machine: &'a Machine,
     scope: &'a Scope,
@@ -284,6 +313,10 @@ impl Surveyor<'_> {
         };
         if survey.is_target {
             self.check_target(&survey.root, &children)?;
+            if ignores_case(&children) {
+                let keyed = |it: &fs::DirEntry| (it.file_name().to_ascii_lowercase(), it.path());
+                survey.by_lowercase = children.iter().map(keyed).collect();
+            }
         }
         let sources = self.sources.values();
         let holding_sources: BTreeSet<&OsStr> = sources

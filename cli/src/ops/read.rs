@@ -200,5 +200,5 @@ fn locate(copy: &Installed, file: &Path) -> Result<PathBuf, FileFault> {
         let others = shown_files(&copy.path, &mut Diagnostics::default());
         return Err(FileFault::Missing { others });
     }
-    Ok(path)
+    Ok(path.into_path())
 }

@@ -16,7 +16,7 @@ use crate::installed::owner::Owners;
 use crate::installed::scan::Installed;
 use crate::project::{Context, Project, Scope};
 use crate::skill::packages::Languages;
-use crate::system::paths::normalize;
+use crate::system::paths::{RealPath, normalize};
 use crate::system::words::shell_word;
 use crate::system::{Diagnostics, Result, ScopeKind};
 use crate::trust::{copies_to_use, require_usable};
@@ -94,7 +94,7 @@ impl ShimInSkill {
         if call.is_repeated() {
             return Err(call);
         }
-        let script = script_among(&call.arguments).and_then(|it| dunce::canonicalize(it).ok());
+        let script = script_among(&call.arguments).and_then(|it| RealPath::of_existing(it).ok());
         let may_be_skill = |folder: &&Path| {
             [RECEIPT_FILE, "SKILL.md"]
                 .iter()

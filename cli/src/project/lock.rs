@@ -14,7 +14,8 @@ const LOCK: &str = "lock";
 
 /// No other process changes the scope while this is held.
 pub(crate) struct ScopeLock {
-    _lock: Lock,
+    /// It is `None` only while this is being dropped.
+    lock: Option<Lock>,
     /// A project's private folder, if it was made for this lock.
     new_folder: Option<PathBuf>,
 }
@@ -28,7 +29,7 @@ impl Scope {
         }
         let what = self.manifest_path().display().to_string();
         let lock = ScopeLock {
-            _lock: Lock::acquire(client, &self.private_path(LOCK)?, &what)?,
+            lock: Some(Lock::acquire(client, &self.private_path(LOCK)?, &what)?),
             new_folder,
         };
         self.confine(&self.manifest_path())?;
@@ -46,13 +47,12 @@ impl Scope {
 impl Drop for ScopeLock {
     /// A command that stored nothing leaves no folder. One that stays does no harm.
     fn drop(&mut self) {
-        // Only on Unix can a process that waits tell that the lock's file was deleted.
-        if cfg!(unix)
+        if let Some(lock) = self.lock.take()
             && let Some(folder) = &self.new_folder
             && holds_only_the_lock(folder)
         {
             std::fs::remove_file(folder.join(GITIGNORE)).ok();
-            std::fs::remove_file(folder.join(LOCK)).ok();
+            lock.delete().ok();
             std::fs::remove_dir(folder).ok();
         }
     }

@@ -30,7 +30,7 @@ impl PackageLocks {
         let mut top = scope.folder.join(FOLDER);
         // The user may keep their own among their dotfiles.
         if scope.kind == ScopeKind::User && top.is_symlink() {
-            top = real(&top);
+            top = real(&top).into_path();
         }
         let mut names = BTreeSet::new();
         for (name, folder) in children(&top) {

@@ -9,7 +9,7 @@ use super::Context;
 use super::lockfile::{Pin, Pins};
 use super::manifest::Source;
 use super::roots::Root;
-use crate::system::paths::real;
+use crate::system::paths::{RealPath, real};
 
 /// One copy that should be on disk.
 pub(crate) struct Placement<'a> {
@@ -18,8 +18,8 @@ pub(crate) struct Placement<'a> {
     pub folder: PathBuf,
 }
 
-/// The real folder of each skill whose source is a folder.
-pub(crate) type SourceFolders = BTreeMap<Name, PathBuf>;
+/// The folder of each skill whose source is a folder.
+pub(crate) type SourceFolders = BTreeMap<Name, RealPath>;
 
 pub(crate) fn source_folders(context: Context, pins: &Pins) -> SourceFolders {
     let mut folders = SourceFolders::new();
@@ -58,11 +58,7 @@ mod tests {
     use crate::agents::Layout;
 
     fn folders(sources: &SourceFolders) -> Vec<PathBuf> {
-        let root = |path: &str, layout| Root {
-            path: path.into(),
-            real: path.into(),
-            layout,
-        };
+        let root = |path: &str, layout| Root::new(path.into(), layout);
         let targets = [
             root("/plain", Layout::Plain),
             root("/versioned", Layout::Versioned),
@@ -83,7 +79,8 @@ mod tests {
 
     #[test]
     fn a_root_that_holds_the_source_gets_no_copy() {
-        let sources = SourceFolders::from([("pdf".parse().unwrap(), "/plain/draft".into())]);
+        let sources =
+            SourceFolders::from([("pdf".parse().unwrap(), real("/plain/draft".as_ref()))]);
         assert_eq!(folders(&sources), [PathBuf::from("/versioned/pdf-1.2.0")]);
     }
 }

@@ -8,7 +8,7 @@ use skillpkg_index_format::{Name, Version};
 use super::manifest::Manifest;
 use super::{Context, Project, ProjectError, Scope};
 use crate::agents::{Agent, AgentError, Agents, Layout};
-use crate::system::paths::{distinct, real};
+use crate::system::paths::{RealPath, distinct, real};
 use crate::system::{Diagnostics, Result, ScopeKind};
 
 /// A folder of skills.
@@ -16,7 +16,7 @@ use crate::system::{Diagnostics, Result, ScopeKind};
 pub(crate) struct Root {
     pub path: PathBuf,
     /// `path`, with its links resolved.
-    pub real: PathBuf,
+    pub real: RealPath,
     pub layout: Layout,
 }
 
@@ -215,7 +215,7 @@ impl<'a> Roots<'a> {
         }
         let is_private =
             target.starts_with(real(&scope.private)) && target != real(&scope.own_root());
-        scope.may_write(root) && !is_private && target != scope.folder
+        scope.may_write(root) && !is_private && *target != scope.folder
     }
 
     /// The paths under `roots` in the scope's manifest.

@@ -6,7 +6,8 @@ use skillpkg_index_format::Digest;
 
 use super::ProjectError;
 use crate::system::copy::is_occupied;
-use crate::system::paths::{real, try_real};
+use crate::system::paths::{RealPath, is_real, real, relative};
+use crate::system::platform::spelled_as_on_disk;
 use crate::system::{Machine, Result, ScopeKind};
 
 const MANIFEST_FILE: &str = "skillpkg.toml";
@@ -39,7 +40,7 @@ impl Scope {
             return None;
         }
         for folder in machine.cwd.ancestors() {
-            if users_own.iter().any(|own| own == folder) {
+            if users_own.iter().any(|own| **own == *folder) {
                 break;
             }
             if is_occupied(&folder.join(MANIFEST_FILE)) {
@@ -84,6 +85,11 @@ impl Scope {
         self.private.join("skills")
     }
 
+    /// The way to `path` as the scope's shared files spell it, which is the same on every system.
+    pub(crate) fn path_to(&self, path: PathBuf) -> String {
+        relative(&spelled_as_on_disk(path, &self.folder), &self.folder)
+    }
+
     /// A short name for the scope that no other on this machine has.
     pub(crate) fn id(&self) -> String {
         Digest::of(self.folder.as_os_str().as_encoded_bytes()).short()
@@ -95,7 +101,7 @@ impl Scope {
         if self.kind == ScopeKind::User {
             return true;
         }
-        let Some(target) = try_real(path) else {
+        let Some(target) = RealPath::try_of(path) else {
             return false;
         };
         let Ok(inside) = target.strip_prefix(&self.folder) else {
@@ -125,7 +131,7 @@ impl Scope {
     /// A path in the private folder. None of it may be a link, since skillpkg deletes there freely.
     pub(crate) fn private_path(&self, inside: impl AsRef<Path>) -> Result<PathBuf, ProjectError> {
         let path = self.private.join(inside);
-        if self.kind == ScopeKind::Project && try_real(&path).as_ref() != Some(&path) {
+        if self.kind == ScopeKind::Project && !is_real(&path) {
             return Err(ProjectError::PrivateLink { path });
         }
         Ok(path)

@@ -130,7 +130,7 @@ impl Search<'_> {
     /// Marks a folder as seen, and says whether it had not been.
     fn mark_seen(&mut self, folder: &str) -> bool {
         self.seen.insert(match self.tree.on_disk(folder) {
-            Some(path) => real(&path),
+            Some(path) => real(&path).into_path(),
             None => PathBuf::from(folder),
         })
     }

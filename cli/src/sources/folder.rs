@@ -1,24 +1,79 @@
 //! A folder on this machine, as a tree.
 
-use std::io::{self, Read};
+use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
+use skillpkg_index_format::limits;
+use skillpkg_registry::{EntryKind, checkout};
 
 use super::errors::SourceError;
 use super::tree::{Node, SourceTree, Special};
-use crate::system::paths::file_name;
+use crate::system::paths::{RealPath, file_name, native, portable, real};
 use crate::system::platform;
+use crate::system::text::read_text;
 
-pub(super) struct Folder(PathBuf);
+/// Git takes a file for binary if it has a zero byte among its first so many.
+const PROBE_BYTES: u64 = 8000;
+/// No system has a link with a longer target.
+const TARGET_BYTES: u64 = 4096;
+/// How many plain files that stand for links are followed in a row.
+const MAX_LINKS: usize = 40;
+
+pub(super) struct Folder {
+    path: PathBuf,
+    line_endings: LineEndings,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LineEndings {
+    AsOnDisk,
+    /// In a git checkout, as a teammate on any other system has them.
+    AsCommitted,
+}
 
 impl Folder {
-    pub(super) fn open(path: &Path) -> Result<Self, SourceError> {
+    pub(super) fn open(path: &Path, line_endings: LineEndings) -> Result<Self, SourceError> {
         if !path.is_dir() {
             return Err(SourceError::NoFolder(path.to_owned()));
         }
-        Ok(Self(path.to_owned()))
+        let path = path.to_owned();
+        Ok(Self { path, line_endings })
     }
+
+    /// The file's size, and its bytes. Only what may be text is held in memory.
+    fn open_file(&self, file: &str) -> io::Result<(u64, Box<dyn Read>)> {
+        let path = self.path.join(file);
+        let mut file = fs::File::open(&path)?;
+        let size = file.metadata()?.len();
+        if self.line_endings == LineEndings::AsOnDisk || size > limits::UNPACKED_BYTES {
+            return Ok((size, Box::new(file)));
+        }
+        let mut bytes = Vec::with_capacity(PROBE_BYTES as usize);
+        file.by_ref().take(PROBE_BYTES).read_to_end(&mut bytes)?;
+        if bytes.contains(&0) {
+            return Ok((size, Box::new(Cursor::new(bytes).chain(file))));
+        }
+        file.read_to_end(&mut bytes)?;
+        let bytes =
+            checkout::with_committed_line_endings(&path, bytes).map_err(io::Error::other)?;
+        Ok((bytes.len() as u64, Box::new(Cursor::new(bytes))))
+    }
+}
+
+/// What the regular file at `path` is. Where the system cannot say, the checkout around it does.
+pub(super) fn node_of_file(path: &Path, metadata: &std::fs::Metadata) -> io::Result<Node> {
+    if let Some(executable) = platform::is_executable(metadata) {
+        return Ok(Node::File { executable });
+    }
+    Ok(
+        match checkout::kind_of(&real(path)).map_err(io::Error::other)? {
+            Some(EntryKind::Link) => Node::Link,
+            kind => Node::File {
+                executable: kind == Some(EntryKind::Executable),
+            },
+        },
+    )
 }
 
 fn node_of(entry: &fs::DirEntry) -> io::Result<Node> {
@@ -30,21 +85,41 @@ fn node_of(entry: &fs::DirEntry) -> io::Result<Node> {
     } else if kind.is_symlink() {
         Node::Link
     } else if kind.is_file() {
-        let executable = platform::is_executable(&entry.metadata()?) == Some(true);
-        Node::File { executable }
+        node_of_file(&entry.path(), &entry.metadata()?)?
     } else {
         Node::Special(Special::Other)
     })
 }
 
+/// The target of a link, or of the plain file that git has written for one.
+fn target_of(link: &Path) -> io::Result<PathBuf> {
+    if link.is_symlink() {
+        return fs::read_link(link);
+    }
+    Ok(read_text(link, TARGET_BYTES)?.into())
+}
+
+/// Where a [`Node::Link`] finally leads.
+pub(super) fn destination(link: &Path) -> io::Result<RealPath> {
+    let mut path = RealPath::of_existing(link)?;
+    for _ in 0..MAX_LINKS {
+        let metadata = fs::metadata(&*path)?;
+        if !metadata.is_file() || node_of_file(&path, &metadata)? != Node::Link {
+            return Ok(path);
+        }
+        path = RealPath::of_existing(path.with_file_name(target_of(&path)?))?;
+    }
+    Err(io::Error::other("the links loop"))
+}
+
 impl SourceTree for Folder {
     fn name(&self) -> String {
-        file_name(&self.0)
+        file_name(&self.path)
     }
 
     fn list(&self, folder: &str) -> io::Result<Vec<(String, Node)>> {
         let mut children = Vec::new();
-        for entry in fs::read_dir(self.0.join(folder))? {
+        for entry in fs::read_dir(self.path.join(folder))? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
             children.push((name, node_of(&entry)?));
@@ -54,24 +129,22 @@ impl SourceTree for Folder {
     }
 
     fn size(&self, file: &str) -> io::Result<u64> {
-        Ok(fs::metadata(self.0.join(file))?.len())
+        Ok(self.open_file(file)?.0)
     }
 
     fn read(&self, file: &str) -> io::Result<Box<dyn Read + '_>> {
-        Ok(Box::new(fs::File::open(self.0.join(file))?))
+        Ok(self.open_file(file)?.1)
     }
 
     fn target(&self, link: &str) -> io::Result<String> {
-        Ok(fs::read_link(self.0.join(link))?
-            .to_string_lossy()
-            .replace(std::path::MAIN_SEPARATOR, "/"))
+        Ok(portable(&target_of(&self.path.join(link))?))
     }
 
     fn on_disk(&self, path: &str) -> Option<PathBuf> {
         Some(if path.is_empty() {
-            self.0.clone()
+            self.path.clone()
         } else {
-            self.0.join(path)
+            self.path.join(native(Path::new(path)))
         })
     }
 }

@@ -9,7 +9,7 @@ use skillpkg_index_format::limits;
 use skillpkg_registry::{Client, ErrorKind, Remote};
 
 use super::errors::{ArchiveFault, SourceError};
-use super::folder::Folder;
+use super::folder::{Folder, LineEndings};
 use super::git::Repository;
 use super::site::{self, Site};
 use super::spec::{self, web_url, without_credentials};
@@ -18,7 +18,7 @@ use super::{Sources, Typed, archive, discovery, registries};
 use crate::project::Context;
 use crate::project::manifest::Source;
 use crate::system::Diagnostics;
-use crate::system::paths::relative;
+use crate::system::paths::{portable, relative};
 use crate::system::text::read_start;
 
 #[derive(Clone)]
@@ -187,7 +187,10 @@ impl Sources<'_> {
                     commit.or(revision.as_deref()),
                 )?)
             }
-            Source::Dir { location } => Arc::new(Folder::open(&machine.expand(location, base))?),
+            Source::Dir { location } => {
+                let folder = machine.expand(location, base);
+                Arc::new(Folder::open(&folder, LineEndings::AsCommitted)?)
+            }
             Source::Zip { location, .. } => open_file(self.context, location, base)?,
             Source::Site { url } => Arc::new(Site::open(client, url)?),
         };
@@ -294,7 +297,7 @@ impl Sources<'_> {
 /// `source` without credentials or a skill's folder, and with its paths from the scope's folder.
 fn as_recorded(context: Context, source: &Source, base: &Path) -> Result<Source, SourceError> {
     let Context { machine, scope, .. } = context;
-    let from_scope = |path: &str| relative(&machine.expand(path, base), &scope.folder);
+    let from_scope = |path: &str| scope.path_to(machine.expand(path, base));
     let mut recorded = source.with_path(None);
     match &mut recorded {
         Source::Dir { location } => *location = from_scope(location),
@@ -310,7 +313,9 @@ fn as_recorded(context: Context, source: &Source, base: &Path) -> Result<Source,
             let read_by_scope = registries::address(machine, url, &scope.folder)?;
             // A path keeps its spelling if that means the same in the manifest.
             if address.path().is_none() || address.path() != read_by_scope.path() {
-                *url = registries::spell(&address, scope);
+                *url = registries::spell(&address, url, scope);
+            } else {
+                *url = portable(Path::new(url));
             }
         }
     }

@@ -14,7 +14,7 @@ use skillpkg_registry::checkout::Committed;
 
 use super::contents::{self, Contents, PackedFile};
 use super::errors::{PackError, PackNote, PackProblem};
-use super::folder::Folder;
+use super::folder::{Folder, LineEndings};
 use super::heads::{Heads, aside_by_content, read_head};
 use super::open::{Opened, Purpose};
 use super::rank::{Aside, Rank};
@@ -60,7 +60,7 @@ impl Package {
     /// The skill in a folder on this machine.
     pub(crate) fn at(path: &Path) -> Result<Self> {
         let location = path.display().to_string();
-        let tree = Arc::new(Folder::open(path)?);
+        let tree = Arc::new(Folder::open(path, LineEndings::AsOnDisk)?);
         let opened = Opened::new(tree, Source::Dir { location }, Purpose::Install);
         Self::describe(&opened, "", &opened.tree.name())
     }

@@ -5,11 +5,10 @@ use std::path::Path;
 
 use skillpkg_registry::checkout;
 
-use super::folder::Folder;
+use super::folder::{Folder, LineEndings, destination, node_of_file};
 use super::tree::{Node, SourceTree, Unresolved, follow, is_within, join};
 use crate::skill::leave_out;
 use crate::system::paths::real;
-use crate::system::platform;
 
 pub(super) enum Target {
     /// Its path in the source. In a checkout, one outside the skill is a whole path on this machine.
@@ -46,7 +45,7 @@ pub(super) fn resolve(
     };
     // The skill's own folder may have been reached by a link, so the search starts there.
     if let Some(inside) = link.strip_prefix(&top).ok().and_then(Path::to_str)
-        && let Ok(folder) = Folder::open(&top)
+        && let Ok(folder) = Folder::open(&top, LineEndings::AsOnDisk)
         && let Ok((target, node)) = follow(&folder, &inside.replace('\\', "/"))
         && !target.is_empty()
     {
@@ -74,7 +73,7 @@ fn is_private(path: &str) -> bool {
 /// Git must track the link too. A folder that was unpacked into a repository of dotfiles could
 /// otherwise bring in any of those.
 fn in_checkout(skill: &Path, link: &Path) -> skillpkg_registry::Result<Target> {
-    let target = match dunce::canonicalize(link) {
+    let target = match destination(link) {
         Ok(target) => target,
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Target::Dead),
         Err(_) => return Ok(Target::Refused),
@@ -94,12 +93,11 @@ fn in_checkout(skill: &Path, link: &Path) -> skillpkg_registry::Result<Target> {
     {
         return Ok(Target::Refused);
     }
-    let metadata = fs_err::metadata(&target)?;
+    let metadata = fs_err::metadata(&*target)?;
     let node = if metadata.is_dir() {
         Node::Folder
     } else if metadata.is_file() {
-        let executable = platform::is_executable(&metadata) == Some(true);
-        Node::File { executable }
+        node_of_file(&target, &metadata)?
     } else {
         return Ok(Target::Refused);
     };

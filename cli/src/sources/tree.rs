@@ -10,7 +10,7 @@ use skillpkg_registry::Client;
 
 use super::errors::SourceError;
 use crate::system::Diagnostics;
-use crate::system::paths::real;
+use crate::system::paths::{RealPath, portable, real};
 use crate::system::text::{MAX_BYTES, decode, too_large};
 
 /// How many parts of paths are looked at before a link is taken to loop.
@@ -209,8 +209,8 @@ pub(super) fn follow(tree: &dyn SourceTree, path: &str) -> Result<(String, Node)
 /// The path in the tree that a link with an absolute target leads to, if it stays in the tree.
 fn absolute_target(tree: &dyn SourceTree, link: &str) -> Option<String> {
     let top = real(&tree.on_disk("")?);
-    let target = dunce::canonicalize(tree.on_disk(link)?).ok()?;
-    Some(target.strip_prefix(top).ok()?.to_str()?.to_owned())
+    let target = RealPath::of_existing(tree.on_disk(link)?).ok()?;
+    target.strip_prefix(top).ok().map(portable)
 }
 
 /// The folders of a tree that has only a flat list of paths.

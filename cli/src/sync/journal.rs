@@ -3,8 +3,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use fs_err as fs;
-
 use super::staging::ASIDE;
 use crate::system::copy::is_occupied;
 use crate::system::platform;
@@ -20,7 +18,7 @@ pub(super) struct Journal(Vec<Step>);
 
 impl Journal {
     pub(super) fn rename(&mut self, from: &Path, to: &Path) -> io::Result<()> {
-        fs::rename(from, to)?;
+        platform::rename(from, to)?;
         self.0.push(Step::Rename {
             from: from.to_owned(),
             to: to.to_owned(),
@@ -60,7 +58,7 @@ impl Drop for Journal {
                 }
                 Step::Rename { from, to } => {
                     if !is_occupied(&from) {
-                        fs::rename(&to, &from).ok();
+                        platform::rename(&to, &from).ok();
                     }
                 }
             }

@@ -1,12 +1,12 @@
 //! How a command wants a sync to go.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
 use crate::project::DryRun;
 use crate::project::manifest::Age;
+use crate::system::paths::RealPath;
 
 #[derive(Default)]
 pub(crate) struct Options {
@@ -17,8 +17,8 @@ pub(crate) struct Options {
     pub on_blocked: OnBlocked,
     /// The skills that the command names.
     pub named: BTreeSet<Name>,
-    /// The real paths of another tool's unedited copies, which are replaced after a backup.
-    pub unedited: BTreeSet<PathBuf>,
+    /// Another tool's unedited copies, which are replaced after a backup.
+    pub unedited: BTreeSet<RealPath>,
     /// Replaces every registry's `minimum-age`.
     pub minimum_age: Option<Age>,
 }

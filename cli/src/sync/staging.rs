@@ -104,7 +104,7 @@ impl<'a> Staging<'a> {
         if platform::same_file_system(&scope.private, existing)? {
             return Ok(scope.private.join("staging"));
         }
-        if existing == target && !platform::same_file_system(&target, &target.join(".."))? {
+        if *existing == *target && !platform::same_file_system(&target, &target.join(".."))? {
             return Err(SyncError::MountPoint {
                 root: root.to_owned(),
             }

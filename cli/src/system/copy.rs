@@ -22,7 +22,7 @@ pub(crate) enum CopyMode {
 pub(crate) fn copy(from: &Path, to: &Path, mode: CopyMode) -> io::Result<()> {
     let kind = fs::symlink_metadata(from)?.file_type();
     if kind.is_symlink() {
-        return platform::symlink(&fs::read_link(from)?, to);
+        return platform::copy_link(from, to);
     }
     if kind.is_dir() {
         copy_folder(from, to, mode)?;

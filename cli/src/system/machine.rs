@@ -1,13 +1,15 @@
 //! The machine that a run is on: its variables, and where skillpkg keeps things there.
 
-use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use super::paths::normalize;
+use super::paths::{RealPath, native, normalize};
+use super::platform::Profile;
+use super::programs::program_in;
 use super::words::shell_word;
 
 /// Whose skills they are: one project's, or the user's own.
@@ -38,86 +40,30 @@ impl fmt::Display for ScopeKind {
 }
 
 pub struct Machine {
-    pub cwd: PathBuf,
+    pub cwd: RealPath,
     pub home: PathBuf,
     /// Holds the user's manifest, lockfile and `.env`.
     pub config_dir: PathBuf,
     /// Holds the user's root, environments, backups and accepted indexes.
     pub data_dir: PathBuf,
     pub cache_dir: PathBuf,
-    variables: BTreeMap<String, String>,
+    pub(crate) profile: Profile,
     search_path: Option<OsString>,
     scope_flags: String,
 }
 
-/// Where one kind of folder is, under each convention.
-struct Convention {
-    xdg_variable: &'static str,
-    in_home: &'static str,
-    windows_variable: &'static str,
-    on_windows: &'static str,
-}
-
-const CONFIG: Convention = Convention {
-    xdg_variable: "XDG_CONFIG_HOME",
-    in_home: ".config",
-    windows_variable: "APPDATA",
-    on_windows: "skillpkg",
-};
-
-const DATA: Convention = Convention {
-    xdg_variable: "XDG_DATA_HOME",
-    in_home: ".local/share",
-    windows_variable: "LOCALAPPDATA",
-    on_windows: "skillpkg/data",
-};
-
-const CACHE: Convention = Convention {
-    xdg_variable: "XDG_CACHE_HOME",
-    in_home: ".cache",
-    windows_variable: "LOCALAPPDATA",
-    on_windows: "skillpkg/cache",
-};
-
-impl Convention {
-    fn locate(&self, home: &Path, variables: &BTreeMap<String, String>) -> PathBuf {
-        if let Some(base) = absolute_path(variables, self.xdg_variable) {
-            return base.join("skillpkg");
-        }
-        if cfg!(windows)
-            && let Some(base) = absolute_path(variables, self.windows_variable)
-        {
-            return base.join(self.on_windows);
-        }
-        home.join(self.in_home).join("skillpkg")
-    }
-}
-
-fn absolute_path(variables: &BTreeMap<String, String>, name: &str) -> Option<PathBuf> {
-    variables
-        .get(name)
-        .map(PathBuf::from)
-        .filter(|path| path.is_absolute())
-}
-
 impl Machine {
-    /// Returns `None` if no variable names a home folder.
-    pub fn new(cwd: PathBuf, variables: BTreeMap<String, String>) -> Option<Self> {
-        let home = absolute_path(&variables, "HOME")
-            .or_else(|| absolute_path(&variables, "USERPROFILE"))?;
-        Some(Self {
-            config_dir: CONFIG.locate(&home, &variables),
-            data_dir: DATA.locate(&home, &variables),
-            cache_dir: CACHE.locate(&home, &variables),
-            search_path: ["PATH", "Path"]
-                .iter()
-                .find_map(|it| variables.get(*it))
-                .map(OsString::from),
+    pub fn new(cwd: RealPath, profile: Profile) -> Self {
+        Self {
+            home: profile.home().to_owned(),
+            config_dir: profile.config_dir(),
+            data_dir: profile.data_dir(),
+            cache_dir: profile.cache_dir(),
+            search_path: profile.var("PATH").map(OsString::from),
             cwd,
-            home,
-            variables,
+            profile,
             scope_flags: String::new(),
-        })
+        }
     }
 
     /// A machine for unit tests, which touch no disk.
@@ -125,7 +71,10 @@ impl Machine {
     pub(crate) fn example() -> Self {
         let home = std::env::temp_dir().join("home");
         let variables = [("HOME".to_owned(), home.display().to_string())];
-        Self::new(home.join("project"), variables.into()).unwrap()
+        Self::new(
+            RealPath::of(&home.join("project")),
+            Profile::new(variables).unwrap(),
+        )
     }
 
     /// Gives it the PATH as it is, which need not be text as the other variables are.
@@ -156,10 +105,7 @@ impl Machine {
 
     /// A variable, if it is set and not empty.
     pub fn var(&self, name: &str) -> Option<&str> {
-        self.variables
-            .get(name)
-            .map(String::as_str)
-            .filter(|value| !value.is_empty())
+        self.profile.var(name)
     }
 
     /// A path as someone typed it: `~` is the home folder, and a relative one starts at `base`.
@@ -175,17 +121,25 @@ impl Machine {
 
     /// A path in the shortest form that the user could type.
     pub fn show(&self, path: &Path) -> String {
-        if path == self.cwd {
+        if *path == *self.cwd {
             return ".".to_owned();
         }
         if let Ok(inside) = path.strip_prefix(&self.cwd)
             && !self.home.starts_with(&self.cwd)
         {
-            return inside.display().to_string();
+            return native(inside);
         }
         match path.strip_prefix(&self.home) {
-            Ok(inside) => Path::new("~").join(inside).display().to_string(),
-            Err(_) => path.display().to_string(),
+            Ok(inside) => native(&Path::new("~").join(inside)),
+            Err(_) => native(path),
+        }
+    }
+
+    /// Has `command` start in the current folder. Unless `-C` chose that, it keeps the name that the
+    /// user knows it by: a mapped drive is really `\\server\share`, where cmd cannot start.
+    pub(crate) fn start_here(&self, command: &mut Command) {
+        if !RealPath::of_existing(".").is_ok_and(|here| here == self.cwd) {
+            command.current_dir(&self.cwd);
         }
     }
 
@@ -217,14 +171,4 @@ impl Machine {
         folders.retain(|folder| folder.is_absolute());
         program_in(&folders, name)
     }
-}
-
-/// A program in the first of `folders` that has it.
-pub(crate) fn program_in(folders: &[PathBuf], name: &str) -> Option<PathBuf> {
-    if folders.is_empty() || name.contains(['/', '\\']) {
-        return None;
-    }
-    which::which_in_global(name, std::env::join_paths(folders).ok())
-        .ok()?
-        .next()
 }

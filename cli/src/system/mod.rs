@@ -1,5 +1,5 @@
-//! What every other folder stands on: diagnostics, paths, text files, and what differs between
-//! operating systems.
+//! What every other folder stands on: diagnostics, paths, text files and programs. What differs
+//! between operating systems is in [`platform`].
 
 mod code;
 pub(crate) mod copy;
@@ -9,13 +9,14 @@ pub(crate) mod json;
 mod machine;
 mod message;
 pub(crate) mod paths;
-pub(crate) mod platform;
+mod programs;
 pub(crate) mod text;
 pub(crate) mod words;
 
 pub use code::Code;
 pub use diagnostics::{Diagnostic, Diagnostics, Error, Level, Result};
 pub(crate) use errors::{Batch, ChangedMeanwhile, NewerFormat, Subject};
-pub(crate) use machine::program_in;
 pub use machine::{Machine, ScopeKind};
 pub use message::{Message, Severity};
+pub(crate) use programs::{Python, program_in};
+pub(crate) use skillpkg_registry::platform;

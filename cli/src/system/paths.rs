@@ -1,26 +1,19 @@
 //! Comparing and spelling paths.
 
 use std::collections::BTreeSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
 
 pub(crate) use skillpkg_registry::disk::normalize;
+pub(crate) use skillpkg_registry::platform::RealPath;
 
-/// As many links as Linux follows in one path.
-const MAX_LINKS: u8 = 40;
-
-/// Where a write to the absolute `path` would go. The path need not exist, and a dead link is
-/// followed too. It is `None` if the links loop or lead above the top of the file system.
-pub(crate) fn try_real(path: &Path) -> Option<PathBuf> {
-    if let Ok(existing) = dunce::canonicalize(path) {
-        return Some(existing);
-    }
-    gix_path::realpath_opts(path, Path::new(""), MAX_LINKS).ok()
+/// See [`RealPath::of`].
+pub(crate) fn real(path: &Path) -> RealPath {
+    RealPath::of(path)
 }
 
-/// `path` with its links resolved, to compare with another. To decide whether a write is allowed,
-/// use [`try_real`].
-pub(crate) fn real(path: &Path) -> PathBuf {
-    try_real(path).unwrap_or_else(|| normalize(path))
+/// Whether the absolute `path` is reached through no link, and is spelled as the disk spells it.
+pub(crate) fn is_real(path: &Path) -> bool {
+    RealPath::try_of(path).is_some_and(|real| *real == *path)
 }
 
 /// Drops each path that leads to the same folder as an earlier one.
@@ -30,12 +23,25 @@ pub(crate) fn distinct(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     paths
 }
 
+/// Whether two absolute paths start alike. On Windows one may be `\\server\share`, and merely
+/// looking at that sends the user's login to the server.
+pub(crate) fn is_same_drive(a: &Path, b: &Path) -> bool {
+    a.components().next() == b.components().next()
+}
+
+/// Whether what the user typed is a path by its looks, and not a name or an address.
+pub(crate) fn looks_like_path(typed: &str) -> bool {
+    let first_part = typed.split(['/', ':']).next().unwrap_or_default();
+    typed.starts_with(['.', '/', '~'])
+        || first_part.contains('\\')
+        || Path::new(typed).is_absolute()
+}
+
 /// The way from `base` to `path` as shared files spell it: with `/`, and starting with `.`.
 pub(crate) fn relative(path: &Path, base: &Path) -> String {
-    let is_same_drive = path.components().next() == base.components().next();
     let way = match pathdiff::diff_paths(path, base) {
-        Some(way) if is_same_drive => way,
-        _ => return path.display().to_string(),
+        Some(way) if is_same_drive(path, base) => way,
+        _ => return portable(path),
     };
     let mut parts = Vec::new();
     if way.components().next() != Some(Component::ParentDir) {
@@ -43,6 +49,16 @@ pub(crate) fn relative(path: &Path, base: &Path) -> String {
     }
     parts.extend(way.iter().map(|part| part.to_string_lossy()));
     parts.join("/")
+}
+
+/// A whole path as shared files spell it: with `/` for this system's separator.
+pub(crate) fn portable(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// A path as messages spell it: with this system's separator, whatever it was joined from.
+pub(crate) fn native(path: &Path) -> String {
+    path.to_string_lossy().replace('/', MAIN_SEPARATOR_STR)
 }
 
 /// A path as text, with `/` between its parts on every system.
@@ -72,19 +88,5 @@ mod tests {
         ] {
             assert_eq!(relative(Path::new(path), Path::new("/a/b")), expected);
         }
-    }
-
-    #[cfg(unix)]
-    #[test]
-    fn a_dead_link_is_followed_and_a_loop_leads_nowhere() {
-        let temp = tempfile::tempdir().unwrap();
-        let top = real(temp.path());
-        std::os::unix::fs::symlink("no/such/folder", top.join("dead")).unwrap();
-        std::os::unix::fs::symlink("loop", top.join("loop")).unwrap();
-        assert_eq!(
-            try_real(&top.join("dead/file")),
-            Some(top.join("no/such/folder/file"))
-        );
-        assert_eq!(try_real(&top.join("loop/file")), None);
     }
 }

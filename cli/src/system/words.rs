@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use skillpkg_index_format::Version;
+pub(crate) use skillpkg_registry::platform::shell_word;
 pub use skillpkg_registry::plural;
 
 const MAX_LISTED: usize = 8;
@@ -31,15 +32,6 @@ pub fn version_label(version: Option<&Version>) -> String {
 /// A name as it is compared, since `_` and `-` are the same in one. It need not be a valid name.
 pub(crate) fn fold(name: &str) -> String {
     name.replace('_', "-")
-}
-
-/// `word` as one argument of a command that the user may paste into a shell.
-pub(crate) fn shell_word(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "./-_:".contains(c);
-    if word.chars().all(is_plain) {
-        return word.to_owned();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 /// Those of `known` that the user may have meant by `typed`, the closest first.

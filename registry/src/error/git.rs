@@ -6,6 +6,7 @@ use super::{Details, ErrorKind, LibraryError, RAISE_TIMEOUT, indented};
 use crate::Address;
 use crate::deadline::Stall;
 use crate::git::GitCause;
+use crate::platform::shell_word;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum GitError {
@@ -77,8 +78,12 @@ impl Details for GitError {
             Self::NotSigned { .. } => "check git's `user.signingkey` and `gpg.format`",
             Self::UnreadableCheckout { .. } => "`git status` there may say what is wrong",
             Self::OtherOwner { top } => &format!(
-                "if you trust that user, run `git config --global --add safe.directory '{}'`",
-                top.display()
+                "if you trust that user, run `git config --global --add safe.directory {}`",
+                // Git takes only `/` there.
+                shell_word(
+                    &top.to_string_lossy()
+                        .replace(std::path::MAIN_SEPARATOR, "/")
+                )
             ),
             Self::Failed { cause, .. } => explain(*cause).hint,
             Self::NoSuchRevision { .. } => "check the `#ref`, or the `ref` in the manifest",

@@ -14,6 +14,11 @@ pub(crate) enum HttpError {
     /// The web client could not be set up.
     #[error("{cause}")]
     NoClient { cause: LibraryError },
+    #[error(
+        "SSL_CERT_FILE or SSL_CERT_DIR is set, and names no certificate{}",
+        .cause.as_ref().map_or(String::new(), |cause| format!(": {cause}"))
+    )]
+    NoCertificates { cause: Option<LibraryError> },
     #[error("{url}: {failure}")]
     Request { url: String, failure: HttpFailure },
     #[error("{url} is over the limit of {} MiB", .limit >> 20)]
@@ -55,7 +60,7 @@ pub(crate) enum HttpFailure {
 impl Details for HttpError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::NoClient { .. } => ErrorKind::Network,
+            Self::NoClient { .. } | Self::NoCertificates { .. } => ErrorKind::Network,
             Self::Request { failure, .. } => failure.kind(),
             Self::TooLarge { .. } => ErrorKind::BadArchive,
         }
@@ -64,6 +69,9 @@ impl Details for HttpError {
     fn hints(&self) -> Vec<String> {
         match self {
             Self::Request { failure, .. } => vec![failure.hint().to_owned()],
+            Self::NoCertificates { .. } => {
+                vec!["name a file of PEM certificates there, or unset the variable".to_owned()]
+            }
             Self::NoClient { .. } | Self::TooLarge { .. } => Vec::new(),
         }
     }

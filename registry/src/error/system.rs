@@ -48,6 +48,9 @@ impl Details for SystemError {
                 kind: PermissionDenied | ReadOnlyFilesystem,
                 ..
             } => "check who owns that path, and its permissions",
+            Self::Io {
+                kind: ResourceBusy, ..
+            } => "close any editor, terminal or agent that has it open, and run the command again",
             Self::ProgramTimedOut { .. } => RAISE_TIMEOUT,
             Self::LockTimedOut { .. } => {
                 "end that command or let it finish, or raise SKILLPKG_TIMEOUT"

@@ -7,9 +7,10 @@ use std::process::Stdio;
 use gix::ObjectId;
 use skillpkg_index_format::Origin;
 
+pub use super::line_endings::with_committed_line_endings;
 use super::output::queries::{self, CommittedFile, Identity};
 use super::program;
-pub use super::tracked::{top, tracked};
+pub use super::tracked::{kind_of, top, tracked};
 use crate::error::GitError;
 use crate::{Address, Client, Result, Wait};
 
@@ -80,11 +81,11 @@ impl Committed {
         Ok(Some(Self { origin, files }))
     }
 
-    /// Whether it has such a file at `path`. Windows has no executable bit to compare.
+    /// Whether it has such a file at `path`.
     pub fn has(&self, path: &str, bytes: &[u8], executable: bool) -> bool {
         self.files.get(path).is_some_and(|file| {
             let id = gix::objs::compute_hash(file.id.kind(), gix::objs::Kind::Blob, bytes);
-            id.is_ok_and(|id| id == file.id) && (cfg!(windows) || file.executable == executable)
+            id.is_ok_and(|id| id == file.id) && file.executable == executable
         })
     }
 

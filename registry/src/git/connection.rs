@@ -3,7 +3,6 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
 
 use gix::ObjectId;
 use gix::protocol::fetch::{Arguments, Response};
@@ -16,7 +15,7 @@ use gix::protocol::{Command, Handshake, LsRefsCommand};
 
 use super::Repo;
 use super::fetch::{Depth, Files};
-use super::gix_fetch::{Meter, transport_options};
+use super::gix_fetch::{Meter, WebOptions};
 use crate::error::{LibraryError, SystemError};
 use crate::{Address, Error, Result};
 
@@ -52,11 +51,10 @@ fn library(error: impl std::error::Error) -> Error {
 }
 
 impl Connection {
-    pub(super) fn open(address: &Address, timeout: Duration, mut meter: Meter) -> Result<Self> {
-        crate::http::choose_cryptography();
+    pub(super) fn open(address: &Address, options: WebOptions, mut meter: Meter) -> Result<Self> {
         let url = gix::Url::try_from(address.to_string().as_str()).map_err(library)?;
         let mut transport = http::connect(url, Protocol::V2, false);
-        transport.configure(&*transport_options(timeout))?;
+        transport.configure(&*options.for_transport())?;
         let handshake = gix::protocol::handshake(
             &mut transport,
             Service::UploadPack,

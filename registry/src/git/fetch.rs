@@ -9,10 +9,8 @@ use super::gix_fetch::GixFetch;
 use super::output::queries;
 use super::user_config::user_config;
 use super::{Git, GitCause, Repo, branch_ref};
+use crate::platform::REFSPECS_PER_RUN;
 use crate::{Address, Client, ErrorKind, Result};
-
-/// Keeps a command line within what every system allows.
-const REFSPECS_PER_RUN: usize = if cfg!(windows) { 300 } else { 10_000 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {

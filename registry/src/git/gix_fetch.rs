@@ -18,6 +18,7 @@ use super::{Depth, Repo};
 use crate::deadline::{Activity, StallDetector};
 use crate::error::GitError;
 use crate::process::TICK;
+use crate::tls::Tls;
 use crate::{Address, Client, Result, Wait};
 
 pub(super) struct GixFetch {
@@ -30,14 +31,13 @@ pub(super) struct GixFetch {
 impl GixFetch {
     /// Fetches, and returns how many refs the server had for the refspecs.
     pub(super) fn run(self, client: &Client) -> Result<usize> {
-        let (address, timeout) = (self.address.clone(), read_timeout(client));
+        let (address, options) = (self.address.clone(), WebOptions::of(client));
         supervise(client, &address, move |meter, stop| {
-            self.fetch(timeout, meter, stop)
+            self.fetch(options, meter, stop)
         })
     }
 
-    fn fetch(self, read_timeout: Duration, meter: Meter, stop: &AtomicBool) -> Result<usize> {
-        crate::http::choose_cryptography();
+    fn fetch(self, options: WebOptions, meter: Meter, stop: &AtomicBool) -> Result<usize> {
         let repo = Repo::open(&self.into)?;
         let remote = repo
             .gix
@@ -47,7 +47,7 @@ impl GixFetch {
         let outcome = remote
             .connect(Direction::Fetch)?
             .with_credentials(|_| Ok(None))
-            .with_transport_options(transport_options(read_timeout))
+            .with_transport_options(options.for_transport())
             .prepare_fetch(meter.clone(), ref_map::Options::default())?
             .with_shallow(match self.depth {
                 Depth::Tip => Shallow::DepthAtRemote(NonZeroU32::MIN),
@@ -98,20 +98,35 @@ pub(super) fn supervise<T: Send + 'static>(
     }
 }
 
-/// Longer than [`supervise`] waits, since that must be the one to notice silence.
-pub(super) fn read_timeout(client: &Client) -> Duration {
-    client.time_for(Wait::Answer) * 2
+/// How gix's web client is set up.
+#[derive(Clone, Copy)]
+pub(super) struct WebOptions {
+    /// Longer than [`supervise`] waits, since that must be the one to notice silence.
+    read_timeout: Duration,
+    tls: Tls,
 }
 
-pub(super) fn transport_options(timeout: Duration) -> Box<dyn std::any::Any> {
-    let backend = http::reqwest::Options {
-        configure_client: Some(Box::new(move |builder| Ok(builder.timeout(timeout)))),
-        ..Default::default()
-    };
-    Box::new(http::Options {
-        backend: Some(Arc::new(Mutex::new(backend))),
-        ..Default::default()
-    })
+impl WebOptions {
+    pub(super) fn of(client: &Client) -> Self {
+        Self {
+            read_timeout: client.time_for(Wait::Answer) * 2,
+            tls: Tls::of(&client.settings),
+        }
+    }
+
+    pub(super) fn for_transport(self) -> Box<dyn std::any::Any> {
+        let backend = http::reqwest::Options {
+            configure_client: Some(Box::new(move |builder| {
+                let builder = self.tls.configure(builder.timeout(self.read_timeout));
+                builder.map_err(gix::Error::from_error)
+            })),
+            ..Default::default()
+        };
+        Box::new(http::Options {
+            backend: Some(Arc::new(Mutex::new(backend))),
+            ..Default::default()
+        })
+    }
 }
 
 /// Adds up the progress of all of gix's steps. It counts the bytes that it reads and unpacks, and

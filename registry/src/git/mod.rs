@@ -5,6 +5,7 @@ mod committer;
 mod connection;
 mod fetch;
 mod gix_fetch;
+mod line_endings;
 mod login;
 pub(crate) mod output;
 mod program;

@@ -9,7 +9,7 @@ use gix::ObjectId;
 
 use super::connection::{Connection, RemoteRef, Wanted};
 use super::fetch::{Depth, Files, git_fetch, gix_can_fetch, list_refs};
-use super::gix_fetch::{Meter, read_timeout, supervise};
+use super::gix_fetch::{Meter, WebOptions, supervise};
 use super::{GitCause, Repo};
 use crate::error::GitError;
 use crate::{Address, Client, Error, ErrorKind, Result};
@@ -161,11 +161,11 @@ impl Remote {
         };
         let (open, client) = (open.take(), &self.client);
         client.require_network(&self.address)?;
-        let (address, timeout) = (self.address.clone(), read_timeout(client));
+        let (address, options) = (self.address.clone(), WebOptions::of(client));
         let done = supervise(client, &self.address, move |meter, stop| {
             let mut connection = match open {
                 Some(connection) => connection,
-                None => Box::new(Connection::open(&address, timeout, meter.clone())?),
+                None => Box::new(Connection::open(&address, options, meter.clone())?),
             };
             let value = job(&mut connection, meter, stop)?;
             Ok((connection, value))

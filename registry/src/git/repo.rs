@@ -14,7 +14,7 @@ use gix::refs::transaction::{Change, LogChange, PreviousValue, RefEdit};
 use rayon::prelude::*;
 
 use crate::error::{GitError, LibraryError, PublishError, SystemError};
-use crate::{Result, disk};
+use crate::{Result, disk, platform};
 
 /// Checking a repository skips larger files, to bound the memory that a server can make it use.
 const LARGEST_CHECKED_BYTES: u64 = 64 << 20;
@@ -323,12 +323,7 @@ impl Repo {
         };
         let file = self.gix.common_dir().join(&name);
         match self.gix.edit_reference(edit) {
-            Ok(_) => {
-                if cfg!(unix) {
-                    fs::File::open(file)?.sync_all()?;
-                }
-                Ok(())
-            }
+            Ok(_) => Ok(platform::sync(&file)?),
             Err(_) if self.tip(&name)? != old || clear_dead_lock(&file) => {
                 Err(PublishError::BranchMoved {
                     branch: branch.to_owned(),
@@ -342,18 +337,13 @@ impl Repo {
     /// Waits until the objects that were written through this handle are on the disk.
     fn sync_written(&mut self) -> io::Result<()> {
         let written = std::mem::take(&mut self.written);
-        // Windows cannot sync a read-only file.
-        if !cfg!(unix) {
-            return Ok(());
-        }
         let objects = self.objects_folder();
         written.par_iter().try_for_each(|id| {
             let hex = id.to_string();
-            match fs::File::open(objects.join(&hex[..2]).join(&hex[2..])) {
-                Ok(file) => file.sync_all(),
+            match platform::sync(&objects.join(&hex[..2]).join(&hex[2..])) {
                 // An object that was packed already has no file of its own.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-                Err(error) => Err(error),
+                result => result,
             }
         })
     }

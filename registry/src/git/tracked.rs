@@ -7,10 +7,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use gix::bstr::ByteSlice;
 use gix::hash::Kind;
-use gix::index::File;
+use gix::index::entry::Mode;
+use gix::index::{Entry, File};
 
-use crate::Result;
+use super::EntryKind;
 use crate::error::{GitError, LibraryError};
+use crate::platform::IGNORES_CASE;
+use crate::{Error, Result};
 
 /// The top of the checkout that `path` is in.
 pub fn top(path: &Path) -> Option<&Path> {
@@ -19,20 +22,13 @@ pub fn top(path: &Path) -> Option<&Path> {
 
 /// The files and links at or under `path` that git tracks. Links in `path` are not followed.
 pub fn tracked(path: &Path) -> Result<Vec<PathBuf>> {
-    let Some(top) = top(path) else {
+    let Some((index, prefix)) = locate(path)? else {
         return Ok(Vec::new());
     };
-    let Some(index) = cached_index(top)? else {
-        return Ok(Vec::new());
-    };
-    let inside = path.strip_prefix(top).unwrap_or(path);
-    let prefix = inside.as_os_str().as_encoded_bytes();
-    let prefix = prefix.replace(std::path::MAIN_SEPARATOR_STR, "/");
-    // Elsewhere, a name in other letter case is usually the same file.
-    let candidates = if cfg!(target_os = "linux") {
-        index.prefixed_entries(prefix.as_bstr()).unwrap_or_default()
-    } else {
+    let candidates = if IGNORES_CASE {
         index.entries()
+    } else {
+        index.prefixed_entries(prefix.as_bstr()).unwrap_or_default()
     };
     let mut found = Vec::new();
     for entry in candidates {
@@ -52,6 +48,41 @@ pub fn tracked(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
+/// What git has the file at `path` as, if it tracks it. Windows has no executable bit, and git
+/// there usually writes a link as a plain file that holds its target.
+pub fn kind_of(path: &Path) -> Result<Option<EntryKind>> {
+    Ok(entry_of(path)?.map(|entry| match entry.mode {
+        Mode::FILE_EXECUTABLE => EntryKind::Executable,
+        Mode::SYMLINK => EntryKind::Link,
+        _ => EntryKind::File,
+    }))
+}
+
+pub(super) fn entry_of(path: &Path) -> Result<Option<Entry>> {
+    let Some((index, inside)) = locate(path)? else {
+        return Ok(None);
+    };
+    Ok(index.entry_by_path(inside.as_bstr()).cloned())
+}
+
+/// The index of the checkout around `path`, and how that spells the path.
+fn locate(path: &Path) -> Result<Option<(Arc<File>, Vec<u8>)>> {
+    let Some(top) = top(path) else {
+        return Ok(None);
+    };
+    let inside = path.strip_prefix(top).unwrap_or(path);
+    let inside = inside.as_os_str().as_encoded_bytes();
+    let inside = inside.replace(std::path::MAIN_SEPARATOR_STR, "/");
+    Ok(cached_index(top)?.map(|index| (index, inside)))
+}
+
+pub(super) fn unreadable(top: &Path) -> impl Fn(gix::Error) -> Error {
+    |error| {
+        let (top, cause) = (top.to_owned(), LibraryError::new(&error));
+        GitError::UnreadableCheckout { top, cause }.into()
+    }
+}
+
 /// `None` if nothing has been added to the checkout yet.
 type Index = Option<Arc<File>>;
 
@@ -64,13 +95,9 @@ fn cached_index(top: &Path) -> Result<Index> {
 }
 
 fn read_index(top: &Path) -> Result<Index> {
-    let unreadable = |error: gix::Error| GitError::UnreadableCheckout {
-        top: top.to_owned(),
-        cause: LibraryError::new(&error),
-    };
     let mut folder = top.join(".git");
     if folder.is_file() {
-        folder = gix::discover::path::from_gitdir_file(&folder).map_err(unreadable)?;
+        folder = gix::discover::path::from_gitdir_file(&folder).map_err(unreadable(top))?;
     }
     let path = folder.join("index");
     if !path.try_exists()? || !path.is_file() {
@@ -78,5 +105,5 @@ fn read_index(top: &Path) -> Result<Index> {
     }
     let read = |hash| File::at(&path, hash, true, Default::default());
     let index = read(Kind::Sha1).or_else(|_| read(Kind::Sha256));
-    Ok(Some(Arc::new(index.map_err(unreadable)?)))
+    Ok(Some(Arc::new(index.map_err(unreadable(top))?)))
 }

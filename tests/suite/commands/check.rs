@@ -65,6 +65,8 @@ fn an_agent_can_be_chosen_and_strict_adds_the_specification() {
         .prints("SKILL.md:4: warning: there is a key `version`");
 }
 
+/// Windows cannot make the file of its error.
+#[cfg(unix)]
 #[test]
 fn output() {
     snapshot("check", |transcript| {

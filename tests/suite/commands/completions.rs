@@ -36,7 +36,7 @@ fn each_shell_has_a_script_and_json_has_it_as_text() {
         let document = user.json(&format!("completions {shell}"));
         assert_eq!(
             document["text"].as_str().unwrap().trim_end(),
-            script.stdout.trim_end()
+            as_on_unix(&script.stdout).trim_end()
         );
         assert!(document["messages"].is_array());
     }

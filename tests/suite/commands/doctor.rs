@@ -49,6 +49,7 @@ fn output() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn output_of_warnings() {
     snapshot("doctor_warnings", |transcript| {

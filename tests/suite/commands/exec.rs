@@ -1,7 +1,5 @@
 //! `exec`, and the `python` shims.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::support::*;
 
 const SHOW: &str = "#!/usr/bin/env python3\nimport alpha\nprint('alpha', alpha.VERSION)\n";
@@ -25,10 +23,6 @@ fn shell(user: &User, script: &str) -> Run {
     Run::of(user.skillpkg("exec -- sh -c").arg(script))
 }
 
-fn make_executable(user: &User, path: &str) {
-    std::fs::set_permissions(user.path(path), PermissionsExt::from_mode(0o755)).unwrap();
-}
-
 #[test]
 fn python_has_the_packages_of_the_scripts_skill_or_else_of_the_folders() {
     let (user, _server) = with_two_skills();
@@ -36,8 +30,8 @@ fn python_has_the_packages_of_the_scripts_skill_or_else_of_the_folders() {
         .exits(1)
         .says("run `skillpkg setup x`");
     user.run("setup").ok();
-    make_executable(&user, &format!("{X}/scripts/s.py"));
     user.write("mine.py", SHOW);
+    #[cfg(unix)]
     user.link("linked.py", user.path(&format!("{X}/scripts/s.py")));
     let project = user.project.display();
     for script in [
@@ -45,6 +39,7 @@ fn python_has_the_packages_of_the_scripts_skill_or_else_of_the_folders() {
         format!("python3 -u -W ignore {X}/scripts/s.py"),
         format!("{X}/scripts/s.py"),
         format!("sh {X}/wrap.sh"),
+        #[cfg(unix)]
         "python linked.py".to_owned(),
         format!("cd {X} && python -m scripts.s"),
         format!("cd {X}/scripts && python -c 'import s'"),
@@ -57,7 +52,7 @@ fn python_has_the_packages_of_the_scripts_skill_or_else_of_the_folders() {
     ] {
         let run = shell(&user, &script).ok();
         assert_eq!(
-            (&*run.stdout, &*run.stderr),
+            (&*as_on_unix(&run.stdout), &*run.stderr),
             ("alpha 1.0\n", ""),
             "{script}"
         );
@@ -78,7 +73,12 @@ fn anywhere_else_python_is_the_users_own() {
     let code = "import os, sys; del os.environ['PATH']\n\
                 print(sys.executable, sys.argv, sorted(os.environ.items())); exit(7)";
     let arguments = ["-c", code, "--json", "a b", ""];
-    let plain = Run::of(user.command(user.outside("bin/python3")).args(arguments)).exits(7);
+    let users_own = if cfg!(windows) {
+        python().clone()
+    } else {
+        user.outside("bin/python3")
+    };
+    let plain = Run::of(user.command(users_own).args(arguments)).exits(7);
     // A hand-made skill that is not set up is just a folder.
     user.skill("draft", "")
         .file("requirements.txt", "alpha")
@@ -92,18 +92,20 @@ fn anywhere_else_python_is_the_users_own() {
             "{line}"
         );
     }
-    shell(&user, "unset HOME; cd /; python3 -c 'print(1)'")
-        .ok()
-        .prints("1");
+    let without_home = "exec python3 -c 'import os, subprocess; subprocess.run(\
+        [\"python3\", \"-c\", \"print(6 * 7)\"], cwd=os.sep, env={k: v for k, v in \
+        os.environ.items() if k not in (\"HOME\", \"USERPROFILE\")})'";
+    user.run(without_home).ok().prints("42");
     user.run("exec no-such-program")
         .exits(1)
         .says("`no-such-program` did not start");
-    user.delete("../bin/python3");
-    user.run("exec python")
+    user.with("PATH", user.outside("nothing"))
+        .run("exec python")
         .exits(127)
         .says("`python` is not on the PATH");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_version_manager_that_looks_on_the_path_again_does_not_loop() {
     let (user, _server) = User::with_tools(&[]);
@@ -111,7 +113,7 @@ fn a_version_manager_that_looks_on_the_path_again_does_not_loop() {
                    [ \"$found\" != \"$0\" ] && [ -x \"$found\" ] && exec \"$found\" \"$@\"\n\
                    done\n";
     user.write("../manager/python3", manager);
-    make_executable(&user, "../manager/python3");
+    user.set_mode("../manager/python3", 0o755);
     let path = std::env::join_paths([user.outside("manager"), user.outside("bin")]).unwrap();
     user.with("PATH", path)
         .run("exec python3 -c 'print(42)'")
@@ -127,6 +129,8 @@ fn a_skill_with_no_packages_gives_nothing_to_a_script_that_is_not_its_own() {
         .publish();
     user.run("install x").ok();
     user.write("mine.py", "print('mine')");
-    let run = shell(&user, &format!("cd {X} && python ../../../mine.py")).ok();
-    assert_eq!(run.stdout, "mine\n");
+    let run = user
+        .run(&format!("exec -C {X} python ../../../mine.py"))
+        .ok();
+    assert_eq!(as_on_unix(&run.stdout), "mine\n");
 }

@@ -7,7 +7,7 @@ use crate::support::*;
 fn entry(user: &User, name: &str) -> serde_json::Value {
     user.skill(name, "").at(&format!("../repo/skills/{name}"));
     user.commit(user.outside("repo"));
-    let url = format!("file://{}", user.outside("repo").display());
+    let url = file_url(user.outside("repo"));
     json!({ "source": "o/repo", "sourceUrl": url, "sourceType": "git", "skillPath": format!("skills/{name}/SKILL.md") })
 }
 
@@ -20,6 +20,7 @@ fn folders_that_match_are_taken_over_and_the_rest_are_left_alone() {
         json!({ "version": 1, "skills": skills }).to_string(),
     );
     user.skill("same", "").at(".agents/skills/same");
+    #[cfg(unix)]
     user.link(".claude/skills/same", "../../.agents/skills/same");
     let edited = contents(
         user.skill("edited", "")
@@ -42,11 +43,9 @@ fn folders_that_match_are_taken_over_and_the_rest_are_left_alone() {
         .says("took over 1 folder")
         .prints(".agents/skills/edited differs");
     report.prints("skillpkg publish ./skills/hub --version 1.4.0");
-    assert!(
-        user.has(".agents/skills/same/.skillpkg.json")
-            && user.has(".agents/skills/absent")
-            && user.path(".claude/skills/same").is_symlink()
-    );
+    assert!(user.has(".agents/skills/same/.skillpkg.json") && user.has(".agents/skills/absent"));
+    #[cfg(unix)]
+    assert!(user.path(".claude/skills/same").is_symlink());
     assert_eq!(contents(user.path(".agents/skills/edited")), edited);
     user.run("install edited --force").ok();
     user.run("verify").ok();
@@ -243,7 +242,7 @@ fn what_gh_skill_installed_is_traced_by_its_frontmatter() {
     user.upstream(&[]);
     let report = user.json("import");
     assert_eq!(report["pinned"], json!(["a", "edited", "old"]));
-    let left = ["edited", "old"].map(|name| user.path(".claude/skills").join(name));
+    let left = ["edited", "old"].map(|name| user.path(&format!(".claude/skills/{name}")));
     assert_eq!(report["differing"], json!(left));
     warning(&report, "notice", "old");
     assert_eq!(user.read(".claude/skills/a/.env"), "KEY=1");
@@ -257,6 +256,7 @@ fn what_gh_skill_installed_is_traced_by_its_frontmatter() {
     );
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_to_another_skill_is_not_taken_for_what_gh_skill_installed() {
     let (user, _hub) = User::with_hub();

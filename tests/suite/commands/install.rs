@@ -17,6 +17,7 @@ fn a_newcomer_gets_the_bundled_skill_with_no_configuration_and_no_git() {
         user.read("skillpkg.lock")
             .contains("registry = \"builtin\"")
     );
+    #[cfg(unix)]
     assert!(is_executable(
         user.path(".skillpkg/skills/weekly-report-1.0.0/scripts/report.py")
     ));
@@ -227,7 +228,7 @@ fn output_of_sources() {
         user.skill("plan", "1.0.0").at("../repo/skills/plan");
         user.skill("write", "").at("../repo/skills/write");
         transcript.redact_commit(&user.commit(user.outside("repo")));
-        let url = format!("file://{}", user.outside("repo").display());
+        let url = file_url(user.outside("repo"));
         transcript.case(
             "the skills of a repository",
             &user,
@@ -254,6 +255,7 @@ fn output_of_sources() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn output_of_refusals() {
     snapshot("install_refusals", |transcript| {

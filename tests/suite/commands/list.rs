@@ -34,7 +34,7 @@ fn list_shows_the_winner_and_what_it_shadows_hand_made_skills_included() {
     );
     let which = user.run("which pdf").ok().says("shadows");
     assert_eq!(
-        which.stdout.trim(),
+        as_on_unix(which.stdout.trim()),
         user.path(".skillpkg/skills/pdf-2.0.0").to_str().unwrap()
     );
 }
@@ -47,23 +47,24 @@ fn what_is_broken_in_a_root_is_a_note() {
         ".claude/skills/huge/SKILL.md",
         format!("---\nname: huge\nx: {}\n---\n", "[".repeat(3_000_000)),
     );
-    user.write(".claude/skills/pipe/x", "");
-    Run::of(user.command("mkfifo").arg(".claude/skills/pipe/SKILL.md")).ok();
-    user.link(".claude/skills/loop", "loop");
-    user.link(".claude/skills/dead", "nowhere");
     user.write(".agents/skills", "a file");
-    let list = user
-        .run("list")
-        .ok()
-        .prints("binary, not text")
-        .prints("not a regular file")
-        .prints("`loop` cannot be read");
-    list.prints("`dead` is a dead link")
-        .prints("it cannot be read")
-        .says("3 skills");
+    let list = user.run("list").ok().prints("binary, not text");
+    list.prints("it cannot be read").says("2 skills");
+    #[cfg(unix)]
+    {
+        user.write(".claude/skills/pipe/x", "");
+        Run::of(user.command("mkfifo").arg(".claude/skills/pipe/SKILL.md")).ok();
+        user.link(".claude/skills/loop", "loop");
+        user.link(".claude/skills/dead", "nowhere");
+        let list = user.run("list").ok().prints("not a regular file");
+        list.prints("`loop` cannot be read")
+            .prints("`dead` is a dead link")
+            .says("3 skills");
+    }
     user.run("grep x").ok();
 }
 
+#[cfg(unix)]
 #[test]
 fn output() {
     snapshot("list", |transcript| {

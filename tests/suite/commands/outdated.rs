@@ -8,11 +8,8 @@ fn output() {
         let user = two_releases();
         user.skill("plan", "1.0.0").at("../repo/plan");
         transcript.redact_commit(&user.commit(user.outside("repo")));
-        user.run(&format!(
-            "install file://{}",
-            user.outside("repo").display()
-        ))
-        .ok();
+        user.run(&format!("install {}", file_url(user.outside("repo"))))
+            .ok();
         transcript.case("all up to date", &user, "outdated", 0);
         user.skill("pdf", "2.0.0").publish();
         user.run("yank pdf@1.1.0 --reason 'drops tables'").ok();

@@ -44,6 +44,7 @@ fn output() {
     });
 }
 
+#[cfg(unix)]
 #[test]
 fn a_failure_to_tidy_up_afterwards_is_a_warning_in_the_report() {
     let user = User::with_pdf();

@@ -1,7 +1,6 @@
 //! `run`, and what skills require of the machine.
 
 use std::io::Write;
-use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 
 use crate::support::*;
@@ -24,13 +23,17 @@ fn the_script_gets_the_callers_folder_arguments_streams_signals_and_exit_code() 
     Run::from(child.wait_with_output().unwrap())
         .exits(7)
         .prints("/project ['--json', '-g', '--help', '--', 'a b'] typed");
-    assert_eq!(
-        user.skillpkg("run .claude/skills/x/die")
-            .status()
-            .unwrap()
-            .signal(),
-        Some(15)
-    );
+    #[cfg(unix)]
+    {
+        use std::os::unix::process::ExitStatusExt;
+        assert_eq!(
+            user.skillpkg("run .claude/skills/x/die")
+                .status()
+                .unwrap()
+                .signal(),
+            Some(15)
+        );
+    }
 }
 
 #[test]
@@ -38,6 +41,7 @@ fn a_script_outside_the_skill_is_refused() {
     let user = User::new();
     user.skill("x", "").at(".claude/skills/x");
     user.write("outside.sh", "echo ran");
+    #[cfg(unix)]
     user.link(".claude/skills/x/link.sh", user.path("outside.sh"));
     for words in [
         "x ../../../outside.sh",

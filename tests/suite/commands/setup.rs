@@ -2,6 +2,8 @@
 
 use skillpkg_index_format::Digest;
 
+use std::env::consts::EXE_SUFFIX;
+
 use crate::support::*;
 
 const SHOW: &str = "import alpha\nprint('alpha', alpha.VERSION)\n";
@@ -78,11 +80,12 @@ fn a_venv_is_stale_when_the_project_moves_or_its_interpreter_goes() {
         .at(".claude/skills/x");
     user.run("setup x").ok();
     let moved = user.in_project("moved");
+    std::fs::remove_dir(&moved.project).unwrap();
     std::fs::rename(&user.project, &moved.project).unwrap();
     moved.run("list").ok().prints("stale (the project moved)");
     moved.run("setup").ok();
     moved.delete(&format!(
-        ".skillpkg/envs/{}/venv-2/bin/python",
+        ".skillpkg/envs/{}/venv-2/{VENV_PROGRAMS}/python{EXE_SUFFIX}",
         moved.ls(".skillpkg/envs")
     ));
     moved
@@ -240,8 +243,8 @@ fn the_users_index_counts_wherever_it_is_set() {
         .with("HTTPS_PROXY", &server.url)
         .with("UV_HTTP_RETRIES", "0");
     for (index, (file, text)) in [
-        ("~/.config/pip/pip.conf", "[global]\nindex-url = URL\n"),
-        ("~/.config/uv/uv.toml", "index-url = 'URL'\n"),
+        (PIP_CONFIG, "[global]\nindex-url = URL\n"),
+        (UV_CONFIG, "index-url = 'URL'\n"),
         (
             "~/.config/skillpkg/skillpkg.toml",
             "[mirrors]\npypi = 'URL'\n",
@@ -347,7 +350,7 @@ fn lemonclaw_finds_the_venv_and_marker_that_its_own_setup_would_leave() {
     );
     user.delete(".skillpkg/envs");
     Run::of(
-        user.command(user.path(".lemonclaw/venvs/x/bin/pip"))
+        user.command(user.path(&format!(".lemonclaw/venvs/x/{VENV_PROGRAMS}/pip")))
             .args(["show", "alpha"]),
     )
     .ok()
@@ -426,7 +429,7 @@ fn output() {
 #[test]
 fn a_malformed_pip_conf_stops_only_the_skills_that_need_python() {
     let (user, _server) = User::with_tools(&["uv", "node", "npm"]);
-    user.write("~/.config/pip/pip.conf", "[global\n");
+    user.write(PIP_CONFIG, "[global\n");
     user.skill("py", "1.0.0")
         .file("requirements.txt", "six")
         .at("py");
@@ -437,5 +440,5 @@ fn a_malformed_pip_conf_stops_only_the_skills_that_need_python() {
     user.run("setup ./js --allow-scripts").ok();
     user.run("setup ./py")
         .exits(1)
-        .says("pip.conf is malformed: line 1");
+        .says(&format!("{PIP_CONFIG} is malformed: line 1"));
 }

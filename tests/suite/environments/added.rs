@@ -140,7 +140,8 @@ fn lemonclaws_venv_follows_the_manifest() {
     for version in ["1.0", "2.0"] {
         add_keys(&user, &format!(r#"python = ["alpha=={version}"]"#));
         user.run("setup").ok();
-        let mut python = user.command(user.path(".lemonclaw/venvs/x/bin/python"));
+        let mut python =
+            user.command(user.path(&format!(".lemonclaw/venvs/x/{VENV_PROGRAMS}/python")));
         Run::of(python.args(["-c", SHOW])).ok().prints(version);
     }
     user.run("setup").ok().says("Nothing to set up");

@@ -96,7 +96,7 @@ fn builds_only_the_package_that_has_consent(has_uv: bool) {
         .ok()
         .says("`gamma` has no wheel");
     if !has_uv {
-        user.delete("../bin/uv");
+        user.remove_uv();
     }
     for teammate in [unlocked, user.teammate()] {
         user.delete("../built");
@@ -151,9 +151,9 @@ fn node_runs_the_users_own_code_and_the_skills_own_interpreter() {
             .ok()
             .prints("1.0.0 --json");
     }
-    user.link(
+    user.script(
         ".skillpkg/skills/x-1.0.0/node_modules/.bin/tsx",
-        program("echo"),
+        "echo \"$1\"",
     );
     user.run("run x s.ts").ok().prints("x-1.0.0/s.ts");
 }
@@ -192,6 +192,21 @@ fn a_quoted_variable_keeps_its_lines_and_an_unclosed_one_is_named() {
     user.run("run x s.sh")
         .ok()
         .says(".env:2 opens a quote that is never closed");
+}
+
+#[test]
+fn no_spelling_of_a_skills_npmrc_steers_npm() {
+    let (user, server) = User::with_tools(&["node", "npm"]);
+    user.npm_package(&server, "beta", "1.0.0");
+    let rogue = Server::files(user.outside("packages"));
+    let setting = format!("proxy={}\n", rogue.url);
+    user.skill("x", "")
+        .file("package.json", r#"{"dependencies": {"beta": "1"}}"#)
+        .file("etc/npmrc", &setting)
+        .file(".NPMRC", &setting)
+        .at(".claude/skills/x");
+    user.run("setup x").ok().says(".npmrc is ignored");
+    assert!(rogue.requests().is_empty());
 }
 
 #[test]

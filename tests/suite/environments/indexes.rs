@@ -26,7 +26,13 @@ fn follows_pips_settings(tools: &[&str]) {
         server.url,
         elsewhere.display()
     );
-    user.write("../xdg/pip/pip.conf", settings);
+    // Only on Linux can a variable move the file that is for all users.
+    let file = if cfg!(target_os = "linux") {
+        "../xdg/pip/pip.conf"
+    } else {
+        PIP_CONFIG
+    };
+    user.write(file, settings);
     let user = user.with("XDG_CONFIG_DIRS", user.outside("xdg"));
     user.run("install x y --setup").ok();
     user.run("run x s.py").ok().prints("alpha 2.0");
@@ -35,10 +41,7 @@ fn follows_pips_settings(tools: &[&str]) {
 
     let proxy = Server::files(user.outside("nothing"));
     proxy.inject(|_| Some(Reply::new(404, "Via: proxy", "")));
-    user.write(
-        "../xdg/pip/pip.conf",
-        format!("[global]\nproxy = {}\n", proxy.url),
-    );
+    user.write(file, format!("[global]\nproxy = {}\n", proxy.url));
     user.with("UV_NO_CACHE", "1")
         .run("setup x --force")
         .exits(1);

@@ -119,11 +119,14 @@ fn an_author_gets_the_skills_own_files() {
     assert_eq!(contents(user.path("x")), before);
 
     user.npm_package(&server, "docx", "1.0.0");
-    user.write("../settings.json", "{}");
-    user.link("x/package.json", user.outside("settings.json"));
-    user.fails("setup --infer ./x -y", "outside-project");
-    assert_eq!(user.read("../settings.json"), "{}");
-    user.delete("x/package.json");
+    #[cfg(unix)]
+    {
+        user.write("../settings.json", "{}");
+        user.link("x/package.json", user.outside("settings.json"));
+        user.fails("setup --infer ./x -y", "outside-project");
+        assert_eq!(user.read("../settings.json"), "{}");
+        user.delete("x/package.json");
+    }
 
     let run = user.run("setup --infer ./x -y").ok();
     run.says("metadata.requires.bins").says("PEP 723 block");

@@ -63,7 +63,7 @@ fn a_teammate_gets_the_same_versions_with_uv_or_pip() {
     user.run("setup --lock").ok().says("Nothing to set up");
     for has_uv in [true, false] {
         if !has_uv {
-            user.delete("../bin/uv");
+            user.remove_uv();
         }
         let teammate = user.teammate();
         teammate.run("install --locked --setup").ok();
@@ -170,12 +170,14 @@ fn locking_warns_of_each_system_that_a_pin_has_no_wheel_for() {
     );
     user.run("install x").ok();
     user.run("setup --lock")
-        .ok()
+        // The setup that follows needs those wheels.
+        .exits(if cfg!(windows) { 1 } else { 0 })
         .says("`alpha` has no wheel for macOS on Intel, Windows")
         .says("`gamma` has no wheel for Windows")
         .never("delta");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_among_the_locks_is_never_followed() {
     let (user, _server) = User::with_tools(&["uv"]);

@@ -32,7 +32,10 @@ fn every_kind_of_archive_gives_the_tree_of_the_folder_as_a_file_or_by_any_addres
         user.write(&format!("../a/{path}"), text);
     }
     std::fs::hard_link(user.outside("a/SKILL.md"), user.outside("a/hard")).unwrap();
+    #[cfg(unix)]
     user.link("../a/soft", "SKILL.md");
+    #[cfg(windows)]
+    user.write("../a/soft", ENTRY);
     let tree = user.json("info ../a")["tree"].clone();
     user.write("a.skill", zip_of(&files));
     user.write("download", zip_of(&files));

@@ -104,10 +104,7 @@ fn a_ref_is_a_branch_an_annotated_tag_or_a_commit() {
         .at("../obra/powers/.curated/debug");
     user.commit(&repository);
     user.delete("~/.gitconfig");
-    for url in [
-        format!("{}/obra/powers", server.url),
-        format!("file://{}", repository.display()),
-    ] {
+    for url in [format!("{}/obra/powers", server.url), file_url(&repository)] {
         for (revision, version) in [
             ("v1", "1.0.0"),
             ("main", "2.0.0"),

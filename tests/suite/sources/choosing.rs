@@ -385,6 +385,7 @@ fn a_repository_of_archives_names_them() {
         .says("dist/a.skill");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_to_the_entry_file_is_no_build_for_an_agent() {
     let (user, _hub) = User::with_hub();

@@ -57,6 +57,7 @@ fn read_takes_a_release_and_says_when_it_is_not_the_installed_copy() {
         .says("revoked");
 }
 
+#[cfg(unix)]
 #[test]
 fn the_picker_shows_descriptions_and_filters_as_you_type() {
     let (user, _hub) = User::with_hub();

@@ -2,6 +2,7 @@
 
 mod archives;
 mod basics;
+mod checkouts;
 mod choosing;
 mod downloads;
 mod following;

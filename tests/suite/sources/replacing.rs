@@ -36,6 +36,7 @@ fn another_authors_skill_replaces_and_gets_nothing_of_the_users() {
     assert!(user.backed_up("TOKEN=secret") && user.backed_up("my notes"));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_terminal_is_asked_first() {
     let (user, _hub) = two_authors();

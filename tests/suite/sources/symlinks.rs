@@ -1,11 +1,14 @@
 //! Links that leave a skill.
 
+#[cfg(unix)]
 use crate::support::*;
 
+#[cfg(unix)]
 fn tree(user: &User, source: &str) -> serde_json::Value {
     user.json(&format!("info {source}"))["tree"].clone()
 }
 
+#[cfg(unix)]
 #[test]
 fn what_the_same_repository_tracks_is_packed_from_a_commit_and_a_checkout_alike() {
     let (user, _hub) = User::with_hub();
@@ -46,6 +49,7 @@ fn what_the_same_repository_tracks_is_packed_from_a_commit_and_a_checkout_alike(
     user.run("update").ok().says("Updated");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_in_a_checkout_brings_in_nothing_unless_git_tracks_both_ends() {
     let user = User::new();
@@ -62,6 +66,7 @@ fn a_link_in_a_checkout_brings_in_nothing_unless_git_tracks_both_ends() {
         .says("`link` is a link");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_folder_whose_entry_file_is_a_dead_link_is_no_skill() {
     let (user, _hub) = User::with_hub();

@@ -40,5 +40,6 @@ pub(crate) fn suggested_command(value: &Value, words: &str) -> String {
     let Some(command) = commands.find(|command| command.contains(words)) else {
         panic!("no command with `{words}` is suggested in {value:#}");
     };
-    command.to_owned()
+    // On Windows a word is in double quotes, which JSON has escaped.
+    command.replace("\\\"", "'")
 }

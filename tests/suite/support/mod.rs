@@ -5,17 +5,19 @@ mod contract;
 mod diagnostics;
 mod hub;
 mod packages;
+mod paths;
 mod projects;
 mod run;
 mod server;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
 mod tools;
 mod transcript;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock};
@@ -23,6 +25,8 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use conditions::wait_until;
 pub(crate) use diagnostics::{problems, suggested_command, warning, warnings};
 pub(crate) use packages::{python, zip_of};
+pub(crate) use paths::{agents_folder, as_on_unix, file_url};
+use paths::{real, with_slashes};
 pub(crate) use projects::{
     TEXT, during_download, locked_project, pending_update, shadowed_project, ssh_key, two_releases,
     update_from_site,
@@ -30,6 +34,7 @@ pub(crate) use projects::{
 pub(crate) use run::Run;
 pub(crate) use server::{Reply, Server};
 use skillpkg_index_format::layout;
+pub(crate) use system::*;
 pub(crate) use tools::program;
 pub(crate) use transcript::snapshot;
 
@@ -38,7 +43,7 @@ pub(crate) fn binary() -> &'static Path {
     static BINARY: OnceLock<PathBuf> = OnceLock::new();
     BINARY.get_or_init(|| {
         if let Some(path) = std::env::var_os("SKILLPKG_BINARY") {
-            return fs::canonicalize(path).unwrap();
+            return real(path);
         }
         let mut cargo = Command::new(env!("CARGO"));
         // These would make build scripts run again; the targets are those of `cargo test`.
@@ -71,16 +76,13 @@ pub(crate) fn binary() -> &'static Path {
 }
 
 pub(crate) fn checkout() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+    static CHECKOUT: OnceLock<PathBuf> = OnceLock::new();
+    CHECKOUT.get_or_init(|| real(concat!(env!("CARGO_MANIFEST_DIR"), "/..")))
 }
 
 pub(crate) fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
     fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
     fs::write(path, bytes).unwrap();
-}
-
-pub(crate) fn is_executable(path: impl AsRef<Path>) -> bool {
-    fs::metadata(path).unwrap().permissions().mode() & 0o100 != 0
 }
 
 /// Every file and link under a folder, with its bytes or target.
@@ -122,9 +124,7 @@ pub(crate) struct User {
 
 impl User {
     pub(crate) fn new() -> Self {
-        let temp = Arc::new(
-            tempfile::tempdir_in(fs::canonicalize(std::env::temp_dir()).unwrap()).unwrap(),
-        );
+        let temp = Arc::new(tempfile::tempdir_in(real(std::env::temp_dir())).unwrap());
         let variables = BTreeMap::from([("PATH".to_owned(), tools::search_path())]);
         Self {
             home: PathBuf::new(),
@@ -190,7 +190,7 @@ impl User {
 
     /// A path beside the project and the home folder.
     pub(crate) fn outside(&self, path: &str) -> PathBuf {
-        self.temp.path().join(path)
+        with_slashes(&self.temp.path().join(path))
     }
 
     pub(crate) fn registry(&self) -> PathBuf {
@@ -199,8 +199,10 @@ impl User {
 
     /// A path in the project, or in the home folder if it starts with `~/`.
     pub(crate) fn path(&self, path: &str) -> PathBuf {
-        path.strip_prefix("~/")
-            .map_or_else(|| self.project.join(path), |rest| self.home.join(rest))
+        with_slashes(&match path.strip_prefix("~/") {
+            Some(rest) => self.home.join(rest),
+            None => self.project.join(path),
+        })
     }
 
     pub(crate) fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
@@ -235,11 +237,6 @@ impl User {
             .unwrap();
     }
 
-    pub(crate) fn link(&self, path: &str, target: impl AsRef<Path>) {
-        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
-        std::os::unix::fs::symlink(target, self.path(path)).unwrap();
-    }
-
     /// The names in a folder, sorted, with spaces between.
     pub(crate) fn ls(&self, path: &str) -> String {
         let names = fs::read_dir(self.path(path)).into_iter().flatten();
@@ -265,9 +262,8 @@ impl User {
     /// A program, started in the project with this user's variables and no others.
     pub(crate) fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
+        system::set_home(command.env_clear(), &self.home);
         command
-            .env_clear()
-            .env("HOME", &self.home)
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .envs(&self.variables);
         command.current_dir(&self.project).stdin(Stdio::null());
@@ -277,13 +273,16 @@ impl User {
     /// skillpkg, with the words of `line`. Single quotes keep words together.
     pub(crate) fn skillpkg(&self, line: &str) -> Command {
         let mut command = self.command(binary());
-        // Usage messages name the program, whatever `SKILLPKG_BINARY` is called.
-        command.arg0("skillpkg").args(run::words(line));
+        command.args(run::words(line));
         command
     }
 
+    #[track_caller]
     pub(crate) fn run(&self, line: &str) -> Run {
-        Run::of(&mut self.skillpkg(line))
+        let run = Run::of(&mut self.skillpkg(line));
+        paths::assert_no_mixed_slashes(&run.stdout);
+        paths::assert_no_mixed_slashes(&run.stderr);
+        run
     }
 
     #[track_caller]

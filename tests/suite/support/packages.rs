@@ -23,15 +23,10 @@ pub(crate) fn zip_of<B: AsRef<[u8]>>(files: &[(&str, B)]) -> Vec<u8> {
 pub(crate) fn python() -> &'static PathBuf {
     static PYTHON: OnceLock<PathBuf> = OnceLock::new();
     PYTHON.get_or_init(|| {
-        let mut python = std::process::Command::new(program("python3"));
-        Run::of(python.args([
-            "-c",
-            "import os, sys; print(os.path.realpath(sys.executable))",
-        ]))
-        .ok()
-        .stdout
-        .trim()
-        .into()
+        let name = if cfg!(windows) { "python" } else { "python3" };
+        let mut python = std::process::Command::new(program(name));
+        let found = Run::of(python.args(["-c", "import sys; print(sys.executable)"])).ok();
+        super::real(found.stdout.trim())
     })
 }
 
@@ -46,17 +41,8 @@ impl User {
             let page = std::fs::read(index.join(&request.target[1..]).join("index.html")).ok()?;
             Some(super::Reply::new(200, "Content-Type: text/html", page))
         });
-        user.link("../bin/python3", python());
-        for tool in [
-            "git", "sh", "bash", "env", "tar", "gzip", "uname", "dirname", "realpath",
-        ]
-        .iter()
-        .chain(tools)
-        {
-            user.link(&format!("../bin/{tool}"), program(tool));
-        }
         let user = user
-            .with("PATH", user.outside("bin"))
+            .with("PATH", user.path_of_tools(tools))
             .with("UV_PYTHON_DOWNLOADS", "never");
         let user = user
             .with("PIP_INDEX_URL", format!("{}/simple", server.url))
@@ -135,12 +121,14 @@ impl User {
         );
     }
 
-    fn tarball(&self, folder: &str, top: &str) -> Vec<u8> {
-        let output = self
-            .command(program("tar"))
-            .args(["-czf", "-", "-C", folder, top])
-            .output()
-            .unwrap();
+    pub(crate) fn tarball(&self, folder: &str, top: &str) -> Vec<u8> {
+        let code = "import sys, tarfile\n\
+            with tarfile.open(fileobj=sys.stdout.buffer, mode='w|gz') as tar: tar.add(sys.argv[1])";
+        let mut python = self.command(python());
+        python
+            .args(["-c", code, top])
+            .current_dir(self.path(folder));
+        let output = python.output().unwrap();
         assert!(output.status.success());
         output.stdout
     }

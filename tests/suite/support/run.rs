@@ -2,6 +2,8 @@
 
 use std::process::{Command, Output};
 
+use super::paths::{as_on_unix, json_as_on_unix};
+
 pub(super) fn words(line: &str) -> Vec<&str> {
     let parts = line.split('\'').enumerate();
     parts
@@ -13,6 +15,10 @@ pub(super) fn words(line: &str) -> Vec<&str> {
             }
         })
         .collect()
+}
+
+fn contains(output: &str, text: &str) -> bool {
+    as_on_unix(output).contains(&as_on_unix(text))
 }
 
 #[must_use]
@@ -85,7 +91,7 @@ impl Checked {
     #[track_caller]
     pub(crate) fn says(self, text: &str) -> Self {
         assert!(
-            self.stderr.contains(text),
+            contains(&self.stderr, text),
             "stderr lacks {text:?}:\n{}",
             self.stderr
         );
@@ -96,7 +102,7 @@ impl Checked {
     #[track_caller]
     pub(crate) fn prints(self, text: &str) -> Self {
         assert!(
-            self.stdout.contains(text),
+            contains(&self.stdout, text),
             "stdout lacks {text:?}:\n{}{}",
             self.stdout,
             self.stderr
@@ -108,7 +114,7 @@ impl Checked {
     #[track_caller]
     pub(crate) fn never(self, text: &str) -> Self {
         assert!(
-            !self.stdout.contains(text) && !self.stderr.contains(text),
+            !contains(&self.stdout, text) && !contains(&self.stderr, text),
             "found {text:?}:\n{}{}",
             self.stdout,
             self.stderr
@@ -118,8 +124,9 @@ impl Checked {
 
     #[track_caller]
     pub(crate) fn json(&self) -> serde_json::Value {
-        let document: serde_json::Value = serde_json::from_str(&self.stdout).unwrap();
+        let mut document: serde_json::Value = serde_json::from_str(&self.stdout).unwrap();
         assert_eq!(document["schema"], 1);
+        json_as_on_unix(&mut document);
         document
     }
 }

@@ -189,8 +189,8 @@ fn backend(folder: &Path, request: &Request) -> Reply {
         .decode_utf8_lossy()
         .replace("//", "/");
     let mut git = Command::new(super::program("git"));
+    super::system::set_home(git.env_clear(), folder);
     git.arg("http-backend")
-        .env_clear()
         .env("PATH", std::env::var_os("PATH").unwrap())
         .env("GIT_PROJECT_ROOT", folder);
     git.envs([

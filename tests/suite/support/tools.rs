@@ -1,18 +1,21 @@
 //! The programs that the tests run. Those that a new machine may lack are fetched into the build
 //! folder the first time they are needed, without root.
 
+use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+use super::{VENV_PROGRAMS, python};
+
 const UV_VERSION: &str = "0.13.15";
 
 type Outcome = Result<(), String>;
 
-fn tools() -> &'static Path {
-    Path::new(env!("CARGO_TARGET_TMPDIR"))
+fn tools() -> PathBuf {
+    std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap()
 }
 
 fn openssh() -> PathBuf {
@@ -26,10 +29,20 @@ pub(super) fn search_path() -> OsString {
     std::env::join_paths(folders).unwrap()
 }
 
-fn on_path(name: &str) -> Option<PathBuf> {
-    std::env::split_paths(&search_path())
-        .map(|folder| folder.join(name))
-        .find(|file| file.is_file())
+pub(super) fn on_path(name: &str) -> Option<PathBuf> {
+    let endings: &[&str] = if cfg!(windows) {
+        &[".exe", ".cmd"]
+    } else {
+        &[""]
+    };
+    let files_in = |folder: PathBuf| {
+        endings
+            .iter()
+            .map(move |it| folder.join(format!("{name}{it}")))
+    };
+    let path = search_path();
+    let mut files = std::env::split_paths(&path).flat_map(files_in);
+    files.find(|file| file.is_file())
 }
 
 /// Where a program is. A test that needs a missing one fails, and names it.
@@ -45,9 +58,10 @@ pub(crate) fn program(name: &str) -> PathBuf {
                  `python3 -m venv` works and that pip can reach a package index\n{reason}"
             );
         }
-        return folder.join("uv");
+        return folder.join(format!("uv{EXE_SUFFIX}"));
     }
     if name.starts_with("ssh-")
+        && cfg!(target_os = "linux")
         && on_path(name).is_none()
         && let Err(reason) = OPENSSH.get_or_init(|| fetch(&openssh(), fetch_openssh))
     {
@@ -75,13 +89,13 @@ fn fetch(folder: &Path, make: fn(&Path, &Path) -> Outcome) -> Outcome {
 /// These commands keep the real home folder and variables, so the user's pip configuration counts.
 fn fetch_uv(scratch: &Path, result: &Path) -> Outcome {
     let venv = scratch.join("venv");
-    run(Command::new(program("python3"))
-        .args(["-m", "venv"])
-        .arg(&venv))?;
-    run(Command::new(venv.join("bin/python"))
+    run(Command::new(python()).args(["-m", "venv"]).arg(&venv))?;
+    let programs = venv.join(VENV_PROGRAMS);
+    run(Command::new(programs.join("python"))
         .args(["-m", "pip", "install", "--no-input", "--no-user"])
         .args(["--only-binary=:all:", &format!("uv=={UV_VERSION}")]))?;
-    fs::rename(venv.join("bin/uv"), result.join("uv")).map_err(|error| format!("bin/uv: {error}"))
+    let uv = format!("uv{EXE_SUFFIX}");
+    fs::rename(programs.join(&uv), result.join(&uv)).map_err(|error| format!("{uv}: {error}"))
 }
 
 /// Git brings OpenSSH with it on most systems, but Debian and Ubuntu only recommend it. Their

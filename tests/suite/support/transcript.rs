@@ -10,11 +10,14 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::contract::{self, Cases};
+use super::paths::{as_on_unix, file_url, json_as_on_unix};
 use super::{User, checkout};
 
 /// What differs between runs or machines, and what stands in its place.
 static VARYING: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
     let patterns = [
+        // A path needs quotes on Windows, and nowhere else.
+        (r#"(--root|-C) \\?"([^ "\\]*)\\?""#, "$1 $2"),
         (r"127\.0\.0\.1:\d+", "[server]"),
         (r"\b(home|project)-\d+", "teammates-$1"),
         (r"\d{4}-\d\d-\d\d-\d{6}-\w+", "[backup]"),
@@ -80,7 +83,12 @@ impl Transcript {
             line.to_owned()
         };
         let run = user.run(&line).exits(exit);
-        let mut stdout = self.redact(user, &run.stdout);
+        let mut stdout = as_on_unix(&run.stdout);
+        if let (true, Ok(mut document)) = (self.json, serde_json::from_str(&run.stdout)) {
+            json_as_on_unix(&mut document);
+            stdout = format!("{document:#}");
+        }
+        stdout = self.redact(user, &stdout);
         if self.json {
             let document = serde_json::from_str(&run.stdout).ok();
             let earlier = self
@@ -91,7 +99,10 @@ impl Transcript {
                 stdout = compact(&document, 0) + "\n";
             }
         }
-        let (line, stderr) = (self.redact(user, &line), self.redact(user, &run.stderr));
+        let (line, stderr) = (
+            self.redact(user, &line),
+            self.redact(user, &as_on_unix(&run.stderr)),
+        );
         writeln!(self.text, "# {title}\n$ skillpkg {line}\nexit {exit}").unwrap();
         for (stream, text) in [("stdout", stdout), ("stderr", stderr)] {
             if !text.is_empty() {
@@ -107,7 +118,10 @@ impl Transcript {
     }
 
     fn redact(&self, user: &User, original: &str) -> String {
-        let mut text = original.replace(user.temp.path().to_str().unwrap(), "[temp]");
+        let temp = user.outside("");
+        let temp = temp.to_str().unwrap().trim_end_matches('/');
+        let mut text = original.replace(&file_url(temp), "file://[temp]");
+        text = text.replace(temp, "[temp]");
         for (pattern, name) in VARYING.iter() {
             text = pattern.replace_all(&text, *name).into_owned();
         }

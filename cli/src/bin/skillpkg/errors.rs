@@ -5,6 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use skillpkg::{Code, Diagnostic, Machine, Message};
+use skillpkg_registry::platform::Profile;
 
 /// Why there is no machine to run on.
 #[derive(Debug)]
@@ -27,8 +28,10 @@ impl StartError {
             )
             .hint("check the path after `-C`")
             .path(path),
-            Self::NoHome => Message::new(Code::Usage, "there is no home folder")
-                .hint("set HOME to an absolute path"),
+            Self::NoHome => Message::new(Code::Usage, "there is no home folder").hint(format!(
+                "set {} to an absolute path",
+                Profile::HOME_VARIABLE
+            )),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::{io, thread};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use skillpkg::{Code, Message};
-use skillpkg_registry::{Interrupt, end_children};
+use skillpkg_registry::{Interrupt, end_children, platform};
 
 use crate::outcome::{INTERRUPTED, Outcome};
 use crate::terminal::Terminal;
@@ -23,7 +23,7 @@ pub(crate) fn catch(interrupt: &Interrupt, json: bool) -> io::Result<()> {
         signal_hook::flag::register_conditional_shutdown(signal, INTERRUPTED.into(), flag.clone())?;
         signal_hook::flag::register(signal, flag.clone())?;
     }
-    skillpkg::adopt_orphans();
+    platform::adopt_orphans();
     let interrupt = interrupt.clone();
     thread::Builder::new().spawn(move || watch(&interrupt, json))?;
     Ok(())

@@ -30,7 +30,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A package manager for AI agents' skills, with any git repository as the registry
 #[derive(Parser)]
-#[command(name = "skillpkg", version, max_term_width = 100)]
+#[command(
+    name = "skillpkg",
+    bin_name = "skillpkg",
+    version,
+    max_term_width = 100
+)]
 #[command(after_help = "Examples:
   skillpkg install weekly-report          Add a skill to this project
   skillpkg install --locked               Restore exactly what the lockfile pins
@@ -44,6 +49,10 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    skillpkg_registry::platform::with_usual_stack(run)
+}
+
+fn run() -> ExitCode {
     if let Some(call) = settings::shim_call() {
         return shim::run(call);
     }

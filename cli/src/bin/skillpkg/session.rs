@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use skillpkg::ops::Confirm;
 use skillpkg::{Context, Diagnostics, Machine, Message, Result, Scope};
-use skillpkg_registry::{Client, end_children};
+use skillpkg_registry::{Client, end_children, platform};
 
 use crate::commands::Command;
 use crate::errors::ProgramError;
@@ -85,10 +85,8 @@ impl Session<'_> {
     pub(crate) fn hand_over(&mut self, command: std::process::Command) -> Result<ExitCode> {
         self.print_diagnostics();
         let program = command.get_program().into();
-        match skillpkg::hand_over(command) {
-            Ok(code) => Ok(ExitCode::from(code)),
-            Err(cause) => Err(ProgramError::DidNotStart { program, cause }.into()),
-        }
+        let cause = platform::hand_over(command);
+        Err(ProgramError::DidNotStart { program, cause }.into())
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use skillpkg::ops::run::ShimCall;
 use skillpkg::{Machine, Manifest, Result, Scope};
+use skillpkg_registry::platform::{Profile, RealPath};
 use skillpkg_registry::{Aws, Interrupt, Settings};
 
 use crate::errors::{ProgramError, StartError};
@@ -47,8 +48,8 @@ pub(crate) struct Global {
 )]
 pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
     let cwd = match &global.directory {
-        None => std::env::current_dir().map_err(StartError::UnusableCurrentFolder)?,
-        Some(folder) => match dunce::canonicalize(folder) {
+        None => RealPath::of(&std::env::current_dir().map_err(StartError::UnusableCurrentFolder)?),
+        Some(folder) => match RealPath::of_existing(folder) {
             Ok(found) if found.is_dir() => found,
             _ => return Err(StartError::NoSuchFolder(folder.clone())),
         },
@@ -56,9 +57,9 @@ pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
     let as_text = |(name, value): (OsString, OsString)| {
         Some((name.into_string().ok()?, value.into_string().ok()?))
     };
-    let variables = std::env::vars_os().filter_map(as_text).collect();
-    let machine = Machine::new(cwd, variables).ok_or(StartError::NoHome)?;
-    let machine = machine.with_search_path(std::env::var_os("PATH"));
+    let profile = Profile::new(std::env::vars_os().filter_map(as_text));
+    let machine = Machine::new(cwd, profile.ok_or(StartError::NoHome)?)
+        .with_search_path(std::env::var_os("PATH"));
     Ok(machine.with_scope_flags(global.global, &global.roots))
 }
 
@@ -89,11 +90,12 @@ pub(crate) fn settings(global: &Global, machine: &Machine, interactive: bool) ->
     Ok(Settings {
         data_dir: machine.data_dir.clone(),
         cache_dir: machine.cache_dir.clone(),
-        working_dir: machine.cwd.clone(),
+        working_dir: machine.cwd.to_path_buf(),
         offline: global.offline || is_on("SKILLPKG_OFFLINE"),
         interactive,
         always_git: user.always_use_git || is_on("SKILLPKG_ALWAYS_USE_GIT"),
         ssh_is_chosen: any(&["GIT_SSH_COMMAND", "GIT_SSH"]).is_some(),
+        certificates_are_chosen: any(&["SSL_CERT_FILE", "SSL_CERT_DIR"]).is_some(),
         timeout: timeout(machine)?,
         tokens: user.credentials.iter().filter_map(token).collect(),
         aws: Aws {

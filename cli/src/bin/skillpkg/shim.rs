@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use skillpkg::ops::run::{ShimCall, ShimInSkill};
 use skillpkg::{Code, Message, Result};
+use skillpkg_registry::platform::{self, RealPath};
 
 use crate::commands::Command;
 use crate::outcome::Outcome;
@@ -15,7 +16,7 @@ use crate::terminal::Terminal;
 const NOT_FOUND: u8 = 127;
 
 pub(crate) fn run(call: ShimCall) -> ExitCode {
-    let Ok(cwd) = dunce::canonicalize(".") else {
+    let Ok(cwd) = RealPath::of_existing(".") else {
         return pass_on(&call);
     };
     match ShimInSkill::find(call, &cwd) {
@@ -36,9 +37,8 @@ pub(crate) fn run_in_skill(shim: &ShimInSkill, session: &mut Session) -> Result<
 
 fn pass_on(call: &ShimCall) -> ExitCode {
     let name = call.name();
-    let text = match call.pass_on().map(skillpkg::hand_over) {
-        Some(Ok(code)) => return ExitCode::from(code),
-        Some(Err(cause)) => format!("`{name}` did not start: {cause}"),
+    let text = match call.pass_on().map(platform::hand_over) {
+        Some(cause) => format!("`{name}` did not start: {cause}"),
         None => format!("`{name}` is not on the PATH, except as skillpkg's shim"),
     };
     let message = Message::new(Code::NotFound, text).hint("install Python");

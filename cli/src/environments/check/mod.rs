@@ -15,7 +15,7 @@ use super::tool::Job;
 use crate::installed::scan::Installed;
 use crate::skill::imports::{Ecosystem, Import, ThirdParty};
 use crate::skill::scripts::split;
-use crate::system::{Result, platform};
+use crate::system::{Python, Result};
 
 /// Each takes a file that lists imports, and writes to a second one an error or `null` for each.
 const PYTHON_PROGRAM: &str = include_str!("try_imports.py");
@@ -100,10 +100,10 @@ impl Runtime {
         match self {
             Self::Python(venv) => {
                 let python = match venv {
-                    Some(venv) => Some(venv.join(platform::VENV_PYTHON)),
-                    None => machine.program("python3").or(machine.program("python")),
+                    Some(venv) => Some(Python::of_venv(venv)),
+                    None => Python::usual(|name| machine.program(name)),
                 };
-                command = job.command(&python.ok_or(SetupError::NoPython { range: None })?);
+                command = job.python(&python.ok_or(SetupError::NoPython { range: None })?);
                 command.args(["-c", PYTHON_PROGRAM]);
             }
             Self::Node(folder) => {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use super::setup::how_to_override;
 use crate::environments::{Missing, Readiness, Staleness, State};
+use crate::system::paths::with_slashes;
 use crate::system::words::{shell_word, some_of};
-use crate::system::{Code, Diagnostic, Error, Machine, Message};
+use crate::system::{Code, Diagnostic, Error, Machine, Message, platform};
 
 #[derive(Debug)]
 pub(crate) struct NotReady {
@@ -92,6 +93,18 @@ impl Diagnostic for ClonedFile {
                     format!("{file} is not read, because git tracks it, so it may be a stranger's");
                 Message::new(Code::Ignored, text)
                     .hint(format!("if you trust all that it sets, run {untrack}"))
+                    .path(path)
+            }
+            Self::UnpackedVariables { path, skill } if !platform::HAS_CHANGE_TIME => {
+                let text = format!(
+                    "{} is not read for your skill `{skill}`, because this system cannot tell \
+                     whether it came with a download",
+                    machine.show(path)
+                );
+                let own = machine.show(&machine.config_dir.join(".env"));
+                Message::new(Code::Ignored, text)
+                    .hint(format!("set what the skill needs in {own}"))
+                    .skill(skill)
                     .path(path)
             }
             Self::UnpackedVariables { path, skill } => {
@@ -183,8 +196,7 @@ impl Diagnostic for RunError {
         match self {
             Self::NotReady(not_ready) => not_ready.describe(machine),
             Self::SeveralVenvs { name, scripts } => {
-                let scripts: Vec<String> =
-                    scripts.iter().map(|it| it.display().to_string()).collect();
+                let scripts: Vec<String> = scripts.iter().map(|it| with_slashes(it)).collect();
                 let text = format!(
                     "`{name}` has other packages for each of its scripts: {}",
                     some_of(&scripts)

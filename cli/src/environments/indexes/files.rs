@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use configparser::ini::Ini;
 
@@ -22,7 +22,7 @@ impl<'a> PipSettings<'a> {
     /// `[global]`, and a file that cannot be opened not at all.
     pub(super) fn read(machine: &'a Machine) -> Result<Self> {
         let mut files = Vec::new();
-        for path in pip_files(machine) {
+        for path in machine.profile.pip_files(&machine.cwd) {
             if let Some(text) = read_settings(&path)? {
                 let file = parse_ini(&text);
                 files.push(file.map_err(|reason| SetupError::BadToolConfig { path, reason })?);
@@ -80,53 +80,9 @@ fn parse_ini(text: &str) -> Result<Ini, String> {
     Ok(ini)
 }
 
-fn pip_files(machine: &Machine) -> Vec<PathBuf> {
-    let name = if cfg!(windows) {
-        "pip/pip.ini"
-    } else {
-        "pip/pip.conf"
-    };
-    let mut files: Vec<PathBuf> = config_dirs(machine).map(|it| it.join(name)).collect();
-    files.push(PathBuf::from("/etc/pip.conf"));
-    match machine
-        .var("PIP_CONFIG_FILE")
-        .map(|it| machine.cwd.join(it))
-    {
-        Some(file) if file.ends_with("dev/null") => files.clear(),
-        Some(file) if file.exists() => files.push(file),
-        _ => files.extend([
-            machine.home.join(".pip/pip.conf"),
-            machine.home.join("Library/Application Support").join(name),
-            config_home(machine).join(name),
-        ]),
-    }
-    files
-}
-
-/// The folders that hold settings for all of a machine's users.
-fn config_dirs(machine: &Machine) -> impl Iterator<Item = PathBuf> {
-    std::env::split_paths(machine.var("XDG_CONFIG_DIRS").unwrap_or("/etc/xdg"))
-        .filter(|folder| folder.is_absolute())
-}
-
-fn config_home(machine: &Machine) -> PathBuf {
-    let variable = if cfg!(windows) {
-        "APPDATA"
-    } else {
-        "XDG_CONFIG_HOME"
-    };
-    machine.expand(machine.var(variable).unwrap_or("~/.config"), &machine.home)
-}
-
 /// The default index in the user's `uv.toml`, or else in the machine's.
 pub(super) fn uv_index(machine: &Machine) -> Result<Option<String>> {
-    let mut paths = vec![config_home(machine).join("uv/uv.toml")];
-    paths.extend(config_dirs(machine).map(|folder| folder.join("uv/uv.toml")));
-    paths.push(PathBuf::from("/etc/uv/uv.toml"));
-    if let Some(file) = machine.var("UV_CONFIG_FILE") {
-        paths = vec![machine.cwd.join(file)];
-    }
-    for path in paths {
+    for path in machine.profile.uv_files(&machine.cwd) {
         let Some(text) = read_settings(&path)? else {
             continue;
         };
@@ -158,6 +114,8 @@ fn default_index(config: &toml::Table) -> Option<&toml::Value> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::system::paths::real;
+    use crate::system::platform::Profile;
 
     fn read(bytes: &[u8]) -> Result<BTreeMap<String, String>> {
         let home = tempfile::tempdir().unwrap();
@@ -165,7 +123,7 @@ mod tests {
         std::fs::write(&file, bytes).unwrap();
         let variables = [("HOME", home.path()), ("PIP_CONFIG_FILE", &file)]
             .map(|(name, path)| (name.to_owned(), path.display().to_string()));
-        let machine = Machine::new(home.path().to_owned(), variables.into()).unwrap();
+        let machine = Machine::new(real(home.path()), Profile::new(variables).unwrap());
         Ok(PipSettings::read(&machine)?.in_files)
     }
 

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use self::files::PipSettings;
 use crate::project::manifest::Mirrors;
+use crate::skill::packages::file_url;
 use crate::system::{Error, Machine};
 
 /// Settings that both tools have: pip's key, pip's variable and uv's variable.
@@ -22,13 +23,8 @@ const SHARED_SETTINGS: [(&str, &str, &str); 2] = [
     ("trusted-host", "PIP_TRUSTED_HOST", "UV_INSECURE_HOST"),
 ];
 
-/// Settings that would send packages elsewhere, each with the option that undoes it. pip takes an
-/// empty variable for none, so a variable cannot.
-const REDIRECTING_SETTINGS: [(&str, &str); 3] = [
-    ("target", "--target="),
-    ("prefix", "--prefix="),
-    ("root", "--root=/"),
-];
+/// Settings of pip's that would send packages elsewhere.
+const REDIRECTING_SETTINGS: [&str; 3] = ["target", "prefix", "root"];
 
 /// The mirrors of `--mirror china`.
 pub(crate) fn china() -> Mirrors {
@@ -43,7 +39,8 @@ pub(crate) struct Indexes {
     pub(super) variables: BTreeMap<&'static str, String>,
     /// These would affect npm too, so only uv gets them.
     pub(super) uv_variables: BTreeMap<&'static str, String>,
-    pub(super) pip_install_options: Vec<&'static str>,
+    /// Those of [`REDIRECTING_SETTINGS`] that the user has.
+    redirecting: Vec<&'static str>,
     /// What pip trusts in place of the system's certificates. uv may have been given others.
     pub(super) pips_certificates: Option<PathBuf>,
     /// uv has no variable for this.
@@ -69,14 +66,25 @@ impl Indexes {
         for variable in ["PIP_CONFIG_FILE", "UV_CONFIG_FILE"] {
             indexes.set_path(machine, variable, machine.var(variable));
         }
-        for (key, option) in REDIRECTING_SETTINGS {
+        for key in REDIRECTING_SETTINGS {
             if pip.get(key).is_some() {
-                indexes.pip_install_options.push(option);
+                indexes.redirecting.push(key);
             }
         }
         indexes.choose_npm_registry(machine, typed, configured);
         indexes.no_index = typed.pypi.is_none() && pip.is_on("no-index");
         indexes
+    }
+
+    /// The options that keep `pip install` in `venv`. pip takes an empty variable for none, so a
+    /// variable cannot.
+    pub(super) fn pip_install_options(&self, venv: &Path) -> Vec<String> {
+        let top = venv.ancestors().last().unwrap_or(venv);
+        let undo = |key: &&str| match *key {
+            "root" => format!("--root={}", top.display()),
+            key => format!("--{key}="),
+        };
+        self.redirecting.iter().map(undo).collect()
     }
 
     fn set(&mut self, variable: &'static str, value: Option<&str>) {
@@ -179,10 +187,11 @@ impl Indexes {
         };
         let mut links = Vec::new();
         for link in pips.split_whitespace() {
-            // Tools start elsewhere, so a relative folder has to be spelled out.
+            // Tools start elsewhere, so a relative folder has to be spelled out. As a URL, it has
+            // no spaces.
             let path = machine.cwd.join(link);
             if path.exists() {
-                links.push(path.display().to_string());
+                links.push(file_url(&path));
             } else {
                 links.push(link.to_owned());
             }

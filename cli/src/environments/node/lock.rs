@@ -31,9 +31,7 @@ pub(in crate::environments) fn lock(
         let preferred = preferred.as_ref().or(need.lock.as_ref());
         npm::replace_files(&folder, &need.bare_package().into(), preferred)?;
     }
-    let mut command = npm::command(job, &folder)?;
-    command.args(["install", "--package-lock-only", "--install-links"]);
-    command.args(["--package-lock=true", "--lockfile-version=3", "--save=true"]);
+    let mut command = npm::lockfile_command(job, &folder)?;
     command.arg("--omit-lockfile-registry-resolved");
     if let Some(time) = resolution.as_of {
         command.arg(format!("--before={time}"));

@@ -8,7 +8,6 @@ mod npm;
 
 use std::path::{Path, PathBuf};
 
-use fs_err as fs;
 use serde::{Deserialize, Serialize};
 use skillpkg_registry::disk;
 
@@ -93,7 +92,7 @@ pub(super) fn place(
             disk::remove(&live.join(MODULES_MARKER))?;
         }
         disk::remove(&live)?;
-        fs::rename(&spare, &live)?;
+        platform::rename(&spare, &live)?;
     }
     Ok(disk::remove(&spare)?)
 }

@@ -17,6 +17,7 @@ use crate::installed::MODULES_MARKER;
 use crate::skill::packages::{ChosenBy, NodeNeed};
 use crate::system::Result;
 use crate::system::paths::file_name;
+use crate::system::platform::NPM_INSTALLS_IN_PREFIX;
 use crate::system::text::{MAX_BYTES, read_text};
 
 /// Installs the packages in a copy of the skill at `work`, and returns the `node_modules` there.
@@ -31,6 +32,10 @@ pub(in crate::environments) fn build(
     match (need.chosen_by, &need.lock) {
         (ChosenBy::Author, Some(_)) => command.arg("ci"),
         (ChosenBy::PackageLock, _) => command.args(["ci", "--install-links"]),
+        _ if !NPM_INSTALLS_IN_PREFIX => {
+            run(job, lockfile_command(job, &folder)?)?;
+            command.args(["ci", "--install-links"])
+        }
         (ChosenBy::Manifest, Some(_)) => command.args(["install", "--install-links"]),
         (_, None) => command.args(["install", "--no-package-lock", "--install-links"]),
     };
@@ -164,7 +169,7 @@ fn other_hosts(lock: &Value) -> Vec<String> {
 }
 
 /// npm for the project in `folder`, with no subcommand yet.
-pub(super) fn command(job: &Job, folder: &Path) -> Result<Command, SetupError> {
+fn command(job: &Job, folder: &Path) -> Result<Command, SetupError> {
     let npm = job.context.machine.program("npm");
     let mut command = job.command(&npm.ok_or(SetupError::NoNpm)?);
     command.args(["--no-audit", "--no-fund"]);
@@ -187,6 +192,20 @@ pub(super) fn command(job: &Job, folder: &Path) -> Result<Command, SetupError> {
     Ok(command)
 }
 
+/// Makes the lockfile in `folder` fit its `package.json`, and installs nothing.
+pub(super) fn lockfile_command(job: &Job, folder: &Path) -> Result<Command, SetupError> {
+    let mut command = command(job, folder)?;
+    if NPM_INSTALLS_IN_PREFIX {
+        command.arg("install");
+    } else {
+        // An update of a package that is not there changes only what an install would.
+        command.args(["update", "skillpkg-no-such-package"]);
+    }
+    command.args(["--package-lock-only", "--install-links"]);
+    command.args(["--package-lock=true", "--lockfile-version=3", "--save=true"]);
+    Ok(command)
+}
+
 pub(super) fn run(job: &Job, command: Command) -> Result<()> {
     match job.try_run(command)? {
         Ok(()) => Ok(()),
@@ -203,8 +222,12 @@ fn copy_skill(job: &mut Job, from: &Path, to: &Path) -> Result<()> {
     for child in fs::read_dir(from)? {
         let child = child?;
         let name = child.file_name();
-        match name.to_str() {
+        // Some disks ignore case. With `--prefix`, npm takes `etc/npmrc` there for the machine's.
+        match name.to_ascii_lowercase().to_str() {
             Some(".npmrc") => job.warn(SetupWarning::IgnoredNpmrc),
+            Some("npmrc") if file_name(from).eq_ignore_ascii_case("etc") => {
+                job.warn(SetupWarning::IgnoredNpmrc);
+            }
             Some("node_modules" | ".git" | ".env" | ".venv") => {}
             _ if child.file_type()?.is_dir() => {
                 copy_skill(job, &child.path(), &to.join(name))?;

@@ -36,11 +36,12 @@ impl<'a> Installer<'a> {
             command.args(["venv", "--no-project"]);
             command.args(range.map(|range| format!("--python={range}")));
         } else {
-            command = job.command(&interpreter::find(job, range)?);
+            command = job.python(&interpreter::find(job, range)?);
             command.args(["-m", "venv"]);
         }
         command.arg(venv);
         job.run(command)?;
+        platform::complete_venv(venv)?;
         Ok(Self {
             job,
             uv,

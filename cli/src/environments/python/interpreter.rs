@@ -1,6 +1,5 @@
 //! Finding a Python that is in a skill's range, where there is no uv to do that.
 
-use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use skillpkg_registry::Wait;
@@ -8,13 +7,13 @@ use skillpkg_registry::Wait;
 use crate::environments::errors::SetupError;
 use crate::environments::tool::Job;
 use crate::system::text::decode;
+use crate::system::{Python, platform};
 
 /// The first Python on the PATH that is in `range`.
-pub(super) fn find(job: &Job, range: Option<&str>) -> Result<PathBuf, SetupError> {
-    let mut names = vec!["python3".to_owned(), "python".to_owned()];
-    names.extend((8..=20).rev().map(|minor| format!("python3.{minor}")));
-    for name in names {
-        if let Some(python) = job.context.machine.program(&name)
+pub(super) fn find(job: &Job, range: Option<&str>) -> Result<Python, SetupError> {
+    let usual = platform::PYTHON_COMMANDS.iter().map(|it| it.to_string());
+    for command in usual.chain((8..=20).rev().map(platform::python_command)) {
+        if let Some(python) = Python::find(&command, |name| job.context.machine.program(name))
             && range.is_none_or(|range| is_in_range(job, &python, range))
         {
             return Ok(python);
@@ -24,12 +23,12 @@ pub(super) fn find(job: &Job, range: Option<&str>) -> Result<PathBuf, SetupError
     Err(SetupError::NoPython { range })
 }
 
-fn is_in_range(job: &Job, python: &Path, range: &str) -> bool {
+fn is_in_range(job: &Job, python: &Python, range: &str) -> bool {
     version_of(job, python).is_some_and(|version| has(range, &version))
 }
 
-fn version_of(job: &Job, python: &Path) -> Option<Vec<u32>> {
-    let mut command = job.command(python);
+fn version_of(job: &Job, python: &Python) -> Option<Vec<u32>> {
+    let mut command = job.python(python);
     command
         .arg("--version")
         .stdout(Stdio::piped())
@@ -42,7 +41,7 @@ fn version_of(job: &Job, python: &Path) -> Option<Vec<u32>> {
 }
 
 /// 12 for Python 3.12.1.
-pub(super) fn minor_version(job: &Job, python: &Path) -> Result<u32, SetupError> {
+pub(super) fn minor_version(job: &Job, python: &Python) -> Result<u32, SetupError> {
     match version_of(job, python).as_deref() {
         Some([3, minor, ..]) => Ok(*minor),
         _ => Err(SetupError::NoPython { range: None }),

@@ -10,8 +10,8 @@ use crate::environments::errors::SetupError;
 use crate::environments::setup::Resolution;
 use crate::environments::tool::Job;
 use crate::skill::packages::{PackageLock, PythonNeed, Requirement, Requirements, file_url};
-use crate::system::Result;
 use crate::system::text::decode;
+use crate::system::{Python, Result};
 
 /// A lock holds for Python 3 from this minor version on, if the packages allow.
 const OLDEST_MINOR: u32 = 10;
@@ -70,7 +70,8 @@ impl Compiler<'_> {
     /// Writes [`OUTPUT`], and returns the oldest Python that it holds for. Failing all else, that
     /// is the one on this machine.
     fn compile(&self, range: Option<&str>) -> Result<String> {
-        let own = interpreter::minor_version(self.installer.job, &self.installer.python)?;
+        let own =
+            interpreter::minor_version(self.installer.job, &Python::of_venv(self.installer.venv))?;
         let is_allowed = |minor: &u32| range.is_none_or(|it| interpreter::has(it, &[3, *minor]));
         let mut minor = (OLDEST_MINOR..own).find(is_allowed).unwrap_or(own);
         loop {

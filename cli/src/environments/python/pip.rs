@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use fs_err as fs;
+use skillpkg_registry::disk;
 
 use super::hashes;
 use super::installer::Installer;
@@ -10,6 +11,8 @@ use crate::environments::errors::SetupError;
 use crate::environments::output::{NO_BUILDS, ToolFailure};
 use crate::skill::packages::{HASH, Requirement, Requirements, name_in, without_hashes};
 use crate::system::Result;
+
+const PIP_WITHOUT_BUILDS: &str = include_str!("pip_without_builds.py");
 
 /// Whether pip may run a package's own code.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,11 +46,11 @@ fn command(installer: &Installer, subcommand: &str, builds: Builds) -> Command {
     if job.allow.scripts || builds == Builds::Allowed {
         command.args(["-m", "pip"]);
     } else {
-        command.arg("-c").arg(pip_without_builds());
+        command.args(["-c", PIP_WITHOUT_BUILDS, NO_BUILDS]);
     }
     command.args([subcommand, "--disable-pip-version-check", "--no-input"]);
     if subcommand == "install" {
-        command.args(&job.indexes.pip_install_options);
+        command.args(job.indexes.pip_install_options(installer.venv));
     }
     if job.is_offline() {
         command.arg("--no-index");
@@ -93,7 +96,7 @@ fn download_and_check(
     let folders = requirements.lines.iter().filter(|line| line.is_folder);
     install.args(folders.map(Requirement::without_hashes));
     installer.job.run(install)?;
-    fs::remove_dir_all(downloads)?;
+    disk::remove(&downloads)?;
     Ok(Ok(()))
 }
 
@@ -128,15 +131,4 @@ fn build_wheel(
         Some(file) => Ok(Requirement::of_wheel(package, &file?.path())),
         None => Err(SetupError::ToolFailed(failure.clone()).into()),
     }
-}
-
-/// `--only-binary` does not stop pip from building what a wheel names by URL. Every build starts a
-/// second interpreter, so that is what this program refuses.
-fn pip_without_builds() -> String {
-    format!(
-        "import runpy, sys; \
-         sys.addaudithook(lambda event, args: event == 'subprocess.Popen' \
-         and sys.executable in args[1][:1] and sys.exit('{NO_BUILDS}')); \
-         runpy.run_module('pip', run_name='__main__', alter_sys=True)"
-    )
 }

@@ -17,7 +17,7 @@ use crate::installed::unlocked::prepare_to_run;
 use crate::skill::imports::{Imports, UndeclaredImports};
 use crate::skill::packages::{Declared, lists_own_packages};
 use crate::system::paths::{real, with_slashes};
-use crate::system::{Diagnostics, Machine, platform};
+use crate::system::{Diagnostics, Machine, Python, platform};
 
 pub(crate) struct Run<'a> {
     pub copy: &'a Installed,
@@ -36,7 +36,7 @@ pub(crate) enum Program {
         packages_of: Option<PathBuf>,
     },
     /// `python` as a shim was asked for it. It has the one to use where the skill has no venv.
-    Shim(Option<PathBuf>),
+    Shim(Option<Python>),
     Node,
 }
 
@@ -73,19 +73,26 @@ pub(crate) fn command(
     if let Program::Node = run.program {
         node::add_packages(&mut command, machine, &top, &needed.node)?;
     }
-    command.args(run.arguments).current_dir(&machine.cwd);
+    command.args(run.arguments);
+    machine.start_here(&mut command);
+    for (name, value) in platform::SCRIPT_VARIABLES {
+        command.env(name, machine.var(name).unwrap_or(value));
+    }
     if let Some(venv) = &venv {
         command.env("VIRTUAL_ENV", venv).env_remove("PYTHONHOME");
     }
     // Only a shim can give each script that this one starts its own venv.
     let needs_shims = script.may_start_any_script() && needs.wanted.python.len() > 1;
     command.env("PATH", search_path(machine, programs, needs_shims)?);
-    command.env("SKILL_DIR", &top);
+    command.env("SKILL_DIR", &*top);
     if let Some(folder) = bytecode {
         command.env("PYTHONPYCACHEPREFIX", folder);
     }
     if script.imports_from_top(run) {
-        command.env("PYTHONPATH", prepend(machine, "PYTHONPATH", vec![top])?);
+        command.env(
+            "PYTHONPATH",
+            prepend(machine, "PYTHONPATH", vec![top.into_path()])?,
+        );
     }
 
     let variables = Variables::load(environments, diagnostics);

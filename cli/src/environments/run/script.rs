@@ -9,7 +9,7 @@ use crate::environments::shims::script_among;
 use crate::skill::packages::{Declared, PythonNeed};
 use crate::skill::scripts::Shebang;
 use crate::system::paths::real;
-use crate::system::{Machine, platform, program_in};
+use crate::system::{Machine, Python, platform, program_in};
 
 #[derive(PartialEq, Eq)]
 pub(super) enum Interpreter {
@@ -40,7 +40,7 @@ impl Script {
         };
         match &run.program {
             Program::Script(path) => {
-                let file = real(path);
+                let file = real(path).into_path();
                 let (interpreter, flags) = interpreter_of(&file);
                 Ok(Self {
                     inside: Some(path_in_skill(run, &file)?),
@@ -109,23 +109,21 @@ impl Script {
         venv: Option<&Path>,
         programs: &[PathBuf],
     ) -> Result<Command, RunError> {
-        let find = |name: &str| {
-            let found = program_in(programs, name).or_else(|| machine.program(name));
-            found.ok_or_else(|| RunError::NoInterpreter(name.to_owned()))
-        };
-        let program = match (&self.interpreter, venv, asked_for) {
-            (Interpreter::Python, Some(venv), _) => venv.join(platform::VENV_PYTHON),
-            (Interpreter::Python, None, Program::Shim(Some(python))) => python.clone(),
-            (Interpreter::Python, None, _) => {
-                find("python3").or_else(|error| find("python").or(Err(error)))?
-            }
-            (Interpreter::Node, ..) => find("node")?,
-            (Interpreter::Other(name), ..) => find(name)?,
+        let find = |name: &str| program_in(programs, name).or_else(|| machine.program(name));
+        let missing = |name: &str| RunError::NoInterpreter(name.to_owned());
+        let named = |name: &str| find(name).map(Command::new).ok_or_else(|| missing(name));
+        let mut command = match (&self.interpreter, venv, asked_for) {
+            (Interpreter::Python, Some(venv), _) => Python::of_venv(venv).command(),
+            (Interpreter::Python, None, Program::Shim(Some(python))) => python.command(),
+            (Interpreter::Python, None, _) => Python::usual(find)
+                .ok_or_else(|| missing(platform::PYTHON_COMMANDS[0]))?
+                .command(),
+            (Interpreter::Node, ..) => named("node")?,
+            (Interpreter::Other(name), ..) => named(name)?,
             (Interpreter::None, ..) => {
                 return Ok(Command::new(self.file.clone().unwrap_or_default()));
             }
         };
-        let mut command = Command::new(program);
         command.args(&self.flags).args(&self.file);
         Ok(command)
     }
@@ -136,7 +134,10 @@ fn path_in_skill(run: &Run, path: &Path) -> Result<PathBuf, RunError> {
     let name = run.copy.name.clone();
     let file = real(path);
     let Ok(script) = file.strip_prefix(real(&run.copy.path)).map(Path::to_owned) else {
-        return Err(RunError::OutsideSkill { name, file });
+        return Err(RunError::OutsideSkill {
+            name,
+            file: file.into_path(),
+        });
     };
     if !file.is_file() {
         return Err(RunError::NoScript { name, script });

@@ -26,7 +26,7 @@ use crate::sources::registries::Registries;
 use crate::sources::{Package, Sources};
 use crate::sync::resolve::Preferences;
 use crate::sync::{self, Change, Existing, OnBlocked, Options, Request, SetupHint, SyncReport};
-use crate::system::paths::{file_name, real};
+use crate::system::paths::{RealPath, file_name, real};
 use crate::system::{Diagnostics, Result, Subject};
 
 #[derive(Serialize)]
@@ -220,7 +220,7 @@ fn new_pins(
     project: &Project,
     mut found: Vec<Found>,
     diagnostics: &mut Diagnostics,
-) -> Result<(Pins, BTreeSet<PathBuf>)> {
+) -> Result<(Pins, BTreeSet<RealPath>)> {
     let mut seen = BTreeSet::new();
     found.retain(|it| {
         !project.manifest.skills.contains_key(&it.name) && seen.insert(it.name.clone())
@@ -248,7 +248,7 @@ fn warn_of_copies_left(
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
     let targets = Roots::of(project).targets(&mut Diagnostics::default())?;
-    let ours: BTreeSet<PathBuf> = targets.roots.iter().map(|root| real(&root.path)).collect();
+    let ours: BTreeSet<RealPath> = targets.roots.iter().map(|root| real(&root.path)).collect();
     for copy in copies {
         let is_in_ours = copy
             .path

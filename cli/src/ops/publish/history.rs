@@ -7,7 +7,7 @@ use crate::ops::errors::{PublishError, PublishWarning};
 use crate::sources::origin::OriginChange;
 use crate::sources::packing::PackedSkill;
 use crate::sources::registries::ConfiguredRegistry;
-use crate::system::Result;
+use crate::system::{Result, platform};
 
 /// The highest release whose content is `tree`.
 fn release_of<'i>(index: &'i IndexFile, tree: &Digest) -> Option<&'i Release> {
@@ -94,7 +94,7 @@ pub(super) fn surprises(index: &IndexFile, new: &Release) -> Vec<PublishWarning>
 /// Whether `old` has the skill's content, and may differ in which files are executable, which a
 /// `tree` leaves out. Windows has no such bit, so a difference there is not the author's.
 pub(super) fn may_differ_in_modes(old: &Release, skill: &PackedSkill) -> bool {
-    cfg!(unix)
+    platform::HAS_MODES
         && old.status != Status::Revoked
         && old.tree == skill.tree
         && old.sha256 != Digest::of(&skill.archive.bytes)

@@ -1,11 +1,11 @@
 //! Where a published skill came from. No path on this machine and no credential is recorded.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::Origin;
-use skillpkg_registry::Client;
 use skillpkg_registry::checkout::{self, Committed};
+use skillpkg_registry::{Address, Client};
 
 use crate::ops::errors::PublishWarning;
 use crate::project::manifest::Source;
@@ -29,7 +29,7 @@ impl Origins {
         let mut origin = Origin::default();
         match package.source() {
             Source::Git { url, .. } => {
-                if url.contains(':') && !url.starts_with("file:") {
+                if Address::parse(&url, Path::new("")).is_ok_and(|it| it.path().is_none()) {
                     origin.url = Some(url);
                 }
                 origin.commit = package.commit().cloned();

@@ -11,7 +11,7 @@ use crate::ops::errors::RegistryError;
 use crate::project::manifest::{Age, RegistryEntry, check_registry_name};
 use crate::project::{Context, DryRun, Project};
 use crate::sources::registries::{
-    ConfiguredRegistry, LoginNotRecorded, Origin, Registries, address, spell,
+    self, ConfiguredRegistry, LoginNotRecorded, Origin, Registries, spell,
 };
 use crate::system::words::similar;
 use crate::system::{Diagnostics, Result};
@@ -31,15 +31,18 @@ pub fn add(context: Context, new: NewRegistry, diagnostics: &mut Diagnostics) ->
         ..
     } = new;
     check_registry_name(&name)?;
-    let address = address(context.machine, &new.url, &context.machine.cwd)?;
+    let address = registries::address(context.machine, &new.url, &context.machine.cwd)?;
     if address.has_login() {
         diagnostics.warn(LoginNotRecorded);
     }
-    let url = spell(&address, context.scope);
+    // A script that reads the report may not be where the manifest is.
+    let url = spell(&address, &address.to_string(), context.scope);
     let _lock = context.scope.lock(context.client)?;
     let mut manifest = Project::load(context, diagnostics)?.manifest;
     if let Some(old) = manifest.registries.iter().find(|entry| entry.name == name) {
-        if old.url != url || !signers.is_empty() || minimum_age.is_some() {
+        let old_address = registries::address(context.machine, &old.url, &context.scope.folder);
+        let is_same = old_address.is_ok_and(|old| old.same_place(&address));
+        if !is_same || !signers.is_empty() || minimum_age.is_some() {
             let manifest = context.scope.manifest_path();
             return Err(RegistryError::NameTaken { name, manifest }.into());
         }
@@ -49,7 +52,7 @@ pub fn add(context: Context, new: NewRegistry, diagnostics: &mut Diagnostics) ->
             changed: false,
         });
     }
-    let mut entry = RegistryEntry::new(&name, &url);
+    let mut entry = RegistryEntry::new(&name, &spell(&address, &new.url, context.scope));
     entry.minimum_age = minimum_age;
     if !signers.is_empty() {
         entry.signers = Some(signers);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::Path;
 
 use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
@@ -110,6 +111,9 @@ impl Source {
         match self {
             // A bare path would be taken for a folder.
             Self::Git { url, .. } if url.starts_with('/') => shell_word(&format!("file://{text}")),
+            Self::Git { url, .. } if Path::new(url).is_absolute() => {
+                shell_word(&format!("file:///{text}"))
+            }
             _ => shell_word(&text),
         }
     }

@@ -17,6 +17,7 @@ use super::{
     script_block,
 };
 use crate::system::copy::is_occupied;
+use crate::system::paths::with_slashes;
 use crate::system::text::{MAX_BYTES, read_text};
 
 /// The first of these that a folder has counts.
@@ -157,7 +158,7 @@ impl PythonNeed {
         }
         if folder.has("uv.toml") {
             let file = Path::new(folder.name).join("uv.toml");
-            let setting = IgnoredSetting::File(file.display().to_string());
+            let setting = IgnoredSetting::File(with_slashes(&file));
             self.requirements.ignored.push(setting);
         }
         Ok(())
@@ -211,7 +212,7 @@ impl PythonNeed {
     }
 
     fn add_toml(&mut self, folder: &Folder, name: &str, text: &str) {
-        let file = Path::new(folder.name).join(name).display().to_string();
+        let file = with_slashes(&Path::new(folder.name).join(name));
         let requirements = &mut self.requirements;
         let top: Project = match toml::from_str(text) {
             Ok(top) => top,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::added::leading_name;
 use super::{Fault, PythonPackage, digest_of_file, normalize_name};
-use crate::system::paths::real;
+use crate::system::paths::{is_same_drive, real};
 
 /// What starts each hash in a line.
 pub(crate) const HASH: &str = " --hash";
@@ -67,6 +67,9 @@ impl Requirement {
         let typed = before(place, &['[']);
         let relative = typed.trim_start_matches("file:");
         let beside_file = file.with_file_name("").join(relative);
+        if !is_same_drive(&beside_file, file) {
+            return Err(Fault::NotInSkill { line });
+        }
         let path = if beside_file.exists() {
             beside_file
         } else {

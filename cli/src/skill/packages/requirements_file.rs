@@ -1,11 +1,11 @@
 //! Reading a `requirements.txt`, and the files that it includes.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::errors::Limit;
 use super::requirement::{Requirement, file_url};
 use super::{Fault, IgnoredSetting, Requirements};
-use crate::system::paths::{file_name, real};
+use crate::system::paths::{RealPath, is_same_drive, file_name, real};
 use crate::system::text::{MAX_BYTES, read_text};
 
 /// These count a file each time that it is included, and so does [`MAX_BYTES`].
@@ -43,7 +43,7 @@ struct Reader<'a> {
     all: &'a mut Requirements,
     skill: &'a Path,
     /// The files that are being read, the outermost first.
-    open: Vec<PathBuf>,
+    open: Vec<RealPath>,
     includes: usize,
     bytes: u64,
     lines: usize,
@@ -84,8 +84,10 @@ impl Reader<'_> {
     }
 
     fn text_of(&self, file: &Path) -> Result<String, Fault> {
-        let path = real(file);
-        if !path.exists() || !path.starts_with(real(self.skill)) || self.open.contains(&path) {
+        let is_new_and_inside = |path: RealPath| {
+            path.exists() && path.starts_with(real(self.skill)) && !self.open.contains(&path)
+        };
+        if !is_same_drive(file, self.skill) || !is_new_and_inside(real(file)) {
             let file = file_name(file);
             return Err(Fault::BadInclude { file });
         }

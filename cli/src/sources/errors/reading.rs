@@ -10,6 +10,7 @@ use skillpkg_registry::ErrorKind;
 use crate::project::manifest::Source;
 use crate::sources::choice::ALL;
 use crate::sources::site::INDEX;
+use crate::system::paths::portable;
 use crate::system::words::{some_names, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
@@ -143,9 +144,16 @@ impl Diagnostic for SourceError {
             Self::MayMeanRevision { spec, cause } => cause
                 .describe(machine)
                 .hint(format!("for a branch or tag, type `{spec}`")),
-            Self::NoFolder(path) => not_found(format!("there is no folder {}", path.display()))
-                .hint("give a skill's folder, a folder of skills, or an archive")
-                .path(path),
+            Self::NoFolder(path) => {
+                let hint = if portable(path).contains('\\') {
+                    "write the path with `/`, which works on every system"
+                } else {
+                    "give a skill's folder, a folder of skills, or an archive"
+                };
+                not_found(format!("there is no folder {}", path.display()))
+                    .hint(hint)
+                    .path(path)
+            }
             Self::NoFolderInSource(folder) => {
                 not_found(format!("the source has no folder `{folder}`"))
                     .hint("check the path, and the branch")

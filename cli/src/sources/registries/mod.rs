@@ -14,7 +14,7 @@ use self::rules::UserRules;
 use crate::project::lockfile::Pin;
 use crate::project::manifest::{BUILTIN, RegistryEntry};
 use crate::project::{Context, Project, Scope};
-use crate::system::paths::relative;
+use crate::system::paths::portable;
 use crate::system::words::similar;
 use crate::system::{Diagnostics, Error, Machine, Result, ScopeKind, Subject};
 
@@ -33,12 +33,18 @@ pub(crate) fn address(
     Address::parse(text, base)
 }
 
-/// How the manifest of `scope` spells an address: a path inside a project moves with it.
-pub(crate) fn spell(address: &Address, scope: &Scope) -> String {
-    match address.path() {
-        Some(path) if path.starts_with(&scope.folder) => relative(path, &scope.folder),
-        _ => address.to_string(),
+/// How the manifest of `scope` spells an address, which was given as `typed`. A path moves with a
+/// project if it is inside it or was typed as a relative one, so teammates on any system can use it.
+pub(crate) fn spell(address: &Address, typed: &str, scope: &Scope) -> String {
+    let Some(path) = address.path() else {
+        return address.to_string();
+    };
+    let is_relative =
+        !(typed.starts_with('~') || typed.contains("://") || Path::new(typed).has_root());
+    if path.starts_with(&scope.folder) || (is_relative && scope.kind == ScopeKind::Project) {
+        return scope.path_to(path.to_owned());
     }
+    portable(path)
 }
 
 pub(crate) struct ConfiguredRegistry<'a> {
@@ -133,7 +139,10 @@ impl<'a> Registries<'a> {
         if this.context.scope.kind == ScopeKind::Project {
             for entry in &project.user.registries {
                 let address = this.address_of(entry, &this.context.machine.config_dir)?;
-                let index = this.add(entry.clone(), address);
+                let mut own = entry.clone();
+                // A relative path there starts at the user's manifest, which no teammate has.
+                own.url = address.to_string();
+                let index = this.add(own, address);
                 this.all[index].user_name = Some(entry.name.clone());
             }
         }
@@ -173,7 +182,7 @@ impl<'a> Registries<'a> {
         }
         self.user_rules.apply(&mut entry, &address);
         entry.name = self.free_name(&entry.name);
-        entry.url = spell(&address, self.context.scope);
+        entry.url = spell(&address, &entry.url, self.context.scope);
         let index = self.all.len() - 1;
         self.all
             .insert(index, self.configure(entry, address, Origin::Elsewhere));

@@ -9,7 +9,7 @@ use url::Url;
 use super::errors::SourceError;
 use super::{archive, links};
 use crate::project::manifest::Source;
-use crate::system::paths::file_name;
+use crate::system::paths::{file_name, looks_like_path};
 use crate::system::{Machine, Result};
 
 /// Names the skill at the top of a source, as a path.
@@ -38,7 +38,7 @@ impl Spec {
     /// |---|---|
     /// | a web address | what [`links::read`] says |
     /// | ends like an archive, and is not `OWNER/REPO.skill` | an archive on this machine |
-    /// | starts with `.`, `/`, `\` or `~`, or is absolute | a folder or file |
+    /// | starts with `.`, `/`, `~`, `\` or `FOLDER\`, or is absolute | a folder or file |
     /// | has a `:`, except after `github` or `gitlab` | a git address |
     /// | `HOST.TLD/PATH` | a web address without its `https://` |
     /// | `OWNER/REPO[/PATH][@SKILL or @VERSION][#REF]` | a repository on GitHub or GitLab |
@@ -146,7 +146,7 @@ impl Typed {
 }
 
 fn local_source(text: &str) -> Option<Source> {
-    let is_path = text.starts_with(['.', '/', '~', '\\']) || Path::new(text).is_absolute();
+    let is_path = looks_like_path(text);
     if archive::has_suffix(text) {
         if let Ok(Ok(file)) = Url::parse(text).map(|url| url.to_file_path()) {
             return Some(file_source(&file.display().to_string()));

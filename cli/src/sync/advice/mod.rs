@@ -167,7 +167,7 @@ impl<'a> Advisor<'a> {
     }
 
     fn reads_a_target(&self, agent: &Agent) -> bool {
-        let is_target = |root: PathBuf| self.targets.roots.iter().any(|ours| ours.real == root);
+        let is_target = |root| self.targets.roots.iter().any(|ours| ours.real == root);
         self.roots_of(agent)
             .iter()
             .map(|root| real(root))

@@ -71,5 +71,5 @@ fn outside_source(context: Context, pin: &Pin) -> Option<PathBuf> {
     if place.starts_with(top.unwrap_or(&scope.folder)) {
         return None;
     }
-    Some(place)
+    Some(place.into_path())
 }

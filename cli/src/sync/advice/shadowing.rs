@@ -1,17 +1,16 @@
 //! Warnings about new copies that meet another copy of their name.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 
 use super::messages::{Advice, CopyLabel, Reader};
 use crate::agents::Rule;
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::{Group, View};
 use crate::system::Diagnostics;
-use crate::system::paths::real;
+use crate::system::paths::{RealPath, real};
 
-/// `new` are the real paths of the copies that the command wrote or named.
-pub(super) fn warn(view: &View, new: &BTreeSet<PathBuf>, diagnostics: &mut Diagnostics) {
+/// `new` are the copies that the command wrote or named.
+pub(super) fn warn(view: &View, new: &BTreeSet<RealPath>, diagnostics: &mut Diagnostics) {
     for mut group in view.groups() {
         group.copies.retain(|copy| copy.is_loaded);
         if group.copies.len() < 2 {

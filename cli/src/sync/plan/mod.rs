@@ -110,7 +110,7 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn place(&mut self, placement: &Placement) {
+    fn place(&mut self, placement: &'a Placement) {
         let found = self.inputs.survey.at(placement);
         if found.is_linked {
             return;
@@ -165,7 +165,7 @@ impl<'a> Planner<'a> {
 
     fn obstacle(&self, placement: &Placement, found: &Found, is_forced: bool) -> Option<Obstacle> {
         let name = placement.pin.name.clone();
-        let folder = placement.folder.clone();
+        let folder = found.place.to_owned();
         if let Some(other) = found.other_skill {
             return Some(Obstacle::HoldsOtherSkill {
                 name,

@@ -9,6 +9,7 @@ use crate::installed::receipt::Receipt;
 use crate::installed::status::Status;
 use crate::project::placement::{SourceFolders, place};
 use crate::project::roots::Root;
+use crate::system::paths::RealPath;
 use crate::system::{NewerFormat, ScopeKind};
 use crate::trust::{Reason, Refusal};
 
@@ -27,11 +28,7 @@ fn pin() -> Pin {
 
 fn root(path: &str, is_target: bool) -> RootSurvey {
     RootSurvey {
-        root: Root {
-            path: path.into(),
-            real: path.into(),
-            layout: Layout::Versioned,
-        },
+        root: Root::new(path.into(), Layout::Versioned),
         role: RootRole::Own,
         is_target,
         written: BTreeSet::new(),
@@ -39,6 +36,7 @@ fn root(path: &str, is_target: bool) -> RootSurvey {
         names: BTreeMap::new(),
         foreign: BTreeMap::new(),
         unreadable: Vec::new(),
+        by_lowercase: BTreeMap::new(),
     }
 }
 
@@ -181,7 +179,7 @@ fn an_untrusted_skill_is_blocked() {
 
 #[test]
 fn a_link_to_the_copy_in_another_target_is_enough() {
-    let mut case = Case::new().with_foreign(Foreign::Link("/b/pdf-2.0.0".into()));
+    let mut case = Case::new().with_foreign(Foreign::Link(RealPath::of("/b/pdf-2.0.0".as_ref())));
     case.survey.roots.insert(1, root("/b", true));
     case.with(clean("/b/pdf-2.0.0", "pdf", "2.0.0"))
         .gives("", "");
@@ -225,7 +223,10 @@ fn an_imported_folder_with_the_same_content_is_adopted() {
 
 #[test]
 fn what_is_not_ours_is_evicted_only_by_force() {
-    for foreign in [Foreign::Users, Foreign::Link("/elsewhere".into())] {
+    for foreign in [
+        Foreign::Users,
+        Foreign::Link(RealPath::of("/elsewhere".as_ref())),
+    ] {
         Case::new()
             .with_foreign(foreign)
             .gives("blocked", "evict after a backup");

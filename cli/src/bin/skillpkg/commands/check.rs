@@ -1,3 +1,4 @@
+use std::path::MAIN_SEPARATOR_STR;
 use std::process::ExitCode;
 
 use skillpkg::ops::check::{Check, CheckReport, check};
@@ -43,7 +44,12 @@ impl Report for CheckReport {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
         for skill in &self.skills {
             for finding in &skill.findings {
-                let place = format!("{}/{}:{}: ", skill.path, finding.file, finding.line);
+                let file = format!("{}/{}", skill.path, finding.file);
+                let place = format!(
+                    "{}:{}: ",
+                    file.replace('/', MAIN_SEPARATOR_STR),
+                    finding.line
+                );
                 terminal.stdout(&[
                     (BOLD, &place),
                     severity(finding.severity),

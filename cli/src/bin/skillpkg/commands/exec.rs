@@ -3,6 +3,7 @@ use std::process::ExitCode;
 
 use skillpkg::Result;
 use skillpkg::ops::exec::command;
+use skillpkg_registry::platform::hand_over;
 
 use crate::errors::ProgramError;
 use crate::session::Session;
@@ -21,9 +22,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(mut self, session: &mut Session) -> Result<ExitCode> {
         let program = self.words.remove(0);
-        match skillpkg::hand_over(command(session.context.machine, &program, &self.words)?) {
-            Ok(code) => Ok(ExitCode::from(code)),
-            Err(cause) => Err(ProgramError::NoSuchCommand { program, cause }.into()),
-        }
+        let cause = hand_over(command(session.context.machine, &program, &self.words)?);
+        Err(ProgramError::NoSuchCommand { program, cause }.into())
     }
 }

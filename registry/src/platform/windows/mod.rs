@@ -1,0 +1,5 @@
+mod files;
+mod programs;
+
+pub use files::*;
+pub use programs::*;
