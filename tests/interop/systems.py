@@ -25,6 +25,7 @@ from harness import (
     apt,
     certificates,
     commit,
+    conda,
     isolate,
     skill,
     write,
@@ -34,6 +35,14 @@ WINE = [CHECKOUT / ".ci/cross", "wine"]
 BUILD = TOOLS / "cross/target/x86_64-pc-windows-gnu/debug/skillpkg.exe"
 WINDOWS_BINARY = os.path.abspath(os.environ.get("SKILLPKG_WINDOWS_BINARY", BUILD))
 PROJECT = "我的 项目"
+# Under Wine, Node cannot write to a pipe of Linux's, so this gives it pipes of Windows's.
+RELAY = """
+import subprocess, sys
+done = subprocess.run(sys.argv[1:], input=b"", capture_output=True)
+sys.stdout.buffer.write(done.stdout)
+sys.stderr.buffer.write(done.stderr)
+sys.exit(done.returncode)
+"""
 
 
 class WindowsUser(User):
@@ -47,10 +56,7 @@ class WindowsUser(User):
 
     def skillpkg(self, line, **expected):
         words = [word if "://" in word else word.replace("/", "\\") for word in shlex.split(line)]
-        # Under Wine, Node cannot write to a pipe of Linux's.
-        shell = ["sh", "-c", '"$@" >~/out 2>~/err </dev/null; code=$?; cat ~/err >&2; exit $code', "sh"]
-        self.run(*shell, *WINE, WINDOWS_BINARY, *words, **expected)
-        return (self.home / "out").read_text()
+        return self.run(*WINE, "python", "-c", RELAY, WINDOWS_BINARY, *words, **expected)
 
 
 def start_wine(scratch):
@@ -206,7 +212,9 @@ def main():
     if not ISOLATED:
         apt("nginx-light", "fcgiwrap", "iproute2", "openssl")
         subprocess.run([*WINE, "cmd", "/c", "exit"], check=True)
+    uv = conda("uv", "uv")
     scratch = isolate()
+    os.environ["PATH"] = f"{uv}:{os.environ['PATH']}"
     start_wine(scratch)
     ca, certificate, key = certificates(scratch)
     nginx = Nginx(scratch, certificate, key)

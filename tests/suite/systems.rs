@@ -55,7 +55,9 @@ fn the_whole_job_works(tools: &[&str]) {
     user.run("run report scripts/s.js")
         .ok()
         .prints("beta 1.0.0");
-    user.run("exec npm --version").ok().prints(".");
+    user.run("exec npm config get fetch-retries")
+        .ok()
+        .prints("0\n");
     user.run("exec python -c 'import alpha'").exits(1);
     user.run("run report python -c 'exit(7)'").exits(7);
 

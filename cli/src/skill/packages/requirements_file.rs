@@ -5,7 +5,7 @@ use std::path::Path;
 use super::errors::Limit;
 use super::requirement::{Requirement, file_url};
 use super::{Fault, IgnoredSetting, Requirements};
-use crate::system::paths::{RealPath, is_same_drive, file_name, real};
+use crate::system::paths::{RealPath, file_name, is_same_drive, real};
 use crate::system::text::{MAX_BYTES, read_text};
 
 /// These count a file each time that it is included, and so does [`MAX_BYTES`].
