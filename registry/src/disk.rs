@@ -38,7 +38,7 @@ impl Pending {
                 if let Ok(old) = std::fs::metadata(path) {
                     file.as_file().set_permissions(old.permissions())?;
                 }
-                file.as_file().sync_all()?;
+                platform::sync_file(file.as_file())?;
             }
             Ok(Self {
                 temp: file.into_temp_path(),

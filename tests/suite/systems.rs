@@ -258,10 +258,15 @@ mod windows {
         let libraries = python().with_file_name(r"Library\bin");
         let path = std::env::join_paths(folders.into_iter().chain([libraries]));
         let user = user.with("PATH", path.unwrap());
-        let skill = user.skill("x", "").file("s.py", "print('python')");
+        let skill = user.skill("x", "").meta("requires: { bins: [python3] }");
+        let skill = skill.file("s.py", "print('python')");
         skill.file("s.sh", "print('bash')").at(".claude/skills/x");
-        user.run("run x s.py").ok().prints("python");
+        user.run("run x s.py")
+            .ok()
+            .prints("python")
+            .never("missing");
         user.run("run x s.sh").ok().prints("bash");
+        user.run("exec bash -c print(6*7)").ok().prints("42");
         user.run("exec python3 -c print(1+1)").ok().prints("2");
         user.write(".claude/skills/x/requirements.txt", "alpha");
         user.run("setup x").ok();

@@ -4,6 +4,7 @@
 //! fails or is killed never counts, and never harms the venv that worked.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 use std::path::PathBuf;
 
 use fs_err as fs;
@@ -185,8 +186,13 @@ impl<'a> Store<'a> {
         kept.extend(self.record.venvs.values().copied().map(venv_name));
         for entry in fs::read_dir(&self.folder)? {
             let entry = entry?;
-            if !kept.iter().any(|name| entry.file_name() == name.as_str()) {
-                disk::remove(&entry.path())?;
+            if kept.iter().any(|name| entry.file_name() == name.as_str()) {
+                continue;
+            }
+            match disk::remove(&entry.path()) {
+                // On Windows a script that still runs holds its venv. A later setup removes that.
+                Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {}
+                result => result?,
             }
         }
         Ok(())

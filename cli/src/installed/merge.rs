@@ -262,5 +262,5 @@ fn rewrite(staged: &Path, mut bytes: impl Read, executable: bool) -> io::Result<
     disk::remove(staged)?;
     let mut file = platform::create(staged, executable)?;
     io::copy(&mut bytes, &mut file)?;
-    file.sync_all()
+    platform::sync_file(file.file())
 }

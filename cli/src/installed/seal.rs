@@ -163,7 +163,7 @@ fn create_key(machine: &Machine) -> io::Result<Vec<u8>> {
     fs::create_dir_all(&machine.data_dir)?;
     let mut file = tempfile::NamedTempFile::with_prefix_in(".seal-", &machine.data_dir)?;
     file.write_all(&key)?;
-    file.as_file().sync_all()?;
+    platform::sync_file(file.as_file())?;
     if let Err(error) = file.persist_noclobber(&path)
         && read_key(machine).is_none()
     {

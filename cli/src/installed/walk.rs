@@ -99,7 +99,7 @@ impl Walker<'_> {
                 Some(key)
                     if self.receipt.files.contains_key(&key) && child.file_type()?.is_file() =>
                 {
-                    self.add_release_file(key, path, &child.metadata()?);
+                    self.add_release_file(key, path, &platform::metadata_of(child)?);
                 }
                 _ if name == RECEIPT_FILE && is_top(&folder.path) => {}
                 key => self.add_other(&folder, child, path, key)?,
@@ -156,7 +156,7 @@ impl Walker<'_> {
                 status.generated.push(path.clone());
                 if is_own {
                     status.has_own_folders = true;
-                    self.mark(&path, &child.metadata()?);
+                    self.mark(&path, &platform::metadata_of(child)?);
                 }
                 return Ok(());
             }
@@ -179,7 +179,7 @@ impl Walker<'_> {
             }
         }
         if !is_folder || is_too_large {
-            self.mark(&path, &child.metadata()?);
+            self.mark(&path, &platform::metadata_of(child)?);
             return Ok(());
         }
         let kind = if in_private || extra.is_some() {
@@ -206,7 +206,7 @@ impl Walker<'_> {
                 continue;
             }
             // A Python that is running renames its files here, and another `run` deletes them.
-            let metadata = match child.metadata() {
+            let metadata = match platform::metadata_of(&child) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 metadata => metadata?,
             };

@@ -51,6 +51,11 @@ pub(super) fn list(tree: &dyn SourceTree, package: &Package, purpose: Purpose) -
     }
     let sizes = found.files.iter().map(|(path, file)| (path, file.size));
     let broken = archive::check(&sizes.collect::<Vec<_>>());
+    if broken.is_empty() {
+        for file in found.files.values_mut() {
+            file.size = tree.smaller_size(&file.location)?.unwrap_or(file.size);
+        }
+    }
     found
         .problems
         .extend(broken.into_iter().map(PackProblem::Rule));

@@ -4,7 +4,6 @@ use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
-use skillpkg_index_format::limits;
 use skillpkg_registry::{EntryKind, checkout};
 
 use super::errors::SourceError;
@@ -13,8 +12,6 @@ use crate::system::paths::{RealPath, file_name, native, portable, real};
 use crate::system::platform;
 use crate::system::text::read_text;
 
-/// Git takes a file for binary if it has a zero byte among its first so many.
-const PROBE_BYTES: u64 = 8000;
 /// No system has a link with a longer target.
 const TARGET_BYTES: u64 = 4096;
 /// How many plain files that stand for links are followed in a row.
@@ -41,23 +38,12 @@ impl Folder {
         Ok(Self { path, line_endings })
     }
 
-    /// The file's size, and its bytes. Only what may be text is held in memory.
-    fn open_file(&self, file: &str) -> io::Result<(u64, Box<dyn Read>)> {
-        let path = self.path.join(file);
-        let mut file = fs::File::open(&path)?;
-        let size = file.metadata()?.len();
-        if self.line_endings == LineEndings::AsOnDisk || size > limits::UNPACKED_BYTES {
-            return Ok((size, Box::new(file)));
+    /// The file's bytes, if they are to be read with other line endings than they have.
+    fn converted(&self, file: &str) -> io::Result<Option<Vec<u8>>> {
+        if self.line_endings == LineEndings::AsOnDisk {
+            return Ok(None);
         }
-        let mut bytes = Vec::with_capacity(PROBE_BYTES as usize);
-        file.by_ref().take(PROBE_BYTES).read_to_end(&mut bytes)?;
-        if bytes.contains(&0) {
-            return Ok((size, Box::new(Cursor::new(bytes).chain(file))));
-        }
-        file.read_to_end(&mut bytes)?;
-        let bytes =
-            checkout::with_committed_line_endings(&path, bytes).map_err(io::Error::other)?;
-        Ok((bytes.len() as u64, Box::new(Cursor::new(bytes))))
+        checkout::with_committed_line_endings(&self.path.join(file)).map_err(io::Error::other)
     }
 }
 
@@ -129,11 +115,18 @@ impl SourceTree for Folder {
     }
 
     fn size(&self, file: &str) -> io::Result<u64> {
-        Ok(self.open_file(file)?.0)
+        Ok(fs::metadata(self.path.join(file))?.len())
+    }
+
+    fn smaller_size(&self, file: &str) -> io::Result<Option<u64>> {
+        Ok(self.converted(file)?.map(|bytes| bytes.len() as u64))
     }
 
     fn read(&self, file: &str) -> io::Result<Box<dyn Read + '_>> {
-        Ok(self.open_file(file)?.1)
+        Ok(match self.converted(file)? {
+            Some(bytes) => Box::new(Cursor::new(bytes)),
+            None => Box::new(fs::File::open(self.path.join(file))?),
+        })
     }
 
     fn target(&self, link: &str) -> io::Result<String> {

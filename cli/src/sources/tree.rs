@@ -73,7 +73,13 @@ pub(super) trait SourceTree: Send + Sync {
         Ok(())
     }
 
+    /// What it is stored as, which is quick to tell.
     fn size(&self, file: &str) -> io::Result<u64>;
+
+    /// How much `read` gives, if that is less.
+    fn smaller_size(&self, _file: &str) -> io::Result<Option<u64>> {
+        Ok(None)
+    }
 
     fn read(&self, file: &str) -> io::Result<Box<dyn Read + '_>>;
 

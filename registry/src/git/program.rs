@@ -9,7 +9,7 @@ use super::output;
 use super::user_config::user_config;
 use crate::deadline::{Activity, StallDetector};
 use crate::error::{GitError, LibraryError};
-use crate::{Address, Client, Result, Wait};
+use crate::{Address, Client, Result, Wait, platform};
 
 /// What a git hook inherits, and would point git at the wrong repository.
 const REPOSITORY_VARIABLES: [&str; 13] = [
@@ -216,8 +216,8 @@ impl<'a> Git<'a> {
 
 /// The bytes in a folder's files. Git renames them meanwhile, so one that is gone counts as none.
 fn bytes_in(folder: &Path) -> u64 {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let size = |entry: std::fs::DirEntry| match entry.metadata() {
+    let entries = fs_err::read_dir(folder).into_iter().flatten().flatten();
+    let size = |entry: fs_err::DirEntry| match platform::metadata_of(&entry) {
         Ok(found) if found.is_dir() => bytes_in(&entry.path()),
         Ok(found) => found.len(),
         Err(_) => 0,

@@ -62,7 +62,12 @@ pub(super) fn entry_of(path: &Path) -> Result<Option<Entry>> {
     let Some((index, inside)) = locate(path)? else {
         return Ok(None);
     };
-    Ok(index.entry_by_path(inside.as_bstr()).cloned())
+    let mut entry = index.entry_by_path(inside.as_bstr());
+    if IGNORES_CASE && entry.is_none() {
+        let is_it = |entry: &&Entry| entry.path(&index).eq_ignore_ascii_case(&inside);
+        entry = index.entries().iter().find(is_it);
+    }
+    Ok(entry.cloned())
 }
 
 /// The index of the checkout around `path`, and how that spells the path.

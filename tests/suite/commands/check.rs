@@ -65,8 +65,6 @@ fn an_agent_can_be_chosen_and_strict_adds_the_specification() {
         .prints("SKILL.md:4: warning: there is a key `version`");
 }
 
-/// Windows cannot make the file of its error.
-#[cfg(unix)]
 #[test]
 fn output() {
     snapshot("check", |transcript| {
@@ -75,11 +73,16 @@ fn output() {
         user.skill("odd", "1.0.0")
             .file("ref.md", "See [this](gone.md), and\u{e0041}.")
             .at("odd");
-        user.skill("bad", "1.0.0").file("a:b", "").at("bad");
         transcript.case("a good skill", &user, "check good", 0);
         transcript.case("warnings", &user, "check odd", 0);
         transcript.case("warnings with strict", &user, "check odd --strict", 1);
-        transcript.case("an error", &user, "check bad", 1);
+        #[cfg(unix)]
+        {
+            user.skill("bad", "1.0.0").file("a:b", "").at("bad");
+            transcript.case("an error", &user, "check bad", 1);
+        }
+        #[cfg(windows)]
+        transcript.leave_out(&["an error"]);
         transcript.case("no such folder", &user, "check ./nowhere", 1);
         transcript.case("an unknown agent", &user, "check good -a claude", 2);
     });

@@ -255,7 +255,6 @@ fn output_of_sources() {
     });
 }
 
-#[cfg(unix)]
 #[test]
 fn output_of_refusals() {
     snapshot("install_refusals", |transcript| {
@@ -284,9 +283,14 @@ fn output_of_refusals() {
             ))
             .ok();
         transcript.case("an unsigned release", &strict, "install", 3);
-        let linked = user.teammate();
-        linked.link(".skillpkg", user.outside("home"));
-        transcript.case("a link out of the project", &linked, "install", 1);
+        #[cfg(unix)]
+        {
+            let linked = user.teammate();
+            linked.link(".skillpkg", user.outside("home"));
+            transcript.case("a link out of the project", &linked, "install", 1);
+        }
+        #[cfg(windows)]
+        transcript.leave_out(&["a link out of the project"]);
         user.run("revoke pdf@1.1.0 --reason leaks").ok();
         transcript.case("a revoked release", &user, "install", 3);
     });

@@ -64,7 +64,6 @@ fn what_is_broken_in_a_root_is_a_note() {
     user.run("grep x").ok();
 }
 
-#[cfg(unix)]
 #[test]
 fn output() {
     snapshot("list", |transcript| {
@@ -76,9 +75,14 @@ fn output() {
             0,
         );
         user.write(".claude/skills/binary/SKILL.md", [0, 1, 2, 255]);
-        user.link(".claude/skills/dead", "nowhere");
-        transcript.case("shadows and notes", &user, "list", 0);
-        transcript.case("as an agent sees it", &user, "list --agent claude-code", 0);
+        #[cfg(unix)]
+        {
+            user.link(".claude/skills/dead", "nowhere");
+            transcript.case("shadows and notes", &user, "list", 0);
+            transcript.case("as an agent sees it", &user, "list --agent claude-code", 0);
+        }
+        #[cfg(windows)]
+        transcript.leave_out(&["shadows and notes", "as an agent sees it"]);
         transcript.case("an unknown agent", &user, "list --agent claude", 2);
     });
 }

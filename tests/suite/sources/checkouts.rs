@@ -69,6 +69,24 @@ fn only_git_can_say_that_crlf_is_not_meant() {
     assert!(author.read(&format!("{OWN}/run.sh")).contains("\r\n"));
 }
 
+#[test]
+fn what_git_will_not_convert_keeps_its_crlf() {
+    let user = User::new();
+    user.write("~/.gitconfig", "[core]\nautocrlf = true\n");
+    let is_kept = |folder: &str, file: &str| {
+        user.skill("own", "").file(file, "a\r\n").at(folder);
+        user.run(&format!("read ./{folder} {file}")).ok().stdout == "a\r\n"
+    };
+    user.write("mounted/.git", "gitdir: ../gone\n");
+    assert!(is_kept("mounted/own", "a.txt"));
+    user.delete("mounted");
+    user.git(&user.project, "init -q");
+    user.write(".gitignore", "vendor/\n");
+    user.write(".gitattributes", "*.old -crlf\n");
+    assert!(is_kept("vendor/own", "a.txt") && is_kept("skills/own", "a.old"));
+    assert!(!is_kept("skills/own", "a.txt"));
+}
+
 #[cfg(windows)]
 #[test]
 fn on_windows_the_checkout_says_what_is_a_link_and_what_is_executable() {

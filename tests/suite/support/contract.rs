@@ -59,11 +59,17 @@ fn describe(path: &str, value: &Value, facts: &mut BTreeSet<String>) {
     facts.insert(format!("{path}: {kind}"));
 }
 
-pub(super) fn check(scenario: &str, cases: &Cases) {
+pub(super) fn check(scenario: &str, cases: &Cases, left_out: &[&str]) {
     let file = checkout().join(format!("tests/fixtures/format-1/contract/{scenario}.txt"));
     match std::fs::read_to_string(&file) {
         Ok(record) => {
-            let broken = broken(&record, cases).join("\n");
+            let mut broken = broken(&record, cases);
+            broken.retain(|fact| {
+                !left_out
+                    .iter()
+                    .any(|it| fact.starts_with(&format!("{it}: ")))
+            });
+            let broken = broken.join("\n");
             assert!(
                 broken.is_empty(),
                 "{} no longer holds:\n{broken}",

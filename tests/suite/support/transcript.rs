@@ -51,13 +51,17 @@ pub(crate) fn snapshot(name: &str, scenario: impl Fn(&mut Transcript)) {
             text: String::new(),
             cases: Cases::new(),
             commits: Vec::new(),
+            left_out: Vec::new(),
         };
         scenario(&mut transcript);
         if json {
-            contract::check(name, &transcript.cases);
+            contract::check(name, &transcript.cases, &transcript.left_out);
         }
         let file = checkout().join(format!("tests/snapshots/{name}.{extension}"));
-        let expected = snapbox::Data::read_from(&file, Some(snapbox::data::DataFormat::Text));
+        let mut expected = snapbox::Data::read_from(&file, Some(snapbox::data::DataFormat::Text));
+        for title in &transcript.left_out {
+            expected = without_case(&expected.to_string(), title).into();
+        }
         let actual = format!("{}\n", transcript.text.trim_end());
         snapbox::Assert::new()
             .action_env("SNAPSHOTS")
@@ -65,11 +69,19 @@ pub(crate) fn snapshot(name: &str, scenario: impl Fn(&mut Transcript)) {
     }
 }
 
+fn without_case(snapshot: &str, title: &str) -> String {
+    let (before, rest) = snapshot.split_once(&format!("# {title}\n$ ")).unwrap();
+    let next = Regex::new(r"(?m)^# .*\n\$ ").unwrap().find(rest);
+    let after = next.map_or("", |found| &rest[found.start()..]);
+    format!("{}\n", format!("{before}{after}").trim_end())
+}
+
 pub(crate) struct Transcript {
     json: bool,
     text: String,
     cases: Cases,
     commits: Vec<String>,
+    left_out: Vec<&'static str>,
 }
 
 impl Transcript {
@@ -110,6 +122,12 @@ impl Transcript {
             }
         }
         self.text.push('\n');
+    }
+
+    /// Leaves out of the comparison the cases that only Unix can play.
+    #[cfg(windows)]
+    pub(crate) fn leave_out(&mut self, titles: &[&'static str]) {
+        self.left_out.extend(titles);
     }
 
     /// Also redacts this commit where it is abbreviated, which no pattern could tell from a word.

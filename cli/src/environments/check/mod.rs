@@ -94,7 +94,7 @@ impl Runtime {
         }
     }
 
-    fn command(&self, job: &Job) -> Result<Command, SetupError> {
+    fn command(&self, job: &Job) -> Result<Command> {
         let machine = job.context.machine;
         let mut command;
         match self {
@@ -104,7 +104,8 @@ impl Runtime {
                     None => Python::usual(|name| machine.program(name)),
                 };
                 command = job.python(&python.ok_or(SetupError::NoPython { range: None })?);
-                command.args(["-c", PYTHON_PROGRAM]);
+                // A version manager's `python.bat` can take no argument of several lines.
+                command.arg(job.write("try-imports.py", &[PYTHON_PROGRAM.to_owned()])?);
             }
             Self::Node(folder) => {
                 command = job.command(&machine.program("node").ok_or(SetupError::NoNpm)?);

@@ -18,7 +18,7 @@ use crate::installed::scan::Installed;
 use crate::project::Scope;
 use crate::skill::packages::Program;
 use crate::system::platform::SYSTEM_NAMES;
-use crate::system::{Diagnostics, ScopeKind, program_in};
+use crate::system::{Diagnostics, Python, ScopeKind, program_in};
 
 /// Something that a skill requires and this machine lacks. Its JSON is its sentence.
 #[derive(Debug)]
@@ -184,9 +184,16 @@ impl<'a> Variables<'a> {
         let requires = &copy.skill.head.requires;
         let environments = self.environments;
         let own_folders = LazyCell::new(|| environments.program_folders(copy));
-        let is_absent = |name: &String| {
-            environments.locations.machine.program(name).is_none()
-                && program_in(&own_folders, name).is_none()
+        let machine = environments.locations.machine;
+        let find = |name: &str| {
+            machine
+                .program(name)
+                .or_else(|| program_in(&own_folders, name))
+        };
+        let is_absent = |name: &String| match name.as_str() {
+            // `run` and `exec` find it under any of its names.
+            "python3" => Python::usual(find).is_none(),
+            name => find(name).is_none(),
         };
         let is_this_system = |os: &String| SYSTEM_NAMES.contains(&os.to_lowercase().as_str());
         let mut missing = Vec::new();

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use skillpkg_index_format::Name;
 use skillpkg_index_format::signature::Signer;
+use skillpkg_registry::Address;
 
 use super::Changed;
 use crate::ops::errors::RegistryError;
@@ -35,8 +36,7 @@ pub fn add(context: Context, new: NewRegistry, diagnostics: &mut Diagnostics) ->
     if address.has_login() {
         diagnostics.warn(LoginNotRecorded);
     }
-    // A script that reads the report may not be where the manifest is.
-    let url = spell(&address, &address.to_string(), context.scope);
+    let url = reported(&address, context);
     let _lock = context.scope.lock(context.client)?;
     let mut manifest = Project::load(context, diagnostics)?.manifest;
     if let Some(old) = manifest.registries.iter().find(|entry| entry.name == name) {
@@ -79,7 +79,11 @@ pub fn remove(context: Context, name: &str, diagnostics: &mut Diagnostics) -> Re
     if !skills.is_empty() {
         return Err(RegistryError::InUse { name, skills }.into());
     }
-    let url = entries[index].url.clone();
+    let written = &entries[index].url;
+    let url = match registries::address(context.machine, written, &context.scope.folder) {
+        Ok(address) => reported(&address, context),
+        Err(_) => written.clone(),
+    };
     project.manifest.remove_registry(index)?;
     project.manifest.save()?;
     Ok(Changed {
@@ -87,6 +91,11 @@ pub fn remove(context: Context, name: &str, diagnostics: &mut Diagnostics) -> Re
         url,
         changed: true,
     })
+}
+
+/// A path outside the project is absolute, since a script may not run where the manifest is.
+fn reported(address: &Address, context: Context) -> String {
+    spell(address, &address.to_string(), context.scope)
 }
 
 /// The skills that are locked to a registry, or ask for it.

@@ -71,7 +71,23 @@ pub fn copy_link(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Flushes a file or folder to the disk.
 pub fn sync(path: &Path) -> io::Result<()> {
-    fs_err::File::open(path)?.sync_all()
+    sync_file(fs_err::File::open(path)?.file()).map_err(|error| {
+        let message = format!("failed to write `{}`: {error}", path.display());
+        io::Error::new(error.kind(), message)
+    })
+}
+
+/// On macOS the standard library asks for a full flush, which a network share may not know.
+pub fn sync_file(file: &File) -> io::Result<()> {
+    match file.sync_all() {
+        Err(_) if cfg!(target_os = "macos") => Ok(rustix::fs::fsync(file)?),
+        result => result,
+    }
+}
+
+/// What an entry of a folder is now. A link is not followed.
+pub fn metadata_of(entry: &fs_err::DirEntry) -> io::Result<Metadata> {
+    entry.metadata()
 }
 
 /// Moves a file or folder, over any file that is at `to`.

@@ -96,6 +96,15 @@ pub fn sync(path: &Path) -> io::Result<()> {
     patiently(what, || File::options().write(true).open(path)?.sync_all())
 }
 
+pub fn sync_file(file: &File) -> io::Result<()> {
+    file.sync_all()
+}
+
+/// The size and times in the folder's own list may be behind, until the file is next opened.
+pub fn metadata_of(entry: &fs_err::DirEntry) -> io::Result<Metadata> {
+    fs_err::symlink_metadata(entry.path())
+}
+
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     let what = || format!("move `{}` to `{}`", from.display(), to.display());
     patiently(what, || std::fs::rename(from, to))

@@ -115,11 +115,16 @@ fn shell_of_git(name: &str, search_path: &OsStr) -> Option<PathBuf> {
 
 /// The standard library looks only for an `.exe`, and npm installs each program as a `.cmd`.
 pub fn typed_command(program: &OsStr, search_path: &OsStr, cwd: &Path) -> Command {
-    let found = which::which_in_all(program, Some(search_path), cwd);
-    match found.into_iter().flatten().find(|it| is_startable(it)) {
-        Some(path) => Command::new(path),
-        None => Command::new(program),
-    }
+    let path = Path::new(program);
+    let typed = if path.file_name() == Some(program) {
+        path.to_owned()
+    } else {
+        cwd.join(path)
+    };
+    let found = typed
+        .to_str()
+        .and_then(|name| find_programs(name, search_path).next());
+    Command::new(found.unwrap_or(typed))
 }
 
 /// An alias is a copy, since most users may make no symbolic link. One of an earlier version may be
