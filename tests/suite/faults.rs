@@ -96,9 +96,8 @@ impl Scene {
             edits_exist() && contents(&user.project) == contents(&done.project),
             "{moment}: running it again did not finish"
         );
-        std::fs::remove_dir_all(&user.project)
-            .and(std::fs::remove_dir_all(&user.home))
-            .unwrap();
+        user.delete("");
+        user.delete("~/");
     }
 }
 

@@ -249,6 +249,7 @@ fn the_mirror_of_an_index_does_not_grow_without_bound() {
     assert!(user.ls(&packs).split(' ').count() < 5);
 }
 
+#[cfg(unix)]
 #[test]
 fn at_a_terminal_gits_prompt_is_visible() {
     use std::io::{BufRead, BufReader, Write};

@@ -63,7 +63,8 @@ fn a_digest_that_differs_from_the_registrys_is_never_accepted() {
 fn an_edit_of_the_same_size_with_the_old_time_is_noticed() {
     let user = locked_project();
     let path = user.path(".skillpkg/skills/pdf-1.0.0/r/styles/a.md");
-    while contents(user.path("~/.cache/skillpkg/status")).is_empty() {
+    // Windows remembers no folder as clean.
+    while cfg!(unix) && contents(user.path("~/.cache/skillpkg/status")).is_empty() {
         user.run("install --locked").ok();
     }
     let time = std::fs::metadata(&path).unwrap().modified().unwrap();
@@ -83,6 +84,7 @@ fn an_edit_of_the_same_size_with_the_old_time_is_noticed() {
 fn a_project_can_be_moved_and_a_deleted_folder_is_restored_or_unpinned() {
     let user = locked_project();
     let moved = user.in_project("elsewhere");
+    std::fs::remove_dir(&moved.project).unwrap();
     std::fs::rename(&user.project, &moved.project).unwrap();
     moved.run("verify").ok();
     moved.delete(".skillpkg/skills/pdf-1.0.0");

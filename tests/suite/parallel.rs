@@ -100,6 +100,6 @@ fn a_command_that_waits_says_so() {
             .unwrap()
             .contains("waiting for another skillpkg")
     );
-    lock.unlock().unwrap();
+    drop(lock);
     assert!(child.wait().unwrap().success() && user.installed().is_empty());
 }

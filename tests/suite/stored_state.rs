@@ -28,7 +28,7 @@ fn stored_machine() -> User {
     // An accepted index is in a folder that is named for its address.
     let id = |address: String| Digest::of(address).to_string()[..16].to_owned();
     let placeholders = [
-        ("@LOCAL_ID@", id(user.registry().display().to_string())),
+        ("@LOCAL_ID@", id(native(user.registry().to_str().unwrap()))),
         ("@HOSTED_ID@", id(format!("{git}/team.git"))),
         ("@SITE_ID@", id(format!("sparse+{web}/site/"))),
         (
@@ -62,6 +62,7 @@ fn export_site(user: &User) {
 
 /// Makes the venvs that each `state.json` names. A venv only works on the machine that made it, so
 /// the fixture cannot hold them.
+#[cfg(unix)]
 fn fill_venvs(user: &User, envs: &str) {
     for skill in user.ls(envs).split(' ') {
         let state = user.read(&format!("{envs}/{skill}/state.json"));
@@ -75,12 +76,9 @@ fn fill_venvs(user: &User, envs: &str) {
                     .arg(user.path(&venv)),
             )
             .ok();
-            let mut library = format!("{venv}/Lib");
-            if cfg!(unix) {
-                library = format!("{venv}/lib/{}", user.ls(&format!("{venv}/lib")));
-            }
+            let version = user.ls(&format!("{venv}/lib"));
             user.write(
-                &format!("{library}/site-packages/alpha.py"),
+                &format!("{venv}/lib/{version}/site-packages/alpha.py"),
                 "VERSION = '1.0'",
             );
         }
@@ -123,6 +121,8 @@ fn both_scopes_open_whole_and_need_no_change() {
     assert_eq!(user.ls("~/.local/share/skillpkg/skills"), "personal-1.0.0");
 }
 
+/// They have no seal, which only Unix can do without. That release could not run on Windows.
+#[cfg(unix)]
 #[test]
 fn environments_that_were_built_stay_ready_and_get_their_variables() {
     let user = stored_machine();

@@ -1,8 +1,6 @@
 //! The main flows, and what differs between Linux, macOS and Windows. These tests need no `git` and
 //! no shell, so they run under Wine as they are.
 
-use std::path::MAIN_SEPARATOR_STR;
-
 use crate::support::*;
 
 const SKILL: &str = ".claude/skills/report";
@@ -10,10 +8,6 @@ const SKILL: &str = ".claude/skills/report";
 const SCRIPT: &str = "import alpha, os, sys\n\
     print(open(os.path.join(os.environ['SKILL_DIR'], '说明.md')).read().split()[0], sys.argv[1:])\n\
     print('alpha', alpha.VERSION)";
-
-fn native(path: &str) -> String {
-    path.replace('/', MAIN_SEPARATOR_STR)
-}
 
 fn the_whole_job_works(tools: &[&str]) {
     let (user, server) = User::with_tools(tools);
@@ -213,6 +207,21 @@ mod windows {
         }
         user.run("update").ok();
         assert_eq!(user.read(".claude/skills/pdf/notes.md"), "mine");
+    }
+
+    #[test]
+    fn a_read_only_file_is_removed_with_its_folder() {
+        let user = User::new();
+        user.run("install skillpkg -a claude-code").ok();
+        for file in [".claude/skills/skillpkg/SKILL.md", "~/.cache/skillpkg/a/b"] {
+            if !user.has(file) {
+                user.write(file, "");
+            }
+            set_read_only(&user.path(file), true);
+        }
+        user.run("remove skillpkg").ok().never("warning");
+        user.run("cache clean").ok();
+        assert!(!user.has(".skillpkg/staging") && !user.has("~/.cache/skillpkg/a"));
     }
 
     #[test]

@@ -25,7 +25,7 @@ use std::sync::{Arc, OnceLock};
 pub(crate) use conditions::wait_until;
 pub(crate) use diagnostics::{problems, suggested_command, warning, warnings};
 pub(crate) use packages::{python, zip_of};
-pub(crate) use paths::{agents_folder, as_on_unix, file_url};
+pub(crate) use paths::{agents_folder, as_on_unix, file_url, native};
 use paths::{real, with_slashes};
 pub(crate) use projects::{
     TEXT, during_download, locked_project, pending_update, shadowed_project, ssh_key, two_releases,
@@ -232,6 +232,8 @@ impl User {
     }
 
     pub(crate) fn delete(&self, path: &str) {
+        #[cfg(windows)]
+        set_read_only(&self.path(path), false);
         fs::remove_dir_all(self.path(path))
             .or_else(|_| fs::remove_file(self.path(path)))
             .unwrap();

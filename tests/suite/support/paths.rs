@@ -75,3 +75,8 @@ pub(super) fn assert_no_mixed_slashes(text: &str) {
         assert!(!MIXED.is_match(&text), "a path has mixed slashes:\n{text}");
     }
 }
+
+/// A path with this system's separator.
+pub(crate) fn native(path: &str) -> String {
+    path.replace('/', std::path::MAIN_SEPARATOR_STR)
+}

@@ -35,6 +35,19 @@ pub(super) fn set_home(command: &mut Command, home: &Path) {
     }
 }
 
+/// Marks a file, or each in a folder. Not every disk can delete one that is read-only.
+pub(crate) fn set_read_only(path: &Path, is_read_only: bool) {
+    if path.is_dir() {
+        for child in fs::read_dir(path).unwrap() {
+            set_read_only(&child.unwrap().path(), is_read_only);
+        }
+    } else {
+        let mut permissions = fs::metadata(path).unwrap().permissions();
+        permissions.set_readonly(is_read_only);
+        fs::set_permissions(path, permissions).unwrap();
+    }
+}
+
 impl User {
     /// A PATH that has Python, the basics and `tools`. Most of them work only in their own folders.
     pub(super) fn path_of_tools(&self, tools: &[&str]) -> OsString {

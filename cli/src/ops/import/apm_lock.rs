@@ -51,7 +51,7 @@ impl ApmLock {
     pub(super) fn usual_path(context: Context) -> PathBuf {
         match context.scope.kind {
             ScopeKind::Project => context.scope.folder.join("apm.lock.yaml"),
-            ScopeKind::User => context.machine.home.join(".apm/apm.lock.yaml"),
+            ScopeKind::User => context.machine.home.join(".apm").join("apm.lock.yaml"),
         }
     }
 

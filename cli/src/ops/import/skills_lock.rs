@@ -39,10 +39,10 @@ impl SkillsLock {
             return vec![context.scope.folder.join("skills-lock.json")];
         }
         let state = context.machine.var("XDG_STATE_HOME");
-        let mut paths =
-            Vec::from_iter(state.map(|it| Path::new(it).join("skills/.skill-lock.json")));
-        paths.push(context.machine.home.join(".agents/.skill-lock.json"));
-        paths
+        let mut folders = Vec::from_iter(state.map(|it| Path::new(it).join("skills")));
+        folders.push(context.machine.home.join(".agents"));
+        let lock_in = |folder: &PathBuf| folder.join(".skill-lock.json");
+        folders.iter().map(lock_in).collect()
     }
 
     /// Each as its source is now, since no commit is recorded. One that cannot be read is a problem.

@@ -81,7 +81,7 @@ fn publish_command(copy: &Installed, recorded: Option<Version>, cwd: &Path) -> S
 
 /// The version that ClawHub's installer recorded, if the folder is from there.
 fn clawhub_version(folder: &Path) -> io::Result<Option<Version>> {
-    match read_text(&folder.join(".clawhub/origin.json"), MAX_BYTES) {
+    match read_text(&folder.join(".clawhub").join("origin.json"), MAX_BYTES) {
         Ok(text) => Ok(installed_version(&text)),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error),

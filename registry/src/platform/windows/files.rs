@@ -113,11 +113,39 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
 /// A link to a folder counts as a folder here. `remove_dir_all` does not follow it.
 pub(crate) fn remove(path: &Path, found: &Metadata) -> io::Result<()> {
     let what = || format!("remove `{}`", path.display());
-    if found.is_dir() || found.file_type().is_symlink_dir() {
-        patiently(what, || std::fs::remove_dir_all(path))
-    } else {
-        patiently(what, || std::fs::remove_file(path))
+    let remove = || {
+        if found.is_dir() || found.file_type().is_symlink_dir() {
+            std::fs::remove_dir_all(path)
+        } else {
+            std::fs::remove_file(path)
+        }
+    };
+    if remove().is_ok() {
+        return Ok(());
     }
+    // If that fails, so does the removal, which says why.
+    make_writable(path).ok();
+    patiently(what, remove)
+}
+
+/// On FAT or a network share, a read-only file such as a pack of git's cannot be deleted.
+#[expect(
+    clippy::permissions_set_readonly_false,
+    reason = "it is only an attribute here"
+)]
+fn make_writable(path: &Path) -> io::Result<()> {
+    let found = std::fs::symlink_metadata(path)?;
+    let mut permissions = found.permissions();
+    if permissions.readonly() && !found.is_symlink() {
+        permissions.set_readonly(false);
+        std::fs::set_permissions(path, permissions)?;
+    }
+    if found.is_dir() {
+        for child in std::fs::read_dir(path)? {
+            make_writable(&child?.path())?;
+        }
+    }
+    Ok(())
 }
 
 pub fn exchange(_: &Path, _: &Path) -> io::Result<bool> {
