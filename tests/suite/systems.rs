@@ -213,15 +213,14 @@ mod windows {
     fn a_read_only_file_is_removed_with_its_folder() {
         let user = User::new();
         user.run("install skillpkg -a claude-code").ok();
-        for file in [".claude/skills/skillpkg/SKILL.md", "~/.cache/skillpkg/a/b"] {
-            if !user.has(file) {
-                user.write(file, "");
-            }
-            set_read_only(&user.path(file), true);
+        let mirror = "~/.cache/skillpkg/mirrors/team";
+        user.write(&format!("{mirror}/objects/pack/a.pack"), "");
+        for folder in [".claude/skills/skillpkg", mirror] {
+            set_read_only(&user.path(folder), true);
         }
         user.run("remove skillpkg").ok().never("warning");
         user.run("cache clean").ok();
-        assert!(!user.has(".skillpkg/staging") && !user.has("~/.cache/skillpkg/a"));
+        assert!(user.ls(".skillpkg/staging").is_empty() && !user.has(mirror));
     }
 
     #[test]

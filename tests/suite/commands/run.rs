@@ -17,6 +17,7 @@ fn the_script_gets_the_callers_folder_arguments_streams_signals_and_exit_code() 
         .skillpkg("run x s.py --json -g --help -- 'a b'")
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
         .spawn()
         .unwrap();
     child.stdin.take().unwrap().write_all(b"typed\n").unwrap();

@@ -264,7 +264,7 @@ fn the_users_index_counts_wherever_it_is_set() {
             .iter()
             .any(|(request, _)| request.method == "CONNECT" && request.target.contains("tsinghua"))
     );
-    assert_eq!(state(&user), "ready");
+    assert_eq!(state(&user.on_machine("home-2")), "ready");
 }
 
 #[test]
@@ -313,7 +313,9 @@ fn each_copy_gets_node_modules_with_no_skill_in_it_and_keeps_it_through_an_updat
     user.run("setup x --allow-scripts").ok();
     assert!(user.has("../scripted"));
     user.replace(".claude/skills/x/scripts/package.json", "1.0.0", "9.0.0");
-    user.run("setup x").exits(1).says("`npm` failed");
+    user.run("setup x")
+        .exits(1)
+        .says("could not be set up: `npm");
     assert!(user.has(".claude/skills/x/scripts/node_modules/beta/index.js"));
 }
 
