@@ -27,7 +27,9 @@ impl User {
 
     /// Takes away the uv that [`User::with_tools`] gave.
     pub(crate) fn remove_uv(&self) {
-        self.delete(&format!("../bin/uv{}", std::env::consts::EXE_SUFFIX));
+        // Another test may be running the same file, which Windows then lets move but not go.
+        let uv = self.outside(&format!("bin/uv{}", std::env::consts::EXE_SUFFIX));
+        std::fs::rename(uv, self.outside("old-uv")).unwrap();
     }
 
     /// Makes it long ago that any registry was last asked.
