@@ -114,6 +114,19 @@ fn a_file_that_was_saved_with_crlf_is_merged_and_keeps_it() {
 }
 
 #[test]
+fn a_byte_order_mark_is_no_edit_of_the_first_line() {
+    let user = User::with_registry();
+    user.skill("x", "1.0.0").file("a.md", TEXT).publish();
+    user.run("install x -a claude-code").ok();
+    let theirs = TEXT.replace("one", "ONE");
+    user.skill("x", "1.1.0").file("a.md", &theirs).publish();
+    let saved = |text: &str| format!("\u{feff}{text}mine\n").replace('\n', "\r\n");
+    user.write(".claude/skills/x/a.md", saved(TEXT));
+    user.run("update").ok();
+    assert_eq!(user.read(".claude/skills/x/a.md"), saved(&theirs));
+}
+
+#[test]
 fn a_folder_in_other_case_is_in_the_way_where_the_disk_ignores_case() {
     let user = User::with_pdf();
     user.write(".claude/skills/PDF/notes.md", "mine");
@@ -180,6 +193,7 @@ fn a_path_with_backslashes_in_a_manifest_is_named_on_unix() {
 #[cfg(windows)]
 mod windows {
     use std::os::windows::fs::OpenOptionsExt;
+    use std::os::windows::process::CommandExt;
     use std::process::Stdio;
 
     use super::*;
@@ -207,6 +221,19 @@ mod windows {
         }
         user.run("update").ok();
         assert_eq!(user.read(".claude/skills/pdf/notes.md"), "mine");
+    }
+
+    #[test]
+    fn a_backslash_before_a_closing_quote_is_named() {
+        let user = User::new();
+        let typed = |line: &str| Run::of(user.command(binary()).raw_arg(line));
+        for line in [r#"registry add team "..\a b\""#, r#"-C "C:\a b\" list"#] {
+            typed(line).exits(2).says("before the closing quote");
+        }
+        assert!(!user.has("skillpkg.toml"));
+        typed(r#"exec python -c "import sys; print(sys.argv)" "a\b\"""#)
+            .ok()
+            .prints("b\"");
     }
 
     #[test]

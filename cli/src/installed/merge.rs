@@ -223,12 +223,22 @@ fn read_file(archive: &VerifiedArchive, path: &SkillPath) -> Option<Vec<u8>> {
     archive.open().ok()?.read(path.as_str()).ok()?
 }
 
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
 /// The three-way merge, unless it conflicts or a side is binary.
 fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     if [base, ours, theirs].iter().any(|bytes| bytes.contains(&0)) {
         return None;
     }
-    // An editor on Windows may have changed the end of every line, which is no edit of those lines.
+    // An editor on Windows may have added a byte order mark or changed the end of every line, which
+    // is no edit of those lines.
+    if let Some(ours) = ours.strip_prefix(BYTE_ORDER_MARK)
+        && ![base, ours, theirs]
+            .iter()
+            .any(|it| it.starts_with(BYTE_ORDER_MARK))
+    {
+        return Some([BYTE_ORDER_MARK, &merge_text(base, ours, theirs)?].concat());
+    }
     if !base.contains(&b'\r') && !theirs.contains(&b'\r') && has_only_crlf(ours) {
         return lines::merge(&with_crlf(base), ours, &with_crlf(theirs));
     }

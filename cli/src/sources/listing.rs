@@ -23,7 +23,7 @@ pub struct AvailableSkill {
     pub version: Option<Version>,
     pub description: String,
     pub path: String,
-    /// Why `--skill '*'` does not take it.
+    /// Why `--skill "*"` does not take it.
     pub aside: Option<Aside>,
     /// What has to be said beside its name, if that is not enough to know it by.
     #[serde(skip)]

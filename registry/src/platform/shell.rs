@@ -1,4 +1,4 @@
-//! Quoting for the commands that hints tell the user to type.
+//! Quoting, in the commands that the user types or that hints tell them to.
 
 use super::{SYSTEM, System};
 
@@ -31,9 +31,31 @@ fn quote(word: &str, system: System) -> String {
     quoted + "'"
 }
 
+/// Whether an argument looks like a path that was typed as `".\a b\"`, which is how PowerShell
+/// completes a folder. Windows takes the `\"` for a quote inside the argument, and reads on.
+pub fn has_lost_its_closing_quote(argument: &str) -> bool {
+    SYSTEM == System::Windows && has_quote_after_path(argument)
+}
+
+fn has_quote_after_path(argument: &str) -> bool {
+    argument.split_once('"').is_some_and(|(path, rest)| {
+        path.contains('\\') && !rest.contains('"') && (rest.is_empty() || rest.starts_with(' '))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_lone_quote_after_a_path_was_meant_to_close_it() {
+        for argument in [r#".\a b""#, r#"C:\a b" list"#] {
+            assert!(has_quote_after_path(argument), "{argument}");
+        }
+        for argument in [r".\a b\", r#"a 5" disk"#, r#"a\b says " hi ""#] {
+            assert!(!has_quote_after_path(argument), "{argument}");
+        }
+    }
 
     #[test]
     fn a_word_is_quoted_for_the_shells_of_its_system() {

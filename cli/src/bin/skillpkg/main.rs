@@ -17,6 +17,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use skillpkg::{Code, Message};
+use skillpkg_registry::platform;
 
 use crate::commands::Command;
 use crate::outcome::Outcome;
@@ -49,21 +50,33 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    skillpkg_registry::platform::with_usual_stack(run)
+    platform::with_usual_stack(run)
 }
 
 fn run() -> ExitCode {
     if let Some(call) = settings::shim_call() {
         return shim::run(call);
     }
-    match Arguments::try_parse() {
+    let wants_json = std::env::args_os().any(|word| word == "--json");
+    let fail =
+        |message| Outcome::failed(message).print_failure(&mut Terminal::new(wants_json, false));
+    let parsed = Arguments::try_parse();
+    let takes_any_text = parsed.as_ref().is_ok_and(|it| it.command.takes_any_text());
+    if !takes_any_text && let Some(message) = misquoted_path() {
+        return fail(message);
+    }
+    match parsed {
         Ok(Arguments { command, global }) => session::run(command, &global),
-        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
-            let mut terminal = Terminal::new(true, false);
-            Outcome::failed(usage_message(&error)).print_failure(&mut terminal)
-        }
+        Err(error) if error.use_stderr() && wants_json => fail(usage_message(&error)),
         Err(error) => error.exit(),
     }
+}
+
+fn misquoted_path() -> Option<Message> {
+    let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    let word = words.find(|word| platform::has_lost_its_closing_quote(word))?;
+    let text = format!("the argument `{word}` has a `\"`, which no path can have");
+    Some(Message::new(Code::Usage, text).hint("leave out the `\\` before the closing quote"))
 }
 
 /// clap's own message, without the usage that follows it.

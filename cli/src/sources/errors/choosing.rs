@@ -214,7 +214,7 @@ impl Diagnostic for ChoiceError {
                 Message::new(Code::NotFound, text).hint("`--skill PATH` takes one all the same")
             }
             Self::MustChoose { offered } => has_several(offered)
-                .hint("choose with `--skill NAME` or `--skill '*'`; `--list` shows them all"),
+                .hint("choose with `--skill NAME` or `--skill \"*\"`; `--list` shows them all"),
             Self::MustChooseOne { offered } => {
                 has_several(offered).hint("choose one with `--skill NAME`")
             }

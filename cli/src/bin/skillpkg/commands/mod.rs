@@ -79,6 +79,11 @@ impl Command {
         matches!(self, Self::Run(_) | Self::Exec(_) | Self::Shim(_))
     }
 
+    /// Whether its arguments may be a pattern, or are for another program.
+    pub(crate) fn takes_any_text(&self) -> bool {
+        matches!(self, Self::Run(_) | Self::Exec(_) | Self::Grep(_))
+    }
+
     /// Whether it could fail if the cache were cleaned while it runs.
     pub(crate) fn needs_cache(&self) -> bool {
         use Command::*;
