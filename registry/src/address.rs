@@ -242,7 +242,10 @@ mod tests {
     #[test]
     fn paths_and_ssh_shorthand_are_told_apart() {
         assert_eq!(parse("../r.git").unwrap().path(), Some(Path::new("/r.git")));
-        assert_eq!(parse("./a:b").unwrap().path(), Some(Path::new("/base/a:b")));
+        assert_eq!(
+            parse("./ab:c").unwrap().path(),
+            Some(Path::new("/base/ab:c"))
+        );
         let ssh = parse("git@example.com:Skills.git").unwrap();
         assert_eq!((ssh.path(), ssh.stem().as_str()), (None, "skills"));
     }
