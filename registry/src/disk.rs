@@ -2,7 +2,7 @@
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use fs_err as fs;
@@ -95,6 +95,22 @@ pub fn normalize(path: &Path) -> PathBuf {
         }
     }
     normal
+}
+
+/// A whole path as shared files spell it: with `/` for this system's separator.
+pub fn portable(path: &Path) -> String {
+    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+}
+
+/// A path as messages spell it: with this system's separator, whatever it was joined from.
+pub fn native(path: &Path) -> String {
+    path.to_string_lossy().replace('/', MAIN_SEPARATOR_STR)
+}
+
+/// Whether two absolute paths start alike. On Windows one may be `\\server\share`, and merely
+/// looking at that sends the user's login to the server.
+pub fn is_same_drive(a: &Path, b: &Path) -> bool {
+    a.components().next() == b.components().next()
 }
 
 /// A lock on a file. The system releases it when the process ends, however it ends.

@@ -1,9 +1,9 @@
 //! Comparing and spelling paths.
 
 use std::collections::BTreeSet;
-use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-pub(crate) use skillpkg_registry::disk::normalize;
+pub(crate) use skillpkg_registry::disk::{is_same_drive, native, normalize, portable};
 pub(crate) use skillpkg_registry::platform::RealPath;
 
 /// See [`RealPath::of`].
@@ -21,12 +21,6 @@ pub(crate) fn distinct(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     let mut seen = BTreeSet::new();
     paths.retain(|path| seen.insert(real(path)));
     paths
-}
-
-/// Whether two absolute paths start alike. On Windows one may be `\\server\share`, and merely
-/// looking at that sends the user's login to the server.
-pub(crate) fn is_same_drive(a: &Path, b: &Path) -> bool {
-    a.components().next() == b.components().next()
 }
 
 /// Whether what the user typed is a path by its looks, and not a name or an address.
@@ -49,16 +43,6 @@ pub(crate) fn relative(path: &Path, base: &Path) -> String {
     }
     parts.extend(way.iter().map(|part| part.to_string_lossy()));
     parts.join("/")
-}
-
-/// A whole path as shared files spell it: with `/` for this system's separator.
-pub(crate) fn portable(path: &Path) -> String {
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
-}
-
-/// A path as messages spell it: with this system's separator, whatever it was joined from.
-pub(crate) fn native(path: &Path) -> String {
-    path.to_string_lossy().replace('/', MAIN_SEPARATOR_STR)
 }
 
 /// A path as text, with `/` between its parts on every system.

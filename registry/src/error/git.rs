@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::{Details, ErrorKind, LibraryError, RAISE_TIMEOUT, indented};
 use crate::Address;
 use crate::deadline::Stall;
+use crate::disk::portable;
 use crate::git::GitCause;
 use crate::platform::shell_word;
 
@@ -80,10 +81,7 @@ impl Details for GitError {
             Self::OtherOwner { top } => &format!(
                 "if you trust that user, run `git config --global --add safe.directory {}`",
                 // Git takes only `/` there.
-                shell_word(
-                    &top.to_string_lossy()
-                        .replace(std::path::MAIN_SEPARATOR, "/")
-                )
+                shell_word(&portable(top))
             ),
             Self::Failed { cause, .. } => explain(*cause).hint,
             Self::NoSuchRevision { .. } => "check the `#ref`, or the `ref` in the manifest",

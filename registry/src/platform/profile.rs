@@ -1,10 +1,10 @@
 //! A user's variables, and where they say that programs keep things.
 
 use std::collections::BTreeMap;
-use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::{SYSTEM, System};
-use crate::disk::normalize;
+use crate::disk::{native, normalize};
 
 pub struct Profile {
     system: System,
@@ -50,7 +50,7 @@ impl Profile {
     }
 
     fn folder_in(&self, variable: &str) -> Option<PathBuf> {
-        let path = PathBuf::from(self.var(variable)?.replace('/', MAIN_SEPARATOR_STR));
+        let path = PathBuf::from(native(self.var(variable)?.as_ref()));
         path.is_absolute().then_some(path)
     }
 

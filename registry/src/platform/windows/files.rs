@@ -8,6 +8,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use fs_err::os::windows::fs::{OpenOptionsExt, symlink_dir, symlink_file};
 
+use crate::disk::is_same_drive;
 use crate::platform::RealPath;
 
 pub const HAS_MODES: bool = false;
@@ -70,8 +71,7 @@ pub fn change_mark(file: &Metadata) -> (SystemTime, u64) {
 
 /// A volume that is mounted on a folder is missed. A move into it then fails, and changes nothing.
 pub fn same_file_system(a: &Path, b: &Path) -> io::Result<bool> {
-    let (a, b) = (RealPath::of(a), RealPath::of(b));
-    Ok(a.components().next() == b.components().next())
+    Ok(is_same_drive(&RealPath::of(a), &RealPath::of(b)))
 }
 
 /// Most users may make no symbolic link, so the links to folders that they have are junctions.

@@ -1,8 +1,8 @@
-use std::path::MAIN_SEPARATOR_STR;
 use std::process::ExitCode;
 
 use skillpkg::ops::check::{Check, CheckReport, check};
 use skillpkg::{Machine, Result, Severity, plural};
+use skillpkg_registry::disk::native;
 
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, DIM, PLAIN, Terminal, severity};
@@ -45,11 +45,7 @@ impl Report for CheckReport {
         for skill in &self.skills {
             for finding in &skill.findings {
                 let file = format!("{}/{}", skill.path, finding.file);
-                let place = format!(
-                    "{}:{}: ",
-                    file.replace('/', MAIN_SEPARATOR_STR),
-                    finding.line
-                );
+                let place = format!("{}:{}: ", native(file.as_ref()), finding.line);
                 terminal.stdout(&[
                     (BOLD, &place),
                     severity(finding.severity),
