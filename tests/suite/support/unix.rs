@@ -16,18 +16,26 @@ pub(crate) const PIP_CONFIG: &str = "~/.config/pip/pip.conf";
 pub(crate) const UV_CONFIG: &str = "~/.config/uv/uv.toml";
 
 /// Runs a command on a terminal, and types an answer at its first question.
+///
+/// A question is drawn before the program takes over the keyboard, and until then the terminal
+/// itself acts on keys such as backspace. Each of these questions turns echo off once it is ready.
 const TERMINAL: &str = "
-import os, pty, sys
+import os, pty, select, sys, termios
 pid, terminal = pty.fork()
 if pid == 0:
     os.execv(sys.argv[2], sys.argv[2:])
 screen, answer = b'', sys.argv[1].encode() + b'\\n'
 try:
-    while chunk := os.read(terminal, 4096):
-        screen += chunk
-        if answer and any(it in screen for it in (b'[y/N]', b' marked:', b'Password for')):
-            os.write(terminal, answer)
-            answer = b''
+    while True:
+        if select.select([terminal], [], [], 0.01)[0]:
+            chunk = os.read(terminal, 4096)
+            if not chunk:
+                break
+            screen += chunk
+        elif answer and any(it in screen for it in (b'[y/N]', b' marked:', b'Password for')):
+            if not termios.tcgetattr(terminal)[3] & termios.ECHO:
+                os.write(terminal, answer)
+                answer = b''
 except OSError:
     pass
 sys.stdout.buffer.write(screen)
