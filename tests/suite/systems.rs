@@ -338,6 +338,8 @@ mod windows {
         user.run("run x python -c exit(256)").exits(256);
 
         let mut command = user.skillpkg("run x waits.py");
+        // Under Wine, Python cannot start with a stream that is a file of Linux, such as CI's log.
+        command.stderr(Stdio::null());
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let mut output = child.stdout.take().unwrap();
         std::io::Read::read_exact(&mut output, &mut [0; 2]).unwrap();
