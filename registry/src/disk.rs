@@ -55,7 +55,7 @@ impl Pending {
     }
 }
 
-fn failed_to_write(path: &Path, error: &io::Error) -> io::Error {
+pub(crate) fn failed_to_write(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(
         error.kind(),
         format!("failed to write `{}`: {error}", path.display()),

@@ -8,7 +8,7 @@ use skillpkg_registry::checkout;
 use super::folder::{Folder, LineEndings, destination, node_of_file};
 use super::tree::{Node, SourceTree, Unresolved, follow, is_within, join};
 use crate::skill::leave_out;
-use crate::system::paths::real;
+use crate::system::paths::{real, with_slashes};
 
 pub(super) enum Target {
     /// Its path in the source. In a checkout, one outside the skill is a whole path on this machine.
@@ -44,9 +44,9 @@ pub(super) fn resolve(
         });
     };
     // The skill's own folder may have been reached by a link, so the search starts there.
-    if let Some(inside) = link.strip_prefix(&top).ok().and_then(Path::to_str)
+    if let Ok(inside) = link.strip_prefix(&top)
         && let Ok(folder) = Folder::open(&top, LineEndings::AsOnDisk)
-        && let Ok((target, node)) = follow(&folder, &inside.replace('\\', "/"))
+        && let Ok((target, node)) = follow(&folder, &with_slashes(inside))
         && !target.is_empty()
     {
         return Ok(checked(skill, join(skill, &target), node));

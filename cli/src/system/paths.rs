@@ -45,7 +45,8 @@ pub(crate) fn relative(path: &Path, base: &Path) -> String {
     parts.join("/")
 }
 
-/// A path as text, with `/` between its parts on every system.
+/// A path as text, with `/` between its parts. Unlike [`portable`], it takes `\` for a separator on
+/// Unix too, which suits a path inside a skill, where no name may have one.
 pub(crate) fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/")
 }

@@ -8,6 +8,8 @@ use std::time::{Duration, SystemTime};
 
 use fs_err::os::unix::fs::OpenOptionsExt;
 
+use crate::disk::failed_to_write;
+
 /// Whether files have an executable bit.
 pub const HAS_MODES: bool = true;
 
@@ -71,10 +73,7 @@ pub fn copy_link(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Flushes a file or folder to the disk.
 pub fn sync(path: &Path) -> io::Result<()> {
-    sync_file(fs_err::File::open(path)?.file()).map_err(|error| {
-        let message = format!("failed to write `{}`: {error}", path.display());
-        io::Error::new(error.kind(), message)
-    })
+    sync_file(fs_err::File::open(path)?.file()).map_err(|error| failed_to_write(path, &error))
 }
 
 /// On macOS the standard library asks for a full flush, which a network share may not know.
