@@ -12,6 +12,35 @@ pub struct Profile {
     home: PathBuf,
 }
 
+/// Where one kind of folder is, under each convention.
+struct Convention {
+    xdg_variable: &'static str,
+    in_home: &'static str,
+    windows_variable: &'static str,
+    on_windows: &'static str,
+}
+
+const CONFIG: Convention = Convention {
+    xdg_variable: "XDG_CONFIG_HOME",
+    in_home: ".config",
+    windows_variable: "APPDATA",
+    on_windows: "skillpkg",
+};
+
+const DATA: Convention = Convention {
+    xdg_variable: "XDG_DATA_HOME",
+    in_home: ".local/share",
+    windows_variable: "LOCALAPPDATA",
+    on_windows: "skillpkg/data",
+};
+
+const CACHE: Convention = Convention {
+    xdg_variable: "XDG_CACHE_HOME",
+    in_home: ".cache",
+    windows_variable: "LOCALAPPDATA",
+    on_windows: "skillpkg/cache",
+};
+
 impl Profile {
     /// The variable that names the home folder.
     pub const HOME_VARIABLE: &str = home_variables(SYSTEM)[0];
@@ -60,39 +89,30 @@ impl Profile {
 
     /// Holds the user's manifest, lockfile and `.env`.
     pub fn config_dir(&self) -> PathBuf {
-        self.own_folder(("XDG_CONFIG_HOME", ".config"), ("APPDATA", &[]))
+        self.own_folder(&CONFIG)
     }
 
     /// Holds the user's root, environments, backups and accepted indexes.
     pub fn data_dir(&self) -> PathBuf {
-        self.own_folder(
-            ("XDG_DATA_HOME", ".local/share"),
-            ("LOCALAPPDATA", &["data"]),
-        )
+        self.own_folder(&DATA)
     }
 
     pub fn cache_dir(&self) -> PathBuf {
-        self.own_folder(("XDG_CACHE_HOME", ".cache"), ("LOCALAPPDATA", &["cache"]))
+        self.own_folder(&CACHE)
     }
 
     /// An XDG variable counts on every system. Its default does unless Windows names a folder.
-    fn own_folder(
-        &self,
-        (xdg_variable, in_home): (&str, &str),
-        (windows_variable, inside): (&str, &[&str]),
-    ) -> PathBuf {
-        if let Some(base) = self.folder_in(xdg_variable) {
+    fn own_folder(&self, convention: &Convention) -> PathBuf {
+        if let Some(base) = self.folder_in(convention.xdg_variable) {
             return base.join("skillpkg");
         }
-        let mut folder = self.home.clone();
-        match (self.system, self.folder_in(windows_variable)) {
-            (System::Windows, Some(base)) => {
-                folder = base.join("skillpkg");
-                folder.extend(inside);
-            }
-            _ => folder.extend(in_home.split('/').chain(["skillpkg"])),
+        if self.system == System::Windows
+            && let Some(base) = self.folder_in(convention.windows_variable)
+        {
+            return base.join(native(convention.on_windows.as_ref()));
         }
-        folder
+        let base = self.home.join(native(convention.in_home.as_ref()));
+        base.join("skillpkg")
     }
 
     /// The files that pip reads, the weakest first. `cwd` is where it is run.
