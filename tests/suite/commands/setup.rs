@@ -313,9 +313,10 @@ fn each_copy_gets_node_modules_with_no_skill_in_it_and_keeps_it_through_an_updat
     user.run("setup x --allow-scripts").ok();
     assert!(user.has("../scripted"));
     user.replace(".claude/skills/x/scripts/package.json", "1.0.0", "9.0.0");
+    let npm = if cfg!(windows) { "npm.cmd" } else { "npm" };
     user.run("setup x")
         .exits(1)
-        .says("could not be set up: `npm");
+        .says(&format!("could not be set up: `{npm}` failed"));
     assert!(user.has(".claude/skills/x/scripts/node_modules/beta/index.js"));
 }
 
