@@ -11,6 +11,7 @@ mod archives;
 mod clones;
 mod commands;
 mod confinement;
+mod conflicts;
 mod contract;
 mod docs;
 mod edits;

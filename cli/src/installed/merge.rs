@@ -4,37 +4,23 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use fs_err as fs;
 use skillpkg_index_format::{Digest, FileList, SkillPath};
-use skillpkg_registry::{VerifiedArchive, disk};
+use skillpkg_registry::disk;
 
 use super::survey::ManagedCopy;
 use super::unlocked::Provenance;
-use crate::skill::compare::{TEXT_BYTES, lines};
+use crate::skill::compare::TEXT_BYTES;
+use crate::skill::compare::conflict::{ConflictKind, FileConflict, Settlement, Sides};
+use crate::skill::compare::merge::{merge_text, saved_like};
+use crate::skill::file_set::FileSet;
 use crate::system::copy::{CopyMode, copy, create_like, is_folder, is_occupied};
 use crate::system::platform;
+use crate::system::text::read_bytes;
 
-/// A file on which the user and the new release disagree.
-#[derive(Debug, Clone)]
-pub(crate) struct FileConflict {
-    /// Its path in the skill.
-    pub file: PathBuf,
-    pub kind: ConflictKind,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum ConflictKind {
-    BothEdited,
-    BothAdded,
-    DeletedHere,
-    DeletedInRelease,
-    /// The old release, which is the base of a merge, is not available.
-    NoBase,
-    TooLarge,
-}
-
-/// One folder's changes on their way. No conflict marker is ever written.
+/// One folder's changes on their way. No conflict marker is ever written into it.
 pub(crate) struct Merge<'a> {
     from: &'a ManagedCopy,
     to: &'a Path,
@@ -57,17 +43,14 @@ impl<'a> Merge<'a> {
     }
 
     /// Carries deleted, edited and added files. `base` fetches the old release, if it is needed.
-    pub(crate) fn carry_edits(
-        &mut self,
-        base: impl FnOnce() -> Option<VerifiedArchive>,
-    ) -> io::Result<()> {
+    pub(crate) fn carry_edits(&mut self, base: impl FnOnce() -> Option<FileSet>) -> io::Result<()> {
         let status = &self.from.status;
         for path in &status.missing {
             self.carry_deletion(path)?;
         }
         let base = LazyCell::new(base);
         for path in &status.edited {
-            self.carry_edit(path, || read_file((*base).as_ref()?, path))?;
+            self.carry_edit(path, || Some((*base).as_ref()?.get(path)?.bytes.to_vec()))?;
         }
         for path in &status.modes {
             self.carry_mode(path)?;
@@ -109,11 +92,52 @@ impl<'a> Merge<'a> {
         Ok(())
     }
 
-    fn conflict(&mut self, file: impl Into<PathBuf>, kind: ConflictKind) {
-        self.conflicts.push(FileConflict {
-            file: file.into(),
-            kind,
-        });
+    /// Puts what the user has decided on in place of a file that conflicts.
+    pub(crate) fn settle(&self, file: &Path, settlement: &Settlement) -> io::Result<()> {
+        let (own, staged) = (self.from.path.join(file), self.to.join(file));
+        let Settlement::Contents(bytes) = settlement else {
+            return disk::remove(&staged);
+        };
+        let is_executable = |path: &Path| {
+            let metadata = path.symlink_metadata();
+            metadata.is_ok_and(|it| platform::is_executable(&it) == Some(true))
+        };
+        self.make_room(file)?;
+        rewrite(
+            &staged,
+            &bytes[..],
+            is_executable(&own) || is_executable(&staged),
+        )?;
+        platform::narrow_like(&own, &staged)
+    }
+
+    /// Records a conflict between the user's file at `own`, if they have one, and the release's.
+    fn conflict(
+        &mut self,
+        file: &Path,
+        own: Option<&Path>,
+        base: Option<Vec<u8>>,
+        kind: ConflictKind,
+    ) {
+        let sides = self.sides(file, own, base).ok().map(Arc::new);
+        let file = file.to_owned();
+        self.conflicts.push(FileConflict { file, kind, sides });
+    }
+
+    /// It fails unless each side is a regular file within the limit, or has been deleted.
+    fn sides(&self, file: &Path, own: Option<&Path>, base: Option<Vec<u8>>) -> io::Result<Sides> {
+        let read = |path: &Path| {
+            if path.is_symlink() {
+                return Err(io::ErrorKind::InvalidInput.into());
+            }
+            read_bytes(path, TEXT_BYTES)
+        };
+        let theirs = match read(&self.to.join(file)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            other => Some(other?),
+        };
+        let ours = own.map(read).transpose()?;
+        Ok(Sides { base, ours, theirs })
     }
 
     fn old_digest(&self, path: &SkillPath) -> Digest {
@@ -126,7 +150,12 @@ impl<'a> Merge<'a> {
             Some(new) if new.sha256 == self.old_digest(path) => {
                 fs::remove_file(self.to.join(path.as_str()))?;
             }
-            Some(_) => self.conflict(path.as_str(), ConflictKind::DeletedHere),
+            Some(_) => self.conflict(
+                path.as_str().as_ref(),
+                None,
+                None,
+                ConflictKind::DeletedHere,
+            ),
         }
         Ok(())
     }
@@ -136,12 +165,13 @@ impl<'a> Merge<'a> {
         path: &SkillPath,
         base: impl FnOnce() -> Option<Vec<u8>>,
     ) -> io::Result<()> {
+        let file = Path::new(path.as_str());
+        let edited = self.from.path.join(&self.from.status.spellings[path]);
         let Some(new) = self.files.get(path) else {
-            self.conflict(path.as_str(), ConflictKind::DeletedInRelease);
+            self.conflict(file, Some(&edited), None, ConflictKind::DeletedInRelease);
             return Ok(());
         };
-        let staged = self.to.join(path.as_str());
-        let edited = self.from.path.join(&self.from.status.spellings[path]);
+        let staged = self.to.join(file);
         let old = self.old_digest(path);
         if new.sha256 == old || new.sha256 == digest_of(&edited)? {
             return rewrite(&staged, fs::File::open(edited)?, new.executable);
@@ -151,17 +181,20 @@ impl<'a> Merge<'a> {
             .max(fs::metadata(&staged)?.len())
             > TEXT_BYTES
         {
-            self.conflict(path.as_str(), ConflictKind::TooLarge);
+            self.conflict(file, Some(&edited), None, ConflictKind::TooLarge);
             return Ok(());
         }
         let (ours, theirs) = (fs::read(&edited)?, fs::read(&staged)?);
+        if *saved_like(&theirs, &ours) == *theirs {
+            return Ok(());
+        }
         let Some(base) = base().filter(|bytes| Digest::of(bytes) == old) else {
-            self.conflict(path.as_str(), ConflictKind::NoBase);
+            self.conflict(file, Some(&edited), None, ConflictKind::NoBase);
             return Ok(());
         };
         match merge_text(&base, &ours, &theirs) {
             Some(merged) => rewrite(&staged, &merged[..], new.executable)?,
-            None => self.conflict(path.as_str(), ConflictKind::BothEdited),
+            None => self.conflict(file, Some(&edited), Some(base), ConflictKind::BothEdited),
         }
         Ok(())
     }
@@ -198,7 +231,7 @@ impl<'a> Merge<'a> {
                 self.carry_addition(&path.join(child?.file_name()))?;
             }
         } else if !is_same_file(&from, &to)? {
-            self.conflict(path, ConflictKind::BothAdded);
+            self.conflict(path, Some(&from), None, ConflictKind::BothAdded);
         }
         Ok(())
     }
@@ -217,42 +250,6 @@ impl<'a> Merge<'a> {
         }
         Ok(!is_occupied(&self.to.join(path)))
     }
-}
-
-fn read_file(archive: &VerifiedArchive, path: &SkillPath) -> Option<Vec<u8>> {
-    archive.open().ok()?.read(path.as_str()).ok()?
-}
-
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-/// The three-way merge, unless it conflicts or a side is binary.
-fn merge_text(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    if [base, ours, theirs].iter().any(|bytes| bytes.contains(&0)) {
-        return None;
-    }
-    // An editor on Windows may have added a byte order mark or changed the end of every line, which
-    // is no edit of those lines.
-    if let Some(ours) = ours.strip_prefix(BYTE_ORDER_MARK)
-        && ![base, ours, theirs]
-            .iter()
-            .any(|it| it.starts_with(BYTE_ORDER_MARK))
-    {
-        return Some([BYTE_ORDER_MARK, &merge_text(base, ours, theirs)?].concat());
-    }
-    if !base.contains(&b'\r') && !theirs.contains(&b'\r') && has_only_crlf(ours) {
-        return lines::merge(&with_crlf(base), ours, &with_crlf(theirs));
-    }
-    lines::merge(base, ours, theirs)
-}
-
-fn has_only_crlf(text: &[u8]) -> bool {
-    let count = |end: &str| memchr::memmem::find_iter(text, end).count();
-    text.contains(&b'\n') && count("\n") == count("\r\n")
-}
-
-fn with_crlf(text: &[u8]) -> Vec<u8> {
-    let lines: Vec<&[u8]> = text.split(|byte| *byte == b'\n').collect();
-    lines.join(&b"\r\n"[..])
 }
 
 /// Whether both are regular files with the same bytes.

@@ -1,6 +1,7 @@
 //! What is on disk: receipts, edits, merging, backups, scanning and shadowing.
 
 pub(crate) mod backup;
+pub(crate) mod conflicts;
 mod errors;
 pub(crate) mod files;
 pub(crate) mod locked;

@@ -1,4 +1,4 @@
-//! Finding the archive that an installed folder was unpacked from, to merge or compare with.
+//! Finding the files that a folder was installed with, to merge or compare with.
 
 use skillpkg_index_format::{IndexFile, Release};
 use skillpkg_registry::VerifiedArchive;
@@ -6,6 +6,7 @@ use skillpkg_registry::VerifiedArchive;
 use super::receipt::Receipt;
 use crate::project::Context;
 use crate::project::lockfile::{Locked, Pins};
+use crate::skill::file_set::{self, FileSet};
 use crate::sources::Sources;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 
@@ -16,14 +17,15 @@ pub(crate) fn original(
     locked: &Pins,
     registries: &Registries,
     receipt: &Receipt,
-) -> Option<VerifiedArchive> {
-    (context.client.cache().load_packed(&receipt.tree))
+) -> Option<FileSet> {
+    let archive = (context.client.cache().load_packed(&receipt.tree))
         .or_else(|| from_pin(context, locked, receipt))
         .or_else(|| {
             registries
                 .iter()
                 .find_map(|registry| from_registry(registry, receipt))
-        })
+        })?;
+    file_set::unpack(&archive).ok()
 }
 
 fn from_pin(context: Context, locked: &Pins, receipt: &Receipt) -> Option<VerifiedArchive> {

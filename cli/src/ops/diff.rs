@@ -12,7 +12,8 @@ use crate::project::lockfile::{Lockfile, Pin};
 use crate::project::placement::{place, source_folders};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
-use crate::skill::compare::{Difference, File, Side, TEXT_BYTES, compare};
+use crate::skill::compare::{Difference, Side, TEXT_BYTES, compare};
+use crate::skill::file_set::File;
 use crate::sources::registries::Registries;
 use crate::sources::{Sources, Spec};
 use crate::sync::differences::Comparer;
@@ -149,11 +150,11 @@ fn edits(
         if !is_wanted(&receipt.name) {
             continue;
         }
-        let Some(archive) = original(context, pins, registries, receipt) else {
+        let Some(files) = original(context, pins, registries, receipt) else {
             let (name, status) = (receipt.name.clone(), copy.status.clone());
             return Err(DiffError::NoOriginal { name, status }.into());
         };
-        let old = Side::unpack(receipt.version.to_string(), &archive)?;
+        let old = Side::new(receipt.version.to_string(), files);
         let mut new = with_edits(old.clone(), copy)?;
         new.label = context.machine.show(&copy.path);
         differences.push(compare(&receipt.name, &old, &new));

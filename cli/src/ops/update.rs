@@ -1,12 +1,13 @@
 //! `update`: move pins forward, and as little else as possible.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use skillpkg_index_format::{Name, Range};
 
 use super::errors::{ChangeError, ChangeWarning};
-use crate::project::lockfile::{Pin, Pins};
+use crate::installed::conflicts::{Conflicts, StoppedChange};
+use crate::project::lockfile::{Locked, Pin, Pins};
 use crate::project::manifest::{Age, Manifest, Requirement};
 use crate::project::{Context, DryRun, Project};
 use crate::skill::compare::Difference;
@@ -23,6 +24,8 @@ pub struct Update {
     pub names: Vec<Name>,
     /// Whether to go past the manifest's ranges, and raise them.
     pub latest: bool,
+    /// Whether to finish the changes that conflicts have stopped, and start none.
+    pub continues: bool,
     /// Whether to report what the new releases change.
     pub diff: bool,
     pub minimum_age: Option<Age>,
@@ -53,27 +56,46 @@ pub fn update(
     }
     let registries = Registries::of_scope(&project)?;
     let mut sources = Sources::of_project(&project)?;
+    let mut manifest = project.manifest.clone();
+    let mut preferences = preferences(&project, request);
+    let mut continued = BTreeMap::new();
+    if request.continues {
+        continued = stopped_changes(&project, &request.names)?;
+        preferences.unlock.clear();
+        for conflicts in continued.values() {
+            let change = conflicts.change();
+            ask_for(&mut manifest, change)?;
+            preferences
+                .fixed
+                .insert(change.to.name.clone(), change.to.clone());
+        }
+    }
     let options = Options {
         dry_run: request.dry_run,
         existing: request.existing,
-        on_blocked: OnBlocked::Hold,
-        named: request.names.iter().cloned().collect(),
+        on_blocked: if request.continues {
+            OnBlocked::Fail
+        } else {
+            OnBlocked::Hold
+        },
+        named: request
+            .names
+            .iter()
+            .chain(continued.keys())
+            .cloned()
+            .collect(),
+        continued,
         minimum_age: request.minimum_age.clone(),
         ..Options::default()
     };
-    let skills = project.manifest.skills.clone();
+    let skills = manifest.skills.clone();
     let sync = Request {
         project: &project,
         registries: &registries,
         skills,
         options,
     };
-    let prepared = sync::prepare(
-        sync,
-        preferences(&project, request),
-        &mut sources,
-        diagnostics,
-    )?;
+    let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
 
     let old = &project.lockfile.pins;
     warn_of_downgrades(old, prepared.pins(), diagnostics);
@@ -87,7 +109,6 @@ pub fn update(
         };
         differences = comparer.all(old, prepared.pins())?;
     }
-    let mut manifest = project.manifest.clone();
     if request.latest {
         raise_ranges(&mut manifest, &prepared)?;
     }
@@ -117,6 +138,57 @@ fn preferences(project: &Project, request: &Update) -> Preferences {
         unlock,
         ..preferences
     }
+}
+
+/// The conflicts of `names`, or of all skills that have any.
+fn stopped_changes(project: &Project, names: &[Name]) -> Result<BTreeMap<Name, Conflicts>> {
+    let scope = project.context.scope;
+    let mut names = names.to_vec();
+    if names.is_empty() {
+        names = Conflicts::names(scope);
+    }
+    if names.is_empty() {
+        return Err(ChangeError::NothingToContinue { name: None }.into());
+    }
+    let mut found = BTreeMap::new();
+    for name in names {
+        let Some(conflicts) = Conflicts::load(scope, &name) else {
+            return Err(ChangeError::NothingToContinue { name: Some(name) }.into());
+        };
+        let StoppedChange { from, to, .. } = conflicts.change();
+        let locked = project.lockfile.pins.get(&name).map(|pin| pin.tree);
+        if locked != *from && locked != Some(to.tree) {
+            return Err(ChangeError::PinChangedSinceConflict { name }.into());
+        }
+        found.insert(name, conflicts);
+    }
+    Ok(found)
+}
+
+/// Gives a skill the entry that the command would have given it, had no conflict stopped that.
+fn ask_for(manifest: &mut Manifest, StoppedChange { to, range, .. }: &StoppedChange) -> Result<()> {
+    let old = manifest.skills.get(&to.name);
+    if old.is_none() && range.is_none() {
+        return Ok(());
+    }
+    let requirement = match &to.from {
+        Locked::Source { source, .. } => Requirement::Source(source.clone()),
+        Locked::Release { registry, .. } => {
+            let old_range = old
+                .filter(|it| it.source().is_none())
+                .map(Requirement::range);
+            let range = range.clone().or(old_range);
+            Requirement::Release {
+                range: range
+                    .filter(|range| range.matches(&to.version))
+                    .unwrap_or_else(|| Range::compatible_with(&to.version)),
+                registry: old
+                    .and_then(Requirement::registry)
+                    .map(|_| registry.clone()),
+            }
+        }
+    };
+    manifest.set_skills(&[(to.name.clone(), requirement)])
 }
 
 /// Any release. A locked pre-release must not fall back to the last stable one.

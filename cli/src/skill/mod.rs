@@ -1,6 +1,7 @@
 //! What a skill's files say it is: its name, version and description, with every guess noted.
 
 pub(crate) mod compare;
+pub(crate) mod file_set;
 pub(crate) mod imports;
 pub(crate) mod leave_out;
 mod lines;

@@ -14,7 +14,7 @@ use super::errors::SyncError;
 use super::journal::Journal;
 use super::plan::Action;
 use super::warnings::SyncWarning;
-use super::{Attempt, LockMode, Prepared};
+use super::{Attempt, LockMode, Prepared, conflicts};
 use crate::environments;
 use crate::installed::backup::{Backup, Extent};
 use crate::installed::survey::ManagedCopy;
@@ -80,6 +80,7 @@ pub(super) fn commit(
         settle_state(prepared, state),
         drop_environments(prepared),
         drop_package_locks(prepared, manifest, &locks),
+        conflicts::clear_finished(prepared, &mut backups),
     ] {
         if let Err(error) = cleaned {
             diagnostics.warn(SyncWarning::NotCleanedUp(error));

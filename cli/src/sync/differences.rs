@@ -9,6 +9,7 @@ use super::errors::SyncError;
 use crate::project::Project;
 use crate::project::lockfile::{Locked, Pin, Pins};
 use crate::skill::compare::{Difference, Highlight, Side, compare};
+use crate::skill::file_set;
 use crate::sources::Sources;
 use crate::sources::origin::OriginChange;
 use crate::sources::registries::Registries;
@@ -60,7 +61,10 @@ impl Comparer<'_, '_> {
 
     fn side(&mut self, pin: Option<&Pin>) -> Result<Side> {
         match pin {
-            Some(pin) => Side::unpack(pin.version.to_string(), &self.archive(pin)?),
+            Some(pin) => {
+                let files = file_set::unpack(&self.archive(pin)?)?;
+                Ok(Side::new(pin.version.to_string(), files))
+            }
             None => Ok(Side::nothing()),
         }
     }

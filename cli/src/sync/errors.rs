@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::{Name, Range};
 
-use crate::installed::merge::{ConflictKind, FileConflict};
+use super::conflicts::Conflict;
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
-use crate::skill::compare::TEXT_BYTES;
 use crate::system::words::some_names;
 use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat};
 
@@ -32,11 +31,7 @@ pub(super) enum Obstacle {
         name: Name,
         cause: NewerFormat,
     },
-    Conflict {
-        pin: Pin,
-        folder: PathBuf,
-        conflict: FileConflict,
-    },
+    Conflict(Box<Conflict>),
     /// Its copy cannot be read, or its pin cannot be trusted.
     Failed(Error),
 }
@@ -66,33 +61,7 @@ impl Diagnostic for Obstacle {
                     .hint("move the source out of the root")
             }
             Self::NewerReceipt { name, cause } => cause.describe(machine).skill(name),
-            Self::Conflict {
-                pin,
-                folder,
-                conflict,
-            } => {
-                let path = folder.join(&conflict.file);
-                let reason = match conflict.kind {
-                    ConflictKind::BothEdited => "the release changes the same part",
-                    ConflictKind::BothAdded => "you added it, and so does the release",
-                    ConflictKind::DeletedHere => "you deleted it, and the release changes it",
-                    ConflictKind::DeletedInRelease => "you edited it, and the release deletes it",
-                    ConflictKind::TooLarge => &format!(
-                        "it is over the limit of {} MiB for a merge",
-                        TEXT_BYTES >> 20
-                    ),
-                    ConflictKind::NoBase => "the old release is not available to merge with",
-                };
-                let file = machine.show(&path);
-                let text = format!("your changes to {file} cannot be merged with {pin}: {reason}");
-                let diff = machine.command(&format!("diff {}", pin.name));
-                Message::new(Code::MergeConflict, text)
-                    .hint(format!(
-                        "{diff} shows your changes; `--force` takes the release, after a backup"
-                    ))
-                    .skill(&pin.name)
-                    .path(&path)
-            }
+            Self::Conflict(conflict) => conflict.describe(machine),
             Self::Failed(cause) => cause.describe(machine),
         }
     }

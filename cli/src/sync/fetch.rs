@@ -8,6 +8,7 @@ use crate::installed::original::original;
 use crate::installed::receipt::Receipt;
 use crate::project::Context;
 use crate::project::lockfile::{Locked, Pin, Pins};
+use crate::skill::file_set::FileSet;
 use crate::sources::Sources;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::system::{Diagnostics, Error, Result, Subject};
@@ -90,8 +91,8 @@ impl<'a> Archives<'a> {
         Ok(cached.ok_or_else(|| SyncError::NotCached { pin: pin.clone() })?)
     }
 
-    /// The archive that an installed folder was unpacked from, if it is available.
-    pub(super) fn original(&self, receipt: &Receipt) -> Option<VerifiedArchive> {
+    /// The files that a folder was installed with, if they are available.
+    pub(super) fn original(&self, receipt: &Receipt) -> Option<FileSet> {
         original(self.context, self.locked, self.registries, receipt)
     }
 }

@@ -6,6 +6,7 @@
 
 mod advice;
 mod commit;
+mod conflicts;
 pub(crate) mod differences;
 mod errors;
 mod fetch;
@@ -255,8 +256,11 @@ impl Request<'_> {
             let archives = Archives::new(context, self.registries, &self.project.lockfile.pins);
             let lost = archives.fetch(&plan.pins_to_fetch(), sources, diagnostics)?;
             plan.go_on_without(lost, &verdicts);
-            staged = stage::stage(context, staging, &archives, &plan)?;
+            staged = stage::stage(self, staging, &archives, &plan)?;
             plan.take_in(&staged, &verdicts);
+        }
+        if self.options.dry_run == DryRun::No {
+            self.mark_conflicts(&mut plan, held, diagnostics)?;
         }
         Ok(Attempt {
             pins,

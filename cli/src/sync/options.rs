@@ -1,9 +1,10 @@
 //! How a command wants a sync to go.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use skillpkg_index_format::Name;
 
+use crate::installed::conflicts::Conflicts;
 use crate::project::DryRun;
 use crate::project::manifest::Age;
 use crate::system::paths::RealPath;
@@ -21,6 +22,8 @@ pub(crate) struct Options {
     pub unedited: BTreeSet<RealPath>,
     /// Replaces every registry's `minimum-age`.
     pub minimum_age: Option<Age>,
+    /// The skills whose conflicts the user has settled.
+    pub continued: BTreeMap<Name, Conflicts>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

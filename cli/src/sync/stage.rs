@@ -10,14 +10,16 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::{FileList, Name, RECEIPT_FILE};
 use skillpkg_registry::VerifiedArchive;
 
+use super::Request;
+use super::conflicts::{Changes, Conflict};
 use super::errors::{Modified, Obstacle, SyncError};
 use super::fetch::Archives;
 use super::plan::{Action, Edits, Plan, Predecessor};
 use super::staging::{EVICTED, Staging};
-use crate::installed::merge::{FileConflict, Merge};
+use crate::installed::conflicts::Conflicts;
+use crate::installed::merge::Merge;
 use crate::installed::receipt::Receipt;
 use crate::installed::status::Status;
-use crate::project::Context;
 use crate::project::lockfile::Pin;
 use crate::skill::leave_out::holds_settings;
 use crate::sources::Package;
@@ -33,6 +35,8 @@ pub(super) struct StagedFolder {
     /// Where it is. For a folder that is adopted, this is only the receipt.
     pub slot: PathBuf,
     pub outcome: Outcome,
+    /// Whether the user's way of settling a conflict has gone into it.
+    pub is_settled: bool,
 }
 
 pub(super) enum Outcome {
@@ -52,14 +56,18 @@ struct Job<'a> {
     slot: PathBuf,
     scope: ScopeKind,
     archives: &'a Archives<'a>,
+    /// The skill's conflicts, if the user has settled them.
+    continued: Option<&'a Conflicts>,
+    is_settled: bool,
 }
 
 pub(super) fn stage(
-    context: Context,
+    request: &Request,
     staging: &Staging,
     archives: &Archives,
     plan: &Plan,
 ) -> Result<Staged> {
+    let context = request.project.context;
     let mut jobs = Vec::new();
     for action in &plan.actions {
         if let Some((pin, folder)) = action.destination() {
@@ -74,6 +82,8 @@ pub(super) fn stage(
                 slot,
                 scope: context.scope.kind,
                 archives,
+                continued: request.options.continued.get(&pin.name),
+                is_settled: false,
             });
         }
     }
@@ -84,7 +94,7 @@ pub(super) fn stage(
         .client
         .progress
         .start("Unpacking", jobs.len() as u64);
-    let run = |job: Job| {
+    let run = |mut job: Job| {
         context.client.checkpoint()?;
         let outcome = job.run()?;
         task.advance(1);
@@ -92,6 +102,7 @@ pub(super) fn stage(
             name: job.pin.name.clone(),
             slot: job.slot,
             outcome,
+            is_settled: job.is_settled,
         };
         Ok((job.folder.to_owned(), staged))
     };
@@ -99,7 +110,7 @@ pub(super) fn stage(
 }
 
 impl Job<'_> {
-    fn run(&self) -> Result<Outcome> {
+    fn run(&mut self) -> Result<Outcome> {
         let archive = self.archives.open(self.pin)?;
         if let Action::Adopt { .. } = self.action {
             fs::write(
@@ -138,7 +149,7 @@ impl Job<'_> {
     }
 
     /// Builds the folder with what it takes over from `old`.
-    fn build_over(&self, archive: &VerifiedArchive, old: &Predecessor) -> Result<Outcome> {
+    fn build_over(&mut self, archive: &VerifiedArchive, old: &Predecessor) -> Result<Outcome> {
         let receipt = self.unpack(archive)?;
         let keeps_edits = old.edits.are_merged();
         let mut merge = Merge::new(&old.copy, &self.slot, &receipt.files);
@@ -153,15 +164,12 @@ impl Job<'_> {
             CopyMode::Linked
         };
         merge.carry_extras(mode, old.edits.dropped_code())?;
-        if keeps_edits && !merge.conflicts.is_empty() {
-            let obstacle = |conflict: FileConflict| Obstacle::Conflict {
-                pin: self.pin.clone(),
-                folder: old.copy.path.clone(),
-                conflict,
-            };
-            return Ok(Outcome::Conflicts(
-                merge.conflicts.into_iter().map(obstacle).collect(),
-            ));
+        if keeps_edits {
+            let unsettled = self.settle(&merge, &old.copy.path)?;
+            if !unsettled.is_empty() {
+                return Ok(Outcome::Conflicts(unsettled));
+            }
+            self.is_settled = !merge.conflicts.is_empty();
         }
         self.write_receipt(&receipt)?;
         if keeps_edits && old.copy.status.is_modified() {
@@ -177,6 +185,22 @@ impl Job<'_> {
             }
         }
         Ok(Outcome::AsPublished)
+    }
+
+    /// Takes the user's decision on each conflict that has one, and returns the others.
+    fn settle(&self, merge: &Merge, edited: &Path) -> Result<Vec<Obstacle>> {
+        let mut unsettled = Vec::new();
+        for conflict in &merge.conflicts {
+            if let Some(continued) = self.continued
+                && let Some(settlement) = continued.settlement(conflict)?
+            {
+                merge.settle(&conflict.file, &settlement)?;
+            } else {
+                let changes = Changes::Edits(edited.to_owned());
+                unsettled.push(Conflict::obstacle(self.pin, changes, conflict.clone()));
+            }
+        }
+        Ok(unsettled)
     }
 
     /// Copies the `.env` files from a folder that has no receipt.

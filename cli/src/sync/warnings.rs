@@ -35,6 +35,11 @@ pub(super) enum SyncWarning {
     Recovered {
         path: PathBuf,
     },
+    /// The user had worked on conflicts with another release, which are now in a backup.
+    ConflictsSuperseded {
+        name: Name,
+        path: PathBuf,
+    },
     /// What a failed commit took out of a root could not be saved as a backup.
     LeftInStaging {
         folder: PathBuf,
@@ -129,6 +134,13 @@ impl Diagnostic for SyncWarning {
                     machine.show(path)
                 );
                 Message::new(Code::Notice, text).path(path)
+            }
+            Self::ConflictsSuperseded { name, path } => {
+                let text = format!(
+                    "your work on the conflicts of `{name}` with another release is now saved in {}",
+                    machine.show(path)
+                );
+                Message::new(Code::Notice, text).skill(name).path(path)
             }
             Self::LeftInStaging { folder, cause } => {
                 let place = machine.show(folder);

@@ -18,6 +18,12 @@ pub(crate) enum ChangeError {
         path: PathBuf,
     },
     NoManifestToUpdate,
+    NothingToContinue {
+        name: Option<Name>,
+    },
+    PinChangedSinceConflict {
+        name: Name,
+    },
     AskedTwice {
         name: Name,
     },
@@ -47,6 +53,26 @@ impl Diagnostic for ChangeError {
                 "there is no skillpkg.toml here, so there is nothing to update",
             )
             .hint("`-g` chooses the user's scope"),
+            Self::NothingToContinue { name: None } => {
+                Message::new(Code::NotFound, "no update has been stopped by a conflict")
+                    .hint(format!("{} starts one", machine.command("update")))
+            }
+            Self::NothingToContinue { name: Some(name) } => {
+                let text = format!("no update of `{name}` has been stopped by a conflict");
+                let update = machine.command(&format!("update {name}"));
+                Message::new(Code::NotFound, text)
+                    .hint(format!("{update} starts one"))
+                    .skill(name)
+            }
+            Self::PinChangedSinceConflict { name } => {
+                let text = format!("the pin of `{name}` has changed since its conflict");
+                let install = machine.command("install");
+                Message::new(Code::Conflict, text)
+                    .hint(format!(
+                        "run {install}; what you have settled goes to a backup"
+                    ))
+                    .skill(name)
+            }
             Self::AskedTwice { name } => Message::new(
                 Code::Usage,
                 format!("`{name}` is asked for twice, in different ways"),

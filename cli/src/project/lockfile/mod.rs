@@ -1,5 +1,6 @@
 //! `skillpkg.lock`: exactly what a scope has.
 
+pub(crate) mod as_text;
 mod format;
 mod pin;
 

@@ -13,7 +13,7 @@ struct Change {
     new: Range<usize>,
 }
 
-fn lines(text: &[u8]) -> Vec<&[u8]> {
+pub(crate) fn lines(text: &[u8]) -> Vec<&[u8]> {
     text.split_inclusive(|byte| *byte == b'\n').collect()
 }
 
@@ -131,11 +131,33 @@ impl<'a> Side<'a> {
     }
 }
 
-/// The three-way merge, or `None` if the sides change the same or adjacent lines in different ways.
+/// A stretch of the result of a merge.
+pub(super) enum Piece<'a> {
+    Merged(Vec<&'a [u8]>),
+    /// The sides change the same or adjacent lines in different ways.
+    Conflict {
+        ours: Vec<&'a [u8]>,
+        theirs: Vec<&'a [u8]>,
+    },
+}
+
+/// The three-way merge, or `None` if it has a conflict.
 pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let mut merged = Vec::new();
+    for piece in pieces(base, ours, theirs) {
+        let Piece::Merged(lines) = piece else {
+            return None;
+        };
+        merged.extend(lines);
+    }
+    Some(merged.concat())
+}
+
+/// The three-way merge, with its conflicts.
+pub(super) fn pieces<'a>(base: &'a [u8], ours: &'a [u8], theirs: &'a [u8]) -> Vec<Piece<'a>> {
     let base = lines(base);
     let (mut ours, mut theirs) = (Side::new(&base, ours), Side::new(&base, theirs));
-    let mut merged: Vec<&[u8]> = Vec::new();
+    let mut pieces = Vec::new();
     let mut end = 0;
     while let Some(start) = ours
         .next_start()
@@ -143,7 +165,7 @@ pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> 
         .chain(theirs.next_start())
         .min()
     {
-        merged.extend(&base[end..start]);
+        pieces.push(Piece::Merged(base[end..start].to_vec()));
         let (our_start, their_start) = (ours.position(start), theirs.position(start));
         end = start;
         while let Some(taken) = ours.take_up_to(end).or_else(|| theirs.take_up_to(end)) {
@@ -153,15 +175,32 @@ pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> 
         let our_lines = &ours.lines[our_start..ours.position(end)];
         let their_lines = &theirs.lines[their_start..theirs.position(end)];
         if our_lines == old {
-            merged.extend(their_lines);
+            pieces.push(Piece::Merged(their_lines.to_vec()));
         } else if their_lines == old || their_lines == our_lines {
-            merged.extend(our_lines);
+            pieces.push(Piece::Merged(our_lines.to_vec()));
         } else {
-            return None;
+            pieces.extend(narrow_conflict(our_lines, their_lines));
         }
     }
-    merged.extend(&base[end..]);
-    Some(merged.concat())
+    pieces.push(Piece::Merged(base[end..].to_vec()));
+    pieces
+}
+
+/// A conflict, between the lines that both of its sides start and end with.
+fn narrow_conflict<'a>(ours: &[&'a [u8]], theirs: &[&'a [u8]]) -> [Piece<'a>; 3] {
+    let start = ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
+    let (before, ours, theirs) = (&ours[..start], &ours[start..], &theirs[start..]);
+    let backwards = ours.iter().rev().zip(theirs.iter().rev());
+    let shared = backwards.take_while(|(a, b)| a == b).count();
+    let (ours, after) = ours.split_at(ours.len() - shared);
+    [
+        Piece::Merged(before.to_vec()),
+        Piece::Conflict {
+            ours: ours.to_vec(),
+            theirs: theirs[..theirs.len() - shared].to_vec(),
+        },
+        Piece::Merged(after.to_vec()),
+    ]
 }
 
 #[cfg(test)]

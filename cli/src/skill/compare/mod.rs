@@ -1,20 +1,20 @@
 //! What differs between two sets of a skill's files.
 
+pub(crate) mod conflict;
 mod highlights;
 pub(crate) mod lines;
+pub(crate) mod merge;
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
-use std::{fmt, io};
+use std::fmt;
 
 use serde::Serialize;
 use skillpkg_index_format::{Name, limits};
-use skillpkg_registry::VerifiedArchive;
 
 pub use highlights::Highlight;
 
-use crate::system::Result;
+use super::file_set::{File, FileSet};
 
 /// The largest file that is compared, merged or searched. No release can have a larger one.
 pub(crate) const TEXT_BYTES: u64 = limits::UNPACKED_BYTES;
@@ -55,12 +55,6 @@ impl fmt::Display for FileChange {
     }
 }
 
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct File {
-    pub bytes: Rc<Vec<u8>>,
-    pub executable: bool,
-}
-
 /// One side of a comparison.
 #[derive(Clone)]
 pub(crate) struct Side {
@@ -78,25 +72,14 @@ impl Side {
         }
     }
 
-    pub(crate) fn unpack(label: String, archive: &VerifiedArchive) -> Result<Self> {
-        let mut archive = archive.open()?;
-        let mut contents = Vec::new();
-        for (path, _) in archive.paths() {
-            contents.push((path.clone(), Vec::new()));
+    pub(crate) fn new(label: String, files: FileSet) -> Self {
+        let files = files
+            .into_iter()
+            .map(|(path, file)| (path.to_string(), file));
+        Self {
+            label,
+            files: files.collect(),
         }
-        // The files are unpacked in the same order.
-        let mut buffers = contents.iter_mut().map(|(_, bytes)| bytes);
-        let records =
-            archive.unpack(|_, _| buffers.next().ok_or(io::ErrorKind::NotFound.into()))?;
-        let mut files = BTreeMap::new();
-        for (path, bytes) in contents {
-            let file = File {
-                bytes: Rc::new(bytes),
-                executable: records[&path].executable,
-            };
-            files.insert(path.to_string(), file);
-        }
-        Ok(Self { label, files })
     }
 }
 
@@ -128,7 +111,7 @@ impl ChangedFile<'_> {
 /// A file as text, with each byte that is not UTF-8 spelled out, so that no change is hidden.
 fn text_of(file: Option<&File>) -> Option<Cow<'_, str>> {
     let bytes = file.map_or(&[][..], |file| &file.bytes);
-    if bytes.contains(&0) {
+    if merge::is_binary(bytes) {
         return None;
     }
     if let Ok(text) = str::from_utf8(bytes) {

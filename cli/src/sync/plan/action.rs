@@ -56,6 +56,8 @@ pub(in crate::sync) enum Edits {
     Merge,
     /// The old release is revoked and must go, so a conflict leaves them in a backup.
     MergeOrDiscard,
+    /// They had conflicts, and the user may have settled those by giving some of them up.
+    Settled,
     Discard,
     /// The old copy is another skill's, so the user's settings stay behind too.
     Abandon,
@@ -63,14 +65,14 @@ pub(in crate::sync) enum Edits {
 
 impl Edits {
     pub(in crate::sync) fn are_merged(self) -> bool {
-        matches!(self, Self::Merge | Self::MergeOrDiscard)
+        matches!(self, Self::Merge | Self::MergeOrDiscard | Self::Settled)
     }
 
     /// From which provenance on left-out code stays behind. In a new folder, what came with a clone
     /// could no longer be told from the user's own.
     pub(in crate::sync) fn dropped_code(self) -> Provenance {
         match self {
-            Self::Merge | Self::MergeOrDiscard => Provenance::OtherMachine,
+            Self::Merge | Self::MergeOrDiscard | Self::Settled => Provenance::OtherMachine,
             Self::Discard | Self::Abandon => Provenance::Unknown,
         }
     }
@@ -128,7 +130,8 @@ impl Action {
             } => {
                 let has_changes = copy.status.holds_work() || copy.status.is_modified();
                 let drops_code = !copy.code_from(edits.dropped_code()).is_empty();
-                (copy, drops_code || (!edits.are_merged() && has_changes))
+                let drops_edits = !edits.are_merged() || *edits == Edits::Settled;
+                (copy, drops_code || (drops_edits && has_changes))
             }
             Self::Remove { copy, reason } => (
                 copy,

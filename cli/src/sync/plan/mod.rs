@@ -333,6 +333,9 @@ impl Plan {
             // The release may be exactly what the user had made of the old one.
             self.modified
                 .retain(|modified| modified.folder != old.copy.path);
+            if folder.is_settled {
+                old.edits = Edits::Settled;
+            }
             match &folder.outcome {
                 Outcome::Modified(modified) => self.modified.push((**modified).clone()),
                 Outcome::EditsDiscarded => old.edits = Edits::Discard,

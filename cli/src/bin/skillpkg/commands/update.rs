@@ -14,7 +14,8 @@ use crate::terminal::Terminal;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg update --setup
-  skillpkg update pdf --latest --diff --dry-run")]
+  skillpkg update pdf --latest --diff --dry-run
+  skillpkg update pdf --continue")]
 pub(crate) struct Args {
     /// The skills to move [default: all]
     #[arg(value_name = "NAME")]
@@ -22,6 +23,9 @@ pub(crate) struct Args {
     /// Go past the manifest's ranges, and raise them
     #[arg(long)]
     latest: bool,
+    /// Finish an update after you have settled its conflicts
+    #[arg(long = "continue", conflicts_with_all = ["latest", "force", "minimum_age"])]
+    continues: bool,
     /// Show what the new releases change
     #[arg(long)]
     diff: bool,
@@ -43,6 +47,7 @@ impl Args {
         let request = Update {
             names: self.names,
             latest: self.latest,
+            continues: self.continues,
             diff: self.diff,
             minimum_age: self.minimum_age,
             existing: Existing::of_force_flag(self.force),
