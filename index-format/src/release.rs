@@ -30,6 +30,9 @@ pub struct Release {
     /// The skills that it needs.
     #[serde(default)]
     pub dependencies: Dependencies,
+    /// Whether it is a bundle, which stands for its dependencies and gets no folder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub bundle: bool,
     /// When it was published, by the publisher's clock.
     pub published: Timestamp,
     /// The archive's git object id; absent when archives are in an object store.
@@ -80,6 +83,7 @@ impl Release {
             size: archive.bytes.len() as u64,
             tree: archive.files.tree(),
             dependencies: Dependencies::new(),
+            bundle: false,
             published,
             blob: None,
             description: String::new(),

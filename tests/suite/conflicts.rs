@@ -136,7 +136,7 @@ fn a_conflict_with_a_teammates_update_is_settled_in_the_same_way() {
     teammate.run("install").ok();
     teammate.replace(COPY, "seven", "mine");
     user.run("update").ok();
-    teammate.write("skillpkg.lock", user.read("skillpkg.lock"));
+    teammate.pull(&user);
     teammate
         .run("install")
         .exits(1)
@@ -154,7 +154,7 @@ fn an_update_is_not_continued_once_the_lockfile_has_moved_on() {
     let teammate = user.teammate();
     user.skill("pdf", "1.2.0").file("doc.md", TEXT).publish();
     teammate.run("update").ok();
-    user.write("skillpkg.lock", teammate.read("skillpkg.lock"));
+    user.pull(&teammate);
     user.fails("update pdf --continue", "conflict");
     user.run("install").ok();
     assert!(user.backed_up("mine and SEVEN"));

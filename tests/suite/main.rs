@@ -7,6 +7,7 @@
 )]
 
 mod agents;
+mod aliases;
 mod archives;
 mod clones;
 mod commands;
@@ -26,6 +27,7 @@ mod lockfile;
 mod logins;
 mod manifest;
 mod parallel;
+mod patches;
 mod races;
 mod reading_limits;
 mod roots;

@@ -6,7 +6,7 @@ use skillpkg_index_format::Name;
 
 use super::{Scratch, Target, texts};
 use crate::project::lockfile::Lockfile;
-use crate::project::manifest::{Manifest, RegistryEntry, Requirement, Source};
+use crate::project::manifest::{Manifest, PatchPath, RegistryEntry, Requirement, Source};
 use crate::skill::packages::Added;
 use crate::system::Result;
 
@@ -75,7 +75,7 @@ fn run(input: &[u8]) -> bool {
 type Edit = fn(&mut Manifest, &Name) -> Result<()>;
 
 /// Each is made to the manifest as it was read, and is about its first skill.
-const EDITS: [Edit; 8] = [
+const EDITS: [Edit; 10] = [
     |manifest, name| {
         let (range, registry) = ("^9".parse().unwrap(), None);
         manifest.set_skills(&[(name.clone(), Requirement::Release { range, registry })])
@@ -91,11 +91,13 @@ const EDITS: [Edit; 8] = [
         manifest.add_packages(name, &added)
     },
     |manifest, name| {
-        if !manifest.added.contains_key(name) {
+        if !manifest.has_extras(name) || manifest.settings.aliases.contains_key(name) {
             return Ok(());
         }
-        manifest.keep_only_packages(name)
+        manifest.keep_only_extras(name)
     },
+    |manifest, name| manifest.set_patch(name, &PatchPath::default_for(name)),
+    |manifest, name| manifest.remove_patch(name),
     |manifest, name| manifest.remove_skills(&[name]),
     |manifest, _| manifest.add_agent("new"),
     |manifest, _| {
@@ -133,6 +135,7 @@ fn manifest(path: &Path) -> bool {
         let saved = Manifest::load(path).unwrap();
         assert_eq!(saved.skills, edited.skills);
         assert_eq!(saved.added, edited.added);
+        assert_eq!(saved.settings, edited.settings);
         assert_eq!(saved.agents, edited.agents);
         assert_eq!(registry_names(&saved), registry_names(&edited));
         std::fs::write(path, &bytes).unwrap();

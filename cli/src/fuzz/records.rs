@@ -81,7 +81,7 @@ fn receipt(input: &[u8]) -> bool {
     let Ok(receipt) = Receipt::parse(input) else {
         return false;
     };
-    assert_eq!(receipt.tree, receipt.files.tree());
+    assert_eq!(receipt.tree_on_disk(), receipt.files.tree());
     let again = Receipt::parse(&receipt.to_bytes().unwrap());
     assert_eq!(again.unwrap(), receipt);
     true

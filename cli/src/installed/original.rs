@@ -6,13 +6,30 @@ use skillpkg_registry::VerifiedArchive;
 use super::receipt::Receipt;
 use crate::project::Context;
 use crate::project::lockfile::{Locked, Pins};
+use crate::skill::alias;
 use crate::skill::file_set::{self, FileSet};
 use crate::sources::Sources;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 
-/// Tries the cache, the pin's source and each registry. A place that fails is one that does not
-/// have it, and the caller says that the release is not available.
+/// The files as the receipt lists them, if they are available.
 pub(crate) fn original(
+    context: Context,
+    locked: &Pins,
+    registries: &Registries,
+    receipt: &Receipt,
+) -> Option<FileSet> {
+    let mut files = before_alias(context, locked, registries, receipt)?;
+    if receipt.alias_of.is_some() {
+        alias::rename(&mut files, &receipt.name).ok()?;
+    }
+    Some(files)
+}
+
+/// The published files with the receipt's patch.
+///
+/// It tries the cache, the pin's source and each registry. A place that fails is one that does not
+/// have it, and the caller says that the release is not available.
+pub(crate) fn before_alias(
     context: Context,
     locked: &Pins,
     registries: &Registries,
@@ -25,7 +42,11 @@ pub(crate) fn original(
                 .iter()
                 .find_map(|registry| from_registry(registry, receipt))
         })?;
-    file_set::unpack(&archive).ok()
+    let published = file_set::unpack(&archive).ok()?;
+    match &receipt.patch {
+        Some(patch) => patch.apply(&published).ok(),
+        None => Some(published),
+    }
 }
 
 fn from_pin(context: Context, locked: &Pins, receipt: &Receipt) -> Option<VerifiedArchive> {
@@ -45,7 +66,11 @@ fn from_registry(configured: &ConfiguredRegistry, receipt: &Receipt) -> Option<V
             .into_iter()
             .find(|release| release.tree == receipt.tree)
     };
-    let accepted = configured.registry.index(&receipt.name).ok().and_then(find);
-    let release = accepted.or_else(|| find(configured.current(&receipt.name).ok()?))?;
+    let accepted = configured
+        .registry
+        .index(receipt.published_name())
+        .ok()
+        .and_then(find);
+    let release = accepted.or_else(|| find(configured.current(receipt.published_name()).ok()?))?;
     configured.registry.archive(&release).ok()
 }

@@ -7,12 +7,16 @@ use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Digest, FileList, Name, RECEIPT_FILE, Version};
 
 use crate::project::lockfile::Pin;
+use crate::skill::alias::AuthorsName;
+use crate::skill::patch::Patch;
 use crate::system::copy::is_occupied;
 use crate::system::paths::file_name;
-use crate::system::text::{MAX_BYTES, read_bytes};
+use crate::system::text::{MAX_BYTES, read_bytes, too_large};
 use crate::system::{Result, ScopeKind};
 
-const FORMAT: u64 = 1;
+/// What is written for a skill as it was published.
+const FIRST_FORMAT: u64 = 1;
+const NEWEST_FORMAT: u64 = 2;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Receipt {
@@ -20,8 +24,18 @@ pub(crate) struct Receipt {
     pub scope: ScopeKind,
     pub name: Name,
     pub version: Version,
+    /// The digest of the published content.
     pub tree: Digest,
+    #[serde(rename = "skill", skip_serializing_if = "Option::is_none")]
+    pub alias_of: Option<AuthorsName>,
+    /// The digest of `files`, if a patch or an alias has a say in them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    installed_tree: Option<Digest>,
     pub files: FileList,
+    /// The manifest's patch may have changed by the time that this one is needed, as part of the
+    /// base for merging the user's edits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<Patch>,
 }
 
 #[derive(Debug)]
@@ -39,13 +53,43 @@ struct Head {
 impl Receipt {
     pub(crate) fn new(scope: ScopeKind, name: Name, version: Version, files: FileList) -> Self {
         Self {
-            format: FORMAT,
+            format: FIRST_FORMAT,
             scope,
             name,
             version,
             tree: files.tree(),
+            alias_of: None,
+            installed_tree: None,
             files,
+            patch: None,
         }
+    }
+
+    /// For the `files` that `pin` has with its `patch` and its alias.
+    pub(crate) fn of(scope: ScopeKind, pin: &Pin, patch: Option<&Patch>, files: FileList) -> Self {
+        let plain = Self::new(scope, pin.name.clone(), pin.version.clone(), files);
+        if pin.installed_tree.is_none() {
+            return plain;
+        }
+        Self {
+            format: NEWEST_FORMAT,
+            tree: pin.tree,
+            alias_of: pin.alias_of.clone(),
+            installed_tree: Some(plain.tree),
+            patch: patch.cloned(),
+            ..plain
+        }
+    }
+
+    /// The name that a registry has it under.
+    pub(crate) fn published_name(&self) -> &Name {
+        let alias = self.alias_of.as_ref();
+        alias.and_then(AuthorsName::valid).unwrap_or(&self.name)
+    }
+
+    /// The digest of `files`.
+    pub(crate) fn tree_on_disk(&self) -> Digest {
+        self.installed_tree.unwrap_or(self.tree)
     }
 
     /// The receipt of `folder`. A folder that has none, or that the user has renamed or copied to
@@ -76,23 +120,45 @@ impl Receipt {
 
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, ReceiptError> {
         if let Ok(receipt) = serde_json::from_slice::<Self>(bytes)
-            && receipt.format == FORMAT
-            && receipt.files.tree() == receipt.tree
+            && receipt.format == receipt.expected_format()
+            && receipt.files.tree() == receipt.tree_on_disk()
         {
             return Ok(receipt);
         }
         match serde_json::from_slice(bytes) {
-            Ok(Head { format }) if format > FORMAT => Err(ReceiptError::NewerFormat(format)),
+            Ok(Head { format }) if format > NEWEST_FORMAT => Err(ReceiptError::NewerFormat(format)),
             _ => Err(ReceiptError::Damaged),
         }
     }
 
-    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
-        Ok((serde_json::to_string_pretty(self)? + "\n").into_bytes())
+    fn expected_format(&self) -> u64 {
+        match self.installed_tree {
+            Some(_) => NEWEST_FORMAT,
+            None => FIRST_FORMAT,
+        }
     }
 
-    /// Whether the folder was installed from the release that `pin` names.
+    pub(crate) fn to_bytes(&self) -> Result<Vec<u8>> {
+        let text = serde_json::to_string_pretty(self)? + "\n";
+        // It could not be read again.
+        if text.len() as u64 > MAX_BYTES {
+            return Err(too_large(RECEIPT_FILE.as_ref(), MAX_BYTES).into());
+        }
+        Ok(text.into_bytes())
+    }
+
+    /// Whether the folder was installed from the release that `pin` names, with its patch.
     pub(crate) fn is_of(&self, pin: &Pin) -> bool {
-        self.name == pin.name && self.version == pin.version && self.tree == pin.tree
+        self.has_release_of(pin)
+            && self.installed_tree == pin.installed_tree
+            && self.patch.as_ref().map(|patch| patch.digest) == pin.patch
+    }
+
+    /// Like [`Receipt::is_of`], with any patch or none.
+    pub(crate) fn has_release_of(&self, pin: &Pin) -> bool {
+        self.name == pin.name
+            && self.version == pin.version
+            && self.tree == pin.tree
+            && self.alias_of == pin.alias_of
     }
 }

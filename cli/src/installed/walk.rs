@@ -71,7 +71,7 @@ impl Walk {
                 newest: SystemTime::UNIX_EPOCH,
             },
             pending: vec![first],
-            marks: vec![receipt.tree.to_string()],
+            marks: vec![receipt.tree_on_disk().to_string()],
         };
         while let Some(folder) = walker.pending.pop() {
             walker.read_folder(folder)?;

@@ -102,7 +102,9 @@ fn find_pin(project: &Project, registries: &Registries, named: &Named) -> Result
     let Some(range) = named.range else {
         return project.pin(name).cloned();
     };
-    let (registry, index) = match project.lockfile.pins.get(name).and_then(Pin::registry) {
+    let locked = project.lockfile.pins.get(name);
+    let name = locked.map_or(name, Pin::published_name);
+    let (registry, index) = match locked.and_then(Pin::registry) {
         Some(home) => {
             let registry = registries.named(home)?;
             (registry, registry.current(name)?)

@@ -19,6 +19,7 @@ pub mod list;
 pub mod new;
 pub mod outdated;
 pub mod pack;
+pub mod patch;
 pub mod publish;
 pub mod read;
 pub mod registry;

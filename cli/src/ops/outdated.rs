@@ -58,8 +58,12 @@ pub fn outdated(
 
     let trust = Trust::new(&project, &registries);
     let entries = pins.iter().filter_map(|pin| {
-        let (name, source, pin) = (&pin.name, pin.source()?, Some(*pin));
-        Some(Entry { name, source, pin })
+        Some(Entry {
+            name: &pin.name,
+            alias_of: pin.alias_of.as_ref(),
+            source: pin.source()?,
+            pin: Some(pin),
+        })
     });
     let mut sources = Sources::of_project(&project)?;
     let mut news = sources.news(&Vec::from_iter(entries)).into_iter();
@@ -113,7 +117,7 @@ fn check_release(
     ranges: &[Range],
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<OutdatedSkill>> {
-    let index = registry.current(&pin.name)?;
+    let index = registry.current(pin.published_name())?;
     let choice = Choice {
         locked: Some(pin),
         is_unlocked: true,

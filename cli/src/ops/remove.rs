@@ -7,8 +7,7 @@ use skillpkg_index_format::Name;
 
 use super::errors::{ChangeError, ChangeWarning};
 use crate::installed::scan::{Installed, scan};
-use crate::project::lockfile::{Pins, dependants};
-use crate::project::manifest::{Manifest, Requirement};
+use crate::project::lockfile::dependants;
 use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project};
 use crate::sources::Sources;
@@ -30,9 +29,9 @@ pub fn remove(
     let mut manifest = project.manifest.clone();
     let mut entries = Vec::new();
     for name in &names {
-        if manifest.added.contains_key(name) {
-            // Another skill may still need it, with those packages.
-            manifest.keep_only_packages(name)?;
+        if manifest.has_extras(name) && !manifest.settings.aliases.contains_key(name) {
+            // Another skill may still need it, with those packages and settings.
+            manifest.keep_only_extras(name)?;
         } else if manifest.skills.contains_key(name) {
             entries.push(name);
         } else if !project.has(name) && !is_in_given_root(&project, name) {
@@ -59,9 +58,10 @@ pub fn remove(
         project: &project,
         registries: &registries,
         skills,
+        settings: manifest.settings.clone(),
         options,
     };
-    let preferences = keep_sources(&manifest, &project.lockfile.pins);
+    let preferences = Preferences::keeping_sources(&manifest, &project.lockfile.pins);
     let mut sources = Sources::new(context);
     let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
 
@@ -78,25 +78,12 @@ pub fn remove(
         }
         diagnostics.note(ChangeWarning::StillNeeded { name, by });
     }
-    let mut with_packages = Vec::from_iter(&gone);
-    with_packages.retain(|name| manifest.added.contains_key(*name));
-    manifest.remove_skills(&with_packages)?;
+    let mut with_extras = Vec::from_iter(&gone);
+    with_extras.retain(|name| manifest.has_extras(name));
+    manifest.remove_skills(&with_extras)?;
     let report = prepared.commit(&manifest, SetupHint::Show, &mut sources, diagnostics)?;
     warn_of_what_is_left(&project, &gone, &report, diagnostics);
     Ok(report)
-}
-
-/// Removing one skill is no occasion to follow another's source folder.
-fn keep_sources(manifest: &Manifest, locked: &Pins) -> Preferences {
-    let mut fixed = locked.clone();
-    fixed.retain(|name, pin| {
-        let source = manifest.skills.get(name).and_then(Requirement::source);
-        source.is_some() && source == pin.source()
-    });
-    Preferences {
-        fixed,
-        ..Preferences::default()
-    }
 }
 
 /// The name of a copy that this kind of scope installed.

@@ -93,6 +93,7 @@ pub fn update(
         project: &project,
         registries: &registries,
         skills,
+        settings: manifest.settings.clone(),
         options,
     };
     let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;

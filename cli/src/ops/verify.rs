@@ -218,7 +218,7 @@ impl Checker<'_> {
                 None => (FolderState::Missing, FolderFault::Missing),
             });
         };
-        if copy.receipt.version == pin.version && copy.receipt.tree != pin.tree {
+        if copy.receipt.version == pin.version && !copy.receipt.is_of(pin) {
             return Some((
                 FolderState::OtherRelease,
                 FolderFault::OtherContent(Box::new(pin.clone())),

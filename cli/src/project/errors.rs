@@ -135,6 +135,7 @@ pub(super) enum ManifestFault {
     DuplicateRegistry {
         name: String,
     },
+    SharedPatch([Name; 2]),
     /// It is valid, but not in a shape that can be edited.
     UnusualLayout,
 }
@@ -161,6 +162,10 @@ impl Diagnostic for ManifestError {
             ManifestFault::DuplicateRegistry { name } => {
                 bad(format!("{file}: two registries are named `{name}`"))
                     .hint("rename or remove one")
+            }
+            ManifestFault::SharedPatch([a, b]) => {
+                bad(format!("{file}: `{a}` and `{b}` have the same patch"))
+                    .hint("give each its own copy, since `update` rewrites it")
             }
             ManifestFault::UnusualLayout => bad(format!("{file} is laid out in an unusual way"))
                 .hint("make this change by hand"),

@@ -8,6 +8,7 @@ mod lock;
 pub(crate) mod lockfile;
 pub(crate) mod manifest;
 pub(crate) mod package_locks;
+pub(crate) mod patches;
 pub(crate) mod placement;
 pub(crate) mod roots;
 mod scope;

@@ -1,13 +1,17 @@
 //! All of a skill's files, in memory.
 
-use std::collections::BTreeMap;
-use std::io;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::path::Path;
 use std::rc::Rc;
 
-use skillpkg_index_format::SkillPath;
+use fs_err as fs;
+use skillpkg_index_format::archive::entry_file;
+use skillpkg_index_format::frontmatter::{self, Frontmatter};
+use skillpkg_index_format::{Digest, FileList, FileRecord, SkillPath};
 use skillpkg_registry::VerifiedArchive;
 
-use crate::system::Result;
+use crate::system::{Result, platform};
 
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct File {
@@ -41,4 +45,45 @@ pub(crate) fn unpack(archive: &VerifiedArchive) -> Result<FileSet> {
         files.insert(path, file);
     }
     Ok(files)
+}
+
+/// Writes the files into a new folder.
+pub(crate) fn write(files: &FileSet, into: &Path) -> io::Result<()> {
+    fs::create_dir(into)?;
+    for (path, file) in files {
+        let path = into.join(path.as_str());
+        fs::create_dir_all(path.parent().unwrap_or(into))?;
+        platform::create(&path, file.executable)?.write_all(&file.bytes)?;
+    }
+    Ok(())
+}
+
+pub(crate) fn list(files: &FileSet) -> FileList {
+    let record = |(path, file): (&SkillPath, &File)| {
+        let (sha256, executable) = (Digest::of(&*file.bytes), file.executable);
+        (path.clone(), FileRecord { sha256, executable })
+    };
+    files.iter().map(record).collect()
+}
+
+/// The paths at which two sets differ.
+pub(crate) fn differing<'a>(a: &'a FileSet, b: &'a FileSet) -> BTreeSet<&'a SkillPath> {
+    let paths = a.keys().chain(b.keys());
+    paths.filter(|path| a.get(*path) != b.get(*path)).collect()
+}
+
+/// The path of `SKILL.md`, however it is spelled. A skill of Agent Code's may have none.
+pub(crate) fn markdown_entry(files: &FileSet) -> Option<SkillPath> {
+    let entry = entry_file(files.keys().map(SkillPath::as_str))?;
+    if entry == "skill.py" {
+        return None;
+    }
+    entry.parse().ok()
+}
+
+pub(crate) fn frontmatter(files: &FileSet) -> Result<Frontmatter, frontmatter::Error> {
+    match markdown_entry(files) {
+        Some(entry) => Frontmatter::parse(&files[&entry].bytes),
+        None => Ok(Frontmatter::default()),
+    }
 }

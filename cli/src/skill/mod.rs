@@ -1,5 +1,6 @@
 //! What a skill's files say it is: its name, version and description, with every guess noted.
 
+pub(crate) mod alias;
 pub(crate) mod compare;
 pub(crate) mod file_set;
 pub(crate) mod imports;
@@ -8,6 +9,7 @@ mod lines;
 pub(crate) mod lints;
 mod notes;
 pub(crate) mod packages;
+pub(crate) mod patch;
 pub(crate) mod python;
 pub(crate) mod scripts;
 pub(crate) mod secrets;
@@ -119,6 +121,14 @@ impl Skill {
             head,
             broken,
             notes,
+        }
+    }
+
+    /// Whether it has this name, which may be one that is not valid.
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        match name.parse::<Name>() {
+            Ok(name) => self.name == Some(name),
+            Err(_) => self.head.name.as_deref().map(str::trim) == Some(name),
         }
     }
 

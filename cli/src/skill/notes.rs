@@ -63,6 +63,15 @@ impl fmt::Display for VersionPlace {
     }
 }
 
+impl SkillNote {
+    pub(crate) fn is_about_name(&self) -> bool {
+        matches!(
+            self,
+            Self::InvalidName { .. } | Self::NoName { .. } | Self::NoUsableName
+        )
+    }
+}
+
 impl fmt::Display for SkillNote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -17,12 +17,14 @@ use super::{Package, Sources, choice};
 use crate::project::Context;
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::Source;
+use crate::skill::alias::AuthorsName;
 use crate::system::paths::{normalize, relative, with_slashes};
 use crate::system::{Diagnostics, Error, Result};
 
 /// A skill of the manifest that has a source.
 pub(crate) struct Entry<'a> {
     pub name: &'a Name,
+    pub alias_of: Option<&'a AuthorsName>,
     pub source: &'a Source,
     /// Its pin, if that is of the same source.
     pub pin: Option<&'a Pin>,
@@ -81,7 +83,15 @@ impl Sources<'_> {
         self.context.client.checkpoint()?;
         let (package, source) = match entry.pin {
             Some(pin) => self.follow(pin, entry.source)?,
-            None => (self.get(entry.name, entry.source)?, entry.source.clone()),
+            None => {
+                let own_name = entry
+                    .alias_of
+                    .map_or(entry.name.as_str(), AuthorsName::as_str);
+                (
+                    self.get_as(entry.name, own_name, entry.source)?,
+                    entry.source.clone(),
+                )
+            }
         };
         let tree = package.tree()?;
         if let Some(pin) = entry.pin
@@ -113,17 +123,27 @@ impl Sources<'_> {
     /// The skill that an entry with no pin means: the one at its very place, the only one in an
     /// archive, or else the best of its name. A repository's top gives way to a skill of that name.
     pub(crate) fn get(&mut self, name: &Name, source: &Source) -> Result<Package> {
-        let names = [name.to_string()];
+        self.get_as(name, name.as_str(), source)
+    }
+
+    /// Like [`Sources::get`], for the skill that its author calls `own_name`.
+    pub(super) fn get_as(
+        &mut self,
+        name: &Name,
+        own_name: &str,
+        source: &Source,
+    ) -> Result<Package> {
+        let names = [own_name.to_owned()];
         let opened = self.open_entry(source, None, Needed::Named(&names))?;
         let here = at_place(&opened, source)?;
         let is_whole_source = source.path().is_none() && !matches!(source, Source::Dir { .. });
         if let Some(here) = &here
-            && (!is_whole_source || here.skill.name.as_ref() == Some(name))
+            && (!is_whole_source || here.skill.is_named(own_name))
         {
             return Ok(here.clone());
         }
         let found = self.search_entry(&opened, source.folder(), &names)?;
-        let meant = choice::meant_by(name.as_str(), &found);
+        let meant = choice::meant_by(own_name, &found);
         let best = choice::best_of(meant.iter().map(|at| &found[*at]));
         if let Some(package) = best.cloned().or(here) {
             return Ok(package);
@@ -155,7 +175,7 @@ impl Sources<'_> {
         let Locked::Source { source, commit } = &pin.from else {
             return Err(EntryError::NotCached(pin.name.clone()).into());
         };
-        let names = [pin.name.to_string()];
+        let names = [pin.authors_name().to_owned()];
         let opened = match self.open_entry(source, commit.as_deref(), Needed::Locked(&names)) {
             Err(error) if commit.is_some() && error.is_missing_on_server() => {
                 return Err(EntryError::CommitIsGone(Box::new(pin.clone())).into());
@@ -176,7 +196,7 @@ impl Sources<'_> {
             }
         }
         let found = self.search_entry(&opened, source.folder(), &[])?;
-        let mut candidates = choice::meant_by(pin.name.as_str(), &found);
+        let mut candidates = choice::meant_by(pin.authors_name(), &found);
         // A skill that is alone may have any name.
         let whole: Vec<usize> = (0..found.len())
             .filter(|at| found[*at].aside != Some(Aside::Part))

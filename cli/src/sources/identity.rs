@@ -36,7 +36,7 @@ impl Sources<'_> {
         if matches!(source, Source::Git { .. } | Source::Zip { .. }) {
             return self.follow_in_tree(pin, source);
         }
-        let package = self.get(&pin.name, source)?;
+        let package = self.get_as(&pin.name, pin.authors_name(), source)?;
         let is_stand_in = matches!(
             package.aside,
             Some(Aside::Sample | Aside::Translation | Aside::Part)
@@ -75,7 +75,7 @@ impl Sources<'_> {
         let own_name = self
             .locked_head(pin)
             .and_then(|head| head.name?.trim().parse().ok());
-        let name = own_name.unwrap_or(pin.name.clone());
+        let name = own_name.unwrap_or(pin.published_name().clone());
         let namesakes = self.all_named(&opened, &name)?;
         let mut past = None;
         if !namesakes.is_empty() {
@@ -104,7 +104,7 @@ impl Sources<'_> {
     /// The manifest may have a skill under another name than its own. One that has no name of its
     /// own is taken for a locked one that is not known to have had any.
     fn has_locked_name(&mut self, package: &Package, pin: &Pin) -> bool {
-        if package.skill.name.as_ref() == Some(&pin.name) {
+        if package.skill.is_named(pin.authors_name()) {
             return true;
         }
         let locked_name = self.locked_head(pin).and_then(|head| head.name);

@@ -41,7 +41,7 @@ impl OriginChange {
         }
         let listed = |pin: &Pin| {
             let registry = registries.named(pin.registry()?).ok()?;
-            let index = registry.registry.index(&pin.name).ok()?;
+            let index = registry.registry.index(pin.published_name()).ok()?;
             index.get(&pin.version).cloned()
         };
         Self::of(listed(old)?.origin.as_ref(), listed(new)?.origin.as_ref())

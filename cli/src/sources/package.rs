@@ -439,6 +439,10 @@ impl Package {
             },
             tree,
             dependencies: self.skill.head.dependencies.clone().unwrap_or_default(),
+            is_bundle: self.skill.head.bundle,
+            alias_of: None,
+            patch: None,
+            installed_tree: None,
         })
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use skillpkg_index_format::Name;
+use skillpkg_registry::Client;
 
 use super::choice::{self, Namesakes};
 use super::errors::ChoiceError;
@@ -26,6 +27,8 @@ pub type Picker<'a> = &'a dyn Fn(&str, &[Item]) -> Result<Vec<usize>>;
 /// Which skills of a source to install.
 pub(crate) struct Wanted<'a> {
     pub names: &'a [String],
+    /// The name to give the one skill that is chosen.
+    pub alias: Option<&'a Name>,
     /// Asks, if there are no `names` and the source has several skills.
     pub picker: Option<Picker<'a>>,
     /// A dependency that the manifest has already is not taken from the source.
@@ -49,6 +52,11 @@ impl Sources<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Taken> {
         let mut round = self.choose(typed, wanted, diagnostics)?;
+        let mut alias = wanted.alias;
+        if alias.is_some() && round.len() > 1 {
+            let offered = round.iter().map(|it| it.best.label()).collect();
+            return Err(ChoiceError::MustChooseOne { offered }.into());
+        }
         let mut taken = Taken {
             chosen: round.len(),
             ..Taken::default()
@@ -60,7 +68,12 @@ impl Sources<'_> {
             tried.extend(packages.iter().filter_map(|it| it.skill.name.clone()));
             Package::fetch_all(&packages)?;
             let client = self.context.client;
-            let results: Vec<_> = packages.par_iter().map(|it| pin(client, it)).collect();
+            // The later rounds are of its dependencies.
+            let alias = alias.take();
+            let results: Vec<_> = packages
+                .par_iter()
+                .map(|it| pin(client, it, alias))
+                .collect();
             client.checkpoint()?;
             let mut needed = BTreeSet::new();
             for (package, result) in packages.iter().zip(results) {
@@ -214,17 +227,23 @@ fn settle(
     packages
 }
 
-fn pin(client: &skillpkg_registry::Client, package: &Package) -> Result<(Pin, Diagnostics)> {
-    let Some(name) = &package.skill.name else {
+fn pin(client: &Client, package: &Package, alias: Option<&Name>) -> Result<(Pin, Diagnostics)> {
+    let Some(name) = alias.or(package.skill.name.as_ref()) else {
         let place = package.place();
         return Err(ChoiceError::NoName { place }.into());
     };
     client.checkpoint()?;
     let mut notes = Diagnostics::default();
     for note in &package.skill.notes {
-        notes.note(Error::from(note.clone()).about(Subject::Skill(name.to_string())));
+        if alias.is_none() || !note.is_about_name() {
+            notes.note(Error::from(note.clone()).about(Subject::Skill(name.to_string())));
+        }
     }
-    let pin = package.pin(client, name, package.source(), &mut notes)?;
+    let mut pin = package.pin(client, name, package.source(), &mut notes)?;
+    let declared = package.skill.head.name.as_deref().map(str::trim);
+    if alias.is_some() && declared != Some(name.as_str()) {
+        pin.alias_of = Some(declared.map_or(package.label(), str::to_owned).into());
+    }
     Ok((pin, notes))
 }
 

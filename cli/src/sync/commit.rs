@@ -14,7 +14,7 @@ use super::errors::SyncError;
 use super::journal::Journal;
 use super::plan::Action;
 use super::warnings::SyncWarning;
-use super::{Attempt, LockMode, Prepared, conflicts};
+use super::{Attempt, LockMode, Prepared, conflicts, patch_files};
 use crate::environments;
 use crate::installed::backup::{Backup, Extent};
 use crate::installed::survey::ManagedCopy;
@@ -52,11 +52,13 @@ pub(super) fn commit(
     for (folder, extent) in actions.iter().filter_map(Action::backup) {
         backups.push(Backup::save(context.machine, folder, folder, extent)?);
     }
+    let dropped_patches = patch_files::save_dropped(prepared, manifest, &mut backups)?;
     let _commit = context.client.settings.interrupt.begin_commit();
     context.client.checkpoint()?;
 
     prepared.staging.is_swapping.set(true);
     let mut journal = Journal::default();
+    patch_files::write(prepared, &mut journal)?;
     let retired = swap(prepared, &mut journal)?;
     let late = save_late_changes(prepared, &retired, &evicted)?;
     if has_changes {
@@ -75,6 +77,8 @@ pub(super) fn commit(
     backups.extend(late);
     if let Some(Err(error)) = files.next().map(Replacement::commit) {
         diagnostics.problem(SyncError::ManifestNotWritten(error));
+    } else if let Err(error) = patch_files::delete(&dropped_patches) {
+        diagnostics.warn(SyncWarning::NotCleanedUp(error));
     }
     for cleaned in [
         settle_state(prepared, state),
@@ -245,7 +249,7 @@ fn drop_package_locks(
     let before = &prepared.request.project.lockfile.pins;
     for name in locks.names() {
         let was_there = before.contains_key(name) || prepared.request.options.named.contains(name);
-        let stays = prepared.pins().contains_key(name) || manifest.added.contains_key(name);
+        let stays = prepared.pins().contains_key(name) || manifest.has_extras(name);
         if was_there && !stays {
             locks.remove_others(name, &PackageLock::default())?;
         }

@@ -5,16 +5,16 @@ use std::collections::BTreeSet;
 use skillpkg_index_format::Name;
 use skillpkg_registry::VerifiedArchive;
 
-use super::errors::SyncError;
+use super::fetch::download;
 use crate::project::Project;
 use crate::project::lockfile::{Locked, Pin, Pins};
-use crate::skill::compare::{Difference, Highlight, Side, compare};
+use crate::skill::compare::{Difference, FileChange, Highlight, Side, compare};
 use crate::skill::file_set;
 use crate::sources::Sources;
 use crate::sources::origin::OriginChange;
 use crate::sources::registries::Registries;
 use crate::system::{Diagnostics, Result};
-use crate::trust::{Freshness, Trust, check_pin};
+use crate::trust::{Freshness, Trust};
 
 pub(crate) struct Comparer<'a, 'c> {
     pub project: &'a Project<'c>,
@@ -31,7 +31,13 @@ impl Comparer<'_, '_> {
         for name in names {
             let (old, new) = (old.get(name), new.get(name));
             if old != new {
-                differences.push(self.one(name, old, new)?);
+                let mut difference = self.one(name, old, new)?;
+                let [old_patch, new_patch] = [old, new].map(|pin| pin?.patch);
+                if new.is_some() && old_patch != new_patch {
+                    let change = FileChange::between(old_patch, new_patch);
+                    difference.highlights.insert(0, Highlight::Patch(change));
+                }
+                differences.push(difference);
             }
         }
         Ok(differences)
@@ -71,18 +77,12 @@ impl Comparer<'_, '_> {
 
     /// A release that must not be used may still be looked at, with a warning.
     fn archive(&mut self, pin: &Pin) -> Result<VerifiedArchive> {
-        let Locked::Release { registry: name, .. } = &pin.from else {
-            return self.sources.archive(pin);
-        };
-        let registry = self.registries.named(name)?;
-        let index = registry.current(&pin.name)?;
-        let Some(release) = index.get(&pin.version) else {
-            return Err(SyncError::NotListed { pin: pin.clone() }.into());
-        };
-        check_pin(pin, release, name)?;
-        let trust = Trust::new(self.project, self.registries);
-        trust.pin(pin, Freshness::Current).warn(self.diagnostics);
-        Ok(registry.registry.archive(release)?)
+        let archive = download(self.registries, self.sources, pin)?;
+        if pin.registry().is_some() {
+            let trust = Trust::new(self.project, self.registries);
+            trust.pin(pin, Freshness::Current).warn(self.diagnostics);
+        }
+        Ok(archive)
     }
 }
 

@@ -7,6 +7,7 @@ use skillpkg_index_format::{Name, Range};
 use super::conflicts::Conflict;
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
+use crate::skill::alias::AuthorsName;
 use crate::system::words::some_names;
 use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat};
 
@@ -114,6 +115,19 @@ pub(super) enum SyncError {
         pin: Pin,
         part: &'static str,
     },
+    /// The patch and the alias do not make of the release what the lockfile says.
+    WrongInstalledTree {
+        pin: Pin,
+    },
+    PatchOfOtherSkill {
+        name: Name,
+    },
+    /// Another skill has the name of an alias, or is `needed_by` some under that name.
+    NameOfAlias {
+        name: Name,
+        alias_of: AuthorsName,
+        needed_by: Vec<Name>,
+    },
     MountPoint {
         root: PathBuf,
     },
@@ -191,6 +205,39 @@ impl Diagnostic for SyncError {
                 Message::new(Code::DigestMismatch, text)
                     .hint("tell the registry's maintainer; `skillpkg registry check` shows more")
                     .skill(&pin.name)
+            }
+            Self::WrongInstalledTree { pin } => {
+                let text =
+                    format!("with its patch or alias, {pin} is not what the lockfile records");
+                Message::new(Code::DigestMismatch, text)
+                    .hint("restore the lockfile and the patch from the same commit")
+                    .skill(&pin.name)
+            }
+            Self::PatchOfOtherSkill { name } => {
+                let text =
+                    format!("`{name}` has a patch, which was made for another skill of that name");
+                let remove = machine.command(&format!("patch {name} --remove"));
+                Message::new(Code::Conflict, text)
+                    .hint(format!(
+                        "run {remove} first, or install the new one with `--as NAME`"
+                    ))
+                    .skill(name)
+            }
+            Self::NameOfAlias {
+                name,
+                alias_of,
+                needed_by,
+            } => {
+                let mut text = format!("`{name}` is taken by an alias of `{alias_of}`");
+                if !needed_by.is_empty() {
+                    text += &format!(
+                        ", and {} needs the skill of that name",
+                        some_names(needed_by)
+                    );
+                }
+                Message::new(Code::Conflict, text)
+                    .hint("remove the alias, and install that skill under another name with `--as`")
+                    .skill(name)
             }
             Self::MountPoint { root } => {
                 let shown = machine.show(root);

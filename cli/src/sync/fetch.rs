@@ -1,36 +1,45 @@
 //! Getting the pins' archives into the cache, and out of it.
 
+use std::collections::BTreeMap;
+
 use skillpkg_index_format::{Name, Release};
 use skillpkg_registry::VerifiedArchive;
 
+use super::Request;
 use super::errors::SyncError;
 use crate::installed::original::original;
 use crate::installed::receipt::Receipt;
 use crate::project::Context;
 use crate::project::lockfile::{Locked, Pin, Pins};
-use crate::skill::file_set::FileSet;
+use crate::skill::file_set::{self, FileSet};
+use crate::skill::patch::Patch;
 use crate::sources::Sources;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::system::{Diagnostics, Error, Result, Subject};
+use crate::trust::check_pin;
 
 pub(super) struct Archives<'a> {
     context: Context<'a>,
     registries: &'a Registries<'a>,
     /// The pins as they were.
     locked: &'a Pins,
+    /// The patch of each pin that has one, or why it cannot be used.
+    patches: &'a BTreeMap<Name, Result<Patch>>,
 }
 
 impl<'a> Archives<'a> {
-    pub(super) fn new(context: Context<'a>, registries: &'a Registries, locked: &'a Pins) -> Self {
+    pub(super) fn new(request: &'a Request, patches: &'a BTreeMap<Name, Result<Patch>>) -> Self {
         Self {
-            context,
-            registries,
-            locked,
+            context: request.project.context,
+            registries: request.registries,
+            locked: &request.project.lockfile.pins,
+            patches,
         }
     }
 
     /// Brings the archives of `pins` into the cache, with one request to each git registry or
-    /// repository. It gives the skills that their sources fail to deliver.
+    /// repository. It gives the skills that their sources fail to deliver, or whose patches cannot
+    /// be used.
     pub(super) fn fetch(
         &self,
         pins: &[&Pin],
@@ -57,6 +66,11 @@ impl<'a> Archives<'a> {
                 .filter_map(|pin| Some((pin.source()?, pin.commit()))),
         );
         let mut lost = Vec::new();
+        for pin in pins {
+            if let Some(Err(error)) = self.patches.get(&pin.name) {
+                lost.push((pin.name.clone(), error.clone()));
+            }
+        }
         for pin in missing {
             if let Err(error) = sources.archive(pin) {
                 self.context.client.checkpoint()?;
@@ -91,15 +105,63 @@ impl<'a> Archives<'a> {
         Ok(cached.ok_or_else(|| SyncError::NotCached { pin: pin.clone() })?)
     }
 
+    pub(super) fn patch(&self, pin: &Pin) -> Result<Option<&Patch>> {
+        let patch = self.patches.get(&pin.name).map(Result::as_ref);
+        patch.transpose().map_err(Error::clone)
+    }
+
     /// The files that a folder was installed with, if they are available.
     pub(super) fn original(&self, receipt: &Receipt) -> Option<FileSet> {
         original(self.context, self.locked, self.registries, receipt)
     }
 }
 
+/// The files of one pin as they were published, from the cache if it has them.
+pub(crate) fn published_files(
+    context: Context,
+    registries: &Registries,
+    sources: &mut Sources,
+    pin: &Pin,
+) -> Result<FileSet> {
+    let cached = match &pin.from {
+        Locked::Release { sha256, .. } => context.client.cache().load(sha256),
+        Locked::Source { .. } => None,
+    };
+    let archive = cached.map_or_else(|| download(registries, sources, pin), Ok)?;
+    unpack_checked(&archive, pin)
+}
+
+/// Fails unless `archive` has the content that `pin` names.
+pub(super) fn unpack_checked(archive: &VerifiedArchive, pin: &Pin) -> Result<FileSet> {
+    let files = file_set::unpack(archive)?;
+    if file_set::list(&files).tree() != pin.tree {
+        let (pin, part) = (pin.clone(), "contents");
+        return Err(SyncError::WrongArchive { pin, part }.into());
+    }
+    Ok(files)
+}
+
+/// The archive of one pin, once its registry has confirmed it.
+pub(super) fn download(
+    registries: &Registries,
+    sources: &mut Sources,
+    pin: &Pin,
+) -> Result<VerifiedArchive> {
+    let Locked::Release { registry: name, .. } = &pin.from else {
+        return sources.archive(pin);
+    };
+    let registry = registries.named(name)?;
+    let index = registry.current(pin.published_name())?;
+    let Some(release) = index.get(&pin.version) else {
+        return Err(SyncError::NotListed { pin: pin.clone() }.into());
+    };
+    check_pin(pin, release, name)?;
+    Ok(registry.registry.archive(release)?)
+}
+
 /// The index line that says where a pin's archive is.
 fn listed(registry: &ConfiguredRegistry, pin: &Pin) -> Result<Release> {
-    let index = registry.registry.index(&pin.name)?;
+    let index = registry.registry.index(pin.published_name())?;
     let release = index
         .releases
         .into_iter()

@@ -9,7 +9,7 @@ use super::resolve::Preferences;
 use super::{OnBlocked, Request};
 use crate::project::Project;
 use crate::project::lockfile::{Pins, dependants};
-use crate::project::manifest::{Requirements, Source};
+use crate::project::manifest::{Requirements, Settings, Source};
 use crate::sources::{Entry, News, Sources};
 use crate::system::{Batch, Diagnostics, Error, Result, Subject};
 
@@ -44,6 +44,7 @@ impl Request<'_> {
         } = follow(
             self.project,
             &self.skills,
+            &self.settings,
             preferences,
             sources,
             diagnostics,
@@ -137,6 +138,7 @@ impl Request<'_> {
 pub(super) fn follow(
     project: &Project,
     skills: &Requirements,
+    settings: &Settings,
     preferences: &Preferences,
     sources: &mut Sources,
     diagnostics: &mut Diagnostics,
@@ -147,12 +149,19 @@ pub(super) fn follow(
             continue;
         };
         let pin = project.lockfile.pins.get(name);
-        let pin = pin.filter(|pin| pin.source() == Some(source));
+        let alias_of = settings.aliases.get(name);
+        let pin =
+            pin.filter(|pin| pin.source() == Some(source) && pin.alias_of.as_ref() == alias_of);
         let is_settled = pin.is_some()
             && !preferences.unlock.contains(name)
             && !matches!(source, Source::Dir { .. });
         if !is_settled && !preferences.fixed.contains_key(name) {
-            due.push(Entry { name, source, pin });
+            due.push(Entry {
+                name,
+                alias_of,
+                source,
+                pin,
+            });
         }
     }
     let client = project.context.client;
@@ -168,7 +177,8 @@ pub(super) fn follow(
         };
         client.checkpoint()?;
         match pin {
-            Ok(pin) => {
+            Ok(mut pin) => {
+                pin.alias_of = entry.alias_of.cloned();
                 if let Some(source) = pin.source().filter(|source| *source != entry.source) {
                     followed.moved.insert(name.clone(), source.clone());
                 }

@@ -13,6 +13,8 @@ mod fetch;
 mod following;
 mod journal;
 mod options;
+mod patch_files;
+mod patching;
 mod plan;
 mod prepared;
 mod replacing;
@@ -29,15 +31,17 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
+pub(crate) use fetch::published_files;
 pub use options::{Existing, LockMode, SetupHint};
 pub(crate) use options::{Missing, OnBlocked, Options};
 pub use replacing::Replaced;
 pub use report::{Change, ChangeKind, SyncReport};
 pub(crate) use unsatisfied::drop_unsatisfied;
 
-use self::errors::SyncError;
+use self::errors::{Obstacle, SyncError};
 use self::fetch::Archives;
 use self::following::PinnedSources;
+use self::patching::Patches;
 use self::plan::Plan;
 use self::resolve::{Preferences, ResolveError, Resolver};
 use self::stage::Staged;
@@ -48,7 +52,7 @@ use crate::installed::scan::Installed;
 use crate::installed::status::StatusCache;
 use crate::installed::survey::{Foreign, Survey};
 use crate::project::lockfile::{Pin, Pins, dependants};
-use crate::project::manifest::{Requirements, Source};
+use crate::project::manifest::{Requirements, Settings, Source};
 use crate::project::placement::{Placement, place, source_folders};
 use crate::project::roots::{Roots, Targets};
 use crate::project::{DryRun, Project};
@@ -63,6 +67,7 @@ pub(crate) struct Request<'a> {
     pub registries: &'a Registries<'a>,
     /// What the manifest is to ask for.
     pub skills: Requirements,
+    pub settings: Settings,
     pub options: Options,
 }
 
@@ -82,6 +87,7 @@ pub(crate) struct Prepared<'a> {
 struct Choice {
     pins: Pins,
     replaced: BTreeMap<Name, Replaced>,
+    patches: Patches,
     /// Whether they are all that the manifest asks for.
     is_complete: bool,
 }
@@ -90,6 +96,7 @@ struct Choice {
 struct Attempt {
     pins: Pins,
     replaced: BTreeMap<Name, Replaced>,
+    patches: Patches,
     verdicts: Verdicts,
     plan: Plan,
     staged: Staged,
@@ -120,16 +127,22 @@ pub(crate) fn prepare<'a>(
     )?;
     let mut held = BTreeSet::new();
     loop {
-        let pins = request.choose_pins(&mut preferences, &mut held, diagnostics)?;
+        let mut pins = request.choose_pins(&mut preferences, &mut held, diagnostics)?;
         if request.give_up_dependants(&pins, &mut left_out, &mut preferences, diagnostics)? {
             continue;
         }
         moved.retain(|name, source| pins.get(name).and_then(Pin::source) == Some(source));
         let old = &project.lockfile.pins;
         let replaced = replacing::find(old, &pins, &moved, request.registries, sources);
+        let patches = request.pin_patches(&mut pins, &replaced, sources)?;
+        let would_change = pins != *old || !project.lockfile.exists();
+        if request.options.lockfile == LockMode::Locked && would_change {
+            return Err(SyncError::WouldChangeLockfile.into());
+        }
         let choice = Choice {
             pins,
             replaced,
+            patches,
             is_complete: left_out.is_empty(),
         };
         let attempt = request.attempt(choice, &held, &targets, &staging, sources, diagnostics)?;
@@ -178,6 +191,7 @@ impl Request<'_> {
             registries: self.registries,
             trust: &self.trust(),
             skills: &self.skills,
+            settings: &self.settings,
             locked: &lockfile.pins,
         };
         let pins = loop {
@@ -200,10 +214,6 @@ impl Request<'_> {
                 held.insert(pin.name.clone());
             }
         };
-        let would_change = pins != lockfile.pins || !lockfile.exists();
-        if self.options.lockfile == LockMode::Locked && would_change {
-            return Err(SyncError::WouldChangeLockfile.into());
-        }
         Ok(pins)
     }
 
@@ -220,6 +230,7 @@ impl Request<'_> {
         let Choice {
             pins,
             replaced,
+            patches,
             is_complete,
         } = choice;
         let context = self.project.context;
@@ -250,12 +261,17 @@ impl Request<'_> {
             unedited: self.unedited(&placements),
         });
 
+        plan.go_on_without(patches.blocked.clone(), &verdicts);
+
         let mut staged = Staged::default();
         let needs_files = self.options.dry_run == DryRun::No || plan.has_merges();
         if needs_files && self.blocking(&plan, &pins, held).is_empty() {
-            let archives = Archives::new(context, self.registries, &self.project.lockfile.pins);
+            let archives = Archives::new(self, &patches.pinned);
             let lost = archives.fetch(&plan.pins_to_fetch(), sources, diagnostics)?;
-            plan.go_on_without(lost, &verdicts);
+            let lost = lost
+                .into_iter()
+                .map(|(name, it)| (name, Obstacle::Failed(it)));
+            plan.go_on_without(lost.collect(), &verdicts);
             staged = stage::stage(self, staging, &archives, &plan)?;
             plan.take_in(&staged, &verdicts);
         }
@@ -265,6 +281,7 @@ impl Request<'_> {
         Ok(Attempt {
             pins,
             replaced,
+            patches,
             verdicts,
             plan,
             staged,
@@ -278,7 +295,7 @@ impl Request<'_> {
 
     /// The blocked skills that keep `pins` from being committed.
     fn blocking(&self, plan: &Plan, pins: &Pins, held: &BTreeSet<Name>) -> BTreeSet<Name> {
-        if self.options.on_blocked == OnBlocked::Warn {
+        if [OnBlocked::Warn, OnBlocked::Report].contains(&self.options.on_blocked) {
             return BTreeSet::new();
         }
         let blocked = plan.blocked.keys().filter(|name| !held.contains(*name));
@@ -360,7 +377,7 @@ impl Request<'_> {
             self.options.named.contains(&placement.pin.name)
                 && matches!(survey.at(placement).foreign, Some(Foreign::Users))
                 && Installed::at(&placement.folder).and_then(|copy| copy.tree())
-                    == Some(placement.pin.tree)
+                    == Some(placement.pin.tree_on_disk())
         };
         placements
             .iter()

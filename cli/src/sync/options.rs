@@ -7,6 +7,10 @@ use skillpkg_index_format::Name;
 use crate::installed::conflicts::Conflicts;
 use crate::project::DryRun;
 use crate::project::manifest::Age;
+use crate::project::patches::PatchFile;
+use crate::skill::compare::conflict::{FileConflict, Settlement};
+use crate::skill::patch::Patch;
+use crate::system::Result;
 use crate::system::paths::RealPath;
 
 #[derive(Default)]
@@ -24,6 +28,22 @@ pub(crate) struct Options {
     pub minimum_age: Option<Age>,
     /// The skills whose conflicts the user has settled.
     pub continued: BTreeMap<Name, Conflicts>,
+    /// The patches that are to replace what their files hold.
+    pub new_patches: BTreeMap<Name, (PatchFile, Patch)>,
+}
+
+impl Options {
+    /// What the user has decided on for a conflict in the skill `name`, if they have.
+    pub(super) fn settlement(
+        &self,
+        name: &Name,
+        conflict: &FileConflict,
+    ) -> Result<Option<Settlement>> {
+        match self.continued.get(name) {
+            Some(conflicts) => conflicts.settlement(conflict),
+            None => Ok(None),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -69,6 +89,8 @@ pub(crate) enum OnBlocked {
     Fail,
     /// It keeps its old pin, and the others go on.
     Hold,
+    /// It is pinned all the same, and its folders stay as they are.
+    Report,
     /// It is pinned all the same, and a skill that stays behind earns only a warning. A release
     /// that is not trusted is still never pinned anew.
     Warn,

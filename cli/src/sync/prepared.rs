@@ -5,7 +5,8 @@ use skillpkg_index_format::Name;
 use super::errors::{Obstacle, SyncError};
 use super::warnings::SyncWarning;
 use super::{
-    Attempt, LockMode, OnBlocked, Options, Prepared, Request, SetupHint, SyncReport, advice, commit,
+    Attempt, LockMode, OnBlocked, Options, Prepared, Request, SetupHint, SyncReport, advice,
+    commit, patch_files,
 };
 use crate::installed::unlocked::Provenance;
 use crate::project::DryRun;
@@ -21,6 +22,11 @@ impl Prepared<'_> {
 
     pub(crate) fn is_held(&self, name: &Name) -> bool {
         self.held.contains(name)
+    }
+
+    /// Whether another skill is to take the place of the one that has `name`.
+    pub(crate) fn is_replaced(&self, name: &Name) -> bool {
+        self.attempt.replaced.contains_key(name)
     }
 
     /// For each skill that another one is to replace, a sentence that says so.
@@ -56,6 +62,9 @@ impl Prepared<'_> {
         let entry =
             |(name, source): (&Name, &Source)| (name.clone(), Requirement::Source(source.clone()));
         manifest.set_skills(&Vec::from_iter(self.moved.iter().map(entry)))?;
+        for name in self.attempt.patches.adopted.keys() {
+            manifest.remove_patch(name)?;
+        }
         let manifest = &manifest;
         let mut report = SyncReport::of(plan, &project.lockfile.pins, pins, options.dry_run);
         for change in &mut report.changes {
@@ -72,6 +81,7 @@ impl Prepared<'_> {
             let (name, source) = (name.clone(), source.clone());
             diagnostics.note(SyncWarning::Moved { name, source });
         }
+        patch_files::report(&self, diagnostics);
         advice::on_origins(&self, &report, diagnostics);
         advice::on_removals(project, &self.attempt, options.dry_run, diagnostics);
         advice::on_unreachable_copies(&self.request, diagnostics);

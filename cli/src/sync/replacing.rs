@@ -40,12 +40,15 @@ pub(super) fn find(
 
 /// | the two pins | they are one skill |
 /// |---|---|
-/// | have the same content, or the same source or registry | yes |
+/// | have the same content, the same source, or one name in one registry | yes |
 /// | are of one repository, or of versions of one archive | if they have one folder, or an update would follow the old to the new |
 /// | one is of a registry that has published the other's content, or from its place | yes |
 /// | anything else, or it cannot be told | no |
 fn is_same_skill(old: &Pin, new: &Pin, registries: &Registries, sources: &mut Sources) -> bool {
-    if old.tree == new.tree || (old.registry(), old.source()) == (new.registry(), new.source()) {
+    let is_same_release_line = old.registry().is_some()
+        && (old.registry(), old.published_name()) == (new.registry(), new.published_name());
+    let is_same_source = old.source().is_some() && old.source() == new.source();
+    if old.tree == new.tree || is_same_release_line || is_same_source {
         return true;
     }
     let (Some(a), Some(b)) = (old.source(), new.source()) else {
@@ -112,7 +115,7 @@ fn releases_of(pin: &Pin, registries: &Registries) -> Vec<Release> {
             .named(pin.registry()?)
             .ok()?
             .registry
-            .index(&pin.name)
+            .index(pin.published_name())
             .ok()
     };
     index().map(|index| index.releases).unwrap_or_default()

@@ -29,7 +29,7 @@ pub struct SyncReport {
     pub(crate) in_the_way: Vec<(Name, PathBuf)>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Change {
     pub name: Name,
     pub action: ChangeKind,

@@ -10,17 +10,18 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::{FileList, Name, RECEIPT_FILE};
 use skillpkg_registry::VerifiedArchive;
 
-use super::Request;
 use super::conflicts::{Changes, Conflict};
 use super::errors::{Modified, Obstacle, SyncError};
-use super::fetch::Archives;
+use super::fetch::{Archives, unpack_checked};
 use super::plan::{Action, Edits, Plan, Predecessor};
 use super::staging::{EVICTED, Staging};
-use crate::installed::conflicts::Conflicts;
+use super::{Options, Request};
 use crate::installed::merge::Merge;
 use crate::installed::receipt::Receipt;
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
+use crate::skill::alias;
+use crate::skill::file_set::{self, FileSet};
 use crate::skill::leave_out::holds_settings;
 use crate::sources::Package;
 use crate::system::copy::{CopyMode, copy, discard};
@@ -56,8 +57,7 @@ struct Job<'a> {
     slot: PathBuf,
     scope: ScopeKind,
     archives: &'a Archives<'a>,
-    /// The skill's conflicts, if the user has settled them.
-    continued: Option<&'a Conflicts>,
+    options: &'a Options,
     is_settled: bool,
 }
 
@@ -82,7 +82,7 @@ pub(super) fn stage(
                 slot,
                 scope: context.scope.kind,
                 archives,
-                continued: request.options.continued.get(&pin.name),
+                options: &request.options,
                 is_settled: false,
             });
         }
@@ -113,10 +113,8 @@ impl Job<'_> {
     fn run(&mut self) -> Result<Outcome> {
         let archive = self.archives.open(self.pin)?;
         if let Action::Adopt { .. } = self.action {
-            fs::write(
-                &self.slot,
-                self.receipt(archive.open()?.files()?).to_bytes()?,
-            )?;
+            let files = file_set::list(&self.files_to_install(&archive)?);
+            fs::write(&self.slot, self.receipt(files)?.to_bytes()?)?;
             return Ok(Outcome::AsPublished);
         }
         let old = self.action.predecessor();
@@ -191,9 +189,7 @@ impl Job<'_> {
     fn settle(&self, merge: &Merge, edited: &Path) -> Result<Vec<Obstacle>> {
         let mut unsettled = Vec::new();
         for conflict in &merge.conflicts {
-            if let Some(continued) = self.continued
-                && let Some(settlement) = continued.settlement(conflict)?
-            {
+            if let Some(settlement) = self.options.settlement(&self.pin.name, conflict)? {
                 merge.settle(&conflict.file, &settlement)?;
             } else {
                 let changes = Changes::Edits(edited.to_owned());
@@ -218,16 +214,23 @@ impl Job<'_> {
     /// Unpacks the archive into the slot, and checks that it is what the pin says.
     fn unpack(&self, archive: &VerifiedArchive) -> Result<Receipt> {
         let pin = self.pin;
-        let (files, head) = extract(archive, &self.slot).map_err(|error| {
+        let extracted = match pin.installed_tree {
+            None => extract(archive, &self.slot),
+            Some(_) => self.extract_changed(archive),
+        };
+        let (files, head) = extracted.map_err(|error| {
             error.about(Subject::Release(pin.name.clone(), pin.version.clone()))
         })?;
         let wrong = |part| SyncError::WrongArchive {
             pin: pin.clone(),
             part,
         };
-        let receipt = self.receipt(files);
+        let receipt = self.receipt(files)?;
         if receipt.tree != pin.tree {
             return Err(wrong("contents").into());
+        }
+        if !receipt.is_of(pin) {
+            return Err(SyncError::WrongInstalledTree { pin: pin.clone() }.into());
         }
         let declared = Frontmatter::parse(&head).and_then(|head| head.dependencies);
         if !declared.is_ok_and(|declared| declared == pin.dependencies) {
@@ -236,13 +239,30 @@ impl Job<'_> {
         Ok(receipt)
     }
 
-    fn receipt(&self, files: FileList) -> Receipt {
-        Receipt::new(
-            self.scope,
-            self.pin.name.clone(),
-            self.pin.version.clone(),
-            files,
-        )
+    /// Like [`extract`], for a skill with a patch or an alias.
+    fn extract_changed(&self, archive: &VerifiedArchive) -> Result<(FileList, Vec<u8>)> {
+        let files = self.files_to_install(archive)?;
+        file_set::write(&files, &self.slot)?;
+        Ok((file_set::list(&files), archive.open()?.head()?))
+    }
+
+    fn files_to_install(&self, archive: &VerifiedArchive) -> Result<FileSet> {
+        let mut files = unpack_checked(archive, self.pin)?;
+        if let Some(patch) = self.archives.patch(self.pin)? {
+            let wrong = |_| SyncError::WrongInstalledTree {
+                pin: self.pin.clone(),
+            };
+            files = patch.apply(&files).map_err(wrong)?;
+        }
+        if self.pin.alias_of.is_some() {
+            alias::rename(&mut files, &self.pin.name)?;
+        }
+        Ok(files)
+    }
+
+    fn receipt(&self, files: FileList) -> Result<Receipt> {
+        let patch = self.archives.patch(self.pin)?;
+        Ok(Receipt::of(self.scope, self.pin, patch, files))
     }
 
     fn write_receipt(&self, receipt: &Receipt) -> Result<()> {

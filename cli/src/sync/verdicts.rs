@@ -121,7 +121,10 @@ impl Verdicts {
     ) {
         for copy in survey.copies() {
             let name = &copy.receipt.name;
-            if pins.get(name).is_some_and(|pin| copy.receipt.is_of(pin)) {
+            if pins
+                .get(name)
+                .is_some_and(|pin| copy.receipt.has_release_of(pin))
+            {
                 if let Some(refusal) = self.revoked_pins.get(name) {
                     self.revoked_copies
                         .insert(copy.path.clone(), refusal.clone());

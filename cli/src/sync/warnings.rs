@@ -6,6 +6,7 @@ use skillpkg_index_format::{Name, Version};
 
 use super::errors::Modified;
 use super::replacing::Replaced;
+use crate::project::DryRun;
 use crate::project::lockfile::Pin;
 use crate::project::manifest::Source;
 use crate::sources::origin::OriginChange;
@@ -31,6 +32,19 @@ pub(super) enum SyncWarning {
     Moved {
         name: Name,
         source: Source,
+    },
+    PatchCarried {
+        pin: Pin,
+        path: PathBuf,
+        dry_run: DryRun,
+    },
+    PatchAdopted {
+        pin: Pin,
+        path: PathBuf,
+        dry_run: DryRun,
+    },
+    PatchHasCr {
+        path: PathBuf,
     },
     Recovered {
         path: PathBuf,
@@ -127,6 +141,37 @@ impl Diagnostic for SyncWarning {
                 let mut message = modified.describe(machine);
                 message.text += "; your changes are kept";
                 message
+            }
+            Self::PatchCarried { pin, path, dry_run } => {
+                let shown = machine.show(path);
+                let text = match dry_run {
+                    DryRun::No => {
+                        format!("{shown} was rewritten for {pin}; commit it with the lockfile")
+                    }
+                    DryRun::Yes => format!("{shown} would be rewritten for {pin}"),
+                };
+                Message::new(Code::Notice, text).skill(&pin.name).path(path)
+            }
+            Self::PatchAdopted { pin, path, dry_run } => {
+                let verb = if *dry_run == DryRun::No {
+                    "was"
+                } else {
+                    "would be"
+                };
+                let text = format!(
+                    "upstream has adopted the patch: {pin} has all of its changes, so {} {verb} removed",
+                    machine.show(path)
+                );
+                Message::new(Code::Notice, text).skill(&pin.name).path(path)
+            }
+            Self::PatchHasCr { path } => {
+                let text = format!(
+                    "{} has lines that end in CRLF, which git may convert",
+                    machine.show(path)
+                );
+                Message::new(Code::Notice, text)
+                    .hint("add `*.patch -text` to .gitattributes before you commit it")
+                    .path(path)
             }
             Self::Recovered { path } => {
                 let text = format!(

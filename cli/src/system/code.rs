@@ -21,6 +21,7 @@ pub enum Code {
     BadManifest,
     BadLockfile,
     BadSkill,
+    BadPatch,
     NewerFormat,
     LockfileOutdated,
     VersionExists,

@@ -83,7 +83,7 @@ impl<'a> Trust<'a> {
             Ok(registry) => registry,
             Err(cause) => return Verdict::Unknown(Doubt::new(&pin.name, &pin.version, cause)),
         };
-        let index = registry.registry.index(&pin.name);
+        let index = registry.registry.index(pin.published_name());
         let evidence = self.evidence(registry, index.as_ref(), freshness);
         with_remedy(judge(Subject::Pin(pin), &evidence), || {
             remedy::find(&pin.name, &evidence, &self.wanted())
@@ -95,7 +95,7 @@ impl<'a> Trust<'a> {
         let pin = self
             .pins
             .get(&receipt.name)
-            .filter(|pin| receipt.is_of(pin));
+            .filter(|pin| receipt.has_release_of(pin));
         self.content(receipt.into(), pin.and_then(Pin::registry), |evidence| {
             self.remedy_for_copy(receipt, pin, evidence)
         })
@@ -115,7 +115,7 @@ impl<'a> Trust<'a> {
         }
         // The built-in registry revokes nothing.
         for registry in self.registries.iter().filter(|it| it.name() != BUILTIN) {
-            let index = registry.registry.index(content.name);
+            let index = registry.registry.index(content.published_name);
             let evidence = self.evidence(registry, index.as_ref(), Freshness::LastAccepted);
             let is_home = home == Some(registry.name());
             match (judge(Subject::Copy(content), &evidence), &answer) {

@@ -26,40 +26,29 @@ pub(crate) enum Subject<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Content<'a> {
     pub name: &'a Name,
+    pub published_name: &'a Name,
     pub version: &'a Version,
     pub tree: Digest,
 }
 
 impl<'a> From<&'a Receipt> for Content<'a> {
-    fn from(
-        Receipt {
-            name,
-            version,
-            tree,
-            ..
-        }: &'a Receipt,
-    ) -> Self {
+    fn from(receipt: &'a Receipt) -> Self {
         Self {
-            name,
-            version,
-            tree: *tree,
+            name: &receipt.name,
+            published_name: receipt.published_name(),
+            version: &receipt.version,
+            tree: receipt.tree,
         }
     }
 }
 
 impl<'a> From<&'a Pin> for Content<'a> {
-    fn from(
-        Pin {
-            name,
-            version,
-            tree,
-            ..
-        }: &'a Pin,
-    ) -> Self {
+    fn from(pin: &'a Pin) -> Self {
         Self {
-            name,
-            version,
-            tree: *tree,
+            name: &pin.name,
+            published_name: pin.published_name(),
+            version: &pin.version,
+            tree: pin.tree,
         }
     }
 }

@@ -46,10 +46,9 @@ pub(super) fn fill(into: &mut Frontmatter, top: &Node) -> Result<(), Error> {
                 .extend(recipes.iter().filter_map(recipe));
         }
     }
-    into.dependencies = dependencies(
-        &skills,
-        expand(metadata.get("skillpkg"))?.get("dependencies"),
-    );
+    let ours = expand(metadata.get("skillpkg"))?;
+    into.dependencies = dependencies(&skills, ours.get("dependencies"));
+    into.bundle = matches!(ours.get("bundle").text(), Some("true" | "True" | "TRUE"));
     Ok(())
 }
 

@@ -37,6 +37,8 @@ pub struct Frontmatter {
     pub requires: Requires,
     /// `metadata.skillpkg.dependencies` and `requires.skills`, or what is wrong with them.
     pub dependencies: Result<Dependencies, Error>,
+    /// `metadata.skillpkg.bundle`: whether the skill only stands for its dependencies.
+    pub bundle: bool,
     /// The author's recipes for installing programs, as text to show.
     pub install_recipes: Vec<String>,
     /// Those keys of `metadata` whose value is one text, number or boolean, each as written.
@@ -156,6 +158,7 @@ impl Default for Frontmatter {
             allowed_tools: Vec::new(),
             requires: Requires::default(),
             dependencies: Ok(Dependencies::new()),
+            bundle: false,
             install_recipes: Vec::new(),
             metadata: BTreeMap::new(),
             keys: Vec::new(),

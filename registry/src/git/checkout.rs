@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use gix::ObjectId;
+use gix::hash::Kind;
 use skillpkg_index_format::Origin;
 
 pub use super::line_endings::with_committed_line_endings;
@@ -53,6 +54,13 @@ pub fn lacks_commit(client: &Client, folder: &Path, commit: &str) -> Result<bool
     }
     let is_shallow = ask(client, folder, &["rev-parse", "--is-shallow-repository"])?;
     Ok(is_shallow.is_some_and(|answer| queries::value(&answer) == "false"))
+}
+
+/// The id that git gives a file with these bytes, in a repository that uses SHA-1.
+pub fn blob_id(bytes: &[u8]) -> String {
+    // It fails only for bytes that were made to collide, whose id git would not compute either.
+    let id = gix::objs::compute_hash(Kind::Sha1, gix::objs::Kind::Blob, bytes);
+    id.unwrap_or(Kind::Sha1.null()).to_string()
 }
 
 /// A folder as the checkout's last commit has it.

@@ -16,6 +16,7 @@ mod list;
 mod new;
 mod outdated;
 mod pack;
+mod patch;
 mod publish;
 mod read;
 mod registry;

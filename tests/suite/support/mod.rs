@@ -173,13 +173,23 @@ impl User {
         let other = self
             .on_machine(&format!("home-{id}"))
             .in_project(&format!("project-{id}"));
-        for file in ["skillpkg.toml", "skillpkg.lock"] {
-            other.write(file, self.read(file));
-        }
-        for (path, bytes) in contents(self.path("skillpkg-locks")) {
-            other.write(&format!("skillpkg-locks/{path}"), bytes);
-        }
+        other.pull(self);
         other
+    }
+
+    /// Takes the shared files of `other`, as `git pull` would.
+    pub(crate) fn pull(&self, other: &Self) {
+        for file in ["skillpkg.toml", "skillpkg.lock"] {
+            self.write(file, other.read(file));
+        }
+        for folder in ["skillpkg-locks", "patches"] {
+            if self.has(folder) {
+                self.delete(folder);
+            }
+            for (path, bytes) in contents(other.path(folder)) {
+                self.write(&format!("{folder}/{path}"), bytes);
+            }
+        }
     }
 
     pub(crate) fn with(&self, variable: &str, value: impl Into<OsString>) -> Self {

@@ -158,7 +158,10 @@ fn examine_environments(
     for view in std::iter::once(own).chain(agents) {
         for group in view.groups() {
             let copy = group.winner();
-            let release = copy.receipt.as_ref().map(|it| (it.scope, it.tree));
+            let release = copy
+                .receipt
+                .as_ref()
+                .map(|it| (it.scope, it.tree_on_disk()));
             if !seen.insert(release.ok_or_else(|| real(&copy.path))) {
                 continue;
             }

@@ -98,7 +98,7 @@ fn refresh(
     let mut of_user = BTreeSet::new();
     for receipt in copies.iter().filter_map(|copy| copy.receipt.as_ref()) {
         if receipt.scope == ScopeKind::User {
-            of_user.insert(receipt.name.clone());
+            of_user.insert(receipt.published_name().clone());
         }
     }
     let mut refreshed = Refreshed::default();

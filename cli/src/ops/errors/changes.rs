@@ -24,6 +24,10 @@ pub(crate) enum ChangeError {
     PinChangedSinceConflict {
         name: Name,
     },
+    AliasOfMany,
+    AliasTaken {
+        name: Name,
+    },
     AskedTwice {
         name: Name,
     },
@@ -72,6 +76,17 @@ impl Diagnostic for ChangeError {
                         "run {install}; what you have settled goes to a backup"
                     ))
                     .skill(name)
+            }
+            Self::AliasOfMany => Message::new(Code::Usage, "`--as` names one skill")
+                .hint("install each in a command of its own"),
+            Self::AliasTaken { name } => {
+                let remove = machine.command(&format!("remove {name}"));
+                Message::new(
+                    Code::Conflict,
+                    format!("another skill is installed as `{name}`"),
+                )
+                .hint(format!("choose another name, or run {remove} first"))
+                .skill(name)
             }
             Self::AskedTwice { name } => Message::new(
                 Code::Usage,

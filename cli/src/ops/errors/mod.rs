@@ -4,6 +4,7 @@ mod authoring;
 mod changes;
 mod checks;
 mod lookups;
+mod patching;
 mod reading;
 mod running;
 
@@ -13,5 +14,6 @@ pub(super) use authoring::{
 pub(super) use changes::{ChangeError, ChangeWarning, ImportError, ImportNote};
 pub(super) use checks::{FolderFault, ProblemsFound, Symptom, UntrustedRelease, VerifyError};
 pub(super) use lookups::{InfoError, LookupWarning};
+pub(super) use patching::{PatchError, PatchWarning};
 pub(super) use reading::{DiffError, FileFault, ReadError, ReadNote};
 pub(super) use running::{ByHand, RunError, SetupError, SetupNote};

@@ -204,6 +204,7 @@ fn install(
         project,
         registries,
         skills: project.manifest.skills.clone(),
+        settings: project.manifest.settings.clone(),
         options,
     };
     let preferences = Preferences {

@@ -2,7 +2,7 @@
 
 mod agents;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use skillpkg_index_format::{Name, Range};
 
@@ -11,6 +11,7 @@ use super::errors::ChangeError;
 use crate::project::lockfile::{Lockfile, Pin, Pins};
 use crate::project::manifest::{Age, Manifest, Requirement};
 use crate::project::{Context, DryRun, Project};
+use crate::skill::alias::AuthorsName;
 use crate::sources::registries::{Origin, Registries};
 use crate::sources::{Picker, Sources, Spec, Taken, Wanted};
 use crate::sync::resolve::{Preferences, check_lockfile};
@@ -21,6 +22,8 @@ pub struct Install<'a> {
     pub specs: Vec<Spec>,
     /// Which skills of a source to take.
     pub skills: Vec<String>,
+    /// The name to install the one skill under.
+    pub alias: Option<Name>,
     pub agents: Vec<String>,
     pub forget_agents: Vec<String>,
     pub registry: Option<String>,
@@ -92,10 +95,18 @@ fn run(
     let mut additions = Additions::default();
     for spec in &request.specs {
         if let Spec::Release { name, range } = spec {
-            additions.add_release(&project.manifest, name, range.as_ref(), registry.as_deref())?;
+            let mut key = name;
+            if let Some(alias) = request.alias.as_ref().filter(|alias| *alias != name) {
+                additions
+                    .aliases
+                    .insert(alias.clone(), AuthorsName::Valid(name.clone()));
+                key = alias;
+            }
+            additions.add_release(&project.manifest, key, range.as_ref(), registry.as_deref())?;
         }
     }
     additions.add_sources(request, &project, &registries, &mut sources, diagnostics)?;
+    additions.check_aliases(&project)?;
     additions.preferences.spare = spare;
     if request.lockfile == LockMode::Locked && request.specs.is_empty() {
         check_lockfile(&project, &mut sources)?;
@@ -110,14 +121,20 @@ fn run(
         ..Options::default()
     };
     let skills = project.manifest.skills_with(&additions.entries);
+    let mut settings = project.manifest.settings.clone();
+    settings.aliases.extend(additions.aliases.clone());
     let preferences = std::mem::take(&mut additions.preferences);
     let sync = Request {
         project: &project,
         registries: &registries,
         skills,
+        settings,
         options,
     };
     let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
+    if let Some(name) = request.alias.clone().filter(|it| prepared.is_replaced(it)) {
+        return Err(ChangeError::AliasTaken { name }.into());
+    }
     let replacements = prepared.replacements();
     if let Some(confirm) = request.confirm
         && !replacements.is_empty()
@@ -129,10 +146,16 @@ fn run(
     let mut manifest = project.manifest.clone();
     record_registries(&mut manifest, &registries, prepared.pins())?;
     manifest.set_skills(&additions.as_resolved(prepared.pins()))?;
+    for (name, alias_of) in &additions.aliases {
+        manifest.set_alias(name, alias_of)?;
+    }
     prepared.commit(&manifest, request.setup_hint, &mut sources, diagnostics)
 }
 
 fn require_something_to_install(context: Context, request: &Install) -> Result<(), ChangeError> {
+    if request.alias.is_some() && request.specs.len() != 1 {
+        return Err(ChangeError::AliasOfMany);
+    }
     let manifest = context.scope.manifest_path();
     let lockfile = context.scope.lockfile_path();
     if !request.specs.is_empty() || manifest.exists() {
@@ -164,6 +187,7 @@ fn load<'a>(
 #[derive(Default)]
 struct Additions {
     entries: Vec<(Name, Requirement)>,
+    aliases: BTreeMap<Name, AuthorsName>,
     /// The releases for which no range was typed.
     without_range: BTreeSet<Name>,
     preferences: Preferences,
@@ -182,6 +206,7 @@ impl Additions {
     ) -> Result<()> {
         let wanted = Wanted {
             names: &request.skills,
+            alias: request.alias.as_ref(),
             picker: request.pick_skills,
             in_manifest: &project.manifest.skills,
         };
@@ -225,6 +250,22 @@ impl Additions {
         }
         for pin in all.pins.into_values() {
             self.add_pin(&project.lockfile, pin, sources)?;
+        }
+        Ok(())
+    }
+
+    /// Fails if an alias has the name of another skill. One from the same source is the same skill,
+    /// which only its key had renamed.
+    fn check_aliases(&self, project: &Project) -> Result<(), ChangeError> {
+        for (name, alias_of) in &self.aliases {
+            let locked = project.lockfile.pins.get(name);
+            let present = project.manifest.settings.aliases.get(name);
+            let present = present.or(locked.and_then(|pin| pin.alias_of.as_ref()));
+            let source = self.preferences.fixed.get(name).and_then(Pin::source);
+            let is_same_source = source.is_some() && source == locked.and_then(Pin::source);
+            if project.has(name) && present != Some(alias_of) && !is_same_source {
+                return Err(ChangeError::AliasTaken { name: name.clone() });
+            }
         }
         Ok(())
     }
@@ -277,13 +318,16 @@ impl Additions {
         // A new commit that leaves the skill alone is no reason to change its pin, as long as the
         // old commit is known to be there.
         if let Some(old) = lockfile.pins.get(&pin.name)
-            && (old.source(), old.tree) == (pin.source(), pin.tree)
+            && (old.source(), old.tree, &old.alias_of) == (pin.source(), pin.tree, &pin.alias_of)
             && (old.commit() == pin.commit() || matches!(sources.has_commit(old), Ok(true)))
         {
             pin = old.clone();
         }
         if let Some(source) = pin.source() {
             self.add(pin.name.clone(), Requirement::Source(source.clone()))?;
+        }
+        if let Some(alias_of) = &pin.alias_of {
+            self.aliases.insert(pin.name.clone(), alias_of.clone());
         }
         self.preferences.fixed.insert(pin.name.clone(), pin);
         Ok(())

@@ -222,6 +222,7 @@ impl<'a> Uploads<'a> {
             .take(DESCRIPTION_CHARACTERS)
             .collect();
         release.dependencies = head.dependencies.unwrap_or_default();
+        release.bundle = head.bundle;
         release.tags = head.tags;
         release.license = head.license;
         release.requires = head.requires;

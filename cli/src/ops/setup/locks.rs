@@ -191,7 +191,7 @@ fn release_time(project: &Project, pin: &Pin) -> Result<Timestamp> {
         Locked::Release { registry, .. } => {
             let index = Registries::of_scope(project)?
                 .named(registry)?
-                .current(&pin.name)?;
+                .current(pin.published_name())?;
             let release = index.releases.iter().find(|it| it.version == pin.version);
             release.map(|release| release.published)
         }

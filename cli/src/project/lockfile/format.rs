@@ -13,10 +13,11 @@ use toml_edit::{InlineTable, Key, Value};
 use super::{Locked, Pin, Pins};
 use crate::project::errors::LockfileError;
 use crate::project::manifest::{Source, SourceKeys};
+use crate::skill::alias::AuthorsName;
 use crate::system::text::TextFile;
 use crate::system::{NewerFormat, Result};
 
-/// What a project writes unless it adds packages to a skill, or has a package lock.
+/// What a project writes unless it uses something that the first release would ignore.
 const FIRST_FORMAT: u64 = 1;
 const NEWEST_FORMAT: u64 = 2;
 
@@ -93,6 +94,13 @@ struct Block {
     tree: Digest,
     #[serde(default)]
     dependencies: Dependencies,
+    #[serde(default)]
+    bundle: bool,
+    skill: Option<AuthorsName>,
+    #[serde(rename = "patch-sha256")]
+    patch: Option<Digest>,
+    #[serde(rename = "installed-tree")]
+    installed_tree: Option<Digest>,
     #[serde(default, rename = "package-lock")]
     package_lock: bool,
     #[serde(flatten)]
@@ -132,6 +140,9 @@ impl TryFrom<Block> for Entry {
             (Some(source), None, ..) => Locked::Source { source, commit },
             _ => return Err("a skill needs `registry`, `sha256` and `size`, or else a source"),
         };
+        if block.installed_tree.is_some() != (block.patch.is_some() || block.skill.is_some()) {
+            return Err("`installed-tree` goes together with `patch-sha256` or `skill`");
+        }
         Ok(Self {
             pin: Pin {
                 name,
@@ -139,6 +150,10 @@ impl TryFrom<Block> for Entry {
                 from,
                 tree,
                 dependencies,
+                is_bundle: block.bundle,
+                alias_of: block.skill,
+                patch: block.patch,
+                installed_tree: block.installed_tree,
             },
             package_lock,
             unknown,
@@ -261,6 +276,18 @@ fn fields(pin: &Pin) -> Vec<(&'static str, Value)> {
         .map(|(name, range)| (name.as_str(), quoted(range)));
     fields.push(("tree", quoted(pin.tree)));
     fields.push(("dependencies", InlineTable::from_iter(ranges).into()));
+    if pin.is_bundle {
+        fields.push(("bundle", true.into()));
+    }
+    if let Some(name) = &pin.alias_of {
+        fields.push(("skill", quoted(name)));
+    }
+    if let Some(digest) = pin.patch {
+        fields.push(("patch-sha256", quoted(digest)));
+    }
+    if pin.alias_of.is_some() || pin.patch.is_some() {
+        fields.push(("installed-tree", quoted(pin.tree_on_disk())));
+    }
     fields
 }
 

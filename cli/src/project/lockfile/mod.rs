@@ -120,7 +120,11 @@ impl Lockfile {
         let features = Features {
             needs_format_2: is_for_later_version
                 || !package_locks.is_empty()
-                || !manifest.added.is_empty(),
+                || !manifest.added.is_empty()
+                || !manifest.settings.names().is_empty()
+                || pins
+                    .values()
+                    .any(|pin| pin.is_bundle || pin.installed_tree.is_some()),
             package_locks,
         };
         let is_same = self.pins == *pins && self.features == features;

@@ -6,6 +6,7 @@ use std::fmt;
 use skillpkg_index_format::{Dependencies, Digest, Name, Release, Version};
 
 use crate::project::manifest::Source;
+use crate::skill::alias::AuthorsName;
 
 pub(crate) type Pins = BTreeMap<Name, Pin>;
 
@@ -17,6 +18,14 @@ pub(crate) struct Pin {
     /// The digest of the published content, which is what revocations and signatures name.
     pub tree: Digest,
     pub dependencies: Dependencies,
+    /// Whether it only stands for its dependencies, and gets no folder.
+    pub is_bundle: bool,
+    /// It is there if `name` is an alias.
+    pub alias_of: Option<AuthorsName>,
+    /// The digest of the team's patch.
+    pub patch: Option<Digest>,
+    /// The digest of what belongs on disk, if a patch or an alias has a say in that.
+    pub installed_tree: Option<Digest>,
 }
 
 /// Where a pin's content comes from.
@@ -45,7 +54,33 @@ impl Pin {
             },
             tree: release.tree,
             dependencies: release.dependencies.clone(),
+            is_bundle: release.bundle,
+            alias_of: None,
+            patch: None,
+            installed_tree: None,
         }
+    }
+
+    /// The name that a registry has it under.
+    pub(crate) fn published_name(&self) -> &Name {
+        let alias = self.alias_of.as_ref();
+        alias.and_then(AuthorsName::valid).unwrap_or(&self.name)
+    }
+
+    /// The name that its source has it under, which may not be a valid one.
+    pub(crate) fn authors_name(&self) -> &str {
+        let alias = self.alias_of.as_ref();
+        alias.map_or(self.name.as_str(), AuthorsName::as_str)
+    }
+
+    /// The digest of what belongs on disk.
+    pub(crate) fn tree_on_disk(&self) -> Digest {
+        self.installed_tree.unwrap_or(self.tree)
+    }
+
+    /// Whether both are the same release from the same place, whatever is done to it.
+    pub(crate) fn has_release_of(&self, other: &Self) -> bool {
+        (&self.version, &self.from, self.tree) == (&other.version, &other.from, other.tree)
     }
 
     pub(crate) fn registry(&self) -> Option<&str> {

@@ -7,14 +7,17 @@ use toml_edit::{
     Array, ArrayOfTables, Decor, DocumentMut, InlineTable, Item, Table, TableLike, Value,
 };
 
-use super::{Manifest, RegistryEntry, Requirement, Requirements};
+use super::{Manifest, PatchPath, RegistryEntry, Requirement, Requirements};
 use crate::project::errors::{ManifestError, ManifestFault};
+use crate::skill::alias::AuthorsName;
 use crate::skill::packages::Added;
 use crate::system::Result;
 use crate::system::text::Replacement;
 
 /// The keys of an entry that stay when its version or source changes.
-const ADDED_KEYS: [&str; 3] = ["python", "node", "bins"];
+const EXTRA_KEYS: [&str; 7] = [
+    "python", "node", "bins", "skill", "patch", "agents", "enabled",
+];
 
 impl Manifest {
     /// `change` returns `None` if the document is not in the shape that it expects.
@@ -65,7 +68,7 @@ impl Manifest {
                     Requirement::Release {
                         range,
                         registry: None,
-                    } if !has_added_keys(skills, key) => range.to_string().into(),
+                    } if !has_extra_keys(skills, key) => range.to_string().into(),
                     _ => table_of(requirement).into(),
                 };
                 set_entry(skills, key, value);
@@ -82,7 +85,24 @@ impl Manifest {
         let added = self.contents.added.entry(name.clone()).or_default();
         added.extend(more);
         let lists = added.lists();
+        self.edit_table(name, |entry| {
+            for (list, values) in lists {
+                append_missing(entry, list, &values)?;
+            }
+            Some(())
+        })
+    }
+
+    /// Changes a skill's entry, after making it a table.
+    fn edit_table(
+        &mut self,
+        name: &Name,
+        change: impl FnOnce(&mut Item) -> Option<()>,
+    ) -> Result<()> {
         let requirement = self.skills.get(name).map(table_of);
+        if requirement.is_none() {
+            self.contents.added.entry(name.clone()).or_default();
+        }
         self.edit(|document| {
             let skills = document.entry("skills").or_insert(toml_edit::table());
             let skills = skills.as_table_like_mut()?;
@@ -93,16 +113,68 @@ impl Manifest {
                 set_entry(skills, &key, requirement.unwrap_or_default().into());
             }
             let entry = skills.get_mut(&key)?;
-            for (list, values) in lists {
-                append_missing(entry, list, &values)?;
+            change(entry)?;
+            if let Some(table) = entry.as_inline_table_mut()
+                && !table.to_string().contains('\n')
+            {
+                table.fmt();
             }
             Some(())
         })
     }
 
-    /// Stops asking for a skill, but keeps the packages that are added to it.
-    pub(crate) fn keep_only_packages(&mut self, name: &Name) -> Result<()> {
+    fn set_key(&mut self, name: &Name, key: &str, text: &str) -> Result<()> {
+        self.edit_table(name, |entry| {
+            entry.as_table_like_mut()?.insert(key, text.into());
+            Some(())
+        })
+    }
+
+    pub(crate) fn set_alias(&mut self, name: &Name, of: &AuthorsName) -> Result<()> {
+        let aliases = &mut self.contents.settings.aliases;
+        if aliases.insert(name.clone(), of.clone()).as_ref() == Some(of) {
+            return Ok(());
+        }
+        self.set_key(name, "skill", of.as_str())
+    }
+
+    pub(crate) fn set_patch(&mut self, name: &Name, path: &PatchPath) -> Result<()> {
+        let patches = &mut self.contents.settings.patches;
+        if patches.insert(name.clone(), path.clone()).as_ref() == Some(path) {
+            return Ok(());
+        }
+        self.set_key(name, "patch", path.as_str())
+    }
+
+    /// An entry that is left with only a range is written as that, and one with nothing goes.
+    pub(crate) fn remove_patch(&mut self, name: &Name) -> Result<()> {
+        if self.contents.settings.patches.remove(name).is_none() {
+            return Ok(());
+        }
+        let mut is_empty = false;
+        self.edit_table(name, |entry| {
+            let table = entry.as_table_like_mut()?;
+            table.remove("patch");
+            is_empty = table.is_empty();
+            if let Some(table) = entry.as_inline_table()
+                && let (1, Some(range)) = (table.len(), table.get("version"))
+            {
+                let mut range = range.clone();
+                *range.decor_mut() = table.decor().clone();
+                *entry = range.into();
+            }
+            Some(())
+        })?;
+        if is_empty {
+            self.remove_skills(&[name])?;
+        }
+        Ok(())
+    }
+
+    /// Stops asking for a skill that is no alias, but keeps its added packages and its settings.
+    pub(crate) fn keep_only_extras(&mut self, name: &Name) -> Result<()> {
         self.contents.skills.remove(name);
+        self.contents.added.entry(name.clone()).or_default();
         self.edit(|document| {
             let skills = document.get_mut("skills")?.as_table_like_mut()?;
             let key = key_of(skills, name);
@@ -118,6 +190,7 @@ impl Manifest {
         for name in names {
             self.contents.skills.remove(*name);
             self.contents.added.remove(*name);
+            self.contents.settings.remove(name);
         }
         self.edit(|document| {
             let skills = document.get_mut("skills")?.as_table_like_mut()?;
@@ -223,9 +296,9 @@ fn key_of(skills: &dyn TableLike, name: &Name) -> String {
     key.unwrap_or_else(|| name.to_string())
 }
 
-fn has_added_keys(skills: &dyn TableLike, key: &str) -> bool {
+fn has_extra_keys(skills: &dyn TableLike, key: &str) -> bool {
     let entry = skills.get(key);
-    entry.is_some_and(|entry| ADDED_KEYS.iter().any(|key| entry.get(key).is_some()))
+    entry.is_some_and(|entry| EXTRA_KEYS.iter().any(|key| entry.get(key).is_some()))
 }
 
 /// Appends to the list `key` of an entry those of `values` that it lacks.
@@ -243,21 +316,16 @@ fn append_missing(entry: &mut Item, key: &str, values: &[String]) -> Option<()> 
             list.push(value);
         }
     }
-    if let Some(table) = entry.as_inline_table_mut()
-        && !table.to_string().contains('\n')
-    {
-        table.fmt();
-    }
     Some(())
 }
 
-/// Replaces an entry, but for its added packages.
+/// Replaces an entry, but for its added packages and its settings.
 fn set_entry(skills: &mut dyn TableLike, key: &str, mut value: Value) {
     match (skills.get_mut(key), value.as_inline_table_mut()) {
         (Some(Item::Table(old)), Some(new)) => set_table(old, new),
         (Some(Item::Value(old)), new) => {
             if let (Some(old), Some(new)) = (old.as_inline_table(), new) {
-                new.extend(old.iter().filter(|(key, _)| ADDED_KEYS.contains(key)));
+                new.extend(old.iter().filter(|(key, _)| EXTRA_KEYS.contains(key)));
                 new.fmt();
             }
             *value.decor_mut() = old.decor().clone();
@@ -271,7 +339,7 @@ fn set_entry(skills: &mut dyn TableLike, key: &str, mut value: Value) {
 
 /// Gives a `[skills.name]` table the keys of `new`, and keeps the comments on those that stay.
 fn set_table(old: &mut Table, new: &InlineTable) {
-    old.retain(|key, _| new.contains_key(key) || ADDED_KEYS.contains(&key));
+    old.retain(|key, _| new.contains_key(key) || EXTRA_KEYS.contains(&key));
     for (key, value) in new {
         let decor = old.get(key).and_then(Item::as_value).map(Value::decor);
         let mut value = value.clone();

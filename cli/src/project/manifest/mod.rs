@@ -3,6 +3,7 @@
 mod age;
 mod edit;
 mod requirement;
+mod settings;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -15,6 +16,7 @@ use skillpkg_index_format::signature::Signer;
 pub use age::Age;
 pub use requirement::Source;
 pub(crate) use requirement::{Requirement, Requirements, SourceKeys};
+pub(crate) use settings::{PatchPath, Settings};
 
 use self::requirement::Entry;
 use super::ProjectError;
@@ -45,7 +47,7 @@ pub struct Contents {
     pub(crate) roots: Vec<ListedRoot>,
     #[serde(rename = "registry")]
     pub(crate) registries: Vec<RegistryEntry>,
-    /// `[skills]`, until it is split into the next two.
+    /// `[skills]`, until it is split into the next three.
     #[serde(rename = "skills")]
     entries: BTreeMap<Name, Entry>,
     #[serde(skip)]
@@ -53,6 +55,8 @@ pub struct Contents {
     /// It has each entry that adds something, or that is there for nothing else.
     #[serde(skip)]
     pub(crate) added: BTreeMap<Name, Added>,
+    #[serde(skip)]
+    pub(crate) settings: Settings,
     /// For each host, the variable that holds its token.
     pub credentials: BTreeMap<String, String>,
     pub(crate) mirrors: Mirrors,
@@ -153,8 +157,8 @@ impl Manifest {
             return Err(ManifestFault::MergeConflict { line });
         }
         let mut contents: Contents = file.toml().map_err(ManifestFault::Syntax)?;
-        contents.validate()?;
         contents.split_entries();
+        contents.validate()?;
         let keys: BTreeMap<String, IgnoredAny> = file.toml().map_err(ManifestFault::Syntax)?;
         Ok(Self {
             text: file.text.clone().unwrap_or_default(),
@@ -187,20 +191,35 @@ impl Manifest {
 }
 
 impl Contents {
+    /// Whether the entry of `name` says more than which release to install.
+    pub(crate) fn has_extras(&self, name: &Name) -> bool {
+        self.added.contains_key(name) || self.settings.names().contains(name)
+    }
+
     fn split_entries(&mut self) {
-        for (name, Entry { requirement, added }) in std::mem::take(&mut self.entries) {
-            if requirement.is_none() || !added.is_empty() {
-                self.added.insert(name.clone(), added);
+        fn keep<T>(map: &mut BTreeMap<Name, T>, name: &Name, value: Option<T>) {
+            if let Some(value) = value {
+                map.insert(name.clone(), value);
             }
-            if let Some(requirement) = requirement {
-                self.skills.insert(name, requirement);
+        }
+        for (name, entry) in std::mem::take(&mut self.entries) {
+            if entry.requirement.is_none() || !entry.added.is_empty() {
+                self.added.insert(name.clone(), entry.added);
             }
+            keep(&mut self.skills, &name, entry.requirement);
+            keep(&mut self.settings.aliases, &name, entry.alias_of);
+            keep(&mut self.settings.patches, &name, entry.patch);
+            keep(&mut self.settings.agents, &name, entry.agents);
+            keep(&mut self.settings.enabled, &name, entry.enabled);
         }
     }
 
     fn validate(&self) -> Result<(), ManifestFault> {
         if self.own_agents.iter().any(|agent| agent.id.is_empty()) {
             return Err(ManifestFault::AgentWithoutId);
+        }
+        if let Some(names) = self.settings.sharing_a_patch() {
+            return Err(ManifestFault::SharedPatch(names));
         }
         for (index, entry) in self.registries.iter().enumerate() {
             check_registry_name(&entry.name).map_err(ManifestFault::RegistryName)?;

@@ -8,6 +8,8 @@ use serde::de::{self, MapAccess, Visitor, value::MapAccessDeserializer};
 use serde::{Deserialize, Deserializer};
 use skillpkg_index_format::{Name, Range};
 
+use super::PatchPath;
+use crate::skill::alias::AuthorsName;
 use crate::skill::packages::{Added, NodePackage, Program, PythonPackage};
 use crate::system::words::shell_word;
 
@@ -185,11 +187,15 @@ impl SourceKeys {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Entry {
-    /// `None` if the entry only adds packages, to a skill that another one needs.
+    /// `None` if the entry only has packages or settings, for a skill that another one needs.
     pub requirement: Option<Requirement>,
     pub added: Added,
+    pub alias_of: Option<AuthorsName>,
+    pub patch: Option<PatchPath>,
+    pub agents: Option<Vec<String>>,
+    pub enabled: Option<bool>,
 }
 
 impl<'de> Deserialize<'de> for Entry {
@@ -214,7 +220,7 @@ impl<'de> Visitor<'de> for RangeOrTable {
         };
         Ok(Entry {
             requirement: Some(requirement),
-            added: Added::default(),
+            ..Entry::default()
         })
     }
 
@@ -225,6 +231,8 @@ impl<'de> Visitor<'de> for RangeOrTable {
         }
         let names_release = table.version.is_some() || table.registry.is_some();
         let adds = table.python.is_some() || table.node.is_some() || table.bins.is_some();
+        let has_settings =
+            table.patch.is_some() || table.agents.is_some() || table.enabled.is_some();
         let requirement = match table.source.into_source().map_err(de::Error::custom)? {
             Some(_) if names_release => {
                 return Err(de::Error::custom(
@@ -232,18 +240,33 @@ impl<'de> Visitor<'de> for RangeOrTable {
                 ));
             }
             Some(source) => Some(Requirement::Source(source)),
-            None if adds && !names_release => None,
+            None if (adds || has_settings) && !names_release && table.skill.is_none() => None,
             None => Some(Requirement::Release {
                 range: table.version.unwrap_or_else(Range::any),
                 registry: table.registry,
             }),
         };
+        if let (Some(Requirement::Release { .. }), Some(name)) = (&requirement, &table.skill) {
+            name.as_str().parse::<Name>().map_err(de::Error::custom)?;
+        }
+        if table.agents.as_ref().is_some_and(Vec::is_empty) {
+            return Err(de::Error::custom(
+                "`agents` is empty; to switch a skill off, write `enabled = false`",
+            ));
+        }
         let added = Added {
             python: table.python.unwrap_or_default(),
             node: table.node.unwrap_or_default(),
             bins: table.bins.unwrap_or_default(),
         };
-        Ok(Entry { requirement, added })
+        Ok(Entry {
+            requirement,
+            added,
+            alias_of: table.skill,
+            patch: table.patch,
+            agents: table.agents,
+            enabled: table.enabled,
+        })
     }
 }
 
@@ -256,6 +279,10 @@ struct EntryTable {
     python: Option<Vec<PythonPackage>>,
     node: Option<Vec<NodePackage>>,
     bins: Option<Vec<Program>>,
+    skill: Option<AuthorsName>,
+    patch: Option<PatchPath>,
+    agents: Option<Vec<String>>,
+    enabled: Option<bool>,
     #[serde(flatten)]
     source: SourceKeys,
     #[serde(flatten)]

@@ -36,6 +36,8 @@ pub enum Highlight {
     NewSource(String),
     /// The repository that a release says it was published from.
     NewOrigin(String),
+    /// The team's patch, whose own changes are not among the files.
+    Patch(FileChange),
     /// A Markdown file that is no longer text.
     Unshowable(String),
     ExecutableBit(String),
@@ -74,6 +76,7 @@ impl Highlight {
 impl fmt::Display for Highlight {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Patch(change) => write!(f, "its patch is {change}; review that file too"),
             Self::NewSource(source) => write!(f, "new source: {source}"),
             Self::NewOrigin(change) => write!(f, "new origin: {change}"),
             Self::Unshowable(path) => write!(f, "new bytes that cannot be shown: {path}"),

@@ -31,14 +31,21 @@ fn changes(old: &[&[u8]], new: &[&[u8]]) -> Vec<Change> {
     changes.collect()
 }
 
-/// A unified diff of the file at `path`.
+/// A unified diff of the file at `path`, as `diff` shows it.
 pub(crate) fn patch(path: &str, old: &str, new: &str) -> String {
+    let (a, b) = (file_name("a", path), file_name("b", path));
+    let mut patch = format!("--- {a}\n+++ {b}\n");
+    for line in hunks(old, new).split_inclusive('\n') {
+        // The released format has no space before an empty line of context.
+        patch += if line == " \n" { "\n" } else { line };
+    }
+    patch
+}
+
+/// The part of a unified diff that follows the file's names.
+pub(crate) fn hunks(old: &str, new: &str) -> String {
     let (old, new) = (lines(old.as_bytes()), lines(new.as_bytes()));
-    let mut patch = format!(
-        "--- {}\n+++ {}\n",
-        file_name("a", path),
-        file_name("b", path)
-    );
+    let mut patch = String::new();
     let is_near = |a: &Change, b: &Change| b.old.start - a.old.end <= 2 * CONTEXT;
     for hunk in changes(&old, &new).chunk_by(is_near) {
         let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
@@ -79,10 +86,7 @@ fn span(lines: Range<usize>) -> String {
 
 fn push_lines(patch: &mut String, sign: char, lines: &[&[u8]]) {
     for line in lines {
-        // The released format has no space before an empty line of context.
-        if sign != ' ' || *line != b"\n" {
-            patch.push(sign);
-        }
+        patch.push(sign);
         *patch += &String::from_utf8_lossy(line);
         if !line.ends_with(b"\n") {
             *patch += "\n\\ No newline at end of file\n";

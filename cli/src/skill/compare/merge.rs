@@ -1,13 +1,101 @@
-//! Merging texts as people save them.
+//! Merging sets of files, and texts as people save them.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use skillpkg_index_format::SkillPath;
+
+use super::conflict::{ConflictKind, FileConflict, Settlement, Sides};
 use super::lines;
+use crate::skill::file_set::{self, File, FileSet};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     bytes.contains(&0)
+}
+
+/// The result of a three-way merge of whole skills.
+pub(crate) struct MergedFiles {
+    /// Where there is a conflict it has our file, or else theirs.
+    pub files: FileSet,
+    pub conflicts: Vec<(SkillPath, FileConflict)>,
+}
+
+impl MergedFiles {
+    /// Makes the changes from `base` to `ours` in `theirs`.
+    pub(crate) fn of(base: &FileSet, ours: &FileSet, theirs: &FileSet) -> Self {
+        let mut merged = Self {
+            files: theirs.clone(),
+            conflicts: Vec::new(),
+        };
+        for path in file_set::differing(base, ours) {
+            merged.add(path, base.get(path), ours.get(path), theirs.get(path));
+        }
+        merged
+    }
+
+    fn add(
+        &mut self,
+        path: &SkillPath,
+        base: Option<&File>,
+        ours: Option<&File>,
+        theirs: Option<&File>,
+    ) {
+        let mode = |file: Option<&File>| file.map(|file| file.executable);
+        let executable = if mode(ours) == mode(base) {
+            mode(theirs).or(mode(ours))
+        } else {
+            mode(ours).or(mode(theirs))
+        };
+        let [base, ours, theirs] = [base, ours, theirs].map(|it| Some(it?.bytes.to_vec()));
+        let sides = Sides { base, ours, theirs };
+        let bytes = merge_file(&sides).unwrap_or_else(|kind| {
+            let bytes = sides.ours.clone().or(sides.theirs.clone());
+            let conflict = FileConflict {
+                file: path.as_str().into(),
+                kind,
+                sides: Some(Arc::new(sides)),
+            };
+            self.conflicts.push((path.clone(), conflict));
+            bytes
+        });
+        match bytes {
+            Some(bytes) => self
+                .files
+                .insert(path.clone(), File::new(bytes, executable == Some(true))),
+            None => self.files.remove(path),
+        };
+    }
+
+    /// Puts what the user has decided on in place of a file that conflicts.
+    pub(crate) fn settle(&mut self, path: &SkillPath, settlement: Settlement) {
+        match (settlement, self.files.get_mut(path)) {
+            (Settlement::Contents(bytes), Some(file)) => file.bytes = bytes.into(),
+            _ => {
+                self.files.remove(path);
+            }
+        }
+    }
+}
+
+/// The merged contents, which are `None` if the file is deleted.
+fn merge_file(Sides { base, ours, theirs }: &Sides) -> Result<Option<Vec<u8>>, ConflictKind> {
+    if ours == base {
+        return Ok(theirs.clone());
+    }
+    if theirs == base || theirs == ours {
+        return Ok(ours.clone());
+    }
+    match (base, ours, theirs) {
+        (None, _, _) => Err(ConflictKind::BothAdded),
+        (_, None, _) => Err(ConflictKind::DeletedHere),
+        (_, _, None) => Err(ConflictKind::DeletedInRelease),
+        (Some(base), Some(ours), Some(theirs)) => match merge_text(base, ours, theirs) {
+            None => Err(ConflictKind::BothEdited),
+            merged => Ok(merged),
+        },
+    }
 }
 
 /// The three-way merge, unless it conflicts or a side is binary.

@@ -45,6 +45,17 @@ pub enum FileChange {
     Changed,
 }
 
+impl FileChange {
+    /// For a file that differs.
+    pub(crate) fn between<T>(old: Option<T>, new: Option<T>) -> Self {
+        match (old, new) {
+            (None, _) => Self::Added,
+            (_, None) => Self::Removed,
+            _ => Self::Changed,
+        }
+    }
+}
+
 impl fmt::Display for FileChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -95,11 +106,7 @@ struct ChangedFile<'a> {
 
 impl ChangedFile<'_> {
     fn change(&self) -> FileChange {
-        match (self.old, self.new) {
-            (None, _) => FileChange::Added,
-            (_, None) => FileChange::Removed,
-            _ => FileChange::Changed,
-        }
+        FileChange::between(self.old, self.new)
     }
 
     fn patch(&self) -> Option<String> {

@@ -228,10 +228,8 @@ impl Diagnostic for ChoiceError {
             Self::NothingChosen => Message::new(Code::Usage, "no skill was chosen")
                 .hint("mark skills with the space bar"),
             Self::NoName { place } => {
-                Message::new(Code::BadSkill, format!("{place} has no usable name")).hint(
-                    "give it one as its key under [skills] in the manifest, \
-                     or publish it with `--name`",
-                )
+                Message::new(Code::BadSkill, format!("{place} has no usable name"))
+                    .hint("install it with `--as NAME`, or publish it with `--name`")
             }
             Self::UnusableDependency { name, dependency } => {
                 let text = format!("`{name}` needs `{dependency}`, which cannot be installed");

@@ -83,12 +83,12 @@ impl ConfiguredRegistry<'_> {
             .map_err(|error| self.error(error))
     }
 
-    /// The names of those of `pins` that come from this registry.
+    /// The names under which this registry has those of `pins` that come from it.
     pub(crate) fn names_of<'p>(&self, pins: impl IntoIterator<Item = &'p Pin>) -> Vec<Name> {
         let here = pins
             .into_iter()
             .filter(|pin| pin.registry() == Some(self.name()));
-        here.map(|pin| pin.name.clone()).collect()
+        here.map(|pin| pin.published_name().clone()).collect()
     }
 
     /// What the registry says of `name` now.

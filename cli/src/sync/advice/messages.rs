@@ -109,8 +109,9 @@ impl Diagnostic for Advice {
                 Message::new(Code::NotReady, text).skill(name)
             }
             Self::AddedToNothing(name) => {
-                let text =
-                    format!("the manifest adds packages to `{name}`, which nothing asks for");
+                let text = format!(
+                    "the manifest has packages or settings for `{name}`, which nothing asks for"
+                );
                 Message::new(Code::Ignored, text)
                     .hint("give that entry a `version` to install the skill, or remove it")
                     .skill(name)

@@ -301,10 +301,10 @@ impl Plan {
         }
     }
 
-    /// Leaves the skills whose archives are not available as they are.
-    pub(super) fn go_on_without(&mut self, lost: Vec<(Name, Error)>, verdicts: &Verdicts) {
-        for (name, error) in lost {
-            self.block(&name, Obstacle::Failed(error));
+    /// Leaves more skills as they are.
+    pub(super) fn go_on_without(&mut self, blocked: Vec<(Name, Obstacle)>, verdicts: &Verdicts) {
+        for (name, obstacle) in blocked {
+            self.block(&name, obstacle);
         }
         self.hold_back_blocked(verdicts);
     }

@@ -19,7 +19,8 @@ use super::errors::SyncError;
 use super::following::follow;
 use super::warnings::SyncWarning;
 use crate::project::lockfile::{Pin, Pins};
-use crate::project::manifest::{Requirement, Requirements};
+use crate::project::manifest::{Manifest, Requirement, Requirements, Settings};
+use crate::project::patches::PatchFile;
 use crate::project::{Context, Project};
 use crate::sources::Sources;
 use crate::sources::registries::{ConfiguredRegistry, LookupError, Registries};
@@ -40,6 +41,21 @@ pub(crate) struct Preferences {
 }
 
 impl Preferences {
+    /// For a command about one skill, which is no occasion to follow another's source folder.
+    pub(crate) fn keeping_sources(manifest: &Manifest, locked: &Pins) -> Self {
+        let mut fixed = locked.clone();
+        fixed.retain(|name, pin| {
+            let source = manifest.skills.get(name).and_then(Requirement::source);
+            source.is_some()
+                && source == pin.source()
+                && pin.alias_of.as_ref() == manifest.settings.aliases.get(name)
+        });
+        Self {
+            fixed,
+            ..Self::default()
+        }
+    }
+
     /// Keeps `pin`, even if the manifest has come to ask for another.
     pub(super) fn hold(&mut self, pin: &Pin) {
         self.ranges
@@ -73,6 +89,7 @@ pub(super) struct Resolver<'a> {
     pub registries: &'a Registries<'a>,
     pub trust: &'a Trust<'a>,
     pub skills: &'a Requirements,
+    pub settings: &'a Settings,
     pub locked: &'a Pins,
 }
 
@@ -82,7 +99,7 @@ impl Resolver<'_> {
         preferences: &Preferences,
         diagnostics: &mut Diagnostics,
     ) -> Result<Pins, ResolveError> {
-        let mut standing = standing(self.skills, self.locked, &preferences.fixed);
+        let mut standing = standing(self.skills, self.settings, self.locked, &preferences.fixed);
         self.prefer_unrevoked(&mut standing, &preferences.spare);
         let wanted = wanted(self.skills, &preferences.ranges);
         let search = Search {
@@ -133,7 +150,9 @@ impl Resolver<'_> {
             };
             if let Some(Ok(registry)) = pin.registry().map(|name| self.registries.named(name)) {
                 // Whichever side is taken is judged again, and a failure is reported then.
-                registry.refresh(std::slice::from_ref(name)).ok();
+                registry
+                    .refresh(std::slice::from_ref(pin.published_name()))
+                    .ok();
             }
             if self.trust.pin(pin, Freshness::LastAccepted).is_revoked() {
                 *pin = other.clone();
@@ -143,9 +162,12 @@ impl Resolver<'_> {
 }
 
 /// The pins that need no registry: the `fixed` ones, and those of the lockfile that still stand.
-fn standing(skills: &Requirements, locked: &Pins, fixed: &Pins) -> Pins {
+fn standing(skills: &Requirements, settings: &Settings, locked: &Pins, fixed: &Pins) -> Pins {
     let mut pins = locked.clone();
-    pins.retain(|name, pin| is_from_right_place(pin, skills.get(name)));
+    pins.retain(|name, pin| {
+        is_from_right_place(pin, skills.get(name))
+            && pin.alias_of.as_ref() == settings.aliases.get(name)
+    });
     pins.extend(fixed.clone());
     pins
 }
@@ -183,11 +205,18 @@ pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result
         return Err(SyncError::LockfileMissing { path }.into());
     }
     let locked = &project.lockfile.pins;
-    let skills = &project.manifest.skills;
+    let (skills, settings) = (&project.manifest.skills, &project.manifest.settings);
     let unsaid = &mut Diagnostics::default();
-    let followed = follow(project, skills, &Preferences::default(), sources, unsaid)?;
+    let followed = follow(
+        project,
+        skills,
+        settings,
+        &Preferences::default(),
+        sources,
+        unsaid,
+    )?;
     Batch::check("checked", followed.lost.into_values().collect())?;
-    let pins = standing(skills, locked, &followed.pins);
+    let pins = standing(skills, settings, locked, &followed.pins);
     let wanted = wanted(skills, &Dependencies::new());
     let mut names = Vec::new();
     for (name, range) in &wanted {
@@ -204,10 +233,23 @@ pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result
                 .cloned(),
         );
     }
+    for (name, pin) in locked {
+        if !names.contains(name) && !has_patch_of_manifest(project, pin)? {
+            names.push(name.clone());
+        }
+    }
     if names.is_empty() {
         return Ok(());
     }
     Err(SyncError::LockfileOutdated { path, names }.into())
+}
+
+fn has_patch_of_manifest(project: &Project, pin: &Pin) -> Result<bool> {
+    let Some(path) = project.manifest.settings.patches.get(&pin.name) else {
+        return Ok(pin.patch.is_none());
+    };
+    let file = PatchFile::read(project.context.scope, &pin.name, path)?;
+    Ok(pin.patch == Some(file.patch()?.digest))
 }
 
 /// A resolution that needs the registries.
@@ -225,6 +267,10 @@ impl Search<'_> {
                 .standing
                 .get(name)
                 .is_some_and(|pin| pin.source().is_some())
+    }
+
+    fn published_name<'n>(&'n self, name: &'n Name) -> &'n Name {
+        self.resolver.settings.published_name(name)
     }
 
     /// The registry that a name must come from, if the manifest or the lockfile says.
@@ -248,11 +294,12 @@ impl Search<'_> {
             if names.is_empty() {
                 continue;
             }
-            registry.refresh(&names)?;
+            let published = names.iter().map(|name| self.published_name(name).clone());
+            registry.refresh(&Vec::from_iter(published))?;
             for name in &names {
                 if registry
                     .registry
-                    .index(name)
+                    .index(self.published_name(name))
                     .is_ok_and(|index| !index.is_empty())
                 {
                     open.remove(name);
@@ -324,6 +371,12 @@ impl Search<'_> {
             spare: self.preferences.spare.get(name),
             is_unlocked: self.preferences.unlock.contains(name),
             when_revoked,
+            alias: self
+                .resolver
+                .settings
+                .aliases
+                .get_key_value(name)
+                .map(|(name, _)| name),
         };
         versions::offer(self.resolver.trust, registry, &index, &choice)
     }
@@ -331,19 +384,20 @@ impl Search<'_> {
     /// The registry that serves `name`. A dependency that none has is for the solver to work round.
     fn find(&self, name: &Name) -> Result<Option<(&ConfiguredRegistry<'_>, IndexFile)>> {
         let registries = self.resolver.registries;
+        let published = self.published_name(name);
         let Some(home) = self.home(name) else {
-            let found = registries.first_with(name)?;
+            let found = registries.first_with(published)?;
             if found.is_none() && self.wanted.contains_key(name) {
-                return Err(registries.not_found(name).into());
+                return Err(registries.not_found(published).into());
             }
             return Ok(found);
         };
         let registry = registries.named(home)?;
-        let index = registry.current(name)?;
+        let index = registry.current(published)?;
         if index.is_empty() {
             let registry = home.to_owned();
             return Err(LookupError::NotInRegistry {
-                name: name.clone(),
+                name: published.clone(),
                 registry,
             }
             .into());

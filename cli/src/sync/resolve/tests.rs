@@ -35,6 +35,7 @@ fn candidates(world: &[Vec<Dependencies>], name: &Name) -> Vec<Pin> {
         },
         tree: Digest::of(""),
         dependencies: dependencies.clone(),
+        ..Pin::example("any", "1.0.0")
     };
     (1..)
         .zip(releases)

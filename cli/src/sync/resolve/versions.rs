@@ -13,10 +13,11 @@
 //!
 //! A locked release that is kept is judged again as a pin, so none gets past its verdict here.
 
-use skillpkg_index_format::IndexFile;
+use skillpkg_index_format::{IndexFile, Name};
 
 use super::solver::Offer;
 use crate::project::lockfile::Pin;
+use crate::skill::alias::AuthorsName;
 use crate::sources::registries::ConfiguredRegistry;
 use crate::system::Result;
 use crate::trust::{self, Reason, Refusal, Trust, Verdict};
@@ -39,6 +40,8 @@ pub(crate) struct Choice<'a> {
     /// Whether the skill is asked to move.
     pub is_unlocked: bool,
     pub when_revoked: WhenRevoked,
+    /// The name that the skill is installed under, if that is not its own.
+    pub alias: Option<&'a Name>,
 }
 
 /// Judges and orders the releases in `index`.
@@ -61,7 +64,12 @@ pub(crate) fn offer(
             Verdict::Refused(refusal) => Some(refusal),
             Verdict::Unknown(doubt) => return Err(doubt.into()),
         };
-        releases.push((Pin::of(release, registry.name()), refusal));
+        let mut pin = Pin::of(release, registry.name());
+        if let Some(alias) = choice.alias {
+            pin.name = alias.clone();
+            pin.alias_of = Some(AuthorsName::Valid(release.name.clone()));
+        }
+        releases.push((pin, refusal));
     }
     Ok(order(releases, choice))
 }
@@ -81,7 +89,7 @@ fn order(releases: Vec<(Pin, Option<Refusal>)>, choice: &Choice) -> Offer {
             continue;
         }
         let Some(refusal) = refusal else {
-            let is_spare = choice.spare == Some(&pin);
+            let is_spare = choice.spare.is_some_and(|spare| spare.has_release_of(&pin));
             offer
                 .candidates
                 .insert(if is_spare { 0 } else { offer.candidates.len() }, pin);

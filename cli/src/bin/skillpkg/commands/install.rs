@@ -5,6 +5,7 @@ use skillpkg::ops::install::{Install, install};
 use skillpkg::ops::setup::Locking;
 use skillpkg::ops::{Available, Existing, Item, LockMode, Picker, Spec};
 use skillpkg::{Age, Machine, Result};
+use skillpkg_index_format::Name;
 
 use super::setup::ThenSetup;
 use crate::errors::ProgramError;
@@ -18,6 +19,7 @@ use crate::width::{brief, pad, widest};
 #[command(after_help = "Examples:
   skillpkg install weekly-report pdf@^2 -a claude-code
   skillpkg add obra/superpowers --skill brainstorming
+  skillpkg add openai/skills --skill skill-creator --as openai-creator
   skillpkg install ./my-skills/draft
   skillpkg install --locked --setup")]
 pub(crate) struct Args {
@@ -33,6 +35,14 @@ pub(crate) struct Args {
         requires = "specs"
     )]
     skills: Vec<String>,
+    /// Install the skill under this name, which agents then see
+    #[arg(
+        long = "as",
+        value_name = "NAME",
+        requires = "specs",
+        conflicts_with = "list"
+    )]
+    alias: Option<Name>,
     /// Only show the skills of a source
     #[arg(short, long, requires = "specs")]
     list: bool,
@@ -83,6 +93,7 @@ impl Args {
         let request = Install {
             specs,
             skills: self.skills,
+            alias: self.alias,
             agents: self.agents,
             forget_agents: self.forget_agents,
             registry: self.registry,

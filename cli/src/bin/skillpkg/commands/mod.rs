@@ -16,6 +16,7 @@ mod list;
 mod new;
 mod outdated;
 mod pack;
+mod patch;
 mod publish;
 mod read;
 mod registry;
@@ -45,6 +46,7 @@ pub(crate) enum Command {
     Update(update::Args),
     Outdated(outdated::Args),
     Diff(diff::Args),
+    Patch(patch::Args),
     #[command(visible_alias = "ls")]
     List(list::Args),
     Which(which::Args),
@@ -99,6 +101,7 @@ impl Command {
             Install(_)
                 | Remove(_)
                 | Update(_)
+                | Patch(_)
                 | Setup(_)
                 | Pack(_)
                 | Publish(_)
@@ -121,6 +124,7 @@ impl Command {
             Self::Update(args) => args.run(session),
             Self::Outdated(args) => args.run(session),
             Self::Diff(args) => args.run(session),
+            Self::Patch(args) => args.run(session),
             Self::List(args) => args.run(session),
             Self::Which(args) => args.run(session),
             Self::Read(args) => args.run(session),

@@ -1,0 +1,126 @@
+//! The patch files that a manifest names.
+
+use std::io;
+use std::path::PathBuf;
+
+use skillpkg_index_format::{Name, Version};
+
+use super::Scope;
+use super::manifest::PatchPath;
+use crate::skill::patch::{PATCH_BYTES, Patch, PatchFault};
+use crate::system::text::read_start;
+use crate::system::{ChangedMeanwhile, Code, Diagnostic, Error, Machine, Message, Result};
+
+/// One skill's patch file, as it was read.
+#[derive(Clone)]
+pub(crate) struct PatchFile {
+    name: Name,
+    pub path: PathBuf,
+    /// `None` if there is no such file.
+    bytes: Option<Vec<u8>>,
+}
+
+impl PatchFile {
+    pub(crate) fn read(scope: &Scope, name: &Name, path: &PatchPath) -> Result<Self> {
+        let mut file = Self {
+            name: name.clone(),
+            path: scope
+                .folder
+                .join(PathBuf::from_iter(path.as_str().split('/'))),
+            bytes: None,
+        };
+        scope.confine(&file.path)?;
+        file.bytes = file.read_bytes()?;
+        Ok(file)
+    }
+
+    fn read_bytes(&self) -> io::Result<Option<Vec<u8>>> {
+        match read_start(&self.path, PATCH_BYTES + 1) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    pub(crate) fn exists(&self) -> bool {
+        self.bytes.is_some()
+    }
+
+    pub(crate) fn patch(&self) -> Result<Patch> {
+        let patch = match &self.bytes {
+            None => return Err(self.error(Problem::Missing)),
+            Some(bytes) if bytes.len() as u64 > PATCH_BYTES => Err(PatchFault::TooLarge),
+            Some(bytes) => Patch::read(bytes),
+        };
+        patch.map_err(|fault| self.error(Problem::Damaged(fault)))
+    }
+
+    pub(crate) fn holds(&self, patch: &Patch) -> bool {
+        self.bytes.as_deref() == Some(patch.text().as_bytes())
+            || self.patch().is_ok_and(|saved| saved == *patch)
+    }
+
+    /// Fails if someone has changed, made or deleted the file since it was read.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        if self.read_bytes()? != self.bytes {
+            return Err(ChangedMeanwhile(self.path.clone()).into());
+        }
+        Ok(())
+    }
+
+    /// The error for a patch that cannot be used on this version of its skill.
+    pub(crate) fn unusable(&self, version: &Version, fault: PatchFault) -> Error {
+        self.error(Problem::Unusable(version.clone(), fault))
+    }
+
+    fn error(&self, problem: Problem) -> Error {
+        PatchError {
+            name: self.name.clone(),
+            path: self.path.clone(),
+            problem,
+        }
+        .into()
+    }
+}
+
+#[derive(Debug)]
+struct PatchError {
+    name: Name,
+    path: PathBuf,
+    problem: Problem,
+}
+
+#[derive(Debug)]
+enum Problem {
+    Missing,
+    Damaged(PatchFault),
+    Unusable(Version, PatchFault),
+}
+
+impl Diagnostic for PatchError {
+    fn describe(&self, machine: &Machine) -> Message {
+        let (name, file) = (&self.name, machine.show(&self.path));
+        let (text, fix) = match &self.problem {
+            Problem::Missing => (
+                format!("{file}, the patch of `{name}`, is missing"),
+                "have whoever made it commit it",
+            ),
+            Problem::Damaged(fault) => (
+                format!("{file} is not a valid patch: {fault}"),
+                "fix it or restore it from git",
+            ),
+            Problem::Unusable(version, fault) if fault.does_not_apply() => (
+                format!("{file} does not apply to `{name}` {version}: {fault}"),
+                "restore it and the lockfile from the same commit",
+            ),
+            Problem::Unusable(version, fault) => (
+                format!("{file} cannot be used on `{name}` {version}: {fault}"),
+                "take that change out of the patch",
+            ),
+        };
+        let remove = machine.command(&format!("patch {name} --remove"));
+        Message::new(Code::BadPatch, text)
+            .hint(format!("{fix}, or give the patch up with {remove}"))
+            .skill(name)
+            .path(&self.path)
+    }
+}
