@@ -110,14 +110,9 @@ fn copies(user: &User) -> Copies {
         .collect()
 }
 
-/// Calls `attempt` with a way to run a command that goes wrong at its first write, then at its
-/// second, and so on until there are no more.
+/// Compiles `support/faults.c`.
 #[cfg(target_os = "linux")]
-fn at_every_write(
-    user: &User,
-    fault: &str,
-    mut attempt: impl FnMut(&dyn Fn(&User, &str) -> Run, &str),
-) {
+fn fault_library(user: &User) -> std::path::PathBuf {
     let (source, library) = (
         checkout().join("tests/suite/support/faults.c"),
         user.outside("faults.so"),
@@ -128,6 +123,18 @@ fn at_every_write(
             .args([&library, &source]),
     )
     .ok();
+    library
+}
+
+/// Calls `attempt` with a way to run a command that goes wrong at its first write, then at its
+/// second, and so on until there are no more.
+#[cfg(target_os = "linux")]
+fn at_every_write(
+    user: &User,
+    fault: &str,
+    mut attempt: impl FnMut(&dyn Fn(&User, &str) -> Run, &str),
+) {
+    let library = fault_library(user);
     for at in 1.. {
         let reached = std::cell::Cell::new(false);
         let run = |user: &User, line: &str| {
@@ -228,6 +235,125 @@ fn a_file_saved_during_an_update_that_is_then_killed_is_kept() {
         }
     });
     assert!(recoveries > 0);
+}
+
+/// Takes a project one step towards the command that is to be stopped.
+#[cfg(target_os = "linux")]
+type Preparation = fn(&User);
+
+/// Each command that patches, aliases, switches or links, with what must come before it.
+#[cfg(target_os = "linux")]
+const CUSTOMIZING: [(&str, Preparation); 10] = [
+    ("patch a", |_| {}),
+    ("install c --as d", |_| {}),
+    ("disable a", |_| {}),
+    ("link ../work/a", |_| {}),
+    ("enable a", |user| drop(user.run("disable a").ok())),
+    ("unlink a", |user| drop(user.run("link ../work/a").ok())),
+    ("patch a --remove", |user| drop(user.run("patch a").ok())),
+    ("update a", |user| {
+        user.replace(".claude/skills/a/doc.md", "\n3\n", "\nours\n");
+        user.run("patch a").ok();
+    }),
+    ("update a --continue", |user| {
+        user.replace(".claude/skills/a/doc.md", "1.0.0", "ours");
+        user.run("patch a").ok();
+        user.fails("update a", "merge-conflict");
+        user.write(".skillpkg/conflicts/a/patch/doc.md", "my edit\nsettled\n");
+    }),
+    ("install", |user| {
+        user.git(&user.project, "init -q");
+        let manifest = user.read("skillpkg.toml");
+        user.write("skillpkg.toml", format!("gitignore = true\n{manifest}"));
+    }),
+];
+
+#[cfg(target_os = "linux")]
+#[test]
+fn patches_aliases_switches_and_links_killed_at_every_write() {
+    let scene = Scene::new();
+    let working = scene
+        .origin
+        .skill("a", "")
+        .file("doc.md", "work")
+        .at("../work/a");
+    let work = contents(&working);
+    let visible = |user: &User| {
+        let mut files = contents(&user.project);
+        files.retain(|path, _| !path.starts_with(".skillpkg/") || path.contains("inactive"));
+        files.retain(|path, _| !path.starts_with(".git/") && !path.contains(".skillpkg-tmp-"));
+        files
+    };
+    for (line, prepare) in CUSTOMIZING {
+        let before = scene.copy();
+        prepare(&before);
+        let copy = || {
+            let user = before.on_machine(&format!("home-{}", fastrand::u32(..)));
+            let user = user.in_project(&format!("project-{}", fastrand::u32(..)));
+            let mut cp = user.command(program("cp"));
+            Run::of(cp.arg("-a").arg(before.project.join(".")).arg(".")).ok();
+            user
+        };
+        let done = copy();
+        done.run(line).ok();
+        at_every_write(&done, "kill", |run, moment| {
+            let (user, moment) = (copy(), format!("`{line}`, {moment}"));
+            assert_ended_by("kill", run(&user, line));
+            user.run("list").ok();
+            // A command that got as far as its last step has nothing left to do.
+            if user.run(line).code != Some(0) {
+                user.run("install").ok();
+            }
+            let mut files = visible(&user);
+            if line == "patch a --remove" {
+                files.remove("patches/a.patch");
+            }
+            assert!(
+                files == visible(&done),
+                "{moment}: running it again did not finish"
+            );
+            let all = String::from_utf8(files.into_values().flatten().collect()).unwrap();
+            for text in ["my edit", "my setting"] {
+                assert!(
+                    all.contains(text) || user.backed_up(text),
+                    "{moment}: {text} is lost"
+                );
+            }
+            if line == "install" {
+                assert_eq!(
+                    user.git(&user.project, "ls-files -o --exclude-standard"),
+                    "skillpkg.lock\nskillpkg.toml"
+                );
+            }
+            assert_eq!(contents(&working), work, "{moment}");
+            user.delete("");
+            user.delete("~/");
+        });
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn where_no_link_can_be_made_the_working_folder_is_copied() {
+    let user = pending_update();
+    user.skill("pdf", "")
+        .file("doc.md", "work")
+        .at("../work/pdf");
+    let library = fault_library(&user);
+    let on_fat = user
+        .with("LD_PRELOAD", library)
+        .with("FAULT", "no-links")
+        .with("FAULT_AT", "0");
+    on_fat
+        .run("link ../work/pdf")
+        .ok()
+        .says("no link can be made there");
+    assert!(!user.path(".claude/skills/pdf").is_symlink());
+    user.write("../work/pdf/doc.md", "more work");
+    on_fat.run("install").ok();
+    assert_eq!(user.read(".claude/skills/pdf/doc.md"), "more work");
+    on_fat.run("unlink pdf").ok();
+    user.run("verify").ok();
 }
 
 /// `SKILLPKG_KILLS=1000` makes this the soak test.
@@ -368,4 +494,14 @@ fn the_cache_the_backups_and_a_root_may_be_on_another_file_system() {
         ],
         ["cache data root", "a-1.1.0 b-1.1.0"]
     );
+
+    let root = other.path().join("root");
+    write(root.join("a-1.1.0/notes.md"), "mine");
+    let before = contents(&root);
+    for (line, folders) in [("disable", "b-1.1.0"), ("enable", "a-1.1.0 b-1.1.0")] {
+        user.run(&format!("{line} a --root {}", root.display()))
+            .ok();
+        assert_eq!(user.ls(root.to_str().unwrap()), folders);
+    }
+    assert_eq!(contents(&root), before);
 }

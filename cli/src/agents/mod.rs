@@ -52,6 +52,9 @@ pub struct Agent {
     /// Paths that show it is in use. If empty, the folders that hold its own roots.
     #[serde(skip)]
     marks: Vec<String>,
+    /// Whether it ignores a link that leads out of its project root.
+    #[serde(skip)]
+    pub(crate) refuses_project_links: bool,
     #[serde(skip)]
     incompatibilities: &'static [(Incompatibility, Effect)],
     #[serde(skip)]
@@ -73,6 +76,7 @@ impl Default for Agent {
             duplicates: Rule::Unknown,
             reload: None,
             marks: Vec::new(),
+            refuses_project_links: false,
             incompatibilities: &[],
             behavior: &behavior::Usual,
             checked: false,
@@ -257,7 +261,9 @@ impl Agents {
         for entry in own.iter().filter(|entry| seen.insert(&entry.id)) {
             let mut entry = entry.clone();
             if let Some(index) = agents.iter().position(|agent| agent.id == entry.id) {
-                entry.behavior = agents.remove(index).behavior;
+                let ours = agents.remove(index);
+                entry.behavior = ours.behavior;
+                entry.refuses_project_links = ours.refuses_project_links;
             }
             agents.push(entry);
         }
@@ -285,6 +291,19 @@ impl Agents {
     /// The entry whose roots are the shared folders, such as `.agents/skills`.
     pub(crate) fn placeholder(&self) -> Result<&Agent, AgentError> {
         self.get(table::PLACEHOLDER)
+    }
+
+    /// The `served` agents, and the others whose folders are in the project or the home folder.
+    pub(crate) fn in_use<'a>(
+        &'a self,
+        locations: Locations,
+        served: &[&'a Agent],
+    ) -> Vec<&'a Agent> {
+        let mut agents = served.to_vec();
+        for scope in [ScopeKind::Project, ScopeKind::User] {
+            agents.extend(self.detect(locations, scope));
+        }
+        tidy(agents)
     }
 
     /// The agents whose folders are in the project, or in the home folder.
@@ -344,7 +363,7 @@ impl Agents {
 }
 
 /// `agents` without repeats, and without the placeholder if a real agent makes it needless.
-pub(crate) fn tidy(mut agents: Vec<&Agent>) -> Vec<&Agent> {
+fn tidy(mut agents: Vec<&Agent>) -> Vec<&Agent> {
     let mut seen = BTreeSet::new();
     agents.retain(|agent| seen.insert(&agent.id));
     if agents.iter().any(|agent| agent.covers_shared_folders()) {

@@ -154,6 +154,7 @@ pub(super) fn agents() -> Vec<Agent> {
                 OPENCLAW_USER,
             ]),
             duplicates: Rule::First,
+            refuses_project_links: true,
             incompatibilities: &[(NoDescription, Drops)],
             ..basic("openclaw", "skills", OPENCLAW_USER)
         },

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use skillpkg_index_format::Name;
 
 use crate::installed::scan::Installed;
+use crate::project::choices::{Choices, ChoicesFile};
 use crate::project::lockfile::{Locked, Pin, Pins};
 use crate::project::manifest::Manifest;
 use crate::project::package_locks::PackageLocks;
@@ -25,6 +26,8 @@ pub(super) struct Additions {
     pub undated: Vec<Name>,
     /// The source folders that are in a root, and so are used as they are.
     source_folders: BTreeMap<RealPath, Name>,
+    /// The working folders that are linked.
+    working_folders: BTreeMap<RealPath, Name>,
 }
 
 impl Additions {
@@ -46,12 +49,24 @@ impl Additions {
                 .map(|it| it.name.clone())
                 .collect(),
             source_folders: folders.into_iter().map(|(name, it)| (it, name)).collect(),
-            ..Self::of_scope(project.context.scope, manifest)
+            ..Self::new(project.context.scope, manifest, &project.choices.wanted)
         }
     }
 
+    /// Those of the other scope, whose faults are for a command about it to report.
     pub(super) fn of_scope(scope: &Scope, manifest: &Manifest) -> Self {
+        let file = ChoicesFile::load(scope, &mut Diagnostics::default());
+        Self::new(
+            scope,
+            manifest,
+            &file.map(|it| it.saved).unwrap_or_default(),
+        )
+    }
+
+    fn new(scope: &Scope, manifest: &Manifest, choices: &Choices) -> Self {
+        let links = choices.working_folders();
         Self {
+            working_folders: links.map(|(name, it)| (it, name.clone())).collect(),
             scope: scope.kind,
             added: manifest.added.clone(),
             locks: PackageLocks::of(scope),
@@ -73,6 +88,14 @@ impl Additions {
             None if !self.source_folders.is_empty() => self.source_folders.get(&real(&copy.path)),
             _ => None,
         }
+    }
+
+    /// The skill that a copy stands in for, if it is a working folder of this scope's.
+    pub(super) fn linked_as(&self, copy: &Installed) -> Option<&Name> {
+        if self.working_folders.is_empty() {
+            return None;
+        }
+        self.working_folders.get(&real(&copy.path))
     }
 
     pub(super) fn added(&self, name: &Name) -> Added {

@@ -113,8 +113,19 @@ impl<'a> Environments<'a> {
         self.own.name_of(copy, self.owners.scope_of(copy))
     }
 
+    fn link_of(&self, copy: &Installed) -> Option<(&Additions, &Name)> {
+        let mut all = std::iter::once(&self.own).chain(&self.other);
+        all.find_map(|additions| Some((additions, additions.linked_as(copy)?)))
+    }
+
+    /// Whether a copy is an author's working folder, in which nothing may be written.
+    pub(crate) fn is_linked(&self, copy: &Installed) -> bool {
+        self.link_of(copy).is_some()
+    }
+
+    /// A working folder gets the packages that are added to its skill, and no package lock.
     pub(crate) fn added(&self, copy: &Installed) -> Added {
-        match self.additions_for(copy) {
+        match self.additions_for(copy).or_else(|| self.link_of(copy)) {
             Some((additions, name)) => additions.added(name),
             None => Added::default(),
         }
@@ -130,12 +141,26 @@ impl<'a> Environments<'a> {
     }
 
     fn needs_with(&self, copy: &Installed, imports: &Imports) -> Needs {
-        Needs::new(imports, &self.added(copy), self.lock(copy).as_ref())
+        self.buildable(
+            copy,
+            Needs::new(imports, &self.added(copy), self.lock(copy).as_ref()),
+        )
     }
 
     /// What a copy would need if `recipe` were saved.
     pub(crate) fn needs_by(&self, copy: &Installed, recipe: &Recipe) -> Needs {
-        Needs::new(&self.imports(copy), &recipe.added, recipe.lock.as_ref())
+        self.buildable(
+            copy,
+            Needs::new(&self.imports(copy), &recipe.added, recipe.lock.as_ref()),
+        )
+    }
+
+    /// A `node_modules` goes into the skill's folder, so that of a working folder is its author's job.
+    fn buildable(&self, copy: &Installed, mut needs: Needs) -> Needs {
+        if self.is_linked(copy) {
+            needs.wanted.node.clear();
+        }
+        needs
     }
 
     /// What to type after `setup`, to set up a copy and to add to its packages or lock them.

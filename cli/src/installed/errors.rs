@@ -6,6 +6,7 @@ use skillpkg_index_format::{Name, Version};
 
 use super::receipt::Receipt;
 use super::unlocked::{LeftOutCode, Provenance};
+use crate::project::activation::Off;
 use crate::system::words::{some_names, some_of, version_label};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
@@ -18,6 +19,13 @@ pub(crate) enum InstalledError {
     },
     /// It is locked.
     NotInstalledYet {
+        name: Name,
+    },
+    Off {
+        name: Name,
+        reason: Off,
+    },
+    Bundle {
         name: Name,
     },
     NotASkill {
@@ -58,6 +66,21 @@ impl Diagnostic for InstalledError {
             )
             .hint(format!("run {}", machine.command("install")))
             .skill(name),
+            Self::Off { name, reason } => {
+                let hint = match reason {
+                    Off::OtherAgents => "see its `agents` in the manifest".to_owned(),
+                    _ => format!("run {}", machine.command(&format!("enable {name}"))),
+                };
+                Message::new(Code::NotFound, format!("`{name}` is {reason}"))
+                    .hint(hint)
+                    .skill(name)
+            }
+            Self::Bundle { name } => {
+                let text = format!("`{name}` is a bundle, and has no folder");
+                Message::new(Code::NotFound, text)
+                    .hint(format!("{} shows its skills", machine.command("list")))
+                    .skill(name)
+            }
             Self::NotASkill { path } => Message::new(
                 Code::NotFound,
                 format!("{} is not a skill", machine.show(path)),

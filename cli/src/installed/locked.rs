@@ -11,25 +11,34 @@ use super::scan::Installed;
 use super::shadowing::{Group, View};
 use super::{InstalledError, NotLocked};
 use crate::project::Project;
+use crate::project::activation::Off;
 use crate::project::lockfile::{Pin, Pins};
-use crate::project::placement::{place, source_folders};
-use crate::project::roots::{Root, Roots};
+use crate::project::placement::{Placement, Placer};
+use crate::project::roots::Roots;
 use crate::system::paths::{looks_like_path, real};
 use crate::system::{Diagnostics, Error, Result};
 
 pub(crate) struct LockedCopies<'a> {
+    project: &'a Project<'a>,
     roots: Roots<'a>,
     pins: &'a Pins,
-    /// Working out the targets takes time, which a healthy project need not spend.
-    targets: OnceCell<Result<Vec<Root>>>,
+    /// Working this out takes time, which a healthy project need not spend.
+    places: OnceCell<Result<Places>>,
+}
+
+/// What the placement has for the locked skills.
+struct Places {
+    folders: BTreeMap<Name, Vec<PathBuf>>,
+    off: BTreeMap<Name, Off>,
 }
 
 impl<'a> LockedCopies<'a> {
     pub(crate) fn of(project: &'a Project) -> Self {
         Self {
+            project,
             roots: Roots::of(project),
             pins: &project.lockfile.pins,
-            targets: OnceCell::new(),
+            places: OnceCell::new(),
         }
     }
 
@@ -37,32 +46,53 @@ impl<'a> LockedCopies<'a> {
         self.pins.get(&name.parse::<Name>().ok()?)
     }
 
+    fn places(&self) -> Result<&Places> {
+        let find = || {
+            // What is odd about the targets is for the commands that write to them to say.
+            let targets = self.roots.targets(&mut Diagnostics::default())?;
+            let placer = Placer::of(self.project, &targets)?;
+            let mut folders: BTreeMap<Name, Vec<PathBuf>> = BTreeMap::new();
+            for Placement { pin, folder, .. } in placer.copies() {
+                folders.entry(pin.name.clone()).or_default().push(folder);
+            }
+            let off = placer
+                .off()
+                .into_iter()
+                .map(|(name, why)| (name.clone(), why));
+            let off = off.collect();
+            Ok(Places { folders, off })
+        };
+        self.places.get_or_init(find).as_ref().map_err(Error::clone)
+    }
+
     /// The folders that the placement has for `pin`.
-    fn folders(&self, pin: &Pin) -> Result<Vec<PathBuf>> {
-        // What is odd about the targets is for the commands that write to them to say.
-        let find = || Ok(self.roots.targets(&mut Diagnostics::default())?.roots);
-        let targets = self
-            .targets
-            .get_or_init(find)
-            .as_ref()
-            .map_err(Error::clone)?;
-        let pins = Pins::from([(pin.name.clone(), pin.clone())]);
-        let placements = place(&pins, targets, &source_folders(self.roots.context, &pins));
-        Ok(placements
-            .into_iter()
-            .map(|placement| placement.folder)
-            .collect())
+    fn folders(&self, pin: &Pin) -> Result<&[PathBuf]> {
+        Ok(self
+            .places()?
+            .folders
+            .get(&pin.name)
+            .map_or(&[], Vec::as_slice))
+    }
+
+    /// The locked skills that are in no root on purpose, and why.
+    pub(crate) fn off(&self) -> Result<BTreeMap<Name, Off>> {
+        let Project {
+            manifest, choices, ..
+        } = self.project;
+        if manifest.settings.names().is_empty() && choices.wanted.enabled.is_empty() {
+            return Ok(BTreeMap::new());
+        }
+        Ok(self.places()?.off.clone())
     }
 
     /// The copies that skillpkg put where `pin` belongs, those of the locked release first.
     pub(crate) fn managed(&self, pin: &Pin) -> Result<Vec<Installed>> {
         let folders = self
             .folders(pin)?
-            .into_iter()
+            .iter()
             .filter(|folder| !folder.is_symlink());
-        let mut copies: Vec<Installed> = folders
-            .filter_map(|folder| Installed::at(&folder))
-            .collect();
+        let mut copies: Vec<Installed> =
+            folders.filter_map(|folder| Installed::at(folder)).collect();
         copies.retain(|copy| copy.receipt.is_some());
         copies.sort_by_key(|copy| !is_release(copy, pin));
         Ok(copies)
@@ -97,15 +127,23 @@ impl<'a> LockedCopies<'a> {
         Ok(copies)
     }
 
-    /// Like [`View::group`], but says what to do if the skill is only not installed yet.
+    /// Like [`View::group`], but says why a locked skill is in no root.
     pub(crate) fn group<'v>(&self, view: &'v View, name: &str) -> Result<Group<'v>> {
-        view.group(name).map_err(|error| match self.pin(name) {
-            Some(pin) if self.is_missing(pin) => InstalledError::NotInstalledYet {
-                name: pin.name.clone(),
-            }
-            .into(),
-            _ => error.into(),
-        })
+        let (error, pin) = match (view.group(name), self.pin(name)) {
+            (Err(error), Some(pin)) => (error, pin),
+            (result, _) => return Ok(result?),
+        };
+        let name = pin.name.clone();
+        let error = if pin.is_bundle {
+            InstalledError::Bundle { name }
+        } else if let Some(reason) = self.off()?.remove(&name) {
+            InstalledError::Off { name, reason }
+        } else if self.is_missing(pin) {
+            InstalledError::NotInstalledYet { name }
+        } else {
+            error
+        };
+        Err(error.into())
     }
 
     /// Warns if `used` stands in for a locked release that is not installed.

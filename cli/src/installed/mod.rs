@@ -4,6 +4,7 @@ pub(crate) mod backup;
 pub(crate) mod conflicts;
 mod errors;
 pub(crate) mod files;
+pub(crate) mod ignoring;
 pub(crate) mod locked;
 pub(crate) mod merge;
 pub(crate) mod original;
@@ -15,6 +16,7 @@ pub(crate) mod seal;
 pub(crate) mod shadowing;
 pub(crate) mod status;
 pub(crate) mod survey;
+mod surveyed_roots;
 pub(crate) mod unlocked;
 mod walk;
 

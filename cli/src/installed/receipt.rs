@@ -31,6 +31,9 @@ pub(crate) struct Receipt {
     /// The digest of `files`, if a patch or an alias has a say in them.
     #[serde(skip_serializing_if = "Option::is_none")]
     installed_tree: Option<Digest>,
+    /// Whether the folder is a copy of a working folder, where a link to that cannot be used.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub linked: bool,
     pub files: FileList,
     /// The manifest's patch may have changed by the time that this one is needed, as part of the
     /// base for merging the user's edits.
@@ -60,6 +63,7 @@ impl Receipt {
             tree: files.tree(),
             alias_of: None,
             installed_tree: None,
+            linked: false,
             files,
             patch: None,
         }
@@ -78,6 +82,15 @@ impl Receipt {
             installed_tree: Some(plain.tree),
             patch: patch.cloned(),
             ..plain
+        }
+    }
+
+    /// For a copy of a working folder.
+    pub(crate) fn of_link(scope: ScopeKind, name: Name, files: FileList) -> Self {
+        Self {
+            format: NEWEST_FORMAT,
+            linked: true,
+            ..Self::new(scope, name, Version::of_tree(&files.tree()), files)
         }
     }
 
@@ -132,9 +145,10 @@ impl Receipt {
     }
 
     fn expected_format(&self) -> u64 {
-        match self.installed_tree {
-            Some(_) => NEWEST_FORMAT,
-            None => FIRST_FORMAT,
+        if self.installed_tree.is_some() || self.linked {
+            NEWEST_FORMAT
+        } else {
+            FIRST_FORMAT
         }
     }
 

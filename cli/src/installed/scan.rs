@@ -198,7 +198,8 @@ impl Installed {
             children,
             notes: Vec::new(),
         };
-        let receipt = listing.receipt(folder);
+        // A copy of a working folder is no release, and is read as that folder would be.
+        let receipt = listing.receipt(folder).filter(|it| !it.linked);
         let entry = entry_file(listing.names.iter().map(String::as_str)).map(str::to_owned);
         let markdown = match entry.as_deref() {
             None if receipt.is_none() => return Ok(None),

@@ -14,17 +14,18 @@ use super::pruning::RootRole;
 use super::receipt::{Receipt, ReceiptError};
 use super::scan::is_a_skill;
 use super::status::{Status, StatusCache};
+use super::surveyed_roots::roots_to_survey;
 use super::unlocked::{LeftOutCode, Provenance, left_out_code};
 use super::{InstalledError, UnlockedCode};
-use crate::agents::Layout;
+use crate::project::choices::ChoicesFile;
 use crate::project::lockfile::{Pin, Pins};
-use crate::project::placement::{Placement, SourceFolders};
-use crate::project::roots::{Root, Roots};
-use crate::project::state::{CheckoutState, WrittenRoots};
+use crate::project::placement::{Placement, Placer, SourceFolders};
+use crate::project::roots::Root;
+use crate::project::state::CheckoutState;
 use crate::project::{Project, Scope};
 use crate::system::copy::is_occupied;
 use crate::system::paths::{RealPath, real};
-use crate::system::{Error, Machine, NewerFormat, Result, ScopeKind, Subject};
+use crate::system::{Error, Machine, NewerFormat, Result, Subject};
 
 /// A folder with a receipt of this kind of scope.
 #[derive(Debug)]
@@ -66,11 +67,28 @@ impl ManagedCopy {
 pub(crate) enum Foreign {
     /// It is the user's, and only `--force` replaces it.
     Users,
-    /// A link, with where it leads.
-    Link(RealPath),
+    /// A link, with where it leads. It is not followed on into a working folder.
+    Link(PathBuf),
     /// It is, or holds, a skill's source folder.
     Source,
     NewerReceipt(NewerFormat),
+}
+
+/// What `link` has put in a root.
+#[derive(Debug, Clone)]
+pub(crate) enum OurLink {
+    To(Name, RealPath),
+    /// A copy of the working folder, where a link cannot be used.
+    Copy(Arc<ManagedCopy>),
+}
+
+impl OurLink {
+    pub(crate) fn name(&self) -> &Name {
+        match self {
+            Self::To(name, _) => name,
+            Self::Copy(copy) => &copy.receipt.name,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -79,12 +97,19 @@ pub(crate) struct RootSurvey {
     pub role: RootRole,
     /// Whether skills are installed here, or only pruned from it.
     pub is_target: bool,
+    /// Whether it only stands in for a root, to hold that one's inactive copies.
+    pub is_inactive: bool,
+    /// For a target, the position in the survey of its inactive folder, and the reverse.
+    pub counterpart: Option<usize>,
+    /// The pinned skills that are on here.
+    pub on: BTreeSet<Name>,
     /// The names that this checkout wrote here.
     pub written: BTreeSet<Name>,
     /// Each name's copies, in the order of their paths.
     pub managed: BTreeMap<Name, Vec<Arc<ManagedCopy>>>,
     /// Which skill each of those folders holds.
     pub names: BTreeMap<PathBuf, Name>,
+    pub links: BTreeMap<PathBuf, OurLink>,
     pub foreign: BTreeMap<PathBuf, Foreign>,
     /// Skills whose folder here is ours but cannot be read, so that they cannot change.
     pub unreadable: Vec<(Name, Error)>,
@@ -93,6 +118,30 @@ pub(crate) struct RootSurvey {
 }
 
 impl RootSurvey {
+    pub(crate) fn empty(root: Root, role: RootRole) -> Self {
+        Self {
+            root,
+            role,
+            is_target: false,
+            is_inactive: false,
+            counterpart: None,
+            on: BTreeSet::new(),
+            written: BTreeSet::new(),
+            managed: BTreeMap::new(),
+            names: BTreeMap::new(),
+            links: BTreeMap::new(),
+            foreign: BTreeMap::new(),
+            unreadable: Vec::new(),
+            by_lowercase: BTreeMap::new(),
+        }
+    }
+
+    /// The copy of a skill: the one at `place`, or else one that holds work.
+    fn copy_of(&self, name: &Name, place: &Path) -> Option<&Arc<ManagedCopy>> {
+        let copies = self.managed.get(name)?.iter();
+        copies.max_by_key(|copy| (copy.path == place, copy.status.holds_work()))
+    }
+
     pub(crate) fn add(&mut self, copy: Arc<ManagedCopy>) {
         let name = copy.receipt.name.clone();
         self.names.insert(copy.path.clone(), name.clone());
@@ -104,7 +153,7 @@ impl RootSurvey {
     }
 
     /// The path of what the disk takes `folder` for, such as `PDF` for `pdf`.
-    fn occupant<'a>(&'a self, folder: &'a PathBuf) -> &'a PathBuf {
+    pub(crate) fn occupant<'a>(&'a self, folder: &'a PathBuf) -> &'a PathBuf {
         let name = folder.file_name().unwrap_or_default().to_ascii_lowercase();
         self.by_lowercase.get(&name).unwrap_or(folder)
     }
@@ -121,6 +170,10 @@ pub(crate) struct Found<'a> {
     pub place: &'a Path,
     /// The skill's copy in that root: the one at the very place, or else one that holds work.
     pub copy: Option<&'a Arc<ManagedCopy>>,
+    /// The skill's inactive copy, or for an inactive place its copy in the root itself.
+    pub counterpart: Option<&'a Arc<ManagedCopy>>,
+    /// Whether the place is for an inactive copy.
+    pub is_inactive: bool,
     pub foreign: Option<&'a Foreign>,
     /// Another skill's copy that has the folder's name.
     pub other_skill: Option<&'a Name>,
@@ -129,10 +182,17 @@ pub(crate) struct Found<'a> {
     pub is_linked: bool,
 }
 
-impl Found<'_> {
+impl<'a> Found<'a> {
     /// Whether the place has the release that `pin` names, or a link to where that belongs.
     pub(crate) fn holds(&self, pin: &Pin) -> bool {
         self.is_linked || self.copy.is_some_and(|copy| copy.receipt.is_of(pin))
+    }
+
+    /// The copy that only has to be moved here. One that is being switched off may be of any release.
+    pub(crate) fn to_move(&self, pin: &Pin) -> Option<&'a Arc<ManagedCopy>> {
+        let is_free = self.copy.is_none() && self.foreign.is_none();
+        self.counterpart
+            .filter(|it| is_free && (self.is_inactive || it.receipt.is_of(pin)))
     }
 }
 
@@ -140,19 +200,23 @@ impl Survey {
     /// Looks at the targets, and at the roots that may hold this scope's folders from before.
     pub(crate) fn take(
         project: &Project,
-        targets: &[Root],
-        sources: &SourceFolders,
+        placer: &Placer,
         cache: Option<&StatusCache>,
     ) -> Result<Self> {
+        let ChoicesFile { saved, wanted, .. } = &project.choices;
         let surveyor = Surveyor {
             machine: project.context.machine,
             scope: project.context.scope,
             locked: &project.lockfile.pins,
             state: &project.state,
-            sources,
+            sources: &placer.sources,
+            working_folders: saved
+                .working_folders()
+                .chain(wanted.working_folders())
+                .collect(),
             cache,
         };
-        let mut roots = roots_to_survey(project, targets);
+        let mut roots = roots_to_survey(project, placer);
         for root in &mut roots {
             surveyor.fill(root)?;
         }
@@ -163,17 +227,25 @@ impl Survey {
         self.roots.iter().flat_map(RootSurvey::copies)
     }
 
+    /// The targets, and their inactive folders.
     pub(crate) fn targets(&self) -> impl Iterator<Item = &RootSurvey> {
         self.roots.iter().filter(|root| root.is_target)
     }
 
+    pub(crate) fn target(&self, root: &Root) -> &RootSurvey {
+        let found = self.targets().find(|target| target.root == *root);
+        found.expect("a placement is in a target, and every target is surveyed")
+    }
+
     pub(crate) fn at<'a>(&'a self, placement: &'a Placement) -> Found<'a> {
         let Placement { pin, root, folder } = placement;
-        let root = self.targets().find(|target| target.root == **root);
-        let root = root.expect("a placement is in a target, and every target is surveyed");
+        let root = self.target(root);
         let folder = root.occupant(folder);
-        let copies = root.managed.get(&pin.name).into_iter().flatten();
-        let copy = copies.max_by_key(|copy| (copy.path == *folder, copy.status.holds_work()));
+        let copy = root.copy_of(&pin.name, folder);
+        let counterpart = root.counterpart.and_then(|index| {
+            let other = &self.roots[index];
+            other.copy_of(&pin.name, &other.root.folder(&pin.name, &pin.version))
+        });
         let foreign = root.foreign.get(folder);
         let mut other_skill = None;
         if copy.is_none_or(|copy| copy.path != *folder) {
@@ -182,93 +254,22 @@ impl Survey {
         let is_linked = match foreign {
             Some(Foreign::Link(target)) => self.targets().any(|other| {
                 let place = other.root.folder(&pin.name, &pin.version);
-                !matches!(other.foreign.get(&place), Some(Foreign::Link(_)))
-                    && other.root.real.join(place.file_name().unwrap_or_default()) == **target
+                other.on.contains(&pin.name)
+                    && !matches!(other.foreign.get(&place), Some(Foreign::Link(_)))
+                    && other.root.real.join(place.file_name().unwrap_or_default()) == *target
             }),
             _ => false,
         };
         Found {
             place: folder,
             copy,
+            counterpart,
+            is_inactive: root.is_inactive,
             foreign,
             other_skill,
             is_linked,
         }
     }
-}
-
-/// The roots with their roles, and nothing in them yet. A root has the first role that fits it.
-fn roots_to_survey(project: &Project, targets: &[Root]) -> Vec<RootSurvey> {
-    let is_given = !project.context.roots.is_empty();
-    let role = if is_given {
-        RootRole::Given
-    } else {
-        RootRole::Own
-    };
-    let mut surveys = Vec::new();
-    for target in targets {
-        let mut survey = empty_survey(project, target.clone(), role);
-        survey.is_target = true;
-        surveys.push(survey);
-    }
-    if is_given {
-        return surveys;
-    }
-    for (path, role) in former_roots(project) {
-        if !path.exists() || !Roots::of(project).may_write(&path) {
-            continue;
-        }
-        let root = Root::new(path, Layout::Versioned);
-        if surveys.iter().all(|known| known.root.real != root.real) {
-            surveys.push(empty_survey(project, root, role));
-        }
-    }
-    surveys
-}
-
-fn empty_survey(project: &Project, root: Root, role: RootRole) -> RootSurvey {
-    let (scope, state) = (project.context.scope, &project.state);
-    RootSurvey {
-        role: match role {
-            RootRole::Own | RootRole::Unused if scope.shares(&root.real) => RootRole::Shared,
-            role => role,
-        },
-        is_target: false,
-        written: written_to(&root, scope, [&state.roots, &state.given_roots]),
-        root,
-        managed: BTreeMap::new(),
-        names: BTreeMap::new(),
-        foreign: BTreeMap::new(),
-        unreadable: Vec::new(),
-        by_lowercase: BTreeMap::new(),
-    }
-}
-
-fn former_roots(project: &Project) -> Vec<(PathBuf, RootRole)> {
-    let scope = project.context.scope;
-    let mut roots = Vec::new();
-    roots.extend(
-        project
-            .state
-            .roots
-            .iter(scope)
-            .map(|(path, _)| (path, RootRole::Own)),
-    );
-    roots.push((scope.own_root(), RootRole::Own));
-    if scope.kind == ScopeKind::Project {
-        // A fresh clone has no state, but may hold committed copies of skills that have since gone.
-        let of_agents = project.agents.hidden_project_roots(&scope.folder);
-        roots.extend(of_agents.into_iter().map(|path| (path, RootRole::Unused)));
-    }
-    let given = project.state.given_roots.iter(scope);
-    roots.extend(given.map(|(path, _)| (path, RootRole::GivenEarlier)));
-    roots
-}
-
-fn written_to(root: &Root, scope: &Scope, records: [&WrittenRoots; 2]) -> BTreeSet<Name> {
-    let records = records.into_iter().flat_map(|record| record.iter(scope));
-    let here = records.filter(|(path, _)| *path == root.path || real(path) == root.real);
-    here.flat_map(|(_, names)| names.iter().cloned()).collect()
 }
 
 /// Whether the disk finds one of a folder's `children` under a name in other case. Any system can
@@ -292,11 +293,14 @@ struct Surveyor<'a> {
     locked: &'a Pins,
     state: &'a CheckoutState,
     sources: &'a SourceFolders,
+    /// Those that are linked, or were when the command started.
+    working_folders: Vec<(&'a Name, RealPath)>,
     cache: Option<&'a StatusCache>,
 }
 
 enum Child {
     Managed(Arc<ManagedCopy>),
+    Link(OurLink),
     Unreadable(Name, Error),
     Foreign(Foreign),
 }
@@ -332,6 +336,9 @@ impl Surveyor<'_> {
         for (entry, child) in children.iter().zip(found) {
             match child {
                 Child::Managed(copy) => survey.add(copy),
+                Child::Link(link) => {
+                    survey.links.insert(entry.path(), link);
+                }
                 Child::Unreadable(name, error) => {
                     let error = error.about(Subject::Skill(name.to_string()));
                     survey.unreadable.push((name, error));
@@ -376,7 +383,7 @@ impl Surveyor<'_> {
         let path = child.path();
         match child.file_type() {
             Ok(kind) if kind.is_dir() => {}
-            Ok(kind) if kind.is_symlink() => return Child::Foreign(Foreign::Link(real(&path))),
+            Ok(kind) if kind.is_symlink() => return self.link(survey, &path),
             _ => return Child::Foreign(Foreign::Users),
         }
         match Receipt::read(&path) {
@@ -389,6 +396,22 @@ impl Surveyor<'_> {
             }
             _ => Child::Foreign(Foreign::Users),
         }
+    }
+
+    /// A link is ours if it has a linked skill's name, and leads straight to its working folder.
+    fn link(&self, survey: &RootSurvey, path: &Path) -> Child {
+        let end = real(path);
+        let is_linked =
+            |(name, folder): &&(&Name, RealPath)| path.ends_with(name.as_str()) && *folder == end;
+        let Some((name, _)) = self.working_folders.iter().find(is_linked) else {
+            return Child::Foreign(Foreign::Link(end.into_path()));
+        };
+        let next = survey.root.real.join(path.read_link().unwrap_or_default());
+        let next = real(&next.with_file_name("")).join(next.file_name().unwrap_or_default());
+        if next.is_symlink() {
+            return Child::Foreign(Foreign::Link(next));
+        }
+        Child::Link(OurLink::To((*name).clone(), end))
     }
 
     fn managed(&self, survey: &RootSurvey, path: PathBuf, receipt: Receipt) -> Child {
@@ -406,13 +429,20 @@ impl Surveyor<'_> {
             .is_some_and(|pin| receipt.is_of(pin));
         let was_installed =
             survey.written.contains(&receipt.name) && self.state.has_tree(&receipt.tree);
-        let is_accounted_for = is_locked || was_installed;
-        Child::Managed(Arc::new(ManagedCopy {
+        let is_linked = self
+            .working_folders
+            .iter()
+            .any(|(name, _)| **name == receipt.name);
+        let copy = Arc::new(ManagedCopy {
+            is_accounted_for: is_locked || was_installed || (receipt.linked && is_linked),
             path,
             receipt,
             status,
-            is_accounted_for,
             left_out_code,
-        }))
+        });
+        if copy.receipt.linked {
+            return Child::Link(OurLink::Copy(copy));
+        }
+        Child::Managed(copy)
     }
 }

@@ -9,7 +9,7 @@ use super::errors::DiffError;
 use crate::installed::original::original;
 use crate::installed::survey::{Foreign, ManagedCopy, Survey};
 use crate::project::lockfile::{Lockfile, Pin};
-use crate::project::placement::{place, source_folders};
+use crate::project::placement::{Caveat, Placer};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
 use crate::skill::compare::{Difference, Side, TEXT_BYTES, compare};
@@ -131,20 +131,25 @@ fn edits(
         project.pin(name)?;
     }
     let (context, pins) = (project.context, &project.lockfile.pins);
-    let targets = Roots::of(project).targets(diagnostics)?.roots;
-    let survey = Survey::take(project, &targets, &source_folders(context, pins), None)?;
+    let targets = Roots::of(project).targets(diagnostics)?;
+    let placer = Placer::of(project, &targets)?;
+    let survey = Survey::take(project, &placer, None)?;
     let is_wanted = |name: &Name| names.is_empty() || names.contains(&name);
     for (name, error) in survey.roots.iter().flat_map(|root| &root.unreadable) {
         if is_wanted(name) {
             diagnostics.problem(error.clone());
         }
     }
-    for placement in place(pins, &targets, &source_folders(context, pins)) {
+    for placement in placer.copies() {
         let is_users = matches!(survey.at(&placement).foreign, Some(Foreign::Users));
         if is_users && is_wanted(&placement.pin.name) {
             let (name, folder) = (placement.pin.name.clone(), placement.folder);
             diagnostics.problem(DiffError::NotOurs { name, folder });
         }
+    }
+    for link in placer.links().iter().filter(|link| is_wanted(link.name)) {
+        let (name, folder) = (link.name.clone(), link.working_folder.to_path_buf());
+        diagnostics.warn(Caveat::Linked { name, folder });
     }
     let mut differences = Vec::new();
     for copy in survey.copies().filter(|copy| copy.status.is_modified()) {

@@ -4,17 +4,20 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use skillpkg_index_format::Version;
+use skillpkg_index_format::{Name, Version};
 
-use super::RootReport;
+use super::{Off, RootReport};
 use crate::agents::{Agent, PythonUse, Rule};
 use crate::environments::{self, Environments, Missing, State, Variables};
 use crate::installed::locked::LockedCopies;
+use crate::installed::receipt::Receipt;
+use crate::installed::scan::Installed;
 use crate::installed::shadowing::{Group, Member, View};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
 use crate::skill::imports::Undeclared;
-use crate::system::{Diagnostics, Machine, Result, ScopeKind};
+use crate::system::paths::real;
+use crate::system::{Diagnostics, Result, ScopeKind};
 use crate::trust::warn_about_copies;
 
 #[derive(Serialize)]
@@ -23,9 +26,26 @@ pub struct Listing {
     /// What the reader does with two skills of one name.
     pub duplicates: Rule,
     pub skills: Vec<ListedSkill>,
+    pub bundles: Vec<Bundle>,
+    /// The locked skills and bundles that are in no root on purpose.
+    pub off: Vec<OffSkill>,
     pub roots: Vec<RootReport>,
     /// A rough count for all names and descriptions, which an agent keeps in its prompt.
     pub prompt_tokens: usize,
+}
+
+#[derive(Serialize)]
+pub struct Bundle {
+    pub name: Name,
+    pub version: Version,
+    pub skills: Vec<Name>,
+}
+
+#[derive(Serialize)]
+pub struct OffSkill {
+    pub name: Name,
+    pub version: Version,
+    pub reason: Off,
 }
 
 #[derive(Serialize)]
@@ -39,6 +59,12 @@ pub struct ListedSkill {
     pub root: PathBuf,
     pub managed: bool,
     pub scope: Option<ScopeKind>,
+    /// The author's name for it, if it is installed under another.
+    pub alias_of: Option<String>,
+    pub patched: bool,
+    /// The working folder that it is a link to, or a copy of.
+    #[serde(serialize_with = "crate::system::json::optional_path")]
+    pub linked_to: Option<PathBuf>,
     /// False if the agent would drop it.
     pub loaded: bool,
     pub notes: Vec<String>,
@@ -72,13 +98,14 @@ pub fn list(
     let view = View::named(Roots::of(&project), agent, diagnostics)?;
     let groups = view.groups();
     warn_about_copies(&project, &groups, diagnostics);
+    let locked = LockedCopies::of(&project);
     // Other roots need not hold the locked skills.
     if agent.is_none() && context.roots.is_empty() {
-        LockedCopies::of(&project).warn_of_missing(&groups, diagnostics);
+        locked.warn_of_missing(&groups, diagnostics);
     }
     let environments = Environments::of(&project);
     let describer = Describer {
-        machine: context.machine,
+        project: &project,
         view: &view,
         variables: Variables::load(&environments, diagnostics),
     };
@@ -87,7 +114,24 @@ pub fn list(
         .with_min_len(8)
         .map(|group| describer.describe(group))
         .collect();
+    let pins = &project.lockfile.pins;
+    let off = locked.off()?;
+    let bundles = pins
+        .values()
+        .filter(|pin| pin.is_bundle && !off.contains_key(&pin.name));
+    let bundles = bundles.map(|pin| Bundle {
+        name: pin.name.clone(),
+        version: pin.version.clone(),
+        skills: pin.dependencies.keys().cloned().collect(),
+    });
+    let off = off.iter().map(|(name, reason)| OffSkill {
+        name: name.clone(),
+        version: pins[name].version.clone(),
+        reason: *reason,
+    });
     Ok(Listing {
+        bundles: bundles.collect(),
+        off: off.collect(),
         agent: agent.map(str::to_owned),
         duplicates: view.rule(),
         prompt_tokens: prompt_tokens(&skills),
@@ -108,7 +152,7 @@ pub fn which(
     warn_about_copies(&project, std::slice::from_ref(&group), diagnostics);
     let environments = Environments::of(&project);
     let describer = Describer {
-        machine: context.machine,
+        project: &project,
         view: &view,
         variables: Variables::load(&environments, diagnostics),
     };
@@ -124,7 +168,7 @@ fn prompt_tokens(skills: &[ListedSkill]) -> usize {
 }
 
 struct Describer<'a> {
-    machine: &'a Machine,
+    project: &'a Project<'a>,
     view: &'a View<'a>,
     variables: Variables<'a>,
 }
@@ -141,17 +185,26 @@ impl Describer<'_> {
         let mut undeclared_hint = None;
         if inspection.undeclared.iter().any(|import| !import.optional) {
             let argument = environments.setup_argument(copy);
-            undeclared_hint = Some(self.machine.command(&format!("setup --infer {argument}")));
+            undeclared_hint = Some(
+                self.project
+                    .context
+                    .machine
+                    .command(&format!("setup --infer {argument}")),
+            );
         }
         let shadowed = |(other, identical)| self.shadowed(other, identical);
+        let receipt = copy.receipt.as_ref();
         let mut listed = ListedSkill {
             name: group.name.clone(),
             version: copy.version.clone(),
             description: copy.skill.description.clone(),
             path: copy.path.clone(),
             root: winner.root.path.clone(),
-            managed: copy.receipt.is_some(),
-            scope: copy.receipt.as_ref().map(|receipt| receipt.scope),
+            managed: receipt.is_some(),
+            scope: receipt.map(|receipt| receipt.scope),
+            alias_of: receipt.and_then(|it| it.alias_of.clone()).map(String::from),
+            patched: receipt.is_some_and(|it| it.patch.is_some()),
+            linked_to: self.working_folder(copy),
             loaded: winner.is_loaded,
             notes,
             environment: inspection.state,
@@ -164,6 +217,16 @@ impl Describer<'_> {
             self.add_agents_notes(agent, group, &mut listed);
         }
         listed
+    }
+
+    fn working_folder(&self, copy: &Installed) -> Option<PathBuf> {
+        if copy.is_link && self.variables.environments.is_linked(copy) {
+            return Some(real(&copy.path).into_path());
+        }
+        let links = &self.project.choices.wanted.links;
+        let folder = links.get(&copy.name.parse().ok()?)?;
+        let receipt = Receipt::read(&copy.path).ok()??;
+        receipt.linked.then(|| folder.clone())
     }
 
     fn add_agents_notes(&self, agent: &Agent, group: &Group, listed: &mut ListedSkill) {

@@ -28,8 +28,10 @@ pub mod run;
 pub mod search;
 pub mod setup;
 pub mod status;
+pub mod switch;
 pub mod update;
 pub mod verify;
+pub mod why;
 
 use crate::system::{Message, Result};
 
@@ -38,6 +40,7 @@ pub use crate::environments::setup::{Permissions, Rebuild};
 pub use crate::environments::{Missing, Readiness, State};
 pub use crate::installed::backup::Backup;
 pub use crate::installed::scan::RootReport;
+pub use crate::project::activation::Off;
 pub use crate::skill::compare::{Difference, FileDifference, Highlight};
 pub use crate::skill::imports::offers::{Group, Offer, OfferKind};
 pub use crate::skill::imports::{Ecosystem, Undeclared};

@@ -17,6 +17,7 @@ pub enum Template {
     Python,
     Node,
     AgentCode,
+    Bundle,
 }
 
 #[derive(Serialize)]
@@ -30,6 +31,7 @@ pub struct Created {
 fn files(template: Template) -> &'static [(&'static str, &'static str)] {
     match template {
         Template::Plain => &[("SKILL.md", include_str!("../../templates/plain/entry.md"))],
+        Template::Bundle => &[("SKILL.md", include_str!("../../templates/bundle/entry.md"))],
         Template::Python => &[
             ("SKILL.md", include_str!("../../templates/python/entry.md")),
             (

@@ -7,13 +7,14 @@ use skillpkg_index_format::Name;
 
 use super::errors::{ChangeError, ChangeWarning};
 use crate::installed::scan::{Installed, scan};
+use crate::project::activation::Activation;
 use crate::project::lockfile::dependants;
 use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
 use crate::sync::resolve::Preferences;
-use crate::sync::{self, Missing, OnBlocked, Options, Request, SetupHint, SyncReport};
+use crate::sync::{self, Change, Missing, OnBlocked, Options, Request, SetupHint, SyncReport};
 use crate::system::paths::distinct;
 use crate::system::{Diagnostics, Result, ScopeKind};
 
@@ -24,11 +25,13 @@ pub fn remove(
     diagnostics: &mut Diagnostics,
 ) -> Result<SyncReport> {
     let _lock = context.lock_if_needed(dry_run)?;
-    let project = Project::load(context, diagnostics)?;
+    let mut project = Project::load(context, diagnostics)?;
     let names: BTreeSet<Name> = names.iter().cloned().collect();
+    let without_folder = skills_without_folder(&project);
     let mut manifest = project.manifest.clone();
     let mut entries = Vec::new();
     for name in &names {
+        project.choices.wanted.forget(name);
         if manifest.has_extras(name) && !manifest.settings.aliases.contains_key(name) {
             // Another skill may still need it, with those packages and settings.
             manifest.keep_only_extras(name)?;
@@ -82,7 +85,7 @@ pub fn remove(
     with_extras.retain(|name| manifest.has_extras(name));
     manifest.remove_skills(&with_extras)?;
     let report = prepared.commit(&manifest, SetupHint::Show, &mut sources, diagnostics)?;
-    warn_of_what_is_left(&project, &gone, &report, diagnostics);
+    warn_of_what_is_left(&project, &gone, &without_folder, &report, diagnostics);
     Ok(report)
 }
 
@@ -108,6 +111,7 @@ fn is_in_given_root(project: &Project, name: &Name) -> bool {
 fn warn_of_what_is_left(
     project: &Project,
     gone: &BTreeSet<Name>,
+    without_folder: &BTreeSet<Name>,
     report: &SyncReport,
     diagnostics: &mut Diagnostics,
 ) {
@@ -136,14 +140,29 @@ fn warn_of_what_is_left(
             }
         }
     }
-    for change in &report.changes {
-        if gone.contains(&change.name) && change.removed.is_empty() && !left.contains(&change.name)
+    for Change { name, removed, .. } in &report.changes {
+        if gone.contains(name)
+            && removed.is_empty()
+            && !left.contains(name)
+            && !without_folder.contains(name)
         {
-            diagnostics.warn(ChangeWarning::NothingToRemove {
-                name: change.name.clone(),
-            });
+            diagnostics.warn(ChangeWarning::NothingToRemove { name: name.clone() });
         }
     }
+}
+
+/// The pinned skills that are meant to be in no root.
+fn skills_without_folder(project: &Project) -> BTreeSet<Name> {
+    let off = Activation::of(project).off();
+    let pins = project.lockfile.pins.values();
+    pins.filter(|pin| {
+        pin.is_bundle
+            || off.contains_key(&pin.name)
+            || project.manifest.settings.agents.contains_key(&pin.name)
+            || project.choices.wanted.links.contains_key(&pin.name)
+    })
+    .map(|pin| pin.name.clone())
+    .collect()
 }
 
 /// Wherever this checkout has written, and wherever an agent here would look.

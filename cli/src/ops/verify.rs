@@ -13,7 +13,7 @@ use crate::installed::status::Status;
 use crate::installed::survey::{Found, ManagedCopy, Survey};
 use crate::installed::unlocked::Provenance;
 use crate::project::lockfile::Pins;
-use crate::project::placement::{Placement, place, source_folders};
+use crate::project::placement::{Caveat, Placement, Placer};
 use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project, ScopeLock};
 use crate::sources::Sources;
@@ -64,22 +64,33 @@ pub fn verify(context: Context, diagnostics: &mut Diagnostics) -> Result<Verifie
     let refreshed = refresh(context, &registries, pins, diagnostics);
     let revoked = judge_pins(&trust, pins, &refreshed, diagnostics);
 
-    let targets = Roots::of(&project).targets(diagnostics)?.roots;
-    let source_folders = source_folders(context, pins);
-    let survey = Survey::take(&project, &targets, &source_folders, None)?;
+    let targets = Roots::of(&project).targets(diagnostics)?;
+    let placer = Placer::of(&project, &targets)?;
+    let survey = Survey::take(&project, &placer, None)?;
     let checker = Checker {
         top: &context.scope.folder,
         trust,
         revoked,
     };
     let mut skills = Vec::new();
-    for placement in place(pins, &targets, &source_folders) {
+    for placement in placer.copies() {
         let found = survey.at(&placement);
         if !found.is_linked {
             skills.push(checker.check(&placement, &found, diagnostics));
         }
     }
-    report_leftovers(&survey, &skills, diagnostics);
+    let links = placer.links();
+    let mut expected: BTreeSet<&PathBuf> = skills.iter().map(|folder| &folder.path).collect();
+    expected.extend(links.iter().map(|link| &link.folder));
+    report_leftovers(&survey, pins, &expected, diagnostics);
+    for link in &links {
+        let (name, folder) = (link.name.clone(), link.working_folder.to_path_buf());
+        diagnostics.problem(Caveat::Linked { name, folder });
+    }
+    let off = Vec::from_iter(placer.off().into_keys().cloned());
+    if !off.is_empty() {
+        diagnostics.note(VerifyError::NotChecked(off));
+    }
     for refusal in checker.revoked.into_values() {
         diagnostics.problem(refusal);
     }
@@ -269,13 +280,20 @@ fn differs_only_in_line_endings(copy: &ManagedCopy) -> bool {
 }
 
 /// Reports the targets' folders that cannot be read, and those that `install` would prune.
-fn report_leftovers(survey: &Survey, checked: &[CheckedFolder], diagnostics: &mut Diagnostics) {
-    let checked: BTreeSet<&PathBuf> = checked.iter().map(|folder| &folder.path).collect();
-    for target in survey.targets() {
+fn report_leftovers(
+    survey: &Survey,
+    pins: &Pins,
+    expected: &BTreeSet<&PathBuf>,
+    diagnostics: &mut Diagnostics,
+) {
+    for target in survey.targets().filter(|it| !it.is_inactive) {
         for (_, error) in &target.unreadable {
             diagnostics.problem(error.clone());
         }
-        for copy in target.copies().filter(|copy| !checked.contains(&copy.path)) {
+        for copy in target
+            .copies()
+            .filter(|copy| !expected.contains(&copy.path))
+        {
             let name = copy.receipt.name.clone();
             let leftover = Leftover {
                 was_written: target.written.contains(&name),
@@ -283,12 +301,24 @@ fn report_leftovers(survey: &Survey, checked: &[CheckedFolder], diagnostics: &mu
             };
             if may_prune(target.role, leftover) {
                 let path = copy.path.clone();
-                diagnostics.problem(VerifyError::Folder {
-                    name,
-                    path,
-                    fault: FolderFault::NotPinned,
-                });
+                let fault = if pins.contains_key(&name) && !target.on.contains(&name) {
+                    FolderFault::NotWanted
+                } else {
+                    FolderFault::NotPinned
+                };
+                diagnostics.problem(VerifyError::Folder { name, path, fault });
             }
+        }
+        for (path, link) in target
+            .links
+            .iter()
+            .filter(|(path, _)| !expected.contains(path))
+        {
+            diagnostics.problem(VerifyError::Folder {
+                name: link.name().clone(),
+                path: path.clone(),
+                fault: FolderFault::NotPinned,
+            });
         }
     }
 }

@@ -15,6 +15,14 @@ pub(crate) enum ProjectError {
         similar: Vec<String>,
     },
     UnknownAgent(AgentError),
+    UnknownAgentOfSkill {
+        name: Name,
+        cause: AgentError,
+    },
+    DamagedChoices(Error),
+    TrackedChoices {
+        path: PathBuf,
+    },
     InvalidRegistryName {
         name: String,
     },
@@ -52,6 +60,23 @@ impl Diagnostic for ProjectError {
                 .describe(machine)
                 .prefix("in `agents`")
                 .with_code(Code::BadManifest),
+            Self::UnknownAgentOfSkill { name, cause } => cause
+                .describe(machine)
+                .prefix(format!("in `agents` of `{name}`"))
+                .with_code(Code::BadManifest)
+                .skill(name),
+            Self::DamagedChoices(cause) => cause
+                .describe(machine)
+                .hint("fix that line, or delete the file to forget what you disabled and linked"),
+            Self::TrackedChoices { path } => {
+                let text = format!(
+                    "git tracks {}, so it does not count as yours",
+                    machine.show(path)
+                );
+                Message::new(Code::Ignored, text)
+                    .hint("it holds one person's choices: remove it with `git rm`")
+                    .path(path)
+            }
             Self::InvalidRegistryName { name } => {
                 Message::new(Code::Usage, format!("a registry cannot be named `{name}`"))
                     .hint("use letters, digits, `-` and `_`; `builtin` is taken")

@@ -3,6 +3,8 @@
 //! A scope is a project, or the user's own set of skills. Each has a manifest, a lockfile and a
 //! state of its own.
 
+pub(crate) mod activation;
+pub(crate) mod choices;
 mod errors;
 mod lock;
 pub(crate) mod lockfile;
@@ -23,6 +25,7 @@ pub(crate) use errors::ProjectError;
 pub(crate) use lock::ScopeLock;
 pub use scope::Scope;
 
+use self::choices::ChoicesFile;
 use self::errors::ProjectWarning;
 use self::lockfile::{Lockfile, Pin};
 use self::manifest::Manifest;
@@ -64,7 +67,15 @@ impl<'a> Context<'a> {
     /// Waits for other processes to finish with the scope. No lock is needed by a dry run, or
     /// where there is no manifest to change.
     pub(crate) fn lock_if_needed(&self, dry_run: DryRun) -> Result<Option<ScopeLock>> {
-        if dry_run == DryRun::Yes || !self.scope.manifest_path().exists() {
+        if !self.scope.manifest_path().exists() {
+            return Ok(None);
+        }
+        self.lock_unless(dry_run)
+    }
+
+    /// Like [`Context::lock_if_needed`], for a command that changes a scope with no manifest too.
+    pub(crate) fn lock_unless(&self, dry_run: DryRun) -> Result<Option<ScopeLock>> {
+        if dry_run == DryRun::Yes {
             return Ok(None);
         }
         self.scope.lock(self.client).map(Some)
@@ -93,6 +104,7 @@ pub(crate) struct Project<'a> {
     pub user: Manifest,
     pub lockfile: Lockfile,
     pub state: CheckoutState,
+    pub choices: ChoicesFile,
     pub agents: Agents,
 }
 
@@ -116,6 +128,7 @@ impl<'a> Project<'a> {
             context,
             agents: Agents::new(&user.own_agents),
             state: CheckoutState::load(context.scope)?,
+            choices: ChoicesFile::load(context.scope, diagnostics)?,
             manifest,
             user,
             lockfile,

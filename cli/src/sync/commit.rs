@@ -1,8 +1,8 @@
 //! Putting staged folders in place. Each skill changes by one atomic rename, so an agent sees it
 //! wholly old or wholly new, and a failure undoes the renames made so far.
 //!
-//! The change is made once the lockfile is replaced. From there on, running the command again
-//! finishes whatever is left.
+//! The change is made once the lockfile is replaced, or for a switch the user's choices. From there
+//! on, running the command again finishes whatever is left.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,12 +12,13 @@ use skillpkg_index_format::{Digest, Name, RECEIPT_FILE};
 
 use super::errors::SyncError;
 use super::journal::Journal;
-use super::plan::Action;
+use super::plan::{Action, NewLink};
 use super::warnings::SyncWarning;
 use super::{Attempt, LockMode, Prepared, conflicts, patch_files};
 use crate::environments;
 use crate::installed::backup::{Backup, Extent};
-use crate::installed::survey::ManagedCopy;
+use crate::installed::ignoring;
+use crate::installed::survey::{ManagedCopy, OurLink};
 use crate::project::manifest::Manifest;
 use crate::project::package_locks::PackageLocks;
 use crate::project::state::CheckoutState;
@@ -38,6 +39,7 @@ pub(super) fn commit(
     let actions = &prepared.attempt.plan.actions;
     let locks = PackageLocks::of(context.scope);
     let mut files = shared_files(prepared, manifest, &locks)?.into_iter();
+    let mut choices = project.choices.prepare(context.scope)?;
     let has_changes = !actions.is_empty() || files.len() > 0;
     if has_changes {
         project.check_unchanged()?;
@@ -64,7 +66,7 @@ pub(super) fn commit(
     if has_changes {
         project.check_unchanged()?;
     }
-    if let Some(first) = files.next() {
+    if let Some(first) = files.next().or_else(|| choices.take()) {
         first.commit()?;
     }
     journal.keep();
@@ -81,10 +83,12 @@ pub(super) fn commit(
         diagnostics.warn(SyncWarning::NotCleanedUp(error));
     }
     for cleaned in [
+        choices.map_or(Ok(()), Replacement::commit),
         settle_state(prepared, state),
         drop_environments(prepared),
         drop_package_locks(prepared, manifest, &locks),
         conflicts::clear_finished(prepared, &mut backups),
+        ignoring::update(project, manifest, diagnostics),
     ] {
         if let Err(error) = cleaned {
             diagnostics.warn(SyncWarning::NotCleanedUp(error));
@@ -135,7 +139,8 @@ fn shared_files(
 ) -> Result<Vec<Replacement>> {
     let lockfile = &prepared.request.project.lockfile;
     let pins = prepared.pins();
-    if pins.is_empty() && !manifest.exists() && !lockfile.exists() {
+    let is_empty = pins.is_empty() && !manifest.exists() && !lockfile.exists();
+    if is_empty || prepared.request.options.only_switches {
         return Ok(Vec::new());
     }
     let mut files = Vec::new();
@@ -154,7 +159,7 @@ fn swap<'a>(
 ) -> Result<Vec<(&'a ManagedCopy, PathBuf)>> {
     let Attempt { plan, staged, .. } = &prepared.attempt;
     let mut actions: Vec<&Action> = plan.actions.iter().collect();
-    actions.sort_by_key(|action| action.destination().is_some());
+    actions.sort_by_key(|action| !action.vacates());
     let mut retired = Vec::new();
     for action in actions {
         match action {
@@ -163,7 +168,25 @@ fn swap<'a>(
                 journal.rename(&copy.path, &slot)?;
                 retired.push((&**copy, slot));
             }
-            Action::Create { folder, .. } => {
+            Action::Move { copy, folder, .. } => {
+                create_root_of(folder)?;
+                let Some(copied) = staged.get(folder) else {
+                    journal.rename(&copy.path, folder)?;
+                    continue;
+                };
+                let slot = prepared.staging.slot(&copy.path)?;
+                journal.rename(&copied.slot, folder)?;
+                journal.rename(&copy.path, &slot)?;
+                retired.push((&**copy, slot));
+            }
+            Action::Unlink { folder, link } => {
+                let slot = prepared.staging.slot(folder)?;
+                journal.rename(folder, &slot)?;
+                if let OurLink::Copy(copy) = link {
+                    retired.push((&**copy, slot));
+                }
+            }
+            Action::Create { folder, .. } | Action::Link(NewLink { folder, .. }) => {
                 create_root_of(folder)?;
                 journal.rename(&staged[folder].slot, folder)?;
             }
@@ -208,8 +231,9 @@ fn record(prepared: &Prepared, state: &mut CheckoutState) {
         } else {
             // What was in a `--root` already may be another project's.
             let actions = prepared.attempt.plan.actions.iter();
-            let written = actions.filter_map(Action::destination);
-            let names = written.map(|(pin, _)| &pin.name);
+            let is_written =
+                |action: &&Action| !matches!(action, Action::Remove { .. } | Action::Unlink { .. });
+            let names = actions.filter(is_written).map(Action::name);
             state.given_roots.record(context.scope, &root.path, names);
         }
     }
@@ -219,7 +243,8 @@ fn record(prepared: &Prepared, state: &mut CheckoutState) {
 /// Forgets what has been pruned, unless something may have been left behind.
 fn settle_state(prepared: &Prepared, mut state: CheckoutState) -> Result<()> {
     let project = prepared.request.project;
-    if project.context.roots.is_empty() && prepared.attempt.plan.blocked.is_empty() {
+    let has_seen_all = project.context.roots.is_empty() && !prepared.request.options.only_switches;
+    if has_seen_all && prepared.attempt.plan.blocked.is_empty() {
         state.forget_installs();
         state.given_roots.keep_only(prepared.pins());
         record(prepared, &mut state);
@@ -231,7 +256,17 @@ fn settle_state(prepared: &Prepared, mut state: CheckoutState) -> Result<()> {
 fn drop_environments(prepared: &Prepared) -> Result<()> {
     let project = prepared.request.project;
     let Attempt { pins, plan, .. } = &prepared.attempt;
-    let mut changed: BTreeSet<Name> = plan.actions.iter().map(Action::name).cloned().collect();
+    // A skill that is only switched keeps its environments.
+    let is_change = |action: &&Action| {
+        action.destination().is_some() || matches!(action, Action::Remove { .. })
+    };
+    let mut changed: BTreeSet<Name> = plan
+        .actions
+        .iter()
+        .filter(is_change)
+        .map(Action::name)
+        .cloned()
+        .collect();
     for (name, old) in &project.lockfile.pins {
         if pins.get(name) != Some(old) {
             changed.insert(name.clone());
@@ -250,7 +285,7 @@ fn drop_package_locks(
     for name in locks.names() {
         let was_there = before.contains_key(name) || prepared.request.options.named.contains(name);
         let stays = prepared.pins().contains_key(name) || manifest.has_extras(name);
-        if was_there && !stays {
+        if was_there && !stays && !prepared.request.options.only_switches {
             locks.remove_others(name, &PackageLock::default())?;
         }
     }

@@ -19,6 +19,10 @@ pub(super) enum Obstacle {
         pin: Pin,
         folder: PathBuf,
     },
+    InTheWayOfLink {
+        name: Name,
+        folder: PathBuf,
+    },
     HoldsOtherSkill {
         name: Name,
         folder: PathBuf,
@@ -51,6 +55,12 @@ impl Diagnostic for Obstacle {
                 occupied(&pin.name, folder, &what)
                     .hint("move it away, or install with `--force` to replace it after a backup")
             }
+            Self::InTheWayOfLink { name, folder } => occupied(
+                name,
+                folder,
+                &format!("is in the way of the link for `{name}`"),
+            )
+            .hint("move it away"),
             Self::HoldsOtherSkill {
                 name,
                 folder,

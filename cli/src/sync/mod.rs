@@ -12,6 +12,7 @@ mod errors;
 mod fetch;
 mod following;
 mod journal;
+mod links;
 mod options;
 mod patch_files;
 mod patching;
@@ -22,6 +23,7 @@ mod report;
 pub(crate) mod resolve;
 mod stage;
 mod staging;
+mod switch;
 mod unsatisfied;
 mod verdicts;
 mod warnings;
@@ -36,6 +38,7 @@ pub use options::{Existing, LockMode, SetupHint};
 pub(crate) use options::{Missing, OnBlocked, Options};
 pub use replacing::Replaced;
 pub use report::{Change, ChangeKind, SyncReport};
+pub(crate) use switch::switch;
 pub(crate) use unsatisfied::drop_unsatisfied;
 
 use self::errors::{Obstacle, SyncError};
@@ -51,9 +54,10 @@ use self::warnings::SyncWarning;
 use crate::installed::scan::Installed;
 use crate::installed::status::StatusCache;
 use crate::installed::survey::{Foreign, Survey};
+use crate::project::activation::Activation;
 use crate::project::lockfile::{Pin, Pins, dependants};
 use crate::project::manifest::{Requirements, Settings, Source};
-use crate::project::placement::{Placement, place, source_folders};
+use crate::project::placement::{Placement, Placer};
 use crate::project::roots::{Roots, Targets};
 use crate::project::{DryRun, Project};
 use crate::sources::Sources;
@@ -234,14 +238,11 @@ impl Request<'_> {
             is_complete,
         } = choice;
         let context = self.project.context;
-        let source_folders = source_folders(context, &pins);
+        let placer = self.placer(&pins, targets)?;
         let cache = StatusCache::load(context.machine, context.scope);
-        let survey = Survey::take(self.project, &targets.roots, &source_folders, Some(&cache))?;
+        let survey = Survey::take(self.project, &placer, Some(&cache))?;
         cache.save();
-        let mut placements = place(&pins, &targets.roots, &source_folders);
-        if self.options.missing == Missing::Leave {
-            placements.retain(|placement| survey.at(placement).copy.is_some());
-        }
+        let (placements, links) = (self.placements(&placer, &survey), placer.links());
 
         let verdicts = verdicts::gather(self, &pins, &placements, &survey, diagnostics)?;
         let mut spared = BTreeSet::new();
@@ -251,6 +252,9 @@ impl Request<'_> {
         let mut plan = plan::plan(&plan::Inputs {
             pins: &pins,
             placements: &placements,
+            links: &links,
+            current_links: links::current(&links, &survey),
+            only_switches: self.options.only_switches,
             survey: &survey,
             verdicts: &verdicts,
             forced: self.forced(&pins),
@@ -261,6 +265,9 @@ impl Request<'_> {
             unedited: self.unedited(&placements),
         });
 
+        if self.options.only_switches {
+            plan.keep_only(&self.options.named);
+        }
         plan.go_on_without(patches.blocked.clone(), &verdicts);
 
         let mut staged = Staged::default();
@@ -286,6 +293,32 @@ impl Request<'_> {
             plan,
             staged,
         })
+    }
+
+    fn placer<'p>(&'p self, pins: &'p Pins, targets: &'p Targets) -> Result<Placer<'p>> {
+        let activation = Activation {
+            pins,
+            skills: &self.skills,
+            settings: &self.settings,
+            choices: &self.project.choices.wanted,
+        };
+        Placer::new(self.project, targets, activation)
+    }
+
+    /// The copies that this command sees to, whether active or not.
+    fn placements<'p>(&self, placer: &'p Placer, survey: &Survey) -> Vec<Placement<'p>> {
+        let mut placements = placer.copies();
+        placements.extend(placer.inactive_copies());
+        if self.options.missing == Missing::Leave {
+            placements.retain(|placement| {
+                let found = survey.at(placement);
+                found.copy.or(found.counterpart).is_some()
+            });
+        }
+        if self.options.only_switches {
+            placements.retain(|placement| self.options.named.contains(&placement.pin.name));
+        }
+        placements
     }
 
     /// Whether the command is about a skill, because it names it or changes its pin.

@@ -22,6 +22,8 @@ pub(crate) struct Options {
     pub on_blocked: OnBlocked,
     /// The skills that the command names.
     pub named: BTreeSet<Name>,
+    /// Whether only those change, by their pins as they are, and no shared file does.
+    pub only_switches: bool,
     /// Another tool's unedited copies, which are replaced after a backup.
     pub unedited: BTreeSet<RealPath>,
     /// Replaces every registry's `minimum-age`.

@@ -95,7 +95,9 @@ pub(super) fn report(prepared: &Prepared, diagnostics: &mut Diagnostics) {
             diagnostics.note(SyncWarning::PatchCarried { pin, path, dry_run });
         }
     }
-    for error in patches.pinned.values().filter_map(|it| it.as_ref().err()) {
-        diagnostics.warn(error.clone());
+    if !options.only_switches {
+        for error in patches.pinned.values().filter_map(|it| it.as_ref().err()) {
+            diagnostics.warn(error.clone());
+        }
     }
 }

@@ -83,9 +83,16 @@ impl Prepared<'_> {
         }
         patch_files::report(&self, diagnostics);
         advice::on_origins(&self, &report, diagnostics);
-        advice::on_removals(project, &self.attempt, options.dry_run, diagnostics);
+        advice::on_removals(
+            project,
+            &self.targets.roots,
+            &self.attempt,
+            options.dry_run,
+            diagnostics,
+        );
         advice::on_unreachable_copies(&self.request, diagnostics);
         advice::on_additions(&self, manifest, diagnostics);
+        advice::on_placement(&self, &report, diagnostics);
         self.report_what_is_left(diagnostics);
         if options.dry_run == DryRun::No
             && let Err(error) =
@@ -104,7 +111,11 @@ impl Prepared<'_> {
             ..
         } = self.request.options;
         let Attempt { verdicts, plan, .. } = &self.attempt;
-        for modified in &plan.modified {
+        for modified in plan
+            .modified
+            .iter()
+            .filter(|it| !plan.is_inactive(&it.folder))
+        {
             match lockfile {
                 LockMode::Update => diagnostics.warn(SyncWarning::ChangesKept(modified.clone())),
                 LockMode::Locked => diagnostics.problem(SyncError::Modified(modified.clone())),

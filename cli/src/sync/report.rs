@@ -54,10 +54,14 @@ pub enum ChangeKind {
     Removed,
     /// It stays, but a copy of it went.
     Pruned,
+    Enabled,
+    Disabled,
+    Linked,
+    Unlinked,
 }
 
 impl Change {
-    fn new(action: ChangeKind, name: &Name, version: &Version) -> Self {
+    pub(super) fn new(action: ChangeKind, name: &Name, version: &Version) -> Self {
         Self {
             name: name.clone(),
             action,
@@ -110,6 +114,42 @@ impl Changes {
         self.add(change).paths.push(folder.to_owned());
     }
 
+    /// A link has no version, so it has that of the skill which it stands in for, or 0.0.0.
+    fn add_link(&mut self, action: ChangeKind, name: &Name, pins: &Pins) -> &mut Change {
+        let version = pins.get(name).map(|pin| pin.version.clone());
+        self.add(Change::new(
+            action,
+            name,
+            &version.unwrap_or(Version::new(0, 0, 0)),
+        ))
+    }
+
+    fn add_links(&mut self, actions: &[Action], pins: &Pins) {
+        for action in actions {
+            if let Action::Link(link) = action {
+                let change = self.add_link(ChangeKind::Linked, &link.name, pins);
+                change.paths.push(link.folder.clone());
+            }
+        }
+        for action in actions {
+            if let Action::Unlink { folder, link } = action {
+                let change = self.add_link(ChangeKind::Unlinked, link.name(), pins);
+                change.removed.push(folder.clone());
+            }
+        }
+    }
+
+    /// No agent sees an inactive folder, and a place that is filled again was not left.
+    fn keep_visible_paths(&mut self, plan: &Plan) {
+        for change in self.0.values_mut() {
+            change.paths.retain(|path| !plan.is_inactive(path));
+            let written = &change.paths;
+            change
+                .removed
+                .retain(|path| !plan.is_inactive(path) && !written.contains(path));
+        }
+    }
+
     fn add_removal(&mut self, copy: &ManagedCopy, action: ChangeKind) {
         let change = Change::new(action, &copy.receipt.name, &copy.receipt.version);
         self.add(change).removed.push(copy.path.clone());
@@ -125,9 +165,14 @@ impl SyncReport {
         };
         let mut changes = Changes::default();
         changes.add_pins(old, new);
+        changes.add_links(&plan.actions, new);
         let mut removals = Vec::new();
         for action in &plan.actions {
             match action {
+                // An inactive copy that catches up with its pin is no news.
+                _ if action
+                    .destination()
+                    .is_some_and(|(_, it)| plan.is_inactive(it)) => {}
                 Action::Create { pin, folder, .. } => changes.add_write(pin, folder, None),
                 Action::Replace { pin, folder, old } => {
                     changes.add_write(pin, folder, Some(&old.copy))
@@ -140,6 +185,20 @@ impl SyncReport {
                 } => changes.add_write(pin, folder, beside.as_deref()),
                 Action::Adopt { folder, .. } => report.adopted.push(folder.clone()),
                 Action::Remove { copy, reason } => removals.push((copy, *reason)),
+                Action::Move {
+                    copy,
+                    is_inactive: true,
+                    ..
+                } => changes.add_removal(copy, ChangeKind::Disabled),
+                Action::Move { copy, folder, .. } => {
+                    let change = Change::new(
+                        ChangeKind::Enabled,
+                        &copy.receipt.name,
+                        &copy.receipt.version,
+                    );
+                    changes.add(change).paths.push(folder.clone());
+                }
+                Action::Link(_) | Action::Unlink { .. } => {}
             }
         }
         for (copy, reason) in removals {
@@ -153,6 +212,7 @@ impl SyncReport {
                 },
             );
         }
+        changes.keep_visible_paths(plan);
         report.changes = changes.0.into_values().collect();
         for obstacle in plan.blocked.values().flatten() {
             if let Obstacle::InTheWay { pin, folder } = obstacle {

@@ -13,12 +13,14 @@ use skillpkg_registry::VerifiedArchive;
 use super::conflicts::{Changes, Conflict};
 use super::errors::{Modified, Obstacle, SyncError};
 use super::fetch::{Archives, unpack_checked};
+use super::links::{self, Copied};
 use super::plan::{Action, Edits, Plan, Predecessor};
-use super::staging::{EVICTED, Staging};
+use super::staging::{EVICTED, Staging, can_rename};
 use super::{Options, Request};
 use crate::installed::merge::Merge;
 use crate::installed::receipt::Receipt;
 use crate::installed::status::Status;
+use crate::project::Context;
 use crate::project::lockfile::Pin;
 use crate::skill::alias;
 use crate::skill::file_set::{self, FileSet};
@@ -47,6 +49,8 @@ pub(super) enum Outcome {
     /// They conflict, and were left out because the old release is revoked.
     EditsDiscarded,
     Conflicts(Vec<Obstacle>),
+    /// It stands in for a link.
+    Copied(Copied),
 }
 
 /// One folder to build.
@@ -87,8 +91,9 @@ pub(super) fn stage(
             });
         }
     }
+    let mut staged = stage_switches(context, staging, plan)?;
     if jobs.is_empty() {
-        return Ok(Staged::new());
+        return Ok(staged);
     }
     let task = context
         .client
@@ -106,7 +111,38 @@ pub(super) fn stage(
         };
         Ok((job.folder.to_owned(), staged))
     };
-    jobs.into_par_iter().with_max_len(1).map(run).collect()
+    let built: Result<Staged> = jobs.into_par_iter().with_max_len(1).map(run).collect();
+    staged.extend(built?);
+    Ok(staged)
+}
+
+/// Makes the links, and a copy of each folder that has to move to another file system.
+fn stage_switches(context: Context, staging: &Staging, plan: &Plan) -> Result<Staged> {
+    let mut staged = Staged::new();
+    for action in &plan.actions {
+        let folder = match action {
+            Action::Link(link) => &link.folder,
+            Action::Move { copy, folder, .. } if !can_rename(&copy.path, folder)? => folder,
+            _ => continue,
+        };
+        let slot = staging.slot(folder)?;
+        let mut outcome = Outcome::AsPublished;
+        if let Action::Move { copy: old, .. } = action {
+            copy(&old.path, &slot, CopyMode::Synced)?;
+        } else if let Action::Link(link) = action
+            && let Some(copied) = links::stage(link, &slot, context.scope.kind)?
+        {
+            outcome = Outcome::Copied(copied);
+        }
+        let made = StagedFolder {
+            name: action.name().clone(),
+            slot,
+            outcome,
+            is_settled: false,
+        };
+        staged.insert(folder.clone(), made);
+    }
+    Ok(staged)
 }
 
 impl Job<'_> {

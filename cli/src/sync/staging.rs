@@ -97,10 +97,7 @@ impl<'a> Staging<'a> {
     fn folder_for(&self, root: &Path) -> Result<PathBuf> {
         let scope = self.context.scope;
         let target = real(root);
-        let existing = target
-            .ancestors()
-            .find(|path| path.exists())
-            .unwrap_or(&target);
+        let existing = nearest_existing(&target);
         if platform::same_file_system(&scope.private, existing)? {
             return Ok(scope.private.join("staging"));
         }
@@ -131,6 +128,16 @@ impl Drop for Staging<'_> {
     fn drop(&mut self) {
         self.close(&mut Diagnostics::default());
     }
+}
+
+/// Whether the folder `from` can be moved to `to` by a rename.
+pub(super) fn can_rename(from: &Path, to: &Path) -> std::io::Result<bool> {
+    let root = real(&to.with_file_name(""));
+    platform::same_file_system(from, nearest_existing(&root))
+}
+
+fn nearest_existing(path: &Path) -> &Path {
+    path.ancestors().find(|it| it.exists()).unwrap_or(path)
 }
 
 /// Where a root on another file system is staged. Each scope has its own, under its own lock.

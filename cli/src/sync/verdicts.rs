@@ -38,9 +38,18 @@ pub(super) fn gather(
     survey: &Survey,
     diagnostics: &mut Diagnostics,
 ) -> Result<Verdicts> {
+    // Switching a skill off needs no verdict, and must work whatever that would be.
+    let mut switched_on = Pins::new();
+    let mut pins = pins;
+    if request.options.only_switches {
+        let active = placements.iter().filter(|it| !survey.at(it).is_inactive);
+        switched_on.extend(active.map(|it| (it.pin.name.clone(), it.pin.clone())));
+        pins = &switched_on;
+    }
     let judge = Judge {
         client: request.project.context.client,
         trust: request.trust(),
+        only_switches: request.options.only_switches,
         only_warns: request.options.on_blocked == OnBlocked::Warn,
     };
     let mut by_registry: BTreeMap<&str, Vec<&Pin>> = BTreeMap::new();
@@ -154,8 +163,10 @@ fn will_download(
         let Locked::Release { sha256, size, .. } = &pin.from else {
             return false;
         };
+        let found = survey.at(placement);
         pin.registry() == Some(registry)
-            && !survey.at(placement).holds(pin)
+            && !found.holds(pin)
+            && found.to_move(pin).is_none()
             && !client.cache().has(sha256, *size)
     })
 }
@@ -215,6 +226,7 @@ fn ask_quickly(client: &Client, questions: &[Question]) -> Vec<Option<Answer>> {
 struct Judge<'a> {
     client: &'a Client,
     trust: Trust<'a>,
+    only_switches: bool,
     only_warns: bool,
 }
 
@@ -235,6 +247,13 @@ impl Judge<'_> {
     ) -> Result<Need> {
         if will_download {
             return Ok(Need::Some(Urgency::ForDownload));
+        }
+        // A switch must be instant, and what it moves is here already.
+        if self.only_switches {
+            let verdicts = self.all(pins, Freshness::LastAccepted);
+            if verdicts.iter().all(is_settled) {
+                return Ok(Need::None(verdicts));
+            }
         }
         // A registry on this machine costs no network, so it is always asked.
         if registry.registry.address().path().is_some() {

@@ -99,12 +99,26 @@ fn cached_index(top: &Path) -> Result<Index> {
     entry.or_insert_with(|| read_index(top)).clone()
 }
 
-fn read_index(top: &Path) -> Result<Index> {
-    let mut folder = top.join(".git");
+/// The folder in which git keeps what is particular to the checkout at `top`.
+fn git_folder(top: &Path) -> Result<PathBuf> {
+    let folder = top.join(".git");
     if folder.is_file() {
-        folder = gix::discover::path::from_gitdir_file(&folder).map_err(unreadable(top))?;
+        return gix::discover::path::from_gitdir_file(&folder).map_err(unreadable(top));
     }
-    let path = folder.join("index");
+    Ok(folder)
+}
+
+/// The folder that the checkout at `top` shares with the other worktrees of its repository.
+pub fn common_folder(top: &Path) -> Result<PathBuf> {
+    let own = git_folder(top)?;
+    match gix::discover::path::from_plain_file(&own.join("commondir")) {
+        Some(common) => Ok(own.join(common?)),
+        None => Ok(own),
+    }
+}
+
+fn read_index(top: &Path) -> Result<Index> {
+    let path = git_folder(top)?.join("index");
     if !path.try_exists()? || !path.is_file() {
         return Ok(None);
     }

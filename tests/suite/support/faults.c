@@ -1,5 +1,6 @@
 /* Preloaded into skillpkg, this makes its FAULT_AT'th call that writes go wrong. FAULT is "kill",
- * "interrupt", or "full", after which every call that needs space fails. */
+ * "interrupt", or "full", after which every call that needs space fails. With "no-links", no
+ * link can be made, as on a FAT disk. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -54,6 +55,12 @@ ssize_t write(int to, const void *bytes, size_t count) {
 
 int mkdir(const char *path, mode_t mode) {
     return access(path, F_OK) != 0 && fails(1) ? -1 : NEXT(mkdir)(path, mode);
+}
+
+int symlink(const char *target, const char *path) {
+    if (fault != 'n') return fails(1) ? -1 : NEXT(symlink)(target, path);
+    errno = EPERM;
+    return -1;
 }
 
 int fsync(int file) { return fails(1) ? -1 : NEXT(fsync)(file); }

@@ -28,8 +28,8 @@ pub(crate) use packages::{python, zip_of};
 pub(crate) use paths::{agents_folder, as_on_unix, file_url, native};
 use paths::{real, with_slashes};
 pub(crate) use projects::{
-    TEXT, during_download, locked_project, pending_update, shadowed_project, ssh_key, two_releases,
-    update_from_site,
+    TEXT, bundled_project, during_download, locked_project, pending_update, shadowed_project,
+    ssh_key, two_releases, update_from_site,
 };
 pub(crate) use run::Run;
 pub(crate) use server::{Reply, Server};
@@ -232,6 +232,13 @@ impl User {
         self.write(path, self.read(path).replace(old, new));
     }
 
+    /// Adds `keys` to the entry of a skill that has the range `^1.0.0`.
+    #[track_caller]
+    pub(crate) fn set_keys(&self, name: &str, keys: &str) {
+        let table = format!("{name} = {{ version = \"^1.0.0\", {keys} }}");
+        self.replace("skillpkg.toml", &format!("{name} = \"^1.0.0\""), &table);
+    }
+
     #[track_caller]
     pub(crate) fn read(&self, path: &str) -> String {
         fs::read_to_string(self.path(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
@@ -388,6 +395,13 @@ impl Skill<'_> {
     pub(crate) fn needs(self, dependencies: &str) -> Self {
         self.meta(&format!(
             "skillpkg: {{ dependencies: {{ {dependencies} }} }}"
+        ))
+    }
+
+    /// Like [`Skill::needs`], and makes it a bundle.
+    pub(crate) fn bundles(self, dependencies: &str) -> Self {
+        self.meta(&format!(
+            "skillpkg: {{ bundle: true, dependencies: {{ {dependencies} }} }}"
         ))
     }
 

@@ -107,3 +107,18 @@ pub(crate) fn during_download(server: &Server, act: impl Fn() + Send + Sync + 's
         None
     });
 }
+
+/// The bundle `frontend` of `css` and `lint`, and `review`, which needs `lint` too, are installed
+/// for two agents.
+pub(crate) fn bundled_project() -> User {
+    let user = User::with_registry();
+    user.skill("css", "1.0.0").file("doc.md", TEXT).publish();
+    user.skill("lint", "1.0.0").publish();
+    user.skill("review", "1.0.0").needs("lint: ^1").publish();
+    user.skill("frontend", "1.0.0")
+        .bundles("css: ^1, lint: ^1")
+        .publish();
+    user.run("install frontend review -a claude-code,codex")
+        .ok();
+    user
+}

@@ -1,4 +1,4 @@
-//! The report of a sync, which `install`, `update`, `remove` and `import` share.
+//! The report of a sync, which all commands that change a root share.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -41,6 +41,18 @@ fn summary(report: &SyncReport) -> String {
             "Pruned copies of",
             "Would prune copies of",
         ),
+        (count(ChangeKind::Enabled, false), "Enabled", "Would enable"),
+        (
+            count(ChangeKind::Disabled, false),
+            "Disabled",
+            "Would disable",
+        ),
+        (count(ChangeKind::Linked, false), "Linked", "Would link"),
+        (
+            count(ChangeKind::Unlinked, false),
+            "Unlinked",
+            "Would unlink",
+        ),
     ];
     let mut parts = Vec::new();
     for (count, done, planned) in verbs {
@@ -79,12 +91,15 @@ pub(crate) fn print_changes(
     }
     for change in listed {
         let mark: Span = match change.action {
-            ChangeKind::Installed => (GREEN, &" + "),
-            ChangeKind::Updated => (YELLOW, &" ~ "),
+            ChangeKind::Installed | ChangeKind::Enabled => (GREEN, &" + "),
+            ChangeKind::Updated | ChangeKind::Linked | ChangeKind::Unlinked => (YELLOW, &" ~ "),
             ChangeKind::Removed => (RED, &" - "),
-            ChangeKind::Pruned => (DIM, &" - "),
+            ChangeKind::Pruned | ChangeKind::Disabled => (DIM, &" - "),
         };
         let versions = match &change.previous {
+            _ if [ChangeKind::Linked, ChangeKind::Unlinked].contains(&change.action) => {
+                String::new()
+            }
             Some(previous) if *previous != change.version => {
                 format!(" {previous} -> {}", change.version)
             }
@@ -111,9 +126,17 @@ pub(crate) fn print_changes(
             terminal,
             machine,
             "Out of",
-            changes.iter().flat_map(|change| &change.removed),
+            changes.iter().flat_map(folders_that_left_a_root),
         );
     }
+}
+
+/// A folder that gave way to one of another name, as a copy does to a link, is not among them.
+fn folders_that_left_a_root(change: &Change) -> impl Iterator<Item = &PathBuf> {
+    change.removed.iter().filter(|removed| {
+        let mut written = change.paths.iter();
+        !written.any(|path| path.parent() == removed.parent())
+    })
 }
 
 fn print_roots<'a>(

@@ -52,7 +52,10 @@ pub(crate) fn command(
     let store = Store::of(environments, copy);
     let needed = script.needs(&copy.name, &needs.wanted)?;
     require_ready(run, &store, &needs, &needed)?;
-    let bytecode = prepare_to_run(machine, copy, diagnostics).map_err(RunError::Unlocked)?;
+    let mut bytecode = prepare_to_run(machine, copy, diagnostics).map_err(RunError::Unlocked)?;
+    if environments.is_linked(copy) {
+        bytecode = Some(machine.cache_dir.join("tmp").join("bytecode-of-links"));
+    }
     if copy.receipt.is_some() && script.interpreter != Interpreter::Python {
         node::warn_of_packages_above(copy, diagnostics);
     }

@@ -9,13 +9,13 @@ use serde::Serialize;
 
 use super::RootReport;
 use super::errors::ProblemsFound;
-use crate::agents::{Agent, tidy};
 use crate::environments::{Environments, Readiness, Variables};
 use crate::installed::shadowing::View;
+use crate::project::placement::{Placer, caveats};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
 use crate::system::paths::real;
-use crate::system::{Diagnostics, Error, Machine, Result, ScopeKind, Severity};
+use crate::system::{Diagnostics, Error, Machine, Result, Severity};
 
 #[derive(Serialize)]
 pub struct Diagnosis {
@@ -90,7 +90,7 @@ pub fn doctor(
     let targets = roots.targets(diagnostics)?;
     let mut examined = project.agents.get_all(ids)?;
     if ids.is_empty() {
-        examined = agents_in_use(&project, &targets.agents);
+        examined = project.agents.in_use(context.locations(), &targets.agents);
     }
     let own = View::own(roots)?;
     let views: Vec<View> = examined
@@ -101,8 +101,12 @@ pub fn doctor(
     let variables = Variables::load(&environments, diagnostics);
 
     let mut findings = Findings::default();
+    let placer = Placer::of(&project, &targets)?;
+    for caveat in caveats(&project, &placer, &targets.agents) {
+        findings.add(caveat.severity(), caveat);
+    }
     let all_views: Vec<&View> = views.iter().chain([&own]).collect();
-    let untrusted = releases::examine(&project, &targets.roots, &all_views, &mut findings)?;
+    let untrusted = releases::examine(&project, &placer, &all_views, &mut findings)?;
     examine_environments(&variables, &own, &views, &mut findings);
     if examined.is_empty() {
         agents::examine_duplicates(&own, context.scope.kind, &mut findings);
@@ -136,14 +140,6 @@ pub fn doctor(
         diagnostics.problem(ProblemsFound { count });
     }
     Ok(diagnosis)
-}
-
-fn agents_in_use<'a>(project: &'a Project, served: &[&'a Agent]) -> Vec<&'a Agent> {
-    let mut agents = served.to_vec();
-    for scope in [ScopeKind::Project, ScopeKind::User] {
-        agents.extend(project.agents.detect(project.context.locations(), scope));
-    }
-    tidy(agents)
 }
 
 /// It looks at whatever an agent loads, even from a root that is not the scope's own.

@@ -9,8 +9,7 @@ use crate::installed::survey::Survey;
 use crate::installed::unlocked::Provenance;
 use crate::ops::errors::{Symptom, UntrustedRelease};
 use crate::project::Project;
-use crate::project::placement::{Placement, place, source_folders};
-use crate::project::roots::Root;
+use crate::project::placement::{Placement, Placer};
 use crate::sources::registries::Registries;
 use crate::system::{Error, Result, ScopeKind, Severity};
 use crate::trust::{NoRevocationNews, Refreshed, Trust, Verdict, judge_copies};
@@ -19,13 +18,12 @@ use crate::trust::{NoRevocationNews, Refreshed, Trust, Verdict, judge_copies};
 /// for each skill that must not be used.
 pub(super) fn examine(
     project: &Project,
-    targets: &[Root],
+    placer: &Placer,
     views: &[&View],
     findings: &mut Findings,
 ) -> Result<Vec<UntrustedRelease>> {
     let pins = &project.lockfile.pins;
-    let source_folders = source_folders(project.context, pins);
-    let survey = Survey::take(project, targets, &source_folders, None)?;
+    let survey = Survey::take(project, placer, None)?;
     let roots = views.iter().flat_map(|view| &view.roots);
     let copies: Vec<&Installed> = roots.flat_map(|root| &root.skills).collect();
     let registries = registries(project, findings)?;
@@ -56,7 +54,7 @@ pub(super) fn examine(
         }
     }
     let mut reported = untrusted.names;
-    for placement in place(pins, targets, &source_folders) {
+    for placement in placer.copies() {
         if let Some(symptom) = examine_place(&survey, &placement)
             && reported.insert(placement.pin.name.to_string())
         {

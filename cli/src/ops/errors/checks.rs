@@ -13,6 +13,8 @@ use crate::system::{Code, Diagnostic, Error, Machine, Message};
 #[derive(Debug)]
 pub(crate) enum VerifyError {
     RefreshFailed(Error),
+    /// These skills are off.
+    NotChecked(Vec<Name>),
     Folder {
         name: Name,
         path: PathBuf,
@@ -28,6 +30,8 @@ pub(crate) enum FolderFault {
     /// It has the locked version's number, and other content.
     OtherContent(Box<Pin>),
     NotPinned,
+    /// Its skill is off, or is for other agents.
+    NotWanted,
     Modified(Box<Status>),
     /// `root` is as `.gitattributes` would spell it.
     LineEndings {
@@ -43,6 +47,13 @@ impl Diagnostic for VerifyError {
             Self::RefreshFailed(cause) => cause
                 .describe(machine)
                 .hint("`--offline` checks the files against what was last accepted"),
+            Self::NotChecked(names) => {
+                let text = format!(
+                    "these are off here, and have no folder to check: {}",
+                    some_of(names)
+                );
+                Message::new(Code::Notice, text)
+            }
             Self::Folder { name, path, fault } => fault
                 .describe(machine, name, &machine.show(path))
                 .skill(name)
@@ -73,6 +84,10 @@ impl FolderFault {
                 needs_install(Code::Modified, &format!("is not the locked {pin}"))
             }
             Self::NotPinned => needs_install(Code::NotInstalled, "is not in the lockfile"),
+            Self::NotWanted => needs_install(
+                Code::NotInstalled,
+                "is there, although the skill is off or is for other agents",
+            ),
             Self::Modified(status) => {
                 let text = format!("{folder} is modified: {}", status.summary());
                 let diff = machine.command(&format!("diff {name}"));

@@ -7,6 +7,7 @@ mod lookups;
 mod patching;
 mod reading;
 mod running;
+mod switches;
 
 pub(super) use authoring::{
     FolderExists, NoSuchDependency, PublishError, PublishWarning, RegistryError, StatusWarning,
@@ -17,3 +18,4 @@ pub(super) use lookups::{InfoError, LookupWarning};
 pub(super) use patching::{PatchError, PatchWarning};
 pub(super) use reading::{DiffError, FileFault, ReadError, ReadNote};
 pub(super) use running::{ByHand, RunError, SetupError, SetupNote};
+pub(super) use switches::{SwitchError, SwitchWarning};

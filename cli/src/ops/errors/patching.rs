@@ -19,6 +19,9 @@ pub(crate) enum PatchError {
     NoCopy {
         pin: Pin,
     },
+    Linked {
+        name: Name,
+    },
     NoEdits {
         name: Name,
     },
@@ -72,6 +75,15 @@ impl Diagnostic for PatchError {
             )
             .hint(format!("run {install}, and edit its files"))
             .skill(&pin.name),
+            Self::Linked { name } => {
+                let unlink = machine.command(&format!("unlink {name}"));
+                Message::new(
+                    Code::Conflict,
+                    format!("`{name}` is linked, and a patch is made from an installed copy"),
+                )
+                .hint(format!("run {unlink}, and edit that copy"))
+                .skill(name)
+            }
             Self::NoEdits { name } => {
                 let which = machine.command(&format!("which {name}"));
                 Message::new(Code::NotFound, format!("`{name}` has no edits to save"))

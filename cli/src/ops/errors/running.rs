@@ -52,6 +52,8 @@ pub(crate) enum SetupError {
     OtherRelease(Name),
     ChangedMeanwhile(String),
     LeadsOutside(PathBuf),
+    /// `--infer` would write in its working folder.
+    Linked(String),
     BadPackageJson {
         path: PathBuf,
         cause: serde_json::Error,
@@ -94,6 +96,17 @@ impl Diagnostic for SetupError {
                 let text = format!("another command changed `{name}` while this one waited");
                 Message::new(Code::SetupFailed, text)
                     .hint("run it again")
+                    .skill(name)
+            }
+            Self::Linked(name) => {
+                let text = format!(
+                    "`{name}` is linked, and skillpkg writes nothing in its working folder"
+                );
+                Message::new(Code::Usage, text)
+                    .hint(format!(
+                        "declare its packages there yourself; {} names them",
+                        machine.command("list")
+                    ))
                     .skill(name)
             }
             Self::LeadsOutside(file) => {

@@ -13,7 +13,7 @@ use crate::installed::survey::{ManagedCopy, Survey};
 use crate::project::lockfile::Pin;
 use crate::project::manifest::{Manifest, PatchPath};
 use crate::project::patches::PatchFile;
-use crate::project::placement::source_folders;
+use crate::project::placement::Placer;
 use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project};
 use crate::skill::compare::FileChange;
@@ -55,11 +55,13 @@ pub fn save(
     let _lock = context.lock_if_needed(dry_run)?;
     let project = Project::load(context, diagnostics)?;
     let registries = Registries::of_scope(&project)?;
-    let targets = Roots::of(&project).targets(diagnostics)?.roots;
-    let folders = source_folders(context, &project.lockfile.pins);
-    let survey = Survey::take(&project, &targets, &folders, None)?;
+    let targets = Roots::of(&project).targets(diagnostics)?;
+    let survey = Survey::take(&project, &Placer::of(&project, &targets)?, None)?;
     let (pin, copies) = copies_meant(&project, &survey, typed)?;
     let name = &pin.name;
+    if project.choices.wanted.links.contains_key(name) {
+        return Err(PatchError::Linked { name: name.clone() }.into());
+    }
 
     let listed = project.manifest.settings.patches.get(name);
     let path = listed.cloned().unwrap_or(PatchPath::default_for(name));

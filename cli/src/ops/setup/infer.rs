@@ -25,7 +25,7 @@ pub struct Inferred {
 /// | the skill | what is accepted goes |
 /// |---|---|
 /// | is pinned in this scope | to the manifest |
-/// | is hand-made, and was named | into its own files |
+/// | is hand-made and not linked, and was named | into its own files |
 /// | is any other | nowhere, so nothing is offered |
 pub(super) fn offer(
     environments: &Environments,
@@ -36,6 +36,10 @@ pub(super) fn offer(
 ) -> Result<()> {
     let copy = target.copy();
     let is_named = matches!(request.skills, Skills::Named(_));
+    if is_named && environments.is_linked(copy) {
+        diagnostics.problem(SetupError::Linked(copy.name.clone()));
+        return Ok(());
+    }
     if target.pinned.is_none() && !(is_named && copy.is_hand_made()) {
         if is_named {
             diagnostics.problem(SetupError::not_pinned(copy, "--infer"));

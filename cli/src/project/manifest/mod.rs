@@ -30,7 +30,7 @@ use crate::system::{Code, Result};
 pub(crate) const BUILTIN: &str = "builtin";
 
 /// The top-level keys that count in any manifest.
-const SHARED_KEYS: [&str; 4] = ["agents", "roots", "registry", "skills"];
+const SHARED_KEYS: [&str; 5] = ["agents", "roots", "gitignore", "registry", "skills"];
 /// Those that count only in the user's, because a project may come from a stranger.
 const USER_KEYS: [&str; 5] = [
     "credentials",
@@ -45,6 +45,8 @@ const USER_KEYS: [&str; 5] = [
 pub struct Contents {
     pub(crate) agents: Vec<String>,
     pub(crate) roots: Vec<ListedRoot>,
+    /// Whether git is kept ignoring the installed folders.
+    pub(crate) gitignore: bool,
     #[serde(rename = "registry")]
     pub(crate) registries: Vec<RegistryEntry>,
     /// `[skills]`, until it is split into the next three.

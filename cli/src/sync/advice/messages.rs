@@ -56,6 +56,8 @@ pub(super) enum Advice {
         names: Vec<String>,
     },
     AddedToNothing(Name),
+    /// The first release of skillpkg has published or locked it, and knew of no bundles.
+    BundleWithFolder(Name),
     PackageLockGone {
         name: Name,
         folder: PathBuf,
@@ -107,6 +109,14 @@ impl Diagnostic for Advice {
                 let command = machine.command(&format!("setup {name}"));
                 let text = format!("`{name}` needs {languages} packages: run {command}");
                 Message::new(Code::NotReady, text).skill(name)
+            }
+            Self::BundleWithFolder(name) => {
+                let text = format!(
+                    "`{name}` is a bundle, but gets a folder, because an older skillpkg published or locked it"
+                );
+                Message::new(Code::Notice, text)
+                    .hint("publish a new version with this skillpkg, and update to that")
+                    .skill(name)
             }
             Self::AddedToNothing(name) => {
                 let text = format!(

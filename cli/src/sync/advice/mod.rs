@@ -2,6 +2,7 @@
 
 mod messages;
 mod origins;
+mod placement;
 mod references;
 mod removals;
 mod shadowing;
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 use skillpkg_index_format::Name;
 
 pub(super) use origins::on_origins;
+pub(super) use placement::on_placement;
 pub(super) use removals::{on_removals, on_unreachable_copies};
 
 use self::messages::Advice;
@@ -24,7 +26,7 @@ use crate::installed::shadowing::View;
 use crate::project::lockfile::Pins;
 use crate::project::manifest::Manifest;
 use crate::project::package_locks::PackageLocks;
-use crate::project::placement::{Placement, place, source_folders};
+use crate::project::placement::Placement;
 use crate::project::roots::{Root, Roots, Targets};
 use crate::project::{Context, Project};
 use crate::skill::lints::assumes_plain_folder;
@@ -53,17 +55,16 @@ pub(super) fn on_new_copies(
     }
     let project = prepared.request.project;
     let pins = prepared.pins();
-    let mut placements = place(
-        pins,
-        &prepared.targets.roots,
-        &source_folders(project.context, pins),
-    );
+    let placer = prepared.request.placer(pins, &prepared.targets)?;
+    let mut placements = placer.copies();
+    let own_copies = placements.len();
     placements.retain(|placement| names.contains(&placement.pin.name));
     let advisor = Advisor {
         project,
         context: project.context,
         targets: &prepared.targets,
         pins,
+        own_copies,
     };
 
     let (bystanders, unserved): (Vec<_>, Vec<_>) = advisor
@@ -78,7 +79,12 @@ pub(super) fn on_new_copies(
     for NewCopy { installed, .. } in &copies {
         let pin = installed.receipt.as_ref().and_then(|it| pins.get(&it.name));
         // Whoever added a skill has been told, and a teammate need not be.
-        if let Some(pin) = pin.filter(|pin| prepared.request.is_about(&pin.name, pins)) {
+        if let Some(pin) = pin.filter(|pin| prepared.request.is_about(&pin.name, pins))
+            && !prepared.request.options.only_switches
+        {
+            if installed.skill.head.bundle {
+                diagnostics.warn(Advice::BundleWithFolder(pin.name.clone()));
+            }
             references::warn(prepared, installed, pin, sources, diagnostics);
         }
     }
@@ -142,6 +148,8 @@ struct Advisor<'a> {
     context: Context<'a>,
     targets: &'a Targets<'a>,
     pins: &'a Pins,
+    /// How many copies the placement has.
+    own_copies: usize,
 }
 
 impl<'a> Advisor<'a> {
@@ -174,14 +182,14 @@ impl<'a> Advisor<'a> {
             .any(is_target)
     }
 
-    /// Whether `roots` hold nothing but one copy of each pin. That is much quicker to tell than
+    /// Whether `roots` hold nothing but the placement's copies. That is much quicker to tell than
     /// which copies win.
     fn hold_only_ours(&self, roots: &[PathBuf]) -> bool {
         let [target] = &self.targets.roots[..] else {
             return false;
         };
         let count = |root: &PathBuf| std::fs::read_dir(root).map_or(0, Iterator::count);
-        roots.contains(&target.path) && roots.iter().map(count).sum::<usize>() <= self.pins.len()
+        roots.contains(&target.path) && roots.iter().map(count).sum::<usize>() <= self.own_copies
     }
 
     fn warn_of_shadowing(

@@ -6,9 +6,9 @@ use std::path::Path;
 use crate::installed::scan::scan;
 use crate::installed::survey::ManagedCopy;
 use crate::installed::unlocked::Provenance;
-use crate::project::roots::Roots;
+use crate::project::roots::{Root, Roots};
 use crate::project::{DryRun, Project};
-use crate::sync::plan::{Action, Plan, Removal};
+use crate::sync::plan::{Action, Removal};
 use crate::sync::warnings::SyncWarning;
 use crate::sync::{Attempt, Request};
 use crate::system::Diagnostics;
@@ -16,6 +16,7 @@ use crate::trust::Verdict;
 
 pub(in crate::sync) fn on_removals(
     project: &Project,
+    targets: &[Root],
     attempt: &Attempt,
     dry_run: DryRun,
     diagnostics: &mut Diagnostics,
@@ -45,7 +46,10 @@ pub(in crate::sync) fn on_removals(
                 copy,
                 reason: Removal::Unneeded,
             } if attempt.pins.contains_key(action.name()) => {
-                if let Some(warning) = dropped_agent(project, &attempt.plan, copy.path.parent()) {
+                let root = copy.path.parent();
+                if targets.iter().all(|target| root != Some(&target.path))
+                    && let Some(warning) = dropped_agent(project, root)
+                {
                     diagnostics.note(warning);
                 }
             }
@@ -121,12 +125,8 @@ fn may_be_another_projects(project: &Project, copy: &ManagedCopy) -> bool {
         && !project.context.scope.may_write(&copy.path)
 }
 
-/// A pinned skill leaves `root`. That matters if an agent that is in use here reads it.
-fn dropped_agent(project: &Project, plan: &Plan, root: Option<&Path>) -> Option<SyncWarning> {
-    let mut written = plan.actions.iter().filter_map(Action::destination);
-    if written.any(|(_, folder)| folder.parent() == root) {
-        return None;
-    }
+/// A pinned skill leaves `root`, which is no target. That matters if an agent in use here reads it.
+fn dropped_agent(project: &Project, root: Option<&Path>) -> Option<SyncWarning> {
     let locations = project.context.locations();
     let scope = project.context.scope.kind;
     let mut detected = project.agents.detect(locations, scope).into_iter();

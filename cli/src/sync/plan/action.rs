@@ -6,9 +6,10 @@ use std::sync::Arc;
 use skillpkg_index_format::Name;
 
 use crate::installed::backup::Extent;
-use crate::installed::survey::ManagedCopy;
+use crate::installed::survey::{ManagedCopy, OurLink};
 use crate::installed::unlocked::Provenance;
 use crate::project::lockfile::Pin;
+use crate::system::paths::RealPath;
 
 pub(in crate::sync) enum Action {
     /// Puts a skill in a free place. It may take over from a copy in a root that is being left,
@@ -34,11 +35,34 @@ pub(in crate::sync) enum Action {
         is_same_skill: bool,
     },
     /// Gives a receipt to a folder that has the release's content already.
-    Adopt { pin: Pin, folder: PathBuf },
+    Adopt {
+        pin: Pin,
+        folder: PathBuf,
+    },
     Remove {
         copy: Arc<ManagedCopy>,
         reason: Removal,
     },
+    /// Moves a copy, as it is, from its root to that root's inactive folder, or back.
+    Move {
+        copy: Arc<ManagedCopy>,
+        folder: PathBuf,
+        is_inactive: bool,
+    },
+    Link(NewLink),
+    Unlink {
+        folder: PathBuf,
+        link: OurLink,
+    },
+}
+
+/// A link to a working folder, in a free place.
+pub(in crate::sync) struct NewLink {
+    pub name: Name,
+    pub working_folder: RealPath,
+    pub folder: PathBuf,
+    /// An agent that would not follow it, and so needs a copy.
+    pub refused_by: Option<String>,
 }
 
 /// The copy that a new folder takes over from. Its `.env` and environments come along, unless it
@@ -92,18 +116,29 @@ impl Action {
             | Self::Replace { pin, .. }
             | Self::Evict { pin, .. }
             | Self::Adopt { pin, .. } => &pin.name,
-            Self::Remove { copy, .. } => &copy.receipt.name,
+            Self::Remove { copy, .. } | Self::Move { copy, .. } => &copy.receipt.name,
+            Self::Link(link) => &link.name,
+            Self::Unlink { link, .. } => link.name(),
         }
     }
 
-    /// The pin and the place of the folder that it leaves, if it leaves one.
+    /// The pin and the place of the folder that it builds from an archive, if it builds one.
     pub(in crate::sync) fn destination(&self) -> Option<(&Pin, &Path)> {
         match self {
             Self::Create { pin, folder, .. }
             | Self::Replace { pin, folder, .. }
             | Self::Evict { pin, folder, .. }
             | Self::Adopt { pin, folder } => Some((pin, folder)),
-            Self::Remove { .. } => None,
+            Self::Remove { .. } | Self::Move { .. } | Self::Link(_) | Self::Unlink { .. } => None,
+        }
+    }
+
+    /// Whether it only makes a place free, and so must come before any that fills one.
+    pub(in crate::sync) fn vacates(&self) -> bool {
+        match self {
+            Self::Move { is_inactive, .. } => *is_inactive,
+            Self::Remove { .. } | Self::Unlink { .. } => true,
+            _ => false,
         }
     }
 
@@ -115,14 +150,20 @@ impl Action {
                 copy,
                 edits: Edits::Discard,
             }),
-            Self::Adopt { .. } | Self::Remove { .. } => None,
+            _ => None,
         }
     }
 
     /// What must be saved first: whatever could not be had back from the lockfile.
     pub(in crate::sync) fn backup(&self) -> Option<(&Path, Extent)> {
         let (copy, loses_something) = match self {
-            Self::Create { .. } | Self::Adopt { .. } => return None,
+            Self::Create { .. } | Self::Adopt { .. } | Self::Move { .. } | Self::Link(_) => {
+                return None;
+            }
+            Self::Unlink { link, .. } => match link {
+                OurLink::To(..) => return None,
+                OurLink::Copy(copy) => (copy, copy.status.holds_work()),
+            },
             Self::Evict { folder, .. } => return Some((folder, Extent::Whole)),
             Self::Replace {
                 old: Predecessor { copy, edits },

@@ -14,6 +14,7 @@
 //! | | anything else that is not ours | blocked | evict |
 //! | takes the place of another of its name | | replace, with nothing of the user's | the same |
 //! | has another release in this root | | replace, with the edits | replace, without them |
+//! | is being switched on or off | nothing | move its copy | the same |
 //! | has a copy in a root that is being left | nothing | create, with its edits | create |
 //! | | nothing | create | create |
 //!
@@ -21,16 +22,17 @@
 //! [`may_prune`]. If one copy of a skill is blocked none changes, except that a revoked one goes.
 
 mod action;
+mod links;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use skillpkg_index_format::Name;
 
-pub(super) use action::{Action, Edits, Predecessor, Removal};
+pub(super) use action::{Action, Edits, NewLink, Predecessor, Removal};
 
 use super::errors::{Modified, Obstacle};
 use super::stage::{Outcome, Staged};
@@ -39,12 +41,17 @@ use crate::installed::pruning::{Leftover, may_prune};
 use crate::installed::survey::{Foreign, Found, ManagedCopy, RootSurvey, Survey};
 use crate::installed::unlocked::Provenance;
 use crate::project::lockfile::{Pin, Pins};
-use crate::project::placement::Placement;
+use crate::project::placement::{LinkPlacement, Placement};
 use crate::system::Error;
 
 pub(super) struct Inputs<'a> {
     pub pins: &'a Pins,
     pub placements: &'a [Placement<'a>],
+    pub links: &'a [LinkPlacement<'a>],
+    /// The places of those that are as they should be.
+    pub current_links: BTreeSet<PathBuf>,
+    /// Whether inactive copies are only moved, and none is made or updated.
+    pub only_switches: bool,
     pub survey: &'a Survey,
     pub verdicts: &'a Verdicts,
     /// The skills that `--force` reaches.
@@ -69,6 +76,7 @@ pub(super) struct Plan {
     pub modified: Vec<Modified>,
     /// The folders that will still hold left-out code that came with the clone.
     pub with_cloned_code: Vec<Arc<ManagedCopy>>,
+    inactive_folders: BTreeSet<PathBuf>,
 }
 
 pub(super) fn plan(inputs: &Inputs) -> Plan {
@@ -98,6 +106,9 @@ pub(super) fn plan(inputs: &Inputs) -> Plan {
         planner.prune(root);
     }
     let mut plan = planner.plan;
+    let inactive = inputs.survey.roots.iter().filter(|root| root.is_inactive);
+    plan.inactive_folders = inactive.map(|it| it.root.path.clone()).collect();
+    links::plan(inputs, &mut plan);
     plan.hold_back_blocked(inputs.verdicts);
     plan
 }
@@ -113,6 +124,11 @@ impl<'a> Planner<'a> {
     fn place(&mut self, placement: &'a Placement) {
         let found = self.inputs.survey.at(placement);
         if found.is_linked {
+            return;
+        }
+        let to_move = found.to_move(placement.pin);
+        if found.is_inactive && self.inputs.only_switches && to_move.is_none() {
+            self.kept.extend(found.copy.map(|copy| &copy.path));
             return;
         }
         let is_forced = self.inputs.forced.contains(&placement.pin.name);
@@ -149,11 +165,20 @@ impl<'a> Planner<'a> {
             } else if !copy.code_from(Provenance::Clone).is_empty() {
                 self.plan.with_cloned_code.push(copy.clone());
             }
+        } else if let Some(copy) = to_move.filter(|_| !is_other_skill) {
+            self.kept.insert(&copy.path);
+            self.plan.actions.push(Action::Move {
+                folder: placement.root.folder(&pin.name, &copy.receipt.version),
+                copy: copy.clone(),
+                is_inactive: found.is_inactive,
+            });
         } else {
             let mut moved = None;
             if !is_forced
                 && !is_other_skill
-                && let Some(copy) = self.copy_being_left(&pin.name)
+                && let Some(copy) = found
+                    .counterpart
+                    .or_else(|| self.copy_being_left(&pin.name))
             {
                 moved = Some(self.predecessor(copy, is_forced));
             }
@@ -268,7 +293,7 @@ impl<'a> Planner<'a> {
 }
 
 impl Plan {
-    fn block(&mut self, name: &Name, obstacle: Obstacle) {
+    pub(super) fn block(&mut self, name: &Name, obstacle: Obstacle) {
         self.blocked.entry(name.clone()).or_default().push(obstacle);
     }
 
@@ -299,6 +324,22 @@ impl Plan {
                 _ => {}
             }
         }
+    }
+
+    /// Whether `folder` is the place of an inactive copy.
+    pub(super) fn is_inactive(&self, folder: &Path) -> bool {
+        folder
+            .parent()
+            .is_some_and(|root| self.inactive_folders.contains(root))
+    }
+
+    /// Drops all that is about other skills.
+    pub(super) fn keep_only(&mut self, names: &BTreeSet<Name>) {
+        self.actions.retain(|action| names.contains(action.name()));
+        self.blocked.retain(|name, _| names.contains(name));
+        self.modified.retain(|it| names.contains(&it.name));
+        self.with_cloned_code
+            .retain(|it| names.contains(&it.receipt.name));
     }
 
     /// Leaves more skills as they are.
@@ -339,7 +380,7 @@ impl Plan {
             match &folder.outcome {
                 Outcome::Modified(modified) => self.modified.push((**modified).clone()),
                 Outcome::EditsDiscarded => old.edits = Edits::Discard,
-                Outcome::AsPublished | Outcome::Conflicts(_) => {}
+                Outcome::AsPublished | Outcome::Conflicts(_) | Outcome::Copied(_) => {}
             }
         }
     }

@@ -7,9 +7,8 @@ use crate::agents::Layout;
 use crate::installed::pruning::RootRole;
 use crate::installed::receipt::Receipt;
 use crate::installed::status::Status;
-use crate::project::placement::{SourceFolders, place};
 use crate::project::roots::Root;
-use crate::system::paths::RealPath;
+use crate::system::paths::real;
 use crate::system::{NewerFormat, ScopeKind};
 use crate::trust::{Reason, Refusal};
 
@@ -20,6 +19,7 @@ struct Case {
     survey: Survey,
     verdicts: Verdicts,
     adoptable: BTreeSet<PathBuf>,
+    is_off: bool,
 }
 
 fn pin() -> Pin {
@@ -28,15 +28,9 @@ fn pin() -> Pin {
 
 fn root(path: &str, is_target: bool) -> RootSurvey {
     RootSurvey {
-        root: Root::new(path.into(), Layout::Versioned),
-        role: RootRole::Own,
         is_target,
-        written: BTreeSet::new(),
-        managed: BTreeMap::new(),
-        names: BTreeMap::new(),
-        foreign: BTreeMap::new(),
-        unreadable: Vec::new(),
-        by_lowercase: BTreeMap::new(),
+        on: BTreeSet::from([pin().name]),
+        ..RootSurvey::empty(Root::new(path.into(), Layout::Versioned), RootRole::Own)
     }
 }
 
@@ -85,7 +79,21 @@ impl Case {
             survey,
             verdicts: Verdicts::default(),
             adoptable: BTreeSet::new(),
+            is_off: false,
         }
+    }
+
+    /// The target has the inactive folder `/inactive`.
+    fn switching(is_off: bool) -> Self {
+        let mut case = Self::new();
+        case.is_off = is_off;
+        case.survey.roots[0].counterpart = Some(2);
+        case.survey.roots.push(RootSurvey {
+            is_inactive: true,
+            counterpart: Some(0),
+            ..root("/inactive", true)
+        });
+        case
     }
 
     fn with(mut self, copy: ManagedCopy) -> Self {
@@ -112,14 +120,17 @@ impl Case {
     /// The plan in words.
     fn plan(&self, forced: BTreeSet<Name>) -> String {
         let pins = Pins::from([(pin().name, pin())]);
-        let targets: Vec<Root> = self
+        let targets = self
             .survey
             .targets()
-            .map(|target| target.root.clone())
-            .collect();
+            .filter(|it| it.is_inactive == self.is_off);
+        let placements = targets.map(|it| Placement::new(&pins[&pin().name], &it.root));
         let plan = plan(&Inputs {
             pins: &pins,
-            placements: &place(&pins, &targets, &SourceFolders::new()),
+            placements: &Vec::from_iter(placements),
+            links: &[],
+            current_links: BTreeSet::new(),
+            only_switches: false,
             survey: &self.survey,
             verdicts: &self.verdicts,
             forced,
@@ -152,6 +163,8 @@ fn describe(action: &Action) -> String {
         Action::Evict { .. } => "evict".to_owned(),
         Action::Adopt { .. } => "adopt".to_owned(),
         Action::Remove { copy, .. } => format!("remove {}", copy.path.display()),
+        Action::Move { copy, .. } => format!("move {}", copy.path.display()),
+        Action::Link(_) | Action::Unlink { .. } => unreachable!("no case has a link"),
     };
     if action.backup().is_some() {
         words + " after a backup"
@@ -179,7 +192,8 @@ fn an_untrusted_skill_is_blocked() {
 
 #[test]
 fn a_link_to_the_copy_in_another_target_is_enough() {
-    let mut case = Case::new().with_foreign(Foreign::Link(RealPath::of("/b/pdf-2.0.0".as_ref())));
+    let mut case =
+        Case::new().with_foreign(Foreign::Link(real("/b/pdf-2.0.0".as_ref()).into_path()));
     case.survey.roots.insert(1, root("/b", true));
     case.with(clean("/b/pdf-2.0.0", "pdf", "2.0.0"))
         .gives("", "");
@@ -223,10 +237,7 @@ fn an_imported_folder_with_the_same_content_is_adopted() {
 
 #[test]
 fn what_is_not_ours_is_evicted_only_by_force() {
-    for foreign in [
-        Foreign::Users,
-        Foreign::Link(RealPath::of("/elsewhere".as_ref())),
-    ] {
+    for foreign in [Foreign::Users, Foreign::Link("/elsewhere".into())] {
         Case::new()
             .with_foreign(foreign)
             .gives("blocked", "evict after a backup");
@@ -254,6 +265,24 @@ fn edits_follow_a_skill_out_of_a_root_that_is_left() {
         "create Merge, remove /old/pdf-2.0.0 after a backup, modified",
         "create, remove /old/pdf-2.0.0 after a backup",
     );
+}
+
+#[test]
+fn a_copy_that_is_switched_is_moved_unless_it_comes_back_out_of_date() {
+    let moved = "move /a/pdf-1.0.0";
+    Case::switching(true)
+        .with(edited("/a/pdf-1.0.0", "1.0.0"))
+        .gives(moved, moved);
+    let moved = "move /inactive/pdf-2.0.0";
+    Case::switching(false)
+        .with(edited("/inactive/pdf-2.0.0", "2.0.0"))
+        .gives(moved, moved);
+    Case::switching(false)
+        .with(edited("/inactive/pdf-1.0.0", "1.0.0"))
+        .gives(
+            "create Merge, remove /inactive/pdf-1.0.0 after a backup, modified",
+            "create, remove /inactive/pdf-1.0.0 after a backup",
+        );
 }
 
 #[test]

@@ -71,6 +71,11 @@ pub fn copy_link(from: &Path, to: &Path) -> io::Result<()> {
     fs_err::os::unix::fs::symlink(fs_err::read_link(from)?, to)
 }
 
+/// Makes `link` lead to the folder at the absolute path `target`.
+pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
 /// Flushes a file or folder to the disk.
 pub fn sync(path: &Path) -> io::Result<()> {
     sync_file(fs_err::File::open(path)?.file()).map_err(|error| failed_to_write(path, &error))

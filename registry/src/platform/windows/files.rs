@@ -86,6 +86,10 @@ pub fn copy_link(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
+pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
+    symlink_dir(target, link).or_else(|_| junction::create(target, link))
+}
+
 /// Windows flushes only what is open for writing, which no folder or read-only file can be.
 pub fn sync(path: &Path) -> io::Result<()> {
     let found = fs_err::metadata(path)?;

@@ -32,9 +32,29 @@ impl Args {
 
 impl Report for Listing {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
-        let names = widest(self.skills.iter().map(|skill| &skill.name)).min(MAX_NAME_WIDTH);
-        let versions = widest(self.skills.iter().map(version_of));
+        let mut rows = Vec::from_iter(
+            self.skills
+                .iter()
+                .map(|it| (it.name.clone(), version_of(it))),
+        );
+        rows.extend(
+            self.bundles
+                .iter()
+                .map(|it| (it.name.to_string(), it.version.to_string())),
+        );
+        rows.extend(
+            self.off
+                .iter()
+                .map(|it| (it.name.to_string(), it.version.to_string())),
+        );
+        let names = widest(rows.iter().map(|(name, _)| name)).min(MAX_NAME_WIDTH);
+        let versions = widest(rows.iter().map(|(_, version)| version));
         let room = terminal.room(names + versions + 6);
+        let row = |terminal: &mut Terminal, name: &str, version: &str, text: &str| {
+            let name = format!("  {}  ", pad(&brief(name, 200), names));
+            let version = format!("{version:versions$}  ");
+            terminal.stdout(&[(BOLD, &name), (PLAIN, &version), (DIM, &brief(text, room))]);
+        };
         for root in &self.roots {
             let missing = if root.exists { "" } else { " (missing)" };
             terminal.stdout(&[(CYAN, &machine.show(&root.path)), (DIM, &missing)]);
@@ -42,14 +62,38 @@ impl Report for Listing {
                 terminal.stdout(&[(YELLOW, &format!("  note: {note}"))]);
             }
             for skill in self.skills.iter().filter(|skill| skill.root == root.path) {
-                let name = format!("  {}  ", pad(&brief(&skill.name, 200), names));
-                let version = format!("{:versions$}  ", version_of(skill));
-                let description = brief(&skill.description, room);
-                terminal.stdout(&[(BOLD, &name), (PLAIN, &version), (DIM, &description)]);
+                row(
+                    terminal,
+                    &skill.name,
+                    &version_of(skill),
+                    &skill.description,
+                );
                 for (style, detail) in details(skill, machine) {
                     terminal.stdout(&[(style, &format!("    {detail}"))]);
                 }
             }
+        }
+        if !self.bundles.is_empty() {
+            terminal.stdout(&[(CYAN, &"bundles")]);
+        }
+        for bundle in &self.bundles {
+            row(
+                terminal,
+                bundle.name.as_str(),
+                &bundle.version.to_string(),
+                &some_of(&bundle.skills),
+            );
+        }
+        if !self.off.is_empty() {
+            terminal.stdout(&[(CYAN, &"off")]);
+        }
+        for skill in &self.off {
+            row(
+                terminal,
+                skill.name.as_str(),
+                &skill.version.to_string(),
+                &skill.reason.to_string(),
+            );
         }
         terminal.status(&[(PLAIN, &summary(self))]);
     }
@@ -62,9 +106,13 @@ fn version_of(skill: &ListedSkill) -> String {
 
 fn summary(listing: &Listing) -> String {
     let mut skills = plural(listing.skills.len(), "skill");
-    let hand_made = listing.skills.iter().filter(|skill| !skill.managed).count();
+    let is_hand_made = |skill: &&ListedSkill| !skill.managed && skill.linked_to.is_none();
+    let hand_made = listing.skills.iter().filter(is_hand_made).count();
     if hand_made > 0 {
         skills += &format!(" ({hand_made} not installed by skillpkg)");
+    }
+    if !listing.off.is_empty() {
+        skills += &format!(", and {} off", listing.off.len());
     }
     let tokens = plural(listing.prompt_tokens, "token");
     format!("{skills}; descriptions cost about {tokens} of prompt")
@@ -73,6 +121,15 @@ fn summary(listing: &Listing) -> String {
 /// What there is to say of a skill beyond its name and description.
 pub(super) fn details(skill: &ListedSkill, machine: &Machine) -> Vec<(Style, String)> {
     let mut lines = Vec::new();
+    if let Some(name) = &skill.alias_of {
+        lines.push((DIM, format!("alias of {}", brief(name, 200))));
+    }
+    if skill.patched {
+        lines.push((DIM, "patched".to_owned()));
+    }
+    if let Some(folder) = &skill.linked_to {
+        lines.push((YELLOW, format!("linked to {}", machine.show(folder))));
+    }
     for copy in &skill.shadows {
         lines.push(other_copy(copy, machine));
     }

@@ -5,13 +5,16 @@ mod cache;
 mod check;
 mod completions;
 mod diff;
+mod disable;
 mod doctor;
+mod enable;
 mod exec;
 mod grep;
 mod import;
 mod infer;
 mod info;
 mod install;
+mod link;
 mod list;
 mod new;
 mod outdated;
@@ -25,9 +28,11 @@ mod revoke;
 mod run;
 mod search;
 mod setup;
+mod unlink;
 mod update;
 mod verify;
 mod which;
+mod why;
 mod yank;
 
 use std::process::ExitCode;
@@ -47,9 +52,14 @@ pub(crate) enum Command {
     Outdated(outdated::Args),
     Diff(diff::Args),
     Patch(patch::Args),
+    Enable(enable::Args),
+    Disable(disable::Args),
+    Link(link::Args),
+    Unlink(unlink::Args),
     #[command(visible_alias = "ls")]
     List(list::Args),
     Which(which::Args),
+    Why(why::Args),
     Read(read::Args),
     Grep(grep::Args),
     Search(search::Args),
@@ -89,7 +99,10 @@ impl Command {
     /// Whether it could fail if the cache were cleaned while it runs.
     pub(crate) fn needs_cache(&self) -> bool {
         use Command::*;
-        let only_reads = matches!(self, List(_) | Which(_) | Read(_) | Grep(_) | Agents(_));
+        let only_reads = matches!(
+            self,
+            List(_) | Which(_) | Why(_) | Read(_) | Grep(_) | Agents(_)
+        );
         !only_reads && !self.hands_over() && !matches!(self, New(_) | Cache(_) | Completions(_))
     }
 
@@ -102,6 +115,10 @@ impl Command {
                 | Remove(_)
                 | Update(_)
                 | Patch(_)
+                | Enable(_)
+                | Disable(_)
+                | Link(_)
+                | Unlink(_)
                 | Setup(_)
                 | Pack(_)
                 | Publish(_)
@@ -125,8 +142,13 @@ impl Command {
             Self::Outdated(args) => args.run(session),
             Self::Diff(args) => args.run(session),
             Self::Patch(args) => args.run(session),
+            Self::Enable(args) => args.run(session),
+            Self::Disable(args) => args.run(session),
+            Self::Link(args) => args.run(session),
+            Self::Unlink(args) => args.run(session),
             Self::List(args) => args.run(session),
             Self::Which(args) => args.run(session),
+            Self::Why(args) => args.run(session),
             Self::Read(args) => args.run(session),
             Self::Grep(args) => args.run(session),
             Self::Search(args) => args.run(session),

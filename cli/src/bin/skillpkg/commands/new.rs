@@ -25,6 +25,7 @@ impl Args {
             Kind::Python => Template::Python,
             Kind::Node => Template::Node,
             Kind::AgentCode => Template::AgentCode,
+            Kind::Bundle => Template::Bundle,
         };
         session.finish(&new(&session.context.machine.cwd, &self.name, template)?)
     }
@@ -36,6 +37,7 @@ enum Kind {
     Python,
     Node,
     AgentCode,
+    Bundle,
 }
 
 impl Report for Created {

@@ -1,0 +1,215 @@
+//! The ways in which a placement may not be what the user expects.
+
+use std::path::PathBuf;
+
+use skillpkg_index_format::Name;
+
+use super::Placer;
+use crate::agents::Agent;
+use crate::project::Project;
+use crate::system::paths::real;
+use crate::system::words::some_of;
+use crate::system::{Code, Diagnostic, Diagnostics, Machine, Message, Severity};
+
+#[derive(Debug)]
+pub(crate) enum Caveat {
+    /// None of the skill's `agents` is served.
+    NoRoot {
+        name: Name,
+        agents: Vec<String>,
+    },
+    /// The `others` are not among the skill's `agents`, and read a root that it is in.
+    SharedRoot {
+        name: Name,
+        root: PathBuf,
+        others: Vec<String>,
+    },
+    /// A skill is in a root without one that it needs, which is off or for other agents.
+    WithoutDependency {
+        name: Name,
+        dependency: Name,
+        root: PathBuf,
+        is_off: bool,
+    },
+    Linked {
+        name: Name,
+        folder: PathBuf,
+    },
+    WorkingFolderGone {
+        name: Name,
+        folder: PathBuf,
+    },
+}
+
+pub(crate) fn caveats(project: &Project, placer: &Placer, served: &[&Agent]) -> Vec<Caveat> {
+    let mut caveats = Vec::new();
+    for (name, ids) in &placer.activation.settings.agents {
+        if placer.activation.pins.contains_key(name) {
+            caveats.extend(of_agents(project, placer, served, name, ids));
+        }
+    }
+    caveats.extend(missing_dependencies(placer));
+    for (name, folder) in &placer.activation.choices.links {
+        let (name, folder) = (name.clone(), folder.clone());
+        if placer.links.contains_key(&name) {
+            caveats.push(Caveat::Linked { name, folder });
+        } else {
+            caveats.push(Caveat::WorkingFolderGone { name, folder });
+        }
+    }
+    caveats
+}
+
+/// For a skill that is only for the agents `ids`.
+fn of_agents(
+    project: &Project,
+    placer: &Placer,
+    served: &[&Agent],
+    name: &Name,
+    ids: &[String],
+) -> Vec<Caveat> {
+    if placer.targets.iter().all(|it| !it.belonging.contains(name)) {
+        let (name, agents) = (name.clone(), ids.to_vec());
+        return vec![Caveat::NoRoot { name, agents }];
+    }
+    let locations = project.context.locations();
+    let mut others = project.agents.in_use(locations, served);
+    others.retain(|agent| !ids.contains(&agent.id));
+    let mut caveats = Vec::new();
+    for target in placer.targets.iter().filter(|it| it.on.contains(name)) {
+        let reads_it = |agent: &&&Agent| {
+            // It is for `list` and `doctor` to say if an agent's settings are unreadable.
+            let roots = agent.reads(locations, &mut Diagnostics::default());
+            roots.iter().any(|root| real(root) == target.root.real)
+        };
+        let others: Vec<String> = others
+            .iter()
+            .filter(reads_it)
+            .map(|it| it.id.clone())
+            .collect();
+        if !others.is_empty() {
+            let (name, root) = (name.clone(), target.root.path.clone());
+            caveats.push(Caveat::SharedRoot { name, root, others });
+        }
+    }
+    caveats
+}
+
+/// A bundle works without any one of its skills.
+fn missing_dependencies(placer: &Placer) -> Vec<Caveat> {
+    let pins = placer.activation.pins;
+    let mut caveats = Vec::new();
+    for target in &placer.targets {
+        for pin in target
+            .on
+            .iter()
+            .map(|name| &pins[*name])
+            .filter(|pin| !pin.is_bundle)
+        {
+            for dependency in pin.dependencies.keys() {
+                if pins.contains_key(dependency) && !target.on.contains(dependency) {
+                    caveats.push(Caveat::WithoutDependency {
+                        name: pin.name.clone(),
+                        dependency: dependency.clone(),
+                        root: target.root.path.clone(),
+                        is_off: target.belonging.contains(dependency),
+                    });
+                }
+            }
+        }
+    }
+    caveats
+}
+
+impl Caveat {
+    pub(crate) fn severity(&self) -> Severity {
+        match self {
+            Self::NoRoot { .. } | Self::Linked { .. } => Severity::Note,
+            _ => Severity::Warning,
+        }
+    }
+
+    pub(crate) fn is_about(&self, skill: &Name) -> bool {
+        match self {
+            Self::WithoutDependency {
+                name, dependency, ..
+            } => name == skill || dependency == skill,
+            Self::NoRoot { name, .. }
+            | Self::SharedRoot { name, .. }
+            | Self::Linked { name, .. }
+            | Self::WorkingFolderGone { name, .. } => name == skill,
+        }
+    }
+}
+
+impl Diagnostic for Caveat {
+    fn describe(&self, machine: &Machine) -> Message {
+        let unlink = |name| machine.command(&format!("unlink {name}"));
+        match self {
+            Self::NoRoot { name, agents } => {
+                let text = format!(
+                    "`{name}` is only for {}, and goes into no root here",
+                    some_of(agents)
+                );
+                let install = machine.command(&format!("install -a {}", agents[0]));
+                Message::new(Code::NotInstalled, text)
+                    .hint(format!("to serve that agent too, run {install}"))
+                    .skill(name)
+            }
+            Self::SharedRoot { name, root, others } => {
+                let text = format!(
+                    "`{name}` will also be loaded by {}, since it is in a root that they share: {}",
+                    some_of(others),
+                    machine.show(root)
+                );
+                Message::new(Code::Ignored, text).skill(name).path(root)
+            }
+            Self::WithoutDependency {
+                name,
+                dependency,
+                is_off: true,
+                ..
+            } => {
+                let enable = machine.command(&format!("enable {dependency}"));
+                Message::new(
+                    Code::NotInstalled,
+                    format!("`{name}` needs `{dependency}`, which is off"),
+                )
+                .hint(format!("run {enable}, or disable `{name}` too"))
+                .skill(name)
+            }
+            Self::WithoutDependency {
+                name,
+                dependency,
+                root,
+                ..
+            } => {
+                let text = format!(
+                    "`{name}` needs `{dependency}`, which is not for {}",
+                    machine.show(root)
+                );
+                Message::new(Code::NotInstalled, text)
+                    .hint("give both the same `agents` in the manifest")
+                    .skill(name)
+                    .path(root)
+            }
+            Self::Linked { name, folder } => Message::new(
+                Code::Modified,
+                format!("`{name}` is linked to {}", machine.show(folder)),
+            )
+            .hint(format!("{} goes back to the lockfile", unlink(name)))
+            .skill(name)
+            .path(folder),
+            Self::WorkingFolderGone { name, folder } => {
+                let text = format!(
+                    "`{name}` is linked to {}, which is gone, so the link is not used",
+                    machine.show(folder)
+                );
+                Message::new(Code::NotFound, text)
+                    .hint(format!("run {}", unlink(name)))
+                    .skill(name)
+                    .path(folder)
+            }
+        }
+    }
+}

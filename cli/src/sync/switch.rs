@@ -1,0 +1,135 @@
+//! The sync for `enable`, `disable`, `link` and `unlink`. It resolves nothing, writes no shared file,
+//! and touches only the skills that the user's new choices move.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use skillpkg_index_format::Name;
+
+use super::errors::SyncError;
+use super::patching::Patches;
+use super::report::{Change, ChangeKind};
+use super::staging::Staging;
+use super::{Choice, Options, Prepared, Request, SetupHint, SyncReport};
+use crate::project::activation::Activation;
+use crate::project::lockfile::Pin;
+use crate::project::patches::PatchFile;
+use crate::project::placement::Placer;
+use crate::project::roots::Roots;
+use crate::project::{DryRun, Project};
+use crate::skill::patch::Patch;
+use crate::sources::Sources;
+use crate::sources::registries::Registries;
+use crate::system::{Batch, Diagnostics, Result};
+
+/// Makes the roots follow the wanted choices of `project`, which are about the skills `named`.
+pub(crate) fn switch(
+    project: &Project,
+    named: &[Name],
+    dry_run: DryRun,
+    diagnostics: &mut Diagnostics,
+) -> Result<SyncReport> {
+    let targets = Roots::of(project).targets(diagnostics)?;
+    let after = Activation::of(project);
+    let before = Activation {
+        choices: &project.choices.saved,
+        ..after
+    };
+    let places = |activation| Placer::new(project, &targets, activation).map(|it| places(&it));
+    let mut moved = BTreeSet::from_iter(named.iter().cloned());
+    moved.extend(
+        (&places(before)? ^ &places(after)?)
+            .into_iter()
+            .map(|(name, _)| name),
+    );
+
+    let pins = project.lockfile.pins.clone();
+    let mut patches = Patches::default();
+    for pin in pins
+        .values()
+        .filter(|it| it.patch.is_some() && moved.contains(&it.name))
+    {
+        patches
+            .pinned
+            .insert(pin.name.clone(), pinned_patch(project, pin));
+    }
+    let registries = Registries::of_scope(project)?;
+    let request = Request {
+        project,
+        registries: &registries,
+        skills: project.manifest.skills.clone(),
+        settings: project.manifest.settings.clone(),
+        options: Options {
+            dry_run,
+            named: moved,
+            only_switches: true,
+            ..Options::default()
+        },
+    };
+    let choice = Choice {
+        pins,
+        replaced: BTreeMap::new(),
+        patches,
+        is_complete: true,
+    };
+    let staging = Staging::new(project.context, &targets.roots, dry_run, diagnostics)?;
+    let (held, sources) = (BTreeSet::new(), &mut Sources::new(project.context));
+    let attempt = request.attempt(choice, &held, &targets, &staging, sources, diagnostics)?;
+    Batch::check("changed", attempt.plan.obstacles_of(&request.options.named))?;
+    let prepared = Prepared {
+        request,
+        targets,
+        staging,
+        attempt,
+        held,
+        moved: BTreeMap::new(),
+    };
+    let mut report = prepared.commit(&project.manifest, SetupHint::Show, sources, diagnostics)?;
+    add_switched_without_folders(&mut report, before, after);
+    Ok(report)
+}
+
+/// Each copy and link that agents load.
+fn places(placer: &Placer) -> BTreeSet<(Name, PathBuf)> {
+    let copies = placer
+        .copies()
+        .into_iter()
+        .map(|it| (it.pin.name.clone(), it.folder));
+    let links = placer.links().into_iter();
+    let links = links.map(|it| (it.name.clone(), it.folder));
+    copies.chain(links).collect()
+}
+
+/// It is needed only if a folder has to be built.
+fn pinned_patch(project: &Project, pin: &Pin) -> Result<Patch> {
+    let scope = project.context.scope;
+    if let Some(path) = project.manifest.settings.patches.get(&pin.name) {
+        let patch = PatchFile::read(scope, &pin.name, path)?.patch()?;
+        if Some(patch.digest) == pin.patch {
+            return Ok(patch);
+        }
+    }
+    let (path, names) = (scope.lockfile_path(), vec![pin.name.clone()]);
+    Err(SyncError::LockfileOutdated { path, names }.into())
+}
+
+/// A bundle has no folder to move, and neither has a skill that was never installed.
+fn add_switched_without_folders(report: &mut SyncReport, before: Activation, after: Activation) {
+    let (was_off, is_off) = (before.off(), after.off());
+    for pin in after.pins.values() {
+        let kind = match (
+            was_off.contains_key(&pin.name),
+            is_off.contains_key(&pin.name),
+        ) {
+            (false, true) => ChangeKind::Disabled,
+            (true, false) => ChangeKind::Enabled,
+            _ => continue,
+        };
+        if report.changes.iter().all(|it| it.name != pin.name) {
+            report
+                .changes
+                .push(Change::new(kind, &pin.name, &pin.version));
+        }
+    }
+    report.changes.sort_by(|a, b| a.name.cmp(&b.name));
+}
