@@ -66,7 +66,7 @@ fn a_newer_format_gets_upgrade_skillpkg_and_is_not_touched() {
         (
             "installed/pdf-1.0.0/.skillpkg.json",
             "\"format\": 1",
-            "\"format\": 2",
+            "\"format\": 3",
         ),
     ] {
         let user = stored();

@@ -35,6 +35,7 @@ mod per_agent;
 mod races;
 mod reading_limits;
 mod roots;
+mod sequences;
 mod site;
 mod sources;
 mod stored_state;

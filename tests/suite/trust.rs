@@ -418,7 +418,7 @@ fn signers_bind_a_registry_that_the_user_lists_twice() {
 
 #[test]
 fn a_receipt_that_cannot_be_read_is_not_taken_for_the_users_own_folder() {
-    for (receipt, code) in [("{", "modified"), (r#"{"format": 2}"#, "newer-format")] {
+    for (receipt, code) in [("{", "modified"), (r#"{"format": 3}"#, "newer-format")] {
         let user = two_releases();
         user.write(".skillpkg/skills/pdf-1.1.0/.skillpkg.json", receipt);
         for line in ["run pdf go.sh", "setup pdf", "doctor"] {
