@@ -128,3 +128,20 @@ fn added_packages_and_package_locks_stay_current() {
         assert_eq!(user.read(&path).into_bytes(), bytes);
     }
 }
+
+#[test]
+fn patches_aliases_bundles_and_choices_stay_current() {
+    let user = User::new();
+    let files = contents(checkout().join("tests/fixtures/format-2-patches"));
+    for (path, bytes) in &files {
+        user.write(path, bytes);
+    }
+    user.write(".skillpkg/choices.toml", user.read("choices.toml"));
+    user.run("install --locked").ok().says("Nothing changed");
+    assert_eq!(user.json("list")["off"][0]["name"], "extra");
+    user.delete("installed");
+    user.run("install").ok();
+    for (path, bytes) in files {
+        assert_eq!(user.read(&path).into_bytes(), bytes, "{path}");
+    }
+}

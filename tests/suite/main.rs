@@ -43,5 +43,6 @@ mod stores;
 mod support;
 mod switches;
 mod systems;
+mod team_guide;
 mod trust;
 mod waiting;

@@ -197,9 +197,10 @@ fn a_conflict_in_the_patch_and_then_one_in_personal_edits_are_settled_in_turn() 
     );
     user.replace(DOC, "seven", "mine");
     let patch = user.read(PATCH);
-    for line in ["update", "update pdf --force --dry-run"] {
+    for line in ["update", "update pdf --force --dry-run", "update --force"] {
         user.fails(line, "merge-conflict");
     }
+    assert!(user.read(DOC).contains("mine"));
     assert_eq!(user.ls(".lemonclaw/skills"), "other-1.1.0 pdf-1.0.0");
 
     let team = TEXT.replace("one", "ours 1").replace("seven", "7");

@@ -114,6 +114,46 @@ fn a_file_that_was_saved_with_crlf_is_merged_and_keeps_it() {
 }
 
 #[test]
+fn a_patch_that_git_checks_out_with_crlf_gives_the_same_bytes() {
+    let user = pending_update();
+    user.run("install pdf@1.0.0 --as old").ok();
+    user.replace(".claude/skills/pdf/doc.md", "one", "我们的");
+    user.write(".claude/skills/pdf/新 的/logo.png", "\0\r\n");
+    user.run("patch pdf").ok();
+    user.run("update pdf").ok();
+    assert!(!user.read("skillpkg.toml").contains('\\'));
+
+    let teammate = user.teammate();
+    teammate.replace("patches/pdf.patch", "\n", "\r\n");
+    teammate.run("install --locked").ok();
+    let installed = |user: &User| contents(user.path(".claude/skills"));
+    assert_eq!(installed(&teammate), installed(&user));
+    assert!(
+        teammate
+            .read(".claude/skills/pdf/doc.md")
+            .contains("我们的")
+    );
+}
+
+#[test]
+fn edits_come_back_after_a_skill_was_disabled_and_linked() {
+    let user = pending_update();
+    user.replace(".claude/skills/pdf/doc.md", "one", "mine");
+    let installed = contents(user.path(".claude/skills"));
+    let draft = user.skill("pdf", "").file("doc.md", "draft").at("../草 稿");
+    let drafted = contents(&draft);
+
+    user.run("disable pdf").ok();
+    assert_eq!(user.ls(".claude/skills"), "");
+    user.run("enable pdf").ok();
+    user.run(&native("link '../草 稿'")).ok();
+    assert_eq!(user.read(".claude/skills/pdf/doc.md"), "draft");
+    user.run("unlink pdf").ok();
+    assert_eq!(contents(user.path(".claude/skills")), installed);
+    assert_eq!(contents(&draft), drafted);
+}
+
+#[test]
 fn a_byte_order_mark_is_no_edit_of_the_first_line() {
     let user = User::with_registry();
     user.skill("x", "1.0.0").file("a.md", TEXT).publish();

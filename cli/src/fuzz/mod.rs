@@ -10,6 +10,7 @@ mod archives;
 mod changes;
 mod instructions;
 mod packages;
+mod patches;
 mod project;
 mod records;
 mod scripts;
@@ -40,6 +41,7 @@ pub const TARGETS: &[Target] = &[
     changes::TARGET,
     instructions::TARGET,
     packages::TARGET,
+    patches::TARGET,
     project::TARGET,
     records::TARGET,
     scripts::TARGET,

@@ -30,13 +30,15 @@ minimum-age = "3d"
 a = "^1" # Why.
 b_c = { git = "o/r", ref = "v1", python = ["x>=1"] }
 d.node = ["y@2"]
+f = { version = "1", skill = "a", patch = "./p/f.diff", agents = ["x"], enabled = false }
 
 [skills.e]
 version = "1"
 registry = "team"
 "#;
 
-const INLINE_MANIFEST: &str = r#"skills = { a = { dir = "a", bins = ["x"] }, b = {} }
+const INLINE_MANIFEST: &str = r#"skills = { a = { dir = "a", bins = ["x"], patch = "a.patch" }, b = {} }
+gitignore = true
 registry = [{ name = "r", url = "u" }]
 mirrors.pypi = "u"
 [[agent]]
@@ -57,10 +59,12 @@ fn seeds() -> Vec<Vec<u8>> {
         "2.0.0",
         &format!("git = \"u\"\ncommit = \"{digest}\"\ndependencies = {{ b = \"^1\" }}"),
     );
+    let changed = format!("skill = 'A b'\npatch-sha256 = '{digest}'\ninstalled-tree = '{digest}'");
     texts(&[
         MANIFEST,
         INLINE_MANIFEST,
         &format!("version = 2\nlater = [1, 2026-01-02]\n{release}note.x = 'y'\n"),
+        &format!("version = 2\n{git}bundle = true\n{changed}\n"),
         &format!("version = 1\n<<<<<<< a\n{release}||||||| b\n=======\n{git}>>>>>>> c\n"),
     ])
 }

@@ -44,7 +44,16 @@ fn seeds() -> Vec<Vec<u8>> {
         r#"{"metadata":{"pluginRoot":"p"},"plugins":[{"source":"./a","skills":["../b"]}]}"#,
         "dependencies:\n- repo_url: o/p/r\n  host: dev.azure.com\n  resolved_commit: abc\n",
     ]);
-    seeds.extend([index, receipt.to_bytes().unwrap()]);
+    let mut patched = serde_json::to_value(&receipt).unwrap();
+    patched["format"] = 2.into();
+    patched["installed_tree"] = patched["tree"].clone();
+    patched["skill"] = "A b".into();
+    patched["patch"] = "diff --git a/f b/f\n".into();
+    seeds.extend([
+        index,
+        receipt.to_bytes().unwrap(),
+        patched.to_string().into_bytes(),
+    ]);
     seeds
 }
 

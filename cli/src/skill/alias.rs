@@ -109,7 +109,16 @@ pub(crate) fn with_original_name(edited: &[u8], original: &[u8]) -> Vec<u8> {
     // The alias has brought the frontmatter, which goes unless the user has added to it.
     let edited = spliced(edited, alias, b"");
     match Frontmatter::parse(&edited) {
-        Ok(head) if head.yaml.is_empty() => edited[head.body_offset..].to_vec(),
+        Ok(head) if head.yaml.is_empty() => {
+            let after_mark = edited
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(&edited);
+            spliced(
+                &edited,
+                edited.len() - after_mark.len()..head.body_offset,
+                b"",
+            )
+        }
         _ => edited,
     }
 }
@@ -182,6 +191,7 @@ mod tests {
                 "\n---\nname: new\ndescription: a: b\n---\n",
             ),
             ("# Title\n", "---\nname: new\n---\n# Title\n"),
+            ("\u{feff}Text", "\u{feff}---\nname: new\n---\nText"),
         ] {
             assert_eq!(renamed_to("new", entry).unwrap(), expected);
             assert_eq!(

@@ -257,7 +257,8 @@ impl Request<'_> {
             only_switches: self.options.only_switches,
             survey: &survey,
             verdicts: &verdicts,
-            forced: self.forced(&pins),
+            // Edits are not given up for a release that is not taken after all.
+            forced: &self.forced(&pins) - held,
             replaced: replaced.keys().cloned().collect(),
             dropped: self.dropped(&pins),
             spared,
