@@ -130,16 +130,16 @@ mod tests {
     use crate::project::lockfile::Pin;
     use crate::project::manifest::Requirement;
 
-    /// The manifest has `set`, which needs `only` and `shared`, and `other`, which needs `shared`.
+    /// The manifest has `set`, which needs `only` and `common`, and `other`, which needs `common`.
     fn off(opt_in: &[&str], chosen: &[(&str, bool)]) -> String {
         let name = |text: &str| text.parse::<Name>().unwrap();
         let mut pins = Pins::new();
         let mut skills = Requirements::new();
         for (skill, needs) in [
-            ("set", "only shared"),
-            ("other", "shared"),
+            ("set", "only common"),
+            ("other", "common"),
             ("only", ""),
-            ("shared", ""),
+            ("common", ""),
         ] {
             let mut pin = Pin::example(skill, "1.0.0");
             pin.dependencies = needs
@@ -176,7 +176,7 @@ mod tests {
     fn a_choice_overrules_the_manifest_and_what_is_needed() {
         assert_eq!(off(&["set"], &[("set", true)]), "");
         assert_eq!(off(&["set"], &[("only", true)]), "set OptIn");
-        assert_eq!(off(&[], &[("shared", false)]), "shared Disabled");
+        assert_eq!(off(&[], &[("common", false)]), "common Disabled");
     }
 
     #[test]
