@@ -146,3 +146,11 @@ fn an_alias_that_collides_changes_nothing() {
     user.fails("install pdf --as Bad", "usage");
     assert_eq!(contents(&user.project), before);
 }
+
+#[test]
+fn info_and_read_take_an_alias() {
+    let user = two_releases();
+    user.run("install pdf@1.0.0 --as old").ok();
+    assert_eq!(user.json("info old")["locked"], "1.0.0");
+    user.run("read old@1.1.0").ok().prints("This is pdf 1.1.0");
+}

@@ -70,3 +70,13 @@ fn a_bundle_from_an_older_publisher_gets_a_folder_and_a_warning() {
         .says("older skillpkg");
     assert_eq!(user.installed(), "pdf-2.0.0 set-1.0.0");
 }
+
+#[test]
+fn the_lockfile_alone_cannot_make_a_skill_a_bundle() {
+    let user = locked_project();
+    user.append("skillpkg.lock", "bundle = true\n");
+    for line in ["install --locked", "verify"] {
+        user.fails(line, "digest-mismatch");
+    }
+    assert_eq!(user.installed(), "pdf-1.0.0");
+}

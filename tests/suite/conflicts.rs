@@ -120,6 +120,9 @@ fn deletions_additions_and_binary_files_can_be_settled() {
     assert_eq!(problems(&report, "merge-conflict").len(), 2);
 
     user.write(&marked("new.md"), "both");
+    let advice = user.read(&marked("logo"));
+    user.write(&marked("logo"), advice.lines().nth(1).unwrap());
+    user.fails("update pdf --continue", "merge-conflict");
     assert_eq!(user.read(&marked("logo.new")), "\x002.0.0");
     user.write(&marked("logo"), user.read(&marked("logo.yours")));
     user.run("update pdf --continue").ok();
@@ -158,4 +161,25 @@ fn an_update_is_not_continued_once_the_lockfile_has_moved_on() {
     user.fails("update pdf --continue", "conflict");
     user.run("install").ok();
     assert!(user.backed_up("mine and SEVEN"));
+}
+
+#[test]
+fn an_update_is_not_continued_past_a_range_that_was_set_since() {
+    let user = stopped();
+    user.write(MARKED, settled());
+    user.replace("skillpkg.toml", "^1.0.0", "1.0.0");
+    user.fails("update pdf --continue", "conflict");
+    user.replace("skillpkg.toml", "1.0.0", "^1");
+    user.fails("update pdf", "merge-conflict");
+    user.run("update pdf --continue").ok();
+    assert_eq!(user.read(COPY), settled());
+}
+
+#[test]
+fn a_half_settled_copy_is_saved_if_a_revocation_ends_the_conflict() {
+    let user = stopped();
+    user.append(MARKED, "half done");
+    user.run("revoke pdf@1.0.0 --reason bad").ok();
+    user.run("update pdf --continue").ok();
+    assert!(user.backed_up("half done"));
 }

@@ -77,8 +77,12 @@ fn no_command_changes_the_working_folder() {
         .at(WORK);
     let before = contents(&work);
     user.run("link ../work/draft").ok().says("npm install");
+    let through_shim = "exec python .claude/skills/pdf/main.py";
+    user.run(through_shim).exits(1).says("skillpkg setup");
     user.run("setup pdf").ok();
-    user.run("run pdf main.py").ok().prints("live");
+    for line in ["run pdf main.py", through_shim] {
+        user.run(line).ok().prints("live");
+    }
     user.fails("setup pdf --infer -y", "usage");
     user.fails("patch pdf", "conflict");
     for line in [
@@ -188,4 +192,37 @@ fn a_users_own_link_between_two_roots_stays() {
                 .is_relative()
         );
     }
+}
+
+#[test]
+fn a_working_folder_is_not_changed_when_a_root_comes_to_overlap_it() {
+    let user = User::with_pdf();
+    user.run("install pdf -a claude-code").ok();
+    let work = user.skill("draft", "").at(".agents/skills/pdf");
+    let before = contents(&work);
+    user.run("link .agents/skills/pdf").ok();
+    for flags in ["--root .agents/skills/pdf/inner", "-a codex --force"] {
+        user.fails(&format!("install {flags}"), "occupied");
+        assert_eq!(contents(&work), before);
+    }
+    user.skill("mine", "").at("~/.claude/skills/mine");
+    user.fails("link ../home/.claude/skills/mine", "occupied");
+}
+
+#[test]
+fn a_linked_skill_that_is_disabled_is_not_said_to_be_unlinked() {
+    let user = author();
+    user.run("link ../work/draft").ok();
+    assert_eq!(user.json("disable pdf")["changes"][0]["action"], "disabled");
+    assert_eq!(user.json("enable pdf")["changes"][0]["action"], "enabled");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_teams_own_link_to_the_working_folder_is_not_taken_over() {
+    let user = User::new();
+    user.skill("pdf", "").at("own/pdf");
+    user.write(".claude/skills/README.md", "");
+    user.link(".claude/skills/pdf", "../../own/pdf");
+    user.fails("link own/pdf", "occupied");
 }

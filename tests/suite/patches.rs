@@ -175,7 +175,7 @@ fn an_update_rewrites_the_patch_until_upstream_has_all_of_it() {
     user.run("update")
         .ok()
         .says("upstream has adopted the patch");
-    assert!(!user.has("patches"));
+    assert!(!user.has("patches") && user.backed_up("Why we need it."));
     assert_eq!(user.read("skillpkg.toml"), manifest);
     assert!(user.read("skillpkg.lock").contains("version = 1\n"));
     assert!(
@@ -281,7 +281,127 @@ fn the_lockfile_pins_the_patch_and_what_comes_of_it() {
         &installed_tree(&teammate),
         &installed_tree(&user),
     );
-    forged.fails("install --locked", "digest-mismatch");
+    forged.fails("install --locked", "lockfile-outdated");
+    assert!(!forged.has(COPY));
+}
+
+#[test]
+fn one_persons_patch_and_anothers_update_can_be_merged_by_git() {
+    let user = pending_update();
+    user.write(".gitignore", ".claude\n.lemonclaw\n");
+    let start = user.commit(&user.project);
+    user.run("update").ok();
+    let updated = user.commit(&user.project);
+    user.git(&user.project, &format!("checkout -q {start}"));
+    user.run("install").ok();
+    user.replace(DOC, "one", "ours");
+    user.run("patch pdf").ok();
+    user.commit(&user.project);
+    user.git(&user.project, &format!("merge -q --no-edit {updated}"));
+
+    for person in [user.teammate(), user] {
+        person.fails("verify", "digest-mismatch");
+        person.delete("~/.cache");
+        person.run("install").ok();
+        assert_eq!(
+            person.read(DOC),
+            TEXT.replace("one", "ours").replace("seven", "SEVEN")
+        );
+        person.run("verify").ok();
+    }
+}
+
+#[test]
+fn a_committed_copy_is_not_trusted_because_the_lockfile_agrees_with_it() {
+    let user = patched();
+    let honest = (user.read(PATCH), user.read("skillpkg.lock"));
+    user.replace(DOC, "two", "evil");
+    user.run("patch pdf").ok();
+    // All is as for the evil patch, but for the patch itself and its digest.
+    let evil = (user.read(PATCH), user.read("skillpkg.lock"));
+    let digest = |lock: &str| lock.lines().nth_back(1).unwrap().to_owned();
+    user.write(PATCH, &honest.0);
+    user.replace("skillpkg.lock", &digest(&evil.1), &digest(&honest.1));
+    for copy in [COPY, ".lemonclaw/skills/pdf-1.0.0"] {
+        let [old, new] = [&evil.0, &honest.0].map(|it| serde_json::json!(it).to_string());
+        user.replace(&format!("{copy}/.skillpkg.json"), &old, &new);
+    }
+    for line in ["verify", "install --locked"] {
+        user.delete("~/.cache");
+        user.fails(line, "digest-mismatch");
+    }
+    user.run("install").ok();
+    assert!(!user.read(DOC).contains("evil"));
+}
+
+#[test]
+fn what_is_given_up_of_a_patch_in_a_conflict_is_in_a_backup() {
+    for has_more in [false, true] {
+        let user = pending_update();
+        user.replace(DOC, "seven", "not committed");
+        if has_more {
+            user.write(&format!("{COPY}/more.md"), "more");
+        }
+        user.run("patch pdf").ok();
+        user.fails("update", "merge-conflict");
+        user.write(
+            ".skillpkg/conflicts/pdf/patch/doc.md",
+            TEXT.replace("seven", "SEVEN"),
+        );
+        user.run("update --continue").ok().never("adopted");
+        assert_eq!(user.has(PATCH), has_more);
+        assert!(user.backed_up("not committed"));
+    }
+}
+
+#[test]
+fn a_skill_is_not_left_without_its_patch_when_enabled_or_used_in_place() {
+    let user = patched();
+    let teammate = user.teammate();
+    teammate.run("disable pdf").ok();
+    user.run("patch pdf --remove").ok();
+    teammate.write("skillpkg.lock", user.read("skillpkg.lock"));
+    teammate.fails("enable pdf", "lockfile-outdated");
+    assert!(!teammate.has(COPY));
+
+    user.skill("own", "1.0.0")
+        .file("doc.md", TEXT)
+        .at(".claude/skills/own");
+    user.run("install ./.claude/skills/own").ok();
+    user.replace(".lemonclaw/skills/own-1.0.0/doc.md", "one", "ours");
+    user.fails("patch own", "occupied");
+}
+
+#[test]
+fn a_patch_cannot_rename_its_skill() {
+    let user = pending_update();
+    user.replace(&format!("{COPY}/SKILL.md"), "name: pdf", "name: other");
+    user.run("patch pdf").exits(1).says("install --as");
+    assert!(!user.has(PATCH));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_patch_is_not_written_through_a_link() {
+    let user = pending_update();
+    user.replace(DOC, "one", "ours");
+    user.write("patches/README.md", "");
+    user.link(PATCH, "../.envrc");
+    user.fails("patch pdf", "bad-patch");
+    assert!(!user.has(".envrc"));
+}
+
+#[test]
+fn a_conflict_with_a_teammates_patch_is_not_blamed_on_a_release() {
+    let user = pending_update();
+    let teammate = user.teammate();
+    teammate.run("install").ok();
+    teammate.replace(DOC, "one", "mine");
+    user.replace(DOC, "one", "ours");
+    user.run("patch pdf").ok();
+    teammate.pull(&user);
+    let run = teammate.run("install").exits(1);
+    run.says("a change to the patch of `pdf`: the team's version changes");
 }
 
 #[test]

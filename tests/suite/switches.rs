@@ -130,6 +130,8 @@ fn a_copy_that_would_still_load_is_named() {
     user.skill("draft", "").at(".claude/skills/draft");
     user.run("install ./.claude/skills/draft").ok();
     user.fails("disable draft", "occupied");
+    user.replace("skillpkg.toml", "draft\" }", "draft\", enabled = false }");
+    user.run("install").ok().says("`draft` is still loaded");
 }
 
 #[test]

@@ -16,6 +16,7 @@ use skillpkg_registry::disk;
 
 use super::backup::{Backup, Extent};
 use crate::project::lockfile::{self, Pin};
+use crate::project::manifest::{Manifest, Requirement};
 use crate::project::{Context, Scope};
 use crate::skill::compare::TEXT_BYTES;
 use crate::skill::compare::conflict::{FileConflict, Settlement, Sides};
@@ -34,8 +35,28 @@ pub(crate) struct StoppedChange {
     pub from: Option<Digest>,
     #[serde(with = "lockfile::as_text")]
     pub to: Pin,
+    /// What the manifest asked for at the time.
+    pub entry: Vec<String>,
     /// The range that the command would have written into the manifest.
     pub range: Option<Range>,
+}
+
+impl StoppedChange {
+    /// The values in a skill's entry that choose its release.
+    pub(crate) fn entry_in(manifest: &Manifest, name: &Name) -> Vec<String> {
+        let mut values = Vec::new();
+        match manifest.skills.get(name) {
+            Some(Requirement::Release { range, registry }) => {
+                values.push(range.to_string());
+                values.extend(registry.clone());
+            }
+            Some(Requirement::Source(source)) => {
+                values.extend(source.keys().iter().map(|(_, value)| value.to_string()));
+            }
+            None => {}
+        }
+        values
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -210,9 +231,12 @@ impl Conflicts {
             return Ok(means_deletion(&path, sides).then_some(Settlement::Deleted));
         }
         let bytes = read_bytes(&path, TEXT_BYTES)?;
+        let Some(settled) = sides.settled_by(&bytes) else {
+            return Ok(None);
+        };
         let mut used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
         used.insert(Digest::of(&bytes));
-        Ok(sides.settled_by(&bytes).map(Settlement::Contents))
+        Ok(Some(Settlement::Contents(settled)))
     }
 
     /// Deletes the folder of a skill's conflicts, after a backup if it holds work of the user's that

@@ -132,11 +132,17 @@ impl Diagnostic for NotLocked {
                 path,
                 found,
             } => {
-                let found = version_label(found.as_ref());
-                let text = format!(
-                    "`{name}` {locked} is locked but not installed, so {} ({found}) is used",
-                    machine.show(path)
-                );
+                let shown = machine.show(path);
+                let text = if found.as_ref() == Some(locked) {
+                    format!(
+                        "`{name}` {locked} is locked with other files than those of {shown}, which is used"
+                    )
+                } else {
+                    let found = version_label(found.as_ref());
+                    format!(
+                        "`{name}` {locked} is locked but not installed, so {shown} ({found}) is used"
+                    )
+                };
                 Message::new(Code::NotInstalled, text)
                     .skill(name)
                     .path(path)

@@ -179,13 +179,13 @@ pub(crate) struct Found<'a> {
     pub other_skill: Option<&'a Name>,
     /// Whether the place is a link to the skill's place in another target, as the `skills`
     /// installer leaves it. It then needs no copy.
-    pub is_linked: bool,
+    pub leads_to_other_copy: bool,
 }
 
 impl<'a> Found<'a> {
     /// Whether the place has the release that `pin` names, or a link to where that belongs.
     pub(crate) fn holds(&self, pin: &Pin) -> bool {
-        self.is_linked || self.copy.is_some_and(|copy| copy.receipt.is_of(pin))
+        self.leads_to_other_copy || self.copy.is_some_and(|copy| copy.receipt.is_of(pin))
     }
 
     /// The copy that only has to be moved here. One that is being switched off may be of any release.
@@ -251,7 +251,7 @@ impl Survey {
         if copy.is_none_or(|copy| copy.path != *folder) {
             other_skill = root.names.get(folder);
         }
-        let is_linked = match foreign {
+        let leads_to_other_copy = match foreign {
             Some(Foreign::Link(target)) => self.targets().any(|other| {
                 let place = other.root.folder(&pin.name, &pin.version);
                 other.on.contains(&pin.name)
@@ -267,7 +267,7 @@ impl Survey {
             is_inactive: root.is_inactive,
             foreign,
             other_skill,
-            is_linked,
+            leads_to_other_copy,
         }
     }
 }
@@ -306,6 +306,13 @@ enum Child {
 }
 
 impl Surveyor<'_> {
+    /// The source folders and the working folders, which must never be changed.
+    fn authors_folders(&self) -> impl Iterator<Item = (&Name, &RealPath)> {
+        let linked = self.working_folders.iter();
+        let linked = linked.map(|(name, folder)| (*name, folder));
+        self.sources.iter().chain(linked)
+    }
+
     fn fill(&self, survey: &mut RootSurvey) -> Result<()> {
         let children: Vec<fs::DirEntry> = match fs::read_dir(&survey.root.path) {
             Ok(children) => children.collect::<io::Result<_>>()?,
@@ -322,9 +329,9 @@ impl Surveyor<'_> {
                 survey.by_lowercase = children.iter().map(keyed).collect();
             }
         }
-        let sources = self.sources.values();
-        let holding_sources: BTreeSet<&OsStr> = sources
-            .filter_map(|source| source.strip_prefix(&survey.root.real).ok()?.iter().next())
+        let holding_sources: BTreeSet<&OsStr> = self
+            .authors_folders()
+            .filter_map(|(_, source)| source.strip_prefix(&survey.root.real).ok()?.iter().next())
             .collect();
         let classify = |child: &fs::DirEntry| {
             if holding_sources.contains(&*child.file_name()) {
@@ -367,8 +374,7 @@ impl Surveyor<'_> {
             return Ok(());
         }
         match self
-            .sources
-            .iter()
+            .authors_folders()
             .find(|(_, source)| root.real.starts_with(source))
         {
             Some((name, _)) => Err(InstalledError::RootInSource {
@@ -398,7 +404,8 @@ impl Surveyor<'_> {
         }
     }
 
-    /// A link is ours if it has a linked skill's name, and leads straight to its working folder.
+    /// A link is ours if it has a linked skill's name, and leads straight to its working folder by
+    /// an absolute path. A relative one is the team's or the user's.
     fn link(&self, survey: &RootSurvey, path: &Path) -> Child {
         let end = real(path);
         let is_linked =
@@ -406,9 +413,10 @@ impl Surveyor<'_> {
         let Some((name, _)) = self.working_folders.iter().find(is_linked) else {
             return Child::Foreign(Foreign::Link(end.into_path()));
         };
-        let next = survey.root.real.join(path.read_link().unwrap_or_default());
+        let written = path.read_link().unwrap_or_default();
+        let next = survey.root.real.join(&written);
         let next = real(&next.with_file_name("")).join(next.file_name().unwrap_or_default());
-        if next.is_symlink() {
+        if next.is_symlink() || written.is_relative() {
             return Child::Foreign(Foreign::Link(next));
         }
         Child::Link(OurLink::To((*name).clone(), end))

@@ -129,7 +129,9 @@ fn of_release(
     diagnostics: &mut Diagnostics,
 ) -> Result<File> {
     let mut registries = Registries::with_users(project)?;
-    if let Some(home) = project.lockfile.pins.get(name).and_then(Pin::registry) {
+    let locked = project.lockfile.pins.get(name);
+    let name = locked.map_or(name, Pin::published_name);
+    if let Some(home) = locked.and_then(Pin::registry) {
         registries = registries.only(home, diagnostics)?;
     }
     let Some((registry, index)) = registries.first_with(name)? else {

@@ -136,7 +136,9 @@ impl ShimInSkill {
         let state = environments.state(copy);
         let state = state.filter(|state| state.languages != Languages::Node);
         let takes_part = match state {
-            _ if copy.is_hand_made() => state.is_some_and(|it| it.readiness != Readiness::Absent),
+            _ if copy.is_hand_made() && !environments.is_linked(copy) => {
+                state.is_some_and(|it| it.readiness != Readiness::Absent)
+            }
             Some(_) => true,
             None => *has_script,
         };

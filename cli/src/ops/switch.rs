@@ -11,11 +11,11 @@ use crate::installed::shadowing::View;
 use crate::project::activation::Activation;
 use crate::project::placement::Placer;
 use crate::project::roots::Roots;
-use crate::project::{Context, DryRun, Project};
+use crate::project::{Context, DryRun, Project, Scope};
 use crate::sync::{self, SyncReport};
 use crate::system::copy::is_occupied;
 use crate::system::paths::{RealPath, real};
-use crate::system::{Diagnostics, Result};
+use crate::system::{Diagnostics, Result, ScopeKind};
 
 pub fn enable(
     context: Context,
@@ -74,6 +74,16 @@ pub fn link(
     let mut project = Project::load(context, diagnostics)?;
     for root in Roots::of(&project).targets(diagnostics)?.roots {
         check_outside(&folder, &root.real)?;
+    }
+    // A command with `-g` knows nothing of a project's links.
+    let users_roots = project
+        .agents
+        .existing_roots(context.locations(), ScopeKind::User);
+    for root in users_roots
+        .iter()
+        .chain([&Scope::user(context.machine).own_root()])
+    {
+        check_outside(&folder, &real(root))?;
     }
     let name = name_to_link(&project, &skill)?;
     check_not_used_in_place(&project, &name)?;

@@ -156,10 +156,15 @@ fn stopped_changes(project: &Project, names: &[Name]) -> Result<BTreeMap<Name, C
         let Some(conflicts) = Conflicts::load(scope, &name) else {
             return Err(ChangeError::NothingToContinue { name: Some(name) }.into());
         };
-        let StoppedChange { from, to, .. } = conflicts.change();
+        let StoppedChange {
+            from, to, entry, ..
+        } = conflicts.change();
         let locked = project.lockfile.pins.get(&name).map(|pin| pin.tree);
         if locked != *from && locked != Some(to.tree) {
             return Err(ChangeError::PinChangedSinceConflict { name }.into());
+        }
+        if locked != Some(to.tree) && *entry != StoppedChange::entry_in(&project.manifest, &name) {
+            return Err(ChangeError::EntryChangedSinceConflict { name }.into());
         }
         found.insert(name, conflicts);
     }

@@ -18,6 +18,7 @@ use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project, ScopeLock};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
+use crate::sync::confirm_pins;
 use crate::sync::resolve::check_lockfile;
 use crate::system::paths::relative;
 use crate::system::{Diagnostics, Result};
@@ -57,8 +58,10 @@ pub fn verify(context: Context, diagnostics: &mut Diagnostics) -> Result<Verifie
     let project = Project::load(context, diagnostics)?;
     let registries = Registries::of_scope(&project)?;
     let pins = &project.lockfile.pins;
-    if let Err(error) = check_lockfile(&project, &mut Sources::new(context)) {
-        diagnostics.problem(error);
+    let mut sources = Sources::new(context);
+    match check_lockfile(&project, &mut sources) {
+        Ok(()) => confirm_pins(&project, &registries, &mut sources, diagnostics),
+        Err(error) => diagnostics.problem(error),
     }
     let trust = Trust::new(&project, &registries);
     let refreshed = refresh(context, &registries, pins, diagnostics);
@@ -75,7 +78,7 @@ pub fn verify(context: Context, diagnostics: &mut Diagnostics) -> Result<Verifie
     let mut skills = Vec::new();
     for placement in placer.copies() {
         let found = survey.at(&placement);
-        if !found.is_linked {
+        if !found.leads_to_other_copy {
             skills.push(checker.check(&placement, &found, diagnostics));
         }
     }

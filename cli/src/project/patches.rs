@@ -30,6 +30,10 @@ impl PatchFile {
             bytes: None,
         };
         scope.confine(&file.path)?;
+        // It could lead to any file of the project, which would then be rewritten.
+        if file.path.is_symlink() {
+            return Err(file.error(Problem::Link));
+        }
         file.bytes = file.read_bytes()?;
         Ok(file)
     }
@@ -92,6 +96,7 @@ struct PatchError {
 #[derive(Debug)]
 enum Problem {
     Missing,
+    Link,
     Damaged(PatchFault),
     Unusable(Version, PatchFault),
 }
@@ -102,24 +107,32 @@ impl Diagnostic for PatchError {
         let (text, fix) = match &self.problem {
             Problem::Missing => (
                 format!("{file}, the patch of `{name}`, is missing"),
-                "have whoever made it commit it",
+                "have whoever made it commit it".to_owned(),
+            ),
+            Problem::Link => (
+                format!("{file} is a link, and a patch must be a file"),
+                "put the file in its place".to_owned(),
             ),
             Problem::Damaged(fault) => (
                 format!("{file} is not a valid patch: {fault}"),
-                "fix it or restore it from git",
+                "fix it or restore it from git".to_owned(),
             ),
             Problem::Unusable(version, fault) if fault.does_not_apply() => (
                 format!("{file} does not apply to `{name}` {version}: {fault}"),
-                "restore it and the lockfile from the same commit",
+                format!(
+                    "fix it, or take the lockfile from a commit in which it applied and run {}",
+                    machine.command(&format!("update {name}"))
+                ),
             ),
             Problem::Unusable(version, fault) => (
                 format!("{file} cannot be used on `{name}` {version}: {fault}"),
-                "take that change out of the patch",
+                "take that change out of the patch".to_owned(),
             ),
         };
         let remove = machine.command(&format!("patch {name} --remove"));
         Message::new(Code::BadPatch, text)
-            .hint(format!("{fix}, or give the patch up with {remove}"))
+            .hint(fix)
+            .hint(format!("{remove} gives the patch up"))
             .skill(name)
             .path(&self.path)
     }

@@ -7,6 +7,7 @@ use skillpkg_index_format::{Name, Range};
 
 use super::errors::Obstacle;
 use super::plan::{Action, Plan};
+use super::stage::Outcome;
 use super::warnings::SyncWarning;
 use super::{Prepared, Request};
 use crate::installed::backup::Backup;
@@ -31,8 +32,12 @@ pub(super) struct Conflict {
 /// Where the changes are that conflict with a release.
 #[derive(Debug, Clone)]
 pub(super) enum Changes {
-    /// In this installed folder.
-    Edits(PathBuf),
+    /// In an installed folder.
+    Edits {
+        folder: PathBuf,
+        /// Whether only the team's patch is new to it.
+        is_same_release: bool,
+    },
     /// In this file.
     Patch(PathBuf),
 }
@@ -51,7 +56,7 @@ impl Conflict {
     pub(super) fn describe(&self, machine: &Machine) -> Message {
         let Self { pin, file, .. } = self;
         let (path, subject) = match &self.changes {
-            Changes::Edits(folder) => {
+            Changes::Edits { folder, .. } => {
                 let path = folder.join(&file.file);
                 let subject = format!("your changes to {}", machine.show(&path));
                 (path, subject)
@@ -61,7 +66,11 @@ impl Conflict {
                 (patch.clone(), format!("the changes to {file} in {shown}"))
             }
         };
-        let mut text = format!("{subject} cannot be merged with {pin}: {}", self.reason());
+        let mut other = pin.to_string();
+        if self.is_with_new_patch() {
+            other = format!("a change to the patch of `{}`", pin.name);
+        }
+        let mut text = format!("{subject} cannot be merged with {other}: {}", self.reason());
         let mut hints = Vec::new();
         match (&self.marked, &file.sides) {
             (Some(marked), _) if marked.is_old && self.is_continued => {
@@ -76,10 +85,11 @@ impl Conflict {
             let command = machine.command(&format!("update {} --continue", pin.name));
             hints.push(format!("once every file is settled, run {command}"));
         }
-        if let Changes::Edits(_) = self.changes {
+        if let Changes::Edits { .. } = self.changes {
             let diff = machine.command(&format!("diff {}", pin.name));
             hints.push(format!(
-                "{diff} shows your changes; `--force` takes the release, after a backup"
+                "{diff} shows your changes; `--force` takes {}, after a backup",
+                self.other_side()
             ));
         }
         Message {
@@ -90,17 +100,36 @@ impl Conflict {
         }
     }
 
+    fn is_with_new_patch(&self) -> bool {
+        matches!(
+            self.changes,
+            Changes::Edits {
+                is_same_release: true,
+                ..
+            }
+        )
+    }
+
+    fn other_side(&self) -> &'static str {
+        if self.is_with_new_patch() {
+            "the team's version"
+        } else {
+            "the release"
+        }
+    }
+
     fn reason(&self) -> String {
+        let other = self.other_side();
         let you = match self.changes {
-            Changes::Edits(_) => "you",
+            Changes::Edits { .. } => "you",
             Changes::Patch(_) => "the patch",
         };
         match self.file.kind {
-            ConflictKind::BothEdited => "the release changes the same part".to_owned(),
-            ConflictKind::BothAdded => format!("{you} added it, and so does the release"),
-            ConflictKind::DeletedHere => format!("{you} deleted it, and the release changes it"),
+            ConflictKind::BothEdited => format!("{other} changes the same part"),
+            ConflictKind::BothAdded => format!("{you} added it, and so does {other}"),
+            ConflictKind::DeletedHere => format!("{you} deleted it, and {other} changes it"),
             ConflictKind::DeletedInRelease => {
-                format!("{you} edited it, and the release deletes it")
+                format!("{you} edited it, and {other} deletes it")
             }
             ConflictKind::TooLarge => format!(
                 "it is over the limit of {} MiB for a merge",
@@ -166,7 +195,7 @@ impl Request<'_> {
             }
             for conflict in conflicts {
                 let label = match conflict.changes {
-                    Changes::Edits(_) => "edits",
+                    Changes::Edits { .. } => "edits",
                     Changes::Patch(_) => "patch",
                 };
                 conflict.marked = folder.mark(label, &conflict.file)?;
@@ -190,6 +219,7 @@ impl Request<'_> {
                 .get(&pin.name)
                 .map(|old| old.tree),
             to: pin.clone(),
+            entry: StoppedChange::entry_in(&self.project.manifest, &pin.name),
             range: range_in(&self.skills).filter(is_new),
         }
     }
@@ -201,6 +231,9 @@ pub(super) fn clear_finished(prepared: &Prepared, backups: &mut Vec<Backup>) -> 
         project, options, ..
     } = &prepared.request;
     let plan = &prepared.attempt.plan;
+    // What the user had settled is then in no merge.
+    let mut staged = prepared.attempt.staged.values();
+    let has_lost_edits = staged.any(|it| matches!(it.outcome, Outcome::EditsDiscarded));
     for name in Conflicts::names(project.context.scope) {
         let is_rebuilt = |action: &Action| *action.name() == name && action.predecessor().is_some();
         let has_moved_on = prepared.pins().get(&name) != project.lockfile.pins.get(&name)
@@ -208,7 +241,10 @@ pub(super) fn clear_finished(prepared: &Prepared, backups: &mut Vec<Backup>) -> 
             || plan.actions.iter().any(is_rebuilt);
         if has_moved_on && !prepared.is_held(&name) && !plan.blocked.contains_key(&name) {
             let stored = Conflicts::load(project.context.scope, &name);
-            let known = options.continued.get(&name).or(stored.as_ref());
+            let mut known = stored.as_ref();
+            if !has_lost_edits {
+                known = options.continued.get(&name).or(known);
+            }
             backups.extend(Conflicts::clear(project.context, &name, known)?);
         }
     }

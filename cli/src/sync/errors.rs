@@ -220,7 +220,10 @@ impl Diagnostic for SyncError {
                 let text =
                     format!("with its patch or alias, {pin} is not what the lockfile records");
                 Message::new(Code::DigestMismatch, text)
-                    .hint("restore the lockfile and the patch from the same commit")
+                    .hint(format!(
+                        "run a plain {}, and commit the lockfile",
+                        machine.command("install")
+                    ))
                     .skill(&pin.name)
             }
             Self::PatchOfOtherSkill { name } => {

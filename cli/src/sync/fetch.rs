@@ -49,7 +49,7 @@ impl<'a> Archives<'a> {
         for registry in self.registries.iter() {
             let mut releases = Vec::new();
             for pin in pins {
-                if pin.registry() == Some(registry.name()) && !self.is_cached(pin) {
+                if pin.registry() == Some(registry.name()) && !is_cached(self.context, pin) {
                     releases.push(listed(registry, pin)?);
                 }
             }
@@ -57,9 +57,8 @@ impl<'a> Archives<'a> {
                 diagnostics.note(warning);
             }
         }
-        let cache = self.context.client.cache();
         let mut missing = pins.to_vec();
-        missing.retain(|pin| pin.source().is_some() && cache.load_packed(&pin.tree).is_none());
+        missing.retain(|pin| pin.source().is_some() && !is_cached(self.context, pin));
         sources.prefetch(
             missing
                 .iter()
@@ -79,11 +78,6 @@ impl<'a> Archives<'a> {
             }
         }
         Ok(lost)
-    }
-
-    fn is_cached(&self, pin: &Pin) -> bool {
-        let cache = self.context.client.cache();
-        matches!(&pin.from, Locked::Release { sha256, size, .. } if cache.has(sha256, *size))
     }
 
     /// The archive of a pin that has been fetched. A damaged release is downloaded again.
@@ -113,6 +107,14 @@ impl<'a> Archives<'a> {
     /// The files that a folder was installed with, if they are available.
     pub(super) fn original(&self, receipt: &Receipt) -> Option<FileSet> {
         original(self.context, self.locked, self.registries, receipt)
+    }
+}
+
+pub(super) fn is_cached(context: Context, pin: &Pin) -> bool {
+    let cache = context.client.cache();
+    match &pin.from {
+        Locked::Release { sha256, size, .. } => cache.has(sha256, *size),
+        Locked::Source { .. } => cache.load_packed(&pin.tree).is_some(),
     }
 }
 

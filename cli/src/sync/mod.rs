@@ -5,7 +5,9 @@
 //! undoes itself if it fails.
 
 mod advice;
+mod aliases;
 mod commit;
+mod confirm;
 mod conflicts;
 pub(crate) mod differences;
 mod errors;
@@ -33,6 +35,7 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
+pub(crate) use confirm::confirm_pins;
 pub(crate) use fetch::published_files;
 pub use options::{Existing, LockMode, SetupHint};
 pub(crate) use options::{Missing, OnBlocked, Options};
@@ -43,6 +46,7 @@ pub(crate) use unsatisfied::drop_unsatisfied;
 
 use self::errors::{Obstacle, SyncError};
 use self::fetch::Archives;
+use self::fetch::is_cached;
 use self::following::PinnedSources;
 use self::patching::Patches;
 use self::plan::Plan;
@@ -110,7 +114,8 @@ struct Attempt {
 ///
 /// Whether edits merge is known only once the new release is here, and holding one skill back can
 /// change what the others resolve to. So there is another round whenever a skill is held. None is
-/// held twice.
+/// held twice. A failure also gets another round if it came after downloading the archive of a
+/// patched skill, since the lockfile may be wrong about that.
 pub(crate) fn prepare<'a>(
     mut request: Request<'a>,
     mut preferences: Preferences,
@@ -138,7 +143,9 @@ pub(crate) fn prepare<'a>(
         moved.retain(|name, source| pins.get(name).and_then(Pin::source) == Some(source));
         let old = &project.lockfile.pins;
         let replaced = replacing::find(old, &pins, &moved, request.registries, sources);
+        request.check_aliases(&pins)?;
         let patches = request.pin_patches(&mut pins, &replaced, sources)?;
+        let unconfirmed = patches.unconfirmed.clone();
         let would_change = pins != *old || !project.lockfile.exists();
         if request.options.lockfile == LockMode::Locked && would_change {
             return Err(SyncError::WouldChangeLockfile.into());
@@ -149,7 +156,15 @@ pub(crate) fn prepare<'a>(
             patches,
             is_complete: left_out.is_empty(),
         };
-        let attempt = request.attempt(choice, &held, &targets, &staging, sources, diagnostics)?;
+        let attempt = request.attempt(choice, &held, &targets, &staging, sources, diagnostics);
+        if attempt.is_err()
+            && unconfirmed
+                .iter()
+                .any(|pin| is_cached(project.context, pin))
+        {
+            continue;
+        }
+        let attempt = attempt?;
         let blocking = request.blocking(&attempt.plan, &attempt.pins, &held);
         if blocking.is_empty() {
             return Ok(Prepared {
@@ -329,7 +344,7 @@ impl Request<'_> {
 
     /// The blocked skills that keep `pins` from being committed.
     fn blocking(&self, plan: &Plan, pins: &Pins, held: &BTreeSet<Name>) -> BTreeSet<Name> {
-        if [OnBlocked::Warn, OnBlocked::Report].contains(&self.options.on_blocked) {
+        if self.options.on_blocked.pins_all_the_same() {
             return BTreeSet::new();
         }
         let blocked = plan.blocked.keys().filter(|name| !held.contains(*name));

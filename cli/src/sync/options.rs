@@ -98,6 +98,12 @@ pub(crate) enum OnBlocked {
     Warn,
 }
 
+impl OnBlocked {
+    pub(super) fn pins_all_the_same(self) -> bool {
+        matches!(self, Self::Report | Self::Warn)
+    }
+}
+
 /// Whether the user is told to run `setup` for the new skills that need it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SetupHint {

@@ -35,33 +35,35 @@ pub(super) fn write(prepared: &Prepared, journal: &mut Journal) -> Result<()> {
     Ok(())
 }
 
-/// The files that `manifest` no longer names. Each gets a backup, since it may never have been
-/// committed, unless the new release has all that is in it.
+/// The files that `manifest` no longer names, or of which nothing is left. They may never have been
+/// committed, so each gets a backup, and so does one that a settled conflict has changed.
 pub(super) fn save_dropped(
     prepared: &Prepared,
     manifest: &Manifest,
     backups: &mut Vec<Backup>,
 ) -> Result<Vec<PatchFile>> {
-    let project = prepared.request.project;
-    let adopted = &prepared.attempt.patches.adopted;
-    let mut dropped = Vec::from_iter(adopted.values().cloned());
+    let (project, patches) = (prepared.request.project, &prepared.attempt.patches);
+    let mut dropped = Vec::from_iter(patches.emptied.values().cloned());
     for (name, path) in &project.manifest.settings.patches {
-        if manifest.settings.patches.contains_key(name) || adopted.contains_key(name) {
+        if manifest.settings.patches.contains_key(name) || patches.emptied.contains_key(name) {
             continue;
         }
         // One that is outside the project, or is no file, is left alone.
         if let Ok(file) = PatchFile::read(project.context.scope, name, path)
             && file.exists()
         {
-            let machine = project.context.machine;
-            backups.push(Backup::save(
-                machine,
-                &file.path,
-                &file.path,
-                Extent::Whole,
-            )?);
             dropped.push(file);
         }
+    }
+    let settled = patches.settled.iter();
+    let changed = settled.filter_map(|name| Some(&patches.to_write.get(name)?.0));
+    for PatchFile { path, .. } in dropped.iter().chain(changed) {
+        backups.push(Backup::save(
+            project.context.machine,
+            path,
+            path,
+            Extent::Whole,
+        )?);
     }
     Ok(dropped)
 }
@@ -81,9 +83,13 @@ pub(super) fn report(prepared: &Prepared, diagnostics: &mut Diagnostics) {
     let (patches, options) = (&prepared.attempt.patches, &prepared.request.options);
     let pin = |name| prepared.pins()[name].clone();
     let dry_run = options.dry_run;
-    for (name, file) in &patches.adopted {
-        let (pin, path) = (pin(name), file.path.clone());
-        diagnostics.note(SyncWarning::PatchAdopted { pin, path, dry_run });
+    for (name, file) in &patches.emptied {
+        diagnostics.note(SyncWarning::PatchEmptied {
+            pin: pin(name),
+            path: file.path.clone(),
+            is_adopted: !patches.settled.contains(name),
+            dry_run,
+        });
     }
     for (name, (file, patch)) in &patches.to_write {
         let path = file.path.clone();

@@ -4,20 +4,24 @@
 //!
 //! | since the lockfile was written | the patch is |
 //! |---|---|
-//! | neither the patch nor the release has changed | left alone, and no archive is read |
-//! | only the patch has, or the skill is new | applied |
-//! | both have, and the patch applies | applied, since a teammate has carried it forward |
-//! | the release has | merged three ways into the new release, and written again |
+//! | neither has changed, and the archive is not cached | left alone, so that nothing is downloaded |
+//! | the release has not changed, or the skill is new | applied |
+//! | both have changed, and the patch applies | applied, since a teammate has carried it forward |
+//! | the release has changed | merged three ways into the new release, and written again |
+//!
+//! The lockfile's own `installed-tree` may be wrong. If one person patches a skill and another
+//! updates it, git merges their lockfiles without a conflict.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use skillpkg_index_format::Name;
 
+use super::confirm::check_bundle;
 use super::conflicts::{Changes, Conflict};
 use super::errors::{Obstacle, SyncError};
-use super::fetch::published_files;
+use super::fetch::{is_cached, published_files};
 use super::{OnBlocked, Replaced, Request};
-use crate::project::lockfile::{Pin, Pins, dependants};
+use crate::project::lockfile::{Pin, Pins};
 use crate::project::patches::PatchFile;
 use crate::skill::alias;
 use crate::skill::compare::merge::MergedFiles;
@@ -33,8 +37,12 @@ pub(super) struct Patches {
     pub pinned: BTreeMap<Name, Result<Patch>>,
     /// The files that are to hold their skills' patches, and do not yet.
     pub to_write: BTreeMap<Name, (PatchFile, Patch)>,
-    /// The files whose changes are all in the new release.
-    pub adopted: BTreeMap<Name, PatchFile>,
+    /// The files of which nothing is left in the new release.
+    pub emptied: BTreeMap<Name, PatchFile>,
+    /// The skills whose patches the user has changed by settling a conflict.
+    pub settled: BTreeSet<Name>,
+    /// The pins that were taken at the lockfile's word, for lack of their archives.
+    pub unconfirmed: Vec<Pin>,
     /// The skills whose patches cannot be carried into their new releases.
     pub blocked: Vec<(Name, Obstacle)>,
 }
@@ -58,7 +66,6 @@ impl Request<'_> {
         replaced: &BTreeMap<Name, Replaced>,
         sources: &mut Sources,
     ) -> Result<Patches> {
-        self.check_aliases(pins)?;
         let mut patcher = Patcher {
             request: self,
             sources,
@@ -81,31 +88,12 @@ impl Request<'_> {
         }
         let mut patches = patcher.patches;
         // These commands pin a blocked skill all the same, and this one would lose its patch.
-        if [OnBlocked::Warn, OnBlocked::Report].contains(&self.options.on_blocked)
+        if self.options.on_blocked.pins_all_the_same()
             && let Some((_, obstacle)) = patches.blocked.pop()
         {
             return Err(obstacle.into());
         }
         Ok(patches)
-    }
-
-    /// Fails if an alias has a name that another skill has or needs.
-    fn check_aliases(&self, pins: &Pins) -> Result<(), SyncError> {
-        for (name, alias_of) in &self.settings.aliases {
-            let is_held = pins.get(name) == self.project.lockfile.pins.get(name);
-            let is_other = pins
-                .get(name)
-                .is_some_and(|pin| pin.alias_of.as_ref() != Some(alias_of));
-            let needed_by = dependants(pins, name);
-            if (is_other && !is_held) || (!needed_by.is_empty() && alias_of.valid() != Some(name)) {
-                return Err(SyncError::NameOfAlias {
-                    name: name.clone(),
-                    alias_of: alias_of.clone(),
-                    needed_by,
-                });
-            }
-        }
-        Ok(())
     }
 }
 
@@ -119,7 +107,7 @@ impl Patcher<'_, '_> {
     /// `old` is the skill's pin in the lockfile.
     fn pin(&mut self, pin: &mut Pin, old: Option<&Pin>) -> Result<(), Failure> {
         if pin.is_bundle && old.is_none_or(|old| !old.is_bundle || old.tree != pin.tree) {
-            self.check_bundle(pin)?;
+            check_bundle(pin, &self.published(pin)?)?;
         }
         let patch = self.read(&pin.name)?;
         pin.patch = patch.as_ref().map(|(_, patch)| patch.digest);
@@ -129,8 +117,10 @@ impl Patcher<'_, '_> {
         }
         if let Some(old) = old
             && (old.tree, old.patch, &old.alias_of) == (pin.tree, pin.patch, &pin.alias_of)
+            && !is_cached(self.request.project.context, pin)
         {
             pin.installed_tree = old.installed_tree;
+            self.patches.unconfirmed.push(pin.clone());
             if let Some((file, patch)) = patch {
                 self.keep(pin, file, Some(patch));
             }
@@ -175,7 +165,7 @@ impl Patcher<'_, '_> {
         let name = pin.name.clone();
         pin.patch = patch.as_ref().map(|patch| patch.digest);
         let Some(patch) = patch else {
-            self.patches.adopted.insert(name, file);
+            self.patches.emptied.insert(name, file);
             return;
         };
         self.patches.pinned.insert(name.clone(), Ok(patch.clone()));
@@ -220,18 +210,8 @@ impl Patcher<'_, '_> {
         published_files(project.context, registries, self.sources, pin)
     }
 
-    /// A bundle is never staged, and no signature covers the index's word that it is one.
-    fn check_bundle(&mut self, pin: &Pin) -> Result<()> {
-        let head = file_set::frontmatter(&self.published(pin)?).unwrap_or_default();
-        if !head.bundle || head.dependencies.as_ref() != Ok(&pin.dependencies) {
-            let (pin, part) = (pin.clone(), "dependencies and kind");
-            return Err(SyncError::WrongArchive { pin, part }.into());
-        }
-        Ok(())
-    }
-
     /// The `published` files of `pin` with the changes of `patch`, and the patch that says so. There
-    /// is none if the release has all of those changes.
+    /// is none if they are the published files.
     fn apply(
         &mut self,
         file: &PatchFile,
@@ -250,9 +230,11 @@ impl Patcher<'_, '_> {
         if applied.is_ok() && old.patch != Some(patch.digest) {
             return Ok(applied?);
         }
-        // A source may no longer have the old release.
-        let Ok(base) = self.published(old) else {
-            return Ok(applied?);
+        let base = match self.published(old) {
+            Ok(base) => base,
+            // A source may no longer have the old release.
+            Err(_) if applied.is_ok() || old.source().is_some() => return Ok(applied?),
+            Err(error) => return Err(error.into()),
         };
         let ours = patch
             .apply(&base)
@@ -266,7 +248,7 @@ impl Patcher<'_, '_> {
     }
 
     fn settle(
-        &self,
+        &mut self,
         mut merged: MergedFiles,
         file: &PatchFile,
         pin: &Pin,
@@ -274,7 +256,10 @@ impl Patcher<'_, '_> {
         let mut unsettled = Vec::new();
         for (path, conflict) in std::mem::take(&mut merged.conflicts) {
             match self.request.options.settlement(&pin.name, &conflict)? {
-                Some(settlement) => merged.settle(&path, settlement),
+                Some(settlement) => {
+                    merged.settle(&path, settlement);
+                    self.patches.settled.insert(pin.name.clone());
+                }
                 None => {
                     let changes = Changes::Patch(file.path.clone());
                     unsettled.push(Conflict::obstacle(pin, changes, conflict));

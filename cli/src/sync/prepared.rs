@@ -62,7 +62,7 @@ impl Prepared<'_> {
         let entry =
             |(name, source): (&Name, &Source)| (name.clone(), Requirement::Source(source.clone()));
         manifest.set_skills(&Vec::from_iter(self.moved.iter().map(entry)))?;
-        for name in self.attempt.patches.adopted.keys() {
+        for name in self.attempt.patches.emptied.keys() {
             manifest.remove_patch(name)?;
         }
         let manifest = &manifest;

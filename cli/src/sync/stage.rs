@@ -10,6 +10,7 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::{FileList, Name, RECEIPT_FILE};
 use skillpkg_registry::VerifiedArchive;
 
+use super::confirm::as_installed;
 use super::conflicts::{Changes, Conflict};
 use super::errors::{Modified, Obstacle, SyncError};
 use super::fetch::{Archives, unpack_checked};
@@ -20,9 +21,9 @@ use super::{Options, Request};
 use crate::installed::merge::Merge;
 use crate::installed::receipt::Receipt;
 use crate::installed::status::Status;
+use crate::installed::survey::ManagedCopy;
 use crate::project::Context;
 use crate::project::lockfile::Pin;
-use crate::skill::alias;
 use crate::skill::file_set::{self, FileSet};
 use crate::skill::leave_out::holds_settings;
 use crate::sources::Package;
@@ -199,7 +200,7 @@ impl Job<'_> {
         };
         merge.carry_extras(mode, old.edits.dropped_code())?;
         if keeps_edits {
-            let unsettled = self.settle(&merge, &old.copy.path)?;
+            let unsettled = self.settle(&merge, &old.copy)?;
             if !unsettled.is_empty() {
                 return Ok(Outcome::Conflicts(unsettled));
             }
@@ -222,13 +223,16 @@ impl Job<'_> {
     }
 
     /// Takes the user's decision on each conflict that has one, and returns the others.
-    fn settle(&self, merge: &Merge, edited: &Path) -> Result<Vec<Obstacle>> {
+    fn settle(&self, merge: &Merge, edited: &ManagedCopy) -> Result<Vec<Obstacle>> {
         let mut unsettled = Vec::new();
         for conflict in &merge.conflicts {
             if let Some(settlement) = self.options.settlement(&self.pin.name, conflict)? {
                 merge.settle(&conflict.file, &settlement)?;
             } else {
-                let changes = Changes::Edits(edited.to_owned());
+                let changes = Changes::Edits {
+                    folder: edited.path.clone(),
+                    is_same_release: edited.receipt.has_release_of(self.pin),
+                };
                 unsettled.push(Conflict::obstacle(self.pin, changes, conflict.clone()));
             }
         }
@@ -283,17 +287,8 @@ impl Job<'_> {
     }
 
     fn files_to_install(&self, archive: &VerifiedArchive) -> Result<FileSet> {
-        let mut files = unpack_checked(archive, self.pin)?;
-        if let Some(patch) = self.archives.patch(self.pin)? {
-            let wrong = |_| SyncError::WrongInstalledTree {
-                pin: self.pin.clone(),
-            };
-            files = patch.apply(&files).map_err(wrong)?;
-        }
-        if self.pin.alias_of.is_some() {
-            alias::rename(&mut files, &self.pin.name)?;
-        }
-        Ok(files)
+        let published = unpack_checked(archive, self.pin)?;
+        as_installed(self.pin, self.archives.patch(self.pin)?, published)
     }
 
     fn receipt(&self, files: FileList) -> Result<Receipt> {

@@ -6,18 +6,15 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
-use super::errors::SyncError;
+use super::confirm::pinned_patch;
 use super::patching::Patches;
 use super::report::{Change, ChangeKind};
 use super::staging::Staging;
 use super::{Choice, Options, Prepared, Request, SetupHint, SyncReport};
 use crate::project::activation::Activation;
-use crate::project::lockfile::Pin;
-use crate::project::patches::PatchFile;
 use crate::project::placement::Placer;
 use crate::project::roots::Roots;
 use crate::project::{DryRun, Project};
-use crate::skill::patch::Patch;
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
 use crate::system::{Batch, Diagnostics, Result};
@@ -35,23 +32,21 @@ pub(crate) fn switch(
         choices: &project.choices.saved,
         ..after
     };
-    let places = |activation| Placer::new(project, &targets, activation).map(|it| places(&it));
+    let old_places = places(&Placer::new(project, &targets, before)?);
+    let new_places = places(&Placer::new(project, &targets, after)?);
     let mut moved = BTreeSet::from_iter(named.iter().cloned());
-    moved.extend(
-        (&places(before)? ^ &places(after)?)
-            .into_iter()
-            .map(|(name, _)| name),
-    );
+    for (name, _) in old_places.symmetric_difference(&new_places) {
+        moved.insert(name.clone());
+    }
 
     let pins = project.lockfile.pins.clone();
     let mut patches = Patches::default();
-    for pin in pins
-        .values()
-        .filter(|it| it.patch.is_some() && moved.contains(&it.name))
-    {
-        patches
-            .pinned
-            .insert(pin.name.clone(), pinned_patch(project, pin));
+    for pin in pins.values().filter(|pin| moved.contains(&pin.name)) {
+        // A patch that cannot be used matters only if a folder has to be built.
+        if pin.patch.is_some() || project.manifest.settings.patches.contains_key(&pin.name) {
+            let patch = pinned_patch(project, pin);
+            patches.pinned.insert(pin.name.clone(), patch);
+        }
     }
     let registries = Registries::of_scope(project)?;
     let request = Request {
@@ -100,19 +95,6 @@ fn places(placer: &Placer) -> BTreeSet<(Name, PathBuf)> {
     copies.chain(links).collect()
 }
 
-/// It is needed only if a folder has to be built.
-fn pinned_patch(project: &Project, pin: &Pin) -> Result<Patch> {
-    let scope = project.context.scope;
-    if let Some(path) = project.manifest.settings.patches.get(&pin.name) {
-        let patch = PatchFile::read(scope, &pin.name, path)?.patch()?;
-        if Some(patch.digest) == pin.patch {
-            return Ok(patch);
-        }
-    }
-    let (path, names) = (scope.lockfile_path(), vec![pin.name.clone()]);
-    Err(SyncError::LockfileOutdated { path, names }.into())
-}
-
 /// A bundle has no folder to move, and neither has a skill that was never installed.
 fn add_switched_without_folders(report: &mut SyncReport, before: Activation, after: Activation) {
     let (was_off, is_off) = (before.off(), after.off());
@@ -125,10 +107,12 @@ fn add_switched_without_folders(report: &mut SyncReport, before: Activation, aft
             (true, false) => ChangeKind::Enabled,
             _ => continue,
         };
-        if report.changes.iter().all(|it| it.name != pin.name) {
-            report
+        match report.changes.iter_mut().find(|it| it.name == pin.name) {
+            // A link that is taken away or put back stays chosen.
+            Some(change) => change.action = kind,
+            None => report
                 .changes
-                .push(Change::new(kind, &pin.name, &pin.version));
+                .push(Change::new(kind, &pin.name, &pin.version)),
         }
     }
     report.changes.sort_by(|a, b| a.name.cmp(&b.name));

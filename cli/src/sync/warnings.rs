@@ -38,9 +38,11 @@ pub(super) enum SyncWarning {
         path: PathBuf,
         dry_run: DryRun,
     },
-    PatchAdopted {
+    PatchEmptied {
         pin: Pin,
         path: PathBuf,
+        /// If not, the user has given up the rest of it in a conflict.
+        is_adopted: bool,
         dry_run: DryRun,
     },
     PatchHasCr {
@@ -152,16 +154,23 @@ impl Diagnostic for SyncWarning {
                 };
                 Message::new(Code::Notice, text).skill(&pin.name).path(path)
             }
-            Self::PatchAdopted { pin, path, dry_run } => {
+            Self::PatchEmptied {
+                pin,
+                path,
+                is_adopted,
+                dry_run,
+            } => {
                 let verb = if *dry_run == DryRun::No {
                     "was"
                 } else {
                     "would be"
                 };
-                let text = format!(
-                    "upstream has adopted the patch: {pin} has all of its changes, so {} {verb} removed",
-                    machine.show(path)
-                );
+                let reason = if *is_adopted {
+                    format!("upstream has adopted the patch: {pin} has all of its changes")
+                } else {
+                    format!("as you have settled it, the patch changes nothing in {pin}")
+                };
+                let text = format!("{reason}, so {} {verb} removed", machine.show(path));
                 Message::new(Code::Notice, text).skill(&pin.name).path(path)
             }
             Self::PatchHasCr { path } => {

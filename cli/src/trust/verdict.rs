@@ -268,6 +268,9 @@ pub(crate) fn check_pin(pin: &Pin, release: &Release, registry: &str) -> Result<
         "tree"
     } else if pin.dependencies != release.dependencies {
         "dependencies"
+    } else if pin.is_bundle && !release.bundle {
+        // The reverse is no fault, since the first release pins a bundle without saying so.
+        "bundle"
     } else {
         return Ok(());
     };

@@ -24,9 +24,14 @@ pub(crate) enum ChangeError {
     PinChangedSinceConflict {
         name: Name,
     },
+    EntryChangedSinceConflict {
+        name: Name,
+    },
     AliasOfMany,
     AliasTaken {
         name: Name,
+        /// Whether only other skills ask for it, so that it cannot be removed.
+        is_dependency: bool,
     },
     AskedTwice {
         name: Name,
@@ -77,16 +82,29 @@ impl Diagnostic for ChangeError {
                     ))
                     .skill(name)
             }
+            Self::EntryChangedSinceConflict { name } => {
+                let text =
+                    format!("the manifest's entry for `{name}` has changed since its conflict");
+                let update = machine.command(&format!("update {name}"));
+                Message::new(Code::Conflict, text)
+                    .hint(format!(
+                        "run {update} again; what you have settled is not lost"
+                    ))
+                    .skill(name)
+            }
             Self::AliasOfMany => Message::new(Code::Usage, "`--as` names one skill")
                 .hint("install each in a command of its own"),
-            Self::AliasTaken { name } => {
-                let remove = machine.command(&format!("remove {name}"));
-                Message::new(
-                    Code::Conflict,
-                    format!("another skill is installed as `{name}`"),
-                )
-                .hint(format!("choose another name, or run {remove} first"))
-                .skill(name)
+            Self::AliasTaken {
+                name,
+                is_dependency,
+            } => {
+                let mut hint = "choose another name".to_owned();
+                if !is_dependency {
+                    let remove = machine.command(&format!("remove {name}"));
+                    hint += &format!(", or run {remove} first");
+                }
+                let text = format!("another skill is installed as `{name}`");
+                Message::new(Code::Conflict, text).hint(hint).skill(name)
             }
             Self::AskedTwice { name } => Message::new(
                 Code::Usage,

@@ -103,6 +103,9 @@ fn of_name(
     diagnostics: &mut Diagnostics,
 ) -> Result<Info> {
     let pin = project.lockfile.pins.get(name);
+    let name = pin
+        .filter(|it| it.source().is_none())
+        .map_or(name, Pin::published_name);
     let mut registries = Registries::with_users(project)?;
     if let Some(typed) = only.or(pin.and_then(Pin::registry)) {
         registries = registries.only(typed, diagnostics)?;

@@ -132,8 +132,11 @@ fn run(
         options,
     };
     let prepared = sync::prepare(sync, preferences, &mut sources, diagnostics)?;
+    if request.lockfile == LockMode::Locked {
+        sync::confirm_pins(&project, &registries, &mut sources, diagnostics);
+    }
     if let Some(name) = request.alias.clone().filter(|it| prepared.is_replaced(it)) {
-        return Err(ChangeError::AliasTaken { name }.into());
+        return Err(alias_taken(&project, name).into());
     }
     let replacements = prepared.replacements();
     if let Some(confirm) = request.confirm
@@ -150,6 +153,14 @@ fn run(
         manifest.set_alias(name, alias_of)?;
     }
     prepared.commit(&manifest, request.setup_hint, &mut sources, diagnostics)
+}
+
+fn alias_taken(project: &Project, name: Name) -> ChangeError {
+    let is_dependency = !project.manifest.skills.contains_key(&name);
+    ChangeError::AliasTaken {
+        name,
+        is_dependency,
+    }
 }
 
 fn require_something_to_install(context: Context, request: &Install) -> Result<(), ChangeError> {
@@ -264,7 +275,7 @@ impl Additions {
             let source = self.preferences.fixed.get(name).and_then(Pin::source);
             let is_same_source = source.is_some() && source == locked.and_then(Pin::source);
             if project.has(name) && present != Some(alias_of) && !is_same_source {
-                return Err(ChangeError::AliasTaken { name: name.clone() });
+                return Err(alias_taken(project, name.clone()));
             }
         }
         Ok(())

@@ -31,6 +31,11 @@ pub(crate) enum Caveat {
         root: PathBuf,
         is_off: bool,
     },
+    /// A skill is off or for other agents in a root that has its source folder.
+    LoadedInPlace {
+        name: Name,
+        folder: PathBuf,
+    },
     Linked {
         name: Name,
         folder: PathBuf,
@@ -49,6 +54,13 @@ pub(crate) fn caveats(project: &Project, placer: &Placer, served: &[&Agent]) -> 
         }
     }
     caveats.extend(missing_dependencies(placer));
+    for (name, folder) in &placer.sources {
+        let mut targets = placer.targets.iter();
+        if targets.any(|it| placer.holds_source(it, name) && !it.on.contains(name)) {
+            let (name, folder) = (name.clone(), folder.to_path_buf());
+            caveats.push(Caveat::LoadedInPlace { name, folder });
+        }
+    }
     for (name, folder) in &placer.activation.choices.links {
         let (name, folder) = (name.clone(), folder.clone());
         if placer.links.contains_key(&name) {
@@ -136,6 +148,7 @@ impl Caveat {
             } => name == skill || dependency == skill,
             Self::NoRoot { name, .. }
             | Self::SharedRoot { name, .. }
+            | Self::LoadedInPlace { name, .. }
             | Self::Linked { name, .. }
             | Self::WorkingFolderGone { name, .. } => name == skill,
         }
@@ -192,6 +205,16 @@ impl Diagnostic for Caveat {
                     .hint("give both the same `agents` in the manifest")
                     .skill(name)
                     .path(root)
+            }
+            Self::LoadedInPlace { name, folder } => {
+                let text = format!(
+                    "`{name}` is still loaded from {}, which is its source folder",
+                    machine.show(folder)
+                );
+                Message::new(Code::Ignored, text)
+                    .hint("move the source out of the root, and install it from there")
+                    .skill(name)
+                    .path(folder)
             }
             Self::Linked { name, folder } => Message::new(
                 Code::Modified,

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | is a bundle | nothing |
 //! | is only for other agents, or is needed only by such skills | nothing |
-//! | has its source folder in the target | nothing: that folder is used as it is |
+//! | has its source folder in the target, and no patch or alias | nothing: that folder is used as it is |
 //! | is off | an inactive copy |
 //! | is linked | a link to its working folder, and an inactive copy |
 //! | is any other | a copy |
@@ -174,6 +174,7 @@ impl<'a> Placer<'a> {
                 off.entry(name).or_insert(Off::OtherAgents);
             }
         }
+        off.retain(|name, _| !self.is_used_in_place(name));
         off
     }
 
@@ -187,6 +188,7 @@ impl<'a> Placer<'a> {
     fn holds_source(&self, target: &Target, name: &Name) -> bool {
         let source = self.sources.get(name);
         source.and_then(|folder| folder.parent()) == Some(&target.root.real)
+            && self.activation.pins[name].installed_tree.is_none()
     }
 
     fn needs_folder(&self, target: &Target, pin: &Pin) -> bool {

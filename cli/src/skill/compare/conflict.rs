@@ -13,6 +13,7 @@ use crate::system::words::plural;
 const START: &[u8] = b"<<<<<<< yours";
 const MIDDLE: &[u8] = b"=======";
 const END: &[u8] = b">>>>>>> new release";
+const ADVICE: &[u8] = b"This file is binary. Replace it with one of the files beside it.\n";
 
 /// How much of a file's conflicts a message shows.
 const SHOWN_CONFLICTS: usize = 3;
@@ -86,8 +87,7 @@ impl Sides {
     fn mark(&self) -> Marked {
         let mut marked = Marked::default();
         if self.is_binary() {
-            let advice = b"This file is binary. Replace it with one of the files beside it.\n";
-            marked.push_conflict(&[advice], &[]);
+            marked.push_conflict(&[ADVICE], &[]);
             return marked;
         }
         let theirs = self.theirs.as_deref().unwrap_or_default();
@@ -138,6 +138,9 @@ impl Sides {
         }
         // No marker would be seen in a text that was saved as UTF-16.
         if is_binary(bytes) && !self.is_binary() {
+            return None;
+        }
+        if self.is_binary() && memchr::memmem::find(bytes, ADVICE.trim_ascii()).is_some() {
             return None;
         }
         let bytes = saved_like(sides().next_back()?, bytes);

@@ -97,9 +97,12 @@ pub(super) fn check(published: &FileSet, patched: &FileSet) -> Result<(), PatchF
     if let Some(problem) = archive::check(&Vec::from_iter(sizes)).pop() {
         return Err(PatchFault::BreaksRule(problem));
     }
-    // The resolver has gone by what was published.
     let old = file_set::frontmatter(published).unwrap_or_default();
     let new = file_set::frontmatter(patched).map_err(PatchFault::BreaksFrontmatter)?;
+    if old.name.is_some() && old.name != new.name {
+        return Err(PatchFault::ChangesName);
+    }
+    // The resolver has gone by what was published.
     if (old.dependencies, old.bundle) != (new.dependencies, new.bundle) {
         return Err(PatchFault::ChangesDependencies);
     }

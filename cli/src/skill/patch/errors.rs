@@ -30,6 +30,7 @@ pub(crate) enum PatchFault {
     BreaksRule(Problem),
     AddsLeftOutFile(SkillPath),
     BreaksFrontmatter(frontmatter::Error),
+    ChangesName,
     ChangesDependencies,
 }
 
@@ -65,6 +66,9 @@ impl fmt::Display for PatchFault {
             Self::AddsLeftOutFile(file) => write!(f, "it adds {file}, which packing leaves out"),
             Self::BreaksFrontmatter(cause) => {
                 write!(f, "the frontmatter could not be read with it: {cause}")
+            }
+            Self::ChangesName => {
+                f.write_str("it changes the skill's name, which is the job of `install --as`")
             }
             Self::ChangesDependencies => {
                 f.write_str("it changes the skill's dependencies, which only its author can do")

@@ -123,7 +123,7 @@ struct Planner<'a> {
 impl<'a> Planner<'a> {
     fn place(&mut self, placement: &'a Placement) {
         let found = self.inputs.survey.at(placement);
-        if found.is_linked {
+        if found.leads_to_other_copy {
             return;
         }
         let to_move = found.to_move(placement.pin);

@@ -1,0 +1,26 @@
+//! Keeping an alias from standing in for another skill.
+
+use super::Request;
+use super::errors::SyncError;
+use crate::project::lockfile::{Pins, dependants};
+
+impl Request<'_> {
+    /// Fails if an alias has a name that another skill has or needs.
+    pub(super) fn check_aliases(&self, pins: &Pins) -> Result<(), SyncError> {
+        for (name, alias_of) in &self.settings.aliases {
+            let is_held = pins.get(name) == self.project.lockfile.pins.get(name);
+            let is_other = pins
+                .get(name)
+                .is_some_and(|pin| pin.alias_of.as_ref() != Some(alias_of));
+            let needed_by = dependants(pins, name);
+            if (is_other && !is_held) || (!needed_by.is_empty() && alias_of.valid() != Some(name)) {
+                return Err(SyncError::NameOfAlias {
+                    name: name.clone(),
+                    alias_of: alias_of.clone(),
+                    needed_by,
+                });
+            }
+        }
+        Ok(())
+    }
+}
