@@ -156,3 +156,13 @@ fn choices_that_are_damaged_or_came_with_a_clone_are_not_followed() {
     assert_eq!(clone.read(DOC), TEXT);
     clone.run("disable css").exits(1);
 }
+
+#[test]
+fn a_folder_of_the_users_own_is_in_the_way_of_enabling() {
+    let user = bundled_project();
+    user.run("disable review").ok();
+    user.write(".claude/skills/review/notes.md", "mine");
+    let run = user.run("enable review").exits(1);
+    run.says("move it away").never("--force");
+    assert_eq!(user.ls(".claude/skills/review"), "notes.md");
+}

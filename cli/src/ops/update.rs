@@ -232,7 +232,7 @@ fn warn_of_downgrades(old: &Pins, new: &Pins, diagnostics: &mut Diagnostics) {
         {
             let from = before.version.clone();
             diagnostics.warn(ChangeWarning::Downgraded {
-                pin: pin.clone(),
+                pin: Box::new(pin.clone()),
                 from,
             });
         }

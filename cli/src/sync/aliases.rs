@@ -3,10 +3,11 @@
 use super::Request;
 use super::errors::SyncError;
 use crate::project::lockfile::{Pins, dependants};
+use crate::system::Result;
 
 impl Request<'_> {
     /// Fails if an alias has a name that another skill has or needs.
-    pub(super) fn check_aliases(&self, pins: &Pins) -> Result<(), SyncError> {
+    pub(super) fn check_aliases(&self, pins: &Pins) -> Result<()> {
         for (name, alias_of) in &self.settings.aliases {
             let is_held = pins.get(name) == self.project.lockfile.pins.get(name);
             let is_other = pins
@@ -18,7 +19,8 @@ impl Request<'_> {
                     name: name.clone(),
                     alias_of: alias_of.clone(),
                     needed_by,
-                });
+                }
+                .into());
             }
         }
         Ok(())

@@ -16,8 +16,10 @@ use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat};
 pub(super) enum Obstacle {
     /// Something of the user's is where the skill belongs.
     InTheWay {
-        pin: Pin,
+        pin: Box<Pin>,
         folder: PathBuf,
+        /// Whether `install --force` would replace it. That leaves a skill that is off alone.
+        can_force: bool,
     },
     InTheWayOfLink {
         name: Name,
@@ -48,12 +50,20 @@ impl Diagnostic for Obstacle {
             Message::new(Code::Occupied, text).skill(name).path(folder)
         };
         match self {
-            Self::InTheWay { pin, folder } => {
+            Self::InTheWay {
+                pin,
+                folder,
+                can_force,
+            } => {
                 let what = format!(
                     "is in the way of {pin}, and was not installed by skillpkg for this scope"
                 );
-                occupied(&pin.name, folder, &what)
-                    .hint("move it away, or install with `--force` to replace it after a backup")
+                let hint = if *can_force {
+                    "move it away, or install with `--force` to replace it after a backup"
+                } else {
+                    "move it away"
+                };
+                occupied(&pin.name, folder, &what).hint(hint)
             }
             Self::InTheWayOfLink { name, folder } => occupied(
                 name,

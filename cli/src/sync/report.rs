@@ -215,7 +215,7 @@ impl SyncReport {
         changes.keep_visible_paths(plan);
         report.changes = changes.0.into_values().collect();
         for obstacle in plan.blocked.values().flatten() {
-            if let Obstacle::InTheWay { pin, folder } = obstacle {
+            if let Obstacle::InTheWay { pin, folder, .. } = obstacle {
                 report.in_the_way.push((pin.name.clone(), folder.clone()));
             }
         }

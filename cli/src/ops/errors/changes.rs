@@ -130,7 +130,7 @@ pub(crate) enum ChangeWarning {
         id: String,
     },
     Downgraded {
-        pin: Pin,
+        pin: Box<Pin>,
         from: Version,
     },
     /// It has left the manifest, and is still a dependency.

@@ -17,7 +17,7 @@ pub(crate) enum PatchError {
         folder: PathBuf,
     },
     NoCopy {
-        pin: Pin,
+        pin: Box<Pin>,
     },
     Linked {
         name: Name,

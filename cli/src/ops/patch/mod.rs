@@ -191,7 +191,10 @@ fn copies_meant<'a>(
     }
     let copies: Vec<_> = copies.filter(|copy| copy.receipt.name == name).collect();
     if copies.is_empty() {
-        return Err(PatchError::NoCopy { pin: pin.clone() }.into());
+        return Err(PatchError::NoCopy {
+            pin: Box::new(pin.clone()),
+        }
+        .into());
     }
     Ok((pin, copies))
 }

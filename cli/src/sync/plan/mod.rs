@@ -207,8 +207,9 @@ impl<'a> Planner<'a> {
             _ if is_forced || self.inputs.adoptable.contains(&folder) => None,
             _ if self.inputs.unedited.contains(&folder) => None,
             Foreign::Users | Foreign::Link(_) => Some(Obstacle::InTheWay {
-                pin: placement.pin.clone(),
+                pin: Box::new(placement.pin.clone()),
                 folder,
+                can_force: !self.inputs.only_switches,
             }),
         }
     }
