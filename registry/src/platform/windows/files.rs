@@ -87,7 +87,11 @@ pub fn copy_link(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 pub fn link_folder(target: &Path, link: &Path) -> io::Result<()> {
-    symlink_dir(target, link).or_else(|_| junction::create(target, link))
+    // Wine reports success, and makes nothing.
+    if symlink_dir(target, link).is_ok() && link.is_symlink() {
+        return Ok(());
+    }
+    junction::create(target, link)
 }
 
 /// Windows flushes only what is open for writing, which no folder or read-only file can be.
