@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Digest, FileList, Name, RECEIPT_FILE, Version};
 
 use crate::project::lockfile::Pin;
-use crate::skill::alias::AuthorsName;
+use crate::skill::alias::{self, AuthorsName};
 use crate::skill::patch::Patch;
 use crate::system::copy::is_occupied;
 use crate::system::paths::file_name;
@@ -96,8 +96,7 @@ impl Receipt {
 
     /// The name that a registry has it under.
     pub(crate) fn published_name(&self) -> &Name {
-        let alias = self.alias_of.as_ref();
-        alias.and_then(AuthorsName::valid).unwrap_or(&self.name)
+        alias::published_name(&self.name, self.alias_of.as_ref())
     }
 
     /// The digest of `files`.

@@ -48,9 +48,9 @@ pub fn disable(
     let mut project = Project::load(context, diagnostics)?;
     for name in names {
         project.pin(name)?;
-        check_not_used_in_place(&project, name)?;
         project.choices.wanted.enabled.insert(name.clone(), false);
     }
+    check_not_used_in_place(&project, names)?;
     let report = sync::switch(&project, names, dry_run, diagnostics)?;
     if dry_run == DryRun::No {
         warn_of_other_copies(&project, names, diagnostics);
@@ -86,7 +86,7 @@ pub fn link(
         check_outside(&folder, &real(root))?;
     }
     let name = name_to_link(&project, &skill)?;
-    check_not_used_in_place(&project, &name)?;
+    check_not_used_in_place(&project, std::slice::from_ref(&name))?;
     project
         .choices
         .wanted
@@ -143,11 +143,11 @@ fn name_to_link(project: &Project, skill: &Installed) -> Result<Name> {
     Ok(pin.map_or(name, |pin| pin.name.clone()))
 }
 
-fn check_not_used_in_place(project: &Project, name: &Name) -> Result<()> {
+fn check_not_used_in_place(project: &Project, names: &[Name]) -> Result<()> {
     // The sync says what is odd about the targets.
     let targets = Roots::of(project).targets(&mut Diagnostics::default())?;
     let placer = Placer::of(project, &targets)?;
-    if placer.is_used_in_place(name) {
+    if let Some(name) = names.iter().find(|name| placer.is_used_in_place(name)) {
         let (name, folder) = (name.clone(), placer.sources[name].to_path_buf());
         return Err(SwitchError::UsedInPlace { name, folder }.into());
     }

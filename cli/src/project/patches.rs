@@ -5,11 +5,20 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::{Name, Version};
 
-use super::Scope;
 use super::manifest::PatchPath;
+use super::{Project, Scope};
 use crate::skill::patch::{PATCH_BYTES, Patch, PatchFault};
 use crate::system::text::read_start;
 use crate::system::{ChangedMeanwhile, Code, Diagnostic, Error, Machine, Message, Result};
+
+/// The patch that the project's manifest names for a skill, if it names one.
+pub(crate) fn patch_in_manifest(project: &Project, name: &Name) -> Result<Option<Patch>> {
+    let Some(path) = project.manifest.settings.patches.get(name) else {
+        return Ok(None);
+    };
+    let file = PatchFile::read(project.context.scope, name, path)?;
+    file.patch().map(Some)
+}
 
 /// One skill's patch file, as it was read.
 #[derive(Clone)]

@@ -10,6 +10,7 @@ use skillpkg_index_format::Name;
 use skillpkg_index_format::frontmatter::{Frontmatter, Quirk};
 
 use super::compare::lines::lines;
+use super::compare::merge::BYTE_ORDER_MARK;
 use super::file_set::{self, FileSet};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
@@ -36,6 +37,11 @@ impl AuthorsName {
             Self::Other(text) => text,
         }
     }
+}
+
+/// The name under which a registry has the skill that is installed as `name`.
+pub(crate) fn published_name<'a>(name: &'a Name, alias_of: Option<&'a AuthorsName>) -> &'a Name {
+    alias_of.and_then(AuthorsName::valid).unwrap_or(name)
 }
 
 impl From<String> for AuthorsName {
@@ -110,9 +116,7 @@ pub(crate) fn with_original_name(edited: &[u8], original: &[u8]) -> Vec<u8> {
     let edited = spliced(edited, alias, b"");
     match Frontmatter::parse(&edited) {
         Ok(head) if head.yaml.is_empty() => {
-            let after_mark = edited
-                .strip_prefix("\u{feff}".as_bytes())
-                .unwrap_or(&edited);
+            let after_mark = edited.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&edited);
             spliced(
                 &edited,
                 edited.len() - after_mark.len()..head.body_offset,

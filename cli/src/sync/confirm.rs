@@ -1,11 +1,11 @@
-//! Checking against a release's archive what no signature covers: that it is a
-//! bundle, and what a patch or an alias makes of it.
+//! Checking against a release's archive what no signature covers: that it is a bundle, and what a
+//! patch or an alias makes of it.
 
 use super::errors::SyncError;
 use super::fetch::published_files;
 use crate::project::Project;
 use crate::project::lockfile::Pin;
-use crate::project::patches::PatchFile;
+use crate::project::patches::patch_in_manifest;
 use crate::skill::alias;
 use crate::skill::file_set::{self, FileSet};
 use crate::skill::patch::Patch;
@@ -61,14 +61,15 @@ pub(super) fn check_bundle(pin: &Pin, published: &FileSet) -> Result<()> {
 
 /// The patch that the manifest names, if it is the one that `pin` has.
 pub(super) fn pinned_patch(project: &Project, pin: &Pin) -> Result<Patch> {
-    let scope = project.context.scope;
-    if let Some(path) = project.manifest.settings.patches.get(&pin.name) {
-        let patch = PatchFile::read(scope, &pin.name, path)?.patch()?;
-        if Some(patch.digest) == pin.patch {
-            return Ok(patch);
-        }
+    if let Some(patch) = patch_in_manifest(project, &pin.name)?
+        && Some(patch.digest) == pin.patch
+    {
+        return Ok(patch);
     }
-    let (path, names) = (scope.lockfile_path(), vec![pin.name.clone()]);
+    let (path, names) = (
+        project.context.scope.lockfile_path(),
+        vec![pin.name.clone()],
+    );
     Err(SyncError::LockfileOutdated { path, names }.into())
 }
 

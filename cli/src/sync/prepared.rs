@@ -66,6 +66,7 @@ impl Prepared<'_> {
             manifest.remove_patch(name)?;
         }
         let manifest = &manifest;
+        let placer = self.request.placer(pins, &self.targets)?;
         let mut report = SyncReport::of(plan, &project.lockfile.pins, pins, options.dry_run);
         for change in &mut report.changes {
             change.replaced = self.attempt.replaced.get(&change.name).cloned();
@@ -92,11 +93,18 @@ impl Prepared<'_> {
         );
         advice::on_unreachable_copies(&self.request, diagnostics);
         advice::on_additions(&self, manifest, diagnostics);
-        advice::on_placement(&self, &report, diagnostics);
+        advice::on_placement(&self, &placer, &report, diagnostics);
         self.report_what_is_left(diagnostics);
         if options.dry_run == DryRun::No
-            && let Err(error) =
-                advice::on_new_copies(&self, manifest, &report, setup_hint, sources, diagnostics)
+            && let Err(error) = advice::on_new_copies(
+                &self,
+                &placer,
+                manifest,
+                &report,
+                setup_hint,
+                sources,
+                diagnostics,
+            )
         {
             diagnostics.warn(error);
         }

@@ -80,7 +80,7 @@ pub(crate) fn switch(
         moved: BTreeMap::new(),
     };
     let mut report = prepared.commit(&project.manifest, SetupHint::Show, sources, diagnostics)?;
-    add_switched_without_folders(&mut report, before, after);
+    report_switches(&mut report, before, after);
     Ok(report)
 }
 
@@ -95,8 +95,8 @@ fn places(placer: &Placer) -> BTreeSet<(Name, PathBuf)> {
     copies.chain(links).collect()
 }
 
-/// A bundle has no folder to move, and neither has a skill that was never installed.
-fn add_switched_without_folders(report: &mut SyncReport, before: Activation, after: Activation) {
+/// Reports each skill that has gone on or off, even one with no folder to move, such as a bundle.
+fn report_switches(report: &mut SyncReport, before: Activation, after: Activation) {
     let (was_off, is_off) = (before.off(), after.off());
     for pin in after.pins.values() {
         let kind = match (

@@ -6,7 +6,7 @@ use std::fmt;
 use skillpkg_index_format::{Dependencies, Digest, Name, Release, Version};
 
 use crate::project::manifest::Source;
-use crate::skill::alias::AuthorsName;
+use crate::skill::alias::{self, AuthorsName};
 
 pub(crate) type Pins = BTreeMap<Name, Pin>;
 
@@ -63,8 +63,7 @@ impl Pin {
 
     /// The name that a registry has it under.
     pub(crate) fn published_name(&self) -> &Name {
-        let alias = self.alias_of.as_ref();
-        alias.and_then(AuthorsName::valid).unwrap_or(&self.name)
+        alias::published_name(&self.name, self.alias_of.as_ref())
     }
 
     /// The name that its source has it under, which may not be a valid one.

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Deserialize;
 use skillpkg_index_format::{Name, SkillPath};
 
-use crate::skill::alias::AuthorsName;
+use crate::skill::alias::{self, AuthorsName};
 
 /// The keys `skill`, `patch`, `agents` and `enabled`, each by the name of its entry.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -35,8 +35,7 @@ impl Settings {
 
     /// The name that a registry has the skill `name` under.
     pub(crate) fn published_name<'a>(&'a self, name: &'a Name) -> &'a Name {
-        let alias = self.aliases.get(name);
-        alias.and_then(AuthorsName::valid).unwrap_or(name)
+        alias::published_name(name, self.aliases.get(name))
     }
 
     /// Two skills with one patch, if there are any. Updating one would break the other.

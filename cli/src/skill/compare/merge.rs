@@ -9,7 +9,7 @@ use super::conflict::{ConflictKind, FileConflict, Settlement, Sides};
 use super::lines;
 use crate::skill::file_set::{self, File, FileSet};
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
     bytes.contains(&0)

@@ -26,7 +26,7 @@ use crate::installed::shadowing::View;
 use crate::project::lockfile::Pins;
 use crate::project::manifest::Manifest;
 use crate::project::package_locks::PackageLocks;
-use crate::project::placement::Placement;
+use crate::project::placement::{Placement, Placer};
 use crate::project::roots::{Root, Roots, Targets};
 use crate::project::{Context, Project};
 use crate::skill::lints::assumes_plain_folder;
@@ -38,6 +38,7 @@ use crate::system::{Diagnostics, Result, ScopeKind};
 /// Speaks of the skills that the command wrote or named.
 pub(super) fn on_new_copies(
     prepared: &Prepared,
+    placer: &Placer,
     manifest: &Manifest,
     report: &SyncReport,
     setup_hint: SetupHint,
@@ -55,7 +56,6 @@ pub(super) fn on_new_copies(
     }
     let project = prepared.request.project;
     let pins = prepared.pins();
-    let placer = prepared.request.placer(pins, &prepared.targets)?;
     let mut placements = placer.copies();
     let own_copies = placements.len();
     placements.retain(|placement| names.contains(&placement.pin.name));

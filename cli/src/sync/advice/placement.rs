@@ -4,25 +4,22 @@ use skillpkg_index_format::Name;
 
 use crate::installed::InstalledError;
 use crate::project::activation::Off;
-use crate::project::placement::{Caveat, caveats};
+use crate::project::placement::{Caveat, Placer, caveats};
 use crate::sync::stage::Outcome;
 use crate::sync::{ChangeKind, LockMode, Prepared, SyncReport};
 use crate::system::{Diagnostics, Severity};
 
 pub(in crate::sync) fn on_placement(
     prepared: &Prepared,
+    placer: &Placer,
     report: &SyncReport,
     diagnostics: &mut Diagnostics,
 ) {
     let request = &prepared.request;
-    let placer = match request.placer(prepared.pins(), &prepared.targets) {
-        Ok(placer) => placer,
-        Err(error) => return diagnostics.warn(error),
-    };
     let mut touched = Vec::from_iter(&request.options.named);
     touched.extend(report.changes.iter().map(|change| &change.name));
     let only_switches = request.options.only_switches;
-    for caveat in caveats(request.project, &placer, &prepared.targets.agents) {
+    for caveat in caveats(request.project, placer, &prepared.targets.agents) {
         let is_touched = touched.iter().any(|name| caveat.is_about(name));
         match caveat {
             Caveat::Linked { .. } if request.options.lockfile == LockMode::Locked => {

@@ -20,7 +20,7 @@ use super::following::follow;
 use super::warnings::SyncWarning;
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::manifest::{Manifest, Requirement, Requirements, Settings};
-use crate::project::patches::PatchFile;
+use crate::project::patches::patch_in_manifest;
 use crate::project::{Context, Project};
 use crate::sources::Sources;
 use crate::sources::registries::{ConfiguredRegistry, LookupError, Registries};
@@ -245,11 +245,8 @@ pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result
 }
 
 fn has_patch_of_manifest(project: &Project, pin: &Pin) -> Result<bool> {
-    let Some(path) = project.manifest.settings.patches.get(&pin.name) else {
-        return Ok(pin.patch.is_none());
-    };
-    let file = PatchFile::read(project.context.scope, &pin.name, path)?;
-    Ok(pin.patch == Some(file.patch()?.digest))
+    let patch = patch_in_manifest(project, &pin.name)?;
+    Ok(pin.patch == patch.map(|it| it.digest))
 }
 
 /// A resolution that needs the registries.
