@@ -10,16 +10,13 @@ use super::behavior::EntryFile;
 use super::errors::DocblockFault;
 use super::folders::own_folder;
 use super::lints::Audience;
-use super::{Agent, AgentError, AgentLint, AgentWarning, Behavior, Effect, Loaded, Locations};
+use super::settings::{SettingsReader, is_too_deep, read_yaml};
+use super::{Agent, AgentLint, AgentWarning, Behavior, Effect, Loaded, Locations, Setup};
 use crate::skill::lints::{Findings, LintedSkill};
 use crate::system::paths::{RealPath, real};
-use crate::system::text::TextFile;
-use crate::system::{Code, Machine, Result};
+use crate::system::{Machine, Result};
 
-/// The YAML parser takes quadratic time over deep nesting.
-pub(super) const MAX_BRACKETS: usize = 2048;
-
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct Config {
     features: Option<Vec<PathBuf>>,
 }
@@ -29,29 +26,16 @@ fn config_path(machine: &Machine) -> PathBuf {
 }
 
 fn features(machine: &Machine) -> Result<Vec<PathBuf>> {
-    let path = config_path(machine);
-    let text = TextFile::read(&path, Code::Io)?.text.unwrap_or_default();
-    if is_too_deep(&text) {
-        return Err(AgentError::SettingsTooDeep { path }.into());
-    }
-    let config: Option<Config> =
-        serde_yaml::from_str(&text).map_err(|cause| AgentError::BadSettings { path, cause })?;
-    Ok(config
-        .and_then(|config| config.features)
-        .unwrap_or_default())
+    let config: Config = read_yaml(&config_path(machine))?;
+    Ok(config.features.unwrap_or_default())
 }
 
 pub(super) struct AgentSmith;
 
 impl Behavior for AgentSmith {
-    fn configured_roots(&self, locations: Locations) -> Result<Option<Vec<PathBuf>>> {
-        let features = features(locations.machine)?;
-        Ok(Some(
-            features
-                .iter()
-                .map(|folder| folder.join("skills"))
-                .collect(),
-        ))
+    fn configure(&self, setup: &mut Setup, locations: Locations, reader: &mut SettingsReader) {
+        let features = reader.or_default(features(locations.machine));
+        setup.replace_roots(features.iter().map(|folder| folder.join("skills")));
     }
 
     /// It needs the folder above the root, and each skill that has actions.
@@ -61,7 +45,7 @@ impl Behavior for AgentSmith {
         root: &Path,
         skills: &[PathBuf],
     ) -> Option<AgentWarning> {
-        // A config that cannot be read lists nothing. `configured_roots` says why.
+        // A config that cannot be read lists nothing. `configure` says why.
         let listed = features(machine).unwrap_or_default();
         let listed: BTreeSet<RealPath> = listed.iter().map(|folder| real(folder)).collect();
         let mut folders = vec![root.parent()?.to_owned()];
@@ -177,8 +161,4 @@ fn docblock_fault(after_start: &str, close: &str) -> Option<DocblockFault> {
     } else {
         Some(DocblockFault::Invalid)
     }
-}
-
-fn is_too_deep(yaml: &str) -> bool {
-    yaml.matches(['[', '{']).count() > MAX_BRACKETS
 }

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::budget::{Budget, ListEntry};
 use super::lints::Audience;
-use super::{Agent, AgentWarning, Effect, Locations};
+use super::settings::SettingsReader;
+use super::{Agent, AgentRoot, AgentWarning, Effect, Locations, Setup};
 use crate::skill::SkillFolder;
 use crate::skill::lints::{Findings, LintedSkill};
 use crate::system::{Machine, Result};
@@ -30,7 +32,6 @@ pub(crate) enum PythonUse {
 
 /// What an agent finds in its roots.
 pub(crate) struct Loaded<'a> {
-    pub roots: Vec<&'a Path>,
     /// The copy that wins, of each name.
     pub skills: Vec<SkillFolder<'a>>,
     /// The roots' children that are no skill.
@@ -39,9 +40,22 @@ pub(crate) struct Loaded<'a> {
 
 /// Each method's default is what most agents do.
 pub(crate) trait Behavior: Sync {
-    /// The roots that its own settings name, if they decide.
-    fn configured_roots(&self, _: Locations) -> Result<Option<Vec<PathBuf>>> {
-        Ok(None)
+    /// Applies its own settings and plugins to what the table says.
+    fn configure(&self, _: &mut Setup, _: Locations, _: &mut SettingsReader) {}
+
+    /// What it puts before a skill's name, with a colon.
+    fn prefix(&self, root: &AgentRoot, _: SkillFolder) -> Option<String> {
+        root.prefix.clone()
+    }
+
+    /// How many characters of its list a skill takes.
+    fn cost(&self, entry: ListEntry, budget: &Budget) -> usize {
+        entry.standing.name.chars().count() + entry.description(budget).chars().count()
+    }
+
+    /// The same for the user's commands, if they are in that list too.
+    fn cost_of_commands(&self, _: &Setup) -> usize {
+        0
     }
 
     /// What the user must add to its settings for it to read `root`, and the `skills` there.
@@ -81,26 +95,3 @@ pub(crate) trait Behavior: Sync {
 pub(super) struct Usual;
 
 impl Behavior for Usual {}
-
-/// An agent that looks for skills at any depth.
-pub(super) struct Recursive;
-
-impl Behavior for Recursive {
-    fn examine(&self, agent: &Agent, loaded: &Loaded) -> Vec<AgentWarning> {
-        let mut warnings = Vec::new();
-        for root in &loaded.roots {
-            let mut walk = ignore::WalkBuilder::new(root);
-            walk.standard_filters(false);
-            // What cannot be read here, the agent cannot load.
-            for entry in walk.build().flatten() {
-                if entry.depth() > 2 && entry.file_name() == "SKILL.md" {
-                    warnings.push(AgentWarning::NestedSkill {
-                        agent: agent.id.clone(),
-                        path: entry.into_path(),
-                    });
-                }
-            }
-        }
-        warnings
-    }
-}

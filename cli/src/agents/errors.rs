@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
-use super::agent_smith::MAX_BRACKETS;
+use super::settings::MAX_BRACKETS;
 use super::{Hidden, Violation};
 use crate::system::words::{some_names, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind, Severity};
@@ -64,6 +64,16 @@ pub(crate) enum AgentWarning {
         agent: String,
         cause: Error,
     },
+    /// The user has not yet told it whether to trust the project.
+    AsksForTrust {
+        agent: String,
+    },
+    /// It reads `root` when it is started in `project`, and not in the current folder.
+    DoesNotReadHere {
+        agent: String,
+        root: PathBuf,
+        project: PathBuf,
+    },
     /// Agent Smith's config does not list these `folders`.
     MissingFeatures {
         config: PathBuf,
@@ -120,6 +130,8 @@ impl AgentWarning {
             | Self::CrashesOnStray { .. }
             | Self::DefinedTwice { .. } => Severity::Error,
             Self::UnreadableSettings { .. }
+            | Self::AsksForTrust { .. }
+            | Self::DoesNotReadHere { .. }
             | Self::NestedSkill { .. }
             | Self::ToolsNotChecked { .. }
             | Self::ImportsSkills { .. }
@@ -134,7 +146,21 @@ impl Diagnostic for AgentWarning {
         match self {
             Self::UnreadableSettings { agent, cause } => cause
                 .describe(machine)
-                .prefix(format!("{agent}'s usual roots are assumed")),
+                .prefix(format!("{agent}'s defaults are assumed")),
+            Self::AsksForTrust { agent } => Message::new(
+                Code::Notice,
+                format!("{agent} loads this project's skills once you tell it to trust the folder"),
+            ),
+            Self::DoesNotReadHere {
+                agent,
+                root,
+                project,
+            } => message(format!(
+                "{agent} does not read {} when it is started in this folder",
+                machine.show(root)
+            ))
+            .hint(format!("start it in {}", machine.show(project)))
+            .path(root),
             Self::MissingFeatures { config, folders } => {
                 let lines: String = folders.iter().map(|folder| yaml_item(folder)).collect();
                 message("agent-smith's config lacks `features:` lines".to_owned())

@@ -6,6 +6,7 @@
 //! | `${NAME:-default}`, `$NAME` | the folder in that variable; nowhere if there is none |
 //! | `$XDG_CONFIG_HOME` | that variable's folder, or `~/.config` |
 //! | `<id>` | that agent's own folder on this system |
+//! | `<managed id>` | the folder in which an administrator configures that agent |
 //! | anything else | the project; nowhere if there is none |
 
 use std::path::{Path, PathBuf};
@@ -34,7 +35,22 @@ pub(super) fn has_everyday_name(folder: &str) -> bool {
     scope_of(folder) == ScopeKind::Project && !folder.starts_with('.')
 }
 
-impl Locations<'_> {
+impl<'a> Locations<'a> {
+    /// The project's folder, or else the current one.
+    pub(crate) fn top(self) -> &'a Path {
+        self.project.unwrap_or(&self.machine.cwd)
+    }
+
+    /// `path`, which is written with `/`, in `folder`.
+    pub(super) fn within(folder: &Path, path: &str) -> PathBuf {
+        normalize(&folder.join(path))
+    }
+
+    /// Like [`Locations::locate`], for a folder that needs no project and no variable.
+    pub(super) fn expect(self, folder: &'static str) -> PathBuf {
+        self.locate(folder).expect("the folder has a default")
+    }
+
     pub(super) fn locate(self, folder: &str) -> Option<PathBuf> {
         let (base, rest) = self.split(folder)?;
         Some(normalize(&base.join(rest.trim_start_matches('/'))))
@@ -58,7 +74,11 @@ impl Locations<'_> {
         if let Some(after) = folder.strip_prefix('<')
             && let Some((id, rest)) = after.split_once('>')
         {
-            return Some((own_folder(self.machine, id), rest));
+            let folder = match id.strip_prefix("managed ") {
+                Some(id) => managed_folder(self.machine, id),
+                None => own_folder(self.machine, id),
+            };
+            return Some((folder, rest));
         }
         match scope_of(folder) {
             ScopeKind::User => Some((self.machine.expand(folder, &self.machine.home), "")),
@@ -88,5 +108,17 @@ pub(super) fn own_folder(machine: &Machine, id: &str) -> PathBuf {
         (_, System::MacOs) => machine.home.join("Library/Application Support").join(id),
         ("plyngent", _) => under("XDG_CONFIG_HOME", "~/.config").join(id),
         _ => machine.home.join(".config").join(id),
+    }
+}
+
+fn managed_folder(machine: &Machine, id: &str) -> PathBuf {
+    let program_data = || Path::new(machine.var("ProgramData").unwrap_or(r"C:\ProgramData"));
+    match (id, SYSTEM) {
+        ("claude-code", System::Windows) => r"C:\Program Files\ClaudeCode".into(),
+        ("claude-code", System::MacOs) => "/Library/Application Support/ClaudeCode".into(),
+        ("gemini-cli", System::MacOs) => "/Library/Application Support/GeminiCli".into(),
+        ("codex", System::Windows) => program_data().join("OpenAI").join("Codex"),
+        (_, System::Windows) => program_data().join(id),
+        _ => Path::new("/etc").join(id),
     }
 }

@@ -6,13 +6,24 @@
 mod agent_code;
 mod agent_smith;
 mod behavior;
+mod budget;
+mod claude_code;
+mod codex;
+mod copilot;
 mod errors;
 mod folders;
+mod gemini_cli;
 mod incompatibility;
 mod lemonclaw;
 pub(crate) mod lints;
+mod openclaw;
+mod opencode;
+mod plugins;
 mod plyngent;
+mod settings;
+mod setup;
 mod table;
+mod visibility;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -22,17 +33,21 @@ use serde::{Deserialize, Serialize};
 use skillpkg_index_format::Name;
 
 pub(crate) use behavior::{Behavior, Loaded, PythonUse};
+pub(crate) use budget::{Limit, ListEntry};
 pub(crate) use errors::{AgentError, AgentWarning};
 pub(crate) use folders::Locations;
 pub(crate) use incompatibility::{Effect, Incompatibility, Violation};
 pub(crate) use lemonclaw::{AgentEnvironments, AgentVenv, Hidden};
+pub(crate) use setup::{AgentRoot, RootOwner, Search, Setup};
+pub(crate) use visibility::{Standing, Visibility};
 
 use self::errors::AgentLint;
 use self::folders::{has_everyday_name, scope_of};
-use crate::skill::SkillFolder;
-use crate::system::paths::{file_name, real};
+use self::setup::Reach;
+use self::visibility::OptOut;
+use crate::system::paths::real;
 use crate::system::words::similar;
-use crate::system::{Diagnostics, Machine, ScopeKind};
+use crate::system::{Machine, ScopeKind};
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -52,6 +67,21 @@ pub struct Agent {
     /// Paths that show it is in use. If empty, the folders that hold its own roots.
     #[serde(skip)]
     marks: Vec<String>,
+    #[serde(skip)]
+    reach: Reach,
+    #[serde(skip)]
+    search: Search,
+    /// The roots that an administrator or the agent itself fills.
+    #[serde(skip)]
+    managed: &'static [&'static str],
+    #[serde(skip)]
+    opt_outs: &'static [OptOut],
+    /// Whether it hides a skill until the machine has what the skill requires.
+    #[serde(skip)]
+    pub(crate) checks_requirements: bool,
+    /// How its own settings make room in its list of skills.
+    #[serde(skip)]
+    pub(crate) budget_hint: Option<&'static str>,
     /// Whether it ignores a link that leads out of its project root.
     #[serde(skip)]
     pub(crate) refuses_project_links: bool,
@@ -76,6 +106,12 @@ impl Default for Agent {
             duplicates: Rule::Unknown,
             reload: None,
             marks: Vec::new(),
+            reach: Reach::Project,
+            search: Search::CHILDREN,
+            managed: &[],
+            opt_outs: &[],
+            checks_requirements: false,
+            budget_hint: None,
             refuses_project_links: false,
             incompatibilities: &[],
             behavior: &behavior::Usual,
@@ -199,30 +235,6 @@ impl Agent {
         locations.locate(folder.as_ref()?)
     }
 
-    /// The roots that it reads, highest priority first.
-    pub(crate) fn reads(
-        &self,
-        locations: Locations,
-        diagnostics: &mut Diagnostics,
-    ) -> Vec<PathBuf> {
-        match self.behavior.configured_roots(locations) {
-            Ok(Some(roots)) => return roots,
-            Ok(None) => {}
-            Err(cause) => {
-                diagnostics.note(AgentWarning::UnreadableSettings {
-                    agent: self.id.clone(),
-                    cause,
-                });
-            }
-        }
-        let locate = |folder: &String| locations.locate(folder);
-        if self.roots.is_empty() {
-            self.install_folders().filter_map(locate).collect()
-        } else {
-            self.roots.iter().filter_map(locate).collect()
-        }
-    }
-
     /// What the user must add to its settings for it to read `root`, and the skills `names` there.
     pub(crate) fn missing_settings<'n>(
         &self,
@@ -232,20 +244,6 @@ impl Agent {
     ) -> Option<AgentWarning> {
         let skills: Vec<PathBuf> = names.map(|name| root.join(name.as_str())).collect();
         self.behavior.missing_settings(machine, root, &skills)
-    }
-
-    /// The name under which it knows a skill.
-    pub(crate) fn name_of(&self, folder: SkillFolder) -> String {
-        if self.identity == Identity::Folder || !self.behavior.accepts_name(self, folder) {
-            return file_name(folder.path);
-        }
-        folder
-            .skill
-            .head
-            .name
-            .as_deref()
-            .unwrap_or(folder.name)
-            .to_owned()
     }
 }
 
@@ -262,8 +260,19 @@ impl Agents {
             let mut entry = entry.clone();
             if let Some(index) = agents.iter().position(|agent| agent.id == entry.id) {
                 let ours = agents.remove(index);
-                entry.behavior = ours.behavior;
-                entry.refuses_project_links = ours.refuses_project_links;
+                entry = Agent {
+                    project: entry.project,
+                    user: entry.user,
+                    roots: entry.roots,
+                    layout: entry.layout,
+                    identity: entry.identity,
+                    duplicates: entry.duplicates,
+                    reload: entry.reload,
+                    marks: Vec::new(),
+                    incompatibilities: &[],
+                    checked: false,
+                    ..ours
+                };
             }
             agents.push(entry);
         }

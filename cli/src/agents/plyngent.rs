@@ -6,10 +6,9 @@ use serde::Deserialize;
 use skillpkg_index_format::Name;
 
 use super::folders::own_folder;
-use super::{Agent, Behavior, Locations};
+use super::settings::SettingsReader;
+use super::{Agent, Behavior, Locations, Setup};
 use crate::skill::SkillFolder;
-use crate::system::text::TextFile;
-use crate::system::{Code, Result};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -40,14 +39,15 @@ impl Default for Skills {
 pub(super) struct Plyngent;
 
 impl Behavior for Plyngent {
-    fn configured_roots(&self, locations: Locations) -> Result<Option<Vec<PathBuf>>> {
+    fn configure(&self, setup: &mut Setup, locations: Locations, reader: &mut SettingsReader) {
         let Locations { machine, project } = locations;
         let folder = own_folder(machine, "plyngent");
-        let Config { skills } = TextFile::read(&folder.join("plyngent.toml"), Code::Io)?.toml()?;
+        let Config { skills } = reader.toml(&folder.join("plyngent.toml"));
         if !skills.enabled {
-            return Ok(Some(Vec::new()));
+            setup.roots.clear();
+            return;
         }
-        let base = project.unwrap_or(&machine.cwd);
+        let base = &setup.start;
         let mut roots: Vec<PathBuf> = skills
             .paths
             .iter()
@@ -58,14 +58,12 @@ impl Behavior for Plyngent {
                 roots.push(folder.join("skills"));
             } else if kind == "claude" {
                 roots.push(machine.home.join(".claude").join("skills"));
-                if let Some(project) = project
-                    && skills.include_project_roots
-                {
-                    roots.push(project.join(".claude").join("skills"));
+                if project.is_some() && skills.include_project_roots {
+                    roots.push(base.join(".claude").join("skills"));
                 }
             }
         }
-        Ok(Some(roots))
+        setup.replace_roots(roots);
     }
 
     /// It must be able to read the frontmatter, and allows no `_` in a name.

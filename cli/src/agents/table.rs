@@ -4,10 +4,15 @@
 
 use super::agent_code::AgentCode;
 use super::agent_smith::AgentSmith;
-use super::behavior::Recursive;
+use super::claude_code::ClaudeCode;
+use super::codex::Codex;
+use super::copilot::Copilot;
+use super::gemini_cli::GeminiCli;
 use super::lemonclaw::LemonClaw;
+use super::openclaw::OpenClaw;
+use super::opencode::OpenCode;
 use super::plyngent::Plyngent;
-use super::{Agent, Effect::*, Identity, Incompatibility::*, Layout, Rule};
+use super::{Agent, Effect::*, Identity, Incompatibility::*, Layout, OptOut, Reach, Rule, Search};
 
 /// Stands for whichever agents read the shared folders, when nothing says which.
 pub(super) const PLACEHOLDER: &str = "shared";
@@ -47,6 +52,7 @@ pub(super) fn agents() -> Vec<Agent> {
             roots: list(&["<plyngent>/skills", "~/.claude/skills", CLAUDE]),
             layout: Layout::Versioned,
             duplicates: Rule::First,
+            reach: Reach::Start,
             marks: list(&["<plyngent>"]),
             incompatibilities: &[(ByteOrderMark, Misreads), (FlushList, Misreads)],
             checked: true,
@@ -83,7 +89,15 @@ pub(super) fn agents() -> Vec<Agent> {
             roots: list(&[CLAUDE_USER, CLAUDE]),
             identity: Identity::Folder,
             duplicates: Rule::First,
+            reach: Reach::Parents,
+            managed: &["<managed claude-code>/.claude/skills"],
+            opt_outs: &[OptOut::DisableModelInvocation, OptOut::Paths],
+            budget_hint: Some(
+                "in its settings, `skillOverrides` switches a skill off, and \
+                 `skillListingBudgetFraction` gives the list more room",
+            ),
             checked: true,
+            behavior: &ClaudeCode,
             ..basic("claude-code", CLAUDE, CLAUDE_USER)
         },
         Agent {
@@ -96,8 +110,19 @@ pub(super) fn agents() -> Vec<Agent> {
             duplicates: Rule::All,
             marks: list(&[".codex", "${CODEX_HOME:-~/.codex}"]),
             incompatibilities: &[(ByteOrderMark, Drops), (NoDescription, Drops)],
+            reach: Reach::Repository,
+            search: Search::everything(6),
+            managed: &[
+                "${CODEX_HOME:-~/.codex}/skills/.system",
+                "<managed codex>/skills",
+            ],
+            opt_outs: &[OptOut::NoImplicitInvocation],
+            budget_hint: Some(
+                "in its config.toml, `[[skills.config]]` switches a skill off, and \
+                 `skills.max_context_tokens` gives the list more room",
+            ),
             checked: true,
-            behavior: &Recursive,
+            behavior: &Codex,
             ..basic("codex", SHARED, SHARED_USER)
         },
         Agent {
@@ -110,7 +135,10 @@ pub(super) fn agents() -> Vec<Agent> {
             duplicates: Rule::First,
             marks: list(&[".gemini", "${GEMINI_CLI_HOME:-~}/.gemini"]),
             incompatibilities: &[(NoDescription, Drops), (NoName, Drops)],
+            reach: Reach::Start,
+            search: Search::groups(1),
             checked: true,
+            behavior: &GeminiCli,
             ..basic("gemini-cli", SHARED, "${GEMINI_CLI_HOME:-~}/.agents/skills")
         },
         Agent {
@@ -128,7 +156,10 @@ pub(super) fn agents() -> Vec<Agent> {
                 "${COPILOT_HOME:-~/.copilot}",
             ]),
             incompatibilities: &[(InvalidYaml, Drops), (LongDescription, Drops)],
+            reach: Reach::Parents,
+            search: Search::groups(usize::MAX),
             checked: true,
+            behavior: &Copilot,
             ..basic("github-copilot", SHARED, SHARED_USER)
         },
         Agent {
@@ -142,8 +173,11 @@ pub(super) fn agents() -> Vec<Agent> {
             ]),
             duplicates: Rule::Varies,
             marks: list(&[".opencode", "$XDG_CONFIG_HOME/opencode"]),
-            incompatibilities: &[(NoName, Drops)],
-            behavior: &Recursive,
+            incompatibilities: &[(NoName, Drops), (NoDescription, Drops)],
+            reach: Reach::Parents,
+            search: Search::everything(usize::MAX),
+            checked: true,
+            behavior: &OpenCode,
             ..basic("opencode", SHARED, SHARED_USER)
         },
         Agent {
@@ -156,6 +190,14 @@ pub(super) fn agents() -> Vec<Agent> {
             duplicates: Rule::First,
             refuses_project_links: true,
             incompatibilities: &[(NoDescription, Drops)],
+            search: Search {
+                enters_node_modules: false,
+                ..Search::groups(6)
+            },
+            opt_outs: &[OptOut::DisableModelInvocation],
+            checks_requirements: true,
+            checked: true,
+            behavior: &OpenClaw,
             ..basic("openclaw", "skills", OPENCLAW_USER)
         },
         Agent {
@@ -170,6 +212,7 @@ pub(super) fn agents() -> Vec<Agent> {
                 "~/.codex/skills",
             ]),
             marks: list(&[".cursor", "~/.cursor"]),
+            search: Search::everything(usize::MAX),
             ..basic("cursor", SHARED, SHARED_USER)
         },
         Agent {

@@ -63,6 +63,7 @@ pub(crate) struct Environments<'a> {
 }
 
 /// All that is known of one copy's packages.
+#[derive(Default)]
 pub(crate) struct Inspection {
     /// `None` if it needs no environment.
     pub state: Option<State>,

@@ -7,11 +7,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde::Serialize;
 use skillpkg_index_format::archive::entry_file;
 use skillpkg_index_format::frontmatter::HEAD_BYTES;
 use skillpkg_index_format::{Digest, RECEIPT_FILE, Version};
 
+use super::nested::MAX_FOLDERS;
 use super::receipt::{Receipt, ReceiptError};
 use crate::skill::{Files, Skill, SkillFolder};
 use crate::sources::Package;
@@ -44,6 +44,7 @@ pub(crate) enum ScanNote {
     DeadLink { name: String },
     Receipt(ReceiptError),
     NoEntryFile,
+    TooManyFolders,
 }
 
 impl fmt::Display for ScanNote {
@@ -60,6 +61,10 @@ impl fmt::Display for ScanNote {
                 write!(f, "its receipt has format {format}, which is too new")
             }
             Self::NoEntryFile => f.write_str("its entry file is missing"),
+            Self::TooManyFolders => write!(
+                f,
+                "it is over the limit of {MAX_FOLDERS} folders, so some nested skills may not be shown"
+            ),
         }
     }
 }
@@ -73,26 +78,6 @@ pub(crate) struct ScannedRoot {
     /// Children that are no skill.
     pub strays: Vec<PathBuf>,
     pub notes: Vec<ScanNote>,
-}
-
-/// A root, as the reports of `list` and `doctor` have it.
-#[derive(Serialize)]
-pub struct RootReport {
-    #[serde(serialize_with = "crate::system::json::path")]
-    pub path: PathBuf,
-    pub exists: bool,
-    pub notes: Vec<String>,
-}
-
-impl RootReport {
-    pub(crate) fn of(root: &ScannedRoot) -> Self {
-        let notes = root.notes.iter().map(ToString::to_string).collect();
-        Self {
-            path: root.path.clone(),
-            exists: root.exists,
-            notes,
-        }
-    }
 }
 
 /// Whether a root with these children is itself a skill. One named `skills` only has a stray file.

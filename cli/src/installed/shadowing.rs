@@ -2,20 +2,29 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::InstalledError;
 use super::scan::{Installed, ScannedRoot, scan};
-use crate::agents::{Agent, Effect, Identity, Rule};
+use super::{InstalledError, nested};
+use crate::agents::{
+    Agent, AgentRoot, Identity, RootOwner, Rule, Search, Setup, Standing, Visibility,
+};
 use crate::project::roots::Roots;
-use crate::system::paths::{distinct, real};
+use crate::system::paths::real;
 use crate::system::words::{fold, similar};
 use crate::system::{Diagnostics, Result};
 
 /// The roots that skillpkg or an agent reads, as they are on disk.
 pub(crate) struct View<'a> {
     pub agent: Option<&'a Agent>,
-    pub roots: Vec<ScannedRoot>,
+    /// It is there if `agent` is.
+    pub(super) setup: Option<Setup>,
+    pub roots: Vec<ViewedRoot>,
+}
+
+pub(crate) struct ViewedRoot {
+    pub rules: AgentRoot,
+    pub scanned: ScannedRoot,
 }
 
 /// All copies of one name. There is at least one.
@@ -27,43 +36,91 @@ pub(crate) struct Group<'a> {
 
 pub(crate) struct Member<'a> {
     pub installed: &'a Installed,
-    pub root: &'a ScannedRoot,
-    /// False if the agent would drop it, so that it shadows nothing.
-    pub is_loaded: bool,
+    pub root: &'a ViewedRoot,
+    pub standing: Standing,
+}
+
+impl Member<'_> {
+    /// False if the agent drops it or has it switched off, so that it shadows nothing.
+    pub(crate) fn is_loaded(&self) -> bool {
+        self.standing.visibility != Visibility::Off
+    }
+
+    /// Whether the model hears of it, unless another copy wins.
+    pub(crate) fn is_listed(&self) -> bool {
+        self.standing.visibility <= Visibility::NameOnly
+    }
+
+    /// Whether it is a file of another skill.
+    pub(crate) fn is_inside_a_skill(&self) -> bool {
+        let (path, root) = (&self.installed.path, &self.root.scanned);
+        let mut above = path.ancestors().skip(1);
+        above
+            .any(|it| it != root.path && it.starts_with(&root.path) && it.join("SKILL.md").exists())
+    }
+
+    /// Whether it is the user's to change, as a skill of a plugin or of an administrator is not.
+    pub(crate) fn is_users(&self) -> bool {
+        self.root.rules.owner == RootOwner::User && !self.is_inside_a_skill()
+    }
 }
 
 impl<'a> View<'a> {
-    /// The view of the agent that the user named, or else skillpkg's own.
+    /// The view of the agent that the user named, from the current folder, or else skillpkg's own.
     pub(crate) fn named(
         roots: Roots<'a>,
         id: Option<&str>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Self> {
-        match id {
-            Some(id) => Ok(Self::of_agent(roots, roots.agents.get(id)?, diagnostics)),
-            None => Self::own(roots),
-        }
+        let Some(id) = id else {
+            return Self::own(roots);
+        };
+        let (agent, here) = (roots.agents.get(id)?, &roots.context.machine.cwd);
+        Ok(Self::of_agent(roots, agent, here, diagnostics))
     }
 
     pub(crate) fn own(roots: Roots) -> Result<Self> {
-        Ok(Self::read(None, &roots.search_order()?))
+        let paths = roots.search_order()?.into_iter();
+        let roots = paths.map(|path| AgentRoot::new(path, Search::CHILDREN));
+        Ok(Self::read(None, None, roots.collect()))
     }
 
-    pub(crate) fn of_agent(roots: Roots, agent: &'a Agent, diagnostics: &mut Diagnostics) -> Self {
-        let paths = match roots.context.roots {
-            [] => agent.reads(roots.context.locations(), diagnostics),
-            given => given.to_vec(),
+    /// What `agent` sees when it is started in the folder `start`.
+    pub(crate) fn of_agent(
+        roots: Roots,
+        agent: &'a Agent,
+        start: &Path,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        let mut setup = agent.setup(roots.context.locations(), start, diagnostics);
+        if !roots.context.roots.is_empty() {
+            setup.replace_roots(roots.context.roots.iter().cloned());
+        }
+        let mut seen = BTreeSet::new();
+        setup
+            .roots
+            .retain(|root| seen.insert((real(&root.path), root.prefix.clone())));
+        let roots = setup.roots.clone();
+        Self::read(Some(agent), Some(setup), roots)
+    }
+
+    fn read(agent: Option<&'a Agent>, setup: Option<Setup>, roots: Vec<AgentRoot>) -> Self {
+        let read = |rules: AgentRoot| {
+            let mut scanned = scan(&rules.path);
+            nested::apply(rules.search, &mut scanned);
+            ViewedRoot { rules, scanned }
         };
-        Self::read(Some(agent), &distinct(paths))
-    }
-
-    fn read(agent: Option<&'a Agent>, paths: &[PathBuf]) -> Self {
         let mut view = Self {
             agent,
-            roots: paths.iter().map(|path| scan(path)).collect(),
+            setup,
+            roots: roots.into_iter().map(read).collect(),
         };
-        let mut skills = view.roots.iter().flat_map(|root| &root.skills);
-        if skills.any(|skill| skill.is_link || paths.contains(&skill.path)) {
+        let may_repeat = |root: &ViewedRoot| {
+            let is_child = |skill: &Installed| skill.path.parent() == Some(&root.rules.path);
+            let mut skills = root.scanned.skills.iter();
+            skills.any(|skill| skill.is_link || !is_child(skill))
+        };
+        if view.roots.iter().any(may_repeat) {
             view.drop_second_paths();
         }
         view
@@ -76,13 +133,14 @@ impl<'a> View<'a> {
             .is_some_and(|agent| agent.identity == Identity::Folder);
         let mut seen = BTreeSet::new();
         for root in &mut self.roots {
-            root.skills.retain(|skill| {
+            let plugin = root.rules.plugin().map(str::to_owned);
+            root.scanned.skills.retain(|skill| {
                 let name = if by_folder {
                     skill.folder_name()
                 } else {
                     String::new()
                 };
-                seen.insert((real(&skill.path), name))
+                seen.insert((real(&skill.path), plugin.clone(), name))
             });
         }
     }
@@ -91,19 +149,20 @@ impl<'a> View<'a> {
         self.agent.map_or(Rule::First, |agent| agent.duplicates)
     }
 
-    /// Every name with its copies, sorted by name. This reads nothing from the disk.
+    /// Every name with its copies, sorted by name.
     pub(crate) fn groups(&self) -> Vec<Group<'_>> {
         let mut by_name: BTreeMap<String, Vec<(usize, Member)>> = BTreeMap::new();
         for (rank, root) in self.roots.iter().enumerate() {
-            for installed in &root.skills {
-                let key = match self.agent {
-                    Some(agent) => agent.name_of(installed.folder()),
-                    None => fold(&installed.name),
+            for installed in &root.scanned.skills {
+                let standing = match self.agent.zip(self.setup.as_ref()) {
+                    Some((agent, setup)) => agent.standing(setup, &root.rules, installed.folder()),
+                    None => Standing::listed(fold(&installed.name)),
                 };
+                let key = standing.name.clone();
                 let member = Member {
                     installed,
                     root,
-                    is_loaded: self.loads(installed),
+                    standing,
                 };
                 by_name.entry(key).or_default().push((rank, member));
             }
@@ -120,15 +179,8 @@ impl<'a> View<'a> {
         by_name.into_iter().map(group).collect()
     }
 
-    fn loads(&self, installed: &Installed) -> bool {
-        let Some(agent) = self.agent else { return true };
-        let violations = agent.violations(&installed.skill, &installed.files);
-        violations
-            .iter()
-            .all(|violation| violation.effect != Effect::Drops)
-    }
-
-    /// Orders copies, which come in the order of their roots. A dropped copy goes last.
+    /// Orders copies, which come in the order of their roots. One that the model does not hear
+    /// of goes last.
     ///
     /// | the reader | prefers |
     /// |---|---|
@@ -142,7 +194,7 @@ impl<'a> View<'a> {
         } else if self.rule() == Rule::Highest {
             ranked.sort_by_key(|(_, member)| highest(member));
         }
-        ranked.sort_by_key(|(_, member)| !member.is_loaded);
+        ranked.sort_by_key(|(_, member)| (!member.is_listed(), !member.is_loaded()));
         ranked.into_iter().map(|(_, member)| member).collect()
     }
 
@@ -150,9 +202,10 @@ impl<'a> View<'a> {
     pub(crate) fn group(&self, name: &str) -> Result<Group<'_>, InstalledError> {
         let mut groups = self.groups();
         let with_copy = |test: &dyn Fn(&Installed) -> bool| {
-            groups
-                .iter()
-                .position(|group| group.copies.iter().any(|copy| test(copy.installed)))
+            let fitting = groups.iter().enumerate();
+            let fitting = fitting.filter(|(_, it)| it.copies.iter().any(|it| test(it.installed)));
+            let best = fitting.min_by_key(|(_, group)| !group.copies[0].is_loaded());
+            best.map(|(index, _)| index)
         };
         let index = (groups.iter().position(|group| group.name == name))
             .or_else(|| with_copy(&|copy| copy.is_named(name)))

@@ -6,9 +6,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 use skillpkg_index_format::{Name, Version};
 
-use super::{Off, RootReport};
+use super::{BudgetReport, Off, RootReport};
 use crate::agents::{Agent, PythonUse, Rule};
-use crate::environments::{self, Environments, Missing, State, Variables};
+use crate::environments::{self, Environments, Inspection, Missing, State, Variables};
 use crate::installed::locked::LockedCopies;
 use crate::installed::receipt::Receipt;
 use crate::installed::scan::Installed;
@@ -32,6 +32,8 @@ pub struct Listing {
     pub roots: Vec<RootReport>,
     /// A rough count for all names and descriptions, which an agent keeps in its prompt.
     pub prompt_tokens: usize,
+    /// It is there if an agent was named.
+    pub budget: Option<BudgetReport>,
 }
 
 #[derive(Serialize)]
@@ -65,8 +67,12 @@ pub struct ListedSkill {
     /// The working folder that it is a link to, or a copy of.
     #[serde(serialize_with = "crate::system::json::optional_path")]
     pub linked_to: Option<PathBuf>,
-    /// False if the agent would drop it.
+    /// The id of the plugin that it comes from.
+    pub plugin: Option<String>,
+    /// Whether the agent tells the model about it.
     pub loaded: bool,
+    /// How many characters of the agent's list it takes.
+    pub cost: Option<usize>,
     pub notes: Vec<String>,
     pub environment: Option<State>,
     pub missing_config: Vec<Missing>,
@@ -103,6 +109,9 @@ pub fn list(
     if agent.is_none() && context.roots.is_empty() {
         locked.warn_of_missing(&groups, diagnostics);
     }
+    if let Some(unread) = view.unread_from_here(context) {
+        diagnostics.note(unread);
+    }
     let environments = Environments::of(&project);
     let describer = Describer {
         project: &project,
@@ -135,8 +144,9 @@ pub fn list(
         agent: agent.map(str::to_owned),
         duplicates: view.rule(),
         prompt_tokens: prompt_tokens(&skills),
+        budget: view.budget(skills.iter().filter_map(|skill| skill.cost).sum()),
         skills,
-        roots: view.roots.iter().map(RootReport::of).collect(),
+        roots: view.root_reports(),
     })
 }
 
@@ -148,6 +158,9 @@ pub fn which(
 ) -> Result<ListedSkill> {
     let project = Project::load(context, diagnostics)?;
     let view = View::named(Roots::of(&project), agent, diagnostics)?;
+    if let Some(unread) = view.unread_from_here(context) {
+        diagnostics.note(unread);
+    }
     let group = LockedCopies::of(&project).group(&view, name)?;
     warn_about_copies(&project, std::slice::from_ref(&group), diagnostics);
     let environments = Environments::of(&project);
@@ -180,7 +193,11 @@ impl Describer<'_> {
         let mut notes: Vec<String> = copy.skill.notes.iter().map(ToString::to_string).collect();
         notes.extend(copy.notes.iter().map(ToString::to_string));
         let environments = self.variables.environments;
-        let inspection = environments.inspect(copy);
+        let inspection = if winner.is_users() {
+            environments.inspect(copy)
+        } else {
+            Inspection::default()
+        };
         notes.extend(inspection.not_checked.iter().map(ToString::to_string));
         let mut undeclared_hint = None;
         if inspection.undeclared.iter().any(|import| !import.optional) {
@@ -199,13 +216,15 @@ impl Describer<'_> {
             version: copy.version.clone(),
             description: copy.skill.description.clone(),
             path: copy.path.clone(),
-            root: winner.root.path.clone(),
+            root: winner.root.rules.path.clone(),
             managed: receipt.is_some(),
             scope: receipt.map(|receipt| receipt.scope),
             alias_of: receipt.and_then(|it| it.alias_of.clone()).map(String::from),
             patched: receipt.is_some_and(|it| it.patch.is_some()),
             linked_to: self.working_folder(copy),
-            loaded: winner.is_loaded,
+            plugin: winner.root.rules.plugin().map(str::to_owned),
+            loaded: winner.is_listed(),
+            cost: self.view.cost(group),
             notes,
             environment: inspection.state,
             missing_config: self.variables.missing(copy),
@@ -242,12 +261,14 @@ impl Describer<'_> {
                 violation.effect, violation.incompatibility
             ));
         }
-        let loaded = group.copies.iter().filter(|copy| copy.is_loaded).count();
+        let machine = self.project.context.machine;
+        let standing = &group.copies[0].standing;
+        listed.notes.extend(standing.explanation(id, machine));
+        let loaded = group.copies.iter().filter(|copy| copy.is_loaded()).count();
         if loaded > 1 && !rule.has_winner() {
-            listed.notes.push(format!(
-                "there are {} copies, and {id} {rule}",
-                group.copies.len()
-            ));
+            listed
+                .notes
+                .push(format!("there are {loaded} copies, and {id} {rule}"));
         }
         if agent.behavior.python() == PythonUse::OwnVenv
             && let Some(hidden) = environments::hidden_by_agent(&self.variables, copy)
@@ -255,18 +276,27 @@ impl Describer<'_> {
             listed.loaded = false;
             listed.notes.push(hidden.to_string());
         }
+        if agent.checks_requirements && !listed.missing_config.is_empty() {
+            listed.loaded = false;
+            listed
+                .notes
+                .push(format!("{id} hides it until it has what it requires"));
+        }
+        if !listed.loaded {
+            listed.cost = Some(0);
+        }
     }
 
     fn shadowed(&self, other: &Member, identical: bool) -> Shadowed {
         let loaded = match self.view.rule() {
-            _ if !other.is_loaded => Some(false),
+            _ if !other.is_listed() => Some(false),
             Rule::First | Rule::Highest => Some(false),
             Rule::All => Some(true),
             Rule::Crash | Rule::Varies | Rule::Unknown => None,
         };
         Shadowed {
             path: other.installed.path.clone(),
-            root: other.root.path.clone(),
+            root: other.root.rules.path.clone(),
             version: other.installed.version.clone(),
             identical,
             loaded,

@@ -39,7 +39,7 @@ pub use crate::agents::{Agent, Identity, Layout, Rule};
 pub use crate::environments::setup::{Permissions, Rebuild};
 pub use crate::environments::{Missing, Readiness, State};
 pub use crate::installed::backup::Backup;
-pub use crate::installed::scan::RootReport;
+pub use crate::installed::listing::{BudgetReport, RootReport};
 pub use crate::project::activation::Off;
 pub use crate::skill::compare::{Difference, FileDifference, Highlight};
 pub use crate::skill::imports::offers::{Group, Offer, OfferKind};

@@ -160,7 +160,7 @@ fn warn_of_other_copies(project: &Project, names: &[Name], diagnostics: &mut Dia
         Ok(view) => view,
         Err(error) => return diagnostics.warn(error),
     };
-    for copy in view.roots.iter().flat_map(|root| &root.skills) {
+    for copy in view.roots.iter().flat_map(|root| &root.scanned.skills) {
         if let Some(name) = names.iter().find(|name| copy.is_named(name.as_str())) {
             let (name, folder) = (name.clone(), copy.path.clone());
             diagnostics.warn(SwitchWarning::OtherCopy { name, folder });

@@ -10,7 +10,7 @@ use skillpkg_registry::disk::Pending;
 
 use super::errors::{ChangedMeanwhile, TextError};
 use super::paths::real;
-use super::{Code, Result};
+use super::{Code, Error, Result};
 
 /// The limit for a text file that is read whole.
 pub(crate) const MAX_BYTES: u64 = 16 << 20;
@@ -211,14 +211,19 @@ impl TextFile {
         let text = self.text.as_deref().unwrap_or_default();
         toml::from_str(text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start));
-            let error = TextError::Syntax {
-                code: self.code,
-                path: self.path.clone(),
-                line: before.unwrap_or_default().matches('\n').count() + 1,
-                reason: error.message().to_owned(),
-            };
-            error.into()
+            let line = before.unwrap_or_default().matches('\n').count() + 1;
+            self.syntax_error(line, error.message().to_owned())
         })
+    }
+
+    pub(super) fn syntax_error(&self, line: usize, reason: String) -> Error {
+        let error = TextError::Syntax {
+            code: self.code,
+            path: self.path.clone(),
+            line,
+            reason,
+        };
+        error.into()
     }
 
     /// Writes `text` beside the file, unless that is what it holds. A link is written through.

@@ -22,6 +22,11 @@ pub(super) fn fill(into: &mut Frontmatter, top: &Node) -> Result<(), Error> {
         .pairs()
         .filter_map(|(key, value)| Some((key.to_owned(), text(value)?)))
         .collect();
+    into.values = top
+        .pairs()
+        .filter(|(key, _)| *key != "description")
+        .filter_map(|(key, value)| Some((key.to_owned(), text(value)?)))
+        .collect();
     into.license = text(top.get("license")).or_else(|| text(metadata.get("license")));
     extend(&mut into.tags, top.get("tags"));
     extend(&mut into.tags, metadata.get("tags"));

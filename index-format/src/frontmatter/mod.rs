@@ -43,6 +43,8 @@ pub struct Frontmatter {
     pub install_recipes: Vec<String>,
     /// Those keys of `metadata` whose value is one text, number or boolean, each as written.
     pub metadata: BTreeMap<String, String>,
+    /// The same for the top-level keys, apart from `description`.
+    pub values: BTreeMap<String, String>,
     /// Every top-level key.
     pub keys: Vec<String>,
     /// The YAML between the `---` lines.
@@ -161,6 +163,7 @@ impl Default for Frontmatter {
             bundle: false,
             install_recipes: Vec::new(),
             metadata: BTreeMap::new(),
+            values: BTreeMap::new(),
             keys: Vec::new(),
             yaml: String::new(),
             yaml_line: 1,

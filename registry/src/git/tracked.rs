@@ -12,7 +12,7 @@ use gix::index::{Entry, File};
 
 use super::EntryKind;
 use crate::error::{GitError, LibraryError};
-use crate::platform::IGNORES_CASE;
+use crate::platform::{IGNORES_CASE, RealPath};
 use crate::{Error, Result};
 
 /// The top of the checkout that `path` is in.
@@ -115,6 +115,18 @@ pub fn common_folder(top: &Path) -> Result<PathBuf> {
         Some(common) => Ok(own.join(common?)),
         None => Ok(own),
     }
+}
+
+/// The top of the main checkout of the repository around `path`. That is [`top`], unless `path` is
+/// in a linked worktree.
+pub fn main_top(path: &Path) -> Option<PathBuf> {
+    let top = top(path)?;
+    if let Ok(common) = common_folder(top).map(|folder| RealPath::of(&folder))
+        && common.ends_with(".git")
+    {
+        return common.parent().map(Path::to_owned);
+    }
+    Some(top.to_owned())
 }
 
 fn read_index(top: &Path) -> Result<Index> {

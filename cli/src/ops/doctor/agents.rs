@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Findings;
-use crate::agents::{Agent, AgentWarning, Loaded, PythonUse, Rule};
+use crate::agents::{Agent, AgentWarning, Loaded, PythonUse, RootOwner, Rule};
 use crate::environments::{self, Environments, TEACHING_SKILL, Variables};
 use crate::installed::shadowing::{Group, View};
 use crate::ops::errors::Symptom;
@@ -23,7 +23,14 @@ pub(super) fn examine(
     let mut warnings = Vec::new();
     for group in &groups {
         for copy in &group.copies {
-            warnings.extend(agent.incompatibilities(copy.installed.folder()));
+            if copy.is_users() {
+                warnings.extend(agent.incompatibilities(copy.installed.folder()));
+            } else if copy.root.rules.owner == RootOwner::User && copy.is_listed() {
+                warnings.push(AgentWarning::NestedSkill {
+                    agent: agent.id.clone(),
+                    path: copy.installed.path.join("SKILL.md"),
+                });
+            }
         }
         if agent.behavior.python() == PythonUse::OwnVenv
             && let Some(hidden) = environments::hidden_by_agent(variables, group.winner())
@@ -34,12 +41,11 @@ pub(super) fn examine(
     }
     warnings.extend(python_warning(variables.environments, agent, &groups));
     let loaded = Loaded {
-        roots: view.roots.iter().map(|root| root.path.as_path()).collect(),
         skills: groups.iter().map(|group| group.winner().folder()).collect(),
         strays: view
             .roots
             .iter()
-            .flat_map(|root| &root.strays)
+            .flat_map(|root| &root.scanned.strays)
             .map(PathBuf::as_path)
             .collect(),
     };
@@ -48,9 +54,9 @@ pub(super) fn examine(
         findings.add(warning.severity(), warning);
     }
     for root in &view.roots {
-        for note in &root.notes {
+        for note in &root.scanned.notes {
             let symptom = Symptom::Unreadable {
-                root: root.path.clone(),
+                root: root.scanned.path.clone(),
                 what: note.to_string(),
             };
             findings.add(Severity::Warning, symptom);
@@ -65,7 +71,11 @@ fn python_warning(
     agent: &Agent,
     groups: &[Group],
 ) -> Option<AgentWarning> {
-    let winners = || groups.iter().map(Group::winner);
+    let winners = || {
+        let first = groups.iter().map(|group| &group.copies[0]);
+        let in_use = first.filter(|copy| copy.is_loaded() && copy.is_users());
+        in_use.map(|copy| copy.installed)
+    };
     let with_packages =
         winners().filter(|copy| !environments.needs(copy).declared.python.is_empty());
     let skills: Vec<String> = with_packages.map(|copy| copy.name.clone()).collect();
@@ -97,10 +107,12 @@ pub(super) fn examine_install_root(
     let names = project.lockfile.pins.keys();
     if let Some(missing) = agent.missing_settings(context.machine, &root, names) {
         findings.add(Severity::Error, missing);
+    } else if let Some(unread) = view.unread_from_here(context) {
+        findings.add(unread.severity(), unread);
     } else if view
         .roots
         .iter()
-        .all(|read| real(&read.path) != real(&root))
+        .all(|read| real(&read.rules.path) != real(&root))
     {
         findings.add(
             Severity::Error,
@@ -116,7 +128,7 @@ pub(super) fn examine_duplicates(view: &View, scope: ScopeKind, findings: &mut F
     let rule = view.rule();
     for group in view.groups() {
         let mut others = group.others();
-        others.retain(|(copy, _)| copy.is_loaded);
+        others.retain(|(copy, _)| copy.is_loaded());
         if others.is_empty() {
             continue;
         }
@@ -130,16 +142,19 @@ pub(super) fn examine_duplicates(view: &View, scope: ScopeKind, findings: &mut F
             .receipt
             .as_ref()
             .is_some_and(|receipt| receipt.scope == scope);
-        let Some(severity) = rate_duplicates(rule, !differing.is_empty(), ours_wins) else {
+        let Some(mut severity) = rate_duplicates(rule, !differing.is_empty(), ours_wins) else {
             continue;
         };
+        // The user cannot settle a clash with a skill that is someone else's.
+        let loaded = || group.copies.iter().filter(|copy| copy.is_loaded());
+        match loaded().filter(|copy| copy.is_users()).count() {
+            0 => continue,
+            1 if group.copies[0].is_users() || !rule.has_winner() => severity = Severity::Warning,
+            _ => {}
+        }
         let symptom = match view.agent {
             Some(agent) if !rule.has_winner() => Symptom::Duplicates {
-                copies: group
-                    .copies
-                    .iter()
-                    .map(|copy| copy.installed.path.clone())
-                    .collect(),
+                copies: loaded().map(|copy| copy.installed.path.clone()).collect(),
                 name: group.name,
                 agent: agent.id.clone(),
                 rule,

@@ -1,14 +1,15 @@
 //! `doctor`: what would keep each agent from loading or running the skills that it should.
 
 mod agents;
+mod budget;
 mod releases;
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::RootReport;
 use super::errors::ProblemsFound;
+use super::{BudgetReport, RootReport};
 use crate::environments::{Environments, Readiness, Variables};
 use crate::installed::shadowing::View;
 use crate::project::placement::{Placer, caveats};
@@ -28,6 +29,7 @@ pub struct Diagnosis {
 pub struct AgentDiagnosis {
     pub id: String,
     pub roots: Vec<RootReport>,
+    pub budget: Option<BudgetReport>,
     pub findings: Vec<Finding>,
 }
 
@@ -95,7 +97,7 @@ pub fn doctor(
     let own = View::own(roots)?;
     let views: Vec<View> = examined
         .iter()
-        .map(|agent| View::of_agent(roots, agent, diagnostics))
+        .map(|agent| View::of_agent(roots, agent, &context.machine.cwd, diagnostics))
         .collect();
     let environments = Environments::of(&project);
     let variables = Variables::load(&environments, diagnostics);
@@ -121,9 +123,11 @@ pub fn doctor(
         if is_served {
             agents::examine_install_root(&project, agent, view, &mut findings);
         }
+        let budget = budget::examine(&project, agent, view, &mut findings);
         diagnosis.agents.push(AgentDiagnosis {
             id: agent.id.clone(),
-            roots: view.roots.iter().map(RootReport::of).collect(),
+            roots: view.root_reports(),
+            budget,
             findings: findings.describe(context.machine),
         });
     }
@@ -153,6 +157,9 @@ fn examine_environments(
     let mut seen = BTreeSet::new();
     for view in std::iter::once(own).chain(agents) {
         for group in view.groups() {
+            if !group.copies[0].is_users() {
+                continue;
+            }
             let copy = group.winner();
             let release = copy
                 .receipt

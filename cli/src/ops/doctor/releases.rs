@@ -25,7 +25,7 @@ pub(super) fn examine(
     let pins = &project.lockfile.pins;
     let survey = Survey::take(project, placer, None)?;
     let roots = views.iter().flat_map(|view| &view.roots);
-    let copies: Vec<&Installed> = roots.flat_map(|root| &root.skills).collect();
+    let copies: Vec<&Installed> = roots.flat_map(|root| &root.scanned.skills).collect();
     let registries = registries(project, findings)?;
     let refreshed = refresh(project, &registries, &copies, findings);
 

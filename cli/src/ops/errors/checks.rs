@@ -193,6 +193,48 @@ impl Diagnostic for Symptom {
     }
 }
 
+/// An agent's list of skills does not fit. The sizes are in characters.
+#[derive(Debug)]
+pub(crate) struct OverBudget {
+    pub agent: String,
+    pub used: usize,
+    pub limit: usize,
+    pub has_descriptions: bool,
+    pub largest: Vec<(String, usize)>,
+    /// The largest of those that `disable` can switch off.
+    pub largest_locked: Vec<Name>,
+    pub own_way: Option<&'static str>,
+}
+
+impl Diagnostic for OverBudget {
+    fn describe(&self, machine: &Machine) -> Message {
+        let Self {
+            agent, used, limit, ..
+        } = self;
+        let lost = if self.has_descriptions {
+            "drop or shorten some descriptions"
+        } else {
+            "leave some skills out"
+        };
+        let largest = self.largest.iter();
+        let largest = some_of(largest.map(|(name, cost)| format!("`{name}` ({cost})")));
+        let text = format!(
+            "{agent} would {lost}: its list of skills needs about {used} characters, and its \
+             budget is {limit}; the largest are {largest}"
+        );
+        let mut message = Message::new(Code::Incompatible, text);
+        if !self.largest_locked.is_empty() {
+            let names: Vec<&str> = self.largest_locked.iter().map(Name::as_str).collect();
+            let disable = machine.command(&format!("disable {}", names.join(" ")));
+            message = message.hint(format!(
+                "switch off what you do not need, as with {disable}"
+            ));
+        }
+        message.hints.extend(self.own_way.map(str::to_owned));
+        message
+    }
+}
+
 /// Why `doctor` fails over a release. It has the code of the verdict, and a finding has the details.
 #[derive(Debug)]
 pub(crate) struct UntrustedRelease {

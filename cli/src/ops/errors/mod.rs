@@ -13,7 +13,9 @@ pub(super) use authoring::{
     FolderExists, NoSuchDependency, PublishError, PublishWarning, RegistryError, StatusWarning,
 };
 pub(super) use changes::{ChangeError, ChangeWarning, ImportError, ImportNote};
-pub(super) use checks::{FolderFault, ProblemsFound, Symptom, UntrustedRelease, VerifyError};
+pub(super) use checks::{
+    FolderFault, OverBudget, ProblemsFound, Symptom, UntrustedRelease, VerifyError,
+};
 pub(super) use lookups::{InfoError, LookupWarning};
 pub(super) use patching::{PatchError, PatchWarning};
 pub(super) use reading::{DiffError, FileFault, ReadError, ReadNote};

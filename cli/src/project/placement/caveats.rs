@@ -9,7 +9,7 @@ use crate::agents::Agent;
 use crate::project::Project;
 use crate::system::paths::real;
 use crate::system::words::some_of;
-use crate::system::{Code, Diagnostic, Diagnostics, Machine, Message, Severity};
+use crate::system::{Code, Diagnostic, Machine, Message, Severity};
 
 #[derive(Debug)]
 pub(crate) enum Caveat {
@@ -90,8 +90,7 @@ fn of_agents(
     let mut caveats = Vec::new();
     for target in placer.targets.iter().filter(|it| it.on.contains(name)) {
         let reads_it = |agent: &&&Agent| {
-            // It is for `list` and `doctor` to say if an agent's settings are unreadable.
-            let roots = agent.reads(locations, &mut Diagnostics::default());
+            let roots = agent.reads(locations);
             roots.iter().any(|root| real(root) == target.root.real)
         };
         let others: Vec<String> = others

@@ -169,14 +169,10 @@ impl<'a> Advisor<'a> {
             .collect()
     }
 
-    /// An agent's roots. It is for `list` and `doctor` to say if its settings are unreadable.
-    fn roots_of(&self, agent: &Agent) -> Vec<PathBuf> {
-        agent.reads(self.context.locations(), &mut Diagnostics::default())
-    }
-
     fn reads_a_target(&self, agent: &Agent) -> bool {
         let is_target = |root| self.targets.roots.iter().any(|ours| ours.real == root);
-        self.roots_of(agent)
+        agent
+            .reads(self.context.locations())
             .iter()
             .map(|root| real(root))
             .any(is_target)
@@ -203,9 +199,12 @@ impl<'a> Advisor<'a> {
         if self.targets.agents.is_empty() && !self.hold_only_ours(&roots.search_order()?) {
             views.push(View::own(roots)?);
         }
+        let locations = self.context.locations();
         for agent in self.targets.agents.iter().chain(bystanders) {
-            if !self.hold_only_ours(&self.roots_of(agent)) {
-                views.push(View::of_agent(roots, agent, diagnostics));
+            if !self.hold_only_ours(&agent.reads(locations)) {
+                // It is for `list` and `doctor` to remark on an agent's settings.
+                let remarks = &mut Diagnostics::default();
+                views.push(View::of_agent(roots, agent, locations.top(), remarks));
             }
         }
         if views.is_empty() {

@@ -12,7 +12,7 @@ use crate::system::paths::{RealPath, real};
 /// `new` are the copies that the command wrote or named.
 pub(super) fn warn(view: &View, new: &BTreeSet<RealPath>, diagnostics: &mut Diagnostics) {
     for mut group in view.groups() {
-        group.copies.retain(|copy| copy.is_loaded);
+        group.copies.retain(|copy| copy.is_loaded());
         if group.copies.len() < 2 {
             continue;
         }

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use skillpkg::ops::doctor::{Diagnosis, Finding, doctor};
 use skillpkg::{Machine, Result, Severity, plural};
 
+use super::list::{describe_budget, remark_on};
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, CYAN, DIM, PLAIN, Terminal, severity};
 
@@ -39,8 +40,11 @@ impl Report for Diagnosis {
             for root in &agent.roots {
                 terminal.stdout(&[
                     (PLAIN, &format!("  {}", machine.show(&root.path))),
-                    (DIM, &if root.exists { "" } else { " (missing)" }),
+                    (DIM, &remark_on(root)),
                 ]);
+            }
+            if let Some(budget) = &agent.budget {
+                terminal.stdout(&[(DIM, &format!("  {}", describe_budget(budget)))]);
             }
             show(terminal, &agent.findings);
         }

@@ -2,8 +2,9 @@ use std::process::ExitCode;
 
 use anstyle::Style;
 use skillpkg::ops::list::{ListedSkill, Listing, Shadowed, list};
+use skillpkg::ops::{BudgetReport, RootReport};
 use skillpkg::{Machine, Result, plural, some_of, version_label};
-use skillpkg_index_format::Version;
+use skillpkg_index_format::{Name, Version};
 
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, CYAN, DIM, PLAIN, Terminal, YELLOW};
@@ -32,71 +33,133 @@ impl Args {
 
 impl Report for Listing {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
-        let mut rows = Vec::from_iter(
-            self.skills
-                .iter()
-                .map(|it| (it.name.clone(), version_of(it))),
-        );
-        rows.extend(
-            self.bundles
-                .iter()
-                .map(|it| (it.name.to_string(), it.version.to_string())),
-        );
-        rows.extend(
-            self.off
-                .iter()
-                .map(|it| (it.name.to_string(), it.version.to_string())),
-        );
-        let names = widest(rows.iter().map(|(name, _)| name)).min(MAX_NAME_WIDTH);
-        let versions = widest(rows.iter().map(|(_, version)| version));
-        let room = terminal.room(names + versions + 6);
-        let row = |terminal: &mut Terminal, name: &str, version: &str, text: &str| {
-            let name = format!("  {}  ", pad(&brief(name, 200), names));
-            let version = format!("{version:versions$}  ");
-            terminal.stdout(&[(BOLD, &name), (PLAIN, &version), (DIM, &brief(text, room))]);
-        };
+        let columns = Columns::of(self, terminal);
         for root in &self.roots {
-            let missing = if root.exists { "" } else { " (missing)" };
-            terminal.stdout(&[(CYAN, &machine.show(&root.path)), (DIM, &missing)]);
+            terminal.stdout(&[(CYAN, &machine.show(&root.path)), (DIM, &remark_on(root))]);
             for note in &root.notes {
                 terminal.stdout(&[(YELLOW, &format!("  note: {note}"))]);
             }
-            for skill in self.skills.iter().filter(|skill| skill.root == root.path) {
-                row(
-                    terminal,
-                    &skill.name,
-                    &version_of(skill),
-                    &skill.description,
-                );
+            let is_here = |it: &&ListedSkill| it.root == root.path && it.plugin == root.plugin;
+            for skill in self.skills.iter().filter(is_here) {
+                columns.print(terminal, &Row::of(skill));
                 for (style, detail) in details(skill, machine) {
                     terminal.stdout(&[(style, &format!("    {detail}"))]);
                 }
             }
         }
-        if !self.bundles.is_empty() {
-            terminal.stdout(&[(CYAN, &"bundles")]);
-        }
-        for bundle in &self.bundles {
-            row(
-                terminal,
-                bundle.name.as_str(),
-                &bundle.version.to_string(),
-                &some_of(&bundle.skills),
-            );
-        }
-        if !self.off.is_empty() {
-            terminal.stdout(&[(CYAN, &"off")]);
-        }
-        for skill in &self.off {
-            row(
-                terminal,
-                skill.name.as_str(),
-                &skill.version.to_string(),
-                &skill.reason.to_string(),
-            );
+        for (heading, rows) in other_rows(self) {
+            if !rows.is_empty() {
+                terminal.stdout(&[(CYAN, &heading)]);
+            }
+            for row in rows {
+                columns.print(terminal, &row);
+            }
         }
         terminal.status(&[(PLAIN, &summary(self))]);
+        if let Some(budget) = &self.budget {
+            let style = if budget.is_exceeded() { YELLOW } else { PLAIN };
+            terminal.status(&[(style, &describe_budget(budget))]);
+        }
     }
+}
+
+struct Row {
+    name: String,
+    version: String,
+    cost: String,
+    text: String,
+}
+
+impl Row {
+    fn of(skill: &ListedSkill) -> Self {
+        Self {
+            name: skill.name.clone(),
+            version: version_of(skill),
+            cost: match skill.cost {
+                Some(_) if !skill.loaded => "not sent  ".to_owned(),
+                Some(cost) => format!("{cost} chars  "),
+                None => String::new(),
+            },
+            text: skill.description.clone(),
+        }
+    }
+}
+
+/// What is locked and has no folder, under its headings.
+fn other_rows(listing: &Listing) -> [(&'static str, Vec<Row>); 2] {
+    let row = |name: &Name, version: &Version, text: String| Row {
+        name: name.to_string(),
+        version: version.to_string(),
+        cost: String::new(),
+        text,
+    };
+    let bundles = listing.bundles.iter();
+    let bundles = bundles.map(|it| row(&it.name, &it.version, some_of(&it.skills)));
+    let off = listing.off.iter();
+    let off = off.map(|it| row(&it.name, &it.version, it.reason.to_string()));
+    [("bundles", bundles.collect()), ("off", off.collect())]
+}
+
+/// The widths of a row's parts.
+struct Columns {
+    name: usize,
+    version: usize,
+    cost: usize,
+    text: usize,
+}
+
+impl Columns {
+    fn of(listing: &Listing, terminal: &Terminal) -> Self {
+        let mut rows: Vec<Row> = listing.skills.iter().map(Row::of).collect();
+        rows.extend(other_rows(listing).into_iter().flat_map(|(_, rows)| rows));
+        let name = widest(rows.iter().map(|row| &row.name)).min(MAX_NAME_WIDTH);
+        let version = widest(rows.iter().map(|row| &row.version));
+        let cost = widest(rows.iter().map(|row| &row.cost));
+        Self {
+            name,
+            version,
+            cost,
+            text: terminal.room(name + version + cost + 6),
+        }
+    }
+
+    fn print(&self, terminal: &mut Terminal, row: &Row) {
+        let name = format!("  {}  ", pad(&brief(&row.name, 200), self.name));
+        let figures = format!(
+            "{}  {:>2$}",
+            pad(&row.version, self.version),
+            row.cost,
+            self.cost
+        );
+        let text = brief(&row.text, self.text);
+        terminal.stdout(&[(BOLD, &name), (PLAIN, &figures), (DIM, &text)]);
+    }
+}
+
+pub(super) fn remark_on(root: &RootReport) -> String {
+    match &root.plugin {
+        Some(id) => format!(" (plugin {})", brief(id, 200)),
+        None if root.exists => String::new(),
+        None => " (missing)".to_owned(),
+    }
+}
+
+pub(super) fn describe_budget(budget: &BudgetReport) -> String {
+    let room = match budget.limit {
+        Some(limit) if budget.is_exceeded() => format!(", which is over its budget of {limit}"),
+        Some(limit) => format!(" of its budget of {limit}"),
+        None if budget.known => "; it has no budget".to_owned(),
+        None => "; its budget is not known".to_owned(),
+    };
+    let what = if budget.descriptions {
+        "list of skills"
+    } else {
+        "list of skills has no descriptions, and"
+    };
+    format!(
+        "the agent's {what} takes about {} characters{room}",
+        budget.used
+    )
 }
 
 fn version_of(skill: &ListedSkill) -> String {
@@ -113,6 +176,13 @@ fn summary(listing: &Listing) -> String {
     }
     if !listing.off.is_empty() {
         skills += &format!(", and {} off", listing.off.len());
+    }
+    if listing.budget.is_some() {
+        let not_sent = listing.skills.iter().filter(|skill| !skill.loaded).count();
+        if not_sent > 0 {
+            skills += &format!("; {not_sent} not sent to the model");
+        }
+        return skills;
     }
     let tokens = plural(listing.prompt_tokens, "token");
     format!("{skills}; descriptions cost about {tokens} of prompt")

@@ -4,7 +4,7 @@ use skillpkg::ops::list::{ListedSkill, which};
 use skillpkg::{Machine, Result};
 
 use crate::session::{Report, Session};
-use crate::terminal::{PLAIN, Terminal};
+use crate::terminal::{DIM, PLAIN, Terminal};
 
 /// Print the folder of the copy of a skill that wins
 #[derive(clap::Args)]
@@ -29,6 +29,9 @@ impl Args {
 impl Report for ListedSkill {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         terminal.stdout(&[(PLAIN, &self.path.display())]);
+        if let Some(id) = &self.plugin {
+            terminal.status(&[(DIM, &format!("from the plugin {id}"))]);
+        }
         for (style, line) in super::list::details(self, machine) {
             terminal.status(&[(style, &line)]);
         }
