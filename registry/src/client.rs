@@ -3,15 +3,21 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use url::{Host, Url};
 
+use crate::deadline::LostTime;
 use crate::error::SystemError;
 use crate::{Aws, Cache, Interrupt, Progress, Result};
 
 /// How often a request that failed for a passing reason is made again.
 const RETRIES: u32 = 3;
+
+/// How long a hook waits for a silent server, or for another skillpkg.
+const HOOK_TIMEOUT: Duration = Duration::from_secs(2);
+/// Once a hook has lost this long to servers that failed, it tries no other.
+const HOOK_PATIENCE: Duration = Duration::from_millis(500);
 
 /// The user's choices. Nothing here comes from a project's files.
 #[derive(Clone)]
@@ -46,6 +52,8 @@ pub struct Client {
     /// It is never dropped, since that would wait for a name server that has not answered.
     pub(crate) http: OnceLock<Result<&'static reqwest::blocking::Client>>,
     pub(crate) is_in_a_hurry: bool,
+    /// It is counted only for a hook.
+    lost: Option<Arc<LostTime>>,
 }
 
 impl Client {
@@ -55,6 +63,7 @@ impl Client {
             progress,
             http: OnceLock::new(),
             is_in_a_hurry: false,
+            lost: None,
         }
     }
 
@@ -67,8 +76,37 @@ impl Client {
         };
         Self {
             is_in_a_hurry: true,
+            lost: self.lost.clone(),
             ..Self::new(settings, self.progress.clone())
         }
+    }
+
+    /// A client in a hurry, for which a network that is down costs one wait in all, however many
+    /// servers there are. It shows no progress.
+    #[must_use]
+    pub fn for_hook(&self) -> Self {
+        Self {
+            lost: Some(Arc::default()),
+            progress: Arc::new(()),
+            ..self.in_a_hurry(HOOK_TIMEOUT)
+        }
+    }
+
+    /// Runs one exchange with a server, and notes the time that it took if it failed.
+    pub(crate) fn exchange<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        let start = Instant::now();
+        let result = run();
+        match (&self.lost, &result) {
+            (Some(lost), Ok(_)) => lost.forget(),
+            (Some(lost), Err(_)) => lost.add(start.elapsed()),
+            (None, _) => {}
+        }
+        result
+    }
+
+    /// The time lost to failed exchanges since the last that worked.
+    pub(crate) fn lost_time(&self) -> Duration {
+        self.lost.as_ref().map_or(Duration::ZERO, |lost| lost.get())
     }
 
     /// A client for which git and ssh fail where they would ask the user.
@@ -97,6 +135,10 @@ impl Client {
         if self.settings.offline {
             let place = place.to_string();
             return Err(SystemError::Offline { place }.into());
+        }
+        if self.lost_time() > HOOK_PATIENCE {
+            let place = place.to_string();
+            return Err(SystemError::NotTried { place }.into());
         }
         Ok(())
     }

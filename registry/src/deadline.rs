@@ -1,5 +1,6 @@
 //! How long skillpkg waits for anything.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::Client;
@@ -38,6 +39,24 @@ impl Client {
             Wait::Installer => 120,
         };
         self.settings.timeout * factor
+    }
+}
+
+/// The time that failed exchanges with servers have taken, in milliseconds.
+#[derive(Default)]
+pub(crate) struct LostTime(AtomicU64);
+
+impl LostTime {
+    pub(crate) fn add(&self, time: Duration) {
+        self.0.fetch_add(time.as_millis() as u64, Ordering::Relaxed);
+    }
+
+    pub(crate) fn forget(&self) {
+        self.0.store(0, Ordering::Relaxed);
+    }
+
+    pub(crate) fn get(&self) -> Duration {
+        Duration::from_millis(self.0.load(Ordering::Relaxed))
     }
 }
 

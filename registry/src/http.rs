@@ -216,6 +216,14 @@ impl Client {
         request: &Request,
         build: impl Fn(&reqwest::blocking::Client) -> RequestBuilder,
     ) -> Result<Reply> {
+        self.exchange(|| self.send_with_retries(request, build))
+    }
+
+    fn send_with_retries(
+        &self,
+        request: &Request,
+        build: impl Fn(&reqwest::blocking::Client) -> RequestBuilder,
+    ) -> Result<Reply> {
         let place = shown(&request.url);
         let mut attempt = 0;
         loop {

@@ -11,7 +11,7 @@ use super::budget::{Budget, Limit, ListEntry};
 use super::plugins::{CLAUDE_MANIFEST, PluginManifest, children, split_id};
 use super::settings::{SettingsReader, read_yaml};
 use super::visibility::Selector;
-use super::{AgentRoot, Behavior, Locations, RootOwner, Search, Setup, Visibility};
+use super::{AgentRoot, Behavior, Locations, RootOwner, Search, SessionHook, Setup, Visibility};
 use crate::skill::SkillFolder;
 use crate::system::Code;
 use crate::system::json_file::Dialect;
@@ -20,6 +20,16 @@ use crate::system::text::TextFile;
 
 const HOME: &str = "${CODEX_HOME:-~/.codex}";
 const MANIFESTS: [&str; 2] = [".codex-plugin/plugin.json", CLAUDE_MANIFEST];
+
+pub(super) const HOOK: SessionHook = SessionHook {
+    user_file: "${CODEX_HOME:-~/.codex}/hooks.json",
+    repository_file: None,
+    dialect: Dialect::Strict,
+    units_per_second: 1,
+    reloads_skills: false,
+    environment_file: None,
+    approval: Some("start it, type `/hooks`, and trust the new hook"),
+};
 
 /// That of its default model, in tokens. The list may take 2% of it.
 const CONTEXT_WINDOW: usize = 272_000;

@@ -18,6 +18,11 @@ pub(crate) enum AgentError {
         agent: String,
         scope: ScopeKind,
     },
+    /// `others` are the agents that have one.
+    NoHook {
+        agent: String,
+        others: Vec<String>,
+    },
     SettingsTooDeep {
         path: PathBuf,
     },
@@ -43,6 +48,14 @@ impl Diagnostic for AgentError {
                         ScopeKind::Project => "install with `-g` for it",
                     },
                 )
+            }
+            Self::NoHook { agent, others } => {
+                let text = format!(
+                    "skillpkg has no hook for {agent}, only for {}",
+                    some_of(others)
+                );
+                Message::new(Code::Usage, text)
+                    .hint("`skillpkg hook install --git` keeps the skills of every agent in step")
             }
             Self::SettingsTooDeep { path } => {
                 let text = format!(
@@ -116,6 +129,8 @@ pub(crate) enum AgentWarning {
     /// These skills have packages, which plain `python` lacks.
     MissesPackages {
         agent: String,
+        /// Whether its session-start hook would give it the shims.
+        hook_helps: bool,
         skills: Vec<String>,
     },
 }
@@ -219,14 +234,25 @@ impl Diagnostic for AgentWarning {
                 some_names(skills)
             ))
             .hint(format!("install their packages beside {agent}")),
-            Self::MissesPackages { agent, skills } => message(format!(
-                "{agent} would run the scripts of {} without their packages",
-                some_names(skills)
-            ))
-            .hint(
-                "start it with `skillpkg exec`, or run `skillpkg install skillpkg`, \
-                 a skill that teaches it to use `skillpkg run`",
-            ),
+            Self::MissesPackages {
+                agent,
+                hook_helps,
+                skills,
+            } => {
+                let hint = if *hook_helps {
+                    let install = machine.command(&format!("hook install -a {agent}"));
+                    format!("run {install}, or start it with `skillpkg exec`")
+                } else {
+                    "start it with `skillpkg exec`, or run `skillpkg install skillpkg`, \
+                     a skill that teaches it to use `skillpkg run`"
+                        .to_owned()
+                };
+                let skills = some_names(skills);
+                message(format!(
+                    "{agent} would run the scripts of {skills} without their packages"
+                ))
+                .hint(hint)
+            }
         }
     }
 }

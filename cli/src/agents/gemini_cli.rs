@@ -9,12 +9,24 @@ use super::budget::Limit;
 use super::plugins::children;
 use super::settings::SettingsReader;
 use super::visibility::Selector;
-use super::{AgentRoot, AgentWarning, Behavior, Locations, RootOwner, Setup, Visibility};
+use super::{
+    AgentRoot, AgentWarning, Behavior, Locations, RootOwner, SessionHook, Setup, Visibility,
+};
 use crate::system::Machine;
 use crate::system::json_file::Dialect;
 use crate::system::paths::{portable, real};
 
 const HOME: &str = "${GEMINI_CLI_HOME:-~}/.gemini";
+
+pub(super) const HOOK: SessionHook = SessionHook {
+    user_file: "${GEMINI_CLI_HOME:-~}/.gemini/settings.json",
+    repository_file: None,
+    dialect: Dialect::Comments,
+    units_per_second: 1000,
+    reloads_skills: false,
+    environment_file: None,
+    approval: None,
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -43,7 +55,7 @@ struct FolderTrust {
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-enum Trust {
+enum Level {
     TrustFolder,
     TrustParent,
     DoNotTrust,
@@ -81,7 +93,7 @@ impl Behavior for GeminiCli {
             None => locations.expect("<managed gemini-cli>/settings.json"),
         };
         let mut layers: Vec<(PathBuf, Settings)> = Vec::new();
-        for file in [home.join("settings.json"), system_file] {
+        for file in [HOOK.user_file(locations), system_file] {
             layers.push((file.clone(), reader.json(&file, Dialect::Comments)));
         }
         let mut trust_settings = layers.iter().rev().map(|it| &it.1.security.folder_trust);
@@ -115,16 +127,16 @@ fn check_trust(
         return true;
     }
     let file = home.join("trustedFolders.json");
-    let rules: BTreeMap<String, Trust> = reader.json(&file, Dialect::Comments);
+    let rules: BTreeMap<String, Level> = reader.json(&file, Dialect::Comments);
     let covering = rules.iter().filter(|(rule, trust)| {
         let mut folder = PathBuf::from(rule);
-        if **trust == Trust::TrustParent {
+        if **trust == Level::TrustParent {
             folder.pop();
         }
         setup.start.starts_with(real(&folder))
     });
     match covering.max_by_key(|(rule, _)| rule.len()) {
-        Some((_, Trust::DoNotTrust)) => {
+        Some((_, Level::DoNotTrust)) => {
             setup.switch_off_roots(&file, |root| root.in_project);
             return false;
         }

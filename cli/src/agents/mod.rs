@@ -13,6 +13,7 @@ mod copilot;
 mod errors;
 mod folders;
 mod gemini_cli;
+mod hook;
 mod incompatibility;
 mod lemonclaw;
 pub(crate) mod lints;
@@ -36,6 +37,7 @@ pub(crate) use behavior::{Behavior, Loaded, PythonUse};
 pub(crate) use budget::{Limit, ListEntry};
 pub(crate) use errors::{AgentError, AgentWarning};
 pub(crate) use folders::Locations;
+pub(crate) use hook::SessionHook;
 pub(crate) use incompatibility::{Effect, Incompatibility, Violation};
 pub(crate) use lemonclaw::{AgentEnvironments, AgentVenv, Hidden};
 pub(crate) use setup::{AgentRoot, RootOwner, Search, Setup};
@@ -82,6 +84,8 @@ pub struct Agent {
     /// How its own settings make room in its list of skills.
     #[serde(skip)]
     pub(crate) budget_hint: Option<&'static str>,
+    #[serde(skip)]
+    pub(crate) hook: Option<&'static SessionHook>,
     /// Whether it ignores a link that leads out of its project root.
     #[serde(skip)]
     pub(crate) refuses_project_links: bool,
@@ -112,6 +116,7 @@ impl Default for Agent {
             opt_outs: &[],
             checks_requirements: false,
             budget_hint: None,
+            hook: None,
             refuses_project_links: false,
             incompatibilities: &[],
             behavior: &behavior::Usual,

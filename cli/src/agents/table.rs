@@ -4,10 +4,10 @@
 
 use super::agent_code::AgentCode;
 use super::agent_smith::AgentSmith;
-use super::claude_code::ClaudeCode;
-use super::codex::Codex;
+use super::claude_code::{self, ClaudeCode};
+use super::codex::{self, Codex};
 use super::copilot::Copilot;
-use super::gemini_cli::GeminiCli;
+use super::gemini_cli::{self, GeminiCli};
 use super::lemonclaw::LemonClaw;
 use super::openclaw::OpenClaw;
 use super::opencode::OpenCode;
@@ -97,6 +97,7 @@ pub(super) fn agents() -> Vec<Agent> {
                  `skillListingBudgetFraction` gives the list more room",
             ),
             checked: true,
+            hook: Some(&claude_code::HOOK),
             behavior: &ClaudeCode,
             ..basic("claude-code", CLAUDE, CLAUDE_USER)
         },
@@ -122,6 +123,7 @@ pub(super) fn agents() -> Vec<Agent> {
                  `skills.max_context_tokens` gives the list more room",
             ),
             checked: true,
+            hook: Some(&codex::HOOK),
             behavior: &Codex,
             ..basic("codex", SHARED, SHARED_USER)
         },
@@ -138,6 +140,7 @@ pub(super) fn agents() -> Vec<Agent> {
             reach: Reach::Start,
             search: Search::groups(1),
             checked: true,
+            hook: Some(&gemini_cli::HOOK),
             behavior: &GeminiCli,
             ..basic("gemini-cli", SHARED, "${GEMINI_CLI_HOME:-~}/.agents/skills")
         },

@@ -12,6 +12,7 @@ pub mod doctor;
 mod errors;
 pub mod exec;
 pub mod grep;
+pub mod hook;
 pub mod import;
 pub mod info;
 pub mod install;

@@ -6,6 +6,7 @@
 pub(crate) mod activation;
 pub(crate) mod choices;
 mod errors;
+pub(crate) mod hooks;
 mod lock;
 pub(crate) mod lockfile;
 pub(crate) mod manifest;

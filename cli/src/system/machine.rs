@@ -97,7 +97,7 @@ impl Machine {
     }
 
     /// A command for a hint, in backticks, that is about the same scope and roots as this run.
-    pub(crate) fn command(&self, words: &str) -> String {
+    pub fn command(&self, words: &str) -> String {
         let (name, arguments) = words.split_once(' ').unwrap_or((words, ""));
         let command = format!("skillpkg {name}{} {arguments}", self.scope_flags);
         format!("`{}`", command.trim_end())

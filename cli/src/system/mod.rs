@@ -6,6 +6,7 @@ pub(crate) mod copy;
 mod diagnostics;
 mod errors;
 pub(crate) mod json;
+pub(crate) mod json_edit;
 pub(crate) mod json_file;
 mod machine;
 mod message;

@@ -19,6 +19,8 @@ pub(crate) enum SystemError {
     Interrupted,
     #[error("cannot reach {place} while offline")]
     Offline { place: String },
+    #[error("{place} was not tried, because the network seems to be down")]
+    NotTried { place: String },
     #[error("`{program}` was stopped, because it had not finished after {} s", .limit.as_secs())]
     ProgramTimedOut { program: String, limit: Duration },
     #[error("another skillpkg has not finished with {what} after {} s", .limit.as_secs())]
@@ -34,6 +36,7 @@ impl Details for SystemError {
             | Self::LockTimedOut { .. } => ErrorKind::Io,
             Self::Interrupted => ErrorKind::Interrupted,
             Self::Offline { .. } => ErrorKind::Offline,
+            Self::NotTried { .. } => ErrorKind::Network,
         }
     }
 
@@ -56,7 +59,9 @@ impl Details for SystemError {
                 "end that command or let it finish, or raise SKILLPKG_TIMEOUT"
             }
             Self::Offline { .. } => "run the command without `--offline`",
-            Self::Io { .. } | Self::Library(_) | Self::Interrupted => return Vec::new(),
+            Self::Io { .. } | Self::Library(_) | Self::Interrupted | Self::NotTried { .. } => {
+                return Vec::new();
+            }
         };
         vec![hint.to_owned()]
     }

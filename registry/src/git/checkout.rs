@@ -42,6 +42,24 @@ pub fn require_safe(client: &Client, folder: &Path) -> Result<()> {
     ask(client, folder, &["rev-parse", "--git-dir"]).map(drop)
 }
 
+/// Whether git looks for the hooks of the checkout around `folder` in a place of the user's choice.
+pub fn has_hooks_path(client: &Client, folder: &Path) -> Result<bool> {
+    Ok(ask(client, folder, &["config", "core.hooksPath"])?.is_some())
+}
+
+/// Whether git tracks the file `path` of the checkout at `top`, or would offer to.
+pub fn would_commit(client: &Client, top: &Path, path: &str) -> Result<bool> {
+    let list = [
+        "ls-files",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+        "--",
+        path,
+    ];
+    Ok(ask(client, top, &list)?.is_some_and(|files| !files.is_empty()))
+}
+
 /// Whether `commit` is known not to be in the history of the checkout around `folder`. That of a
 /// shallow clone is not known.
 pub fn lacks_commit(client: &Client, folder: &Path, commit: &str) -> Result<bool> {

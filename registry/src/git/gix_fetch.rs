@@ -64,6 +64,14 @@ pub(super) fn supervise<T: Send + 'static>(
     address: &Address,
     exchange: impl FnOnce(Meter, &AtomicBool) -> Result<T> + Send + 'static,
 ) -> Result<T> {
+    client.exchange(|| watch(client, address, exchange))
+}
+
+fn watch<T: Send + 'static>(
+    client: &Client,
+    address: &Address,
+    exchange: impl FnOnce(Meter, &AtomicBool) -> Result<T> + Send + 'static,
+) -> Result<T> {
     let _task = client.progress.start(&format!("Fetching {address}"), 0);
     client.progress.detail(&format!("fetching {address}"));
     let mut detector = StallDetector::new(

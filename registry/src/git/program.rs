@@ -97,13 +97,17 @@ impl<'a> Git<'a> {
     pub(super) fn run(&self, options: &[&str], refspecs: &[String]) -> Result<String> {
         let logins = logins(self.client, self.address);
         let (last, earlier) = logins.split_last().expect("there is always a login");
+        let run_as = |login| {
+            self.client
+                .exchange(|| self.run_as(login, options, refspecs))
+        };
         for login in earlier {
-            match self.run_as(login, options, refspecs) {
+            match run_as(login) {
                 Err(error) if login.may_be_cause_of(&error) => {}
                 other => return other,
             }
         }
-        self.run_as(last, options, refspecs)
+        run_as(last)
     }
 
     fn run_as(&self, login: &Login, options: &[&str], refspecs: &[String]) -> Result<String> {
@@ -188,6 +192,11 @@ impl<'a> Git<'a> {
                 let hooks = client.time_for(Wait::Hooks);
                 (hooks, hooks + Duration::from_millis(bytes))
             }
+            // Git may be the second try at a server that gix could not reach.
+            None if self.address.path().is_none() => (
+                (client.time_for(Wait::Prompt)).saturating_sub(client.lost_time()),
+                client.time_for(Wait::Preparation),
+            ),
             None => (
                 client.time_for(Wait::Prompt),
                 client.time_for(Wait::Preparation),

@@ -7,6 +7,11 @@ pub fn shell_word(word: &str) -> String {
     quote(word, SYSTEM)
 }
 
+/// `word` as one argument in a script for `sh`, which git brings along on Windows.
+pub fn sh_word(word: &str) -> String {
+    quote(word, System::Linux)
+}
+
 /// On Windows, cmd, PowerShell and Git Bash all take double quotes. A word that one of them would
 /// expand even there is quoted for PowerShell.
 fn quote(word: &str, system: System) -> String {

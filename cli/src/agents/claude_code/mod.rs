@@ -13,11 +13,21 @@ use super::budget::{Budget, ListEntry};
 use super::plugins::children;
 use super::settings::SettingsReader;
 use super::visibility::Selector;
-use super::{AgentRoot, Behavior, Locations, RootOwner, Setup, Visibility};
+use super::{AgentRoot, Behavior, Locations, RootOwner, SessionHook, Setup, Visibility};
 use crate::system::json_file::Dialect;
 
 const USER_FOLDER: &str = "${CLAUDE_CONFIG_DIR:-~/.claude}";
-pub(super) const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
+const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
+
+pub(super) const HOOK: SessionHook = SessionHook {
+    user_file: "${CLAUDE_CONFIG_DIR:-~/.claude}/settings.json",
+    repository_file: Some(LOCAL_SETTINGS),
+    dialect: Dialect::Strict,
+    units_per_second: 1,
+    reloads_skills: true,
+    environment_file: Some("CLAUDE_ENV_FILE"),
+    approval: None,
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -74,7 +84,7 @@ impl Layer {
 /// the repository count in all its folders and worktrees.
 fn read_layers(start: &Path, locations: Locations, reader: &mut SettingsReader) -> Vec<Layer> {
     let mut own = vec![
-        locations.expect(USER_FOLDER).join("settings.json"),
+        HOOK.user_file(locations),
         start.join(".claude").join("settings.json"),
         Locations::within(start, LOCAL_SETTINGS),
     ];

@@ -18,7 +18,7 @@ impl Report for SyncReport {
 }
 
 /// Such as "Installed 2 skills, removed 1".
-fn summary(report: &SyncReport) -> String {
+pub(crate) fn summary(report: &SyncReport) -> String {
     let count = |kind, is_replaced| {
         let is_counted = |it: &&Change| it.action == kind && it.replaced.is_some() == is_replaced;
         report.changes.iter().filter(is_counted).count()

@@ -3,6 +3,7 @@
 mod changes;
 mod commands;
 mod errors;
+mod hook;
 mod interrupt;
 mod outcome;
 mod picker;
@@ -66,6 +67,11 @@ fn run() -> ExitCode {
         return fail(message);
     }
     match parsed {
+        // Whatever goes wrong in a hook, the session or the checkout goes on.
+        Ok(Arguments { command, global }) if command.is_hook() => {
+            session::run(command, &global);
+            ExitCode::SUCCESS
+        }
         Ok(Arguments { command, global }) => session::run(command, &global),
         Err(error) if error.use_stderr() && wants_json => fail(usage_message(&error)),
         Err(error) => error.exit(),

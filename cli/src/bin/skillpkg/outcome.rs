@@ -80,6 +80,20 @@ impl Outcome {
         }
     }
 
+    pub(crate) fn error(&self) -> Option<&Message> {
+        self.error.as_ref()
+    }
+
+    /// The warnings, and what says that a skill is not ready to run.
+    pub(crate) fn pressing(&self) -> impl Iterator<Item = &Message> {
+        let is_pressing =
+            |it: &&Remark| it.level == Level::Warning || it.message.code == Code::NotReady;
+        self.messages
+            .iter()
+            .filter(is_pressing)
+            .map(|it| &it.message)
+    }
+
     pub(crate) fn exit_code(&self) -> ExitCode {
         let Some(error) = &self.error else {
             return ExitCode::SUCCESS;

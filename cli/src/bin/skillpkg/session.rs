@@ -16,7 +16,7 @@ use crate::interrupt;
 use crate::outcome::Outcome;
 use crate::progress::Bars;
 use crate::settings::{self, Global};
-use crate::terminal::{Terminal, clean};
+use crate::terminal::{PLAIN, Terminal, clean};
 
 /// An operation's result. Its JSON is its fields.
 pub(crate) trait Report: Serialize {
@@ -65,6 +65,24 @@ impl Session<'_> {
         *self.diagnostics = Diagnostics::default();
         self.terminal.close().map_err(ProgramError::Stdout)?;
         Ok(outcome.exit_code())
+    }
+
+    pub(crate) fn wants_json(&self) -> bool {
+        self.terminal.wants_json()
+    }
+
+    /// Prints the JSON that another program expects, in place of a report.
+    pub(crate) fn answer(&mut self, json: &str) {
+        self.terminal.json(json);
+        // The program has gone, and there is nobody to tell.
+        self.terminal.close().ok();
+    }
+
+    /// Prints a message in place of a report, unless it is empty.
+    pub(crate) fn tell(&mut self, message: &str) {
+        if !message.is_empty() {
+            self.terminal.stderr(&[(PLAIN, &message)]);
+        }
     }
 
     /// Who answers a question before a step that cannot be taken back, if anyone is to.

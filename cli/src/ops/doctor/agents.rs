@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use super::Findings;
-use crate::agents::{Agent, AgentWarning, Loaded, PythonUse, RootOwner, Rule};
+use crate::agents::{Agent, AgentWarning, Loaded, PythonUse, RootOwner, Rule, SessionHook};
 use crate::environments::{self, Environments, TEACHING_SKILL, Variables};
 use crate::installed::shadowing::{Group, View};
 use crate::ops::errors::Symptom;
-use crate::project::Project;
+use crate::project::hooks::AgentHook;
+use crate::project::{Context, Project, Scope};
 use crate::system::paths::real;
 use crate::system::{Error, ScopeKind, Severity, Subject};
 
@@ -39,7 +40,12 @@ pub(super) fn examine(
             findings.add(Severity::Warning, Error::from(hidden).about(skill));
         }
     }
-    warnings.extend(python_warning(variables.environments, agent, &groups));
+    warnings.extend(python_warning(
+        project,
+        variables.environments,
+        agent,
+        &groups,
+    ));
     let loaded = Loaded {
         skills: groups.iter().map(|group| group.winner().folder()).collect(),
         strays: view
@@ -67,6 +73,7 @@ pub(super) fn examine(
 
 /// Whether the agent would run skills without the Python packages that they declare.
 fn python_warning(
+    project: &Project,
     environments: &Environments,
     agent: &Agent,
     groups: &[Group],
@@ -83,13 +90,28 @@ fn python_warning(
         return None;
     }
     let id = agent.id.clone();
+    let hook = agent.hook.filter(|hook| hook.environment_file.is_some());
     match agent.behavior.python() {
         PythonUse::OwnVenv => None,
         PythonUse::Imported => Some(AgentWarning::ImportsSkills { agent: id, skills }),
         PythonUse::Shell if environments.has_shims() => None,
         PythonUse::Shell if winners().any(|copy| copy.name == TEACHING_SKILL) => None,
-        PythonUse::Shell => Some(AgentWarning::MissesPackages { agent: id, skills }),
+        PythonUse::Shell if hook.is_some_and(|it| has_hook(project.context, agent, it)) => None,
+        PythonUse::Shell => Some(AgentWarning::MissesPackages {
+            agent: id,
+            hook_helps: hook.is_some() && project.context.scope.manifest_path().exists(),
+            skills,
+        }),
     }
+}
+
+/// Whether the project or the user has installed it.
+fn has_hook(context: Context, agent: &Agent, hook: &'static SessionHook) -> bool {
+    let mut scopes = vec![Scope::user(context.machine)];
+    scopes.extend(context.project.map(Scope::project_at));
+    scopes
+        .iter()
+        .any(|scope| AgentHook::of(Context { scope, ..context }, agent, hook).is_installed())
 }
 
 /// Whether a served agent reads the root that its skills are installed in.

@@ -65,6 +65,27 @@ pub fn install(
 }
 
 impl Install<'_> {
+    /// `install --locked`, with nobody to ask.
+    pub fn locked() -> Self {
+        Self {
+            specs: Vec::new(),
+            skills: Vec::new(),
+            alias: None,
+            agents: Vec::new(),
+            forget_agents: Vec::new(),
+            registry: None,
+            minimum_age: None,
+            lockfile: LockMode::Locked,
+            merge_lockfile: false,
+            existing: Existing::Keep,
+            dry_run: DryRun::No,
+            setup_hint: SetupHint::Show,
+            pick_skills: None,
+            pick_agents: None,
+            confirm: None,
+        }
+    }
+
     fn only_restores(&self) -> bool {
         self.specs.is_empty()
             && self.agents.is_empty()

@@ -10,6 +10,7 @@ mod doctor;
 mod enable;
 mod exec;
 mod grep;
+mod hook;
 mod import;
 mod infer;
 mod info;
@@ -70,6 +71,7 @@ pub(crate) enum Command {
     Setup(setup::Args),
     Run(run::Args),
     Exec(exec::Args),
+    Hook(hook::Args),
     New(new::Args),
     Check(check::Args),
     Pack(pack::Args),
@@ -91,6 +93,11 @@ impl Command {
         matches!(self, Self::Run(_) | Self::Exec(_) | Self::Shim(_))
     }
 
+    /// Whether an agent or git has started it.
+    pub(crate) fn is_hook(&self) -> bool {
+        matches!(self, Self::Hook(args) if args.is_run())
+    }
+
     /// Whether its arguments may be a pattern, or are for another program.
     pub(crate) fn takes_any_text(&self) -> bool {
         matches!(self, Self::Run(_) | Self::Exec(_) | Self::Grep(_))
@@ -103,7 +110,9 @@ impl Command {
             self,
             List(_) | Which(_) | Why(_) | Read(_) | Grep(_) | Agents(_)
         );
-        !only_reads && !self.hands_over() && !matches!(self, New(_) | Cache(_) | Completions(_))
+        // A hook takes its own turn, for which it waits only a moment.
+        let is_apart = matches!(self, New(_) | Hook(_) | Cache(_) | Completions(_));
+        !only_reads && !self.hands_over() && !is_apart
     }
 
     /// Whether it changes a scope, a registry or the user's files.
@@ -120,6 +129,7 @@ impl Command {
                 | Link(_)
                 | Unlink(_)
                 | Setup(_)
+                | Hook(_)
                 | Pack(_)
                 | Publish(_)
                 | Yank(_)
@@ -160,6 +170,7 @@ impl Command {
             Self::Run(args) => args.run(session),
             Self::Exec(args) => args.run(session),
             Self::Shim(shim) => crate::shim::run_in_skill(&shim, session),
+            Self::Hook(args) => args.run(session),
             Self::New(args) => args.run(session),
             Self::Check(args) => args.run(session),
             Self::Pack(args) => args.run(session),

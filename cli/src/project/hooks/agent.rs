@@ -1,0 +1,215 @@
+//! A session-start hook in an agent's personal settings.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use skillpkg_index_format::Digest;
+use skillpkg_registry::disk;
+
+use super::{HookError, Position, Program};
+use crate::agents::{Agent, SessionHook};
+use crate::project::{Context, Scope};
+use crate::system::json_edit::JsonText;
+use crate::system::paths::real;
+use crate::system::text::TextFile;
+use crate::system::words::shell_word;
+use crate::system::{Code, Machine, Result, ScopeKind};
+
+const HOOKS: &str = "/hooks";
+const LIST: &str = "/hooks/SessionStart";
+
+/// What holds a hook, from the outside in. Removing the hook also removes those that it leaves
+/// empty. So if one was there and empty before, that is recorded, and it stays.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Holder {
+    Folder,
+    File,
+    Object,
+    Hooks,
+    List,
+}
+
+pub(crate) struct AgentHook<'a> {
+    machine: &'a Machine,
+    hook: &'static SessionHook,
+    pub path: PathBuf,
+    /// The top of the repository, if the file is in it.
+    pub top: Option<PathBuf>,
+    /// All of the command but the program.
+    arguments: String,
+}
+
+impl<'a> AgentHook<'a> {
+    pub(crate) fn of(context: Context<'a>, agent: &Agent, hook: &'static SessionHook) -> Self {
+        let mut found = Self {
+            machine: context.machine,
+            hook,
+            path: hook.user_file(context.locations()),
+            top: None,
+            arguments: format!(" hook run -a {}", agent.id),
+        };
+        if context.scope.kind == ScopeKind::User {
+            found.arguments += " -g";
+            return found;
+        }
+        let position = Position::of(&context.scope.folder);
+        let mut project = position.whole_path();
+        if let Some(path) = hook.file_in(&position.top) {
+            (found.path, found.top, project) = (path, Some(position.top), position.inside);
+        }
+        found.arguments += &format!(" --project {}", shell_word(&project));
+        found
+    }
+
+    fn read(&self) -> Result<TextFile> {
+        if let Some(top) = &self.top {
+            Scope::project_at(top).confine(&self.path)?;
+        }
+        TextFile::read(&self.path, Code::Io)
+    }
+
+    /// The pointer to our handler in the settings, and its command.
+    fn find(&self, settings: &Value) -> Option<(String, String)> {
+        for (group, entry) in settings.pointer(LIST)?.as_array()?.iter().enumerate() {
+            let handlers = entry["hooks"].as_array().into_iter().flatten();
+            for (index, handler) in handlers.enumerate() {
+                let command = handler["command"].as_str().unwrap_or_default();
+                if command.ends_with(&self.arguments) {
+                    return Some((format!("{LIST}/{group}/hooks/{index}"), command.to_owned()));
+                }
+            }
+        }
+        None
+    }
+
+    /// Settings that cannot be read run no hook.
+    pub(crate) fn is_installed(&self) -> bool {
+        let settings = self.read().and_then(|file| file.json(self.hook.dialect));
+        settings.is_ok_and(|settings| self.find(&settings).is_some())
+    }
+
+    /// Gives `false` if it was there already.
+    pub(crate) fn install(&self) -> Result<bool> {
+        let command = Program::find(self.machine)?.word_for_any_shell() + &self.arguments;
+        let file = self.read()?;
+        let mut json = JsonText::of(&file, self.hook.dialect);
+        match self.find(&json.value()?) {
+            Some((_, present)) if present == command => return Ok(false),
+            Some(_) => self.remove_handlers(&mut json)?,
+            None => self.record_empty_holder(&file, &json)?,
+        }
+        self.add(&mut json, self.hook.entry(&command))?;
+        write(&file, &json.text)?;
+        Ok(true)
+    }
+
+    fn add(&self, json: &mut JsonText, entry: Value) -> Result<()> {
+        let settings = json.value()?;
+        let hooks = json!({ "SessionStart": [entry] });
+        match (&settings, settings.pointer(HOOKS), settings.pointer(LIST)) {
+            (_, Some(Value::Object(_)), Some(Value::Array(_))) => json.push(LIST, None, &entry),
+            (_, Some(Value::Object(_)), None) => {
+                json.push(HOOKS, Some("SessionStart"), &json!([entry]))
+            }
+            (Value::Object(_), None, _) => json.push("", Some("hooks"), &hooks),
+            _ if json.text.trim().is_empty() => {
+                json.text += &format!("{:#}\n", json!({ "hooks": hooks }));
+                Ok(())
+            }
+            _ => {
+                let path = self.path.clone();
+                Err(HookError::OtherShape { path }.into())
+            }
+        }
+    }
+
+    /// Gives `false` if it was not there.
+    pub(crate) fn remove(&self) -> Result<bool> {
+        let file = self.read()?;
+        let mut json = JsonText::of(&file, self.hook.dialect);
+        if self.find(&json.value()?).is_none() {
+            return Ok(false);
+        }
+        self.remove_handlers(&mut json)?;
+        let has_others = !json.is_empty(LIST)?;
+        let kept = self.recorded_holder()?;
+        let is_ours = |holder| kept.is_none_or(|kept| kept < holder);
+        for (holder, pointer) in [(Holder::List, LIST), (Holder::Hooks, HOOKS)] {
+            if is_ours(holder) && json.is_empty(pointer)? {
+                json.remove(pointer)?;
+            }
+        }
+        let is_bare = json.text.replace(char::is_whitespace, "") == "{}";
+        if is_bare && is_ours(Holder::File) {
+            file.check_unchanged()?;
+            disk::remove(&real(&self.path))?;
+            if let Some(folder) = self.path.parent().filter(|_| is_ours(Holder::Folder)) {
+                // It stays if anything else is in it.
+                std::fs::remove_dir(folder).ok();
+            }
+        } else if is_bare && is_ours(Holder::Object) {
+            write(&file, json.text.split('{').next().unwrap_or_default())?;
+        } else {
+            write(&file, &json.text)?;
+        }
+        if !has_others {
+            disk::remove(&self.record_path())?;
+        }
+        Ok(true)
+    }
+
+    fn remove_handlers(&self, json: &mut JsonText) -> Result<()> {
+        while let Some((handler, _)) = self.find(&json.value()?) {
+            json.remove(&handler)?;
+            if let Some((entry, _)) = handler.rsplit_once("/hooks/")
+                && json.is_empty(&format!("{entry}/hooks"))?
+            {
+                json.remove(entry)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn record_path(&self) -> PathBuf {
+        let id = Digest::of(self.path.as_os_str().as_encoded_bytes()).short();
+        self.machine
+            .data_dir
+            .join("hooks")
+            .join(format!("{id}.json"))
+    }
+
+    fn recorded_holder(&self) -> Result<Option<Holder>> {
+        TextFile::read(&self.record_path(), Code::Io)?.json(self.hook.dialect)
+    }
+
+    fn record_empty_holder(&self, file: &TextFile, json: &JsonText) -> Result<()> {
+        let holder = if json.is_empty(LIST)? {
+            Holder::List
+        } else if json.is_empty(HOOKS)? {
+            Holder::Hooks
+        } else if json.is_empty("")? {
+            Holder::Object
+        } else if !json.text.trim().is_empty() {
+            return Ok(());
+        } else if file.exists() {
+            Holder::File
+        } else if self.path.parent().is_some_and(|folder| folder.exists()) {
+            Holder::Folder
+        } else {
+            return Ok(disk::remove(&self.record_path())?);
+        };
+        Ok(disk::replace(
+            &self.record_path(),
+            &serde_json::to_vec(&holder)?,
+        )?)
+    }
+}
+
+fn write(file: &TextFile, text: &str) -> Result<()> {
+    match file.prepare(text)? {
+        Some(replacement) => replacement.commit(),
+        None => Ok(()),
+    }
+}
