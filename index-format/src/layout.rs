@@ -8,6 +8,8 @@ use crate::{Digest, Name};
 pub const INDEX_BRANCH: &str = "skillpkg/index";
 /// The branch that holds the archives in its history.
 pub const ARCHIVES_BRANCH: &str = "skillpkg/archives";
+/// The branch that holds the plugin marketplace, if [`Config::marketplace`] asks for one.
+pub const MARKETPLACE_BRANCH: &str = "skillpkg/marketplace";
 /// The registry's [`Config`], at the top of the index.
 pub const CONFIG_FILE: &str = "config.json";
 /// The folder of the index that holds one folder a [`shard`].
@@ -37,6 +39,9 @@ pub struct Config {
     /// Where archives are, if not on [`ARCHIVES_BRANCH`].
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub archives: Option<ObjectStore>,
+    /// The name of the plugin marketplace that publishers keep on [`MARKETPLACE_BRANCH`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub marketplace: Option<String>,
 }
 
 impl Config {
@@ -49,6 +54,7 @@ impl Default for Config {
         Self {
             format: Self::FORMAT,
             archives: None,
+            marketplace: None,
         }
     }
 }

@@ -21,6 +21,7 @@ mod git;
 mod git_index;
 mod http;
 mod interrupt;
+pub mod marketplace;
 mod mirror;
 mod news;
 mod object_store;

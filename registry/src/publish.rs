@@ -144,16 +144,19 @@ fn add_signatures(draft: &mut Draft, release: &Release) -> Result<()> {
     draft.write_skill(&release.name, text)
 }
 
-/// Has `config.json` name the object store, and keeps its other fields.
-fn set_store(draft: &mut Draft, store: &ObjectStore) -> Result<()> {
+/// Sets or removes a field of `config.json`, and keeps the others. Gives `false` if that changed
+/// nothing.
+pub(crate) fn set_config(draft: &mut Draft, field: &str, value: Option<Value>) -> Result<bool> {
     let mut config: Map<String, Value> = serde_json::from_slice(&draft.read(CONFIG_FILE)?)?;
-    let archives = serde_json::to_value(store)?;
-    if config.get("archives") != Some(&archives) {
-        config.insert("archives".to_owned(), archives);
-        draft.write(CONFIG_FILE, format!("{}\n", Value::Object(config)).into());
-        draft.message = "Move the archives to an object store".to_owned();
+    if config.get(field) == value.as_ref() {
+        return Ok(false);
     }
-    Ok(())
+    match value {
+        Some(value) => config.insert(field.to_owned(), value),
+        None => config.shift_remove(field),
+    };
+    draft.write(CONFIG_FILE, format!("{}\n", Value::Object(config)).into());
+    Ok(true)
 }
 
 /// Whether a release's line would change. A reason stays until another is given.
@@ -321,7 +324,8 @@ impl Registry<'_> {
             self.copy_archives(&Vec::from_iter(&releases), |release, bytes| {
                 store.put(&release.sha256, bytes)
             })?;
-            set_store(draft, config)?;
+            set_config(draft, "archives", Some(serde_json::to_value(config)?))?;
+            draft.message = "Move the archives to an object store".to_owned();
             Ok(copied.len())
         })
     }

@@ -138,10 +138,7 @@ impl Draft {
 
     /// Moves the branches of a repository on this machine.
     pub(crate) fn land_here(mut self, author: &Committer) -> Result<()> {
-        let head = self.repo.gix.head_name()?;
-        let head_is_ours =
-            head.is_some_and(|name| name.as_bstr().starts_with(b"refs/heads/skillpkg/"));
-        if head_is_ours && !self.repo.gix.is_bare() {
+        if self.repo.has_own_branch_checked_out()? {
             return Err(PublishError::BranchCheckedOut.into());
         }
         let archives = self.repo.tip(&branch_ref(ARCHIVES_BRANCH))?;

@@ -10,6 +10,7 @@ use super::Confirm;
 use super::errors::StatusWarning;
 use crate::project::{Context, DryRun, Project};
 use crate::sources::registries::{ConfiguredRegistry, Registries};
+use crate::sync::marketplace;
 use crate::system::{Diagnostic, Diagnostics, Result};
 use crate::trust::repeats;
 
@@ -90,6 +91,7 @@ pub fn set_status(
         diagnostics.warn(effect);
     }
     if !dry_run {
+        marketplace::update_branch(&target.registry, std::slice::from_ref(&name), diagnostics);
         // So that this machine need not wait to hear its own news.
         target.registry.refresh_all(false)?;
     }

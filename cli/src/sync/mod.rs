@@ -15,6 +15,7 @@ mod fetch;
 mod following;
 mod journal;
 mod links;
+pub(crate) mod marketplace;
 mod options;
 mod patch_files;
 mod patching;

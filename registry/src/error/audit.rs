@@ -2,10 +2,12 @@
 
 use gix::ObjectId;
 use skillpkg_index_format::history::Rewrite;
-use skillpkg_index_format::layout::{self, ARCHIVES_BRANCH};
+use skillpkg_index_format::layout::{self, ARCHIVES_BRANCH, MARKETPLACE_BRANCH};
 use skillpkg_index_format::{BadLine, Name, Range};
 
 use super::{Details, ErrorKind, ReleaseId};
+use crate::Address;
+use crate::platform::shell_word;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum AuditError {
@@ -27,6 +29,21 @@ pub(crate) enum AuditError {
     ArchiveDiffers { field: &'static str },
     #[error("{rewrite} since commit {}", .commit.to_hex_with_len(10))]
     Rewritten { rewrite: Rewrite, commit: ObjectId },
+    /// `plugins` are missing from the branch, differ there, or should not be there.
+    #[error("the branch `{MARKETPLACE_BRANCH}` does not match the index{}", in_plugins(.plugins))]
+    MarketplaceDiffers {
+        address: Address,
+        plugins: Vec<String>,
+    },
+}
+
+fn in_plugins(plugins: &[String]) -> String {
+    match plugins {
+        [] => String::new(),
+        [one] => format!(" in the plugin `{one}`"),
+        _ if plugins.len() <= 10 => format!(" in the plugins `{}`", plugins.join("`, `")),
+        _ => format!(" in {} plugins", plugins.len()),
+    }
 }
 
 impl Details for AuditError {
@@ -35,11 +52,22 @@ impl Details for AuditError {
             Self::MisplacedFile { .. }
             | Self::MalformedLine { .. }
             | Self::MissingDependency { .. }
+            | Self::MarketplaceDiffers { .. }
             | Self::UnreachableArchive => ErrorKind::BadRegistry,
             Self::BadSignature { .. } => ErrorKind::BadSignature,
             Self::ArchiveDiffers { .. } => ErrorKind::DigestMismatch,
             Self::Rewritten { .. } => ErrorKind::IndexRewritten,
         }
+    }
+
+    fn hints(&self) -> Vec<String> {
+        let Self::MarketplaceDiffers { address, .. } = self else {
+            return Vec::new();
+        };
+        let address = shell_word(&address.to_string());
+        vec![format!(
+            "`skillpkg registry marketplace {address}` writes it again"
+        )]
     }
 
     fn skill(&self) -> Option<&Name> {
@@ -49,9 +77,10 @@ impl Details for AuditError {
                 Some(&release.name)
             }
             Self::Rewritten { rewrite, .. } => Some(&rewrite.name),
-            Self::MisplacedFile { .. } | Self::UnreachableArchive | Self::ArchiveDiffers { .. } => {
-                None
-            }
+            Self::MisplacedFile { .. }
+            | Self::MarketplaceDiffers { .. }
+            | Self::UnreachableArchive
+            | Self::ArchiveDiffers { .. } => None,
         }
     }
 }

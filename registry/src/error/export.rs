@@ -9,7 +9,7 @@ use super::{Details, Error, ErrorKind};
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum ExportError {
     #[error("{} has a {file} that no export wrote", .folder.display())]
-    Occupied { folder: PathBuf, file: &'static str },
+    Occupied { folder: PathBuf, file: String },
     /// An archive in the site's folder does not have its digest.
     #[error("{}: {cause}", .path.display())]
     DamagedArchive {

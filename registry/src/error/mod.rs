@@ -10,6 +10,7 @@ mod export;
 mod git;
 mod http;
 mod index;
+mod marketplace;
 mod publish;
 mod store;
 mod system;
@@ -28,6 +29,7 @@ pub(crate) use self::export::ExportError;
 pub(crate) use self::git::GitError;
 pub(crate) use self::http::{HttpError, HttpFailure};
 pub(crate) use self::index::IndexError;
+pub(crate) use self::marketplace::MarketplaceError;
 pub(crate) use self::publish::PublishError;
 pub(crate) use self::store::{StoreError, StoreSetting};
 pub(crate) use self::system::SystemError;
@@ -234,6 +236,7 @@ areas! {
     Git(GitError),
     Http(HttpError),
     Index(IndexError),
+    Marketplace(MarketplaceError),
     Publish(PublishError),
     Store(StoreError),
     System(SystemError),

@@ -25,7 +25,7 @@ const NOT_FOUND_FILE: &str = "404.html";
 const DISCOVERY_FILE: &str = ".well-known/agent-skills/index.json";
 const DISCOVERY_SCHEMA: &str = "https://schemas.agentskills.io/discovery/0.2.0/schema.json";
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Exported {
     pub skills: usize,
     pub written: usize,
@@ -188,7 +188,7 @@ fn require_unoccupied(folder: &Path) -> Result<()> {
         DISCOVERY_FILE,
     ] {
         if folder.join(file).exists() {
-            let folder = folder.to_owned();
+            let (folder, file) = (folder.to_owned(), file.to_owned());
             return Err(ExportError::Occupied { folder, file }.into());
         }
     }

@@ -139,6 +139,13 @@ impl Repo {
             .transpose()?)
     }
 
+    /// Whether moving a branch of the registry would pull it out from under a checkout.
+    pub(crate) fn has_own_branch_checked_out(&self) -> Result<bool> {
+        let head = self.gix.head_name()?;
+        let is_ours = head.is_some_and(|name| name.as_bstr().starts_with(b"refs/heads/skillpkg/"));
+        Ok(is_ours && !self.gix.is_bare())
+    }
+
     pub(crate) fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
         Ok(self.gix.find_commit(commit)?.tree_id()?.detach())
     }
@@ -256,10 +263,22 @@ impl Repo {
         base: Option<ObjectId>,
         files: &[(String, ObjectId)],
     ) -> Result<ObjectId> {
+        let entries = files
+            .iter()
+            .map(|(path, id)| (path.clone(), EntryKind::Blob, *id));
+        self.write_entries(base, &Vec::from_iter(entries))
+    }
+
+    /// Like [`Repo::write_tree`], for entries of any kind.
+    pub(crate) fn write_entries(
+        &mut self,
+        base: Option<ObjectId>,
+        entries: &[(String, EntryKind, ObjectId)],
+    ) -> Result<ObjectId> {
         let base = base.unwrap_or_else(|| ObjectId::empty_tree(self.gix.object_hash()));
         let mut editor = self.gix.edit_tree(base)?.detach();
-        for (path, id) in files {
-            editor.upsert(path.split('/'), EntryKind::Blob, *id)?;
+        for (path, kind, id) in entries {
+            editor.upsert(path.split('/'), *kind, *id)?;
         }
         let mut written = Vec::new();
         let id = editor.write(|tree| {

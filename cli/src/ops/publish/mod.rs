@@ -20,6 +20,7 @@ use super::errors::PublishWarning;
 use crate::project::{Context, DryRun, Project};
 use crate::sources::packing::{Selection, pack_selected};
 use crate::sources::registries::{ConfiguredRegistry, Registries};
+use crate::sync::marketplace;
 use crate::system::{Diagnostic, Diagnostics, Result};
 use crate::trust::sign;
 
@@ -92,6 +93,10 @@ pub fn publish(
         DryRun::No => target.registry.publish(&uploads.ready)?,
         DryRun::Yes => predict(target, &uploads.ready)?,
     };
+    if request.dry_run == DryRun::No {
+        let names = uploads.ready.iter().map(|it| it.release.name.clone());
+        marketplace::update_branch(&target.registry, &Vec::from_iter(names), diagnostics);
+    }
     Ok(PublishReport {
         dry_run: request.dry_run == DryRun::Yes,
         registry: target.registry.address().to_string(),

@@ -1,10 +1,11 @@
-//! For a registry's maintainer: `init`, `check`, `export` and `move-archives`.
+//! For a registry's maintainer: `init`, `check`, `export`, `marketplace` and `move-archives`.
 
 use std::path::Path;
 
 use serde::Serialize;
 use skillpkg_index_format::layout::ObjectStore;
 use skillpkg_index_format::{Name, Range, Release};
+use skillpkg_registry::marketplace::{Index, MarketplaceName, Rebuild};
 use skillpkg_registry::publish::Init;
 use skillpkg_registry::{Exported, Registry};
 
@@ -12,6 +13,7 @@ use super::Changed;
 use crate::ops::errors::RegistryError;
 use crate::project::{Context, Project};
 use crate::sources::registries::{Registries, address};
+use crate::sync::marketplace::Selection;
 use crate::system::{Diagnostics, Result};
 use crate::trust::check_signature;
 
@@ -83,7 +85,10 @@ pub fn check(
     };
     let mut unsigned = Vec::new();
     let mut visit = |release: &Release| unsigned.extend(check_signature(target, release).err());
-    let audit = target.registry.audit(&mut visit, &is_elsewhere)?;
+    let mut audit = target.registry.audit(&mut visit, &is_elsewhere)?;
+    audit
+        .problems
+        .extend(check_marketplace(&target.registry).err());
     let report = Audit {
         skills: audit.skills,
         releases: audit.releases,
@@ -98,10 +103,26 @@ pub fn check(
     Ok(report)
 }
 
+fn check_marketplace(registry: &Registry) -> skillpkg_registry::Result<()> {
+    let Some(name) = registry.marketplace()? else {
+        return Ok(());
+    };
+    registry.check_marketplace(&name, &mut |index| {
+        Selection::default().pick(index, |_| true)
+    })
+}
+
+#[derive(Clone, Copy)]
+pub enum Format {
+    Site,
+    Marketplace,
+}
+
 pub fn export(
     context: Context,
     typed: &str,
     folder: &Path,
+    format: Format,
     title: Option<&str>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Exported> {
@@ -115,7 +136,77 @@ pub fn export(
         }
     };
     let title = title.unwrap_or(&chosen);
-    Ok(target.registry.export(folder, title, &mut is_trusted)?)
+    if let Format::Site = format {
+        return Ok(target.registry.export(folder, title, &mut is_trusted)?);
+    }
+    let name = MarketplaceName::new(title)?;
+    let mut selection = Selection::default();
+    let select = &mut |index: &Index| selection.pick(index, &mut is_trusted);
+    let (exported, contents) = target.registry.export_marketplace(folder, &name, select)?;
+    selection.report(contents, |_| true, diagnostics);
+    Ok(exported)
+}
+
+#[derive(Serialize)]
+pub struct Marketplace {
+    /// `None` once the registry keeps none.
+    pub name: Option<String>,
+    pub plugins: usize,
+    pub changed: bool,
+}
+
+/// Has the registry keep a marketplace on its branch, and writes all of that again.
+pub fn keep_marketplace(
+    context: Context,
+    typed: &str,
+    title: Option<&str>,
+    diagnostics: &mut Diagnostics,
+) -> Result<Marketplace> {
+    let (all, chosen) = choose(context, Some(typed), diagnostics)?;
+    let registry = &all.named(&chosen)?.registry;
+    registry.require_writable()?;
+    registry.refresh(&[])?;
+    let name = match title {
+        Some(title) => MarketplaceName::new(title)?,
+        None => match registry.marketplace()? {
+            Some(name) => name,
+            None => MarketplaceName::new(&chosen)?,
+        },
+    };
+    let is_new = registry.set_marketplace(Some(&name))?;
+    let mut selection = Selection::default();
+    let select = &mut |index: &Index| selection.pick(index, |_| true);
+    let (has_moved, contents) = registry.update_marketplace(&name, Rebuild::All, select)?;
+    let report = Marketplace {
+        name: Some(name.as_str().to_owned()),
+        plugins: contents.plugins,
+        changed: is_new || has_moved,
+    };
+    selection.report(contents, |_| true, diagnostics);
+    Ok(report)
+}
+
+/// The branch is emptied, since it would otherwise go on offering what is revoked later.
+pub fn end_marketplace(
+    context: Context,
+    typed: &str,
+    diagnostics: &mut Diagnostics,
+) -> Result<Marketplace> {
+    let (all, chosen) = choose(context, Some(typed), diagnostics)?;
+    let registry = &all.named(&chosen)?.registry;
+    registry.require_writable()?;
+    registry.refresh(&[])?;
+    let name = registry.marketplace()?;
+    if let Some(name) = &name {
+        // This comes first, so that the command can be run again if it fails.
+        registry.update_marketplace(name, Rebuild::All, &mut |_| Vec::new())?;
+        registry.set_marketplace(None)?;
+    }
+    Ok(Marketplace {
+        name: None,
+        plugins: 0,
+        changed: name.is_some(),
+    })
 }
 
 #[derive(Serialize)]

@@ -4,7 +4,10 @@ mod configure;
 mod maintain;
 
 pub use configure::{Entry, NewRegistry, RegistryList, add, list, refresh, remove};
-pub use maintain::{Audit, Moved, check, export, init, move_archives, object_store};
+pub use maintain::{
+    Audit, Format, Marketplace, Moved, check, end_marketplace, export, init, keep_marketplace,
+    move_archives, object_store,
+};
 use serde::Serialize;
 pub use skillpkg_registry::Exported;
 

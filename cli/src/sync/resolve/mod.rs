@@ -1,6 +1,7 @@
 //! From what the manifest asks for and the old pins to the new pins. Registries are asked
 //! only if the old ones will not do.
 
+mod alone;
 mod conflict;
 mod positions;
 mod solver;
@@ -12,6 +13,7 @@ use std::collections::BTreeSet;
 
 use skillpkg_index_format::{Dependencies, IndexFile, Name, Range};
 
+pub(super) use self::alone::resolve_alone;
 use self::conflict::Conflict;
 use self::solver::{Offer, closure};
 use self::versions::{Choice, WhenRevoked};

@@ -1,8 +1,10 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::registry::{self, Audit, Changed, Exported, Moved, NewRegistry, RegistryList};
+use skillpkg::ops::registry::{
+    self, Audit, Changed, Exported, Marketplace, Moved, NewRegistry, RegistryList,
+};
 use skillpkg::{Age, Context, Machine, Result, plural, some_of};
-use skillpkg_index_format::layout::ObjectStore;
+use skillpkg_index_format::layout::{MARKETPLACE_BRANCH, ObjectStore};
 use skillpkg_index_format::signature::Signer;
 
 use crate::session::{Report, Session};
@@ -67,11 +69,35 @@ impl Args {
             Action::Export {
                 registry,
                 folder,
+                format,
                 title,
             } => {
                 let (folder, title) = (session.path(&folder), title.as_deref());
-                let report =
-                    registry::export(context, &registry, &folder, title, session.diagnostics)?;
+                let format = match format {
+                    Format::Site => registry::Format::Site,
+                    Format::Marketplace => registry::Format::Marketplace,
+                };
+                let report = registry::export(
+                    context,
+                    &registry,
+                    &folder,
+                    format,
+                    title,
+                    session.diagnostics,
+                )?;
+                session.finish(&report)
+            }
+            Action::Marketplace {
+                registry,
+                title,
+                off,
+            } => {
+                let report = if off {
+                    registry::end_marketplace(context, &registry, session.diagnostics)?
+                } else {
+                    let title = title.as_deref();
+                    registry::keep_marketplace(context, &registry, title, session.diagnostics)?
+                };
                 session.finish(&report)
             }
             Action::MoveArchives {
@@ -133,15 +159,29 @@ enum Action {
         #[arg(value_name = "NAME|URL")]
         registry: Option<String>,
     },
-    /// Write a registry as a static site, with a catalogue to browse
+    /// Write a registry as a static site with a catalogue, or as a plugin marketplace
     Export {
         #[arg(value_name = "NAME|URL")]
         registry: String,
         #[arg(value_name = "DIR")]
         folder: String,
-        /// The catalogue's title [default: the registry's name]
+        /// What to write
+        #[arg(long, value_enum, default_value_t = Format::Site)]
+        format: Format,
+        /// The catalogue's title, or the marketplace's name [default: the registry's name]
         #[arg(long)]
         title: Option<String>,
+    },
+    /// Keep a plugin marketplace on the branch skillpkg/marketplace, or write it again
+    Marketplace {
+        #[arg(value_name = "NAME|URL")]
+        registry: String,
+        /// The marketplace's name [default: the one that it has, or the registry's]
+        #[arg(long)]
+        title: Option<String>,
+        /// Empty the branch, and keep it no longer
+        #[arg(long, conflicts_with = "title")]
+        off: bool,
     },
     /// Copy a registry's archives to an S3-compatible store, and use that from now on
     MoveArchives {
@@ -152,6 +192,12 @@ enum Action {
         #[command(flatten)]
         store: Store,
     },
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Site,
+    Marketplace,
 }
 
 #[derive(clap::Args)]
@@ -244,6 +290,23 @@ impl Report for Exported {
             self.removed
         );
         terminal.summary(&summary);
+    }
+}
+
+impl Report for Marketplace {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
+        let plugins = plural(self.plugins, "plugin");
+        let line = match (&self.name, self.changed) {
+            (Some(name), true) => {
+                format!("The marketplace `{name}` on {MARKETPLACE_BRANCH} now has {plugins}")
+            }
+            (Some(name), false) => {
+                format!("The marketplace `{name}` is up to date, with {plugins}")
+            }
+            (None, true) => format!("{MARKETPLACE_BRANCH} is now empty, and is no longer kept"),
+            (None, false) => "The registry keeps no marketplace".to_owned(),
+        };
+        terminal.status(&[(BOLD, &line)]);
     }
 }
 

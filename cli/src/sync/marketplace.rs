@@ -1,0 +1,171 @@
+//! Which releases go into which plugin of a registry's marketplace.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use skillpkg_index_format::layout::MARKETPLACE_BRANCH;
+use skillpkg_index_format::{IndexFile, Name, Release, Status};
+use skillpkg_registry::Registry;
+use skillpkg_registry::marketplace::{Contents, Index, Plugin, Rebuild};
+
+use super::resolve::resolve_alone;
+use crate::system::words::shell_word;
+use crate::system::{Code, Diagnostic, Diagnostics, Error, Machine, Message, Result};
+use crate::trust::repeats;
+
+/// Picks the plugins, and remembers which skills got none.
+#[derive(Default)]
+pub(crate) struct Selection {
+    left_out: BTreeMap<Name, Reason>,
+}
+
+impl Selection {
+    /// A plugin for each skill and bundle, with what `install` would pick for it. Only the active
+    /// releases that `is_trusted` accepts are used.
+    pub(crate) fn pick(
+        &mut self,
+        index: &Index,
+        mut is_trusted: impl FnMut(&Release) -> bool,
+    ) -> Vec<Plugin> {
+        let mut offered = BTreeMap::new();
+        for (name, file) in index {
+            let mut releases = usable(file);
+            releases.retain(|release| is_trusted(release));
+            if !releases.is_empty() {
+                offered.insert(name, releases);
+            }
+        }
+        self.left_out.clear();
+        let mut plugins: BTreeMap<String, Plugin> = BTreeMap::new();
+        for &name in offered.keys() {
+            let reason = match plugin_of(name, &offered) {
+                Ok(plugin) if !plugins.contains_key(&plugin.name()) => {
+                    plugins.insert(plugin.name(), plugin);
+                    continue;
+                }
+                Ok(plugin) => Reason::NameTaken(plugins[&plugin.name()].release.name.clone()),
+                Err(reason) => reason,
+            };
+            self.left_out.insert(name.clone(), reason);
+        }
+        plugins.into_values().collect()
+    }
+
+    /// Warns of each skill that got no plugin, if `is_wanted` picks it.
+    pub(crate) fn report(
+        mut self,
+        contents: Contents,
+        is_wanted: impl Fn(&Name) -> bool,
+        diagnostics: &mut Diagnostics,
+    ) {
+        for (plugin, skill) in contents.unloadable {
+            self.left_out.insert(plugin, Reason::NoEntryFile(skill));
+        }
+        for (name, reason) in self.left_out {
+            if is_wanted(&name) {
+                diagnostics.warn(LeftOut { name, reason });
+            }
+        }
+        if let Some(warning) = contents.warning {
+            diagnostics.warn(warning);
+        }
+    }
+}
+
+/// The active releases that repeat no revoked one, highest first.
+fn usable(file: &IndexFile) -> Vec<&Release> {
+    let with_status = |status| file.releases.iter().filter(move |it| it.status == status);
+    let mut releases: Vec<&Release> = with_status(Status::Active).collect();
+    releases.retain(|it| !with_status(Status::Revoked).any(|revoked| repeats(it, revoked)));
+    releases.sort_by_key(|release| Reverse(&release.version));
+    releases
+}
+
+fn plugin_of(name: &Name, offered: &BTreeMap<&Name, Vec<&Release>>) -> Result<Plugin, Reason> {
+    if offered[name].iter().all(|it| it.version.is_prerelease()) {
+        return Err(Reason::OnlyPrereleases);
+    }
+    let releases = resolve_alone(name, offered).ok_or(Reason::Dependencies)?;
+    let release = releases.iter().find(|it| it.name == *name);
+    let skills = releases.iter().filter(|it| !it.bundle);
+    let plugin = Plugin {
+        release: (*release.ok_or(Reason::Dependencies)?).clone(),
+        skills: skills.map(|&release| release.clone()).collect(),
+    };
+    if plugin.skills.is_empty() {
+        return Err(Reason::Empty);
+    }
+    Ok(plugin)
+}
+
+/// Brings the registry's marketplace up to date, if it keeps one, after a command has changed the
+/// skills `names`. That change stands even if this fails.
+pub(crate) fn update_branch(registry: &Registry, names: &[Name], diagnostics: &mut Diagnostics) {
+    let mut selection = Selection::default();
+    let mut update = || -> Result<Contents> {
+        let Some(name) = registry.marketplace()? else {
+            return Ok(Contents::default());
+        };
+        // Publishers have different signers, and the branch must not depend on who wrote it last.
+        let select = &mut |index: &Index| selection.pick(index, |_| true);
+        Ok(registry
+            .update_marketplace(&name, Rebuild::Changed, select)?
+            .1)
+    };
+    match update() {
+        Ok(contents) => selection.report(contents, |name| names.contains(name), diagnostics),
+        Err(cause) => diagnostics.problem(BranchIsBehind {
+            address: registry.address().to_string(),
+            cause,
+        }),
+    }
+}
+
+#[derive(Debug)]
+enum Reason {
+    OnlyPrereleases,
+    Dependencies,
+    Empty,
+    NameTaken(Name),
+    NoEntryFile(Name),
+}
+
+#[derive(Debug)]
+struct LeftOut {
+    name: Name,
+    reason: Reason,
+}
+
+impl Diagnostic for LeftOut {
+    fn describe(&self, _: &Machine) -> Message {
+        let reason = match &self.reason {
+            Reason::OnlyPrereleases => "it has only pre-releases".to_owned(),
+            Reason::Dependencies => "this registry cannot meet its dependencies".to_owned(),
+            Reason::Empty => "it is a bundle of no skills".to_owned(),
+            Reason::NameTaken(other) => format!("that of `{other}` has the same name"),
+            Reason::NoEntryFile(skill) => format!("`{skill}` has no SKILL.md"),
+        };
+        let text = format!("`{}` gets no plugin, because {reason}", self.name);
+        Message::new(Code::Ignored, text).skill(&self.name)
+    }
+}
+
+#[derive(Debug)]
+struct BranchIsBehind {
+    address: String,
+    cause: Error,
+}
+
+impl Diagnostic for BranchIsBehind {
+    fn describe(&self, machine: &Machine) -> Message {
+        let address = shell_word(&self.address);
+        self.cause
+            .describe(machine)
+            .prefix(format!(
+                "the index is up to date, but `{MARKETPLACE_BRANCH}` is not"
+            ))
+            .hint(format!(
+                "`skillpkg registry marketplace {address}` tries that again"
+            ))
+    }
+}

@@ -1,0 +1,234 @@
+//! Keeping a marketplace on a branch of the registry.
+//!
+//! The branch moves after the index does, in a push of its own, so that nothing about it can hold
+//! up a revocation. Its tip is read before the index is. So whoever moves it last has seen every
+//! change, or loses the race and starts again.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use gix::ObjectId;
+use gix::object::tree::EntryKind;
+use serde_json::Value;
+use skillpkg_index_format::layout::MARKETPLACE_BRANCH;
+
+use super::{
+    Contents, File, MANIFEST_FILE, MarketplaceName, PLUGINS_FOLDER, Plugin, Select, list_file,
+};
+use crate::accepted::OnRewrite;
+use crate::error::{AuditError, PublishError};
+use crate::git::{self, Committer, Depth, Repo, branch_ref};
+use crate::publish::set_config;
+use crate::transaction::Race;
+use crate::{Registry, Result};
+
+/// Without it, a clone on Windows would change the skills' line endings.
+const ATTRIBUTES: &[u8] = b"* -text\n";
+
+/// Which plugins are made again from their archives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rebuild {
+    /// Those whose version has changed.
+    Changed,
+    All,
+}
+
+/// The branch, in a repository that new objects can be written to.
+struct Branch {
+    repo: Repo,
+    tip: Option<ObjectId>,
+}
+
+impl Branch {
+    fn tree(&self) -> Result<Option<ObjectId>> {
+        self.tip.map(|tip| self.repo.tree_of(tip)).transpose()
+    }
+
+    /// The tree of each plugin in the tree `top`.
+    fn plugins(&self, top: Option<ObjectId>) -> Result<BTreeMap<String, ObjectId>> {
+        let mut plugins = BTreeMap::new();
+        for folder in top
+            .map(|top| self.repo.entries(top))
+            .transpose()?
+            .unwrap_or_default()
+        {
+            if folder.name == PLUGINS_FOLDER && folder.mode.is_tree() {
+                let entries = self.repo.entries(folder.id)?.into_iter();
+                plugins.extend(
+                    entries
+                        .filter(|it| it.mode.is_tree())
+                        .map(|it| (it.name, it.id)),
+                );
+            }
+        }
+        Ok(plugins)
+    }
+
+    fn entry(&mut self, file: &File) -> Result<(String, EntryKind, ObjectId)> {
+        let kind = if file.executable {
+            EntryKind::BlobExecutable
+        } else {
+            EntryKind::Blob
+        };
+        Ok((file.path.clone(), kind, self.repo.write_blob(&file.bytes)?))
+    }
+
+    fn write_plugin(&mut self, files: &[File]) -> Result<ObjectId> {
+        let entries: Result<Vec<_>> = files.iter().map(|file| self.entry(file)).collect();
+        self.repo.write_entries(None, &entries?)
+    }
+}
+
+impl Registry<'_> {
+    /// The name of the marketplace that the registry keeps, by its last refresh.
+    pub fn marketplace(&self) -> Result<Option<MarketplaceName>> {
+        let name = self.accepted.state()?.config.marketplace;
+        name.as_deref().map(MarketplaceName::new).transpose()
+    }
+
+    /// Has `config.json` ask for the branch, or no longer ask. Gives `false` if it did so already.
+    pub fn set_marketplace(&self, name: Option<&MarketplaceName>) -> Result<bool> {
+        self.transact(|draft| {
+            draft.message = match name {
+                Some(_) => "Keep a plugin marketplace".to_owned(),
+                None => "Stop keeping a plugin marketplace".to_owned(),
+            };
+            set_config(
+                draft,
+                "marketplace",
+                name.map(|it| Value::from(it.as_str())),
+            )
+        })
+    }
+
+    /// Brings the branch in line with the newest index. Gives `false` if it was already.
+    pub fn update_marketplace(
+        &self,
+        name: &MarketplaceName,
+        rebuild: Rebuild,
+        select: Select,
+    ) -> Result<(bool, Contents)> {
+        let mut race = Race::start();
+        loop {
+            let scratch = self.client.cache().scratch()?;
+            let mut branch = self.open_marketplace(scratch.path())?;
+            drop(self.refresh_git(OnRewrite::Refuse)?);
+            let plugins = select(&self.whole_index()?);
+            let (tree, contents) = self.build(&mut branch, name, &plugins, rebuild)?;
+            if branch.tree()? == Some(tree) {
+                return Ok((false, contents));
+            }
+            let tip = branch.tip;
+            match self.land_marketplace(branch, tree, scratch.path()) {
+                Ok(()) => return Ok((true, contents)),
+                Err(error) => race.wait_after(self, error, tip)?,
+            }
+        }
+    }
+
+    /// Fails unless the branch is exactly what the index makes.
+    pub fn check_marketplace(&self, name: &MarketplaceName, select: Select) -> Result<()> {
+        let scratch = self.client.cache().scratch()?;
+        let mut branch = self.open_marketplace(scratch.path())?;
+        if self.local_folder()?.is_some() {
+            // A check writes nothing into the registry.
+            branch.repo.lend_objects_to(scratch.path())?;
+            branch.repo = Repo::open(scratch.path())?;
+        }
+        let plugins = select(&self.whole_index()?);
+        let (wanted, _) = self.build(&mut branch, name, &plugins, Rebuild::All)?;
+        let found = branch.tree()?;
+        if found == Some(wanted) {
+            return Ok(());
+        }
+        let (found, wanted) = (branch.plugins(found)?, branch.plugins(Some(wanted))?);
+        let names: BTreeSet<&String> = found.keys().chain(wanted.keys()).collect();
+        let differing = names
+            .into_iter()
+            .filter(|it| found.get(*it) != wanted.get(*it));
+        Err(AuditError::MarketplaceDiffers {
+            address: self.address.clone(),
+            plugins: differing.cloned().collect(),
+        }
+        .into())
+    }
+
+    /// A remote registry's branch is fetched into `scratch`.
+    fn open_marketplace(&self, scratch: &Path) -> Result<Branch> {
+        let repo = match self.local_folder()? {
+            Some(folder) => Repo::open(&folder)?,
+            None => {
+                // A fetch that finds no branch does not tell which hash the repository uses.
+                let hash = self.refresh_git(OnRewrite::Refuse)?.commit.kind();
+                Repo::create_with(scratch, hash)?;
+                let (client, address) = (self.client, &self.address);
+                git::fetch_branch_if_present(
+                    client,
+                    address,
+                    scratch,
+                    MARKETPLACE_BRANCH,
+                    Depth::Tip,
+                )?;
+                Repo::open(scratch)?
+            }
+        };
+        let tip = repo.tip(&branch_ref(MARKETPLACE_BRANCH))?;
+        Ok(Branch { repo, tip })
+    }
+
+    /// Writes the tree that the branch should have.
+    fn build(
+        &self,
+        branch: &mut Branch,
+        name: &MarketplaceName,
+        plugins: &[Plugin],
+        rebuild: Rebuild,
+    ) -> Result<(ObjectId, Contents)> {
+        let old = branch.plugins(branch.tree()?)?;
+        let mut trees = BTreeMap::new();
+        let mut changed = Vec::new();
+        for plugin in plugins {
+            let manifest = branch.repo.write_blob(&plugin.manifest(name).bytes)?;
+            if let Some(&tree) = old.get(&plugin.name())
+                && rebuild == Rebuild::Changed
+                && branch.repo.lookup(tree, MANIFEST_FILE)? == Some(manifest)
+            {
+                trees.insert(plugin.name(), tree);
+            } else {
+                changed.push(plugin);
+            }
+        }
+        let mut contents = Contents::default();
+        self.each_plugin(name, &changed, &mut contents, |plugin, files| {
+            trees.insert(plugin.name(), branch.write_plugin(&files)?);
+            Ok(())
+        })?;
+        contents.plugins = trees.len();
+
+        let listed = plugins.iter().filter(|it| trees.contains_key(&it.name()));
+        let attributes = branch.repo.write_blob(ATTRIBUTES)?;
+        let mut entries = vec![
+            (".gitattributes".to_owned(), EntryKind::Blob, attributes),
+            branch.entry(&list_file(name, &Vec::from_iter(listed)))?,
+        ];
+        for (plugin, tree) in trees {
+            entries.push((format!("{PLUGINS_FOLDER}/{plugin}"), EntryKind::Tree, tree));
+        }
+        Ok((branch.repo.write_entries(None, &entries)?, contents))
+    }
+
+    fn land_marketplace(&self, mut branch: Branch, tree: ObjectId, scratch: &Path) -> Result<()> {
+        let author = Committer::user(self.client)?;
+        let message = "Bring the marketplace in line with the index";
+        let commit = author.commit(&mut branch.repo, message, tree, branch.tip)?;
+        if self.local_folder()?.is_none() {
+            let refspec = format!("{commit}:{}", branch_ref(MARKETPLACE_BRANCH));
+            return git::push(self.client, &self.address, scratch, &[refspec]);
+        }
+        if branch.repo.has_own_branch_checked_out()? {
+            return Err(PublishError::BranchCheckedOut.into());
+        }
+        let _commit = self.client.settings.interrupt.begin_commit();
+        branch.repo.advance(MARKETPLACE_BRANCH, branch.tip, commit)
+    }
+}
