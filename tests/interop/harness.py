@@ -18,6 +18,14 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 TOOLS = Path(os.environ.get("SKILLPKG_TOOLS", Path(tempfile.gettempdir()) / "skillpkg-tools"))
 BINARY = Path(os.environ.get("SKILLPKG_BINARY", CHECKOUT / "target/release/skillpkg")).resolve()
 RUNTIMES = TOOLS / "runtimes/bin"
+AGENT_PACKAGES = {
+    "claude-code": "@anthropic-ai/claude-code@2.1.358",
+    "codex": "@openai/codex@0.177.3",
+    "gemini-cli": "@google/gemini-cli@0.72.0",
+    "github-copilot": "@github/copilot@1.0.102",
+    "openclaw": "openclaw@2026.9.6",
+    "opencode": "opencode-ai@1.19.5",
+}
 ISOLATED = "SKILLPKG_ISOLATED" in os.environ
 
 
@@ -54,11 +62,14 @@ def apt(*packages):
 
 
 def isolate():
-    """Start this script again with loopback as its only network, and give it a scratch folder."""
+    """Start this script again with mounts of its own and no network but loopback.
+
+    Gives it a scratch folder.
+    """
     if not ISOLATED:
         if "SKILLPKG_BINARY" not in os.environ:
             subprocess.run(["cargo", "build", "--release", "--locked"], cwd=CHECKOUT, check=True)
-        flags = "-n" if os.geteuid() == 0 else "-rn"
+        flags = "-nm" if os.geteuid() == 0 else "-rnm"
         shell = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, "-B"]
         os.environ["SKILLPKG_ISOLATED"] = "1"
         os.execvp("unshare", ["unshare", flags, *shell, *sys.argv])
@@ -95,6 +106,8 @@ class User:
             "DISABLE_TELEMETRY": "1",
             "DO_NOT_TRACK": "1",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
             **{name: str(value) for name, value in variables.items()},
         }
 

@@ -9,7 +9,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import RUNTIMES, User, isolate, npm, pypi, skill, write
+from harness import AGENT_PACKAGES, RUNTIMES, User, isolate, npm, pypi, skill, write
 
 PLYNGENT = """
 from pathlib import Path
@@ -64,17 +64,17 @@ AGENTS = {
         ["skills", "~/.local/share/agent-code/skills"],
     ),
     "codex": (
-        lambda: npm("@openai/codex@0.177.3"),
+        lambda: npm(AGENT_PACKAGES["codex"]),
         codex,
         [".agents/skills", ".codex/skills", "~/.agents/skills", "~/.codex/skills"],
     ),
     "gemini-cli": (
-        lambda: npm("@google/gemini-cli@0.72.0"),
+        lambda: npm(AGENT_PACKAGES["gemini-cli"]),
         gemini,
         [".agents/skills", ".gemini/skills", "~/.agents/skills", "~/.gemini/skills"],
     ),
     "github-copilot": (
-        lambda: npm("@github/copilot@1.0.102"),
+        lambda: npm(AGENT_PACKAGES["github-copilot"]),
         lambda user: user.run("copilot", "skill", "list", "--json"),
         [
             ".agents/skills",
@@ -85,9 +85,14 @@ AGENTS = {
         ],
     ),
     "claude-code": (
-        lambda: npm("@anthropic-ai/claude-code@2.1.358"),
+        lambda: npm(AGENT_PACKAGES["claude-code"]),
         claude,
         [".claude/skills", "~/.claude/skills"],
+    ),
+    "openclaw": (
+        lambda: npm(AGENT_PACKAGES["openclaw"]),
+        lambda user: user.run("openclaw", "skills", "list", "--json"),
+        ["skills", ".agents/skills", "~/.agents/skills", "~/.openclaw/skills"],
     ),
 }
 
@@ -117,6 +122,8 @@ def check(scratch, agent, ask, roots):
     user = User(scratch)
     user.run("git", "init", "-q")
     write(user.home / ".config/plyngent/plyngent.toml", '[skills]\npaths = ["~/configured"]\n')
+    workspace = {"agents": {"defaults": {"workspace": str(user.project)}}}
+    write(user.home / ".openclaw/openclaw.json", json.dumps(workspace))
     plant(user.home / "source/twin", "twin", "installed")
     plant(user.home / "source/alone", "alone", "alone", python=False)
     user.skillpkg("registry init ../registry.git")

@@ -163,7 +163,7 @@ fn plyngents_view_follows_its_config_and_a_broken_one_is_a_note() {
     user.write(config, "[skills");
     user.run("which pdf -a plyngent")
         .ok()
-        .says("usual roots are assumed");
+        .says("defaults are assumed");
 }
 
 #[test]

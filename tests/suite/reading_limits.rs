@@ -168,9 +168,18 @@ fn a_pip_conf_past_the_limit_does_not_fall_back_to_another_index() {
 fn doctor_finds_a_skill_at_any_depth_and_names_a_skill_py_that_it_cannot_read() {
     let user = User::new();
     user.skill("x", "1.0.0")
-        .file("a/b/c/d/e/f/g/h/i/SKILL.md", "")
+        .file(
+            "a/b/c/d/e/f/g/h/i/SKILL.md",
+            "---\nname: i\ndescription: Deep.\n---\n",
+        )
         .at(".agents/skills/x");
-    user.run("doctor -a codex").ok().prints("h/i/SKILL.md");
+    user.run("doctor -a opencode").ok().prints("h/i/SKILL.md");
+    for index in 0..20_000 {
+        std::fs::create_dir(user.path(&format!(".agents/skills/x/{index}"))).unwrap();
+    }
+    user.run("doctor -a opencode")
+        .ok()
+        .prints("over the limit of 20000 folders");
 
     let python = &format!("{}/skills/y/skill.py", agents_folder("agent-code"));
     user.write(python, "");

@@ -48,6 +48,11 @@ pub(crate) trait Behavior: Sync {
         root.prefix.clone()
     }
 
+    /// Whether it hides this skill until the machine has what the skill requires.
+    fn checks_requirements(&self, _: SkillFolder) -> bool {
+        false
+    }
+
     /// How many characters of its list a skill takes.
     fn cost(&self, entry: ListEntry, budget: &Budget) -> usize {
         entry.standing.name.chars().count() + entry.description(budget).chars().count()

@@ -239,14 +239,14 @@ impl Diagnostic for AgentWarning {
                 hook_helps,
                 skills,
             } => {
-                let hint = if *hook_helps {
-                    let install = machine.command(&format!("hook install -a {agent}"));
-                    format!("run {install}, or start it with `skillpkg exec`")
-                } else {
+                let mut hint =
                     "start it with `skillpkg exec`, or run `skillpkg install skillpkg`, \
-                     a skill that teaches it to use `skillpkg run`"
-                        .to_owned()
-                };
+                    a skill that teaches it to use `skillpkg run`"
+                        .to_owned();
+                if *hook_helps {
+                    let install = machine.command(&format!("hook install -a {agent}"));
+                    hint = format!("run {install}; or else {hint}");
+                }
                 let skills = some_names(skills);
                 message(format!(
                     "{agent} would run the scripts of {skills} without their packages"

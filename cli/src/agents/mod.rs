@@ -78,9 +78,6 @@ pub struct Agent {
     managed: &'static [&'static str],
     #[serde(skip)]
     opt_outs: &'static [OptOut],
-    /// Whether it hides a skill until the machine has what the skill requires.
-    #[serde(skip)]
-    pub(crate) checks_requirements: bool,
     /// How its own settings make room in its list of skills.
     #[serde(skip)]
     pub(crate) budget_hint: Option<&'static str>,
@@ -114,7 +111,6 @@ impl Default for Agent {
             search: Search::CHILDREN,
             managed: &[],
             opt_outs: &[],
-            checks_requirements: false,
             budget_hint: None,
             hook: None,
             refuses_project_links: false,

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::settings::SettingsReader;
 use super::visibility::Selector;
 use super::{Behavior, Locations, Setup, Visibility};
+use crate::skill::SkillFolder;
 use crate::system::json_file::Dialect;
 
 #[derive(Default, Deserialize)]
@@ -50,6 +51,12 @@ struct Load {
 pub(super) struct OpenClaw;
 
 impl Behavior for OpenClaw {
+    /// It heeds only those under its own key of `metadata`.
+    fn checks_requirements(&self, folder: SkillFolder) -> bool {
+        let yaml = &folder.skill.head.yaml;
+        yaml.contains("openclaw") || yaml.contains("clawdbot")
+    }
+
     fn configure(&self, setup: &mut Setup, locations: Locations, reader: &mut SettingsReader) {
         let machine = locations.machine;
         let state = locations.expect("${OPENCLAW_STATE_DIR:-~/.openclaw}");

@@ -173,6 +173,7 @@ pub(super) fn agents() -> Vec<Agent> {
                 CLAUDE,
                 SHARED_USER,
                 "~/.claude/skills",
+                "~/.opencode/skills",
             ]),
             duplicates: Rule::Varies,
             marks: list(&[".opencode", "$XDG_CONFIG_HOME/opencode"]),
@@ -198,7 +199,6 @@ pub(super) fn agents() -> Vec<Agent> {
                 ..Search::groups(6)
             },
             opt_outs: &[OptOut::DisableModelInvocation],
-            checks_requirements: true,
             checked: true,
             behavior: &OpenClaw,
             ..basic("openclaw", "skills", OPENCLAW_USER)

@@ -14,6 +14,7 @@ mod patches;
 mod project;
 mod records;
 mod scripts;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -45,6 +46,7 @@ pub const TARGETS: &[Target] = &[
     project::TARGET,
     records::TARGET,
     scripts::TARGET,
+    settings::TARGET,
     tools::TARGET,
     values::TARGET,
 ];

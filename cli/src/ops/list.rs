@@ -276,11 +276,18 @@ impl Describer<'_> {
             listed.loaded = false;
             listed.notes.push(hidden.to_string());
         }
-        if agent.checks_requirements && !listed.missing_config.is_empty() {
-            listed.loaded = false;
-            listed
-                .notes
-                .push(format!("{id} hides it until it has what it requires"));
+        if agent.behavior.checks_requirements(copy.folder()) {
+            // Its own settings can supply a variable.
+            let is_variable = |it: &Missing| matches!(it, Missing::Variable(_));
+            if !listed.missing_config.iter().all(is_variable) {
+                listed.loaded = false;
+                listed
+                    .notes
+                    .push(format!("{id} hides it until it has what it requires"));
+            } else if !listed.missing_config.is_empty() {
+                let note = format!("{id} may hide it, unless its settings supply the variables");
+                listed.notes.push(note);
+            }
         }
         if !listed.loaded {
             listed.cost = Some(0);

@@ -9,6 +9,7 @@ mod doctor;
 mod exec;
 mod global_flags;
 mod grep;
+mod hook;
 mod import;
 mod info;
 mod install;

@@ -76,8 +76,8 @@ impl Row {
             name: skill.name.clone(),
             version: version_of(skill),
             cost: match skill.cost {
-                Some(_) if !skill.loaded => "not sent  ".to_owned(),
-                Some(cost) => format!("{cost} chars  "),
+                Some(_) if !skill.loaded => "not sent".to_owned(),
+                Some(cost) => format!("{cost} chars"),
                 None => String::new(),
             },
             text: skill.description.clone(),
@@ -104,8 +104,10 @@ fn other_rows(listing: &Listing) -> [(&'static str, Vec<Row>); 2] {
 struct Columns {
     name: usize,
     version: usize,
-    cost: usize,
+    /// The room for a description, and the most that one takes.
     text: usize,
+    longest: usize,
+    cost: usize,
 }
 
 impl Columns {
@@ -115,24 +117,25 @@ impl Columns {
         let name = widest(rows.iter().map(|row| &row.name)).min(MAX_NAME_WIDTH);
         let version = widest(rows.iter().map(|row| &row.version));
         let cost = widest(rows.iter().map(|row| &row.cost));
+        let text = terminal.room(name + version + cost + 6);
+        let longest = widest(rows.iter().map(|row| brief(&row.text, text)));
         Self {
             name,
             version,
+            text,
+            longest,
             cost,
-            text: terminal.room(name + version + cost + 6),
         }
     }
 
     fn print(&self, terminal: &mut Terminal, row: &Row) {
         let name = format!("  {}  ", pad(&brief(&row.name, 200), self.name));
-        let figures = format!(
-            "{}  {:>2$}",
-            pad(&row.version, self.version),
-            row.cost,
-            self.cost
-        );
-        let text = brief(&row.text, self.text);
-        terminal.stdout(&[(BOLD, &name), (PLAIN, &figures), (DIM, &text)]);
+        let version = pad(&row.version, self.version + 2);
+        let mut text = brief(&row.text, self.text);
+        if !row.cost.is_empty() {
+            text = format!("{}  {:>2$}", pad(&text, self.longest), row.cost, self.cost);
+        }
+        terminal.stdout(&[(BOLD, &name), (PLAIN, &version), (DIM, &text)]);
     }
 }
 
