@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use url::{Host, Url};
@@ -53,7 +53,7 @@ pub struct Client {
     pub(crate) http: OnceLock<Result<&'static reqwest::blocking::Client>>,
     pub(crate) is_in_a_hurry: bool,
     /// It is counted only for a hook.
-    lost: Option<Arc<LostTime>>,
+    lost: Option<Arc<Mutex<LostTime>>>,
 }
 
 impl Client {
@@ -96,17 +96,24 @@ impl Client {
     pub(crate) fn exchange<T>(&self, run: impl FnOnce() -> Result<T>) -> Result<T> {
         let start = Instant::now();
         let result = run();
-        match (&self.lost, &result) {
-            (Some(lost), Ok(_)) => lost.forget(),
-            (Some(lost), Err(_)) => lost.add(start.elapsed()),
-            (None, _) => {}
-        }
+        self.change_lost_time(|lost| match result {
+            Ok(_) => *lost = LostTime::default(),
+            Err(_) => lost.to_servers += start.elapsed(),
+        });
         result
     }
 
-    /// The time lost to failed exchanges since the last that worked.
-    pub(crate) fn lost_time(&self) -> Duration {
-        self.lost.as_ref().map_or(Duration::ZERO, |lost| lost.get())
+    pub(crate) fn change_lost_time(&self, change: impl FnOnce(&mut LostTime)) {
+        if let Some(lost) = &self.lost {
+            change(&mut lost.lock().unwrap_or_else(PoisonError::into_inner));
+        }
+    }
+
+    pub(crate) fn lost_time(&self) -> LostTime {
+        match &self.lost {
+            Some(lost) => *lost.lock().unwrap_or_else(PoisonError::into_inner),
+            None => LostTime::default(),
+        }
     }
 
     /// A client for which git and ssh fail where they would ask the user.
@@ -136,7 +143,7 @@ impl Client {
             let place = place.to_string();
             return Err(SystemError::Offline { place }.into());
         }
-        if self.lost_time() > HOOK_PATIENCE {
+        if self.lost_time().to_servers > HOOK_PATIENCE {
             let place = place.to_string();
             return Err(SystemError::NotTried { place }.into());
         }

@@ -1,9 +1,11 @@
 //! How long skillpkg waits for anything.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::Client;
+
+/// Even a hook that is out of time gives a server this long.
+const SHORTEST_WAIT: Duration = Duration::from_millis(400);
 
 /// What is waited for. Each kind may take a multiple of the user's time-out.
 #[derive(Clone, Copy)]
@@ -40,24 +42,24 @@ impl Client {
         };
         self.settings.timeout * factor
     }
+
+    /// The same for a server or a lock. A hook has that time once, for all of them together.
+    pub(crate) fn time_left_for(&self, wait: Wait) -> Duration {
+        let lost = self.lost_time();
+        let whole = self.time_for(wait);
+        let left = whole.saturating_sub(lost.to_servers + lost.to_locks);
+        match wait {
+            Wait::Lock => left,
+            _ => left.max(SHORTEST_WAIT.min(whole)),
+        }
+    }
 }
 
-/// The time that failed exchanges with servers have taken, in milliseconds.
-#[derive(Default)]
-pub(crate) struct LostTime(AtomicU64);
-
-impl LostTime {
-    pub(crate) fn add(&self, time: Duration) {
-        self.0.fetch_add(time.as_millis() as u64, Ordering::Relaxed);
-    }
-
-    pub(crate) fn forget(&self) {
-        self.0.store(0, Ordering::Relaxed);
-    }
-
-    pub(crate) fn get(&self) -> Duration {
-        Duration::from_millis(self.0.load(Ordering::Relaxed))
-    }
+/// What a hook has lost since its last exchange with a server that worked.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct LostTime {
+    pub to_servers: Duration,
+    pub to_locks: Duration,
 }
 
 /// A time that data can put off. Each byte earns a millisecond, and no more than `patience` can be

@@ -133,7 +133,7 @@ impl Lock {
     }
 
     fn wait(client: &Client, path: &Path, what: &str, try_lock: TryLock) -> Result<Self> {
-        let (start, limit) = (Instant::now(), client.time_for(Wait::Lock));
+        let (start, limit) = (Instant::now(), client.time_left_for(Wait::Lock));
         let mut attempt = 0_u64;
         loop {
             if let Some(lock) = Self::try_at(path, try_lock)? {
@@ -150,7 +150,9 @@ impl Lock {
                     "waiting for another skillpkg to finish with {what}"
                 ));
             }
-            std::thread::sleep(Duration::from_millis(attempt.min(20)));
+            let pause = Duration::from_millis(attempt.min(20));
+            std::thread::sleep(pause);
+            client.change_lost_time(|lost| lost.to_locks += pause);
         }
     }
 

@@ -18,7 +18,7 @@ use crate::deadline::Deadline;
 use crate::error::{HttpError, HttpFailure, LibraryError};
 use crate::store_refusal::{Fault, Refusal};
 use crate::tls::Tls;
-use crate::{Client, Result, text};
+use crate::{Client, Result, Wait, text};
 
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(10);
 /// How many requests are in flight at once.
@@ -130,7 +130,7 @@ impl Client {
             Tls::of(&self.settings)
                 .configure(reqwest::blocking::Client::builder())?
                 .user_agent(concat!("skillpkg/", env!("CARGO_PKG_VERSION")))
-                .timeout(self.settings.timeout)
+                .timeout(self.time_left_for(Wait::Answer))
                 .referer(false)
                 .http2_initial_stream_window_size(4 << 20)
                 .http2_initial_connection_window_size(16 << 20)

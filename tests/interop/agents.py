@@ -199,6 +199,7 @@ class OpenCode(Agent):
             self.top / "opencode.json",
             skills={"paths": [str(self.top / "extra")]},
             permission={"skill": {"unw*": "deny", "t*": "deny", "twin": "allow"}},
+            agent={"build": {"permission": {"skill": {"manual": "deny"}}}},
         )
 
 

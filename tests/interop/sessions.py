@@ -148,7 +148,7 @@ def check_marketplace(agent, server):
         sent = [it.name for it in agent.session() if ":" in it.name]
         listed = [it for it in agent.listing()["skills"] if it["plugin"]]
         assert sorted(sent) == [it["name"] for it in listed if it["loaded"]]
-        return {it["name"]: it["description"].split()[1] for it in listed}
+        return {it["name"]: it["description"].split()[1] for it in listed if it["loaded"]}
 
     agent.add_marketplace(f"{server.http}/git/{registry.name}", "skillpkg/marketplace")
     agent.add_plugin("office")
@@ -164,6 +164,10 @@ def check_marketplace(agent, server):
     agent.update_plugin("pdf-tools")
     assert versions() == {name: it.replace("1.1.0", "1.0.0") for name, it in expected.items()}
     user.skillpkg(f"registry check {registry}")
+    user.skillpkg(f"revoke office@1.0.0 --reason test --registry {registry}")
+    agent.update_plugin("pdf-tools")
+    # Only Claude Code stops loading a plugin that has left its marketplace.
+    assert ("office:report" in versions()) == (agent.id == "codex")
     print(f"{agent.id}: installs from the marketplace, and follows a revocation", flush=True)
 
 

@@ -64,14 +64,14 @@ fn each_agent_reaches_its_own_way_up_from_the_current_folder() {
 }
 
 #[test]
-fn an_agent_that_does_not_look_upwards_earns_a_warning_below_the_project() {
+fn an_agent_that_does_not_look_upwards_earns_a_note_below_the_project() {
     let user = User::with_pdf();
     user.write("docs/a.md", "");
     user.run("install pdf -a gemini-cli -C docs")
         .ok()
         .never("does not read");
     let unread = "when it is started in this folder";
-    user.run("doctor -C docs").ok().prints(unread);
+    user.run("doctor --strict -C docs").ok().prints(unread);
     user.run("list -a gemini-cli -C docs").ok().says(unread);
     user.run("doctor --strict").ok();
 }
@@ -298,6 +298,16 @@ fn claude_codes_plugins_are_those_in_its_record_that_the_settings_name() {
     let mut after = contents(&user.home);
     after.retain(|path, _| path.starts_with(".claude"));
     assert_eq!(after, before);
+
+    let folder = user.path("~/.claude/plugins/marketplaces/team");
+    let known = json!({"team": {"source": {"source": "git"}, "installLocation": folder}});
+    user.write(
+        "~/.claude/plugins/known_marketplaces.json",
+        known.to_string(),
+    );
+    let list = "~/.claude/plugins/marketplaces/team/.claude-plugin/marketplace.json";
+    user.write(list, r#"{"plugins": [{"name": "unused"}]}"#);
+    assert_eq!(sent(&user, "-a claude-code"), "pdf");
 }
 
 #[test]
@@ -341,7 +351,7 @@ fn a_broken_settings_file_is_a_note_and_the_others_still_count() {
         for command in ["list", "which b", "doctor --strict"] {
             user.run(&format!("{command} -a claude-code"))
                 .ok()
-                .says("note: claude-code's defaults are assumed: .claude/settings.json:1:");
+                .says("which is taken for empty: .claude/settings.json:1:");
         }
     }
     user.write("~/.codex/config.toml", "[skills");
@@ -381,6 +391,10 @@ fn doctor_warns_from_the_skill_that_does_not_fit_and_its_hint_works() {
         (json!({"skillListingBudgetFraction": 0.02}), 60_000),
         (json!({"model": "claude-sonnet-4-5"}), 8000),
         (
+            json!({"env": {"ANTHROPIC_DEFAULT_OPUS_MODEL": "claude-opus-4-5"}}),
+            8000,
+        ),
+        (
             json!({"env": {"SLASH_COMMAND_TOOL_CHAR_BUDGET": "123"}}),
             123,
         ),
@@ -406,11 +420,50 @@ fn a_budget_counts_what_the_agent_counts_or_is_said_to_be_unknown() {
         6450 + 19 + "- go: Run it.\n".len()
     );
     user.run("list -a codex").ok().says("has no descriptions");
-    user.run("list -a gemini-cli").ok().says("it has no budget");
+    user.run("list -a gemini-cli")
+        .ok()
+        .says("and has no budget");
     user.run("list -a opencode")
         .ok()
         .says("its budget is not known");
     user.run("doctor -a windsurf")
         .ok()
         .prints("its budget is not known");
+}
+
+#[test]
+fn a_setting_can_switch_all_skills_off_or_move_the_top() {
+    let user = with_skills(&[
+        ".claude/skills/a",
+        ".agents/skills/a",
+        "sub/.agents/skills/b",
+    ]);
+    with_frontmatter(&user, ".claude/skills/c", "description: C.\npaths: []");
+    assert_eq!(sent(&user, "-a claude-code"), "a c");
+    user.write(
+        ".claude/settings.json",
+        r#"{"permissions": {"deny": ["Skill"]}}"#,
+    );
+    assert_eq!(sent(&user, "-a claude-code"), "");
+    for (settings, expected) in [
+        (json!({"tools": {"skill": false}}), ""),
+        (json!({"permission": "deny"}), ""),
+        (
+            json!({"permission": {"*": "deny", "skill": {"c": "allow"}}}),
+            "c",
+        ),
+        (
+            json!({"agent": {"build": {"permission": {"skill": {"a": "deny"}}}}}),
+            "c",
+        ),
+    ] {
+        user.write("opencode.json", settings.to_string());
+        assert_eq!(sent(&user, "-a opencode"), expected, "{settings}");
+    }
+    user.write("sub/package.json", "{}");
+    user.write(
+        "~/.codex/config.toml",
+        "project_root_markers = ['package.json']",
+    );
+    assert_eq!(sent(&user, "-a codex -C sub"), "b");
 }

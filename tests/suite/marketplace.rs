@@ -1,6 +1,9 @@
 //! A registry as a plugin marketplace. `tests/interop/sessions.py` installs from one with the real
 //! agents.
 
+#[cfg(unix)]
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use serde_json::Value;
 
 use crate::support::*;
@@ -54,7 +57,7 @@ fn each_plugin_has_what_install_would_pick_and_a_bundle_is_one_plugin() {
     assert_eq!(user.ls("../market/plugins"), "office pdf-tools report");
     assert_eq!(
         user.ls("../market/plugins/office"),
-        ".claude-plugin plugin.json skills"
+        ".claude-plugin .gitattributes plugin.json skills"
     );
     assert_eq!(
         user.ls("../market/plugins/office/skills"),
@@ -97,7 +100,7 @@ fn what_no_agent_could_load_or_tell_apart_is_left_out_with_the_reason() {
     user.run("publish ./tool --version 1.0.0").ok();
     user.run(EXPORT)
         .ok()
-        .says("`a-b` gets no plugin, because that of `a--b` has the same name")
+        .says("`a--b` gets no plugin, because that of `a-b` has the same name")
         .says("`beta` gets no plugin, because it has only pre-releases")
         .says("`tool` has no SKILL.md");
     assert_eq!(names(&user.read(&format!("../market/{LIST}"))), "a-b");
@@ -137,7 +140,20 @@ fn an_export_touches_no_plugin_and_no_marketplace_of_someone_elses() {
         user.delete("../market");
     }
     user.write("../market/plugins/mine/a.md", "mine");
+    user.run(&format!("{EXPORT} --title acme")).ok();
+    let file = format!("../market/{LIST}");
+    user.replace(
+        &file,
+        "\"plugins\": [",
+        "\"extra\": 1, \"plugins\": [{\"name\": \"mine\"},",
+    );
     user.run(EXPORT).ok();
+    let list: Value = serde_json::from_str(&user.read(&file)).unwrap();
+    assert!(list["name"] == "acme" && list["extra"] == 1);
+    assert_eq!(names(&user.read(&file)), "office pdf-tools report mine");
+    user.run("registry export builtin ../market --format marketplace")
+        .exits(1)
+        .says("from the registry `team`");
     user.write(
         "../market/.skillpkg-marketplace.json",
         r#"{"plugins": ["../.."]}"#,
@@ -250,6 +266,75 @@ fn a_revocation_stands_when_the_branch_cannot_be_written() {
     user.delete("../team.git/hooks/update");
     user.run(&revoke).ok();
     assert_eq!(plugins(&on_branch(&user, LIST))[1], "pdf-tools@1.1.0");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_export_does_not_go_through_a_link() {
+    let user = with_office();
+    user.run(EXPORT).ok();
+    user.delete("../market/plugins");
+    user.write("../outside/report/mine.md", "mine");
+    user.link("../market/plugins", "../outside");
+    user.fails(EXPORT, "occupied");
+    assert_eq!(user.ls("../outside/report"), "mine.md");
+}
+
+/// The slow publisher's branch would otherwise land last.
+#[cfg(unix)]
+#[test]
+fn a_change_during_a_publishers_push_of_the_branch_is_not_undone() {
+    for (change, left) in [
+        ("revoke pdf@1.1.0 --reason leak", vec!["pdf@1.0.0"]),
+        ("registry marketplace team --off", vec![]),
+    ] {
+        let user = User::with_registry();
+        user.skill("pdf", "1.0.0").publish();
+        user.run("registry marketplace team").ok();
+        user.git(user.registry(), "config http.receivepack true");
+        let server = Server::git(user.outside(""));
+        let other = user.on_machine("other");
+        let pushes = AtomicUsize::new(0);
+        server.inject(move |request| {
+            let is_push = request.target.ends_with("/git-receive-pack");
+            if is_push && pushes.fetch_add(1, Ordering::Relaxed) == 1 {
+                other.run(change).ok();
+            }
+            None
+        });
+        let flags = format!("--registry {}/team.git", server.url);
+        user.skill("pdf", "1.1.0").publish_with(&flags).ok();
+        assert_eq!(plugins(&on_branch(&user, LIST)), left);
+    }
+}
+
+#[test]
+fn a_missing_archive_does_not_keep_a_revoked_release_on_the_branch() {
+    let user = with_office();
+    user.run("registry marketplace team").ok();
+    let index = user.git(
+        user.registry(),
+        "grep -h 1.0.0 skillpkg/index -- */pdf-tools.jsonl",
+    );
+    let release: Value = serde_json::from_str(&index).unwrap();
+    let (folder, file) = release["blob"].as_str().unwrap().split_at(2);
+    user.delete(&format!("../team.git/objects/{folder}/{file}"));
+    user.run("revoke pdf_tools@1.1.0 --reason leak")
+        .exits(1)
+        .says("the plugin of `report` could not be made");
+    assert_eq!(names(&on_branch(&user, LIST)), "pdf-tools");
+}
+
+#[test]
+fn a_yank_names_each_plugin_that_it_takes_off_the_branch() {
+    let user = with_office();
+    user.run("registry marketplace team").ok();
+    user.run("yank pdf_tools@1.0.0")
+        .ok()
+        .never("gets no plugin");
+    user.run("yank pdf_tools@1.1.0")
+        .ok()
+        .says("`office` gets no plugin");
 }
 
 #[test]

@@ -40,6 +40,11 @@ pub(crate) struct Loaded<'a> {
 
 /// Each method's default is what most agents do.
 pub(crate) trait Behavior: Sync {
+    /// The highest folder in which it looks for project roots, if its settings choose that.
+    fn highest_folder<'p>(&self, _start: &'p Path, _: Locations) -> Option<&'p Path> {
+        None
+    }
+
     /// Applies its own settings and plugins to what the table says.
     fn configure(&self, _: &mut Setup, _: Locations, _: &mut SettingsReader) {}
 

@@ -26,6 +26,8 @@ pub(super) const HOOK: SessionHook = SessionHook {
     repository_file: None,
     dialect: Dialect::Strict,
     units_per_second: 1,
+    runs_in_sh: false,
+    off_switch: None,
     reloads_skills: false,
     environment_file: None,
     approval: Some("start it, type `/hooks`, and trust the new hook"),
@@ -44,6 +46,7 @@ struct Config {
     plugins: BTreeMap<String, Enabled>,
     features: Features,
     projects: BTreeMap<PathBuf, Project>,
+    project_root_markers: Option<Vec<String>>,
     model_context_window: Option<usize>,
 }
 
@@ -105,6 +108,14 @@ impl Layers {
 pub(super) struct Codex;
 
 impl Behavior for Codex {
+    /// It is for `configure` to say if the settings cannot be read.
+    fn highest_folder<'p>(&self, start: &'p Path, locations: Locations) -> Option<&'p Path> {
+        let file = TextFile::read(&locations.expect(HOME).join("config.toml"), Code::Io).ok()?;
+        let markers = file.toml::<Config>().ok()?.project_root_markers?;
+        let has_marker = |folder: &&Path| markers.iter().any(|it| folder.join(it).exists());
+        Some(start.ancestors().find(has_marker).unwrap_or(start))
+    }
+
     fn configure(&self, setup: &mut Setup, locations: Locations, reader: &mut SettingsReader) {
         let home = locations.expect(HOME);
         let system_file = locations.expect("<managed codex>/config.toml");

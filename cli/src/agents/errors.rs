@@ -146,11 +146,11 @@ impl AgentWarning {
             | Self::DefinedTwice { .. } => Severity::Error,
             Self::UnreadableSettings { .. }
             | Self::AsksForTrust { .. }
-            | Self::DoesNotReadHere { .. }
             | Self::NestedSkill { .. }
             | Self::ToolsNotChecked { .. }
             | Self::ImportsSkills { .. }
             | Self::MissesPackages { .. } => Severity::Warning,
+            Self::DoesNotReadHere { .. } => Severity::Note,
         }
     }
 }
@@ -159,9 +159,9 @@ impl Diagnostic for AgentWarning {
     fn describe(&self, machine: &Machine) -> Message {
         let message = |text: String| Message::new(Code::Incompatible, text);
         match self {
-            Self::UnreadableSettings { agent, cause } => cause
-                .describe(machine)
-                .prefix(format!("{agent}'s defaults are assumed")),
+            Self::UnreadableSettings { agent, cause } => cause.describe(machine).prefix(format!(
+                "{agent} may fail on this file, which is taken for empty"
+            )),
             Self::AsksForTrust { agent } => Message::new(
                 Code::Notice,
                 format!("{agent} loads this project's skills once you tell it to trust the folder"),

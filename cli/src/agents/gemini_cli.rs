@@ -23,6 +23,8 @@ pub(super) const HOOK: SessionHook = SessionHook {
     repository_file: None,
     dialect: Dialect::Comments,
     units_per_second: 1000,
+    runs_in_sh: false,
+    off_switch: Some(("/hooksConfig/enabled", false)),
     reloads_skills: false,
     environment_file: None,
     approval: None,

@@ -18,6 +18,10 @@ pub(crate) struct SessionHook {
     pub dialect: Dialect,
     /// How many of the units of its `timeout` make a second.
     pub(super) units_per_second: u64,
+    /// Whether it gives a hook to `sh` on every system, and not to the system's own shell.
+    pub runs_in_sh: bool,
+    /// The place in the settings, and the value there, that switch all hooks off.
+    pub off_switch: Option<(&'static str, bool)>,
     /// Whether a hook can have it look for skills again.
     pub reloads_skills: bool,
     /// The variable that names a shell script, which it reads before each command of the session.

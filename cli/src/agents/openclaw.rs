@@ -54,7 +54,8 @@ impl Behavior for OpenClaw {
     /// It heeds only those under its own key of `metadata`.
     fn checks_requirements(&self, folder: SkillFolder) -> bool {
         let yaml = &folder.skill.head.yaml;
-        yaml.contains("openclaw") || yaml.contains("clawdbot")
+        let keys = ["openclaw:", "openclaw\":", "clawdbot:", "clawdbot\":"];
+        keys.iter().any(|key| yaml.contains(key))
     }
 
     fn configure(&self, setup: &mut Setup, locations: Locations, reader: &mut SettingsReader) {

@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::settings::SettingsReader;
-use super::visibility::Selector;
+use super::visibility::{Selector, matches_wildcards};
 use super::{Behavior, Locations, Setup, Visibility};
 use crate::system::json_file::Dialect;
 
@@ -15,8 +14,11 @@ use crate::system::json_file::Dialect;
 #[serde(default)]
 struct Config {
     skills: Skills,
-    /// Its `skill` is one action for all skills, or a table from patterns to actions.
+    /// One action for all, or a table from tools to one action or to a table from names to actions.
     permission: Value,
+    tools: Value,
+    /// Each of its agents has those two as well. It starts with the one named `build`.
+    agent: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,12 +59,17 @@ impl Behavior for OpenCode {
         setup.add_roots(singular.into_iter().filter(|path| path.exists()));
 
         let mut paths = Vec::new();
+        let mut of_agent = Vec::new();
         for file in config_files(setup, locations) {
             let config: Config = reader.json(&file, Dialect::Json5);
-            add_switches(setup, &config.permission["skill"], &file);
+            add_switches(setup, &config.tools, &config.permission, &file);
+            of_agent.push((file, config.agent["build"].clone()));
             if !config.skills.paths.is_empty() {
                 paths = config.skills.paths;
             }
+        }
+        for (file, agent) in of_agent {
+            add_switches(setup, &agent["tools"], &agent["permission"], &file);
         }
         let start = setup.start.clone();
         setup.add_roots(paths.iter().map(|it| locations.machine.expand(it, &start)));
@@ -83,23 +90,30 @@ fn config_files(setup: &Setup, locations: Locations) -> Vec<PathBuf> {
     folders.iter().flat_map(files).collect()
 }
 
-fn add_switches(setup: &mut Setup, permission: &Value, file: &Path) {
-    let visibility = |action: &Value| {
-        if action == "deny" {
+fn add_switches(setup: &mut Setup, tools: &Value, permission: &Value, file: &Path) {
+    let mut switch = |selector, action: &Value| {
+        let visibility = if action == "deny" || *action == false {
             Visibility::Off
         } else {
             Visibility::Listed
-        }
+        };
+        setup.switch(selector, visibility, file);
     };
     if permission.is_string() {
-        setup.switch(Selector::All, visibility(permission), file);
+        switch(Selector::All, permission);
     }
-    for (pattern, action) in permission.as_object().into_iter().flatten() {
-        let escaped = regex::escape(pattern);
-        let wildcards = escaped.replace(r"\*", ".*").replace(r"\?", ".");
-        // Only a pattern that is far longer than any name can fail to compile.
-        if let Ok(pattern) = Regex::new(&format!("^{wildcards}$")) {
-            setup.switch(Selector::Pattern(pattern), visibility(action), file);
+    let rules = [tools, permission].into_iter().filter_map(Value::as_object);
+    for (_, rule) in rules
+        .flatten()
+        .filter(|(tool, _)| matches_wildcards(tool, "skill"))
+    {
+        match rule.as_object() {
+            Some(by_name) => {
+                for (pattern, action) in by_name {
+                    switch(Selector::Pattern(pattern.clone()), action);
+                }
+            }
+            None => switch(Selector::All, rule),
         }
     }
 }

@@ -180,7 +180,8 @@ impl Agent {
             return Vec::new();
         };
         let upwards = start.ancestors().map(Path::to_owned);
-        match (self.reach, checkout::top(start)) {
+        let top = self.behavior.highest_folder(start, locations);
+        match (self.reach, top.or_else(|| checkout::top(start))) {
             (Reach::Project, _) => vec![project.to_owned()],
             (Reach::Start, _) | (Reach::Repository, None) => vec![start.to_owned()],
             (Reach::Repository | Reach::Parents, Some(top)) => {

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
-
 use super::{Agent, AgentRoot, Effect, Identity, Setup};
 use crate::skill::SkillFolder;
 use crate::system::Machine;
@@ -32,7 +30,8 @@ pub(super) enum Selector {
     NameInAnyCase(String),
     /// The name, of a skill that is in no plugin.
     OwnName(String),
-    Pattern(Regex),
+    /// In it, `*` stands for any characters and `?` for one.
+    Pattern(String),
     /// The skill's `SKILL.md`.
     File(RealPath),
 }
@@ -44,10 +43,33 @@ impl Selector {
             Self::Name(meant) => meant == name,
             Self::NameInAnyCase(meant) => meant.to_lowercase() == name.to_lowercase(),
             Self::OwnName(meant) => meant == name && root.plugin().is_none(),
-            Self::Pattern(pattern) => pattern.is_match(name),
+            Self::Pattern(pattern) => matches_wildcards(pattern, name),
             Self::File(file) => *file == real(&folder.join("SKILL.md")),
         }
     }
+}
+
+/// A settings file may have thousands of patterns, and compiling each would take too long.
+pub(super) fn matches_wildcards(pattern: &str, text: &str) -> bool {
+    let text: Vec<char> = text.chars().collect();
+    // Whether the pattern so far matches each start of the text, by that start's length.
+    let mut matched = vec![false; text.len() + 1];
+    matched[0] = true;
+    for wanted in pattern.chars() {
+        if wanted == '*' {
+            let shortest = matched.iter().position(|it| *it).unwrap_or(matched.len());
+            matched[shortest..].fill(true);
+            continue;
+        }
+        for (at, found) in text.iter().enumerate().rev() {
+            matched[at + 1] = matched[at] && (wanted == '?' || wanted == *found);
+        }
+        matched[0] = false;
+        if !matched.contains(&true) {
+            return false;
+        }
+    }
+    matched[text.len()]
 }
 
 impl Setup {
@@ -79,6 +101,7 @@ impl OptOut {
             Self::Paths => {
                 let matches_all = |paths: &String| ["", "**"].contains(&paths.trim());
                 head.keys.iter().any(|key| key == "paths")
+                    && !head.yaml.lines().any(|line| line.trim_end() == "paths: []")
                     && !head.values.get("paths").is_some_and(matches_all)
             }
             Self::NoImplicitInvocation => super::codex::forbids_implicit_invocation(folder),
@@ -190,6 +213,21 @@ impl Agent {
         match self.behavior.prefix(root, folder) {
             Some(prefix) => format!("{prefix}:{name}"),
             None => name,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wildcards_match_whole_names() {
+        for pattern in ["*", "pdf-é", "p*", "*-?", "p*f*é", "**pdf-é*"] {
+            assert!(matches_wildcards(pattern, "pdf-é"), "{pattern}");
+        }
+        for pattern in ["", "pdf", "?", "df*", "*x*", "pdf-é?", "p.f-é"] {
+            assert!(!matches_wildcards(pattern, "pdf-é"), "{pattern}");
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::scan::{Installed, ScannedRoot, scan};
 use super::{InstalledError, nested};
@@ -75,8 +75,7 @@ impl<'a> View<'a> {
         let Some(id) = id else {
             return Self::own(roots);
         };
-        let (agent, here) = (roots.agents.get(id)?, &roots.context.machine.cwd);
-        Ok(Self::of_agent(roots, agent, here, diagnostics))
+        Ok(Self::of_agent(roots, roots.agents.get(id)?, diagnostics))
     }
 
     pub(crate) fn own(roots: Roots) -> Result<Self> {
@@ -85,14 +84,25 @@ impl<'a> View<'a> {
         Ok(Self::read(None, None, roots.collect()))
     }
 
-    /// What `agent` sees when it is started in the folder `start`.
-    pub(crate) fn of_agent(
-        roots: Roots,
-        agent: &'a Agent,
-        start: &Path,
-        diagnostics: &mut Diagnostics,
-    ) -> Self {
-        let mut setup = agent.setup(roots.context.locations(), start, diagnostics);
+    /// What `agent` sees when it is started in the current folder.
+    pub(crate) fn of_agent(roots: Roots, agent: &'a Agent, diagnostics: &mut Diagnostics) -> Self {
+        let context = roots.context;
+        let setup = agent.setup(context.locations(), &context.machine.cwd, diagnostics);
+        Self::with_setup(roots, agent, setup)
+    }
+
+    /// What it sees from the project's top, without the nested skills, which take long to find.
+    /// It is for `list` and `doctor` to remark on its settings.
+    pub(crate) fn at_a_glance(roots: Roots, agent: &'a Agent) -> Self {
+        let locations = roots.context.locations();
+        let mut setup = agent.setup(locations, locations.top(), &mut Diagnostics::default());
+        for root in &mut setup.roots {
+            root.search.depth = 1;
+        }
+        Self::with_setup(roots, agent, setup)
+    }
+
+    fn with_setup(roots: Roots, agent: &'a Agent, mut setup: Setup) -> Self {
         if !roots.context.roots.is_empty() {
             setup.replace_roots(roots.context.roots.iter().cloned());
         }

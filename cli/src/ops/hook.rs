@@ -12,7 +12,7 @@ use crate::project::hooks::{AgentHook, GitHooks, HookError, HookNote};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project, Scope};
 use crate::system::paths::{portable, real};
-use crate::system::platform::sh_word;
+use crate::system::platform::sh_search_folder;
 use crate::system::{Diagnostics, Machine, Result};
 
 pub struct Hooks {
@@ -65,6 +65,9 @@ pub fn install(
 ) -> Result<HookReport> {
     let project = Project::load(context, diagnostics)?;
     let agents = named(&project.agents, &hooks.agents)?;
+    if !context.roots.is_empty() {
+        return Err(HookError::TakesNoRoot.into());
+    }
     let path = context.scope.manifest_path();
     if !path.exists() {
         return Err(HookError::NoManifest { path }.into());
@@ -104,6 +107,9 @@ fn advise(
     let id = || agent.id.clone();
     if let Some(how) = hook.approval {
         diagnostics.note(HookNote::NeedsApproval { agent: id(), how });
+    }
+    if let Some(path) = place.switched_off_by(context.locations()) {
+        diagnostics.warn(HookNote::SwitchedOff { agent: id(), path });
     }
     if !hook.reloads_skills {
         diagnostics.note(HookNote::NextSession { agent: id() });
@@ -152,13 +158,17 @@ pub fn remove(
     Ok(report)
 }
 
-/// The scope that a hook is to restore here, if there is one and it has a lockfile.
-pub fn scope_to_restore(context: Context, project: Option<&Path>) -> Option<Scope> {
-    let scope = match project {
-        Some(project) => Scope::of_hook(context.machine, project)?,
-        None => context.scope.clone(),
-    };
-    scope.lockfile_path().exists().then_some(scope)
+/// The scopes that a hook is to restore here, which are those that have a lockfile.
+pub fn scopes_to_restore(context: Context, projects: &[PathBuf]) -> Vec<Scope> {
+    let named = projects
+        .iter()
+        .filter_map(|it| Scope::of_hook(context.machine, it));
+    let mut scopes: Vec<Scope> = named.collect();
+    if projects.is_empty() {
+        scopes.push(context.scope.clone());
+    }
+    scopes.retain(|scope| scope.lockfile_path().exists());
+    scopes
 }
 
 /// The session of the agent that has started the hook.
@@ -178,14 +188,10 @@ impl AgentSession {
         let Some(script) = self.0.environment_file.and_then(|name| machine.var(name)) else {
             return Ok(());
         };
-        let folder = sh_word(&portable(&shims::folder(machine)?));
+        let folder = sh_search_folder(&portable(&shims::folder(machine)?));
         let mut options = fs_err::OpenOptions::new();
         let mut script = options.append(true).create(true).open(script)?;
-        // On Windows, only the shell knows how a folder with a drive is spelled in its PATH.
-        writeln!(
-            script,
-            "\nexport PATH=\"$(cd {folder} && printf %s: \"$PWD\")$PATH\""
-        )?;
+        writeln!(script, "\nexport PATH={folder}:\"$PATH\"")?;
         Ok(())
     }
 

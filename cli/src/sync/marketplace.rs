@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use skillpkg_index_format::layout::MARKETPLACE_BRANCH;
 use skillpkg_index_format::{IndexFile, Name, Release, Status};
 use skillpkg_registry::Registry;
-use skillpkg_registry::marketplace::{Contents, Index, Plugin, Rebuild};
+use skillpkg_registry::marketplace::{Contents, Index, Plugin, Rebuild, plugin_name};
 
 use super::resolve::resolve_alone;
 use crate::system::words::shell_word;
@@ -37,7 +37,13 @@ impl Selection {
         }
         self.left_out.clear();
         let mut plugins: BTreeMap<String, Plugin> = BTreeMap::new();
-        for &name in offered.keys() {
+        // Of two skills whose plugins would have one name, the older keeps it.
+        let mut names: Vec<&Name> = offered.keys().copied().collect();
+        names.sort_by_cached_key(|name| {
+            let first = index[*name].releases.iter().map(|it| it.published).min();
+            (first, name.as_str().len())
+        });
+        for name in names {
             let reason = match plugin_of(name, &offered) {
                 Ok(plugin) if !plugins.contains_key(&plugin.name()) => {
                     plugins.insert(plugin.name(), plugin);
@@ -51,7 +57,7 @@ impl Selection {
         plugins.into_values().collect()
     }
 
-    /// Warns of each skill that got no plugin, if `is_wanted` picks it.
+    /// Warns of each skill that got no plugin, if it has just lost one or `is_wanted` picks it.
     pub(crate) fn report(
         mut self,
         contents: Contents,
@@ -62,9 +68,12 @@ impl Selection {
             self.left_out.insert(plugin, Reason::NoEntryFile(skill));
         }
         for (name, reason) in self.left_out {
-            if is_wanted(&name) {
+            if is_wanted(&name) || contents.removed.contains(&plugin_name(&name)) {
                 diagnostics.warn(LeftOut { name, reason });
             }
+        }
+        for (name, cause) in contents.failed {
+            diagnostics.problem(NotBuilt { name, cause });
         }
         if let Some(warning) = contents.warning {
             diagnostics.warn(warning);
@@ -103,14 +112,12 @@ fn plugin_of(name: &Name, offered: &BTreeMap<&Name, Vec<&Release>>) -> Result<Pl
 pub(crate) fn update_branch(registry: &Registry, names: &[Name], diagnostics: &mut Diagnostics) {
     let mut selection = Selection::default();
     let mut update = || -> Result<Contents> {
-        let Some(name) = registry.marketplace()? else {
+        if registry.marketplace()?.is_none() {
             return Ok(Contents::default());
-        };
+        }
         // Publishers have different signers, and the branch must not depend on who wrote it last.
         let select = &mut |index: &Index| selection.pick(index, |_| true);
-        Ok(registry
-            .update_marketplace(&name, Rebuild::Changed, select)?
-            .1)
+        Ok(registry.update_marketplace(Rebuild::Changed, select)?)
     };
     match update() {
         Ok(contents) => selection.report(contents, |name| names.contains(name), diagnostics),
@@ -147,6 +154,19 @@ impl Diagnostic for LeftOut {
         };
         let text = format!("`{}` gets no plugin, because {reason}", self.name);
         Message::new(Code::Ignored, text).skill(&self.name)
+    }
+}
+
+#[derive(Debug)]
+struct NotBuilt {
+    name: Name,
+    cause: skillpkg_registry::Error,
+}
+
+impl Diagnostic for NotBuilt {
+    fn describe(&self, machine: &Machine) -> Message {
+        let cause = self.cause.describe(machine);
+        cause.prefix(format!("the plugin of `{}` could not be made", self.name))
     }
 }
 

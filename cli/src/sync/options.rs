@@ -17,6 +17,8 @@ use crate::system::paths::RealPath;
 pub(crate) struct Options {
     pub dry_run: DryRun,
     pub lockfile: LockMode,
+    /// Whether the user's edits are only a warning even where the lockfile is locked.
+    pub expects_edits: bool,
     pub existing: Existing,
     pub missing: Missing,
     pub on_blocked: OnBlocked,

@@ -124,9 +124,10 @@ impl Prepared<'_> {
             .iter()
             .filter(|it| !plan.is_inactive(&it.folder))
         {
-            match lockfile {
-                LockMode::Update => diagnostics.warn(SyncWarning::ChangesKept(modified.clone())),
-                LockMode::Locked => diagnostics.problem(SyncError::Modified(modified.clone())),
+            if lockfile == LockMode::Update || self.request.options.expects_edits {
+                diagnostics.warn(SyncWarning::ChangesKept(modified.clone()));
+            } else {
+                diagnostics.problem(SyncError::Modified(modified.clone()));
             }
         }
         for copy in &plan.with_cloned_code {

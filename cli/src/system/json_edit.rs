@@ -86,7 +86,23 @@ impl<'a> JsonText<'a> {
                 )
             }
         };
-        self.text.insert_str(at, &addition);
+        self.text
+            .insert_str(at, &self.with_own_line_ends(&addition));
+        Ok(())
+    }
+
+    fn with_own_line_ends(&self, lines: &str) -> String {
+        if self.text.contains("\r\n") {
+            return lines.replace('\n', "\r\n");
+        }
+        lines.to_owned()
+    }
+
+    pub(crate) fn replace(&mut self, pointer: &str, value: &Value) -> Result<()> {
+        if let Some(old) = find(&self.parse()?, pointer).map(|(_, old)| old.range()) {
+            self.text
+                .replace_range(old.start..old.end, &value.to_string());
+        }
         Ok(())
     }
 

@@ -129,6 +129,17 @@ impl TextFile {
         }
     }
 
+    /// Like [`TextFile::read`], but the text keeps its line ends, and is written with those that
+    /// it is given.
+    pub(crate) fn read_verbatim(path: &Path, code: Code) -> Result<Self> {
+        let mut file = Self::read(path, code)?;
+        if file.has_crlf {
+            file.text = Some(read_text(path, MAX_BYTES)?);
+            file.has_crlf = false;
+        }
+        Ok(file)
+    }
+
     /// Reads a file that the user has named. It must exist, and may be a pipe.
     pub(crate) fn read_named(path: &Path, code: Code) -> Result<Self> {
         let mut bytes = Vec::new();

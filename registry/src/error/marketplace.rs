@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Details, ErrorKind};
+use super::{Details, ErrorKind, LibraryError};
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum MarketplaceError {
@@ -10,15 +10,17 @@ pub(crate) enum MarketplaceError {
     InvalidName { name: String },
     #[error("Claude Code reserves the name `{name}`, and would not add the marketplace")]
     ReservedName { name: String },
-    #[error("{} is damaged, so it is not known which plugins an export wrote", .path.display())]
-    DamagedRecord { path: PathBuf },
+    #[error("{} cannot be read: {cause}", .path.display())]
+    Damaged { path: PathBuf, cause: LibraryError },
+    #[error("that folder has the marketplace `{name}`, from the registry `{registry}`")]
+    OtherRegistry { registry: String, name: String },
 }
 
 impl Details for MarketplaceError {
     fn kind(&self) -> ErrorKind {
         match self {
             Self::InvalidName { .. } | Self::ReservedName { .. } => ErrorKind::Usage,
-            Self::DamagedRecord { .. } => ErrorKind::Occupied,
+            Self::Damaged { .. } | Self::OtherRegistry { .. } => ErrorKind::Occupied,
         }
     }
 
@@ -27,7 +29,10 @@ impl Details for MarketplaceError {
             Self::InvalidName { .. } | Self::ReservedName { .. } => {
                 "choose another with `--title`, of a-z, 0-9 and `-`, such as acme-skills"
             }
-            Self::DamagedRecord { .. } => "export to a new or empty folder",
+            Self::Damaged { .. } => "fix that file, or export to a new or empty folder",
+            Self::OtherRegistry { name, .. } => {
+                &format!("export to another folder, or replace it with `--title {name}`")
+            }
         };
         vec![hint.to_owned()]
     }

@@ -11,7 +11,7 @@ use skillpkg_index_format::Origin;
 pub use super::line_endings::with_committed_line_endings;
 use super::output::queries::{self, CommittedFile, Identity};
 use super::program;
-pub use super::tracked::{common_folder, kind_of, main_top, top, tracked};
+pub use super::tracked::{common_folder, kind_of, main_top, repository, top, tracked};
 use crate::error::GitError;
 use crate::{Address, Client, Result, Wait};
 

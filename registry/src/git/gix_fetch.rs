@@ -75,7 +75,7 @@ fn watch<T: Send + 'static>(
     let _task = client.progress.start(&format!("Fetching {address}"), 0);
     client.progress.detail(&format!("fetching {address}"));
     let mut detector = StallDetector::new(
-        client.time_for(Wait::Answer),
+        client.time_left_for(Wait::Answer),
         client.time_for(Wait::Preparation),
         Instant::now(),
     );

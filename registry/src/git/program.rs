@@ -192,9 +192,8 @@ impl<'a> Git<'a> {
                 let hooks = client.time_for(Wait::Hooks);
                 (hooks, hooks + Duration::from_millis(bytes))
             }
-            // Git may be the second try at a server that gix could not reach.
             None if self.address.path().is_none() => (
-                (client.time_for(Wait::Prompt)).saturating_sub(client.lost_time()),
+                client.time_left_for(Wait::Prompt),
                 client.time_for(Wait::Preparation),
             ),
             None => (

@@ -117,16 +117,35 @@ pub fn common_folder(top: &Path) -> Result<PathBuf> {
     }
 }
 
+/// The same, if the checkout really belongs to that repository. One that came as an archive can
+/// bring a `.git` that leads anywhere.
+///
+/// | its `.git` | belongs if |
+/// |---|---|
+/// | leads to a worktree's folder in a repository | that folder leads back |
+/// | is a folder | it is no link |
+/// | leads to a whole repository, as a submodule's does | that is not another checkout's `.git` |
+pub fn repository(top: &Path) -> Option<RealPath> {
+    let entry = RealPath::of(top).join(".git");
+    let own = RealPath::of(&git_folder(top).ok()?);
+    let common = RealPath::of(&common_folder(top).ok()?);
+    let belongs = if own != common {
+        let back = gix::discover::path::from_plain_file(&own.join("gitdir"))?.ok()?;
+        own.parent() == Some(&common.join("worktrees")) && *RealPath::of(&own.join(back)) == entry
+    } else {
+        *own == entry || !own.ends_with(".git")
+    };
+    (belongs && common.join("HEAD").is_file()).then_some(common)
+}
+
 /// The top of the main checkout of the repository around `path`. That is [`top`], unless `path` is
 /// in a linked worktree.
 pub fn main_top(path: &Path) -> Option<PathBuf> {
     let top = top(path)?;
-    if let Ok(common) = common_folder(top).map(|folder| RealPath::of(&folder))
-        && common.ends_with(".git")
-    {
-        return common.parent().map(Path::to_owned);
+    match repository(top) {
+        Some(folder) if folder.ends_with(".git") => folder.parent().map(Path::to_owned),
+        _ => Some(top.to_owned()),
     }
-    Some(top.to_owned())
 }
 
 fn read_index(top: &Path) -> Result<Index> {

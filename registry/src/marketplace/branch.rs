@@ -1,8 +1,9 @@
 //! Keeping a marketplace on a branch of the registry.
 //!
 //! The branch moves after the index does, in a push of its own, so that nothing about it can hold
-//! up a revocation. Its tip is read before the index is. So whoever moves it last has seen every
-//! change, or loses the race and starts again.
+//! up a revocation. Its tip is read before the index is, and it gets a commit for each state of the
+//! index, even one that changes no file. So a writer who has missed a change loses the race to the
+//! one who made it, and starts again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -13,7 +14,7 @@ use serde_json::Value;
 use skillpkg_index_format::layout::MARKETPLACE_BRANCH;
 
 use super::{
-    Contents, File, MANIFEST_FILE, MarketplaceName, PLUGINS_FOLDER, Plugin, Select, list_file,
+    Contents, File, LIST_FILE, MANIFEST_FILE, MarketplaceName, PLUGINS_FOLDER, Plugin, Select, list,
 };
 use crate::accepted::OnRewrite;
 use crate::error::{AuditError, PublishError};
@@ -22,8 +23,7 @@ use crate::publish::set_config;
 use crate::transaction::Race;
 use crate::{Registry, Result};
 
-/// Without it, a clone on Windows would change the skills' line endings.
-const ATTRIBUTES: &[u8] = b"* -text\n";
+const LIST_BYTES: u64 = 256 << 20;
 
 /// Which plugins are made again from their archives.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +42,29 @@ struct Branch {
 impl Branch {
     fn tree(&self) -> Result<Option<ObjectId>> {
         self.tip.map(|tip| self.repo.tree_of(tip)).transpose()
+    }
+
+    fn has_message(&self, message: &str) -> Result<bool> {
+        let Some(tip) = self.tip else {
+            return Ok(false);
+        };
+        let commit = self.repo.gix.find_commit(tip)?;
+        Ok(commit.message_raw_sloppy().starts_with(message.as_bytes()))
+    }
+
+    /// The name of the marketplace that is on it.
+    fn name(&self) -> Result<Option<MarketplaceName>> {
+        let Some(tree) = self.tree()? else {
+            return Ok(None);
+        };
+        let list = self
+            .repo
+            .file(tree, LIST_FILE, LIST_BYTES)?
+            .unwrap_or_default();
+        let list: Value = serde_json::from_slice(&list).unwrap_or_default();
+        Ok(list["name"]
+            .as_str()
+            .map(|it| MarketplaceName(it.to_owned())))
     }
 
     /// The tree of each plugin in the tree `top`.
@@ -101,33 +124,52 @@ impl Registry<'_> {
         })
     }
 
-    /// Brings the branch in line with the newest index. Gives `false` if it was already.
-    pub fn update_marketplace(
-        &self,
-        name: &MarketplaceName,
-        rebuild: Rebuild,
-        select: Select,
-    ) -> Result<(bool, Contents)> {
+    /// Brings the branch in line with the newest index. If that asks for no marketplace, a branch
+    /// that is there is emptied, since it would go on offering what is revoked later.
+    pub fn update_marketplace(&self, rebuild: Rebuild, select: Select) -> Result<Contents> {
         let mut race = Race::start();
         loop {
             let scratch = self.client.cache().scratch()?;
             let mut branch = self.open_marketplace(scratch.path())?;
-            drop(self.refresh_git(OnRewrite::Refuse)?);
-            let plugins = select(&self.whole_index()?);
-            let (tree, contents) = self.build(&mut branch, name, &plugins, rebuild)?;
-            if branch.tree()? == Some(tree) {
-                return Ok((false, contents));
+            let index = self.refresh_git(OnRewrite::Refuse)?.commit;
+            let Some((tree, mut contents)) = self.wanted_tree(&mut branch, rebuild, select)? else {
+                return Ok(Contents::default());
+            };
+            contents.has_changed = branch.tree()? != Some(tree);
+            let message = format!("Follow the index at {index}");
+            if !contents.has_changed && branch.has_message(&message)? {
+                return Ok(contents);
             }
             let tip = branch.tip;
-            match self.land_marketplace(branch, tree, scratch.path()) {
-                Ok(()) => return Ok((true, contents)),
+            match self.land_marketplace(branch, tree, &message, scratch.path()) {
+                Ok(()) => return Ok(contents),
                 Err(error) => race.wait_after(self, error, tip)?,
             }
         }
     }
 
+    /// `None` if there is no branch, and the registry asks for none.
+    fn wanted_tree(
+        &self,
+        branch: &mut Branch,
+        rebuild: Rebuild,
+        select: Select,
+    ) -> Result<Option<(ObjectId, Contents)>> {
+        let (name, plugins) = match self.marketplace()? {
+            Some(name) => (name, select(&self.whole_index()?)),
+            None => match branch.name()? {
+                Some(name) => (name, Vec::new()),
+                None => return Ok(None),
+            },
+        };
+        self.build(branch, &name, &plugins, rebuild).map(Some)
+    }
+
     /// Fails unless the branch is exactly what the index makes.
-    pub fn check_marketplace(&self, name: &MarketplaceName, select: Select) -> Result<()> {
+    pub fn check_marketplace(&self, select: Select) -> Result<()> {
+        if self.marketplace()?.is_none() {
+            return Ok(());
+        }
         let scratch = self.client.cache().scratch()?;
         let mut branch = self.open_marketplace(scratch.path())?;
         if self.local_folder()?.is_some() {
@@ -135,8 +177,12 @@ impl Registry<'_> {
             branch.repo.lend_objects_to(scratch.path())?;
             branch.repo = Repo::open(scratch.path())?;
         }
-        let plugins = select(&self.whole_index()?);
-        let (wanted, _) = self.build(&mut branch, name, &plugins, Rebuild::All)?;
+        let Some((wanted, contents)) = self.wanted_tree(&mut branch, Rebuild::All, select)? else {
+            return Ok(());
+        };
+        if let Some((_, error)) = contents.failed.into_iter().next() {
+            return Err(error);
+        }
         let found = branch.tree()?;
         if found == Some(wanted) {
             return Ok(());
@@ -176,7 +222,8 @@ impl Registry<'_> {
         Ok(Branch { repo, tip })
     }
 
-    /// Writes the tree that the branch should have.
+    /// Writes the tree that the branch should have. A plugin whose archives are not available
+    /// stays as it is if its version does, and is otherwise left out.
     fn build(
         &self,
         branch: &mut Branch,
@@ -186,40 +233,45 @@ impl Registry<'_> {
     ) -> Result<(ObjectId, Contents)> {
         let old = branch.plugins(branch.tree()?)?;
         let mut trees = BTreeMap::new();
-        let mut changed = Vec::new();
         for plugin in plugins {
             let manifest = branch.repo.write_blob(&plugin.manifest(name).bytes)?;
             if let Some(&tree) = old.get(&plugin.name())
-                && rebuild == Rebuild::Changed
                 && branch.repo.lookup(tree, MANIFEST_FILE)? == Some(manifest)
             {
                 trees.insert(plugin.name(), tree);
-            } else {
-                changed.push(plugin);
             }
         }
-        let mut contents = Contents::default();
-        self.each_plugin(name, &changed, &mut contents, |plugin, files| {
+        let mut wanted = Vec::from_iter(plugins);
+        if rebuild == Rebuild::Changed {
+            wanted.retain(|plugin| !trees.contains_key(&plugin.name()));
+        }
+        let mut contents = self.each_plugin(name, &wanted, |plugin, files| {
             trees.insert(plugin.name(), branch.write_plugin(&files)?);
             Ok(())
         })?;
         contents.plugins = trees.len();
+        contents.removed = old
+            .into_keys()
+            .filter(|it| !trees.contains_key(it))
+            .collect();
 
         let listed = plugins.iter().filter(|it| trees.contains_key(&it.name()));
-        let attributes = branch.repo.write_blob(ATTRIBUTES)?;
-        let mut entries = vec![
-            (".gitattributes".to_owned(), EntryKind::Blob, attributes),
-            branch.entry(&list_file(name, &Vec::from_iter(listed)))?,
-        ];
+        let list = File::json(LIST_FILE, &list(name, &Vec::from_iter(listed)));
+        let mut entries = vec![branch.entry(&list)?];
         for (plugin, tree) in trees {
             entries.push((format!("{PLUGINS_FOLDER}/{plugin}"), EntryKind::Tree, tree));
         }
         Ok((branch.repo.write_entries(None, &entries)?, contents))
     }
 
-    fn land_marketplace(&self, mut branch: Branch, tree: ObjectId, scratch: &Path) -> Result<()> {
+    fn land_marketplace(
+        &self,
+        mut branch: Branch,
+        tree: ObjectId,
+        message: &str,
+        scratch: &Path,
+    ) -> Result<()> {
         let author = Committer::user(self.client)?;
-        let message = "Bring the marketplace in line with the index";
         let commit = author.commit(&mut branch.repo, message, tree, branch.tip)?;
         if self.local_folder()?.is_none() {
             let refspec = format!("{commit}:{}", branch_ref(MARKETPLACE_BRANCH));

@@ -5,40 +5,88 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 use skillpkg_index_format::Name;
 
-use super::{
-    Contents, File, LIST_FILE, MarketplaceName, PLUGINS_FOLDER, Plugin, Select, list_file,
-};
-use crate::error::{ExportError, MarketplaceError};
-use crate::{Exported, Registry, Result, disk, platform};
+use super::{Contents, File, LIST_FILE, MarketplaceName, PLUGINS_FOLDER, Plugin, Select, list};
+use crate::error::{ExportError, LibraryError, MarketplaceError};
+use crate::{Exported, Registry, Result, disk, platform, text};
 
 const RECORD_FILE: &str = ".skillpkg-marketplace.json";
 
-/// The plugins that exports have written. Only their folders are replaced or deleted.
+/// What exports have written. Only those plugins' folders and entries are replaced or deleted.
 #[derive(Default, Serialize, Deserialize)]
 struct Record {
+    /// The name that the user has for the registry.
+    registry: String,
+    name: String,
     plugins: BTreeSet<Name>,
 }
 
 impl Record {
-    /// Refuses a folder that has someone else's marketplace.
-    fn read(folder: &Path) -> Result<Self> {
-        let path = folder.join(RECORD_FILE);
-        match disk::read_if_present(&path)? {
-            Some(bytes) => serde_json::from_slice(&bytes)
-                .map_err(|_| MarketplaceError::DamagedRecord { path }.into()),
-            None => require_free(folder, LIST_FILE).map(|()| Self::default()),
+    /// Refuses a folder that has someone else's marketplace, or whose parts are links.
+    fn read(folder: &Path) -> Result<Option<Self>> {
+        for part in [PLUGINS_FOLDER, ".claude-plugin"] {
+            if folder.join(part).is_symlink() {
+                require_free(folder, part)?;
+            }
         }
+        let record = read_json(&folder.join(RECORD_FILE))?;
+        if record.is_none() {
+            require_free(folder, LIST_FILE)?;
+        }
+        Ok(record)
     }
 
     fn write(&self, folder: &Path) -> Result<()> {
-        Ok(disk::replace(
-            &folder.join(RECORD_FILE),
-            &serde_json::to_vec(self)?,
-        )?)
+        let bytes = serde_json::to_vec(self)?;
+        Ok(disk::replace(&folder.join(RECORD_FILE), &bytes)?)
     }
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let Some(bytes) = disk::read_if_present(path)? else {
+        return Ok(None);
+    };
+    serde_json::from_str(&text::decode(&bytes).text).map_err(|error| {
+        let (path, cause) = (path.to_owned(), LibraryError::new(&error));
+        MarketplaceError::Damaged { path, cause }.into()
+    })
+}
+
+/// The `title`, or else the name from the last export of this `registry`, or else the registry's.
+fn choose_name(
+    old: Option<&Record>,
+    registry: &str,
+    title: Option<&str>,
+) -> Result<MarketplaceName> {
+    match (title, old) {
+        (Some(title), _) => MarketplaceName::new(title),
+        (None, None) => MarketplaceName::new(registry),
+        (None, Some(old)) if old.registry == registry => MarketplaceName::new(&old.name),
+        (None, Some(old)) => Err(MarketplaceError::OtherRegistry {
+            registry: old.registry.clone(),
+            name: old.name.clone(),
+        }
+        .into()),
+    }
+}
+
+/// The `new` list, with what the user has added to the `old` one or changed at its top.
+fn merge(old: Map<String, Value>, mut new: Value, ours: &BTreeSet<Name>) -> Value {
+    let is_ours = |entry: &Value| ours.iter().any(|name| entry["name"] == name.as_str());
+    for (key, value) in old {
+        match (key.as_str(), value, new["plugins"].as_array_mut()) {
+            ("plugins", Value::Array(entries), Some(plugins)) => {
+                plugins.extend(entries.into_iter().filter(|entry| !is_ours(entry)));
+            }
+            ("plugins" | "name", ..) => {}
+            (_, value, _) => new[key] = value,
+        }
+    }
+    new
 }
 
 fn require_free(folder: &Path, path: &str) -> Result<()> {
@@ -55,14 +103,23 @@ fn names<'p>(plugins: impl IntoIterator<Item = &'p Plugin>) -> BTreeSet<Name> {
 }
 
 impl Registry<'_> {
-    /// Writes the plugins that have changed since the last export to `folder`.
+    /// Writes the plugins that have changed since the last export to `folder`. `registry` is the
+    /// user's name for this one.
     pub fn export_marketplace(
         &self,
         folder: &Path,
-        name: &MarketplaceName,
+        registry: &str,
+        title: Option<&str>,
         select: Select,
     ) -> Result<(Exported, Contents)> {
-        let mut record = Record::read(folder)?;
+        let old = Record::read(folder)?;
+        let old_list = read_json(&folder.join(LIST_FILE))?.unwrap_or_default();
+        let name = &choose_name(old.as_ref(), registry, title)?;
+        let mut record = Record {
+            registry: registry.to_owned(),
+            name: name.0.clone(),
+            ..old.unwrap_or_default()
+        };
         let plugins = select(&self.whole_index()?);
         let wanted = names(&plugins);
         for new in wanted.difference(&record.plugins) {
@@ -73,19 +130,17 @@ impl Registry<'_> {
         record.write(folder)?;
 
         let mut exported = Exported::default();
-        let mut contents = Contents::default();
         let mut listed = Vec::new();
         let parent = folder.join(PLUGINS_FOLDER);
-        self.each_plugin(
-            name,
-            &Vec::from_iter(&plugins),
-            &mut contents,
-            |plugin, files| {
-                listed.push(plugin);
-                write_plugin(&parent.join(plugin.name()), &files, &mut exported)
-            },
-        )?;
-        let list = list_file(name, &listed);
+        let mut contents = self.each_plugin(name, &Vec::from_iter(&plugins), |plugin, files| {
+            listed.push(plugin);
+            write_plugin(&parent.join(plugin.name()), &files, &mut exported)
+        })?;
+        if let Some((_, error)) = contents.failed.pop_first() {
+            return Err(error);
+        }
+        let list = merge(old_list, list(name, &listed), &record.plugins);
+        let list = File::json(LIST_FILE, &list);
         if !is_written(&folder.join(&list.path), &list) {
             disk::replace(&folder.join(&list.path), &list.bytes)?;
             exported.written += 1;
@@ -94,7 +149,8 @@ impl Registry<'_> {
         for gone in record.plugins.difference(&present) {
             write_plugin(&parent.join(gone.as_str()), &[], &mut exported)?;
         }
-        Record { plugins: present }.write(folder)?;
+        record.plugins = present;
+        record.write(folder)?;
         (exported.skills, contents.plugins) = (listed.len(), listed.len());
         Ok((exported, contents))
     }

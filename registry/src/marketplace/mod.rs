@@ -3,6 +3,7 @@
 //! ```text
 //! .claude-plugin/marketplace.json
 //! plugins/<plugin>/.claude-plugin/plugin.json
+//! plugins/<plugin>/.gitattributes
 //! plugins/<plugin>/plugin.json
 //! plugins/<plugin>/skills/<skill>/SKILL.md
 //! ```
@@ -12,14 +13,14 @@
 mod branch;
 mod folder;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use skillpkg_index_format::{Digest, IndexFile, Name, Release};
 
 pub use self::branch::Rebuild;
 use crate::error::{AuditError, MarketplaceError};
-use crate::{Error, Registry, Result, Warning};
+use crate::{Error, ErrorKind, Registry, Result, Warning};
 
 const LIST_FILE: &str = ".claude-plugin/marketplace.json";
 const PLUGINS_FOLDER: &str = "plugins";
@@ -93,20 +94,39 @@ impl File {
     }
 }
 
+/// Without it, a clone on Windows would change the skills' line endings.
+fn attributes() -> File {
+    File {
+        path: ".gitattributes".to_owned(),
+        bytes: b"* -text\n".to_vec(),
+        executable: false,
+    }
+}
+
 /// What was put into a marketplace.
 #[derive(Default)]
 pub struct Contents {
     pub plugins: usize,
     /// Each plugin that was left out because a skill of it has no `SKILL.md`, and that skill.
     pub unloadable: BTreeMap<Name, Name>,
+    /// Each plugin for which an archive was not available, and why.
+    pub failed: BTreeMap<Name, Error>,
     pub warning: Option<Warning>,
+    /// The plugins that the branch had, and has no longer.
+    pub removed: BTreeSet<String>,
+    /// Whether any file of the branch has changed.
+    pub has_changed: bool,
+}
+
+/// A plugin's name may have no `_`, and no two `-` in a row.
+pub fn plugin_name(skill: &Name) -> String {
+    let words = skill.as_str().split(['-', '_']);
+    Vec::from_iter(words.filter(|word| !word.is_empty())).join("-")
 }
 
 impl Plugin {
-    /// A plugin's name may have no `_`, and no two `-` in a row.
     pub fn name(&self) -> String {
-        let words = self.release.name.as_str().split(['-', '_']);
-        Vec::from_iter(words.filter(|word| !word.is_empty())).join("-")
+        plugin_name(&self.release.name)
     }
 
     /// The agents fetch a plugin again only if its version changes, so that names the other
@@ -153,7 +173,8 @@ impl Plugin {
     }
 }
 
-fn list_file(name: &MarketplaceName, plugins: &[&Plugin]) -> File {
+/// The contents of [`LIST_FILE`].
+fn list(name: &MarketplaceName, plugins: &[&Plugin]) -> Value {
     let entry = |plugin: &&Plugin| {
         json!({
             "name": plugin.name(),
@@ -162,13 +183,12 @@ fn list_file(name: &MarketplaceName, plugins: &[&Plugin]) -> File {
             "description": plugin.description(),
         })
     };
-    let list = json!({
+    json!({
         "name": name.0,
         "description": format!("The skills of the skillpkg registry {}", name.0),
         "owner": { "name": name.0 },
         "plugins": Vec::from_iter(plugins.iter().map(entry)),
-    });
-    File::json(LIST_FILE, &list)
+    })
 }
 
 impl Registry<'_> {
@@ -188,26 +208,48 @@ impl Registry<'_> {
         &self,
         name: &MarketplaceName,
         plugins: &[&'p Plugin],
-        contents: &mut Contents,
         mut take: impl FnMut(&'p Plugin, Vec<File>) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Contents> {
         let releases = plugins.iter().flat_map(|plugin| &plugin.skills);
         let releases: BTreeMap<Digest, &Release> = releases.map(|it| (it.sha256, it)).collect();
-        contents.warning = self.download(&Vec::from_iter(releases.into_values()))?;
+        let mut contents = Contents::default();
+        // After any other failure, the archives are tried one by one.
+        let mut outage = None;
+        match self.download(&Vec::from_iter(releases.into_values())) {
+            Ok(warning) => contents.warning = warning,
+            Err(error) if error.kind() == ErrorKind::Network => outage = Some(error),
+            Err(_) => {}
+        }
         'plugins: for &plugin in plugins {
             self.client.checkpoint()?;
-            let mut files = vec![plugin.manifest(name), plugin.portable_manifest()];
+            let own_name = plugin.release.name.clone();
+            let mut files = vec![
+                plugin.manifest(name),
+                plugin.portable_manifest(),
+                attributes(),
+            ];
             for release in &plugin.skills {
-                let Some(found) = self.skill_files(release)? else {
-                    let (plugin, skill) = (plugin.release.name.clone(), release.name.clone());
-                    contents.unloadable.insert(plugin, skill);
-                    continue 'plugins;
+                let is_cached = self.client.cache().has(&release.sha256, release.size);
+                let found = match &outage {
+                    Some(error) if !is_cached => Err(error.clone()),
+                    _ => self.skill_files(release),
                 };
-                files.extend(found);
+                match found {
+                    Ok(Some(found)) => files.extend(found),
+                    Ok(None) => {
+                        contents.unloadable.insert(own_name, release.name.clone());
+                        continue 'plugins;
+                    }
+                    Err(error) => {
+                        contents.failed.insert(own_name, error);
+                        continue 'plugins;
+                    }
+                }
             }
             take(plugin, files)?;
         }
-        Ok(())
+        self.client.checkpoint()?;
+        Ok(contents)
     }
 
     /// `None` if it has no `SKILL.md`.

@@ -17,7 +17,7 @@ use std::time::{Duration, SystemTime};
 pub use native::*;
 pub use profile::Profile;
 pub use real_path::{RealPath, spelled_as_on_disk};
-pub use shell::{has_lost_its_closing_quote, sh_word, shell_word};
+pub use shell::{has_lost_its_closing_quote, program_word, sh_search_folder, sh_word, shell_word};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum System {

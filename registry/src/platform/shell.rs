@@ -12,6 +12,23 @@ pub fn sh_word(word: &str) -> String {
     quote(word, System::Linux)
 }
 
+/// An absolute `folder` as one word for `sh` that can go into its PATH, where a drive cannot.
+pub fn sh_search_folder(folder: &str) -> String {
+    match SYSTEM {
+        System::Windows => format!("\"$(cygpath -u {})\"", sh_word(folder)),
+        System::Linux | System::MacOs => sh_word(folder),
+    }
+}
+
+/// `program` as the start of a command for the system's own shell. PowerShell runs a word in quotes
+/// only after `&`.
+pub fn program_word(program: &str) -> String {
+    match shell_word(program) {
+        word if SYSTEM == System::Windows && word != program => format!("& {word}"),
+        word => word,
+    }
+}
+
 /// On Windows, cmd, PowerShell and Git Bash all take double quotes. A word that one of them would
 /// expand even there is quoted for PowerShell.
 fn quote(word: &str, system: System) -> String {

@@ -55,6 +55,7 @@ fn removing_a_hook_leaves_the_settings_as_they_were() {
         "{\n\t\"a\": 1.50 // why\n}",
         "\u{feff}{\r\n    \"a\": \"\\u00e9\"\r\n}\r\n",
         "// all mine\n{ /* nothing */ }",
+        "{\r\n  \"a\": 1, // mixed\r\n  \"b\": 2\n}",
         "{\"hooks\": {}}",
         "{\"hooks\": {\"SessionStart\": []}, \"b\": 2}",
         "{\n  \"hooks\": {\n    \"Stop\": []\n  }\n}\n",
@@ -120,6 +121,13 @@ fn settings_that_cannot_be_read_are_left_alone_and_the_other_hooks_go_in() {
         assert_eq!(user.read(CLAUDE), text);
         assert_eq!(commands(&user, "~/.codex/hooks.json").len(), 1);
     }
+    let text = r#"{"disableAllHooks": true}"#;
+    user.write(CLAUDE, text);
+    user.run("hook install -a claude-code")
+        .ok()
+        .says("runs no hooks");
+    user.run("hook remove").ok();
+    assert_eq!(user.read(CLAUDE), text);
 }
 
 #[test]
@@ -160,6 +168,7 @@ fn a_hook_restores_the_lockfile_and_never_updates_or_sets_up() {
 fn a_hook_never_fails_and_keeps_the_users_edits() {
     let user = repository();
     user.append(SKILL, "my line\n");
+    assert_eq!(reply(&user, "hook run -a codex"), json!({}));
     for (file, text) in [
         ("skillpkg.lock", "<<<<<<< ours\n"),
         ("skillpkg.toml", "["),
@@ -312,6 +321,12 @@ fn projects_in_one_repository_share_gits_hooks() {
     for project in [&user, &inner] {
         project.run("hook install --git").ok();
     }
+    assert_eq!(
+        user.read(".git/hooks/post-merge")
+            .matches("hook run")
+            .count(),
+        1
+    );
     user.run("hook remove").ok();
     user.delete(".claude");
     inner.delete(".skillpkg/skills");
@@ -332,7 +347,10 @@ fn someone_elses_git_hook_is_never_changed() {
     assert_eq!(user.read(".git/hooks/post-merge"), theirs);
     assert!(user.has(".git/hooks/post-checkout"));
 
-    user.append(".git/hooks/post-merge", hint.lines().last().unwrap());
+    let line = hint.lines().last().unwrap();
+    user.append(".git/hooks/post-merge", &format!("# {line}\n"));
+    user.fails("hook install --git", "occupied");
+    user.append(".git/hooks/post-merge", line);
     let extended = user.read(".git/hooks/post-merge");
     user.run("hook install --git").ok();
     user.append(".git/hooks/post-checkout", "echo mine\n");
@@ -364,6 +382,79 @@ fn a_projects_link_does_not_redirect_a_hook_and_the_users_own_does() {
     assert_eq!(commands(&user, "../victim.json").len(), 1);
     user.run("hook remove -a gemini-cli").ok();
     assert!(user.path(GEMINI).is_symlink() && user.read(GEMINI) == "{}");
+}
+
+#[test]
+fn a_moved_program_is_replaced_and_a_command_that_the_user_extended_is_not() {
+    let user = repository();
+    user.run("hook install -a claude-code").ok();
+    let (own, arguments) = (commands(&user, CLAUDE), arguments(&user, CLAUDE));
+    let tail = &own[0][own[0].len() - arguments.len()..];
+    let with_command = |start: &str| {
+        let handler = json!({ "command": format!("{start} {tail}"), "timeout": 5 });
+        json!({ "hooks": { "SessionStart": [{ "hooks": [handler] }] } }).to_string()
+    };
+    user.write(CLAUDE, with_command("'/old place/skillpkg'"));
+    user.run("hook install -a claude-code").ok().says("Added");
+    assert_eq!(commands(&user, CLAUDE), own);
+    assert!(user.read(CLAUDE).contains("\"timeout\":5"));
+
+    let extended = with_command(". ~/tokens.sh && skillpkg");
+    user.write(CLAUDE, &extended);
+    user.run("hook install -a claude-code").ok().says("already");
+    user.run("hook remove").exits(1).says("changed by hand");
+    assert_eq!(user.read(CLAUDE), extended);
+}
+
+#[test]
+fn a_hook_names_the_backup_of_an_edited_skill_that_the_lockfile_drops() {
+    let user = repository();
+    let files = ["skillpkg.toml", "skillpkg.lock"].map(|file| (file, user.read(file)));
+    user.run("install skillpkg").ok();
+    user.append(".claude/skills/skillpkg/SKILL.md", "my line\n");
+    for (file, text) in files {
+        user.write(file, text);
+    }
+    user.run("hook run --git")
+        .ok()
+        .says("Removed 1 skill (skillpkg)")
+        .says("Saved a backup of");
+    assert!(user.backed_up("my line"));
+}
+
+#[test]
+fn a_clone_within_the_project_or_one_that_claims_its_repository_gets_no_hook() {
+    let user = repository();
+    user.run("hook install -a claude-code").ok();
+    let line = arguments(&user, CLAUDE);
+    user.git(&user.project, "clone . vendor");
+    user.run(&format!("-C vendor {line}")).ok();
+    assert!(!user.has("vendor/.claude"));
+
+    user.run("hook remove").ok();
+    let archive = user.in_project("archive");
+    archive.pull(&user);
+    archive.write("forged/commondir", "../../project/.git");
+    archive.write("forged/gitdir", "../.git");
+    for target in ["../project/.git", "forged"] {
+        archive.write(".git", format!("gitdir: {target}"));
+        archive.run(&line).ok();
+        assert!(!archive.has(SKILL), "{target}");
+        archive.run("hook install --git").exits(1);
+        archive.run("hook install -a claude-code").ok();
+        assert!(!user.has(CLAUDE) && !user.has(".git/hooks/post-merge"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_project_that_has_become_a_link_out_of_the_checkout_is_not_restored() {
+    let user = repository();
+    let other = user.in_project("other");
+    other.pull(&user);
+    user.link("app", "../other");
+    user.run("hook run --git --project ./app").ok();
+    assert_eq!(other.ls("."), "skillpkg.lock skillpkg.toml");
 }
 
 #[test]

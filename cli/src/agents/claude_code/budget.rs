@@ -33,8 +33,12 @@ pub(super) fn of(layers: &[Layer], machine: &Machine) -> Budget {
         }
     };
     let model = variable("ANTHROPIC_MODEL").or_else(|| settings().find_map(|it| it.model.clone()));
+    let model = model.unwrap_or_else(|| "opus".to_owned());
+    // An alias such as `sonnet` can be pinned to one model.
+    let pinned = variable(&format!("ANTHROPIC_DEFAULT_{}_MODEL", model.to_uppercase()));
+    let model = pinned.unwrap_or(model);
     let is_short = variable("CLAUDE_CODE_DISABLE_1M_CONTEXT").is_some_and(|it| it == "1");
-    let context = context_characters(&model.unwrap_or_default(), is_short);
+    let context = context_characters(&model, is_short);
     let fraction = settings().find_map(|it| it.skill_listing_budget_fraction);
     let limit = match variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").map(|it| it.parse()) {
         Some(Ok(limit)) => limit,

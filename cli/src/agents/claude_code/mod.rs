@@ -24,6 +24,8 @@ pub(super) const HOOK: SessionHook = SessionHook {
     repository_file: Some(LOCAL_SETTINGS),
     dialect: Dialect::Strict,
     units_per_second: 1,
+    runs_in_sh: true,
+    off_switch: Some(("/disableAllHooks", true)),
     reloads_skills: true,
     environment_file: Some("CLAUDE_ENV_FILE"),
     approval: None,
@@ -41,7 +43,14 @@ struct Settings {
     skill_listing_max_desc_chars: Option<usize>,
     disable_bundled_skills: Option<bool>,
     model: Option<String>,
+    permissions: Permissions,
     env: BTreeMap<String, serde_json::Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Permissions {
+    deny: Vec<String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -142,6 +151,12 @@ impl Behavior for ClaudeCode {
             });
         } else {
             plugins::add_those_among_skills(setup, &user_folder, &layers, reader);
+        }
+        for Layer { file, settings, .. } in &layers {
+            let mut denied = settings.permissions.deny.iter();
+            if denied.any(|rule| rule == "Skill" || rule == "Skill(*)") {
+                setup.switch_off_roots(file, |_| true);
+            }
         }
         setup.budget = budget::of(&layers, locations.machine);
     }

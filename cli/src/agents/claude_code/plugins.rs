@@ -39,8 +39,35 @@ struct Entry {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Marketplace {
     source: Source,
+    install_location: PathBuf,
+}
+
+/// What a marketplace offered when it was last fetched.
+#[derive(Default, Deserialize)]
+struct Offer {
+    plugins: Option<Vec<PluginManifest>>,
+    #[serde(default)]
+    renames: BTreeMap<String, serde_json::Value>,
+}
+
+impl Marketplace {
+    /// Its list, if the plugin `name` has left that. Such a plugin is no longer loaded.
+    fn list_without(&self, name: &str, reader: &mut SettingsReader) -> Option<PathBuf> {
+        let mut file = self.install_location.clone();
+        if file.is_dir() {
+            file = Locations::within(&file, ".claude-plugin/marketplace.json");
+        }
+        let offer: Offer = reader.json(&file, Dialect::Strict);
+        let is_offered = offer
+            .plugins?
+            .iter()
+            .any(|it| it.name.as_deref() == Some(name));
+        let is_renamed = offer.renames.get(name).is_some_and(|new| new.is_string());
+        (!is_offered && !is_renamed).then_some(file)
+    }
 }
 
 #[derive(Deserialize)]
@@ -60,7 +87,7 @@ impl Installation {
 
     /// A marketplace that is a folder on this machine is read in place.
     fn folder(&self, marketplace: Option<&Marketplace>) -> PathBuf {
-        if let Some(Marketplace { source }) = marketplace
+        if let Some(Marketplace { source, .. }) = marketplace
             && source.source == "directory"
             && let Some(folder) = &source.path
             && let Some(inside) = &self.entry_declarations.relative_source
@@ -102,13 +129,18 @@ pub(super) fn add_installed(
         if let Some(installation) = of_project.or(of_user)
             && switch(id, layers).is_some()
         {
+            let (name, marketplace) = split_id(id);
+            let marketplace = marketplaces.get(marketplace);
             let plugin = Plugin {
                 id,
-                folder: &installation.folder(marketplaces.get(split_id(id).1)),
+                folder: &installation.folder(marketplace),
                 entry: &installation.entry_declarations,
             };
             let manifest = read_manifest(plugin.folder, reader);
             plugin.add_to(setup, &manifest, layers);
+            if let Some(list) = marketplace.and_then(|it| it.list_without(name, reader)) {
+                setup.switch_off_roots(&list, |root| root.plugin() == Some(id));
+            }
         }
     }
 }

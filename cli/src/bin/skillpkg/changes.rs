@@ -156,12 +156,16 @@ fn print_roots<'a>(
 
 /// Not even `--quiet` hides where the user's files went.
 pub(crate) fn print_backups(terminal: &mut Terminal, machine: &Machine, backups: &[Backup]) {
-    for Backup { of, path } in backups {
-        let line = format!(
-            "Saved a backup of {} in {}",
-            machine.show(of),
-            path.display()
-        );
+    for backup in backups {
+        let line = backup_line(backup, machine);
         terminal.stderr(&[(PLAIN, &line)]);
     }
+}
+
+pub(crate) fn backup_line(Backup { of, path }: &Backup, machine: &Machine) -> String {
+    format!(
+        "Saved a backup of {} in {}",
+        machine.show(of),
+        path.display()
+    )
 }

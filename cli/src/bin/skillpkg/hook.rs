@@ -1,14 +1,14 @@
 //! The program as a hook. It is silent unless something changed or is wrong.
 
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use skillpkg::ops::SyncReport;
-use skillpkg::ops::hook::{AgentSession, scope_to_restore};
+use skillpkg::ops::hook::{AgentSession, scopes_to_restore};
 use skillpkg::ops::install::{Install, install};
-use skillpkg::{Code, Context, Diagnostics, Message, Result, Scope, ScopeKind};
+use skillpkg::{Code, Context, Diagnostics, Machine, Result, Scope, ScopeKind, some_of};
 
-use crate::changes::summary;
+use crate::changes::{backup_line, summary};
 use crate::outcome::Outcome;
 use crate::session::Session;
 use crate::terminal::clean;
@@ -16,69 +16,85 @@ use crate::terminal::clean;
 pub(crate) fn run(
     session: &mut Session,
     agent: Option<&str>,
-    project: Option<&Path>,
+    projects: &[PathBuf],
 ) -> Result<ExitCode> {
-    let machine = session.context.machine;
+    let context = Context {
+        client: &session.context.client.for_hook(),
+        ..session.context
+    };
+    let machine = context.machine;
     let agent = agent.map(AgentSession::of).transpose()?;
+    let mut lines = Vec::new();
     if let Some(agent) = &agent
         && let Err(error) = agent.add_shims(machine)
     {
-        session.diagnostics.problem(error);
+        lines.push(format!("skillpkg: {}", error.describe(machine).text));
     }
-    let mut report = SyncReport::default();
-    if let Some(scope) = scope_to_restore(session.context, project) {
-        match restore(session.context, &scope, session.diagnostics) {
-            Ok(restored) => report = restored,
-            Err(error) => session.diagnostics.problem(error),
-        }
+    let mut all = SyncReport::default();
+    for scope in scopes_to_restore(context, projects) {
+        let mut diagnostics = Diagnostics::default();
+        let report = restore(context, &scope, &mut diagnostics).unwrap_or_else(|error| {
+            diagnostics.problem(error);
+            SyncReport::default()
+        });
+        lines.extend(describe(machine, &scope, &report, &diagnostics));
+        session.diagnostics.append(diagnostics);
+        all.changes.extend(report.changes);
+        all.backups.extend(report.backups);
+        all.locked += report.locked;
     }
-    if session.wants_json() && agent.is_none() {
-        return session.finish(&report);
-    }
-
-    let outcome = Outcome::of(session.diagnostics, machine);
-    let mut lines = Vec::new();
-    if !report.changes.is_empty() {
-        lines.push(format!("skillpkg: {}", summary(&report)));
-        if agent.as_ref().is_some_and(|it| !it.reloads_skills()) {
-            lines.push("start a new session to use the change".to_owned());
-        }
-        lines.extend(outcome.pressing().map(|it| it.text.clone()));
-    }
-    if let Some(error) = outcome.error() {
-        lines.push(format!(
-            "skillpkg could not restore everything: {}",
-            error.text
-        ));
-        lines.extend(hints(error, session).iter().map(|it| format!("hint: {it}")));
-    }
-    let message = clean(&lines.join("\n"));
     match agent {
-        Some(agent) => session.answer(&agent.reply(&message)),
-        None => session.tell(&message),
+        Some(agent) => {
+            if !all.changes.is_empty() && !agent.reloads_skills() {
+                lines.push("start a new session to use the change".to_owned());
+            }
+            session.answer(&agent.reply(&clean(&lines.join("\n"))));
+        }
+        None if session.wants_json() => return session.finish(&all),
+        None => session.tell(&lines.join("\n")),
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// A failure's own hint may be to raise the time-out, which a hook does not heed.
-fn hints(error: &Message, session: &Session) -> Vec<String> {
-    if !matches!(error.code, Code::Network | Code::Io) {
-        return error.hints.clone();
-    }
-    let install = session.context.machine.command("install --locked");
-    vec![format!("run {install}, which waits longer than a hook")]
-}
-
 fn restore(context: Context, scope: &Scope, diagnostics: &mut Diagnostics) -> Result<SyncReport> {
-    let client = &context.client.for_hook();
-    let _cache = client.use_cache()?;
-    let mut context = Context {
-        client,
-        scope,
-        ..context
-    };
+    let _cache = context.client.use_cache()?;
+    let mut context = Context { scope, ..context };
     if scope.kind == ScopeKind::Project {
         context.project = Some(&scope.folder);
     }
-    install(context, &Install::locked(), diagnostics)
+    install(context, &Install::for_hook(), diagnostics)
+}
+
+/// What there is to say of one scope.
+fn describe(
+    machine: &Machine,
+    scope: &Scope,
+    report: &SyncReport,
+    diagnostics: &Diagnostics,
+) -> Vec<String> {
+    let mut who = "skillpkg".to_owned();
+    if scope.kind == ScopeKind::Project && !machine.cwd.starts_with(&scope.folder) {
+        who += &format!(" in {}", machine.show(&scope.folder));
+    }
+    let outcome = Outcome::of(diagnostics, machine);
+    let mut lines = Vec::new();
+    if !report.changes.is_empty() {
+        let names = some_of(report.changes.iter().map(|change| &change.name));
+        lines.push(format!("{who}: {} ({names})", summary(report)));
+        lines.extend(outcome.pressing().map(|it| it.text.clone()));
+    }
+    lines.extend(report.backups.iter().map(|it| backup_line(it, machine)));
+    if let Some(error) = outcome.error() {
+        lines.push(format!(
+            "{who} could not restore everything: {}",
+            error.text
+        ));
+        // A failure's own hint may name a flag or a time-out that a hook does not take.
+        let install = machine.command("install --locked");
+        lines.push(match error.code {
+            Code::Network | Code::Io => format!("hint: run {install}, which waits longer"),
+            _ => format!("hint: run {install} to see what to do"),
+        });
+    }
+    lines
 }

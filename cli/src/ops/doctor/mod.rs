@@ -97,7 +97,7 @@ pub fn doctor(
     let own = View::own(roots)?;
     let views: Vec<View> = examined
         .iter()
-        .map(|agent| View::of_agent(roots, agent, &context.machine.cwd, diagnostics))
+        .map(|agent| View::of_agent(roots, agent, diagnostics))
         .collect();
     let environments = Environments::of(&project);
     let variables = Variables::load(&environments, diagnostics);

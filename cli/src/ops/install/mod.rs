@@ -29,6 +29,8 @@ pub struct Install<'a> {
     pub registry: Option<String>,
     pub minimum_age: Option<Age>,
     pub lockfile: LockMode,
+    /// Whether the user's edits are only a warning even where the lockfile is locked.
+    pub expects_edits: bool,
     /// Whether the lockfile may have merge conflicts, to be settled.
     pub merge_lockfile: bool,
     pub existing: Existing,
@@ -65,8 +67,8 @@ pub fn install(
 }
 
 impl Install<'_> {
-    /// `install --locked`, with nobody to ask.
-    pub fn locked() -> Self {
+    /// What a hook does: `install --locked`, with nobody to ask.
+    pub fn for_hook() -> Self {
         Self {
             specs: Vec::new(),
             skills: Vec::new(),
@@ -76,6 +78,7 @@ impl Install<'_> {
             registry: None,
             minimum_age: None,
             lockfile: LockMode::Locked,
+            expects_edits: true,
             merge_lockfile: false,
             existing: Existing::Keep,
             dry_run: DryRun::No,
@@ -136,6 +139,7 @@ fn run(
     let options = Options {
         dry_run,
         lockfile: request.lockfile,
+        expects_edits: request.expects_edits,
         existing: request.existing,
         named: additions.names(),
         minimum_age: request.minimum_age.clone(),

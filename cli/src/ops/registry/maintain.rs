@@ -86,9 +86,10 @@ pub fn check(
     let mut unsigned = Vec::new();
     let mut visit = |release: &Release| unsigned.extend(check_signature(target, release).err());
     let mut audit = target.registry.audit(&mut visit, &is_elsewhere)?;
+    let select = &mut |index: &Index| Selection::default().pick(index, |_| true);
     audit
         .problems
-        .extend(check_marketplace(&target.registry).err());
+        .extend(target.registry.check_marketplace(select).err());
     let report = Audit {
         skills: audit.skills,
         releases: audit.releases,
@@ -101,15 +102,6 @@ pub fn check(
         diagnostics.problem(refusal);
     }
     Ok(report)
-}
-
-fn check_marketplace(registry: &Registry) -> skillpkg_registry::Result<()> {
-    let Some(name) = registry.marketplace()? else {
-        return Ok(());
-    };
-    registry.check_marketplace(&name, &mut |index| {
-        Selection::default().pick(index, |_| true)
-    })
 }
 
 #[derive(Clone, Copy)]
@@ -135,14 +127,15 @@ pub fn export(
             false
         }
     };
-    let title = title.unwrap_or(&chosen);
     if let Format::Site = format {
+        let title = title.unwrap_or(&chosen);
         return Ok(target.registry.export(folder, title, &mut is_trusted)?);
     }
-    let name = MarketplaceName::new(title)?;
     let mut selection = Selection::default();
     let select = &mut |index: &Index| selection.pick(index, &mut is_trusted);
-    let (exported, contents) = target.registry.export_marketplace(folder, &name, select)?;
+    let (exported, contents) = target
+        .registry
+        .export_marketplace(folder, &chosen, title, select)?;
     selection.report(contents, |_| true, diagnostics);
     Ok(exported)
 }
@@ -176,17 +169,17 @@ pub fn keep_marketplace(
     let is_new = registry.set_marketplace(Some(&name))?;
     let mut selection = Selection::default();
     let select = &mut |index: &Index| selection.pick(index, |_| true);
-    let (has_moved, contents) = registry.update_marketplace(&name, Rebuild::All, select)?;
+    let contents = registry.update_marketplace(Rebuild::All, select)?;
     let report = Marketplace {
         name: Some(name.as_str().to_owned()),
         plugins: contents.plugins,
-        changed: is_new || has_moved,
+        changed: is_new || contents.has_changed,
     };
     selection.report(contents, |_| true, diagnostics);
     Ok(report)
 }
 
-/// The branch is emptied, since it would otherwise go on offering what is revoked later.
+/// Has the registry keep no marketplace, and empties the branch.
 pub fn end_marketplace(
     context: Context,
     typed: &str,
@@ -194,18 +187,12 @@ pub fn end_marketplace(
 ) -> Result<Marketplace> {
     let (all, chosen) = choose(context, Some(typed), diagnostics)?;
     let registry = &all.named(&chosen)?.registry;
-    registry.require_writable()?;
-    registry.refresh(&[])?;
-    let name = registry.marketplace()?;
-    if let Some(name) = &name {
-        // This comes first, so that the command can be run again if it fails.
-        registry.update_marketplace(name, Rebuild::All, &mut |_| Vec::new())?;
-        registry.set_marketplace(None)?;
-    }
+    let was_kept = registry.set_marketplace(None)?;
+    let contents = registry.update_marketplace(Rebuild::All, &mut |_| Vec::new())?;
     Ok(Marketplace {
         name: None,
         plugins: 0,
-        changed: name.is_some(),
+        changed: was_kept || contents.has_changed,
     })
 }
 

@@ -7,11 +7,12 @@ use serde_json::{Value, json};
 use skillpkg_index_format::Digest;
 use skillpkg_registry::disk;
 
-use super::{HookError, Position, Program};
-use crate::agents::{Agent, SessionHook};
+use super::{HookError, Position, is_only_a_program, own_program};
+use crate::agents::{Agent, Locations, SessionHook};
 use crate::project::{Context, Scope};
 use crate::system::json_edit::JsonText;
 use crate::system::paths::real;
+use crate::system::platform::{program_word, sh_word};
 use crate::system::text::TextFile;
 use crate::system::words::shell_word;
 use crate::system::{Code, Machine, Result, ScopeKind};
@@ -20,7 +21,14 @@ const HOOKS: &str = "/hooks";
 const LIST: &str = "/hooks/SessionStart";
 
 /// What holds a hook, from the outside in. Removing the hook also removes those that it leaves
-/// empty. So if one was there and empty before, that is recorded, and it stays.
+/// empty. So if one was there and empty before, that is recorded, and it stays with all around it.
+///
+/// | recorded | before the first hook, the settings were |
+/// |---|---|
+/// | `Folder` | missing from a folder that was there |
+/// | `File` | blank |
+/// | `Object` | `{}` |
+/// | `Hooks`, `List` | with an empty `hooks`, or an empty `hooks.SessionStart` |
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Holder {
@@ -29,6 +37,14 @@ enum Holder {
     Object,
     Hooks,
     List,
+}
+
+/// Our hook, as the settings have it.
+struct Handler {
+    pointer: String,
+    command: String,
+    /// Whether the user has put more around the command.
+    is_edited: bool,
 }
 
 pub(crate) struct AgentHook<'a> {
@@ -55,11 +71,11 @@ impl<'a> AgentHook<'a> {
             return found;
         }
         let position = Position::of(&context.scope.folder);
-        let mut project = position.whole_path();
+        found.arguments += &format!(" --project {}", shell_word(&position.whole_path()));
         if let Some(path) = hook.file_in(&position.top) {
-            (found.path, found.top, project) = (path, Some(position.top), position.inside);
+            found.path = path;
+            found.top = Some(position.top);
         }
-        found.arguments += &format!(" --project {}", shell_word(&project));
         found
     }
 
@@ -67,40 +83,71 @@ impl<'a> AgentHook<'a> {
         if let Some(top) = &self.top {
             Scope::project_at(top).confine(&self.path)?;
         }
-        TextFile::read(&self.path, Code::Io)
+        TextFile::read_verbatim(&self.path, Code::Io)
     }
 
-    /// The pointer to our handler in the settings, and its command.
-    fn find(&self, settings: &Value) -> Option<(String, String)> {
+    fn command(&self) -> Result<String> {
+        let program = own_program(self.machine)?;
+        let word = if self.hook.runs_in_sh {
+            sh_word(&program)
+        } else {
+            program_word(&program)
+        };
+        Ok(word + &self.arguments)
+    }
+
+    fn find(&self, settings: &Value) -> Option<Handler> {
         for (group, entry) in settings.pointer(LIST)?.as_array()?.iter().enumerate() {
             let handlers = entry["hooks"].as_array().into_iter().flatten();
             for (index, handler) in handlers.enumerate() {
                 let command = handler["command"].as_str().unwrap_or_default();
-                if command.ends_with(&self.arguments) {
-                    return Some((format!("{LIST}/{group}/hooks/{index}"), command.to_owned()));
+                if let Some((start, rest)) = command.split_once(&self.arguments)
+                    && (rest.is_empty() || rest.starts_with([' ', ';']))
+                {
+                    return Some(Handler {
+                        pointer: format!("{LIST}/{group}/hooks/{index}"),
+                        command: command.to_owned(),
+                        is_edited: !rest.is_empty() || !is_only_a_program(start),
+                    });
                 }
             }
         }
         None
     }
 
-    /// Settings that cannot be read run no hook.
+    /// Whether it is there, and runs this program. Settings that cannot be read run no hook.
     pub(crate) fn is_installed(&self) -> bool {
         let settings = self.read().and_then(|file| file.json(self.hook.dialect));
-        settings.is_ok_and(|settings| self.find(&settings).is_some())
+        let handler = settings.ok().and_then(|settings| self.find(&settings));
+        handler.is_some_and(|it| it.is_edited || self.command().is_ok_and(|own| own == it.command))
+    }
+
+    /// The settings file that switches all hooks off, if this one or the user's does.
+    pub(crate) fn switched_off_by(&self, locations: Locations) -> Option<PathBuf> {
+        let (pointer, off) = self.hook.off_switch?;
+        for path in [self.path.clone(), self.hook.user_file(locations)] {
+            let file = TextFile::read(&path, Code::Io);
+            let settings: Value = file.and_then(|it| it.json(self.hook.dialect)).ok()?;
+            if let Some(value) = settings.pointer(pointer) {
+                return (*value == off).then_some(path);
+            }
+        }
+        None
     }
 
     /// Gives `false` if it was there already.
     pub(crate) fn install(&self) -> Result<bool> {
-        let command = Program::find(self.machine)?.word_for_any_shell() + &self.arguments;
+        let command = self.command()?;
         let file = self.read()?;
         let mut json = JsonText::of(&file, self.hook.dialect);
         match self.find(&json.value()?) {
-            Some((_, present)) if present == command => return Ok(false),
-            Some(_) => self.remove_handlers(&mut json)?,
-            None => self.record_empty_holder(&file, &json)?,
+            Some(old) if old.is_edited || old.command == command => return Ok(false),
+            Some(old) => json.replace(&format!("{}/command", old.pointer), &command.into())?,
+            None => {
+                self.add(&mut json, self.hook.entry(&command))?;
+                self.record_empty_holder(&file)?;
+            }
         }
-        self.add(&mut json, self.hook.entry(&command))?;
         write(&file, &json.text)?;
         Ok(true)
     }
@@ -145,7 +192,9 @@ impl<'a> AgentHook<'a> {
         if is_bare && is_ours(Holder::File) {
             file.check_unchanged()?;
             disk::remove(&real(&self.path))?;
-            if let Some(folder) = self.path.parent().filter(|_| is_ours(Holder::Folder)) {
+            if is_ours(Holder::Folder)
+                && let Some(folder) = self.path.parent()
+            {
                 // It stays if anything else is in it.
                 std::fs::remove_dir(folder).ok();
             }
@@ -161,9 +210,13 @@ impl<'a> AgentHook<'a> {
     }
 
     fn remove_handlers(&self, json: &mut JsonText) -> Result<()> {
-        while let Some((handler, _)) = self.find(&json.value()?) {
-            json.remove(&handler)?;
-            if let Some((entry, _)) = handler.rsplit_once("/hooks/")
+        while let Some(handler) = self.find(&json.value()?) {
+            if handler.is_edited {
+                let path = self.path.clone();
+                return Err(HookError::Edited { path }.into());
+            }
+            json.remove(&handler.pointer)?;
+            if let Some((entry, _)) = handler.pointer.rsplit_once("/hooks/")
                 && json.is_empty(&format!("{entry}/hooks"))?
             {
                 json.remove(entry)?;
@@ -184,15 +237,19 @@ impl<'a> AgentHook<'a> {
         TextFile::read(&self.record_path(), Code::Io)?.json(self.hook.dialect)
     }
 
-    fn record_empty_holder(&self, file: &TextFile, json: &JsonText) -> Result<()> {
+    fn record_empty_holder(&self, file: &TextFile) -> Result<()> {
+        let json = JsonText::of(file, self.hook.dialect);
         let holder = if json.is_empty(LIST)? {
             Holder::List
         } else if json.is_empty(HOOKS)? {
             Holder::Hooks
         } else if json.is_empty("")? {
             Holder::Object
-        } else if !json.text.trim().is_empty() {
+        } else if json.text.contains(" hook run -a ") {
+            // The record is from before another project's hook.
             return Ok(());
+        } else if !json.text.trim().is_empty() {
+            return Ok(disk::remove(&self.record_path())?);
         } else if file.exists() {
             Holder::File
         } else if self.path.parent().is_some_and(|folder| folder.exists()) {

@@ -11,6 +11,11 @@ pub(crate) enum HookError {
     },
     GitNeedsProject,
     NoRepository,
+    TakesNoRoot,
+    /// The user has changed our command in this file.
+    Edited {
+        path: PathBuf,
+    },
     /// The settings are JSON, with something else where the hooks belong.
     OtherShape {
         path: PathBuf,
@@ -42,6 +47,12 @@ impl Diagnostic for HookError {
             Self::NoRepository => {
                 Message::new(Code::NotFound, "this project is not in a git repository")
                     .hint("`git init` makes one")
+            }
+            Self::TakesNoRoot => Message::new(Code::Usage, "a hook does not heed `--root`")
+                .hint("list the root under `roots` in the manifest"),
+            Self::Edited { path } => {
+                let text = format!("the hook in {} was changed by hand, and is left alone", machine.show(path));
+                Message::new(Code::Occupied, text).hint("take it out in an editor").path(path)
             }
             Self::OtherShape { path } => {
                 let text = format!("{} has no place for a hook", machine.show(path));
@@ -79,6 +90,11 @@ pub(crate) enum HookNote {
     NotServed {
         agent: String,
     },
+    /// The settings in `path` switch all hooks off.
+    SwitchedOff {
+        agent: String,
+        path: PathBuf,
+    },
     /// The personal settings are tracked, or not ignored.
     WouldBeCommitted {
         path: PathBuf,
@@ -100,6 +116,11 @@ impl Diagnostic for HookNote {
                 notice(format!("these skills are not installed for {agent}"))
                     .hint(format!("run {install}"))
             }
+            Self::SwitchedOff { agent, path } => notice(format!(
+                "{agent} runs no hooks, because of {}",
+                machine.show(path)
+            ))
+            .path(path),
             Self::WouldBeCommitted { path } => notice(format!(
                 "git does not ignore {}, and the hook in it is for this machine only",
                 machine.show(path)

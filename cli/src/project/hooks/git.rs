@@ -1,14 +1,15 @@
-//! Git's hooks. A script is ours if it starts with our header, and has a line for each project.
+//! Git's hooks. A script is ours if it starts with our header, and runs all of
+//! the repository's projects in one line, so that they share one wait for the network.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use skillpkg_registry::{checkout, disk};
 
-use super::{HookError, Position, Program};
+use super::{HookError, Position, is_only_a_program, own_program};
 use crate::project::Context;
 use crate::system::copy::is_occupied;
-use crate::system::paths::{is_real, real};
+use crate::system::paths::is_real;
 use crate::system::platform::{self, sh_word};
 use crate::system::text::{MAX_BYTES, decode, read_bytes};
 use crate::system::{Result, ScopeKind};
@@ -18,12 +19,16 @@ const EVENTS: [&str; 3] = ["post-checkout", "post-merge", "post-rewrite"];
 
 const HEADER: &str = "#!/bin/sh\n# Made by `skillpkg hook install --git`.\n";
 
+const COMMAND: &str = " hook run --git";
+/// Git exits with the status of `post-checkout`.
+const ENDING: &str = " || true";
+
 pub(crate) struct GitHooks {
     top: PathBuf,
     folder: PathBuf,
-    /// How this project's line ends. Git exits with the status of `post-checkout`.
-    ending: String,
-    line: String,
+    program: String,
+    /// The ` --project` argument for this project.
+    argument: String,
 }
 
 impl GitHooks {
@@ -33,20 +38,51 @@ impl GitHooks {
             return Err(HookError::GitNeedsProject.into());
         }
         let top = checkout::top(project).ok_or(HookError::NoRepository)?;
-        let repository = real(&checkout::common_folder(top)?);
-        let folder = repository.join("hooks");
-        // A project that came as an archive can bring a `.git` that leads anywhere.
-        if !repository.join("HEAD").is_file() {
-            return Err(HookError::NoRepository.into());
-        }
-        let inside = sh_word(&Position::of(project).inside);
-        let ending = format!(" hook run --git --project {inside} || true");
+        let repository = checkout::repository(top).ok_or(HookError::NoRepository)?;
         Ok(Self {
             top: top.to_owned(),
-            folder,
-            line: sh_word(&Program::find(context.machine)?.path) + &ending,
-            ending,
+            folder: repository.join("hooks"),
+            program: sh_word(&own_program(context.machine)?),
+            argument: format!(" --project {}", sh_word(&Position::of(project).inside)),
         })
+    }
+
+    fn line(&self, arguments: &str) -> String {
+        format!("{}{COMMAND}{arguments}{ENDING}", self.program)
+    }
+
+    /// Whether some line of `script` that is no comment restores this project.
+    fn is_run_by(&self, script: &[u8]) -> bool {
+        decode(script).lines().any(|line| {
+            let has_project = format!("{line} ").contains(&format!("{} ", self.argument));
+            has_project && line.contains(COMMAND) && !line.trim_start().starts_with('#')
+        })
+    }
+
+    /// Our `script` without the line that we wrote, and the other projects' arguments in that line.
+    fn take_line(&self, script: &[u8]) -> (Vec<u8>, String) {
+        let (mut rest, mut others) = (Vec::new(), String::new());
+        for line in script.split_inclusive(|byte| *byte == b'\n') {
+            if let Some((start, end)) = decode(line).trim_end().split_once(COMMAND)
+                && let Some(arguments) = end.strip_suffix(ENDING)
+                && is_only_a_program(start)
+            {
+                let own = format!("{} ", self.argument);
+                others += format!("{arguments} ").replace(&own, " ").trim_end();
+            } else {
+                rest.extend(line);
+            }
+        }
+        (rest, others)
+    }
+
+    fn with_line(&self, mut script: Vec<u8>, arguments: &str) -> Vec<u8> {
+        if !arguments.is_empty() {
+            // Right after the header, no `exit` of the user's comes before it.
+            let line = self.line(arguments) + "\n";
+            script.splice(HEADER.len()..HEADER.len(), line.bytes());
+        }
+        script
     }
 
     pub(crate) fn scripts(&self) -> impl Iterator<Item = PathBuf> {
@@ -56,7 +92,7 @@ impl GitHooks {
     /// Fails if the folder of hooks is shared with other repositories or people.
     pub(crate) fn require_own_folder(&self, context: Context) -> Result<()> {
         if checkout::has_hooks_path(context.client, &self.top)? || !is_real(&self.folder) {
-            let line = self.line.clone();
+            let line = self.line(&self.argument);
             return Err(HookError::HooksElsewhere { line }.into());
         }
         Ok(())
@@ -65,35 +101,37 @@ impl GitHooks {
     /// Gives `false` if the script had the line already.
     pub(crate) fn install(&self, script: &Path) -> Result<bool> {
         let old = read(script)?.unwrap_or_else(|| HEADER.into());
-        let has = |line: &str| lines(&old).any(|it| decode(it).trim_end().ends_with(line));
         if !is_ours(script, &old) {
-            if has(&self.ending) {
+            if self.is_run_by(&old) {
                 return Ok(false);
             }
-            let (path, line) = (script.to_owned(), self.line.clone());
+            let (path, line) = (script.to_owned(), self.line(&self.argument));
             return Err(HookError::Taken { path, line }.into());
         }
-        if has(&self.line) {
+        let (rest, others) = self.take_line(&old);
+        let is_runnable = script
+            .metadata()
+            .is_ok_and(|it| platform::is_executable(&it) != Some(false));
+        let has_program = decode(&old).contains(&format!("\n{}{COMMAND}", self.program));
+        if self.is_run_by(&rest) || (self.is_run_by(&old) && has_program && is_runnable) {
             return Ok(false);
         }
-        let mut new = self.without_own_line(&old);
-        if !new.ends_with(b"\n") {
-            new.push(b'\n');
-        }
-        writeln!(new, "{}", self.line)?;
-        write(script, &new)?;
+        write(script, &self.with_line(rest, &(others + &self.argument)))?;
         Ok(true)
     }
 
-    /// Gives `false` if the script is not ours, or did not have the line.
+    /// Gives `false` if the script is not ours, or did not run this project.
     pub(crate) fn remove(&self, script: &Path) -> Result<bool> {
-        let Some(old) = read(script)?.filter(|old| is_ours(script, old)) else {
+        let Some(old) = read(script)?.filter(|old| is_ours(script, old) && self.is_run_by(old))
+        else {
             return Ok(false);
         };
-        let new = self.without_own_line(&old);
-        if new == old {
-            return Ok(false);
+        let (rest, others) = self.take_line(&old);
+        if self.is_run_by(&rest) {
+            let path = script.to_owned();
+            return Err(HookError::Edited { path }.into());
         }
+        let new = self.with_line(rest, &others);
         if new == HEADER.as_bytes() {
             disk::remove(script)?;
         } else {
@@ -101,15 +139,6 @@ impl GitHooks {
         }
         Ok(true)
     }
-
-    fn without_own_line(&self, script: &[u8]) -> Vec<u8> {
-        let others = lines(script).filter(|it| !decode(it).trim_end().ends_with(&self.ending));
-        others.flatten().copied().collect()
-    }
-}
-
-fn lines(script: &[u8]) -> impl Iterator<Item = &[u8]> {
-    script.split_inclusive(|byte| *byte == b'\n')
 }
 
 fn is_ours(path: &Path, script: &[u8]) -> bool {

@@ -1,8 +1,8 @@
 //! The hooks that restore a scope's lockfile: where each is kept, and the command that it runs.
 //!
 //! A hook names its project, so that one in the user's settings for all projects never acts on a
-//! stranger's clone. A file that belongs to the repository has the path from the checkout's top,
-//! and any other has the whole path in the main checkout. Both hold for every worktree.
+//! stranger's clone. An agent's hook has the project's whole path in the main checkout, and git's
+//! has the way from the checkout's top. Both hold for every worktree.
 
 mod agent;
 mod errors;
@@ -18,7 +18,6 @@ pub(crate) use git::GitHooks;
 
 use super::Scope;
 use crate::system::paths::{RealPath, normalize, portable, real, relative};
-use crate::system::words::shell_word;
 use crate::system::{Machine, Result};
 
 /// Where a project is in its repository. Without one, the project's folder stands in for the top.
@@ -46,49 +45,47 @@ impl Position {
 impl Scope {
     /// The project that a hook's `--project` means in the current folder, if it means one here.
     pub(crate) fn of_hook(machine: &Machine, named: &Path) -> Option<Self> {
-        let top = checkout::top(&machine.cwd);
-        if named.is_relative() {
-            return Some(Self::project_at(&real(
-                &top.unwrap_or(&machine.cwd).join(named),
-            )));
-        }
-        let named = real(named);
-        let position = Position::of(&named);
-        if let Some(top) = top
-            && checkout::main_top(top) == Some(position.top)
-        {
-            return Some(Self::project_at(&real(&top.join(position.inside))));
-        }
-        machine
-            .cwd
-            .starts_with(&named)
-            .then(|| Self::project_at(&named))
+        let here = checkout::top(&machine.cwd);
+        let (top, inside) = if named.is_relative() {
+            (here.unwrap_or(&machine.cwd), named.to_owned())
+        } else {
+            let repository = here.and_then(checkout::repository);
+            match here.zip(checkout::top(named)) {
+                Some((here, there))
+                    if repository.is_some() && repository == checkout::repository(there) =>
+                {
+                    (here, named.strip_prefix(there).ok()?.to_owned())
+                }
+                _ if machine.cwd.starts_with(named) => (named, PathBuf::new()),
+                _ => return None,
+            }
+        };
+        // A commit can turn the project's folder into a link.
+        let folder = real(&top.join(inside));
+        folder.starts_with(top).then(|| Self::project_at(&folder))
     }
 }
 
 /// This program, by the path that is likeliest to last: the one on the PATH, which may be a link
 /// that an upgrade keeps.
-struct Program {
-    path: String,
-    is_on_path: bool,
+fn own_program(machine: &Machine) -> Result<String> {
+    let own = RealPath::of_existing(std::env::current_exe()?)?;
+    let on_path = machine.program("skillpkg").filter(|it| real(it) == own);
+    Ok(portable(on_path.as_deref().unwrap_or(&own)))
 }
 
-impl Program {
-    fn find(machine: &Machine) -> Result<Self> {
-        let own = RealPath::of_existing(std::env::current_exe()?)?;
-        let on_path = machine.program("skillpkg").filter(|it| real(it) == own);
-        Ok(Self {
-            path: portable(on_path.as_deref().unwrap_or(&own)),
-            is_on_path: on_path.is_some(),
-        })
-    }
-
-    /// The agents use several shells, and PowerShell does not run a word that is in quotes.
-    fn word_for_any_shell(&self) -> String {
-        let word = shell_word(&self.path);
-        if word != self.path && self.is_on_path {
-            return "skillpkg".to_owned();
-        }
-        word
-    }
+/// Whether the start of a hook's command is only a program, as we write it. Anything more is the
+/// user's.
+fn is_only_a_program(start: &str) -> bool {
+    let word = start
+        .strip_prefix("& ")
+        .unwrap_or(start)
+        .replace(r"'\''", "");
+    let is_in = |quote: char| {
+        let inside = word
+            .strip_prefix(quote)
+            .and_then(|it| it.strip_suffix(quote));
+        inside.is_some_and(|inside| !inside.contains(quote))
+    };
+    is_in('\'') || is_in('"') || !word.contains([' ', '\t', ';', '&', '|', '#'])
 }

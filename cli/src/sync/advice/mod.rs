@@ -202,9 +202,7 @@ impl<'a> Advisor<'a> {
         let locations = self.context.locations();
         for agent in self.targets.agents.iter().chain(bystanders) {
             if !self.hold_only_ours(&agent.reads(locations)) {
-                // It is for `list` and `doctor` to remark on an agent's settings.
-                let remarks = &mut Diagnostics::default();
-                views.push(View::of_agent(roots, agent, locations.top(), remarks));
+                views.push(View::at_a_glance(roots, agent));
             }
         }
         if views.is_empty() {

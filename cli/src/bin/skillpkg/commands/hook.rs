@@ -34,9 +34,9 @@ enum Action {
         /// Run as a hook of git, which gets no answer
         #[arg(long, conflicts_with = "agent")]
         git: bool,
-        /// Restore only this project, and only from within its repository
-        #[arg(long, value_name = "DIR", allow_hyphen_values = true)]
-        project: Option<PathBuf>,
+        /// Restore only this project, and only from within its repository (repeatable)
+        #[arg(long = "project", value_name = "DIR")]
+        projects: Vec<PathBuf>,
     },
 }
 
@@ -71,9 +71,9 @@ impl Args {
                 let report = hook::remove(session.context, &which.into(), session.diagnostics)?;
                 session.finish(&Done::Remove(report))
             }
-            Action::Run { agent, project, .. } => {
-                crate::hook::run(session, agent.as_deref(), project.as_deref())
-            }
+            Action::Run {
+                agent, projects, ..
+            } => crate::hook::run(session, agent.as_deref(), &projects),
         }
     }
 }

@@ -103,6 +103,7 @@ impl Args {
             } else {
                 LockMode::Update
             },
+            expects_edits: false,
             merge_lockfile: self.merge_lockfile,
             existing: Existing::of_force_flag(self.force),
             dry_run: self.dry_run.into(),

@@ -148,21 +148,23 @@ pub(super) fn remark_on(root: &RootReport) -> String {
 }
 
 pub(super) fn describe_budget(budget: &BudgetReport) -> String {
-    let room = match budget.limit {
-        Some(limit) if budget.is_exceeded() => format!(", which is over its budget of {limit}"),
-        Some(limit) => format!(" of its budget of {limit}"),
-        None if budget.known => "; it has no budget".to_owned(),
-        None => "; its budget is not known".to_owned(),
+    let used = budget.used;
+    let mut text = match budget.limit {
+        Some(limit) if budget.is_exceeded() => {
+            format!("the list of skills takes about {used} characters, over its budget of {limit}")
+        }
+        Some(limit) => format!("the list of skills takes about {used} of {limit} characters"),
+        None if budget.known => {
+            format!("the list of skills takes about {used} characters, and has no budget")
+        }
+        None => {
+            format!("the list of skills takes about {used} characters; its budget is not known")
+        }
     };
-    let what = if budget.descriptions {
-        "list of skills"
-    } else {
-        "list of skills has no descriptions, and"
-    };
-    format!(
-        "the agent's {what} takes about {} characters{room}",
-        budget.used
-    )
+    if !budget.descriptions {
+        text += "; it has no descriptions";
+    }
+    text
 }
 
 fn version_of(skill: &ListedSkill) -> String {
