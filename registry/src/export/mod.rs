@@ -40,9 +40,9 @@ struct ExportRecord {
 }
 
 /// One skill's file in the index.
-struct Skill {
+pub(crate) struct Skill {
     bytes: Vec<u8>,
-    file: IndexFile,
+    pub file: IndexFile,
 }
 
 struct Site<'a> {
@@ -233,7 +233,7 @@ impl Registry<'_> {
         })
     }
 
-    fn all_skills(&self) -> Result<BTreeMap<Name, Skill>> {
+    pub(crate) fn all_skills(&self) -> Result<BTreeMap<Name, Skill>> {
         let mut skills = BTreeMap::new();
         self.each_shard(|shard| {
             for (name, record) in shard {

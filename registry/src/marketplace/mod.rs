@@ -193,14 +193,8 @@ fn list(name: &MarketplaceName, plugins: &[&Plugin]) -> Value {
 
 impl Registry<'_> {
     fn whole_index(&self) -> Result<Index> {
-        let mut index = Index::new();
-        self.each_shard(|shard| {
-            for (name, record) in shard {
-                index.insert(name.clone(), self.parse_index(&name, &record.bytes)?);
-            }
-            Ok(())
-        })?;
-        Ok(index)
+        let skills = self.all_skills()?.into_iter();
+        Ok(skills.map(|(name, skill)| (name, skill.file)).collect())
     }
 
     /// Fetches the archives of `plugins`, and hands `take` the files of each that an agent can load.

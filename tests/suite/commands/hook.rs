@@ -315,6 +315,9 @@ fn gits_hooks_follow_a_checkout_a_merge_a_rebase_and_a_new_worktree() {
 #[test]
 fn projects_in_one_repository_share_gits_hooks() {
     let user = repository();
+    let odd = user.in_project("project/two\nlines");
+    odd.write("skillpkg.toml", "");
+    odd.run("hook install --git").exits(2).says("line break");
     let inner = user.in_project("project/my app");
     inner.write("skillpkg.toml", "");
     inner.run("install skillpkg").ok();

@@ -11,6 +11,7 @@ pub(crate) enum HookError {
     },
     GitNeedsProject,
     NoRepository,
+    LineBreakInPath,
     TakesNoRoot,
     /// The user has changed our command in this file.
     Edited {
@@ -46,7 +47,11 @@ impl Diagnostic for HookError {
             }
             Self::NoRepository => {
                 Message::new(Code::NotFound, "this project is not in a git repository")
-                    .hint("`git init` makes one")
+                    .hint("`git init` makes one; in a worktree that has moved, run `git worktree repair`")
+            }
+            Self::LineBreakInPath => {
+                Message::new(Code::Usage, "a hook cannot name a folder that has a line break in its name")
+                    .hint("rename the folder")
             }
             Self::TakesNoRoot => Message::new(Code::Usage, "a hook does not heed `--root`")
                 .hint("list the root under `roots` in the manifest"),

@@ -1,5 +1,5 @@
-//! Git's hooks. A script is ours if it starts with our header, and runs all of
-//! the repository's projects in one line, so that they share one wait for the network.
+//! Git's hooks. A script is ours if it starts with our header, and runs all of the repository's
+//! projects in one line, so that they share one wait for the network.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -39,11 +39,15 @@ impl GitHooks {
         }
         let top = checkout::top(project).ok_or(HookError::NoRepository)?;
         let repository = checkout::repository(top).ok_or(HookError::NoRepository)?;
+        let inside = Position::of(project).inside;
+        if inside.contains(['\n', '\r']) {
+            return Err(HookError::LineBreakInPath.into());
+        }
         Ok(Self {
             top: top.to_owned(),
             folder: repository.join("hooks"),
             program: sh_word(&own_program(context.machine)?),
-            argument: format!(" --project {}", sh_word(&Position::of(project).inside)),
+            argument: format!(" --project {}", sh_word(&inside)),
         })
     }
 
