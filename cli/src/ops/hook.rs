@@ -11,7 +11,7 @@ use crate::environments::shims;
 use crate::project::hooks::{AgentHook, GitHooks, HookError, HookNote};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project, Scope};
-use crate::system::paths::{portable, real};
+use crate::system::paths::portable;
 use crate::system::platform::sh_search_folder;
 use crate::system::{Diagnostics, Machine, Result};
 
@@ -115,8 +115,7 @@ fn advise(
         diagnostics.note(HookNote::NextSession { agent: id() });
     }
     let targets = Roots::of(project).targets(&mut Diagnostics::default())?;
-    let is_target = |root: &PathBuf| targets.roots.iter().any(|it| it.real == real(root));
-    if !agent.reads(context.locations()).iter().any(is_target) {
+    if !targets.are_read_by(agent, context.locations()) {
         diagnostics.warn(HookNote::NotServed { agent: id() });
     }
     if let Some((top, file)) = place.top.as_ref().zip(hook.repository_file)

@@ -7,7 +7,7 @@ use skillpkg_index_format::{Name, Version};
 
 use super::manifest::Manifest;
 use super::{Context, Project, ProjectError, Scope};
-use crate::agents::{Agent, AgentError, Agents, Layout};
+use crate::agents::{Agent, AgentError, Agents, Layout, Locations};
 use crate::system::paths::{RealPath, distinct, real};
 use crate::system::{Diagnostics, Result, ScopeKind};
 
@@ -42,6 +42,15 @@ impl Root {
 pub(crate) struct Targets<'a> {
     pub roots: Vec<Root>,
     pub agents: Vec<&'a Agent>,
+}
+
+impl Targets<'_> {
+    /// Whether `agent` reads any of the roots.
+    pub(crate) fn are_read_by(&self, agent: &Agent, locations: Locations) -> bool {
+        let is_target = |root| self.roots.iter().any(|ours| ours.real == root);
+        let read = agent.reads(locations);
+        read.iter().map(|root| real(root)).any(is_target)
+    }
 }
 
 /// The settings that decide a scope's roots.

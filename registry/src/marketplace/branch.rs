@@ -70,18 +70,16 @@ impl Branch {
     /// The tree of each plugin in the tree `top`.
     fn plugins(&self, top: Option<ObjectId>) -> Result<BTreeMap<String, ObjectId>> {
         let mut plugins = BTreeMap::new();
-        for folder in top
-            .map(|top| self.repo.entries(top))
-            .transpose()?
-            .unwrap_or_default()
-        {
+        let Some(top) = top else {
+            return Ok(plugins);
+        };
+        for folder in self.repo.entries(top)? {
             if folder.name == PLUGINS_FOLDER && folder.mode.is_tree() {
-                let entries = self.repo.entries(folder.id)?.into_iter();
-                plugins.extend(
-                    entries
-                        .filter(|it| it.mode.is_tree())
-                        .map(|it| (it.name, it.id)),
-                );
+                for entry in self.repo.entries(folder.id)? {
+                    if entry.mode.is_tree() {
+                        plugins.insert(entry.name, entry.id);
+                    }
+                }
             }
         }
         Ok(plugins)

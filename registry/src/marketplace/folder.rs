@@ -151,7 +151,8 @@ impl Registry<'_> {
         }
         record.plugins = present;
         record.write(folder)?;
-        (exported.skills, contents.plugins) = (listed.len(), listed.len());
+        exported.skills = listed.len();
+        contents.plugins = listed.len();
         Ok((exported, contents))
     }
 }

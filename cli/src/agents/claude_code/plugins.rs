@@ -53,20 +53,24 @@ struct Offer {
     renames: BTreeMap<String, serde_json::Value>,
 }
 
+impl Offer {
+    /// A plugin that has left its marketplace is no longer loaded.
+    fn has_lost(&self, name: &str) -> bool {
+        let Some(plugins) = &self.plugins else {
+            return false;
+        };
+        let is_offered = plugins.iter().any(|it| it.name.as_deref() == Some(name));
+        let is_renamed = self.renames.get(name).is_some_and(|new| new.is_string());
+        !is_offered && !is_renamed
+    }
+}
+
 impl Marketplace {
-    /// Its list, if the plugin `name` has left that. Such a plugin is no longer loaded.
-    fn list_without(&self, name: &str, reader: &mut SettingsReader) -> Option<PathBuf> {
-        let mut file = self.install_location.clone();
-        if file.is_dir() {
-            file = Locations::within(&file, ".claude-plugin/marketplace.json");
+    fn list_file(&self) -> PathBuf {
+        if self.install_location.is_dir() {
+            return Locations::within(&self.install_location, ".claude-plugin/marketplace.json");
         }
-        let offer: Offer = reader.json(&file, Dialect::Strict);
-        let is_offered = offer
-            .plugins?
-            .iter()
-            .any(|it| it.name.as_deref() == Some(name));
-        let is_renamed = offer.renames.get(name).is_some_and(|new| new.is_string());
-        (!is_offered && !is_renamed).then_some(file)
+        self.install_location.clone()
     }
 }
 
@@ -123,6 +127,7 @@ pub(super) fn add_installed(
     let record: Record = reader.json(&folder.join("installed_plugins.json"), Dialect::Strict);
     let marketplaces: BTreeMap<String, Marketplace> =
         reader.json(&folder.join("known_marketplaces.json"), Dialect::Strict);
+    let mut offers: BTreeMap<PathBuf, Offer> = BTreeMap::new();
     for (id, installations) in &record.plugins {
         let of_project = installations.iter().find(|it| it.is_for(&setup.start));
         let of_user = installations.iter().find(|it| it.project_path.is_none());
@@ -138,8 +143,15 @@ pub(super) fn add_installed(
             };
             let manifest = read_manifest(plugin.folder, reader);
             plugin.add_to(setup, &manifest, layers);
-            if let Some(list) = marketplace.and_then(|it| it.list_without(name, reader)) {
-                setup.switch_off_roots(&list, |root| root.plugin() == Some(id));
+            if let Some(list) = marketplace.map(Marketplace::list_file) {
+                let read = || reader.json(&list, Dialect::Strict);
+                if offers
+                    .entry(list.clone())
+                    .or_insert_with(read)
+                    .has_lost(name)
+                {
+                    setup.switch_off_roots(&list, |root| root.plugin() == Some(id));
+                }
             }
         }
     }

@@ -41,39 +41,55 @@ impl Diagnostic for HookError {
                 );
                 Message::new(Code::NotFound, text).hint("install a skill first")
             }
-            Self::GitNeedsProject => {
-                Message::new(Code::Usage, "git's hooks can restore only a project's skills")
-                    .hint("run it in the project, without `-g`")
-            }
+            Self::GitNeedsProject => Message::new(
+                Code::Usage,
+                "git's hooks can restore only a project's skills",
+            )
+            .hint("run it in the project, without `-g`"),
             Self::NoRepository => {
-                Message::new(Code::NotFound, "this project is not in a git repository")
-                    .hint("`git init` makes one; in a worktree that has moved, run `git worktree repair`")
+                Message::new(Code::NotFound, "this project is not in a git repository").hint(
+                    "`git init` makes one; in a worktree that has moved, run \
+                 `git worktree repair`",
+                )
             }
-            Self::LineBreakInPath => {
-                Message::new(Code::Usage, "a hook cannot name a folder that has a line break in its name")
-                    .hint("rename the folder")
-            }
+            Self::LineBreakInPath => Message::new(
+                Code::Usage,
+                "a hook cannot name a folder that has a line break in its name",
+            )
+            .hint("rename the folder"),
             Self::TakesNoRoot => Message::new(Code::Usage, "a hook does not heed `--root`")
                 .hint("list the root under `roots` in the manifest"),
             Self::Edited { path } => {
-                let text = format!("the hook in {} was changed by hand, and is left alone", machine.show(path));
-                Message::new(Code::Occupied, text).hint("take it out in an editor").path(path)
+                let text = format!(
+                    "the hook in {} was changed by hand, and is left alone",
+                    machine.show(path)
+                );
+                Message::new(Code::Occupied, text)
+                    .hint("take it out in an editor")
+                    .path(path)
             }
             Self::OtherShape { path } => {
                 let text = format!("{} has no place for a hook", machine.show(path));
                 Message::new(Code::Io, text)
-                    .hint("it must be a JSON object, in which `hooks` is an object and `hooks.SessionStart` a list")
+                    .hint(
+                        "it must be a JSON object, in which `hooks` is an object and \
+                         `hooks.SessionStart` a list",
+                    )
                     .path(path)
             }
             Self::Taken { path, line } => {
-                let text = format!("{} is someone else's hook, and is left alone", machine.show(path));
+                let text = format!(
+                    "{} is someone else's hook, and is left alone",
+                    machine.show(path)
+                );
                 Message::new(Code::Occupied, text)
                     .hint(format!("add this line to it:\n{line}"))
                     .path(path)
             }
             Self::HooksElsewhere { line } => Message::new(
                 Code::Occupied,
-                "git's hooks are managed elsewhere, by `core.hooksPath` or a link, and are left alone",
+                "git's hooks are managed elsewhere, by `core.hooksPath` or a link, and are \
+                 left alone",
             )
             .hint(format!(
                 "add this line to post-checkout, post-merge and post-rewrite there:\n{line}"

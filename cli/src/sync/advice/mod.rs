@@ -170,12 +170,7 @@ impl<'a> Advisor<'a> {
     }
 
     fn reads_a_target(&self, agent: &Agent) -> bool {
-        let is_target = |root| self.targets.roots.iter().any(|ours| ours.real == root);
-        agent
-            .reads(self.context.locations())
-            .iter()
-            .map(|root| real(root))
-            .any(is_target)
+        self.targets.are_read_by(agent, self.context.locations())
     }
 
     /// Whether `roots` hold nothing but the placement's copies. That is much quicker to tell than
