@@ -21,6 +21,7 @@ mod system;
 mod trust;
 
 pub use project::manifest::{Age, Manifest, Source};
+pub use project::policy::{Policy, SkillPattern};
 pub use project::{Context, DryRun, Scope};
 pub use system::words::{plural, some_of, version_label};
 pub use system::{

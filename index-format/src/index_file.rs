@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{Name, Release, Status, Version};
+use crate::{Deprecation, Name, Release, Status, Version};
 
 /// A line in a format newer than [`Release::FORMAT`]. These fields mean the same in every format.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -137,6 +137,13 @@ impl IndexFile {
             .iter()
             .filter(|release| release.status == Status::Active);
         active.max_by_key(|release| (!release.version.is_prerelease(), &release.version))
+    }
+
+    /// Why the skill is retired, if it is. Any line may say so, and the highest that does counts, so
+    /// a later release does not end it.
+    pub fn deprecation(&self) -> Option<&Deprecation> {
+        let mut highest_first = self.releases.iter().rev();
+        highest_first.find_map(|release| release.deprecated.as_ref())
     }
 
     /// Adds a line for `release` to a file's text.

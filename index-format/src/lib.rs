@@ -39,6 +39,6 @@ pub use index_file::{BadLine, IndexFile, NewerRelease};
 pub use name::Name;
 pub use path::{RECEIPT_FILE, SkillPath};
 pub use range::Range;
-pub use release::{Dependencies, Origin, Release, Requires, Status};
+pub use release::{Dependencies, Deprecation, Origin, Release, Requires, Status};
 pub use value::InvalidValue;
 pub use version::Version;

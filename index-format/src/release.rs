@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Digest, Name, Range, Version};
 
@@ -47,6 +48,18 @@ pub struct Release {
     /// Its licence, in the author's words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub license: Option<String>,
+    /// Its licence as an SPDX expression, where `license` is not that already.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "if_well_formed")]
+    pub spdx: Option<String>,
+    /// What it changes, in the publisher's words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "if_well_formed")]
+    pub notes: Option<String>,
+    /// It is about the whole skill; see [`IndexFile::deprecation`](crate::IndexFile::deprecation).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "if_well_formed")]
+    pub deprecated: Option<Deprecation>,
     /// What it needs from the machine.
     #[serde(default, skip_serializing_if = "Requires::is_empty")]
     pub requires: Requires,
@@ -89,6 +102,9 @@ impl Release {
             description: String::new(),
             tags: Vec::new(),
             license: None,
+            spdx: None,
+            notes: None,
+            deprecated: None,
             requires: Requires::default(),
             origin: None,
             status: Status::Active,
@@ -101,6 +117,42 @@ impl Release {
 impl fmt::Display for Release {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` {}", self.name, self.version)
+    }
+}
+
+/// For the fields that the first release did not know. It read a line that had anything in them.
+fn if_well_formed<'de, D, T>(from: D) -> Result<Option<T>, D::Error>
+where
+    D: Deserializer<'de>,
+    T: DeserializeOwned,
+{
+    Ok(serde_json::from_value(serde_json::Value::deserialize(from)?).ok())
+}
+
+/// That a skill is retired. Its releases can still be installed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Deprecation {
+    /// Why.
+    pub reason: String,
+    /// The skill to use in its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub successor: Option<Name>,
+}
+
+impl Deprecation {
+    /// One for this reason, with this successor.
+    pub fn new(reason: String, successor: Option<Name>) -> Self {
+        Self { reason, successor }
+    }
+}
+
+impl fmt::Display for Deprecation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.successor {
+            Some(successor) => write!(f, "deprecated, use `{successor}`: {}", self.reason),
+            None => write!(f, "deprecated: {}", self.reason),
+        }
     }
 }
 

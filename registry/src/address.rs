@@ -111,7 +111,7 @@ impl Address {
         }
     }
 
-    pub(crate) fn local(path: &Path) -> Self {
+    pub fn local(path: &Path) -> Self {
         let path = disk::normalize(path);
         Self::without_login(&path.display().to_string(), Kind::Local(path))
     }

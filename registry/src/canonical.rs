@@ -59,6 +59,29 @@ impl Address {
             Kind::Git(None) => ssh_or_git(&self.to_string()),
         })
     }
+
+    /// Whether this is `other`, or is under it by whole parts of its path.
+    ///
+    /// The answer lets something in, so it must not err as the canonical form may. A local path
+    /// keeps its case, and an address with a `..` that is left to the server is under nothing.
+    pub fn is_within(&self, other: &Self) -> bool {
+        if let (Some(path), Some(folder)) = (self.path(), other.path()) {
+            return RealPath::of(path).starts_with(RealPath::of(folder));
+        }
+        let text = decode(&self.to_string());
+        if text.split(['/', '\\', ':']).any(|part| part == "..") {
+            return false;
+        }
+        let (Place::Remote { host, port, path }, top) = (self.canonical().0, other.canonical().0)
+        else {
+            return self.kind == other.kind;
+        };
+        let mut above = Path::new(&path).ancestors();
+        above.any(|folder| {
+            let (host, path) = (host.clone(), folder.to_string_lossy().into_owned());
+            top == Place::Remote { host, port, path }
+        })
+    }
 }
 
 fn remote(host: &str, port: Option<u16>, path: &str) -> Place {
@@ -257,6 +280,33 @@ mod tests {
                 "{place}"
             );
         }
+    }
+
+    #[test]
+    fn an_address_is_within_another_by_whole_parts() {
+        let address = |text| Address::parse(text, Path::new("/base")).unwrap();
+        let acme = address("https://example.com/acme/");
+        for (text, is_within) in [
+            ("https://example.com/acme", true),
+            ("https://EXAMPLE.com:443/Acme/team.git", true),
+            ("git@example.com:acme/group/team.git", true),
+            ("sparse+https://example.com/acme/site/", true),
+            ("https://example.com/acme-evil/team.git", false),
+            ("https://example.com.evil.test/acme/team.git", false),
+            ("https://example.com@evil.test/acme/team.git", false),
+            ("https://example.com:8443/acme/team.git", false),
+            ("https://example.com/acme/../evil/team.git", false),
+            ("https://example.com/evil/..%2Facme/team.git", false),
+            ("git@example.com:acme/a#/../../evil/team.git", false),
+            ("example.com/acme/team.git", false),
+        ] {
+            assert_eq!(address(text).is_within(&acme), is_within, "{text}");
+        }
+        assert!(acme.is_within(&address("https://example.com")));
+        assert!(!Address::builtin().is_within(&acme));
+        assert!(Address::builtin().is_within(&Address::builtin()));
+        assert!(address("skills/a").is_within(&address("./skills")));
+        assert!(!address("skills-2/a").is_within(&address("./skills")));
     }
 
     #[test]

@@ -7,7 +7,9 @@ use gix::hash::Kind as Hash;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use skillpkg_index_format::layout::{CONFIG_FILE, Config, INDEX_BRANCH, ObjectStore};
-use skillpkg_index_format::{Digest, IndexFile, Name, Release, Status, Version, signature};
+use skillpkg_index_format::{
+    Deprecation, Digest, IndexFile, Name, Release, Status, Version, signature,
+};
 
 use crate::error::{PublishError, ReleaseId};
 use crate::git::{self, Depth, GitCause, Repo, branch_ref};
@@ -327,6 +329,36 @@ impl Registry<'_> {
             set_config(draft, "archives", Some(serde_json::to_value(config)?))?;
             draft.message = "Move the archives to an object store".to_owned();
             Ok(copied.len())
+        })
+    }
+
+    /// Retires a skill, or with `None` takes that back. It gives `false` if that changed nothing.
+    pub fn set_deprecation(&self, name: &Name, deprecation: Option<&Deprecation>) -> Result<bool> {
+        self.transact(|draft| {
+            let mut text = draft.read_skill(name)?;
+            let file = self.parse_index(name, &text)?;
+            let Some(highest) = file.releases.last() else {
+                let (address, name) = (self.address.clone(), name.clone());
+                return Err(PublishError::NoSuchSkill { address, name }.into());
+            };
+            if file.deprecation() == deprecation {
+                return Ok(false);
+            }
+            for release in file.releases.iter().filter(|it| it.deprecated.is_some()) {
+                text = IndexFile::amend(&text, &release.version, |line| {
+                    line.shift_remove("deprecated");
+                });
+            }
+            draft.message = format!("Undo the deprecation of {name}");
+            if let Some(deprecation) = deprecation {
+                let value = serde_json::to_value(deprecation)?;
+                text = IndexFile::amend(&text, &highest.version, |line| {
+                    line.insert("deprecated".to_owned(), value.clone());
+                });
+                draft.message = format!("Deprecate {name}");
+            }
+            draft.write_skill(name, text)?;
+            Ok(true)
         })
     }
 

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use memchr::memmem;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use skillpkg_index_format::{Digest, IndexFile, Name, Release, Version};
+use skillpkg_index_format::{Deprecation, Digest, IndexFile, Name, Version};
 use url::Url;
 
 use crate::address::Kind;
@@ -23,6 +23,9 @@ use crate::{ErrorKind, Registry, Result, disk};
 /// The file of a static site that lists every skill, one [`Row`] a line.
 pub(crate) const CATALOGUE_FILE: &str = "catalog.jsonl";
 const CATALOGUE_BYTES: u64 = 256 << 20;
+/// Is in each part's name, and changes with the fields of a [`Row`], since all versions of skillpkg
+/// share the cache.
+const EDITION: u8 = 2;
 /// Ends a `.keys` file, so that one that was cut short is noticed.
 const END_MARK: char = '.';
 
@@ -35,23 +38,21 @@ pub struct Row {
     pub description: String,
     #[serde(default)]
     pub tags: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deprecated: Option<Deprecation>,
 }
 
-impl From<&Release> for Row {
-    fn from(release: &Release) -> Self {
-        let Release {
-            name,
-            version,
-            description,
-            tags,
-            ..
-        } = release.clone();
-        Self {
-            name,
-            version,
-            description,
-            tags,
-        }
+impl Row {
+    /// `None` if the skill has no active release.
+    pub(crate) fn of(file: &IndexFile) -> Option<Self> {
+        let latest = file.latest()?;
+        Some(Self {
+            name: latest.name.clone(),
+            version: latest.version.clone(),
+            description: latest.description.clone(),
+            tags: latest.tags.clone(),
+            deprecated: file.deprecation().cloned(),
+        })
     }
 }
 
@@ -301,14 +302,14 @@ impl Registry<'_> {
         let is_cached = |part: &Path| present.contains(&part.with_extension("keys"));
         let mut parts = Vec::new();
         if let Kind::Sparse(base) = &self.address.kind {
-            let part = folder.join("catalogue");
+            let part = folder.join(format!("catalogue-{EDITION}"));
             self.update_catalogue(base, &part, is_cached(&part))?;
             parts.push(part);
         } else {
             self.refresh(&[])?;
             let mut missing = Vec::new();
             for (shard, tree) in self.accepted.state()?.shards {
-                let part = folder.join(format!("{shard}-{}", Digest::of(tree).short()));
+                let part = folder.join(format!("{shard}-{}-{EDITION}", Digest::of(tree).short()));
                 if !is_cached(&part) {
                     missing.push((shard, part.clone()));
                 }
@@ -357,8 +358,8 @@ impl Registry<'_> {
     fn write_shard(&self, shard: &str, part: &Path) -> Result<()> {
         let mut files = PartFiles::default();
         for (name, record) in self.accepted.shard(shard)? {
-            if let Some(latest) = IndexFile::parse(&name, &record.bytes).latest() {
-                files.add(&Row::from(latest))?;
+            if let Some(row) = Row::of(&IndexFile::parse(&name, &record.bytes)) {
+                files.add(&row)?;
             }
         }
         files.write(part)

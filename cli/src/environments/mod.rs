@@ -42,10 +42,11 @@ use crate::installed::owner::Owners;
 use crate::installed::scan::Installed;
 use crate::project::lockfile::Pins;
 use crate::project::manifest::Manifest;
+use crate::project::package_locks::carried_by;
 use crate::project::{Context, Project, Scope};
 use crate::skill::imports::offers::Offer;
 use crate::skill::imports::{Imports, NotChecked, NotInstalled, Undeclared, UndeclaredImports};
-use crate::skill::packages::{Added, PackageLock};
+use crate::skill::packages::{Added, PackageLock, carried};
 use crate::system::paths::{real, relative};
 use crate::system::words::shell_word;
 use crate::system::{Diagnostics, Error, Result, ScopeKind, Subject, platform};
@@ -124,17 +125,35 @@ impl<'a> Environments<'a> {
         self.link_of(copy).is_some()
     }
 
-    /// A working folder gets the packages that are added to its skill, and no package lock.
+    /// What the manifest adds to a copy, and what a mirror did. A working folder gets the packages
+    /// that are added to its skill, and no package lock.
     pub(crate) fn added(&self, copy: &Installed) -> Added {
+        // A fault in that file is reported with the skill's other requirements.
+        let carried = carried::read_added(&copy.path, &copy.files).unwrap_or_default();
         match self.additions_for(copy).or_else(|| self.link_of(copy)) {
-            Some((additions, name)) => additions.added(name),
-            None => Added::default(),
+            Some((additions, name)) => carried.overridden_by(&additions.added(name)),
+            None => carried,
         }
     }
 
-    pub(crate) fn lock(&self, copy: &Installed) -> Option<PackageLock> {
+    /// The lock that is beside the manifest.
+    pub(crate) fn saved_lock(&self, copy: &Installed) -> Option<PackageLock> {
         let (additions, name) = self.additions_for(copy)?;
         additions.lock(name)
+    }
+
+    /// That one, or else the one that the release has brought. A copy that no scope has cannot be
+    /// locked again, so its own lock counts only while it is up to date.
+    pub(crate) fn lock(&self, copy: &Installed) -> Option<PackageLock> {
+        let saved = self.saved_lock(copy);
+        if saved.is_some() || !copy.files.iter().any(|name| name == carried::FOLDER) {
+            return saved;
+        }
+        let lock = carried_by(&copy.path)?;
+        if self.additions_for(copy).is_none() {
+            lock.pin(&copy.path, &self.imports(copy).declared(&self.added(copy)))?;
+        }
+        Some(lock)
     }
 
     pub(crate) fn needs(&self, copy: &Installed) -> Needs {

@@ -4,26 +4,31 @@ use std::path::Path;
 
 use serde::Serialize;
 use skillpkg_index_format::{Name, Range};
+use skillpkg_registry::checkout::{self, FileAt};
 
 use super::errors::DiffError;
 use crate::installed::original::original;
 use crate::installed::survey::{Foreign, ManagedCopy, Survey};
-use crate::project::lockfile::{Lockfile, Pin};
+use crate::project::lockfile::{Lockfile, Pin, Pins};
 use crate::project::placement::{Caveat, Placer};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
 use crate::skill::compare::{Difference, Side, TEXT_BYTES, compare};
 use crate::skill::file_set::File;
 use crate::sources::registries::Registries;
+use crate::sources::registries::notes::{self, ReleaseNotes};
 use crate::sources::{Sources, Spec};
 use crate::sync::differences::Comparer;
-use crate::system::paths::with_slashes;
-use crate::system::text::{read_bytes, start_if_binary};
-use crate::system::{Diagnostics, Result};
+use crate::system::paths::{file_name, with_slashes};
+use crate::system::text::{TextFile, read_bytes, start_if_binary};
+use crate::system::{Code, Diagnostics, Result};
 
 #[derive(Serialize)]
 pub struct Diff {
     pub differences: Vec<Difference>,
+    /// Of the releases between two lockfiles.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<ReleaseNotes>,
     /// Whether all that was asked for could be compared.
     #[serde(skip)]
     pub is_complete: bool,
@@ -38,13 +43,13 @@ struct Named<'a> {
 /// | `specs` | `from` | what is compared |
 /// |---|---|---|
 /// | names, or none for all | | the installed folders with their releases |
-/// | names, or none for all | a lockfile | that lockfile's pins with today's |
+/// | names, or none for all | a lockfile, or a git ref | its pins with today's |
 /// | one, with a range | | the locked release with that one |
 /// | two, at least one with a range | | those two releases |
 pub fn diff(
     context: Context,
     specs: &[Spec],
-    from: Option<&Path>,
+    from: Option<&str>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Diff> {
     let project = Project::load(context, diagnostics)?;
@@ -63,6 +68,7 @@ pub fn diff(
         let differences = edits(&project, &registries, &names, diagnostics)?;
         return Ok(Diff {
             differences,
+            notes: Vec::new(),
             is_complete: diagnostics.problems().is_empty(),
         });
     }
@@ -74,15 +80,18 @@ pub fn diff(
         diagnostics,
     };
     let pin = |named| find_pin(&project, &registries, named);
+    let mut notes = Vec::new();
     let differences = match (&named[..], from) {
-        (_, Some(path)) if !has_range => {
-            let mut old = Lockfile::load_other(path)?;
+        (_, Some(from)) if !has_range => {
+            let mut old = older_pins(context, from)?;
             let mut new = project.lockfile.pins.clone();
             if !names.is_empty() {
                 old.retain(|name, _| names.contains(&name));
                 new.retain(|name, _| names.contains(&name));
             }
-            comparer.all(&old, &new)?
+            let differences = comparer.all(&old, &new)?;
+            notes = notes::of_moves(&registries, &old, &new)?;
+            differences
         }
         ([new], None) => {
             vec![comparer.one(new.name, Some(project.pin(new.name)?), Some(&pin(new)?))?]
@@ -92,8 +101,37 @@ pub fn diff(
     };
     Ok(Diff {
         differences,
+        notes,
         is_complete: true,
     })
+}
+
+/// The pins of a file, if there is one of that name, and otherwise those that a git ref has. A
+/// commit from before there was a lockfile has none.
+fn older_pins(context: Context, from: &str) -> Result<Pins> {
+    let Context {
+        machine,
+        client,
+        scope,
+        ..
+    } = context;
+    let path = machine.expand(from, &machine.cwd);
+    if path.metadata().is_ok_and(|found| !found.is_dir()) {
+        return Lockfile::pins_in(TextFile::read_named(&path, Code::BadLockfile)?);
+    }
+    let name = file_name(&scope.lockfile_path());
+    match checkout::file_at(client, &scope.folder, from, &name)? {
+        FileAt::Text(text) => {
+            let label = format!("{from}:{name}");
+            Lockfile::pins_in(TextFile::from_bytes(
+                label.as_ref(),
+                text.as_bytes(),
+                Code::BadLockfile,
+            )?)
+        }
+        FileAt::NoSuchFile => Ok(Pins::new()),
+        FileAt::NoSuchRevision => Err(DiffError::NoSuchFileOrRef(from.to_owned()).into()),
+    }
 }
 
 /// The highest release in the range, from the registry that the skill is locked to, if it is.

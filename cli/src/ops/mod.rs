@@ -4,9 +4,11 @@
 //! whose fields are the command's JSON.
 
 pub mod agents;
+pub mod audit;
 pub mod available;
 pub mod cache;
 pub mod check;
+pub mod deprecate;
 pub mod diff;
 pub mod doctor;
 mod errors;
@@ -48,6 +50,7 @@ pub use crate::skill::imports::{Ecosystem, Undeclared};
 pub use crate::skill::lints::Finding;
 pub use crate::skill::packages::{Added, BadName};
 pub use crate::sources::packing::Selection;
+pub use crate::sources::registries::notes::ReleaseNotes;
 pub use crate::sources::{Aside, Available, AvailableSkill, Item, Picker, Spec, Typed};
 pub use crate::sync::{Change, ChangeKind, Existing, LockMode, Replaced, SetupHint, SyncReport};
 

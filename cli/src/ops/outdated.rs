@@ -1,11 +1,13 @@
 //! `outdated`: what `update` could move to.
 
 use serde::Serialize;
-use skillpkg_index_format::{Name, Range, Status, Version};
+use skillpkg_index_format::{Deprecation, Name, Range, Status, Version};
 
+use super::errors::SomeAreOutdated;
 use crate::project::lockfile::{Locked, Pin};
 use crate::project::manifest::{Requirement, Source};
 use crate::project::{Context, Project};
+use crate::sources::registries::notes::{self, ReleaseNotes};
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::sources::{Entry, News, Sources};
 use crate::sync::resolve::versions::{self, Choice};
@@ -34,6 +36,21 @@ pub struct OutdatedSkill {
     pub source: String,
     /// For a git source, the commit that has the new content.
     pub commit: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deprecated: Option<Deprecation>,
+    /// Of the releases after the locked one, up to the newest.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<ReleaseNotes>,
+}
+
+impl Outdated {
+    /// Makes it a failure that any skill is listed.
+    pub fn require_none(&self, diagnostics: &mut Diagnostics) {
+        if !self.skills.is_empty() {
+            let names = self.skills.iter().map(|skill| skill.name.clone());
+            diagnostics.problem(SomeAreOutdated(names.collect()));
+        }
+    }
 }
 
 /// Looks at the skills in `names`, or at all.
@@ -125,7 +142,7 @@ fn check_release(
     };
     let offer = versions::offer(trust, registry, &index, &choice)?;
     for refusal in offer
-        .too_young()
+        .held_back()
         .filter(|refusal| refusal.version > pin.version)
     {
         diagnostics.note(refusal.clone());
@@ -136,7 +153,9 @@ fn check_release(
         .find(|version| !version.is_prerelease())
         .max(allowed);
     let status = index.status(&pin.version).unwrap_or_default();
-    if status == Status::Active && newest.is_none_or(|newest| *newest <= pin.version) {
+    let deprecated = index.deprecation().cloned();
+    let is_newest = newest.is_none_or(|newest| *newest <= pin.version);
+    if status == Status::Active && is_newest && deprecated.is_none() {
         return Ok(None);
     }
     Ok(Some(OutdatedSkill {
@@ -150,6 +169,13 @@ fn check_release(
             .and_then(|release| release.reason.clone()),
         source: registry.name().to_owned(),
         commit: None,
+        deprecated,
+        notes: notes::between(
+            &pin.name,
+            &index,
+            &pin.version,
+            newest.unwrap_or(&pin.version),
+        ),
     }))
 }
 
@@ -169,5 +195,7 @@ fn describe(news: &News, source: &Source, pin: &Pin) -> Option<OutdatedSkill> {
         reason: None,
         source: source.to_string(),
         commit: package.commit().cloned(),
+        deprecated: None,
+        notes: Vec::new(),
     })
 }

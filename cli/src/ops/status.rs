@@ -48,13 +48,8 @@ pub fn set_status(
     } = request;
     let project = Project::load(context, diagnostics)?;
     let mut registries = Registries::with_users(&project)?;
-    let chosen = registries.choose_for_writing(request.registry.as_deref(), diagnostics)?;
-    let target = if request.registry.is_some() {
-        registries.named(&chosen)?
-    } else {
-        let first = registries.first_with(&name)?;
-        first.ok_or_else(|| registries.not_found(&name))?.0
-    };
+    let target = registries.holder_of(&name, request.registry.as_deref(), diagnostics)?;
+    let target = registries.named(&target)?;
     let dry_run = request.dry_run == DryRun::Yes;
     let reason = request.reason.as_deref();
     let index = target.current(&name)?;

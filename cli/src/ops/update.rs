@@ -13,6 +13,7 @@ use crate::project::{Context, DryRun, Project};
 use crate::skill::compare::Difference;
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
+use crate::sources::registries::notes::{self, ReleaseNotes};
 use crate::sync::differences::Comparer;
 use crate::sync::resolve::Preferences;
 use crate::sync::resolve::versions::WhenRevoked;
@@ -39,6 +40,8 @@ pub struct UpdateReport {
     #[serde(flatten)]
     pub sync: SyncReport,
     pub differences: Vec<Difference>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<ReleaseNotes>,
 }
 
 pub fn update(
@@ -110,11 +113,16 @@ pub fn update(
         };
         differences = comparer.all(old, prepared.pins())?;
     }
+    let notes = notes::of_moves(&registries, old, prepared.pins())?;
     if request.latest {
         raise_ranges(&mut manifest, &prepared)?;
     }
     let sync = prepared.commit(&manifest, request.setup_hint, &mut sources, diagnostics)?;
-    Ok(UpdateReport { sync, differences })
+    Ok(UpdateReport {
+        sync,
+        differences,
+        notes,
+    })
 }
 
 fn preferences(project: &Project, request: &Update) -> Preferences {

@@ -22,7 +22,7 @@ use crate::sync::confirm_pins;
 use crate::sync::resolve::check_lockfile;
 use crate::system::paths::relative;
 use crate::system::{Diagnostics, Result};
-use crate::trust::{Refreshed, Refusal, Trust, Verdict};
+use crate::trust::{Refreshed, Refusal, Trust, Verdict, facts_of};
 
 #[derive(Serialize)]
 pub struct Verified {
@@ -63,7 +63,8 @@ pub fn verify(context: Context, diagnostics: &mut Diagnostics) -> Result<Verifie
         Ok(()) => confirm_pins(&project, &registries, &mut sources, diagnostics),
         Err(error) => diagnostics.problem(error),
     }
-    let trust = Trust::new(&project, &registries);
+    let facts = facts_of(&project, &mut sources);
+    let trust = Trust::new(&project, &registries).with_facts(&facts);
     let refreshed = refresh(context, &registries, pins, diagnostics);
     let revoked = judge_pins(&trust, pins, &refreshed, diagnostics);
 

@@ -13,6 +13,7 @@ pub(crate) mod manifest;
 pub(crate) mod package_locks;
 pub(crate) mod patches;
 pub(crate) mod placement;
+pub(crate) mod policy;
 pub(crate) mod roots;
 mod scope;
 pub(crate) mod state;
@@ -30,6 +31,7 @@ use self::choices::ChoicesFile;
 use self::errors::ProjectWarning;
 use self::lockfile::{Lockfile, Pin};
 use self::manifest::Manifest;
+use self::policy::Policy;
 use self::state::CheckoutState;
 use crate::agents::{Agents, Locations};
 use crate::system::words::similar;
@@ -45,6 +47,8 @@ pub struct Context<'a> {
     pub project: Option<&'a Path>,
     /// The roots given by `--root`, which replace all others.
     pub roots: &'a [PathBuf],
+    /// The machine's policies, and those given by `--policy`.
+    pub policies: &'a [Policy],
 }
 
 impl<'a> Context<'a> {
@@ -107,6 +111,8 @@ pub(crate) struct Project<'a> {
     pub state: CheckoutState,
     pub choices: ChoicesFile,
     pub agents: Agents,
+    /// Each of them must allow a skill.
+    pub policies: Vec<Policy>,
 }
 
 impl<'a> Project<'a> {
@@ -127,6 +133,7 @@ impl<'a> Project<'a> {
         };
         Ok(Self {
             context,
+            policies: policies(context, &manifest, &user)?,
             agents: Agents::new(&user.own_agents),
             state: CheckoutState::load(context.scope)?,
             choices: ChoicesFile::load(context.scope, diagnostics)?,
@@ -161,6 +168,20 @@ impl<'a> Project<'a> {
             similar: similar(name.as_str(), self.lockfile.pins.keys().map(Name::as_str)),
         }
     }
+}
+
+fn policies(context: Context, manifest: &Manifest, user: &Manifest) -> Result<Vec<Policy>> {
+    let mut manifests = vec![(user, Scope::user(context.machine).manifest_path())];
+    if context.scope.kind == ScopeKind::Project {
+        manifests.push((manifest, context.scope.manifest_path()));
+    }
+    let mut policies = context.policies.to_vec();
+    for (manifest, path) in manifests {
+        if let Some(rules) = &manifest.policy {
+            policies.push(Policy::new(context.machine, &path, rules.clone())?);
+        }
+    }
+    Ok(policies)
 }
 
 fn load_manifest(scope: &Scope, diagnostics: &mut Diagnostics) -> Result<Manifest> {

@@ -11,7 +11,7 @@ use skillpkg_index_format::Name;
 use skillpkg_registry::disk::Pending;
 
 use super::{ProjectError, Scope};
-use crate::skill::packages::PackageLock;
+use crate::skill::packages::{PackageLock, carried};
 use crate::system::copy::is_folder;
 use crate::system::paths::real;
 use crate::system::text::{Side, TextFile};
@@ -52,23 +52,9 @@ impl PackageLocks {
         self.top.join(self.names.get(name).unwrap_or(name).as_str())
     }
 
-    /// A file that cannot be read as text is left out, so the lock is out of date.
     pub(crate) fn read(&self, name: &Name) -> Option<PackageLock> {
         self.names.get(name)?;
-        let folder = self.folder(name);
-        let mut lock = PackageLock::default();
-        for path in files_in(&folder) {
-            if let Ok(file) = TextFile::read(&folder.join(&path), Code::BadLockfile) {
-                if file.conflict_line().is_some() {
-                    let side = |side| file.one_side(side).text.unwrap_or_default();
-                    lock.conflicts
-                        .insert(path, [Side::Ours, Side::Theirs].map(side));
-                } else {
-                    lock.files.insert(path, file.text.unwrap_or_default());
-                }
-            }
-        }
-        Some(lock)
+        Some(read_lock(&self.folder(name)))
     }
 
     /// Fails if a link or a file is where `folder`, or one above it, has to be.
@@ -123,6 +109,32 @@ impl PackageLocks {
         }
         Ok(())
     }
+}
+
+/// The package lock that an installed skill has brought with it.
+pub(crate) fn carried_by(skill: &Path) -> Option<PackageLock> {
+    let folder = skill.join(carried::LOCK_FOLDER.trim_end_matches('/'));
+    if files_in(&folder).is_empty() {
+        return None;
+    }
+    Some(read_lock(&folder))
+}
+
+/// A file that cannot be read as text is left out, so the lock is out of date.
+fn read_lock(folder: &Path) -> PackageLock {
+    let mut lock = PackageLock::default();
+    for path in files_in(folder) {
+        if let Ok(file) = TextFile::read(&folder.join(&path), Code::BadLockfile) {
+            if file.conflict_line().is_some() {
+                let side = |side| file.one_side(side).text.unwrap_or_default();
+                lock.conflicts
+                    .insert(path, [Side::Ours, Side::Theirs].map(side));
+            } else {
+                lock.files.insert(path, file.text.unwrap_or_default());
+            }
+        }
+    }
+    lock
 }
 
 /// The name and the path of all that is in a folder. A link to a folder has nothing.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use fs_err as fs;
-use skillpkg_index_format::archive::entry_file;
+use skillpkg_index_format::archive::{self, Archive, Compression, Packed, entry_file};
 use skillpkg_index_format::frontmatter::{self, Frontmatter};
 use skillpkg_index_format::{Digest, FileList, FileRecord, SkillPath};
 use skillpkg_registry::VerifiedArchive;
@@ -31,7 +31,10 @@ impl File {
 pub(crate) type FileSet = BTreeMap<SkillPath, File>;
 
 pub(crate) fn unpack(archive: &VerifiedArchive) -> Result<FileSet> {
-    let mut archive = archive.open()?;
+    read(archive.open()?)
+}
+
+pub(crate) fn read(mut archive: Archive) -> Result<FileSet> {
     let mut contents = Vec::new();
     for (path, _) in archive.paths() {
         contents.push((path.clone(), Vec::new()));
@@ -45,6 +48,17 @@ pub(crate) fn unpack(archive: &VerifiedArchive) -> Result<FileSet> {
         files.insert(path, file);
     }
     Ok(files)
+}
+
+pub(crate) fn pack(files: &FileSet) -> Result<Packed> {
+    let source = |(path, file): (&SkillPath, &File)| archive::Source {
+        path: path.clone(),
+        size: file.bytes.len() as u64,
+        executable: file.executable,
+    };
+    let sources: Vec<_> = files.iter().map(source).collect();
+    let open = |path: &SkillPath| Ok(&files[path].bytes[..]);
+    Ok(archive::pack(&sources, Compression::Deflate, open)?)
 }
 
 /// Writes the files into a new folder.

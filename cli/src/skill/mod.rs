@@ -1,10 +1,12 @@
 //! What a skill's files say it is: its name, version and description, with every guess noted.
 
 pub(crate) mod alias;
+pub(crate) mod changelog;
 pub(crate) mod compare;
 pub(crate) mod file_set;
 pub(crate) mod imports;
 pub(crate) mod leave_out;
+pub(crate) mod license;
 mod lines;
 pub(crate) mod lints;
 mod notes;

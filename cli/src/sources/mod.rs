@@ -9,6 +9,7 @@ mod contents;
 mod discovery;
 mod entries;
 mod errors;
+pub(crate) mod facts;
 mod files;
 mod folder;
 #[cfg(any(test, fuzzing))]
@@ -17,6 +18,7 @@ pub(crate) mod fuzz;
 mod git;
 mod heads;
 mod identity;
+mod licenses;
 mod links;
 mod listing;
 mod marketplace;

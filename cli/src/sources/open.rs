@@ -157,7 +157,7 @@ impl Sources<'_> {
         if let Some(remote) = self.server(url).remote.take() {
             return Ok(remote);
         }
-        let address = registries::address(self.context.machine, url, base)?;
+        let address = self.context.machine.address(url, base)?;
         Ok(Remote::new(client, address)?)
     }
 
@@ -179,7 +179,7 @@ impl Sources<'_> {
         let machine = self.context.machine;
         let tree: Arc<dyn SourceTree> = match source {
             Source::Git { url, revision, .. } => {
-                let name = registries::address(machine, url, base)?.stem();
+                let name = machine.address(url, base)?.stem();
                 let remote = self.remote(client, url, base)?;
                 Arc::new(Repository::open(
                     remote,
@@ -309,8 +309,8 @@ fn as_recorded(context: Context, source: &Source, base: &Path) -> Result<Source,
         }
         Source::Site { url } => *url = without_credentials(site::base_url(url)?),
         Source::Git { url, .. } => {
-            let address = registries::address(machine, url, base)?;
-            let read_by_scope = registries::address(machine, url, &scope.folder)?;
+            let address = machine.address(url, base)?;
+            let read_by_scope = machine.address(url, &scope.folder)?;
             // A path keeps its spelling if that means the same in the manifest.
             if address.path().is_none() || address.path() != read_by_scope.path() {
                 *url = registries::spell(&address, url, scope);

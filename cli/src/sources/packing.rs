@@ -2,11 +2,10 @@
 
 use rayon::prelude::*;
 use skillpkg_index_format::archive::Packed;
-use skillpkg_index_format::{Digest, Name, Version};
+use skillpkg_index_format::{Digest, Name, SkillPath, Version};
 use skillpkg_registry::{Client, checkout};
 
 use super::choice::Namesakes;
-use super::contents::Contents;
 use super::errors::PackNote;
 use super::{PackError, Package, Sources, choice};
 use crate::project::Context;
@@ -107,7 +106,9 @@ fn pack_one(
     };
     let archive = package.pack_contents(&contents)?;
     if !selection.allow_secrets {
-        refuse_secrets(&package, &contents)?;
+        let files = contents.files.iter();
+        let files = files.map(|(path, file)| Ok((path, package.read(file)?)));
+        refuse_secrets(package.place(), files)?;
     }
     let mut diagnostics = Diagnostics::default();
     package.warn_of_files(&contents, &mut diagnostics)?;
@@ -123,17 +124,20 @@ fn pack_one(
     Ok((packed, diagnostics))
 }
 
-fn refuse_secrets(package: &Package, contents: &Contents) -> Result<()> {
+pub(crate) fn refuse_secrets<'a>(
+    place: String,
+    files: impl Iterator<Item = Result<(&'a SkillPath, Vec<u8>)>>,
+) -> Result<()> {
     let mut found = Vec::new();
-    for (path, file) in &contents.files {
-        for secret in secrets::find(&package.read(file)?) {
+    for file in files {
+        let (path, bytes) = file?;
+        for secret in secrets::find(&bytes) {
             found.push((path.clone(), secret));
         }
     }
     if found.is_empty() {
         return Ok(());
     }
-    let place = package.place();
     Err(PackError::Secrets { place, found }.into())
 }
 

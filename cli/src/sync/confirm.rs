@@ -28,13 +28,14 @@ pub(crate) fn confirm_pins(
             continue;
         }
         let published = published_files(project.context, registries, sources, pin);
-        if let Err(error) = published.and_then(|files| confirm(project, pin, files)) {
+        if let Err(error) = published.and_then(|files| confirmed_files(project, pin, files)) {
             diagnostics.problem(error);
         }
     }
 }
 
-fn confirm(project: &Project, pin: &Pin, published: FileSet) -> Result<()> {
+/// The `published` files of `pin` as they are installed, unless they contradict it.
+pub(crate) fn confirmed_files(project: &Project, pin: &Pin, published: FileSet) -> Result<FileSet> {
     if pin.is_bundle {
         check_bundle(pin, &published)?;
     }
@@ -46,7 +47,7 @@ fn confirm(project: &Project, pin: &Pin, published: FileSet) -> Result<()> {
     if file_set::list(&files).tree() != pin.tree_on_disk() {
         return Err(SyncError::WrongInstalledTree { pin: pin.clone() }.into());
     }
-    Ok(())
+    Ok(files)
 }
 
 /// A bundle is never staged, so nothing else compares it with its archive.

@@ -12,6 +12,7 @@ use crate::project::lockfile::{Pins, dependants};
 use crate::project::manifest::{Requirements, Settings, Source};
 use crate::sources::{Entry, News, Sources};
 use crate::system::{Batch, Diagnostics, Error, Result, Subject};
+use crate::trust::check_source;
 
 pub(super) struct PinnedSources {
     pub moved: BTreeMap<Name, Source>,
@@ -134,7 +135,7 @@ impl Request<'_> {
 }
 
 /// A folder is followed as it changes. Any other source is read only if it has no pin, or if
-/// `preferences` unlock it.
+/// `preferences` unlock it. None is read if a policy forbids it.
 pub(super) fn follow(
     project: &Project,
     skills: &Requirements,
@@ -143,6 +144,7 @@ pub(super) fn follow(
     sources: &mut Sources,
     diagnostics: &mut Diagnostics,
 ) -> Result<Followed> {
+    let mut followed = Followed::default();
     let mut due = Vec::new();
     for (name, requirement) in skills {
         let Some(source) = requirement.source() else {
@@ -155,17 +157,25 @@ pub(super) fn follow(
         let is_settled = pin.is_some()
             && !preferences.unlock.contains(name)
             && !matches!(source, Source::Dir { .. });
-        if !is_settled && !preferences.fixed.contains_key(name) {
-            due.push(Entry {
+        if is_settled || preferences.fixed.contains_key(name) {
+            continue;
+        }
+        match check_source(project, source) {
+            Ok(()) => due.push(Entry {
                 name,
                 alias_of,
                 source,
                 pin,
-            });
+            }),
+            // The verdict on its pin says so.
+            Err(_) if pin.is_some() => {}
+            Err(error) => {
+                let error = error.about(Subject::Skill(name.to_string()));
+                followed.lost.insert(name.clone(), error);
+            }
         }
     }
     let client = project.context.client;
-    let mut followed = Followed::default();
     for (entry, news) in due.iter().zip(sources.news(&due)) {
         let name = entry.name;
         let pin = match news {

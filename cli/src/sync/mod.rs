@@ -36,7 +36,7 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
-pub(crate) use confirm::confirm_pins;
+pub(crate) use confirm::{confirm_pins, confirmed_files};
 pub(crate) use fetch::published_files;
 pub use options::{Existing, LockMode, SetupHint};
 pub(crate) use options::{Missing, OnBlocked, Options};
@@ -260,7 +260,7 @@ impl Request<'_> {
         cache.save();
         let (placements, links) = (self.placements(&placer, &survey), placer.links());
 
-        let verdicts = verdicts::gather(self, &pins, &placements, &survey, diagnostics)?;
+        let verdicts = verdicts::gather(self, &pins, &placements, &survey, sources, diagnostics)?;
         let mut spared = BTreeSet::new();
         if !is_complete {
             spared = self.unknown_copies(&survey, &pins);

@@ -1,6 +1,6 @@
 //! Judging the pins and the installed copies, before anything is planned.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use jiff::SignedDuration;
@@ -13,9 +13,11 @@ use super::{OnBlocked, Request};
 use crate::installed::survey::Survey;
 use crate::project::lockfile::{Locked, Pin, Pins};
 use crate::project::placement::Placement;
+use crate::sources::Sources;
+use crate::sources::facts::KnownFacts;
 use crate::sources::registries::ConfiguredRegistry;
 use crate::system::{Code, Diagnostics, Error, Result};
-use crate::trust::{Freshness, NoRevocationNews, Refusal, Trust, Verdict};
+use crate::trust::{Freshness, NoRevocationNews, Refusal, Trust, Verdict, learn_facts};
 
 /// How long a restore may go without asking for news of revocations.
 const RECENT: SignedDuration = SignedDuration::from_hours(1);
@@ -26,16 +28,23 @@ pub(super) struct Verdicts {
     pub revoked_pins: BTreeMap<Name, Refusal>,
     /// Pins that are refused for another reason, or cannot be judged. Their folders stay as they are.
     pub untrusted: BTreeMap<Name, Error>,
+    /// Those of them that a policy refuses.
+    pub against_policy: BTreeSet<Name>,
     /// Installed folders that must go, whatever else happens to their skill.
     pub revoked_copies: BTreeMap<PathBuf, Refusal>,
 }
 
-/// An untrusted pin is an error, unless it was locked before and the command only warns.
+/// | an untrusted pin | what happens |
+/// |---|---|
+/// | is against a policy, and is locked or will not be pinned | it is blocked, and the others go on |
+/// | is locked, and the command only warns | the same |
+/// | is any other | an error |
 pub(super) fn gather(
     request: &Request,
     pins: &Pins,
     placements: &[Placement],
     survey: &Survey,
+    sources: &mut Sources,
     diagnostics: &mut Diagnostics,
 ) -> Result<Verdicts> {
     // Switching a skill off needs no verdict, and must work whatever that would be.
@@ -46,9 +55,11 @@ pub(super) fn gather(
         switched_on.extend(active.map(|it| (it.pin.name.clone(), it.pin.clone())));
         pins = &switched_on;
     }
+    let mut facts = KnownFacts::default();
+    learn_facts(&mut facts, request.project, pins.values(), sources);
     let judge = Judge {
         client: request.project.context.client,
-        trust: request.trust(),
+        trust: request.trust().with_facts(&facts),
         only_switches: request.options.only_switches,
         only_warns: request.options.on_blocked == OnBlocked::Warn,
     };
@@ -65,18 +76,20 @@ pub(super) fn gather(
     for (name, pins) in by_registry {
         let will_download = will_download(judge.client, name, placements, survey);
         let answers = match request.registries.named(name) {
-            Ok(registry) => match judge.need_for_news(registry, &pins, will_download)? {
-                Need::None(answers) => answers,
-                Need::Some(urgency) => {
-                    questions.push(Question {
-                        registry,
-                        pins,
-                        urgency,
-                    });
-                    continue;
+            Ok(registry) if judge.trust.allows_registry(registry) => {
+                match judge.need_for_news(registry, &pins, will_download)? {
+                    Need::None(answers) => answers,
+                    Need::Some(urgency) => {
+                        questions.push(Question {
+                            registry,
+                            pins,
+                            urgency,
+                        });
+                        continue;
+                    }
                 }
-            },
-            Err(_) => judge.all(&pins, Freshness::LastAccepted),
+            }
+            _ => judge.all(&pins, Freshness::LastAccepted),
         };
         verdicts.add_pins(&pins, answers, diagnostics);
     }
@@ -90,7 +103,13 @@ pub(super) fn gather(
     }
     let locked = &request.project.lockfile.pins;
     for (name, error) in &verdicts.untrusted {
-        if !judge.only_warns || locked.get(name) != pins.get(name) {
+        let is_locked = locked.get(name) == pins.get(name);
+        let may_go_on = if verdicts.against_policy.contains(name) {
+            is_locked || !request.options.on_blocked.pins_all_the_same()
+        } else {
+            is_locked && judge.only_warns
+        };
+        if !may_go_on {
             for refusal in verdicts.revoked_pins.values() {
                 diagnostics.warn(refusal.clone());
             }
@@ -114,6 +133,9 @@ impl Verdicts {
                 self.revoked_pins.insert(pin.name.clone(), refusal);
             }
             other => {
+                if other.is_refused_by_policy() {
+                    self.against_policy.insert(pin.name.clone());
+                }
                 if let Err(error) = other.require(diagnostics) {
                     self.untrusted.insert(pin.name.clone(), error);
                 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use skillpkg_registry::ErrorKind;
 
 /// Its kebab-case name is the `code` of the JSON output, so a variant is never renamed or removed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Code {
     Usage,
@@ -38,9 +38,17 @@ pub enum Code {
     Revoked,
     IndexRewritten,
     Modified,
+    /// A policy does not allow a skill.
+    Policy,
+    BadPolicy,
+    /// `outdated --exit-code` has listed a skill.
+    Outdated,
 
     // These never stop a command.
     Yanked,
+    Deprecated,
+    /// A skill has no signature, and none is demanded.
+    Unsigned,
     /// A release is younger than `minimum-age`.
     TooYoung,
     /// It is not known whether a release was revoked.
@@ -58,7 +66,7 @@ pub enum Code {
 }
 
 impl Code {
-    /// Whether something is not what it was promised to be.
+    /// Whether something is not what it was promised to be, or must not be used.
     pub fn is_integrity(self) -> bool {
         matches!(
             self,
@@ -67,6 +75,7 @@ impl Code {
                 | Self::Revoked
                 | Self::IndexRewritten
                 | Self::Modified
+                | Self::Policy
         )
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
+use skillpkg_registry::Address;
 
 use super::paths::{RealPath, native, normalize};
 use super::platform::Profile;
@@ -84,14 +85,17 @@ impl Machine {
         self
     }
 
-    /// Remembers the `-g` and the `--root` that were typed, for [`Machine::command`].
+    /// Remembers the `-g`, `--root` and `--policy` that were typed, for [`Machine::command`].
     #[must_use]
-    pub fn with_scope_flags(mut self, global: bool, roots: &[String]) -> Self {
+    pub fn with_scope_flags(mut self, global: bool, roots: &[String], policies: &[String]) -> Self {
         if global {
             self.scope_flags += " -g";
         }
         for root in roots {
             self.scope_flags += &format!(" --root {}", shell_word(root));
+        }
+        for file in policies {
+            self.scope_flags += &format!(" --policy {}", shell_word(file));
         }
         self
     }
@@ -117,6 +121,14 @@ impl Machine {
             _ => base.join(text),
         };
         normalize(&path)
+    }
+
+    /// Reads an address in which `~` is the home folder.
+    pub(crate) fn address(&self, text: &str, base: &Path) -> skillpkg_registry::Result<Address> {
+        if text.starts_with('~') {
+            return Address::parse(&self.expand(text, base).to_string_lossy(), base);
+        }
+        Address::parse(text, base)
     }
 
     /// A path in the shortest form that the user could type.

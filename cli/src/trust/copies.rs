@@ -6,17 +6,19 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::errors::{Doubt, UnreadableReceipt};
-use super::{Freshness, NoRevocationNews, Trust, Verdict};
+use super::{Freshness, NoRevocationNews, Trust, Verdict, learn_facts};
 use crate::installed::locked::LockedCopies;
 use crate::installed::owner::Owners;
 use crate::installed::receipt::Receipt;
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::Group;
 use crate::project::{Context, Project, Scope};
+use crate::sources::Sources;
+use crate::sources::facts::KnownFacts;
 use crate::sources::registries::Registries;
 use crate::system::{Diagnostics, Result, ScopeKind};
 
-/// Warns of each copy in `groups` that is revoked or cannot be judged, and of each winner that is
+/// Warns of each copy in `groups` that may not be used or cannot be judged, and of each winner that is
 /// shown in place of a locked release that is not installed.
 pub(crate) fn warn_about_copies(
     project: &Project,
@@ -53,7 +55,7 @@ pub(crate) fn copies_to_use(project: &Project, typed: &str) -> Result<Vec<Instal
             return Ok(copies);
         }
         let registries = Registries::of_scope(project)?;
-        match Trust::new(project, &registries).pin(pin, Freshness::LastAccepted) {
+        match Trust::new(project, &registries).pin_without_policies(pin, Freshness::LastAccepted) {
             Verdict::Refused(refusal) if refusal.is_revocation() => return Err(refusal.into()),
             Verdict::Unknown(doubt) => return Err(doubt.into()),
             // The pin is not what will be used, and `install` says what else is wrong with it.
@@ -85,6 +87,7 @@ pub(crate) fn require_usable(
 /// | has no receipt | nothing: it is the user's own |
 /// | has a receipt that cannot be read | nothing: its verdict is unknown |
 /// | is in a project that is not this scope | that project's registries, and the user's |
+/// | is the user's, where there is a policy | the user's scope, whose lockfile says where it is from |
 /// | is any other | `registries` |
 pub(crate) fn judge_copies<'c>(
     project: &Project,
@@ -92,12 +95,12 @@ pub(crate) fn judge_copies<'c>(
     copies: impl IntoIterator<Item = &'c Installed>,
 ) -> Vec<(String, Verdict)> {
     let mut verdicts = Vec::new();
-    let mut by_owner: BTreeMap<Option<PathBuf>, Vec<&Receipt>> = BTreeMap::new();
+    let mut by_owner: BTreeMap<Option<Owner>, Vec<&Receipt>> = BTreeMap::new();
     let mut seen = BTreeSet::new();
     let owners = Owners::new(project.context);
     for copy in copies {
         if let Some(receipt) = &copy.receipt {
-            let owner = other_project(project.context, &owners, copy);
+            let owner = other_scope(project, &owners, copy);
             let release = (&receipt.name, &receipt.version, receipt.tree, receipt.scope);
             if seen.insert((owner.clone(), release)) {
                 by_owner.entry(owner).or_default().push(receipt);
@@ -109,8 +112,12 @@ pub(crate) fn judge_copies<'c>(
     }
     for (owner, receipts) in by_owner {
         let found = match owner {
-            None => judge_all(&Trust::new(project, registries), &receipts),
-            Some(folder) => judge_in(project.context, &Scope::project_at(&folder), &receipts),
+            None => judge_all(project, registries, &receipts),
+            Some(Owner::User) => judge_users(project, registries, &receipts),
+            Some(Owner::Project(folder)) => judge_in(
+                project.context.in_project(&Scope::project_at(&folder)),
+                &receipts,
+            ),
         };
         let names = receipts.iter().map(|receipt| receipt.name.to_string());
         verdicts.extend(names.zip(found));
@@ -118,22 +125,51 @@ pub(crate) fn judge_copies<'c>(
     verdicts
 }
 
-/// The folder of the project that holds a project's copy, unless that is the scope of `context`.
-fn other_project(context: Context, owners: &Owners, copy: &Installed) -> Option<PathBuf> {
-    let scope = context.scope;
-    let is_here = scope.kind == ScopeKind::Project && copy.path.starts_with(&scope.folder);
-    if is_here || owners.scope_of(copy) == Some(ScopeKind::User) {
-        return None;
-    }
-    Scope::project_around(&copy.path).map(|scope| scope.folder)
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Owner {
+    User,
+    Project(PathBuf),
 }
 
-fn judge_in(context: Context, scope: &Scope, receipts: &[&Receipt]) -> Vec<Verdict> {
-    let context = context.in_project(scope);
-    // What is odd about that project's manifest is for a command that is run there to say.
+/// The scope that must judge a copy, unless `project` can.
+fn other_scope(project: &Project, owners: &Owners, copy: &Installed) -> Option<Owner> {
+    let scope = project.context.scope;
+    if scope.kind == ScopeKind::Project && copy.path.starts_with(&scope.folder) {
+        return None;
+    }
+    if owners.scope_of(copy) != Some(ScopeKind::User) {
+        return Scope::project_around(&copy.path).map(|scope| Owner::Project(scope.folder));
+    }
+    if scope.kind == ScopeKind::Project && !project.policies.is_empty() {
+        return Some(Owner::User);
+    }
+    None
+}
+
+/// The project's registries can revoke the user's copies too. Its policy is not about them.
+fn judge_users(project: &Project, registries: &Registries, receipts: &[&Receipt]) -> Vec<Verdict> {
+    let scope = &Scope::user(project.context.machine);
+    let own = judge_in(
+        Context {
+            scope,
+            ..project.context
+        },
+        receipts,
+    );
+    let trust = Trust::new(project, registries);
+    let both = receipts.iter().zip(own);
+    both.map(|(receipt, own)| match trust.copy(receipt) {
+        Verdict::Allowed | Verdict::Warning(_) => own,
+        against => against,
+    })
+    .collect()
+}
+
+fn judge_in(context: Context, receipts: &[&Receipt]) -> Vec<Verdict> {
+    // What is odd about that scope's manifest is for a command that is run there to say.
     let verdicts = Project::load(context, &mut Diagnostics::default()).and_then(|project| {
         let registries = Registries::with_users(&project)?;
-        Ok(judge_all(&Trust::new(&project, &registries), receipts))
+        Ok(judge_all(&project, &registries, receipts))
     });
     verdicts.unwrap_or_else(|cause| {
         let doubt = |it: &&Receipt| Doubt::new(&it.name, &it.version, cause.clone());
@@ -141,7 +177,17 @@ fn judge_in(context: Context, scope: &Scope, receipts: &[&Receipt]) -> Vec<Verdi
     })
 }
 
-fn judge_all(trust: &Trust, receipts: &[&Receipt]) -> Vec<Verdict> {
+fn judge_all(project: &Project, registries: &Registries, receipts: &[&Receipt]) -> Vec<Verdict> {
+    let trust = Trust::new(project, registries);
+    let mut facts = KnownFacts::default();
+    let pins = receipts.iter().filter_map(|receipt| trust.pin_of(receipt));
+    learn_facts(
+        &mut facts,
+        project,
+        pins,
+        &mut Sources::new(project.context),
+    );
+    let trust = trust.with_facts(&facts);
     let receipts = receipts.par_iter().with_min_len(8);
-    receipts.map(|receipt| trust.copy(receipt)).collect()
+    receipts.map(|receipt| trust.copy_to_use(receipt)).collect()
 }

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use jiff::Timestamp;
-use skillpkg_index_format::{Name, RECEIPT_FILE, Version};
+use skillpkg_index_format::{Deprecation, Name, RECEIPT_FILE, Version};
 
+use super::policy::Violation;
 use crate::installed::receipt::ReceiptError;
 use crate::installed::scan::Installed;
 use crate::project::manifest::Age;
@@ -29,6 +30,11 @@ pub(crate) enum Reason {
         reason: Option<String>,
     },
     TooYoung(Waiting),
+    /// There is a remedy only for a release that is locked.
+    Policy {
+        violation: Box<Violation>,
+        remedy: Option<Box<Remedy>>,
+    },
     BadSignature {
         registry: String,
         fault: SignatureFault,
@@ -59,7 +65,7 @@ pub(crate) enum SignatureFault {
     OtherSigner { fingerprint: String },
 }
 
-/// How to get off a revoked or yanked release.
+/// How to get off a release that is revoked, yanked or against a policy.
 #[derive(Debug, Clone)]
 pub(crate) struct Remedy {
     pub scope: ScopeKind,
@@ -78,11 +84,17 @@ pub(crate) enum Step {
     /// No other release suits this skill, which depends on that one.
     UpdateDependant(Name),
     Remove,
+    /// It comes from a source, and may be allowed from elsewhere.
+    Replace,
 }
 
 impl Refusal {
     pub(crate) fn is_revocation(&self) -> bool {
         matches!(self.reason, Reason::Revoked { .. })
+    }
+
+    pub(crate) fn is_by_policy(&self) -> bool {
+        matches!(self.reason, Reason::Policy { .. })
     }
 
     pub(super) fn new(name: &Name, version: &Version, reason: Reason) -> Self {
@@ -116,6 +128,14 @@ impl Diagnostic for Refusal {
             } => says(Code::Yanked, format!("was yanked: {reason}")),
             Reason::TooYoung(waiting) => says(Code::TooYoung, waiting.describe())
                 .hint("to take a release sooner, pass `--minimum-age 0` to `install` or `update`"),
+            Reason::Policy { violation, remedy } => {
+                let mut message = violation.predicate(machine);
+                message.text.insert_str(0, &format!("`{name}` {version} "));
+                message
+                    .hints
+                    .extend(remedy.iter().map(|remedy| remedy.hint(name)));
+                message
+            }
             Reason::BadSignature { registry, fault } => says(Code::BadSignature, fault.describe())
                 .hint(format!(
                     "one of the `signers` that this manifest or your own lists for registry \
@@ -142,17 +162,18 @@ impl Diagnostic for Refusal {
 }
 
 impl Waiting {
+    pub(super) fn end(&self) -> String {
+        self.until.strftime("%Y-%m-%d %H:%M UTC").to_string()
+    }
+
     fn describe(&self) -> String {
-        let until = self.until.strftime("%Y-%m-%d %H:%M UTC");
-        format!(
-            "is younger than `minimum-age` ({}), and can be picked from {until}",
-            self.age
-        )
+        let (age, until) = (&self.age, self.end());
+        format!("is younger than `minimum-age` ({age}), and can be picked from {until}")
     }
 }
 
 impl SignatureFault {
-    fn describe(&self) -> String {
+    pub(super) fn describe(&self) -> String {
         match self {
             Self::Unsigned => "is not signed".to_owned(),
             Self::Invalid => "has a signature that does not match it".to_owned(),
@@ -187,6 +208,10 @@ impl Remedy {
                 "no other release suits `{dependant}`; \
                  `skillpkg update{flag} {dependant} {name}` may find a newer `{dependant}`"
             ),
+            Step::Replace => format!(
+                "install `{name}` from a place that is allowed, \
+                 or run `skillpkg remove{flag} {name}`"
+            ),
             Step::Remove => format!(
                 "there is no release to move to: wait for one, \
                  or run `skillpkg remove{flag} {name}`"
@@ -203,6 +228,10 @@ pub(crate) enum Concern {
         version: Version,
         reason: Option<String>,
         remedy: Option<Box<Remedy>>,
+    },
+    Deprecated {
+        name: Name,
+        deprecation: Deprecation,
     },
     /// This machine has not seen the release in the registry's index.
     NoNews { registry: String },
@@ -226,6 +255,9 @@ impl Diagnostic for Concern {
                     ..Message::new(Code::Yanked, text).skill(name)
                 }
             }
+            Self::Deprecated { name, deprecation } => {
+                Message::new(Code::Deprecated, format!("`{name}` is {deprecation}")).skill(name)
+            }
             Self::NoNews { registry } => Message::new(
                 Code::Unverified,
                 format!(
@@ -241,20 +273,35 @@ impl Diagnostic for Concern {
     }
 }
 
-/// Why it cannot be told whether a release was revoked.
+/// Why it cannot be told whether a release may be used.
 #[derive(Debug, Clone)]
 pub(crate) struct Doubt {
     name: String,
     /// `None` if it is not even known which release it is.
     version: Option<Version>,
+    question: Question,
     cause: Error,
 }
 
+#[derive(Debug, Clone, Copy)]
+enum Question {
+    Revocation,
+    Policy,
+}
+
 impl Doubt {
+    pub(super) fn of_policy(name: &Name, version: &Version, cause: Error) -> Self {
+        Self {
+            question: Question::Policy,
+            ..Self::new(name, version, cause)
+        }
+    }
+
     pub(super) fn new(name: &Name, version: &Version, cause: impl Into<Error>) -> Self {
         Self {
             name: name.to_string(),
             version: Some(version.clone()),
+            question: Question::Revocation,
             cause: cause.into(),
         }
     }
@@ -263,6 +310,7 @@ impl Doubt {
         Self {
             name: name.to_owned(),
             version: None,
+            question: Question::Revocation,
             cause: cause.into(),
         }
     }
@@ -271,9 +319,13 @@ impl Doubt {
 impl Diagnostic for Doubt {
     fn describe(&self, machine: &Machine) -> Message {
         let name = &self.name;
+        let question = match self.question {
+            Question::Revocation => "was revoked",
+            Question::Policy => "is allowed by policy",
+        };
         let context = match &self.version {
-            Some(version) => format!("cannot tell whether `{name}` {version} was revoked"),
-            None => format!("cannot tell whether `{name}` was revoked"),
+            Some(version) => format!("cannot tell whether `{name}` {version} {question}"),
+            None => format!("cannot tell whether `{name}` {question}"),
         };
         self.cause.describe(machine).prefix(context).skill(name)
     }

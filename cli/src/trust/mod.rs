@@ -1,11 +1,13 @@
-//! Whether a release may be used: revocation, yanking, signers and age.
+//! Whether a release may be used: revocation, yanking, signers, age and policy.
 //!
-//! [`verdict::judge`] decides. [`Trust`] only gathers the evidence for it, from the indexes that
-//! this machine has accepted, and asks no server.
+//! [`verdict::judge`] and [`policy::judge`] decide. [`Trust`] only gathers the evidence for them,
+//! from the indexes that this machine has accepted, and asks no server.
 
 mod copies;
 mod errors;
 mod freshness;
+mod policy;
+mod policy_evidence;
 mod remedy;
 mod sign;
 mod verdict;
@@ -18,6 +20,8 @@ pub(crate) use copies::{copies_to_use, judge_copies, require_usable, warn_about_
 pub(crate) use errors::Waiting;
 pub(crate) use errors::{NoRevocationNews, Reason, Refusal};
 pub(crate) use freshness::{Freshness, Refreshed};
+pub(crate) use policy::check_address;
+pub(crate) use policy_evidence::{check_source, check_typed, facts_of, learn_facts};
 pub(crate) use sign::sign;
 pub(crate) use verdict::{Verdict, check_pin, repeats};
 
@@ -25,19 +29,24 @@ use self::errors::{Concern, Doubt, Remedy, Step};
 use self::remedy::Wanted;
 use self::verdict::{Content, Evidence, Subject, judge};
 use crate::installed::receipt::Receipt;
-use crate::project::Project;
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::manifest::{Age, BUILTIN, Requirements};
+use crate::project::policy::Policy;
+use crate::project::{Context, Project};
+use crate::sources::facts::KnownFacts;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::system::ScopeKind;
 
 pub(crate) struct Trust<'a> {
+    context: Context<'a>,
     registries: &'a Registries<'a>,
+    policies: &'a [Policy],
+    facts: Option<&'a KnownFacts>,
     scope: ScopeKind,
     pins: &'a Pins,
     skills: &'a Requirements,
     user_skills: &'a Requirements,
-    /// Replaces every registry's `minimum-age`.
+    /// Replaces every registry's `minimum-age`, and no policy's.
     minimum_age: Option<&'a Age>,
     now: Timestamp,
 }
@@ -45,7 +54,10 @@ pub(crate) struct Trust<'a> {
 impl<'a> Trust<'a> {
     pub(crate) fn new(project: &'a Project, registries: &'a Registries) -> Self {
         Self {
+            context: project.context,
             registries,
+            policies: &project.policies,
+            facts: None,
             scope: project.context.scope.kind,
             pins: &project.lockfile.pins,
             skills: &project.manifest.skills,
@@ -63,6 +75,14 @@ impl<'a> Trust<'a> {
         }
     }
 
+    /// Without these, a skill from a source that a policy asks about cannot be judged.
+    pub(crate) fn with_facts(self, facts: &'a KnownFacts) -> Self {
+        Self {
+            facts: Some(facts),
+            ..self
+        }
+    }
+
     /// May each release in `index` be pinned? The highest comes first.
     pub(crate) fn candidates<'i>(
         &self,
@@ -70,12 +90,45 @@ impl<'a> Trust<'a> {
         index: &'i IndexFile,
     ) -> Vec<(&'i Release, Verdict)> {
         let evidence = self.evidence(registry, Ok(index), Freshness::Current);
-        let judged = |release| (release, judge(Subject::Candidate(release), &evidence));
+        let judged = |release| {
+            let verdict = judge(Subject::Candidate(release), &evidence);
+            (
+                release,
+                verdict.and_policies(self.policies_on_candidate(registry, release)),
+            )
+        };
         index.releases.iter().rev().map(judged).collect()
     }
 
-    /// May `pin` be installed? One from a source is judged as a copy of it would be.
+    /// May `pin` be installed?
     pub(crate) fn pin(&self, pin: &Pin, freshness: Freshness) -> Verdict {
+        self.pin_without_policies(pin, freshness)
+            .and_policies(self.policies_on_pin(pin))
+    }
+
+    /// All that speaks against `pin`, where [`Trust::pin`] gives only the most important thing.
+    pub(crate) fn all_on_pin(&self, pin: &Pin, freshness: Freshness) -> Vec<Verdict> {
+        let mut verdicts = vec![self.pin_without_policies(pin, freshness)];
+        if let Some(Ok(registry)) = pin.registry().map(|name| self.registries.named(name)) {
+            let elsewhere = self.content(pin.into(), None, |_| self.remedy(Step::Remove));
+            if elsewhere.is_revoked() && !verdicts[0].is_revoked() {
+                verdicts.push(elsewhere);
+            }
+            if !matches!(
+                verdicts[0],
+                Verdict::Allowed | Verdict::Warning(Concern::Deprecated { .. })
+            ) {
+                let index = registry.registry.index(pin.published_name());
+                let evidence = self.evidence(registry, index.as_ref(), freshness);
+                verdicts.push(verdict::deprecation(pin, &evidence));
+            }
+        }
+        verdicts.extend(self.policies_on_pin(pin));
+        verdicts
+    }
+
+    /// A pin from a source is judged as a copy of it would be.
+    fn pin_without_policies(&self, pin: &Pin, freshness: Freshness) -> Verdict {
         let Some(name) = pin.registry() else {
             return self.content(pin.into(), None, |_| self.remedy(Step::Remove));
         };
@@ -86,16 +139,24 @@ impl<'a> Trust<'a> {
         let index = registry.registry.index(pin.published_name());
         let evidence = self.evidence(registry, index.as_ref(), freshness);
         with_remedy(judge(Subject::Pin(pin), &evidence), || {
-            remedy::find(&pin.name, &evidence, &self.wanted())
+            remedy::find(self, &pin.name, &evidence, &self.wanted())
         })
     }
 
     /// May an installed folder be used?
+    pub(crate) fn copy_to_use(&self, receipt: &Receipt) -> Verdict {
+        self.copy(receipt)
+            .and_policies(self.policies_on_copy(receipt))
+    }
+
+    fn pin_of(&self, receipt: &Receipt) -> Option<&Pin> {
+        let pin = self.pins.get(&receipt.name);
+        pin.filter(|pin| receipt.has_release_of(pin))
+    }
+
+    /// May an installed folder stay where it is? Only a revocation refuses that.
     pub(crate) fn copy(&self, receipt: &Receipt) -> Verdict {
-        let pin = self
-            .pins
-            .get(&receipt.name)
-            .filter(|pin| receipt.has_release_of(pin));
+        let pin = self.pin_of(receipt);
         self.content(receipt.into(), pin.and_then(Pin::registry), |evidence| {
             self.remedy_for_copy(receipt, pin, evidence)
         })
@@ -172,12 +233,12 @@ impl<'a> Trust<'a> {
                 skills: self.user_skills,
                 pins,
             };
-            return remedy::find(name, evidence, &wanted);
+            return remedy::find(self, name, evidence, &wanted);
         }
         match pin {
             None => self.remedy(Step::Install),
             Some(pin) if pin.registry() == Some(evidence.registry) => {
-                remedy::find(name, evidence, &self.wanted())
+                remedy::find(self, name, evidence, &self.wanted())
             }
             Some(_) => self.remedy(Step::Remove),
         }
@@ -194,7 +255,7 @@ pub(crate) fn check_signature(
 
 fn with_remedy(mut verdict: Verdict, find: impl FnOnce() -> Remedy) -> Verdict {
     if let Verdict::Refused(Refusal {
-        reason: Reason::Revoked { remedy, .. },
+        reason: Reason::Revoked { remedy, .. } | Reason::Policy { remedy, .. },
         ..
     })
     | Verdict::Warning(Concern::Yanked { remedy, .. }) = &mut verdict

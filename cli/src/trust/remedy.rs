@@ -1,7 +1,8 @@
-//! The command that really gets a scope off a revoked or yanked release.
+//! The command that really gets a scope off a release that it should not use.
 
 use skillpkg_index_format::{Name, Range, Release, Status};
 
+use super::Trust;
 use super::errors::{Remedy, Step};
 use super::verdict::{Evidence, waiting};
 use crate::project::lockfile::Pins;
@@ -16,7 +17,7 @@ pub(super) struct Wanted<'a> {
 }
 
 /// Prefers a release in the manifest's range to one beyond it, and then one that is old enough.
-pub(super) fn find(name: &Name, evidence: &Evidence, wanted: &Wanted) -> Remedy {
+pub(super) fn find(trust: &Trust, name: &Name, evidence: &Evidence, wanted: &Wanted) -> Remedy {
     let range = wanted
         .skills
         .get(name)
@@ -30,6 +31,7 @@ pub(super) fn find(name: &Name, evidence: &Evidence, wanted: &Wanted) -> Remedy 
             && !evidence.revoked.contains_key(&release.tree)
             && needs.iter().all(|(_, needed)| needed.matches(version))
             && (range.matches(version) || !version.is_prerelease())
+            && trust.policies_allow(name, evidence.registry, release)
     };
     let highest_first = evidence
         .index

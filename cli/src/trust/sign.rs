@@ -1,5 +1,6 @@
 //! Signing releases with `ssh-keygen`, which knows about passphrases, agents and hardware keys.
 
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -7,11 +8,15 @@ use fs_err as fs;
 use skillpkg_index_format::signature;
 use skillpkg_registry::Wait;
 use skillpkg_registry::publish::Upload;
+use tempfile::{NamedTempFile, TempPath};
 
 use super::errors::{SignError, SignFault};
 use crate::project::Context;
 use crate::system::Result;
-use crate::system::text::decode;
+use crate::system::text::{decode, read_bytes};
+
+/// No key is as large as this.
+const KEY_BYTES: u64 = 64 << 10;
 
 /// Signs all with one run of the program, so that a passphrase is asked for once.
 pub(crate) fn sign(context: Context, key: &Path, uploads: &mut [Upload]) -> Result<()> {
@@ -25,7 +30,9 @@ pub(crate) fn sign(context: Context, key: &Path, uploads: &mut [Upload]) -> Resu
     let scratch = context.client.cache().scratch()?;
     let mut command = Command::new(program);
     command.args(["-Y", "sign", "-q", "-n", signature::NAMESPACE]);
-    command.arg("-f").arg(key).current_dir(scratch.path());
+    let tidied = tidied_key(key)?;
+    command.arg("-f").arg(tidied.as_deref().unwrap_or(key));
+    command.current_dir(scratch.path());
     if !context.client.settings.interactive {
         let askpass = context.machine.var("SSH_ASKPASS").unwrap_or("false");
         command.env("SSH_ASKPASS", askpass);
@@ -59,4 +66,23 @@ pub(crate) fn sign(context: Context, key: &Path, uploads: &mut [Upload]) -> Resu
         }
     }
     Ok(())
+}
+
+/// A private copy of a key that `ssh-keygen` would refuse only for how it was saved. A CI system
+/// writes a secret with no final newline, and a Windows editor changes the line ends.
+fn tidied_key(key: &Path) -> Result<Option<TempPath>> {
+    // What is wrong with any other file is for `ssh-keygen` to say.
+    let Ok(bytes) = read_bytes(key, KEY_BYTES) else {
+        return Ok(None);
+    };
+    let text = decode(&bytes);
+    let lines = text.trim().lines();
+    let tidy: String = lines.map(|line| format!("{}\n", line.trim())).collect();
+    if !tidy.starts_with("-----BEGIN") || tidy.as_bytes() == bytes {
+        return Ok(None);
+    }
+    // It stays out of the cache, which CI systems save.
+    let mut copy = NamedTempFile::new()?;
+    copy.write_all(tidy.as_bytes())?;
+    Ok(Some(copy.into_temp_path()))
 }

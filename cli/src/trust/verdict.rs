@@ -104,13 +104,33 @@ pub(crate) enum Verdict {
     /// It may be used, and the user should be told.
     Warning(Concern),
     Refused(Refusal),
-    /// It may have been revoked, so it must not be used either.
+    /// It may be revoked or against a policy, so it must not be used either.
     Unknown(Doubt),
 }
 
 impl Verdict {
     pub(crate) fn is_revoked(&self) -> bool {
         matches!(self, Self::Refused(refusal) if refusal.is_revocation())
+    }
+
+    pub(crate) fn is_refused_by_policy(&self) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.is_by_policy())
+    }
+
+    /// Adds what the policies say. A revocation comes before that, since it takes the folder away,
+    /// and so does any sign that the index cannot be gone by.
+    pub(super) fn and_policies(self, by_policies: Vec<Self>) -> Self {
+        let stands = match &self {
+            Self::Allowed | Self::Warning(_) => false,
+            Self::Refused(refusal) => {
+                !matches!(refusal.reason, Reason::Yanked { .. } | Reason::TooYoung(_))
+            }
+            Self::Unknown(_) => true,
+        };
+        match by_policies.into_iter().next() {
+            Some(first) if !stands => first,
+            _ => self,
+        }
     }
 
     /// Fails unless the subject may be used.
@@ -144,6 +164,7 @@ impl Verdict {
 /// | lacks a signature that `signers` demands | allowed | refused | allowed |
 /// | is yanked | refused | warning | allowed |
 /// | is younger than `minimum-age` | refused | allowed | allowed |
+/// | is of a deprecated skill | allowed | warning | allowed |
 /// | is none of these | allowed | allowed | allowed |
 ///
 /// A signature is checked once a release is pinned, so that a bad one fails loudly and does not
@@ -208,11 +229,13 @@ fn candidate_fault(release: &Release, evidence: &Evidence) -> Option<Reason> {
 /// How long a release still has to wait, if it is younger than `minimum-age`.
 pub(super) fn waiting(release: &Release, evidence: &Evidence) -> Option<Waiting> {
     let age = evidence.minimum_age.filter(|age| !age.duration.is_zero())?;
-    let until = release
-        .published
-        .checked_add(age.duration)
-        .unwrap_or(Timestamp::MAX);
-    if until <= evidence.now {
+    wait_since(release.published, age, evidence.now)
+}
+
+/// How long it is until something of that `date` has the `age`, unless it has it `now`.
+pub(super) fn wait_since(date: Timestamp, age: &Age, now: Timestamp) -> Option<Waiting> {
+    let until = date.checked_add(age.duration).unwrap_or(Timestamp::MAX);
+    if until <= now {
         return None;
     }
     let age = age.clone();
@@ -230,7 +253,17 @@ fn judge_listed_pin(pin: &Pin, release: &Release, evidence: &Evidence) -> Verdic
             reason: release.reason.clone(),
             remedy: None,
         }),
-        Ok(()) => Verdict::Allowed,
+        Ok(()) => deprecation(pin, evidence),
+    }
+}
+
+pub(super) fn deprecation(pin: &Pin, evidence: &Evidence) -> Verdict {
+    match evidence.index.map(IndexFile::deprecation) {
+        Ok(Some(deprecation)) => Verdict::Warning(Concern::Deprecated {
+            name: pin.name.clone(),
+            deprecation: deprecation.clone(),
+        }),
+        _ => Verdict::Allowed,
     }
 }
 
@@ -287,26 +320,30 @@ pub(crate) fn check_signature(
     registry: &str,
     signers: Option<&[Signer]>,
 ) -> Result<(), Refusal> {
-    let Some(allowed) = signers else {
+    let Some(fault) = signers.and_then(|allowed| signature_fault(release, allowed)) else {
         return Ok(());
-    };
-    // Each signature's key, or `None` for a signature that does not match the release.
-    let keys = signature::signers(release);
-    if keys.iter().flatten().any(|key| allowed.contains(key)) {
-        return Ok(());
-    }
-    let fault = match keys.iter().flatten().next() {
-        Some(key) => SignatureFault::OtherSigner {
-            fingerprint: key.fingerprint(),
-        },
-        None if keys.is_empty() => SignatureFault::Unsigned,
-        None => SignatureFault::Invalid,
     };
     let reason = Reason::BadSignature {
         registry: registry.to_owned(),
         fault,
     };
     Err(Refusal::new(&release.name, &release.version, reason))
+}
+
+/// `None` if one of the `allowed` keys has signed the release.
+pub(super) fn signature_fault(release: &Release, allowed: &[Signer]) -> Option<SignatureFault> {
+    // Each signature's key, or `None` for a signature that does not match the release.
+    let keys = signature::signers(release);
+    if keys.iter().flatten().any(|key| allowed.contains(key)) {
+        return None;
+    }
+    Some(match keys.iter().flatten().next() {
+        Some(key) => SignatureFault::OtherSigner {
+            fingerprint: key.fingerprint(),
+        },
+        None if keys.is_empty() => SignatureFault::Unsigned,
+        None => SignatureFault::Invalid,
+    })
 }
 
 #[cfg(test)]

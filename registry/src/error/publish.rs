@@ -47,6 +47,8 @@ pub(crate) enum PublishError {
         address: Address,
         release: ReleaseId,
     },
+    #[error("{address} has no release of `{name}`")]
+    NoSuchSkill { address: Address, name: Name },
 }
 
 impl Details for PublishError {
@@ -62,7 +64,7 @@ impl Details for PublishError {
             Self::VersionRevoked { .. }
             | Self::ContentRevoked { .. }
             | Self::StatusIsFinal { .. } => ErrorKind::Revoked,
-            Self::NoSuchRelease { .. } => ErrorKind::NotFound,
+            Self::NoSuchRelease { .. } | Self::NoSuchSkill { .. } => ErrorKind::NotFound,
         }
     }
 
@@ -86,6 +88,7 @@ impl Details for PublishError {
                 "publish with a new `--version`, or with `--bump patch`"
             }
             Self::StatusIsFinal { .. } => "publish a new version",
+            Self::NoSuchSkill { .. } => "`skillpkg search` lists the skills",
             Self::NoSuchRelease { release, .. } => {
                 &format!("`skillpkg info {}` lists its versions", release.name)
             }
@@ -101,6 +104,7 @@ impl Details for PublishError {
             | Self::ContentRevoked { release, .. }
             | Self::StatusIsFinal { release }
             | Self::NoSuchRelease { release, .. } => Some(&release.name),
+            Self::NoSuchSkill { name, .. } => Some(name),
             Self::Builtin
             | Self::StaticSite { .. }
             | Self::UnusableFolder { .. }

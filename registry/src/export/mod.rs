@@ -124,14 +124,16 @@ impl<'a> Site<'a> {
     /// Writes the files that are about all skills.
     fn write_shared(
         &self,
-        latest: &[&Release],
+        files: &[&IndexFile],
         catalogue: &Catalogue,
         is_trusted: &mut dyn FnMut(&Release) -> bool,
     ) -> Result<()> {
         let mut rows = String::new();
         let mut trusted = Vec::new();
-        for &release in latest {
-            rows += &(serde_json::to_string(&Row::from(release))? + "\n");
+        for row in files.iter().filter_map(|file| Row::of(file)) {
+            rows += &(serde_json::to_string(&row)? + "\n");
+        }
+        for release in files.iter().filter_map(|file| file.latest()) {
             if is_trusted(release) {
                 trusted.push(discovery_entry(release));
             }
@@ -216,13 +218,14 @@ impl Registry<'_> {
         site.claim()?;
         let files = skills.values().map(|skill| &skill.file);
         let releases: Vec<&Release> = files.clone().flat_map(|file| &file.releases).collect();
-        let latest: Vec<&Release> = files.filter_map(IndexFile::latest).collect();
+        let files: Vec<&IndexFile> = files.collect();
+        let latest: Vec<&Release> = files.iter().filter_map(|file| file.latest()).collect();
         let catalogue = Catalogue::new(title, &latest, skills.keys().collect());
 
         let mut new = ExportRecord::default();
         self.export_archives(&site, &releases, &mut new)?;
         self.export_skills(&site, &skills, &catalogue, &mut new)?;
-        site.write_shared(&latest, &catalogue, is_trusted)?;
+        site.write_shared(&files, &catalogue, is_trusted)?;
         let removed = site.remove_stale(&new, &releases)?;
         let written = site.written.load(Ordering::Relaxed);
         site.write(RECORD_FILE, &serde_json::to_vec(&new)?)?;

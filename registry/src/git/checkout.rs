@@ -74,6 +74,37 @@ pub fn lacks_commit(client: &Client, folder: &Path, commit: &str) -> Result<bool
     Ok(is_shallow.is_some_and(|answer| queries::value(&answer) == "false"))
 }
 
+/// What a revision of a checkout has at one path.
+pub enum FileAt {
+    NoSuchRevision,
+    NoSuchFile,
+    Text(String),
+}
+
+/// Reads the file `name` of `folder` as it was at `revision`, such as a branch or `HEAD~1`.
+pub fn file_at(client: &Client, folder: &Path, revision: &str, name: &str) -> Result<FileAt> {
+    if revision.starts_with('-') {
+        return Ok(FileAt::NoSuchRevision);
+    }
+    let commit = format!("{revision}^{{commit}}");
+    let Some(answer) = ask(client, folder, &["rev-parse", "--verify", &commit])? else {
+        return Ok(FileAt::NoSuchRevision);
+    };
+    let commit = queries::value(&answer);
+    let listed = ask(client, folder, &["ls-tree", commit, "--", name])?;
+    if listed.is_some_and(|listing| listing.is_empty()) {
+        return Ok(FileAt::NoSuchFile);
+    }
+    let object = format!("{commit}:./{name}");
+    match ask(client, folder, &["cat-file", "blob", &object])? {
+        Some(text) => Ok(FileAt::Text(text)),
+        None => {
+            let text = format!("this clone does not have {name} as it was at {revision}");
+            Err(std::io::Error::other(text).into())
+        }
+    }
+}
+
 /// The id that git gives a file with these bytes, in a repository that uses SHA-1.
 pub fn blob_id(bytes: &[u8]) -> String {
     // It fails only for bytes that were made to collide, whose id git would not compute either.

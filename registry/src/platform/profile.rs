@@ -101,6 +101,16 @@ impl Profile {
         self.own_folder(&CACHE)
     }
 
+    /// Where an administrator may have put a policy. No variable can hide the one in `/etc`.
+    pub fn policy_files(&self) -> Vec<PathBuf> {
+        let mut folders = self.shared_config_folders();
+        if self.system != System::Windows {
+            folders.push(PathBuf::from("/etc"));
+        }
+        let file_in = |folder: &PathBuf| folder.join("skillpkg").join("policy.toml");
+        folders.iter().map(file_in).collect()
+    }
+
     /// An XDG variable counts on every system. Its default does unless Windows names a folder.
     fn own_folder(&self, convention: &Convention) -> PathBuf {
         if let Some(base) = self.folder_in(convention.xdg_variable) {

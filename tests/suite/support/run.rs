@@ -77,7 +77,8 @@ impl Run {
     pub(crate) fn fails(self, code: &str) -> Checked {
         let exit = match code {
             "usage" => 2,
-            "digest-mismatch" | "bad-signature" | "revoked" | "index-rewritten" | "modified" => 3,
+            "digest-mismatch" | "bad-signature" | "revoked" | "index-rewritten" | "modified"
+            | "policy" => 3,
             _ => 1,
         };
         let run = self.exits(exit);

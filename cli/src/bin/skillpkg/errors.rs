@@ -42,6 +42,7 @@ pub(crate) enum ProgramError {
     NoProjectInHome,
     Stdout(io::Error),
     SkillNeedsSource,
+    FormatWithJson,
     RegistryNeedsName,
     Cancelled,
     Declined,
@@ -56,6 +57,10 @@ pub(crate) enum ProgramError {
 impl Diagnostic for ProgramError {
     fn describe(&self, machine: &Machine) -> Message {
         match self {
+            Self::FormatWithJson => {
+                Message::new(Code::Usage, "`--format` cannot be used with `--json`")
+                    .hint("leave one of them out")
+            }
             Self::BadTimeout => {
                 Message::new(Code::Usage, "SKILLPKG_TIMEOUT is not a number of seconds")
                     .hint("set it like 60")

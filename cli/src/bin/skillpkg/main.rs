@@ -8,6 +8,7 @@ mod interrupt;
 mod outcome;
 mod picker;
 mod progress;
+mod review;
 mod session;
 mod settings;
 mod shim;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use skillpkg::ops::Confirm;
-use skillpkg::{Context, Diagnostics, Machine, Message, Result, Scope};
+use skillpkg::{Context, Diagnostics, Machine, Message, Policy, Result, Scope};
 use skillpkg_registry::{Client, end_children, platform};
 
 use crate::commands::Command;
@@ -155,17 +155,19 @@ fn run_on(
     {
         diagnostics.note(ProgramError::NoProjectInHome);
     }
-    let roots: Vec<PathBuf> = global
-        .roots
-        .iter()
-        .map(|root| machine.expand(root, &machine.cwd))
-        .collect();
+    let paths = |typed: &[String]| -> Vec<PathBuf> {
+        let expand = |path: &String| machine.expand(path, &machine.cwd);
+        typed.iter().map(expand).collect()
+    };
+    let roots = paths(&global.roots);
+    let policies = Policy::load_all(machine, &paths(&global.policies))?;
     let context = Context {
         machine,
         client: &client,
         scope: &scope,
         project: project.as_ref().map(|project| project.folder.as_path()),
         roots: &roots,
+        policies: &policies,
     };
     let questions = if global.yes {
         Questions::AssumeYes

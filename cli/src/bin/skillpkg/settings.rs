@@ -25,6 +25,9 @@ pub(crate) struct Global {
     /// Use this root in place of all others (repeatable, highest first)
     #[arg(long = "root", value_name = "DIR", global = true)]
     pub roots: Vec<String>,
+    /// Obey the [policy] in this file too (repeatable)
+    #[arg(long = "policy", value_name = "FILE", global = true)]
+    pub policies: Vec<String>,
     /// Use only what is cached
     #[arg(long, global = true)]
     offline: bool,
@@ -60,7 +63,7 @@ pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
     let profile = Profile::new(std::env::vars_os().filter_map(as_text));
     let machine = Machine::new(cwd, profile.ok_or(StartError::NoHome)?)
         .with_search_path(std::env::var_os("PATH"));
-    Ok(machine.with_scope_flags(global.global, &global.roots))
+    Ok(machine.with_scope_flags(global.global, &global.roots, &global.policies))
 }
 
 /// `None` unless the program was started as `python`.

@@ -10,9 +10,10 @@ use crate::installed::unlocked::Provenance;
 use crate::ops::errors::{Symptom, UntrustedRelease};
 use crate::project::Project;
 use crate::project::placement::{Placement, Placer};
+use crate::sources::Sources;
 use crate::sources::registries::Registries;
 use crate::system::{Error, Result, ScopeKind, Severity};
-use crate::trust::{NoRevocationNews, Refreshed, Trust, Verdict, judge_copies};
+use crate::trust::{NoRevocationNews, Refreshed, Trust, Verdict, facts_of, judge_copies};
 
 /// Judges every pin, every copy in the scope's roots and every copy in `views`. It returns a problem
 /// for each skill that must not be used.
@@ -29,7 +30,8 @@ pub(super) fn examine(
     let registries = registries(project, findings)?;
     let refreshed = refresh(project, &registries, &copies, findings);
 
-    let trust = Trust::new(project, &registries);
+    let facts = facts_of(project, &mut Sources::new(project.context));
+    let trust = Trust::new(project, &registries).with_facts(&facts);
     let mut untrusted = Untrusted::default();
     for pin in pins.values() {
         let verdict = trust.pin(pin, refreshed.freshness_of(pin));

@@ -56,7 +56,12 @@ pub(crate) enum PublishError {
         scope: ScopeKind,
     },
     /// An installed copy's receipt cannot be read.
-    UnknownBase { name: Name },
+    UnknownBase {
+        name: Name,
+    },
+    LongNotes {
+        limit: usize,
+    },
     /// Problems that also stopped the skills which have none.
     OthersHeldBack(Error),
 }
@@ -105,6 +110,11 @@ impl Diagnostic for PublishError {
                     .hint("compare it with the latest release, and pass `--force` if it has all of that")
                     .skill(name)
             }
+            Self::LongNotes { limit } => Message::new(
+                Code::Usage,
+                format!("the notes are over the limit of {limit} characters"),
+            )
+            .hint("shorten them, and keep the rest in the skill's CHANGELOG.md"),
             Self::OthersHeldBack(problems) => problems
                 .describe(machine)
                 .hint("nothing was published; `--keep-going` publishes the others"),
@@ -114,6 +124,15 @@ impl Diagnostic for PublishError {
 
 #[derive(Debug)]
 pub(crate) enum PublishWarning {
+    StillDeprecated(Name),
+    LongChangelog {
+        name: Name,
+        limit: usize,
+    },
+    NotesUnchanged {
+        name: Name,
+        version: Version,
+    },
     StillRevoked {
         name: Name,
         version: Version,
@@ -155,6 +174,24 @@ pub(crate) enum PublishWarning {
 impl Diagnostic for PublishWarning {
     fn describe(&self, machine: &Machine) -> Message {
         match self {
+            Self::StillDeprecated(name) => {
+                Message::new(Code::Deprecated, format!("`{name}` is still deprecated"))
+                    .hint(format!("`skillpkg deprecate {name} --undo` ends that"))
+                    .skill(name)
+            }
+            Self::LongChangelog { name, limit } => {
+                let text = format!(
+                    "the notes of `{name}` have only the first {limit} characters of its \
+                     changelog's section"
+                );
+                Message::new(Code::Notice, text).skill(name)
+            }
+            Self::NotesUnchanged { name, version } => {
+                let text = format!(
+                    "`{name}` {version} is published already, so its notes stay as they are"
+                );
+                Message::new(Code::Ignored, text).skill(name)
+            }
             Self::NewOrigin { name, change } => {
                 let text = format!("`{name}` is being published from {change} as before");
                 Message::new(Code::Conflict, text)

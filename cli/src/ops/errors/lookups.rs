@@ -1,7 +1,8 @@
-//! For `search` and `info`.
+//! For `search`, `info` and `outdated`.
 
 use skillpkg_index_format::{Name, Version};
 
+use crate::system::words::some_names;
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
 #[derive(Debug)]
@@ -74,5 +75,17 @@ impl Diagnostic for LookupWarning {
                 .prefix(format!("cannot tell which registry `{name}` resolves to"))
                 .skill(name),
         }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct SomeAreOutdated(pub Vec<Name>);
+
+impl Diagnostic for SomeAreOutdated {
+    fn describe(&self, _: &Machine) -> Message {
+        Message::new(
+            Code::Outdated,
+            format!("not up to date: {}", some_names(&self.0)),
+        )
     }
 }

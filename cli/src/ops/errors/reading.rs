@@ -81,6 +81,7 @@ impl Diagnostic for ReadNote {
 
 #[derive(Debug)]
 pub(crate) enum DiffError {
+    NoSuchFileOrRef(String),
     Usage,
     NoSuchRelease { name: Name, range: Range },
     NoOriginal { name: Name, status: Status },
@@ -103,8 +104,13 @@ impl Diagnostic for DiffError {
                     .skill(name)
                     .path(folder)
             }
+            Self::NoSuchFileOrRef(from) => {
+                let text = format!("`{from}` is not a file, nor a ref that git knows here");
+                Message::new(Code::Io, text)
+                    .hint("give a lockfile, or a branch, tag or commit that this clone has fetched")
+            }
             Self::Usage => Message::new(Code::Usage, "that is not something to compare")
-                .hint("give NAME, NAME@VERSION, two of those, or `--from OLD.lock`"),
+                .hint("give NAME, NAME@VERSION, two of those, or `--from REF`"),
             Self::NoSuchRelease { name, range } => {
                 Message::new(Code::NotFound, format!("there is no `{name}` {range}"))
                     .hint(format!("`skillpkg info {name}` lists its versions"))

@@ -122,8 +122,10 @@ fn of_name(
         )?)));
     };
     let release = release_to_show(name, &index, range)?;
+    let mut shown = release.clone();
+    shown.deprecated = index.deprecation().cloned();
     Ok(Info::Release(Box::new(ReleaseInfo {
-        release: release.clone(),
+        release: shown,
         registry: registry.name().to_owned(),
         locked: pin.map(|pin| pin.version.clone()),
         signed_by: signed_by(registry, release, diagnostics),

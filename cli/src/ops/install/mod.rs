@@ -17,6 +17,7 @@ use crate::sources::{Picker, Sources, Spec, Taken, Wanted};
 use crate::sync::resolve::{Preferences, check_lockfile};
 use crate::sync::{self, Existing, LockMode, Options, Request, SetupHint, SyncReport};
 use crate::system::{Batch, Code, Diagnostics, Result};
+use crate::trust::{check_address, check_typed};
 
 pub struct Install<'a> {
     pub specs: Vec<Spec>,
@@ -114,6 +115,12 @@ fn run(
         Some(typed) => Some(registries.choose(typed, diagnostics)?),
         None => None,
     };
+    if let Some(name) = &registry {
+        check_address(
+            &project.policies,
+            registries.named(name)?.registry.address(),
+        )?;
+    }
 
     let mut sources = Sources::of_project(&project)?;
     let mut additions = Additions::default();
@@ -252,7 +259,8 @@ impl Additions {
             let Spec::Source(typed) = spec else {
                 continue;
             };
-            match sources.take(typed, &wanted, diagnostics) {
+            let allowed = check_typed(project, typed);
+            match allowed.and_then(|()| sources.take(typed, &wanted, diagnostics)) {
                 Ok(taken) => {
                     all.chosen += taken.chosen;
                     for (name, pin) in taken.pins {

@@ -2,10 +2,10 @@
 
 use skillpkg_index_format::{Digest, IndexFile, Release, Status, Version};
 
+use super::candidate::Candidate;
 use crate::installed::receipt::Receipt;
 use crate::ops::errors::{PublishError, PublishWarning};
 use crate::sources::origin::OriginChange;
-use crate::sources::packing::PackedSkill;
 use crate::sources::registries::ConfiguredRegistry;
 use crate::system::{Result, platform};
 
@@ -28,10 +28,10 @@ fn undone(index: &IndexFile, base: &Release, new: &Release) -> Vec<Version> {
 /// An installed copy lacks whatever was released after it was installed.
 pub(super) fn outdated_copy(
     index: &IndexFile,
-    skill: &PackedSkill,
+    skill: &Candidate,
     new: &Release,
 ) -> Option<PublishError> {
-    let receipt = match Receipt::of_any_folder(&skill.package.on_disk()?) {
+    let receipt = match Receipt::of_any_folder(&skill.typed()?.on_disk()?) {
         Ok(receipt) => receipt?,
         Err(_) if index.releases.is_empty() => return None,
         Err(_) => {
@@ -93,7 +93,7 @@ pub(super) fn surprises(index: &IndexFile, new: &Release) -> Vec<PublishWarning>
 
 /// Whether `old` has the skill's content, and may differ in which files are executable, which a
 /// `tree` leaves out. Windows has no such bit, so a difference there is not the author's.
-pub(super) fn may_differ_in_modes(old: &Release, skill: &PackedSkill) -> bool {
+pub(super) fn may_differ_in_modes(old: &Release, skill: &Candidate) -> bool {
     platform::HAS_MODES
         && old.status != Status::Revoked
         && old.tree == skill.tree
@@ -103,7 +103,7 @@ pub(super) fn may_differ_in_modes(old: &Release, skill: &PackedSkill) -> bool {
 pub(super) fn differs_in_modes(
     target: &ConfiguredRegistry,
     old: &Release,
-    skill: &PackedSkill,
+    skill: &Candidate,
 ) -> Result<bool> {
     if !may_differ_in_modes(old, skill) {
         return Ok(false);

@@ -1,7 +1,11 @@
 //! `publish`: add releases to a registry, all in one push.
 
+mod candidate;
+mod from_lock;
 mod history;
+mod notes;
 mod origin;
+mod review;
 mod uploads;
 mod version;
 
@@ -14,10 +18,12 @@ use skillpkg_registry::publish::{Upload, judge};
 
 pub use version::Bump;
 
+use self::candidate::Candidate;
 use self::uploads::Uploads;
 use super::Confirm;
 use super::errors::PublishWarning;
 use crate::project::{Context, DryRun, Project};
+use crate::skill::compare::Difference;
 use crate::sources::packing::{Selection, pack_selected};
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::sync::marketplace;
@@ -25,9 +31,14 @@ use crate::system::{Diagnostic, Diagnostics, Result};
 use crate::trust::sign;
 
 pub struct Publish<'a> {
+    /// With no paths, it is about the skills in the lockfile.
     pub selection: Selection,
     pub registry: Option<String>,
     pub bump: Option<Bump>,
+    /// For each new release, in place of what its changelog says.
+    pub notes: Option<String>,
+    /// Whether to report what the new releases change.
+    pub diff: bool,
     /// An SSH key, or the public half of one that is in the agent.
     pub sign: Option<PathBuf>,
     /// Whether an installed copy may undo newer releases.
@@ -43,6 +54,8 @@ pub struct PublishReport {
     pub dry_run: bool,
     pub registry: String,
     pub releases: Vec<Published>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub differences: Option<Vec<Difference>>,
 }
 
 #[derive(Serialize)]
@@ -61,6 +74,7 @@ pub fn publish(
     request: &Publish,
     diagnostics: &mut Diagnostics,
 ) -> Result<PublishReport> {
+    notes::check_length(request.notes.as_deref().unwrap_or_default())?;
     let project = Project::load(context, diagnostics)?;
     let mut registries = Registries::with_users(&project)?;
     let target = registries.choose_for_writing(request.registry.as_deref(), diagnostics)?;
@@ -68,13 +82,30 @@ pub fn publish(
     target.registry.require_writable()?;
 
     let mut problems = Vec::new();
-    let skills = pack_selected(context, &request.selection, &mut problems, diagnostics)?;
+    let selection = &request.selection;
+    let skills = if selection.paths.is_empty() {
+        from_lock::pack_locked(
+            &project,
+            &registries,
+            target,
+            selection,
+            &mut problems,
+            diagnostics,
+        )?
+    } else {
+        let packed = pack_selected(context, selection, &mut problems, diagnostics)?;
+        packed.into_iter().map(Candidate::from).collect()
+    };
     target.refresh(&[])?;
     let mut uploads = Uploads::new(context.client, &registries, target, request, problems)?;
     uploads.add_all(skills, diagnostics)?;
     uploads.drop_unsatisfied()?;
     uploads.settle_problems(diagnostics)?;
 
+    let mut differences = None;
+    if request.diff {
+        differences = Some(review::differences(target, &uploads.ready)?);
+    }
     let surprises = uploads.take_surprises();
     match request.confirm {
         Some(confirm) if !surprises.is_empty() && request.dry_run == DryRun::No => {
@@ -101,6 +132,7 @@ pub fn publish(
         dry_run: request.dry_run == DryRun::Yes,
         registry: target.registry.address().to_string(),
         releases: uploads.report(outcomes),
+        differences,
     })
 }
 

@@ -7,11 +7,11 @@ use skillpkg_index_format::{IndexFile, Name, Range, Release, Status, Version};
 use skillpkg_registry::publish::{Outcome, RevokedContent, Upload, judge};
 use skillpkg_registry::{Client, ErrorKind};
 
+use super::candidate::{Candidate, Provenance};
 use super::origin::Origins;
-use super::{Publish, Published, history, version};
+use super::{Publish, Published, history, notes, version};
 use crate::ops::errors::{PublishError, PublishWarning};
 use crate::sources::PackError;
-use crate::sources::packing::PackedSkill;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::system::{Batch, Diagnostics, Error, Result};
 use crate::trust::NoRevocationNews;
@@ -61,7 +61,7 @@ impl<'a> Uploads<'a> {
 
     pub(super) fn add_all(
         &mut self,
-        skills: Vec<PackedSkill>,
+        skills: Vec<Candidate>,
         diagnostics: &mut Diagnostics,
     ) -> Result<()> {
         let mut indexed = Vec::new();
@@ -87,12 +87,12 @@ impl<'a> Uploads<'a> {
 
     fn add(
         &mut self,
-        skill: PackedSkill,
+        skill: Candidate,
         index: &IndexFile,
         diagnostics: &mut Diagnostics,
     ) -> Result<()> {
         let Some(version) = self.version_of(&skill, index, diagnostics) else {
-            let (place, flags) = (skill.package.place(), "`--version` or `--bump patch`");
+            let (place, flags) = (skill.place(), "`--version` or `--bump patch`");
             self.problems
                 .push(PackError::NoVersion { place, flags }.into());
             return Ok(());
@@ -109,7 +109,7 @@ impl<'a> Uploads<'a> {
                 let Release { name, version, .. } = release;
                 diagnostics.warn(PublishWarning::StillRevoked { name, version });
             } else {
-                self.problems.push(skill.package.error(error));
+                self.problems.push(skill.error(error));
             }
             return Ok(());
         }
@@ -117,6 +117,11 @@ impl<'a> Uploads<'a> {
             if self.request.bump.is_none() && self.differs_in_modes(old, &skill, diagnostics) {
                 let Release { name, version, .. } = release;
                 diagnostics.warn(PublishWarning::OnlyModesDiffer { name, version });
+            }
+            let typed = self.request.notes.as_deref().and_then(notes::tidy);
+            if self.request.bump.is_none() && typed.is_some() && typed != old.notes {
+                let Release { name, version, .. } = old.clone();
+                diagnostics.warn(PublishWarning::NotesUnchanged { name, version });
             }
             // A signature that is added later must be over the archive that is already there.
             release = old.clone();
@@ -127,9 +132,9 @@ impl<'a> Uploads<'a> {
             self.problems.push(error.into());
             return Ok(());
         } else {
-            release.origin = self.origins.of(self.client, &skill.package, diagnostics)?;
+            self.add_details(&skill, index, &mut release, diagnostics)?;
             self.find_surprises(&skill, index, &release)?;
-            if release.description != skill.package.skill.description {
+            if release.description != skill.skill.description {
                 let (name, limit) = (skill.name.clone(), DESCRIPTION_CHARACTERS);
                 diagnostics.note(PublishWarning::LongDescription { name, limit });
             }
@@ -140,15 +145,42 @@ impl<'a> Uploads<'a> {
         Ok(())
     }
 
+    /// Fills in what is only worth finding out for a release that is new.
+    fn add_details(
+        &mut self,
+        skill: &Candidate,
+        index: &IndexFile,
+        release: &mut Release,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<()> {
+        release.origin = match &skill.from {
+            Provenance::Typed(package) => self.origins.of(self.client, package, diagnostics)?,
+            Provenance::Locked(upstream) => upstream.origin.clone(),
+        };
+        let license = skill.license().map_err(|error| skill.error(error))?;
+        if license != release.license {
+            release.spdx = license;
+        }
+        release.notes = match &self.request.notes {
+            Some(typed) => notes::tidy(typed),
+            None => notes::of_author(skill, index, &release.version, diagnostics)?,
+        };
+        if index.deprecation().is_some() {
+            diagnostics.warn(PublishWarning::StillDeprecated(release.name.clone()));
+        }
+        Ok(())
+    }
+
     fn find_surprises(
         &mut self,
-        skill: &PackedSkill,
+        skill: &Candidate,
         index: &IndexFile,
         new: &Release,
     ) -> Result<()> {
         let mut found = history::surprises(index, new);
         if let Some((latest, commit)) = history::last_commit(index, new)
-            && self.origins.lacks(self.client, &skill.package, commit)?
+            && let Some(package) = skill.typed()
+            && self.origins.lacks(self.client, package, commit)?
         {
             found.push(PublishWarning::CheckoutBehind {
                 name: new.name.clone(),
@@ -162,7 +194,7 @@ impl<'a> Uploads<'a> {
 
     fn version_of(
         &self,
-        skill: &PackedSkill,
+        skill: &Candidate,
         index: &IndexFile,
         diagnostics: &mut Diagnostics,
     ) -> Option<Version> {
@@ -183,7 +215,7 @@ impl<'a> Uploads<'a> {
     fn differs_in_modes(
         &self,
         old: &Release,
-        skill: &PackedSkill,
+        skill: &Candidate,
         diagnostics: &mut Diagnostics,
     ) -> bool {
         history::differs_in_modes(self.target, old, skill).unwrap_or_else(|cause| {
@@ -212,8 +244,8 @@ impl<'a> Uploads<'a> {
         Ok(())
     }
 
-    fn release_of(&self, packed: &PackedSkill, version: Version) -> Release {
-        let skill = &packed.package.skill;
+    fn release_of(&self, packed: &Candidate, version: Version) -> Release {
+        let skill = &packed.skill;
         let head = skill.head.clone();
         let mut release = Release::new(packed.name.clone(), version, &packed.archive, self.now);
         release.description = skill

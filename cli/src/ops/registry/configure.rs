@@ -11,9 +11,7 @@ use super::Changed;
 use crate::ops::errors::RegistryError;
 use crate::project::manifest::{Age, RegistryEntry, check_registry_name};
 use crate::project::{Context, DryRun, Project};
-use crate::sources::registries::{
-    self, ConfiguredRegistry, LoginNotRecorded, Origin, Registries, spell,
-};
+use crate::sources::registries::{ConfiguredRegistry, LoginNotRecorded, Origin, Registries, spell};
 use crate::system::words::similar;
 use crate::system::{Diagnostics, Result};
 
@@ -32,7 +30,7 @@ pub fn add(context: Context, new: NewRegistry, diagnostics: &mut Diagnostics) ->
         ..
     } = new;
     check_registry_name(&name)?;
-    let address = registries::address(context.machine, &new.url, &context.machine.cwd)?;
+    let address = context.machine.address(&new.url, &context.machine.cwd)?;
     if address.has_login() {
         diagnostics.warn(LoginNotRecorded);
     }
@@ -40,7 +38,7 @@ pub fn add(context: Context, new: NewRegistry, diagnostics: &mut Diagnostics) ->
     let _lock = context.scope.lock(context.client)?;
     let mut manifest = Project::load(context, diagnostics)?.manifest;
     if let Some(old) = manifest.registries.iter().find(|entry| entry.name == name) {
-        let old_address = registries::address(context.machine, &old.url, &context.scope.folder);
+        let old_address = context.machine.address(&old.url, &context.scope.folder);
         let is_same = old_address.is_ok_and(|old| old.same_place(&address));
         if !is_same || !signers.is_empty() || minimum_age.is_some() {
             let manifest = context.scope.manifest_path();
@@ -80,7 +78,7 @@ pub fn remove(context: Context, name: &str, diagnostics: &mut Diagnostics) -> Re
         return Err(RegistryError::InUse { name, skills }.into());
     }
     let written = &entries[index].url;
-    let url = match registries::address(context.machine, written, &context.scope.folder) {
+    let url = match context.machine.address(written, &context.scope.folder) {
         Ok(address) => reported(&address, context),
         Err(_) => written.clone(),
     };

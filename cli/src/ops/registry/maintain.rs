@@ -12,7 +12,7 @@ use skillpkg_registry::{Exported, Registry};
 use super::Changed;
 use crate::ops::errors::RegistryError;
 use crate::project::{Context, Project};
-use crate::sources::registries::{Registries, address};
+use crate::sources::registries::Registries;
 use crate::sync::marketplace::Selection;
 use crate::system::{Diagnostics, Result};
 use crate::trust::check_signature;
@@ -39,7 +39,7 @@ pub fn init(
     archives: Option<ObjectStore>,
     diagnostics: &mut Diagnostics,
 ) -> Result<Changed> {
-    let address = address(context.machine, url, &context.machine.cwd)?;
+    let address = context.machine.address(url, &context.machine.cwd)?;
     let url = address.to_string();
     let done = Registry::new(context.client, address).init(archives)?;
     let changed = matches!(done, Init::Made(_));

@@ -26,7 +26,7 @@ pub(super) struct Target {
     /// Its name in the scope's lockfile, if the copies are that skill's.
     pub pinned: Option<Name>,
     pub recipe: Recipe,
-    /// Its package lock as it was found.
+    /// The package lock beside the manifest, as it was found.
     pub saved_lock: Option<PackageLock>,
     /// `None` unless packages were inferred for it.
     pub offers: Option<Vec<Offer>>,
@@ -91,7 +91,7 @@ pub(super) fn find(
         targets.push(Target {
             name,
             pinned: pinned_name(project, environments, &copies[0])?,
-            saved_lock: lock.clone(),
+            saved_lock: environments.saved_lock(&copies[0]),
             recipe: Recipe {
                 added: environments.added(&copies[0]),
                 lock,

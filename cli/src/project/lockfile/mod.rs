@@ -54,9 +54,16 @@ impl Lockfile {
         })
     }
 
-    /// The pins of a lockfile that the user has named, which may be a pipe.
-    pub(crate) fn load_other(path: &Path) -> Result<Pins> {
-        Ok(Self::parse(TextFile::read_named(path, Code::BadLockfile)?)?.pins)
+    /// The pins of a lockfile that is not the scope's.
+    pub(crate) fn pins_in(file: TextFile) -> Result<Pins> {
+        Ok(Self::parse(file)?.pins)
+    }
+
+    /// The number of the line that has a skill's name.
+    pub(crate) fn line_of(&self, name: &Name) -> Option<usize> {
+        let wanted = format!("name = \"{name}\"");
+        let mut lines = self.file.text.as_ref()?.lines();
+        Some(lines.position(|line| line == wanted)? + 1)
     }
 
     /// Reads both sides of a merge conflict. Where both pin a skill, the lockfile gets the higher
@@ -120,6 +127,7 @@ impl Lockfile {
         let features = Features {
             needs_format_2: is_for_later_version
                 || !package_locks.is_empty()
+                || manifest.policy.is_some()
                 || !manifest.added.is_empty()
                 || !manifest.settings.names().is_empty()
                 || pins

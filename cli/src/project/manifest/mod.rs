@@ -21,6 +21,7 @@ pub(crate) use settings::{PatchPath, Settings};
 use self::requirement::Entry;
 use super::ProjectError;
 use super::errors::{ManifestError, ManifestFault};
+use super::policy::Rules;
 use crate::agents::{Agent, Layout};
 use crate::skill::packages::Added;
 use crate::system::text::TextFile;
@@ -30,7 +31,14 @@ use crate::system::{Code, Result};
 pub(crate) const BUILTIN: &str = "builtin";
 
 /// The top-level keys that count in any manifest.
-const SHARED_KEYS: [&str; 5] = ["agents", "roots", "gitignore", "registry", "skills"];
+const SHARED_KEYS: [&str; 6] = [
+    "agents",
+    "roots",
+    "gitignore",
+    "registry",
+    "skills",
+    "policy",
+];
 /// Those that count only in the user's, because a project may come from a stranger.
 const USER_KEYS: [&str; 5] = [
     "credentials",
@@ -59,6 +67,7 @@ pub struct Contents {
     pub(crate) added: BTreeMap<Name, Added>,
     #[serde(skip)]
     pub(crate) settings: Settings,
+    pub(crate) policy: Option<Rules>,
     /// For each host, the variable that holds its token.
     pub credentials: BTreeMap<String, String>,
     pub(crate) mirrors: Mirrors,
@@ -175,10 +184,9 @@ impl Manifest {
     }
 
     pub(super) fn unknown_keys(&self) -> Vec<String> {
-        let is_known = |key: &str| SHARED_KEYS.contains(&key) || USER_KEYS.contains(&key);
         self.keys
             .iter()
-            .filter(|key| !is_known(key))
+            .filter(|key| !is_key(key))
             .cloned()
             .collect()
     }
@@ -236,6 +244,11 @@ impl Contents {
         }
         Ok(())
     }
+}
+
+/// Whether a manifest may have `key` at its top.
+pub(super) fn is_key(key: &str) -> bool {
+    SHARED_KEYS.contains(&key) || USER_KEYS.contains(&key)
 }
 
 pub(crate) fn check_registry_name(name: &str) -> Result<(), ProjectError> {

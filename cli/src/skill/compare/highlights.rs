@@ -10,7 +10,7 @@ use skillpkg_index_format::archive::entry_file;
 use skillpkg_index_format::frontmatter::Frontmatter;
 
 use super::{ChangedFile, FileChange, Side};
-use crate::skill::packages::script_block;
+use crate::skill::packages::{carried, script_block};
 
 const SCRIPT_EXTENSIONS: [&str; 11] = [
     "py", "js", "mjs", "cjs", "ts", "sh", "bash", "ps1", "rb", "bat", "cmd",
@@ -136,7 +136,7 @@ pub(super) fn of_file(file: &ChangedFile) -> Vec<Highlight> {
                 });
             }
         }
-    } else if PACKAGE_FILES.contains(&name) {
+    } else if PACKAGE_FILES.contains(&name) || file.path == carried::ADDED_FILE {
         highlights.push(Highlight::Requirements {
             path: path(),
             change: file.change(),

@@ -36,6 +36,19 @@ impl Added {
         ]
     }
 
+    /// Both lists. Where they name one package, that of `stronger` counts.
+    pub(crate) fn overridden_by(mut self, stronger: &Self) -> Self {
+        self.python
+            .retain(|own| stronger.python.iter().all(|it| it.name() != own.name()));
+        self.node
+            .retain(|own| stronger.node.iter().all(|it| it.name != own.name));
+        self.bins.retain(|own| !stronger.bins.contains(own));
+        self.python.extend(stronger.python.iter().cloned());
+        self.node.extend(stronger.node.iter().cloned());
+        self.bins.extend(stronger.bins.iter().cloned());
+        self
+    }
+
     /// Adds what `more` has, and this has not.
     pub(crate) fn extend(&mut self, more: &Self) {
         fn append<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {

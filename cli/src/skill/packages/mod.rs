@@ -6,6 +6,7 @@
 //! changes, every environment of that kind is built again.
 
 mod added;
+pub(crate) mod carried;
 mod errors;
 mod lock;
 mod node;
@@ -114,6 +115,11 @@ impl Declared {
             files,
         };
         let mut shared = PythonNeed::default();
+        let carried = carried::read_added(skill, files).unwrap_or_else(|fault| {
+            shared.requirements.faults.push(fault);
+            Added::default()
+        });
+        let added = &carried.overridden_by(added);
         let mut script_files = Vec::new();
         if top.has("scripts") && top.path("scripts").is_dir() {
             match sorted_names(&top.path("scripts")) {

@@ -13,7 +13,8 @@ use serde_json::Value;
 use skillpkg_index_format::Digest;
 
 use super::requirements_file::logical_lines;
-use super::{ChosenBy, Declared, NodeNeed, PythonNeed, Requirements};
+use super::{ChosenBy, Declared, NodeNeed, PythonNeed, Requirements, leading_name, normalize_name};
+use crate::skill::imports::Ecosystem;
 use crate::system::paths::with_slashes;
 
 const HEADER: &str = "# Written by `skillpkg setup --lock`. Commit this file.";
@@ -173,6 +174,25 @@ impl PackageLock {
         }
         versions
     }
+
+    /// Each package that it pins, with its version.
+    pub(crate) fn packages(&self) -> BTreeSet<(Ecosystem, String, String)> {
+        let mut packages = BTreeSet::new();
+        for (path, text) in &self.files {
+            for (name, version) in pinned_versions(text) {
+                packages.insert(if path.ends_with(".json") {
+                    (Ecosystem::Node, name, version)
+                } else {
+                    (
+                        Ecosystem::Python,
+                        normalize_name(leading_name(&name)),
+                        version,
+                    )
+                });
+            }
+        }
+        packages
+    }
 }
 
 /// The name and version of each package in a `package-lock.json` or a requirements file.
@@ -186,10 +206,10 @@ fn pinned_versions(text: &str) -> Vec<(String, String)> {
     };
     let packages = lock["packages"].as_object().into_iter().flatten();
     let pins = packages.filter_map(|(path, package)| {
-        Some((
-            path.rsplit_once("node_modules/")?.1,
-            package["version"].as_str()?,
-        ))
+        let (_, folder) = path.rsplit_once("node_modules/")?;
+        // One that is installed under an alias has its own name too.
+        let name = package["name"].as_str().unwrap_or(folder);
+        Some((name, package["version"].as_str()?))
     });
     pins.map(owned).collect()
 }

@@ -1,6 +1,7 @@
 //! The registries of a scope, in the order in which they are tried.
 
 mod errors;
+pub(crate) mod notes;
 mod rules;
 
 use std::path::Path;
@@ -16,22 +17,10 @@ use crate::project::manifest::{BUILTIN, RegistryEntry};
 use crate::project::{Context, Project, Scope};
 use crate::system::paths::portable;
 use crate::system::words::similar;
-use crate::system::{Diagnostics, Error, Machine, Result, ScopeKind, Subject};
+use crate::system::{Diagnostics, Error, Result, ScopeKind, Subject};
 
 /// How many search hits are looked through for a name close to a mistyped one.
 const SUGGESTION_HITS: usize = 50;
-
-/// Reads an address in which `~` is the home folder.
-pub(crate) fn address(
-    machine: &Machine,
-    text: &str,
-    base: &Path,
-) -> skillpkg_registry::Result<Address> {
-    if text.starts_with('~') {
-        return Address::parse(&machine.expand(text, base).to_string_lossy(), base);
-    }
-    Address::parse(text, base)
-}
 
 /// How the manifest of `scope` spells an address, which was given as `typed`. A path moves with a
 /// project if it is inside it or was typed as a relative one, so teammates on any system can use it.
@@ -150,10 +139,13 @@ impl<'a> Registries<'a> {
     }
 
     fn address_of(&self, entry: &RegistryEntry, base: &Path) -> Result<Address, LookupError> {
-        address(self.context.machine, &entry.url, base).map_err(|cause| LookupError::BadAddress {
-            registry: entry.name.clone(),
-            cause,
-        })
+        self.context
+            .machine
+            .address(&entry.url, base)
+            .map_err(|cause| LookupError::BadAddress {
+                registry: entry.name.clone(),
+                cause,
+            })
     }
 
     fn configure(
@@ -211,7 +203,7 @@ impl<'a> Registries<'a> {
         if !typed.contains(['/', '\\', ':', '.']) && !machine.cwd.join(typed).exists() {
             return Err(self.unknown(typed).into());
         }
-        let address = address(machine, typed, &machine.cwd)?;
+        let address = machine.address(typed, &machine.cwd)?;
         if address.has_login() {
             diagnostics.note(LoginNotRecorded);
         }
@@ -232,6 +224,22 @@ impl<'a> Registries<'a> {
         }
         let first = self.iter().find(|first| first.origin != Origin::Builtin);
         Ok(first.ok_or(LookupError::NoneConfigured)?.name().to_owned())
+    }
+
+    /// The name of the registry in which to change the skill `name`: the one typed, or else the
+    /// first that has it.
+    pub(crate) fn holder_of(
+        &mut self,
+        name: &Name,
+        typed: Option<&str>,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<String> {
+        let chosen = self.choose_for_writing(typed, diagnostics)?;
+        if typed.is_some() {
+            return Ok(chosen);
+        }
+        let (first, _) = self.first_with(name)?.ok_or_else(|| self.not_found(name))?;
+        Ok(first.name().to_owned())
     }
 
     /// Drops all but the registry that the user typed.

@@ -2,7 +2,6 @@
 
 use skillpkg_registry::{Address, CanonicalAddress};
 
-use super::address;
 use crate::project::manifest::{Manifest, RegistryEntry};
 use crate::system::Machine;
 
@@ -15,7 +14,7 @@ impl UserRules {
         for entry in &user.registries {
             let has_rules = entry.signers.is_some() || entry.minimum_age.is_some();
             // An entry without a valid address is no place that a project could name.
-            if has_rules && let Ok(address) = address(machine, &entry.url, &machine.config_dir) {
+            if has_rules && let Ok(address) = machine.address(&entry.url, &machine.config_dir) {
                 rules.push((address.canonical(), entry.clone()));
             }
         }

@@ -126,7 +126,7 @@ impl Typed {
     }
 
     /// Its readings, now that the disk can be looked at. A skill's entry file stands for the skill.
-    pub(super) fn readings_on(&self, machine: &Machine) -> Vec<Source> {
+    pub(crate) fn readings_on(&self, machine: &Machine) -> Vec<Source> {
         let path = machine.expand(&self.text, &machine.cwd);
         let is_path = !matches!(self.likeliest(), Source::Git { .. });
         // The folder that it was typed in may have a name that is not UTF-8.

@@ -8,7 +8,6 @@ use crate::project::Context;
 use crate::project::lockfile::Pin;
 use crate::project::manifest::Source;
 use crate::sources::origin::OriginChange;
-use crate::sources::registries::address;
 use crate::sync::warnings::SyncWarning;
 use crate::sync::{ChangeKind, Prepared, SyncReport};
 use crate::system::paths::real;
@@ -55,10 +54,7 @@ fn outside_source(context: Context, pin: &Pin) -> Option<PathBuf> {
     let source = pin.source()?;
     let place = match source {
         _ if scope.kind == ScopeKind::User => return None,
-        Source::Git { url, .. } => address(machine, url, &scope.folder)
-            .ok()?
-            .path()?
-            .to_owned(),
+        Source::Git { url, .. } => machine.address(url, &scope.folder).ok()?.path()?.to_owned(),
         Source::Zip { location, .. } if location.contains("://") => return None,
         Source::Zip { location, .. } | Source::Dir { location } => {
             machine.expand(location, &scope.folder)

@@ -213,6 +213,8 @@ impl Conflict {
             .any(|refusal| matches!(refusal.reason, Reason::TooYoung(_)))
         {
             "to take a release now, run the command again with `--minimum-age 0`".to_owned()
+        } else if let Some(refusal) = unmet.refused.iter().find(|it| it.is_by_policy()) {
+            refusal.describe(machine).hints.join("; ")
         } else if unmet.usable.is_empty() {
             format!("`skillpkg info {name}` shows its releases")
         } else if let Some(asker) = asker {
@@ -280,8 +282,10 @@ impl Diagnostic for Conflict {
         for pin in &self.self_dependent {
             lines.push(format!("  {pin} requires another version of itself"));
         }
-        let mut refusals = self.unmet.iter().flat_map(|unmet| &unmet.refused);
-        let code = if refusals.any(Refusal::is_revocation) {
+        let refusals = || self.unmet.iter().flat_map(|unmet| &unmet.refused);
+        let code = if refusals().any(Refusal::is_by_policy) {
+            Code::Policy
+        } else if refusals().any(Refusal::is_revocation) {
             Code::Revoked
         } else {
             Code::Conflict

@@ -134,12 +134,14 @@ impl Resolver<'_> {
         }
     }
 
-    /// A skill of `conflict` that is locked to a revoked release, and is not yet known to be `stuck`.
+    /// A skill of `conflict` whose locked release is revoked or against a policy, and that is not yet
+    /// known to be `stuck`.
     fn revoked_pin_in(&self, conflict: &Conflict, stuck: &BTreeSet<Name>) -> Option<Name> {
         let names = conflict.unmet_skills().chain(conflict.skills());
         let mut pins = names.filter_map(|name| self.locked.get(name));
         let found = pins.find(|pin| {
-            !stuck.contains(&pin.name) && self.trust.pin(pin, Freshness::LastAccepted).is_revoked()
+            let verdict = self.trust.pin(pin, Freshness::LastAccepted);
+            !stuck.contains(&pin.name) && (verdict.is_revoked() || verdict.is_refused_by_policy())
         });
         found.map(|pin| pin.name.clone())
     }
@@ -222,8 +224,7 @@ pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result
     let wanted = wanted(skills, &Dependencies::new());
     let mut names = Vec::new();
     for (name, range) in &wanted {
-        let alone = Dependencies::from([(name.clone(), range.clone())]);
-        if closure(&alone, &pins).is_none() || pins.get(name) != locked.get(name) {
+        if !has_with_dependencies(&pins, name, range) || pins.get(name) != locked.get(name) {
             names.push(name.clone());
         }
     }
@@ -244,6 +245,20 @@ pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result
         return Ok(());
     }
     Err(SyncError::LockfileOutdated { path, names }.into())
+}
+
+/// The skills that the manifest asks for, and that the lockfile does not have as it asks.
+pub(crate) fn unlocked_skills(project: &Project) -> Vec<Name> {
+    let (skills, settings) = (&project.manifest.skills, &project.manifest.settings);
+    let pins = standing(skills, settings, &project.lockfile.pins, &Pins::new());
+    let mut wanted = wanted(skills, &Dependencies::new());
+    wanted.retain(|name, range| !has_with_dependencies(&pins, name, range));
+    wanted.into_keys().collect()
+}
+
+fn has_with_dependencies(pins: &Pins, name: &Name, range: &Range) -> bool {
+    let alone = Dependencies::from([(name.clone(), range.clone())]);
+    closure(&alone, pins).is_some()
 }
 
 fn has_patch_of_manifest(project: &Project, pin: &Pin) -> Result<bool> {
@@ -313,7 +328,7 @@ impl Search<'_> {
         stuck: &BTreeSet<Name>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Pins, ResolveError> {
-        let mut too_young = Vec::new();
+        let mut held_back = Vec::new();
         let mut offer = |name: &Name| {
             let when_revoked = if stuck.contains(name) {
                 WhenRevoked::KeepIfStuck
@@ -321,11 +336,11 @@ impl Search<'_> {
                 WhenRevoked::Refuse
             };
             let offer = self.offer(name, when_revoked, diagnostics)?;
-            too_young.extend(offer.too_young().cloned());
+            held_back.extend(offer.held_back().cloned());
             Ok(offer)
         };
         let pins = solver::solve(self.resolver.context.scope.kind, &self.wanted, &mut offer)?;
-        for refusal in too_young {
+        for refusal in held_back {
             if self.would_be_picked(&refusal, &pins) {
                 diagnostics.note(refusal);
             }

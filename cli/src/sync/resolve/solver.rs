@@ -36,10 +36,11 @@ pub(crate) struct Offer {
 }
 
 impl Offer {
-    /// The releases that only have to wait for `minimum-age`.
-    pub(crate) fn too_young(&self) -> impl Iterator<Item = &Refusal> {
+    /// The releases that only `minimum-age` or a policy keeps from being picked.
+    pub(crate) fn held_back(&self) -> impl Iterator<Item = &Refusal> {
         let refusals = self.withheld.iter().map(|(_, refusal)| refusal);
-        refusals.filter(|refusal| matches!(refusal.reason, Reason::TooYoung(_)))
+        refusals
+            .filter(|refusal| matches!(refusal.reason, Reason::TooYoung(_) | Reason::Policy { .. }))
     }
 }
 

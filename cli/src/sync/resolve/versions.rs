@@ -8,7 +8,7 @@
 //! | is allowed, and is the other side of a merge | second |
 //! | is allowed, or is locked and only too young | by version, highest first |
 //! | is locked and yanked | last |
-//! | is locked and revoked, and there is no way on without it | last |
+//! | is locked, is revoked or against a policy, and there is no way on without it | last |
 //! | is refused | not offered |
 //!
 //! A locked release that is kept is judged again as a pin, so none gets past its verdict here.
@@ -22,7 +22,8 @@ use crate::sources::registries::ConfiguredRegistry;
 use crate::system::Result;
 use crate::trust::{self, Reason, Refusal, Trust, Verdict};
 
-/// What happens when a skill that should move is locked to a revoked release.
+/// What happens when a skill that should move is locked to a release that is revoked or against a
+/// policy.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum WhenRevoked {
     /// If no other release fits, nothing is resolved.
@@ -99,7 +100,9 @@ fn order(releases: Vec<(Pin, Option<Refusal>)>, choice: &Choice) -> Offer {
         match refusal.reason {
             Reason::TooYoung(_) if is_locked => offer.candidates.push(pin),
             Reason::Yanked { .. } if is_locked => last_resort = Some(pin),
-            Reason::Revoked { .. } if is_locked && keeps_revoked => last_resort = Some(pin),
+            Reason::Revoked { .. } | Reason::Policy { .. } if is_locked && keeps_revoked => {
+                last_resort = Some(pin)
+            }
             _ => offer.withheld.push((pin, refusal)),
         }
     }

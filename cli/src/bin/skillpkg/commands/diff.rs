@@ -1,98 +1,87 @@
 use std::process::ExitCode;
 
+use serde::Serialize;
+use skillpkg::ops::Spec;
 use skillpkg::ops::diff::{Diff, diff};
-use skillpkg::ops::{Difference, FileDifference, Spec};
 use skillpkg::{Machine, Result};
-use skillpkg_index_format::Name;
 
+use crate::errors::ProgramError;
+use crate::review::{self, markdown};
 use crate::session::{Report, Session};
-use crate::terminal::{BOLD, CYAN, GREEN, PLAIN, RED, Terminal, YELLOW};
+use crate::terminal::{PLAIN, Terminal};
 
 /// Show your edits, or what changes between releases or lockfiles
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg diff pdf
   skillpkg diff pdf@2.0.1 pdf@2.0.4
-  git show main:skillpkg.lock > old.lock && skillpkg diff --from old.lock")]
+  skillpkg diff --from main --format markdown")]
 pub(crate) struct Args {
     /// NAME for your edits, NAME@VERSION to compare with the locked one, or two of those
     #[arg(value_name = "SPEC")]
     specs: Vec<String>,
-    /// Compare this older lockfile with the current one
-    #[arg(long, value_name = "OLD.lock")]
+    /// Compare an older lockfile, or the one at a git ref, with the current one
+    #[arg(long, value_name = "FILE|REF")]
     from: Option<String>,
+    /// What to print
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// For a terminal
+    Text,
+    /// For a pull request
+    Markdown,
 }
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        if self.format != Format::Text && session.wants_json() {
+            return Err(ProgramError::FormatWithJson.into());
+        }
         let specs = Spec::parse_all(&self.specs)?;
-        let from = self.from.map(|path| session.path(&path));
-        let report = diff(
-            session.context,
-            &specs,
-            from.as_deref(),
-            session.diagnostics,
-        )?;
-        session.finish(&report)
+        let from = self.from.as_deref();
+        let report = diff(session.context, &specs, from, session.diagnostics)?;
+        match self.format {
+            Format::Text => session.finish(&report),
+            Format::Markdown => session.finish(&AsMarkdown(report)),
+        }
     }
 }
 
 impl Report for Diff {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        show(terminal, &self.differences);
+        review::show(terminal, &self.differences);
+        review::show_notes(terminal, &self.notes);
         if self.differences.is_empty() && self.is_complete {
             terminal.status(&[(PLAIN, &"No differences")]);
         }
     }
 }
 
-/// Prints every skill's highlights, and then the files.
-pub(super) fn show(terminal: &mut Terminal, differences: &[Difference]) {
-    for difference in differences {
-        let Difference { name, from, to, .. } = difference;
-        terminal.stdout(&[(BOLD, &format!("{name} {from} -> {to}"))]);
-        for highlight in &difference.highlights {
-            terminal.stdout(&[(YELLOW, &format!("  ! {highlight}"))]);
-        }
-    }
-    for difference in differences {
-        for file in &difference.files {
-            show_file(terminal, &difference.name, file);
-        }
-    }
-}
+#[derive(Serialize)]
+struct AsMarkdown(Diff);
 
-fn show_file(terminal: &mut Terminal, name: &Name, file: &FileDifference) {
-    let heading = format!("\n{name}: {} {}", file.change, file.path);
-    let Some(patch) = &file.patch else {
-        return terminal.stdout(&[(BOLD, &format!("{heading} (binary)"))]);
-    };
-    terminal.stdout(&[(BOLD, &heading)]);
-    for line in patch.lines() {
-        let style = match line.chars().next() {
-            Some('+') => GREEN,
-            Some('-') => RED,
-            Some('@') => CYAN,
-            _ => PLAIN,
-        };
-        terminal.stdout(&[(style, &reveal(line))]);
-    }
-}
-
-/// A line with each character that a terminal would hide spelled out, for a reviewer to see.
-fn reveal(line: &str) -> String {
-    if line.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
-        return line.to_owned();
-    }
-    let mut shown = String::new();
-    for c in line.chars() {
-        let is_unprintable = c.escape_debug().to_string().starts_with("\\u");
-        let is_part_of_a_letter = matches!(c, '\u{300}'..='\u{1dff}' | '\u{fe0f}' | '\u{200d}');
-        if is_unprintable && !is_part_of_a_letter {
-            shown.extend(c.escape_unicode());
+impl Report for AsMarkdown {
+    fn print(&self, terminal: &mut Terminal, _: &Machine) {
+        let Diff {
+            differences,
+            notes,
+            is_complete,
+        } = &self.0;
+        if differences.is_empty() && !is_complete {
+            return;
+        }
+        let limit = if terminal.is_verbose() {
+            usize::MAX
         } else {
-            shown.push(c);
-        }
+            markdown::LIMIT
+        };
+        terminal.stdout(&[(
+            PLAIN,
+            &markdown::render(differences, notes, limit).trim_end(),
+        )]);
     }
-    shown
 }

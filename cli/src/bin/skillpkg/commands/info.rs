@@ -60,6 +60,7 @@ fn print_release(terminal: &mut Terminal, info: &ReleaseInfo) {
         .iter()
         .flat_map(|origin| [&origin.url, &origin.path, &origin.commit]);
     let mut fields = vec![
+        ("status", join(&release.deprecated)),
         ("registry", info.registry.clone()),
         ("versions", join(info.versions.iter().map(describe_version))),
         ("locked", join(&info.locked)),
@@ -68,7 +69,10 @@ fn print_release(terminal: &mut Terminal, info: &ReleaseInfo) {
             "signed by",
             join(info.signed_by.iter().map(describe_signer)),
         ),
-        ("license", join(&release.license)),
+        (
+            "license",
+            join(release.spdx.as_ref().or(release.license.as_ref())),
+        ),
         ("tags", join(&release.tags)),
     ];
     fields.extend(needs(
@@ -83,6 +87,12 @@ fn print_release(terminal: &mut Terminal, info: &ReleaseInfo) {
     ]);
     let title = format!("{} {}", release.name, release.version);
     print(terminal, &title, &release.description, fields);
+    if let Some(notes) = &release.notes {
+        terminal.stdout(&[(DIM, &"notes")]);
+        for line in notes.lines() {
+            terminal.stdout(&[(PLAIN, &format!("  {line}"))]);
+        }
+    }
 }
 
 fn print_source(terminal: &mut Terminal, info: &SourceInfo) {

@@ -1,9 +1,11 @@
 //! One file a command: its arguments, its one call, and the text of its report.
 
 mod agents;
+mod audit;
 mod cache;
 mod check;
 mod completions;
+mod deprecate;
 mod diff;
 mod disable;
 mod doctor;
@@ -66,6 +68,7 @@ pub(crate) enum Command {
     Search(search::Args),
     Info(info::Args),
     Verify(verify::Args),
+    Audit(audit::Args),
     Doctor(doctor::Args),
     Agents(agents::Args),
     Setup(setup::Args),
@@ -78,6 +81,7 @@ pub(crate) enum Command {
     Publish(publish::Args),
     Yank(yank::Args),
     Revoke(revoke::Args),
+    Deprecate(deprecate::Args),
     Registry(registry::Args),
     Import(import::Args),
     Cache(cache::Args),
@@ -134,6 +138,7 @@ impl Command {
                 | Publish(_)
                 | Yank(_)
                 | Revoke(_)
+                | Deprecate(_)
                 | Registry(_)
                 | Import(_)
                 | New(_)
@@ -164,6 +169,7 @@ impl Command {
             Self::Search(args) => args.run(session),
             Self::Info(args) => args.run(session),
             Self::Verify(args) => args.run(session),
+            Self::Audit(args) => args.run(session),
             Self::Doctor(args) => args.run(session),
             Self::Agents(args) => args.run(session),
             Self::Setup(args) => args.run(session),
@@ -177,6 +183,7 @@ impl Command {
             Self::Publish(args) => args.run(session),
             Self::Yank(args) => args.run(session),
             Self::Revoke(args) => args.run(session),
+            Self::Deprecate(args) => args.run(session),
             Self::Registry(args) => args.run(session),
             Self::Import(args) => args.run(session),
             Self::Cache(args) => args.run(session),

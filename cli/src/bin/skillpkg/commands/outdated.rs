@@ -4,23 +4,31 @@ use skillpkg::ops::outdated::{Outdated, OutdatedSkill, outdated};
 use skillpkg::{Machine, Result};
 use skillpkg_index_format::{Name, Status, Version};
 
+use crate::review;
 use crate::session::{Report, Session};
 use crate::terminal::{PLAIN, Terminal};
 use crate::width::brief;
 
-/// Show the skills that have newer versions, or were yanked or revoked
+/// Show the skills that have newer versions, or were yanked, revoked or deprecated
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  skillpkg outdated")]
+  skillpkg outdated
+  skillpkg outdated --exit-code")]
 pub(crate) struct Args {
     /// The skills to look at [default: all]
     #[arg(value_name = "NAME")]
     names: Vec<Name>,
+    /// Exit with 1 if any skill is listed
+    #[arg(long)]
+    exit_code: bool,
 }
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let report = outdated(session.context, &self.names, session.diagnostics)?;
+        if self.exit_code {
+            report.require_none(session.diagnostics);
+        }
         session.finish(&report)
     }
 }
@@ -32,6 +40,9 @@ impl Report for Outdated {
         }
         let rows: Vec<_> = self.skills.iter().map(row).collect();
         terminal.table(["Skill", "Locked", "Allowed", "Newest", "Source"], &rows);
+        for skill in &self.skills {
+            review::show_notes(terminal, &skill.notes);
+        }
     }
 }
 
@@ -46,6 +57,9 @@ fn row(skill: &OutdatedSkill) -> [String; 5] {
         (Status::Active, _) => {}
         (status, None) => source += &format!("  ({status})"),
         (status, Some(reason)) => source += &format!("  ({status}: {})", brief(reason, 80)),
+    }
+    if let Some(deprecation) = &skill.deprecated {
+        source += &format!("  ({})", brief(&deprecation.to_string(), 160));
     }
     [
         skill.name.to_string(),

@@ -3,6 +3,7 @@ use std::process::ExitCode;
 use skillpkg::ops::publish::{Bump, Outcome, Publish, PublishReport, publish};
 use skillpkg::{Machine, Result, plural, some_of};
 
+use crate::review;
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, GREEN, PLAIN, Terminal};
 
@@ -11,11 +12,15 @@ use crate::terminal::{BOLD, GREEN, PLAIN, Terminal};
 #[command(after_help = "Examples:
   skillpkg publish ./pdf --version 1.0.0
   skillpkg publish skills/ --bump patch --sign ~/.ssh/id_ed25519
-  skillpkg publish obra/superpowers --bump patch --keep-going")]
+  skillpkg publish obra/superpowers --bump patch --keep-going
+  skillpkg publish --from-lock --bump patch --dry-run --diff")]
 pub(crate) struct Args {
     /// A skill, a folder of skills, a zip or a repository
-    #[arg(value_name = "PATH", required = true)]
+    #[arg(value_name = "PATH", required_unless_present = "from_lock")]
     paths: Vec<String>,
+    /// Publish what this project pins, with its patches, aliases and packages
+    #[arg(long, conflicts_with_all = ["paths", "name"])]
+    from_lock: bool,
     /// Publish to this registry [default: the first configured]
     #[arg(long, value_name = "NAME|URL")]
     registry: Option<String>,
@@ -24,6 +29,12 @@ pub(crate) struct Args {
     /// Release the skills whose content changed, each under its next version
     #[arg(long, value_enum, conflicts_with = "version")]
     bump: Option<Part>,
+    /// Say what the new releases change [default: their sections of CHANGELOG.md]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    notes: Option<String>,
+    /// Show what the new releases change in the files
+    #[arg(long)]
+    diff: bool,
     /// Sign with this SSH key; for one in the agent, give its .pub file
     #[arg(long, value_name = "KEY")]
     sign: Option<String>,
@@ -48,6 +59,8 @@ impl Args {
                 Part::Minor => Bump::Minor,
                 Part::Major => Bump::Major,
             }),
+            notes: self.notes,
+            diff: self.diff,
             sign: self.sign.map(|key| session.path(&key)),
             force: self.force,
             confirm: session.confirm(),
@@ -68,6 +81,7 @@ enum Part {
 
 impl Report for PublishReport {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
+        review::show(terminal, self.differences.as_deref().unwrap_or_default());
         let with = |outcome| self.releases.iter().filter(move |it| it.outcome == outcome);
         let verb = if self.dry_run {
             "Would publish"

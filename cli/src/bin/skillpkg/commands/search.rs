@@ -46,11 +46,15 @@ impl Report for Found {
         let names = widest(self.skills.iter().map(|hit| hit.row.name.as_str()));
         let room = terminal.room(names + 22);
         let row = |hit: &Hit| {
+            let description = match &hit.row.deprecated {
+                Some(deprecation) => format!("({deprecation})"),
+                None => hit.row.description.clone(),
+            };
             [
                 hit.row.name.to_string(),
                 hit.row.version.to_string(),
                 hit.registry.clone(),
-                brief(&hit.row.description, room),
+                brief(&description, room),
             ]
         };
         let rows: Vec<_> = self.skills.iter().map(row).collect();

@@ -7,6 +7,7 @@ use skillpkg::{Age, Machine, Result};
 use skillpkg_index_format::Name;
 
 use super::setup::ThenSetup;
+use crate::review;
 use crate::session::{Report, Session};
 use crate::terminal::Terminal;
 
@@ -62,7 +63,8 @@ impl Args {
 
 impl Report for UpdateReport {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
-        super::diff::show(terminal, &self.differences);
+        review::show(terminal, &self.differences);
+        review::show_notes(terminal, &self.notes);
         self.sync.print(terminal, machine);
     }
 }

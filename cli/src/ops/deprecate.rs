@@ -1,0 +1,85 @@
+//! `deprecate`: retire a skill, which stays installable, and name its successor.
+
+use serde::Serialize;
+use skillpkg_index_format::{Deprecation, Name};
+
+use super::errors::DeprecateError;
+use crate::project::{Context, DryRun, Project};
+use crate::sources::registries::{LookupError, Registries};
+use crate::system::{Diagnostics, Result};
+
+pub struct Deprecate {
+    pub name: Name,
+    /// `None` takes a deprecation back.
+    pub deprecation: Option<Deprecation>,
+    /// The first that has the name, if `None`.
+    pub registry: Option<String>,
+    pub dry_run: DryRun,
+}
+
+#[derive(Serialize)]
+pub struct DeprecateReport {
+    pub name: Name,
+    pub deprecated: Option<Deprecation>,
+    pub changed: bool,
+    pub dry_run: bool,
+}
+
+pub fn deprecate(
+    context: Context,
+    request: Deprecate,
+    diagnostics: &mut Diagnostics,
+) -> Result<DeprecateReport> {
+    let Deprecate {
+        name, deprecation, ..
+    } = request;
+    let project = Project::load(context, diagnostics)?;
+    let mut registries = Registries::with_users(&project)?;
+    let target = registries.holder_of(&name, request.registry.as_deref(), diagnostics)?;
+    let target = registries.named(&target)?;
+    target.registry.require_writable()?;
+    let index = target.current(&name)?;
+    if index.is_empty() {
+        let registry = target.name().to_owned();
+        return Err(LookupError::NotInRegistry { name, registry }.into());
+    }
+    if let Some(deprecation) = &deprecation {
+        check(&name, deprecation, &registries)?;
+    }
+    let mut changed = index.deprecation() != deprecation.as_ref();
+    if request.dry_run == DryRun::No {
+        changed = target
+            .registry
+            .set_deprecation(&name, deprecation.as_ref())?;
+        // So that this machine need not wait to hear its own news.
+        target.registry.refresh_all(false)?;
+    }
+    Ok(DeprecateReport {
+        name,
+        deprecated: deprecation,
+        changed,
+        dry_run: request.dry_run == DryRun::Yes,
+    })
+}
+
+/// Everyone who has the skill will be told to use its successor, so that must be possible.
+fn check(name: &Name, deprecation: &Deprecation, registries: &Registries) -> Result<()> {
+    if deprecation.reason.trim().is_empty() {
+        return Err(DeprecateError::NoReason.into());
+    }
+    let Some(successor) = deprecation.successor.clone() else {
+        return Ok(());
+    };
+    if successor == *name {
+        return Err(DeprecateError::OwnSuccessor(successor).into());
+    }
+    let index = registries.first_with(&successor)?.map(|(_, index)| index);
+    let index = index.unwrap_or_default();
+    if index.latest().is_none() {
+        return Err(DeprecateError::NoSuccessor(successor).into());
+    }
+    if index.deprecation().is_some() {
+        return Err(DeprecateError::DeprecatedSuccessor(successor).into());
+    }
+    Ok(())
+}

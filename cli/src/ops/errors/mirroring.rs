@@ -1,0 +1,95 @@
+//! For `publish --from-lock` and `deprecate`.
+
+use skillpkg_index_format::{InvalidValue, Name, frontmatter};
+
+use crate::skill::packages::Fault;
+use crate::system::words::some_names;
+use crate::system::{Code, Diagnostic, Machine, Message};
+
+#[derive(Debug)]
+pub(crate) enum MirrorError {
+    BadName(InvalidValue),
+    Frontmatter(frontmatter::Error),
+    Packages(Fault),
+    LockOutOfDate(Name),
+}
+
+impl Diagnostic for MirrorError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::BadName(cause) => Message::new(Code::Usage, cause.to_string())
+                .hint("with `--from-lock`, `--skill` takes a name from the lockfile"),
+            Self::Frontmatter(cause) => Message::new(
+                Code::BadSkill,
+                format!("its frontmatter cannot be read: {cause}"),
+            )
+            .hint("correct the installed file, and save that with `skillpkg patch`"),
+            Self::Packages(fault) => Message::new(Code::BadSkill, fault.to_string())
+                .hint("correct the installed file, and save that with `skillpkg patch`"),
+            Self::LockOutOfDate(name) => {
+                let text = format!("the package lock of `{name}` is out of date");
+                let command = machine.command(&format!("setup {name} --lock"));
+                Message::new(Code::LockfileOutdated, text)
+                    .hint(format!("run {command}"))
+                    .skill(name)
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum MirrorNote {
+    FromTarget { names: Vec<Name>, registry: String },
+    UnknownLicense(Name),
+}
+
+impl Diagnostic for MirrorNote {
+    fn describe(&self, _: &Machine) -> Message {
+        match self {
+            Self::FromTarget { names, registry } => {
+                let names = some_names(names);
+                let text = format!("left out what comes from registry `{registry}` itself: {names}");
+                Message::new(Code::Notice, text)
+            }
+            Self::UnknownLicense(name) => {
+                Message::new(Code::Notice, format!("the licence of `{name}` is not known"))
+                    .hint("a policy with `licenses` refuses that; a patch can add `license:` to the frontmatter")
+                    .skill(name)
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum DeprecateError {
+    NoReason,
+    OwnSuccessor(Name),
+    NoSuccessor(Name),
+    DeprecatedSuccessor(Name),
+}
+
+impl Diagnostic for DeprecateError {
+    fn describe(&self, _: &Machine) -> Message {
+        match self {
+            Self::NoReason => Message::new(Code::Usage, "the reason is empty")
+                .hint("say why, for those who have the skill installed"),
+            Self::OwnSuccessor(name) => {
+                Message::new(Code::Usage, format!("`{name}` cannot be its own successor"))
+                    .hint("to retire one release, use `skillpkg yank`")
+            }
+            Self::NoSuccessor(name) => {
+                let text = format!("no configured registry has a release of `{name}` to use");
+                Message::new(Code::NotFound, text)
+                    .hint("publish it first")
+                    .skill(name)
+            }
+            Self::DeprecatedSuccessor(name) => {
+                Message::new(Code::Conflict, format!("`{name}` is deprecated too"))
+                    .hint(format!(
+                        "`skillpkg info {name}` shows what to use in its place"
+                    ))
+                    .skill(name)
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Finding the licence files of a skill, and of the repository around it.
+
+use skillpkg_index_format::RECEIPT_FILE;
+use skillpkg_registry::checkout;
+
+use super::Package;
+use super::folder::{Folder, LineEndings};
+use super::tree::{Node, SourceTree, follow, join, parent, read_all};
+use crate::skill::license::{self, LicenseFiles, is_license_file};
+use crate::system::Result;
+use crate::system::paths::real;
+use crate::system::text::MAX_BYTES;
+
+/// The terms of the nearest folder above a skill that has any.
+#[derive(Default)]
+pub(crate) struct OuterTerms {
+    pub licenses: LicenseFiles,
+    /// `NOTICE`, which the Apache licence wants passed on with it.
+    pub notices: LicenseFiles,
+}
+
+impl Package {
+    /// Its licence as an SPDX expression, if that is known.
+    pub(crate) fn license(&self) -> Result<Option<String>> {
+        let stated = self.skill.head.license.as_deref();
+        let mut files = LicenseFiles::new();
+        if stated.and_then(license::parse).is_none() {
+            for (path, file) in self.file_names()? {
+                if is_license_file(path.as_str()) {
+                    files.insert(path.to_string(), self.fetch_and_read(&file)?);
+                }
+            }
+        }
+        if files.is_empty() && stated.is_none() {
+            files = self.outer_terms()?.licenses;
+        }
+        Ok(license::identify(stated, &files))
+    }
+
+    pub(crate) fn outer_terms(&self) -> Result<OuterTerms> {
+        // An installed copy is not the work of the project that it is in.
+        if self
+            .on_disk()
+            .is_some_and(|it| it.join(RECEIPT_FILE).exists())
+        {
+            return Ok(OuterTerms::default());
+        }
+        for folder in std::iter::successors(parent(&self.folder), |it| parent(it)) {
+            if let Some(terms) = terms_in(&*self.opened().tree, folder)? {
+                return Ok(terms);
+            }
+        }
+        if let Some(source) = self.source_on_disk().map(|it| real(&it))
+            && let Some(top) = checkout::top(&source)
+        {
+            let above = source.ancestors().skip(1);
+            for folder in above.take_while(|folder| folder.starts_with(top)) {
+                let tree = Folder::open(folder, LineEndings::AsCommitted)?;
+                if let Some(terms) = terms_in(&tree, "")? {
+                    return Ok(terms);
+                }
+            }
+        }
+        Ok(OuterTerms::default())
+    }
+}
+
+fn terms_in(tree: &dyn SourceTree, folder: &str) -> Result<Option<OuterTerms>> {
+    let licenses = read_files(tree, folder, is_license_file)?;
+    if licenses.is_empty() {
+        return Ok(None);
+    }
+    let is_notice = |name: &str| ["NOTICE", "NOTICE.md", "NOTICE.txt"].contains(&name);
+    let notices = read_files(tree, folder, is_notice)?;
+    Ok(Some(OuterTerms { licenses, notices }))
+}
+
+fn read_files(
+    tree: &dyn SourceTree,
+    folder: &str,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Result<LicenseFiles> {
+    let mut files = LicenseFiles::new();
+    for (name, _) in tree.list(folder)? {
+        if is_wanted(&name)
+            && let Ok((file, Node::File { .. })) = follow(tree, &join(folder, &name))
+        {
+            tree.fetch(std::slice::from_ref(&file))?;
+            files.insert(name, read_all(tree, &file, MAX_BYTES)?);
+        }
+    }
+    Ok(files)
+}

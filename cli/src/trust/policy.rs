@@ -1,0 +1,286 @@
+//! What the policies say of one skill. It is a pure function of what is known about that.
+//!
+//! | rule | a release | a built-in one | a skill from a source |
+//! |---|---|---|---|
+//! | `sources` | its registry's address | `builtin` | its address |
+//! | `deny` | its name, and any alias | the same | the same |
+//! | `licenses` | as its index line says | the same | as its files say |
+//! | `signers` | its signatures | passes | fails |
+//! | `minimum-age` | since it was published | passes | since its commit; with none it fails |
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use skillpkg_index_format::{Name, Release, Version};
+use skillpkg_registry::Address;
+
+use super::errors::{Doubt, Reason, Refusal, SignatureFault, Waiting};
+use super::verdict::{Verdict, signature_fault, wait_since};
+use crate::project::policy::{Policy, SkillPattern};
+use crate::skill::license;
+use crate::sources::facts::Facts;
+use crate::system::words::some_of;
+use crate::system::{Code, Diagnostic, Error, Machine, Message};
+
+pub(super) struct Skill<'a> {
+    pub name: &'a Name,
+    pub authors_name: &'a str,
+    pub version: &'a Version,
+    /// `None` for a copy that no lockfile has. Its receipt tells only its name and version.
+    pub origin: Option<Origin<'a>>,
+}
+
+pub(super) struct Origin<'a> {
+    pub address: &'a Address,
+    pub is_bundle: bool,
+    pub details: Details<'a>,
+}
+
+pub(super) enum Details<'a> {
+    /// A release that could be pinned. Its signature is checked once it is.
+    Candidate(&'a Release),
+    Release(&'a Release),
+    Source(&'a Facts),
+    /// A source that has not been read, with the reason if that was tried.
+    UnreadSource(Option<&'a Error>),
+    /// A release that the index at hand does not have.
+    Unlisted,
+}
+
+/// A rule that a skill breaks.
+#[derive(Debug, Clone)]
+pub(crate) struct Violation {
+    file: PathBuf,
+    rule: Rule,
+}
+
+#[derive(Debug, Clone)]
+enum Rule {
+    Sources {
+        address: String,
+        allowed: Vec<String>,
+    },
+    Deny(SkillPattern),
+    Licenses {
+        found: Option<String>,
+        allowed: Vec<String>,
+    },
+    /// `None` for a skill from a source.
+    Signers(Option<SignatureFault>),
+    /// `None` for a skill that has no date.
+    MinimumAge(Option<Waiting>),
+}
+
+/// Whether `policy` has a rule for which a source must be read.
+pub(super) fn needs_facts(policy: &Policy) -> bool {
+    let rules = &policy.rules;
+    !rules.deny.is_empty() || rules.licenses.is_some() || policy.minimum_age().is_some()
+}
+
+/// A refusal for each rule that `skill` breaks. With none, there may be a doubt.
+pub(super) fn judge(policies: &[Policy], skill: &Skill, now: Timestamp) -> Vec<Verdict> {
+    let mut verdicts = Vec::new();
+    for policy in policies {
+        let rules = [
+            skill
+                .origin
+                .as_ref()
+                .and_then(|it| sources(policy, it.address)),
+            deny(policy, skill),
+            skill.origin.as_ref().and_then(|it| licenses(policy, it)),
+            skill.origin.as_ref().and_then(|it| signers(policy, it)),
+            skill.origin.as_ref().and_then(|it| age(policy, it, now)),
+        ];
+        for rule in rules.into_iter().flatten() {
+            let reason = Reason::Policy {
+                violation: Box::new(Violation::new(policy, rule)),
+                remedy: None,
+            };
+            let refusal = Refusal::new(skill.name, skill.version, reason);
+            verdicts.push(Verdict::Refused(refusal));
+        }
+    }
+    if verdicts.is_empty()
+        && let Some(cause) = policies.iter().find_map(|it| missing_details(it, skill))
+    {
+        let doubt = Doubt::of_policy(skill.name, skill.version, cause);
+        verdicts.push(Verdict::Unknown(doubt));
+    }
+    verdicts
+}
+
+/// Fails if a policy allows nothing from `address`, so that there is no need to go there.
+pub(crate) fn check_address(policies: &[Policy], address: &Address) -> Result<(), Violation> {
+    for policy in policies {
+        if let Some(rule) = sources(policy, address) {
+            return Err(Violation::new(policy, rule));
+        }
+    }
+    Ok(())
+}
+
+fn sources(policy: &Policy, address: &Address) -> Option<Rule> {
+    if policy.allows_source(address) {
+        return None;
+    }
+    Some(Rule::Sources {
+        address: address.to_string(),
+        allowed: policy.rules.sources.clone().unwrap_or_default(),
+    })
+}
+
+fn deny(policy: &Policy, skill: &Skill) -> Option<Rule> {
+    let mut names = vec![skill.name.as_str(), skill.authors_name];
+    let mut versions = vec![skill.version];
+    if let Some(Details::Source(facts)) = skill.origin.as_ref().map(|it| &it.details) {
+        names.extend(facts.name.iter().map(Name::as_str));
+        versions.push(&facts.version);
+    }
+    let matches = |pattern: &&SkillPattern| {
+        let has_version = |name: &&str| versions.iter().any(|it| pattern.matches(name, it));
+        names.iter().any(has_version)
+    };
+    policy
+        .rules
+        .deny
+        .iter()
+        .find(matches)
+        .cloned()
+        .map(Rule::Deny)
+}
+
+fn licenses(policy: &Policy, origin: &Origin) -> Option<Rule> {
+    let allowed = policy.rules.licenses.as_ref()?;
+    let stated = match origin.details {
+        Details::Candidate(release) | Details::Release(release) => {
+            release.spdx.as_ref().or(release.license.as_ref())
+        }
+        Details::Source(facts) => facts.license.as_ref(),
+        Details::UnreadSource(_) | Details::Unlisted => return None,
+    };
+    let found = stated.and_then(|text| license::parse(text));
+    // Nothing of a bundle is installed, so it need not have a licence.
+    if origin.is_bundle && found.is_none() {
+        return None;
+    }
+    if let Some(found) = &found
+        && found.evaluate(|needed| allowed.iter().any(|it| it.has(needed)))
+    {
+        return None;
+    }
+    Some(Rule::Licenses {
+        found: found.map(|it| it.to_string()),
+        allowed: allowed.iter().map(|it| it.0.to_string()).collect(),
+    })
+}
+
+fn signers(policy: &Policy, origin: &Origin) -> Option<Rule> {
+    let allowed = policy.rules.signers.as_ref()?;
+    match origin.details {
+        _ if is_builtin(origin) => None,
+        Details::Release(release) => Some(Rule::Signers(Some(signature_fault(release, allowed)?))),
+        Details::Source(_) | Details::UnreadSource(_) => Some(Rule::Signers(None)),
+        Details::Candidate(_) | Details::Unlisted => None,
+    }
+}
+
+fn age(policy: &Policy, origin: &Origin, now: Timestamp) -> Option<Rule> {
+    let age = policy.minimum_age()?;
+    let date = match origin.details {
+        _ if is_builtin(origin) => return None,
+        Details::Candidate(release) | Details::Release(release) => Some(release.published),
+        Details::Source(facts) => facts.committed,
+        Details::UnreadSource(_) | Details::Unlisted => return None,
+    };
+    match date {
+        Some(date) => Some(Rule::MinimumAge(Some(wait_since(date, age, now)?))),
+        None => Some(Rule::MinimumAge(None)),
+    }
+}
+
+/// A built-in release is part of the program, and is trusted as far as that is.
+fn is_builtin(origin: &Origin) -> bool {
+    origin.address.is_within(&Address::builtin())
+}
+
+/// Why some rule of `policy` could not be applied, if one could not.
+fn missing_details(policy: &Policy, skill: &Skill) -> Option<Error> {
+    let rules = &policy.rules;
+    let needs_index =
+        rules.licenses.is_some() || rules.signers.is_some() || policy.minimum_age().is_some();
+    match skill.origin.as_ref()?.details {
+        Details::UnreadSource(cause) if needs_facts(policy) => {
+            Some(cause.cloned().unwrap_or_else(|| NotLookedUp.into()))
+        }
+        Details::Unlisted if needs_index => Some(NotLookedUp.into()),
+        _ => None,
+    }
+}
+
+#[derive(Debug)]
+struct NotLookedUp;
+
+impl Diagnostic for NotLookedUp {
+    fn describe(&self, machine: &Machine) -> Message {
+        Message::new(Code::Unverified, "this machine has not looked it up").hint(format!(
+            "run {} when you are online",
+            machine.command("verify")
+        ))
+    }
+}
+
+impl Violation {
+    fn new(policy: &Policy, rule: Rule) -> Self {
+        let file = policy.file.clone();
+        Self { file, rule }
+    }
+
+    /// What follows a skill's name in a sentence.
+    pub(super) fn predicate(&self, machine: &Machine) -> Message {
+        let (key, why) = match &self.rule {
+            Rule::Sources { address, .. } => ("sources", format!("it comes from {address}")),
+            Rule::Deny(pattern) => ("deny", format!("it matches `{pattern}`")),
+            Rule::Licenses { found, .. } => {
+                let found = found.as_deref().unwrap_or("not known");
+                ("licenses", format!("its licence is {found}"))
+            }
+            Rule::Signers(Some(fault)) => ("signers", format!("it {}", fault.describe())),
+            Rule::Signers(None) => ("signers", "only a registry's release can be signed".into()),
+            Rule::MinimumAge(Some(waiting)) => {
+                let (age, until) = (&waiting.age, waiting.end());
+                ("minimum-age", format!("it is not {age} old until {until}"))
+            }
+            Rule::MinimumAge(None) => ("minimum-age", "its source has no date".into()),
+        };
+        let file = machine.show(&self.file);
+        let text = format!("is not allowed by `{key}` in {file}: {why}");
+        Message::new(Code::Policy, text)
+            .hint(self.hint(&file))
+            .path(&self.file)
+    }
+
+    fn hint(&self, file: &str) -> String {
+        match &self.rule {
+            Rule::Licenses { found: None, .. } => {
+                "its author can name one in its frontmatter, such as `license: MIT`".to_owned()
+            }
+            Rule::Sources { allowed, .. } | Rule::Licenses { allowed, .. }
+                if !allowed.is_empty() =>
+            {
+                format!("that policy allows {}", some_of(allowed))
+            }
+            Rule::Signers(_) => {
+                "one of those signers must release it with `skillpkg publish --sign KEY`".to_owned()
+            }
+            _ => format!("no flag overrides a policy; ask whoever looks after {file}"),
+        }
+    }
+}
+
+impl Diagnostic for Violation {
+    fn describe(&self, machine: &Machine) -> Message {
+        let mut message = self.predicate(machine);
+        message.text.insert_str(0, "that skill ");
+        message
+    }
+}
