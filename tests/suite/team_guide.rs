@@ -1,75 +1,6 @@
-//! The team guide's `console` blocks are what the program prints. `UPDATE_DOCS=1` rewrites the output
-//! that differs.
-
-use regex::Regex;
+//! The team guide's `console` blocks are what the program prints.
 
 use crate::support::*;
-
-const PAGE: &str = "docs/team-guide.md";
-const PROMPT: &str = "\n$ ";
-
-struct Guide {
-    page: String,
-    /// How many of its bytes have been followed.
-    done: usize,
-}
-
-impl Guide {
-    fn open() -> Self {
-        let page = std::fs::read_to_string(checkout().join(PAGE)).unwrap();
-        Self { page, done: 0 }
-    }
-
-    /// Runs the next commands, up to and including `last`.
-    #[track_caller]
-    fn follow_to(&mut self, user: &User, last: &str) {
-        while self.follow_one(user) != last {}
-    }
-
-    /// Runs the next command, and gives it.
-    #[track_caller]
-    fn follow_one(&mut self, user: &User) -> String {
-        let find = |text: &str, from: usize| Some(from + self.page[from..].find(text)?);
-        let start = find(PROMPT, self.done).unwrap() + PROMPT.len();
-        let middle = find("\n", start).unwrap();
-        let ends = [find(PROMPT, middle), find("\n```", middle)];
-        let end = ends.into_iter().flatten().min().unwrap();
-
-        let command = self.page[start..middle].to_owned();
-        let printed = output_of(user, &command);
-        if steady(&printed) != steady(&self.page[middle..end]) {
-            let may_rewrite = std::env::var_os("UPDATE_DOCS").is_some();
-            assert!(may_rewrite, "{PAGE}: `{command}` printed:\n{printed}");
-            self.page
-                .replace_range(middle..end, format!("\n{printed}").trim_end());
-            write(checkout().join(PAGE), &self.page);
-        }
-        self.done = middle;
-        command
-    }
-}
-
-fn output_of(user: &User, command: &str) -> String {
-    let printed = match command.split_once(' ').unwrap() {
-        ("skillpkg", line) => {
-            let run = user.run(line);
-            as_on_unix(&format!("{}{}", run.stdout, run.stderr))
-        }
-        ("git", line) => {
-            let mut git = user.command(program("git"));
-            Run::of(git.args(line.split(' '))).ok().stdout.clone()
-        }
-        ("cat", path) => user.read(path),
-        _ => panic!("cannot run {command}"),
-    };
-    printed.replace(user.outside("").to_str().unwrap(), "/")
-}
-
-/// The output without durations, the names of backups, and spaces at the ends of lines.
-fn steady(output: &str) -> String {
-    let varying = Regex::new(r"(?m) in [\d.]+ ?m?s$|backups/[\w-]+| +$").unwrap();
-    varying.replace_all(output.trim(), "").into_owned()
-}
 
 fn publish_review(user: &User, version: &str, checklist: &str) {
     user.skill("review", version)
@@ -144,12 +75,14 @@ fn choose_and_link(guide: &mut Guide, user: &User) {
 
 #[test]
 fn the_docs_show_what_each_command_prints() {
-    let (mut guide, user) = (Guide::open(), User::new().on_machine("home/you"));
-    let user = user.in_project("home/you/shop");
+    let mut guide = Guide::open("docs/team-guide.md");
+    let user = User::new()
+        .on_machine("home/you")
+        .in_project("home/you/shop");
     user.run("registry init ../team.git").ok();
     user.run("registry add team ../team.git").ok();
     patch_and_update(&mut guide, &user);
     alias_and_bundle(&mut guide, &user);
     choose_and_link(&mut guide, &user);
-    assert!(!guide.page[guide.done..].contains(PROMPT));
+    guide.finish();
 }

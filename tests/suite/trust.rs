@@ -473,3 +473,20 @@ fn a_revoked_copy_in_an_outside_root_is_named_with_a_command_that_replaces_it() 
     user.run(&suggested_command(&report, "--root")).ok();
     assert_eq!(user.ls("../outside"), "pdf-1.0.0");
 }
+
+#[test]
+fn a_key_signs_however_a_ci_system_or_an_editor_saved_it() {
+    let user = User::with_registry();
+    let public = ssh_key(&user, "key");
+    user.append("skillpkg.toml", &format!("signers = ['{public}']\n"));
+    let key = user.read("../key");
+    for (name, saved) in [
+        ("bare", key.trim_end().to_owned()),
+        ("windows", format!("\u{feff}{}", key.replace('\n', "\r\n"))),
+    ] {
+        user.write("../key", &saved);
+        user.skill(name, "1.0.0").publish_with("--sign ../key").ok();
+        user.run(&format!("install {name}")).ok();
+        assert_eq!(user.read("../key"), saved);
+    }
+}

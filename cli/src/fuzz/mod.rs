@@ -8,6 +8,7 @@
 
 mod archives;
 mod changes;
+mod governance;
 mod instructions;
 mod packages;
 mod patches;
@@ -40,6 +41,7 @@ pub struct Target {
 pub const TARGETS: &[Target] = &[
     archives::TARGET,
     changes::TARGET,
+    governance::TARGET,
     instructions::TARGET,
     packages::TARGET,
     patches::TARGET,

@@ -51,6 +51,8 @@ pub struct Machine {
     pub(crate) profile: Profile,
     search_path: Option<OsString>,
     scope_flags: String,
+    /// Each `--policy` of this run, for a hint. The paths are whole, so it works in any folder.
+    pub(crate) policy_flags: String,
 }
 
 impl Machine {
@@ -64,6 +66,7 @@ impl Machine {
             cwd,
             profile,
             scope_flags: String::new(),
+            policy_flags: String::new(),
         }
     }
 
@@ -95,8 +98,10 @@ impl Machine {
             self.scope_flags += &format!(" --root {}", shell_word(root));
         }
         for file in policies {
-            self.scope_flags += &format!(" --policy {}", shell_word(file));
+            let path = self.expand(file, &self.cwd);
+            self.policy_flags += &format!(" --policy {}", shell_word(&path.to_string_lossy()));
         }
+        self.scope_flags += &self.policy_flags;
         self
     }
 

@@ -118,7 +118,10 @@ impl Diagnostic for Refusal {
             Reason::Revoked { reason, remedy } => {
                 let reason = reason.as_deref().unwrap_or("no reason given");
                 Message {
-                    hints: remedy.iter().map(|remedy| remedy.hint(name)).collect(),
+                    hints: remedy
+                        .iter()
+                        .map(|remedy| remedy.hint(name, machine))
+                        .collect(),
                     ..says(Code::Revoked, format!("was revoked: {reason}"))
                 }
             }
@@ -133,7 +136,7 @@ impl Diagnostic for Refusal {
                 message.text.insert_str(0, &format!("`{name}` {version} "));
                 message
                     .hints
-                    .extend(remedy.iter().map(|remedy| remedy.hint(name)));
+                    .extend(remedy.iter().map(|remedy| remedy.hint(name, machine)));
                 message
             }
             Reason::BadSignature { registry, fault } => says(Code::BadSignature, fault.describe())
@@ -185,8 +188,8 @@ impl SignatureFault {
 }
 
 impl Remedy {
-    fn hint(&self, name: &Name) -> String {
-        let flag = self.scope.flag();
+    fn hint(&self, name: &Name, machine: &Machine) -> String {
+        let flag = format!("{}{}", self.scope.flag(), machine.policy_flags);
         match &self.step {
             Step::Install => format!("`skillpkg install{flag}` replaces or removes this copy"),
             Step::Update {
@@ -251,7 +254,10 @@ impl Diagnostic for Concern {
                     text += &format!(" ({reason})");
                 }
                 Message {
-                    hints: remedy.iter().map(|remedy| remedy.hint(name)).collect(),
+                    hints: remedy
+                        .iter()
+                        .map(|remedy| remedy.hint(name, machine))
+                        .collect(),
                     ..Message::new(Code::Yanked, text).skill(name)
                 }
             }

@@ -1,9 +1,11 @@
 //! One file for each command. Tests of a topic that spans commands are in the folder above.
 
 mod agents;
+mod audit;
 mod cache;
 mod check;
 mod completions;
+mod deprecate;
 mod diff;
 mod doctor;
 mod exec;

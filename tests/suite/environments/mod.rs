@@ -1,6 +1,7 @@
 //! What several commands do about a skill's packages, with the real uv, pip and npm.
 
 mod added;
+mod carried;
 mod declared;
 mod indexes;
 mod infer;

@@ -2,7 +2,8 @@
 
 use super::{Server, User};
 
-const HOSTS: [&str; 5] = [
+const HOSTS: [&str; 6] = [
+    "git.example.com",
     "github.com",
     "gist.github.com",
     "gitlab.com",
@@ -13,7 +14,12 @@ const HOSTS: [&str; 5] = [
 impl User {
     /// A user for whom `o/r`, on any of those hosts, is the repository `../o/r`. They have no ssh.
     pub(crate) fn with_hub() -> (Self, Server) {
-        let user = Self::new().with("GIT_SSH_COMMAND", "false");
+        Self::new().and_hub()
+    }
+
+    /// This user, with those hosts.
+    pub(crate) fn and_hub(&self) -> (Self, Server) {
+        let user = self.with("GIT_SSH_COMMAND", "false");
         let server = Server::git(user.outside(""));
         let mut config = format!("[url \"{}/\"]\n", server.url);
         for host in HOSTS {

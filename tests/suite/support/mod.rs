@@ -3,6 +3,7 @@
 mod conditions;
 mod contract;
 mod diagnostics;
+mod guide;
 mod hub;
 mod packages;
 mod paths;
@@ -24,6 +25,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use conditions::wait_until;
 pub(crate) use diagnostics::{problems, suggested_command, warning, warnings};
+pub(crate) use guide::Guide;
 pub(crate) use packages::{python, zip_of};
 pub(crate) use paths::{agents_folder, as_on_unix, file_url, native};
 use paths::{real, with_slashes};
@@ -78,6 +80,11 @@ pub(crate) fn binary() -> &'static Path {
 pub(crate) fn checkout() -> &'static Path {
     static CHECKOUT: OnceLock<PathBuf> = OnceLock::new();
     CHECKOUT.get_or_init(|| real(concat!(env!("CARGO_MANIFEST_DIR"), "/..")))
+}
+
+/// The text of the MIT licence.
+pub(crate) fn mit_license() -> String {
+    spdx::license_id("MIT").unwrap().text().to_owned()
 }
 
 pub(crate) fn write(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
@@ -196,6 +203,17 @@ impl User {
         let mut other = self.clone();
         other.variables.insert(variable.to_owned(), value.into());
         other
+    }
+
+    /// The same user, on a machine whose administrator has written these rules.
+    pub(crate) fn with_machine_policy(&self, rules: &str) -> Self {
+        write(
+            self.outside("etc/skillpkg/policy.toml"),
+            format!("[policy]\n{rules}\n"),
+        );
+        let folder = self.outside("etc");
+        self.with("XDG_CONFIG_DIRS", &folder)
+            .with("ProgramData", &folder)
     }
 
     /// A path beside the project and the home folder.
@@ -365,6 +383,7 @@ impl User {
             user: self,
             name,
             version,
+            license: String::new(),
             metadata: String::new(),
             files: BTreeMap::new(),
         }
@@ -375,6 +394,7 @@ pub(crate) struct Skill<'a> {
     user: &'a User,
     name: String,
     version: String,
+    license: String,
     metadata: String,
     files: BTreeMap<String, Vec<u8>>,
 }
@@ -382,6 +402,11 @@ pub(crate) struct Skill<'a> {
 impl Skill<'_> {
     pub(crate) fn file(mut self, path: &str, bytes: impl AsRef<[u8]>) -> Self {
         self.files.insert(path.to_owned(), bytes.as_ref().to_vec());
+        self
+    }
+
+    pub(crate) fn license(mut self, words: &str) -> Self {
+        self.license = format!("license: {words}\n");
         self
     }
 
@@ -410,6 +435,7 @@ impl Skill<'_> {
             user,
             name,
             version,
+            license,
             metadata,
             files,
         } = self;
@@ -424,7 +450,7 @@ impl Skill<'_> {
             format!("metadata:\n{metadata}")
         };
         let entry = format!(
-            "---\nname: {name}\ndescription: About {name}.\n{field}{metadata}---\n\nThis is {name} {version}.\n"
+            "---\nname: {name}\ndescription: About {name}.\n{field}{license}{metadata}---\n\nThis is {name} {version}.\n"
         );
         write(user.path(folder).join("SKILL.md"), entry);
         files

@@ -26,9 +26,11 @@ impl Found {
     /// link is followed only if it leads straight to a project.
     pub(super) fn under(path: &Path) -> Self {
         let mut found = Self::default();
+        if path.try_exists().is_ok_and(|exists| !exists) {
+            return found;
+        }
         if let Some(folder) = path.parent()
             && own_files(folder).contains(&path.to_owned())
-            && is_occupied(path)
         {
             found.projects.insert(real(folder).into_path());
             return found;

@@ -7,7 +7,7 @@ use crate::skill::{Skill, changelog};
 use crate::sources::Package;
 use crate::sources::packing::PackedSkill;
 use crate::system::text::decode;
-use crate::system::{Error, Result, Subject};
+use crate::system::{Error, Result};
 
 pub(super) struct Candidate {
     pub name: Name,
@@ -62,7 +62,10 @@ impl Candidate {
     }
 
     pub(super) fn error(&self, error: impl Into<Error>) -> Error {
-        error.into().about(Subject::Place(self.place()))
+        match self.typed() {
+            Some(package) => package.error(error),
+            None => error.into(),
+        }
     }
 
     /// Its licence as an SPDX expression, if that is known.

@@ -112,7 +112,10 @@ mod tests {
     fn each_licence_is_known_however_it_is_wrapped_and_whoever_holds_it() {
         for (id, text) in KNOWN {
             assert_eq!(identify(text), Some(id));
-            let saved = format!("# License\n\n© Acme\n{}", text.replace(", ", ",\r\n  "));
+            let saved = format!(
+                "# License\n\n© Acme\n{}",
+                text.replace(" the ", "\r\n  the ")
+            );
             assert_eq!(identify(&saved), Some(id));
         }
     }

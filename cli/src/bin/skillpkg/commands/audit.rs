@@ -85,12 +85,12 @@ impl Report for Printed {
                 print_errors(terminal, machine, report);
             }
         }
-        let mut summary = format!("Audited {}", plural(report.audited, "project"));
+        terminal.summary(&format!("Audited {}", plural(report.audited, "project")));
         if let Some(skill) = &self.skill {
             let users = report.projects.iter().filter(|it| !it.skills.is_empty());
-            summary += &format!(", and found {skill} in {}", users.count());
+            let text = format!("Found {skill} in {}", plural(users.count(), "project"));
+            terminal.status(&[(PLAIN, &text)]);
         }
-        terminal.summary(&summary);
     }
 }
 
