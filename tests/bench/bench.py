@@ -17,6 +17,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "interop"))
 import growth
 import harness
 import large_repository
+import many_projects
 import workload
 from harness import BINARY, TOOLS, User, skill, write
 from timing import Case, empty, race
@@ -345,6 +346,9 @@ class Bench:
         gitea = harness.Gitea(self.scratch, harness.conda(*GITEA), self.tls)
         large_repository.measure(self.user, self.nginx, gitea, self.runs)
 
+    def audit(self):
+        many_projects.measure(self.user, self.nginx, self.runs)
+
     def growth(self):
         growth.Growth(self.user, self.runs).measure()
 
@@ -353,7 +357,7 @@ class Bench:
 
 
 def main():
-    parts = ["installs", "sizes", "scale", "repository", "environments", "growth", "stalls"]
+    parts = ["installs", "sizes", "scale", "repository", "environments", "audit", "growth", "stalls"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument(
@@ -364,7 +368,7 @@ def main():
     )
     parser.add_argument("--runs", type=int, default=9)
     options = parser.parse_args()
-    harness.apt("nginx-light", "fcgiwrap", "iproute2", "openssl", "time", "zip")
+    harness.apt("nginx-light", "fcgiwrap", "iproute2", "openssl", "openssh-client", "time", "zip")
     os.environ["PATH"] = f"{harness.conda('uv', 'uv')}:{os.environ['PATH']}"
     harness.conda(*GITEA)
     if options.peers:

@@ -61,7 +61,7 @@ def apt(*packages):
     once(" ".join(packages), "apt-get", "install", "-y", "-qq", *packages, env=variables)
 
 
-def isolate():
+def isolate(python=sys.executable):
     """Start this script again with mounts of its own and no network but loopback.
 
     Gives it a scratch folder.
@@ -70,7 +70,7 @@ def isolate():
         if "SKILLPKG_BINARY" not in os.environ:
             subprocess.run(["cargo", "build", "--release", "--locked"], cwd=CHECKOUT, check=True)
         flags = "-nm" if os.geteuid() == 0 else "-rnm"
-        shell = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable, "-B"]
+        shell = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh", python, "-B"]
         os.environ["SKILLPKG_ISOLATED"] = "1"
         os.execvp("unshare", ["unshare", flags, *shell, *sys.argv])
     scratch = Path(tempfile.mkdtemp(prefix="skillpkg-")).resolve()
@@ -161,7 +161,7 @@ def certificates(folder):
     """Make a CA, and its certificate for 127.0.0.1. Gives the CA's, the server's, and its key."""
     new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
     for line in (
-        f"{new} -subj /CN=test-ca -keyout ca.key -out ca.pem",
+        f"{new} -subj /CN=test-ca -keyout ca.key -out ca.pem -addext keyUsage=keyCertSign",
         f"{new} -subj /CN=127.0.0.1 -keyout key.pem -out cert.pem -CA ca.pem -CAkey ca.key "
         "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
     ):
@@ -261,6 +261,29 @@ class Gitea:
                 return
             time.sleep(0.1)
         raise AssertionError(f"Gitea still takes {name} for empty")
+
+
+def ssh_key(path):
+    subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", path], check=True)
+    return path
+
+
+def sshd(scratch, settings=""):
+    """Start OpenSSH for the key `client` in `scratch`. Gives its address, and a command for it."""
+    Path("/run/sshd").mkdir(exist_ok=True)
+    port = free_port()
+    host = ssh_key(scratch / f"host-{port}")
+    config = write(
+        scratch / f"sshd-{port}",
+        f"ListenAddress 127.0.0.1:{port}\nHostKey {host}\nPidFile none\nStrictModes no\n"
+        f"AuthorizedKeysFile {scratch}/client.pub\nPasswordAuthentication no\nUsePAM yes\n"
+        f"SetEnv HOME={scratch}\n{settings}\n",
+    )
+    serve(port, shutil.which("sshd"), "-De", "-f", config, log=scratch / "sshd.log")
+    public = host.with_suffix(".pub").read_text()
+    known = write(scratch / f"known-{port}", f"[127.0.0.1]:{port} {public}")
+    options = f"-F none -o BatchMode=yes -o IdentitiesOnly=yes -o UserKnownHostsFile={known}"
+    return f"ssh://root@127.0.0.1:{port}", f"{shutil.which('ssh')} {options}"
 
 
 def commit(user, folder):

@@ -5,7 +5,6 @@ Usage, on Debian as root: python3 tests/interop/hosts.py
 
 import json
 import shutil
-import subprocess
 import time
 from pathlib import Path
 
@@ -18,11 +17,12 @@ from harness import (
     apt,
     certificates,
     conda,
-    free_port,
     isolate,
     npm,
     serve,
     skill,
+    ssh_key,
+    sshd,
     write,
 )
 
@@ -94,28 +94,17 @@ def gitea(scratch, programs, tls):
 
 
 def openssh(scratch):
-    Path("/run/sshd").mkdir(exist_ok=True)
-    for name in ("host", "client"):
-        subprocess.run(["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", scratch / name], check=True)
+    for name in ("client", "stranger"):
+        ssh_key(scratch / name)
     for version_2 in (True, False):
-        port = free_port()
-        settings = write(
-            scratch / f"sshd-{port}",
-            f"ListenAddress 127.0.0.1:{port}\nHostKey {scratch}/host\nPidFile none\n"
-            "StrictModes no\n"
-            f"AuthorizedKeysFile {scratch}/client.pub\nPasswordAuthentication no\nUsePAM yes\n"
-            f"SetEnv HOME={scratch}\n{'AcceptEnv GIT_PROTOCOL' * version_2}\n",
-        )
-        serve(port, shutil.which("sshd"), "-De", "-f", settings, log=scratch / "sshd.log")
-        known = write(scratch / "known", f"[127.0.0.1]:{port} {(scratch / 'host.pub').read_text()}")
-        ssh = "ssh -F none -o BatchMode=yes -o IdentitiesOnly=yes"
-        ssh += f" -o UserKnownHostsFile={known} -i {scratch}"
+        address, ssh = sshd(scratch, "AcceptEnv GIT_PROTOCOL" * version_2)
+        ssh += f" -i {scratch}"
         user = User(scratch, GIT_SSH_COMMAND=f"{ssh}/client")
         user.run("git", "init", "-q", "--bare", user.home / "team.git")
-        round_trip(user, f"ssh://root@127.0.0.1:{port}{user.home}/team.git")
+        round_trip(user, f"{address}{user.home}/team.git")
         restored = teammate(scratch, user, GIT_SSH_COMMAND=f"{ssh}/client").json("install --locked")
         assert ("would not serve single archives" in str(restored["messages"])) != version_2
-        stranger = teammate(scratch, user, GIT_SSH_COMMAND=f"{ssh}/host")
+        stranger = teammate(scratch, user, GIT_SSH_COMMAND=f"{ssh}/stranger")
         stranger.skillpkg("install", code=1, says="did not accept your credentials")
 
 
