@@ -14,7 +14,7 @@ const LEAST_PERCENT: usize = 85;
 
 /// Each licence's id and text. They are picked while compiling, which leaves SPDX's 5 MB of other
 /// texts out of the program.
-const KNOWN: [(&str, &str); 15] = [
+const KNOWN: [(&str, &str); 14] = [
     with_text("0BSD"),
     with_text("AGPL-3.0-only"),
     with_text("Apache-2.0"),
@@ -23,7 +23,6 @@ const KNOWN: [(&str, &str); 15] = [
     with_text("CC-BY-4.0"),
     with_text("CC-BY-SA-4.0"),
     with_text("CC0-1.0"),
-    with_text("GPL-2.0-only"),
     with_text("GPL-3.0-only"),
     with_text("ISC"),
     with_text("MIT"),
@@ -48,7 +47,7 @@ static REFERENCES: LazyLock<[(&str, Pairs); KNOWN.len()]> =
     LazyLock::new(|| KNOWN.map(|(id, text)| (id, pairs(&paragraphs(text).concat()))));
 
 static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^\W*(Copyright\b|(?i:copyright\s*(\(c\)|©|\d)|©|all rights reserved\W*$))")
+    Regex::new(r"^\W*(Copyright\s|(?i:copyright\s*(\(c\)|©|\d)|©|all rights reserved\W*$))")
         .expect("the pattern is a constant")
 });
 
@@ -91,13 +90,19 @@ fn is_title_word(word: &str) -> bool {
     words.contains(&word)
 }
 
-/// Copies differ in how their clauses are numbered, and in `http` or `https`.
+/// Copies differ in how their clauses are numbered, in their links, and in one word for the holder.
 fn words(line: &str) -> Vec<String> {
-    let words = line.split(|c: char| !c.is_alphabetic());
+    let mut words = Vec::new();
+    for piece in line.split_whitespace().filter(|it| !it.contains("://")) {
+        for word in piece.to_lowercase().split(|c: char| !c.is_alphabetic()) {
+            match word {
+                "" => {}
+                "owner" => words.push("holder".to_owned()),
+                _ => words.push(word.to_owned()),
+            }
+        }
+    }
     words
-        .filter(|word| !["", "http", "https"].contains(word))
-        .map(str::to_lowercase)
-        .collect()
 }
 
 fn pairs(words: &[String]) -> Pairs {
@@ -118,6 +123,17 @@ mod tests {
             );
             assert_eq!(identify(&saved), Some(id));
         }
+    }
+
+    #[test]
+    fn a_copy_may_have_other_links_and_break_any_line() {
+        let text = with_text("GPL-3.0-only")
+            .1
+            .replace("://www.gnu.org/", "://gnu.org/old/");
+        let text = text.replace(" such as semiconductor", "\nsuch as semiconductor");
+        assert_eq!(identify(&text), Some("GPL-3.0-only"));
+        let text = with_text("BSD-2-Clause").1.replace("HOLDER OR", "OWNER OR");
+        assert_eq!(identify(&text), Some("BSD-2-Clause"));
     }
 
     #[test]
