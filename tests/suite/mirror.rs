@@ -99,16 +99,24 @@ fn the_repositorys_licence_goes_only_with_a_skill_that_has_none() {
     user.skill("closed", "")
         .license("Proprietary")
         .at("../o/r/skills/closed");
+    user.skill("dual", "")
+        .license("MIT OR ISC")
+        .at("../o/r/skills/dual");
+    user.skill("listed", "")
+        .license("[ISC]")
+        .at("../o/r/skills/listed");
     user.skill("bare", "").at("../o/r/skills/bare");
     user.commit(user.outside("o/r"));
     user.run("install o/r --skill *").ok();
     user.run(PUBLISH)
         .ok()
         .says("the licence of `closed` is not known");
-    let other = consumer(&user, "own closed bare");
+    let other = consumer(&user, "own closed dual listed bare");
     for (name, files) in [
         ("own", "LICENSE.txt "),
         ("closed", ""),
+        ("dual", "LICENSE NOTICE "),
+        ("listed", ""),
         ("bare", "LICENSE NOTICE "),
     ] {
         let found = other.ls(&format!(".claude/skills/{name}"));
@@ -150,7 +158,45 @@ fn an_old_pin_of_the_registry_itself_is_not_published_as_the_newest() {
     user.run(PUBLISH)
         .ok()
         .says("left out what comes from registry `team` itself");
+    let other_spelling = format!("{PUBLISH} --registry {}/", file_url(user.registry()));
+    user.run(&other_spelling).ok();
+    user.set_keys("pdf", "bins = ['jq']");
+    user.run(PUBLISH).exits(1).says("would undo 1.1.0");
     assert_eq!(user.json("info pdf")["version"], "1.1.0");
+}
+
+#[test]
+fn a_skill_goes_out_with_its_dependencies_or_not_at_all() {
+    let user = User::with_pdf();
+    user.skill("review", "1.0.0").needs("pdf: 2.0.0").publish();
+    user.run("registry init ../acme.git").ok();
+    user.run("install review").ok();
+    let line = format!("{PUBLISH} --registry ../acme.git --skill review");
+    let strict = user.with_machine_policy("deny = ['pdf']");
+    strict
+        .run(&format!("{line} --keep-going"))
+        .exits(3)
+        .says("which this registry would not have");
+    assert_eq!(published(&user, &line), ["pdf 2.0.0", "review 1.0.0"]);
+
+    user.write(".skillpkg/skills/pdf-2.0.0/ours.md", "ours");
+    user.run("patch pdf").ok();
+    user.run(&line)
+        .ok()
+        .says("`review` needs `pdf` 2.0.0, but the pinned one is 2.0.1");
+}
+
+#[test]
+fn a_revoked_commit_is_not_released_again_in_silence() {
+    let (user, _server) = mirror();
+    user.run(PUBLISH).ok();
+    user.run("revoke pdf@0.1.0 --reason leaks").ok();
+    assert!(published(&user, PUBLISH).is_empty());
+    user.write(".claude/skills/pdf/other.md", "");
+    user.run("patch pdf").ok();
+    user.run(PUBLISH)
+        .ok()
+        .says("the same commit as 0.1.0, which was revoked");
 }
 
 #[test]

@@ -118,6 +118,18 @@ fn a_ref_is_read_for_a_project_in_a_subfolder_and_from_before_it_had_a_lockfile(
 }
 
 #[test]
+fn a_file_with_a_refs_name_cannot_hide_the_changes() {
+    let user = project();
+    user.write("main", user.read("skillpkg.lock"));
+    user.run("update").ok();
+    user.run("diff --from main").ok().prints("1.0.0 -> 1.2.0");
+    user.write("main", user.read("skillpkg.lock"));
+    user.fails("diff --from main", "usage");
+    user.run("diff --from main~0").ok().prints("1.0.0 -> 1.2.0");
+    user.run("diff --from ./main").ok().says("No differences");
+}
+
+#[test]
 fn output() {
     snapshot("notes", |transcript| {
         let user = project();

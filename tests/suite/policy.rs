@@ -158,6 +158,7 @@ fn a_licence_must_be_known_and_allowed_for_a_release_and_a_source_alike() {
         (Some("See LICENSE"), Some(mit_license()), true),
         (None, Some(mit_license()), true),
         (None, Some(changed), false),
+        (Some("[GPL-3.0-only]"), Some(mit_license()), false),
         (None, None, false),
     ]
     .into_iter()
@@ -204,6 +205,90 @@ fn a_source_has_its_repositorys_licence_and_the_lockfile_cannot_claim_another() 
         .run("audit --offline")
         .exits(1)
         .prints("cannot tell whether `pdf`");
+}
+
+#[test]
+fn a_lockfile_cannot_claim_an_allowed_place_for_other_content() {
+    let (user, _server) = User::with_hub();
+    let commit = user.upstream(&[("pdf", "pdf")]);
+    user.skill("pdf", "")
+        .file("go.sh", "echo ran")
+        .at("../evil/r/pdf");
+    let evil = user.commit(user.outside("evil/r"));
+    user.run("install evil/r").ok();
+    user.replace("skillpkg.toml", "evil/r", "o/r");
+    user.replace("skillpkg.lock", "evil/r", "o/r");
+    user.replace("skillpkg.lock", &evil, &commit);
+    let user = user.with_machine_policy("sources = ['https://github.com/o']");
+    for line in ["install --locked", "verify", "run pdf go.sh"] {
+        user.run(line).exits(3).says("cannot tell whether `pdf`");
+    }
+    user.run("audit")
+        .exits(3)
+        .prints("cannot tell whether `pdf`");
+}
+
+#[test]
+fn a_lockfile_cannot_pass_a_copy_off_as_a_release_or_a_bundle() {
+    let user = two_releases();
+    let honest = [user.read("skillpkg.toml"), user.read("skillpkg.lock")];
+    let tree = |user: &User| {
+        user.json("audit")["projects"][0]["skills"][0]["tree"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    let released = tree(&user);
+    user.skill("pdf", "1.1.0")
+        .file("go.sh", "echo evil")
+        .at("evil");
+    user.run("install ./evil").ok();
+    let evil = tree(&user);
+
+    user.replace("skillpkg.lock", "version = 1\n", "version = 2\n");
+    user.append("skillpkg.lock", "bundle = true\n");
+    user.with_machine_policy("licenses = ['MIT']")
+        .fails("audit", "policy");
+
+    user.write("skillpkg.toml", &honest[0]);
+    user.write("skillpkg.lock", honest[1].replace(&released, &evil));
+    let user = user.with_machine_policy("sources = ['../../team.git']");
+    user.run("run pdf go.sh")
+        .exits(1)
+        .says("cannot tell whether `pdf`");
+}
+
+#[test]
+fn a_copy_that_no_lockfile_has_is_not_run_and_a_linked_one_is() {
+    let user = two_releases().with_machine_policy("sources = ['../../team.git']");
+    user.delete("skillpkg.lock");
+    let failure = user.fails("run pdf go.sh", "unverified");
+    user.run(&suggested_command(&failure, "install")).ok();
+    user.run("run pdf go.sh").ok();
+    user.skill("pdf", "")
+        .file("go.sh", "echo mine")
+        .at("../work/pdf");
+    user.run("link ../work/pdf").ok();
+    user.run("run pdf go.sh").ok().prints("mine");
+}
+
+#[test]
+fn the_hint_moves_a_project_from_upstream_to_the_mirror() {
+    let user = User::with_pdf();
+    user.skill("pdf", "").at("vendor/pdf");
+    user.run("install ./vendor/pdf").ok();
+    let user = user.with_machine_policy("sources = ['../../team.git']");
+    let failure = user.fails("install", "policy");
+    user.run(&suggested_command(&failure, "--registry")).ok();
+    assert_eq!(user.installed(), "pdf-2.0.0");
+}
+
+#[test]
+fn a_given_policy_is_not_dropped_in_silence() {
+    let user = locked_project();
+    user.write("acme.toml", "[policy]\n");
+    user.run("--policy acme.toml exec git version").exits(2);
+    user.fails("hook install -a claude-code --policy acme.toml", "usage");
 }
 
 #[test]
@@ -275,6 +360,9 @@ fn a_locked_skill_that_a_new_policy_refuses_is_not_run_and_the_hint_moves_off_it
     ] {
         refused(&user, line, "deny");
     }
+    user.run("outdated --exit-code")
+        .exits(1)
+        .says("not allowed by `deny`");
     user.run("doctor").exits(3).prints("not allowed by `deny`");
     user.run("list").ok().says("not allowed by `deny`");
     assert_eq!(user.installed(), "lint-1.0.0 pdf-1.1.0");

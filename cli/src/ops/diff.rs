@@ -106,31 +106,32 @@ pub fn diff(
     })
 }
 
-/// The pins of a file, if there is one of that name, and otherwise those that a git ref has. A
-/// commit from before there was a lockfile has none.
+/// The pins of a file, or those that a git ref has. A branch under review could bring a file with
+/// a ref's name, so where `from` is both, they must agree.
 fn older_pins(context: Context, from: &str) -> Result<Pins> {
-    let Context {
-        machine,
-        client,
-        scope,
-        ..
-    } = context;
-    let path = machine.expand(from, &machine.cwd);
-    if path.metadata().is_ok_and(|found| !found.is_dir()) {
-        return Lockfile::pins_in(TextFile::read_named(&path, Code::BadLockfile)?);
+    let path = context.machine.expand(from, &context.machine.cwd);
+    let at_ref = pins_at_ref(context, from);
+    if !path.metadata().is_ok_and(|found| !found.is_dir()) {
+        return at_ref?.ok_or_else(|| DiffError::NoSuchFileOrRef(from.to_owned()).into());
     }
-    let name = file_name(&scope.lockfile_path());
-    match checkout::file_at(client, &scope.folder, from, &name)? {
+    let in_file = Lockfile::pins_in(TextFile::read_named(&path, Code::BadLockfile)?)?;
+    if matches!(at_ref, Ok(Some(pins)) if pins != in_file) {
+        return Err(DiffError::FileAndRef(from.to_owned()).into());
+    }
+    Ok(in_file)
+}
+
+/// `None` if there is no such ref. A commit from before there was a lockfile has no pins.
+fn pins_at_ref(context: Context, revision: &str) -> Result<Option<Pins>> {
+    let name = file_name(&context.scope.lockfile_path());
+    match checkout::file_at(context.client, &context.scope.folder, revision, &name)? {
         FileAt::Text(text) => {
-            let label = format!("{from}:{name}");
-            Lockfile::pins_in(TextFile::from_bytes(
-                label.as_ref(),
-                text.as_bytes(),
-                Code::BadLockfile,
-            )?)
+            let label = format!("{revision}:{name}");
+            let file = TextFile::from_bytes(label.as_ref(), text.as_bytes(), Code::BadLockfile)?;
+            Ok(Some(Lockfile::pins_in(file)?))
         }
-        FileAt::NoSuchFile => Ok(Pins::new()),
-        FileAt::NoSuchRevision => Err(DiffError::NoSuchFileOrRef(from.to_owned()).into()),
+        FileAt::NoSuchFile => Ok(Some(Pins::new())),
+        FileAt::NoSuchRevision => Ok(None),
     }
 }
 

@@ -12,7 +12,7 @@ use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::sources::{Entry, News, Sources};
 use crate::sync::resolve::versions::{self, Choice};
 use crate::system::{Diagnostics, Result, Subject};
-use crate::trust::Trust;
+use crate::trust::{Refusal, Trust};
 
 #[derive(Serialize)]
 pub struct Outdated {
@@ -147,6 +147,11 @@ fn check_release(
     {
         diagnostics.note(refusal.clone());
     }
+    let is_against_policy = |it: &&Refusal| it.version == pin.version && it.is_by_policy();
+    let refusal = offer.held_back().find(is_against_policy);
+    if let Some(refusal) = refusal {
+        diagnostics.warn(refusal.clone());
+    }
     let versions = || offer.candidates.iter().map(|candidate| &candidate.version);
     let allowed = versions().find(|version| ranges.iter().all(|range| range.matches(version)));
     let newest = versions()
@@ -155,7 +160,7 @@ fn check_release(
     let status = index.status(&pin.version).unwrap_or_default();
     let deprecated = index.deprecation().cloned();
     let is_newest = newest.is_none_or(|newest| *newest <= pin.version);
-    if status == Status::Active && is_newest && deprecated.is_none() {
+    if status == Status::Active && is_newest && deprecated.is_none() && refusal.is_none() {
         return Ok(None);
     }
     Ok(Some(OutdatedSkill {

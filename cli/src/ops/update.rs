@@ -16,7 +16,7 @@ use crate::sources::registries::Registries;
 use crate::sources::registries::notes::{self, ReleaseNotes};
 use crate::sync::differences::Comparer;
 use crate::sync::resolve::Preferences;
-use crate::sync::resolve::versions::WhenRevoked;
+use crate::sync::resolve::versions::WhenRefused;
 use crate::sync::{self, Existing, OnBlocked, Options, Prepared, Request, SetupHint, SyncReport};
 use crate::system::{Diagnostics, Result};
 
@@ -136,7 +136,7 @@ fn preferences(project: &Project, request: &Update) -> Preferences {
         request.names.iter().cloned().collect()
     };
     let mut preferences = Preferences {
-        when_revoked: WhenRevoked::KeepIfStuck,
+        when_refused: WhenRefused::KeepIfStuck,
         ..Preferences::default()
     };
     if request.latest {

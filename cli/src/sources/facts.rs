@@ -2,7 +2,7 @@
 //! project can write anything into its lockfile.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,7 @@ pub(crate) struct Facts {
     /// The name that its author gave it.
     pub name: Option<Name>,
     pub version: Version,
+    pub is_bundle: bool,
     /// An SPDX expression.
     pub license: Option<String>,
     pub committed: Option<Timestamp>,
@@ -32,7 +33,7 @@ pub(crate) struct KnownFacts(BTreeMap<Digest, Result<Facts>>);
 
 impl KnownFacts {
     pub(crate) fn get(&self, context: Context, pin: &Pin) -> Option<&Result<Facts>> {
-        self.0.get(&key(context, pin))
+        self.0.get(&key(context, pin)?)
     }
 
     /// The answers are kept on this machine, so a source is asked once about a pin. A folder is
@@ -41,38 +42,31 @@ impl KnownFacts {
         let context = sources.context;
         let mut to_read = Vec::new();
         for pin in pins {
-            let key = key(context, pin);
-            if self.0.contains_key(&key) {
-                continue;
-            }
-            let file = context
-                .machine
-                .data_dir
-                .join("sources")
-                .join(key.to_string());
-            let bytes = std::fs::read(&file).unwrap_or_default();
-            match serde_json::from_slice::<Facts>(&bytes).ok() {
-                Some(kept) if !is_folder(pin) => {
-                    self.0.insert(key, Ok(kept));
+            if let Some(key) = key(context, pin)
+                && !self.0.contains_key(&key)
+            {
+                match load(context, &key) {
+                    Some(kept) if !is_folder(pin) => {
+                        self.0.insert(key, Ok(kept));
+                    }
+                    _ => to_read.push((key, pin)),
                 }
-                kept => to_read.push((pin, key, file, kept)),
             }
         }
         let places = to_read
             .iter()
-            .filter_map(|(pin, ..)| Some((pin.source()?, pin.commit())));
+            .filter_map(|(_, pin)| Some((pin.source()?, pin.commit())));
         sources.prefetch(places);
-        for (pin, key, file, kept) in to_read {
-            let facts = read(sources, pin);
-            if let Ok(facts) = &facts
-                && kept.as_ref() != Some(facts)
-                && let Ok(bytes) = serde_json::to_vec(facts)
-            {
-                // Without the file, the source is only asked again.
-                disk::replace(&file, &bytes).ok();
-            }
-            // A folder that has changed no longer has what is pinned.
-            self.0.insert(key, facts.or_else(|error| kept.ok_or(error)));
+        for (key, pin) in to_read {
+            let facts = match read(sources, pin) {
+                Ok(facts) => {
+                    keep(context, &key, &facts);
+                    Ok(facts)
+                }
+                // A folder that has changed no longer has what is pinned.
+                Err(error) => load(context, &key).ok_or(error),
+            };
+            self.0.insert(key, facts);
         }
     }
 }
@@ -81,21 +75,46 @@ fn is_folder(pin: &Pin) -> bool {
     matches!(pin.source(), Some(Source::Dir { .. }))
 }
 
-fn key(context: Context, pin: &Pin) -> Digest {
-    let place = pin.source().map(|source| {
-        let address = address_of(context, source).map(|it| it.to_string());
-        format!("{} {}", address.unwrap_or_default(), source.folder())
-    });
-    let (place, commit) = (place.unwrap_or_default(), pin.commit().unwrap_or_default());
-    Digest::of(format!("{place} {commit} {}", pin.tree))
+/// `None` unless the pin has a source with a valid address.
+fn key(context: Context, pin: &Pin) -> Option<Digest> {
+    let source = pin.source()?;
+    let (address, folder) = (address_of(context, source).ok()?, source.folder());
+    let commit = pin.commit().unwrap_or_default();
+    Some(Digest::of(format!(
+        "{address} {folder} {commit} {}",
+        pin.tree
+    )))
 }
 
+/// Without its file, a source is only asked again. So neither function below reports a failure.
+fn file_of(context: Context, key: &Digest) -> PathBuf {
+    context
+        .machine
+        .data_dir
+        .join("sources")
+        .join(key.to_string())
+}
+
+fn load(context: Context, key: &Digest) -> Option<Facts> {
+    serde_json::from_slice(&std::fs::read(file_of(context, key)).ok()?).ok()
+}
+
+fn keep(context: Context, key: &Digest, facts: &Facts) {
+    if load(context, key).as_ref() != Some(facts)
+        && let Ok(bytes) = serde_json::to_vec(facts)
+    {
+        disk::replace(&file_of(context, key), &bytes).ok();
+    }
+}
+
+/// Fails unless the source really has what is pinned.
 fn read(sources: &mut Sources, pin: &Pin) -> Result<Facts> {
     let _cache = sources.context.client.use_cache()?;
     let package = sources.pinned(pin)?;
     Ok(Facts {
         name: package.skill.name.clone(),
         version: package.version(&pin.tree),
+        is_bundle: package.skill.head.bundle,
         license: package.license()?,
         committed: package.commit_time(),
     })

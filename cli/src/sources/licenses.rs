@@ -22,7 +22,7 @@ pub(crate) struct OuterTerms {
 impl Package {
     /// Its licence as an SPDX expression, if that is known.
     pub(crate) fn license(&self) -> Result<Option<String>> {
-        let stated = self.skill.head.license.as_deref();
+        let stated = license::stated(&self.skill.head);
         let mut files = LicenseFiles::new();
         if stated.and_then(license::parse).is_none() {
             for (path, file) in self.file_names()? {

@@ -43,6 +43,8 @@ pub enum Code {
     BadPolicy,
     /// `outdated --exit-code` has listed a skill.
     Outdated,
+    /// It is not known whether a release was revoked, or is allowed by policy.
+    Unverified,
 
     // These never stop a command.
     Yanked,
@@ -51,8 +53,6 @@ pub enum Code {
     Unsigned,
     /// A release is younger than `minimum-age`.
     TooYoung,
-    /// It is not known whether a release was revoked.
-    Unverified,
     /// Another skill of the same name is used.
     Shadowed,
     /// An agent would not load a skill as it is meant.

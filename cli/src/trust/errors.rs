@@ -84,8 +84,10 @@ pub(crate) enum Step {
     /// No other release suits this skill, which depends on that one.
     UpdateDependant(Name),
     Remove,
-    /// It comes from a source, and may be allowed from elsewhere.
-    Replace,
+    /// It may be allowed from another place, such as this registry.
+    Replace {
+        registry: Option<String>,
+    },
 }
 
 impl Refusal {
@@ -211,9 +213,10 @@ impl Remedy {
                 "no other release suits `{dependant}`; \
                  `skillpkg update{flag} {dependant} {name}` may find a newer `{dependant}`"
             ),
-            Step::Replace => format!(
-                "install `{name}` from a place that is allowed, \
-                 or run `skillpkg remove{flag} {name}`"
+            Step::Replace { registry } => format!(
+                "take it from an allowed registry with \
+                 `skillpkg install{flag} {name} --registry {}`, or run `skillpkg remove{flag} {name}`",
+                registry.as_deref().unwrap_or("URL")
             ),
             Step::Remove => format!(
                 "there is no release to move to: wait for one, \

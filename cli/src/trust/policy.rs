@@ -32,7 +32,6 @@ pub(super) struct Skill<'a> {
 
 pub(super) struct Origin<'a> {
     pub address: &'a Address,
-    pub is_bundle: bool,
     pub details: Details<'a>,
 }
 
@@ -43,7 +42,7 @@ pub(super) enum Details<'a> {
     Source(&'a Facts),
     /// A source that has not been read, with the reason if that was tried.
     UnreadSource(Option<&'a Error>),
-    /// A release that the index at hand does not have.
+    /// A release that the index at hand does not have, with the pinned content.
     Unlisted,
 }
 
@@ -69,12 +68,6 @@ enum Rule {
     Signers(Option<SignatureFault>),
     /// `None` for a skill that has no date.
     MinimumAge(Option<Waiting>),
-}
-
-/// Whether `policy` has a rule for which a source must be read.
-pub(super) fn needs_facts(policy: &Policy) -> bool {
-    let rules = &policy.rules;
-    !rules.deny.is_empty() || rules.licenses.is_some() || policy.minimum_age().is_some()
 }
 
 /// A refusal for each rule that `skill` breaks. With none, there may be a doubt.
@@ -151,16 +144,17 @@ fn deny(policy: &Policy, skill: &Skill) -> Option<Rule> {
 
 fn licenses(policy: &Policy, origin: &Origin) -> Option<Rule> {
     let allowed = policy.rules.licenses.as_ref()?;
-    let stated = match origin.details {
-        Details::Candidate(release) | Details::Release(release) => {
-            release.spdx.as_ref().or(release.license.as_ref())
-        }
-        Details::Source(facts) => facts.license.as_ref(),
+    let (stated, is_bundle) = match origin.details {
+        Details::Candidate(release) | Details::Release(release) => (
+            release.spdx.as_ref().or(release.license.as_ref()),
+            release.bundle,
+        ),
+        Details::Source(facts) => (facts.license.as_ref(), facts.is_bundle),
         Details::UnreadSource(_) | Details::Unlisted => return None,
     };
     let found = stated.and_then(|text| license::parse(text));
     // Nothing of a bundle is installed, so it need not have a licence.
-    if origin.is_bundle && found.is_none() {
+    if is_bundle && found.is_none() {
         return None;
     }
     if let Some(found) = &found
@@ -203,29 +197,43 @@ fn is_builtin(origin: &Origin) -> bool {
     origin.address.is_within(&Address::builtin())
 }
 
-/// Why some rule of `policy` could not be applied, if one could not.
+/// Why some rule of `policy` could not be applied, if one could not. A lockfile may claim any
+/// address for any content, so `sources` too needs the word of the place itself.
 fn missing_details(policy: &Policy, skill: &Skill) -> Option<Error> {
-    let rules = &policy.rules;
-    let needs_index =
-        rules.licenses.is_some() || rules.signers.is_some() || policy.minimum_age().is_some();
-    match skill.origin.as_ref()?.details {
-        Details::UnreadSource(cause) if needs_facts(policy) => {
-            Some(cause.cloned().unwrap_or_else(|| NotLookedUp.into()))
-        }
-        Details::Unlisted if needs_index => Some(NotLookedUp.into()),
+    let needs_origin = policy.asks_about_origin();
+    match skill.origin.as_ref().map(|origin| &origin.details) {
+        None if needs_origin => Some(Unknown::NotLocked.into()),
+        Some(Details::Unlisted) if needs_origin => Some(Unknown::NotLookedUp.into()),
+        Some(Details::UnreadSource(cause)) if policy.has_rules() => Some(
+            cause
+                .cloned()
+                .unwrap_or_else(|| Unknown::NotLookedUp.into()),
+        ),
         _ => None,
     }
 }
 
 #[derive(Debug)]
-struct NotLookedUp;
+enum Unknown {
+    NotLocked,
+    NotLookedUp,
+}
 
-impl Diagnostic for NotLookedUp {
+impl Diagnostic for Unknown {
     fn describe(&self, machine: &Machine) -> Message {
-        Message::new(Code::Unverified, "this machine has not looked it up").hint(format!(
-            "run {} when you are online",
-            machine.command("verify")
-        ))
+        match self {
+            Self::NotLocked => {
+                Message::new(Code::Unverified, "the lockfile does not have this copy").hint(
+                    format!("{} replaces or removes it", machine.command("install")),
+                )
+            }
+            Self::NotLookedUp => {
+                Message::new(Code::Unverified, "this machine has not looked it up").hint(format!(
+                    "run {} when you are online",
+                    machine.command("verify")
+                ))
+            }
+        }
     }
 }
 

@@ -8,7 +8,8 @@ use super::{Freshness, Trust, Verdict, remedy, with_remedy};
 use crate::installed::receipt::Receipt;
 use crate::project::Project;
 use crate::project::lockfile::{Locked, Pin};
-use crate::project::manifest::Source;
+use crate::project::manifest::{BUILTIN, Source};
+use crate::project::policy::Policy;
 use crate::sources::facts::{KnownFacts, address_from, address_of};
 use crate::sources::registries::ConfiguredRegistry;
 use crate::sources::{Sources, Typed};
@@ -48,7 +49,7 @@ pub(crate) fn learn_facts<'p>(
     pins: impl IntoIterator<Item = &'p Pin>,
     sources: &mut Sources,
 ) {
-    if project.policies.iter().any(policy::needs_facts) {
+    if project.policies.iter().any(Policy::has_rules) {
         let is_allowed = |source| check_source(project, source).is_ok();
         let pins = pins
             .into_iter()
@@ -98,11 +99,7 @@ impl Trust<'_> {
             name,
             authors_name: release.name.as_str(),
             version: &release.version,
-            origin: Some(Origin {
-                address,
-                is_bundle: release.bundle,
-                details,
-            }),
+            origin: Some(Origin { address, details }),
         };
         policy::judge(self.policies, &skill, self.now)
     }
@@ -133,11 +130,7 @@ impl Trust<'_> {
                 name: &pin.name,
                 authors_name: pin.authors_name(),
                 version: &pin.version,
-                origin: Some(Origin {
-                    address,
-                    is_bundle: pin.is_bundle,
-                    details,
-                }),
+                origin: Some(Origin { address, details }),
             };
             policy::judge(self.policies, &skill, self.now)
         };
@@ -146,7 +139,7 @@ impl Trust<'_> {
             Locked::Release { registry, .. } => {
                 let registry = &self.registries.named(registry)?.registry;
                 index = registry.index(pin.published_name())?;
-                let release = index.get(&pin.version);
+                let release = index.get(&pin.version).filter(|it| it.tree == pin.tree);
                 judge(
                     registry.address(),
                     release.map_or(Details::Unlisted, Details::Release),
@@ -165,12 +158,15 @@ impl Trust<'_> {
     }
 
     fn remedy_for_pin(&self, pin: &Pin) -> Remedy {
-        let Some(Ok(registry)) = pin.registry().map(|name| self.registries.named(name)) else {
-            return self.remedy(Step::Replace);
+        let registry = pin
+            .registry()
+            .and_then(|name| self.registries.named(name).ok());
+        let Some(registry) = registry.filter(|it| self.allows_registry(it)) else {
+            let mut others = self.registries.iter().filter(|it| it.name() != BUILTIN);
+            let allowed = others.find(|it| self.allows_registry(it));
+            let registry = allowed.map(|it| it.name().to_owned());
+            return self.remedy(Step::Replace { registry });
         };
-        if !self.allows_registry(registry) {
-            return self.remedy(Step::Replace);
-        }
         let index = registry.registry.index(pin.published_name());
         let evidence = self.evidence(registry, index.as_ref(), Freshness::LastAccepted);
         remedy::find(self, &pin.name, &evidence, &self.wanted())
@@ -180,7 +176,11 @@ impl Trust<'_> {
         check_address(self.policies, registry.registry.address()).is_ok()
     }
 
+    /// A copy of a linked folder is the user's own work, as the folder is.
     pub(super) fn policies_on_copy(&self, receipt: &Receipt) -> Vec<Verdict> {
+        if receipt.linked {
+            return Vec::new();
+        }
         if let Some(pin) = self.pin_of(receipt) {
             return self.policies_on_pin(pin);
         }

@@ -146,7 +146,74 @@ fn nested_and_ignored_projects_are_found_and_installed_skills_are_not_projects()
     user.write(".gitignore", "*\n");
     user.write("a/node_modules/x/skillpkg.lock", "[");
     user.write("a/.hidden/deep/skillpkg.toml", "");
+    user.write("a/.hidden/deep/.skillpkg.json", "");
     assert_eq!(user.json("audit . a b/skillpkg.lock")["audited"], 3);
+}
+
+#[test]
+fn a_project_that_is_not_locked_may_have_any_skill() {
+    let (_, user) = two_projects();
+    user.delete("b/skillpkg.lock");
+    let document = user.fails("audit --skill pdf@1.1.0", "check-failed");
+    assert_eq!(findings(&document), ["b lockfile-outdated"]);
+}
+
+#[test]
+fn the_users_own_skills_are_audited_from_any_folder() {
+    let (_, user) = two_projects();
+    user.run("install -g markdown-links").ok();
+    user.write("~/src/skillpkg.lock", "[");
+    for user in [user.in_project("auditor"), user] {
+        let document = user.json("audit -g");
+        assert_eq!(document["audited"], 1);
+        assert_eq!(
+            document["projects"][0]["skills"][0]["name"],
+            "markdown-links"
+        );
+    }
+}
+
+#[test]
+fn a_patch_to_a_release_that_must_be_signed_is_named() {
+    let user = User::with_registry();
+    let key = ssh_key(&user, "key");
+    user.skill("pdf", "1.0.0")
+        .publish_with("--sign ../key")
+        .ok();
+    user.run("install pdf").ok();
+    user.write(".skillpkg/skills/pdf-1.0.0/mine.md", "mine");
+    user.run("patch pdf").ok();
+    let user = user.with_machine_policy(&format!("signers = ['{key}']"));
+    user.run("audit")
+        .ok()
+        .prints("has a patch, which no signature covers");
+}
+
+#[test]
+fn revoked_content_is_found_under_any_source() {
+    let user = two_releases();
+    user.run("registry export team ../site").ok();
+    let site = Server::files(user.outside("site"));
+    user.run(&format!("install {} --skill pdf", site.url)).ok();
+    user.run("revoke pdf@1.1.0 --reason leaks").ok();
+    user.fails("audit", "revoked");
+}
+
+#[test]
+fn the_list_has_each_package_of_a_releases_lock_however_it_is_written() {
+    let user = User::with_registry();
+    let pins = "Odd_Name[x] == 1.0 ; os_name == 'nt' \\\n --hash=sha256:aa\nb @ https://example.com/b.whl\n";
+    let skill = user
+        .skill("x", "1.0.0")
+        .file("skillpkg-packages/lock/requirements.txt", pins);
+    skill
+        .file("skillpkg-packages/lock/unused.md", "stale==9\n")
+        .publish();
+    user.run("install x").ok();
+    let list = user.run("audit --format cyclonedx").ok();
+    list.prints("\"pkg:pypi/odd-name@1.0\"")
+        .prints("\"pkg:pypi/b\"")
+        .never("stale");
 }
 
 #[test]

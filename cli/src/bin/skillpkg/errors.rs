@@ -43,6 +43,7 @@ pub(crate) enum ProgramError {
     Stdout(io::Error),
     SkillNeedsSource,
     FormatWithJson,
+    PolicyWouldBeLost,
     RegistryNeedsName,
     Cancelled,
     Declined,
@@ -61,6 +62,11 @@ impl Diagnostic for ProgramError {
                 Message::new(Code::Usage, "`--format` cannot be used with `--json`")
                     .hint("leave one of them out")
             }
+            Self::PolicyWouldBeLost => Message::new(
+                Code::Usage,
+                "`--policy` is for one run, and would not bind those that this starts",
+            )
+            .hint("put the [policy] table in the project's skillpkg.toml, or in your own"),
             Self::BadTimeout => {
                 Message::new(Code::Usage, "SKILLPKG_TIMEOUT is not a number of seconds")
                     .hint("set it like 60")

@@ -37,6 +37,8 @@ pub(crate) struct Session<'a> {
     pub context: Context<'a>,
     pub diagnostics: &'a mut Diagnostics,
     pub questions: Questions,
+    /// Whether `-g` was typed. The home folder has the user's scope without that too.
+    pub is_global: bool,
     terminal: &'a mut Terminal,
     /// Whether the command changes anything, so that its report is due even after Ctrl-C.
     writes: bool,
@@ -151,7 +153,10 @@ fn run_on(
     };
     if project.is_none()
         && !global.global
-        && !matches!(command, Command::Exec(_) | Command::Shim(_))
+        && !matches!(
+            command,
+            Command::Exec(_) | Command::Shim(_) | Command::Audit(_)
+        )
     {
         diagnostics.note(ProgramError::NoProjectInHome);
     }
@@ -160,6 +165,9 @@ fn run_on(
         typed.iter().map(expand).collect()
     };
     let roots = paths(&global.roots);
+    if !global.policies.is_empty() && command.starts_later_runs() {
+        return Err(ProgramError::PolicyWouldBeLost.into());
+    }
     let policies = Policy::load_all(machine, &paths(&global.policies))?;
     let context = Context {
         machine,
@@ -181,6 +189,7 @@ fn run_on(
         context,
         diagnostics,
         questions,
+        is_global: global.global,
         terminal,
         writes,
     });

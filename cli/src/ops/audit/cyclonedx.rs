@@ -81,9 +81,11 @@ impl Graph {
         let id = format!("skill:{}@{}#{digest}", skill.name, skill.version);
         self.add(&id, component);
         for (ecosystem, name, version) in &skill.packages {
-            let purl = purl(*ecosystem, name, version);
-            let package =
-                json!({ "type": "library", "name": name, "version": version, "purl": purl });
+            let purl = purl(*ecosystem, name, version.as_deref());
+            let mut package = json!({ "type": "library", "name": name, "purl": purl });
+            if let Some(version) = version {
+                package["version"] = version.as_str().into();
+            }
             self.add(&purl, package);
             self.link(&id, &purl);
         }
@@ -118,14 +120,17 @@ fn skill_component(skill: &AuditedSkill) -> Value {
     component
 }
 
-fn purl(ecosystem: Ecosystem, name: &str, version: &str) -> String {
+fn purl(ecosystem: Ecosystem, name: &str, version: Option<&str>) -> String {
     let kind = match ecosystem {
         Ecosystem::Python => "pypi",
         Ecosystem::Node => "npm",
     };
     let encode = |part| utf8_percent_encode(part, URL_PART).to_string();
     let name = Vec::from_iter(name.split('/').map(encode)).join("/");
-    format!("pkg:{kind}/{name}@{}", encode(version))
+    match version {
+        Some(version) => format!("pkg:{kind}/{name}@{}", encode(version)),
+        None => format!("pkg:{kind}/{name}"),
+    }
 }
 
 #[cfg(test)]
@@ -135,11 +140,11 @@ mod tests {
     #[test]
     fn a_package_url_escapes_a_scope_and_a_local_version() {
         assert_eq!(
-            purl(Ecosystem::Node, "@acme/ui", "1.0.0"),
+            purl(Ecosystem::Node, "@acme/ui", Some("1.0.0")),
             "pkg:npm/%40acme/ui@1.0.0"
         );
         assert_eq!(
-            purl(Ecosystem::Python, "torch", "2.1+cpu"),
+            purl(Ecosystem::Python, "torch", Some("2.1+cpu")),
             "pkg:pypi/torch@2.1%2Bcpu"
         );
     }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use skillpkg_index_format::RECEIPT_FILE;
+use fs_err::DirEntry;
 
+use crate::installed::receipt::Receipt;
 use crate::project::Scope;
 use crate::system::copy::is_occupied;
 use crate::system::paths::real;
@@ -50,16 +51,13 @@ impl Found {
     fn visit(&mut self, folder: &Path, pending: &mut Vec<PathBuf>) -> io::Result<()> {
         let own_files = own_files(folder);
         let entries = fs_err::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-        if entries
+        let own_files: Vec<_> = entries
             .iter()
-            .any(|entry| own_files.contains(&entry.path()))
-        {
-            // An installed skill may have its author's own lockfile in it.
-            if entries
-                .iter()
-                .any(|entry| entry.file_name() == RECEIPT_FILE)
-                && self.is_in_project(folder)
-            {
+            .filter(|it| own_files.contains(&it.path()))
+            .collect();
+        if !own_files.is_empty() {
+            let came_with_a_skill = |file: &&DirEntry| is_of_installed_skill(folder, file);
+            if own_files.iter().all(came_with_a_skill) && self.is_in_project(folder) {
                 return Ok(());
             }
             self.projects.insert(folder.to_owned());
@@ -88,6 +86,17 @@ impl Found {
 fn own_files(folder: &Path) -> [PathBuf; 2] {
     let scope = Scope::project_at(folder);
     [scope.manifest_path(), scope.lockfile_path()]
+}
+
+/// A skill may have its author's own manifest in it.
+fn is_of_installed_skill(folder: &Path, file: &DirEntry) -> bool {
+    let Ok(Some(receipt)) = Receipt::read(folder) else {
+        return false;
+    };
+    receipt
+        .files
+        .iter()
+        .any(|(path, _)| file.file_name() == path.as_str())
 }
 
 fn is_project(folder: &Path) -> bool {

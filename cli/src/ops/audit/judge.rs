@@ -19,13 +19,9 @@ pub(super) fn judge(opened: &Opened, news: &News, facts: &KnownFacts) -> Audited
     for (_, warning) in opened.diagnostics.messages() {
         report.add(machine, Severity::Warning, warning.clone());
     }
+    // Whatever skill the audit is about may be among the dependencies of one of these.
     for name in unlocked_skills(project) {
-        if opened
-            .pattern
-            .is_none_or(|it| it.matches_name(name.as_str()))
-        {
-            report.add(machine, Severity::Error, AuditFinding::NotLocked(name));
-        }
+        report.add(machine, Severity::Error, AuditFinding::NotLocked(name));
     }
     for registry in opened.registries_to_ask() {
         let name = registry.name().to_owned();
@@ -54,6 +50,14 @@ pub(super) fn judge(opened: &Opened, news: &News, facts: &KnownFacts) -> Audited
             .all(|it| it.severity != Severity::Error)
         {
             note_if_unsigned(machine, opened, pin, release.as_ref(), &mut report);
+        }
+        if pin.patch.is_some()
+            && pin
+                .registry()
+                .is_some_and(|it| opened.demands_signature(it))
+        {
+            let finding = AuditFinding::Patched(Box::new(pin.clone()));
+            report.add(machine, Severity::Warning, finding);
         }
         for finding in &mut report.findings[first..] {
             finding.message.skill = Some(pin.name.to_string());

@@ -15,7 +15,7 @@ use crate::sources::Sources;
 use crate::system::{Result, Severity};
 
 /// Each package's name and version.
-pub(super) type Packages = BTreeSet<(Ecosystem, String, String)>;
+pub(super) type Packages = BTreeSet<(Ecosystem, String, Option<String>)>;
 
 /// What each release has locked, by its content, so that no archive is opened twice.
 #[derive(Default)]

@@ -52,6 +52,7 @@ fn title(code: Code) -> &'static str {
         Code::Policy => "A policy does not allow a locked skill",
         Code::DigestMismatch => "A lockfile and its registry disagree",
         Code::IndexRewritten => "A registry's index was rewritten",
+        Code::Notice => "A project patches a signed release",
         Code::Ignored => "A setting has no effect",
         _ => "A project could not be audited in full",
     }

@@ -21,6 +21,8 @@ pub(crate) enum AuditFinding {
     /// A registry that is out of reach offline.
     NotAsked(String),
     Unsigned(Box<Pin>),
+    /// A release that must be signed, and that the project changes.
+    Patched(Box<Pin>),
     PackagesUnknown {
         name: Name,
         cause: Error,
@@ -48,6 +50,10 @@ impl Diagnostic for AuditFinding {
                 Message::new(Code::Unverified, text)
             }
             Self::Unsigned(pin) => Message::new(Code::Unsigned, format!("{pin} is not signed")),
+            Self::Patched(pin) => Message::new(
+                Code::Notice,
+                format!("{pin} has a patch, which no signature covers"),
+            ),
             Self::PackagesUnknown { name, cause } => cause
                 .describe(machine)
                 .prefix(format!("the packages of `{name}` cannot be listed"))

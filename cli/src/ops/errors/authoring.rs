@@ -47,6 +47,8 @@ pub(crate) enum PublishError {
         name: Name,
         version: Version,
         unmet: Vec<(Name, Range)>,
+        /// Whether only the target was looked in.
+        is_mirror: bool,
     },
     /// An installed copy of `base` lacks the changes of later releases.
     OutdatedCopy {
@@ -73,13 +75,18 @@ impl Diagnostic for PublishError {
                 name,
                 version,
                 unmet,
+                is_mirror,
             } => {
                 let unmet = unmet
                     .iter()
                     .map(|(name, range)| format!("`{name}` {range}"));
                 let unmet = unmet.collect::<Vec<_>>().join(" and ");
-                let text =
-                    format!("`{name}` {version} needs {unmet}, which no configured registry has");
+                let lack = if *is_mirror {
+                    "this registry would not have"
+                } else {
+                    "no configured registry has"
+                };
+                let text = format!("`{name}` {version} needs {unmet}, which {lack}");
                 Message::new(Code::NotFound, text)
                     .hint("publish dependencies first, or in the same command")
                     .skill(name)
@@ -125,6 +132,10 @@ impl Diagnostic for PublishError {
 #[derive(Debug)]
 pub(crate) enum PublishWarning {
     StillDeprecated(Name),
+    SameCommitAsRevoked {
+        name: Name,
+        version: Version,
+    },
     LongChangelog {
         name: Name,
         limit: usize,
@@ -174,6 +185,13 @@ pub(crate) enum PublishWarning {
 impl Diagnostic for PublishWarning {
     fn describe(&self, machine: &Machine) -> Message {
         match self {
+            Self::SameCommitAsRevoked { name, version } => {
+                let text =
+                    format!("`{name}` comes from the same commit as {version}, which was revoked");
+                Message::new(Code::Conflict, text)
+                    .hint("make sure that your patch or your packages remove the cause")
+                    .skill(name)
+            }
             Self::StillDeprecated(name) => {
                 Message::new(Code::Deprecated, format!("`{name}` is still deprecated"))
                     .hint(format!("`skillpkg deprecate {name} --undo` ends that"))

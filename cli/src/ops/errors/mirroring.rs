@@ -1,6 +1,6 @@
 //! For `publish --from-lock` and `deprecate`.
 
-use skillpkg_index_format::{InvalidValue, Name, frontmatter};
+use skillpkg_index_format::{InvalidValue, Name, Range, Version, frontmatter};
 
 use crate::skill::packages::Fault;
 use crate::system::words::some_names;
@@ -39,8 +39,19 @@ impl Diagnostic for MirrorError {
 
 #[derive(Debug)]
 pub(crate) enum MirrorNote {
-    FromTarget { names: Vec<Name>, registry: String },
+    FromTarget {
+        names: Vec<Name>,
+        registry: String,
+    },
     UnknownLicense(Name),
+    LicenseLeftOut(Name),
+    /// The release of `dependency` that has the pinned content is outside the range.
+    OtherDependency {
+        name: Name,
+        dependency: Name,
+        range: Range,
+        version: Version,
+    },
 }
 
 impl Diagnostic for MirrorNote {
@@ -50,6 +61,19 @@ impl Diagnostic for MirrorNote {
                 let names = some_names(names);
                 let text = format!("left out what comes from registry `{registry}` itself: {names}");
                 Message::new(Code::Notice, text)
+            }
+            Self::LicenseLeftOut(name) => {
+                let text = format!("`{name}` names other terms than its repository's licence file, so that is left out");
+                Message::new(Code::Notice, text).skill(name)
+            }
+            Self::OtherDependency { name, dependency, range, version } => {
+                let text = format!(
+                    "`{name}` needs `{dependency}` {range}, but the pinned one is {version} in this registry, \
+                     so those who install `{name}` get another"
+                );
+                Message::new(Code::Conflict, text)
+                    .hint(format!("ask the author of `{name}` for a wider range"))
+                    .skill(name)
             }
             Self::UnknownLicense(name) => {
                 Message::new(Code::Notice, format!("the licence of `{name}` is not known"))

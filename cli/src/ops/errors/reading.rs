@@ -82,6 +82,7 @@ impl Diagnostic for ReadNote {
 #[derive(Debug)]
 pub(crate) enum DiffError {
     NoSuchFileOrRef(String),
+    FileAndRef(String),
     Usage,
     NoSuchRelease { name: Name, range: Range },
     NoOriginal { name: Name, status: Status },
@@ -104,6 +105,13 @@ impl Diagnostic for DiffError {
                     .skill(name)
                     .path(folder)
             }
+            Self::FileAndRef(from) => Message::new(
+                Code::Usage,
+                format!("`{from}` is both a file and a git ref"),
+            )
+            .hint(format!(
+                "write `./{from}` for the file, or `{from}~0` for the ref"
+            )),
             Self::NoSuchFileOrRef(from) => {
                 let text = format!("`{from}` is not a file, nor a ref that git knows here");
                 Message::new(Code::Io, text)

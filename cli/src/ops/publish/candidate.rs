@@ -7,7 +7,7 @@ use crate::skill::{Skill, changelog};
 use crate::sources::Package;
 use crate::sources::packing::PackedSkill;
 use crate::system::text::decode;
-use crate::system::{Error, Result};
+use crate::system::{Error, Result, ScopeKind};
 
 pub(super) struct Candidate {
     pub name: Name,
@@ -28,6 +28,9 @@ pub(super) enum Provenance {
 /// What is known of a locked skill, beside its files.
 pub(super) struct Upstream {
     pub version: Version,
+    /// Whether that version is a release of the very registry that it is to go to.
+    pub is_target: bool,
+    pub scope: ScopeKind,
     pub origin: Option<Origin>,
     pub license: Option<String>,
     pub notes: Option<String>,

@@ -39,7 +39,7 @@ pub(super) fn pack_locked(
     let mut sources = Sources::new(project.context);
     check_lockfile(project, &mut sources)?;
     let locks = PackageLocks::of(project.context.scope);
-    let pins = select(project, target, selection, &locks, diagnostics)?;
+    let pins = select(project, registries, target, selection, &locks, diagnostics)?;
 
     let mut refreshed = Refreshed::default();
     for registry in registries.iter() {
@@ -67,6 +67,7 @@ pub(super) fn pack_locked(
             .filter_map(|pin| Some((pin.source()?, pin.commit()))),
     );
     let mut packer = Packer {
+        target,
         project,
         registries,
         selection,
@@ -86,22 +87,30 @@ pub(super) fn pack_locked(
     Ok(candidates)
 }
 
-/// A release of the target itself is left out, unless the project changes it. An old one would
-/// otherwise be published again as the newest.
+/// The named pins with all that they need, or else every pin. A release of the target itself is left
+/// out, unless the project changes it. An old one would otherwise be published again as the newest.
 fn select<'p>(
     project: &'p Project,
+    registries: &Registries,
     target: &ConfiguredRegistry,
     selection: &Selection,
     locks: &PackageLocks,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<&'p Pin>> {
-    let mut named = BTreeSet::new();
+    let mut pending = Vec::new();
     for text in &selection.skills {
         let name: Name = text.parse().map_err(MirrorError::BadName)?;
-        named.insert(&project.pin(&name)?.name);
+        pending.push(project.pin(&name)?);
+    }
+    let mut named = BTreeSet::new();
+    while let Some(pin) = pending.pop() {
+        if named.insert(&pin.name) {
+            let needed = pin.dependencies.keys();
+            pending.extend(needed.filter_map(|name| project.lockfile.pins.get(name)));
+        }
     }
     let is_there_already = |pin: &&Pin| {
-        pin.registry() == Some(target.name())
+        is_from(target, registries, pin)
             && pin.installed_tree.is_none()
             && project
                 .manifest
@@ -123,7 +132,16 @@ fn select<'p>(
     Ok(pins)
 }
 
+/// The manifest and `--registry` may spell one address in two ways.
+fn is_from(target: &ConfiguredRegistry, registries: &Registries, pin: &Pin) -> bool {
+    let own = pin.registry().and_then(|name| registries.named(name).ok());
+    own.is_some_and(|own| {
+        own.registry.address().canonical() == target.registry.address().canonical()
+    })
+}
+
 struct Packer<'a> {
+    target: &'a ConfiguredRegistry<'a>,
     project: &'a Project<'a>,
     registries: &'a Registries<'a>,
     selection: &'a Selection,
@@ -185,9 +203,11 @@ impl Packer<'_> {
         files: &mut FileSet,
         diagnostics: &mut Diagnostics,
     ) -> Result<Upstream> {
-        let stated = skill.head.license.as_deref();
+        let stated = license::stated(&skill.head);
         let mut upstream = Upstream {
             version: pin.version.clone(),
+            is_target: pin.alias_of.is_none() && is_from(self.target, self.registries, pin),
+            scope: self.project.context.scope.kind,
             origin: None,
             license: None,
             notes: None,
@@ -207,7 +227,7 @@ impl Packer<'_> {
             let package = self.sources.pinned(pin)?;
             let client = self.project.context.client;
             upstream.origin = self.origins.of(client, &package, diagnostics)?;
-            add_license(&package, stated, files)?;
+            add_license(&pin.name, &package, stated, files, diagnostics)?;
         }
         let own = license_files(files);
         if stated.is_some() || !own.is_empty() {
@@ -288,16 +308,22 @@ fn license_files(files: &FileSet) -> LicenseFiles {
 }
 
 /// A skill with no licence file gets its repository's, unless its frontmatter names other terms.
-fn add_license(package: &Package, stated: Option<&str>, files: &mut FileSet) -> Result<()> {
+fn add_license(
+    name: &Name,
+    package: &Package,
+    stated: Option<&str>,
+    files: &mut FileSet,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
     if !license_files(files).is_empty() {
         return Ok(());
     }
     let terms = package.outer_terms()?;
-    if let Some(words) = stated {
-        let own = license::parse(words).map(|it| it.to_string());
-        if own.is_none() || own != license::identify(None, &terms.licenses) {
-            return Ok(());
+    if stated.is_some_and(|words| !license::may_be_text_of(words, &terms.licenses)) {
+        if !terms.licenses.is_empty() {
+            diagnostics.note(MirrorNote::LicenseLeftOut(name.clone()));
         }
+        return Ok(());
     }
     for (name, bytes) in terms.licenses.into_iter().chain(terms.notices) {
         if !files

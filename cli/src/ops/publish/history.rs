@@ -2,12 +2,12 @@
 
 use skillpkg_index_format::{Digest, IndexFile, Release, Status, Version};
 
-use super::candidate::Candidate;
+use super::candidate::{Candidate, Provenance};
 use crate::installed::receipt::Receipt;
 use crate::ops::errors::{PublishError, PublishWarning};
 use crate::sources::origin::OriginChange;
 use crate::sources::registries::ConfiguredRegistry;
-use crate::system::{Result, platform};
+use crate::system::{Result, ScopeKind, platform};
 
 /// The highest release whose content is `tree`.
 fn release_of<'i>(index: &'i IndexFile, tree: &Digest) -> Option<&'i Release> {
@@ -25,13 +25,20 @@ fn undone(index: &IndexFile, base: &Release, new: &Release) -> Vec<Version> {
     undone.map(|old| old.version.clone()).collect()
 }
 
-/// An installed copy lacks whatever was released after it was installed.
+/// An installed copy, or a pin, lacks whatever was released after it.
 pub(super) fn outdated_copy(
     index: &IndexFile,
     skill: &Candidate,
     new: &Release,
 ) -> Option<PublishError> {
-    let receipt = match Receipt::of_any_folder(&skill.typed()?.on_disk()?) {
+    let package = match &skill.from {
+        Provenance::Typed(package) => package,
+        Provenance::Locked(upstream) if !upstream.is_target => return None,
+        Provenance::Locked(upstream) => {
+            return outdated(index, index.get(&upstream.version)?, new, upstream.scope);
+        }
+    };
+    let receipt = match Receipt::of_any_folder(&package.on_disk()?) {
         Ok(receipt) => receipt?,
         Err(_) if index.releases.is_empty() => return None,
         Err(_) => {
@@ -44,6 +51,15 @@ pub(super) fn outdated_copy(
         Some(same) if same.tree == receipt.tree => same,
         _ => release_of(index, &receipt.tree)?,
     };
+    outdated(index, base, new, receipt.scope)
+}
+
+fn outdated(
+    index: &IndexFile,
+    base: &Release,
+    new: &Release,
+    scope: ScopeKind,
+) -> Option<PublishError> {
     let undone = undone(index, base, new);
     if undone.is_empty() {
         return None;
@@ -52,7 +68,7 @@ pub(super) fn outdated_copy(
         name: new.name.clone(),
         base: base.version.clone(),
         undone,
-        scope: receipt.scope,
+        scope,
     })
 }
 
@@ -77,6 +93,15 @@ pub(super) fn surprises(index: &IndexFile, new: &Release) -> Vec<PublishWarning>
     {
         let name = new.name.clone();
         found.push(PublishWarning::NewOrigin { name, change });
+    }
+    // A mirror's new patch or package makes other content of the same upstream files.
+    if let Some(last) = index.releases.last()
+        && last.status == Status::Revoked
+        && last.origin == new.origin
+        && new.origin.as_ref().is_some_and(|it| it.commit.is_some())
+    {
+        let (name, version) = (new.name.clone(), last.version.clone());
+        found.push(PublishWarning::SameCommitAsRevoked { name, version });
     }
     if let Some(base) = release_of(index, &new.tree) {
         let undone = undone(index, base, new);

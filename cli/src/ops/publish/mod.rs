@@ -49,6 +49,12 @@ pub struct Publish<'a> {
     pub dry_run: DryRun,
 }
 
+impl Publish<'_> {
+    fn is_from_lock(&self) -> bool {
+        self.selection.paths.is_empty()
+    }
+}
+
 #[derive(Serialize)]
 pub struct PublishReport {
     pub dry_run: bool,
@@ -83,7 +89,7 @@ pub fn publish(
 
     let mut problems = Vec::new();
     let selection = &request.selection;
-    let skills = if selection.paths.is_empty() {
+    let skills = if request.is_from_lock() {
         from_lock::pack_locked(
             &project,
             &registries,
@@ -101,6 +107,9 @@ pub fn publish(
     uploads.add_all(skills, diagnostics)?;
     uploads.drop_unsatisfied()?;
     uploads.settle_problems(diagnostics)?;
+    if request.is_from_lock() {
+        uploads.warn_of_other_dependencies(diagnostics);
+    }
 
     let mut differences = None;
     if request.diff {

@@ -10,7 +10,7 @@ use skillpkg_registry::{Client, ErrorKind};
 use super::candidate::{Candidate, Provenance};
 use super::origin::Origins;
 use super::{Publish, Published, history, notes, version};
-use crate::ops::errors::{PublishError, PublishWarning};
+use crate::ops::errors::{MirrorNote, PublishError, PublishWarning};
 use crate::sources::PackError;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::system::{Batch, Diagnostics, Error, Result};
@@ -284,6 +284,7 @@ impl<'a> Uploads<'a> {
                     name,
                     version,
                     unmet,
+                    is_mirror: self.request.is_from_lock(),
                 };
                 self.problems.push(error.into());
             }
@@ -311,11 +312,35 @@ impl<'a> Uploads<'a> {
     fn is_published(&self, name: &Name, range: &Range) -> Result<bool> {
         let fits = |it: &Release| it.status == Status::Active && range.matches(&it.version);
         for registry in self.registries.iter() {
+            // Those who use a mirror do not have its upstream registries.
+            if self.request.is_from_lock() && registry.name() != self.target.name() {
+                continue;
+            }
             if registry.current(name)?.releases.iter().any(fits) {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// A mirror numbers a changed skill by itself, and its dependants' ranges are the author's.
+    pub(super) fn warn_of_other_dependencies(&self, diagnostics: &mut Diagnostics) {
+        let releases = || self.ready.iter().map(|upload| &upload.release);
+        let versions: BTreeMap<_, _> = releases().map(|it| (&it.name, &it.version)).collect();
+        for release in releases() {
+            for (dependency, range) in &release.dependencies {
+                if let Some(&version) = versions.get(dependency)
+                    && !range.matches(version)
+                {
+                    diagnostics.warn(MirrorNote::OtherDependency {
+                        name: release.name.clone(),
+                        dependency: dependency.clone(),
+                        range: range.clone(),
+                        version: version.clone(),
+                    });
+                }
+            }
+        }
     }
 
     /// What the new releases would do that the user may not mean.

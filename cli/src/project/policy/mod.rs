@@ -127,6 +127,19 @@ impl Policy {
         self.rules.sources.is_none() || self.places.iter().any(|place| address.is_within(place))
     }
 
+    pub(crate) fn has_rules(&self) -> bool {
+        self.asks_about_origin() || !self.rules.deny.is_empty()
+    }
+
+    /// Whether it has a rule that a name and a version cannot settle.
+    pub(crate) fn asks_about_origin(&self) -> bool {
+        let rules = &self.rules;
+        rules.sources.is_some()
+            || rules.licenses.is_some()
+            || rules.signers.is_some()
+            || self.minimum_age().is_some()
+    }
+
     /// Its `minimum-age`, unless that is none at all.
     pub(crate) fn minimum_age(&self) -> Option<&Age> {
         let age = self.rules.minimum_age.as_ref();

@@ -27,7 +27,7 @@ impl SkillPattern {
         self.matches_name(name) && self.range.as_ref().is_none_or(is_in)
     }
 
-    pub(crate) fn matches_name(&self, name: &str) -> bool {
+    fn matches_name(&self, name: &str) -> bool {
         let name = fold(&name.to_lowercase());
         let mut pieces = self.name.split('*');
         let Some(mut rest) = name.strip_prefix(pieces.next().unwrap_or_default()) else {

@@ -136,7 +136,10 @@ pub(super) fn of_file(file: &ChangedFile) -> Vec<Highlight> {
                 });
             }
         }
-    } else if PACKAGE_FILES.contains(&name) || file.path == carried::ADDED_FILE {
+    } else if PACKAGE_FILES.contains(&name)
+        || file.path == carried::ADDED_FILE
+        || file.path.starts_with(carried::LOCK_FOLDER)
+    {
         highlights.push(Highlight::Requirements {
             path: path(),
             change: file.change(),

@@ -4,6 +4,7 @@ mod texts;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use skillpkg_index_format::frontmatter::Frontmatter;
 use spdx::{Expression, ParseMode};
 
 use crate::system::text::decode;
@@ -18,8 +19,12 @@ const MODE: ParseMode = ParseMode {
     ..ParseMode::STRICT
 };
 
-/// Whether a file's name is like `LICENSE`, `LICENCE.md`, `LICENSE-MIT` or `COPYING`.
+/// Whether a file's name is like `LICENSE`, `LICENCE.md`, `LICENSE-MIT`, `COPYING` or
+/// `LICENSES/MIT.txt`.
 pub(crate) fn is_license_file(name: &str) -> bool {
+    if name.starts_with("LICENSES/") {
+        return true;
+    }
     let name = name.to_lowercase();
     let stem = [".md", ".txt", ".rst"]
         .iter()
@@ -32,6 +37,29 @@ pub(crate) fn is_license_file(name: &str) -> bool {
     ["license", "licence", "copying", "unlicense"].contains(&first_word)
         && !has_other_suffix
         && !name.contains('/')
+}
+
+/// What a frontmatter says of the licence. A list or a table says something, though not in words
+/// that can be read, so it gives empty text.
+pub(crate) fn stated(head: &Frontmatter) -> Option<&str> {
+    let is_about_it = |key: &&String| ["license", "licence"].contains(&key.to_lowercase().as_str());
+    head.license.as_deref().or_else(|| {
+        let key = head.keys.iter().find(is_about_it)?;
+        Some(head.values.get(key).map_or("", String::as_str))
+    })
+}
+
+/// Whether `files` may be the text of the licence that these words name. They are not if they are
+/// known to have only other licences.
+pub(crate) fn may_be_text_of(words: &str, files: &LicenseFiles) -> bool {
+    let Some(named) = parse(words) else {
+        return false;
+    };
+    let Some(found) = identify(None, files).and_then(|it| parse(&it)) else {
+        return true;
+    };
+    let mut found = found.requirements();
+    found.any(|found| named.requirements().any(|named| named.req == found.req))
 }
 
 /// Reads an SPDX expression, or one licence's id or full name however it is spaced or capitalised.

@@ -40,7 +40,7 @@ const fn with_text(id: &str) -> (&'static str, &'static str) {
     all[index]
 }
 
-/// Each two words that follow one another.
+/// Each word, and each two that follow one another.
 type Pairs = HashSet<String>;
 
 static REFERENCES: LazyLock<[(&str, Pairs); KNOWN.len()]> =
@@ -49,6 +49,14 @@ static REFERENCES: LazyLock<[(&str, Pairs); KNOWN.len()]> =
 static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^\W*(Copyright\s|(?i:copyright\s*(\(c\)|©|\d)|©|all rights reserved\W*$))")
         .expect("the pattern is a constant")
+});
+
+/// A notice with one of these words says more than who holds the copyright.
+static TERMS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)\b(only|use|not?|non|\w*commercial|forbidden|prohibited|proprietary|confidential)\b",
+    )
+    .expect("the pattern is a constant")
 });
 
 /// The id of the licence that `text` is.
@@ -72,7 +80,8 @@ fn paragraphs(text: &str) -> Vec<Vec<String>> {
     for line in text.lines() {
         let words = words(line);
         let is_title = !has_started && words.iter().all(|word| is_title_word(word));
-        if is_title || words.is_empty() || NOTICE.is_match(line) {
+        let is_notice = NOTICE.is_match(line) && !TERMS.is_match(line);
+        if is_title || is_notice || words.is_empty() {
             paragraphs.push(std::mem::take(&mut current));
         } else {
             has_started = true;
@@ -106,7 +115,8 @@ fn words(line: &str) -> Vec<String> {
 }
 
 fn pairs(words: &[String]) -> Pairs {
-    words.windows(2).map(|pair| pair.join(" ")).collect()
+    let pairs = words.windows(2).map(|pair| pair.join(" "));
+    pairs.chain(words.iter().cloned()).collect()
 }
 
 #[cfg(test)]
@@ -146,6 +156,11 @@ mod tests {
     fn a_licence_with_other_terms_is_not_that_licence() {
         for (_, text) in KNOWN {
             assert_eq!(identify(&format!("{text}\nNo selling.")), None);
+            assert_eq!(identify(&format!("{text}\n\nUnsellable.")), None);
+            assert_eq!(
+                identify(&format!("Copyright Acme, staff only\n{text}")),
+                None
+            );
             assert_eq!(identify(&format!("Staff only\n{text}")), None);
             let half: String = text.chars().take(text.len() / 2).collect();
             assert_eq!(identify(&half), None);

@@ -175,20 +175,20 @@ impl PackageLock {
         versions
     }
 
-    /// Each package that it pins, with its version.
-    pub(crate) fn packages(&self) -> BTreeSet<(Ecosystem, String, String)> {
+    /// Each package that it pins, with its version. One that is pinned by its address has none.
+    pub(crate) fn packages(&self) -> BTreeSet<(Ecosystem, String, Option<String>)> {
         let mut packages = BTreeSet::new();
         for (path, text) in &self.files {
-            for (name, version) in pinned_versions(text) {
-                packages.insert(if path.ends_with(".json") {
-                    (Ecosystem::Node, name, version)
-                } else {
-                    (
-                        Ecosystem::Python,
-                        normalize_name(leading_name(&name)),
-                        version,
-                    )
-                });
+            if path.ends_with("package-lock.json") {
+                let pins = pinned_versions(text).into_iter();
+                packages.extend(pins.map(|(name, version)| (Ecosystem::Node, name, Some(version))));
+            } else if path.ends_with("requirements.txt") {
+                for line in logical_lines(text).filter(|it| !leading_name(it).is_empty()) {
+                    if !line.starts_with(['-', '.']) {
+                        let name = normalize_name(leading_name(&line));
+                        packages.insert((Ecosystem::Python, name, exact_version(&line)));
+                    }
+                }
             }
         }
         packages
@@ -212,6 +212,12 @@ fn pinned_versions(text: &str) -> Vec<(String, String)> {
         Some((name, package["version"].as_str()?))
     });
     pins.map(owned).collect()
+}
+
+fn exact_version(requirement: &str) -> Option<String> {
+    let (_, rest) = requirement.split([';', '@']).next()?.split_once("==")?;
+    let version = rest.trim_start_matches('=').split_whitespace().next()?;
+    Some(version.to_owned())
 }
 
 /// Comments, spacing and line ends do not count.

@@ -16,7 +16,7 @@ use skillpkg_index_format::{Dependencies, IndexFile, Name, Range};
 pub(super) use self::alone::resolve_alone;
 use self::conflict::Conflict;
 use self::solver::{Offer, closure};
-use self::versions::{Choice, WhenRevoked};
+use self::versions::{Choice, WhenRefused};
 use super::errors::SyncError;
 use super::following::follow;
 use super::warnings::SyncWarning;
@@ -39,7 +39,7 @@ pub(crate) struct Preferences {
     pub fixed: Pins,
     /// Pins to fall back on where the lockfile's will not do.
     pub spare: Pins,
-    pub when_revoked: WhenRevoked,
+    pub when_refused: WhenRefused,
 }
 
 impl Preferences {
@@ -123,9 +123,9 @@ impl Resolver<'_> {
                 Err(ResolveError::Conflict(conflict)) => conflict,
                 other => return other,
             };
-            let next = self.revoked_pin_in(&conflict, &stuck);
-            match (next, preferences.when_revoked) {
-                (Some(name), WhenRevoked::KeepIfStuck) => stuck.insert(name),
+            let next = self.refused_pin_in(&conflict, &stuck);
+            match (next, preferences.when_refused) {
+                (Some(name), WhenRefused::KeepIfStuck) => stuck.insert(name),
                 _ => {
                     conflict.set_locked(self.locked);
                     return Err(ResolveError::Conflict(conflict));
@@ -136,7 +136,7 @@ impl Resolver<'_> {
 
     /// A skill of `conflict` whose locked release is revoked or against a policy, and that is not yet
     /// known to be `stuck`.
-    fn revoked_pin_in(&self, conflict: &Conflict, stuck: &BTreeSet<Name>) -> Option<Name> {
+    fn refused_pin_in(&self, conflict: &Conflict, stuck: &BTreeSet<Name>) -> Option<Name> {
         let names = conflict.unmet_skills().chain(conflict.skills());
         let mut pins = names.filter_map(|name| self.locked.get(name));
         let found = pins.find(|pin| {
@@ -330,12 +330,12 @@ impl Search<'_> {
     ) -> Result<Pins, ResolveError> {
         let mut held_back = Vec::new();
         let mut offer = |name: &Name| {
-            let when_revoked = if stuck.contains(name) {
-                WhenRevoked::KeepIfStuck
+            let when_refused = if stuck.contains(name) {
+                WhenRefused::KeepIfStuck
             } else {
-                WhenRevoked::Refuse
+                WhenRefused::Refuse
             };
-            let offer = self.offer(name, when_revoked, diagnostics)?;
+            let offer = self.offer(name, when_refused, diagnostics)?;
             held_back.extend(offer.held_back().cloned());
             Ok(offer)
         };
@@ -360,7 +360,7 @@ impl Search<'_> {
     fn offer(
         &self,
         name: &Name,
-        when_revoked: WhenRevoked,
+        when_refused: WhenRefused,
         diagnostics: &mut Diagnostics,
     ) -> Result<Offer> {
         let locked = self.standing.get(name);
@@ -384,7 +384,7 @@ impl Search<'_> {
             locked,
             spare: self.preferences.spare.get(name),
             is_unlocked: self.preferences.unlock.contains(name),
-            when_revoked,
+            when_refused,
             alias: self
                 .resolver
                 .settings

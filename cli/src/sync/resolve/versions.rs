@@ -25,7 +25,7 @@ use crate::trust::{self, Reason, Refusal, Trust, Verdict};
 /// What happens when a skill that should move is locked to a release that is revoked or against a
 /// policy.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum WhenRevoked {
+pub(crate) enum WhenRefused {
     /// If no other release fits, nothing is resolved.
     #[default]
     Refuse,
@@ -40,7 +40,7 @@ pub(crate) struct Choice<'a> {
     pub spare: Option<&'a Pin>,
     /// Whether the skill is asked to move.
     pub is_unlocked: bool,
-    pub when_revoked: WhenRevoked,
+    pub when_refused: WhenRefused,
     /// The name that the skill is installed under, if that is not its own.
     pub alias: Option<&'a Name>,
 }
@@ -96,11 +96,11 @@ fn order(releases: Vec<(Pin, Option<Refusal>)>, choice: &Choice) -> Offer {
                 .insert(if is_spare { 0 } else { offer.candidates.len() }, pin);
             continue;
         };
-        let keeps_revoked = choice.when_revoked == WhenRevoked::KeepIfStuck;
+        let keeps_refused = choice.when_refused == WhenRefused::KeepIfStuck;
         match refusal.reason {
             Reason::TooYoung(_) if is_locked => offer.candidates.push(pin),
             Reason::Yanked { .. } if is_locked => last_resort = Some(pin),
-            Reason::Revoked { .. } | Reason::Policy { .. } if is_locked && keeps_revoked => {
+            Reason::Revoked { .. } | Reason::Policy { .. } if is_locked && keeps_refused => {
                 last_resort = Some(pin)
             }
             _ => offer.withheld.push((pin, refusal)),
@@ -223,7 +223,7 @@ mod tests {
         let locked = pin(2);
         assert_eq!(order_with(revoked(), &moving_from(&locked)), [3, 1]);
         let stuck = Choice {
-            when_revoked: WhenRevoked::KeepIfStuck,
+            when_refused: WhenRefused::KeepIfStuck,
             ..moving_from(&locked)
         };
         assert_eq!(order_with(revoked(), &stuck), [3, 1, 2]);
@@ -233,7 +233,7 @@ mod tests {
     fn any_other_refused_release_is_not_offered() {
         let locked = pin(1);
         let stuck = Choice {
-            when_revoked: WhenRevoked::KeepIfStuck,
+            when_refused: WhenRefused::KeepIfStuck,
             ..moving_from(&locked)
         };
         for fault in [revoked(), yanked(), too_young()] {

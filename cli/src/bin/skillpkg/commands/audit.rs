@@ -3,7 +3,7 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 use skillpkg::ops::audit::{Audit, AuditReport, AuditedProject, AuditedSkill, audit};
-use skillpkg::{Code, Machine, Result, ScopeKind, Severity, SkillPattern, plural, some_of};
+use skillpkg::{Code, Machine, Result, Severity, SkillPattern, plural, some_of};
 
 use crate::errors::ProgramError;
 use crate::session::{Report, Session};
@@ -44,11 +44,10 @@ impl Args {
         }
         let context = session.context;
         let mut paths: Vec<_> = self.paths.iter().map(|path| session.path(path)).collect();
-        if paths.is_empty() {
-            paths.push(match (context.scope.kind, context.project) {
-                (ScopeKind::User, Some(_)) => context.scope.folder.clone(),
-                _ => session.path("."),
-            });
+        if paths.is_empty() && session.is_global {
+            paths.push(context.scope.folder.clone());
+        } else if paths.is_empty() {
+            paths.push(session.path("."));
         }
         let request = Audit {
             paths,
@@ -96,7 +95,6 @@ impl Report for Printed {
 
 impl Printed {
     fn print_projects(&self, terminal: &mut Terminal, machine: &Machine) {
-        let mut given_hints = BTreeSet::new();
         for project in &self.report.projects {
             if project.findings.is_empty() && self.skill.is_none() {
                 continue;
@@ -107,17 +105,14 @@ impl Printed {
                     terminal.stdout(&[(PLAIN, &format!("  {}", one_line(&describe(skill))))]);
                 }
             }
-            print_findings(terminal, project, &mut given_hints);
+            print_findings(terminal, project);
         }
     }
 }
 
-/// A hint is given once in all, and a project's unsigned skills share a line.
-fn print_findings<'a>(
-    terminal: &mut Terminal,
-    project: &'a AuditedProject,
-    given_hints: &mut BTreeSet<&'a String>,
-) {
+/// A hint is given once in a project, and its unsigned skills share a line.
+fn print_findings(terminal: &mut Terminal, project: &AuditedProject) {
+    let mut given_hints = BTreeSet::new();
     let mut unsigned = Vec::new();
     for finding in &project.findings {
         let message = &finding.message;
@@ -130,7 +125,11 @@ fn print_findings<'a>(
             severity(finding.severity),
             (PLAIN, &one_line(&message.text)),
         ]);
-        for hint in message.hints.iter().filter(|hint| given_hints.insert(hint)) {
+        for hint in message
+            .hints
+            .iter()
+            .filter(|hint| given_hints.insert(*hint))
+        {
             terminal.stdout(&[(PLAIN, &"  "), HINT, (PLAIN, &one_line(hint))]);
         }
     }

@@ -102,6 +102,15 @@ impl Command {
         matches!(self, Self::Hook(args) if args.is_run())
     }
 
+    /// Whether it only arranges for other runs of skillpkg, which get none of its flags.
+    pub(crate) fn starts_later_runs(&self) -> bool {
+        match self {
+            Self::Exec(_) => true,
+            Self::Hook(args) => !args.is_run(),
+            _ => false,
+        }
+    }
+
     /// Whether its arguments may be a pattern, or are for another program.
     pub(crate) fn takes_any_text(&self) -> bool {
         matches!(self, Self::Run(_) | Self::Exec(_) | Self::Grep(_))
