@@ -357,7 +357,16 @@ class Bench:
 
 
 def main():
-    parts = ["installs", "sizes", "scale", "repository", "environments", "audit", "growth", "stalls"]
+    parts = [
+        "installs",
+        "sizes",
+        "scale",
+        "repository",
+        "environments",
+        "audit",
+        "growth",
+        "stalls",
+    ]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument(

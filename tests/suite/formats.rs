@@ -145,3 +145,26 @@ fn patches_aliases_bundles_and_choices_stay_current() {
         assert_eq!(user.read(&path).into_bytes(), bytes, "{path}");
     }
 }
+
+#[test]
+fn a_mirrors_packages_notes_and_deprecations_stay_current() {
+    let user = User::new();
+    let bundle = checkout().join("tests/fixtures/format-2-mirror/team.bundle");
+    let clone = format!("clone -q --bare {} team.git", bundle.display());
+    user.git(user.outside(""), &clone);
+    let installed = user.run("install skillpkg weekly-report --registry ../team.git");
+    installed
+        .ok()
+        .says("deprecated, use `weekly-report`: merged");
+    assert_eq!(
+        user.json("info weekly-report")["notes"],
+        "Has its packages."
+    );
+    user.run("setup --dry-run").ok();
+    assert_eq!(
+        user.json("which weekly-report")["environment"]["state"],
+        "absent"
+    );
+    let list = user.run("audit --format cyclonedx").ok();
+    list.prints("pkg:pypi/six@").prints("pkg:npm/ms@");
+}

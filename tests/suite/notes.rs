@@ -4,7 +4,7 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use crate::support::*;
 
-const CHANGELOG: &str = "# Changes\r\n\r\n## 1.2.0\r\n\r\n- Reads forms.\r\n- Is faster.\r\n\r\n## 1.0.0\r\n\r\nFirst.\r\n";
+const CHANGELOG: &str = "# Changes\r\n\r\n## 1.2.0\r\n\r\n- Reads forms. \r- Is faster.\r\n\r\n## 1.0.0\r\n\r\nFirst.\r\n";
 
 /// `pdf` 1.0.0 is locked and committed, and two later releases have notes.
 fn project() -> User {

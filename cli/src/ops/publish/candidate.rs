@@ -1,7 +1,7 @@
 //! A packed skill that is to be published, whether it was typed or is locked.
 
 use skillpkg_index_format::archive::{Archive, Packed};
-use skillpkg_index_format::{Digest, Name, Origin, Version};
+use skillpkg_index_format::{Digest, Name, Origin, SkillPath, Version};
 
 use crate::skill::{Skill, changelog};
 use crate::sources::Package;
@@ -89,7 +89,7 @@ impl Candidate {
             }
             Provenance::Locked(upstream) => &upstream.version,
         };
-        let mut paths = self.archive.files.iter().map(|(path, _)| path.as_str());
+        let mut paths = self.archive.files.keys().map(SkillPath::as_str);
         let Some(path) = paths.find(|path| path.eq_ignore_ascii_case("CHANGELOG.md")) else {
             return Ok(None);
         };

@@ -18,7 +18,12 @@ pub(super) fn check_length(typed: &str) -> Result<(), PublishError> {
 
 /// `None` for notes that say nothing.
 pub(super) fn tidy(text: &str) -> Option<String> {
-    Some(text.trim().replace("\r\n", "\n")).filter(|text| !text.is_empty())
+    let text = text.trim().replace("\r\n", "\n");
+    if text.is_empty() {
+        return None;
+    }
+    let lines = text.split(['\n', '\r']).map(str::trim_end);
+    Some(Vec::from_iter(lines).join("\n"))
 }
 
 /// What the skill's author wrote for the release that gets `version`.
