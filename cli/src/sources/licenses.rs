@@ -1,5 +1,9 @@
 //! Finding the licence files of a skill, and of the repository around it.
 
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use skillpkg_index_format::RECEIPT_FILE;
 use skillpkg_registry::checkout;
 
@@ -17,7 +21,13 @@ pub(crate) struct OuterTerms {
     pub licenses: LicenseFiles,
     /// `NOTICE`, which the Apache licence wants passed on with it.
     pub notices: LicenseFiles,
+    /// What `licenses` are, as an SPDX expression.
+    expression: Option<String>,
 }
+
+/// The terms of each folder of a source that was asked about. It may hold thousands of skills.
+#[derive(Default)]
+pub(super) struct KnownTerms(Mutex<BTreeMap<Option<String>, Arc<OuterTerms>>>);
 
 impl Package {
     /// Its licence as an SPDX expression, if that is known.
@@ -32,19 +42,29 @@ impl Package {
             }
         }
         if files.is_empty() && stated.is_none() {
-            files = self.outer_terms()?.licenses;
+            return Ok(self.outer_terms()?.expression.clone());
         }
         Ok(license::identify(stated, &files))
     }
 
-    pub(crate) fn outer_terms(&self) -> Result<OuterTerms> {
+    pub(crate) fn outer_terms(&self) -> Result<Arc<OuterTerms>> {
         // An installed copy is not the work of the project that it is in.
         if self
             .on_disk()
             .is_some_and(|it| it.join(RECEIPT_FILE).exists())
         {
-            return Ok(OuterTerms::default());
+            return Ok(Arc::default());
         }
+        let known = self.opened().terms.0.lock();
+        let mut known = known.unwrap_or_else(PoisonError::into_inner);
+        let terms = match known.entry(parent(&self.folder).map(str::to_owned)) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Arc::new(self.find_outer_terms()?)),
+        };
+        Ok(terms.clone())
+    }
+
+    fn find_outer_terms(&self) -> Result<OuterTerms> {
         for folder in std::iter::successors(parent(&self.folder), |it| parent(it)) {
             if let Some(terms) = terms_in(&*self.opened().tree, folder)? {
                 return Ok(terms);
@@ -72,7 +92,11 @@ fn terms_in(tree: &dyn SourceTree, folder: &str) -> Result<Option<OuterTerms>> {
     }
     let is_notice = |name: &str| ["NOTICE", "NOTICE.md", "NOTICE.txt"].contains(&name);
     let notices = read_files(tree, folder, is_notice)?;
-    Ok(Some(OuterTerms { licenses, notices }))
+    Ok(Some(OuterTerms {
+        expression: license::identify(None, &licenses),
+        licenses,
+        notices,
+    }))
 }
 
 fn read_files(

@@ -11,6 +11,7 @@ use skillpkg_registry::{Client, ErrorKind, Remote};
 use super::errors::{ArchiveFault, SourceError};
 use super::folder::{Folder, LineEndings};
 use super::git::Repository;
+use super::licenses::KnownTerms;
 use super::site::{self, Site};
 use super::spec::{self, web_url, without_credentials};
 use super::tree::{Needed, SourceTree, is_within};
@@ -30,6 +31,7 @@ pub(super) struct Opened {
     pub purpose: Purpose,
     /// Finding that out takes a search of the whole tree.
     only_skill: Arc<OnceLock<Option<String>>>,
+    pub terms: Arc<KnownTerms>,
 }
 
 /// What the skills of a source are wanted for.
@@ -50,6 +52,7 @@ impl Opened {
             source,
             purpose,
             only_skill: Arc::default(),
+            terms: Arc::default(),
         }
     }
 

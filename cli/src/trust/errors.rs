@@ -215,7 +215,8 @@ impl Remedy {
             ),
             Step::Replace { registry } => format!(
                 "take it from an allowed registry with \
-                 `skillpkg install{flag} {name} --registry {}`, or run `skillpkg remove{flag} {name}`",
+                 `skillpkg install{flag} {name} --registry {}`, \
+                 or run `skillpkg remove{flag} {name}`",
                 registry.as_deref().unwrap_or("URL")
             ),
             Step::Remove => format!(

@@ -27,7 +27,8 @@ impl AuditReport {
             graph.add_project(machine, project);
         }
         let dependency = |(from, to)| json!({ "ref": from, "dependsOn": to });
-        let tool = json!({ "type": "application", "name": "skillpkg", "version": env!("CARGO_PKG_VERSION") });
+        let version = env!("CARGO_PKG_VERSION");
+        let tool = json!({ "type": "application", "name": "skillpkg", "version": version });
         json!({
             "bomFormat": "CycloneDX",
             "specVersion": "1.6",

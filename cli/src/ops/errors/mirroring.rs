@@ -59,27 +59,40 @@ impl Diagnostic for MirrorNote {
         match self {
             Self::FromTarget { names, registry } => {
                 let names = some_names(names);
-                let text = format!("left out what comes from registry `{registry}` itself: {names}");
+                let text =
+                    format!("left out what comes from registry `{registry}` itself: {names}");
                 Message::new(Code::Notice, text)
             }
             Self::LicenseLeftOut(name) => {
-                let text = format!("`{name}` names other terms than its repository's licence file, so that is left out");
+                let text = format!(
+                    "`{name}` names other terms than its repository's licence file, \
+                     so that is left out"
+                );
                 Message::new(Code::Notice, text).skill(name)
             }
-            Self::OtherDependency { name, dependency, range, version } => {
+            Self::OtherDependency {
+                name,
+                dependency,
+                range,
+                version,
+            } => {
                 let text = format!(
-                    "`{name}` needs `{dependency}` {range}, but the pinned one is {version} in this registry, \
-                     so those who install `{name}` get another"
+                    "`{name}` needs `{dependency}` {range}, but the pinned one is {version} \
+                     in this registry, so those who install `{name}` get another"
                 );
                 Message::new(Code::Conflict, text)
                     .hint(format!("ask the author of `{name}` for a wider range"))
                     .skill(name)
             }
-            Self::UnknownLicense(name) => {
-                Message::new(Code::Notice, format!("the licence of `{name}` is not known"))
-                    .hint("a policy with `licenses` refuses that; a patch can add `license:` to the frontmatter")
-                    .skill(name)
-            }
+            Self::UnknownLicense(name) => Message::new(
+                Code::Notice,
+                format!("the licence of `{name}` is not known"),
+            )
+            .hint(
+                "a policy with `licenses` refuses that; if you know the licence, \
+                         patch it into the frontmatter",
+            )
+            .skill(name),
         }
     }
 }

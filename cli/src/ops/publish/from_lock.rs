@@ -325,12 +325,12 @@ fn add_license(
         }
         return Ok(());
     }
-    for (name, bytes) in terms.licenses.into_iter().chain(terms.notices) {
+    for (name, bytes) in terms.licenses.iter().chain(&terms.notices) {
         if !files
             .keys()
-            .any(|path| path.as_str().eq_ignore_ascii_case(&name))
+            .any(|path| path.as_str().eq_ignore_ascii_case(name))
         {
-            add_file(files, &name, bytes)?;
+            add_file(files, name, bytes.clone())?;
         }
     }
     Ok(())
