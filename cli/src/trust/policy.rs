@@ -20,7 +20,7 @@ use crate::project::policy::{Policy, SkillPattern};
 use crate::skill::license;
 use crate::sources::facts::Facts;
 use crate::system::words::some_of;
-use crate::system::{Code, Diagnostic, Error, Machine, Message};
+use crate::system::{Code, Diagnostic, Error, Machine, Message, Result};
 
 pub(super) struct Skill<'a> {
     pub name: &'a Name,
@@ -103,10 +103,10 @@ pub(super) fn judge(policies: &[Policy], skill: &Skill, now: Timestamp) -> Vec<V
 }
 
 /// Fails if a policy allows nothing from `address`, so that there is no need to go there.
-pub(crate) fn check_address(policies: &[Policy], address: &Address) -> Result<(), Violation> {
+pub(crate) fn check_address(policies: &[Policy], address: &Address) -> Result<()> {
     for policy in policies {
         if let Some(rule) = sources(policy, address) {
-            return Err(Violation::new(policy, rule));
+            return Err(Violation::new(policy, rule).into());
         }
     }
     Ok(())

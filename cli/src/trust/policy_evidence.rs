@@ -21,7 +21,7 @@ pub(crate) fn check_source(project: &Project, source: &Source) -> Result<()> {
         return Ok(());
     }
     let address = address_of(project.context, source)?;
-    Ok(check_address(&project.policies, &address)?)
+    check_address(&project.policies, &address)
 }
 
 /// Fails if a policy allows nothing from a place that was typed, whatever that turns out to be.
@@ -33,7 +33,7 @@ pub(crate) fn check_typed(project: &Project, typed: &Typed) -> Result<()> {
     let mut first = Ok(());
     for source in typed.readings_on(machine).iter().rev() {
         let address = address_from(project.context, source, &machine.cwd);
-        first = address.and_then(|it| Ok(check_address(&project.policies, &it)?));
+        first = address.and_then(|it| check_address(&project.policies, &it));
         if first.is_ok() {
             break;
         }
