@@ -112,6 +112,11 @@ impl Release {
             signatures: Vec::new(),
         }
     }
+
+    /// Its licence: `spdx` where it has that, and otherwise `license`.
+    pub fn recorded_license(&self) -> Option<&str> {
+        self.spdx.as_deref().or(self.license.as_deref())
+    }
 }
 
 impl fmt::Display for Release {

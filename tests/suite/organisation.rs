@@ -39,10 +39,8 @@ impl Story {
 
     /// A developer's project, on a machine that has the guide's policy.
     fn project(&self, name: &str) -> User {
-        let folder = self.mirror.outside("etc");
         let user = self.mirror.in_project(&format!("home/you/src/{name}"));
-        user.with("XDG_CONFIG_DIRS", &folder)
-            .with("ProgramData", &folder)
+        user.on_managed_machine()
     }
 
     fn follow_in(&mut self, project: &str, last: &str) {

@@ -28,8 +28,7 @@ fn each_place_binds_and_none_loosens_another() {
         "given.toml",
     ];
     for strict in places {
-        let user = User::with_pdf().with_machine_policy("");
-        user.delete("../etc");
+        let user = User::with_pdf().on_managed_machine();
         for place in places {
             let denied = if place == strict { "'pdf'" } else { "" };
             user.append(place, &format!("[policy]\ndeny = [{denied}]\n"));

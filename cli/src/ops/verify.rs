@@ -63,7 +63,7 @@ pub fn verify(context: Context, diagnostics: &mut Diagnostics) -> Result<Verifie
         Ok(()) => confirm_pins(&project, &registries, &mut sources, diagnostics),
         Err(error) => diagnostics.problem(error),
     }
-    let facts = facts_of(&project, &mut sources);
+    let facts = facts_of(&project, pins.values(), &mut sources);
     let trust = Trust::new(&project, &registries).with_facts(&facts);
     let refreshed = refresh(context, &registries, pins, diagnostics);
     let revoked = judge_pins(&trust, pins, &refreshed, diagnostics);

@@ -17,7 +17,7 @@ use skillpkg_index_format::Name;
 
 use super::Project;
 use super::choices::Choices;
-use super::lockfile::Pins;
+use super::lockfile::{Pins, reachable};
 use super::manifest::{Requirements, Settings};
 
 /// Why a pinned skill is in no root.
@@ -82,7 +82,7 @@ impl<'a> Activation<'a> {
     /// The skills that belong in a root which takes only those that are `allowed`, whether or not
     /// they are on. A dependency goes only where something needs it.
     pub(super) fn belonging(self, allowed: impl Fn(&Name) -> bool) -> BTreeSet<&'a Name> {
-        self.reachable(self.wanted(), allowed)
+        reachable(self.pins, self.wanted(), allowed)
     }
 
     /// Those of the skills that are `belonging` in a root that are on there.
@@ -90,7 +90,7 @@ impl<'a> Activation<'a> {
         let mut wanted = self.wanted();
         let enabled = self.choices.enabled.iter().filter(|(_, is_on)| **is_on);
         wanted.extend(enabled.map(|(name, _)| name));
-        self.reachable(wanted, |name| {
+        reachable(self.pins, wanted, |name| {
             belonging.contains(name) && self.switched_off(name).is_none()
         })
     }
@@ -98,27 +98,9 @@ impl<'a> Activation<'a> {
     /// The skills of the manifest, and any in a lockfile that is out of date which those do not need.
     fn wanted(self) -> Vec<&'a Name> {
         let mut wanted = Vec::from_iter(self.skills.keys());
-        let needed = self.reachable(wanted.clone(), |_| true);
+        let needed = reachable(self.pins, wanted.clone(), |_| true);
         wanted.extend(self.pins.keys().filter(|name| !needed.contains(name)));
         wanted
-    }
-
-    /// The skills in `queue` and all that they need, by way of only those that `pass`.
-    fn reachable(
-        self,
-        mut queue: Vec<&'a Name>,
-        pass: impl Fn(&Name) -> bool,
-    ) -> BTreeSet<&'a Name> {
-        let mut found = BTreeSet::new();
-        while let Some(name) = queue.pop() {
-            if let Some(pin) = self.pins.get(name)
-                && pass(name)
-                && found.insert(&pin.name)
-            {
-                queue.extend(pin.dependencies.keys());
-            }
-        }
-        found
     }
 }
 

@@ -232,6 +232,12 @@ impl Sources<'_> {
         Ok(cache.load_packed(&pin.tree).ok_or_else(missing)?)
     }
 
+    /// [`Sources::prefetch`] for those of `pins` that have a source.
+    pub(crate) fn prefetch_pins<'p>(&mut self, pins: impl IntoIterator<Item = &'p Pin>) {
+        let pins = pins.into_iter();
+        self.prefetch(pins.filter_map(|pin| Some((pin.source()?, pin.commit()))));
+    }
+
     /// Gets the files of many skills with one request to each repository. This only saves
     /// requests: what it fails to get is asked for again, and reported then.
     pub(crate) fn prefetch<'s>(

@@ -53,10 +53,7 @@ impl KnownFacts {
                 }
             }
         }
-        let places = to_read
-            .iter()
-            .filter_map(|(_, pin)| Some((pin.source()?, pin.commit())));
-        sources.prefetch(places);
+        sources.prefetch_pins(to_read.iter().map(|(_, pin)| **pin));
         for (key, pin) in to_read {
             let facts = match read(sources, pin) {
                 Ok(facts) => {

@@ -59,11 +59,7 @@ impl<'a> Archives<'a> {
         }
         let mut missing = pins.to_vec();
         missing.retain(|pin| pin.source().is_some() && !is_cached(self.context, pin));
-        sources.prefetch(
-            missing
-                .iter()
-                .filter_map(|pin| Some((pin.source()?, pin.commit()))),
-        );
+        sources.prefetch_pins(missing.iter().copied());
         let mut lost = Vec::new();
         for pin in pins {
             if let Some(Err(error)) = self.patches.get(&pin.name) {

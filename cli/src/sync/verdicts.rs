@@ -14,10 +14,9 @@ use crate::installed::survey::Survey;
 use crate::project::lockfile::{Locked, Pin, Pins};
 use crate::project::placement::Placement;
 use crate::sources::Sources;
-use crate::sources::facts::KnownFacts;
 use crate::sources::registries::ConfiguredRegistry;
 use crate::system::{Code, Diagnostics, Error, Result};
-use crate::trust::{Freshness, NoRevocationNews, Refusal, Trust, Verdict, learn_facts};
+use crate::trust::{Freshness, NoRevocationNews, Refusal, Trust, Verdict, facts_of};
 
 /// How long a restore may go without asking for news of revocations.
 const RECENT: SignedDuration = SignedDuration::from_hours(1);
@@ -55,8 +54,7 @@ pub(super) fn gather(
         switched_on.extend(active.map(|it| (it.pin.name.clone(), it.pin.clone())));
         pins = &switched_on;
     }
-    let mut facts = KnownFacts::default();
-    learn_facts(&mut facts, request.project, pins.values(), sources);
+    let facts = facts_of(request.project, pins.values(), sources);
     let judge = Judge {
         client: request.project.context.client,
         trust: request.trust().with_facts(&facts),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use super::errors::{Doubt, UnreadableReceipt};
-use super::{Freshness, NoRevocationNews, Trust, Verdict, learn_facts};
+use super::{Freshness, NoRevocationNews, Trust, Verdict, facts_of};
 use crate::installed::locked::LockedCopies;
 use crate::installed::owner::Owners;
 use crate::installed::receipt::Receipt;
@@ -14,7 +14,6 @@ use crate::installed::scan::Installed;
 use crate::installed::shadowing::Group;
 use crate::project::{Context, Project, Scope};
 use crate::sources::Sources;
-use crate::sources::facts::KnownFacts;
 use crate::sources::registries::Registries;
 use crate::system::{Diagnostics, Result, ScopeKind};
 
@@ -179,14 +178,8 @@ fn judge_in(context: Context, receipts: &[&Receipt]) -> Vec<Verdict> {
 
 fn judge_all(project: &Project, registries: &Registries, receipts: &[&Receipt]) -> Vec<Verdict> {
     let trust = Trust::new(project, registries);
-    let mut facts = KnownFacts::default();
     let pins = receipts.iter().filter_map(|receipt| trust.pin_of(receipt));
-    learn_facts(
-        &mut facts,
-        project,
-        pins,
-        &mut Sources::new(project.context),
-    );
+    let facts = facts_of(project, pins, &mut Sources::new(project.context));
     let trust = trust.with_facts(&facts);
     let receipts = receipts.par_iter().with_min_len(8);
     receipts.map(|receipt| trust.copy_to_use(receipt)).collect()

@@ -35,14 +35,12 @@ use crate::project::policy::Policy;
 use crate::project::{Context, Project};
 use crate::sources::facts::KnownFacts;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
-use crate::system::ScopeKind;
 
 pub(crate) struct Trust<'a> {
     context: Context<'a>,
     registries: &'a Registries<'a>,
     policies: &'a [Policy],
     facts: Option<&'a KnownFacts>,
-    scope: ScopeKind,
     pins: &'a Pins,
     skills: &'a Requirements,
     user_skills: &'a Requirements,
@@ -58,7 +56,6 @@ impl<'a> Trust<'a> {
             registries,
             policies: &project.policies,
             facts: None,
-            scope: project.context.scope.kind,
             pins: &project.lockfile.pins,
             skills: &project.manifest.skills,
             user_skills: &project.user.skills,
@@ -109,7 +106,7 @@ impl<'a> Trust<'a> {
     /// All that speaks against `pin`, where [`Trust::pin`] gives only the most important thing.
     pub(crate) fn all_on_pin(&self, pin: &Pin, freshness: Freshness) -> Vec<Verdict> {
         let mut verdicts = vec![self.pin_without_policies(pin, freshness)];
-        if let Some(Ok(registry)) = pin.registry().map(|name| self.registries.named(name)) {
+        if let Some(registry) = self.registries.of_pin(pin) {
             let elsewhere = self.content(pin.into(), None, |_| self.remedy(Step::Remove));
             if elsewhere.is_revoked() && !verdicts[0].is_revoked() {
                 verdicts.push(elsewhere);
@@ -193,7 +190,7 @@ impl<'a> Trust<'a> {
 
     fn remedy(&self, step: Step) -> Remedy {
         Remedy {
-            scope: self.scope,
+            scope: self.context.scope.kind,
             step,
         }
     }
@@ -217,7 +214,7 @@ impl<'a> Trust<'a> {
 
     fn wanted(&self) -> Wanted<'a> {
         Wanted {
-            scope: self.scope,
+            scope: self.context.scope.kind,
             skills: self.skills,
             pins: self.pins,
         }
@@ -225,7 +222,7 @@ impl<'a> Trust<'a> {
 
     fn remedy_for_copy(&self, receipt: &Receipt, pin: Option<&Pin>, evidence: &Evidence) -> Remedy {
         let Receipt { name, scope, .. } = receipt;
-        if *scope != self.scope {
+        if *scope != self.context.scope.kind {
             // The other scope's lockfile is not read, so only its manifest is gone by.
             let pins = &Pins::new();
             let wanted = Wanted {

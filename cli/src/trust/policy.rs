@@ -145,14 +145,13 @@ fn deny(policy: &Policy, skill: &Skill) -> Option<Rule> {
 fn licenses(policy: &Policy, origin: &Origin) -> Option<Rule> {
     let allowed = policy.rules.licenses.as_ref()?;
     let (stated, is_bundle) = match origin.details {
-        Details::Candidate(release) | Details::Release(release) => (
-            release.spdx.as_ref().or(release.license.as_ref()),
-            release.bundle,
-        ),
-        Details::Source(facts) => (facts.license.as_ref(), facts.is_bundle),
+        Details::Candidate(release) | Details::Release(release) => {
+            (release.recorded_license(), release.bundle)
+        }
+        Details::Source(facts) => (facts.license.as_deref(), facts.is_bundle),
         Details::UnreadSource(_) | Details::Unlisted => return None,
     };
-    let found = stated.and_then(|text| license::parse(text));
+    let found = stated.and_then(license::parse);
     // Nothing of a bundle is installed, so it need not have a licence.
     if is_bundle && found.is_none() {
         return None;

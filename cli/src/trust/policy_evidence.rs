@@ -58,10 +58,14 @@ pub(crate) fn learn_facts<'p>(
     }
 }
 
-/// [`learn_facts`] for all that a project has locked.
-pub(crate) fn facts_of(project: &Project, sources: &mut Sources) -> KnownFacts {
+/// [`learn_facts`] for one project.
+pub(crate) fn facts_of<'p>(
+    project: &Project,
+    pins: impl IntoIterator<Item = &'p Pin>,
+    sources: &mut Sources,
+) -> KnownFacts {
     let mut known = KnownFacts::default();
-    learn_facts(&mut known, project, project.lockfile.pins.values(), sources);
+    learn_facts(&mut known, project, pins, sources);
     known
 }
 
@@ -158,9 +162,7 @@ impl Trust<'_> {
     }
 
     fn remedy_for_pin(&self, pin: &Pin) -> Remedy {
-        let registry = pin
-            .registry()
-            .and_then(|name| self.registries.named(name).ok());
+        let registry = self.registries.of_pin(pin);
         let Some(registry) = registry.filter(|it| self.allows_registry(it)) else {
             let mut others = self.registries.iter().filter(|it| it.name() != BUILTIN);
             let allowed = others.find(|it| self.allows_registry(it));

@@ -211,6 +211,11 @@ impl User {
             self.outside("etc/skillpkg/policy.toml"),
             format!("[policy]\n{rules}\n"),
         );
+        self.on_managed_machine()
+    }
+
+    /// The same user, on a machine whose policy is `../etc/skillpkg/policy.toml`.
+    pub(crate) fn on_managed_machine(&self) -> Self {
         let folder = self.outside("etc");
         self.with("XDG_CONFIG_DIRS", &folder)
             .with("ProgramData", &folder)

@@ -72,9 +72,7 @@ pub(super) fn judge(opened: &Opened, news: &News, facts: &KnownFacts) -> Audited
 
 fn judge_pin(opened: &Opened, trust: &Trust, news: &News, pin: &Pin, report: &mut AuditedProject) {
     let machine = opened.project.context.machine;
-    let registry = pin
-        .registry()
-        .and_then(|name| opened.registries.named(name).ok());
+    let registry = opened.registries.of_pin(pin);
     let freshness = registry.and_then(|registry| news.of(registry).ok());
     for verdict in trust.all_on_pin(pin, freshness.unwrap_or(Freshness::LastAccepted)) {
         match verdict {
@@ -129,7 +127,7 @@ fn describe(
         Locked::Source { source, .. } => (source.to_string(), None),
     };
     let license = match (release, facts.get(project.context, pin)) {
-        (Some(release), _) => release.spdx.or(release.license),
+        (Some(release), _) => release.recorded_license().map(str::to_owned),
         (None, Some(Ok(facts))) => facts.license.clone(),
         (None, _) => None,
     };

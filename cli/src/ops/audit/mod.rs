@@ -129,7 +129,7 @@ impl AuditedProject {
         }
     }
 
-    pub fn has(&self, severity: Severity) -> bool {
+    fn has(&self, severity: Severity) -> bool {
         self.findings.iter().any(|it| it.severity == severity)
     }
 }
@@ -175,7 +175,7 @@ impl<'a> Opened<'a> {
     }
 
     fn release_of(&self, pin: &Pin) -> Option<Release> {
-        let registry = self.registries.named(pin.registry()?).ok()?;
+        let registry = self.registries.of_pin(pin)?;
         // An index that cannot be read is in the pin's verdict.
         let index = registry.registry.index(pin.published_name()).ok()?;
         index

@@ -30,7 +30,7 @@ pub(super) fn examine(
     let registries = registries(project, findings)?;
     let refreshed = refresh(project, &registries, &copies, findings);
 
-    let facts = facts_of(project, &mut Sources::new(project.context));
+    let facts = facts_of(project, pins.values(), &mut Sources::new(project.context));
     let trust = Trust::new(project, &registries).with_facts(&facts);
     let mut untrusted = Untrusted::default();
     for pin in pins.values() {

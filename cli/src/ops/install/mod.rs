@@ -112,15 +112,14 @@ fn run(
         Registries::with_users(&project)?
     };
     let registry = match &request.registry {
-        Some(typed) => Some(registries.choose(typed, diagnostics)?),
+        Some(typed) => Some(choose_registry(
+            &project,
+            &mut registries,
+            typed,
+            diagnostics,
+        )?),
         None => None,
     };
-    if let Some(name) = &registry {
-        check_address(
-            &project.policies,
-            registries.named(name)?.registry.address(),
-        )?;
-    }
 
     let mut sources = Sources::of_project(&project)?;
     let mut additions = Additions::default();
@@ -185,6 +184,19 @@ fn run(
         manifest.set_alias(name, alias_of)?;
     }
     prepared.commit(&manifest, request.setup_hint, &mut sources, diagnostics)
+}
+
+/// The name of the registry that was typed, unless a policy allows nothing from it.
+fn choose_registry(
+    project: &Project,
+    registries: &mut Registries,
+    typed: &str,
+    diagnostics: &mut Diagnostics,
+) -> Result<String> {
+    let name = registries.choose(typed, diagnostics)?;
+    let address = registries.named(&name)?.registry.address();
+    check_address(&project.policies, address)?;
+    Ok(name)
 }
 
 fn alias_taken(project: &Project, name: Name) -> ChangeError {

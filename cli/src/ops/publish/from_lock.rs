@@ -1,7 +1,5 @@
 //! `publish --from-lock`: making each pin of a project into a release that is complete in itself.
 
-use std::collections::BTreeSet;
-
 use skillpkg_index_format::{Name, Origin, SkillPath, Version, archive};
 
 use super::candidate::{Candidate, Provenance, Upstream};
@@ -9,7 +7,7 @@ use super::origin::Origins;
 use crate::installed::scan::Installed;
 use crate::ops::errors::{MirrorError, MirrorNote};
 use crate::project::Project;
-use crate::project::lockfile::Pin;
+use crate::project::lockfile::{Pin, reachable};
 use crate::project::package_locks::PackageLocks;
 use crate::skill::file_set::{self, File, FileSet};
 use crate::skill::imports::Imports;
@@ -48,7 +46,7 @@ pub(super) fn pack_locked(
             .refresh(client, registry, &names)
             .map_err(|error| registry.error(error))?;
     }
-    let facts = facts_of(project, &mut sources);
+    let facts = facts_of(project, pins.iter().copied(), &mut sources);
     let trust = Trust::new(project, registries).with_facts(&facts);
     let mut allowed = Vec::new();
     for pin in pins {
@@ -61,11 +59,7 @@ pub(super) fn pack_locked(
         }
     }
 
-    sources.prefetch(
-        allowed
-            .iter()
-            .filter_map(|pin| Some((pin.source()?, pin.commit()))),
-    );
+    sources.prefetch_pins(allowed.iter().copied());
     let mut packer = Packer {
         target,
         project,
@@ -97,18 +91,12 @@ fn select<'p>(
     locks: &PackageLocks,
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<&'p Pin>> {
-    let mut pending = Vec::new();
+    let mut typed = Vec::new();
     for text in &selection.skills {
         let name: Name = text.parse().map_err(MirrorError::BadName)?;
-        pending.push(project.pin(&name)?);
+        typed.push(&project.pin(&name)?.name);
     }
-    let mut named = BTreeSet::new();
-    while let Some(pin) = pending.pop() {
-        if named.insert(&pin.name) {
-            let needed = pin.dependencies.keys();
-            pending.extend(needed.filter_map(|name| project.lockfile.pins.get(name)));
-        }
-    }
+    let named = reachable(&project.lockfile.pins, typed, |_| true);
     let is_there_already = |pin: &&Pin| {
         is_from(target, registries, pin)
             && pin.installed_tree.is_none()
@@ -134,8 +122,7 @@ fn select<'p>(
 
 /// The manifest and `--registry` may spell one address in two ways.
 fn is_from(target: &ConfiguredRegistry, registries: &Registries, pin: &Pin) -> bool {
-    let own = pin.registry().and_then(|name| registries.named(name).ok());
-    own.is_some_and(|own| {
+    registries.of_pin(pin).is_some_and(|own| {
         own.registry.address().canonical() == target.registry.address().canonical()
     })
 }

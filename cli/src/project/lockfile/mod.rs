@@ -11,7 +11,7 @@ use skillpkg_index_format::Name;
 
 #[cfg(test)]
 pub(crate) use pin::example_release;
-pub(crate) use pin::{Locked, Pin, Pins, dependants};
+pub(crate) use pin::{Locked, Pin, Pins, dependants, reachable};
 
 use self::format::{Features, UnknownFields};
 use super::errors::LockfileError;

@@ -1,6 +1,6 @@
 //! One locked skill.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use skillpkg_index_format::{Dependencies, Digest, Name, Release, Version};
@@ -122,6 +122,24 @@ impl Pin {
     pub(crate) fn example(name: &str, version: &str) -> Self {
         Self::of(&example_release(name, version), "team")
     }
+}
+
+/// The skills in `queue` and all that they need, by way of only those that `pass`.
+pub(crate) fn reachable<'a>(
+    pins: &'a Pins,
+    mut queue: Vec<&'a Name>,
+    pass: impl Fn(&Name) -> bool,
+) -> BTreeSet<&'a Name> {
+    let mut found = BTreeSet::new();
+    while let Some(name) = queue.pop() {
+        if let Some(pin) = pins.get(name)
+            && pass(name)
+            && found.insert(&pin.name)
+        {
+            queue.extend(pin.dependencies.keys());
+        }
+    }
+    found
 }
 
 /// The skills among `pins` that depend on `name`.

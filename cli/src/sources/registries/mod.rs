@@ -259,6 +259,11 @@ impl<'a> Registries<'a> {
             .ok_or_else(|| self.unknown(name))
     }
 
+    /// `None` for a pin from a source, and for one whose registry is not configured.
+    pub(crate) fn of_pin(&self, pin: &Pin) -> Option<&ConfiguredRegistry<'a>> {
+        self.named(pin.registry()?).ok()
+    }
+
     fn unknown(&self, name: &str) -> LookupError {
         let similar = similar(name, self.iter().map(ConfiguredRegistry::name));
         LookupError::UnknownRegistry {

@@ -69,10 +69,7 @@ fn print_release(terminal: &mut Terminal, info: &ReleaseInfo) {
             "signed by",
             join(info.signed_by.iter().map(describe_signer)),
         ),
-        (
-            "license",
-            join(release.spdx.as_ref().or(release.license.as_ref())),
-        ),
+        ("license", join(release.recorded_license())),
         ("tags", join(&release.tags)),
     ];
     fields.extend(needs(
