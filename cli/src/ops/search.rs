@@ -1,16 +1,13 @@
 //! `search`: skills in the registries, by name, tags and description.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
-
 use serde::Serialize;
 use skillpkg_index_format::Name;
-use skillpkg_registry::search::Row;
+use skillpkg_registry::search::{self, FromRegistry, Row};
 
 use super::errors::LookupWarning;
 use crate::project::manifest::Requirement;
 use crate::project::{Context, Project};
-use crate::sources::registries::Registries;
+use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::system::{Diagnostics, Result};
 
 #[derive(Serialize)]
@@ -40,35 +37,46 @@ pub fn search(
     if let Some(typed) = only {
         registries = registries.only(typed, diagnostics)?;
     }
-    let mut skills = best_hits(&registries, query, limit)?;
+    let mut skills = best_hits(&registries, query, limit, diagnostics)?;
     if only.is_none() {
         resolve_names(&project, &registries, &mut skills, diagnostics);
     }
     Ok(Found { skills })
 }
 
-/// Each name once, from the first registry in which it matches.
-fn best_hits(registries: &Registries, query: &str, limit: usize) -> Result<Vec<Hit>> {
-    let mut scored = Vec::new();
-    let mut seen = BTreeSet::new();
-    for configured in registries.iter() {
-        let found = configured.registry.search(query, limit);
-        for (score, row) in found.map_err(|error| configured.error(error))? {
-            if seen.insert(row.name.clone()) {
-                let registry = configured.name().to_owned();
-                scored.push((
-                    score,
-                    Hit {
-                        row,
-                        resolves_to: Some(registry.clone()),
-                        registry,
-                    },
-                ));
-            }
+/// The hits that can be installed. A withdrawn skill gets a note.
+fn best_hits(
+    registries: &Registries,
+    query: &str,
+    limit: usize,
+    diagnostics: &mut Diagnostics,
+) -> Result<Vec<Hit>> {
+    let configured: Vec<&ConfiguredRegistry> = registries.iter().collect();
+    let searched: Vec<_> = configured.iter().map(|one| &one.registry).collect();
+    let error_of = |failure: FromRegistry<_>| configured[failure.registry].error(failure.value);
+    let found = search::search(&searched, query, limit).map_err(error_of)?;
+    for failure in found.without_withdrawn {
+        let cause = error_of(failure);
+        diagnostics.warn(LookupWarning::WithdrawnNotSearched { cause });
+    }
+    let mut hits = Vec::new();
+    for FromRegistry { registry, value } in found.rows {
+        let registry = configured[registry].name().to_owned();
+        match value.withdrawn {
+            Some(withdrawal) => diagnostics.note(LookupWarning::Withdrawn {
+                name: value.name,
+                version: value.version,
+                registry,
+                withdrawal,
+            }),
+            None => hits.push(Hit {
+                row: value,
+                resolves_to: Some(registry.clone()),
+                registry,
+            }),
         }
     }
-    scored.sort_by_cached_key(|(score, hit)| (Reverse(*score), hit.row.name.clone()));
-    Ok(scored.into_iter().take(limit).map(|(_, hit)| hit).collect())
+    Ok(hits)
 }
 
 /// An earlier registry may have another skill of a hit's name, which did not match.

@@ -131,7 +131,9 @@ impl<'a> Site<'a> {
         let mut rows = String::new();
         let mut trusted = Vec::new();
         for row in files.iter().filter_map(|file| Row::of(file)) {
-            rows += &(serde_json::to_string(&row)? + "\n");
+            if row.withdrawn.is_none() {
+                rows += &(serde_json::to_string(&row)? + "\n");
+            }
         }
         for release in files.iter().filter_map(|file| file.latest()) {
             if is_trusted(release) {

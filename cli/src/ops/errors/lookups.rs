@@ -1,6 +1,7 @@
 //! For `search`, `info` and `outdated`.
 
-use skillpkg_index_format::{Name, Version};
+use skillpkg_index_format::{Name, Status, Version};
+use skillpkg_registry::search::Withdrawal;
 
 use crate::system::words::some_names;
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
@@ -46,6 +47,16 @@ pub(crate) enum LookupWarning {
         name: Name,
         cause: Error,
     },
+    /// A skill that matches has no active release.
+    Withdrawn {
+        name: Name,
+        version: Version,
+        registry: String,
+        withdrawal: Withdrawal,
+    },
+    WithdrawnNotSearched {
+        cause: Error,
+    },
 }
 
 impl Diagnostic for LookupWarning {
@@ -74,6 +85,27 @@ impl Diagnostic for LookupWarning {
                 .describe(machine)
                 .prefix(format!("cannot tell which registry `{name}` resolves to"))
                 .skill(name),
+            Self::Withdrawn {
+                name,
+                version,
+                registry,
+                withdrawal: Withdrawal { status, reason },
+            } => {
+                let mut text = format!(
+                    "`{name}` has no release left in registry `{registry}`; {version} was {status}"
+                );
+                if let Some(reason) = reason {
+                    text += &format!(": {reason}");
+                }
+                let code = match status {
+                    Status::Revoked => Code::Revoked,
+                    _ => Code::Yanked,
+                };
+                Message::new(code, text).skill(name)
+            }
+            Self::WithdrawnNotSearched { cause } => cause
+                .describe(machine)
+                .prefix("withdrawn skills were not searched"),
         }
     }
 }

@@ -7,6 +7,7 @@ mod rules;
 use std::path::Path;
 
 use skillpkg_index_format::{IndexFile, Name, Range};
+use skillpkg_registry::search::search;
 use skillpkg_registry::{Address, Registry};
 
 pub(crate) use errors::{LoginNotRecorded, LookupError};
@@ -288,10 +289,13 @@ impl<'a> Registries<'a> {
 
     pub(crate) fn not_found(&self, name: &Name) -> LookupError {
         // A registry that cannot be searched only has nothing to suggest.
-        let hits = self
+        let found = self
             .iter()
-            .flat_map(|one| one.registry.search(name.as_str(), SUGGESTION_HITS));
-        let near = hits.flatten().map(|(_, row)| row.name.to_string());
+            .flat_map(|one| search(&[&one.registry], name.as_str(), SUGGESTION_HITS));
+        let rows = found.flat_map(|found| found.rows).map(|row| row.value);
+        let near = rows
+            .filter(|row| row.withdrawn.is_none())
+            .map(|row| row.name.to_string());
         LookupError::NotInAny {
             name: name.clone(),
             registries: self.iter().map(|one| one.name().to_owned()).collect(),

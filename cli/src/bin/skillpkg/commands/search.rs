@@ -10,9 +10,10 @@ use crate::width::{brief, widest};
 /// Find skills in the registries by name, tags and description
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  skillpkg search git report")]
+  skillpkg search git report
+  skillpkg search how do I merge two PDF files")]
 pub(crate) struct Args {
-    /// Words that must all match [default: list skills by name]
+    /// Keywords, or a sentence [default: list skills by name]
     #[arg(value_name = "WORD")]
     words: Vec<String>,
     /// Search only this registry
