@@ -8,7 +8,7 @@ use super::term::{Closeness, Term};
 use super::words::{is_filler, split};
 
 /// A skill that lacks a term is left out if the best score is more than this many times its own.
-const WEAKEST: u64 = 4;
+const WEAKEST: u64 = 8;
 
 pub(super) struct Query {
     pub terms: Vec<Term>,
@@ -71,6 +71,10 @@ pub(super) fn rank<'a>(query: &Query, parts: &'a [Matches]) -> Vec<Ranked<'a>> {
             matches.iter().map(move |found| (start + found.line, found))
         });
         add_term(&mut ranked, matches);
+    }
+    // Several of the query's words say more than one of them does, even in a name.
+    for hit in &mut ranked {
+        hit.score.points *= hit.score.whole_words.max(1) as u64;
     }
     if query.is_blank {
         ranked.retain(|hit| !hit.skill.is_withdrawn);
