@@ -14,10 +14,15 @@ use crate::disk::Lock;
 use crate::error::ArchiveError;
 use crate::{Client, Result, disk};
 
-/// An archive whose bytes have the digest that was asked for. Only the cache makes one.
+/// An archive whose bytes have the digest that was asked for. Only this crate makes one.
 pub struct VerifiedArchive(Vec<u8>);
 
 impl VerifiedArchive {
+    pub(crate) fn new(sha256: &Digest, bytes: Vec<u8>) -> Result<Self> {
+        verify(sha256, &bytes)?;
+        Ok(Self(bytes))
+    }
+
     pub fn open(&self) -> Result<Archive<'_>> {
         Ok(Archive::open(&self.0)?)
     }

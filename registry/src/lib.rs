@@ -44,7 +44,7 @@ pub use canonical::CanonicalAddress;
 pub use client::{Client, Settings};
 pub use deadline::Wait;
 pub use error::{Error, ErrorKind, Result, Warning, plural};
-pub use export::Exported;
+pub use export::{Export, Exported, Site};
 pub use git::{EntryKind, Remote, Snapshot, SnapshotEntry, checkout, submodule_addresses};
 pub use http::Download;
 pub use interrupt::Interrupt;

@@ -4,7 +4,9 @@ pub(crate) mod alias;
 pub(crate) mod changelog;
 pub(crate) mod compare;
 pub(crate) mod file_set;
+pub(crate) mod hidden;
 pub(crate) mod imports;
+pub(crate) mod inventory;
 pub(crate) mod leave_out;
 pub(crate) mod license;
 mod lines;
@@ -15,6 +17,7 @@ pub(crate) mod patch;
 pub(crate) mod python;
 pub(crate) mod scripts;
 pub(crate) mod secrets;
+mod variables;
 
 use std::path::Path;
 use std::sync::LazyLock;

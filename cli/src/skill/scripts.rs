@@ -36,6 +36,10 @@ const SAMPLE_FOLDERS: [&str; 20] = [
     "vendor",
 ];
 
+const SCRIPT_EXTENSIONS: [&str; 11] = [
+    "py", "js", "mjs", "cjs", "ts", "sh", "bash", "ps1", "rb", "bat", "cmd",
+];
+
 /// Only in these is a file with no extension taken for a script.
 const PROGRAM_FOLDERS: [&str; 2] = ["scripts", "bin"];
 
@@ -165,6 +169,12 @@ pub(crate) fn split(path: &str) -> (&str, &str) {
 pub(crate) fn folders_above(path: &str) -> impl Iterator<Item = &str> {
     let above = path.rmatch_indices('/').map(|(end, _)| &path[..end]);
     above.chain([""])
+}
+
+/// Whether it is named as a script of any language is.
+pub(crate) fn has_script_extension(name: &str) -> bool {
+    name.rsplit_once('.')
+        .is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension))
 }
 
 /// The language that a file's name shows.

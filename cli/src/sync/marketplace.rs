@@ -1,17 +1,15 @@
 //! Which releases go into which plugin of a registry's marketplace.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use skillpkg_index_format::layout::MARKETPLACE_BRANCH;
-use skillpkg_index_format::{IndexFile, Name, Release, Status};
+use skillpkg_index_format::{Name, Release};
 use skillpkg_registry::Registry;
 use skillpkg_registry::marketplace::{Contents, Index, Plugin, Rebuild, plugin_name};
 
-use super::resolve::resolve_alone;
+use super::resolve::{Offered, resolve_alone, usable};
 use crate::system::words::shell_word;
 use crate::system::{Code, Diagnostic, Diagnostics, Error, Machine, Message, Result};
-use crate::trust::repeats;
 
 /// Picks the plugins, and remembers which skills got none.
 #[derive(Default)]
@@ -81,16 +79,7 @@ impl Selection {
     }
 }
 
-/// The active releases that repeat no revoked one, highest first.
-fn usable(file: &IndexFile) -> Vec<&Release> {
-    let with_status = |status| file.releases.iter().filter(move |it| it.status == status);
-    let mut releases: Vec<&Release> = with_status(Status::Active).collect();
-    releases.retain(|it| !with_status(Status::Revoked).any(|revoked| repeats(it, revoked)));
-    releases.sort_by_key(|release| Reverse(&release.version));
-    releases
-}
-
-fn plugin_of(name: &Name, offered: &BTreeMap<&Name, Vec<&Release>>) -> Result<Plugin, Reason> {
+fn plugin_of(name: &Name, offered: &Offered) -> Result<Plugin, Reason> {
     if offered[name].iter().all(|it| it.version.is_prerelease()) {
         return Err(Reason::OnlyPrereleases);
     }

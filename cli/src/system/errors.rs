@@ -162,6 +162,12 @@ impl Diagnostic for serde_json::Error {
     }
 }
 
+impl Diagnostic for askama::Error {
+    fn describe(&self, _: &Machine) -> Message {
+        Message::new(Code::Io, self.to_string())
+    }
+}
+
 impl Diagnostic for archive::Error {
     fn describe(&self, machine: &Machine) -> Message {
         match self {

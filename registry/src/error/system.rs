@@ -98,9 +98,3 @@ impl From<gix::Error> for Error {
         SystemError::Library(LibraryError::new(&error)).into()
     }
 }
-
-impl From<askama::Error> for Error {
-    fn from(error: askama::Error) -> Self {
-        SystemError::Library(LibraryError::new(&error)).into()
-    }
-}

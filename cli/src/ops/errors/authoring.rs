@@ -341,6 +341,12 @@ pub(crate) enum RegistryError {
     },
     /// A release is left out of the part of an export that other installers read.
     NotOffered(Refusal),
+    /// A release's archive has its digest, and cannot be unpacked.
+    NotShown {
+        name: Name,
+        version: Version,
+        cause: String,
+    },
 }
 
 impl Diagnostic for RegistryError {
@@ -368,6 +374,16 @@ impl Diagnostic for RegistryError {
                 let mut message = refusal.describe(machine);
                 message.text += ", so other installers are not offered it";
                 message
+            }
+            Self::NotShown {
+                name,
+                version,
+                cause,
+            } => {
+                let text = format!("the catalogue cannot show `{name}` {version}: {cause}");
+                Message::new(Code::BadArchive, text)
+                    .hint("it cannot be installed either, so yank it")
+                    .skill(name)
             }
         }
     }

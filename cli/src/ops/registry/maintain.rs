@@ -9,7 +9,7 @@ use skillpkg_registry::marketplace::{Index, MarketplaceName, Rebuild};
 use skillpkg_registry::publish::Init;
 use skillpkg_registry::{Exported, Registry};
 
-use super::Changed;
+use super::{Changed, catalogue};
 use crate::ops::errors::RegistryError;
 use crate::project::{Context, Project};
 use crate::sources::registries::Registries;
@@ -129,7 +129,9 @@ pub fn export(
     };
     if let Format::Site = format {
         let title = title.unwrap_or(&chosen);
-        return Ok(target.registry.export(folder, title, &mut is_trusted)?);
+        let export = target.registry.export(folder, &mut is_trusted)?;
+        catalogue::write(context, &export, title, diagnostics)?;
+        return Ok(export.finish()?);
     }
     let mut selection = Selection::default();
     let select = &mut |index: &Index| selection.pick(index, &mut is_trusted);

@@ -1,5 +1,6 @@
 //! The `registry` commands.
 
+mod catalogue;
 mod configure;
 mod maintain;
 

@@ -40,7 +40,11 @@ pub(super) fn keep_writable(
         let place = match offer.kind {
             OfferKind::Program => ByHand::Frontmatter,
             OfferKind::Node if has_npm_lock => ByHand::Npm,
-            OfferKind::Python if declared.python_of_script(Path::new(offer.file())).is_some() => {
+            OfferKind::Python
+                if declared
+                    .python_of_script(Path::new(&offer.place().file))
+                    .is_some() =>
+            {
                 ByHand::ScriptBlock
             }
             OfferKind::Python if has_hashes => ByHand::PythonLock,

@@ -2,19 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::LazyLock;
 
-use regex::bytes::Regex;
 use serde::{Serialize, Serializer};
 use skillpkg_index_format::archive::entry_file;
 use skillpkg_index_format::frontmatter::Frontmatter;
 
 use super::{ChangedFile, FileChange, Side};
 use crate::skill::packages::{carried, script_block};
-
-const SCRIPT_EXTENSIONS: [&str; 11] = [
-    "py", "js", "mjs", "cjs", "ts", "sh", "bash", "ps1", "rb", "bat", "cmd",
-];
+use crate::skill::scripts::has_script_extension;
+use crate::skill::variables;
 
 const PACKAGE_FILES: [&str; 4] = [
     "package.json",
@@ -22,14 +18,6 @@ const PACKAGE_FILES: [&str; 4] = [
     "pyproject.toml",
     "uv.lock",
 ];
-
-/// A variable as a shell, Python or Node reads it.
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r#"(?:\$\{?|environ(?:\.get\(|\[)["']|getenv\(["']|process\.env\.)([A-Z][A-Z0-9_]{2,})"#,
-    )
-    .expect("the pattern is a constant")
-});
 
 /// Its JSON is its sentence.
 pub enum Highlight {
@@ -148,11 +136,6 @@ pub(super) fn of_file(file: &ChangedFile) -> Vec<Highlight> {
     highlights
 }
 
-fn has_script_extension(name: &str) -> bool {
-    name.rsplit_once('.')
-        .is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension))
-}
-
 pub(super) fn of_needs(old: &Side, new: &Side) -> impl Iterator<Item = Highlight> {
     let known = needs(old);
     needs(new)
@@ -165,9 +148,8 @@ fn needs(side: &Side) -> BTreeSet<Need> {
     let mut needs = BTreeSet::new();
     for file in side.files.values() {
         if !file.bytes.contains(&0) {
-            for found in VARIABLE.captures_iter(&file.bytes) {
-                needs.insert(Need::Variable(String::from_utf8_lossy(&found[1]).into()));
-            }
+            let mentions = variables::mentions(&file.bytes);
+            needs.extend(mentions.map(|mention| Need::Variable(mention.name)));
         }
     }
     let Some(entry) = entry_file(side.files.keys().map(String::as_str)) else {

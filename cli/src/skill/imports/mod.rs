@@ -25,6 +25,7 @@ use skillpkg_index_format::limits;
 
 pub(crate) use cache::CACHE_PART;
 pub(crate) use errors::{NotChecked, UndeclaredImports};
+pub(crate) use instructions::Place;
 pub(crate) use javascript::is_commonjs;
 pub use undeclared::Undeclared;
 pub(crate) use undeclared::{Installation, NotInstalled, ThirdParty};
@@ -169,6 +170,11 @@ impl<'a> Imports<'a> {
             }
         }
         imports
+    }
+
+    /// The language of each script.
+    pub(crate) fn languages(&self) -> impl Iterator<Item = Language> {
+        self.listing.scripts.iter().map(|script| script.language)
     }
 
     /// What the skill declares, with what a team adds. Only the scripts that may have a PEP 723

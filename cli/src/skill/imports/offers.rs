@@ -91,9 +91,9 @@ impl Serialize for Reason {
 }
 
 impl Offer {
-    /// The file that is the reason for it.
-    pub(crate) fn file(&self) -> &str {
-        &self.reason.place.file
+    /// The line that is the reason for it.
+    pub(crate) fn place(&self) -> &Place {
+        &self.reason.place
     }
 }
 

@@ -13,7 +13,9 @@ use skillpkg_index_format::limits;
 use super::errors::Lint;
 use super::{Findings, LintedSkill};
 use crate::skill::SkillFolder;
+use crate::skill::hidden::is_invisible;
 use crate::skill::lines::LineCounter;
+use crate::skill::variables::{Assignments, is_provided, is_variable_name};
 use crate::system::paths::normalize;
 use crate::system::text::read_text;
 
@@ -27,28 +29,6 @@ static DOWNLOAD_AND_RUN: LazyLock<Regex> = LazyLock::new(|| {
     ];
     Regex::new(&format!("(?i){}", shapes.join("|"))).expect("the patterns are constants")
 });
-
-/// Variables that every shell or agent provides.
-const AMBIENT: [&str; 9] = [
-    "HOME",
-    "PATH",
-    "PWD",
-    "USER",
-    "SHELL",
-    "TMPDIR",
-    "LANG",
-    "ARGUMENTS",
-    "SKILL_DIR",
-];
-
-/// Characters that a reader cannot see but a model can. Joiners, which emoji and many scripts
-/// need, are not among them.
-fn is_invisible(c: char) -> bool {
-    let has_no_width = matches!(c, '\u{200b}' | '\u{2060}'..='\u{2065}' | '\u{feff}');
-    let sets_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let is_tag_or_selector = matches!(c, '\u{e0000}'..='\u{e01ef}');
-    has_no_width || sets_direction || is_tag_or_selector
-}
 
 /// Each of a skill's files, and each folder that holds one.
 pub(super) fn link_targets<'a>(files: &[&'a str]) -> BTreeSet<&'a Path> {
@@ -117,12 +97,8 @@ fn downloads_that_run(text: &str) -> Lints {
 fn undeclared_variables(text: &str, declared: &[String]) -> Lints {
     let declared: BTreeSet<&str> = declared.iter().map(String::as_str).collect();
     let assignments = Assignments::in_text(text);
-    let is_known = |name: &str| {
-        AMBIENT.contains(&name)
-            || name.starts_with("CLAUDE_")
-            || declared.contains(name)
-            || assignments.has(name)
-    };
+    let is_known =
+        |name: &str| is_provided(name) || declared.contains(name) || assignments.has(name);
     let mut lints = Vec::new();
     let mut seen = BTreeSet::new();
     for (number, line) in (1..).zip(text.lines()) {
@@ -137,34 +113,6 @@ fn undeclared_variables(text: &str, declared: &[String]) -> Lints {
         }
     }
     lints
-}
-
-/// What stands before each `=` of a text. It is spelled backwards, so that a name is also found at
-/// the end of a longer one, as in `-DNAME=1`.
-struct Assignments(BTreeSet<String>);
-
-impl Assignments {
-    fn in_text(text: &str) -> Self {
-        let name_before = |(at, _): (usize, &str)| {
-            let backwards = text[..at].chars().rev();
-            backwards.take_while(|c| is_in_variable(*c)).collect()
-        };
-        Self(text.match_indices('=').map(name_before).collect())
-    }
-
-    fn has(&self, name: &str) -> bool {
-        let backwards: String = name.chars().rev().collect();
-        let next = self.0.range(backwards.clone()..).next();
-        next.is_some_and(|next| next.starts_with(&backwards))
-    }
-}
-
-fn is_in_variable(c: char) -> bool {
-    matches!(c, 'A'..='Z' | '0'..='9' | '_')
-}
-
-fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_uppercase()) && name.chars().all(is_in_variable)
 }
 
 /// The links that lead to none of `targets`, whether from the linking file or from the skill's top.

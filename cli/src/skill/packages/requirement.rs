@@ -13,6 +13,8 @@ const ARCHIVE_EXTENSIONS: [&str; 7] = [".whl", ".zip", ".gz", ".tgz", ".bz2", ".
 
 #[derive(Clone)]
 pub(crate) struct Requirement {
+    /// As the skill has it.
+    pub written: String,
     /// As the installer gets it, with any path absolute.
     pub text: String,
     /// As it counts towards the digest: the same in every copy of the skill.
@@ -45,6 +47,7 @@ impl Requirement {
         }
         let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
         let mut requirement = Self {
+            written: line.clone(),
             text: line.clone(),
             identity: line.clone(),
             origin: Origin::Index,
@@ -117,6 +120,7 @@ impl Requirement {
     pub(crate) fn of_wheel(name: &str, file: &Path) -> Self {
         let text = format!("{name} @ {}", file_url(file));
         Self {
+            written: text.clone(),
             identity: text.clone(),
             text,
             origin: Origin::Wheel,

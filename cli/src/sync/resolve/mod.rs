@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 use skillpkg_index_format::{Dependencies, IndexFile, Name, Range};
 
-pub(super) use self::alone::resolve_alone;
+pub(crate) use self::alone::{Offered, resolve_alone, resolve_release, usable};
 use self::conflict::Conflict;
 use self::solver::{Offer, closure};
 use self::versions::{Choice, WhenRefused};

@@ -1,0 +1,137 @@
+//! The front page, the lists that it searches, and the files that all pages share.
+
+use askama::Template;
+use jiff::Timestamp;
+use serde::Serialize;
+use skillpkg_index_format::IndexFile;
+use skillpkg_registry::search::{CATALOGUE_FILE, Row, WITHDRAWN_FILE};
+
+use super::needs::Need;
+use super::overview::Version;
+use super::relations::origin_of;
+use super::{Catalogue, addresses};
+use crate::system::Result;
+
+/// How many skills the front page shows before its script has the list. `view.js` has it too.
+const FIRST_CARDS: usize = 60;
+
+/// Each path, with the file that is at that path among the templates.
+macro_rules! assets {
+    ($($path:literal),* $(,)?) => {
+        [$(($path, include_str!(concat!("../../../../templates/", $path)))),*]
+    };
+}
+
+const ASSETS: &[(&str, &str)] = &assets![
+    "catalogue.css",
+    "catalogue.js",
+    "catalogue-scripts/cards.js",
+    "catalogue-scripts/commands.js",
+    "catalogue-scripts/dom.js",
+    "catalogue-scripts/early.js",
+    "catalogue-scripts/filters.js",
+    "catalogue-scripts/front.js",
+    "catalogue-scripts/index.js",
+    "catalogue-scripts/keyboard.js",
+    "catalogue-scripts/list.js",
+    "catalogue-scripts/place.js",
+    "catalogue-scripts/rank.js",
+    "catalogue-scripts/term.js",
+    "catalogue-scripts/view.js",
+    "catalogue-scripts/words.js",
+];
+
+/// A skill on the front page, and its line in a list.
+#[derive(Serialize)]
+pub(super) struct Card {
+    #[serde(flatten)]
+    row: Row,
+    published: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origin: Option<String>,
+    needs: Vec<Need>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    bundle: bool,
+    /// Whether its latest release cannot be installed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    blocked: bool,
+}
+
+impl Card {
+    pub(super) fn new(file: &IndexFile, shown: &Version, needs: Vec<Need>) -> Option<Self> {
+        Some(Self {
+            row: Row::of(file)?,
+            published: shown.release.published,
+            origin: origin_of(shown.release).map(str::to_owned),
+            needs,
+            bundle: shown.release.bundle,
+            blocked: !shown.availability.is_installable(),
+        })
+    }
+
+    /// These two are as `cards.js` makes them.
+    fn warning(&self) -> Option<String> {
+        match &self.row.deprecated {
+            _ if self.blocked => Some("This version cannot be installed".to_owned()),
+            Some(deprecation) => Some(format!("Deprecated: {}", deprecation.reason)),
+            None => None,
+        }
+    }
+
+    fn labels(&self) -> String {
+        let mut labels = Vec::new();
+        if self.bundle {
+            labels.push("Bundle");
+        }
+        labels.extend(self.needs.iter().map(|need| need.label()));
+        labels.extend(self.row.tags.iter().map(String::as_str));
+        labels.join(" · ")
+    }
+}
+
+#[derive(Template)]
+#[template(path = "index.html")]
+struct Front<'a> {
+    title: &'a str,
+    top: &'a str,
+    count: usize,
+    /// Those that some skill has, each with how many do.
+    needs: Vec<(Need, usize)>,
+    cards: &'a [Card],
+}
+
+/// `cards` are in the order of their names.
+pub(super) fn write(catalogue: &Catalogue, cards: Vec<Card>) -> Result<()> {
+    let site = &catalogue.export.site;
+    let (cards, withdrawn): (Vec<_>, Vec<_>) =
+        cards.into_iter().partition(|it| it.row.withdrawn.is_none());
+    for (path, cards) in [(WITHDRAWN_FILE, &withdrawn), (CATALOGUE_FILE, &cards)] {
+        let mut lines = String::new();
+        for card in cards {
+            lines += &(serde_json::to_string(card)? + "\n");
+        }
+        site.write(path, lines.as_bytes())?;
+    }
+    for (path, text) in ASSETS {
+        site.write(path, text.as_bytes())?;
+    }
+    let having = |need| cards.iter().filter(|it| it.needs.contains(&need)).count();
+    let mut needs = Vec::from(Need::ALL.map(|need| (need, having(need))));
+    needs.retain(|(_, count)| *count > 0);
+    let front = Front {
+        title: catalogue.title,
+        top: "",
+        count: cards.len(),
+        needs,
+        cards: &cards[..cards.len().min(FIRST_CARDS)],
+    };
+    catalogue.write_page("index.html", &front)
+}
+
+/// A title as a registry's name.
+fn handle(title: &str) -> String {
+    title
+        .to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric(), "-")
+        .replace("builtin", "bundled")
+}

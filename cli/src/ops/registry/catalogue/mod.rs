@@ -1,0 +1,207 @@
+//! The pages of an exported site, on which people find a skill and decide whether to trust it.
+//!
+//! A skill's text reaches a page only through a template's escaping or [`html::Html`], and no file
+//! of a skill is served as it is. The templates and the script are in `cli/templates/`.
+
+mod addresses;
+mod availability;
+mod changes;
+mod facts;
+mod files;
+mod front;
+mod html;
+pub(crate) mod markdown;
+mod needs;
+mod overview;
+mod relations;
+
+use askama::Template;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use skillpkg_index_format::{Digest, IndexFile, Release, Status};
+use skillpkg_registry::Export;
+use tempfile::TempDir;
+
+use self::front::Card;
+use self::needs::Need;
+use self::overview::{Listing, Version};
+use self::relations::Relations;
+use crate::ops::errors::RegistryError;
+use crate::project::Context;
+use crate::skill::file_set::{self, FileSet};
+use crate::skill::inventory::Inventory;
+use crate::sync::resolve::{Offered, usable};
+use crate::system::{Diagnostics, Machine, Result};
+
+/// Raise this when the same release would now give other pages from the same templates.
+const EDITION: u32 = 1;
+
+const TEMPLATES: [&str; 6] = [
+    include_str!("../../../../templates/base.html"),
+    include_str!("../../../../templates/changes.html"),
+    include_str!("../../../../templates/facts.html"),
+    include_str!("../../../../templates/file.html"),
+    include_str!("../../../../templates/parts.html"),
+    include_str!("../../../../templates/skill.html"),
+];
+
+struct Catalogue<'a> {
+    machine: &'a Machine,
+    export: &'a Export<'a>,
+    title: &'a str,
+    /// Stands for what every page is made from.
+    design: Digest,
+    offered: Offered<'a>,
+    relations: Relations<'a>,
+    scratch: TempDir,
+}
+
+/// What is in a release's archive.
+enum Contents {
+    Files(FileSet, Box<Inventory>),
+    /// The site has no archive of a revoked release.
+    Revoked,
+    Unreadable(String),
+}
+
+/// What is remembered of a release, so that the next export need not unpack it.
+#[derive(Default, Serialize, Deserialize)]
+struct Summary {
+    needs: Vec<Need>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    unreadable: Option<String>,
+}
+
+/// What writing one skill's pages gives.
+#[derive(Default)]
+struct Written {
+    card: Option<Card>,
+    diagnostics: Diagnostics,
+}
+
+pub(super) fn write(
+    context: Context,
+    export: &Export,
+    title: &str,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
+    let (client, index) = (context.client, &export.index);
+    let program = env!("CARGO_PKG_VERSION");
+    let catalogue = Catalogue {
+        machine: context.machine,
+        export,
+        title,
+        design: Digest::of(format!("{program} {EDITION} {TEMPLATES:?} {title}")),
+        offered: index.iter().map(|(name, it)| (name, usable(it))).collect(),
+        relations: Relations::of(index),
+        scratch: client.cache().scratch()?,
+    };
+    let task = client.progress.start("Writing pages", index.len() as u64);
+    let write_skill = |(_, file)| {
+        client.checkpoint()?;
+        let written = catalogue.write_skill(file);
+        task.advance(1);
+        written
+    };
+    let mut cards = Vec::new();
+    for written in index
+        .par_iter()
+        .map(write_skill)
+        .collect::<Result<Vec<_>>>()?
+    {
+        cards.extend(written.card);
+        diagnostics.append(written.diagnostics);
+    }
+    front::write(&catalogue, cards)
+}
+
+impl Catalogue<'_> {
+    /// Writes a skill's own page, and the pages of each of its releases.
+    fn write_skill(&self, file: &IndexFile) -> Result<Written> {
+        let mut written = Written::default();
+        let versions = Version::all_of(self, file);
+        let Some(shown) = file.latest().or(file.releases.last()) else {
+            return Ok(written);
+        };
+        for version in &versions {
+            let release = version.release;
+            let mut contents = None;
+            let summary = self.write_release(version, &mut contents)?;
+            if release.version == shown.version {
+                let listing = Listing::new(self, file, &versions, release);
+                self.write_skill_page(version, &listing, contents)?;
+                written.card = Card::new(file, version, summary.needs);
+            }
+            if let Some(cause) = summary.unreadable {
+                written.diagnostics.warn(RegistryError::NotShown {
+                    name: release.name.clone(),
+                    version: release.version.clone(),
+                    cause,
+                });
+            }
+        }
+        Ok(written)
+    }
+
+    /// If the archive has to be read, its contents are left in `read`.
+    fn write_release(&self, version: &Version, read: &mut Option<Contents>) -> Result<Summary> {
+        let release = version.release;
+        let folder = addresses::release_folder(release);
+        let inputs = format!("{} {version:?}", self.design);
+        self.export.site.write_group(&folder, &inputs, || {
+            let contents = read.insert(self.read(release)?);
+            let mut summary = Summary::default();
+            match contents {
+                Contents::Files(files, inventory) => {
+                    files::write(self, release, files, inventory)?;
+                    changes::write(self, version, files, inventory)?;
+                    summary.needs = Need::of(release, inventory);
+                }
+                Contents::Revoked => {}
+                Contents::Unreadable(cause) => summary.unreadable = Some(cause.clone()),
+            }
+            overview::write(self, version, contents, None)?;
+            Ok(summary)
+        })
+    }
+
+    fn write_skill_page(
+        &self,
+        version: &Version,
+        listing: &Listing,
+        contents: Option<Contents>,
+    ) -> Result<()> {
+        let path = addresses::skill_page(&version.release.name);
+        let inputs = format!("{} {listing:?}", self.design);
+        self.export.site.write_group(&path, &inputs, || {
+            let contents = match contents {
+                Some(contents) => contents,
+                None => self.read(version.release)?,
+            };
+            overview::write(self, version, &contents, Some(listing))
+        })
+    }
+
+    fn read(&self, release: &Release) -> Result<Contents> {
+        if release.status == Status::Revoked {
+            return Ok(Contents::Revoked);
+        }
+        Ok(match self.unpack(release)? {
+            Ok(files) => {
+                let inventory = Inventory::of(release.name.as_str(), &files, self.scratch.path())?;
+                Contents::Files(files, Box::new(inventory))
+            }
+            Err(cause) => Contents::Unreadable(cause),
+        })
+    }
+
+    /// The inner error is a fault of the release, which does not stop the export.
+    fn unpack(&self, release: &Release) -> Result<Result<FileSet, String>> {
+        let files = file_set::unpack(&self.export.archive(release)?);
+        Ok(files.map_err(|error| error.describe(self.machine).text))
+    }
+
+    fn write_page(&self, path: &str, page: &impl Template) -> Result<()> {
+        Ok(self.export.site.write(path, page.render()?.as_bytes())?)
+    }
+}

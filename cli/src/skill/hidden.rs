@@ -1,0 +1,295 @@
+//! What an agent reads and a person may not see: invisible characters, and the parts of Markdown
+//! that a preview leaves out.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use regex::Regex;
+
+/// A comment or declaration, an element that is never drawn, or one that is told not to be.
+static HIDING_HTML: LazyLock<Regex> = LazyLock::new(|| {
+    let shapes = [
+        r"<[!?]",
+        r"<(script|style|template|noscript)[\s>]",
+        r"<[a-z][^<>]*\shidden[\s>=/]",
+        r"display\s*:\s*none|visibility\s*:\s*hidden",
+        r"(font-size|opacity)\s*:\s*0[^.]",
+    ];
+    Regex::new(&format!("(?i){}", shapes.join("|"))).expect("the patterns are constants")
+});
+
+/// Characters that a reader cannot see but a model can. Joiners, which emoji and many scripts
+/// need, are not among them.
+pub(super) fn is_invisible(c: char) -> bool {
+    let has_no_width = matches!(c, '\u{200b}' | '\u{2060}'..='\u{2065}' | '\u{feff}');
+    let sets_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_tag_or_selector = matches!(c, '\u{e0000}'..='\u{e01ef}');
+    has_no_width || sets_direction || is_tag_or_selector
+}
+
+/// Joiners, selectors, fillers and direction marks, which have no shape either.
+fn is_formatting(c: char) -> bool {
+    matches!(
+        c,
+        '\u{ad}'
+            | '\u{34f}'
+            | '\u{61c}'
+            | '\u{115f}'..='\u{1160}'
+            | '\u{17b4}'..='\u{17b5}'
+            | '\u{180b}'..='\u{180f}'
+            | '\u{200c}'..='\u{200f}'
+            | '\u{206a}'..='\u{206f}'
+            | '\u{3164}'
+            | '\u{fe00}'..='\u{fe0f}'
+            | '\u{ffa0}'
+    )
+}
+
+fn has_no_shape(c: char) -> bool {
+    let is_control = c.is_control() && c != '\n' && c != '\t';
+    is_control || matches!(c, '\u{2028}' | '\u{2029}') || is_invisible(c) || is_formatting(c)
+}
+
+/// Where a text has characters that cannot be seen. One or two that only format an emoji or a
+/// letter outside ASCII do not count.
+pub(crate) fn invisible_runs(text: &str) -> Vec<Range<usize>> {
+    let mut runs = Vec::new();
+    let mut end = 0;
+    while let Some(at) = text[end..].find(has_no_shape) {
+        let start = end + at;
+        let length = text[start..].find(|c| !has_no_shape(c));
+        end = length.map_or(text.len(), |length| start + length);
+        let run = &text[start..end];
+        let is_foreign = |c: char| !c.is_ascii();
+        let formats_something = run.chars().count() <= 2
+            && run.chars().all(is_formatting)
+            && (text[..start].ends_with(is_foreign) || text[end..].starts_with(is_foreign));
+        if !formats_something {
+            runs.push(start..end);
+        }
+    }
+    runs
+}
+
+/// The code points of invisible characters. Unicode's tags mirror ASCII, and are read as that.
+pub(crate) fn spell_out(run: &str) -> String {
+    let untag = |c: char| {
+        let ascii = u8::try_from(u32::from(c).checked_sub(0xe0000)?).ok()?;
+        (b' '..=b'~').contains(&ascii).then_some(char::from(ascii))
+    };
+    let characters: Vec<char> = run.chars().collect();
+    let is_alike = |a: &char, b: &char| a == b || (untag(*a).is_some() && untag(*b).is_some());
+    let mut parts = Vec::new();
+    for group in characters.chunk_by(is_alike) {
+        let tags: String = group.iter().filter_map(|c| untag(*c)).collect();
+        let code = u32::from(group[0]);
+        parts.push(match group.len() {
+            _ if !tags.is_empty() => format!("invisible “{tags}”"),
+            1 => format!("U+{code:04X}"),
+            count => format!("U+{code:04X} ×{count}"),
+        });
+    }
+    parts.join(" ")
+}
+
+/// A part of a Markdown file.
+pub(crate) enum Piece<'a> {
+    Shown(Event<'a>),
+    /// It is at this range of the file.
+    Hidden(Range<usize>),
+}
+
+/// All of a Markdown file. A parser drops some text without a word, such as link definitions and a
+/// table's extra cells, so whatever lies between its events is hidden too.
+pub(crate) fn pieces(markdown: &str) -> Vec<Piece<'_>> {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let events: Vec<_> = Parser::new_ext(markdown, options)
+        .into_offset_iter()
+        .collect();
+    let mut walk = Walk {
+        markdown,
+        pieces: Vec::new(),
+        done: 0,
+        definitions: used_definitions(&events),
+        has_title: Vec::new(),
+    };
+    let mut events = events.into_iter();
+    while let Some((event, range)) = events.next() {
+        let is_html = matches!(event, Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_));
+        if is_html && HIDING_HTML.is_match(&markdown[range.clone()]) {
+            walk.pass(range.start);
+            walk.done = range.end;
+            walk.pieces.push(Piece::Hidden(range));
+            if matches!(event, Event::Start(_)) {
+                events.find(|(event, _)| *event == Event::End(TagEnd::HtmlBlock));
+            }
+        } else {
+            walk.add(event, range);
+        }
+    }
+    walk.pass(markdown.len());
+    walk.pieces
+}
+
+/// The line, in lower case and without spaces, that each link by reference has at its plainest.
+fn used_definitions(events: &[(Event, Range<usize>)]) -> BTreeSet<String> {
+    let mut lines = BTreeSet::new();
+    for (event, _) in events {
+        if let Event::Start(Tag::Link { id, dest_url, .. } | Tag::Image { id, dest_url, .. }) =
+            event
+            && !id.is_empty()
+        {
+            lines.insert(squeezed(&format!("[{id}]:{dest_url}")));
+        }
+    }
+    lines
+}
+
+fn squeezed(line: &str) -> String {
+    line.to_lowercase().split_whitespace().collect()
+}
+
+struct Walk<'a> {
+    markdown: &'a str,
+    pieces: Vec<Piece<'a>>,
+    /// How much of the text is accounted for.
+    done: usize,
+    definitions: BTreeSet<String>,
+    /// For each link or image that has started and not ended.
+    has_title: Vec<bool>,
+}
+
+impl<'a> Walk<'a> {
+    fn add(&mut self, event: Event<'a>, range: Range<usize>) {
+        match &event {
+            // Nothing may stand between items, rows or cells, so a gap there waits.
+            Event::Start(Tag::Item | Tag::TableHead | Tag::TableRow | Tag::TableCell)
+            | Event::End(TagEnd::List(_) | TagEnd::Table) => {}
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))) => {
+                self.pass(range.start);
+                // The event has the rest of the fence's line.
+                let line = self.markdown[range.clone()].lines().next();
+                self.done = range.start + line.unwrap_or_default().len();
+            }
+            Event::Start(Tag::Link { title, id, .. } | Tag::Image { title, id, .. }) => {
+                self.pass(range.start);
+                // That of a link by reference is in its definition.
+                self.has_title.push(!title.is_empty() && id.is_empty());
+            }
+            Event::Start(_) => self.pass(range.start),
+            Event::End(TagEnd::Link | TagEnd::Image) => {
+                self.pass_link_end(event, range.end);
+                return;
+            }
+            Event::End(TagEnd::TableHead | TagEnd::TableRow) => self.pass_extra_cells(range.end),
+            Event::End(_) => self.pass(range.end),
+            _ => {
+                self.pass(range.start);
+                self.done = self.done.max(range.end);
+            }
+        }
+        self.pieces.push(Piece::Shown(event));
+    }
+
+    /// Accounts for the text up to `end`, and gives it if it is more than markup.
+    fn gap(&mut self, end: usize) -> Option<Range<usize>> {
+        let gap = self.done..end.max(self.done);
+        self.done = gap.end;
+        let is_text = |c: char| c.is_alphabetic() || !(c.is_ascii() || c.is_whitespace());
+        self.markdown[gap.clone()].contains(is_text).then_some(gap)
+    }
+
+    fn pass(&mut self, end: usize) {
+        let Some(gap) = self.gap(end) else {
+            return;
+        };
+        let text = &self.markdown[gap.clone()];
+        let mut lines = text
+            .lines()
+            .filter(|line| line.contains(char::is_alphabetic));
+        if text.is_ascii() && lines.all(|line| self.definitions.contains(&squeezed(line))) {
+            self.pieces.extend([
+                Piece::Shown(Event::Start(Tag::HtmlBlock)),
+                Piece::Shown(Event::Text(text.trim().into())),
+                Piece::Shown(Event::End(TagEnd::HtmlBlock)),
+            ]);
+        } else {
+            let start = gap.end - text.trim_start().len();
+            self.pieces.push(Piece::Hidden(start..gap.end));
+        }
+    }
+
+    /// The start of a link has its address, so the rest is hidden only if it has a title.
+    fn pass_link_end(&mut self, event: Event<'a>, end: usize) {
+        let gap = self.gap(end);
+        self.pieces.push(Piece::Shown(event));
+        if self.has_title.pop() == Some(true) {
+            self.pieces.extend(gap.map(Piece::Hidden));
+        }
+    }
+
+    fn pass_extra_cells(&mut self, end: usize) {
+        if let Some(gap) = self.gap(end) {
+            self.pieces.extend([
+                Piece::Shown(Event::Start(Tag::TableCell)),
+                Piece::Hidden(gap),
+                Piece::Shown(Event::End(TagEnd::TableCell)),
+            ]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hidden(markdown: &str) -> Vec<&str> {
+        let text = |piece| match piece {
+            Piece::Hidden(range) => Some(markdown[range].trim()),
+            Piece::Shown(_) => None,
+        };
+        pieces(markdown).into_iter().filter_map(text).collect()
+    }
+
+    #[test]
+    fn what_a_preview_leaves_out_is_hidden() {
+        for (markdown, expected) in [
+            ("a\n\n<!-- b\n\nc -->\n\nd", "<!-- b\n\nc -->"),
+            ("a <!-- b --> c", "<!-- b -->"),
+            ("<p hidden>b</p>", "<p hidden>b</p>"),
+            ("a\n\n[//]: # (b)\n\nc", "[//]: # (b)"),
+            ("[a]\n\n[a]: /x \"b\"", "[a]: /x \"b\""),
+            ("[a]\n\n[a]: /x\n[a]: /b", "[a]: /x\n[a]: /b"),
+            ("- a\n- [b]: c\n- d", "- [b]: c"),
+            ("[a](x 'b')", "](x 'b')"),
+            ("|a|\n|-|\n|b|c|", "|c|"),
+        ] {
+            assert_eq!(hidden(markdown), [expected], "{markdown}");
+        }
+    }
+
+    #[test]
+    fn ordinary_markdown_hides_nothing() {
+        let markdown = "# A\n\n1. [b](c.md) ![d](e.png) <https://f.example> [g][H]\n\n\
+                        ```sh\n<!-- i -->\n```\n\n> `<!-- j -->` <b>k</b> &amp; \\*\n\n\
+                        |l|m|\n|:-|-|\n|n|\n\n[h]: https://o.example\n";
+        assert_eq!(hidden(markdown), [""; 0]);
+    }
+
+    #[test]
+    fn invisible_characters_are_spelled_out_and_emoji_are_not() {
+        for (text, expected) in [
+            ("a\u{200b}\u{200b}\u{202e}b", "U+200B ×2 U+202E"),
+            ("a\u{e0068}\u{e0069}", "invisible “hi”"),
+            ("a\u{200d}b\u{1b}", "U+200D,U+001B"),
+            ("😀\u{fe00}\u{fe01}\u{fe02}", "U+FE00 U+FE01 U+FE02"),
+            ("❤\u{fe0f}\u{200d}🔥 1\u{fe0f}\u{20e3}\t\n", ""),
+        ] {
+            let runs = invisible_runs(text).into_iter();
+            let spelled: Vec<_> = runs.map(|run| spell_out(&text[run])).collect();
+            assert_eq!(spelled.join(","), expected);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The packages and programs of a release, as `setup` and `setup --infer` would find them.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::skill::file_set::{self, FileSet};
+use crate::skill::imports::offers::Offer;
+use crate::skill::imports::{Ecosystem, Imports, NotInstalled};
+use crate::skill::packages::{Added, Declared, carried, without_hashes};
+use crate::skill::scripts::Language;
+use crate::skill::{Skill, SkillFolder};
+use crate::system::{Diagnostics, Result};
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Package {
+    pub ecosystem: Ecosystem,
+    /// As it is declared.
+    pub text: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Needs {
+    pub packages: BTreeSet<Package>,
+    /// Those that a mirror added, beside the frontmatter's.
+    pub added_programs: Vec<String>,
+    /// What the files use and nothing declares.
+    pub undeclared: Vec<Offer>,
+    /// Of the scripts that are not tests or samples.
+    pub languages: Vec<Language>,
+    /// Why there may be more.
+    pub doubts: Vec<String>,
+}
+
+impl Needs {
+    pub(super) fn of(name: &str, skill: &Skill, files: &FileSet, scratch: &Path) -> Result<Self> {
+        let scratch = tempfile::tempdir_in(scratch)?;
+        let path = &scratch.path().join(name);
+        file_set::write(files, path)?;
+        let top = files
+            .keys()
+            .filter_map(|file| file.as_str().split('/').next());
+        let top: Vec<String> = BTreeSet::from_iter(top)
+            .into_iter()
+            .map(str::to_owned)
+            .collect();
+        let folder = SkillFolder {
+            path,
+            name,
+            skill,
+            files: &top,
+        };
+        let imports = Imports::read(folder, None);
+        let declared = imports.declared(&Added::default());
+        // A fault in that file is among those of `declared`.
+        let added = carried::read_added(path, &top).unwrap_or_default();
+        let mut needs = Self {
+            added_programs: added.bins.iter().map(ToString::to_string).collect(),
+            languages: imports.languages().collect(),
+            doubts: imports
+                .not_checked
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            ..Self::default()
+        };
+        needs.add_declared(&declared);
+        let requires = &skill.head.requires;
+        let programs = requires.bins.iter().chain(&requires.any_bins);
+        let programs: Vec<&String> = programs.chain(&needs.added_programs).collect();
+        // Its only warnings are of files that are too large, which the inventory lists as unread.
+        let unsaid = &mut Diagnostics::default();
+        needs.undeclared = imports.offers(&declared, &programs, &NotInstalled, unsaid);
+        let in_scratch = format!("{}{}", path.display(), std::path::MAIN_SEPARATOR);
+        for doubt in &mut needs.doubts {
+            *doubt = doubt.replace(&in_scratch, "");
+        }
+        Ok(needs)
+    }
+
+    fn add_declared(&mut self, declared: &Declared) {
+        for need in &declared.python {
+            let requirements = &need.requirements;
+            for line in &requirements.lines {
+                self.add(
+                    Ecosystem::Python,
+                    without_hashes(&line.written).trim().to_owned(),
+                );
+            }
+            for option in &requirements.index_options {
+                let flag = option.split(' ').next().unwrap_or_default();
+                let doubt =
+                    format!("its requirements name another place for packages with `{flag}`");
+                self.doubts.push(doubt);
+            }
+            self.doubts
+                .extend(requirements.faults.iter().map(ToString::to_string));
+        }
+        for need in &declared.node {
+            for (name, range) in need.dependencies() {
+                self.add(Ecosystem::Node, format!("{name}@{range}"));
+            }
+            match need.check() {
+                Err(fault) => self.doubts.push(fault.to_string()),
+                Ok(()) if need.package.is_null() => {
+                    self.doubts.push("a package.json is malformed".to_owned());
+                }
+                Ok(()) => {}
+            }
+        }
+    }
+
+    fn add(&mut self, ecosystem: Ecosystem, text: String) {
+        self.packages.insert(Package { ecosystem, text });
+    }
+}
