@@ -4,5 +4,5 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
-  { files: ["**/*.js"], languageOptions: { globals: globals.browser, sourceType: "script" } },
+  { files: ["**/*.js"], languageOptions: { globals: globals.browser } },
 ];

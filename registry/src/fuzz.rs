@@ -28,6 +28,11 @@ pub fn config(bytes: &[u8]) -> bool {
     parse_config(&Address::builtin(), Some(bytes)).is_ok() || is_state
 }
 
+/// A part of the search cache, and a query.
+pub fn search(text: &str) -> bool {
+    crate::search::fuzz(text)
+}
+
 /// What git printed on either stream, a `.gitmodules`, and an object store's refusal.
 pub fn git_output(text: &str) -> bool {
     for line in output::explanation(text, text) {

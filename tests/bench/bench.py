@@ -14,9 +14,11 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "interop"))
 
+import catalogue
 import growth
 import harness
 import large_repository
+import large_site
 import many_projects
 import workload
 from harness import BINARY, TOOLS, User, skill, write
@@ -349,6 +351,9 @@ class Bench:
     def audit(self):
         many_projects.measure(self.user, self.nginx, self.runs)
 
+    def catalogue(self):
+        large_site.measure(self.user, self.scratch, self.nginx, self.runs)
+
     def growth(self):
         growth.Growth(self.user, self.runs).measure()
 
@@ -364,6 +369,7 @@ def main():
         "repository",
         "environments",
         "audit",
+        "catalogue",
         "growth",
         "stalls",
     ]
@@ -380,6 +386,7 @@ def main():
     harness.apt("nginx-light", "fcgiwrap", "iproute2", "openssl", "openssh-client", "time", "zip")
     os.environ["PATH"] = f"{harness.conda('uv', 'uv')}:{os.environ['PATH']}"
     harness.conda(*GITEA)
+    catalogue.install_tools()
     if options.peers:
         harness.npm("skills@1.7.4")
         harness.once(

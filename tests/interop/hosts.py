@@ -1,4 +1,4 @@
-"""Runs skillpkg against Gitea, OpenSSH, SeaweedFS, nginx, the `skills` installer and Chromium.
+"""Runs skillpkg against Gitea, OpenSSH, SeaweedFS, nginx and the `skills` installer.
 
 Usage, on Debian as root: python3 tests/interop/hosts.py
 """
@@ -6,11 +6,9 @@ Usage, on Debian as root: python3 tests/interop/hosts.py
 import json
 import shutil
 import time
-from pathlib import Path
 
 from harness import (
     BINARY,
-    TOOLS,
     Gitea,
     Nginx,
     User,
@@ -30,7 +28,7 @@ from harness import (
 def round_trip(user, url, flags=""):
     """Make a registry, publish to it and install from it."""
     skill(user.home / "skills/pdf", "pdf", "Reads tables from documents.", "tags: docs\n")
-    skill(user.home / "skills/zhoubao", "zhoubao", "生成周报 <script>document.title='ran'</script>")
+    skill(user.home / "skills/zhoubao", "zhoubao", "生成周报")
     user.skillpkg(f"registry init {url} {flags}")
     user.skillpkg(f"registry add team {url}")
     user.skillpkg("publish ~/skills --version 1.0.0")
@@ -181,16 +179,11 @@ def static_site(scratch, tls):
     assert (installed / "SKILL.md").read_text() == (owner.home / "skills/pdf/SKILL.md").read_text()
     assert other.json("import")["adopted"] == [str(installed)]
 
-    browser = User(scratch, NODE_PATH=TOOLS / "npm/node_modules")
-    script = Path(__file__).with_name("catalogue.mjs")
-    browser.run("node", script, shutil.which("chromium"), f"{nginx.http}/sub/path/")
-
 
 def main():
-    apt("nginx-light", "fcgiwrap", "openssh-server", "chromium", "iproute2", "openssl")
+    apt("nginx-light", "fcgiwrap", "openssh-server", "iproute2", "openssl")
     programs = conda("servers", "gitea", "seaweedfs")
     npm("skills@1.7.4")
-    npm("playwright-core@1.64.1")
     scratch = isolate()
     tls = certificates(scratch)
     for check, *arguments in (

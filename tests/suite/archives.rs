@@ -71,6 +71,23 @@ fn plant(user: &User, bytes: &[u8], change: impl FnOnce(&mut serde_json::Value))
 }
 
 #[test]
+fn a_bad_archive_does_not_stop_an_export_and_its_page_offers_nothing() {
+    for (bytes, reason) in [
+        (zip_of(&[("a", "")]), "no SKILL.md"),
+        (zip_of(&[ENTRY]), "contents are not those recorded"),
+    ] {
+        let user = User::with_registry();
+        user.skill("pdf", "1.0.0").publish();
+        plant(&user, &bytes, |_| {});
+        for _ in 0..2 {
+            user.run("registry export team ../www").ok().says(reason);
+        }
+        let page = user.read("../www/browse/pdf.html");
+        assert!(page.contains(reason) && !page.contains("skillpkg install pdf --registry"));
+    }
+}
+
+#[test]
 fn a_bad_archive_in_a_registry_changes_nothing_even_with_force() {
     let user = User::with_registry();
     user.skill("pdf", "1.0.0").publish();

@@ -10,6 +10,7 @@ mod agents;
 mod aliases;
 mod archives;
 mod bundles;
+mod catalogue;
 mod clones;
 mod commands;
 mod confinement;

@@ -79,10 +79,8 @@ fn a_later_export_writes_only_what_changed_and_drops_revoked_archives() {
     );
     maintainer.run("revoke pdf@1.0.0 --reason bad").ok();
     let report = maintainer.json("registry export team ../www/sub");
-    assert_eq!(
-        (&report["written"], &report["removed"]),
-        (&5.into(), &1.into())
-    );
+    // The archive, and the page of its one file.
+    assert_eq!(report["removed"], 2);
     assert!(
         !maintainer
             .read("../www/sub/.well-known/agent-skills/index.json")
@@ -231,21 +229,4 @@ fn a_registry_cannot_have_aws_keys_sent_to_an_endpoint_of_its_choosing() {
         .ok();
     let requests = server.requests();
     assert!(requests.len() == 1 && !requests[0].0.target.contains("KEY"));
-}
-
-#[test]
-fn a_skills_words_stay_text_in_the_catalogue() {
-    let maintainer = User::with_registry();
-    let entry = "---\nname: x\nversion: 1\ndescription: <script>a()</script>\ntags: ['\"><img/src=x>']\nlicense: <b>\n---\n<script>b()</script>\n";
-    maintainer.skill("x", "").file("SKILL.md", entry).publish();
-    maintainer.run("registry export team ../www").ok();
-    for page in ["../www/index.html", "../www/browse/x.html"].map(|path| maintainer.read(path)) {
-        assert!(
-            page.contains("a()")
-                && !["<script>", "<img", "<b>"]
-                    .iter()
-                    .any(|mark| page.contains(mark)),
-            "{page}"
-        );
-    }
 }

@@ -1,11 +1,13 @@
 //! What describes a skill, and all that `check` reads of that: frontmatter and its repair,
-//! `skill.py`, `_meta.json`, the lints, secrets, and each agent's own reading.
+//! `skill.py`, `_meta.json`, the lints, secrets, and each agent's own reading. Also the catalogue's
+//! page for it.
 
 use skillpkg_index_format::frontmatter::Frontmatter;
 
 use super::{Target, texts};
 use crate::agents::lints::Audience;
 use crate::agents::{self, Agents};
+use crate::ops::registry::catalogue;
 use crate::skill::lints::{self, Findings, LintedSkill};
 use crate::skill::{Files, Skill};
 
@@ -48,6 +50,8 @@ fn seeds() -> Vec<Vec<u8>> {
         &format!("[a](b/c%20.md#d) ${{KEY}}\u{200b} {token}\ncurl x \\\n | sudo sh\n"),
         "/*\n# tool\nname: a\narguments: {b: [c]}\n*/\n",
         r#"{"latest": {"version": 1.2}} a-v1.2.0"#,
+        "- a\n- [b]: c (ж)\n\n> [b] ![d](e 'f') <!-- g -->\n",
+        "|a|b|\n|-|-|\n|c|[d](#e)|ж|\n\n```h i\nj\n```\n",
         NESTED,
         PYTHON,
     ])
@@ -66,6 +70,7 @@ fn run(input: &[u8]) -> bool {
         assert_same_with_crlf(input, &skill.head);
     }
     lint(&skill, input);
+    catalogue::fuzz::markdown(&String::from_utf8_lossy(input));
     skill.broken.is_none()
 }
 

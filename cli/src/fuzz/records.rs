@@ -1,5 +1,5 @@
-//! What programs write: index lines, the accepted index, receipts, a site's index, a marketplace
-//! and other tools' lockfiles.
+//! What programs write: index lines, the accepted index, receipts, a site's index, a marketplace,
+//! the search cache and other tools' lockfiles.
 
 use skillpkg_index_format::{IndexFile, Release, Version, history, signature};
 
@@ -66,6 +66,7 @@ fn run(input: &[u8]) -> bool {
         sources::fuzz::site_or_marketplace(input),
         skillpkg_registry::fuzz::shard(input),
         skillpkg_registry::fuzz::config(input),
+        skillpkg_registry::fuzz::search(&String::from_utf8_lossy(input)),
     ];
     accepted.contains(&true)
 }

@@ -1,4 +1,4 @@
-// Runs before the page is drawn, so that it never flashes in the other theme.
+// What must be in place before the page is drawn, above all the theme.
 "use strict";
 
 {
@@ -12,6 +12,11 @@
   } catch {
     // Storage is blocked, so the system's theme holds.
   }
+
+  // On the front page, an Enter that comes before its script would drop the address's filters.
+  document.addEventListener("submit", (event) => {
+    if (document.getElementById("cards")) event.preventDefault();
+  });
 
   document.addEventListener("click", ({ target }) => {
     if (!(target instanceof Element) || target.id !== "theme") return;

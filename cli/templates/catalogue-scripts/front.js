@@ -147,10 +147,7 @@ if (search.value && search.value !== view.q) changeView({ q: search.value }, "re
 search.value = view.q;
 
 search.addEventListener("input", () => changeView({ q: search.value }, "replaceState"));
-search.form?.addEventListener("submit", (event) => {
-  event.preventDefault();
-  goToFirst();
-});
+search.form?.addEventListener("submit", goToFirst);
 enableArrows(cards, goToFirst);
 filters.enableFilters((change) => changeView(change, "pushState"));
 more.addEventListener("click", showMore);

@@ -1,6 +1,6 @@
 // Which skills a query finds, and in what order.
 
-import { isWholeWord } from "./term.js";
+import { Closeness, isWholeWord } from "./term.js";
 import { isFiller, split } from "./words.js";
 
 /** @typedef {import("./index.js").Index} Index */
@@ -19,14 +19,15 @@ const WEAKEST = 8;
 export function rank(query, index) {
   if (!query.trim()) return index.skills.filter((skill) => !skill.withdrawn);
   const words = split(query).single;
-  const terms = new Set(words.every(isFiller) ? words : words.filter((word) => !isFiller(word)));
+  const kept = words.every(isFiller) ? words : words.filter((word) => !isFiller(word));
+  const terms = [...new Set(kept)];
   const all = index.skills.map((skill, at) => {
     return { skill, name: index.names[at], points: 0, terms: 0, wholeWords: 0 };
   });
-  for (const term of terms) addTerm(all, index.lookUp(term));
+  for (const term of terms) addTerm(all, index.lookUp(term), term === terms.at(-1));
   for (const hit of all) hit.points *= Math.max(hit.wholeWords, 1);
 
-  const hits = keepMatching(all, terms.size, words.some(isFiller));
+  const hits = keepMatching(all, terms.length, words.some(isFiller));
   const name = words.join("-");
   const named = (/** @type {Hit} */ hit) => Number(hit.name === name);
   hits.sort((a, b) => named(b) - named(a) || b.points - a.points || (a.name < b.name ? -1 : 1));
@@ -37,8 +38,9 @@ export function rank(query, index) {
  * Gives each skill the points of its best match for one term, times the term's rarity.
  * @param {Hit[]} all
  * @param {Match[]} matches
+ * @param {boolean} isLast whether the term may still be half typed
  */
-function addTerm(all, matches) {
+function addTerm(all, matches, isLast) {
   const points = new Uint32Array(all.length);
   const closest = new Uint8Array(all.length);
   for (const { closeness, skills, weights } of matches) {
@@ -56,7 +58,8 @@ function addTerm(all, matches) {
     if (points[skill] === 0) return;
     hit.points += points[skill] * rarity;
     hit.terms += 1;
-    hit.wholeWords += Number(isWholeWord(closest[skill]));
+    const closeness = closest[skill];
+    if (isWholeWord(closeness) || (isLast && closeness === Closeness.START)) hit.wholeWords += 1;
   });
 }
 

@@ -3,7 +3,15 @@
 import { isFiller, isUnspaced, stem } from "./words.js";
 
 /** What a match of each kind is worth. */
-const Closeness = { NONE: 0, INSIDE: 1, START: 2, UNLIKELY_TYPO: 5, TYPO: 14, FORM: 18, SAME: 20 };
+export const Closeness = {
+  NONE: 0,
+  INSIDE: 1,
+  START: 2,
+  UNLIKELY_TYPO: 5,
+  TYPO: 14,
+  FORM: 18,
+  SAME: 20,
+};
 
 /**
  * @param {number} closeness

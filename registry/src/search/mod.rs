@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Deprecation, IndexFile, Name, Status, Version};
 
 use self::cache::Part;
+use self::index::Matches;
 use self::rank::{Query, Ranked};
 use crate::{Error, ErrorKind, Registry, Result};
 
@@ -107,6 +108,18 @@ pub fn search(
             result => return result,
         }
     }
+}
+
+/// Takes `text` for a query, for a description, and for an index. Says whether it is a valid index.
+pub(crate) fn fuzz(text: &str) -> bool {
+    let query = Query::new(text);
+    let row = serde_json::json!({ "name": "a", "version": "1.0.0", "description": text });
+    let index = index::build(&Vec::from_iter(serde_json::from_value(row)));
+    let matches = Vec::from_iter(Matches::look_up(&index, &query.terms));
+    assert!(query.terms.is_empty() || rank::rank(&query, &matches).len() == 1);
+    let matches = Vec::from_iter(Matches::look_up(text, &query.terms));
+    rank::rank(&query, &matches);
+    !matches.is_empty()
 }
 
 fn from<T>(registry: usize) -> impl Fn(T) -> FromRegistry<T> {

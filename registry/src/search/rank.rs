@@ -21,7 +21,8 @@ pub(super) struct Query {
 impl Query {
     pub(super) fn new(text: &str) -> Self {
         let words = split(text).single;
-        let mut kept: BTreeSet<&String> = words.iter().collect();
+        let mut seen = BTreeSet::new();
+        let mut kept: Vec<&String> = words.iter().filter(|word| seen.insert(*word)).collect();
         let is_sentence = words.iter().any(|word| is_filler(word));
         if !words.iter().all(|word| is_filler(word)) {
             kept.retain(|word| !is_filler(word));
@@ -48,7 +49,8 @@ struct Score {
     points: u64,
     /// How many of the terms it has.
     terms: usize,
-    /// How many of those are whole words.
+    /// How many of those are whole words. The last term may still be half typed, so for it the
+    /// start of a word counts too.
     whole_words: usize,
 }
 
@@ -70,7 +72,7 @@ pub(super) fn rank<'a>(query: &Query, parts: &'a [Matches]) -> Vec<Ranked<'a>> {
         let matches = of_parts.flat_map(|(matches, start)| {
             matches.iter().map(move |found| (start + found.line, found))
         });
-        add_term(&mut ranked, matches);
+        add_term(&mut ranked, matches, term + 1 == query.terms.len());
     }
     // Several of the query's words say more than one of them does, even in a name.
     for hit in &mut ranked {
@@ -90,7 +92,11 @@ pub(super) fn rank<'a>(query: &Query, parts: &'a [Matches]) -> Vec<Ranked<'a>> {
 
 /// Gives each skill the points of its best match for one term, times the term's rarity. `matches`
 /// come with the position of their skill.
-fn add_term<'a>(skills: &mut [Ranked], matches: impl Iterator<Item = (usize, &'a Match)> + Clone) {
+fn add_term<'a>(
+    skills: &mut [Ranked],
+    matches: impl Iterator<Item = (usize, &'a Match)> + Clone,
+    is_last: bool,
+) {
     let is_known = matches
         .clone()
         .any(|(_, it)| it.closeness.rules_out_typos());
@@ -115,7 +121,9 @@ fn add_term<'a>(skills: &mut [Ranked], matches: impl Iterator<Item = (usize, &'a
         if let Some(found) = found {
             skill.score.points += worth(found).0 * rarity;
             skill.score.terms += 1;
-            skill.score.whole_words += usize::from(found.closeness.is_whole_word());
+            if found.closeness.is_whole_word() || (is_last && found.closeness == Closeness::Start) {
+                skill.score.whole_words += 1;
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! `skillpkg search`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -43,6 +43,90 @@ fn search_ranks_names_first_and_copes_with_a_typo_and_chinese() {
         ],
         ["zhou", "zhou", "slides", ""]
     );
+}
+
+/// The browser tests give the same table to the catalogue's page.
+#[test]
+fn each_query_of_the_table_finds_its_skills() {
+    let table: Value = serde_json::from_str(include_str!("../../search-queries.json")).unwrap();
+    let user = User::with_registry();
+    for skill in table["skills"].as_array().unwrap() {
+        let name = skill["name"].as_str().unwrap();
+        user.write(
+            &format!("../table/{name}/SKILL.md"),
+            format!("---\n{skill}\n---\n"),
+        );
+    }
+    user.run("publish ../table --version 1.0.0").ok();
+    for row in table["queries"].as_array().unwrap() {
+        let mut command = user.skillpkg("search --registry team --json");
+        let found = Run::of(command.arg(row["query"].as_str().unwrap()))
+            .ok()
+            .json();
+        let hits = found["skills"].as_array().unwrap();
+        let mut names: Vec<&Value> = hits.iter().map(|hit| &hit["name"]).collect();
+        if let Some(first) = row["first"].as_array() {
+            names.truncate(first.len());
+        }
+        assert_eq!(
+            json!(names),
+            *row.get("all").unwrap_or(&row["first"]),
+            "{row}"
+        );
+    }
+}
+
+#[test]
+fn a_withdrawn_skill_is_no_hit_and_gets_a_note_with_the_reason() {
+    let user = User::with_pdf();
+    user.skill("pdf-old", "1.0.0").publish();
+    user.skill("pdf-bad", "1.0.0").publish();
+    user.run("yank pdf-old@1.0.0").ok();
+    user.run("revoke pdf-bad@1.0.0 --reason leaks").ok();
+    user.run("registry export team ../www").ok();
+    assert_eq!(user.read("../www/catalog.jsonl").lines().count(), 1);
+    let server = Server::files(user.outside("www"));
+    let site = format!("sparse+{}", server.url);
+    for registry in ["team", &site] {
+        let line = format!("search pdf --registry {registry}");
+        let run = user.run(&line).ok();
+        run.says("1.0.0 was revoked: leaks")
+            .says("`pdf-old` has no release left");
+        assert_eq!(user.json(&line)["skills"].as_array().unwrap().len(), 1);
+        user.run(&format!("search --registry {registry}"))
+            .ok()
+            .never("pdf-bad");
+    }
+
+    // An older export has no such list, and a host may refuse what it does not have.
+    let line = format!("search pdf --registry {site}");
+    user.delete("../www/catalog-withdrawn.jsonl");
+    assert_eq!(user.json(&line)["messages"], json!([]));
+    server.inject(|request| {
+        request
+            .target
+            .contains("withdrawn")
+            .then(|| Reply::new(403, "", ""))
+    });
+    user.run(&line)
+        .ok()
+        .prints("About pdf")
+        .says("withdrawn skills were not searched");
+}
+
+#[test]
+fn registries_are_ranked_together() {
+    let user = User::with_registry();
+    user.skill("charts", "1.0.0").meta("tags: report").publish();
+    user.skill("weekly-report-old", "1.0.0").publish();
+    let found = user.json("search weekly report");
+    let first = &found["skills"][0];
+    assert_eq!(
+        [&first["name"], &first["registry"]],
+        ["weekly-report", "builtin"]
+    );
+    assert_eq!(found["skills"][1]["name"], "weekly-report-old");
+    assert_eq!(found["skills"][2], Value::Null);
 }
 
 #[test]

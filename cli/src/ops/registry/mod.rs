@@ -1,6 +1,6 @@
 //! The `registry` commands.
 
-mod catalogue;
+pub(crate) mod catalogue;
 mod configure;
 mod maintain;
 

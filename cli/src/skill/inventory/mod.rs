@@ -165,11 +165,16 @@ fn hidden_parts(path: &str, text: &str) -> Vec<(usize, String)> {
 }
 
 fn head_fault(skill: &Skill) -> Option<String> {
-    let is_harmless = |quirk: &&Quirk| {
-        use Quirk::{ByteOrderMark, Missing, Preamble, Repaired};
-        matches!(quirk, ByteOrderMark | Missing | Preamble | Repaired { .. })
+    let head = &skill.head;
+    let may_be_missed =
+        |key: &str| head.yaml.contains(key) && !head.keys.iter().any(|it| it == key);
+    let is_fault = |quirk: &&Quirk| match quirk {
+        Quirk::ByteOrderMark | Quirk::Missing | Quirk::Preamble => false,
+        // Many descriptions need repair. An agent may repair a line otherwise, and find a key in it.
+        Quirk::Repaired { .. } => may_be_missed("hooks") || may_be_missed("allowed-tools"),
+        _ => true,
     };
-    let quirk = skill.head.quirks.iter().find(|quirk| !is_harmless(quirk));
+    let quirk = head.quirks.iter().find(is_fault);
     match &skill.broken {
         Some(error) => Some(error.to_string()),
         None => quirk.map(Quirk::to_string),

@@ -49,7 +49,7 @@ fn file_page(number: usize, path: &str) -> String {
 
 /// The pages of one release's files, as a page links to them.
 #[derive(Default)]
-pub(crate) struct Links<'a> {
+pub(super) struct Links<'a> {
     /// From that page to the site's top, and to the release's folder.
     top: &'a str,
     folder: String,

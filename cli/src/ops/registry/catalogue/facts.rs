@@ -1,7 +1,5 @@
 //! What a release runs and needs, as its page says before anything else.
 
-use skillpkg_index_format::Release;
-
 use super::addresses::Links;
 use super::html::{self, Html};
 use crate::skill::imports::offers::{Group, Offer, OfferKind};
@@ -130,7 +128,7 @@ fn files(paths: &[String], links: &Links) -> Vec<Item> {
 }
 
 /// Those that have something to say come first.
-pub(super) fn of(release: &Release, inventory: &Inventory, links: &Links) -> Vec<Fact> {
+pub(super) fn of(inventory: &Inventory, links: &Links) -> Vec<Fact> {
     let head = &inventory.head;
     let head_doubt = || {
         let fault = inventory.head_fault.as_ref();
@@ -138,7 +136,7 @@ pub(super) fn of(release: &Release, inventory: &Inventory, links: &Links) -> Vec
     };
     let tools = names(&head.allowed_tools, "").collect();
     let recipes = names(&head.install_recipes, "").collect();
-    let systems = names(&release.requires.os, "").collect();
+    let systems = names(&head.requires.os, "").collect();
     let mut facts = vec![
         hooks(inventory, links).with_doubts(head_doubt()),
         commands_on_load(inventory, links),
@@ -146,8 +144,8 @@ pub(super) fn of(release: &Release, inventory: &Inventory, links: &Links) -> Vec
         Fact::new("tools", "Allowed tools", tools).with_doubts(head_doubt()),
         Fact::new("scripts", "Scripts", files(&inventory.scripts, links)),
         packages(inventory, links),
-        programs(release, inventory, links),
-        variables(release, inventory, links),
+        programs(inventory, links),
+        variables(inventory, links),
     ];
     // Few skills have these, and their absence says nothing.
     let rare = [
@@ -232,8 +230,8 @@ fn packages(inventory: &Inventory, links: &Links) -> Fact {
         .with_doubts(needs.doubts.clone())
 }
 
-fn programs(release: &Release, inventory: &Inventory, links: &Links) -> Fact {
-    let (needs, requires) = (&inventory.needs, &release.requires);
+fn programs(inventory: &Inventory, links: &Links) -> Fact {
+    let (needs, requires) = (&inventory.needs, &inventory.head.requires);
     let declared = names(&requires.bins, "")
         .chain(names(&needs.added_programs, ""))
         .chain(names(&requires.any_bins, "one of these"));
@@ -256,8 +254,8 @@ fn undeclared(offer: &Offer, links: &Links) -> Item {
     Item::new(name.map_or("", String::as_str), remark).link(links.line(offer.place()))
 }
 
-fn variables(release: &Release, inventory: &Inventory, links: &Links) -> Fact {
-    let declared = &release.requires.env;
+fn variables(inventory: &Inventory, links: &Links) -> Fact {
+    let declared = &inventory.head.requires.env;
     let used = inventory
         .variables
         .iter()

@@ -9,7 +9,7 @@ use skillpkg_registry::search::{CATALOGUE_FILE, Row, WITHDRAWN_FILE};
 use super::needs::Need;
 use super::overview::Version;
 use super::relations::origin_of;
-use super::{Catalogue, addresses};
+use super::{Catalogue, Summary, addresses};
 use crate::system::Result;
 
 /// How many skills the front page shows before its script has the list. `view.js` has it too.
@@ -58,14 +58,14 @@ pub(super) struct Card {
 }
 
 impl Card {
-    pub(super) fn new(file: &IndexFile, shown: &Version, needs: Vec<Need>) -> Option<Self> {
+    pub(super) fn new(file: &IndexFile, shown: &Version, summary: &Summary) -> Option<Self> {
         Some(Self {
             row: Row::of(file)?,
             published: shown.release.published,
             origin: origin_of(shown.release).map(str::to_owned),
-            needs,
+            needs: summary.needs.clone(),
             bundle: shown.release.bundle,
-            blocked: !shown.availability.is_installable(),
+            blocked: !shown.availability.is_installable() || summary.unreadable.is_some(),
         })
     }
 

@@ -8,7 +8,7 @@ use crate::skill::hidden::{invisible_runs, spell_out};
 
 /// Markup of our own. A template puts it into a page as it is.
 #[derive(Default)]
-pub(crate) struct Html(pub String);
+pub(super) struct Html(pub String);
 
 impl fmt::Display for Html {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -17,7 +17,7 @@ pub(super) fn file(markdown: &str, path: &str, links: &Links) -> Html {
 }
 
 /// For release notes, of which a page has several, and whose links lead to no file.
-pub(crate) fn notes(markdown: &str) -> Html {
+pub(super) fn notes(markdown: &str) -> Html {
     render(markdown, "", &Links::default(), None)
 }
 

@@ -9,8 +9,11 @@ mod changes;
 mod facts;
 mod files;
 mod front;
+#[cfg(any(test, fuzzing))]
+#[allow(clippy::unwrap_used, reason = "a panic is how a target fails")]
+pub(crate) mod fuzz;
 mod html;
-pub(crate) mod markdown;
+mod markdown;
 mod needs;
 mod overview;
 mod relations;
@@ -130,7 +133,7 @@ impl Catalogue<'_> {
             if release.version == shown.version {
                 let listing = Listing::new(self, file, &versions, release);
                 self.write_skill_page(version, &listing, contents)?;
-                written.card = Card::new(file, version, summary.needs);
+                written.card = Card::new(file, version, &summary);
             }
             if let Some(cause) = summary.unreadable {
                 written.diagnostics.warn(RegistryError::NotShown {
@@ -197,8 +200,11 @@ impl Catalogue<'_> {
 
     /// The inner error is a fault of the release, which does not stop the export.
     fn unpack(&self, release: &Release) -> Result<Result<FileSet, String>> {
-        let files = file_set::unpack(&self.export.archive(release)?);
-        Ok(files.map_err(|error| error.describe(self.machine).text))
+        Ok(match file_set::unpack(&self.export.archive(release)?) {
+            Ok(files) if file_set::list(&files).tree() == release.tree => Ok(files),
+            Ok(_) => Err("its contents are not those recorded in the index".to_owned()),
+            Err(error) => Err(error.describe(self.machine).text),
+        })
     }
 
     fn write_page(&self, path: &str, page: &impl Template) -> Result<()> {

@@ -48,7 +48,7 @@ impl Need {
     }
 
     fn is_of(self, release: &Release, inventory: &Inventory) -> bool {
-        let (needs, requires) = (&inventory.needs, &release.requires);
+        let (needs, requires) = (&inventory.needs, &inventory.head.requires);
         let has_package = |ecosystem| needs.packages.iter().any(|it| it.ecosystem == ecosystem);
         let has_script = |language| needs.languages.contains(&language);
         match self {

@@ -169,7 +169,7 @@ pub(super) fn write(
     match contents {
         Contents::Files(files, inventory) => {
             let links = Links::new(top, release, inventory);
-            page.facts = facts::of(release, inventory, &links);
+            page.facts = facts::of(inventory, &links);
             page.instructions = Instructions::of(inventory, &links);
             page.folders = files::folders(files, &links);
             for path in inventory.contents.keys().filter(|it| is_license_file(it)) {
