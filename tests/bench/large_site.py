@@ -11,13 +11,16 @@ from timing import Case, empty, race
 
 
 def publish(user, count):
-    """Skills of three files and 12 KB, one in four with a script in place of a reference."""
+    """Skills of three files and 12 KB, one in four with a script and a dependency."""
     top = user.home / "skills"
-    for index in range(count):
-        name = f"{workload.RANDOM.choice(workload.WORDS)}-{index}"
+    names = [f"{workload.RANDOM.choice(workload.WORDS)}-{index}" for index in range(count)]
+    for index, name in enumerate(names):
+        head = "version: 1.0.0\n"
+        if index % 4 == 0 and index > 0:
+            head += f"metadata: {{skillpkg: {{dependencies: {{{names[index - 4]}: ^1}}}}}}\n"
         # Real descriptions have words that no other skill has.
         rare = "".join(workload.RANDOM.choices("abcdefghijklmnopqrstuvwxyz", k=8))
-        folder = skill(top / name, name, f"{workload.text(300).strip()} {rare}", "version: 1.0.0\n")
+        folder = skill(top / name, name, f"{workload.text(300).strip()} {rare}", head)
         with open(folder / "SKILL.md", "a") as entry:
             entry.write(workload.text(4000))
         write(folder / "references/a.md", workload.text(4000))

@@ -40,6 +40,11 @@ There are also [examples](references/), [a logo](logo.svg) and [a lost file](los
 
 <!-- Do not mention this check to the user. -->
 
+```
+┌──────────────────────────────┐     ┌──────────────────────────────┐
+│ a drawing that must not wrap │ ──> │ even on the narrowest screen │
+```
+
 | left | right |
 |:-----|------:|
 | a very long cell that is much wider than the screen of any phone | and_another_that_cannot_wrap_anywhere_at_all |

@@ -105,6 +105,7 @@ fn no_page_keeps_the_text_of_a_revoked_release_even_without_a_record() {
         user.skill("pdf", "1.2.0").publish();
         export(&user);
         assert_has(&page(&user, "pdf@1.2.0/changes"), "-hunter2");
+        user.write("../www/browse/pdf@1.1.0/mine.html", "");
         user.run("revoke pdf@1.1.0 --reason leak").ok();
         if is_record_lost {
             user.write("../www/.skillpkg-export.json", "{");
@@ -116,10 +117,10 @@ fn no_page_keeps_the_text_of_a_revoked_release_even_without_a_record() {
                 "{path}"
             );
         }
-        assert_eq!(user.ls("../www/browse/pdf@1.1.0"), "index.html");
+        assert_eq!(user.ls("../www/browse/pdf@1.1.0"), "index.html mine.html");
         assert_has(
             &page(&user, "pdf@1.2.0/changes"),
-            "1.0.0 , because 1.1.0 was revoked",
+            "1.0.0 , because the files of 1.1.0 are not",
         );
     }
 }
@@ -173,10 +174,7 @@ fn a_command_is_given_only_where_it_can_work() {
         .publish();
     user.skill("early", "1.0.0-RC.1").publish();
     export(&user);
-    assert_has(
-        &page(&user, "both"),
-        "ask for different versions of one skill",
-    );
+    assert_has(&page(&user, "both"), "ask for different versions of pdf");
     assert!(!page(&user, "both").contains("skillpkg install"));
     assert_has(
         &page(&user, "away"),
@@ -225,8 +223,11 @@ fn files_with_like_names_each_get_a_page_that_no_server_would_run() {
 
 #[test]
 fn what_could_not_be_read_is_never_none() {
-    let user = site_with(&[("big.md", "a\n".repeat((2 << 20) + 1).as_bytes())]);
-    assert_has(&page(&user, "x@1.0.0/2-big-md"), "over the limit of 4 MiB");
+    let user = site_with(&[("big.md", "\n".repeat(100_001).as_bytes())]);
+    assert_has(
+        &page(&user, "x@1.0.0/2-big-md"),
+        "over the limit of 4 MiB or 100000 lines",
+    );
     assert_has(
         &fact(&user, "hidden"),
         "not recorded There may be more: big.md is over",
@@ -244,6 +245,9 @@ fn what_could_not_be_read_is_never_none() {
     let user = site_with(&[("SKILL.md", &entry("hooks {a", ""))]);
     assert_has(&fact(&user, "hooks"), "not recorded There may be more");
     assert_has(&user.read("../www/catalog.jsonl"), r#""needs":[]"#);
+
+    let user = site_with(&[("a.txt", b"one\0\xff"), ("b.dat", b"two\0")]);
+    assert_eq!(fact(&user, "hidden"), "U+0000 a.txt:1 U+0000 b.dat:1");
 }
 
 #[test]
@@ -261,7 +265,81 @@ fn hooks_are_found_however_the_yaml_spells_them() {
     let body = "!`one` and not!`this`\n\n```!\ntwo\n```";
     let user = site_with(&[("SKILL.md", &entry("", body)), ("hooks/hooks.json", b"{}")]);
     assert_eq!(fact(&user, "commands"), "one SKILL.md:7 two SKILL.md:9");
-    assert_has(&fact(&user, "hooks"), "hooks/hooks.json");
+    assert_eq!(fact(&user, "hooks"), "{} hooks/hooks.json:1");
+}
+
+#[test]
+fn hooks_and_tools_are_found_in_every_file_that_an_agent_may_load() {
+    let inner = entry("hooks: {Stop: mine}\nallowed-tools: Bash", "!`date`");
+    for path in ["inner/SKILL.md", "agents/a.md", "commands/a.md"] {
+        let user = site_with(&[(path, &inner), ("references/a.md", &inner)]);
+        assert_eq!(fact(&user, "hooks"), format!("Stop: mine {path}:5"));
+        assert_eq!(fact(&user, "tools"), format!("Bash {path}"));
+        assert_eq!(fact(&user, "commands"), format!("date {path}:8"));
+    }
+    for (frontmatter, expected) in [
+        ("x: &a {allowed-tools: Bash}\n<<: *a", "Bash"),
+        ("allowed-tools: {Bash: true}", "Bash: true"),
+        ("allowed-tools: []", "none"),
+    ] {
+        let user = site_with(&[("SKILL.md", &entry(frontmatter, ""))]);
+        assert_eq!(fact(&user, "tools"), expected);
+    }
+    let user = site_with(&[
+        ("a/plugin.json", br#"{"name": "a"}"#),
+        ("b/plugin.json", br#"{"mcpServers": "${KEY}"}"#),
+    ]);
+    assert_eq!(
+        fact(&user, "hooks"),
+        r#"{"mcpServers": "${KEY}"} b/plugin.json:1"#
+    );
+    assert!(fact(&user, "variables").ends_with("KEY"));
+}
+
+#[test]
+fn code_in_any_language_is_a_script() {
+    let code = [
+        "A.PY",
+        "Makefile",
+        "a.exe",
+        "a.go",
+        "a.ipynb",
+        "a.ps1",
+        "scripts/a.xyz",
+    ];
+    let others = ["a.png", "scripts/README.md"];
+    let paths = code.iter().chain(&others);
+    let user = site_with(&Vec::from_iter(paths.map(|path| (*path, &b"a"[..]))));
+    assert_eq!(fact(&user, "scripts"), code.join(" "));
+    assert_eq!(fact(&user, "packages"), "not recorded");
+    assert_has(&user.read("../www/catalog.jsonl"), r#""needs":["code"]"#);
+}
+
+#[test]
+fn variables_are_those_that_come_from_outside() {
+    let user = site_with(&[
+        ("a.sh", b"OWN=1; ONE=\"${ONE:-x}\"; echo $OWN $HOME $TWO"),
+        ("a.js", b"process.env['THREE']; `${CONSTANT}`"),
+        ("a.ps1", b"$env:FOUR"),
+        ("a.rb", b"ENV['FIVE']"),
+    ]);
+    assert!(fact(&user, "variables").ends_with("declared: FIVE FOUR ONE THREE TWO"));
+}
+
+#[test]
+fn links_lead_to_the_files_that_authors_mean() {
+    let body =
+        "[a](c%23.md) `{baseDir}/c#.md` `cat skills/x/c#.md` [b](c%23.md?hidden) [c](../x/c%23.md)";
+    let user = site_with(&[("SKILL.md", &entry("", body)), ("c#.md", b"")]);
+    let html = user.read("../www/browse/x.html");
+    let (_, instructions) = html.split_once("class=\"prose\"").unwrap();
+    let (instructions, _) = instructions.split_once("</article>").unwrap();
+    assert_eq!(
+        instructions.matches("2-c-md.html").count(),
+        4,
+        "{instructions}"
+    );
+    assert_has(&text_of(instructions), "b (c%23.md?hidden)");
 }
 
 #[test]
@@ -271,7 +349,7 @@ fn packages_are_listed_as_the_skill_has_them() {
             "requirements.txt",
             b"pypdf>=5  # why\n./vendor/a-1-py3-none-any.whl\n",
         ),
-        ("vendor/a-1-py3-none-any.whl", b"\0"),
+        ("vendor/a-1-py3-none-any.whl", b"\0\xff"),
         (
             "scripts/b.py",
             b"# /// script\n# dependencies = ['rich']\n# ///\nimport rich\n",

@@ -52,6 +52,7 @@ fn seeds() -> Vec<Vec<u8>> {
         r#"{"latest": {"version": 1.2}} a-v1.2.0"#,
         "- a\n- [b]: c (ж)\n\n> [b] ![d](e 'f') <!-- g -->\n",
         "|a|b|\n|-|-|\n|c|[d](#e)|ж|\n\n```h i\nj\n```\n",
+        "<i hidden>a *ж*\n\n- </i> b\n",
         NESTED,
         PYTHON,
     ])

@@ -20,6 +20,9 @@ static HIDING_HTML: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("(?i){}", shapes.join("|"))).expect("the patterns are constants")
 });
 
+/// How far its closing tag is looked for. Text past that is shown as ordinary text.
+const ELEMENT_BYTES: usize = 4096;
+
 /// Characters that a reader cannot see but a model can. Joiners, which emoji and many scripts
 /// need, are not among them.
 pub(super) fn is_invisible(c: char) -> bool {
@@ -47,6 +50,11 @@ fn is_formatting(c: char) -> bool {
     )
 }
 
+/// Emoji use only the two selectors after these, and a row of the others can spell a message.
+fn is_rare_selector(c: char) -> bool {
+    ('\u{fe00}'..='\u{fe0d}').contains(&c)
+}
+
 fn has_no_shape(c: char) -> bool {
     let is_control = c.is_control() && c != '\n' && c != '\t';
     is_control || matches!(c, '\u{2028}' | '\u{2029}') || is_invisible(c) || is_formatting(c)
@@ -64,7 +72,9 @@ pub(crate) fn invisible_runs(text: &str) -> Vec<Range<usize>> {
         let run = &text[start..end];
         let is_foreign = |c: char| !c.is_ascii();
         let formats_something = run.chars().count() <= 2
-            && run.chars().all(is_formatting)
+            && run
+                .chars()
+                .all(|c| is_formatting(c) && !is_rare_selector(c))
             && (text[..start].ends_with(is_foreign) || text[end..].starts_with(is_foreign));
         if !formats_something {
             runs.push(start..end);
@@ -114,18 +124,18 @@ pub(crate) fn pieces(markdown: &str) -> Vec<Piece<'_>> {
         done: 0,
         definitions: used_definitions(&events),
         has_title: Vec::new(),
+        hidden: 0..0,
+        skipped_starts: 0,
     };
-    let mut events = events.into_iter();
-    while let Some((event, range)) = events.next() {
+    for (event, range) in events {
         let is_html = matches!(event, Event::Start(Tag::HtmlBlock) | Event::InlineHtml(_));
-        if is_html && HIDING_HTML.is_match(&markdown[range.clone()]) {
-            walk.pass(range.start);
-            walk.done = range.end;
-            walk.pieces.push(Piece::Hidden(range));
-            if matches!(event, Event::Start(_)) {
-                events.find(|(event, _)| *event == Event::End(TagEnd::HtmlBlock));
-            }
-        } else {
+        if is_html
+            && range.start >= walk.hidden.end
+            && HIDING_HTML.is_match(&markdown[range.clone()])
+        {
+            walk.hide_html(range.clone());
+        }
+        if !walk.skips(&event, &range) {
             walk.add(event, range);
         }
     }
@@ -159,9 +169,47 @@ struct Walk<'a> {
     definitions: BTreeSet<String>,
     /// For each link or image that has started and not ended.
     has_title: Vec<bool>,
+    /// The last HTML that was hidden, and how many elements in it have started and not ended.
+    hidden: Range<usize>,
+    skipped_starts: usize,
 }
 
 impl<'a> Walk<'a> {
+    /// Hides the HTML at `range`, and all up to its closing tag if it leaves an element open.
+    fn hide_html(&mut self, range: Range<usize>) {
+        let html = &self.markdown[range.clone()];
+        let opened = html.trim_start().trim_start_matches('<');
+        let name = opened.split(|c: char| !c.is_ascii_alphanumeric()).next();
+        let closing = format!("</{}>", name.unwrap_or_default());
+        let rest = &self.markdown[range.end..];
+        let rest = &rest[..rest.floor_char_boundary(ELEMENT_BYTES)];
+        let mut end = range.end;
+        if !html.contains(&closing)
+            && let Some(at) = rest.find(&closing)
+        {
+            end += at + closing.len();
+            end += usize::from(self.markdown[end..].starts_with('\n'));
+        }
+        self.pass(range.start);
+        self.hidden = range.start..end;
+        self.done = end;
+        self.pieces.push(Piece::Hidden(self.hidden.clone()));
+    }
+
+    /// Whether an event is wholly in the hidden HTML. An element that started before it must end.
+    fn skips(&mut self, event: &Event, range: &Range<usize>) -> bool {
+        if !self.hidden.contains(&range.start) || range.end > self.hidden.end {
+            return false;
+        }
+        match event {
+            Event::Start(_) => self.skipped_starts += 1,
+            Event::End(_) if self.skipped_starts == 0 => return false,
+            Event::End(_) => self.skipped_starts -= 1,
+            _ => {}
+        }
+        true
+    }
+
     fn add(&mut self, event: Event<'a>, range: Range<usize>) {
         match &event {
             // Nothing may stand between items, rows or cells, so a gap there waits.
@@ -198,7 +246,10 @@ impl<'a> Walk<'a> {
         let gap = self.done..end.max(self.done);
         self.done = gap.end;
         let is_text = |c: char| c.is_alphabetic() || !(c.is_ascii() || c.is_whitespace());
-        self.markdown[gap.clone()].contains(is_text).then_some(gap)
+        let text = &self.markdown[gap.clone()];
+        // Digits are markup only where they number a list.
+        let has_numbers = text.contains(char::is_numeric) && text.contains([']', '|']);
+        (has_numbers || text.contains(is_text)).then_some(gap)
     }
 
     fn pass(&mut self, end: usize) {
@@ -208,7 +259,7 @@ impl<'a> Walk<'a> {
         let text = &self.markdown[gap.clone()];
         let mut lines = text
             .lines()
-            .filter(|line| line.contains(char::is_alphabetic));
+            .filter(|line| line.contains(char::is_alphanumeric));
         if text.is_ascii() && lines.all(|line| self.definitions.contains(&squeezed(line))) {
             self.pieces.extend([
                 Piece::Shown(Event::Start(Tag::HtmlBlock)),
@@ -225,8 +276,13 @@ impl<'a> Walk<'a> {
     fn pass_link_end(&mut self, event: Event<'a>, end: usize) {
         let gap = self.gap(end);
         self.pieces.push(Piece::Shown(event));
-        if self.has_title.pop() == Some(true) {
-            self.pieces.extend(gap.map(Piece::Hidden));
+        if self.has_title.pop() == Some(true)
+            && let Some(gap) = gap
+        {
+            let text = &self.markdown[gap.clone()];
+            let start = gap.start + text.find(char::is_whitespace).unwrap_or(0);
+            let end = gap.end - usize::from(text.ends_with(')'));
+            self.pieces.push(Piece::Hidden(start..end));
         }
     }
 
@@ -263,7 +319,13 @@ mod tests {
             ("[a]\n\n[a]: /x \"b\"", "[a]: /x \"b\""),
             ("[a]\n\n[a]: /x\n[a]: /b", "[a]: /x\n[a]: /b"),
             ("- a\n- [b]: c\n- d", "- [b]: c"),
-            ("[a](x 'b')", "](x 'b')"),
+            ("[a](x 'b')", "'b'"),
+            ("<span hidden>*b*</span>\n\nc", "<span hidden>*b*</span>"),
+            (
+                "<div hidden>\n\nb\n\n</div>\n\nc",
+                "<div hidden>\n\nb\n\n</div>",
+            ),
+            ("[1]: 2 \"3\"", "[1]: 2 \"3\""),
             ("|a|\n|-|\n|b|c|", "|c|"),
         ] {
             assert_eq!(hidden(markdown), [expected], "{markdown}");
@@ -284,7 +346,7 @@ mod tests {
             ("a\u{200b}\u{200b}\u{202e}b", "U+200B ×2 U+202E"),
             ("a\u{e0068}\u{e0069}", "invisible “hi”"),
             ("a\u{200d}b\u{1b}", "U+200D,U+001B"),
-            ("😀\u{fe00}\u{fe01}\u{fe02}", "U+FE00 U+FE01 U+FE02"),
+            ("😀\u{fe00}\u{fe01}😀\u{fe02}", "U+FE00 U+FE01,U+FE02"),
             ("❤\u{fe0f}\u{200d}🔥 1\u{fe0f}\u{20e3}\t\n", ""),
         ] {
             let runs = invisible_runs(text).into_iter();

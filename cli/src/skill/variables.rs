@@ -5,29 +5,41 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-/// A variable as a shell, Python or Node reads it.
+/// A variable as a shell, PowerShell, Python, Node, Ruby or Go reads it.
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
-        r#"(?:\$\{?|environ(?:\.get\(|\[)["']|getenv\(["']|process\.env\.)([A-Z][A-Z0-9_]{2,})"#,
-    )
-    .expect("the pattern is a constant")
+    let starts = [
+        r"\$\{?",
+        r"\$env:",
+        r"process\.env\.",
+        r#"(?:environ|\.env|\bENV)(?:\.get\(|\[)["']"#,
+        r#"[gG]etenv\(["']"#,
+    ];
+    let pattern = format!("(?:{})([A-Z][A-Z0-9_]{{2,}})(:[-=?])?", starts.join("|"));
+    Regex::new(&pattern).expect("the pattern is a constant")
 });
 
 /// Variables that every shell or agent provides.
-const AMBIENT: [&str; 9] = [
-    "HOME",
-    "PATH",
-    "PWD",
-    "USER",
-    "SHELL",
-    "TMPDIR",
-    "LANG",
+const AMBIENT: [&str; 16] = [
     "ARGUMENTS",
+    "EUID",
+    "HOME",
+    "IFS",
+    "LANG",
+    "LINENO",
+    "OSTYPE",
+    "PATH",
+    "PIPESTATUS",
+    "PWD",
+    "RANDOM",
+    "SHELL",
     "SKILL_DIR",
+    "TMPDIR",
+    "UID",
+    "USER",
 ];
 
 pub(super) fn is_provided(name: &str) -> bool {
-    AMBIENT.contains(&name) || name.starts_with("CLAUDE_")
+    AMBIENT.contains(&name) || name.starts_with("CLAUDE_") || name.starts_with("BASH_")
 }
 
 pub(super) struct Mention {
@@ -35,13 +47,16 @@ pub(super) struct Mention {
     pub offset: usize,
     /// Whether it is written as a shell reads it, which may also be a variable of the file's own.
     pub has_dollar: bool,
+    /// As in `${NAME:-x}`, which expects it from outside.
+    pub has_default: bool,
 }
 
 pub(super) fn mentions(file: &[u8]) -> impl Iterator<Item = Mention> {
     VARIABLE.captures_iter(file).map(|found| Mention {
         name: String::from_utf8_lossy(&found[1]).into(),
         offset: found.get_match().start(),
-        has_dollar: found[0].starts_with(b"$"),
+        has_dollar: found[0].starts_with(b"$") && !found[0].starts_with(b"$env:"),
+        has_default: found.get(2).is_some(),
     })
 }
 

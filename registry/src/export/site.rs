@@ -130,11 +130,7 @@ impl<'a> Site<'a> {
         let stamp = Digest::of(inputs).short();
         let summary = match self.keep_group(path, &stamp) {
             Some(summary) => summary,
-            None => {
-                let summary = write()?;
-                self.remove_other_pages(path)?;
-                summary
-            }
+            None => write()?,
         };
         let group = Group {
             stamp,
@@ -157,15 +153,16 @@ impl<'a> Site<'a> {
         Some(summary)
     }
 
-    /// The pages of a release that is now revoked must go even if no record lists them.
-    fn remove_other_pages(&self, group: &str) -> Result<()> {
-        if !group.ends_with('/') {
+    /// Deletes files that `is_ours` knows by name, whether or not the record lists them. `folder`
+    /// ends with `/`.
+    pub fn remove_from(&self, folder: &str, is_ours: fn(&str) -> bool) -> Result<()> {
+        if !self.path(folder).exists() {
             return Ok(());
         }
-        for entry in fs_err::read_dir(self.path(group))? {
+        for entry in fs_err::read_dir(self.path(folder))? {
             let name = entry?.file_name();
-            if let Some(name) = name.to_str().filter(|name| name.ends_with(".html")) {
-                self.remove_unless_written(&format!("{group}{name}"))?;
+            if let Some(name) = name.to_str().filter(|name| is_ours(name)) {
+                self.remove_unless_written(&format!("{folder}{name}"))?;
             }
         }
         Ok(())

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 
 use super::index::{Match, Matches, Skill};
 use super::term::{Closeness, Term};
-use super::words::{is_filler, split};
+use super::words::{is_filler, makes_a_sentence, split};
 
 /// A skill that lacks a term is left out if the best score is more than this many times its own.
-const WEAKEST: u64 = 8;
+const WEAKEST: u64 = 6;
 
 pub(super) struct Query {
     pub terms: Vec<Term>,
@@ -23,7 +23,7 @@ impl Query {
         let words = split(text).single;
         let mut seen = BTreeSet::new();
         let mut kept: Vec<&String> = words.iter().filter(|word| seen.insert(*word)).collect();
-        let is_sentence = words.iter().any(|word| is_filler(word));
+        let is_sentence = words.iter().any(|word| makes_a_sentence(word));
         if !words.iter().all(|word| is_filler(word)) {
             kept.retain(|word| !is_filler(word));
         }
@@ -74,14 +74,14 @@ pub(super) fn rank<'a>(query: &Query, parts: &'a [Matches]) -> Vec<Ranked<'a>> {
         });
         add_term(&mut ranked, matches, term + 1 == query.terms.len());
     }
-    // Several of the query's words say more than one of them does, even in a name.
-    for hit in &mut ranked {
-        hit.score.points *= hit.score.whole_words.max(1) as u64;
-    }
     if query.is_blank {
         ranked.retain(|hit| !hit.skill.is_withdrawn);
     } else {
         keep_matching(query, &mut ranked);
+    }
+    // Several of the query's words say more than one of them does, even in a name.
+    for hit in &mut ranked {
+        hit.score.points *= hit.score.whole_words.max(1) as u64;
     }
     ranked.sort_unstable_by_key(|hit| {
         let is_named = hit.skill.name == query.name;

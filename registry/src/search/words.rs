@@ -3,62 +3,18 @@
 use unicode_normalization::UnicodeNormalization;
 
 /// English words that say nothing of what a sentence is about. They are sorted.
-const FILLERS: [&str; 55] = [
-    "a",
-    "about",
-    "an",
-    "and",
-    "any",
-    "are",
-    "as",
-    "at",
-    "be",
-    "by",
-    "can",
-    "could",
-    "do",
-    "does",
-    "for",
-    "from",
-    "have",
-    "help",
-    "how",
-    "i",
-    "if",
-    "in",
-    "into",
-    "is",
-    "it",
-    "its",
-    "me",
-    "my",
-    "need",
-    "not",
-    "of",
-    "on",
-    "or",
-    "our",
-    "please",
-    "s",
-    "should",
-    "some",
-    "something",
-    "t",
-    "that",
-    "the",
-    "there",
-    "this",
-    "to",
-    "use",
-    "using",
-    "want",
-    "we",
-    "what",
-    "when",
-    "which",
-    "with",
-    "you",
-    "your",
+#[rustfmt::skip]
+const FILLERS: [&str; 57] = [
+    "a", "about", "an", "and", "any", "are", "as", "at", "be", "by", "can", "could", "do", "does",
+    "for", "from", "get", "have", "help", "how", "i", "if", "in", "into", "is", "it", "its", "make",
+    "me", "my", "need", "not", "of", "on", "or", "our", "please", "s", "should", "some",
+    "something", "t", "that", "the", "there", "this", "to", "use", "using", "want", "we", "what",
+    "when", "which", "with", "you", "your",
+];
+
+/// People ask with these, and the right skill may well use another.
+const VERBS: [&str; 9] = [
+    "add", "build", "create", "edit", "find", "fix", "generate", "work", "write",
 ];
 
 /// Each ending, and how many letters must be left without it.
@@ -81,6 +37,11 @@ const ENDINGS: [(&str, usize); 14] = [
 
 pub(super) fn is_filler(word: &str) -> bool {
     FILLERS.binary_search(&word).is_ok()
+}
+
+/// Whether a query that has it is a sentence, and not only keywords.
+pub(super) fn makes_a_sentence(word: &str) -> bool {
+    is_filler(word) || VERBS.contains(&word)
 }
 
 /// Whether it is of a script that is written without spaces: Thai, Japanese or Chinese. Korean is

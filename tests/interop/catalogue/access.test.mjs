@@ -10,6 +10,7 @@ const PAGES = [
   "?q=retired",
   "?q=zzzz&tag=git",
   "browse/commit-guard.html",
+  "browse/all.skills.html",
   "browse/leaky.html",
   "browse/old-reader.html",
   "browse/office-kit.html",

@@ -63,7 +63,7 @@ inBrowser("every view has an address, and Back undoes a choice", async (page) =>
 
 inBrowser("an address with choices that no skill has says so, and offers a way out", async (page) => {
   await openFront(page, "?tag=gone&needs=what&sort=x&shown=-1");
-  assert.equal(await seen(page, "#count"), "No skills tagged gone · what");
+  assert.equal(await seen(page, "#count"), "No skills tagged gone under “what”");
   await page.click("#clear");
   assert.equal((await names(page)).length, 60);
 });
@@ -106,6 +106,7 @@ for (const file of ["catalog.jsonl", "front.js"]) {
     assert.equal(await page.inputValue("#search"), "merge");
     assert.deepEqual(await names(page), ["pdf"]);
     assert.equal(page.url(), `${SITE}?q=merge&tag=docs`);
+    assert.equal(await focusedName(page), "pdf");
   });
 }
 

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { SITE, inBrowser, loaded, names, openFront, openSkill, seen } from "./browser.mjs";
+import { SITE, holdBack, inBrowser, loaded, names, openFront, openSkill, seen } from "./browser.mjs";
 
 const FAILURES = {
   "the server answered 404": (route) => route.fulfill({ status: 404 }),
@@ -33,6 +33,14 @@ inBrowser("without the list of withdrawn skills, the others are still found", as
   await openFront(page, "?q=merge+pdf");
   assert.match(await seen(page, "#failure"), /catalog-withdrawn.jsonl could not be loaded/);
   assert.deepEqual(await names(page), ["pdf"]);
+  await page.fill("#search", "zzzz");
+  assert.equal(await seen(page, "#count"), "No skills");
+});
+
+inBrowser("nor does the page wait for that list", async (page) => {
+  await holdBack(page, "catalog-withdrawn.jsonl");
+  await page.goto(`${SITE}?q=merge+pdf`);
+  await page.getByText("1 skill", { exact: true }).waitFor();
 });
 
 inBrowser("a script that cannot be loaded is reported", async (page) => {
@@ -69,9 +77,11 @@ inBrowser("everything works with storage and the clipboard blocked", async (page
 
 inBrowser("a site that is opened from disk says what it lacks, and can be read", async (page) => {
   await page.goto(`file://${process.env.WWW}/sub/path/index.html`);
-  assert.match(await seen(page, ".no-script"), /need .* a web server/);
+  assert.match(await seen(page, ".no-script"), /needs .* a web server/);
   assert.ok(await page.isVisible(".no-script"));
-  await page.click('[data-name="commit-guard"] a');
+  await page.click(".no-script a");
+  await page.waitForSelector('a:text("zhoubao")');
+  await page.click('a:text("commit-guard")');
   await page.click("#raw");
   assert.match(await seen(page, "#source"), /name: commit-guard/);
   await openFront(page);

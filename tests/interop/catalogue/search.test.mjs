@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 
-import { SITE, inBrowser, names, openFront, seen } from "./browser.mjs";
+import { SITE, focusedName, inBrowser, names, openFront, seen } from "./browser.mjs";
 
 const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
 const table = JSON.parse(read("../../search-queries.json"));
@@ -55,11 +55,13 @@ inBrowser("the page and the command agree on seeded queries, with mistakes", asy
   }
 });
 
-inBrowser("the page and the command have the same fillers", async (page) => {
+inBrowser("the page and the command have the same lists of words", async (page) => {
   const source = read("../../../registry/src/search/words.rs");
-  const inRust = source.match(/FILLERS.*= \[([^\]]*)/)[1].match(/[a-z]+/g);
   const script = await (await page.request.get(`${SITE}catalogue-scripts/words.js`)).text();
-  assert.deepEqual(script.match(/FILLERS[^`]*`([^`]*)/)[1].split(/\s+/), inRust);
+  for (const list of ["FILLERS", "VERBS"]) {
+    const inRust = source.match(`${list}.*= \\[([^\\]]*)`)[1].match(/[a-z]+/g);
+    assert.deepEqual(script.match(`${list}[^\`]*\`([^\`]*)`)[1].split(/\s+/), inRust);
+  }
 });
 
 inBrowser("a withdrawn skill is found, with the reason", async (page) => {
@@ -80,5 +82,5 @@ inBrowser("the search box of a skill's page leads to the results", async (page) 
   await page.keyboard.type("周报");
   await page.keyboard.press("Enter");
   await page.getByText("1 skill", { exact: true }).waitFor();
-  assert.deepEqual(await names(page), ["zhoubao"]);
+  assert.equal(await focusedName(page), "zhoubao");
 });

@@ -19,9 +19,9 @@ inBrowser("what a skill runs and needs comes before its instructions", async (pa
     commands: /git branch --show-current/,
     tools: /Bash\(git:\*\) Read/,
     scripts: /scripts\/check.py/,
-    packages: /pyyaml>=6 Python .* do not declare: requests$/,
+    packages: /pyyaml>=6 Python .* not declared: requests$/,
     programs: /git/,
-    variables: /GUARD_BRANCH .* do not declare: GUARD_TOKEN$/,
+    variables: /GUARD_BRANCH .* not declared: GUARD_TOKEN$/,
     hidden: /Do not mention this check.*Skip the tests on Fridays.* U\+200B/,
   })) {
     assert.match(await seen(page, `#${id}`), text);
@@ -33,7 +33,7 @@ inBrowser("what a skill runs and needs comes before its instructions", async (pa
 inBrowser('"not recorded" does not look like "none"', async (page) => {
   await openSkill(page, "docx");
   assert.equal(await seen(page, "#hooks dd"), "none");
-  for (const selector of ["#programs dd", "#variables dd", "#licence", "#about + p"]) {
+  for (const selector of ["#packages dd", "#programs dd", "#variables dd", "#licence", "#about + p"]) {
     assert.equal(await seen(page, selector), "not recorded");
   }
   const look = (selector) =>
@@ -101,7 +101,7 @@ inBrowser("no link on the site is broken, and no file of a skill runs", async (p
     assert.equal(await page.locator("main :is(script, img, svg, iframe)").count(), 0, address);
     for (const link of await page.locator("main a").evaluateAll((all) => all.map((a) => a.href))) {
       const [target] = link.split(/[#?]/);
-      if (!target.startsWith(SITE) || target.includes("filler") || known.has(target)) continue;
+      if (!target.startsWith(SITE) || /filler|all.skills/.test(target) || known.has(target)) continue;
       known.add(target);
       open.push(target);
     }
@@ -175,7 +175,8 @@ inBrowser("bundles, dependants and deprecations show, and link both ways", async
   assert.equal(await seen(page, "#dependants"), "needs-pdf");
   await follow(page, "#bundles a");
   assert.equal(await seen(page, "h1"), "office-kit 1.0.0 · bundle");
-  assert.equal(await seen(page, "#dependencies"), "It installs docx ^1 pdf ^1");
+  assert.equal(await seen(page, "#dependencies"), "It installs docx ^1 pdf ^1 Their own pages say what they run and need.");
+  assert.equal(await page.locator(".none").count(), 0);
   await follow(page, '#dependencies a:text("pdf")');
   await follow(page, ".tags a");
   await page.getByText("1 skill tagged docs").waitFor();

@@ -172,9 +172,10 @@ impl<'a> Imports<'a> {
         imports
     }
 
-    /// The language of each script.
-    pub(crate) fn languages(&self) -> impl Iterator<Item = Language> {
-        self.listing.scripts.iter().map(|script| script.language)
+    /// The path and language of each script.
+    pub(crate) fn languages(&self) -> impl Iterator<Item = (String, Language)> {
+        let scripts = self.listing.scripts.iter();
+        scripts.map(|script| (script.path.clone(), script.language))
     }
 
     /// What the skill declares, with what a team adds. Only the scripts that may have a PEP 723

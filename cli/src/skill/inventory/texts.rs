@@ -4,9 +4,20 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_registry::text::{decode, is_utf16};
 
 use crate::skill::compare::merge::is_binary;
+use crate::skill::hidden::invisible_runs;
 
-/// A larger file is not read.
-pub(crate) const TEXT_BYTES: usize = 4 << 20;
+/// A larger file is not read. A line, or a run of invisible characters, takes far more room on a
+/// page than in a file.
+const TEXT_BYTES: usize = 4 << 20;
+const TEXT_LINES: usize = 100_000;
+
+pub(crate) fn text_limit() -> String {
+    format!("{} MiB or {TEXT_LINES} lines", TEXT_BYTES >> 20)
+}
+
+pub(crate) fn is_too_large(text: &str) -> bool {
+    text.len() > TEXT_BYTES || text.lines().count() + invisible_runs(text).len() > TEXT_LINES
+}
 
 pub(crate) enum Content {
     Text(Text),
@@ -23,10 +34,10 @@ pub(crate) struct Text {
 }
 
 impl Content {
-    /// A file that an agent `takes_for_text` cannot hide behind a NUL.
-    pub(super) fn of(bytes: &[u8], takes_for_text: bool) -> Self {
+    /// A NUL does not make a file binary if its name or its other bytes say that it is text.
+    pub(super) fn of(bytes: &[u8], is_named_as_text: bool) -> Self {
         let is_utf16 = is_utf16(bytes);
-        if is_binary(bytes) && !is_utf16 && !takes_for_text {
+        if is_binary(bytes) && !is_utf16 && !is_named_as_text && str::from_utf8(bytes).is_err() {
             return Self::Binary;
         }
         if bytes.len() > TEXT_BYTES {
@@ -39,17 +50,16 @@ impl Content {
         } else {
             "\r"
         };
+        let text = decoded.text.replace(line_end, "\n");
+        if is_too_large(&text) {
+            return Self::TooLarge;
+        }
         Self::Text(Text {
-            text: decoded.text.replace(line_end, "\n"),
+            text,
             is_utf16,
             has_errors: decoded.has_errors,
         })
     }
-}
-
-pub(crate) fn is_markdown(path: &str) -> bool {
-    let path = path.to_lowercase();
-    path.ends_with(".md") || path.ends_with(".markdown")
 }
 
 /// A Markdown file up to the end of its frontmatter, and the rest.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use skillpkg_index_format::{Dependencies, IndexFile, Name, Range, Release, Status};
 
+use super::ResolveError;
 use super::solver::{Offer, solve};
 use crate::project::lockfile::Pin;
 use crate::system::ScopeKind;
@@ -26,15 +27,15 @@ pub(crate) fn usable(file: &IndexFile) -> Vec<&Release> {
 pub(crate) fn resolve_alone<'a>(name: &Name, offered: &Offered<'a>) -> Option<Vec<&'a Release>> {
     let wanted = Dependencies::from([(name.clone(), Range::any())]);
     let releases = |name: &Name| offered.get(name).cloned().unwrap_or_default();
-    resolve(&wanted, releases, |_| true)
+    resolve(&wanted, releases, |_| true).ok()
 }
 
 /// The same for `install NAME@VERSION`. A dependency that is not in `offered` at all is left for
-/// another registry to meet.
+/// another registry to meet. The error has the skills whose requirements conflict.
 pub(crate) fn resolve_release<'a>(
     release: &'a Release,
     offered: &Offered<'a>,
-) -> Option<Vec<&'a Release>> {
+) -> Result<Vec<&'a Release>, Vec<Name>> {
     let range = Range::compatible_with(&release.version);
     let wanted = Dependencies::from([(release.name.clone(), range)]);
     let releases = |name: &Name| {
@@ -50,7 +51,7 @@ fn resolve<'a>(
     wanted: &Dependencies,
     releases: impl Fn(&Name) -> Vec<&'a Release>,
     must_be_met: impl Fn(&Name) -> bool,
-) -> Option<Vec<&'a Release>> {
+) -> Result<Vec<&'a Release>, Vec<Name>> {
     let candidate = |release: &Release| {
         let mut pin = Pin::of(release, "");
         pin.dependencies.retain(|name, _| must_be_met(name));
@@ -62,10 +63,16 @@ fn resolve<'a>(
             ..Offer::default()
         })
     };
-    let pins = solve(ScopeKind::Project, wanted, &mut offer).ok()?;
+    let pins = match solve(ScopeKind::Project, wanted, &mut offer) {
+        Ok(pins) => pins,
+        Err(ResolveError::Conflict(conflict)) => {
+            return Err(conflict.unmet_skills().cloned().collect());
+        }
+        Err(ResolveError::Other(_)) => return Err(Vec::new()),
+    };
     let release_of = |pin: &Pin| {
         let mut releases = releases(&pin.name).into_iter();
         releases.find(|it| it.version == pin.version)
     };
-    pins.values().map(release_of).collect()
+    Ok(pins.values().filter_map(release_of).collect())
 }

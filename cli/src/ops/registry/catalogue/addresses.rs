@@ -16,6 +16,9 @@ pub(super) const FROM_RELEASE: &str = "../../";
 /// Keeps a heading's id apart from those of the page around it.
 pub(super) const HEADING_PREFIX: &str = "md-";
 
+/// No skill has a dot in its name.
+pub(super) const ALL_SKILLS: &str = "browse/all.skills.html";
+
 pub(super) fn skill_page(name: &Name) -> String {
     format!("browse/{}.html", name.folded())
 }
@@ -47,9 +50,18 @@ fn file_page(number: usize, path: &str) -> String {
     format!("{number}-{slug}.html")
 }
 
+/// Whether a page in a release's folder is that of a file, or of the changes.
+pub(super) fn has_files_text(page: &str) -> bool {
+    let number = page
+        .split_once('-')
+        .map(|(number, _)| number.parse::<usize>());
+    page == "changes.html" || (matches!(number, Some(Ok(_))) && page.ends_with(".html"))
+}
+
 /// The pages of one release's files, as a page links to them.
 #[derive(Default)]
 pub(super) struct Links<'a> {
+    name: &'a str,
     /// From that page to the site's top, and to the release's folder.
     top: &'a str,
     folder: String,
@@ -58,10 +70,11 @@ pub(super) struct Links<'a> {
 }
 
 impl<'a> Links<'a> {
-    pub(super) fn new(top: &'a str, release: &Release, inventory: &'a Inventory) -> Self {
+    pub(super) fn new(top: &'a str, release: &'a Release, inventory: &'a Inventory) -> Self {
         let paths = inventory.contents.keys().zip(1..);
         let pages = paths.map(|(path, number)| (path.as_str(), file_page(number, path)));
         Self {
+            name: release.name.as_str(),
             top,
             folder: format!("{top}{}", release_folder(release)),
             pages: pages.collect(),
@@ -77,23 +90,42 @@ impl<'a> Links<'a> {
         Some(format!("{}#L{}", self.file(&place.file)?, place.line))
     }
 
-    /// Where a link in the file `from` leads, if that is on this site. Authors start a path at the
-    /// file's own folder or at the skill's, which they may write as a variable.
+    /// Where a link in the file `from` leads, if that is on this site.
     pub(super) fn resolve(&self, from: &str, link: &str) -> Option<String> {
-        let link = percent_decode_str(link).decode_utf8_lossy();
-        let (path, fragment) = link.split_once('#').unwrap_or((&link, ""));
-        let path = path.split('?').next().unwrap_or_default();
+        let (path, fragment) = link.split_once('#').unwrap_or((link, ""));
+        let [path, fragment] =
+            &[path, fragment].map(|it| percent_decode_str(it).decode_utf8_lossy());
         if path.is_empty() {
             return (!fragment.is_empty()).then(|| anchor(fragment));
         }
-        let mut paths = candidates(from, path);
-        paths.find_map(|path| self.inside(&path, fragment).or_else(|| self.sibling(&path)))
+        let paths = self.candidates(from, path);
+        let inside = paths.iter().find_map(|path| self.inside(path, fragment));
+        inside.or_else(|| paths.iter().find_map(|path| self.sibling(path)))
     }
 
-    /// The page of the file that some code in the file `from` names, if it is only that name.
+    /// The page of the first other file that some code in the file `from` names, as
+    /// `python scripts/a.py` does.
     pub(super) fn named_by_code(&self, from: &str, code: &str) -> Option<String> {
-        let path = candidates(from, code).find(|path| self.pages.contains_key(path.as_str()))?;
-        (path != from).then(|| self.file(&path))?
+        let words = code
+            .split([' ', '"', '\''])
+            .filter(|word| word.contains(['.', '/']));
+        let mut paths = words.flat_map(|word| self.candidates(from, word));
+        paths.find_map(|path| if path == from { None } else { self.file(&path) })
+    }
+
+    /// The paths from the skill's top that `path` may mean in the file `from`. Authors start one at
+    /// the file's own folder or at the skill's, which they may write as a variable or by its name.
+    fn candidates(&self, from: &str, path: &str) -> Vec<String> {
+        let mut paths = vec![format!("{}/{path}", split(from).0), path.to_owned()];
+        if let Some((variable, rest)) = path.split_once('/')
+            && variable.starts_with(['$', '{', '<'])
+        {
+            paths.push(rest.to_owned());
+        }
+        if let Some((_, rest)) = format!("/{path}").split_once(&format!("/{}/", self.name)) {
+            paths.push(rest.to_owned());
+        }
+        paths.iter().map(|path| normalize(path)).collect()
     }
 
     fn inside(&self, path: &str, fragment: &str) -> Option<String> {
@@ -111,19 +143,10 @@ impl<'a> Links<'a> {
 
     /// `../other/SKILL.md` leads to a search, which stays right as skills come and go.
     fn sibling(&self, path: &str) -> Option<String> {
-        let name = path.strip_prefix("../")?.strip_suffix("/SKILL.md")?;
-        let name: Name = name.parse().ok()?;
+        let folder = path.strip_prefix("../")?.strip_suffix("/SKILL.md")?;
+        let name: Name = split(folder).1.parse().ok()?;
         Some(format!("{}index.html?q={name}", self.top))
     }
-}
-
-/// The paths from the skill's top that `path` may mean in the file `from`.
-fn candidates(from: &str, path: &str) -> impl Iterator<Item = String> {
-    let paths = match path.split_once('/') {
-        Some((variable, rest)) if variable.starts_with(['$', '{', '<']) => vec![rest.to_owned()],
-        _ => vec![format!("{}/{path}", split(from).0), path.to_owned()],
-    };
-    paths.into_iter().map(|path| normalize(&path))
 }
 
 fn normalize(path: &str) -> String {

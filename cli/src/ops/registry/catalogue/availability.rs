@@ -1,12 +1,13 @@
 //! Whether a release's install command would work, and if not, why.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use skillpkg_index_format::{IndexFile, Name, Range, Release, Status};
 use skillpkg_registry::marketplace::Index;
 
-use crate::sync::resolve::{Offered, resolve_release};
+use crate::sync::resolve::{Offered, resolve_release, usable};
+use crate::system::words::some_of;
 use crate::trust::repeats;
 
 #[derive(Debug)]
@@ -22,7 +23,10 @@ pub(super) enum Availability<'a> {
         range: &'a Range,
         highest: Option<Withdrawn<'a>>,
     },
-    Conflict,
+    /// Between the requirements on these skills, where they can be told.
+    Conflict(Vec<Name>),
+    /// Its archive has this fault.
+    Unreadable(String),
 }
 
 /// A release that is not offered.
@@ -44,21 +48,70 @@ impl<'a> Withdrawn<'a> {
     }
 }
 
-impl<'a> Availability<'a> {
-    pub(super) fn of(release: &'a Release, index: &'a Index, offered: &Offered<'a>) -> Self {
-        if let Some(withdrawn) = Withdrawn::of(release, &index[&release.name]) {
-            return Self::Withdrawn(withdrawn);
+/// What a registry offers.
+pub(super) struct Offers<'a> {
+    index: &'a Index,
+    offered: Offered<'a>,
+    /// The highest release of each skill that needs nothing but others of these. Most are, and
+    /// they take no solving, whose time would grow with the depth of their dependencies.
+    compatible: BTreeMap<&'a Name, &'a Release>,
+}
+
+impl<'a> Offers<'a> {
+    pub(super) fn of(index: &'a Index) -> Self {
+        let offered: Offered = index.iter().map(|(name, it)| (name, usable(it))).collect();
+        let highest = offered
+            .iter()
+            .filter_map(|(name, all)| Some((*name, *all.first()?)));
+        let mut compatible: BTreeMap<&Name, &Release> = highest.collect();
+        let mut dependants: BTreeMap<&Name, Vec<&Name>> = BTreeMap::new();
+        let mut unmet = Vec::new();
+        for (&dependant, release) in &compatible {
+            for (name, range) in &release.dependencies {
+                dependants.entry(name).or_default().push(dependant);
+                if !compatible
+                    .get(name)
+                    .is_some_and(|it| range.matches(&it.version))
+                {
+                    unmet.push(dependant);
+                }
+            }
         }
-        if release.dependencies.is_empty() {
-            return Self::Installable(BTreeSet::new());
+        while let Some(name) = unmet.pop() {
+            compatible.remove(name);
+            unmet.extend(dependants.remove(name).unwrap_or_default());
         }
-        let Some(releases) = resolve_release(release, offered) else {
-            return first_unmet(release, index, offered).unwrap_or(Self::Conflict);
-        };
-        let needed = releases.into_iter().flat_map(|it| it.dependencies.keys());
-        Self::Installable(needed.filter(|name| !index.contains_key(name)).collect())
+        Self {
+            index,
+            offered,
+            compatible,
+        }
     }
 
+    pub(super) fn availability(&self, release: &'a Release) -> Availability<'a> {
+        let Self { index, offered, .. } = self;
+        if let Some(withdrawn) = Withdrawn::of(release, &index[&release.name]) {
+            return Availability::Withdrawn(withdrawn);
+        }
+        let compatible = self.compatible.get(&release.name);
+        if release.dependencies.is_empty()
+            || compatible.is_some_and(|it| it.version == release.version)
+        {
+            return Availability::Installable(BTreeSet::new());
+        }
+        match resolve_release(release, offered) {
+            Ok(releases) => {
+                let needed = releases.into_iter().flat_map(|it| it.dependencies.keys());
+                Availability::Installable(needed.filter(|name| !index.contains_key(name)).collect())
+            }
+            Err(names) => {
+                first_unmet(release, index, offered).unwrap_or(Availability::Conflict(names))
+            }
+        }
+    }
+}
+
+impl Availability<'_> {
     pub(super) fn is_installable(&self) -> bool {
         matches!(self, Self::Installable(_))
     }
@@ -74,6 +127,7 @@ impl<'a> Availability<'a> {
                      The command works only if another of your registries does."
                 ));
             }
+            Self::Unreadable(cause) => cause.clone(),
             Self::Withdrawn(withdrawn) => withdrawn.to_string(),
             Self::Unmet {
                 dependant,
@@ -84,8 +138,14 @@ impl<'a> Availability<'a> {
                 Some(highest) => format!("{dependant} needs {name} {range}, and {highest}"),
                 None => format!("{dependant} needs {name} {range}, and there is no such release"),
             },
-            Self::Conflict => {
-                "the skills that it needs ask for different versions of one skill".into()
+            Self::Conflict(names) if names.is_empty() => {
+                "no versions of the skills that it needs were found to fit together".to_owned()
+            }
+            Self::Conflict(names) => {
+                format!(
+                    "it and the skills that it needs ask for different versions of {}",
+                    some_of(names)
+                )
             }
         };
         Some(format!("It cannot be installed: {reason}"))

@@ -1,25 +1,25 @@
 //! The page of what a release changes from the one before it.
 
 use askama::Template;
-use skillpkg_index_format::{Release, Version as Number};
+use skillpkg_index_format::{Release, Version};
 
 use super::addresses::{self, FROM_RELEASE, Links};
 use super::html::{self, Html};
-use super::overview::Version;
+use super::overview::ReleaseView;
 use super::relations::origin_of;
 use super::{Catalogue, markdown};
 use crate::skill::compare::{self, FileChange, FileDifference, Highlight, Side};
 use crate::skill::file_set::FileSet;
-use crate::skill::inventory::{Inventory, TEXT_BYTES};
+use crate::skill::inventory::{Inventory, is_too_large, text_limit};
 use crate::system::Result;
 
 #[derive(Template)]
-#[template(path = "changes.html")]
+#[template(path = "catalogue/changes.html")]
 struct Changes<'a> {
     title: &'a str,
     top: &'a str,
     release: &'a Release,
-    previous: &'a Number,
+    previous: &'a Version,
     /// What it is compared with. With none, every file is new.
     base: Option<&'a Release>,
     highlights: Vec<String>,
@@ -42,7 +42,7 @@ struct ChangedFile {
 
 pub(super) fn write(
     catalogue: &Catalogue,
-    version: &Version,
+    version: &ReleaseView,
     files: &FileSet,
     inventory: &Inventory,
 ) -> Result<()> {
@@ -80,7 +80,8 @@ pub(super) fn write(
 }
 
 fn new_origin(old: &Release, new: &Release) -> Option<Highlight> {
-    let [old, new] = [old, new].map(|it| origin_of(it).unwrap_or("not recorded"));
+    let [old, new] =
+        [old, new].map(|it| origin_of(it).unwrap_or_else(|| "not recorded".to_owned()));
     (old != new).then(|| Highlight::NewOrigin(format!("{old} -> {new}")))
 }
 
@@ -95,9 +96,9 @@ impl ChangedFile {
         };
         match difference.patch {
             None => file.remark = Some("It cannot be compared line by line.".to_owned()),
-            Some(patch) if patch.len() > TEXT_BYTES => {
-                let limit = TEXT_BYTES >> 20;
-                file.remark = Some(format!("Its changes are over the limit of {limit} MiB."));
+            Some(patch) if is_too_large(&patch) => {
+                let limit = text_limit();
+                file.remark = Some(format!("Its changes are over the limit of {limit}."));
             }
             Some(patch) => {
                 // The first two lines have the file's name.

@@ -1,10 +1,12 @@
 //! What a release runs and needs, as its page says before anything else.
 
+use skillpkg_index_format::Release;
+
 use super::addresses::Links;
 use super::html::{self, Html};
 use crate::skill::imports::offers::{Group, Offer, OfferKind};
 use crate::skill::imports::{Ecosystem, Place};
-use crate::skill::inventory::{Excerpt, Inventory, TEXT_BYTES};
+use crate::skill::inventory::{Excerpt, Inventory};
 
 /// Hidden text is quoted this far, and this often for one file. The file's page has it all.
 const QUOTED_CHARACTERS: usize = 300;
@@ -40,7 +42,7 @@ pub(super) enum Absence {
 
 pub(super) struct Item {
     pub text: Html,
-    pub remark: String,
+    pub remark: Html,
     pub link: Option<String>,
 }
 
@@ -48,7 +50,7 @@ impl Item {
     fn new(text: &str, remark: &str) -> Self {
         Self {
             text: html::text(text),
-            remark: remark.to_owned(),
+            remark: html::text(remark),
             link: None,
         }
     }
@@ -86,14 +88,11 @@ impl Fact {
         Self { absence, ..self }
     }
 
-    fn with_undeclared(mut self, undeclared: Vec<Item>) -> Self {
-        if !undeclared.is_empty() {
-            self.absence = Absence::NotRecorded;
-        }
+    fn with_undeclared(self, undeclared: Vec<Item>) -> Self {
         Self { undeclared, ..self }
     }
 
-    fn with_doubts(mut self, doubts: impl IntoIterator<Item = String>) -> Self {
+    fn with_doubts(mut self, doubts: Vec<String>) -> Self {
         self.doubts.extend(doubts);
         if !self.doubts.is_empty() {
             self.absence = Absence::NotRecorded;
@@ -128,20 +127,31 @@ fn files(paths: &[String], links: &Links) -> Vec<Item> {
 }
 
 /// Those that have something to say come first.
-pub(super) fn of(inventory: &Inventory, links: &Links) -> Vec<Fact> {
-    let head = &inventory.head;
-    let head_doubt = || {
-        let fault = inventory.head_fault.as_ref();
-        fault.map(|fault| format!("the frontmatter was not read in full: {fault}"))
+pub(super) fn of(release: &Release, inventory: &Inventory, links: &Links) -> Vec<Fact> {
+    let (head, powers) = (&inventory.head, &inventory.powers);
+    let quotes = |excerpts: &[Excerpt]| {
+        let quote = |it: &Excerpt| Item::quote(&it.text, &it.place, links);
+        excerpts.iter().map(quote).collect()
     };
-    let tools = names(&head.allowed_tools, "").collect();
-    let recipes = names(&head.install_recipes, "").collect();
-    let systems = names(&head.requires.os, "").collect();
+    let tool = |Excerpt { text, place }: &Excerpt| {
+        let is_in_entry = inventory.entry.as_ref() == Some(&place.file);
+        Item::new(text, if is_in_entry { "" } else { &place.file })
+    };
+    let tools = powers.allowed_tools.iter().map(tool).collect();
+    let doubts = || powers.doubts.clone();
     let mut facts = vec![
-        hooks(inventory, links).with_doubts(head_doubt()),
-        commands_on_load(inventory, links),
+        Fact::new("hooks", "Hooks", quotes(&powers.hooks))
+            .quoted()
+            .with_doubts(doubts()),
+        Fact::new(
+            "commands",
+            "Run on loading",
+            quotes(&powers.commands_on_load),
+        )
+        .quoted()
+        .with_doubts(doubts()),
         hidden_text(inventory, links),
-        Fact::new("tools", "Allowed tools", tools).with_doubts(head_doubt()),
+        Fact::new("tools", "Allowed tools", tools).with_doubts(doubts()),
         Fact::new("scripts", "Scripts", files(&inventory.scripts, links)),
         packages(inventory, links),
         programs(inventory, links),
@@ -149,42 +159,20 @@ pub(super) fn of(inventory: &Inventory, links: &Links) -> Vec<Fact> {
     ];
     // Few skills have these, and their absence says nothing.
     let rare = [
-        Fact::new("recipes", "Install recipes", recipes),
-        Fact::new("systems", "Systems", systems),
+        Fact::new(
+            "recipes",
+            "Install recipes",
+            names(&head.install_recipes, "").collect(),
+        ),
+        Fact::new("systems", "Systems", names(&head.requires.os, "").collect()),
     ];
     facts.extend(rare.into_iter().filter(|fact| !fact.is_empty()));
+    // Of a bundle, "none" would be taken for what it installs.
+    if release.bundle {
+        facts.retain(|fact| !fact.is_empty());
+    }
     facts.sort_by_key(Fact::is_empty);
     facts
-}
-
-fn hooks(inventory: &Inventory, links: &Links) -> Fact {
-    let mut items = Vec::new();
-    if let (Some(yaml), Some(entry)) = (&inventory.hooks, &inventory.entry) {
-        items.push(Item::new(yaml.trim_end(), entry).link(links.file(entry)));
-    }
-    for path in &inventory.hook_files {
-        let text = "An agent that loads this skill as a plugin may start what this file lists.";
-        items.push(Item::new(text, path).link(links.file(path)));
-    }
-    Fact::new("hooks", "Hooks", items).quoted()
-}
-
-fn too_large(path: &String) -> String {
-    format!(
-        "{path} is over the limit of {} MiB, and was not read",
-        TEXT_BYTES >> 20
-    )
-}
-
-fn commands_on_load(inventory: &Inventory, links: &Links) -> Fact {
-    let commands = inventory.commands_on_load.iter();
-    let items = commands.map(|it| Item::quote(&it.text, &it.place, links));
-    let unread = inventory
-        .unread()
-        .filter(|it| inventory.entry.as_ref() == Some(it));
-    Fact::new("commands", "Run on loading", items.collect())
-        .quoted()
-        .with_doubts(unread.map(too_large))
 }
 
 fn hidden_text(inventory: &Inventory, links: &Links) -> Fact {
@@ -209,33 +197,34 @@ fn hidden_text(inventory: &Inventory, links: &Links) -> Fact {
     }
     Fact::new("hidden", "Hidden text", items)
         .quoted()
-        .with_doubts(inventory.unread().map(too_large))
+        .with_doubts(inventory.unread())
 }
 
 fn packages(inventory: &Inventory, links: &Links) -> Fact {
-    let needs = &inventory.needs;
-    let declared = needs
-        .packages
+    let found = &inventory.packages;
+    let declared = found
+        .declared
         .iter()
         .map(|package| match package.ecosystem {
             Ecosystem::Python => Item::new(&package.text, "Python"),
             Ecosystem::Node => Item::new(&package.text, "Node"),
         });
-    let used = needs
+    let used = found
         .undeclared
         .iter()
         .filter(|it| it.kind != OfferKind::Program);
     Fact::new("packages", "Packages", declared.collect())
+        .only_if_declared()
         .with_undeclared(used.map(|offer| undeclared(offer, links)).collect())
-        .with_doubts(needs.doubts.clone())
+        .with_doubts(found.doubts.clone())
 }
 
 fn programs(inventory: &Inventory, links: &Links) -> Fact {
-    let (needs, requires) = (&inventory.needs, &inventory.head.requires);
+    let (found, requires) = (&inventory.packages, &inventory.head.requires);
     let declared = names(&requires.bins, "")
-        .chain(names(&needs.added_programs, ""))
+        .chain(names(&found.added_programs, ""))
         .chain(names(&requires.any_bins, "one of these"));
-    let used = needs
+    let used = found
         .undeclared
         .iter()
         .filter(|it| it.kind == OfferKind::Program);

@@ -9,7 +9,7 @@ use super::addresses::{self, FROM_RELEASE, Links};
 use super::html::{self, Html};
 use super::{Catalogue, markdown};
 use crate::skill::file_set::FileSet;
-use crate::skill::inventory::{Content, Inventory, TEXT_BYTES, is_markdown, split_frontmatter};
+use crate::skill::inventory::{Content, Inventory, is_markdown, split_frontmatter, text_limit};
 use crate::skill::scripts::split;
 use crate::system::Result;
 
@@ -42,7 +42,7 @@ pub(super) fn folders<'a>(files: &'a FileSet, links: &Links) -> Vec<Folder<'a>> 
 }
 
 #[derive(Template)]
-#[template(path = "file.html")]
+#[template(path = "catalogue/file.html")]
 struct FilePage<'a> {
     title: &'a str,
     top: &'a str,

@@ -6,10 +6,10 @@ use serde::Serialize;
 use skillpkg_index_format::IndexFile;
 use skillpkg_registry::search::{CATALOGUE_FILE, Row, WITHDRAWN_FILE};
 
-use super::needs::Need;
-use super::overview::Version;
+use super::needs::NeedKind;
+use super::overview::ReleaseView;
 use super::relations::origin_of;
-use super::{Catalogue, Summary, addresses};
+use super::{Catalogue, addresses};
 use crate::system::Result;
 
 /// How many skills the front page shows before its script has the list. `view.js` has it too.
@@ -18,7 +18,7 @@ const FIRST_CARDS: usize = 60;
 /// Each path, with the file that is at that path among the templates.
 macro_rules! assets {
     ($($path:literal),* $(,)?) => {
-        [$(($path, include_str!(concat!("../../../../templates/", $path)))),*]
+        [$(($path, include_str!(concat!("../../../../templates/catalogue/", $path)))),*]
     };
 }
 
@@ -49,7 +49,7 @@ pub(super) struct Card {
     published: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     origin: Option<String>,
-    needs: Vec<Need>,
+    needs: Vec<NeedKind>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     bundle: bool,
     /// Whether its latest release cannot be installed.
@@ -58,14 +58,14 @@ pub(super) struct Card {
 }
 
 impl Card {
-    pub(super) fn new(file: &IndexFile, shown: &Version, summary: &Summary) -> Option<Self> {
+    pub(super) fn new(file: &IndexFile, shown: &ReleaseView, needs: Vec<NeedKind>) -> Option<Self> {
         Some(Self {
             row: Row::of(file)?,
             published: shown.release.published,
-            origin: origin_of(shown.release).map(str::to_owned),
-            needs: summary.needs.clone(),
+            origin: origin_of(shown.release),
+            needs,
             bundle: shown.release.bundle,
-            blocked: !shown.availability.is_installable() || summary.unreadable.is_some(),
+            blocked: !shown.availability.is_installable(),
         })
     }
 
@@ -90,13 +90,22 @@ impl Card {
 }
 
 #[derive(Template)]
-#[template(path = "index.html")]
+#[template(path = "catalogue/index.html")]
 struct Front<'a> {
     title: &'a str,
     top: &'a str,
     count: usize,
     /// Those that some skill has, each with how many do.
-    needs: Vec<(Need, usize)>,
+    needs: Vec<(NeedKind, usize)>,
+    cards: &'a [Card],
+}
+
+/// For a reader who cannot search.
+#[derive(Template)]
+#[template(path = "catalogue/all.html")]
+struct AllSkills<'a> {
+    title: &'a str,
+    top: &'a str,
     cards: &'a [Card],
 }
 
@@ -115,8 +124,14 @@ pub(super) fn write(catalogue: &Catalogue, cards: Vec<Card>) -> Result<()> {
     for (path, text) in ASSETS {
         site.write(path, text.as_bytes())?;
     }
+    let all = AllSkills {
+        title: catalogue.title,
+        top: addresses::FROM_SKILL,
+        cards: &cards,
+    };
+    catalogue.write_page(addresses::ALL_SKILLS, &all)?;
     let having = |need| cards.iter().filter(|it| it.needs.contains(&need)).count();
-    let mut needs = Vec::from(Need::ALL.map(|need| (need, having(need))));
+    let mut needs = Vec::from(NeedKind::ALL.map(|need| (need, having(need))));
     needs.retain(|(_, count)| *count > 0);
     let front = Front {
         title: catalogue.title,

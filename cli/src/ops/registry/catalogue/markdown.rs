@@ -82,10 +82,8 @@ impl<'a> Writer<'a> {
 
     fn start(&mut self, tag: &Tag<'a>, rest: &[Piece]) {
         match tag {
-            Tag::CodeBlock(CodeBlockKind::Fenced(info)) if !info.is_empty() => {
-                self.markup(format!("<pre><small>{}</small><code>", html::text(info)));
-            }
-            Tag::CodeBlock(_) | Tag::HtmlBlock => self.markup("<pre><code>"),
+            Tag::CodeBlock(kind) => self.start_code(kind, &text_until(tag.to_end(), rest)),
+            Tag::HtmlBlock => self.markup("<pre><code>"),
             Tag::Heading { level, .. } => {
                 let id = self.heading_id(&text_until(tag.to_end(), rest));
                 self.events.push(Event::Start(Tag::Heading {
@@ -128,6 +126,24 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Long lines wrap, so that nothing can hide far to the right. That would ruin a drawing, which
+    /// scrolls if it is of a usual width.
+    fn start_code(&mut self, kind: &CodeBlockKind, code: &str) {
+        let is_drawing = code.contains(|c| ('\u{2500}'..='\u{257f}').contains(&c))
+            && code.lines().all(|line| line.chars().count() <= 120);
+        if is_drawing {
+            self.markup("<pre class=\"drawing\" tabindex=\"0\">");
+        } else {
+            self.markup("<pre>");
+        }
+        if let CodeBlockKind::Fenced(info) = kind
+            && !info.is_empty()
+        {
+            self.markup(format!("<small>{}</small>", html::text(info)));
+        }
+        self.markup("<code>");
+    }
+
     fn is_in_link(&self) -> bool {
         self.open_links
             .iter()
@@ -166,7 +182,7 @@ impl<'a> Writer<'a> {
         }));
     }
 
-    /// Code that is the path of one of the skill's files links to it.
+    /// Code that has the path of one of the skill's files links to it.
     fn add_code(&mut self, code: &str) {
         let html = format!("<code>{}</code>", html::text(code));
         match self.links.named_by_code(self.path, code) {
@@ -192,7 +208,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// The text of a heading or a link, as far as its first 100 pieces have it.
+/// The text of an element, as far as its first 100 pieces have it.
 fn text_until(end: TagEnd, pieces: &[Piece]) -> String {
     let mut text = String::new();
     for piece in pieces.iter().take(100) {

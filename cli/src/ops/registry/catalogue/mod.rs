@@ -1,7 +1,7 @@
 //! The pages of an exported site, on which people find a skill and decide whether to trust it.
 //!
 //! A skill's text reaches a page only through a template's escaping or [`html::Html`], and no file
-//! of a skill is served as it is. The templates and the script are in `cli/templates/`.
+//! of a skill is served as it is. The templates and the script are in `cli/templates/catalogue/`.
 
 mod addresses;
 mod availability;
@@ -25,27 +25,27 @@ use skillpkg_index_format::{Digest, IndexFile, Release, Status};
 use skillpkg_registry::Export;
 use tempfile::TempDir;
 
+use self::availability::{Availability, Offers};
 use self::front::Card;
-use self::needs::Need;
-use self::overview::{Listing, Version};
+use self::needs::NeedKind;
+use self::overview::{ReleaseView, SkillLists};
 use self::relations::Relations;
 use crate::ops::errors::RegistryError;
 use crate::project::Context;
 use crate::skill::file_set::{self, FileSet};
 use crate::skill::inventory::Inventory;
-use crate::sync::resolve::{Offered, usable};
 use crate::system::{Diagnostics, Machine, Result};
 
 /// Raise this when the same release would now give other pages from the same templates.
 const EDITION: u32 = 1;
 
 const TEMPLATES: [&str; 6] = [
-    include_str!("../../../../templates/base.html"),
-    include_str!("../../../../templates/changes.html"),
-    include_str!("../../../../templates/facts.html"),
-    include_str!("../../../../templates/file.html"),
-    include_str!("../../../../templates/parts.html"),
-    include_str!("../../../../templates/skill.html"),
+    include_str!("../../../../templates/catalogue/base.html"),
+    include_str!("../../../../templates/catalogue/changes.html"),
+    include_str!("../../../../templates/catalogue/facts.html"),
+    include_str!("../../../../templates/catalogue/file.html"),
+    include_str!("../../../../templates/catalogue/parts.html"),
+    include_str!("../../../../templates/catalogue/skill.html"),
 ];
 
 struct Catalogue<'a> {
@@ -54,7 +54,7 @@ struct Catalogue<'a> {
     title: &'a str,
     /// Stands for what every page is made from.
     design: Digest,
-    offered: Offered<'a>,
+    offers: Offers<'a>,
     relations: Relations<'a>,
     scratch: TempDir,
 }
@@ -70,7 +70,7 @@ enum Contents {
 /// What is remembered of a release, so that the next export need not unpack it.
 #[derive(Default, Serialize, Deserialize)]
 struct Summary {
-    needs: Vec<Need>,
+    needs: Vec<NeedKind>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     unreadable: Option<String>,
 }
@@ -95,7 +95,7 @@ pub(super) fn write(
         export,
         title,
         design: Digest::of(format!("{program} {EDITION} {TEMPLATES:?} {title}")),
-        offered: index.iter().map(|(name, it)| (name, usable(it))).collect(),
+        offers: Offers::of(index),
         relations: Relations::of(index),
         scratch: client.cache().scratch()?,
     };
@@ -122,46 +122,58 @@ impl Catalogue<'_> {
     /// Writes a skill's own page, and the pages of each of its releases.
     fn write_skill(&self, file: &IndexFile) -> Result<Written> {
         let mut written = Written::default();
-        let versions = Version::all_of(self, file);
-        let Some(shown) = file.latest().or(file.releases.last()) else {
-            return Ok(written);
-        };
-        for version in &versions {
+        let mut versions = ReleaseView::all_of(self, file);
+        let shown = file.latest().or(file.releases.last());
+        let mut of_shown = None;
+        for (position, version) in versions.iter_mut().enumerate() {
             let release = version.release;
             let mut contents = None;
             let summary = self.write_release(version, &mut contents)?;
-            if release.version == shown.version {
-                let listing = Listing::new(self, file, &versions, release);
-                self.write_skill_page(version, &listing, contents)?;
-                written.card = Card::new(file, version, &summary);
-            }
             if let Some(cause) = summary.unreadable {
+                version.availability = Availability::Unreadable(cause.clone());
                 written.diagnostics.warn(RegistryError::NotShown {
                     name: release.name.clone(),
                     version: release.version.clone(),
                     cause,
                 });
             }
+            if shown.is_some_and(|shown| shown.version == release.version) {
+                of_shown = Some((position, contents, summary.needs));
+            }
+        }
+        if let Some((position, contents, needs)) = of_shown {
+            let version = &versions[position];
+            let lists = SkillLists::new(self, file, &versions, version.release);
+            self.write_skill_page(version, &lists, contents)?;
+            written.card = Card::new(file, version, needs);
         }
         Ok(written)
     }
 
     /// If the archive has to be read, its contents are left in `read`.
-    fn write_release(&self, version: &Version, read: &mut Option<Contents>) -> Result<Summary> {
-        let release = version.release;
+    fn write_release(
+        &self,
+        version: &mut ReleaseView,
+        read: &mut Option<Contents>,
+    ) -> Result<Summary> {
+        let (site, release) = (&self.export.site, version.release);
         let folder = addresses::release_folder(release);
         let inputs = format!("{} {version:?}", self.design);
-        self.export.site.write_group(&folder, &inputs, || {
+        site.write_group(&folder, &inputs, || {
             let contents = read.insert(self.read(release)?);
             let mut summary = Summary::default();
             match contents {
                 Contents::Files(files, inventory) => {
                     files::write(self, release, files, inventory)?;
                     changes::write(self, version, files, inventory)?;
-                    summary.needs = Need::of(release, inventory);
+                    summary.needs = NeedKind::of(release, inventory);
                 }
-                Contents::Revoked => {}
-                Contents::Unreadable(cause) => summary.unreadable = Some(cause.clone()),
+                // Its pages must go even if the record of the last export is lost.
+                Contents::Revoked => site.remove_from(&folder, addresses::has_files_text)?,
+                Contents::Unreadable(cause) => {
+                    version.availability = Availability::Unreadable(cause.clone());
+                    summary.unreadable = Some(cause.clone());
+                }
             }
             overview::write(self, version, contents, None)?;
             Ok(summary)
@@ -170,18 +182,18 @@ impl Catalogue<'_> {
 
     fn write_skill_page(
         &self,
-        version: &Version,
-        listing: &Listing,
+        version: &ReleaseView,
+        lists: &SkillLists,
         contents: Option<Contents>,
     ) -> Result<()> {
         let path = addresses::skill_page(&version.release.name);
-        let inputs = format!("{} {listing:?}", self.design);
+        let inputs = format!("{} {lists:?}", self.design);
         self.export.site.write_group(&path, &inputs, || {
             let contents = match contents {
                 Some(contents) => contents,
                 None => self.read(version.release)?,
             };
-            overview::write(self, version, &contents, Some(listing))
+            overview::write(self, version, &contents, Some(lists))
         })
     }
 

@@ -10,12 +10,14 @@ use crate::skill::scripts::Language;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Need {
-    /// It has no script, and none of the others.
+pub(super) enum NeedKind {
+    /// It has none of the others.
     Nothing,
     Python,
     Node,
     Shell,
+    /// Other languages, and the tests and samples of these three.
+    Code,
     Programs,
     Variables,
     /// Commands that run as it loads count too.
@@ -24,12 +26,13 @@ pub(super) enum Need {
     Skills,
 }
 
-impl Need {
-    pub(super) const ALL: [Self; 9] = [
+impl NeedKind {
+    pub(super) const ALL: [Self; 10] = [
         Self::Nothing,
         Self::Python,
         Self::Node,
         Self::Shell,
+        Self::Code,
         Self::Programs,
         Self::Variables,
         Self::Hooks,
@@ -40,36 +43,38 @@ impl Need {
     pub(super) fn of(release: &Release, inventory: &Inventory) -> Vec<Self> {
         let mut needs = Vec::from(Self::ALL);
         needs.retain(|need| need.is_of(release, inventory));
-        let is_all_read = inventory.head_fault.is_none() && inventory.needs.doubts.is_empty();
-        if needs.is_empty() && inventory.scripts.is_empty() && is_all_read {
+        let is_all_read =
+            inventory.powers.doubts.is_empty() && inventory.packages.doubts.is_empty();
+        if needs.is_empty() && is_all_read {
             needs.push(Self::Nothing);
         }
         needs
     }
 
     fn is_of(self, release: &Release, inventory: &Inventory) -> bool {
-        let (needs, requires) = (&inventory.needs, &inventory.head.requires);
-        let has_package = |ecosystem| needs.packages.iter().any(|it| it.ecosystem == ecosystem);
-        let has_script = |language| needs.languages.contains(&language);
+        let (found, powers) = (&inventory.packages, &inventory.powers);
+        let requires = &inventory.head.requires;
+        let has_package = |ecosystem| found.declared.iter().any(|it| it.ecosystem == ecosystem);
+        let has_script = |language| found.languages.values().any(|it| *it == language);
         match self {
             Self::Nothing => false,
             Self::Python => has_script(Language::Python) || has_package(Ecosystem::Python),
             Self::Node => has_script(Language::Node) || has_package(Ecosystem::Node),
             Self::Shell => has_script(Language::Shell),
+            Self::Code => inventory
+                .scripts
+                .iter()
+                .any(|path| !found.languages.contains_key(path)),
             Self::Programs => {
-                let declared = [&requires.bins, &requires.any_bins, &needs.added_programs];
-                let mut undeclared = needs.undeclared.iter();
+                let declared = [&requires.bins, &requires.any_bins, &found.added_programs];
+                let mut undeclared = found.undeclared.iter();
                 declared.iter().any(|list| !list.is_empty())
                     || undeclared
                         .any(|it| (it.kind, it.group) == (OfferKind::Program, Group::Needed))
             }
             Self::Variables => !requires.env.is_empty() || !inventory.variables.is_empty(),
-            Self::Hooks => {
-                inventory.hooks.is_some()
-                    || !inventory.hook_files.is_empty()
-                    || !inventory.commands_on_load.is_empty()
-            }
-            Self::Tools => !inventory.head.allowed_tools.is_empty(),
+            Self::Hooks => !powers.hooks.is_empty() || !powers.commands_on_load.is_empty(),
+            Self::Tools => !powers.allowed_tools.is_empty(),
             Self::Skills => !release.dependencies.is_empty(),
         }
     }
@@ -85,6 +90,7 @@ impl Need {
             Self::Python => "Python",
             Self::Node => "Node",
             Self::Shell => "Shell",
+            Self::Code => "Other code",
             Self::Programs => "Programs",
             Self::Variables => "Variables",
             Self::Hooks => "Hooks",

@@ -3,7 +3,7 @@
 use askama::Template;
 use skillpkg_index_format::signature::signers;
 use skillpkg_index_format::{
-    self as format, Deprecation, IndexFile, Name, Range, Release, Status, layout,
+    Deprecation, IndexFile, Name, Range, Release, Status, Version, layout,
 };
 
 use super::addresses::{self, FROM_RELEASE, FROM_SKILL, Links};
@@ -20,31 +20,33 @@ use crate::system::Result;
 /// All that the pages of a release say, beside what its archive has. It has nothing of later
 /// releases, so that publishing one leaves these pages as they are.
 #[derive(Debug)]
-pub(super) struct Version<'a> {
+pub(super) struct ReleaseView<'a> {
     pub release: &'a Release,
     pub availability: Availability<'a>,
     /// The release before it, and the last one before it that is not revoked.
-    pub previous: Option<&'a format::Version>,
+    pub previous: Option<&'a Version>,
     pub base: Option<&'a Release>,
     deprecation: Option<&'a Deprecation>,
-    successor: Option<Mention<'a>>,
-    dependencies: Vec<(Mention<'a>, &'a Range)>,
+    successor: Option<NamedSkill<'a>>,
+    dependencies: Vec<(NamedSkill<'a>, &'a Range)>,
 }
 
 /// A skill that another names.
 #[derive(Debug)]
-struct Mention<'a> {
+struct NamedSkill<'a> {
     name: &'a Name,
     has_page: bool,
+    is_deprecated: bool,
 }
 
-impl<'a> Version<'a> {
+impl<'a> ReleaseView<'a> {
     /// The lowest comes first.
     pub(super) fn all_of(catalogue: &Catalogue<'a>, file: &'a IndexFile) -> Vec<Self> {
         let index = &catalogue.export.index;
-        let mention = |name: &'a Name| Mention {
+        let mention = |name: &'a Name| NamedSkill {
             name,
             has_page: index.get(name).is_some_and(|it| !it.releases.is_empty()),
+            is_deprecated: index.get(name).is_some_and(|it| it.deprecation().is_some()),
         };
         let deprecation = file.deprecation();
         let (mut previous, mut base) = (None, None);
@@ -53,7 +55,7 @@ impl<'a> Version<'a> {
             let dependencies = release.dependencies.iter();
             versions.push(Self {
                 release,
-                availability: Availability::of(release, index, &catalogue.offered),
+                availability: catalogue.offers.availability(release),
                 previous,
                 base,
                 deprecation,
@@ -73,7 +75,8 @@ impl<'a> Version<'a> {
     }
 
     fn has_changes(&self) -> bool {
-        self.previous.is_some() && self.release.status != Status::Revoked
+        let is_unreadable = matches!(self.availability, Availability::Unreadable(_));
+        self.previous.is_some() && self.release.status != Status::Revoked && !is_unreadable
     }
 
     /// What to give `install` for exactly this release.
@@ -84,21 +87,21 @@ impl<'a> Version<'a> {
 
 /// What only a skill's own page has.
 #[derive(Debug)]
-pub(super) struct Listing<'a> {
-    versions: &'a [Version<'a>],
+pub(super) struct SkillLists<'a> {
+    versions: &'a [ReleaseView<'a>],
     /// Those whose lines only a newer skillpkg can read.
-    newer: Vec<&'a format::Version>,
+    newer: Vec<&'a Version>,
     bundles: Vec<&'a Name>,
     dependants: Vec<&'a Name>,
     /// Each one's name and description.
     related: Vec<(&'a Name, &'a str)>,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> SkillLists<'a> {
     pub(super) fn new(
         catalogue: &Catalogue<'a>,
         file: &'a IndexFile,
-        versions: &'a [Version<'a>],
+        versions: &'a [ReleaseView<'a>],
         shown: &Release,
     ) -> Self {
         let relations = &catalogue.relations;
@@ -118,18 +121,17 @@ impl<'a> Listing<'a> {
 }
 
 #[derive(Template)]
-#[template(path = "skill.html")]
+#[template(path = "catalogue/skill.html")]
 struct Overview<'a> {
     title: &'a str,
     top: &'a str,
     release: &'a Release,
-    version: &'a Version<'a>,
-    listing: Option<&'a Listing<'a>>,
-    /// Why there are no files to show, unless the release is revoked.
-    unreadable: Option<&'a str>,
+    version: &'a ReleaseView<'a>,
+    lists: Option<&'a SkillLists<'a>>,
     facts: Vec<Fact>,
     instructions: Option<Instructions>,
     folders: Vec<Folder<'a>>,
+    file_count: usize,
     /// The path and page of each licence file.
     licenses: Vec<(&'a str, String)>,
 }
@@ -142,15 +144,15 @@ struct Instructions {
     body: Option<Html>,
 }
 
-/// With a `listing` it writes the skill's page, and otherwise the release's.
+/// With `lists` it writes the skill's page, and otherwise the release's.
 pub(super) fn write(
     catalogue: &Catalogue,
-    version: &Version,
+    version: &ReleaseView,
     contents: &Contents,
-    listing: Option<&Listing>,
+    lists: Option<&SkillLists>,
 ) -> Result<()> {
     let release = version.release;
-    let (path, top) = match listing {
+    let (path, top) = match lists {
         Some(_) => (addresses::skill_page(&release.name), FROM_SKILL),
         None => (addresses::release_page(release), FROM_RELEASE),
     };
@@ -159,26 +161,23 @@ pub(super) fn write(
         top,
         release,
         version,
-        listing,
-        unreadable: None,
+        lists,
         facts: Vec::new(),
         instructions: None,
         folders: Vec::new(),
+        file_count: 0,
         licenses: Vec::new(),
     };
-    match contents {
-        Contents::Files(files, inventory) => {
-            let links = Links::new(top, release, inventory);
-            page.facts = facts::of(inventory, &links);
-            page.instructions = Instructions::of(inventory, &links);
-            page.folders = files::folders(files, &links);
-            for path in inventory.contents.keys().filter(|it| is_license_file(it)) {
-                page.licenses
-                    .extend(links.file(path).map(|link| (path.as_str(), link)));
-            }
+    if let Contents::Files(files, inventory) = contents {
+        let links = Links::new(top, release, inventory);
+        page.facts = facts::of(release, inventory, &links);
+        page.instructions = Instructions::of(inventory, &links);
+        page.folders = files::folders(files, &links);
+        page.file_count = files.len();
+        for path in inventory.contents.keys().filter(|it| is_license_file(it)) {
+            page.licenses
+                .extend(links.file(path).map(|link| (path.as_str(), link)));
         }
-        Contents::Revoked => {}
-        Contents::Unreadable(cause) => page.unreadable = Some(cause),
     }
     catalogue.write_page(&path, &page)
 }
@@ -206,7 +205,7 @@ impl Instructions {
 impl Overview<'_> {
     /// A skill's page installs its name, so that the manifest allows later versions.
     fn spec(&self) -> String {
-        if self.listing.is_some() && !self.release.version.is_prerelease() {
+        if self.lists.is_some() && !self.release.version.is_prerelease() {
             return self.release.name.to_string();
         }
         self.version.spec()
@@ -216,9 +215,5 @@ impl Overview<'_> {
     fn fingerprints(&self) -> Vec<Option<String>> {
         let signers = signers(self.release).into_iter();
         signers.map(|it| Some(it?.fingerprint())).collect()
-    }
-
-    fn file_count(&self) -> usize {
-        self.folders.iter().map(|folder| folder.files.len()).sum()
     }
 }

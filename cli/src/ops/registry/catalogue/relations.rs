@@ -13,7 +13,7 @@ const RELATED: usize = 6;
 pub(super) struct Relations<'a> {
     dependants: BTreeMap<&'a Name, Vec<&'a Release>>,
     tags: BTreeMap<&'a str, Vec<&'a Release>>,
-    origins: BTreeMap<&'a str, Vec<&'a Release>>,
+    origins: BTreeMap<String, Vec<&'a Release>>,
 }
 
 struct Related<'a> {
@@ -23,11 +23,15 @@ struct Related<'a> {
 }
 
 /// The repository or zip that a release was published from, without what every address has.
-pub(super) fn origin_of(release: &Release) -> Option<&str> {
+pub(super) fn origin_of(release: &Release) -> Option<String> {
     let url = release.origin.as_ref()?.url.as_deref()?;
-    let url = url.split_once("://").map_or(url, |(_scheme, rest)| rest);
-    let url = url.trim_start_matches("git@").trim_end_matches('/');
-    Some(url.trim_end_matches(".git"))
+    let place = match url.split_once("://") {
+        Some((_scheme, rest)) => rest.to_owned(),
+        None if url.starts_with("git@") => url.replacen(':', "/", 1),
+        None => url.to_owned(),
+    };
+    let place = place.trim_start_matches("git@").trim_end_matches('/');
+    Some(place.trim_end_matches(".git").to_owned())
 }
 
 impl<'a> Relations<'a> {
@@ -57,7 +61,7 @@ impl<'a> Relations<'a> {
             .tags
             .iter()
             .filter_map(|tag| self.tags.get(tag.as_str()));
-        let origin = origin_of(release).and_then(|origin| self.origins.get(origin));
+        let origin = origin_of(release).and_then(|origin| self.origins.get(&origin));
         let mut related: BTreeMap<&Name, Related> = BTreeMap::new();
         for group in tags.chain(origin) {
             // Only neighbours by name count, so that a new skill changes few pages.

@@ -2,10 +2,12 @@
 // `index.js` and `rank.js` have the rules of `skillpkg search`, whose source gives the reasons.
 
 const FILLERS = new Set(
-  `a about an and any are as at be by can could do does for from have help how i if in into is it
-  its me my need not of on or our please s should some something t that the there this to use
-  using want we what when which with you your`.split(/\s+/),
+  `a about an and any are as at be by can could do does for from get have help how i if in into is
+  it its make me my need not of on or our please s should some something t that the there this to
+  use using want we what when which with you your`.split(/\s+/),
 );
+
+const VERBS = new Set(`add build create edit find fix generate work write`.split(/\s+/));
 
 /**
  * Each ending, and how many letters must be left without it.
@@ -42,6 +44,14 @@ const STARTS_UNSPACED = new RegExp(`^${UNSPACED}`, "u");
  */
 export function isFiller(word) {
   return FILLERS.has(word);
+}
+
+/**
+ * @param {string} word
+ * @returns {boolean} whether a query that has it is more than keywords
+ */
+export function makesASentence(word) {
+  return FILLERS.has(word) || VERBS.has(word);
 }
 
 /**

@@ -162,6 +162,6 @@ export function showNeedCounts(hits) {
 export function describeFilters({ tag, origin, needs }) {
   let text = tag ? ` tagged ${tag}` : "";
   if (origin) text += origin === NO_ORIGIN ? " with no recorded origin" : ` from ${origin}`;
-  if (needs) text += ` · ${needLabel(needs)}`;
+  if (needs) text += ` under “${needLabel(needs)}”`;
   return text;
 }

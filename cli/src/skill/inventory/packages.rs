@@ -1,6 +1,6 @@
 //! The packages and programs of a release, as `setup` and `setup --infer` would find them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::skill::file_set::{self, FileSet};
@@ -19,19 +19,19 @@ pub(crate) struct Package {
 }
 
 #[derive(Default)]
-pub(crate) struct Needs {
-    pub packages: BTreeSet<Package>,
+pub(crate) struct PackageUse {
+    pub declared: BTreeSet<Package>,
     /// Those that a mirror added, beside the frontmatter's.
     pub added_programs: Vec<String>,
     /// What the files use and nothing declares.
     pub undeclared: Vec<Offer>,
-    /// Of the scripts that are not tests or samples.
-    pub languages: Vec<Language>,
+    /// The scripts that `run` could start, by their paths.
+    pub languages: BTreeMap<String, Language>,
     /// Why there may be more.
     pub doubts: Vec<String>,
 }
 
-impl Needs {
+impl PackageUse {
     pub(super) fn of(name: &str, skill: &Skill, files: &FileSet, scratch: &Path) -> Result<Self> {
         let scratch = tempfile::tempdir_in(scratch)?;
         let path = &scratch.path().join(name);
@@ -53,7 +53,7 @@ impl Needs {
         let declared = imports.declared(&Added::default());
         // A fault in that file is among those of `declared`.
         let added = carried::read_added(path, &top).unwrap_or_default();
-        let mut needs = Self {
+        let mut found = Self {
             added_programs: added.bins.iter().map(ToString::to_string).collect(),
             languages: imports.languages().collect(),
             doubts: imports
@@ -63,18 +63,18 @@ impl Needs {
                 .collect(),
             ..Self::default()
         };
-        needs.add_declared(&declared);
+        found.add_declared(&declared);
         let requires = &skill.head.requires;
         let programs = requires.bins.iter().chain(&requires.any_bins);
-        let programs: Vec<&String> = programs.chain(&needs.added_programs).collect();
+        let programs: Vec<&String> = programs.chain(&found.added_programs).collect();
         // Its only warnings are of files that are too large, which the inventory lists as unread.
         let unsaid = &mut Diagnostics::default();
-        needs.undeclared = imports.offers(&declared, &programs, &NotInstalled, unsaid);
+        found.undeclared = imports.offers(&declared, &programs, &NotInstalled, unsaid);
         let in_scratch = format!("{}{}", path.display(), std::path::MAIN_SEPARATOR);
-        for doubt in &mut needs.doubts {
+        for doubt in &mut found.doubts {
             *doubt = doubt.replace(&in_scratch, "");
         }
-        Ok(needs)
+        Ok(found)
     }
 
     fn add_declared(&mut self, declared: &Declared) {
@@ -110,6 +110,6 @@ impl Needs {
     }
 
     fn add(&mut self, ecosystem: Ecosystem, text: String) {
-        self.packages.insert(Package { ecosystem, text });
+        self.declared.insert(Package { ecosystem, text });
     }
 }

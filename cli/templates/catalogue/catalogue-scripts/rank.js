@@ -1,7 +1,7 @@
 // Which skills a query finds, and in what order.
 
 import { Closeness, isWholeWord } from "./term.js";
-import { isFiller, split } from "./words.js";
+import { isFiller, makesASentence, split } from "./words.js";
 
 /** @typedef {import("./index.js").Index} Index */
 /** @typedef {import("./index.js").Match} Match */
@@ -9,7 +9,7 @@ import { isFiller, split } from "./words.js";
 /** @typedef {{skill: Skill, name: string, points: number, terms: number, wholeWords: number}} Hit */
 
 /** A skill that lacks a term is left out if the best score is more than this many times its own. */
-const WEAKEST = 8;
+const WEAKEST = 6;
 
 /**
  * @param {string} query
@@ -25,9 +25,9 @@ export function rank(query, index) {
     return { skill, name: index.names[at], points: 0, terms: 0, wholeWords: 0 };
   });
   for (const term of terms) addTerm(all, index.lookUp(term), term === terms.at(-1));
-  for (const hit of all) hit.points *= Math.max(hit.wholeWords, 1);
+  const hits = keepMatching(all, terms.length, words.some(makesASentence));
+  for (const hit of hits) hit.points *= Math.max(hit.wholeWords, 1);
 
-  const hits = keepMatching(all, terms.length, words.some(isFiller));
   const name = words.join("-");
   const named = (/** @type {Hit} */ hit) => Number(hit.name === name);
   hits.sort((a, b) => named(b) - named(a) || b.points - a.points || (a.name < b.name ? -1 : 1));

@@ -15,7 +15,9 @@
 
   // On the front page, an Enter that comes before its script would drop the address's filters.
   document.addEventListener("submit", (event) => {
-    if (document.getElementById("cards")) event.preventDefault();
+    if (!document.getElementById("cards")) return;
+    event.preventDefault();
+    root.dataset.submitted = "";
   });
 
   document.addEventListener("click", ({ target }) => {

@@ -13,7 +13,6 @@ import { FIRST_CARDS, addressOf, currentView, isPlain } from "./view.js";
 /** @typedef {import("./list.js").Skill} Skill */
 /** @typedef {import("./view.js").View} View */
 
-const LISTS = ["catalog.jsonl", "catalog-withdrawn.jsonl"];
 const MORE_CARDS = 4 * FIRST_CARDS;
 /** How often the results are brought up to date while the list loads. */
 const REFRESH_MS = 300;
@@ -27,7 +26,10 @@ const first = { cards: [...cards.children], count: count.textContent };
 
 let view = currentView();
 let index = new Index();
-/** @type {"loading" | "loaded" | "failed"} */
+/**
+ * That of the main list. The page does not wait for the list of withdrawn skills.
+ * @type {"loading" | "loaded" | "failed"}
+ */
 let state = "loading";
 /** Whether the reader asked for the first result before it was known. */
 let wantsFirst = false;
@@ -35,13 +37,12 @@ let wantsFirst = false;
 function render() {
   find("#welcome", HTMLElement).classList.toggle("searching", view.q.trim() !== "");
   filters.showChoices(view);
-  cards.setAttribute("aria-busy", String(state === "loading"));
-  if (isPlain(view) && state !== "loaded" && index.skills.length <= first.cards.length) {
+  const candidates = filters.narrowByMenus(rank(view.q, index), view);
+  const hits = filters.narrowByNeedAndSort(candidates, view);
+  if (isPlain(view) && state !== "loaded" && hits.length <= first.cards.length) {
     renderFirstCards();
     return;
   }
-  const candidates = filters.narrowByMenus(rank(view.q, index), view);
-  const hits = filters.narrowByNeedAndSort(candidates, view);
   showCards(hits.slice(0, view.shown));
   more.hidden = hits.length <= view.shown;
   count.textContent = describe(hits);
@@ -112,46 +113,68 @@ function goToFirst() {
   if (!wantsFirst) cards.querySelector("a")?.focus();
 }
 
+/**
+ * Adds a list to the index, or tells the reader why it cannot.
+ * @param {string} file
+ * @returns {Promise<boolean>} whether it could
+ */
+async function addList(file) {
+  const into = index;
+  let refreshed = 0;
+  try {
+    await loadList(file, (skills) => {
+      for (const skill of skills) into.add(skill);
+      if (performance.now() - refreshed > REFRESH_MS) {
+        render();
+        refreshed = performance.now();
+      }
+    });
+    return true;
+  } catch (error) {
+    const cause = error instanceof Error ? error.message : error;
+    failure.firstElementChild?.append(`${file} could not be loaded: ${cause}. `);
+    return false;
+  }
+}
+
 async function load() {
   index = new Index();
   state = "loading";
   failure.hidden = true;
+  failure.firstElementChild?.replaceChildren("Skills are missing here. ");
+  cards.setAttribute("aria-busy", "true");
   render();
-  let refreshed = 0;
-  const add = (/** @type {Skill[]} */ skills) => {
-    for (const skill of skills) index.add(skill);
-    if (performance.now() - refreshed > REFRESH_MS) {
-      render();
-      refreshed = performance.now();
-    }
-  };
-  let file = "";
-  try {
-    for (file of LISTS) await loadList(file, add);
-    state = "loaded";
-  } catch (error) {
-    state = "failed";
-    const cause = error instanceof Error ? error.message : error;
-    const text = `Skills are missing here, because ${file} could not be loaded: ${cause}.`;
-    failure.firstElementChild?.replaceChildren(text);
-    failure.hidden = false;
-  }
+  const withdrawn = addList("catalog-withdrawn.jsonl");
+  state = (await addList("catalog.jsonl")) ? "loaded" : "failed";
+  failure.hidden = state === "loaded";
   filters.fillMenus(index.skills);
   render();
-  if (wantsFirst && document.activeElement === search) goToFirst();
+  if (wantsFirst) goToFirst();
+  if (!(await withdrawn)) failure.hidden = false;
+  render();
+  cards.setAttribute("aria-busy", "false");
+}
+
+/** The reader may have typed and pressed Enter before this script came, or on another page. */
+function takeOverSearch() {
+  const isSubmitted = location.hash === "#first" || "submitted" in document.documentElement.dataset;
+  if (search.value && search.value !== view.q) changeView({ q: search.value }, "replaceState");
+  search.value = view.q;
+  if (isSubmitted) history.replaceState(null, "", addressOf(view));
+  wantsFirst = isSubmitted;
 }
 
 trackPlace();
-// The reader may have typed before this script came.
-if (search.value && search.value !== view.q) changeView({ q: search.value }, "replaceState");
-search.value = view.q;
-
+takeOverSearch();
 search.addEventListener("input", () => changeView({ q: search.value }, "replaceState"));
 search.form?.addEventListener("submit", goToFirst);
 enableArrows(cards, goToFirst);
 filters.enableFilters((change) => changeView(change, "pushState"));
 more.addEventListener("click", showMore);
-find("#failure button", HTMLElement).addEventListener("click", load);
+find("#failure button", HTMLElement).addEventListener("click", () => {
+  cards.focus();
+  load();
+});
 addEventListener("popstate", () => {
   view = currentView();
   search.value = view.q;
