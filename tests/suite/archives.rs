@@ -83,7 +83,8 @@ fn a_bad_archive_does_not_stop_an_export_and_its_page_offers_nothing() {
             user.run("registry export team ../www").ok().says(reason);
         }
         let page = user.read("../www/browse/pdf.html");
-        assert!(page.contains(reason) && !page.contains("<code>skillpkg install"));
+        assert!(page.contains(reason) && page.contains("skillpkg install pdf@1.0.0"));
+        assert_eq!(page.matches("skillpkg install").count(), 1);
     }
 }
 

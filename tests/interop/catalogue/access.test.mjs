@@ -39,6 +39,9 @@ for (const colorScheme of ["light", "dark"]) {
         assert.deepEqual(faults, [], path);
       }
     };
-    inBrowser(`pages fit, and axe finds nothing: ${size}, ${colorScheme}`, check, { ...screen, colorScheme });
+    inBrowser(`pages fit, and axe finds nothing: ${size}, ${colorScheme}`, check, {
+      ...screen,
+      colorScheme,
+    });
   }
 }

@@ -61,21 +61,28 @@ inBrowser("every view has an address, and Back undoes a choice", async (page) =>
   }
 });
 
-inBrowser("an address with choices that no skill has says so, and offers a way out", async (page) => {
-  await openFront(page, "?tag=gone&needs=what&sort=x&shown=-1");
-  assert.equal(await seen(page, "#count"), "No skills tagged gone under “what”");
-  await page.click("#clear");
-  assert.equal((await names(page)).length, 60);
-});
+inBrowser(
+  "an address with choices that no skill has says so, and offers a way out",
+  async (page) => {
+    await openFront(page, "?tag=gone&needs=what&sort=x&shown=-1");
+    assert.equal(await seen(page, "#count"), "No skills tagged gone under “what”");
+    await page.click("#clear");
+    assert.equal((await names(page)).length, 60);
+  },
+);
 
-inBrowser("the cards that come with the page are like those that the script makes", async (page) => {
-  const html = () => page.locator("#cards li").evaluateAll((all) => all.map((it) => it.outerHTML));
-  await openFront(page);
-  const first = await html();
-  await page.fill("#search", "zzzz");
-  await page.fill("#search", "");
-  assert.deepEqual(await html(), first);
-});
+inBrowser(
+  "the cards that come with the page are like those that the script makes",
+  async (page) => {
+    const html = () =>
+      page.locator("#cards li").evaluateAll((all) => all.map((it) => it.outerHTML));
+    await openFront(page);
+    const first = await html();
+    await page.fill("#search", "zzzz");
+    await page.fill("#search", "");
+    assert.deepEqual(await html(), first);
+  },
+);
 
 inBrowser("typing while scrolled down shows the best matches", async (page) => {
   await openFront(page);

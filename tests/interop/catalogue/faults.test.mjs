@@ -2,7 +2,16 @@
 
 import assert from "node:assert/strict";
 
-import { SITE, holdBack, inBrowser, loaded, names, openFront, openSkill, seen } from "./browser.mjs";
+import {
+  SITE,
+  holdBack,
+  inBrowser,
+  loaded,
+  names,
+  openFront,
+  openSkill,
+  seen,
+} from "./browser.mjs";
 
 const FAILURES = {
   "the server answered 404": (route) => route.fulfill({ status: 404 }),
@@ -16,7 +25,10 @@ for (const [cause, fail] of Object.entries(FAILURES)) {
   inBrowser(`if ${cause}, the page says so, and can try again`, async (page) => {
     await page.route("**/catalog.jsonl", fail);
     await openFront(page);
-    assert.match(await seen(page, "#failure"), RegExp(`catalog.jsonl could not be loaded: .*${cause}`));
+    assert.match(
+      await seen(page, "#failure"),
+      RegExp(`catalog.jsonl could not be loaded: .*${cause}`),
+    );
     assert.equal((await names(page)).length, 60);
     await page.fill("#search", "merge pdf");
     assert.equal(await seen(page, "#count"), "Nothing can be found without the list");

@@ -25,7 +25,11 @@ inBrowser("each query of the table finds its skills", async (page) => {
   await openFront(page, "", TABLE_SITE);
   for (const { about, query, first, all } of table.queries) {
     const found = await foundByPage(page, query);
-    assert.deepEqual(all ? found : found.slice(0, first.length), all ?? first, `${about}: ${query}`);
+    assert.deepEqual(
+      all ? found : found.slice(0, first.length),
+      all ?? first,
+      `${about}: ${query}`,
+    );
     assert.deepEqual(found, foundByCommand(query, TABLE_SITE), query);
   }
 });

@@ -71,7 +71,10 @@ function onPlainClick(link, act) {
 export function fillMenus(skills) {
   const offered = skills.filter((skill) => !skill.withdrawn);
   fillMenu(menus.origin, offered.map(originOf));
-  fillMenu(menus.tag, offered.flatMap((skill) => skill.tags));
+  fillMenu(
+    menus.tag,
+    offered.flatMap((skill) => skill.tags),
+  );
 }
 
 /**
