@@ -47,7 +47,7 @@ There are also [examples](references/), [a logo](logo.svg) and [a lost file](los
 
 | left | right |
 |:-----|------:|
-| a very long cell that is much wider than the screen of any phone | and_another_that_cannot_wrap_anywhere_at_all |
+| a cell that is wider than the screen of a phone | and_another_that_cannot_wrap_anywhere_at_all |
 """
 
 RULES = """\
@@ -57,7 +57,8 @@ RULES = """\
 
 ## Pushing
 
-Ask\u200b first, as [the skill](../SKILL.md#commit-guard) and [the script](../scripts/check.py#L2) do.
+Ask\u200b first, as [the skill](../SKILL.md#commit-guard) and
+[the script](../scripts/check.py#L2) do.
 """
 
 CHECK = """\
