@@ -58,6 +58,7 @@ def measure(new_user, scratch, nginx, runs):
     rare = max(words[500:600], key=len)
     queries = [words[0], rare, f"{rare[:3]}z{rare[4:]}", f"how do I {' '.join(words[3:400:50])}"]
     script = Path(__file__).with_name("typing.mjs")
+    nginx.www.mkdir(exist_ok=True)
     for count in (2000, 20_000):
         user = new_user()
         publish(user, count)

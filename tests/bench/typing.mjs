@@ -33,7 +33,7 @@ for (let round = 0; round < ROUNDS; round++) {
   const page = await browser.newPage();
   await page.addInitScript(WATCH);
   await page.goto(site);
-  await page.waitForFunction("window.loadedAt");
+  await page.waitForSelector("#cards[aria-busy=false]");
   const paint = "performance.getEntriesByName('first-contentful-paint')[0].startTime";
   times["first cards"].push(await page.evaluate(paint));
   times["whole list"].push(await page.evaluate("loadedAt"));
