@@ -19,7 +19,8 @@ const WATCH = `
 function report(title, times) {
   const sorted = times.toSorted((a, b) => a - b).map(Math.round);
   const at = (share) => sorted[Math.floor((sorted.length - 1) * share)];
-  console.log(`${title}: median ${at(0.5)} ms, 95% ${at(0.95)}, most ${at(1)} (${times.length})`);
+  const slow = `${sorted.filter((time) => time > 100).length} of ${times.length} over 100`;
+  console.log(`${title}: median ${at(0.5)} ms, 95% ${at(0.95)}, most ${at(1)}; ${slow}`);
 }
 
 async function type(page, query) {

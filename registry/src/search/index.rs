@@ -4,6 +4,7 @@
 //! later line has a word, and `skill:weight` for each skill that has it.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fmt::Write;
 
 use memchr::memmem;
 
@@ -42,9 +43,10 @@ fn weights(row: &Row) -> HashMap<String, u32> {
 
     let description = split(&row.description);
     let early = description.single.len().min(EARLY_WORDS);
-    let mut counts: HashMap<&str, u32> = HashMap::new();
-    let words = description.single.iter().chain(&description.joined);
-    for (position, word) in words.enumerate() {
+    let words = Vec::from_iter(description.single.into_iter().chain(description.joined));
+    let mut counts: HashMap<&str, u32> = HashMap::with_capacity(words.len());
+    weights.reserve(words.len());
+    for (position, word) in words.iter().enumerate() {
         let repeats = counts.entry(word).or_default();
         let weight = match *repeats {
             0 if position < early => IN_DESCRIPTION + EARLY,
@@ -65,7 +67,8 @@ pub(super) fn build(rows: &[Row]) -> String {
         let mark = if row.withdrawn.is_some() { "!" } else { "" };
         index += &format!("{mark}{} ", row.name.folded());
         for (word, weight) in weights(row) {
-            *skills_by_word.entry(word).or_default() += &format!(" {line}:{weight}");
+            // Writing to a string cannot fail.
+            write!(skills_by_word.entry(word).or_default(), " {line}:{weight}").ok();
         }
     }
     index.push('\n');

@@ -40,6 +40,8 @@ pub(super) struct Term {
     stem: String,
     /// Shorter terms are inside too many words.
     may_be_inside: bool,
+    /// A shorter stem is one mistake away from too many others.
+    has_long_stem: bool,
 }
 
 impl Term {
@@ -48,6 +50,7 @@ impl Term {
             text: text.to_owned(),
             stem: stem(text).to_owned(),
             may_be_inside: text.chars().count() >= 3 || text.starts_with(is_unspaced),
+            has_long_stem: stem(text).chars().count() >= 5,
         }
     }
 
@@ -83,7 +86,7 @@ impl Term {
             return None;
         }
         let of_word = typo(&self.text, word);
-        if has_same_start && self.stem.chars().count() >= 5 {
+        if has_same_start && self.has_long_stem {
             return of_word.max(typo(&self.stem, stem(word)));
         }
         of_word
@@ -100,7 +103,10 @@ impl Term {
 fn typo(typed: &str, word: &str) -> Option<Closeness> {
     let length = typed.chars().count();
     let allowed = if length > 8 { 2 } else { 1 };
-    if length.abs_diff(word.chars().count()) > allowed {
+    // These are far quicker to rule out. A mistake takes away one letter and adds one at most.
+    if length.abs_diff(word.chars().count()) > allowed
+        || (letter_bits(typed) ^ letter_bits(word)).count_ones() as usize > 2 * allowed
+    {
         return None;
     }
     let mistakes = strsim::osa_distance(typed, word);
@@ -111,6 +117,12 @@ fn typo(typed: &str, word: &str) -> Option<Closeness> {
     } else {
         Some(Closeness::UnlikelyTypo)
     }
+}
+
+/// A bit for each letter that it has. Outside English, some letters share a bit.
+fn letter_bits(word: &str) -> u32 {
+    word.chars()
+        .fold(0, |bits, c| bits | 1 << (u32::from(c) % 32))
 }
 
 fn sorted(word: &str) -> Vec<char> {

@@ -69,32 +69,34 @@ function onPlainClick(link, act) {
  * @param {Skill[]} skills
  */
 export function fillMenus(skills) {
-  const offered = skills.filter((skill) => !skill.withdrawn);
-  fillMenu(menus.origin, offered.map(originOf));
-  fillMenu(
-    menus.tag,
-    offered.flatMap((skill) => skill.tags),
-  );
+  const origins = countEach(skills, (skill) => [originOf(skill)]);
+  const tags = countEach(skills, (skill) => skill.tags);
+  fillMenu(menus.origin, origins);
+  fillMenu(menus.tag, tags);
 }
 
 /**
  * @param {HTMLSelectElement} menu
- * @param {string[]} values
+ * @param {Map<string, number>} counts
  */
-function fillMenu(menu, values) {
-  const counts = [...countEach(values)].filter(([value]) => value);
-  counts.sort(([a, ofA], [b, ofB]) => ofB - ofA || (a < b ? -1 : 1));
+function fillMenu(menu, counts) {
+  const choices = [...counts].filter(([value]) => value);
+  choices.sort(([a, ofA], [b, ofB]) => ofB - ofA || (a < b ? -1 : 1));
   menu.length = 1;
-  for (const [value, count] of counts) menu.append(new Option(`${value} (${count})`, value));
+  for (const [value, count] of choices) menu.append(new Option(`${value} (${count})`, value));
 }
 
 /**
- * @param {string[]} values
- * @returns {Map<string, number>}
+ * @param {Skill[]} skills
+ * @param {(skill: Skill) => string[]} valuesOf
+ * @returns {Map<string, number>} how many of those that can be installed have each value
  */
-function countEach(values) {
+function countEach(skills, valuesOf) {
   const counts = new Map();
-  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  for (const skill of skills) {
+    if (skill.withdrawn) continue;
+    for (const value of valuesOf(skill)) counts.set(value, (counts.get(value) ?? 0) + 1);
+  }
   return counts;
 }
 
@@ -152,7 +154,7 @@ function select(menu, value) {
 
 /** @param {Skill[]} hits among which the reader would choose by need */
 export function showNeedCounts(hits) {
-  const counts = countEach(hits.flatMap((skill) => (skill.withdrawn ? [] : skill.needs)));
+  const counts = countEach(hits, (skill) => skill.needs);
   for (const [need, chip] of chips) {
     chip.lastElementChild?.replaceChildren(String(counts.get(need) ?? 0));
   }

@@ -152,6 +152,8 @@ async function load() {
   if (wantsFirst) goToFirst();
   if (!(await withdrawn)) failure.hidden = false;
   render();
+  // The browser compiles the search as it first runs it, which would delay the reader's first key.
+  rank("e xqzjw", index);
   cards.setAttribute("aria-busy", "false");
 }
 

@@ -17,7 +17,7 @@
  */
 
 /** So many skills are taken in before the page gets to answer a key. */
-const BATCH = 250;
+const BATCH = 100;
 
 /**
  * Fails with an error whose message is the cause, for the reader.

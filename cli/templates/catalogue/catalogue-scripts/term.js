@@ -36,11 +36,10 @@ export class Term {
     this.text = text;
     this.stem = stem(text);
     const letters = [...text];
-    this.firstLetter = letters[0];
-    this.lastLetter = letters[letters.length - 1];
+    this.letters = letters;
+    this.stemLetters = [...this.stem];
     this.mayBeInside = letters.length >= 3 || isUnspaced(text);
     this.mayBeTypo = letters.length >= 3 && !/\p{N}/u.test(text);
-    this.hasLongStem = [...this.stem].length >= 5;
   }
 
   /**
@@ -50,7 +49,8 @@ export class Term {
   closeness(word) {
     if (!word.includes(this.stem)) return Closeness.NONE;
     if (word === this.text) return Closeness.SAME;
-    if (stem(word) === this.stem && !isFiller(word)) return Closeness.FORM;
+    const isForm = word.startsWith(this.stem) && stem(word) === this.stem && !isFiller(word);
+    if (isForm) return Closeness.FORM;
     if (word.startsWith(this.text)) return Closeness.START;
     if (this.mayBeInside && word.includes(this.text)) return Closeness.INSIDE;
     return Closeness.NONE;
@@ -61,26 +61,29 @@ export class Term {
    * @returns {number} how likely the term is to be a mistake for it, or for a form of it
    */
   asTypoOf(word) {
-    const hasSameStart = word.startsWith(this.firstLetter);
-    if ((!hasSameStart && !word.endsWith(this.lastLetter)) || isFiller(word)) return Closeness.NONE;
-    const ofWord = typo(this.text, word);
-    if (hasSameStart && this.hasLongStem) return Math.max(ofWord, typo(this.stem, stem(word)));
-    return ofWord;
+    const hasSameStart = word.startsWith(this.letters[0]);
+    const hasSameEnd = word.endsWith(this.letters[this.letters.length - 1]);
+    if ((!hasSameStart && !hasSameEnd) || isFiller(word)) return Closeness.NONE;
+    const ofWord = typo(this.letters, word);
+    if (!hasSameStart || this.stemLetters.length < 5) return ofWord;
+    return Math.max(ofWord, typo(this.stemLetters, stem(word)));
   }
 }
 
 /**
- * @param {string} typed
+ * @param {string[]} typed
  * @param {string} word
  * @returns {number}
  */
 function typo(typed, word) {
-  const [a, b] = [[...typed], [...word]];
-  const allowed = a.length > 8 ? 2 : 1;
-  if (Math.abs(a.length - b.length) > allowed) return Closeness.NONE;
-  const mistakes = countMistakes(a, b, 0, 0, allowed);
+  const allowed = typed.length > 8 ? 2 : 1;
+  if (word.length < typed.length - allowed) return Closeness.NONE;
+  const letters = [...word];
+  if (Math.abs(typed.length - letters.length) > allowed) return Closeness.NONE;
+  const mistakes = countMistakes(typed, letters, 0, 0, allowed);
   if (mistakes > allowed) return Closeness.NONE;
-  const isLikely = mistakes < 2 && (a.length > 4 || a.sort().join() === b.sort().join());
+  const isSwap = [...typed].sort().join() === letters.sort().join();
+  const isLikely = mistakes < 2 && (typed.length > 4 || isSwap);
   return isLikely ? Closeness.TYPO : Closeness.UNLIKELY_TYPO;
 }
 
@@ -94,7 +97,10 @@ function typo(typed, word) {
  * @returns {number} how many there are, or some number over `allowed`
  */
 function countMistakes(a, b, i, j, allowed) {
-  while (i < a.length && a[i] === b[j]) [i, j] = [i + 1, j + 1];
+  while (i < a.length && a[i] === b[j]) {
+    i += 1;
+    j += 1;
+  }
   if (i >= a.length || j >= b.length) return a.length - i + (b.length - j);
   if (allowed === 0) return 1;
   const after = (/** @type {number} */ inA, /** @type {number} */ inB) =>
