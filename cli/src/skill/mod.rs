@@ -7,6 +7,7 @@ pub(crate) mod file_set;
 pub(crate) mod hidden;
 pub(crate) mod imports;
 pub(crate) mod inventory;
+pub(crate) mod invisible;
 pub(crate) mod leave_out;
 pub(crate) mod license;
 mod lines;

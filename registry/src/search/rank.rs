@@ -107,16 +107,7 @@ fn add_term<'a>(
             best[skill] = Some(found);
         }
     }
-    let found = best.iter().flatten();
-    let having = match found
-        .clone()
-        .filter(|it| it.closeness.is_whole_word())
-        .count()
-    {
-        0 => found.count(),
-        whole => whole,
-    };
-    let rarity = (10.0 * (1.0 + skills.len() as f64 / having.max(1) as f64).log2()).round() as u64;
+    let rarity = rarity(&best);
     for (skill, found) in skills.iter_mut().zip(best) {
         if let Some(found) = found {
             skill.score.points += worth(found).0 * rarity;
@@ -126,6 +117,17 @@ fn add_term<'a>(
             }
         }
     }
+}
+
+/// It grows with the logarithm of how few skills have a term. Parts of words count only if no skill
+/// has it whole.
+fn rarity(best_of_skills: &[Option<&Match>]) -> u64 {
+    let found = || best_of_skills.iter().flatten();
+    let having = match found().filter(|it| it.closeness.is_whole_word()).count() {
+        0 => found().count().max(1),
+        whole => whole,
+    };
+    (10.0 * (1.0 + best_of_skills.len() as f64 / having as f64).log2()).round() as u64
 }
 
 /// Its points, and its closeness to settle a tie.

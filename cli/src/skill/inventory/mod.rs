@@ -17,6 +17,7 @@ pub(crate) use self::texts::{Content, is_too_large, split_frontmatter, text_limi
 use super::file_set::{self, FileSet};
 use super::hidden::{self, Piece};
 use super::imports::Place;
+use super::invisible::invisible_runs;
 use super::lines::LineCounter;
 use super::scripts::{Language, language_by_name};
 use super::variables::{self, Assignments};
@@ -126,7 +127,7 @@ impl Inventory {
     }
 
     fn add_hidden(&mut self, path: &str, text: &str) {
-        let mut ranges = hidden::invisible_runs(text);
+        let mut ranges = invisible_runs(text);
         if is_markdown(path) {
             let (head, body) = split_frontmatter(text);
             for (start, markdown) in [(0, head), (head.len(), body)] {

@@ -4,7 +4,7 @@ use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_registry::text::{decode, is_utf16};
 
 use crate::skill::compare::merge::is_binary;
-use crate::skill::hidden::invisible_runs;
+use crate::skill::invisible::invisible_runs;
 
 /// A larger file is not read. A line, or a run of invisible characters, takes far more room on a
 /// page than in a file.

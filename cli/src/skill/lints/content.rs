@@ -13,7 +13,7 @@ use skillpkg_index_format::limits;
 use super::errors::Lint;
 use super::{Findings, LintedSkill};
 use crate::skill::SkillFolder;
-use crate::skill::hidden::is_invisible;
+use crate::skill::invisible::is_invisible;
 use crate::skill::lines::LineCounter;
 use crate::skill::variables::{Assignments, is_provided, is_variable_name};
 use crate::system::paths::normalize;

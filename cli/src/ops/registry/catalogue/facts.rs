@@ -128,43 +128,22 @@ fn files(paths: &[String], links: &Links) -> Vec<Item> {
 
 /// Those that have something to say come first.
 pub(super) fn of(release: &Release, inventory: &Inventory, links: &Links) -> Vec<Fact> {
-    let (head, powers) = (&inventory.head, &inventory.powers);
-    let quotes = |excerpts: &[Excerpt]| {
-        let quote = |it: &Excerpt| Item::quote(&it.text, &it.place, links);
-        excerpts.iter().map(quote).collect()
-    };
-    let tool = |Excerpt { text, place }: &Excerpt| {
-        let is_in_entry = inventory.entry.as_ref() == Some(&place.file);
-        Item::new(text, if is_in_entry { "" } else { &place.file })
-    };
-    let tools = powers.allowed_tools.iter().map(tool).collect();
-    let doubts = || powers.doubts.clone();
     let mut facts = vec![
-        Fact::new("hooks", "Hooks", quotes(&powers.hooks))
-            .quoted()
-            .with_doubts(doubts()),
-        Fact::new(
-            "commands",
-            "Run on loading",
-            quotes(&powers.commands_on_load),
-        )
-        .quoted()
-        .with_doubts(doubts()),
+        hooks(inventory, links),
+        commands_on_load(inventory, links),
         hidden_text(inventory, links),
-        Fact::new("tools", "Allowed tools", tools).with_doubts(doubts()),
+        allowed_tools(inventory),
         Fact::new("scripts", "Scripts", files(&inventory.scripts, links)),
         packages(inventory, links),
         programs(inventory, links),
         variables(inventory, links),
     ];
     // Few skills have these, and their absence says nothing.
+    let recipes = names(&inventory.head.install_recipes, "").collect();
+    let systems = names(&inventory.head.requires.os, "").collect();
     let rare = [
-        Fact::new(
-            "recipes",
-            "Install recipes",
-            names(&head.install_recipes, "").collect(),
-        ),
-        Fact::new("systems", "Systems", names(&head.requires.os, "").collect()),
+        Fact::new("recipes", "Install recipes", recipes),
+        Fact::new("systems", "Systems", systems),
     ];
     facts.extend(rare.into_iter().filter(|fact| !fact.is_empty()));
     // Of a bundle, "none" would be taken for what it installs.
@@ -173,6 +152,35 @@ pub(super) fn of(release: &Release, inventory: &Inventory, links: &Links) -> Vec
     }
     facts.sort_by_key(Fact::is_empty);
     facts
+}
+
+fn quotes(excerpts: &[Excerpt], links: &Links) -> Vec<Item> {
+    let quote = |it: &Excerpt| Item::quote(&it.text, &it.place, links);
+    excerpts.iter().map(quote).collect()
+}
+
+fn hooks(inventory: &Inventory, links: &Links) -> Fact {
+    let powers = &inventory.powers;
+    Fact::new("hooks", "Hooks", quotes(&powers.hooks, links))
+        .quoted()
+        .with_doubts(powers.doubts.clone())
+}
+
+fn commands_on_load(inventory: &Inventory, links: &Links) -> Fact {
+    let powers = &inventory.powers;
+    let commands = quotes(&powers.commands_on_load, links);
+    Fact::new("commands", "Run on loading", commands)
+        .quoted()
+        .with_doubts(powers.doubts.clone())
+}
+
+fn allowed_tools(inventory: &Inventory) -> Fact {
+    let mut tools = Vec::new();
+    for Excerpt { text, place } in &inventory.powers.allowed_tools {
+        let is_in_entry = inventory.entry.as_ref() == Some(&place.file);
+        tools.push(Item::new(text, if is_in_entry { "" } else { &place.file }));
+    }
+    Fact::new("tools", "Allowed tools", tools).with_doubts(inventory.powers.doubts.clone())
 }
 
 fn hidden_text(inventory: &Inventory, links: &Links) -> Fact {

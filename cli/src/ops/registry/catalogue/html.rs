@@ -4,7 +4,7 @@ use std::fmt;
 
 use askama::filters::{self, Escaper, HtmlSafe};
 
-use crate::skill::hidden::{invisible_runs, spell_out};
+use crate::skill::invisible::{invisible_runs, spell_out};
 
 /// Markup of our own. A template puts it into a page as it is.
 #[derive(Default)]
