@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { mkdtempSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { after, test } from "node:test";
 
 export const require = createRequire(import.meta.url);
@@ -81,6 +81,6 @@ export async function holdBack(page, file) {
 /** Runs a line in a shell, in a new project. */
 export function shell(line) {
   const cwd = mkdtempSync(join(process.cwd(), "project-"));
-  const env = { ...process.env, PATH: `${dirname(process.env.SKILLPKG)}:${process.env.PATH}` };
-  return spawnSync("sh", ["-c", `git init -q && ${line}`], { cwd, env, encoding: "utf8" });
+  const script = `skillpkg() { "$SKILLPKG" "$@"; }; git init -q && ${line}`;
+  return spawnSync("sh", ["-c", script], { cwd, encoding: "utf8" });
 }

@@ -187,7 +187,8 @@ inBrowser("a skill that cannot be installed has the reason, and no command", asy
     await openSkill(page, name);
     assert.equal(await seen(page, "#caveat"), `It cannot be installed: ${reason}`);
     assert.equal(await page.locator(".command").count(), 0);
-    assert.notEqual(shell(`skillpkg install ${name} --registry sparse+${SITE}`).status, 0);
+    const { stderr } = shell(`skillpkg install ${name} --registry sparse+${SITE}`);
+    assert.match(stderr, /^error: .*(revoked|yanked)/s);
   }
   await openFront(page, "?q=needs-that");
   assert.match(await seen(page, "#cards li"), /cannot be installed/);
