@@ -41,8 +41,9 @@ def installed(folders):
     return sorted(file for folder in folders for file in contents(folder))
 
 
-def delayed(port):
+def delayed(url):
     """A proxy that holds back all that a client sends by 50 ms, TLS handshakes included."""
+    host, _, port = url.rpartition(":")
     listener = socket.create_server(("127.0.0.1", 0), backlog=128)
 
     def pump(source, sink, delay):
@@ -56,12 +57,12 @@ def delayed(port):
 
     def accept():
         while True:
-            near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", port))
+            near, far = listener.accept()[0], socket.create_connection(("127.0.0.1", int(port)))
             for arguments in ((near, far, 0.05), (far, near, 0)):
                 threading.Thread(target=pump, args=arguments, daemon=True).start()
 
     threading.Thread(target=accept, daemon=True).start()
-    return f"https://127.0.0.1:{listener.getsockname()[1]}"
+    return f"{host}:{listener.getsockname()[1]}"
 
 
 class Bench:
@@ -128,10 +129,11 @@ class Bench:
             fresh,
         )
 
-    def cask(self, names, entries=None, fresh=True):
+    def cask(self, names, entries=None, fresh=True, site=None):
         entries = entries or "".join(f'"acme/{name}" = "^1.0"\n' for name in names)
+        site = site or f"{self.nginx.https}/cask"
         manifest = (
-            f'[repositories]\nacme = {{ url = "{self.nginx.https}/cask/packages.json" }}\n'
+            f'[repositories]\nacme = {{ url = "{site}/packages.json" }}\n'
             'packagist = false\ngithub = false\n[policy]\nmin-release-age = "0"\n'
             f"[agents]\ntargets = []\n[skills]\n{entries}"
         )
@@ -144,25 +146,35 @@ class Bench:
         command = ["skills", "add", url, "--agent", "codex", "-y", "--skill", *names]
         return self.peers and self.case(command, self.source, names, ".agents/skills")
 
+    def plain_server(self):
+        port, script = harness.free_port(), Path(__file__).with_name("plain_server.py")
+        command = [sys.executable, script, port, self.nginx.www, *self.tls[1:]]
+        harness.serve(port, *command, log=self.scratch / "plain.log")
+        return f"https://127.0.0.1:{port}"
+
+    def host_for_peers(self, plain):
+        """Publish the skills as skillcask does, once for each server, and as a repository."""
+        nginx, user = self.nginx, self.user()
+        shutil.copytree(self.source, user.project / "skills")
+        for server, folder in ((nginx.https, "cask"), (plain, "plain-cask")):
+            options = f"--vendor acme --base-url {server}/{folder} --out {nginx.www}/{folder}"
+            user.run(SKILLCASK, "publish", *options.split(), "skills")
+        git = "git -c user.name=b -c user.email=b@example.com"
+        for line in (
+            "init -qb main",
+            "add -A",
+            "commit -qm skills",
+            "tag v1.0.0",
+            f"clone -q --bare . {nginx.git}/sources.git",
+            f"-C {nginx.git}/sources.git gc -q",
+        ):
+            user.run(*shlex.split(f"{git} {line}"))
+
     def installs(self):
-        nginx, names, user = self.nginx, self.host("team", self.source), self.user()
+        nginx, names, plain = self.nginx, self.host("team", self.source), self.plain_server()
         site, repository = f"sparse+{nginx.https}/team", f"{nginx.https}/git/sources.git"
         if self.peers:
-            shutil.copytree(self.source, user.project / "skills")
-            publish = (
-                f"publish --vendor acme --base-url {nginx.https}/cask --out {nginx.www}/cask skills"
-            )
-            user.run(SKILLCASK, *publish.split())
-            git = "git -c user.name=b -c user.email=b@example.com"
-            for line in (
-                "init -qb main",
-                "add -A",
-                "commit -qm skills",
-                "tag v1.0.0",
-                f"clone -q --bare . {nginx.git}/sources.git",
-                f"-C {nginx.git}/sources.git gc -q",
-            ):
-                user.run(*shlex.split(f"{git} {line}"))
+            self.host_for_peers(plain)
         for chosen in (names, names[-1:]):
             peers = {
                 "skillcask": self.cask(chosen),
@@ -178,6 +190,12 @@ class Bench:
         self.ours(site, names[-1:]).start()
         beyond = sum(size for _, size, path in nginx.requests() if not path.endswith(".zip"))
         print(f"first install of 1, static: {beyond} bytes beyond the archive")
+        race(
+            f"first install of {len(names)}, static, from Python's server",
+            self.runs,
+            self.ours(f"sparse+{plain}/team", names),
+            skillcask=self.cask(names, site=f"{plain}/plain-cask"),
+        )
         entry = f'"acme/sources" = {{ git = "{repository}", version = "^1.0" }}\n'
         peers = {"skillcask": self.cask(names, entry), "skills": self.npx(repository, names)}
         race(
@@ -204,10 +222,20 @@ class Bench:
             "skills": cask and Case(ours.user, "skills", "list", check=listed.check),
         }
         race("list", self.runs * 3, listed, **peers)
+        race(
+            "--version",
+            self.runs * 21,
+            Case(ours.user, BINARY, "--version"),
+            skillcask=cask and Case(cask.user, SKILLCASK, "--version"),
+        )
         write(ours.user.project / ".agents/skills" / names[0] / "SKILL.md", "edited")
         ours.user.skillpkg("install", says="is modified")
-        slow = delayed(nginx.port)
-        for kind, url in (("static", f"sparse+{slow}/team"), ("git", f"{slow}/git/team.git")):
+        slow, slow_http = delayed(nginx.https), delayed(nginx.http)
+        for kind, url in (
+            ("static", f"sparse+{slow}/team"),
+            ("static, HTTP/1.1 without TLS", f"sparse+{slow_http}/team"),
+            ("git", f"{slow}/git/team.git"),
+        ):
             race(f"first install of {len(names)}, {kind}, 50 ms away", 3, self.ours(url, names))
 
     def sizes(self):

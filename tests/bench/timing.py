@@ -1,8 +1,13 @@
 """Timing commands beside each other."""
 
+import os
 import statistics
 import subprocess
 import time
+
+from harness import BINARY
+
+BASELINE = os.environ.get("SKILLPKG_BASELINE")
 
 
 class Case:
@@ -28,6 +33,11 @@ class Case:
         assert not self.check or self.check(printed), (words, printed)
         return elapsed, printed
 
+    def with_baseline(self):
+        """The same case, run by the build of skillpkg that this one is compared with."""
+        command = [BASELINE if word == BINARY else word for word in self.command]
+        return Case(self.user, *command, before=self.before, check=self.check, code=self.code)
+
     def memory(self):
         """The peak of one more run, in MB."""
         return int(self.start("/usr/bin/time", "-f", "\n%M")[1].split()[-1]) / 1000
@@ -36,6 +46,8 @@ class Case:
 def race(title, runs, ours, **others):
     """Run the cases in turn, and print their medians, and each other's ratio to ours."""
     cases = {"skillpkg": ours, **{name: case for name, case in others.items() if case}}
+    if BASELINE and BINARY in ours.command:
+        cases["baseline"] = ours.with_baseline()
     for run in range(runs + 1):
         for name, case in list(cases.items())[:: 1 if run % 2 else -1]:
             # `skills` takes a second or more, so three runs have to do.
