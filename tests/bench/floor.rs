@@ -1,27 +1,32 @@
-//! The least that a restore can do: hash and unzip each archive of one folder into another, on two
-//! threads.
+//! The least that a restore can do: check each archive of one folder, and unpack it into another
+//! with a digest of each file. It uses two threads, and starts with the largest.
 
 use std::error::Error;
-use std::io::Cursor;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::{fs, thread};
 
 use skillpkg_index_format::Digest;
+use skillpkg_index_format::archive::Archive;
 
-fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
+type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+fn main() -> Result<()> {
     let mut paths = std::env::args_os().skip(1).map(PathBuf::from);
-    let (from, to) = paths
-        .next()
-        .zip(paths.next())
-        .ok_or("usage: floor ARCHIVES FOLDER")?;
-    let archives = Mutex::new(fs::read_dir(from)?);
-    let next = || archives.lock().ok()?.next();
-    let work = || -> Result<(), Box<dyn Error + Send + Sync>> {
-        while let Some(archive) = next() {
-            let bytes = fs::read(archive?.path())?;
-            zip::ZipArchive::new(Cursor::new(&bytes))?
-                .extract(to.join(Digest::of(&bytes).short()))?;
+    let (Some(from), Some(to)) = (paths.next(), paths.next()) else {
+        return Err("usage: floor ARCHIVES FOLDER".into());
+    };
+    let mut archives = Vec::new();
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        archives.push((entry.metadata()?.len(), entry.path()));
+    }
+    archives.sort();
+    let archives = Mutex::new(archives);
+    let next = || archives.lock().ok()?.pop();
+    let work = || -> Result<()> {
+        while let Some((_, archive)) = next() {
+            unpack(&fs::read(archive)?, &to)?;
         }
         Ok(())
     };
@@ -29,4 +34,16 @@ fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
         let other = scope.spawn(work);
         work().and(other.join().map_err(|_| "a thread panicked")?)
     })
+}
+
+fn unpack(bytes: &[u8], to: &Path) -> Result<()> {
+    let top = to.join(Digest::of(bytes).short());
+    Archive::open(bytes)?.unpack(|path, _| {
+        let path = top.join(path.as_str());
+        fs::File::create(&path).or_else(|_| {
+            fs::create_dir_all(path.parent().unwrap_or(&top))?;
+            fs::File::create(&path)
+        })
+    })?;
+    Ok(())
 }
