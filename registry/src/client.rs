@@ -9,6 +9,7 @@ use url::{Host, Url};
 
 use crate::deadline::LostTime;
 use crate::error::SystemError;
+use crate::git::IdleConnections;
 use crate::{Aws, Cache, Interrupt, Progress, Result};
 
 /// How often a request that failed for a passing reason is made again.
@@ -51,6 +52,7 @@ pub struct Client {
     pub progress: Arc<dyn Progress>,
     /// It is never dropped, since that would wait for a name server that has not answered.
     pub(crate) http: OnceLock<Result<&'static reqwest::blocking::Client>>,
+    pub(crate) idle_connections: Arc<IdleConnections>,
     pub(crate) is_in_a_hurry: bool,
     /// It is counted only for a hook.
     lost: Option<Arc<Mutex<LostTime>>>,
@@ -62,6 +64,7 @@ impl Client {
             settings,
             progress,
             http: OnceLock::new(),
+            idle_connections: Arc::default(),
             is_in_a_hurry: false,
             lost: None,
         }

@@ -10,8 +10,9 @@ use skillpkg_index_format::{Release, limits};
 use crate::address::Kind;
 use crate::error::ArchiveError;
 use crate::git::{self, Depth, Repo};
-use crate::http::{self, Reply};
+use crate::http::Reply;
 use crate::object_store::Store;
+use crate::parallel::InFlight;
 use crate::{Error, Registry, Result, VerifiedArchive, Warning, cache};
 
 /// Larger archives are downloaded one at a time, to bound the memory in use.
@@ -100,7 +101,7 @@ impl Registry<'_> {
         };
         if let Some(config) = self.accepted.state()?.config.archives {
             let store = Store::new(self.client, &config)?;
-            self.each_download(releases, |release| store.get(release), take)?;
+            self.each_download(releases, InFlight::MOST, |it| store.get(it), take)?;
             Ok(None)
         } else if let Kind::Sparse(base) = &self.address.kind {
             let get = |release: &Release| {
@@ -110,7 +111,7 @@ impl Registry<'_> {
                     reply => Ok(reply),
                 }
             };
-            self.each_download(releases, get, take)?;
+            self.each_download(releases, self.in_flight(), get, take)?;
             Ok(None)
         } else {
             self.each_blob(releases, take)
@@ -120,6 +121,7 @@ impl Registry<'_> {
     fn each_download(
         &self,
         releases: &[&Release],
+        in_flight: InFlight,
         get: impl Fn(&Release) -> Result<Reply> + Sync,
         take: impl Fn(&Release, Result<Option<Vec<u8>>>) -> Result<()> + Sync,
     ) -> Result<()> {
@@ -138,7 +140,7 @@ impl Registry<'_> {
         let (large, small): (Vec<_>, Vec<_>) = releases
             .iter()
             .partition(|release| release.size > PARALLEL_ARCHIVE_BYTES);
-        http::in_parallel(&small, download)?;
+        in_flight.run(&small, download)?;
         large.iter().try_for_each(download)
     }
 
@@ -165,14 +167,10 @@ impl Registry<'_> {
     }
 
     fn fetch_blobs(&self, into: &Path, releases: &[&Release]) -> Result<Option<Warning>> {
-        let ids: Vec<ObjectId> = releases.iter().filter_map(|it| blob_id(it)).collect();
-        if let Some(first) = ids.first() {
-            Repo::create_with(into, first.kind())?;
-        }
-        let mut ids: Vec<String> = ids.iter().map(ToString::to_string).collect();
+        let mut ids: Vec<ObjectId> = releases.iter().filter_map(|it| blob_id(it)).collect();
         ids.sort();
         ids.dedup();
-        match git::fetch(self.client, &self.address, into, &ids, Depth::Everything) {
+        match git::fetch_objects(self.client, &self.address, into, &ids) {
             Err(error) if error.may_refuse_single_objects() => {
                 self.fetch_archives_branch(into)?;
                 Ok(Some(Warning::FetchedAllArchives {

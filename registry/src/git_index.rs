@@ -1,6 +1,6 @@
 //! Refreshing a git registry: fetch the index branch, then judge and accept what changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use gix::ObjectId;
 use jiff::Timestamp;
@@ -12,7 +12,7 @@ use skillpkg_index_format::layout::{self, CONFIG_FILE, INDEX_BRANCH, SKILLS_FOLD
 use crate::accepted::{self, CONFIG_BYTES, INDEX_FILE_BYTES, OnRewrite, Record, Shard, State};
 use crate::disk::{Lock, Pending};
 use crate::error::IndexError;
-use crate::git::{Repo, TreeEntry, branch_ref};
+use crate::git::{Repo, TreeEntry, branch_ref, read_ahead};
 use crate::mirror::Mirror;
 use crate::{Error, ErrorKind, Registry, Result};
 
@@ -27,6 +27,12 @@ pub(crate) struct Tip {
 struct ShardUpdate {
     file: Pending,
     rewrites: Vec<Rewrite>,
+}
+
+/// Reads the index's files on any thread.
+struct IndexReader {
+    repo: gix::ThreadSafeRepository,
+    read_ahead: HashMap<ObjectId, Vec<u8>>,
 }
 
 impl Registry<'_> {
@@ -89,12 +95,13 @@ impl Registry<'_> {
             .map(|byte| format!("{byte:02x}"))
             .filter(|shard| self.is_outdated(shard, trees.get(shard), &state, on_rewrite))
             .collect();
-        let shared = repo.share()?;
+        let is_read_whole =
+            |shard: &&String| on_rewrite == OnRewrite::Accept || !self.accepted.has_shard(shard);
+        let whole = outdated.iter().filter(is_read_whole);
+        let reader = IndexReader::new(repo, whole.filter_map(|shard| trees.get(shard)))?;
         let updates: Vec<ShardUpdate> = outdated
             .par_iter()
-            .map(|shard| {
-                self.prepare_shard(&Repo::from(&shared), shard, trees.get(shard), on_rewrite)
-            })
+            .map(|shard| self.prepare_shard(&reader, shard, trees.get(shard), on_rewrite))
             .collect::<Result<_>>()?;
 
         let mut rewrites = Vec::new();
@@ -131,7 +138,7 @@ impl Registry<'_> {
 
     fn prepare_shard(
         &self,
-        repo: &Repo,
+        reader: &IndexReader,
         shard: &str,
         tree: Option<&ObjectId>,
         on_rewrite: OnRewrite,
@@ -141,7 +148,7 @@ impl Registry<'_> {
             OnRewrite::Accept => Shard::new(),
         };
         let new = match tree {
-            Some(tree) => read_shard(repo, shard, *tree, &old)?,
+            Some(tree) => reader.shard(shard, *tree, &old)?,
             None => Shard::new(),
         };
         Ok(ShardUpdate {
@@ -166,26 +173,50 @@ fn shard_trees(repo: &Repo, top: ObjectId) -> Result<BTreeMap<String, ObjectId>>
     Ok(trees)
 }
 
-/// Reads the files of one shard, taking those that have not changed from `old`.
-fn read_shard(repo: &Repo, shard: &str, tree: ObjectId, old: &Shard) -> Result<Shard> {
-    let mut records = Shard::new();
-    for entry in repo.entries(tree)? {
-        let Some(name) = skill_of(&entry) else {
-            continue;
-        };
-        let stamp = entry.id.to_string();
-        let record = match old.get(&name) {
-            Some(record) if record.stamp == stamp => record.clone(),
-            _ if layout::shard(&name) != shard => continue,
-            old if repo.size(entry.id)? > INDEX_FILE_BYTES => Record::too_large(old, stamp),
-            _ => Record {
-                stamp,
-                bytes: repo.blob(entry.id, &entry.name, INDEX_FILE_BYTES)?,
-            },
-        };
-        records.insert(name, record);
+impl IndexReader {
+    /// Reads the small files of `trees` ahead, if there are many.
+    fn new<'a>(repo: &Repo, trees: impl Iterator<Item = &'a ObjectId>) -> Result<Self> {
+        let mut ids = HashSet::new();
+        for tree in trees {
+            let files = repo.entries(*tree)?.into_iter();
+            ids.extend(files.filter(|it| it.mode.is_blob()).map(|it| it.id));
+        }
+        Ok(Self {
+            repo: repo.share()?,
+            read_ahead: read_ahead(repo, ids)?,
+        })
     }
-    Ok(records)
+
+    /// Reads the files of one shard, taking those that have not changed from `old`.
+    fn shard(&self, shard: &str, tree: ObjectId, old: &Shard) -> Result<Shard> {
+        let repo = Repo::from(&self.repo);
+        let mut records = Shard::new();
+        for entry in repo.entries(tree)? {
+            let Some(name) = skill_of(&entry) else {
+                continue;
+            };
+            if layout::shard(&name) == shard {
+                let record = self.record(&repo, &entry, old.get(&name))?;
+                records.insert(name, record);
+            }
+        }
+        Ok(records)
+    }
+
+    fn record(&self, repo: &Repo, file: &TreeEntry, old: Option<&Record>) -> Result<Record> {
+        let stamp = file.id.to_string();
+        if let Some(old) = old.filter(|old| old.stamp == stamp) {
+            return Ok(old.clone());
+        }
+        let bytes = if let Some(bytes) = self.read_ahead.get(&file.id) {
+            bytes.clone()
+        } else if repo.size(file.id)? > INDEX_FILE_BYTES {
+            return Ok(Record::too_large(old, stamp));
+        } else {
+            repo.blob(file.id, &file.name, INDEX_FILE_BYTES)?
+        };
+        Ok(Record { stamp, bytes })
+    }
 }
 
 /// The skill whose file this is. A file's name has `-` wherever the skill's has `_`.

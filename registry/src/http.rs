@@ -3,8 +3,6 @@
 use std::io::{self, Read};
 use std::time::{Duration, Instant};
 
-use rayon::ThreadPoolBuilder;
-use rayon::prelude::*;
 use reqwest::StatusCode;
 use reqwest::blocking::{RequestBuilder, Response};
 use reqwest::header::{
@@ -21,8 +19,6 @@ use crate::tls::Tls;
 use crate::{Client, Result, Wait, text};
 
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(10);
-/// How many requests are in flight at once.
-const PARALLEL: usize = 32;
 /// How much of a store's explanation is read.
 const REFUSAL_BYTES: u64 = 16 << 10;
 
@@ -463,21 +459,6 @@ fn starts_with_tag(bytes: &[u8]) -> bool {
     };
     let start = &bytes[..bytes.len().min(first + 2)];
     text::decode(start).text.trim_ascii_start().starts_with('<')
-}
-
-/// Runs `work` on every item with many requests in flight, and stops at the first error.
-pub(crate) fn in_parallel<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> Result<R> + Sync + Send,
-) -> Result<Vec<R>> {
-    if items.len() > 1 {
-        let pool = ThreadPoolBuilder::new().num_threads(items.len().min(PARALLEL));
-        // Where threads cannot be started, the work is still done, one item at a time.
-        if let Ok(pool) = pool.build() {
-            return pool.install(|| items.par_iter().with_max_len(1).map(work).collect());
-        }
-    }
-    items.iter().map(work).collect()
 }
 
 #[cfg(test)]

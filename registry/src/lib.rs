@@ -25,6 +25,7 @@ pub mod marketplace;
 mod mirror;
 mod news;
 mod object_store;
+mod parallel;
 pub mod platform;
 mod process;
 mod progress;

@@ -14,8 +14,9 @@ use skillpkg_index_format::{
 use crate::error::{PublishError, ReleaseId};
 use crate::git::{self, Depth, GitCause, Repo, branch_ref};
 use crate::object_store::Store;
+use crate::parallel::InFlight;
 use crate::transaction::{Draft, Race};
-use crate::{Registry, Result, Warning, http, plural};
+use crate::{Registry, Result, Warning, plural};
 
 const INDEX_README: &str = "# skillpkg index\n\nThis branch lists the releases of a skillpkg \
     registry, one line each. Change it only with `skillpkg`.\n";
@@ -299,7 +300,7 @@ impl Registry<'_> {
                 && !stored
             {
                 let store = Store::new(self.client, &config)?;
-                http::in_parallel(&new, |new| store.put(&new.release.sha256, &new.archive))?;
+                InFlight::MOST.run(&new, |new| store.put(&new.release.sha256, &new.archive))?;
                 stored = true;
             }
             Ok(outcomes)

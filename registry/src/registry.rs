@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use skillpkg_index_format::{IndexFile, Name};
@@ -18,6 +19,8 @@ pub struct Registry<'a> {
     pub(crate) address: Address,
     pub(crate) accepted: Accepted,
     refreshed: Mutex<Refreshed>,
+    /// How long a static site took for its first answer.
+    pub(crate) first_answer: OnceLock<Duration>,
 }
 
 /// What this run has refreshed.
@@ -40,6 +43,7 @@ impl<'a> Registry<'a> {
             accepted: Accepted::new(client, key),
             address,
             refreshed: Mutex::default(),
+            first_answer: OnceLock::new(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Refreshing a registry on a static web server, one small request a skill.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use jiff::Timestamp;
 use reqwest::StatusCode;
@@ -10,7 +11,8 @@ use url::Url;
 
 use crate::accepted::{self, CONFIG_BYTES, INDEX_FILE_BYTES, OnRewrite, Record, Shard};
 use crate::error::{HttpFailure, IndexError};
-use crate::http::{self, Reply, Request};
+use crate::http::{Reply, Request};
+use crate::parallel::InFlight;
 use crate::{Registry, Result};
 
 /// Each skill's new file, or `None` if the site has none for it.
@@ -37,6 +39,13 @@ impl Registry<'_> {
             past_caches: true,
             ..self.request(base, path, limit)?
         })
+    }
+
+    pub(crate) fn in_flight(&self) -> InFlight {
+        match self.first_answer.get() {
+            Some(time) => InFlight::for_answer_in(*time),
+            None => InFlight::MOST,
+        }
     }
 
     fn request(&self, base: &Url, path: &str, limit: u64) -> Result<Request<'_>> {
@@ -67,9 +76,11 @@ impl Registry<'_> {
         // It goes first and alone, so that the rest can share its connection.
         let mut state = self.accepted.state()?;
         if first {
+            let start = Instant::now();
             state.config = self.request_config(base)?;
+            self.first_answer.get_or_init(|| start.elapsed());
         }
-        let replies = http::in_parallel(names, |name| {
+        let replies = self.in_flight().run(names, |name| {
             let reply = self.request_skill(base, name, on_rewrite);
             task.advance(1);
             reply

@@ -1,8 +1,10 @@
-//! Git's fetch protocol over anonymous HTTP. Gix's own fetch can neither leave the files out nor
-//! keep its connection for a second request, so this uses the layer below it.
+//! Git's fetch protocol over anonymous HTTP. Gix's own fetch cannot leave the files out, and starts
+//! each time with a handshake and a list of refs. So this uses the layer below it.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, PoisonError};
 
 use gix::ObjectId;
 use gix::protocol::fetch::{Arguments, Response};
@@ -19,9 +21,27 @@ use super::gix_fetch::{Meter, WebOptions};
 use crate::error::{LibraryError, SystemError};
 use crate::{Address, Error, Result};
 
+pub(super) type Transport = http::Transport<http::reqwest::Remote>;
+
 pub(super) struct Connection {
-    transport: http::Transport<http::reqwest::Remote>,
+    transport: Transport,
     handshake: Handshake,
+}
+
+/// For each registry's address, the connection that last fetched from it.
+#[derive(Default)]
+pub(crate) struct IdleConnections(Mutex<BTreeMap<String, Connection>>);
+
+impl IdleConnections {
+    pub(super) fn keep(&self, address: &Address, connection: Connection) {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.insert(address.to_string(), connection);
+    }
+
+    pub(super) fn take(&self, address: &Address) -> Option<Connection> {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.remove(&address.to_string())
+    }
 }
 
 /// A branch or tag on a server.
@@ -50,10 +70,23 @@ fn library(error: impl std::error::Error) -> Error {
     SystemError::Library(LibraryError::new(&error)).into()
 }
 
+/// It connects at its first request.
+pub(super) fn transport(address: &Address) -> Result<Transport> {
+    let url = gix::Url::try_from(address.to_string().as_str()).map_err(library)?;
+    Ok(http::connect(url, Protocol::V2, false))
+}
+
 impl Connection {
+    /// Goes on from one of gix's own fetches.
+    pub(super) fn after(transport: Transport, handshake: Handshake) -> Self {
+        Self {
+            transport,
+            handshake,
+        }
+    }
+
     pub(super) fn open(address: &Address, options: WebOptions, mut meter: Meter) -> Result<Self> {
-        let url = gix::Url::try_from(address.to_string().as_str()).map_err(library)?;
-        let mut transport = http::connect(url, Protocol::V2, false);
+        let mut transport = transport(address)?;
         transport.configure(&*options.for_transport())?;
         let handshake = gix::protocol::handshake(
             &mut transport,

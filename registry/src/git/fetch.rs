@@ -1,11 +1,13 @@
-//! Fetching. Wherever `git fetch` works, this must: gix takes the plain case because it is
-//! faster, and the `git` program takes the rest and whatever else gix fails at than a stall.
+//! Fetching. Wherever `git fetch` works, this must. Gix takes the plain case, because it is faster.
+//! The `git` program takes the rest, and takes over if gix fails for any reason but a time-out.
 
 use std::path::Path;
 use std::time::Duration;
 
-use super::connection::RemoteRef;
-use super::gix_fetch::GixFetch;
+use gix::ObjectId;
+
+use super::connection::{RemoteRef, Wanted};
+use super::gix_fetch::{GixFetch, supervise};
 use super::output::queries;
 use super::user_config::user_config;
 use super::{Git, GitCause, Repo, branch_ref};
@@ -53,8 +55,45 @@ pub(crate) fn fetch_branch_if_present(
     }
 }
 
+/// Fetches objects by their ids, into a new repository at `into`.
+pub(crate) fn fetch_objects(
+    client: &Client,
+    address: &Address,
+    into: &Path,
+    ids: &[ObjectId],
+) -> Result<()> {
+    if let Some(first) = ids.first() {
+        Repo::create_with(into, first.kind())?;
+    }
+    // The index has usually just been fetched. Its connection saves four round trips.
+    if let Some(mut connection) = client.idle_connections.take(address) {
+        client.require_network(address)?;
+        let wanted = Wanted {
+            ids: ids.to_vec(),
+            depth: Depth::Everything,
+            files: Files::Now,
+            into: into.to_owned(),
+        };
+        match supervise(client, address, move |meter, stop| {
+            connection.fetch(&wanted, meter, stop)?;
+            Ok(connection)
+        }) {
+            Ok(connection) => {
+                client.idle_connections.keep(address, connection);
+                return Ok(());
+            }
+            Err(error) if error.is_timeout() => return Err(error),
+            Err(error) => client
+                .progress
+                .detail(&format!("connecting again, because: {error}")),
+        }
+    }
+    let ids: Vec<String> = ids.iter().map(ToString::to_string).collect();
+    fetch(client, address, into, &ids, Depth::Everything)
+}
+
 /// Fetches `refspecs` from `address` into the bare repository at `into`, making it if need be.
-pub(crate) fn fetch(
+fn fetch(
     client: &Client,
     address: &Address,
     into: &Path,

@@ -14,6 +14,7 @@ use gix::protocol::transport::client::blocking_io::http;
 use gix::remote::fetch::{Shallow, Tags};
 use gix::remote::{Direction, ref_map};
 
+use super::connection::{self, Connection};
 use super::{Depth, Repo};
 use crate::deadline::{Activity, StallDetector};
 use crate::error::GitError;
@@ -32,20 +33,28 @@ impl GixFetch {
     /// Fetches, and returns how many refs the server had for the refspecs.
     pub(super) fn run(self, client: &Client) -> Result<usize> {
         let (address, options) = (self.address.clone(), WebOptions::of(client));
-        supervise(client, &address, move |meter, stop| {
+        let (found, connection) = supervise(client, &address, move |meter, stop| {
             self.fetch(options, meter, stop)
-        })
+        })?;
+        client.idle_connections.keep(&address, connection);
+        Ok(found)
     }
 
-    fn fetch(self, options: WebOptions, meter: Meter, stop: &AtomicBool) -> Result<usize> {
+    fn fetch(
+        self,
+        options: WebOptions,
+        meter: Meter,
+        stop: &AtomicBool,
+    ) -> Result<(usize, Connection)> {
         let repo = Repo::open(&self.into)?;
         let remote = repo
             .gix
             .remote_at(self.address.to_string().as_str())?
             .with_refspecs(self.refspecs.iter().map(String::as_str), Direction::Fetch)?
             .with_fetch_tags(Tags::None);
+        let mut transport = connection::transport(&self.address)?;
         let outcome = remote
-            .connect(Direction::Fetch)?
+            .to_connection_with_transport(&mut transport)
             .with_credentials(|_| Ok(None))
             .with_transport_options(options.for_transport())
             .prepare_fetch(meter.clone(), ref_map::Options::default())?
@@ -54,7 +63,8 @@ impl GixFetch {
                 Depth::Everything => Shallow::NoChange,
             })
             .receive(meter, stop)?;
-        Ok(outcome.ref_map.mappings.len())
+        let connection = Connection::after(transport, outcome.handshake);
+        Ok((outcome.ref_map.mappings.len(), connection))
     }
 }
 

@@ -48,12 +48,19 @@ impl From<&gix::ThreadSafeRepository> for Repo {
 impl Repo {
     /// Opens a repository, ignoring the user's git configuration and a hook's variables.
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        let options = gix::open::Options::isolated().config_overrides([
+        Self::open_with(path, &[])
+    }
+
+    /// Like [`Repo::open`], with more `settings`, each as `key=value`.
+    pub(super) fn open_with(path: &Path, settings: &[&str]) -> Result<Self> {
+        let usual = [
             "committer.name=skillpkg",
             "committer.email=skillpkg@localhost",
             // What is large here is zipped already.
             "core.looseCompression=0",
-        ]);
+        ];
+        let settings = usual.iter().chain(settings).copied();
+        let options = gix::open::Options::isolated().config_overrides(settings);
         let gix = gix::open_opts(path, options).map_err(|error| GitError::NotARepository {
             path: path.to_owned(),
             cause: LibraryError::new(&error),
@@ -123,7 +130,7 @@ impl Repo {
         path.join("reftable").is_dir() || path.join(".git/reftable").is_dir()
     }
 
-    fn hash(&self) -> Hash {
+    pub(super) fn hash(&self) -> Hash {
         self.gix.object_hash()
     }
 

@@ -3,9 +3,10 @@
 //! An index is text. Its first line has the skills' names, with `!` before a withdrawn one. Each
 //! later line has a word, and `skill:weight` for each skill that has it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
+use foldhash::{HashMap, HashMapExt};
 use memchr::memmem;
 
 use super::Row;
@@ -26,38 +27,42 @@ const EARLY_WORDS: usize = 12;
 const REPEATED: u32 = 2;
 const MOST_REPEATS: u32 = 3;
 
-/// How much each of a skill's words says of it.
-fn weights(row: &Row) -> HashMap<String, u32> {
-    let mut weights = HashMap::new();
+/// What is known of one of a skill's words.
+#[derive(Default)]
+struct Word {
+    /// How much it says of the skill.
+    weight: u32,
+    times_in_description: u32,
+}
+
+fn words_of(row: &Row) -> HashMap<String, Word> {
+    let description = split(&row.description);
+    let mut words: HashMap<String, Word> = HashMap::with_capacity(description.single.len() + 8);
     let name = split(row.name.as_str());
     let in_name = IN_NAME + IN_NAME / name.single.len().max(1) as u32;
     for word in name.single.into_iter().chain(name.joined) {
-        weights.insert(word, in_name);
+        words.entry(word).or_default().weight = in_name;
     }
 
     let tags = split(&row.tags.join(" "));
     let tags: BTreeSet<String> = tags.single.into_iter().chain(tags.joined).collect();
     for word in tags {
-        *weights.entry(word).or_default() += IN_TAG;
+        words.entry(word).or_default().weight += IN_TAG;
     }
 
-    let description = split(&row.description);
     let early = description.single.len().min(EARLY_WORDS);
-    let words = Vec::from_iter(description.single.into_iter().chain(description.joined));
-    let mut counts: HashMap<&str, u32> = HashMap::with_capacity(words.len());
-    weights.reserve(words.len());
-    for (position, word) in words.iter().enumerate() {
-        let repeats = counts.entry(word).or_default();
-        let weight = match *repeats {
+    let in_description = description.single.into_iter().chain(description.joined);
+    for (position, word) in in_description.enumerate() {
+        let word = words.entry(word).or_default();
+        word.weight += match word.times_in_description {
             0 if position < early => IN_DESCRIPTION + EARLY,
             0 => IN_DESCRIPTION,
             1..=MOST_REPEATS => REPEATED,
             _ => 0,
         };
-        *repeats += 1;
-        *weights.entry(word.clone()).or_default() += weight;
+        word.times_in_description += 1;
     }
-    weights
+    words
 }
 
 pub(super) fn build(rows: &[Row]) -> String {
@@ -66,7 +71,7 @@ pub(super) fn build(rows: &[Row]) -> String {
     for (line, row) in rows.iter().enumerate() {
         let mark = if row.withdrawn.is_some() { "!" } else { "" };
         index += &format!("{mark}{} ", row.name.folded());
-        for (word, weight) in weights(row) {
+        for (word, Word { weight, .. }) in words_of(row) {
             // Writing to a string cannot fail.
             write!(skills_by_word.entry(word).or_default(), " {line}:{weight}").ok();
         }
