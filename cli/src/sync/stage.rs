@@ -1,6 +1,7 @@
 //! Building each new folder outside its root: unpacked, checked, with the user's changes and a
 //! receipt.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -112,7 +113,9 @@ pub(super) fn stage(
         };
         Ok((job.folder.to_owned(), staged))
     };
-    let built: Result<Staged> = jobs.into_par_iter().with_max_len(1).map(run).collect();
+    // If a large one came last, all other threads would wait for it.
+    jobs.sort_by_key(|job| Reverse(job.pin.size()));
+    let built: Result<Staged> = jobs.into_iter().par_bridge().map(run).collect();
     staged.extend(built?);
     Ok(staged)
 }

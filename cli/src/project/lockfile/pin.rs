@@ -82,6 +82,14 @@ impl Pin {
         (&self.version, &self.from, self.tree) == (&other.version, &other.from, other.tree)
     }
 
+    /// The size of its archive, if it is from a registry.
+    pub(crate) fn size(&self) -> Option<u64> {
+        match self.from {
+            Locked::Release { size, .. } => Some(size),
+            Locked::Source { .. } => None,
+        }
+    }
+
     pub(crate) fn registry(&self) -> Option<&str> {
         match &self.from {
             Locked::Release { registry, .. } => Some(registry),

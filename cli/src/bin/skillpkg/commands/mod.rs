@@ -46,6 +46,8 @@ use skillpkg::ops::run::ShimInSkill;
 use crate::session::Session;
 
 #[derive(clap::Subcommand)]
+// Only the command that was typed has its arguments built.
+#[command(defer = true)]
 pub(crate) enum Command {
     #[command(visible_aliases = ["add", "i"])]
     Install(install::Args),
