@@ -39,6 +39,8 @@ pub struct CacheReport {
     pub path: PathBuf,
     pub parts: Vec<Part>,
     pub freed_bytes: u64,
+    #[serde(skip)]
+    pub is_dry_run: bool,
 }
 
 #[derive(Serialize)]
@@ -70,6 +72,7 @@ pub fn cache(
         path: folder.clone(),
         parts: Vec::new(),
         freed_bytes: 0,
+        is_dry_run: dry_run == DryRun::Yes,
     };
     for name in PARTS {
         let mut part = Part {

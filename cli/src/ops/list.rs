@@ -30,6 +30,9 @@ pub struct Listing {
     /// The locked skills and bundles that are in no root on purpose.
     pub off: Vec<OffSkill>,
     pub roots: Vec<RootReport>,
+    /// Whether they are those of `--root`.
+    #[serde(skip)]
+    pub has_given_roots: bool,
     /// A rough count for all names and descriptions, which an agent keeps in its prompt.
     pub prompt_tokens: usize,
     /// It is there if an agent was named.
@@ -91,6 +94,9 @@ pub struct Shadowed {
     pub root: PathBuf,
     pub version: Option<Version>,
     pub identical: bool,
+    /// Whether skillpkg installed it and the winner for one scope.
+    #[serde(skip)]
+    pub is_of_same_scope: bool,
     /// Whether the agent loads this copy as well; `None` if that is not known.
     pub loaded: Option<bool>,
 }
@@ -147,6 +153,7 @@ pub fn list(
         budget: view.budget(skills.iter().filter_map(|skill| skill.cost).sum()),
         skills,
         roots: view.root_reports(),
+        has_given_roots: !context.roots.is_empty(),
     })
 }
 
@@ -209,7 +216,7 @@ impl Describer<'_> {
                     .command(&format!("setup --infer {argument}")),
             );
         }
-        let shadowed = |(other, identical)| self.shadowed(other, identical);
+        let shadowed = |(other, identical)| self.shadowed(copy, other, identical);
         let receipt = copy.receipt.as_ref();
         let mut listed = ListedSkill {
             name: group.name.clone(),
@@ -294,7 +301,8 @@ impl Describer<'_> {
         }
     }
 
-    fn shadowed(&self, other: &Member, identical: bool) -> Shadowed {
+    fn shadowed(&self, winner: &Installed, other: &Member, identical: bool) -> Shadowed {
+        let scope = |copy: &Installed| copy.receipt.as_ref().map(|receipt| receipt.scope);
         let loaded = match self.view.rule() {
             _ if !other.is_listed() => Some(false),
             Rule::First | Rule::Highest => Some(false),
@@ -306,6 +314,7 @@ impl Describer<'_> {
             root: other.root.rules.path.clone(),
             version: other.installed.version.clone(),
             identical,
+            is_of_same_scope: scope(winner).is_some() && scope(winner) == scope(other.installed),
             loaded,
         }
     }

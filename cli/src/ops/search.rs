@@ -13,6 +13,9 @@ use crate::system::{Diagnostics, Result};
 #[derive(Serialize)]
 pub struct Found {
     pub skills: Vec<Hit>,
+    /// Whether the limit has left some out.
+    #[serde(skip)]
+    pub has_more: bool,
 }
 
 #[derive(Serialize)]
@@ -37,11 +40,13 @@ pub fn search(
     if let Some(typed) = only {
         registries = registries.only(typed, diagnostics)?;
     }
-    let mut skills = best_hits(&registries, query, limit, diagnostics)?;
+    let mut skills = best_hits(&registries, query, limit.saturating_add(1), diagnostics)?;
+    let has_more = skills.len() > limit;
+    skills.truncate(limit);
     if only.is_none() {
         resolve_names(&project, &registries, &mut skills, diagnostics);
     }
-    Ok(Found { skills })
+    Ok(Found { skills, has_more })
 }
 
 /// The hits that can be installed. A withdrawn skill gets a note.

@@ -1,6 +1,6 @@
 //! The report of a sync, which all commands that change a root share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use skillpkg::ops::{Backup, Change, ChangeKind, SyncReport};
@@ -17,50 +17,52 @@ impl Report for SyncReport {
     }
 }
 
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Verb {
+    /// Its place in a summary.
+    order: u8,
+    done: &'static str,
+    planned: &'static str,
+}
+
+impl Verb {
+    fn of(change: &Change) -> Self {
+        let (order, done, planned) = match change.action {
+            ChangeKind::Installed => (0, "Installed", "Would install"),
+            ChangeKind::Updated if change.replaced.is_none() => (1, "Updated", "Would update"),
+            ChangeKind::Updated => (2, "Replaced", "Would replace"),
+            ChangeKind::Removed => (3, "Removed", "Would remove"),
+            ChangeKind::Pruned => (4, "Pruned copies of", "Would prune copies of"),
+            ChangeKind::Enabled => (5, "Enabled", "Would enable"),
+            ChangeKind::Disabled => (6, "Disabled", "Would disable"),
+            ChangeKind::Linked => (7, "Linked", "Would link"),
+            ChangeKind::Unlinked => (8, "Unlinked", "Would unlink"),
+        };
+        Self {
+            order,
+            done,
+            planned,
+        }
+    }
+}
+
 /// Such as "Installed 2 skills, removed 1".
 pub(crate) fn summary(report: &SyncReport) -> String {
-    let count = |kind, is_replaced| {
-        let is_counted = |it: &&Change| it.action == kind && it.replaced.is_some() == is_replaced;
-        report.changes.iter().filter(is_counted).count()
-    };
-    let verbs = [
-        (
-            count(ChangeKind::Installed, false),
-            "Installed",
-            "Would install",
-        ),
-        (count(ChangeKind::Updated, false), "Updated", "Would update"),
-        (
-            count(ChangeKind::Updated, true),
-            "Replaced",
-            "Would replace",
-        ),
-        (count(ChangeKind::Removed, false), "Removed", "Would remove"),
-        (
-            count(ChangeKind::Pruned, false),
-            "Pruned copies of",
-            "Would prune copies of",
-        ),
-        (count(ChangeKind::Enabled, false), "Enabled", "Would enable"),
-        (
-            count(ChangeKind::Disabled, false),
-            "Disabled",
-            "Would disable",
-        ),
-        (count(ChangeKind::Linked, false), "Linked", "Would link"),
-        (
-            count(ChangeKind::Unlinked, false),
-            "Unlinked",
-            "Would unlink",
-        ),
-    ];
+    let mut counts: BTreeMap<Verb, usize> = BTreeMap::new();
+    for change in &report.changes {
+        *counts.entry(Verb::of(change)).or_default() += 1;
+    }
     let mut parts = Vec::new();
-    for (count, done, planned) in verbs {
-        let verb = if report.dry_run { planned } else { done };
-        match count {
-            0 => {}
-            count if parts.is_empty() => parts.push(format!("{verb} {}", plural(count, "skill"))),
-            count => parts.push(format!("{} {count}", verb.to_lowercase())),
+    for (verb, count) in counts {
+        let verb = if report.dry_run {
+            verb.planned
+        } else {
+            verb.done
+        };
+        if parts.is_empty() {
+            parts.push(format!("{verb} {}", plural(count, "skill")));
+        } else {
+            parts.push(format!("{} {count}", verb.to_lowercase()));
         }
     }
     if parts.is_empty() {
@@ -80,16 +82,16 @@ pub(crate) fn print_changes(
     changes: &[Change],
     dry_run: bool,
 ) {
-    let (new, mut listed): (Vec<&Change>, Vec<&Change>) = changes
-        .iter()
-        .partition(|change| change.action == ChangeKind::Installed);
-    if terminal.would_flood(new.len()) && !dry_run {
-        let names = some_of(new.iter().map(|change| &change.name));
+    let is_new = |change: &&Change| change.action == ChangeKind::Installed;
+    let is_folded = !dry_run && terminal.is_too_long(changes.iter().filter(is_new).count());
+    if is_folded {
+        let names = some_of(changes.iter().filter(is_new).map(|change| &change.name));
         terminal.status(&[(GREEN, &" + "), (PLAIN, &names)]);
-    } else {
-        listed = changes.iter().collect();
     }
-    for change in listed {
+    for change in changes {
+        if is_folded && is_new(&change) {
+            continue;
+        }
         let mark: Span = match change.action {
             ChangeKind::Installed | ChangeKind::Enabled => (GREEN, &" + "),
             ChangeKind::Updated | ChangeKind::Linked | ChangeKind::Unlinked => (YELLOW, &" ~ "),

@@ -10,14 +10,14 @@ use skillpkg::{Code, Message};
 use skillpkg_registry::{Interrupt, end_children, platform};
 
 use crate::outcome::{INTERRUPTED, Outcome};
-use crate::terminal::Terminal;
+use crate::terminal::{Output, Terminal};
 
 const TICK: Duration = Duration::from_millis(20);
 /// How long the run has to stop by itself.
 const GRACE: Duration = Duration::from_millis(650);
 
 /// A second signal ends the process at once.
-pub(crate) fn catch(interrupt: &Interrupt, json: bool) -> io::Result<()> {
+pub(crate) fn catch(interrupt: &Interrupt, output: Output) -> io::Result<()> {
     for signal in [SIGINT, SIGTERM] {
         let flag = &interrupt.flag;
         signal_hook::flag::register_conditional_shutdown(signal, INTERRUPTED.into(), flag.clone())?;
@@ -25,11 +25,11 @@ pub(crate) fn catch(interrupt: &Interrupt, json: bool) -> io::Result<()> {
     }
     platform::adopt_orphans();
     let interrupt = interrupt.clone();
-    thread::Builder::new().spawn(move || watch(&interrupt, json))?;
+    thread::Builder::new().spawn(move || watch(&interrupt, output))?;
     Ok(())
 }
 
-fn watch(interrupt: &Interrupt, json: bool) {
+fn watch(interrupt: &Interrupt, output: Output) {
     while !interrupt.is_requested() {
         thread::sleep(TICK);
     }
@@ -39,19 +39,19 @@ fn watch(interrupt: &Interrupt, json: bool) {
         match interrupt.stop_commits() {
             // The report of a commit, which names its backups, gets its own time.
             None => deadline = Instant::now() + GRACE,
-            Some(_no_commits) if Instant::now() > deadline => exit(json),
+            Some(_no_commits) if Instant::now() > deadline => exit(output),
             Some(_) => {}
         }
         thread::sleep(TICK);
     }
 }
 
-fn exit(json: bool) -> ! {
+fn exit(output: Output) -> ! {
     // The run may be stuck in writing to a pipe, and then so is this.
     let (printing, printed) = mpsc::channel();
     let print = move || {
         let outcome = Outcome::failed(Message::new(Code::Interrupted, "interrupted"));
-        outcome.print_failure(&mut Terminal::new(json, false));
+        outcome.print_failure(&mut Terminal::new(output));
         printing.send(())
     };
     if thread::Builder::new().spawn(print).is_ok() {

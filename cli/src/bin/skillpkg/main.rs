@@ -3,6 +3,7 @@
 mod changes;
 mod commands;
 mod errors;
+mod help;
 mod hook;
 mod interrupt;
 mod outcome;
@@ -22,9 +23,10 @@ use skillpkg::{Code, Message};
 use skillpkg_registry::platform;
 
 use crate::commands::Command;
+use crate::errors::StartError;
 use crate::outcome::Outcome;
 use crate::settings::Global;
-use crate::terminal::Terminal;
+use crate::terminal::{Output, Terminal};
 
 /// glibc before 2.38 often cannot reuse an aligned block, and each file that is zipped needs one of
 /// 300 KB. With it, some runs that packed thousands of files kept all of those.
@@ -33,17 +35,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A package manager for AI agents' skills, with any git repository as the registry
 #[derive(Parser)]
-#[command(
-    name = "skillpkg",
-    bin_name = "skillpkg",
-    version,
-    max_term_width = 100
-)]
-#[command(after_help = "Examples:
-  skillpkg install weekly-report          Add a skill to this project
-  skillpkg install --locked               Restore exactly what the lockfile pins
-  skillpkg list --agent claude-code       See what an agent will load
-  skillpkg publish skills/ --bump patch   Release the skills that changed")]
+#[command(name = "skillpkg", bin_name = "skillpkg", version, max_term_width = 80)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -59,13 +51,15 @@ fn run() -> ExitCode {
     if let Some(call) = settings::shim_call() {
         return shim::run(call);
     }
-    let wants_json = std::env::args_os().any(|word| word == "--json");
-    let fail =
-        |message| Outcome::failed(message).print_failure(&mut Terminal::new(wants_json, false));
+    let output = Output {
+        json: std::env::args_os().any(|word| word == "--json"),
+        ..Output::default()
+    };
+    let fail = |message| Outcome::failed(message).print_failure(&mut Terminal::new(output));
     let parsed = Arguments::try_parse();
     let takes_any_text = parsed.as_ref().is_ok_and(|it| it.command.takes_any_text());
-    if !takes_any_text && let Some(message) = misquoted_path() {
-        return fail(message);
+    if !takes_any_text && let Some(word) = misquoted_path() {
+        return fail(StartError::MisquotedPath(word).describe());
     }
     match parsed {
         // Whatever goes wrong in a hook, the session or the checkout goes on.
@@ -74,16 +68,14 @@ fn run() -> ExitCode {
             ExitCode::SUCCESS
         }
         Ok(Arguments { command, global }) => session::run(command, &global),
-        Err(error) if error.use_stderr() && wants_json => fail(usage_message(&error)),
-        Err(error) => error.exit(),
+        Err(error) if error.use_stderr() && output.json => fail(usage_message(&error)),
+        Err(error) => help::improve(error).exit(),
     }
 }
 
-fn misquoted_path() -> Option<Message> {
+fn misquoted_path() -> Option<String> {
     let mut words = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-    let word = words.find(|word| platform::has_lost_its_closing_quote(word))?;
-    let text = format!("the argument `{word}` has a `\"`, which no path can have");
-    Some(Message::new(Code::Usage, text).hint("leave out the `\\` before the closing quote"))
+    words.find(|word| platform::has_lost_its_closing_quote(word))
 }
 
 /// clap's own message, without the usage that follows it.

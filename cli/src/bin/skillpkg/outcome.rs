@@ -16,7 +16,7 @@ const EXAMPLES: usize = 2;
 
 /// A run's diagnostics, in words.
 pub(crate) struct Outcome {
-    messages: Vec<Remark>,
+    messages: Vec<LeveledMessage>,
     problems: Vec<Message>,
     /// All the problems as one.
     error: Option<Message>,
@@ -24,7 +24,7 @@ pub(crate) struct Outcome {
 
 /// A message that is no problem.
 #[derive(Serialize)]
-struct Remark {
+struct LeveledMessage {
     level: Level,
     #[serde(flatten)]
     message: Message,
@@ -35,7 +35,7 @@ struct Document<'a, R> {
     schema: u8,
     #[serde(flatten)]
     report: R,
-    messages: &'a [Remark],
+    messages: &'a [LeveledMessage],
     problems: &'a [Message],
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a Message>,
@@ -49,7 +49,7 @@ impl Outcome {
         for (level, diagnostic) in diagnostics.messages() {
             let message = diagnostic.describe(machine);
             if seen.insert((Some(*level), message.text.clone())) {
-                messages.push(Remark {
+                messages.push(LeveledMessage {
                     level: *level,
                     message,
                 });
@@ -85,12 +85,12 @@ impl Outcome {
     }
 
     /// The warnings, and what says that a skill is not ready to run.
-    pub(crate) fn pressing(&self) -> impl Iterator<Item = &Message> {
-        let is_pressing =
-            |it: &&Remark| it.level == Level::Warning || it.message.code == Code::NotReady;
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = &Message> {
+        let is_warning =
+            |it: &&LeveledMessage| it.level == Level::Warning || it.message.code == Code::NotReady;
         self.messages
             .iter()
-            .filter(is_pressing)
+            .filter(is_warning)
             .map(|it| &it.message)
     }
 
@@ -156,10 +156,10 @@ impl Outcome {
             Level::Note => severity(Severity::Note),
             Level::Hint => HINT,
         };
-        let remarks = self.messages.iter().filter(|remark| remark.level == level);
-        let mut messages: Vec<Message> = remarks.map(|remark| remark.message.clone()).collect();
+        let of_level = self.messages.iter().filter(|it| it.level == level);
+        let mut messages: Vec<Message> = of_level.map(|it| it.message.clone()).collect();
         let lines = self.messages.iter().map(|it| 1 + it.message.hints.len());
-        if terminal.would_flood(lines.sum()) {
+        if terminal.is_too_long(lines.sum()) {
             messages = fold(messages, level);
         }
         for (index, message) in messages.iter().enumerate() {
@@ -222,7 +222,7 @@ fn fold(messages: Vec<Message>, level: Level) -> Vec<Message> {
 /// counts the rest.
 fn fold_problems(problems: &[Message], terminal: &Terminal) -> Vec<Message> {
     let mut left = problems.to_vec();
-    if !terminal.would_flood(left.len()) {
+    if !terminal.is_too_long(left.len()) {
         return left;
     }
     let mut folded = Vec::new();
@@ -241,7 +241,7 @@ fn fold_problems(problems: &[Message], terminal: &Terminal) -> Vec<Message> {
 
 /// The first line of a problem that has parts is their heading.
 fn with_parts_folded(problem: Message, terminal: &Terminal) -> Message {
-    if !terminal.would_flood(problem.parts.len()) {
+    if !terminal.is_too_long(problem.parts.len()) {
         return problem;
     }
     let heading = problem.text.lines().next().unwrap_or_default();

@@ -8,6 +8,7 @@ use skillpkg::ops::Item;
 use skillpkg::{Result, some_of};
 
 use crate::errors::ProgramError;
+use crate::session::unless_interrupted;
 use crate::terminal::clean;
 use crate::width::{brief, pad, widest};
 
@@ -19,10 +20,8 @@ pub(crate) fn pick(question: &str, items: &[Item]) -> Result<Vec<usize>> {
     terminal.hide_cursor()?;
     let answer = ask(&terminal, question, items);
     terminal.show_cursor()?;
-    match answer {
-        Ok(Some(chosen)) => Ok(chosen),
-        Ok(None) | Err(_) => Err(ProgramError::Cancelled.into()),
-    }
+    let chosen = unless_interrupted(answer.map_err(Into::into))?.flatten();
+    Ok(chosen.ok_or(ProgramError::Cancelled)?)
 }
 
 fn ask(terminal: &Term, question: &str, items: &[Item]) -> io::Result<Option<Vec<usize>>> {
@@ -31,7 +30,7 @@ fn ask(terminal: &Term, question: &str, items: &[Item]) -> io::Result<Option<Vec
         let (height, width) = terminal.size();
         let rows = MOST_ROWS.min(usize::from(height).saturating_sub(4)).max(1);
         let mut lines = vec![format!(
-            "{question} (type to filter, space marks, enter goes on)"
+            "{question} (type to filter, space selects, enter confirms)"
         )];
         lines.extend(list.lines(rows));
         for line in &lines {
@@ -143,7 +142,7 @@ impl<'a> List<'a> {
         }
         let (shown, all, marked) = (self.shown.len(), self.items.len(), self.marked.len());
         lines.push(format!(
-            "{shown} of {all}, {marked} marked: {}",
+            "{shown} of {all}, {marked} selected: {}",
             self.filter
         ));
         lines

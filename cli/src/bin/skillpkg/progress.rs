@@ -6,21 +6,19 @@ use std::time::Duration;
 use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
 use skillpkg_registry::{Progress, Task};
 
-use crate::terminal::clean;
+use crate::terminal::{Output, clean};
 
 pub(crate) struct Bars {
     bars: Option<MultiProgress>,
-    quiet: bool,
-    verbose: bool,
+    output: Output,
 }
 
 impl Bars {
-    pub(crate) fn new(quiet: bool, verbose: bool) -> Self {
-        let draws_bars = !quiet && !verbose && std::io::stderr().is_terminal();
+    pub(crate) fn new(output: Output) -> Self {
+        let draws_bars = !output.quiet && !output.verbose && std::io::stderr().is_terminal();
         Self {
             bars: draws_bars.then(MultiProgress::new),
-            quiet,
-            verbose,
+            output,
         }
     }
 }
@@ -48,13 +46,13 @@ impl Progress for Bars {
         let say = || drop(writeln!(std::io::stderr(), "{}", clean(message)));
         match &self.bars {
             Some(bars) => bars.suspend(say),
-            None if self.quiet => {}
+            None if self.output.quiet => {}
             None => say(),
         }
     }
 
     fn detail(&self, message: &str) {
-        if self.verbose {
+        if self.output.verbose {
             self.say(message);
         }
     }

@@ -1,22 +1,22 @@
 //! One run of one command: what it is given, and how its report is printed.
 
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use serde::Serialize;
 use skillpkg::ops::Confirm;
-use skillpkg::{Context, Diagnostics, Machine, Message, Policy, Result, Scope};
+use skillpkg::{Context, Diagnostics, Machine, Manifest, Message, Policy, Result, Scope};
 use skillpkg_registry::{Client, end_children, platform};
 
 use crate::commands::Command;
 use crate::errors::ProgramError;
-use crate::interrupt;
 use crate::outcome::Outcome;
 use crate::progress::Bars;
 use crate::settings::{self, Global};
 use crate::terminal::{PLAIN, Terminal, clean};
+use crate::{hook, interrupt};
 
 /// An operation's result. Its JSON is its fields.
 pub(crate) trait Report: Serialize {
@@ -74,14 +74,14 @@ impl Session<'_> {
     }
 
     /// Prints the JSON that another program expects, in place of a report.
-    pub(crate) fn answer(&mut self, json: &str) {
+    pub(crate) fn print_json(&mut self, json: &str) {
         self.terminal.json(json);
         // The program has gone, and there is nobody to tell.
         self.terminal.close().ok();
     }
 
     /// Prints a message in place of a report, unless it is empty.
-    pub(crate) fn tell(&mut self, message: &str) {
+    pub(crate) fn stderr(&mut self, message: &str) {
         if !message.is_empty() {
             self.terminal.stderr(&[(PLAIN, &message)]);
         }
@@ -111,19 +111,23 @@ impl Session<'_> {
 }
 
 pub(crate) fn run(command: Command, global: &Global) -> ExitCode {
-    let mut terminal = Terminal::new(global.json, global.quiet).verbose(global.verbose);
+    let mut terminal = Terminal::new(global.output());
     let machine = match settings::machine(global) {
         Ok(machine) => machine,
         Err(error) => return Outcome::failed(error.describe()).print_failure(&mut terminal),
     };
+    let hooks_agent = command.agent_of_hook().map(str::to_owned);
     let mut diagnostics = Diagnostics::default();
-    match run_on(&machine, command, global, &mut terminal, &mut diagnostics) {
-        Ok(code) => code,
-        Err(error) => {
-            diagnostics.problem(error);
-            Outcome::of(&diagnostics, &machine).print_failure(&mut terminal)
-        }
+    let error = match run_on(&machine, command, global, &mut terminal, &mut diagnostics) {
+        Ok(code) => return code,
+        Err(error) => error,
+    };
+    // An agent shows only what is in its hook's reply.
+    if let Some(reply) = hooks_agent.and_then(|it| hook::reply_to_failure(&it, &error, &machine)) {
+        terminal.json(&reply);
     }
+    diagnostics.problem(error);
+    Outcome::of(&diagnostics, &machine).print_failure(&mut terminal)
 }
 
 fn run_on(
@@ -133,13 +137,18 @@ fn run_on(
     terminal: &mut Terminal,
     diagnostics: &mut Diagnostics,
 ) -> Result<ExitCode> {
+    let output = global.output();
     let interactive =
-        std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !global.json;
-    let settings = settings::settings(global, machine, interactive)?;
-    if !command.hands_over() {
-        interrupt::catch(&settings.interrupt, global.json)?;
+        std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !output.json;
+    let mut user = None;
+    if command.may_use_network() {
+        user = Some(Manifest::load(&Scope::user(machine).manifest_path())?);
     }
-    let client = Client::new(settings, Arc::new(Bars::new(global.quiet, global.verbose)));
+    let settings = settings::settings(global, machine, user.as_ref(), interactive)?;
+    if !command.hands_over() {
+        interrupt::catch(&settings.interrupt, output)?;
+    }
+    let client = Client::new(settings, Arc::new(Bars::new(output)));
     let _cache = if command.needs_cache() {
         client.use_cache()?
     } else {
@@ -151,13 +160,7 @@ fn run_on(
         Some(project) if !global.global => project.clone(),
         _ => Scope::user(machine),
     };
-    if project.is_none()
-        && !global.global
-        && !matches!(
-            command,
-            Command::Exec(_) | Command::Shim(_) | Command::Audit(_)
-        )
-    {
+    if project.is_none() && !global.global && command.is_about_a_scope() {
         diagnostics.note(ProgramError::NoProjectInHome);
     }
     let paths = |typed: &[String]| -> Vec<PathBuf> {
@@ -167,6 +170,9 @@ fn run_on(
     let roots = paths(&global.roots);
     if !global.policies.is_empty() && command.starts_later_runs() {
         return Err(ProgramError::PolicyWouldBeLost.into());
+    }
+    if matches!(command, Command::Exec(_)) && (global.global || !roots.is_empty()) {
+        diagnostics.warn(ProgramError::ScopeWouldBeLost);
     }
     let policies = Policy::load_all(machine, &paths(&global.policies))?;
     let context = Context {
@@ -209,8 +215,16 @@ fn ask(facts: &[Message], question: &str) -> Result<()> {
     let answer = prompt.default(false).wait_for_newline(true).interact_opt();
     // The prompt hides the cursor, and does not show it again when it is interrupted.
     terminal.show_cursor()?;
-    match answer {
-        Ok(Some(true)) => Ok(()),
-        Ok(_) | Err(_) => Err(ProgramError::Declined.into()),
+    if unless_interrupted(answer)?.flatten() != Some(true) {
+        return Err(ProgramError::Declined.into());
+    }
+    Ok(())
+}
+
+/// The answer to a prompt, or `None` after Ctrl-C.
+pub(crate) fn unless_interrupted<T>(answer: dialoguer::Result<T>) -> io::Result<Option<T>> {
+    match answer.map_err(io::Error::from) {
+        Err(error) if error.kind() == io::ErrorKind::Interrupted => Ok(None),
+        other => other.map(Some),
     }
 }

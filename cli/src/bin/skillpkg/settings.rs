@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use skillpkg::ops::run::ShimCall;
-use skillpkg::{Machine, Manifest, Result, Scope};
+use skillpkg::{Machine, Manifest, Result};
 use skillpkg_registry::platform::{Profile, RealPath};
 use skillpkg_registry::{Aws, Interrupt, Settings};
 
 use crate::errors::{ProgramError, StartError};
+use crate::terminal::Output;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -22,7 +23,7 @@ pub(crate) struct Global {
     /// Act as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true)]
     directory: Option<PathBuf>,
-    /// Use this root in place of all others (repeatable, highest first)
+    /// Use only this folder of skills (repeatable; the first wins)
     #[arg(long = "root", value_name = "DIR", global = true)]
     pub roots: Vec<String>,
     /// Obey the [policy] in this file too (repeatable)
@@ -31,18 +32,28 @@ pub(crate) struct Global {
     /// Use only what is cached
     #[arg(long, global = true)]
     offline: bool,
-    /// Print one JSON document
+    /// Print the result as JSON
     #[arg(long, global = true)]
-    pub json: bool,
+    json: bool,
     /// Print only data and errors
     #[arg(short, long, global = true)]
-    pub quiet: bool,
+    quiet: bool,
     /// Show requests, the programs that are run, and long lists in full
     #[arg(short, long, global = true)]
-    pub verbose: bool,
-    /// Ask nothing, and take all that is offered
+    verbose: bool,
+    /// Answer yes to every question, and take all that is offered
     #[arg(short, long, global = true)]
     pub yes: bool,
+}
+
+impl Global {
+    pub(crate) fn output(&self) -> Output {
+        Output {
+            json: self.json,
+            quiet: self.quiet,
+            verbose: self.verbose,
+        }
+    }
 }
 
 #[expect(
@@ -75,8 +86,13 @@ pub(crate) fn shim_call() -> Option<ShimCall> {
     ShimCall::of(std::env::args_os(), |name| std::env::var_os(name))
 }
 
-pub(crate) fn settings(global: &Global, machine: &Machine, interactive: bool) -> Result<Settings> {
-    let user = Manifest::load(&Scope::user(machine).manifest_path())?;
+/// `user` is the user's manifest, for a command that may ask a server.
+pub(crate) fn settings(
+    global: &Global,
+    machine: &Machine,
+    user: Option<&Manifest>,
+    interactive: bool,
+) -> Result<Settings> {
     let any = |names: &[&str]| {
         names
             .iter()
@@ -84,23 +100,24 @@ pub(crate) fn settings(global: &Global, machine: &Machine, interactive: bool) ->
             .map(str::to_owned)
     };
     let is_on = |name| {
-        machine
-            .var(name)
-            .is_some_and(|value| !["0", "false"].contains(&value))
+        let value = machine.var(name).map(str::to_ascii_lowercase);
+        value.is_some_and(|value| !["0", "false", "no", "off"].contains(&value.as_str()))
     };
     let token =
         |(host, variable): (&String, &String)| Some((host.to_lowercase(), any(&[variable])?));
+    let credentials = user.iter().flat_map(|user| &user.credentials);
     Ok(Settings {
         data_dir: machine.data_dir.clone(),
         cache_dir: machine.cache_dir.clone(),
         working_dir: machine.cwd.to_path_buf(),
         offline: global.offline || is_on("SKILLPKG_OFFLINE"),
         interactive,
-        always_git: user.always_use_git || is_on("SKILLPKG_ALWAYS_USE_GIT"),
+        always_git: user.is_some_and(|user| user.always_use_git)
+            || is_on("SKILLPKG_ALWAYS_USE_GIT"),
         ssh_is_chosen: any(&["GIT_SSH_COMMAND", "GIT_SSH"]).is_some(),
         certificates_are_chosen: any(&["SSL_CERT_FILE", "SSL_CERT_DIR"]).is_some(),
         timeout: timeout(machine)?,
-        tokens: user.credentials.iter().filter_map(token).collect(),
+        tokens: credentials.filter_map(token).collect(),
         aws: Aws {
             key: any(&["AWS_ACCESS_KEY_ID"]),
             secret: any(&["AWS_SECRET_ACCESS_KEY"]),
@@ -118,6 +135,6 @@ fn timeout(machine: &Machine) -> Result<Duration> {
     };
     match text.parse::<u16>() {
         Ok(seconds) if seconds > 0 => Ok(Duration::from_secs(seconds.into())),
-        _ => Err(ProgramError::BadTimeout.into()),
+        _ => Err(ProgramError::BadTimeout(text.to_owned()).into()),
     }
 }

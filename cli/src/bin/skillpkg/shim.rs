@@ -2,15 +2,16 @@
 
 use std::process::ExitCode;
 
+use skillpkg::Result;
 use skillpkg::ops::run::{ShimCall, ShimInSkill};
-use skillpkg::{Code, Message, Result};
 use skillpkg_registry::platform::{self, RealPath};
 
 use crate::commands::Command;
+use crate::errors::StartError;
 use crate::outcome::Outcome;
 use crate::session::{self, Session};
 use crate::settings::Global;
-use crate::terminal::Terminal;
+use crate::terminal::{Output, Terminal};
 
 /// What a shell exits with for a command that it cannot find.
 const NOT_FOUND: u8 = 127;
@@ -36,12 +37,11 @@ pub(crate) fn run_in_skill(shim: &ShimInSkill, session: &mut Session) -> Result<
 }
 
 fn pass_on(call: &ShimCall) -> ExitCode {
-    let name = call.name();
-    let text = match call.pass_on().map(platform::hand_over) {
-        Some(cause) => format!("`{name}` did not start: {cause}"),
-        None => format!("`{name}` is not on the PATH, except as skillpkg's shim"),
+    let name = call.name().to_string();
+    let error = match call.pass_on().map(platform::hand_over) {
+        Some(cause) => StartError::PythonDidNotStart { name, cause },
+        None => StartError::NoPython { name },
     };
-    let message = Message::new(Code::NotFound, text).hint("install Python");
-    Outcome::failed(message).print_failure(&mut Terminal::new(false, false));
+    Outcome::failed(error.describe()).print_failure(&mut Terminal::new(Output::default()));
     ExitCode::from(NOT_FOUND)
 }

@@ -6,9 +6,10 @@ use std::io::{self, IsTerminal, Write};
 use std::time::Instant;
 
 use anstyle::{AnsiColor, Style};
+use dialoguer::console::Term;
 use skillpkg::Severity;
 
-use crate::width::{pad, widest};
+use crate::width::{pad, widest, wrap};
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const BOLD: Style = Style::new().bold();
@@ -20,6 +21,12 @@ pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 
 /// How many skills a report lists one by one.
 const MOST_LINES: usize = 15;
+/// How wide a list with descriptions is, where it goes to a file or a pipe.
+const WIDTH_OF_A_PIPE: usize = 120;
+/// The least room in which a description or a table's last column says anything.
+const LEAST_ROOM: usize = 16;
+/// How far the later lines of a sentence are indented.
+const HANGING: usize = 2;
 
 /// A piece of a line.
 pub(crate) type Span<'a> = (Style, &'a dyn Display);
@@ -46,18 +53,38 @@ pub(crate) fn clean(text: &str) -> String {
     text.replace(is_harmful, "")
 }
 
-fn push_line(buffer: &mut String, spans: &[Span]) {
+fn line_of(spans: &[Span]) -> String {
+    let mut line = String::new();
     for (style, text) in spans {
-        *buffer += &format!("{style}{}{style:#}", clean(&text.to_string()));
+        line += &format!("{style}{}{style:#}", clean(&text.to_string()));
     }
-    buffer.truncate(buffer.trim_end_matches(' ').len());
-    buffer.push('\n');
+    line.truncate(line.trim_end_matches(' ').len());
+    line
+}
+
+/// `None` for a file or a pipe.
+fn columns_of(stream: &Term) -> Option<usize> {
+    stream.size_checked().map(|(_, columns)| columns.into())
+}
+
+/// Sentences are broken into lines only for a terminal, so that a log can be searched for them.
+fn fit(line: String, stream: &Term, indent: usize) -> String {
+    match columns_of(stream) {
+        Some(columns) => wrap(&line, columns, indent),
+        None => line,
+    }
+}
+
+/// What `--json`, `--quiet` and `--verbose` ask for.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Output {
+    pub json: bool,
+    pub quiet: bool,
+    pub verbose: bool,
 }
 
 pub(crate) struct Terminal {
-    json: bool,
-    quiet: bool,
-    verbose: bool,
+    output: Output,
     started: Instant,
     /// What is waiting for stdout.
     buffer: String,
@@ -66,51 +93,56 @@ pub(crate) struct Terminal {
 }
 
 impl Terminal {
-    pub(crate) fn new(json: bool, quiet: bool) -> Self {
+    pub(crate) fn new(output: Output) -> Self {
         Self {
-            json,
-            quiet,
-            verbose: false,
+            output,
             started: Instant::now(),
             buffer: String::new(),
             failure: None,
         }
     }
 
-    pub(crate) fn verbose(self, verbose: bool) -> Self {
-        Self { verbose, ..self }
-    }
-
     pub(crate) fn wants_json(&self) -> bool {
-        self.json
+        self.output.json
     }
 
     pub(crate) fn is_verbose(&self) -> bool {
-        self.verbose
+        self.output.verbose
     }
 
-    /// Whether so many lines of one kind are better told as a count.
-    pub(crate) fn would_flood(&self, lines: usize) -> bool {
-        lines > MOST_LINES && !self.verbose
+    /// Whether so many lines of one kind are better given as a count.
+    pub(crate) fn is_too_long(&self, lines: usize) -> bool {
+        lines > MOST_LINES && !self.output.verbose
     }
 
-    /// A line of data.
+    /// A line of data, which is never broken.
     pub(crate) fn stdout(&mut self, spans: &[Span]) {
-        push_line(&mut self.buffer, spans);
+        self.buffer += &line_of(spans);
+        self.buffer.push('\n');
     }
 
-    /// A line on stderr that `--quiet` hides.
+    /// A sentence on stdout.
+    pub(crate) fn sentence(&mut self, spans: &[Span]) {
+        self.paragraph(HANGING, spans);
+    }
+
+    /// Text on stdout, whose later lines have `indent`.
+    pub(crate) fn paragraph(&mut self, indent: usize, spans: &[Span]) {
+        self.buffer += &fit(line_of(spans), &Term::stdout(), indent);
+        self.buffer.push('\n');
+    }
+
+    /// A sentence on stderr that `--quiet` hides.
     pub(crate) fn status(&mut self, spans: &[Span]) {
-        if !self.quiet {
+        if !self.output.quiet {
             self.stderr(spans);
         }
     }
 
-    /// A line on stderr that is always shown.
+    /// A sentence on stderr that is always shown.
     pub(crate) fn stderr(&mut self, spans: &[Span]) {
         self.flush();
-        let mut line = String::new();
-        push_line(&mut line, spans);
+        let line = fit(line_of(spans), &Term::stderr(), HANGING) + "\n";
         // There is nowhere left to report a failure of stderr.
         anstream::stderr().write_all(line.as_bytes()).ok();
     }
@@ -126,25 +158,24 @@ impl Terminal {
         self.status(&[(BOLD, &text), (DIM, &time)]);
     }
 
-    /// Rows of data in columns, under a heading.
+    /// Rows of data in columns, under a heading. The last column is broken into lines to fit.
     pub(crate) fn table<const N: usize>(&mut self, heading: [&str; N], rows: &[[String; N]]) {
         let widths: [usize; N] = std::array::from_fn(|column| {
-            widest(
-                rows.iter()
-                    .map(|row| row[column].as_str())
-                    .chain([heading[column]]),
-            )
+            let cells = rows.iter().map(|row| row[column].as_str());
+            widest(cells.chain([heading[column]])) + 2
         });
         let line = |cells: [&str; N]| {
-            let cells = cells
-                .iter()
-                .zip(widths)
-                .map(|(cell, width)| pad(cell, width + 2));
+            let cells = cells.iter().zip(widths).map(|(it, width)| pad(it, width));
             cells.collect::<String>().trim_end().to_owned()
         };
-        self.stdout(&[(DIM, &line(heading))]);
+        let mut indent = widths[..N - 1].iter().sum();
+        if self.columns() < indent + LEAST_ROOM {
+            indent = HANGING;
+        }
+        self.paragraph(indent, &[(DIM, &line(heading))]);
         for row in rows {
-            self.stdout(&[(PLAIN, &line(row.each_ref().map(String::as_str)))]);
+            let cells = row.each_ref().map(String::as_str);
+            self.paragraph(indent, &[(PLAIN, &line(cells))]);
         }
     }
 
@@ -170,11 +201,13 @@ impl Terminal {
         self.buffer.push('\n');
     }
 
-    /// The room for a description beside `used` columns.
+    fn columns(&self) -> usize {
+        columns_of(&Term::stdout()).unwrap_or(WIDTH_OF_A_PIPE)
+    }
+
+    /// The room for a description beside `used` columns and the `…` that may end it.
     pub(crate) fn room(&self, used: usize) -> usize {
-        let size = dialoguer::console::Term::stdout().size_checked();
-        let columns = size.map_or(120, |(_, columns)| usize::from(columns));
-        columns.saturating_sub(used + 2).max(20)
+        self.columns().saturating_sub(used + 1).max(LEAST_ROOM)
     }
 
     /// Writes what is waiting, and fails if any data was lost. A reader may stop early, as `head`

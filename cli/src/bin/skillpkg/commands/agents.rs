@@ -7,7 +7,7 @@ use skillpkg::{Machine, Result};
 use crate::session::{Report, Session};
 use crate::terminal::Terminal;
 
-/// List the agents that skillpkg knows, with their folders
+/// List the known agents, and where their skills are installed
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg agents --json")]
@@ -21,19 +21,18 @@ impl Args {
 }
 
 impl Report for AgentTable {
-    fn print(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         let row = |agent: &Agent| {
             [
                 agent.id.clone(),
                 agent.project.as_deref().unwrap_or("-").to_owned(),
-                agent.user.as_deref().unwrap_or("-").to_owned(),
-                agent.duplicates.to_string(),
+                match self.user_roots.get(&agent.id) {
+                    Some(root) => machine.show(root),
+                    None => "-".to_owned(),
+                },
             ]
         };
         let rows: Vec<_> = self.agents.iter().map(row).collect();
-        terminal.table(
-            ["Agent", "Project root", "User root", "With two of a name"],
-            &rows,
-        );
+        terminal.table(["Agent", "In a project", "With -g"], &rows);
     }
 }

@@ -9,7 +9,7 @@ use crate::errors::ProgramError;
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, HINT, PLAIN, Terminal, severity};
 
-/// Judge the lockfiles of many projects, and change none of them
+/// Check the lockfiles of many projects against a policy
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg audit ~/src --policy acme.toml
@@ -19,7 +19,7 @@ pub(crate) struct Args {
     /// The folders to look under [default: the current one]
     #[arg(value_name = "PATH")]
     paths: Vec<String>,
-    /// Show who uses this skill, and judge only that
+    /// Show who uses this skill, and check only that
     #[arg(short, long, value_name = "NAME[@RANGE]")]
     skill: Option<SkillPattern>,
     /// What to print
@@ -102,7 +102,7 @@ impl Printed {
             terminal.stdout(&[(BOLD, &one_line(&machine.show(&project.path)))]);
             if self.skill.is_some() {
                 for skill in &project.skills {
-                    terminal.stdout(&[(PLAIN, &format!("  {}", one_line(&describe(skill))))]);
+                    terminal.sentence(&[(PLAIN, &format!("  {}", one_line(&describe(skill))))]);
                 }
             }
             print_findings(terminal, project);
@@ -120,7 +120,7 @@ fn print_findings(terminal: &mut Terminal, project: &AuditedProject) {
             unsigned.extend(&message.skill);
             continue;
         }
-        terminal.stdout(&[
+        terminal.sentence(&[
             (PLAIN, &"  "),
             severity(finding.severity),
             (PLAIN, &one_line(&message.text)),
@@ -130,12 +130,12 @@ fn print_findings(terminal: &mut Terminal, project: &AuditedProject) {
             .iter()
             .filter(|hint| given_hints.insert(*hint))
         {
-            terminal.stdout(&[(PLAIN, &"  "), HINT, (PLAIN, &one_line(hint))]);
+            terminal.sentence(&[(PLAIN, &"  "), HINT, (PLAIN, &one_line(hint))]);
         }
     }
     if !unsigned.is_empty() {
         let text = format!("unsigned: {}", some_of(unsigned));
-        terminal.stdout(&[(PLAIN, &"  "), severity(Severity::Note), (PLAIN, &text)]);
+        terminal.sentence(&[(PLAIN, &"  "), severity(Severity::Note), (PLAIN, &text)]);
     }
 }
 

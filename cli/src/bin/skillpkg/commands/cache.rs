@@ -9,7 +9,7 @@ use crate::terminal::{BOLD, CYAN, Terminal};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
 
-/// Show or prune the cache, all of which can be fetched again
+/// Show or prune the cache
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg cache
@@ -24,7 +24,6 @@ impl Args {
         let (prune, dry_run) = match self.action {
             None => (Prune::Nothing, false),
             Some(Action::Clean) => (Prune::Everything, false),
-            Some(Action::Prune { days: 0, dry_run }) => (Prune::Everything, dry_run),
             Some(Action::Prune { days, dry_run }) => (Prune::Unused(DAY * days), dry_run),
         };
         let report = cache(session.context, prune, dry_run.into(), session.diagnostics)?;
@@ -34,7 +33,7 @@ impl Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Remove what has not been used lately, except what this scope locks
+    /// Remove what has not been used lately, except what the lockfile has
     Prune {
         /// How long something may go unused
         #[arg(long, value_name = "N", default_value_t = 30)]
@@ -61,7 +60,12 @@ impl Report for CacheReport {
         let rows: Vec<_> = self.parts.iter().map(row).collect();
         terminal.table(["Part", "Entries", "Size"], &rows);
         if self.freed_bytes > 0 {
-            terminal.status(&[(BOLD, &format!("That is {} less", size(self.freed_bytes)))]);
+            let verb = if self.is_dry_run {
+                "Would free"
+            } else {
+                "Freed"
+            };
+            terminal.status(&[(BOLD, &format!("{verb} {}", size(self.freed_bytes)))]);
         }
     }
 }

@@ -7,13 +7,13 @@ use skillpkg_registry::disk::native;
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, DIM, PLAIN, Terminal, severity};
 
-/// Say what would stop a publish, and what agents would drop or misread
+/// Find what would stop a publish, or what agents would misread
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg check skills/
   skillpkg check ./pdf --agent codex --strict")]
 pub(crate) struct Args {
-    /// A skill, a folder of skills, a zip or a repository
+    /// A skill, a folder of skills, an archive or a repository
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<String>,
     /// Check only this skill of those found (repeatable)
@@ -46,7 +46,7 @@ impl Report for CheckReport {
             for finding in &skill.findings {
                 let file = format!("{}/{}", skill.path, finding.file);
                 let place = format!("{}:{}: ", native(file.as_ref()), finding.line);
-                terminal.stdout(&[
+                terminal.sentence(&[
                     (BOLD, &place),
                     severity(finding.severity),
                     (PLAIN, &finding.message),

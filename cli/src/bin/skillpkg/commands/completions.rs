@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use clap::{CommandFactory, ValueEnum};
+use clap::ValueEnum;
 use clap_complete::Shell;
 use clap_mangen::Man;
 use skillpkg::{Machine, Result};
@@ -20,7 +20,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
-        let mut command = crate::Arguments::command();
+        let mut command = crate::help::command();
         let mut text = Vec::new();
         match Shell::from_str(&self.shell, false) {
             Ok(shell) => clap_complete::generate(shell, &mut command, "skillpkg", &mut text),
@@ -35,14 +35,27 @@ impl Args {
 fn man_page(program: &clap::Command) -> std::io::Result<Vec<u8>> {
     let mut page = Vec::new();
     Man::new(program.clone()).render(&mut page)?;
-    for command in program.get_subcommands() {
-        let mut options = Vec::new();
-        Man::new(command.clone()).render_options_section(&mut options)?;
-        let heading = format!(".SH \"SKILLPKG {}\"", command.get_name().to_uppercase());
-        let section = String::from_utf8_lossy(&options).replacen(".SH OPTIONS", &heading, 1);
-        page.extend(section.bytes());
-    }
+    add_sections(&mut page, program, "SKILLPKG")?;
     Ok(page)
+}
+
+fn add_sections(page: &mut Vec<u8>, parent: &clap::Command, title: &str) -> std::io::Result<()> {
+    for command in parent
+        .get_subcommands()
+        .filter(|it| it.get_name() != "help")
+    {
+        let title = format!("{title} {}", command.get_name().to_uppercase());
+        let man = Man::new(command.clone());
+        let mut section = Vec::new();
+        man.render_description_section(&mut section)?;
+        man.render_options_section(&mut section)?;
+        let section = String::from_utf8_lossy(&section)
+            .replacen(".SH DESCRIPTION", &format!(".SH \"{title}\""), 1)
+            .replacen(".SH OPTIONS", ".PP", 1);
+        page.extend(section.bytes());
+        add_sections(page, command, &title)?;
+    }
+    Ok(())
 }
 
 #[derive(serde::Serialize)]

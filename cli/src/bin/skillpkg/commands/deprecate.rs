@@ -4,10 +4,11 @@ use skillpkg::ops::deprecate::{Deprecate, DeprecateReport, deprecate};
 use skillpkg::{Machine, Result};
 use skillpkg_index_format::{Deprecation, Name};
 
+use crate::errors::ProgramError;
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, Terminal};
 
-/// Retire a skill and name its successor; it can still be installed
+/// Retire a skill and name its successor
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg deprecate pdf --use documents --reason 'merged into documents'
@@ -33,6 +34,12 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
+        if self.undo && self.reason.is_some() {
+            let (flag, other) = ("--reason", "--undo");
+            session
+                .diagnostics
+                .warn(ProgramError::IgnoredWith { flag, other });
+        }
         let deprecation = match self.reason {
             Some(reason) if !self.undo => Some(Deprecation::new(reason, self.successor)),
             _ => None,

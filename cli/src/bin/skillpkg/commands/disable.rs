@@ -6,7 +6,7 @@ use skillpkg_index_format::Name;
 
 use crate::session::Session;
 
-/// Switch skills or bundles off, in this checkout only; pins and edits are kept
+/// Switch skills or bundles off, in this checkout only
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg disable pdf frontend")]

@@ -37,14 +37,15 @@ impl Report for Diagnosis {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         for agent in &self.agents {
             terminal.stdout(&[(BOLD, &agent.id)]);
-            for root in &agent.roots {
+            let is_verbose = terminal.is_verbose();
+            for root in agent.roots.iter().filter(|root| root.exists || is_verbose) {
                 terminal.stdout(&[
                     (PLAIN, &format!("  {}", machine.show(&root.path))),
                     (DIM, &remark_on(root)),
                 ]);
             }
             if let Some(budget) = &agent.budget {
-                terminal.stdout(&[(DIM, &format!("  {}", describe_budget(budget)))]);
+                terminal.sentence(&[(DIM, &format!("  {}", describe_budget(budget)))]);
             }
             show(terminal, &agent.findings);
         }
@@ -58,20 +59,20 @@ impl Report for Diagnosis {
                 0 => "No problem".to_owned(),
                 count => plural(count, "warning"),
             };
-            terminal.status(&[(PLAIN, &format!("{found} found, with {agents} in use"))]);
+            terminal.status(&[(PLAIN, &format!("{found} found for {agents}"))]);
         }
     }
 }
 
 fn show(terminal: &mut Terminal, findings: &[Finding]) {
     for finding in findings {
-        terminal.stdout(&[
+        terminal.sentence(&[
             (PLAIN, &"  "),
             severity(finding.severity),
             (PLAIN, &finding.message),
         ]);
         if !finding.hint.is_empty() {
-            terminal.stdout(&[(CYAN, &"    hint: "), (PLAIN, &finding.hint)]);
+            terminal.sentence(&[(CYAN, &"    hint: "), (PLAIN, &finding.hint)]);
         }
     }
 }

@@ -8,7 +8,7 @@ use skillpkg_registry::platform::hand_over;
 use crate::errors::ProgramError;
 use crate::session::Session;
 
-/// Run a command, such as an agent, so that plain `python` finds each skill's packages
+/// Start an agent so that its `python` finds each skill's packages
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg exec -- claude
@@ -22,6 +22,7 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(mut self, session: &mut Session) -> Result<ExitCode> {
         let program = self.words.remove(0);
+        session.print_diagnostics();
         let cause = hand_over(command(session.context.machine, &program, &self.words)?);
         Err(ProgramError::NoSuchCommand { program, cause }.into())
     }

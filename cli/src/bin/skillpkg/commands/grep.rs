@@ -6,7 +6,7 @@ use skillpkg::{Machine, Result};
 use crate::session::{Report, Session};
 use crate::terminal::{CYAN, PLAIN, Terminal};
 
-/// Search the files of the installed skills; exits 1 if nothing matches
+/// Search the installed skills' files; exits 1 if nothing matches
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg grep -i 'api[_ ]key'
@@ -19,7 +19,7 @@ pub(crate) struct Args {
     /// Match upper and lower case alike
     #[arg(short, long)]
     ignore_case: bool,
-    /// Use this agent's roots, order and rule
+    /// Look at the skills that this agent would load
     #[arg(short, long)]
     agent: Option<String>,
 }

@@ -7,7 +7,7 @@ use skillpkg::{Machine, Result};
 use crate::session::{Report, Session};
 use crate::terminal::{PLAIN, Terminal};
 
-/// Restore the lockfile by itself, when a session starts or git changes the checkout
+/// Install the locked skills automatically, for an agent or git
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg hook install -a claude-code
@@ -26,7 +26,7 @@ enum Action {
     /// Take the hooks out again: those named, or else all
     #[command(visible_alias = "rm")]
     Remove(Which),
-    /// Do what a hook does: restore the lockfile, and never fail
+    /// Do what a hook does: install the locked skills, and never fail
     Run {
         /// Answer as this agent expects of a hook
         #[arg(short, long)]
@@ -59,6 +59,17 @@ impl From<Which> for Hooks {
 impl Args {
     pub(crate) fn is_run(&self) -> bool {
         matches!(self.action, Action::Run { .. })
+    }
+
+    pub(crate) fn is_install(&self) -> bool {
+        matches!(self.action, Action::Install(_))
+    }
+
+    pub(crate) fn agent_to_answer(&self) -> Option<&str> {
+        match &self.action {
+            Action::Run { agent, .. } => agent.as_deref(),
+            Action::Install(_) | Action::Remove(_) => None,
+        }
     }
 
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {

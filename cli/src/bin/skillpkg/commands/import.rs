@@ -7,13 +7,13 @@ use crate::changes::{print_backups, print_changes};
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, PLAIN, Terminal, YELLOW};
 
-/// Take over the skills that the `skills` installer, apm or `gh skill` put here
+/// Take over the skills that `npx skills`, apm or `gh` installed
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg import --dry-run
   skillpkg import -g")]
 pub(crate) struct Args {
-    /// Import only this lockfile [default: skills-lock.json, apm.lock.yaml, and the roots]
+    /// Import only this lockfile [default: all that are found]
     file: Option<String>,
     /// Show what would happen, and change nothing
     #[arg(long)]
@@ -51,8 +51,9 @@ impl Report for Imported {
                 "{} differs from its source, and was left alone: ",
                 machine.show(path)
             );
-            let hint = "`skillpkg install --force` replaces it, after a backup";
-            terminal.stdout(&[(YELLOW, &text), (PLAIN, &hint)]);
+            let force = machine.command("install --force");
+            let hint = format!("{force} replaces it, after a backup");
+            terminal.sentence(&[(YELLOW, &text), (PLAIN, &hint)]);
         }
         for skill in &self.untraced {
             let text = format!("`{}` has no known source; to share it: ", skill.name);

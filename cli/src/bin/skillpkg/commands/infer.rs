@@ -5,6 +5,7 @@ use skillpkg::ops::setup::Inferred;
 use skillpkg::ops::{Group, Offer, OfferKind};
 
 use crate::errors::ProgramError;
+use crate::session::unless_interrupted;
 use crate::terminal::{BOLD, DIM, GREEN, PLAIN, Terminal, YELLOW, clean};
 use crate::width::{pad, widest};
 
@@ -21,13 +22,14 @@ pub(super) fn take(offers: &mut [Offer], last: Group) {
 /// Asks, with the groups up to `last` marked at the start. A package that is not known is typed.
 pub(super) fn ask(skill: &str, offers: &mut [Offer], last: Group) -> Result<()> {
     take(offers, last);
-    let answered = mark(skill, offers).and_then(|()| offers.iter_mut().try_for_each(type_package));
+    let answered =
+        select(skill, offers).and_then(|()| offers.iter_mut().try_for_each(type_package));
     // A prompt hides the cursor, and does not show it again when it is interrupted.
     dialoguer::console::Term::stderr().show_cursor()?;
-    Ok(answered.ok_or(ProgramError::NotSetUp)?)
+    answered
 }
 
-fn mark(skill: &str, offers: &mut [Offer]) -> Option<()> {
+fn select(skill: &str, offers: &mut [Offer]) -> Result<()> {
     for known in offers.chunk_by_mut(|a, b| heading(a) == heading(b)) {
         let heading = heading(&known[0]);
         let mut known: Vec<&mut Offer> = known.iter_mut().filter(|it| it.add.is_some()).collect();
@@ -36,41 +38,41 @@ fn mark(skill: &str, offers: &mut [Offer]) -> Option<()> {
         }
         let item = |it: &&mut Offer| (clean(&format!("{}: {}", label(it), it.reason)), it.accepted);
         let items: Vec<(String, bool)> = known.iter().map(item).collect();
-        let chosen = dialoguer::MultiSelect::new()
-            .with_prompt(clean(&format!(
-                "{skill}: {heading} (space marks, enter goes on)"
-            )))
+        let question = format!("{skill}: {heading} (space selects, enter confirms)");
+        let answer = dialoguer::MultiSelect::new()
+            .with_prompt(clean(&question))
             .items_checked(items)
             .max_length(15)
             .report(false)
-            .interact_opt()
-            .ok()??;
+            .interact_opt();
+        let chosen = unless_interrupted(answer)?.flatten();
+        let chosen = chosen.ok_or(ProgramError::NotSetUp)?;
         for (index, offer) in known.iter_mut().enumerate() {
             offer.accepted = chosen.contains(&index);
         }
     }
-    Some(())
+    Ok(())
 }
 
-fn type_package(offer: &mut Offer) -> Option<()> {
+fn type_package(offer: &mut Offer) -> Result<()> {
     if offer.add.is_some() {
-        return Some(());
+        return Ok(());
     }
     let question = format!("{}. Which package has it? (enter skips)", offer.reason);
-    let typed: String = dialoguer::Input::new()
+    let answer = dialoguer::Input::new()
         .with_prompt(clean(&question))
         .allow_empty(true)
         .validate_with(|text: &String| match offer.kind.parse(text) {
             Err(error) if !text.trim().is_empty() => Err(error.to_string()),
             _ => Ok(()),
         })
-        .interact_text()
-        .ok()?;
+        .interact_text();
+    let typed: String = unless_interrupted(answer)?.ok_or(ProgramError::NotSetUp)?;
     if !typed.trim().is_empty() {
         offer.add = Some(typed.trim().to_owned());
         offer.accepted = true;
     }
-    Some(())
+    Ok(())
 }
 
 fn heading(offer: &Offer) -> &'static str {
@@ -100,11 +102,20 @@ pub(super) fn show(terminal: &mut Terminal, skill: &Inferred, is_dry_run: bool) 
         for offer in offers {
             let is_added = offer.accepted && (skill.recorded || is_dry_run);
             let style = if offer.add.is_some() { PLAIN } else { YELLOW };
-            terminal.stdout(&[
-                (GREEN, &if is_added { " + " } else { "   " }),
-                (style, &pad(&label(offer), width)),
-                (DIM, &format!("  {}", offer.reason)),
-            ]);
+            // The spaces before a name count as the line's own indent.
+            let (mark, indent) = if is_added {
+                (" + ", width + 4)
+            } else {
+                ("   ", width + 2)
+            };
+            terminal.paragraph(
+                indent,
+                &[
+                    (GREEN, &mark),
+                    (style, &pad(&label(offer), width)),
+                    (DIM, &format!("  {}", offer.reason)),
+                ],
+            );
         }
     }
 }

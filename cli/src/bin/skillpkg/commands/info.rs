@@ -9,7 +9,9 @@ use crate::errors::ProgramError;
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, DIM, PLAIN, Terminal};
 
-/// Show a skill's releases, requirements and signers, or what a source has
+const LABEL_WIDTH: usize = 14;
+
+/// Show a skill's releases and requirements, or what a source has
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg info weekly-report
@@ -87,7 +89,7 @@ fn print_release(terminal: &mut Terminal, info: &ReleaseInfo) {
     if let Some(notes) = &release.notes {
         terminal.stdout(&[(DIM, &"notes")]);
         for line in notes.lines() {
-            terminal.stdout(&[(PLAIN, &format!("  {line}"))]);
+            terminal.paragraph(0, &[(PLAIN, &format!("  {line}"))]);
         }
     }
 }
@@ -138,13 +140,16 @@ fn needs(dependencies: &Dependencies, requires: &Requires, recipes: &[String]) -
 
 fn print(terminal: &mut Terminal, title: &str, description: &str, fields: Vec<Field>) {
     terminal.stdout(&[(BOLD, &title)]);
-    terminal.stdout(&[(PLAIN, &format!("{description}\n"))]);
+    terminal.paragraph(0, &[(PLAIN, &format!("{description}\n"))]);
     for (label, value) in fields {
         if !value.is_empty() {
-            terminal.stdout(&[
-                (DIM, &format!("{label:14}")),
-                (PLAIN, &value.replace('\n', " ")),
-            ]);
+            terminal.paragraph(
+                LABEL_WIDTH,
+                &[
+                    (DIM, &format!("{label:LABEL_WIDTH$}")),
+                    (PLAIN, &value.replace('\n', " ")),
+                ],
+            );
         }
     }
 }

@@ -8,13 +8,14 @@ use skillpkg::{Age, Machine, Result};
 use skillpkg_index_format::Name;
 
 use super::setup::ThenSetup;
+use super::typed;
 use crate::errors::ProgramError;
 use crate::picker::pick;
 use crate::session::{Questions, Report, Session};
 use crate::terminal::{BOLD, DIM, PLAIN, Terminal};
 use crate::width::{brief, pad, widest};
 
-/// Add skills, or with none make the roots match the lockfile
+/// Add skills, or with no name install what the lockfile has
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg install weekly-report pdf@^2 -a claude-code
@@ -58,12 +59,10 @@ pub(crate) struct Args {
     /// Fail if the lockfile is missing or would change, or a folder is modified
     #[arg(long, visible_alias = "frozen")]
     locked: bool,
-    /// Settle merge conflicts in the lockfile, keeping the pins of both sides
+    /// Resolve merge conflicts in the lockfile, keeping the pins of both sides
     #[arg(long, conflicts_with = "locked")]
     merge_lockfile: bool,
-    #[command(flatten)]
-    setup: ThenSetup,
-    /// Go by this `minimum-age` for this run; 0 takes a release at once
+    /// Use this `minimum-age`; 0 takes a new release at once
     #[arg(long, value_name = "AGE")]
     minimum_age: Option<Age>,
     /// Replace folders that you changed or made, after saving a backup
@@ -72,12 +71,20 @@ pub(crate) struct Args {
     /// Show what would happen, and change nothing
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    setup: ThenSetup,
 }
 
 impl Args {
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let specs = Spec::parse_all(&self.specs)?;
         if self.list {
+            for flag in self.flags_for_installing() {
+                session.diagnostics.warn(ProgramError::IgnoredWith {
+                    flag,
+                    other: "--list",
+                });
+            }
             let report = available(session.context, &specs, &self.agents, session.diagnostics)?;
             return session.finish(&report);
         }
@@ -113,14 +120,22 @@ impl Args {
             confirm: session.confirm(),
         };
         let sync = install(session.context, &request, session.diagnostics)?;
-        let locking = if self.dry_run {
-            None
-        } else if self.locked {
-            Some(Locking::Frozen)
+        let locking = if self.locked {
+            Locking::Frozen
         } else {
-            Some(Locking::Refresh)
+            Locking::Refresh
         };
-        self.setup.finish(session, sync, locking)
+        self.setup.finish(session, sync, locking, request.dry_run)
+    }
+
+    fn flags_for_installing(&self) -> impl Iterator<Item = &'static str> {
+        typed([
+            ("--skill", !self.skills.is_empty()),
+            ("--registry", self.registry.is_some()),
+            ("--locked", self.locked),
+            ("--force", self.force),
+            ("--setup", self.setup.setup),
+        ])
     }
 }
 

@@ -5,7 +5,7 @@ use skillpkg::ops::switch::link;
 
 use crate::session::Session;
 
-/// Put a working folder in place of the installed skill, live, in this checkout only
+/// Use a folder that you work on in place of the installed skill
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg link ../skills/pdf")]

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 use anstyle::Style;
@@ -11,15 +12,15 @@ use crate::terminal::{BOLD, CYAN, DIM, PLAIN, Terminal, YELLOW};
 use crate::width::{brief, pad, widest};
 
 /// A longer name does not widen the column for the others.
-const MAX_NAME_WIDTH: usize = 40;
+const MAX_NAME_WIDTH: usize = 32;
 
-/// List the installed skills, and the copies that they shadow
+/// List the installed skills
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg list
   skillpkg list --agent claude-code --json")]
 pub(crate) struct Args {
-    /// Use this agent's roots, order and rule
+    /// Look at the skills that this agent would load
     #[arg(short, long)]
     agent: Option<String>,
 }
@@ -34,16 +35,25 @@ impl Args {
 impl Report for Listing {
     fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         let columns = Columns::of(self, terminal);
+        let detail = if terminal.is_verbose() {
+            Detail::All
+        } else {
+            Detail::Unusual
+        };
         for root in &self.roots {
-            terminal.stdout(&[(CYAN, &machine.show(&root.path)), (DIM, &remark_on(root))]);
-            for note in &root.notes {
-                terminal.stdout(&[(YELLOW, &format!("  note: {note}"))]);
-            }
             let is_here = |it: &&ListedSkill| it.root == root.path && it.plugin == root.plugin;
-            for skill in self.skills.iter().filter(is_here) {
+            let skills = Vec::from_iter(self.skills.iter().filter(is_here));
+            let is_of_interest = !skills.is_empty() || !root.notes.is_empty();
+            if is_of_interest || self.has_given_roots || detail == Detail::All {
+                terminal.stdout(&[(CYAN, &machine.show(&root.path)), (DIM, &remark_on(root))]);
+            }
+            for note in &root.notes {
+                terminal.sentence(&[(YELLOW, &format!("  note: {note}"))]);
+            }
+            for skill in skills {
                 columns.print(terminal, &Row::of(skill));
-                for (style, detail) in details(skill, machine) {
-                    terminal.stdout(&[(style, &format!("    {detail}"))]);
+                for (style, line) in details(skill, detail, machine) {
+                    terminal.sentence(&[(style, &format!("    {line}"))]);
                 }
             }
         }
@@ -54,6 +64,13 @@ impl Report for Listing {
             for row in rows {
                 columns.print(terminal, &row);
             }
+        }
+        let copies = self.skills.iter().flat_map(|skill| &skill.shadows);
+        let roots = copies.filter(|copy| is_for_another_agent(copy));
+        let roots = BTreeSet::from_iter(roots.map(|copy| machine.show(&copy.root)));
+        if !roots.is_empty() && detail == Detail::Unusual {
+            let line = format!("Identical copies are in {}", some_of(roots));
+            terminal.status(&[(DIM, &line)]);
         }
         terminal.status(&[(PLAIN, &summary(self))]);
         if let Some(budget) = &self.budget {
@@ -72,6 +89,11 @@ struct Row {
 
 impl Row {
     fn of(skill: &ListedSkill) -> Self {
+        let mut text = skill.description.clone();
+        let changes = changes(skill);
+        if !changes.is_empty() {
+            text = format!("({}) {text}", changes.join(", "));
+        }
         Self {
             name: skill.name.clone(),
             version: version_of(skill),
@@ -80,7 +102,7 @@ impl Row {
                 Some(cost) => format!("{cost} chars"),
                 None => String::new(),
             },
-            text: skill.description.clone(),
+            text,
         }
     }
 }
@@ -117,7 +139,8 @@ impl Columns {
         let name = widest(rows.iter().map(|row| &row.name)).min(MAX_NAME_WIDTH);
         let version = widest(rows.iter().map(|row| &row.version));
         let cost = widest(rows.iter().map(|row| &row.cost));
-        let text = terminal.room(name + version + cost + 6);
+        let gaps = if cost == 0 { 6 } else { 8 };
+        let text = terminal.room(name + version + cost + gaps);
         let longest = widest(rows.iter().map(|row| brief(&row.text, text)));
         Self {
             name,
@@ -131,9 +154,11 @@ impl Columns {
     fn print(&self, terminal: &mut Terminal, row: &Row) {
         let name = format!("  {}  ", pad(&brief(&row.name, 200), self.name));
         let version = pad(&row.version, self.version + 2);
-        let mut text = brief(&row.text, self.text);
+        let overhang = widest([&row.name]).saturating_sub(self.name);
+        let mut text = brief(&row.text, self.text.saturating_sub(overhang));
         if !row.cost.is_empty() {
-            text = format!("{}  {:>2$}", pad(&text, self.longest), row.cost, self.cost);
+            let text_width = self.longest.saturating_sub(overhang);
+            text = format!("{}  {:>2$}", pad(&text, text_width), row.cost, self.cost);
         }
         terminal.stdout(&[(BOLD, &name), (PLAIN, &version), (DIM, &text)]);
     }
@@ -193,24 +218,46 @@ fn summary(listing: &Listing) -> String {
     format!("{skills}; descriptions cost about {tokens} of prompt")
 }
 
-/// What there is to say of a skill beyond its name and description.
-pub(super) fn details(skill: &ListedSkill, machine: &Machine) -> Vec<(Style, String)> {
-    let mut lines = Vec::new();
+/// How the manifest has changed a skill from what its author published.
+pub(super) fn changes(skill: &ListedSkill) -> Vec<String> {
+    let mut changes = Vec::new();
     if let Some(name) = &skill.alias_of {
-        lines.push((DIM, format!("alias of {}", brief(name, 200))));
+        changes.push(format!("alias of {}", brief(name, 200)));
     }
     if skill.patched {
-        lines.push((DIM, "patched".to_owned()));
+        changes.push("patched".to_owned());
     }
+    changes
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    /// A skill that is as it should be has none.
+    Unusual,
+    All,
+}
+
+/// What there is to say of a skill under its own line.
+pub(super) fn details(
+    skill: &ListedSkill,
+    detail: Detail,
+    machine: &Machine,
+) -> Vec<(Style, String)> {
+    let mut lines = Vec::new();
     if let Some(folder) = &skill.linked_to {
         lines.push((YELLOW, format!("linked to {}", machine.show(folder))));
     }
     for copy in &skill.shadows {
-        lines.push(other_copy(copy, machine));
+        if detail == Detail::All || !is_for_another_agent(copy) {
+            lines.push(other_copy(copy, machine));
+        }
     }
     if let Some(state) = &skill.environment {
-        let style = if state.is_ready() { DIM } else { YELLOW };
-        lines.push((style, format!("environment: {state}")));
+        if !state.is_ready() {
+            lines.push((YELLOW, format!("environment: {state}")));
+        } else if detail == Detail::All {
+            lines.push((DIM, format!("environment: {state}")));
+        }
     }
     if !skill.missing_config.is_empty() {
         let missing = skill.missing_config.iter().map(ToString::to_string);
@@ -225,7 +272,7 @@ pub(super) fn details(skill: &ListedSkill, machine: &Machine) -> Vec<(Style, Str
             format!("undeclared imports: {needed}; run {command}"),
         ));
     }
-    if !optional.is_empty() {
+    if !optional.is_empty() && detail == Detail::All {
         let optional = some_of(optional);
         lines.push((DIM, format!("undeclared optional imports: {optional}")));
     }
@@ -233,6 +280,11 @@ pub(super) fn details(skill: &ListedSkill, machine: &Machine) -> Vec<(Style, Str
         lines.push((DIM, format!("note: {}", brief(note, 300))));
     }
     lines
+}
+
+/// Whether it is just what skillpkg installed in another root, and is not loaded as well.
+fn is_for_another_agent(copy: &Shadowed) -> bool {
+    copy.identical && copy.is_of_same_scope && copy.loaded == Some(false)
 }
 
 fn other_copy(copy: &Shadowed, machine: &Machine) -> (Style, String) {

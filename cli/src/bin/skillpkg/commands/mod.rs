@@ -104,11 +104,40 @@ impl Command {
         matches!(self, Self::Hook(args) if args.is_run())
     }
 
+    /// The agent that has started it as a hook.
+    pub(crate) fn agent_of_hook(&self) -> Option<&str> {
+        match self {
+            Self::Hook(args) => args.agent_to_answer(),
+            _ => None,
+        }
+    }
+
+    /// If not, it needs none of the user's settings, and works even if those cannot be read.
+    pub(crate) fn may_use_network(&self) -> bool {
+        use Command::*;
+        match self {
+            Hook(args) => args.is_run(),
+            New(_) | Exec(_) | Shim(_) | Cache(_) | Completions(_) => false,
+            _ => true,
+        }
+    }
+
+    /// Whether it matters to its user that it is run in a project.
+    pub(crate) fn is_about_a_scope(&self) -> bool {
+        use Command::*;
+        match self {
+            Registry(args) => !args.is_init(),
+            Exec(_) | Shim(_) | Audit(_) | Agents(_) | New(_) | Pack(_) | Cache(_)
+            | Completions(_) => false,
+            _ => true,
+        }
+    }
+
     /// Whether it only arranges for other runs of skillpkg, which get none of its flags.
     pub(crate) fn starts_later_runs(&self) -> bool {
         match self {
             Self::Exec(_) => true,
-            Self::Hook(args) => !args.is_run(),
+            Self::Hook(args) => args.is_install(),
             _ => false,
         }
     }
@@ -153,6 +182,7 @@ impl Command {
                 | Registry(_)
                 | Import(_)
                 | New(_)
+                | Cache(_)
         )
     }
 
@@ -201,4 +231,10 @@ impl Command {
             Self::Completions(args) => args.run(session),
         }
     }
+}
+
+/// Of some flags, each with whether it was typed, those that were.
+fn typed<const N: usize>(flags: [(&'static str, bool); N]) -> impl Iterator<Item = &'static str> {
+    let typed = flags.into_iter().filter(|(_, is_typed)| *is_typed);
+    typed.map(|(flag, _)| flag)
 }

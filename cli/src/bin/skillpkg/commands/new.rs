@@ -47,9 +47,8 @@ impl Report for Created {
             (BOLD, &format!("Made {folder}")),
             (PLAIN, &format!(" with {}", self.files.join(", "))),
         ]);
-        terminal.status(&[(
-            PLAIN,
-            &format!("Write its description, then try it with `skillpkg install ./{folder}`"),
-        )]);
+        let install = machine.command(&format!("install ./{folder}"));
+        let next = format!("Write its description, then try it with {install}");
+        terminal.status(&[(PLAIN, &next)]);
     }
 }

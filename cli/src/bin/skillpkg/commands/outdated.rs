@@ -9,7 +9,7 @@ use crate::session::{Report, Session};
 use crate::terminal::{PLAIN, Terminal};
 use crate::width::brief;
 
-/// Show the skills that have newer versions, or were yanked, revoked or deprecated
+/// Show the skills that have newer versions or were withdrawn
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg outdated
@@ -35,8 +35,11 @@ impl Args {
 
 impl Report for Outdated {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
-        if self.skills.is_empty() && self.is_complete {
-            return terminal.status(&[(PLAIN, &"All skills are up to date")]);
+        if self.skills.is_empty() {
+            if self.is_complete {
+                terminal.status(&[(PLAIN, &"All skills are up to date")]);
+            }
+            return;
         }
         let rows: Vec<_> = self.skills.iter().map(row).collect();
         terminal.table(["Skill", "Locked", "Allowed", "Newest", "Source"], &rows);
@@ -55,11 +58,11 @@ fn row(skill: &OutdatedSkill) -> [String; 5] {
     }
     match (skill.status, &skill.reason) {
         (Status::Active, _) => {}
-        (status, None) => source += &format!("  ({status})"),
-        (status, Some(reason)) => source += &format!("  ({status}: {})", brief(reason, 80)),
+        (status, None) => source += &format!(" ({status})"),
+        (status, Some(reason)) => source += &format!(" ({status}: {})", brief(reason, 80)),
     }
     if let Some(deprecation) = &skill.deprecated {
-        source += &format!("  ({})", brief(&deprecation.to_string(), 160));
+        source += &format!(" ({})", brief(&deprecation.to_string(), 160));
     }
     [
         skill.name.to_string(),

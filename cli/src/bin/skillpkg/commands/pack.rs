@@ -14,7 +14,7 @@ use crate::terminal::{PLAIN, Terminal};
   skillpkg pack ./pdf --version 1.0.0
   skillpkg pack ./hello_world --wrap --out dist")]
 pub(crate) struct Args {
-    /// A skill, a folder of skills, a zip or a repository
+    /// A skill, a folder of skills, an archive or a repository
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<String>,
     #[command(flatten)]

@@ -7,7 +7,7 @@ use crate::review;
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, GREEN, PLAIN, Terminal};
 
-/// Release skills to a registry, all in one push
+/// Release skills to a registry
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg publish ./pdf --version 1.0.0
@@ -15,7 +15,7 @@ use crate::terminal::{BOLD, GREEN, PLAIN, Terminal};
   skillpkg publish obra/superpowers --bump patch --keep-going
   skillpkg publish --from-lock --bump patch --dry-run --diff")]
 pub(crate) struct Args {
-    /// A skill, a folder of skills, a zip or a repository
+    /// A skill, a folder of skills, an archive or a repository
     #[arg(value_name = "PATH", required_unless_present = "from_lock")]
     paths: Vec<String>,
     /// Publish what this project pins, with its patches, aliases and packages
@@ -100,7 +100,7 @@ impl Report for PublishReport {
             }
         }
         terminal.summary(&summary);
-        if terminal.would_flood(with(Outcome::Published).count()) {
+        if terminal.is_too_long(with(Outcome::Published).count()) {
             let names = some_of(with(Outcome::Published).map(|release| &release.name));
             return terminal.status(&[(GREEN, &" + "), (PLAIN, &names)]);
         }

@@ -21,7 +21,7 @@ pub(crate) struct Args {
     name: String,
     /// A path inside the skill [default: its SKILL.md]
     file: Option<std::path::PathBuf>,
-    /// Use this agent's roots, order and rule
+    /// Look at the skills that this agent would load
     #[arg(short, long)]
     agent: Option<String>,
     /// Read this skill of a repository, folder or archive

@@ -22,6 +22,10 @@ pub(crate) struct Args {
 }
 
 impl Args {
+    pub(crate) fn is_init(&self) -> bool {
+        matches!(self.action, Action::Init { .. })
+    }
+
     pub(crate) fn run(self, session: &mut Session) -> Result<ExitCode> {
         let context = session.context;
         match self.action {
@@ -116,7 +120,7 @@ impl Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Make a registry: a new bare repository, or two more branches in an existing one
+    /// Make a registry, in a new repository or an existing one
     Init {
         /// A path or git URL
         url: String,
@@ -153,13 +157,13 @@ enum Action {
         #[arg(long)]
         accept: bool,
     },
-    /// Check every line, archive, dependency and signature of a registry, and its history
+    /// Check a registry's index, archives, signatures and history
     Check {
         /// The registry to check [default: the first configured]
         #[arg(value_name = "NAME|URL")]
         registry: Option<String>,
     },
-    /// Write a registry as a static site with a catalogue, or as a plugin marketplace
+    /// Write a registry as a web site, or as a plugin marketplace
     Export {
         #[arg(value_name = "NAME|URL")]
         registry: String,
@@ -172,18 +176,18 @@ enum Action {
         #[arg(long)]
         title: Option<String>,
     },
-    /// Keep a plugin marketplace on the branch skillpkg/marketplace, or write it again
+    /// Keep a plugin marketplace on a branch of the registry
     Marketplace {
         #[arg(value_name = "NAME|URL")]
         registry: String,
         /// The marketplace's name [default: the one that it has, or the registry's]
         #[arg(long)]
         title: Option<String>,
-        /// Empty the branch, and keep it no longer
+        /// Empty the branch, and stop updating it
         #[arg(long, conflicts_with = "title")]
         off: bool,
     },
-    /// Copy a registry's archives to an S3-compatible store, and use that from now on
+    /// Move a registry's archives to an S3-compatible store
     MoveArchives {
         #[arg(value_name = "NAME|URL")]
         registry: String,
@@ -303,8 +307,8 @@ impl Report for Marketplace {
             (Some(name), false) => {
                 format!("The marketplace `{name}` is up to date, with {plugins}")
             }
-            (None, true) => format!("{MARKETPLACE_BRANCH} is now empty, and is no longer kept"),
-            (None, false) => "The registry keeps no marketplace".to_owned(),
+            (None, true) => format!("{MARKETPLACE_BRANCH} is now empty, and is no longer updated"),
+            (None, false) => "The registry has no marketplace".to_owned(),
         };
         terminal.status(&[(BOLD, &line)]);
     }

@@ -6,7 +6,7 @@ use skillpkg_index_format::Name;
 
 use crate::session::Session;
 
-/// Remove skills, and the dependencies that nothing needs any more
+/// Remove skills, and the dependencies that nothing else needs
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg remove pdf")]

@@ -3,11 +3,12 @@ use std::process::ExitCode;
 use skillpkg::ops::search::{Found, Hit, search};
 use skillpkg::{Machine, Result};
 
+use crate::errors::ProgramError;
 use crate::session::{Report, Session};
 use crate::terminal::{PLAIN, Terminal};
 use crate::width::{brief, widest};
 
-/// Find skills in the registries by name, tags and description
+/// Find skills in the registries
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg search git report
@@ -35,6 +36,10 @@ impl Args {
             self.limit,
             session.diagnostics,
         )?;
+        if found.has_more {
+            let shown = found.skills.len();
+            session.diagnostics.note(ProgramError::MoreHits { shown });
+        }
         session.finish(&found)
     }
 }
@@ -42,10 +47,19 @@ impl Args {
 impl Report for Found {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
         if self.skills.is_empty() {
-            return terminal.status(&[(PLAIN, &"No skill matches")]);
+            if !self.has_more {
+                terminal.status(&[(PLAIN, &"No skill matches")]);
+            }
+            return;
         }
-        let names = widest(self.skills.iter().map(|hit| hit.row.name.as_str()));
-        let room = terminal.room(names + 22);
+        let width = |heading: &str, cell: fn(&Hit) -> String| {
+            widest(self.skills.iter().map(cell)).max(heading.len()) + 2
+        };
+        let room = terminal.room(
+            width("Skill", |hit| hit.row.name.to_string())
+                + width("Version", |hit| hit.row.version.to_string())
+                + width("Registry", |hit| hit.registry.clone()),
+        );
         let row = |hit: &Hit| {
             let description = match &hit.row.deprecated {
                 Some(deprecation) => format!("({deprecation})"),

@@ -3,9 +3,9 @@ use std::process::ExitCode;
 use serde::Serialize;
 use skillpkg::ops::setup::{AsOf, Environment, Locking, SetupReport, SetupRequest, Skills, setup};
 use skillpkg::ops::{Group, Offer, Permissions, Rebuild, SetupHint};
-use skillpkg::{Machine, Result, plural, some_of};
+use skillpkg::{DryRun, Machine, Result, plural, some_of};
 
-use super::infer;
+use super::{infer, typed};
 use crate::errors::ProgramError;
 use crate::session::{Questions, Report, Session};
 use crate::terminal::{BOLD, GREEN, PLAIN, Terminal};
@@ -38,7 +38,7 @@ pub(crate) struct Args {
     check: bool,
     #[command(flatten)]
     options: Options,
-    /// Build again what is ready; with `--lock`, choose all versions anew
+    /// Build again what is ready; with `--lock`, choose all versions again
     #[arg(long)]
     force: bool,
     /// Show what would happen, and change nothing
@@ -127,14 +127,12 @@ impl Options {
     }
 
     fn typed_flags(&self) -> impl Iterator<Item = &'static str> {
-        let flags = [
+        typed([
             ("--allow-scripts", self.allow_scripts),
             ("--allow-build", !self.allow_build.is_empty()),
             ("--allow-indexes", self.allow_indexes),
             ("--mirror", self.mirror.is_some()),
-        ];
-        let typed = flags.into_iter().filter(|(_, is_typed)| *is_typed);
-        typed.map(|(flag, _)| flag)
+        ])
     }
 }
 
@@ -143,8 +141,8 @@ impl Options {
 pub(super) struct ThenSetup {
     /// Also set up the skills' environments
     #[arg(long)]
-    setup: bool,
-    #[command(flatten)]
+    pub(super) setup: bool,
+    #[command(flatten, next_help_heading = "With --setup")]
     options: Options,
 }
 
@@ -157,12 +155,13 @@ impl ThenSetup {
         }
     }
 
-    /// Sets up if that was asked for, and ends the command. `locking` is `None` in a dry run.
+    /// Sets up if that was asked for, and ends the command.
     pub(super) fn finish(
         &self,
         session: &mut Session,
         installed: impl Report,
-        locking: Option<Locking>,
+        locking: Locking,
+        dry_run: DryRun,
     ) -> Result<ExitCode> {
         let mut report = WithSetup {
             installed,
@@ -172,7 +171,9 @@ impl ThenSetup {
             for flag in self.options.typed_flags() {
                 session.diagnostics.warn(ProgramError::NeedsSetup(flag));
             }
-        } else if let Some(locking) = locking {
+        } else if dry_run == DryRun::Yes {
+            session.diagnostics.note(ProgramError::NoSetupInDryRun);
+        } else {
             let request = SetupRequest {
                 skills: Skills::Locked,
                 locking,
@@ -230,10 +231,8 @@ impl Report for SetupReport {
         }
         if !self.locked.is_empty() {
             let names = some_of(&self.locked);
-            terminal.status(&[(
-                PLAIN,
-                &format!("{locked} the packages of {names} in skillpkg-locks/"),
-            )]);
+            let line = format!("{locked} the packages of {names} in skillpkg-locks/");
+            terminal.status(&[(PLAIN, &line)]);
         }
         if let Some(count) = self.checked_imports {
             terminal.status(&[(PLAIN, &format!("Checked {}", plural(count, "import")))]);

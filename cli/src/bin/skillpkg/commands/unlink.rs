@@ -6,7 +6,7 @@ use skillpkg_index_format::Name;
 
 use crate::session::Session;
 
-/// Go back from a working folder to the installed skill
+/// Go back from a linked folder to the installed skill
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg unlink pdf")]

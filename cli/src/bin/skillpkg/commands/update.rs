@@ -24,15 +24,13 @@ pub(crate) struct Args {
     /// Go past the manifest's ranges, and raise them
     #[arg(long)]
     latest: bool,
-    /// Finish an update after you have settled its conflicts
+    /// Finish an update after you have resolved its conflicts
     #[arg(long = "continue", conflicts_with_all = ["latest", "force", "minimum_age"])]
     continues: bool,
     /// Show what the new releases change
     #[arg(long)]
     diff: bool,
-    #[command(flatten)]
-    setup: ThenSetup,
-    /// Go by this `minimum-age` for this run; 0 takes a release at once
+    /// Use this `minimum-age`; 0 takes a new release at once
     #[arg(long, value_name = "AGE")]
     minimum_age: Option<Age>,
     /// Replace folders that you changed or made, after saving a backup
@@ -41,6 +39,8 @@ pub(crate) struct Args {
     /// Show what would happen, and change nothing
     #[arg(long)]
     dry_run: bool,
+    #[command(flatten)]
+    setup: ThenSetup,
 }
 
 impl Args {
@@ -56,8 +56,8 @@ impl Args {
             setup_hint: self.setup.hint(),
         };
         let report = update(session.context, &request, session.diagnostics)?;
-        let locking = (!self.dry_run).then_some(Locking::Refresh);
-        self.setup.finish(session, report, locking)
+        self.setup
+            .finish(session, report, Locking::Refresh, request.dry_run)
     }
 }
 

@@ -3,17 +3,18 @@ use std::process::ExitCode;
 use skillpkg::ops::list::{ListedSkill, which};
 use skillpkg::{Machine, Result};
 
+use super::list::{Detail, changes, details};
 use crate::session::{Report, Session};
 use crate::terminal::{DIM, PLAIN, Terminal};
 
-/// Print the folder of the copy of a skill that wins
+/// Print the folder that a skill is loaded from
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg which pdf
   skillpkg which pdf --agent gemini-cli")]
 pub(crate) struct Args {
     name: String,
-    /// Use this agent's roots, order and rule
+    /// Look at the skills that this agent would load
     #[arg(short, long)]
     agent: Option<String>,
 }
@@ -32,7 +33,10 @@ impl Report for ListedSkill {
         if let Some(id) = &self.plugin {
             terminal.status(&[(DIM, &format!("from the plugin {id}"))]);
         }
-        for (style, line) in super::list::details(self, machine) {
+        for change in changes(self) {
+            terminal.status(&[(DIM, &change)]);
+        }
+        for (style, line) in details(self, Detail::All, machine) {
             terminal.status(&[(style, &line)]);
         }
     }

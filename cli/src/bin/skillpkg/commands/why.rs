@@ -23,7 +23,7 @@ impl Args {
 }
 
 impl Report for Why {
-    fn print(&self, terminal: &mut Terminal, _: &Machine) {
+    fn print(&self, terminal: &mut Terminal, machine: &Machine) {
         for skill in &self.skills {
             let mut remarks = Vec::new();
             if skill.bundle {
@@ -46,10 +46,9 @@ impl Report for Why {
                 terminal.stdout(&[(PLAIN, &format!("  {} needs {}", need.name, need.range))]);
             }
             if skill.in_manifest.is_none() && skill.needed_by.is_empty() {
-                terminal.stdout(&[(
-                    PLAIN,
-                    &"  nothing needs it, so the next `install` removes it",
-                )]);
+                let install = machine.command("install");
+                let line = format!("  nothing needs it, so the next {install} removes it");
+                terminal.sentence(&[(PLAIN, &line)]);
             }
         }
     }

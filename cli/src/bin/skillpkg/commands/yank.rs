@@ -7,7 +7,7 @@ use skillpkg_index_format::{Name, Status, Version};
 use crate::session::{Report, Session};
 use crate::terminal::{BOLD, Terminal};
 
-/// Stop a release from being picked anew; lockfiles that pin it still work
+/// Keep a release out of new lockfiles; existing ones still work
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   skillpkg yank pdf@2.0.3 --reason 'drops tables'
