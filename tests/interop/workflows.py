@@ -49,7 +49,7 @@ esac
 def read_jobs(scratch, programs):
     """Every job of the guides' GitHub workflows, by its name."""
     yaml, jobs = importlib.import_module("yaml"), {}
-    for page in (CHECKOUT / "docs").glob("*.md"):
+    for page in (CHECKOUT / "docs/guides").glob("*.md"):
         for text in re.findall(r"(?s)```yaml\n(on:.*?)```", page.read_text()):
             user = User(scratch)
             user.run(programs / "actionlint", write(user.project / "workflow.yml", text))

@@ -1,6 +1,10 @@
 //! The docs say what the program does. `UPDATE_DOCS=1` rewrites the parts that are made from it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
+use std::path::PathBuf;
+
+use regex::Regex;
 
 use crate::support::*;
 
@@ -22,35 +26,58 @@ fn keep_in_step(page: &str, generated: &str) {
 
 fn describe(user: &User, command: &str, page: &mut String) {
     let help = user.run(&format!("{command} --help")).ok().stdout.clone();
-    let sections = help
-        .trim()
-        .split("\n\n")
-        .filter(|section| command.is_empty() || !section.starts_with("Global options:"));
-    let text = sections.collect::<Vec<_>>().join("\n\n");
+    let mut sections = Vec::new();
+    for section in help.trim().split("\n\n") {
+        match section.strip_prefix("Global options:") {
+            Some(options) if !command.is_empty() => {
+                let flags = options.split_whitespace().filter(|it| it.starts_with("--"));
+                let flags = Vec::from_iter(flags).join(" ");
+                sections.push(format!("Global options: {flags}"));
+            }
+            _ => sections.push(section.to_owned()),
+        }
+    }
+    let text = sections.join("\n\n");
     let lines: Vec<&str> = text.lines().map(str::trim_end).collect();
+    for line in help.lines() {
+        assert!(line.chars().count() <= 80, "too wide: {line}");
+    }
     write!(
         page,
         "\n## skillpkg{command}\n\n```text\n{}\n```\n",
         lines.join("\n")
     )
     .unwrap();
-    let listed = help
-        .split("\n\n")
-        .filter_map(|section| section.strip_prefix("Commands:"))
-        .flat_map(str::lines);
-    for name in listed
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-        .filter(|name| !["", "help"].contains(name))
-    {
+    for name in subcommands(&help) {
         describe(user, &format!("{command} {name}"), page);
     }
+}
+
+/// The commands that a page of help lists.
+fn subcommands(help: &str) -> Vec<String> {
+    let others = [
+        "Usage",
+        "Arguments",
+        "Options",
+        "Global",
+        "With",
+        "Examples",
+        " ",
+    ];
+    let sections = help.split("\n\n").skip(1);
+    let lists = sections.filter(|it| !others.iter().any(|start| it.starts_with(start)));
+    let names = lists
+        .flat_map(str::lines)
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let names = names.filter(|name| !["", "help"].contains(name));
+    names.map(str::to_owned).collect()
 }
 
 #[test]
 fn the_command_reference_is_the_help() {
     let mut page = String::new();
     describe(&User::new(), "", &mut page);
-    keep_in_step("docs/commands.md", &page);
+    keep_in_step("docs/reference/commands.md", &page);
 }
 
 #[test]
@@ -85,47 +112,88 @@ fn the_agent_table_is_the_data() {
         )
         .unwrap();
     }
-    keep_in_step("docs/agents.md", &page);
+    keep_in_step("docs/reference/agents.md", &page);
+}
+
+/// Each page, and its text without code blocks.
+fn pages() -> BTreeMap<PathBuf, String> {
+    let docs = checkout().join("docs");
+    let names = contents(&docs).into_keys().filter(|it| it.ends_with(".md"));
+    let code = Regex::new(r"(?ms)^```.*?^```").unwrap();
+    let mut pages = BTreeMap::new();
+    for path in names
+        .map(|it| docs.join(it))
+        .chain([checkout().join("README.md")])
+    {
+        let text = std::fs::read_to_string(&path).unwrap();
+        pages.insert(path, code.replace_all(&text, "").into_owned());
+    }
+    pages
+}
+
+/// Whether a page has a heading that GitHub gives this anchor.
+fn has_anchor(page: &str, anchor: &str) -> bool {
+    let headings = page.lines().filter(|line| line.starts_with('#'));
+    headings.into_iter().any(|line| {
+        let title = line.trim_start_matches('#').trim().to_lowercase();
+        let dropped = |c: char| !c.is_alphanumeric() && !" -_".contains(c);
+        title.replace(dropped, "").replace(' ', "-") == anchor
+    })
 }
 
 #[test]
-fn the_readmes_commands_work_as_shown() {
-    let (user, _server) = User::with_tools(&["uv"]);
-    user.delete("skillpkg.toml");
-    // The real package needs a network, so the index offers one with the function that is used.
-    user.wheel_of(
-        "tabulate",
-        "0.9.0",
-        "def tabulate(rows, **options):\n    return rows\n",
-    );
-    user.write("notes.txt", "one\n");
-    user.commit(&user.project);
-    let readme = std::fs::read_to_string(checkout().join("README.md")).unwrap();
-    let lines = readme.lines().filter_map(|line| {
-        line.strip_prefix("skillpkg ")
-            .or(line.strip_prefix("cargo run --release -- "))
-    });
-    let printed: Vec<String> = lines
-        .map(|line| {
-            user.run(line.split(" #").next().unwrap())
-                .ok()
-                .stdout
-                .clone()
-        })
-        .collect();
-    assert!(
-        printed.len() > 8
-            && printed
-                .iter()
-                .any(|text| text.contains("1 commit by 1 author, touching"))
-    );
+fn each_link_of_the_docs_leads_to_a_heading_and_the_readme_lists_each_page() {
+    let link = Regex::new(r"\]\(([^):#]*)(?:#([^)]*))?\)").unwrap();
+    let pages = pages();
+    let mut broken = Vec::new();
+    for (path, text) in &pages {
+        for found in link.captures_iter(text) {
+            let target = match &found[1] {
+                "" => path.clone(),
+                other => path.parent().unwrap().join(other),
+            };
+            let leads_there = match found.get(2) {
+                Some(anchor) => std::fs::read_to_string(target)
+                    .is_ok_and(|page| has_anchor(&page, anchor.as_str())),
+                None => target.exists(),
+            };
+            if !leads_there {
+                broken.push(format!("{}: {}", path.display(), &found[0]));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
+    let readme = &pages[&checkout().join("README.md")];
+    for page in contents(checkout().join("docs")).keys() {
+        assert!(readme.contains(&format!("(docs/{page})")), "{page}");
+    }
+}
+
+#[test]
+fn the_docs_name_the_json_of_each_command_and_each_field_of_the_snapshots() {
+    let page = std::fs::read_to_string(checkout().join("docs/reference/json.md")).unwrap();
+    let formats = std::fs::read_to_string(checkout().join("docs/reference/formats.md")).unwrap();
+    for command in subcommands(&User::new().run("--help").ok().stdout) {
+        assert!(page.contains(&format!("`{command}`")), "{command}");
+    }
+    let field = Regex::new(r#"(?m)^ +"([a-z_0-9]+)": "#).unwrap();
+    let mut missing = BTreeSet::new();
+    for snapshot in contents(checkout().join("tests/snapshots")).into_values() {
+        for found in field.captures_iter(&String::from_utf8(snapshot).unwrap()) {
+            let (quoted, code) = (format!("\"{}\":", &found[1]), format!("`{}`", &found[1]));
+            if !page.contains(&quoted) && !page.contains(&code) && !formats.contains(&code) {
+                missing.insert(found[1].to_owned());
+            }
+        }
+    }
+    assert_eq!(missing, BTreeSet::new());
 }
 
 /// Some of them run only on Linux.
 #[cfg(target_os = "linux")]
 #[test]
 fn each_security_promise_names_tests_that_exist() {
-    let page = std::fs::read_to_string(checkout().join("docs/security.md")).unwrap();
+    let page = std::fs::read_to_string(checkout().join("docs/reference/security.md")).unwrap();
     let rows = |heading: &str| {
         let section = page.split("\n## ").find(|it| it.starts_with(heading));
         let lines = section.unwrap().lines().skip_while(|it| *it != "|---|---|");

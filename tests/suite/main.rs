@@ -22,6 +22,8 @@ mod environments;
 mod faults;
 mod formats;
 mod gitignore;
+#[cfg(unix)]
+mod guides;
 mod history;
 mod hosts;
 mod inputs;
@@ -50,6 +52,6 @@ mod stores;
 mod support;
 mod switches;
 mod systems;
-mod team_guide;
+mod terminal;
 mod trust;
 mod waiting;

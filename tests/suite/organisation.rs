@@ -1,4 +1,4 @@
-//! The whole story of `docs/organisation.md`, against a real git server: a mirror, a policy, twelve
+//! The whole story of `docs/guides/organisation.md`, against a real git server: a mirror, a policy, twelve
 //! projects, and a bad release.
 
 use crate::support::*;
@@ -137,7 +137,7 @@ fn the_docs_tell_the_whole_story() {
     user.commit(user.outside("readme"));
     user.git(user.outside(""), "clone -q --bare readme acme/skills.git");
     let key = ssh_key(&mirror, "release");
-    let guide = Guide::open("docs/organisation.md");
+    let guide = Guide::open("docs/guides/organisation.md");
     let mut story = Story { guide, mirror };
 
     story.mirror_and_sign();

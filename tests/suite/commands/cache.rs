@@ -21,3 +21,13 @@ fn output() {
         );
     });
 }
+
+#[test]
+fn pruning_keeps_what_the_lockfile_has_however_few_the_days() {
+    let user = User::with_pdf();
+    user.run("install pdf weekly-report").ok();
+    user.run("remove weekly-report").ok();
+    user.run("cache prune --days 0").ok().says("Freed");
+    assert_eq!(user.ls("~/.cache/skillpkg/archives").split(' ').count(), 1);
+    assert!(user.ls("~/.cache/skillpkg/archives").ends_with(".zip"));
+}

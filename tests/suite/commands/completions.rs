@@ -13,7 +13,8 @@ fn completions_and_the_man_page_come_from_the_binary() {
     user.run("completions man")
         .ok()
         .prints(".TH skillpkg 1")
-        .prints("SKILLPKG PUBLISH");
+        .prints("SKILLPKG PUBLISH")
+        .prints("SKILLPKG REGISTRY EXPORT");
 }
 
 #[test]
@@ -24,7 +25,7 @@ fn output() {
     });
 }
 
-/// The scripts repeat the help, which `docs/commands.md` holds, so they have no snapshot.
+/// The scripts repeat the help, which `docs/reference/commands.md` holds, so they have no snapshot.
 #[test]
 fn each_shell_has_a_script_and_json_has_it_as_text() {
     let user = User::new();

@@ -272,3 +272,53 @@ fn a_hint_is_about_the_same_scope_and_root_as_its_command() {
         user.run(&format!("verify {flags}")).ok();
     }
 }
+
+#[test]
+fn a_mistake_in_the_users_manifest_stops_only_what_needs_it_and_a_hook_reports_it() {
+    let user = User::new();
+    user.write("~/.config/skillpkg/skillpkg.toml", "agents = [");
+    for line in [
+        "completions bash",
+        "new notes",
+        "cache clean",
+        "exec git --version",
+    ] {
+        user.run(line).ok();
+    }
+    user.fails("list", "bad-manifest");
+    user.run("hook run -a claude-code")
+        .ok()
+        .prints("could not restore anything");
+}
+
+#[test]
+fn a_command_that_has_no_scope_says_nothing_of_one_in_the_home_folder() {
+    let user = User::new().in_project("home");
+    assert_eq!(user.run("completions bash").ok().stderr, "");
+}
+
+#[test]
+fn a_variable_is_off_however_that_is_spelled() {
+    let user = User::with_pdf();
+    let server = Server::git(user.outside(""));
+    let line = format!("info pdf --registry {}/team.git", server.url);
+    user.with("SKILLPKG_OFFLINE", "yes").fails(&line, "offline");
+    for word in ["0", "False", "no", "OFF"] {
+        user.with("SKILLPKG_OFFLINE", word).run(&line).ok();
+    }
+}
+
+#[test]
+fn a_flag_that_does_nothing_is_named() {
+    let user = User::new();
+    user.skill("draft", "1.0.0").at("draft");
+    user.run("install ./draft --list --force")
+        .ok()
+        .says("`--force` does nothing with `--list`");
+    user.run("install ./draft --dry-run --setup")
+        .ok()
+        .says("a dry run does not show what `--setup` would do");
+    user.run("exec -g git --version")
+        .ok()
+        .says("`-g` and `--root` do nothing here");
+}

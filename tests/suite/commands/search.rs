@@ -175,3 +175,10 @@ fn a_hit_says_which_registry_install_would_take_its_name_from() {
     user.run("install pdf bills").ok();
     assert_eq!(user.installed(), "bills-1.0.0 pdf-2.0.0");
 }
+
+#[test]
+fn a_list_that_the_limit_cuts_says_so() {
+    let user = User::new();
+    user.run("search --limit 2").ok().says("only the first 2");
+    user.run("search --limit 3").ok().never("only the first");
+}

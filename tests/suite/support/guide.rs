@@ -2,7 +2,9 @@
 //! rewrites the output that differs.
 
 use regex::Regex;
+use serde_json::Value;
 
+use super::paths::real;
 use super::{Run, User, as_on_unix, checkout, program, write};
 
 const PROMPT: &str = "\n$ ";
@@ -44,6 +46,21 @@ impl Guide {
         while self.follow_one(user) != last {}
     }
 
+    /// Does all that the page says, as a reader would: it writes each block that is marked
+    /// `file=PATH`, and runs each command.
+    #[track_caller]
+    pub(crate) fn follow_all(mut self, mut user: User) {
+        let file_block = Regex::new(r"(?s)\n```\w+ file=(\S+)\n(.*?)```").unwrap();
+        while let Some(distance) = self.page[self.done..].find(PROMPT) {
+            for block in file_block.captures_iter(&self.page[self.done..][..distance]) {
+                user.write(&block[1], &block[2]);
+            }
+            if let Some(folder) = self.follow_one(&user).strip_prefix("cd ") {
+                user.project = real(user.path(folder));
+            }
+        }
+    }
+
     /// Runs the next command, and gives it.
     #[track_caller]
     fn follow_one(&mut self, user: &User) -> String {
@@ -72,23 +89,80 @@ impl Guide {
 }
 
 fn output_of(user: &User, command: &str) -> String {
-    let printed = match command.split_once(' ').unwrap() {
-        ("skillpkg", line) => {
+    let printed = match command.strip_prefix("skillpkg ") {
+        Some(line) if line.ends_with("--json") => {
+            as_example(serde_json::from_str(&user.run(line).stdout).unwrap())
+        }
+        Some(line) => {
             let run = user.run(line);
             as_on_unix(&format!("{}{}", run.stdout, run.stderr))
         }
-        ("git", line) => {
-            let mut git = user.command(program("git"));
-            Run::of(git.args(line.split(' '))).ok().stdout.clone()
+        None => {
+            let run = Run::of(user.command(program("sh")).args(["-c", command]));
+            run.ok().stdout.clone()
         }
-        ("cat", path) => user.read(path),
-        _ => panic!("cannot run {command}"),
     };
     printed.replace(user.outside("").to_str().unwrap(), "/")
 }
 
-/// The output without durations, the names of backups, and spaces at the ends of lines.
+/// A document as the reference shows it: short, and without what all have, unless it failed.
+fn as_example(mut document: Value) -> String {
+    if document.get("error").is_none() {
+        for field in ["schema", "problems", "messages"] {
+            document
+                .as_object_mut()
+                .unwrap()
+                .shift_remove(field)
+                .unwrap();
+        }
+    }
+    shorten(&mut document);
+    laid_out(&document, 0)
+}
+
+fn shorten(value: &mut Value) {
+    match value {
+        Value::String(text) if text.contains('\n') && text.chars().count() > 60 => {
+            *text = text.chars().take(59).chain(['…']).collect();
+        }
+        Value::Array(items) => {
+            if items.iter().any(Value::is_object) {
+                items.truncate(1);
+            }
+            items.iter_mut().for_each(shorten);
+        }
+        Value::Object(fields) => fields.values_mut().for_each(shorten),
+        _ => {}
+    }
+}
+
+/// A list of plain values is on one line.
+fn laid_out(value: &Value, depth: usize) -> String {
+    let (inner, outer) = ("  ".repeat(depth + 1), "  ".repeat(depth));
+    match value {
+        Value::Object(fields) if !fields.is_empty() => {
+            let line = |(name, value)| format!("{inner}{name:?}: {}", laid_out(value, depth + 1));
+            let lines = Vec::from_iter(fields.iter().map(line)).join(",\n");
+            format!("{{\n{lines}\n{outer}}}")
+        }
+        Value::Array(items) => {
+            let items = Vec::from_iter(items.iter().map(|item| laid_out(item, depth)));
+            format!("[{}]", items.join(", "))
+        }
+        plain => plain.to_string(),
+    }
+}
+
+/// The output without durations, times, the names of backups, the cache's sizes, and spaces at the
+/// ends of lines.
 fn steady(output: &str) -> String {
-    let varying = Regex::new(r"(?m) in [\d.]+ ?m?s$|backups/[\w-]+| +$").unwrap();
+    let varying = [
+        r" in [\d.]+ ?m?s$",
+        r"\d{4}-\d\d-\d\dT[\d:.]+Z",
+        r"backups/[\w-]+",
+        r#""(entries|bytes)": \d+"#,
+        r" +$",
+    ];
+    let varying = Regex::new(&format!("(?m){}", varying.join("|"))).unwrap();
     varying.replace_all(output.trim(), "").into_owned()
 }

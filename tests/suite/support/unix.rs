@@ -15,14 +15,17 @@ pub(crate) const VENV_PROGRAMS: &str = "bin";
 pub(crate) const PIP_CONFIG: &str = "~/.config/pip/pip.conf";
 pub(crate) const UV_CONFIG: &str = "~/.config/uv/uv.toml";
 
-/// Runs a command on a terminal, and types an answer at its first question.
+/// Runs a command on a terminal, and types an answer at its first question. The terminal has a
+/// size only if `COLUMNS` is set.
 ///
 /// A question is drawn before the program takes over the keyboard, and until then the terminal
 /// itself acts on keys such as backspace. Each of these questions turns echo off once it is ready.
 const TERMINAL: &str = "
-import os, pty, select, sys, termios
+import fcntl, os, pty, select, struct, sys, termios
 pid, terminal = pty.fork()
 if pid == 0:
+    if 'COLUMNS' in os.environ:
+        fcntl.ioctl(1, termios.TIOCSWINSZ, struct.pack('4H', 24, int(os.environ['COLUMNS']), 0, 0))
     os.execv(sys.argv[2], sys.argv[2:])
 screen, answer = b'', sys.argv[1].encode() + b'\\n'
 try:
@@ -32,7 +35,7 @@ try:
             if not chunk:
                 break
             screen += chunk
-        elif answer and any(it in screen for it in (b'[y/N]', b' marked:', b'Password for')):
+        elif answer and any(it in screen for it in (b'[y/N]', b' selected:', b'Password for')):
             if not termios.tcgetattr(terminal)[3] & termios.ECHO:
                 os.write(terminal, answer)
                 answer = b''

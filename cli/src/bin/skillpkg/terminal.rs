@@ -22,7 +22,7 @@ pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 /// How many skills a report lists one by one.
 const MOST_LINES: usize = 15;
 /// How wide a list with descriptions is, where it goes to a file or a pipe.
-const WIDTH_OF_A_PIPE: usize = 120;
+const WIDTH_OF_A_PIPE: usize = 100;
 /// The least room in which a description or a table's last column says anything.
 const LEAST_ROOM: usize = 16;
 /// How far the later lines of a sentence are indented.
