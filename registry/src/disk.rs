@@ -85,12 +85,19 @@ pub fn remove(path: &Path) -> io::Result<()> {
 }
 
 /// Removes `.` and `..` from a path without asking the disk, and gives it this system's separators.
+/// A relative path keeps each `..` that leads above its start.
 pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir if normal.pop() || normal.has_root() => {}
+            Component::ParentDir => match normal.components().next_back() {
+                Some(Component::Normal(_)) => {
+                    normal.pop();
+                }
+                Some(Component::RootDir) => {}
+                _ => normal.push(".."),
+            },
             part => normal.push(part),
         }
     }
@@ -185,5 +192,23 @@ impl Lock {
     /// Releases it and deletes its file. That may fail if another process is waiting for it.
     pub fn delete(self) -> io::Result<()> {
         platform::delete_lock(self.file, &self.path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parent_cancels_only_a_name() {
+        for (path, normal) in [
+            ("a/./b/../c", "a/c"),
+            ("../x", "../x"),
+            ("../../x", "../../x"),
+            ("a/../../../x", "../../x"),
+            ("/../x", "/x"),
+        ] {
+            assert_eq!(portable(&normalize(Path::new(path))), normal);
+        }
     }
 }
