@@ -8,7 +8,7 @@ use std::time::Duration;
 use jiff::{SignedDuration, Timestamp};
 use skillpkg_index_format::{IndexFile, Name};
 
-use crate::accepted::{Accepted, OnRewrite, Shard};
+use crate::accepted::{Accepted, OnRewrite, Record};
 use crate::address::Kind;
 use crate::error::IndexError;
 use crate::git::Repo;
@@ -149,13 +149,20 @@ impl<'a> Registry<'a> {
     pub fn index(&self, name: &Name) -> Result<IndexFile> {
         match self.accepted.get(name)? {
             None => Ok(IndexFile::default()),
-            Some(record) if record.is_too_large() => Err(IndexError::FileTooLarge {
+            Some(record) => self.parse_record(name, &record),
+        }
+    }
+
+    /// Refuses a file that is over the limit or has a bad line.
+    pub(crate) fn parse_record(&self, name: &Name, record: &Record) -> Result<IndexFile> {
+        if record.is_too_large() {
+            return Err(IndexError::FileTooLarge {
                 address: self.address.clone(),
                 name: name.clone(),
             }
-            .into()),
-            Some(record) => self.parse_index(name, &record.bytes),
+            .into());
         }
+        self.parse_index(name, &record.bytes)
     }
 
     /// Refuses a file with a bad line. That might have been a revocation, so the other lines
@@ -173,15 +180,17 @@ impl<'a> Registry<'a> {
         Ok(file)
     }
 
-    /// The whole accepted index of a git registry, a shard at a time.
-    pub(crate) fn each_shard(&self, mut visit: impl FnMut(Shard) -> Result<()>) -> Result<()> {
-        self.require_git()?;
-        self.refresh(&[])?;
-        self.accepted
-            .state()?
-            .shards
-            .keys()
-            .try_for_each(|shard| visit(self.accepted.shard(shard)?))
+    /// The whole index of a git registry as it was last accepted, a skill at a time.
+    pub(crate) fn each_record(
+        &self,
+        mut visit: impl FnMut(Name, Record) -> Result<()>,
+    ) -> Result<()> {
+        for shard in self.accepted.state()?.shards.keys() {
+            for (name, record) in self.accepted.shard(shard)? {
+                visit(name, record)?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn require_git(&self) -> Result<()> {

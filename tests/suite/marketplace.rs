@@ -366,3 +366,58 @@ fn output() {
         transcript.case("opting out", &user, "registry marketplace team --off", 0);
     });
 }
+
+#[test]
+fn an_invalid_index_file_holds_up_no_other_skills_revocation() {
+    let padding = "\n".repeat(16 << 20);
+    for (extra, fault) in [
+        ("{\n", "is malformed at line 2"),
+        (&*padding, "is over the limit of 16 MiB"),
+    ] {
+        let user = User::with_registry();
+        for name in ["broken", "harmful", "good"] {
+            user.skill(name, "1.0.0").publish();
+        }
+        user.run("registry marketplace team").ok();
+        user.run(EXPORT).ok();
+        user.tamper("broken", |text| text + extra);
+        user.run("revoke harmful@1.0.0 --reason leak")
+            .exits(1)
+            .says("the plugin of `broken` could not be made")
+            .says(fault);
+        assert_eq!(names(&on_branch(&user, LIST)), "good");
+        user.run("registry check")
+            .exits(1)
+            .says(fault)
+            .never("does not match the index");
+        user.run(EXPORT).exits(1).says(fault);
+        assert_eq!(user.ls("../market/plugins"), "good");
+    }
+}
+
+#[test]
+fn a_missing_archive_does_not_keep_a_revoked_plugin_in_a_folder() {
+    let user = User::with_registry();
+    for name in ["harmful", "kept", "updated"] {
+        user.skill(name, "1.0.0").publish();
+    }
+    user.run(EXPORT).ok();
+    user.skill("updated", "1.1.0").publish();
+    user.run("revoke harmful@1.0.0 --reason leak").ok();
+    for search in [
+        "1.0.0 skillpkg/index -- */kept.jsonl",
+        "1.1.0 skillpkg/index",
+    ] {
+        let line = user.git(user.registry(), &format!("grep -hF {search}"));
+        let release: Value = serde_json::from_str(&line).unwrap();
+        let (folder, file) = release["blob"].as_str().unwrap().split_at(2);
+        user.delete(&format!("../team.git/objects/{folder}/{file}"));
+    }
+    user.run("cache clean").ok();
+    user.run(EXPORT)
+        .exits(1)
+        .says("the plugin of `kept` could not be made")
+        .says("the plugin of `updated` could not be made");
+    assert_eq!(user.ls("../market/plugins"), "kept");
+    assert_eq!(names(&user.read(&format!("../market/{LIST}"))), "kept");
+}

@@ -230,3 +230,24 @@ fn a_registry_cannot_have_aws_keys_sent_to_an_endpoint_of_its_choosing() {
     let requests = server.requests();
     assert!(requests.len() == 1 && !requests[0].0.target.contains("KEY"));
 }
+
+#[test]
+fn an_invalid_index_file_does_not_keep_a_revocation_off_the_site() {
+    let (maintainer, reader, _server) = exported();
+    reader.run("install pdf").ok();
+    maintainer.tamper("review", |text| text + "{\n");
+    maintainer.run("revoke pdf@1.0.0 --reason bad").ok();
+    maintainer
+        .run("registry export team ../www/sub")
+        .exits(1)
+        .says("is malformed at line 2");
+    reader.run("verify").exits(3).says("revoked");
+    let offered = maintainer.read("../www/sub/.well-known/agent-skills/index.json");
+    assert!(!offered.contains("\"pdf\"") && !offered.contains("\"review\""));
+    reader
+        .run("info review")
+        .exits(1)
+        .says("is malformed at line 2")
+        .says("tell the registry's maintainer")
+        .never("registry check");
+}

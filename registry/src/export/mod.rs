@@ -15,9 +15,9 @@ use skillpkg_index_format::{IndexFile, Name, Release, Status};
 pub use self::site::Site;
 use crate::error::ExportError;
 use crate::marketplace::Index;
-use crate::{Registry, Result, VerifiedArchive};
+use crate::{Error, Registry, Result, VerifiedArchive};
 
-/// A site's own is kept.
+/// It is written only if the site has none.
 const NOT_FOUND_FILE: &str = "404.html";
 
 #[derive(Default, Serialize)]
@@ -28,15 +28,20 @@ pub struct Exported {
 }
 
 /// One skill's file in the index.
-pub(crate) struct Skill {
+struct Skill {
     bytes: Vec<u8>,
-    pub file: IndexFile,
+    /// The lines that can be read.
+    file: IndexFile,
+    /// Why no client will use the file.
+    fault: Option<Error>,
 }
 
 /// An export whose registry is written, and whose catalogue is not yet.
 pub struct Export<'a> {
     pub site: Site<'a>,
+    /// The skills whose files are valid.
     pub index: Index,
+    faults: Vec<Error>,
 }
 
 impl Export<'_> {
@@ -51,12 +56,14 @@ impl Export<'_> {
         })?)
     }
 
-    /// Deletes what the last export wrote and this one did not.
-    pub fn finish(self) -> Result<Exported> {
-        Ok(Exported {
+    /// Deletes what the last export wrote and this one did not. It also gives what is wrong with
+    /// each skill that the site cannot offer.
+    pub fn finish(self) -> Result<(Exported, Vec<Error>)> {
+        let exported = Exported {
             skills: self.index.len(),
             ..self.site.finish()?
-        })
+        };
+        Ok((exported, self.faults))
     }
 
     fn write_shared(&self, is_trusted: &mut dyn FnMut(&Release) -> bool) -> Result<()> {
@@ -74,53 +81,68 @@ impl Export<'_> {
         }
         Ok(())
     }
+}
 
-    /// The archive of a revoked release goes even if no record lists it.
-    fn remove_revoked_archives(&self) -> Result<()> {
-        for release in self.index.values().flat_map(|file| &file.releases) {
-            if release.status == Status::Revoked {
-                let path = layout::archive_path(&release.sha256);
-                self.site.remove_unless_written(&path)?;
-            }
-        }
-        Ok(())
-    }
+/// The paths of the revoked releases' archives.
+fn revoked_archives(skills: &BTreeMap<Name, Skill>) -> Vec<String> {
+    let releases = skills.values().flat_map(|skill| &skill.file.releases);
+    releases
+        .filter(|release| release.status == Status::Revoked)
+        .map(|release| layout::archive_path(&release.sha256))
+        .collect()
 }
 
 impl Registry<'_> {
     /// Writes what has changed since the last export to `folder`. Archives go before the lines
     /// that name them, so a site that is being served stays valid. Other installers check no
     /// signature, so they are offered only what `is_trusted` accepts.
+    ///
+    /// An invalid index file is copied too. Clients refuse it, and it holds up no other skill's
+    /// revocation.
     pub fn export<'a>(
         &self,
         folder: &'a Path,
         is_trusted: &mut dyn FnMut(&Release) -> bool,
     ) -> Result<Export<'a>> {
         let site = Site::open(folder)?;
+        self.require_git()?;
+        self.refresh(&[])?;
         let skills = self.all_skills()?;
         self.export_archives(&site, &skills)?;
         skills.par_iter().try_for_each(|(name, skill)| {
             self.client.checkpoint()?;
             site.write(&layout::index_path(name), &skill.bytes)
         })?;
-        let index = skills.into_iter().map(|(name, skill)| (name, skill.file));
-        let export = Export {
+        let revoked = revoked_archives(&skills);
+        let mut export = Export {
             site,
-            index: index.collect(),
+            index: Index::new(),
+            faults: Vec::new(),
         };
+        for (name, skill) in skills {
+            if let Some(fault) = skill.fault {
+                export.faults.push(fault);
+            } else {
+                export.index.insert(name, skill.file);
+            }
+        }
         export.write_shared(is_trusted)?;
-        export.remove_revoked_archives()?;
+        // They go even if no record lists them.
+        for path in revoked {
+            export.site.remove_unless_written(&path)?;
+        }
         Ok(export)
     }
 
-    pub(crate) fn all_skills(&self) -> Result<BTreeMap<Name, Skill>> {
+    fn all_skills(&self) -> Result<BTreeMap<Name, Skill>> {
         let mut skills = BTreeMap::new();
-        self.each_shard(|shard| {
-            for (name, record) in shard {
-                let bytes = record.bytes;
-                let file = self.parse_index(&name, &bytes)?;
-                skills.insert(name, Skill { bytes, file });
-            }
+        self.each_record(|name, record| {
+            let (file, fault) = match self.parse_record(&name, &record) {
+                Ok(file) => (file, None),
+                Err(fault) => (IndexFile::parse(&name, &record.bytes), Some(fault)),
+            };
+            let bytes = record.bytes;
+            skills.insert(name, Skill { bytes, file, fault });
             Ok(())
         })?;
         Ok(skills)

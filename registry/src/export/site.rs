@@ -172,7 +172,7 @@ impl<'a> Site<'a> {
         let is_written = self.new_record().files.contains_key(path);
         let file = self.path(path);
         if !is_written && may_delete(path) && file.is_file() {
-            fs_err::remove_file(file)?;
+            disk::remove(&file)?;
             self.removed.fetch_add(1, Ordering::Relaxed);
         }
         Ok(())

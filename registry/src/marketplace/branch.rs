@@ -153,14 +153,16 @@ impl Registry<'_> {
         rebuild: Rebuild,
         select: Select,
     ) -> Result<Option<(ObjectId, Contents)>> {
-        let (name, plugins) = match self.marketplace()? {
-            Some(name) => (name, select(&self.whole_index()?)),
-            None => match branch.name()? {
-                Some(name) => (name, Vec::new()),
-                None => return Ok(None),
-            },
-        };
-        self.build(branch, &name, &plugins, rebuild).map(Some)
+        if let Some(name) = self.marketplace()? {
+            let (plugins, faults) = self.select_plugins(select)?;
+            let (tree, mut contents) = self.build(branch, &name, &plugins, rebuild)?;
+            contents.failed.extend(faults);
+            return Ok(Some((tree, contents)));
+        }
+        match branch.name()? {
+            Some(name) => self.build(branch, &name, &[], rebuild).map(Some),
+            None => Ok(None),
+        }
     }
 
     /// Fails unless the branch is exactly what the index makes.
@@ -175,9 +177,13 @@ impl Registry<'_> {
             branch.repo.lend_objects_to(scratch.path())?;
             branch.repo = Repo::open(scratch.path())?;
         }
-        let Some((wanted, contents)) = self.wanted_tree(&mut branch, Rebuild::All, select)? else {
+        self.refresh(&[])?;
+        let Some(name) = self.marketplace()? else {
             return Ok(());
         };
+        // The audit reports the invalid files.
+        let (plugins, _) = self.select_plugins(select)?;
+        let (wanted, contents) = self.build(&mut branch, &name, &plugins, Rebuild::All)?;
         if let Some((_, error)) = contents.failed.into_iter().next() {
             return Err(error);
         }
@@ -203,8 +209,7 @@ impl Registry<'_> {
             Some(folder) => Repo::open(&folder)?,
             None => {
                 // A fetch that finds no branch does not tell which hash the repository uses.
-                let hash = self.refresh_git(OnRewrite::Refuse)?.commit.kind();
-                Repo::create_with(scratch, hash)?;
+                Repo::create_with(scratch, self.hash()?)?;
                 let (client, address) = (self.client, &self.address);
                 git::fetch_branch_if_present(
                     client,
@@ -218,6 +223,17 @@ impl Registry<'_> {
         };
         let tip = repo.tip(&branch_ref(MARKETPLACE_BRANCH))?;
         Ok(Branch { repo, tip })
+    }
+
+    /// What the repository names its objects by. The server is asked only if no id is known.
+    fn hash(&self) -> Result<gix::hash::Kind> {
+        let trees = self.accepted.state()?.shards;
+        if let Some(tree) = trees.values().next()
+            && let Ok(id) = tree.parse::<ObjectId>()
+        {
+            return Ok(id.kind());
+        }
+        Ok(self.refresh_git(OnRewrite::Refuse)?.commit.kind())
     }
 
     /// Writes the tree that the branch should have. A plugin whose archives are not available

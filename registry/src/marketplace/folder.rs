@@ -78,12 +78,12 @@ fn choose_name(
 fn merge(old: Map<String, Value>, mut new: Value, ours: &BTreeSet<Name>) -> Value {
     let is_ours = |entry: &Value| ours.iter().any(|name| entry["name"] == name.as_str());
     for (key, value) in old {
-        match (key.as_str(), value, new["plugins"].as_array_mut()) {
-            ("plugins", Value::Array(entries), Some(plugins)) => {
+        if key == "plugins" {
+            if let (Value::Array(entries), Some(plugins)) = (value, new[key].as_array_mut()) {
                 plugins.extend(entries.into_iter().filter(|entry| !is_ours(entry)));
             }
-            ("plugins" | "name", ..) => {}
-            (_, value, _) => new[key] = value,
+        } else if key != "name" {
+            new[key] = value;
         }
     }
     new
@@ -104,7 +104,8 @@ fn names<'p>(plugins: impl IntoIterator<Item = &'p Plugin>) -> BTreeSet<Name> {
 
 impl Registry<'_> {
     /// Writes the plugins that have changed since the last export to `folder`. `registry` is the
-    /// user's name for this one.
+    /// user's name for this one. A plugin whose archives are not available stays as it is if its
+    /// version does, and is otherwise left out.
     pub fn export_marketplace(
         &self,
         folder: &Path,
@@ -120,7 +121,9 @@ impl Registry<'_> {
             name: name.0.clone(),
             ..old.unwrap_or_default()
         };
-        let plugins = select(&self.whole_index()?);
+        self.require_git()?;
+        self.refresh(&[])?;
+        let (plugins, faults) = self.select_plugins(select)?;
         let wanted = names(&plugins);
         for new in wanted.difference(&record.plugins) {
             require_free(folder, &format!("{PLUGINS_FOLDER}/{new}"))?;
@@ -130,15 +133,20 @@ impl Registry<'_> {
         record.write(folder)?;
 
         let mut exported = Exported::default();
-        let mut listed = Vec::new();
         let parent = folder.join(PLUGINS_FOLDER);
         let mut contents = self.each_plugin(name, &Vec::from_iter(&plugins), |plugin, files| {
-            listed.push(plugin);
             write_plugin(&parent.join(plugin.name()), &files, &mut exported)
         })?;
-        if let Some((_, error)) = contents.failed.pop_first() {
-            return Err(error);
-        }
+        let is_listed = |plugin: &&Plugin| {
+            let skill = &plugin.release.name;
+            if contents.failed.contains_key(skill) {
+                let manifest = plugin.manifest(name);
+                return is_written(&parent.join(plugin.name()).join(&manifest.path), &manifest);
+            }
+            !contents.unloadable.contains_key(skill)
+        };
+        let listed: Vec<&Plugin> = plugins.iter().filter(is_listed).collect();
+        contents.failed.extend(faults);
         let list = merge(old_list, list(name, &listed), &record.plugins);
         let list = File::json(LIST_FILE, &list);
         if !is_written(&folder.join(&list.path), &list) {

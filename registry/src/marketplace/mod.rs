@@ -109,7 +109,7 @@ pub struct Contents {
     pub plugins: usize,
     /// Each plugin that was left out because a skill of it has no `SKILL.md`, and that skill.
     pub unloadable: BTreeMap<Name, Name>,
-    /// Each plugin for which an archive was not available, and why.
+    /// Each plugin whose index file is invalid or whose archives were not available, and why.
     pub failed: BTreeMap<Name, Error>,
     pub warning: Option<Warning>,
     /// The plugins that the branch had, and has no longer.
@@ -192,9 +192,23 @@ fn list(name: &MarketplaceName, plugins: &[&Plugin]) -> Value {
 }
 
 impl Registry<'_> {
-    fn whole_index(&self) -> Result<Index> {
-        let skills = self.all_skills()?.into_iter();
-        Ok(skills.map(|(name, skill)| (name, skill.file)).collect())
+    /// The plugins that `select` picks from the accepted index, and the fault of each skill whose
+    /// file is invalid. Such a skill gets no plugin, and holds up no other's revocation.
+    fn select_plugins(&self, select: Select) -> Result<(Vec<Plugin>, BTreeMap<Name, Error>)> {
+        let mut index = Index::new();
+        let mut faults = BTreeMap::new();
+        self.each_record(|name, record| {
+            match self.parse_record(&name, &record) {
+                Ok(file) => {
+                    index.insert(name, file);
+                }
+                Err(fault) => {
+                    faults.insert(name, fault);
+                }
+            }
+            Ok(())
+        })?;
+        Ok((select(&index), faults))
     }
 
     /// Fetches the archives of `plugins`, and hands `take` the files of each that an agent can load.

@@ -131,7 +131,11 @@ pub fn export(
         let title = title.unwrap_or(&chosen);
         let export = target.registry.export(folder, &mut is_trusted)?;
         catalogue::write(context, &export, title, diagnostics)?;
-        return Ok(export.finish()?);
+        let (exported, faults) = export.finish()?;
+        for fault in faults {
+            diagnostics.problem(fault);
+        }
+        return Ok(exported);
     }
     let mut selection = Selection::default();
     let select = &mut |index: &Index| selection.pick(index, &mut is_trusted);
