@@ -55,7 +55,11 @@ impl Registry<'_> {
             Err(error) if error.kind() == ErrorKind::IndexRewritten => problems.push(error),
             Err(error) => return Err(error),
         }
-        let index = read_index(&repo, top, &mut problems)?;
+        let (index, too_large) = read_index(&repo, top, &mut problems)?;
+        for name in too_large.iter().cloned() {
+            let address = self.address.clone();
+            problems.push(IndexError::FileTooLarge { address, name }.into());
+        }
         let mut usable: Vec<&Release> = index.values().flat_map(|file| &file.releases).collect();
         let releases = usable.len();
         usable.retain(|release| release.status != Status::Revoked);
@@ -66,9 +70,9 @@ impl Registry<'_> {
             Some(_) => self.check_archives_in_store(&usable)?,
             None => self.check_archives_in_git(&repo, &usable)?,
         });
-        problems.extend(check_history(&repo, &index)?);
+        problems.extend(check_history(&repo, &index, &too_large)?);
         Ok(Audit {
-            skills: index.len(),
+            skills: index.len() + too_large.len(),
             releases,
             problems: problems.into_iter().map(Error::found_by_audit).collect(),
         })
@@ -130,15 +134,24 @@ impl Registry<'_> {
     }
 }
 
-/// Reads every skill's file in the tree `top`, and notes misplaced files and bad lines.
-fn read_index(repo: &Repo, top: ObjectId, problems: &mut Vec<Error>) -> Result<Index> {
+/// Reads every skill's file in the tree `top`, and notes misplaced files and bad lines. It also
+/// gives the skills whose files are too large to read.
+fn read_index(
+    repo: &Repo,
+    top: ObjectId,
+    problems: &mut Vec<Error>,
+) -> Result<(Index, BTreeSet<Name>)> {
+    let mut too_large = BTreeSet::new();
     let mut index = Index::new();
     for (path, change) in changed_files(repo, None, top)? {
         let (Some(name), Some(id)) = (name_at(&path), change.new) else {
             problems.push(AuditError::MisplacedFile { path }.into());
             continue;
         };
-        let file = read_file(repo, &name, id)?;
+        let Some(file) = read_file(repo, &name, id)? else {
+            too_large.insert(name);
+            continue;
+        };
         for line in &file.bad {
             let problem = AuditError::MalformedLine {
                 name: name.clone(),
@@ -148,14 +161,16 @@ fn read_index(repo: &Repo, top: ObjectId, problems: &mut Vec<Error>) -> Result<I
         }
         index.insert(name, file);
     }
-    Ok(index)
+    Ok((index, too_large))
 }
 
-fn read_file(repo: &Repo, name: &Name, id: ObjectId) -> Result<IndexFile> {
-    Ok(IndexFile::parse(
-        name,
-        &repo.blob(id, &layout::index_path(name), INDEX_FILE_BYTES)?,
-    ))
+/// `None` if it is over the limit.
+fn read_file(repo: &Repo, name: &Name, id: ObjectId) -> Result<Option<IndexFile>> {
+    if repo.size(id)? > INDEX_FILE_BYTES {
+        return Ok(None);
+    }
+    let bytes = repo.blob(id, &layout::index_path(name), INDEX_FILE_BYTES)?;
+    Ok(Some(IndexFile::parse(name, &bytes)))
 }
 
 fn check_dependencies(
@@ -218,13 +233,16 @@ fn check_archive(release: &Release, bytes: &[u8]) -> Result<()> {
     Err(AuditError::ArchiveDiffers { field }.into())
 }
 
-/// Finds what the history has said and the index no longer does.
-fn check_history(repo: &Repo, index: &Index) -> Result<Vec<Error>> {
+/// Finds what the history has said and the index no longer does. That is not known of the skills
+/// whose files are `too_large` now.
+fn check_history(repo: &Repo, index: &Index, too_large: &BTreeSet<Name>) -> Result<Vec<Error>> {
     let mut found = Vec::new();
     for commit in commits(repo, INDEX_BRANCH)? {
         for parent in repo.parents(commit)? {
             for rewrite in lasting_rewrites(repo, parent, commit, index)? {
-                found.push((rewrite, commit));
+                if !too_large.contains(&rewrite.name) {
+                    found.push((rewrite, commit));
+                }
             }
         }
     }
@@ -252,13 +270,21 @@ fn lasting_rewrites(
         let (Some(name), Some(old)) = (name_at(&path), change.old) else {
             continue;
         };
-        let old = read_file(repo, &name, old)?;
-        let new = match change.new {
-            Some(new) => &read_file(repo, &name, new)?,
-            None => &empty,
+        // No client has accepted anything from a file that is over the limit.
+        let Some(old) = read_file(repo, &name, old)? else {
+            continue;
         };
         let lasting = history::rewrites(&name, &old, index.get(&name).unwrap_or(&empty));
-        let made = history::rewrites(&name, &old, new);
+        let new = match change.new {
+            Some(new) => read_file(repo, &name, new)?,
+            None => Some(IndexFile::default()),
+        };
+        // Any of them may have been made while the file could not be read.
+        let Some(new) = new else {
+            found.extend(lasting);
+            continue;
+        };
+        let made = history::rewrites(&name, &old, &new);
         found.extend(made.into_iter().filter(|made| lasting.contains(made)));
     }
     Ok(found)

@@ -82,14 +82,17 @@ impl Registry<'_> {
             }
             .into());
         }
-        if let Some(&large) = releases
+        let (too_large, releases): (Vec<&Release>, Vec<&Release>) = releases
             .iter()
-            .find(|release| release.size > limits::ZIPPED_BYTES)
-        {
-            return Err(ArchiveError::TooLarge {
-                release: large.into(),
-            }
-            .into());
+            .partition(|release| release.size > limits::ZIPPED_BYTES);
+        for release in too_large {
+            let error = ArchiveError::TooLarge {
+                release: release.into(),
+            };
+            take(release, Err(error.into()))?;
+        }
+        if releases.is_empty() {
+            return Ok(None);
         }
         let take = |release: &Release, bytes: Result<Option<Vec<u8>>>| {
             let whole = bytes.and_then(|bytes| match bytes {
@@ -101,7 +104,7 @@ impl Registry<'_> {
         };
         if let Some(config) = self.accepted.state()?.config.archives {
             let store = Store::new(self.client, &config)?;
-            self.each_download(releases, InFlight::MOST, |it| store.get(it), take)?;
+            self.each_download(&releases, InFlight::MOST, |it| store.get(it), take)?;
             Ok(None)
         } else if let Kind::Sparse(base) = &self.address.kind {
             let get = |release: &Release| {
@@ -111,10 +114,10 @@ impl Registry<'_> {
                     reply => Ok(reply),
                 }
             };
-            self.each_download(releases, self.in_flight(), get, take)?;
+            self.each_download(&releases, self.in_flight(), get, take)?;
             Ok(None)
         } else {
-            self.each_blob(releases, take)
+            self.each_blob(&releases, take)
         }
     }
 

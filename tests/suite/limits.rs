@@ -226,3 +226,26 @@ fn a_first_install_that_fails_leaves_nothing() {
         assert_eq!(user.ls("."), "", "{line}");
     }
 }
+
+#[test]
+fn an_oversized_index_file_hides_nothing_from_a_check_and_can_be_repaired() {
+    let user = User::with_pdf();
+    user.skill("huge", "1.0.0").publish();
+    // A machine that has accepted nothing goes by the history alone.
+    let check = |machine: &str| user.on_machine(machine).run("registry check");
+    user.tamper("huge", |text| text + &"\n".repeat(16 << 20));
+    user.tamper("pdf", |text| text + "{\n");
+    check("first")
+        .exits(1)
+        .says("the index file of `huge`")
+        .says("is malformed at line 2");
+    user.tamper("pdf", |text| text.replace("{\n", ""));
+    user.tamper("huge", |text| format!("{}\n", text.trim_end()));
+    check("second").ok();
+
+    user.tamper("pdf", |text| text + &"\n".repeat(16 << 20));
+    user.tamper("pdf", |_| String::new());
+    check("third")
+        .exits(3)
+        .says("`pdf` 2.0.0 is no longer listed");
+}
