@@ -138,9 +138,7 @@ impl Draft {
 
     /// Moves the branches of a repository on this machine.
     pub(crate) fn land_here(mut self, author: &Committer) -> Result<()> {
-        if self.repo.has_own_branch_checked_out()? {
-            return Err(PublishError::BranchCheckedOut.into());
-        }
+        self.repo.require_no_checkout_of_own_branch()?;
         let archives = self.repo.tip(&branch_ref(ARCHIVES_BRANCH))?;
         for Move { branch, old, new } in self.commit(author, archives)? {
             self.repo.advance(branch, old, new)?;

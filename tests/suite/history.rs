@@ -273,3 +273,23 @@ fn yank_names_the_dependants_and_keeps_the_newest_reason() {
         assert_eq!(releases(&user)[0]["reason"], "second");
     }
 }
+
+#[test]
+fn a_branch_that_a_worktree_has_checked_out_is_not_moved() {
+    let user = User::with_pdf();
+    for folder in ["look", "deleted"] {
+        let add = format!("worktree add -q ../{folder} skillpkg/index");
+        user.git(user.registry(), &add);
+        user.run("yank pdf@2.0.0").exits(1).says(&format!(
+            "{folder} has the registry's branch `skillpkg/index` checked out"
+        ));
+        assert_eq!(user.git(user.outside(folder), "status --short"), "");
+        if folder == "look" {
+            user.git(user.outside(folder), "switch -q --detach");
+        } else {
+            user.delete("../deleted");
+        }
+        user.run("yank pdf@2.0.0").ok();
+        user.run("yank pdf@2.0.0 --undo").ok();
+    }
+}

@@ -1,5 +1,7 @@
 //! Failures to change a registry.
 
+use std::path::PathBuf;
+
 use skillpkg_index_format::Name;
 
 use super::{Details, Error, ErrorKind, ReleaseId};
@@ -15,8 +17,8 @@ pub(crate) enum PublishError {
     /// The folder for a new registry has other files, and is not a repository.
     #[error("{cause}")]
     UnusableFolder { cause: Error },
-    #[error("the registry has its own branch checked out")]
-    BranchCheckedOut,
+    #[error("{} has the registry's branch `{branch}` checked out", .folder.display())]
+    BranchCheckedOut { folder: PathBuf, branch: String },
     #[error(
         "the repository has a branch `skillpkg`, so git cannot make `skillpkg/index` beside it"
     )]
@@ -56,7 +58,7 @@ impl Details for PublishError {
         match self {
             Self::Builtin | Self::StaticSite { .. } => ErrorKind::Usage,
             Self::UnusableFolder { .. } | Self::IndexFileFull { .. } => ErrorKind::BadRegistry,
-            Self::BranchCheckedOut
+            Self::BranchCheckedOut { .. }
             | Self::BranchInTheWay
             | Self::BranchMoved { .. }
             | Self::Busy { .. } => ErrorKind::PushRejected,
@@ -73,7 +75,9 @@ impl Details for PublishError {
             Self::Builtin => "`skillpkg registry init` makes a registry of your own",
             Self::StaticSite { .. } => "publish to the git registry that it is exported from",
             Self::UnusableFolder { .. } => "name a git repository, or a new folder",
-            Self::BranchCheckedOut => "switch that checkout to another branch",
+            Self::BranchCheckedOut { .. } => {
+                "run `git switch --detach` there, or switch to another branch"
+            }
             Self::BranchInTheWay => "rename that branch, or use another repository",
             Self::BranchMoved { .. } | Self::Busy { .. } => "run the command again",
             Self::IndexFileFull { .. } => "publish further releases under another name",
@@ -108,7 +112,7 @@ impl Details for PublishError {
             Self::Builtin
             | Self::StaticSite { .. }
             | Self::UnusableFolder { .. }
-            | Self::BranchCheckedOut
+            | Self::BranchCheckedOut { .. }
             | Self::BranchInTheWay
             | Self::BranchMoved { .. }
             | Self::Busy { .. } => None,

@@ -146,11 +146,33 @@ impl Repo {
             .transpose()?)
     }
 
-    /// Whether moving a branch of the registry would pull it out from under a checkout.
-    pub(crate) fn has_own_branch_checked_out(&self) -> Result<bool> {
-        let head = self.gix.head_name()?;
-        let is_ours = head.is_some_and(|name| name.as_bstr().starts_with(b"refs/heads/skillpkg/"));
-        Ok(is_ours && !self.gix.is_bare())
+    /// Fails if moving a branch of the registry would pull it out from under a checkout. The next
+    /// commit there would undo the change.
+    pub(crate) fn require_no_checkout_of_own_branch(&self) -> Result<()> {
+        let mut checkouts = Vec::new();
+        let main = self.gix.main_repo()?;
+        if let Some(folder) = main.workdir() {
+            checkouts.push((folder.to_owned(), main.git_dir().join("HEAD")));
+        }
+        for worktree in self.gix.worktrees()? {
+            // Git keeps its record of a worktree whose folder was deleted.
+            if let Ok(folder) = worktree.base()
+                && folder.exists()
+            {
+                checkouts.push((folder, worktree.git_dir().join("HEAD")));
+            }
+        }
+        for (folder, head) in checkouts {
+            let head = disk::read_if_present(&head)?.unwrap_or_default();
+            if let Some(branch) = head.strip_prefix(b"ref: refs/heads/")
+                && branch.starts_with(b"skillpkg/")
+            {
+                let folder = disk::normalize(&folder);
+                let branch = String::from_utf8_lossy(branch.trim_ascii_end()).into_owned();
+                return Err(PublishError::BranchCheckedOut { folder, branch }.into());
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {

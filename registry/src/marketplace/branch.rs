@@ -17,7 +17,7 @@ use super::{
     Contents, File, LIST_FILE, MANIFEST_FILE, MarketplaceName, PLUGINS_FOLDER, Plugin, Select, list,
 };
 use crate::accepted::OnRewrite;
-use crate::error::{AuditError, PublishError};
+use crate::error::AuditError;
 use crate::git::{self, Committer, Depth, Repo, branch_ref};
 use crate::publish::set_config;
 use crate::transaction::Race;
@@ -291,9 +291,7 @@ impl Registry<'_> {
             let refspec = format!("{commit}:{}", branch_ref(MARKETPLACE_BRANCH));
             return git::push(self.client, &self.address, scratch, &[refspec]);
         }
-        if branch.repo.has_own_branch_checked_out()? {
-            return Err(PublishError::BranchCheckedOut.into());
-        }
+        branch.repo.require_no_checkout_of_own_branch()?;
         let _commit = self.client.settings.interrupt.begin_commit();
         branch.repo.advance(MARKETPLACE_BRANCH, branch.tip, commit)
     }
