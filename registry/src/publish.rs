@@ -6,12 +6,12 @@ use std::path::Path;
 use gix::hash::Kind as Hash;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use skillpkg_index_format::layout::{CONFIG_FILE, Config, INDEX_BRANCH, ObjectStore};
+use skillpkg_index_format::layout::{self, CONFIG_FILE, Config, INDEX_BRANCH, ObjectStore};
 use skillpkg_index_format::{
     Deprecation, Digest, IndexFile, Name, Release, Status, Version, signature,
 };
 
-use crate::error::{PublishError, ReleaseId};
+use crate::error::{IndexError, PublishError, ReleaseId};
 use crate::git::{self, Depth, GitCause, Repo, branch_ref};
 use crate::object_store::Store;
 use crate::parallel::InFlight;
@@ -162,7 +162,8 @@ pub(crate) fn set_config(draft: &mut Draft, field: &str, value: Option<Value>) -
     Ok(true)
 }
 
-/// Whether a release's line would change. A reason stays until another is given.
+/// Whether a release's line would change. With the same status and no new reason, the old reason
+/// stays.
 pub fn would_change(
     file: &IndexFile,
     version: &Version,
@@ -271,7 +272,8 @@ impl Registry<'_> {
 
     /// Publishes all of `uploads` in one push, or none.
     pub fn publish(&self, uploads: &[Upload]) -> Result<Vec<Outcome>> {
-        let mut stored = false;
+        // The registry may move to another store between two attempts.
+        let mut uploaded_to = None;
         self.transact(|draft| {
             let store = self.accepted.state()?.config.archives;
             let revoked = self.revoked_content()?;
@@ -297,11 +299,11 @@ impl Registry<'_> {
             }
             draft.message = publish_message(&new);
             if let Some(config) = store
-                && !stored
+                && uploaded_to.as_ref() != Some(&config)
             {
                 let store = Store::new(self.client, &config)?;
                 InFlight::MOST.run(&new, |new| store.put(&new.release.sha256, &new.archive))?;
-                stored = true;
+                uploaded_to = Some(config);
             }
             Ok(outcomes)
         })
@@ -316,11 +318,16 @@ impl Registry<'_> {
         // If someone publishes meanwhile, this loses the race, and copies that on its next attempt.
         self.transact(|draft| {
             let mut releases = Vec::new();
-            for shard in self.accepted.state()?.shards.keys() {
-                for (name, record) in self.accepted.shard(shard)? {
-                    releases.extend(IndexFile::parse(&name, &record.bytes).releases);
+            // The archive of a line that cannot be read would be left behind.
+            self.each_record(|name, record| {
+                let file = self.parse_record(&name, &record)?;
+                if let Some(newer) = file.newer.first() {
+                    let (place, format) = (layout::index_path(&name), newer.v);
+                    return Err(IndexError::NewerFormat { place, format }.into());
                 }
-            }
+                releases.extend(file.releases);
+                Ok(())
+            })?;
             releases.retain(|release| {
                 release.status != Status::Revoked && copied.insert(release.sha256)
             });

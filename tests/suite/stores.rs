@@ -193,3 +193,52 @@ fn a_stores_own_reason_is_given() {
             .never("secret");
     }
 }
+
+#[test]
+fn a_publisher_who_loses_the_race_to_a_move_uploads_to_the_new_store() {
+    let (user, store) = with_store();
+    let (other, has_moved) = (user.on_machine("other"), AtomicBool::new(false));
+    store.inject(move |_| {
+        if !has_moved.swap(true, Ordering::Relaxed) {
+            other.run("registry move-archives team s3://second").ok();
+        }
+        Some(Reply::new(200, "", ""))
+    });
+    user.skill("pdf", "1.0.0").publish();
+    let bucket_of = |target: &str| target.split('/').nth(3).unwrap().to_owned();
+    let requests = store.requests();
+    let buckets = requests.iter().map(|(it, _)| bucket_of(&it.target));
+    assert_eq!(Vec::from_iter(buckets), ["bucket", "second"]);
+}
+
+#[test]
+fn archives_are_not_moved_without_those_of_a_line_that_cannot_be_read() {
+    for (line, code) in [
+        ("{", "bad-registry"),
+        (r#"{"v":2,"name":"pdf","version":"3.0.0"}"#, "newer-format"),
+    ] {
+        let user = User::with_pdf();
+        let store = Server::files(user.outside("objects"));
+        store.inject(|_| Some(Reply::new(200, "", "")));
+        user.tamper("pdf", |text| format!("{text}{line}\n"));
+        user.with("AWS_ENDPOINT_URL", &store.url)
+            .fails("registry move-archives team s3://bucket", code);
+        let config = user.git(user.registry(), "show skillpkg/index:config.json");
+        assert!(!config.contains("s3://"), "{config}");
+    }
+}
+
+#[test]
+fn a_check_goes_on_past_a_release_that_is_too_large_to_download() {
+    let (user, store) = with_store();
+    store.inject(|request| (request.method == "PUT").then(|| Reply::new(200, "", "")));
+    for name in ["huge", "lost"] {
+        user.skill(name, "1.0.0").publish();
+    }
+    user.tamper("huge", |text| text.replace("\"size\":", "\"size\":999999"));
+    store.inject(|_| Some(Reply::new(404, "", "")));
+    user.run("registry check")
+        .exits(3)
+        .says("`huge` 1.0.0 is over the limit of 50 MiB")
+        .says("has no archive for `lost` 1.0.0");
+}
