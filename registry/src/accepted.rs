@@ -47,7 +47,7 @@ pub(crate) struct State {
     pub asked: BTreeMap<Name, Timestamp>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Record {
     /// The file's git object id, or its web validator.
     pub stamp: String,
@@ -156,7 +156,7 @@ impl Accepted {
         )?)
     }
 
-    /// Whether the shard's file is there. A power cut can leave it empty.
+    /// Whether the shard's file is there. A power cut can leave a new one empty.
     pub(crate) fn has_shard(&self, shard: &str) -> bool {
         std::fs::metadata(self.folder.join(shard)).is_ok_and(|file| file.len() > 0)
     }
@@ -222,7 +222,10 @@ impl Accepted {
             bytes.extend(head.bytes());
             bytes.extend(&record.bytes);
         }
-        Ok(Pending::new(&self.folder.join(shard), &bytes, false)?)
+        // A power cut must not take what was accepted earlier, which cannot be fetched again. A new
+        // file replaces nothing, so a first refresh does not wait for the disk.
+        let sync = self.has_shard(shard);
+        Ok(Pending::new(&self.folder.join(shard), &bytes, sync)?)
     }
 
     /// Fails if there are any `rewrites`.

@@ -6,7 +6,7 @@ use std::path::{Component, MAIN_SEPARATOR, MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use fs_err as fs;
-use tempfile::TempPath;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::error::SystemError;
 use crate::{Client, Result, Wait, platform};
@@ -18,7 +18,8 @@ pub struct Pending {
 }
 
 impl Pending {
-    /// Writes `bytes` for `path`. Only what cannot be made again is worth `sync`.
+    /// Writes `bytes` for `path`. With `sync` they are on the disk when this returns, and keep the
+    /// old file's permissions. Only what cannot be made again is worth that.
     pub fn new(path: &Path, bytes: &[u8], sync: bool) -> io::Result<Self> {
         Self::within(path.parent().unwrap_or(Path::new(".")), path, bytes, sync)
     }
@@ -26,13 +27,7 @@ impl Pending {
     /// Like [`Pending::new`], but waits in `folder`, which must be on the file system of `path`.
     pub fn within(folder: &Path, path: &Path, bytes: &[u8], sync: bool) -> io::Result<Self> {
         let write = || {
-            let create = |temp: &Path| File::create_new(temp);
-            let make = || {
-                tempfile::Builder::new()
-                    .prefix(".skillpkg-tmp-")
-                    .make_in(folder, create)
-            };
-            let mut file = make().or_else(|_| fs::create_dir_all(folder).and_then(|()| make()))?;
+            let mut file = create_temp(folder)?;
             file.as_file_mut().write_all(bytes)?;
             if sync {
                 if let Ok(old) = std::fs::metadata(path) {
@@ -53,6 +48,19 @@ impl Pending {
         self.temp.disable_cleanup(true);
         Ok(())
     }
+}
+
+/// Makes a temporary file with the usual permissions, and `folder` too if that is missing.
+fn create_temp(folder: &Path) -> io::Result<NamedTempFile> {
+    let create = || {
+        tempfile::Builder::new()
+            .prefix(".skillpkg-tmp-")
+            .make_in(folder, |path| File::create_new(path))
+    };
+    create().or_else(|_| {
+        fs::create_dir_all(folder)?;
+        create()
+    })
 }
 
 pub(crate) fn failed_to_write(path: &Path, error: &io::Error) -> io::Error {

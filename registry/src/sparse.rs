@@ -198,6 +198,10 @@ impl Registry<'_> {
                 }
             }
             if on_rewrite == OnRewrite::Refuse {
+                // A server without ETags sends the same files each time.
+                if new == old {
+                    continue;
+                }
                 rewrites.extend(accepted::rewrites(&old, &new));
             }
             files.push(self.accepted.prepare(&shard, &new)?);
