@@ -4,6 +4,7 @@
 //! a new folder under `bundled/` and a new entry below.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use skillpkg_index_format::archive::{self, Compression, Source};
@@ -61,12 +62,15 @@ const RELEASES: &[Bundled] = &[
 ];
 
 /// A name for this set of releases.
-pub(crate) fn edition() -> String {
-    let files = RELEASES.iter().flat_map(|bundled| bundled.files);
-    let digests: String = files
-        .map(|(path, bytes)| format!("{path}{}", Digest::of(bytes)))
-        .collect();
-    format!("builtin-{}", Digest::of(digests).short())
+pub(crate) fn edition() -> &'static str {
+    static EDITION: LazyLock<String> = LazyLock::new(|| {
+        let files = RELEASES.iter().flat_map(|bundled| bundled.files);
+        let digests: String = files
+            .map(|(path, bytes)| format!("{path}{}", Digest::of(bytes)))
+            .collect();
+        format!("builtin-{}", Digest::of(digests).short())
+    });
+    &EDITION
 }
 
 /// The repository's folder. One that is missing or damaged is rebuilt.

@@ -28,7 +28,9 @@ impl Registry<'_> {
             .into());
         }
         let client = self.client.in_a_hurry(TIMEOUT);
-        let result = Registry::new(&client, self.address.clone()).refresh(names);
+        let quick = Registry::new(&client, self.address.clone());
+        let result = quick.refresh(names);
+        self.take_refreshes_of(&quick);
         if !result.as_ref().is_err_and(|error| error.is_timeout()) {
             return result;
         }

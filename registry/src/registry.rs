@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -21,6 +21,8 @@ pub struct Registry<'a> {
     refreshed: Mutex<Refreshed>,
     /// How long a static site took for its first answer.
     pub(crate) first_answer: OnceLock<Duration>,
+    /// The repository of `builtin`, once it has been checked.
+    builtin_folder: OnceLock<Result<PathBuf>>,
 }
 
 /// What this run has refreshed.
@@ -44,6 +46,7 @@ impl<'a> Registry<'a> {
             address,
             refreshed: Mutex::default(),
             first_answer: OnceLock::new(),
+            builtin_folder: OnceLock::new(),
         }
     }
 
@@ -54,7 +57,10 @@ impl<'a> Registry<'a> {
     /// The repository, if it is on this machine and can be opened without git.
     pub(crate) fn local_folder(&self) -> Result<Option<PathBuf>> {
         match &self.address.kind {
-            Kind::Builtin => builtin::repository(self.client).map(Some),
+            Kind::Builtin => {
+                let check = || builtin::repository(self.client);
+                self.builtin_folder.get_or_init(check).clone().map(Some)
+            }
             Kind::Local(path) if Repo::has_reftables(path) => Ok(None),
             Kind::Local(path) => Ok(Some(path.clone())),
             Kind::Git(_) | Kind::Sparse(_) => Ok(None),
@@ -69,10 +75,7 @@ impl<'a> Registry<'a> {
     /// Makes sure that what the index says of `names` is current. Nothing is asked twice in a
     /// run. Offline, what was accepted earlier has to do.
     pub fn refresh(&self, names: &[Name]) -> Result<()> {
-        let mut done = self
-            .refreshed
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut done = self.refreshed();
         if done.whole_index {
             return Ok(());
         }
@@ -104,12 +107,25 @@ impl<'a> Registry<'a> {
         Ok(())
     }
 
+    fn refreshed(&self) -> MutexGuard<'_, Refreshed> {
+        self.refreshed
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Counts what `other`, which has the same address, has refreshed as refreshed here too.
+    pub(crate) fn take_refreshes_of(&self, other: &Registry) {
+        let (mut done, mut theirs) = (self.refreshed(), other.refreshed());
+        done.whole_index |= theirs.whole_index;
+        done.names.append(&mut theirs.names);
+        if let Some(time) = other.first_answer.get() {
+            self.first_answer.get_or_init(|| *time);
+        }
+    }
+
     /// Whether this run has no need to ask about `names` again.
     pub(crate) fn has_refreshed(&self, names: &[Name]) -> bool {
-        let done = self
-            .refreshed
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let done = self.refreshed();
         done.whole_index || names.iter().all(|name| done.names.contains(name))
     }
 
