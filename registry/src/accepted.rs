@@ -6,7 +6,7 @@
 //! Writers hold the lock and replace whole files, so readers need none.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -14,9 +14,10 @@ use skillpkg_index_format::history::{self, Rewrite};
 use skillpkg_index_format::layout::{self, Config};
 use skillpkg_index_format::{IndexFile, Name};
 
+use crate::address::Kind;
 use crate::disk::{self, Lock, Pending};
 use crate::error::{IndexError, LibraryError};
-use crate::{Address, Client, Result};
+use crate::{Address, Client, Result, builtin};
 
 /// The most that one skill's file in an index may hold.
 pub(crate) const INDEX_FILE_BYTES: u64 = 16 << 20;
@@ -104,24 +105,27 @@ pub(crate) type Shard = BTreeMap<Name, Record>;
 
 pub(crate) struct Accepted {
     folder: PathBuf,
-    address: String,
+    /// What it is kept under, which is the address for any registry but `builtin`.
+    key: String,
+    address: Address,
 }
 
 impl Accepted {
     pub(crate) fn new(client: &Client, address: &Address) -> Self {
-        let folder = client
-            .settings
-            .data_dir
-            .join("indexes")
-            .join(address.slug());
+        // Versions of skillpkg that bundle different releases must not judge each other's index.
+        let key = match address.kind {
+            Kind::Builtin => &Address::local(Path::new(builtin::edition())),
+            _ => address,
+        };
         Self {
-            folder,
-            address: address.to_string(),
+            folder: client.settings.data_dir.join("indexes").join(key.slug()),
+            key: key.to_string(),
+            address: address.clone(),
         }
     }
 
     pub(crate) fn lock(&self, client: &Client) -> Result<Lock> {
-        Lock::acquire(client, &self.folder.join("lock"), &self.address)
+        Lock::acquire(client, &self.folder.join("lock"), &self.address.to_string())
     }
 
     /// The file that is there, with the time in it, while the registry is known not to answer.
@@ -146,7 +150,7 @@ impl Accepted {
     pub(crate) fn save(&self, state: State) -> Result<()> {
         let state = State {
             format: FORMAT,
-            address: self.address.clone(),
+            address: self.key.clone(),
             ..state
         };
         disk::remove(&self.silence_marker())?;
@@ -168,7 +172,8 @@ impl Accepted {
         let mut rest = &bytes[..];
         while !rest.is_empty() {
             if RawRecord::take(&mut rest).and_then(&mut visit).is_none() {
-                return Err(IndexError::DamagedShard { path }.into());
+                let address = self.address.clone();
+                return Err(IndexError::DamagedShard { address, path }.into());
             }
         }
         Ok(())

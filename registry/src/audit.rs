@@ -218,7 +218,7 @@ fn check_signatures(releases: &[&Release], visit_valid: &mut dyn FnMut(&Release)
 }
 
 fn check_archive(release: &Release, bytes: &[u8]) -> Result<()> {
-    cache::verify(&release.sha256, bytes)?;
+    cache::verify(&release.sha256, bytes, None)?;
     let mut archive = Archive::open(bytes)?;
     let declared = Frontmatter::parse(&archive.head()?).and_then(|head| head.dependencies);
     let field = if bytes.len() as u64 != release.size {

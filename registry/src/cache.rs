@@ -12,14 +12,14 @@ use tempfile::TempDir;
 
 use crate::disk::Lock;
 use crate::error::ArchiveError;
-use crate::{Client, Result, disk};
+use crate::{Address, Client, Result, disk};
 
 /// An archive whose bytes have the digest that was asked for. Only this crate makes one.
 pub struct VerifiedArchive(Vec<u8>);
 
 impl VerifiedArchive {
     pub(crate) fn new(sha256: &Digest, bytes: Vec<u8>) -> Result<Self> {
-        verify(sha256, &bytes)?;
+        verify(sha256, &bytes, None)?;
         Ok(Self(bytes))
     }
 
@@ -67,8 +67,8 @@ impl<'a> Cache<'a> {
     }
 
     /// Keeps a download, if it has the digest that it should.
-    pub(crate) fn store(self, sha256: &Digest, bytes: &[u8]) -> Result<()> {
-        verify(sha256, bytes)?;
+    pub(crate) fn store(self, sha256: &Digest, bytes: &[u8], from: &Address) -> Result<()> {
+        verify(sha256, bytes, Some(from))?;
         Ok(disk::replace(&self.archive_path(sha256), bytes)?)
     }
 
@@ -132,10 +132,12 @@ impl Client {
     }
 }
 
-pub(crate) fn verify(sha256: &Digest, bytes: &[u8]) -> Result<()> {
+/// `from` is the registry that sent the bytes, if one did.
+pub(crate) fn verify(sha256: &Digest, bytes: &[u8], from: Option<&Address>) -> Result<()> {
     let found = Digest::of(bytes);
     if found != *sha256 {
         return Err(ArchiveError::WrongDigest {
+            address: from.cloned(),
             expected: *sha256,
             found,
         }

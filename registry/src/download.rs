@@ -30,7 +30,7 @@ impl Registry<'_> {
         let missing: Vec<&Release> = missing.copied().collect();
         self.each_archive(&missing, |release, bytes| {
             cache
-                .store(&release.sha256, &bytes?)
+                .store(&release.sha256, &bytes?, &self.address)
                 .map_err(|error| error.in_release(release))
         })
     }
@@ -59,7 +59,7 @@ impl Registry<'_> {
         for batch in releases.chunks(COPY_BATCH) {
             self.each_archive(batch, |release, bytes| {
                 let bytes = bytes?;
-                cache::verify(&release.sha256, &bytes)
+                cache::verify(&release.sha256, &bytes, Some(&self.address))
                     .map_err(|error| error.in_release(release))?;
                 take(release, &bytes)
             })?;
@@ -97,7 +97,7 @@ impl Registry<'_> {
         let take = |release: &Release, bytes: Result<Option<Vec<u8>>>| {
             let whole = bytes.and_then(|bytes| match bytes {
                 Some(bytes) if bytes.len() as u64 == release.size => Ok(bytes),
-                Some(_) => Err(wrong_size(release)),
+                Some(_) => Err(self.wrong_size(release)),
                 None => Err(self.missing(release)),
             });
             take(release, whole)
@@ -165,7 +165,7 @@ impl Registry<'_> {
         let shared = Repo::open(&folder)?.share()?;
         releases
             .par_iter()
-            .try_for_each(|release| take(release, read_blob(&Repo::from(&shared), release)))?;
+            .try_for_each(|release| take(release, self.read_blob(&Repo::from(&shared), release)))?;
         Ok(warning)
     }
 
@@ -196,6 +196,26 @@ impl Registry<'_> {
         Ok(())
     }
 
+    fn read_blob(&self, repo: &Repo, release: &Release) -> Result<Option<Vec<u8>>> {
+        let Some(id) = blob_id(release).filter(|id| repo.gix.has_object(id)) else {
+            return Ok(None);
+        };
+        if repo.size(id)? != release.size {
+            return Err(self.wrong_size(release));
+        }
+        let path = layout::archive_path(&release.sha256);
+        Ok(Some(repo.blob(id, &path, release.size)?))
+    }
+
+    fn wrong_size(&self, release: &Release) -> Error {
+        ArchiveError::WrongSize {
+            address: self.address.clone(),
+            release: release.into(),
+            expected: release.size,
+        }
+        .into()
+    }
+
     fn missing(&self, release: &Release) -> Error {
         ArchiveError::Missing {
             address: self.address.clone(),
@@ -208,26 +228,4 @@ impl Registry<'_> {
 /// The git object that holds a release's archive, if its line names a valid one.
 pub(crate) fn blob_id(release: &Release) -> Option<ObjectId> {
     ObjectId::from_hex(release.blob.as_ref()?.as_bytes()).ok()
-}
-
-fn read_blob(repo: &Repo, release: &Release) -> Result<Option<Vec<u8>>> {
-    let Some(id) = blob_id(release).filter(|id| repo.gix.has_object(id)) else {
-        return Ok(None);
-    };
-    if repo.size(id)? != release.size {
-        return Err(wrong_size(release));
-    }
-    Ok(Some(repo.blob(
-        id,
-        &layout::archive_path(&release.sha256),
-        release.size,
-    )?))
-}
-
-fn wrong_size(release: &Release) -> Error {
-    ArchiveError::WrongSize {
-        release: release.into(),
-        expected: release.size,
-    }
-    .into()
 }

@@ -54,13 +54,13 @@ impl<'a> Store<'a> {
     pub(crate) fn new(client: &'a Client, config: &ObjectStore) -> Result<Self> {
         let aws = &client.settings.aws;
         let Some(path) = config.url.strip_prefix("s3://") else {
-            return Err(bad(StoreSetting::Url));
+            return Err(bad(StoreSetting::Url, &config.url));
         };
         let (name, prefix) = path.split_once('/').unwrap_or((path, ""));
         let location = Location::of(name, config, aws);
         location.bucket()?;
         let public_url = match &config.public_url {
-            Some(url) => Some(web_url(url).ok_or_else(|| bad(StoreSetting::PublicUrl))?),
+            Some(url) => Some(web_url(url).ok_or_else(|| bad(StoreSetting::PublicUrl, url))?),
             None => None,
         };
         // A registry cannot send the user's keys to an endpoint of its own choosing.
@@ -130,7 +130,7 @@ impl<'a> Store<'a> {
         if let Some(base) = &self.public_url {
             let url = base
                 .join(&layout::archive_path(&release.sha256))
-                .map_err(|_| bad(StoreSetting::PublicUrl))?;
+                .map_err(|_| bad(StoreSetting::PublicUrl, base.as_str()))?;
             return self.client.get(&Request::archive(url, release.size));
         }
         let key = self.key(&release.sha256);
@@ -163,8 +163,9 @@ impl<'a> Store<'a> {
     }
 }
 
-fn bad(setting: StoreSetting) -> Error {
-    StoreError::BadSetting(setting).into()
+fn bad(setting: StoreSetting, value: &str) -> Error {
+    let value = value.to_owned();
+    StoreError::BadSetting { setting, value }.into()
 }
 
 /// Where a bucket is, and how a request names it.
@@ -198,22 +199,22 @@ impl Location {
 
     fn bucket(&self) -> Result<Bucket> {
         let Self { name, region, .. } = self;
-        if !is_plain_word(name) || !is_plain_word(region) || region.contains('.') {
-            return Err(bad(StoreSetting::BucketOrRegion));
+        if !is_plain_word(name) {
+            return Err(bad(StoreSetting::Bucket, name));
         }
-        let endpoint = match &self.endpoint {
-            Some(endpoint) => web_url(endpoint).ok_or(StoreSetting::Endpoint),
-            None => {
-                web_url(&format!("https://s3.{region}.amazonaws.com")).ok_or(StoreSetting::Region)
-            }
+        if !is_plain_word(region) || region.contains('.') {
+            return Err(bad(StoreSetting::Region, region));
+        }
+        let bucket_at = |endpoint: &str| {
+            Bucket::new(web_url(endpoint)?, self.style, name.clone(), region.clone()).ok()
         };
-        Bucket::new(
-            endpoint.map_err(bad)?,
-            self.style,
-            name.clone(),
-            region.clone(),
-        )
-        .map_err(|_| bad(StoreSetting::Endpoint))
+        match &self.endpoint {
+            Some(endpoint) => {
+                bucket_at(endpoint).ok_or_else(|| bad(StoreSetting::Endpoint, endpoint))
+            }
+            None => bucket_at(&format!("https://s3.{region}.amazonaws.com"))
+                .ok_or_else(|| bad(StoreSetting::Region, region)),
+        }
     }
 
     /// What to try after a refusal. The style is never guessed: a store that knows only the path

@@ -81,13 +81,13 @@ pub fn judge(file: &IndexFile, release: &Release) -> Result<Outcome> {
 
 /// The contents of revoked releases, which may not be published again under any name or version.
 #[derive(Default)]
-pub struct RevokedContent(BTreeMap<Digest, ReleaseId>);
+pub struct RevokedContent(BTreeMap<Digest, Release>);
 
 impl RevokedContent {
     pub fn of<'a>(files: impl IntoIterator<Item = &'a IndexFile>) -> Self {
         let releases = files.into_iter().flat_map(|file| &file.releases);
         let revoked = releases.filter(|release| release.status == Status::Revoked);
-        Self(revoked.map(|it| (it.tree, it.into())).collect())
+        Self(revoked.map(|it| (it.tree, it.clone())).collect())
     }
 
     pub fn refuse(&self, release: &Release) -> Result<()> {
@@ -96,7 +96,8 @@ impl RevokedContent {
         };
         Err(PublishError::ContentRevoked {
             release: release.into(),
-            revoked: Box::new(revoked.clone()),
+            revoked: Box::new(revoked.into()),
+            reason: revoked.reason.clone(),
         }
         .into())
     }

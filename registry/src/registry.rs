@@ -35,14 +35,9 @@ struct Refreshed {
 
 impl<'a> Registry<'a> {
     pub fn new(client: &'a Client, address: Address) -> Self {
-        // Versions of skillpkg that bundle different releases must not judge each other's index.
-        let key = match address.kind {
-            Kind::Builtin => &Address::local(&PathBuf::from(builtin::edition())),
-            _ => &address,
-        };
         Self {
             client,
-            accepted: Accepted::new(client, key),
+            accepted: Accepted::new(client, &address),
             address,
             refreshed: Mutex::default(),
             first_answer: OnceLock::new(),

@@ -10,7 +10,7 @@ use skillpkg_index_format::layout::{self, CONFIG_FILE, Config};
 use url::Url;
 
 use crate::accepted::{self, CONFIG_BYTES, INDEX_FILE_BYTES, OnRewrite, Record, Shard};
-use crate::error::{HttpFailure, IndexError};
+use crate::error::{HttpFailure, IndexError, UnclearAnswer};
 use crate::http::{Reply, Request};
 use crate::parallel::InFlight;
 use crate::{Registry, Result};
@@ -150,8 +150,8 @@ impl Registry<'_> {
         // The site has just served its `config.json`, so this is hardly about a login. To take it
         // for "no such skill" would let the next registry supply one of that name.
         let answer = match error.http_failure() {
-            Some(HttpFailure::WebPage) => "a web page",
-            Some(HttpFailure::Denied(StatusCode::FORBIDDEN)) => "403 Forbidden",
+            Some(HttpFailure::WebPage) => UnclearAnswer::WebPage,
+            Some(HttpFailure::Denied(StatusCode::FORBIDDEN)) => UnclearAnswer::Forbidden,
             _ => return Err(error),
         };
         Err(IndexError::NoClearAnswer {

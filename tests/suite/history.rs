@@ -293,3 +293,36 @@ fn a_branch_that_a_worktree_has_checked_out_is_not_moved() {
         user.run("yank pdf@2.0.0 --undo").ok();
     }
 }
+
+#[test]
+fn the_hint_for_one_rewritten_registry_accepts_no_other() {
+    let user = User::with_pdf();
+    user.git(user.outside(""), "clone -q --bare team.git 'my copy.git'");
+    user.run("registry add copy '../my copy.git'").ok();
+    user.run("registry refresh").ok();
+    user.tamper("pdf", |_| String::new());
+    user.git(user.registry(), "push -q '../my copy.git' skillpkg/index");
+    let refusal = user.fails("registry refresh copy", "index-rewritten");
+    user.run(&suggested_command(&refusal, "--accept")).ok();
+    user.run("registry refresh copy").ok();
+    user.fails("registry refresh team", "index-rewritten");
+}
+
+#[test]
+fn hints_work_for_a_registry_that_is_not_configured() {
+    let user = User::new();
+    let flag = "--registry '../my skills.git'";
+    user.git(user.outside(""), "init -q --bare 'my skills.git'");
+    let refusal = user.fails(&format!("info pdf {flag}"), "bad-registry");
+    user.run(&suggested_command(&refusal, "init")).ok();
+    release(&user, "bad", flag).ok();
+    let refusal = user.fails(&format!("yank pdf@9.0.0 {flag}"), "not-found");
+    user.run(&suggested_command(&refusal, "info"))
+        .ok()
+        .prints("0.1.0");
+    user.run(&format!("revoke pdf@0.1.0 --reason leak {flag}"))
+        .ok();
+    user.run(&format!("publish source --version 5.0.0 {flag}"))
+        .exits(3)
+        .says("the reason was \"leak\"");
+}

@@ -421,3 +421,15 @@ fn a_missing_archive_does_not_keep_a_revoked_plugin_in_a_folder() {
     assert_eq!(user.ls("../market/plugins"), "kept");
     assert_eq!(names(&user.read(&format!("../market/{LIST}"))), "kept");
 }
+
+#[test]
+fn a_bad_name_in_the_config_has_a_hint_that_fixes_it() {
+    let user = User::with_pdf();
+    user.tamper("config.json", |_| {
+        r#"{"format":1,"marketplace":"inline"}"#.to_owned()
+    });
+    let refusal = user.fails("registry check", "bad-registry");
+    user.run(&suggested_command(&refusal, "--title").replace("NAME", "acme"))
+        .ok();
+    user.run("registry check").ok();
+}

@@ -89,8 +89,11 @@ fn with_nothing_to_do_a_silent_registry_is_asked_once_and_then_left_alone() {
         let requests = silence(&server);
         user.run("install").ok().says("did not answer within 2.5 s");
         let asked = requests.load(Ordering::Relaxed);
-        let run = user.run("install").ok().says("was not asked again");
-        run.says("`skillpkg registry refresh`");
+        let run = user
+            .run("install")
+            .ok()
+            .says("was skipped, because it timed out");
+        run.says("`skillpkg registry refresh ").says(&server.url);
         assert_eq!(requests.load(Ordering::Relaxed), asked);
 
         // A command that needs the news asks all the same.

@@ -1,6 +1,6 @@
 //! Text that is not an address.
 
-use super::{Details, ErrorKind};
+use super::{Details, ErrorKind, without_login};
 
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("`{shown}` is not a usable address: {problem}")]
@@ -17,7 +17,7 @@ pub(crate) enum AddressProblem {
     HelperOrOption,
     #[error("{0}")]
     BadUrl(url::ParseError),
-    #[error("no path")]
+    #[error("it is not the path of a file on this machine")]
     NoPath,
     #[error("ssh takes no password in a URL")]
     SshPassword,
@@ -29,8 +29,7 @@ pub(crate) enum AddressProblem {
 
 impl AddressError {
     pub(crate) fn new(text: &str, problem: AddressProblem) -> Self {
-        // Whatever stands before an `@` may be a secret.
-        let shown = text.rsplit('@').next().unwrap_or_default().to_owned();
+        let shown = without_login(text).to_owned();
         Self { shown, problem }
     }
 }

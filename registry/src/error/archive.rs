@@ -10,7 +10,7 @@ use crate::Address;
 pub(crate) enum ArchiveError {
     #[error("{release} is not in the cache")]
     NotCachedOffline { release: ReleaseId },
-    #[error("{release} vanished from the cache")]
+    #[error("{release} was removed from the cache while it was in use")]
     RemovedFromCache { release: ReleaseId },
     #[error("{address} has no archive for {release}")]
     Missing {
@@ -20,9 +20,18 @@ pub(crate) enum ArchiveError {
     #[error("{release} is over the limit of {} MiB", limits::ZIPPED_BYTES >> 20)]
     TooLarge { release: ReleaseId },
     #[error("the archive of {release} is not the {expected} bytes recorded")]
-    WrongSize { release: ReleaseId, expected: u64 },
+    WrongSize {
+        address: Address,
+        release: ReleaseId,
+        expected: u64,
+    },
     #[error("the archive's sha256 is {found}, but should be {expected}")]
-    WrongDigest { expected: Digest, found: Digest },
+    WrongDigest {
+        /// The registry that sent it, if one did.
+        address: Option<Address>,
+        expected: Digest,
+        found: Digest,
+    },
     #[error("{}", archive::Error::Refused(.problems.clone()))]
     Invalid { problems: Vec<Problem> },
     /// A skill that is bundled in the binary could not be packed.
@@ -45,8 +54,9 @@ impl Details for ArchiveError {
     fn hints(&self) -> Vec<String> {
         match self {
             Self::NotCachedOffline { .. } => {
-                vec!["run the command once without `--offline`".to_owned()]
+                vec!["run the command once without `--offline` or SKILLPKG_OFFLINE".to_owned()]
             }
+            Self::RemovedFromCache { .. } => vec!["run the command again".to_owned()],
             _ => Vec::new(),
         }
     }
@@ -62,11 +72,12 @@ impl Details for ArchiveError {
         }
     }
 
-    fn is_registry_fault(&self) -> bool {
-        matches!(
-            self,
-            Self::Missing { .. } | Self::WrongSize { .. } | Self::WrongDigest { .. }
-        )
+    fn faulty_registry(&self) -> Option<&Address> {
+        match self {
+            Self::Missing { address, .. } | Self::WrongSize { address, .. } => Some(address),
+            Self::WrongDigest { address, .. } => address.as_ref(),
+            _ => None,
+        }
     }
 }
 

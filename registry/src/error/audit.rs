@@ -5,9 +5,8 @@ use skillpkg_index_format::history::Rewrite;
 use skillpkg_index_format::layout::{self, ARCHIVES_BRANCH, MARKETPLACE_BRANCH};
 use skillpkg_index_format::{BadLine, Name, Range};
 
-use super::{Details, ErrorKind, ReleaseId};
+use super::{Details, ErrorKind, ReleaseId, argument};
 use crate::Address;
-use crate::platform::shell_word;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum AuditError {
@@ -64,7 +63,7 @@ impl Details for AuditError {
         let Self::MarketplaceDiffers { address, .. } = self else {
             return Vec::new();
         };
-        let address = shell_word(&address.to_string());
+        let address = argument(address);
         vec![format!(
             "`skillpkg registry marketplace {address}` writes it again"
         )]

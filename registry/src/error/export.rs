@@ -30,11 +30,7 @@ impl Details for ExportError {
     fn hints(&self) -> Vec<String> {
         match self {
             Self::Occupied { .. } => vec!["export to a new or empty folder".to_owned()],
-            Self::DamagedArchive { cause, .. } => {
-                let mut hints = cause.hints();
-                hints.push("delete that file, and export again".to_owned());
-                hints
-            }
+            Self::DamagedArchive { .. } => vec!["delete that file, and export again".to_owned()],
         }
     }
 

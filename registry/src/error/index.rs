@@ -1,14 +1,13 @@
 //! Failures to read a registry's index, or this machine's copy of it.
 
-use std::time::Duration;
-
 use std::path::PathBuf;
+use std::time::Duration;
 
 use skillpkg_index_format::history::Rewrite;
 use skillpkg_index_format::layout::{self, INDEX_BRANCH};
 use skillpkg_index_format::{BadLine, Name};
 
-use super::{Details, Error, ErrorKind, LibraryError, indented};
+use super::{Details, Error, ErrorKind, LibraryError, argument, indented};
 use crate::Address;
 use crate::accepted::INDEX_FILE_BYTES;
 use crate::search::CATALOGUE_FILE;
@@ -46,7 +45,7 @@ pub(crate) enum IndexError {
     FileTooLarge { address: Address, name: Name },
     #[error("{address} did not answer within {} s", .limit.as_secs_f32())]
     NoQuickAnswer { address: Address, limit: Duration },
-    #[error("{address} did not answer less than {minutes} minutes ago, and was not asked again")]
+    #[error("{address} was skipped, because it timed out in the last {minutes} minutes")]
     RecentlySilent { address: Address, minutes: i64 },
     #[error("{address} sent an empty file for `{name}`")]
     EmptyFile { address: Address, name: Name },
@@ -57,30 +56,39 @@ pub(crate) enum IndexError {
     NoClearAnswer {
         address: Address,
         name: Name,
-        answer: &'static str,
+        answer: UnclearAnswer,
     },
     #[error("the index of {address} was rewritten:{}", list(.rewrites))]
     Rewritten {
-        address: String,
+        address: Address,
         rewrites: Vec<Rewrite>,
     },
     /// This machine's copy of a shard cannot be read.
     #[error("`{}` is damaged", .path.display())]
-    DamagedShard { path: PathBuf },
-    #[error("{address} is a static site")]
+    DamagedShard { address: Address, path: PathBuf },
+    #[error("this command needs a git registry, and {address} is a static site")]
     NeedsGit { address: Address },
     /// A file's path cannot be added to a static site's address.
     #[error("{cause}")]
     BadUrl { cause: url::ParseError },
     #[error("{address} has no {CATALOGUE_FILE}")]
     NoCatalogue { address: Address },
-    #[error("the {CATALOGUE_FILE} of {address} is malformed: {cause}")]
+    #[error("the catalogue of {address} is malformed: {cause}")]
     MalformedCatalogue {
         address: Address,
         cause: LibraryError,
     },
     #[error("the search cache is damaged")]
     DamagedSearchCache,
+}
+
+/// What a site has answered in place of a file or a 404.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+pub(crate) enum UnclearAnswer {
+    #[error("a web page")]
+    WebPage,
+    #[error("403 Forbidden")]
+    Forbidden,
 }
 
 fn list(rewrites: &[Rewrite]) -> String {
@@ -122,9 +130,10 @@ impl Details for IndexError {
             Self::NoRepository { .. } => {
                 "check the path; `skillpkg registry init` makes a registry"
             }
-            Self::NoIndexBranch { address } => {
-                &format!("`skillpkg registry init {address}` makes it a registry")
-            }
+            Self::NoIndexBranch { address } => &format!(
+                "`skillpkg registry init {}` makes it a registry",
+                argument(address)
+            ),
             Self::NoConfig { .. } | Self::MalformedConfig { .. } => {
                 "check the address; `skillpkg registry init` makes a registry"
             }
@@ -134,16 +143,21 @@ impl Details for IndexError {
             }
             Self::NewerFormat { .. } => "upgrade skillpkg",
             Self::EmptyFile { .. } | Self::MalformedCatalogue { .. } => "try again later",
-            Self::Rewritten { .. } => {
+            Self::Rewritten { address, .. } => &format!(
                 "ask the registry's maintainer; if it was intended, run \
-                 `skillpkg registry refresh --accept`"
-            }
-            Self::DamagedShard { .. } => "`skillpkg registry refresh --accept` rebuilds it",
+                 `skillpkg registry refresh {} --accept`",
+                argument(address)
+            ),
+            Self::DamagedShard { address, .. } => &format!(
+                "`skillpkg registry refresh {} --accept` rebuilds it",
+                argument(address)
+            ),
             Self::NeedsGit { .. } => "name the git registry that it is exported from",
             Self::NoCatalogue { .. } => "`skillpkg registry export` writes a whole site",
-            Self::NoQuickAnswer { .. } | Self::RecentlySilent { .. } => {
-                "if it is only slow, `skillpkg registry refresh` waits for it"
-            }
+            Self::NoQuickAnswer { address, .. } | Self::RecentlySilent { address, .. } => &format!(
+                "if it is only slow, `skillpkg registry refresh {}` waits for it",
+                argument(address)
+            ),
             Self::MalformedLine { .. }
             | Self::FileTooLarge { .. }
             | Self::BadUrl { .. }
@@ -165,8 +179,13 @@ impl Details for IndexError {
         }
     }
 
-    fn is_registry_fault(&self) -> bool {
-        matches!(self, Self::MalformedLine { .. } | Self::FileTooLarge { .. })
+    fn faulty_registry(&self) -> Option<&Address> {
+        match self {
+            Self::MalformedLine { address, .. } | Self::FileTooLarge { address, .. } => {
+                Some(address)
+            }
+            _ => None,
+        }
     }
 }
 

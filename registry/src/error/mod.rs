@@ -28,12 +28,15 @@ pub(crate) use self::audit::AuditError;
 pub(crate) use self::export::ExportError;
 pub(crate) use self::git::GitError;
 pub(crate) use self::http::{HttpError, HttpFailure};
-pub(crate) use self::index::IndexError;
+pub(crate) use self::index::{IndexError, UnclearAnswer};
 pub(crate) use self::marketplace::MarketplaceError;
 pub(crate) use self::publish::PublishError;
 pub(crate) use self::store::{StoreError, StoreSetting};
 pub(crate) use self::system::SystemError;
+use crate::Address;
+use crate::address::Kind;
 use crate::git::GitCause;
+use crate::platform::shell_word;
 
 const RAISE_TIMEOUT: &str = "try again later, or raise SKILLPKG_TIMEOUT";
 
@@ -90,10 +93,18 @@ impl Error {
     pub fn hints(&self) -> Vec<String> {
         let details = self.failure.details();
         let mut hints = details.hints();
-        if details.is_registry_fault() && !self.found_by_audit {
-            hints.push(
-                "tell the registry's maintainer; `skillpkg registry check` shows more".to_owned(),
-            );
+        if let Some(address) = details.faulty_registry()
+            && !self.found_by_audit
+        {
+            let mut hint = "tell the registry's maintainer".to_owned();
+            // A static site cannot be checked.
+            if !matches!(address.kind, Kind::Sparse(_)) {
+                hint += &format!(
+                    "; `skillpkg registry check {}` shows more",
+                    argument(address)
+                );
+            }
+            hints.push(hint);
         }
         hints
     }
@@ -194,9 +205,9 @@ trait Details: fmt::Display {
         false
     }
 
-    /// Whether only the registry's maintainer can fix it.
-    fn is_registry_fault(&self) -> bool {
-        false
+    /// The registry, if only its maintainer can fix it.
+    fn faulty_registry(&self) -> Option<&Address> {
+        None
     }
 }
 
@@ -286,6 +297,17 @@ impl fmt::Display for LibraryError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
+}
+
+/// A registry in a hint's command. Without one, a command takes the first that is configured, or
+/// all of them. An address means the same in every scope.
+fn argument(address: &Address) -> String {
+    shell_word(&address.to_string())
+}
+
+/// `text` without what stands before an `@`, which may be a secret.
+fn without_login(text: &str) -> &str {
+    text.rsplit('@').next().unwrap_or_default()
 }
 
 /// Each item on an indented line of its own, to follow a message.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::Name;
 
-use super::{Details, Error, ErrorKind, ReleaseId};
+use super::{Details, Error, ErrorKind, ReleaseId, argument};
 use crate::Address;
 use crate::accepted::INDEX_FILE_BYTES;
 
@@ -31,6 +31,7 @@ pub(crate) enum PublishError {
     ContentRevoked {
         release: ReleaseId,
         revoked: Box<ReleaseId>,
+        reason: Option<String>,
     },
     #[error("other publishers kept {address} busy for too long")]
     Busy { address: Address },
@@ -81,10 +82,12 @@ impl Details for PublishError {
             Self::BranchInTheWay => "rename that branch, or use another repository",
             Self::BranchMoved { .. } | Self::Busy { .. } => "run the command again",
             Self::IndexFileFull { .. } => "publish further releases under another name",
-            Self::ContentRevoked { revoked, .. } => &format!(
-                "`skillpkg info {}@{}` says why; fix that, and publish again",
-                revoked.name, revoked.version
-            ),
+            Self::ContentRevoked { reason, .. } => match reason {
+                Some(reason) => {
+                    &format!("the reason was \"{reason}\"; fix that, and publish again")
+                }
+                None => "fix what it was revoked for, and publish again",
+            },
             Self::OtherSpelling { published, .. } => {
                 &format!("publish with `--name {published}`, or choose another name")
             }
@@ -92,10 +95,15 @@ impl Details for PublishError {
                 "publish with a new `--version`, or with `--bump patch`"
             }
             Self::StatusIsFinal { .. } => "publish a new version",
-            Self::NoSuchSkill { .. } => "`skillpkg search` lists the skills",
-            Self::NoSuchRelease { release, .. } => {
-                &format!("`skillpkg info {}` lists its versions", release.name)
-            }
+            Self::NoSuchSkill { address, .. } => &format!(
+                "`skillpkg search --registry {}` lists the skills",
+                argument(address)
+            ),
+            Self::NoSuchRelease { address, release } => &format!(
+                "`skillpkg info {} --registry {}` lists its versions",
+                release.name,
+                argument(address)
+            ),
         };
         vec![hint.to_owned()]
     }

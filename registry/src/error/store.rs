@@ -1,11 +1,14 @@
 //! Failures of an object store.
 
-use super::{Details, Error, ErrorKind};
+use super::{Details, Error, ErrorKind, without_login};
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum StoreError {
-    #[error("the archive store has a bad {0}")]
-    BadSetting(StoreSetting),
+    #[error("`{}` is not a valid {setting} for the archive store", without_login(.value))]
+    BadSetting {
+        setting: StoreSetting,
+        value: String,
+    },
     /// The store did not accept the user's keys, or got none.
     #[error("{cause}")]
     Denied {
@@ -21,8 +24,8 @@ pub(crate) enum StoreError {
 pub(crate) enum StoreSetting {
     #[error("URL")]
     Url,
-    #[error("bucket or region")]
-    BucketOrRegion,
+    #[error("bucket")]
+    Bucket,
     #[error("region")]
     Region,
     #[error("endpoint")]
@@ -34,7 +37,7 @@ pub(crate) enum StoreSetting {
 impl Details for StoreError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::BadSetting(_) => ErrorKind::BadRegistry,
+            Self::BadSetting { .. } => ErrorKind::BadRegistry,
             Self::Denied { .. } => ErrorKind::Credentials,
             Self::NoBucket { .. } => ErrorKind::NotFound,
         }
@@ -42,7 +45,11 @@ impl Details for StoreError {
 
     fn hints(&self) -> Vec<String> {
         let hint = match self {
-            Self::BadSetting(_) => "write it like s3://bucket/prefix, with http or https addresses",
+            Self::BadSetting { setting, .. } => match setting {
+                StoreSetting::Url | StoreSetting::Bucket => "write it like s3://bucket/prefix",
+                StoreSetting::Region => "write it like eu-west-1",
+                StoreSetting::Endpoint | StoreSetting::PublicUrl => "give an http or https address",
+            },
             Self::Denied { .. } => {
                 "set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to keys for the bucket"
             }

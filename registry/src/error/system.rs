@@ -58,7 +58,7 @@ impl Details for SystemError {
             Self::LockTimedOut { .. } => {
                 "end that command or let it finish, or raise SKILLPKG_TIMEOUT"
             }
-            Self::Offline { .. } => "run the command without `--offline`",
+            Self::Offline { .. } => "run the command without `--offline` or SKILLPKG_OFFLINE",
             Self::Io { .. } | Self::Library(_) | Self::Interrupted | Self::NotTried { .. } => {
                 return Vec::new();
             }

@@ -10,6 +10,14 @@ fn release(name: &str) -> Release {
     serde_json::from_value(line).unwrap()
 }
 
+fn team() -> Address {
+    Address::local("team.git".as_ref())
+}
+
+fn wrong_digest(from: &Address) -> Error {
+    crate::cache::verify(&Digest::of("a"), b"b", Some(from)).unwrap_err()
+}
+
 /// The error for an index that has dropped a release of each of `names`.
 fn rewritten(names: &[&str]) -> Error {
     let mut rewrites = Vec::new();
@@ -22,7 +30,7 @@ fn rewritten(names: &[&str]) -> Error {
             &IndexFile::default(),
         ));
     }
-    let address = "team.git".to_owned();
+    let address = team();
     IndexError::Rewritten { address, rewrites }.into()
 }
 
@@ -34,7 +42,7 @@ fn an_error_can_be_cloned_and_cross_threads() {
 
 #[test]
 fn an_error_names_the_release_that_was_being_handled() {
-    let error = crate::cache::verify(&Digest::of("a"), b"b").unwrap_err();
+    let error = wrong_digest(&team());
     assert_eq!(error.skill(), None);
     let error = error.in_release(&release("pdf"));
     assert_eq!(error.skill().unwrap().as_str(), "pdf");
@@ -48,7 +56,7 @@ fn an_error_names_the_release_that_was_being_handled() {
 
 #[test]
 fn an_audit_does_not_suggest_an_audit() {
-    let error = crate::cache::verify(&Digest::of("a"), b"b").unwrap_err();
+    let error = wrong_digest(&team());
     assert_eq!(error.hints().len(), 1);
     assert!(error.found_by_audit().hints().is_empty());
     assert_eq!(rewritten(&["pdf"]).found_by_audit().hints().len(), 1);
@@ -66,4 +74,17 @@ fn a_rewritten_index_lists_a_bounded_number_of_releases() {
     let many = rewritten(&["pdf"; 25]).to_string();
     assert_eq!(many.lines().count(), 22);
     assert_eq!(many.lines().last(), Some("  25 in all"));
+}
+
+#[test]
+fn a_check_is_suggested_for_the_registry_at_fault_unless_that_is_a_site() {
+    assert_eq!(
+        wrong_digest(&team()).hints(),
+        ["tell the registry's maintainer; `skillpkg registry check team.git` shows more"]
+    );
+    let site = Address::parse("sparse+https://example.com", "/".as_ref()).unwrap();
+    assert_eq!(
+        wrong_digest(&site).hints(),
+        ["tell the registry's maintainer"]
+    );
 }

@@ -17,7 +17,7 @@ use super::{
     Contents, File, LIST_FILE, MANIFEST_FILE, MarketplaceName, PLUGINS_FOLDER, Plugin, Select, list,
 };
 use crate::accepted::OnRewrite;
-use crate::error::AuditError;
+use crate::error::{AuditError, MarketplaceError};
 use crate::git::{self, Committer, Depth, Repo, branch_ref};
 use crate::publish::set_config;
 use crate::transaction::Race;
@@ -103,8 +103,14 @@ impl Branch {
 impl Registry<'_> {
     /// The name of the marketplace that the registry keeps, by its last refresh.
     pub fn marketplace(&self) -> Result<Option<MarketplaceName>> {
-        let name = self.accepted.state()?.config.marketplace;
-        name.as_deref().map(MarketplaceName::new).transpose()
+        let Some(name) = self.accepted.state()?.config.marketplace else {
+            return Ok(None);
+        };
+        let Ok(valid) = MarketplaceName::new(&name) else {
+            let address = self.address.clone();
+            return Err(MarketplaceError::BadNameInConfig { address, name }.into());
+        };
+        Ok(Some(valid))
     }
 
     /// Has `config.json` ask for the branch, or no longer ask. Gives `false` if it did so already.

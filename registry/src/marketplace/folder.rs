@@ -58,6 +58,7 @@ fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 
 /// The `title`, or else the name from the last export of this `registry`, or else the registry's.
 fn choose_name(
+    folder: &Path,
     old: Option<&Record>,
     registry: &str,
     title: Option<&str>,
@@ -67,6 +68,7 @@ fn choose_name(
         (None, None) => MarketplaceName::new(registry),
         (None, Some(old)) if old.registry == registry => MarketplaceName::new(&old.name),
         (None, Some(old)) => Err(MarketplaceError::OtherRegistry {
+            folder: folder.to_owned(),
             registry: old.registry.clone(),
             name: old.name.clone(),
         }
@@ -115,7 +117,7 @@ impl Registry<'_> {
     ) -> Result<(Exported, Contents)> {
         let old = Record::read(folder)?;
         let old_list = read_json(&folder.join(LIST_FILE))?.unwrap_or_default();
-        let name = &choose_name(old.as_ref(), registry, title)?;
+        let name = &choose_name(folder, old.as_ref(), registry, title)?;
         let mut record = Record {
             registry: registry.to_owned(),
             name: name.0.clone(),
