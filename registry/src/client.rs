@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use url::{Host, Url};
+use url::{Host, Position, Url};
 
+use crate::address::Login;
 use crate::deadline::LostTime;
-use crate::error::SystemError;
+use crate::error::{SentCredentials, SystemError};
 use crate::git::IdleConnections;
 use crate::{Aws, Cache, Interrupt, Progress, Result};
 
@@ -155,23 +156,41 @@ impl Client {
 
     /// The token bound to the host of `url`. It never travels in the clear beyond this machine.
     pub(crate) fn token_for(&self, url: &Url) -> Option<&str> {
-        let host = url.host_str()?;
-        let key = url
-            .port()
-            .map_or_else(|| host.to_owned(), |port| format!("{host}:{port}"));
+        if !is_safe_for_tokens(url) {
+            return None;
+        }
         let tokens = &self.settings.tokens;
-        let token = tokens.get(&key).or_else(|| tokens.get(host))?;
-        let loopback = match url.host()? {
-            Host::Domain(name) => name == "localhost",
-            Host::Ipv4(ip) => ip.is_loopback(),
-            Host::Ipv6(ip) => ip.is_loopback(),
-        };
-        if url.scheme() == "https" || loopback {
-            Some(token)
+        let token = tokens.get(host_and_port(url));
+        Some(token.or(tokens.get(url.host_str()?))?)
+    }
+
+    /// Which credentials a request to `url` gets, if `typed` are those in its address.
+    pub(crate) fn credentials_for(&self, url: &Url, typed: Option<&Login>) -> SentCredentials {
+        let host = host_and_port(url).to_owned();
+        if typed.is_some_and(|typed| !typed.password.is_empty()) {
+            SentCredentials::FromAddress
+        } else if self.token_for(url).is_some() {
+            SentCredentials::Token { host }
+        } else if is_safe_for_tokens(url) {
+            SentCredentials::NoToken { host }
         } else {
-            None
+            SentCredentials::NoTokenOverHttp
         }
     }
+}
+
+fn host_and_port(url: &Url) -> &str {
+    &url[Position::BeforeHost..Position::AfterPort]
+}
+
+fn is_safe_for_tokens(url: &Url) -> bool {
+    let is_loopback = match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(ip)) => ip.is_loopback(),
+        Some(Host::Ipv6(ip)) => ip.is_loopback(),
+        None => false,
+    };
+    url.scheme() == "https" || is_loopback
 }
 
 #[cfg(test)]

@@ -30,8 +30,10 @@ pub enum Wait {
 
 impl Client {
     pub fn time_for(&self, wait: Wait) -> Duration {
+        if self.is_in_a_hurry {
+            return self.settings.timeout;
+        }
         let factor = match wait {
-            _ if self.is_in_a_hurry => 1,
             Wait::Answer => 1,
             Wait::Preparation => 3,
             Wait::Prompt if self.settings.interactive => 10,
@@ -96,11 +98,9 @@ pub(crate) struct Activity {
 }
 
 /// Why an exchange was given up.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stall {
-    #[error("was silent for {} s", .0.as_secs_f32())]
     Silent(Duration),
-    #[error("sent less than 1 KB a second for too long")]
     Slow,
 }
 

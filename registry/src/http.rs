@@ -186,10 +186,12 @@ impl Client {
             // Most CDNs ignore a client's header, but keep a copy for each query.
             url.set_query(Some(&format!("fresh={:x}", fastrand::u64(..))));
         }
-        self.send(request, |web| {
+        self.send(request, self.time_for(Wait::Answer), |web| {
             let builder = web.get(url.clone());
+            if request.past_caches {
+                return builder.header(CACHE_CONTROL, "no-cache");
+            }
             match request.stamp.split_once(':') {
-                _ if request.past_caches => builder.header(CACHE_CONTROL, "no-cache"),
                 Some(("etag", tag)) => builder.header(IF_NONE_MATCH, tag),
                 Some(("time", time)) => builder.header(IF_MODIFIED_SINCE, time),
                 _ => builder,
@@ -199,25 +201,28 @@ impl Client {
 
     pub(crate) fn put(&self, request: &Request, body: &[u8]) -> Result<Reply> {
         // The timeout covers the whole upload, so it grows with the body.
-        let timeout = self.settings.timeout + Duration::from_secs(body.len() as u64 >> 16);
-        self.send(request, |web| {
+        let timeout = self.time_for(Wait::Answer) + Duration::from_secs(body.len() as u64 >> 16);
+        self.send(request, timeout, |web| {
             web.put(request.url.clone())
                 .timeout(timeout)
                 .body(body.to_vec())
         })
     }
 
+    /// `timeout` is how long the built request waits for an answer.
     fn send(
         &self,
         request: &Request,
+        timeout: Duration,
         build: impl Fn(&reqwest::blocking::Client) -> RequestBuilder,
     ) -> Result<Reply> {
-        self.exchange(|| self.send_with_retries(request, build))
+        self.exchange(|| self.send_with_retries(request, timeout, build))
     }
 
     fn send_with_retries(
         &self,
         request: &Request,
+        timeout: Duration,
         build: impl Fn(&reqwest::blocking::Client) -> RequestBuilder,
     ) -> Result<Reply> {
         let place = shown(&request.url);
@@ -229,8 +234,8 @@ impl Client {
                 Ok(response) if request.is_exceeded_by(declared_size(&response)) => {
                     return Err(request.too_large().into());
                 }
-                Ok(response) => read(response, request, self.settings.timeout),
-                Err(error) => Err(not_sent(error, self.settings.timeout)),
+                Ok(response) => read(response, request, timeout),
+                Err(error) => Err(not_sent(error, timeout)),
             };
             match outcome {
                 Ok(Reply::Found { bytes, .. }) if request.is_exceeded_by(bytes.len() as u64) => {
@@ -245,9 +250,14 @@ impl Client {
                     attempt += 1;
                 }
                 Err(FailedAttempt { failure, .. }) => {
+                    let mut credentials = None;
+                    if !request.presigned {
+                        credentials = Some(self.credentials_for(&request.url, request.login));
+                    }
                     return Err(HttpError::Request {
                         url: place,
                         failure,
+                        credentials,
                     }
                     .into());
                 }

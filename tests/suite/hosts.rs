@@ -144,7 +144,8 @@ fn credentials_are_gits_own_or_a_token_bound_to_the_host_and_are_never_recorded(
         .run("install")
         .exits(1)
         .says("did not accept your credentials")
-        .says("could not read Username");
+        .says("could not read Username")
+        .says("add a token for 127.0.0.1");
 
     let helped = user.teammate();
     helped.write(
@@ -164,7 +165,8 @@ fn credentials_are_gits_own_or_a_token_bound_to_the_host_and_are_never_recorded(
         .with("TOKEN", "wrong")
         .run("update")
         .exits(1)
-        .says("did not accept your credentials");
+        .says("did not accept your credentials")
+        .says("check the token");
 
     let typed = user.on_machine("typed").in_project("typed-project");
     typed

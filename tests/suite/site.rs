@@ -145,7 +145,7 @@ fn passing_faults_are_retried_and_lasting_ones_leave_no_damage() {
                 ..Reply::new(200, "", "{")
             },
             1,
-            "broke off",
+            "was interrupted",
         ),
         (
             || Reply::new(200, "Content-Type: text/html", "<html>Sign in"),

@@ -121,7 +121,7 @@ fn a_wait_for_a_lock_is_not_held_against_the_registry() {
 fn a_trickle_does_not_keep_a_command_waiting() {
     let head = "HTTP/1.1 200 OK\r\nContent-Type: application/x-git-upload-pack-advertisement\r\n";
     for start in [format!("{head}\r\nfff0"), format!("{head}X-Endless: ")] {
-        // If it is waited for to its end, the error is that it broke off.
+        // If it is waited for to its end, the error is that it was interrupted.
         let url = dripping(start, b"0".to_vec(), 200);
         let user = User::new().with("SKILLPKG_TIMEOUT", "1");
         for (line, always_git) in [

@@ -20,9 +20,44 @@ pub(crate) enum HttpError {
     )]
     NoCertificates { cause: Option<LibraryError> },
     #[error("{url}: {failure}")]
-    Request { url: String, failure: HttpFailure },
+    Request {
+        url: String,
+        failure: HttpFailure,
+        /// `None` for an object store, which gets only a signature.
+        credentials: Option<SentCredentials>,
+    },
     #[error("{url} is over the limit of {} MiB", .limit >> 20)]
     TooLarge { url: String, limit: u64 },
+}
+
+/// What skillpkg gave a server to log in with.
+#[derive(Debug, Clone)]
+pub(crate) enum SentCredentials {
+    FromAddress,
+    Token {
+        host: String,
+    },
+    NoToken {
+        host: String,
+    },
+    /// None would be sent, even if the user had one.
+    NoTokenOverHttp,
+}
+
+impl SentCredentials {
+    /// What to do if the server wants others.
+    pub(super) fn hint(&self) -> String {
+        match self {
+            Self::FromAddress => "check the user and the password in the address".to_owned(),
+            Self::Token { host } => format!("check the token that [credentials] names for {host}"),
+            Self::NoToken { host } => {
+                format!("add a token for {host} under [credentials] in your user manifest")
+            }
+            Self::NoTokenOverHttp => {
+                "use the `https://` address, because a token is sent only over HTTPS".to_owned()
+            }
+        }
+    }
 }
 
 /// Why one attempt at a request failed.
@@ -45,11 +80,11 @@ pub(crate) enum HttpFailure {
     Compressed(String),
     #[error("the server was silent for {} s", .0.as_secs_f32())]
     Silent(Duration),
-    #[error("the reply broke off: {0}")]
+    #[error("the download was interrupted: {0}")]
     BrokeOff(io::ErrorKind),
-    #[error("the reply broke off: it came at under 1 KB a second")]
+    #[error("the download was slower than 1 KB a second")]
     TooSlow,
-    #[error("the reply broke off: it is too short")]
+    #[error("the download is incomplete")]
     TooShort,
     #[error("there is not enough memory for the reply")]
     OutOfMemory,
@@ -68,6 +103,11 @@ impl Details for HttpError {
 
     fn hints(&self) -> Vec<String> {
         match self {
+            Self::Request {
+                failure: HttpFailure::Denied(_) | HttpFailure::WebPage,
+                credentials: Some(credentials),
+                ..
+            } => vec![credentials.hint()],
             Self::Request { failure, .. } => vec![failure.hint().to_owned()],
             Self::NoCertificates { .. } => {
                 vec!["name a file of PEM certificates there, or unset the variable".to_owned()]
@@ -116,9 +156,7 @@ impl HttpFailure {
             Self::Certificate(_) => {
                 "if your company has its own CA, name its certificate in SSL_CERT_FILE"
             }
-            Self::Denied(_) | Self::WebPage => {
-                "bind a token to the host under [credentials] in your user manifest"
-            }
+            Self::Denied(_) | Self::WebPage => "check the address, and any proxy before it",
             Self::Silent(_) | Self::TooSlow => RAISE_TIMEOUT,
             Self::OutOfMemory => "give the command more memory",
             Self::Compressed(_) => "have the server send the file as it is, or with gzip",

@@ -27,7 +27,7 @@ pub(crate) use self::archive::ArchiveError;
 pub(crate) use self::audit::AuditError;
 pub(crate) use self::export::ExportError;
 pub(crate) use self::git::GitError;
-pub(crate) use self::http::{HttpError, HttpFailure};
+pub(crate) use self::http::{HttpError, HttpFailure, SentCredentials};
 pub(crate) use self::index::{IndexError, UnclearAnswer};
 pub(crate) use self::marketplace::MarketplaceError;
 pub(crate) use self::publish::PublishError;

@@ -88,3 +88,42 @@ fn a_check_is_suggested_for_the_registry_at_fault_unless_that_is_a_site() {
         ["tell the registry's maintainer"]
     );
 }
+
+#[test]
+fn a_long_banner_does_not_hide_why_git_failed() {
+    let stderr = "remote: Welcome\n".repeat(20) + "fatal: no space left\n";
+    let error = GitError::Failed {
+        address: team(),
+        credentials: None,
+        cause: GitCause::Unknown,
+        output: crate::git::output::explanation("", &stderr),
+    };
+    let text = error.to_string();
+    let lines = Vec::from_iter(text.lines());
+    assert_eq!(lines[0], "team.git could not be used, because git failed");
+    assert_eq!(lines[1], "  (9 earlier lines are not shown)");
+    assert_eq!(lines[13..], ["  fatal: no space left"]);
+}
+
+#[test]
+fn the_hint_for_a_refused_login_goes_by_what_was_sent() {
+    let mut client = crate::Client::for_tests("unused".as_ref());
+    client.settings.tokens.insert("a.test".into(), "t".into());
+    for (address, start) in [
+        (
+            "https://a.test",
+            "check the token that [credentials] names for a.test",
+        ),
+        ("https://b.test:8443", "add a token for b.test:8443 under"),
+        ("http://a.test", "use the `https://` address"),
+        ("http://b.test", "use the `https://` address"),
+        (
+            "https://me:secret@a.test",
+            "check the user and the password",
+        ),
+    ] {
+        let address = Address::parse(address, "/".as_ref()).unwrap();
+        let sent = client.credentials_for(address.http_url().unwrap(), address.login.as_ref());
+        assert!(sent.hint().starts_with(start), "{address}: {sent:?}");
+    }
+}

@@ -99,8 +99,8 @@ pub fn file_at(client: &Client, folder: &Path, revision: &str, name: &str) -> Re
     match ask(client, folder, &["cat-file", "blob", &object])? {
         Some(text) => Ok(FileAt::Text(text)),
         None => {
-            let text = format!("this clone does not have {name} as it was at {revision}");
-            Err(std::io::Error::other(text).into())
+            let (name, revision) = (name.to_owned(), revision.to_owned());
+            Err(GitError::NotInClone { name, revision }.into())
         }
     }
 }

@@ -73,8 +73,8 @@ impl<'a> Committer<'a> {
                 .env(format!("GIT_{role}_EMAIL"), self.author.email.to_string());
         }
         let child = git.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let child = child.map_err(|error| GitError::NotSigned {
-            output: vec![format!("git did not start: {}", LibraryError::new(&error))],
+        let child = child.map_err(|error| GitError::NotStartedToSign {
+            cause: LibraryError::new(&error),
         })?;
         let printed = client.wait_for("git", child, Wait::Signing)?;
         let Ok(signed) = queries::value(&String::from_utf8_lossy(&printed.stdout)).parse() else {

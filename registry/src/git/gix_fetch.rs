@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{io, thread};
 
 use gix::progress::{Id, MessageLevel, Step, StepShared, Unit};
 use gix::protocol::transport::client::blocking_io::http;
@@ -101,7 +101,8 @@ fn watch<T: Send + 'static>(
             Ok(result) => return result,
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => {
-                return Err(io::Error::other("the fetch ended without a result").into());
+                let address = address.clone();
+                return Err(GitError::NoResult { address }.into());
             }
         }
         let checked = client.checkpoint().and_then(|()| {

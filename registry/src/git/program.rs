@@ -138,8 +138,10 @@ impl<'a> Git<'a> {
         {
             stderr = output::without_user(&stderr, url.scheme());
         }
+        let (url, typed) = (self.address.http_url(), self.address.login.as_ref());
         Err(GitError::Failed {
             address: self.address.clone(),
+            credentials: url.map(|url| self.client.credentials_for(url, typed)),
             cause: output::diagnose(&stdout, &stderr),
             output: output::explanation(&stdout, &stderr),
         }

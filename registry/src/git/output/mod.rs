@@ -6,9 +6,6 @@
 
 pub(crate) mod queries;
 
-/// How many lines of git's output an error repeats.
-const SHOWN_LINES: usize = 12;
-
 /// Why git failed. Where its output shows several causes, the one listed first counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum GitCause {
@@ -60,7 +57,6 @@ pub(crate) fn explanation(stdout: &str, stderr: &str) -> Vec<String> {
     let rejections = stdout.lines().filter(|line| line.starts_with('!'));
     messages
         .chain(rejections)
-        .take(SHOWN_LINES)
         .map(|line| line.trim().to_owned())
         .collect()
 }
