@@ -16,11 +16,11 @@ pub struct Address {
     text: String,
     pub(crate) kind: Kind,
     /// A user and password typed into the URL. They serve this run, and are recorded nowhere.
-    pub(crate) login: Option<Login>,
+    pub(crate) login: Option<UrlCredentials>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Login {
+pub(crate) struct UrlCredentials {
     pub user: String,
     pub password: String,
 }
@@ -138,7 +138,7 @@ impl Address {
     }
 
     /// The same repository over ssh, on the hosts that `owner/repo` can stand for.
-    pub(crate) fn ssh_twin(&self) -> Option<Self> {
+    pub(crate) fn as_ssh(&self) -> Option<Self> {
         let (host, path) = self.text.strip_prefix("https://")?.split_once('/')?;
         if self.has_login() || !["github.com", "gitlab.com"].contains(&host) {
             return None;
@@ -179,12 +179,12 @@ impl Address {
 }
 
 /// Takes the credentials out of a web address. A lone user is often a token, so it goes too.
-pub(crate) fn take_login(url: &mut Url) -> Option<Login> {
+pub(crate) fn take_login(url: &mut Url) -> Option<UrlCredentials> {
     if url.username().is_empty() && url.password().is_none() {
         return None;
     }
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let login = Login {
+    let login = UrlCredentials {
         user: decode(url.username()),
         password: decode(url.password().unwrap_or_default()),
     };

@@ -124,7 +124,7 @@ fn build(folder: &Path) -> Result<()> {
                 })?;
         publish::append(&mut draft, &release, Some(&archive))?;
     }
-    draft.land_here(&Committer::skillpkg(0))?;
+    draft.commit_locally(&Committer::skillpkg(0))?;
     let count = count_objects(folder).unwrap_or(0);
     Ok(fs_err::write(folder.join(COUNT_FILE), count.to_string())?)
 }

@@ -62,8 +62,8 @@ impl Address {
 
     /// Whether this is `other`, or is under it by whole parts of its path.
     ///
-    /// The answer lets something in, so it must not err as the canonical form may. A local path
-    /// keeps its case, and an address with a `..` that is left to the server is under nothing.
+    /// A remote is compared by its canonical form. A local path keeps its case, and an address with
+    /// a `..` that is left to the server is under nothing.
     pub fn is_within(&self, other: &Self) -> bool {
         if let (Some(path), Some(folder)) = (self.path(), other.path()) {
             return RealPath::of(path).starts_with(RealPath::of(folder));

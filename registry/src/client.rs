@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use url::{Host, Position, Url};
 
-use crate::address::Login;
+use crate::address::UrlCredentials;
 use crate::deadline::LostTime;
 use crate::error::{SentCredentials, SystemError};
 use crate::git::IdleConnections;
@@ -19,7 +19,7 @@ const RETRIES: u32 = 3;
 /// How long a hook waits for a silent server, or for another skillpkg.
 const HOOK_TIMEOUT: Duration = Duration::from_secs(2);
 /// Once a hook has lost this long to servers that failed, it tries no other.
-const HOOK_PATIENCE: Duration = Duration::from_millis(500);
+const HOOK_MAX_LOST_TIME: Duration = Duration::from_millis(500);
 
 /// The user's choices. Nothing here comes from a project's files.
 #[derive(Clone)]
@@ -54,7 +54,7 @@ pub struct Client {
     /// It is never dropped, since that would wait for a name server that has not answered.
     pub(crate) http: OnceLock<Result<&'static reqwest::blocking::Client>>,
     pub(crate) idle_connections: Arc<IdleConnections>,
-    pub(crate) is_in_a_hurry: bool,
+    pub(crate) has_short_timeout: bool,
     /// It is counted only for a hook.
     lost: Option<Arc<Mutex<LostTime>>>,
 }
@@ -66,33 +66,33 @@ impl Client {
             progress,
             http: OnceLock::new(),
             idle_connections: Arc::default(),
-            is_in_a_hurry: false,
+            has_short_timeout: false,
             lost: None,
         }
     }
 
     /// A client that waits for nothing longer than `timeout`, tries nothing twice and never prompts.
-    pub(crate) fn in_a_hurry(&self, timeout: Duration) -> Self {
+    pub(crate) fn with_short_timeout(&self, timeout: Duration) -> Self {
         let settings = Settings {
             timeout: timeout.min(self.settings.timeout),
             interactive: false,
             ..self.settings.clone()
         };
         Self {
-            is_in_a_hurry: true,
+            has_short_timeout: true,
             lost: self.lost.clone(),
             ..Self::new(settings, self.progress.clone())
         }
     }
 
-    /// A client in a hurry, for which a network that is down costs one wait in all, however many
-    /// servers there are. It shows no progress.
+    /// A client with a short time-out, for which a network that is down costs one wait
+    /// in all, however many servers there are. It shows no progress.
     #[must_use]
     pub fn for_hook(&self) -> Self {
         Self {
             lost: Some(Arc::default()),
             progress: Arc::new(()),
-            ..self.in_a_hurry(HOOK_TIMEOUT)
+            ..self.with_short_timeout(HOOK_TIMEOUT)
         }
     }
 
@@ -129,7 +129,7 @@ impl Client {
     }
 
     pub(crate) fn retries(&self) -> u32 {
-        if self.is_in_a_hurry { 0 } else { RETRIES }
+        if self.has_short_timeout { 0 } else { RETRIES }
     }
 
     pub fn cache(&self) -> Cache<'_> {
@@ -147,7 +147,7 @@ impl Client {
             let place = place.to_string();
             return Err(SystemError::Offline { place }.into());
         }
-        if self.lost_time().to_servers > HOOK_PATIENCE {
+        if self.lost_time().to_servers > HOOK_MAX_LOST_TIME {
             let place = place.to_string();
             return Err(SystemError::NotTried { place }.into());
         }
@@ -165,7 +165,11 @@ impl Client {
     }
 
     /// Which credentials a request to `url` gets, if `typed` are those in its address.
-    pub(crate) fn credentials_for(&self, url: &Url, typed: Option<&Login>) -> SentCredentials {
+    pub(crate) fn credentials_for(
+        &self,
+        url: &Url,
+        typed: Option<&UrlCredentials>,
+    ) -> SentCredentials {
         let host = host_and_port(url).to_owned();
         if typed.is_some_and(|typed| !typed.password.is_empty()) {
             SentCredentials::FromAddress

@@ -30,7 +30,7 @@ pub enum Wait {
 
 impl Client {
     pub fn time_for(&self, wait: Wait) -> Duration {
-        if self.is_in_a_hurry {
+        if self.has_short_timeout {
             return self.settings.timeout;
         }
         let factor = match wait {
@@ -64,24 +64,24 @@ pub(crate) struct LostTime {
     pub to_locks: Duration,
 }
 
-/// A time that data can put off. Each byte earns a millisecond, and no more than `patience` can be
+/// A time that data can put off. Each byte earns a millisecond, and no more than `timeout` can be
 /// saved up. So a transfer ends once it stays under 1 KB a second, however fast it began.
 pub(crate) struct Deadline {
     at: Instant,
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl Deadline {
-    pub(crate) fn new(patience: Duration, now: Instant) -> Self {
+    pub(crate) fn new(timeout: Duration, now: Instant) -> Self {
         Self {
-            at: now + patience,
-            patience,
+            at: now + timeout,
+            timeout,
         }
     }
 
     pub(crate) fn extend(&mut self, bytes: u64, now: Instant) {
-        let earned = Duration::from_millis(bytes).min(self.patience);
-        self.at = (self.at + earned).min(now + self.patience);
+        let earned = Duration::from_millis(bytes).min(self.timeout);
+        self.at = (self.at + earned).min(now + self.timeout);
     }
 
     pub(crate) fn has_passed(&self, now: Instant) -> bool {
@@ -113,11 +113,11 @@ pub(crate) struct StallDetector {
 }
 
 impl StallDetector {
-    pub(crate) fn new(longest_silence: Duration, patience: Duration, now: Instant) -> Self {
+    pub(crate) fn new(longest_silence: Duration, timeout: Duration, now: Instant) -> Self {
         Self {
             longest_silence,
             last_heard: now,
-            deadline: Deadline::new(patience.max(longest_silence), now),
+            deadline: Deadline::new(timeout.max(longest_silence), now),
             seen: Activity::default(),
         }
     }

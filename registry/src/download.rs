@@ -107,13 +107,7 @@ impl Registry<'_> {
             self.each_download(&releases, InFlight::MOST, |it| store.get(it), take)?;
             Ok(None)
         } else if let Kind::Sparse(base) = &self.address.kind {
-            let get = |release: &Release| {
-                let path = layout::archive_path(&release.sha256);
-                match self.ask(base, &path, "", release.size)? {
-                    Reply::Missing => self.ask_past_caches(base, &path, release.size),
-                    reply => Ok(reply),
-                }
-            };
+            let get = |release: &Release| self.ask_for_archive(base, release);
             self.each_download(&releases, self.in_flight(), get, take)?;
             Ok(None)
         } else {

@@ -11,7 +11,7 @@ use reqwest::header::{
 };
 use url::Url;
 
-use crate::address::{Login, take_login};
+use crate::address::{UrlCredentials, take_login};
 use crate::deadline::Deadline;
 use crate::error::{HttpError, HttpFailure, LibraryError};
 use crate::store_refusal::{Fault, Refusal};
@@ -41,7 +41,7 @@ pub(crate) enum Reply {
 
 pub(crate) struct Request<'a> {
     pub url: Url,
-    pub login: Option<&'a Login>,
+    pub login: Option<&'a UrlCredentials>,
     /// The stamp of the copy at hand, or nothing.
     pub stamp: &'a str,
     /// A longer reply is an error, unless the request is `exact`: then it is read to one byte past.
@@ -51,7 +51,7 @@ pub(crate) struct Request<'a> {
     /// Whether it goes to an object store. The URL's query is then its only credential.
     pub presigned: bool,
     /// Whether caches on the way are told not to answer it.
-    pub past_caches: bool,
+    pub no_cache: bool,
     pub markup: Markup,
 }
 
@@ -74,7 +74,7 @@ impl Request<'_> {
             limit,
             exact: false,
             presigned: false,
-            past_caches: false,
+            no_cache: false,
             markup: Markup::Refuse,
         }
     }
@@ -182,13 +182,13 @@ impl Client {
 
     pub(crate) fn get(&self, request: &Request) -> Result<Reply> {
         let mut url = request.url.clone();
-        if request.past_caches {
+        if request.no_cache {
             // Most CDNs ignore a client's header, but keep a copy for each query.
             url.set_query(Some(&format!("fresh={:x}", fastrand::u64(..))));
         }
         self.send(request, self.time_for(Wait::Answer), |web| {
             let builder = web.get(url.clone());
-            if request.past_caches {
+            if request.no_cache {
                 return builder.header(CACHE_CONTROL, "no-cache");
             }
             match request.stamp.split_once(':') {

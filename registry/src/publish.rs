@@ -225,7 +225,7 @@ impl Registry<'_> {
                 warning = Some(Warning::FirstBranch { address });
             }
             start(&mut draft, &config)?;
-            match self.land(draft) {
+            match self.commit_and_push(draft) {
                 Ok(()) => return Ok(Init::Made(warning)),
                 // A fetch that finds no branch does not tell which hash the repository uses.
                 Err(error)

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use jiff::Timestamp;
 use reqwest::StatusCode;
-use skillpkg_index_format::Name;
 use skillpkg_index_format::layout::{self, CONFIG_FILE, Config};
+use skillpkg_index_format::{Name, Release};
 use url::Url;
 
 use crate::accepted::{self, CONFIG_BYTES, INDEX_FILE_BYTES, OnRewrite, Record, Shard};
@@ -25,6 +25,21 @@ enum Answer {
 }
 
 impl Registry<'_> {
+    /// Asks the site at `base` for a release's archive.
+    pub(crate) fn ask_for_archive(&self, base: &Url, release: &Release) -> Result<Reply> {
+        let path = layout::archive_path(&release.sha256);
+        let mut request = self.request(base, &path, release.size)?;
+        request.exact = true;
+        match self.client.get(&request)? {
+            // A CDN may have kept that answer from before the last export.
+            Reply::Missing => {
+                request.no_cache = true;
+                self.client.get(&request)
+            }
+            reply => Ok(reply),
+        }
+    }
+
     /// Asks the site at `base` for one of its files.
     pub(crate) fn ask(&self, base: &Url, path: &str, stamp: &str, limit: u64) -> Result<Reply> {
         self.client.get(&Request {
@@ -34,9 +49,9 @@ impl Registry<'_> {
     }
 
     /// Asks again, after an answer that a CDN may have kept from before the last export.
-    pub(crate) fn ask_past_caches(&self, base: &Url, path: &str, limit: u64) -> Result<Reply> {
+    fn ask_uncached(&self, base: &Url, path: &str, limit: u64) -> Result<Reply> {
         self.client.get(&Request {
-            past_caches: true,
+            no_cache: true,
             ..self.request(base, path, limit)?
         })
     }
@@ -54,7 +69,6 @@ impl Registry<'_> {
             .map_err(|cause| IndexError::BadUrl { cause })?;
         Ok(Request {
             login: self.address.login.as_ref(),
-            exact: path.ends_with(".zip"),
             ..Request::new(url, limit)
         })
     }
@@ -123,7 +137,7 @@ impl Registry<'_> {
         if let (Some(old), Answer::File(new)) = (&old, &answer)
             && !accepted::rewrites_of(name, old, new.as_ref()).is_empty()
         {
-            let reply = self.ask_past_caches(base, &path, INDEX_FILE_BYTES);
+            let reply = self.ask_uncached(base, &path, INDEX_FILE_BYTES);
             return self.read_reply(name, Some(old), reply);
         }
         Ok(answer)

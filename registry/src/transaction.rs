@@ -137,7 +137,7 @@ impl Draft {
     }
 
     /// Moves the branches of a repository on this machine.
-    pub(crate) fn land_here(mut self, author: &Committer) -> Result<()> {
+    pub(crate) fn commit_locally(mut self, author: &Committer) -> Result<()> {
         self.repo.require_no_checkout_of_own_branch()?;
         let archives = self.repo.tip(&branch_ref(ARCHIVES_BRANCH))?;
         for Move { branch, old, new } in self.commit(author, archives)? {
@@ -178,8 +178,10 @@ impl Race {
         error: Error,
         commit: Option<ObjectId>,
     ) -> Result<()> {
+        if !error.is_lost_race() {
+            return Err(error);
+        }
         match self.last {
-            _ if !error.is_lost_race() => return Err(error),
             Some((last, since)) if last == commit && since.elapsed() > REFUSAL_TIME => {
                 return Err(error);
             }
@@ -211,7 +213,7 @@ impl Registry<'_> {
         }
     }
 
-    /// Applies `edit` to the newest index and lands the result, if it changed anything.
+    /// Applies `edit` to the newest index and commits the result, if it changed anything.
     pub(crate) fn transact<T>(&self, mut edit: impl FnMut(&mut Draft) -> Result<T>) -> Result<T> {
         self.require_writable()?;
         let mut race = Race::start();
@@ -222,7 +224,7 @@ impl Registry<'_> {
             if draft.files.is_empty() {
                 return Ok(value);
             }
-            let Err(error) = self.land(draft) else {
+            let Err(error) = self.commit_and_push(draft) else {
                 return Ok(value);
             };
             let commit = tip.commit;
@@ -239,18 +241,18 @@ impl Registry<'_> {
         // The new zips stay out of the mirror, whose objects are only borrowed.
         let scratch = self.client.cache().scratch()?;
         let folder = scratch.path();
-        tip.repo.lend_objects_to(folder)?;
+        tip.repo.create_with_alternates(folder)?;
         fs::write(folder.join("shallow"), format!("{}\n", tip.commit))?;
         let repo = Repo::open(folder)?;
         Ok(Draft::new(repo, Some(tip.commit), Some(scratch)))
     }
 
     /// Commits the draft, and moves the registry's branches.
-    pub(crate) fn land(&self, mut draft: Draft) -> Result<()> {
+    pub(crate) fn commit_and_push(&self, mut draft: Draft) -> Result<()> {
         let author = Committer::user(self.client)?;
         let Some(scratch) = &draft.scratch else {
             let _commit = self.client.settings.interrupt.begin_commit();
-            return draft.land_here(&author);
+            return draft.commit_locally(&author);
         };
         let folder = scratch.path().to_owned();
         let mut archives = None;

@@ -61,7 +61,7 @@ impl<'a> Committer<'a> {
         // A registry's own configuration could name the program to sign with, so git works in a
         // repository of ours, which borrows the objects.
         let scratch = client.cache().scratch()?;
-        repo.lend_objects_to(scratch.path())?;
+        repo.create_with_alternates(scratch.path())?;
         let mut git = program::in_repository(scratch.path());
         user_config(client)?.apply_to(&mut git);
         git.args(["commit-tree", "-S", "-m", message, &tree.to_string()]);

@@ -189,7 +189,7 @@ impl<'a> Git<'a> {
     /// Waits for git, unless it stalls. What it receives goes into the repository as it arrives.
     fn wait(&self, child: Child) -> Result<Output> {
         let client = self.client;
-        let (silence, patience) = match self.upload_bytes {
+        let (silence, timeout) = match self.upload_bytes {
             Some(bytes) => {
                 let hooks = client.time_for(Wait::Hooks);
                 (hooks, hooks + Duration::from_millis(bytes))
@@ -204,7 +204,7 @@ impl<'a> Git<'a> {
             ),
         };
         let mut measured = Instant::now();
-        let mut detector = StallDetector::new(silence, patience, measured);
+        let mut detector = StallDetector::new(silence, timeout, measured);
         let mut bytes = 0;
         client.watch(child, |reports| {
             let now = Instant::now();

@@ -16,7 +16,7 @@ use crate::{Address, Client, Error, ErrorKind, Result};
 
 const TIP: &str = "refs/skillpkg/snapshot";
 /// How long a host has to accept an ssh key. Many networks drop ssh without a word.
-const SSH_PATIENCE: Duration = Duration::from_secs(5);
+const SSH_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Remote {
     client: Client,
@@ -212,8 +212,8 @@ impl Remote {
         };
         let cause = error.git_cause();
         if matches!(cause, Some(GitCause::Credentials | GitCause::Unreachable))
-            && let Some(ssh) = self.address.ssh_twin()
-            && list_refs(&self.client.in_a_hurry(SSH_PATIENCE), &ssh, "HEAD").is_ok()
+            && let Some(ssh) = self.address.as_ssh()
+            && list_refs(&self.client.with_short_timeout(SSH_TIMEOUT), &ssh, "HEAD").is_ok()
         {
             self.address = ssh;
             return job(&silent, &self.address).map(Some);

@@ -118,7 +118,7 @@ impl Repo {
     }
 
     /// Makes a repository at `path` that can read the objects of this one.
-    pub(crate) fn lend_objects_to(&self, path: &Path) -> Result<()> {
+    pub(crate) fn create_with_alternates(&self, path: &Path) -> Result<()> {
         Self::create_with(path, self.hash())?;
         let objects = self.objects_folder();
         let alternates = objects.as_os_str().as_encoded_bytes();

@@ -145,7 +145,7 @@ impl Registry<'_> {
                 return Ok(contents);
             }
             let tip = branch.tip;
-            match self.land_marketplace(branch, tree, &message, scratch.path()) {
+            match self.push_marketplace(branch, tree, &message, scratch.path()) {
                 Ok(()) => return Ok(contents),
                 Err(error) => race.wait_after(self, error, tip)?,
             }
@@ -180,7 +180,7 @@ impl Registry<'_> {
         let mut branch = self.open_marketplace(scratch.path())?;
         if self.local_folder()?.is_some() {
             // A check writes nothing into the registry.
-            branch.repo.lend_objects_to(scratch.path())?;
+            branch.repo.create_with_alternates(scratch.path())?;
             branch.repo = Repo::open(scratch.path())?;
         }
         self.refresh(&[])?;
@@ -284,7 +284,7 @@ impl Registry<'_> {
         Ok((branch.repo.write_entries(None, &entries)?, contents))
     }
 
-    fn land_marketplace(
+    fn push_marketplace(
         &self,
         mut branch: Branch,
         tree: ObjectId,

@@ -18,7 +18,7 @@ pub const HAS_CHANGE_TIME: bool = false;
 
 /// How long another program may keep a file open. A virus scanner or an indexer opens each new file
 /// for a moment, and no folder above it can be moved meanwhile.
-const PATIENCE: Duration = Duration::from_secs(5);
+const IN_USE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Access denied, a sharing violation, a lock violation, and a folder that is not empty because a
 /// deleted file in it is still open.
@@ -101,7 +101,7 @@ pub fn sync(path: &Path) -> io::Result<()> {
         return Ok(());
     }
     let what = || format!("write `{}`", path.display());
-    patiently(what, || File::options().write(true).open(path)?.sync_all())
+    retry_while_in_use(what, || File::options().write(true).open(path)?.sync_all())
 }
 
 pub fn sync_file(file: &File) -> io::Result<()> {
@@ -115,7 +115,7 @@ pub fn metadata_of(entry: &fs_err::DirEntry) -> io::Result<Metadata> {
 
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     let what = || format!("move `{}` to `{}`", from.display(), to.display());
-    patiently(what, || std::fs::rename(from, to))
+    retry_while_in_use(what, || std::fs::rename(from, to))
 }
 
 /// A link to a folder counts as a folder here. `remove_dir_all` does not follow it.
@@ -133,7 +133,7 @@ pub(crate) fn remove(path: &Path, found: &Metadata) -> io::Result<()> {
     }
     // If that fails, so does the removal, which says why.
     make_writable(path).ok();
-    patiently(what, remove)
+    retry_while_in_use(what, remove)
 }
 
 /// On FAT or a network share, a read-only file such as a pack of git's cannot be deleted.
@@ -185,7 +185,7 @@ pub(crate) fn is_deleted_lock(_: &File) -> io::Result<bool> {
 
 /// Tries again for as long as another program seems to have the file open. Windows has the same
 /// error for that as for a missing permission, so the message names both.
-fn patiently<T>(
+fn retry_while_in_use<T>(
     what: impl FnOnce() -> String,
     mut attempt: impl FnMut() -> io::Result<T>,
 ) -> io::Result<T> {
@@ -200,7 +200,7 @@ fn patiently<T>(
             let message = format!("failed to {}: {error}", what());
             return Err(io::Error::new(error.kind(), message));
         }
-        if start.elapsed() > PATIENCE {
+        if start.elapsed() > IN_USE_TIMEOUT {
             let cause = "another program is using it or a file in it, or it is write-protected";
             let message = format!("failed to {}: {cause}", what());
             return Err(io::Error::new(io::ErrorKind::ResourceBusy, message));
@@ -222,7 +222,7 @@ mod tests {
                     .pop()
                     .map_or(Ok(()), |it| Err(io::Error::from_raw_os_error(it)))
             };
-            patiently(String::new, next).map_err(|error| error.kind())
+            retry_while_in_use(String::new, next).map_err(|error| error.kind())
         };
         assert_eq!(attempts(IN_USE.to_vec()), Ok(()));
         assert_eq!(attempts(vec![2]), Err(io::ErrorKind::NotFound));

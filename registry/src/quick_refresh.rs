@@ -1,4 +1,4 @@
-//! Asking a registry for news when the command could do without it.
+//! Refreshing a registry for a command that could do without that.
 
 use std::time::Duration;
 
@@ -27,7 +27,7 @@ impl Registry<'_> {
             }
             .into());
         }
-        let client = self.client.in_a_hurry(TIMEOUT);
+        let client = self.client.with_short_timeout(TIMEOUT);
         let quick = Registry::new(&client, self.address.clone());
         let result = quick.refresh(names);
         self.take_refreshes_of(&quick);
