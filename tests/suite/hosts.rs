@@ -1,6 +1,9 @@
 //! Registries behind git's transports.
 
 use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use skillpkg_index_format::layout::index_path;
 
 use crate::support::*;
 
@@ -383,4 +386,74 @@ fn a_push_outlasts_a_slow_hook_and_one_that_is_too_large_is_named() {
         .publish_with("")
         .exits(1)
         .says("too large (HTTP 413)");
+}
+
+/// How many times a client has started git's protocol since the last call.
+fn handshakes(server: &Server) -> usize {
+    let requests = server.requests();
+    requests.iter().filter(|(it, _)| it.method == "GET").count()
+}
+
+#[test]
+fn archives_come_over_the_connection_of_the_index_or_else_over_a_new_one() {
+    let (user, server) = served();
+    server.requests();
+    user.teammate().run("install --locked").ok();
+    assert_eq!(handshakes(&server), 1);
+
+    let blob = user.git(user.registry(), "ls-tree --object-only skillpkg/archives~1");
+    let has_failed = AtomicBool::new(false);
+    server.inject(move |request| {
+        let is_for_archives = String::from_utf8_lossy(&request.body).contains(&blob);
+        (is_for_archives && !has_failed.swap(true, Ordering::Relaxed))
+            .then(|| Reply::new(502, "", ""))
+    });
+    let teammate = user.teammate();
+    teammate.run("install --locked").ok().never("warning");
+    assert_eq!(handshakes(&server), 2);
+    assert_eq!(teammate.installed(), "a-1.1.0 b-1.0.0");
+}
+
+/// The files of such an index are read ahead, apart from those that are large or in no pack.
+#[test]
+fn a_packed_index_of_over_a_thousand_files_is_read_whole() {
+    const COPIES: usize = 1100;
+    let user = User::with_pdf();
+    let file = |name: &str| format!("../clone/{}", index_path(&name.parse().unwrap()));
+    user.git(
+        user.outside(""),
+        "clone -q -b skillpkg/index team.git clone",
+    );
+    let line = user.read(&file("pdf"));
+    let copy = |name: &str, padding: usize| {
+        user.write(
+            &file(name),
+            line.replace("pdf", name) + &"\n".repeat(padding),
+        );
+    };
+    for number in 0..COPIES {
+        copy(&format!("copy-{number}"), 0);
+    }
+    copy("large", 1 << 20);
+    copy("huge", 16 << 20);
+    user.commit(user.outside("clone"));
+    user.git(user.outside("clone"), "push -q origin HEAD");
+    user.git(user.registry(), "repack -adq");
+    user.on_machine("author").skill("loose", "1.0.0").publish();
+
+    let server = Server::git(user.outside(""));
+    for (machine, place) in [("near", ".."), ("far", &server.url)] {
+        let reader = user.on_machine(machine);
+        let flag = format!("--registry {place}/team.git");
+        let found = reader.json(&format!("search --limit 2000 {flag}"));
+        let mut rows = found["skills"].as_array().unwrap().iter();
+        assert_eq!(rows.len(), COPIES + 3);
+        assert!(rows.all(|row| {
+            row["description"] == format!("About {}.", row["name"].as_str().unwrap())
+        }));
+        reader
+            .run(&format!("info huge {flag}"))
+            .exits(1)
+            .says("over the limit of 16 MiB");
+    }
 }
