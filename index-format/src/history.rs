@@ -29,7 +29,7 @@ impl fmt::Display for Rewrite {
         match self.change {
             Change::Removed => write!(f, "is no longer listed"),
             Change::NoLongerRevoked => write!(f, "was revoked, and no longer is"),
-            Change::Field(field) => write!(f, "has another `{field}`"),
+            Change::Field(field) => write!(f, "has a different `{field}`"),
         }
     }
 }
@@ -80,6 +80,7 @@ fn changed_field(old: &Release, new: &Release) -> Option<&'static str> {
         ("size", old.size == new.size),
         ("tree", old.tree == new.tree),
         ("dependencies", old.dependencies == new.dependencies),
+        ("bundle", old.bundle == new.bundle),
         ("published", old.published == new.published),
     ];
     fields

@@ -67,7 +67,9 @@ fn problem_with(component: &str) -> Option<&'static str> {
         }
         _ if is_windows_device(component) => "Windows reserves that name for a device",
         _ if is_git_folder(component) => "it has a `.git` part",
-        _ if component.eq_ignore_ascii_case(RECEIPT_FILE) => "that name is kept for the receipt",
+        _ if component.eq_ignore_ascii_case(RECEIPT_FILE) => {
+            "skillpkg reserves that name for its own file"
+        }
         _ => return None,
     })
 }

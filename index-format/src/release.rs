@@ -125,7 +125,8 @@ impl fmt::Display for Release {
     }
 }
 
-/// For the fields that the first release did not know. It read a line that had anything in them.
+/// A malformed value is read as absent, because older versions ignore these fields and accept the
+/// line.
 fn if_well_formed<'de, D, T>(from: D) -> Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,

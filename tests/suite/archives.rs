@@ -104,7 +104,10 @@ fn a_bad_archive_in_a_registry_changes_nothing_even_with_force() {
     };
     let ours = [
         (zip_of(&[ENTRY, (".git/config", "")]), ".git"),
-        (zip_of(&[ENTRY, (".skillpkg.json", "")]), "receipt"),
+        (
+            zip_of(&[ENTRY, (".skillpkg.json", "")]),
+            "reserves that name",
+        ),
         (zip_of(&[("a", "")]), "no SKILL.md"),
     ];
     for (bytes, reason) in bad_zips().into_iter().chain(ours) {

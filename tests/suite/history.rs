@@ -326,3 +326,13 @@ fn hints_work_for_a_registry_that_is_not_configured() {
         .exits(3)
         .says("the reason was \"leak\"");
 }
+
+#[test]
+fn a_release_that_turns_into_a_bundle_is_a_rewrite() {
+    let user = User::with_pdf();
+    user.run("registry refresh team").ok();
+    user.tamper("pdf", |line| line.replacen('{', "{\"bundle\":true,", 1));
+    user.run("registry refresh team")
+        .exits(3)
+        .says("`pdf` 2.0.0 has a different `bundle`");
+}

@@ -115,18 +115,18 @@ fn checked_entries(zip: &ZipArchive<Cursor<&[u8]>>) -> Result<Vec<Entry>, Error>
             continue;
         }
         let mode = entry.unix_mode().unwrap_or(0);
-        if !is_regular_file(mode) {
+        if is_regular_file(mode) {
+            match name.parse() {
+                Ok(path) => entries.push(Entry {
+                    index,
+                    path,
+                    size: entry.size(),
+                    executable: mode & 0o100 != 0,
+                }),
+                Err(error) => problems.push(Problem::Path(error)),
+            }
+        } else {
             problems.push(Problem::NotAFile(name.to_owned()));
-            continue;
-        }
-        match name.parse() {
-            Ok(path) => entries.push(Entry {
-                index,
-                path,
-                size: entry.size(),
-                executable: mode & 0o100 != 0,
-            }),
-            Err(error) => problems.push(Problem::Path(error)),
         }
         if entries.len() + problems.len() > limits::FILES {
             return Err(Problem::TooManyFiles.into());
@@ -177,5 +177,24 @@ impl<R: Read> Read for Watched<'_, R> {
         self.inner
             .read(buffer)
             .inspect_err(|_| self.failed.set(true))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn links_count_towards_the_limit_on_files() {
+        let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        for number in 0..=limits::FILES {
+            let options = zip::write::SimpleFileOptions::default();
+            zip.add_symlink(number.to_string(), "x", options).unwrap();
+        }
+        let bytes = zip.finish().unwrap().into_inner();
+        let Err(Error::Refused(problems)) = Archive::open(&bytes) else {
+            panic!("it was not refused");
+        };
+        assert!(matches!(problems[..], [Problem::TooManyFiles]));
     }
 }

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::yaml::{self, Node};
-use super::{Error, Frontmatter};
+use super::{Error, Frontmatter, Quirk};
 use crate::{Dependencies, Range};
 
 /// Keys under `metadata` that have held requirements as the OpenClaw project changed its name.
 const NAMESPACES: [&str; 4] = ["openclaw", "clawdbot", "moltbot", "clawdis"];
 
 pub(super) fn fill(into: &mut Frontmatter, top: &Node) -> Result<(), Error> {
-    let metadata = expand(top.get("metadata"))?;
+    let metadata = expand(top, "metadata", &mut into.quirks)?;
     let text = |node: &Node| node.text().map(str::to_owned);
     into.keys = top.pairs().map(|(key, _)| key.to_owned()).collect();
     into.name = text(top.get("name"));
@@ -34,7 +34,7 @@ pub(super) fn fill(into: &mut Frontmatter, top: &Node) -> Result<(), Error> {
 
     let mut sections = vec![Cow::Borrowed(&*metadata)];
     for namespace in NAMESPACES {
-        sections.push(expand(metadata.get(namespace))?);
+        sections.push(expand(&metadata, namespace, &mut into.quirks)?);
     }
     let mut skills = Vec::new();
     for section in &sections {
@@ -51,21 +51,28 @@ pub(super) fn fill(into: &mut Frontmatter, top: &Node) -> Result<(), Error> {
                 .extend(recipes.iter().filter_map(recipe));
         }
     }
-    let ours = expand(metadata.get("skillpkg"))?;
+    let ours = expand(&metadata, "skillpkg", &mut into.quirks)?;
     into.dependencies = dependencies(&skills, ours.get("dependencies"));
     into.bundle = matches!(ours.get("bundle").text(), Some("true" | "True" | "TRUE"));
     Ok(())
 }
 
-/// A map that was written as JSON inside a string.
-fn expand(node: &Node) -> Result<Cow<'_, Node>, Error> {
-    match node.text() {
-        Some(text) if text.trim_start().starts_with('{') => {
-            yaml::check_nesting(text)?;
-            Ok(Cow::Owned(yaml::parse(text).unwrap_or_default()))
-        }
-        _ => Ok(Cow::Borrowed(node)),
-    }
+/// The value of `key` in `map`, which may itself be a map that was written as JSON in a string.
+fn expand<'a>(
+    map: &'a Node,
+    key: &'static str,
+    quirks: &mut Vec<Quirk>,
+) -> Result<Cow<'a, Node>, Error> {
+    let node = map.get(key);
+    let Some(json) = node.text().filter(|it| it.trim_start().starts_with('{')) else {
+        return Ok(Cow::Borrowed(node));
+    };
+    yaml::check_nesting(json)?;
+    let Ok(parsed) = yaml::parse(json) else {
+        quirks.push(Quirk::BrokenJson { key });
+        return Ok(Cow::Owned(Node::Null));
+    };
+    Ok(Cow::Owned(parsed))
 }
 
 fn dependencies(bare: &[String], ours: &Node) -> Result<Dependencies, Error> {

@@ -85,6 +85,11 @@ pub enum Quirk {
         /// Its line in the file.
         line: usize,
     },
+    /// A string that stands for a map is not valid JSON, and was left out. The YAML is valid.
+    BrokenJson {
+        /// `metadata`, or a key in it.
+        key: &'static str,
+    },
 }
 
 impl fmt::Display for Quirk {
@@ -117,6 +122,9 @@ impl fmt::Display for Quirk {
                 )
             }
             Self::Skipped { line } => write!(f, "line {line} is not valid YAML, and was skipped"),
+            Self::BrokenJson { key } => {
+                write!(f, "the JSON in `{key}` is not valid, and was skipped")
+            }
         }
     }
 }
@@ -217,12 +225,12 @@ impl Frontmatter {
         let error_location = match yaml::parse(&self.yaml) {
             Ok(top @ (yaml::Node::Map(_) | yaml::Node::Null)) => return Ok(top),
             Ok(_) => None,
-            Err(error) if yaml::is_too_deep(&error) => return Err(Error::TooDeep),
-            Err(error) if yaml::has_too_many_aliases(&error) => {
+            Err(yaml::Failure::TooDeep) => return Err(Error::TooDeep),
+            Err(yaml::Failure::TooManyAliases(location)) => {
                 self.quirks.push(Quirk::TooManyAliases);
-                error.location()
+                location
             }
-            Err(error) => error.location(),
+            Err(yaml::Failure::Syntax(location)) => location,
         };
         let quirks_before = self.quirks.len();
         let top = repair::repair(&self.yaml, self.yaml_line, &mut self.quirks);

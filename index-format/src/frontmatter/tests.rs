@@ -175,3 +175,15 @@ fn frontmatter_that_is_not_found_has_its_cause() {
         assert_eq!((found.quirks, found.version), (vec![cause], None));
     }
 }
+
+#[test]
+fn broken_json_in_metadata_is_a_quirk() {
+    for (yaml, key) in [
+        (r#"metadata: '{"skillpkg": {"bundle": true}'"#, "metadata"),
+        ("metadata:\n  skillpkg: '{\"bundle\": true'", "skillpkg"),
+    ] {
+        let found = with(yaml);
+        assert_eq!(found.quirks, [Quirk::BrokenJson { key }]);
+        assert!(!found.bundle);
+    }
+}

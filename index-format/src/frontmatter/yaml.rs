@@ -3,9 +3,11 @@
 //! `serde_yaml::Value` turns `version: 1.10` into the number 1.1 and rejects a repeated key.
 //! Here every scalar keeps its spelling, and the last of two equal keys wins.
 
+use std::cell::Cell;
 use std::fmt;
 
 use serde::de::{self, DeserializeSeed, EnumAccess, MapAccess, SeqAccess, VariantAccess, Visitor};
+use serde_yaml::Location;
 
 use super::Error;
 use crate::limits;
@@ -16,7 +18,6 @@ pub(super) const MAX_BRACKETS: usize = 2048;
 pub(super) const MAX_EXPANDED: usize = 16 * limits::FRONTMATTER_BYTES;
 /// A repair parses each key alone, so the bound is also in proportion to the text.
 pub(super) const MAX_GROWTH: usize = 64;
-const TOO_MANY_ALIASES: &str = "aliases expand too far";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) enum Node {
@@ -101,25 +102,33 @@ pub(super) fn check_nesting(text: &str) -> Result<(), Error> {
     Ok(())
 }
 
-/// Whether the parser gave up on deep nesting. Its errors have no kind, so only the text tells.
-pub(super) fn is_too_deep(error: &serde_yaml::Error) -> bool {
-    error.to_string().starts_with("recursion limit")
+/// Why a text was not parsed, and where that was noticed.
+pub(super) enum Failure {
+    TooDeep,
+    /// It ran into our bound on aliases, or the parser's own.
+    TooManyAliases(Option<Location>),
+    Syntax(Option<Location>),
 }
 
-/// Whether it ran into our bound on aliases, or the parser's own.
-pub(super) fn has_too_many_aliases(error: &serde_yaml::Error) -> bool {
-    let text = error.to_string();
-    text.contains(TOO_MANY_ALIASES) || text.starts_with("repetition limit")
-}
-
-pub(super) fn parse(text: &str) -> Result<Node, serde_yaml::Error> {
+pub(super) fn parse(text: &str) -> Result<Node, Failure> {
     let pass = |shape| {
-        let budget = std::cell::Cell::new(MAX_EXPANDED.min(MAX_GROWTH * (text.len() + 1)));
-        Reader {
+        let budget = Cell::new(Some(MAX_EXPANDED.min(MAX_GROWTH * (text.len() + 1))));
+        let reader = Reader {
             shape,
             budget: &budget,
-        }
-        .deserialize(serde_yaml::Deserializer::from_str(text))
+        };
+        let parsed = reader.deserialize(serde_yaml::Deserializer::from_str(text));
+        parsed.map_err(|error| {
+            // The parser's errors have no kind, so only their text tells.
+            let message = error.to_string();
+            if message.starts_with("recursion limit") {
+                Failure::TooDeep
+            } else if budget.get().is_none() || message.starts_with("repetition limit") {
+                Failure::TooManyAliases(error.location())
+            } else {
+                Failure::Syntax(error.location())
+            }
+        })
     };
     let shape = pass(&Node::Null)?;
     if shape.has_unspelled() {
@@ -133,7 +142,8 @@ pub(super) fn parse(text: &str) -> Result<Node, serde_yaml::Error> {
 #[derive(Clone, Copy)]
 struct Reader<'a> {
     shape: &'a Node,
-    budget: &'a std::cell::Cell<usize>,
+    /// The bytes that the tree may still take, or `None` once it has taken too many.
+    budget: &'a Cell<Option<usize>>,
 }
 
 impl<'a> Reader<'a> {
@@ -145,10 +155,12 @@ impl<'a> Reader<'a> {
     }
 
     fn spend<E: de::Error>(self, bytes: usize) -> Result<(), E> {
-        let left = self.budget.get().checked_sub(bytes);
-        self.budget
-            .set(left.ok_or_else(|| E::custom(TOO_MANY_ALIASES))?);
-        Ok(())
+        let left = self.budget.get().and_then(|left| left.checked_sub(bytes));
+        self.budget.set(left);
+        match left {
+            Some(_) => Ok(()),
+            None => Err(E::custom("aliases expand too far")),
+        }
     }
 }
 
