@@ -28,6 +28,8 @@ pub(crate) struct Contents {
     pub left_out: Vec<String>,
     pub problems: Vec<PackProblem>,
     pub dead_links: Vec<String>,
+    /// Each `.skillignore` that was not read, because it is a link.
+    pub unread_ignore_links: Vec<String>,
     /// Whether some are packed only because git tracks them.
     pub relies_on_git: bool,
 }
@@ -64,6 +66,18 @@ pub(super) fn list(tree: &dyn SourceTree, package: &Package, purpose: Purpose) -
 }
 
 impl Contents {
+    /// Leaves out what `pack --name` wrote when it was run inside the skill.
+    pub(super) fn leave_out_zips_of(&mut self, name: &str) {
+        self.files.retain(|path, _| {
+            let is_zip = is_zip_of(path.as_str(), name);
+            if is_zip {
+                self.left_out.push(path.to_string());
+            }
+            !is_zip
+        });
+        self.left_out.sort();
+    }
+
     pub(super) fn locations(&self) -> Vec<String> {
         self.files.values().map(|it| it.location.clone()).collect()
     }
@@ -155,7 +169,7 @@ impl Walk<'_> {
     }
 
     /// In a commit, git has applied its own, and whoever made an archive chose what is in it.
-    fn read_ignore_files(&self, folder: &mut Visit, children: &[(String, Node)]) -> Result<()> {
+    fn read_ignore_files(&mut self, folder: &mut Visit, children: &[(String, Node)]) -> Result<()> {
         // The weakest comes first.
         let mut names = Vec::new();
         if self.package.on_disk().is_some() {
@@ -166,13 +180,12 @@ impl Walk<'_> {
         }
         names.push(SKILLIGNORE);
         for name in names {
-            let is_here = children
-                .iter()
-                .any(|(child, node)| child == name && matches!(node, Node::File { .. }));
-            if !is_here {
+            let Some((_, node)) = children.iter().find(|(child, _)| child == name) else {
                 continue;
-            }
-            let file = join(&folder.location, name);
+            };
+            let Some(file) = self.locate_ignore_file(folder, name, *node)? else {
+                continue;
+            };
             self.tree.fetch(std::slice::from_ref(&file))?;
             let mut bytes = read_all(self.tree, &file, MAX_BYTES)?;
             if CLAWHUB_IGNORE_FILES.contains(&name) {
@@ -181,6 +194,37 @@ impl Walk<'_> {
             folder.rules.add(&self.top.join(&folder.path), name, &bytes);
         }
         Ok(())
+    }
+
+    /// Where the bytes of an ignore file are, if it counts.
+    ///
+    /// | a link | is |
+    /// |---|---|
+    /// | named `.gitignore` | not followed, as by git |
+    /// | in a release | followed |
+    /// | in an install | noted and not followed, or existing pins would not restore |
+    fn locate_ignore_file(
+        &mut self,
+        folder: &Visit,
+        name: &str,
+        node: Node,
+    ) -> Result<Option<String>> {
+        let is_link = node == Node::Link;
+        if is_link && name == GITIGNORE {
+            return Ok(None);
+        }
+        let location = join(&folder.location, name);
+        let target = symlinks::resolve(self.tree, &self.package.folder, &location, node)?;
+        let Target::At(file, Node::File { .. }) = target else {
+            return Ok(None);
+        };
+        if is_link && self.purpose != Purpose::Release {
+            self.found
+                .unread_ignore_links
+                .push(join(&folder.path, name));
+            return Ok(None);
+        }
+        Ok(Some(file))
     }
 
     fn visit_child(&mut self, folder: &Visit, name: &str, node: Node) -> Result<()> {
@@ -261,13 +305,17 @@ impl Walk<'_> {
 
     /// Whether `path` is what `pack` wrote when it was run inside the skill.
     fn is_own_zip(&self, path: &str) -> bool {
-        let Some(stem) = path.strip_suffix(".zip") else {
-            return false;
-        };
-        let version = stem.strip_prefix(&format!("{}-", self.package.label()));
-        version.is_some_and(|version| version.parse::<Version>().is_ok())
-            && self.package.on_disk().is_some()
+        is_zip_of(path, &self.package.label()) && self.package.on_disk().is_some()
     }
+}
+
+/// Whether `path` is `<name>-<version>.zip`.
+fn is_zip_of(path: &str, name: &str) -> bool {
+    let Some(stem) = path.strip_suffix(".zip") else {
+        return false;
+    };
+    let version = stem.strip_prefix(&format!("{name}-"));
+    version.is_some_and(|version| version.parse::<Version>().is_ok())
 }
 
 /// Whether a link has led to another part of the checkout.

@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use skillpkg_index_format::RECEIPT_FILE;
 use skillpkg_registry::checkout;
 
-use super::Package;
 use super::folder::{Folder, LineEndings};
 use super::tree::{Node, SourceTree, follow, join, parent, read_all};
+use super::{Package, symlinks};
 use crate::skill::license::{self, LicenseFiles, is_license_file};
 use crate::system::Result;
 use crate::system::paths::real;
@@ -105,9 +105,10 @@ fn read_files(
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<LicenseFiles> {
     let mut files = LicenseFiles::new();
-    for (name, _) in tree.list(folder)? {
+    for (name, node) in tree.list(folder)? {
         if is_wanted(&name)
             && let Ok((file, Node::File { .. })) = follow(tree, &join(folder, &name))
+            && (node != Node::Link || symlinks::may_be_shared(tree, folder, &file)?)
         {
             tree.fetch(std::slice::from_ref(&file))?;
             files.insert(name, read_all(tree, &file, MAX_BYTES)?);

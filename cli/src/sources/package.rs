@@ -345,6 +345,10 @@ impl Package {
             let (skill, paths) = (self.label(), contents.dead_links.clone());
             diagnostics.warn(PackNote::DeadLinks { skill, paths });
         }
+        for path in &contents.unread_ignore_links {
+            let (skill, path) = (self.label(), path.clone());
+            diagnostics.warn(PackNote::LinkedIgnore { skill, path });
+        }
         let files = contents.files.len();
         let bytes = contents.files.values().map(|file| file.size).sum();
         if self.depth == 0 && (files > APPLICATION_FILES || bytes > APPLICATION_BYTES) {

@@ -92,7 +92,7 @@ fn pack_one(
     package: Package,
     selection: &Selection,
 ) -> Result<(PackedSkill, Diagnostics)> {
-    let contents = package.packable_contents()?;
+    let mut contents = package.packable_contents()?;
     // Another user's word is not enough to send out what `.gitignore` keeps private, or what is
     // outside the skill.
     if contents.relies_on_git
@@ -104,6 +104,9 @@ fn pack_one(
         let place = package.place();
         return Err(PackError::NoName { place }.into());
     };
+    if package.on_disk().is_some() {
+        contents.leave_out_zips_of(name.as_str());
+    }
     let archive = package.pack_contents(&contents)?;
     if !selection.allow_secrets {
         let files = contents.files.iter();

@@ -55,14 +55,34 @@ pub(super) fn resolve(
 }
 
 fn checked(skill: &str, target: String, node: Node) -> Target {
-    let own_parts = match target.strip_prefix(skill) {
-        Some(rest) if is_within(&target, skill) => rest,
-        _ => &target,
-    };
-    if is_within(skill, &target) || is_private(own_parts) {
+    if is_within(skill, &target) || is_private(parts_below(skill, &target)) {
         return Target::Refused;
     }
     Target::At(target, node)
+}
+
+/// Whether a link in `folder`, which is above a skill, may bring in the file `target` as the
+/// skill's licence. In a checkout, git must track that file.
+pub(super) fn may_be_shared(
+    tree: &dyn SourceTree,
+    folder: &str,
+    target: &str,
+) -> skillpkg_registry::Result<bool> {
+    if is_private(parts_below(folder, target)) {
+        return Ok(false);
+    }
+    let Some(file) = tree.on_disk(target).map(|it| real(&it)) else {
+        return Ok(true);
+    };
+    Ok(checkout::top(&file).is_none() || !checkout::tracked(&file)?.is_empty())
+}
+
+/// All of `path`, if it is not in `folder`.
+fn parts_below<'a>(folder: &str, path: &'a str) -> &'a str {
+    match path.strip_prefix(folder) {
+        Some(rest) if is_within(path, folder) => rest,
+        _ => path,
+    }
 }
 
 fn is_private(path: &str) -> bool {

@@ -165,3 +165,15 @@ fn an_archive_that_is_too_large_has_the_way_round_named() {
             .says("unpack it and add the folder");
     }
 }
+
+#[test]
+fn pack_under_another_name_leaves_out_its_last_zip() {
+    let user = User::new();
+    user.skill("b", "1.0.0").at(".");
+    user.run("pack . --name c").ok();
+    let first = contents(&user.project);
+    user.run("pack . --name c")
+        .ok()
+        .says("left out c-1.0.0.zip");
+    assert!(contents(&user.project) == first);
+}

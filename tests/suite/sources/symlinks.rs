@@ -85,3 +85,46 @@ fn a_folder_whose_entry_file_is_a_dead_link_is_no_skill() {
             .says("is a dead link");
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_linked_skillignore_counts_for_a_release_and_is_named_for_an_install() {
+    let user = User::with_registry();
+    user.skill("a", "1.0.0")
+        .file("private.md", "mine")
+        .at("../o/r/a");
+    user.write("../o/r/ignore", "private.md\n");
+    user.link("../o/r/a/.skillignore", "../ignore");
+    user.upstream(&[]);
+    user.run("publish ../o/r/a")
+        .ok()
+        .says("left out private.md");
+    user.run("add a").ok();
+    assert!(!user.has(".skillpkg/skills/a-1.0.0/private.md"));
+
+    user.in_project("other")
+        .run("add ../o/r/a")
+        .ok()
+        .says(".skillignore is a link, so it leaves nothing out");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_notice_brings_nothing_private_into_a_release() {
+    for (target, is_published) in [(".env", false), ("untracked", false), ("legal/text", true)] {
+        let user = User::with_registry();
+        user.skill("a", "1.0.0").at("../o/r/a");
+        user.write("../o/r/LICENSE", mit_license());
+        user.write("../o/r/.gitignore", "untracked\n");
+        user.write(&format!("../o/r/{target}"), "text");
+        user.link("../o/r/NOTICE", target);
+        user.upstream(&[]);
+        user.run("add ../o/r/a").ok();
+        user.run("publish --from-lock").ok();
+        let reader = user.in_project("reading");
+        reader.run("add a --registry ../team.git").ok();
+        assert!(reader.has(".skillpkg/skills/a-1.0.0/LICENSE"));
+        let has_notice = reader.has(".skillpkg/skills/a-1.0.0/NOTICE");
+        assert_eq!(has_notice, is_published, "{target}");
+    }
+}

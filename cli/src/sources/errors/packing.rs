@@ -177,6 +177,10 @@ pub(crate) enum PackNote {
         skill: String,
         path: SkillPath,
     },
+    LinkedIgnore {
+        skill: String,
+        path: String,
+    },
     LfsPointer {
         skill: String,
         path: SkillPath,
@@ -225,6 +229,12 @@ impl Diagnostic for PackNote {
                 let text = format!("`{skill}`: {path} is UTF-16, so it leaves nothing out");
                 Message::new(Code::Ignored, text)
                     .hint("save it as UTF-8")
+                    .skill(skill)
+            }
+            Self::LinkedIgnore { skill, path } => {
+                let text = format!("`{skill}`: {path} is a link, so it leaves nothing out");
+                Message::new(Code::Ignored, text)
+                    .hint("its author can replace the link with a copy of the file")
                     .skill(skill)
             }
             Self::LfsPointer { skill, path } => {
