@@ -6,9 +6,11 @@ use skillpkg_index_format::archive::{Problem, entry_file};
 use skillpkg_index_format::frontmatter::Frontmatter;
 use skillpkg_index_format::limits;
 use skillpkg_registry::Client;
+use url::Url;
 
 use super::errors::{ArchiveFault, SourceError};
 use super::files::Files;
+use super::spec::web_url;
 use super::tar::{self, Tar};
 use super::tree::{Listing, Node, SourceTree};
 use super::zip::Zip;
@@ -34,7 +36,8 @@ pub(super) fn open(
     bytes: Vec<u8>,
     location: &str,
 ) -> Result<Arc<dyn SourceTree>, SourceError> {
-    let path = location.split(['?', '#']).next().unwrap_or_default();
+    let url = web_url(location);
+    let path = url.as_ref().map_or(location, Url::path);
     let mut parts = path.rsplit(['/', '\\']);
     let file = parts.next().unwrap_or_default();
     let name = without_suffix(file);

@@ -35,7 +35,7 @@ pub(super) fn skill_folders(
     while let Some((folder, within)) = search.next_folder() {
         match search.visit(folder, within) {
             // If that is in a skill, packing the skill says so.
-            Err(cause) if within == Within::Source => diagnostics.note(Skipped::Unreadable(cause)),
+            Err(cause) if within == Within::Source => diagnostics.warn(Skipped::Unreadable(cause)),
             _ => {}
         }
     }
@@ -195,11 +195,13 @@ impl Search<'_> {
     }
 }
 
+/// Whether a folder on this machine has an entry file.
+pub(super) fn has_entry_file(folder: &Path) -> bool {
+    let mut children = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    children.any(|child| entry_file(child.file_name().to_str()).is_some() && child.path().is_file())
+}
+
 fn is_skill_or_root(path: &Path) -> bool {
-    let has_entry_file = |folder: &Path| {
-        let names = ["SKILL.md", "skill.md", "skill.py"];
-        names.iter().any(|name| folder.join(name).exists())
-    };
     let mut children = std::fs::read_dir(path).into_iter().flatten().flatten();
     has_entry_file(path) || children.any(|child| has_entry_file(&child.path()))
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use skillpkg_index_format::{Digest, Name, limits};
 use skillpkg_registry::{VerifiedArchive, disk};
 
-use super::discovery::{certain_files, is_skill};
+use super::discovery::{certain_files, has_entry_file, is_skill};
 use super::errors::EntryError;
 use super::open::Opened;
 use super::rank::Aside;
@@ -276,7 +276,7 @@ impl Sources<'_> {
             let own = machine.expand(location, &scope.folder);
             let target = normalize(&own.join(path));
             let mut others = target.ancestors().take_while(|it| !own.starts_with(it));
-            let folder = others.find(|it| it.join("SKILL.md").is_file())?;
+            let folder = others.find(|it| has_entry_file(it))?;
             let location = relative(folder, &machine.cwd);
             return Some((Package::at(folder).ok()?.label(), Source::Dir { location }));
         }

@@ -177,3 +177,12 @@ fn pack_under_another_name_leaves_out_its_last_zip() {
         .says("left out c-1.0.0.zip");
     assert!(contents(&user.project) == first);
 }
+
+#[test]
+fn a_hash_sign_in_a_folders_name_does_not_hide_the_archives_name() {
+    let user = User::new();
+    let entry = "---\nname: e\ndescription: About e.\n---\n";
+    user.write("c#/e-2.0.0.zip", zip_of(&[("SKILL.md", entry)]));
+    user.run("add ./c#/e-2.0.0.zip").ok();
+    assert_eq!(user.installed(), "e-2.0.0");
+}

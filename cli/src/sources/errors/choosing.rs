@@ -34,7 +34,7 @@ pub(crate) enum Skipped {
 impl Diagnostic for Skipped {
     fn describe(&self, machine: &Machine) -> Message {
         let text = match self {
-            Self::Unreadable(cause) => cause.to_string(),
+            Self::Unreadable(cause) => format!("{cause}; that folder was not searched for skills"),
             Self::InstalledCopies(folders) => match &folders[..] {
                 [folder] => format!("`{folder}` is an installed copy, and was skipped"),
                 _ => format!(

@@ -17,6 +17,8 @@ use crate::system::{Code, Diagnostic, Error, Machine, Message};
 #[derive(Debug)]
 pub(crate) enum SourceError {
     BadSpec(InvalidValue),
+    /// What was typed has both `@VERSION` and `#REF`.
+    TwoRevisions(String),
     Io(io::Error),
     Remote(skillpkg_registry::Error),
     /// What was typed as `OWNER/REPO` is a folder here too.
@@ -132,6 +134,10 @@ impl Diagnostic for SourceError {
         match self {
             Self::BadSpec(cause) => Message::new(Code::Usage, cause.to_string())
                 .hint("give NAME, NAME@RANGE, OWNER/REPO, a URL, or a path that starts with `./`"),
+            Self::TwoRevisions(spec) => {
+                let text = format!("`{spec}` names both a version and a branch or tag");
+                Message::new(Code::Usage, text).hint("give only one of them")
+            }
             Self::Io(cause) => cause.describe(machine),
             Self::Remote(cause) => cause.describe(machine),
             Self::MayMeanFolder { folder, cause } => {

@@ -64,7 +64,10 @@ impl Spec {
             }
             [owner, repo, ..] if is_plain(owner) && is_plain(repo) => {
                 let mut typed = match after_at_sign {
-                    Some(version) if revision.is_none() && is_version_or_commit(version) => {
+                    Some(version) if is_version_or_commit(version) => {
+                        if revision.is_some() {
+                            return Err(SourceError::TwoRevisions(text.to_owned()).into());
+                        }
                         at_version(text, host, &parts, version)
                     }
                     _ => shorthand(text, host, &parts, revision),

@@ -77,7 +77,16 @@ fn every_way_to_type_a_source_gives_its_readings() {
 
 #[test]
 fn nonsense_is_wrong_usage() {
-    for typed in ["", "Pdf", "pdf@", "pdf@one", "@1", "a b/c", "pdf#1"] {
+    for typed in [
+        "",
+        "Pdf",
+        "pdf@",
+        "pdf@one",
+        "@1",
+        "a b/c",
+        "pdf#1",
+        "o/r@v1.0.0#main",
+    ] {
         let message = Spec::parse(typed)
             .unwrap_err()
             .describe(&Machine::example());
