@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use skillpkg_index_format::Version;
 
+use super::choice::Namesakes;
 use super::errors::ChoiceNote;
 use super::rank::Aside;
 use super::{Package, choice};
@@ -31,13 +32,21 @@ pub struct AvailableSkill {
 }
 
 impl AvailableSkill {
-    pub(super) fn of(package: &Package, aside: Option<Aside>, has_rivals: bool) -> Self {
-        let path = package.path();
-        let remark = match aside {
-            Some(aside) => Some(format!("{path}, {aside}")),
-            None if has_rivals => Some(package.path_to_type()),
-            None => None,
-        };
+    /// One that is offered. Its path is remarked on if it has rivals among its `namesakes`.
+    pub(super) fn among(package: &Package, namesakes: &Namesakes) -> Self {
+        let mut remark = None;
+        if !namesakes.rivals.is_empty() {
+            remark = Some(package.path_to_type());
+        }
+        Self::new(package, None, remark)
+    }
+
+    fn set_aside(package: &Package, aside: Aside) -> Self {
+        let remark = format!("{}, {aside}", package.path());
+        Self::new(package, Some(aside), Some(remark))
+    }
+
+    fn new(package: &Package, aside: Option<Aside>, remark: Option<String>) -> Self {
         Self {
             name: package.label(),
             version: package.skill.version.clone(),
@@ -55,15 +64,16 @@ impl Available {
         let mut rows = Vec::new();
         let mut counts: BTreeMap<Aside, usize> = BTreeMap::new();
         for namesakes in choice::by_name(packages) {
-            let has_rivals = !namesakes.rivals.is_empty();
             for (position, package) in namesakes.all().enumerate() {
                 if position <= namesakes.rivals.len() && package.is_listed() {
-                    rows.push(AvailableSkill::of(package, package.aside, has_rivals));
+                    rows.push(match package.aside {
+                        Some(aside) => AvailableSkill::set_aside(package, aside),
+                        None => AvailableSkill::among(package, &namesakes),
+                    });
                 } else {
                     let aside = package.aside.unwrap_or(Aside::Copy);
                     *counts.entry(aside).or_default() += 1;
-                    self.others
-                        .push(AvailableSkill::of(package, Some(aside), true));
+                    self.others.push(AvailableSkill::set_aside(package, aside));
                 }
             }
         }

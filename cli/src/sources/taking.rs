@@ -13,6 +13,7 @@ use super::tree::parent;
 use super::{Aside, Package, Sources, Typed};
 use crate::project::lockfile::Pin;
 use crate::project::manifest::{Requirement, Requirements};
+use crate::system::words::fold;
 use crate::system::{Batch, Diagnostics, Error, Result, Subject};
 
 /// One line of a question with several answers.
@@ -42,6 +43,39 @@ pub(crate) struct Taken {
     pub chosen: usize,
 }
 
+/// What has come of the skills so far.
+#[derive(Default)]
+struct Outcome {
+    /// The names that were looked for, whether or not the source has them.
+    tried: BTreeSet<Name>,
+    pins: BTreeMap<Name, Pin>,
+    /// By the folded form of each skill's name, which may not be a valid one.
+    failed: BTreeMap<String, Error>,
+}
+
+impl Outcome {
+    /// Has each skill fail that needs one which did, unless the manifest has that already.
+    fn drop_dependants(&mut self, manifest: &Requirements) {
+        loop {
+            let has_failed = |name: &&Name| {
+                self.failed.contains_key(&name.folded()) && !manifest.contains_key(*name)
+            };
+            let blocked = self.pins.values().find_map(|pin| {
+                let dependency = pin.dependencies.keys().find(has_failed)?;
+                Some((pin.name.clone(), dependency.clone()))
+            });
+            let Some((name, dependency)) = blocked else {
+                return;
+            };
+            self.pins.remove(&name);
+            self.failed.insert(
+                name.folded(),
+                ChoiceError::UnusableDependency { name, dependency }.into(),
+            );
+        }
+    }
+}
+
 impl Sources<'_> {
     /// Pins the wanted skills of a source, and those beside them that they depend on. One that
     /// cannot be used is a problem, and so is each that depends on it.
@@ -52,58 +86,66 @@ impl Sources<'_> {
         diagnostics: &mut Diagnostics,
     ) -> Result<Taken> {
         let mut round = self.choose(typed, wanted, diagnostics)?;
-        let mut alias = wanted.alias;
-        if alias.is_some() && round.len() > 1 {
+        if wanted.alias.is_some() && round.len() > 1 {
             let offered = round.iter().map(|it| it.best.label()).collect();
             return Err(ChoiceError::MustChooseOne { offered }.into());
         }
-        let mut taken = Taken {
-            chosen: round.len(),
-            ..Taken::default()
-        };
-        let mut tried = BTreeSet::new();
-        let mut failed = BTreeMap::new();
+        let chosen = round.len();
+        let mut outcome = Outcome::default();
+        let mut alias = wanted.alias;
+        let mut asked_for = None;
         while !round.is_empty() {
-            let packages = settle(round, wanted.in_manifest, diagnostics);
-            tried.extend(packages.iter().filter_map(|it| it.skill.name.clone()));
-            Package::fetch_all(&packages)?;
-            let client = self.context.client;
-            // The later rounds are of its dependencies.
-            let alias = alias.take();
-            let results: Vec<_> = packages
-                .par_iter()
-                .map(|it| pin(client, it, alias))
-                .collect();
-            client.checkpoint()?;
-            let mut needed = BTreeSet::new();
-            for (package, result) in packages.iter().zip(results) {
-                match result {
-                    Ok((pin, notes)) => {
-                        diagnostics.append(notes);
-                        needed.extend(pin.dependencies.keys().cloned());
-                        taken.pins.insert(pin.name.clone(), pin);
-                    }
-                    Err(error) => {
-                        failed.insert(package.label(), error);
-                    }
-                }
-            }
+            let packages = pick_copies(round, wanted.in_manifest, diagnostics);
+            // The later rounds are of dependencies, which keep their own names.
+            let mut needed = self.pin_all(&packages, alias.take(), &mut outcome, diagnostics)?;
+            asked_for.get_or_insert_with(|| Vec::from_iter(outcome.pins.keys().cloned()));
             needed.retain(|name| {
-                !wanted.in_manifest.contains_key(name) && tried.insert(name.clone())
+                !wanted.in_manifest.contains_key(name) && outcome.tried.insert(name.clone())
             });
             round = self.siblings(typed, &needed, &packages, diagnostics)?;
         }
-        drop_dependants(&mut taken.pins, &mut failed, wanted.in_manifest);
-        let errors: Vec<Error> = failed.into_values().collect();
-        // The dependencies of the one skill that was asked for are of no use without it.
-        let is_all_lost = taken.chosen == 1 || taken.pins.is_empty();
-        if is_all_lost && !errors.is_empty() {
+        outcome.drop_dependants(wanted.in_manifest);
+        let pins = reached_from(asked_for.unwrap_or_default(), outcome.pins);
+        let errors: Vec<Error> = outcome.failed.into_values().collect();
+        if pins.is_empty() && !errors.is_empty() {
             return Err(Batch::of("installed", errors));
         }
         for error in errors {
             diagnostics.problem(error);
         }
-        Ok(taken)
+        Ok(Taken { pins, chosen })
+    }
+
+    /// Adds each of `packages` to `outcome`, and gives the dependencies of those that it pinned.
+    fn pin_all(
+        &self,
+        packages: &[Package],
+        alias: Option<&Name>,
+        outcome: &mut Outcome,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<BTreeSet<Name>> {
+        Package::fetch_all(packages)?;
+        let client = self.context.client;
+        let results: Vec<_> = packages
+            .par_iter()
+            .map(|it| pin(client, it, alias))
+            .collect();
+        client.checkpoint()?;
+        let mut needed = BTreeSet::new();
+        for (package, result) in packages.iter().zip(results) {
+            outcome.tried.extend(package.skill.name.clone());
+            match result {
+                Ok((pin, notes)) => {
+                    diagnostics.append(notes);
+                    needed.extend(pin.dependencies.keys().cloned());
+                    outcome.pins.insert(pin.name.clone(), pin);
+                }
+                Err(error) => {
+                    outcome.failed.insert(fold(&package.label()), error);
+                }
+            }
+        }
+        Ok(needed)
     }
 
     fn choose(
@@ -128,28 +170,7 @@ impl Sources<'_> {
             let offered = offered.iter().map(|it| it.best.label()).collect();
             return Err(ChoiceError::MustChoose { offered }.into());
         };
-        let mut rows = Vec::new();
-        let mut items = Vec::new();
-        for namesakes in &offered {
-            for package in [&namesakes.best].into_iter().chain(&namesakes.rivals) {
-                let row = AvailableSkill::of(package, None, !namesakes.rivals.is_empty());
-                let remark = row.remark.map(|it| format!("({it}) ")).unwrap_or_default();
-                items.push(Item {
-                    name: row.name,
-                    description: remark + &row.description,
-                });
-                rows.push(package);
-            }
-        }
-        let positions = pick("Which skills?", &items)?;
-        if positions.is_empty() {
-            return Err(ChoiceError::NothingChosen.into());
-        }
-        let picked = choice::by_name(positions.iter().map(|at| rows[*at].clone()).collect());
-        for namesakes in &picked {
-            require_only_one(namesakes.all())?;
-        }
-        Ok(picked)
+        ask(pick, &offered)
     }
 
     /// Those of `names` that the source offers, or has right beside one of `dependants`. The others
@@ -185,6 +206,32 @@ impl Sources<'_> {
     }
 }
 
+/// Has the user choose among `offered`, where each rival has a row of its own.
+fn ask(pick: Picker, offered: &[Namesakes]) -> Result<Vec<Namesakes>> {
+    let mut rows = Vec::new();
+    let mut items = Vec::new();
+    for namesakes in offered {
+        for package in [&namesakes.best].into_iter().chain(&namesakes.rivals) {
+            let row = AvailableSkill::among(package, namesakes);
+            let remark = row.remark.map(|it| format!("({it}) ")).unwrap_or_default();
+            items.push(Item {
+                name: row.name,
+                description: remark + &row.description,
+            });
+            rows.push(package);
+        }
+    }
+    let positions = pick("Which skills?", &items)?;
+    if positions.is_empty() {
+        return Err(ChoiceError::NothingChosen.into());
+    }
+    let picked = choice::by_name(positions.iter().map(|at| rows[*at].clone()).collect());
+    for namesakes in &picked {
+        require_only_one(namesakes.all())?;
+    }
+    Ok(picked)
+}
+
 /// Fails if several skills of one name were each asked for.
 fn require_only_one<'a>(namesakes: impl Iterator<Item = &'a Package>) -> Result<()> {
     let namesakes: Vec<&Package> = namesakes.collect();
@@ -199,7 +246,7 @@ fn require_only_one<'a>(namesakes: impl Iterator<Item = &'a Package>) -> Result<
 }
 
 /// The best of each name, or the copy that the manifest has already.
-fn settle(
+fn pick_copies(
     round: Vec<Namesakes>,
     manifest: &Requirements,
     diagnostics: &mut Diagnostics,
@@ -247,25 +294,15 @@ fn pin(client: &Client, package: &Package, alias: Option<&Name>) -> Result<(Pin,
     Ok((pin, notes))
 }
 
-fn drop_dependants(
-    pins: &mut BTreeMap<Name, Pin>,
-    failed: &mut BTreeMap<String, Error>,
-    manifest: &Requirements,
-) {
-    loop {
-        let has_failed =
-            |name: &&Name| failed.contains_key(name.as_str()) && !manifest.contains_key(*name);
-        let mut stranded = pins.values().filter_map(|pin| {
-            let dependency = pin.dependencies.keys().find(has_failed)?;
-            Some((pin.name.clone(), dependency.clone()))
-        });
-        let Some((name, dependency)) = stranded.next() else {
-            return;
-        };
-        pins.remove(&name);
-        failed.insert(
-            name.to_string(),
-            ChoiceError::UnusableDependency { name, dependency }.into(),
-        );
+/// Those of `pins` that are among `names`, or that one of those needs, directly or not. The
+/// dependencies of a skill that was dropped are of no use without it.
+fn reached_from(mut names: Vec<Name>, mut pins: BTreeMap<Name, Pin>) -> BTreeMap<Name, Pin> {
+    let mut reached = BTreeMap::new();
+    while let Some(name) = names.pop() {
+        if let Some((name, pin)) = pins.remove_entry(&name) {
+            names.extend(pin.dependencies.keys().cloned());
+            reached.insert(name, pin);
+        }
     }
+    reached
 }

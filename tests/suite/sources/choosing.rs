@@ -437,3 +437,21 @@ fn a_hundred_skills_without_versions_are_refused_in_a_few_lines() {
     let run = user.run("publish all --verbose").exits(1);
     assert_eq!(run.stderr.matches("it has no version").count(), 100);
 }
+
+#[test]
+fn a_skill_whose_dependency_is_unusable_brings_in_none_of_its_others() {
+    let user = User::new();
+    user.write("../s/a_b/SKILL.md", b"\0\0");
+    user.skill("x", "1.0.0")
+        .needs("a-b: '*', good: '*'")
+        .at("../s/x");
+    user.skill("y", "1.0.0").needs("needed: '*'").at("../s/y");
+    for name in ["good", "needed"] {
+        user.skill(name, "1.0.0").at(&format!("../s/{name}"));
+    }
+    user.run("add ../s -s x,y")
+        .exits(1)
+        .says("`x` needs `a-b`, which cannot be installed")
+        .never(".skillignore");
+    assert_eq!(user.installed(), "needed-1.0.0 y-1.0.0");
+}

@@ -10,8 +10,7 @@ use crate::sources::tree::Special;
 use crate::system::words::{plural, some_of};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
-const FIX_OR_IGNORE: &str =
-    "fix that, or leave the file out with a line in the skill's .skillignore";
+const FIX_OR_IGNORE: &str = "its author can fix that, or list the file in the skill's .skillignore";
 
 /// One reason why a skill's files cannot be packed.
 #[derive(Debug, Clone)]
@@ -68,8 +67,23 @@ impl fmt::Display for PackProblem {
 
 impl Diagnostic for PackProblem {
     fn describe(&self, _: &Machine) -> Message {
-        Message::new(Code::BadSkill, self.to_string()).hint(FIX_OR_IGNORE)
+        let message = Message::new(Code::BadSkill, self.to_string());
+        with_hint_for(message, std::slice::from_ref(self))
     }
+}
+
+/// The entry file cannot be left out, so a problem with it gets no hint.
+fn with_hint_for(message: Message, problems: &[PackProblem]) -> Message {
+    let is_about_entry_file = |problem: &PackProblem| {
+        matches!(
+            problem,
+            PackProblem::Frontmatter { .. } | PackProblem::Rule(Problem::NoEntryFile)
+        )
+    };
+    if problems.iter().all(is_about_entry_file) {
+        return message;
+    }
+    message.hint(FIX_OR_IGNORE)
 }
 
 /// Why a skill is not packed. `place` is where it is, as the user would type it.
@@ -102,8 +116,8 @@ impl Diagnostic for PackError {
         let refused = |place: &str, why: &str| Message::new(Code::BadSkill, why).prefix(place);
         match self {
             Self::Problems { place, problems } => {
-                let problems: Vec<String> = problems.iter().map(ToString::to_string).collect();
-                refused(place, &problems.join("; ")).hint(FIX_OR_IGNORE)
+                let texts: Vec<String> = problems.iter().map(ToString::to_string).collect();
+                with_hint_for(refused(place, &texts.join("; ")), problems)
             }
             Self::Secrets { place, found } => {
                 let lines = found.iter().map(|(path, Secret { line, kind })| {
