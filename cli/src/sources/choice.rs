@@ -203,7 +203,7 @@ fn no_such_skill(name: &str, packages: &[Package]) -> ChoiceError {
     }
 }
 
-fn listed_names(packages: &[Package]) -> Vec<String> {
+pub(super) fn listed_names(packages: &[Package]) -> Vec<String> {
     let listed = packages.iter().filter(|package| package.is_listed());
     Vec::from_iter(listed.map(Package::label).collect::<BTreeSet<_>>())
 }

@@ -7,7 +7,7 @@ use skillpkg_index_format::{Digest, Name, limits};
 use skillpkg_registry::{VerifiedArchive, disk};
 
 use super::discovery::{certain_files, has_entry_file, is_skill};
-use super::errors::EntryError;
+use super::errors::{EntryError, EntryName};
 use super::open::Opened;
 use super::rank::Aside;
 use super::search::search;
@@ -148,10 +148,11 @@ impl Sources<'_> {
         if let Some(package) = best.cloned().or(here) {
             return Ok(package);
         }
-        if !found.is_empty() {
-            choice::select(&found, &names, &mut Diagnostics::default())?;
-        }
-        Err(self.gone(name, source, None))
+        let skill = EntryName {
+            name: name.clone(),
+            authors_name: own_name.to_owned(),
+        };
+        Err(self.not_among(&found, &opened, skill, source))
     }
 
     /// What else is in a source was said when the skill was added.
@@ -211,7 +212,7 @@ impl Sources<'_> {
                 Err(cause) => error = error.or(Some(cause)),
             }
         }
-        Err(error.unwrap_or_else(|| self.gone(&pin.name, source, None)))
+        Err(error.unwrap_or_else(|| self.not_among(&found, &opened, pin.into(), source)))
     }
 
     /// The archive of a locked skill, from the cache or else from its source.
@@ -323,11 +324,23 @@ impl Sources<'_> {
         typed
     }
 
-    pub(super) fn gone(&self, name: &Name, source: &Source, namesake: Option<&Package>) -> Error {
+    /// The error for a skill that is none of those `found` in `opened`.
+    fn not_among(
+        &self,
+        found: &[Package],
+        opened: &Opened,
+        skill: EntryName,
+        source: &Source,
+    ) -> Error {
+        if !opened.failed_downloads.is_empty() {
+            let causes = opened.failed_downloads.clone();
+            return EntryError::NotDownloaded { skill, causes }.into();
+        }
         EntryError::SkillIsGone {
-            name: name.clone(),
+            skill,
             source: self.as_typed(source),
-            namesake: namesake.map(Package::path_to_type),
+            namesake: None,
+            offered: choice::listed_names(found),
         }
         .into()
     }

@@ -41,11 +41,11 @@ impl Sources<'_> {
             package.aside,
             Some(Aside::Sample | Aside::Translation | Aside::Part)
         );
-        if is_stand_in && !has_content_of(&package, pin) {
+        if is_stand_in && !package.has_tree(&pin.tree)? {
             return Err(self.unclear(pin, source, vec![package.path_to_type()]));
         }
         // The author of a folder is the user, who may rename it as they like.
-        if matches!(source, Source::Site { .. }) && !self.has_locked_name(&package, pin) {
+        if matches!(source, Source::Site { .. }) && !self.has_locked_name(&package, pin)? {
             return Err(self.other_in_place(pin, source, &package));
         }
         Ok((package, source.clone()))
@@ -68,7 +68,7 @@ impl Sources<'_> {
         let opened = self.open_entry(source, None, Needed::Named(&[]))?;
         let here = at_place(&opened, source)?;
         if let Some(here) = &here
-            && self.has_locked_name(here, pin)
+            && self.has_locked_name(here, pin)?
         {
             return Ok((here.clone(), source.clone()));
         }
@@ -81,7 +81,7 @@ impl Sources<'_> {
         if !namesakes.is_empty() {
             past = self.past(pin, &name, &opened)?;
         }
-        match (fate(pin, source, past.as_ref(), &namesakes), here) {
+        match (fate(pin, source, past.as_ref(), &namesakes)?, here) {
             (Fate::Moved(package), _) => {
                 // An entry that names only where to search can stay as it is.
                 let was_at_place = past.is_some_and(|past| past.skill.is_at(source));
@@ -97,18 +97,18 @@ impl Sources<'_> {
             (Fate::Gone, Some(other)) if namesakes.is_empty() => {
                 Err(self.other_in_place(pin, source, &other))
             }
-            (Fate::Gone, _) => Err(self.gone(&pin.name, source, namesakes.first())),
+            (Fate::Gone, _) => Err(self.gone(pin, source, namesakes.first())),
         }
     }
 
     /// The manifest may have a skill under another name than its own. One that has no name of its
     /// own is taken for a locked one that is not known to have had any.
-    fn has_locked_name(&mut self, package: &Package, pin: &Pin) -> bool {
+    fn has_locked_name(&mut self, package: &Package, pin: &Pin) -> Result<bool> {
         if package.skill.is_named(pin.authors_name()) {
-            return true;
+            return Ok(true);
         }
         let locked_name = self.locked_head(pin).and_then(|head| head.name);
-        locked_name == package.skill.head.name || has_content_of(package, pin)
+        Ok(locked_name == package.skill.head.name || package.has_tree(&pin.tree)?)
     }
 
     /// The frontmatter of the locked entry file, if that is available.
@@ -143,9 +143,19 @@ impl Sources<'_> {
         }))
     }
 
+    fn gone(&self, pin: &Pin, source: &Source, namesake: Option<&Package>) -> Error {
+        EntryError::SkillIsGone {
+            skill: pin.into(),
+            source: self.as_typed(source),
+            namesake: namesake.map(Package::path_to_type),
+            offered: Vec::new(),
+        }
+        .into()
+    }
+
     fn unclear(&self, pin: &Pin, source: &Source, paths: Vec<String>) -> Error {
         EntryError::UnclearMove {
-            name: pin.name.clone(),
+            skill: pin.into(),
             source: self.as_typed(source),
             paths,
         }
@@ -154,7 +164,7 @@ impl Sources<'_> {
 
     fn other_in_place(&self, pin: &Pin, source: &Source, other: &Package) -> Error {
         EntryError::OtherSkillInPlace {
-            name: pin.name.clone(),
+            skill: pin.into(),
             source: self.as_typed(source),
             other: other.label(),
         }
@@ -171,12 +181,12 @@ impl Sources<'_> {
 /// | one with the locked content | is that |
 /// | any in a new place | could be any of those |
 /// | only one that was there all along, or a sample, translation or part | is gone |
-fn fate(pin: &Pin, source: &Source, past: Option<&Past>, namesakes: &[Package]) -> Fate {
+fn fate(pin: &Pin, source: &Source, past: Option<&Past>, namesakes: &[Package]) -> Result<Fate> {
     let moved_to = |package: &Package| Fate::Moved(Box::new(package.clone()));
     if let Some(past) = past
         && let Some(same) = namesakes.iter().find(|it| it.folder == past.skill.folder)
     {
-        return moved_to(same);
+        return Ok(moved_to(same));
     }
     let vanished = past.map_or(&[][..], |past| &past.vanished_rivals);
     let is_candidate = |package: &&Package| {
@@ -186,22 +196,20 @@ fn fate(pin: &Pin, source: &Source, past: Option<&Past>, namesakes: &[Package]) 
     };
     let candidates = namesakes.iter().filter(is_candidate).cloned();
     let Some(found) = choice::by_name(candidates.collect()).pop() else {
-        let mut offered = namesakes.iter().filter(|it| it.aside.is_none());
-        return offered
-            .find(|it| has_content_of(it, pin))
-            .map_or(Fate::Gone, moved_to);
+        let offered = namesakes.iter().filter(|it| it.aside.is_none());
+        return Ok(with_content_of(pin, offered)?.map_or(Fate::Gone, moved_to));
     };
     let is_found_again = |rival: &Package| namesakes.iter().any(|it| it.has_files_of(rival));
     // Without the locked commit, nothing says which other skills there were.
     let is_history_lost = past.is_none() && pin.commit().is_some();
     if found.rivals.is_empty() && vanished.iter().all(is_found_again) && !is_history_lost {
-        return moved_to(&found.best);
+        return Ok(moved_to(&found.best));
     }
     let all: Vec<&Package> = [&found.best].into_iter().chain(&found.rivals).collect();
-    match all.iter().find(|it| has_content_of(it, pin)) {
+    Ok(match with_content_of(pin, all.iter().copied())? {
         Some(same) => moved_to(same),
         None => Fate::Unclear(all.iter().map(|it| it.path_to_type()).collect()),
-    }
+    })
 }
 
 fn is_in_new_place(package: &Package, source: &Source, past: Option<&Past>) -> bool {
@@ -240,6 +248,15 @@ fn is_of_same_kind(package: &Package, past: Option<&Past>) -> bool {
         && (package.is_listed() || package.aside == aside)
 }
 
-fn has_content_of(package: &Package, pin: &Pin) -> bool {
-    package.tree().is_ok_and(|tree| tree == pin.tree)
+/// The first of `packages` that has the locked content.
+fn with_content_of<'a>(
+    pin: &Pin,
+    packages: impl Iterator<Item = &'a Package>,
+) -> Result<Option<&'a Package>> {
+    for package in packages {
+        if package.has_tree(&pin.tree)? {
+            return Ok(Some(package));
+        }
+    }
+    Ok(None)
 }

@@ -18,9 +18,9 @@ use super::tree::{Needed, SourceTree, is_within};
 use super::{Sources, Typed, archive, discovery, registries};
 use crate::project::Context;
 use crate::project::manifest::Source;
-use crate::system::Diagnostics;
 use crate::system::paths::{portable, relative};
 use crate::system::text::read_start;
+use crate::system::{Diagnostics, Error};
 
 #[derive(Clone)]
 pub(super) struct Opened {
@@ -32,6 +32,8 @@ pub(super) struct Opened {
     /// Finding that out takes a search of the whole tree.
     only_skill: Arc<OnceLock<Option<String>>>,
     pub terms: Arc<KnownTerms>,
+    /// Why each entry of a site that is missing from `tree` could not be downloaded.
+    pub failed_downloads: Vec<Error>,
 }
 
 /// What the skills of a source are wanted for.
@@ -53,6 +55,7 @@ impl Opened {
             purpose,
             only_skill: Arc::default(),
             terms: Arc::default(),
+            failed_downloads: Vec::new(),
         }
     }
 
@@ -104,9 +107,10 @@ impl Sources<'_> {
         let mut opened = self.unless_lost(source, |this| {
             this.open(client, source, &scope.folder, commit)
         })?;
-        let unsaid = &mut Diagnostics::default();
-        if let Some(downloaded) = opened.tree.download(client, needed, unsaid)? {
+        let mut diagnostics = Diagnostics::default();
+        if let Some(downloaded) = opened.tree.download(client, needed, &mut diagnostics)? {
             opened.tree = downloaded;
+            opened.failed_downloads = diagnostics.problems().to_vec();
         }
         Ok(opened)
     }

@@ -297,6 +297,14 @@ impl Package {
 
     /// Its contents, if nothing stops it from being packed.
     pub(crate) fn packable_contents(&self) -> Result<Contents> {
+        let contents = self.contents_with_all_problems()?;
+        if contents.problems.is_empty() {
+            return Ok(contents);
+        }
+        Err(self.refuse(contents.problems))
+    }
+
+    fn contents_with_all_problems(&self) -> Result<Contents> {
         let mut contents = self.contents()?;
         if let Some(error) = self.skill.frontmatter_error() {
             contents.problems.push(PackProblem::Frontmatter {
@@ -304,10 +312,7 @@ impl Package {
                 cause: error.clone(),
             });
         }
-        if contents.problems.is_empty() {
-            return Ok(contents);
-        }
-        Err(self.refuse(contents.problems))
+        Ok(contents)
     }
 
     fn refuse(&self, problems: Vec<PackProblem>) -> Error {
@@ -380,17 +385,27 @@ impl Package {
 
     /// Digests the files without packing them.
     pub(crate) fn files(&self) -> Result<FileList> {
+        self.digest(self.packable_contents()?)
+    }
+
+    fn digest(&self, contents: Contents) -> Result<FileList> {
         let record = |(path, file): (SkillPath, PackedFile)| {
             let (sha256, _) = Digest::of_copy(self.opened.tree.read(&file.location)?, io::sink())?;
             let executable = file.executable;
             Ok((path, FileRecord { sha256, executable }))
         };
-        let files = self.packable_contents()?.files;
-        files.into_iter().map(record).collect()
+        contents.files.into_iter().map(record).collect()
     }
 
     pub(crate) fn tree(&self) -> Result<Digest> {
         Ok(self.files()?.tree())
+    }
+
+    /// Whether its content is `tree`. That of one which cannot be packed is not, but a failure to
+    /// get its files is an error.
+    pub(super) fn has_tree(&self, tree: &Digest) -> Result<bool> {
+        let contents = self.contents_with_all_problems()?;
+        Ok(contents.problems.is_empty() && self.digest(contents)?.tree() == *tree)
     }
 
     pub(super) fn pack(&self) -> Result<Packed> {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -43,6 +43,9 @@ pub(super) struct Entry {
     name: String,
     #[serde(flatten)]
     content: Content,
+    /// It is downloaded once in a run.
+    #[serde(skip)]
+    downloaded: OnceLock<Arc<dyn SourceTree>>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -153,6 +156,14 @@ impl Site {
         entries
     }
 
+    fn tree_of(&self, client: &Client, entry: &Entry) -> Result<Arc<dyn SourceTree>, SourceError> {
+        if let Some(tree) = entry.downloaded.get() {
+            return Ok(tree.clone());
+        }
+        let tree = self.fetch_entry(client, entry)?;
+        Ok(entry.downloaded.get_or_init(|| tree).clone())
+    }
+
     fn fetch_entry(
         &self,
         client: &Client,
@@ -167,16 +178,16 @@ impl Site {
         };
         let url = self.index.join(url).ok();
         let Some(url) = url.and_then(|url| web_url(url.as_str())) else {
-            return Err(fault(name, SiteFault::NoAddress));
+            return Err(fault(name, &self.index, SiteFault::NoAddress));
         };
         let Some(found) = client.download(&url, limits::ZIPPED_BYTES)? else {
-            return Err(fault(name, SiteFault::NoFile));
+            return Err(fault(name, &url, SiteFault::NoFile));
         };
         if !digest.eq_ignore_ascii_case(&format!("sha256:{}", Digest::of(&found.bytes))) {
             if url.path().ends_with("gz") && tar::is_plain(&found.bytes) {
-                return Err(fault(name, SiteFault::Inflated));
+                return Err(fault(name, &url, SiteFault::Inflated));
             }
-            return Err(fault(name, SiteFault::WrongDigest));
+            return Err(fault(name, &url, SiteFault::WrongDigest));
         }
         if kind == "skill-md" {
             return Ok(Arc::new(Files::of_markdown(name, found.bytes)));
@@ -206,16 +217,16 @@ impl Site {
             let mut url = self.index.clone();
             url.set_query(None);
             url.path_segments_mut()
-                .map_err(|()| fault(name, SiteFault::NoAddress))?
+                .map_err(|()| fault(name, &self.index, SiteFault::NoAddress))?
                 .pop()
                 .push(name)
                 .extend(path.split('/'));
             let Some(found) = client.download_any(&url, limits::ZIPPED_BYTES)? else {
-                return Err(fault(name, SiteFault::NoFile));
+                return Err(fault(name, &url, SiteFault::NoFile));
             };
             total += found.bytes.len() as u64;
             if total > limits::ZIPPED_BYTES {
-                return Err(fault(name, SiteFault::TooLarge));
+                return Err(fault(name, &self.index, SiteFault::TooLarge));
             }
             files.fill(path, found.bytes);
         }
@@ -230,9 +241,15 @@ impl Site {
     }
 }
 
-fn fault(name: &str, fault: SiteFault) -> SourceError {
-    let name = name.to_owned();
-    SourceError::SiteEntry { name, fault }
+/// `url` is the file at fault. Its query may be a signature, so that is not shown.
+fn fault(name: &str, url: &Url, fault: SiteFault) -> SourceError {
+    let mut url = url.clone();
+    url.set_query(None);
+    SourceError::SiteEntry {
+        name: name.to_owned(),
+        url: without_credentials(url),
+        fault,
+    }
 }
 
 impl SourceTree for Site {
@@ -281,7 +298,7 @@ impl SourceTree for Site {
         let entries = self.entries_for(needed, diagnostics);
         let results: Vec<_> = entries
             .par_iter()
-            .map(|entry| self.fetch_entry(client, entry))
+            .map(|entry| self.tree_of(client, entry))
             .collect();
         client.checkpoint()?;
         let mut downloads = BTreeMap::new();

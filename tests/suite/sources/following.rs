@@ -355,3 +355,52 @@ fn without_the_locked_commit_a_namesake_is_not_taken() {
         .exits(1)
         .says("change the `ref` of `a`");
 }
+
+#[test]
+fn the_hint_for_a_renamed_skill_keeps_its_alias() {
+    let (user, _hub) = User::with_hub();
+    user.upstream(&[("one", "a")]);
+    user.run("add o/r --as mine").ok();
+    user.upstream(&[("uno", "a")]);
+    user.run("update")
+        .exits(1)
+        .says("now has `uno` where `one` was")
+        .never("remove");
+    let refusal = user.fails("update", "not-found");
+    user.run(&suggested_command(&refusal, "--as mine")).ok();
+    assert_eq!(user.json("update")["locked"], 1);
+    user.run("read mine").ok().prints("This is uno");
+}
+
+#[test]
+fn an_entry_for_a_skill_that_its_source_lacks_names_the_source_and_the_fix() {
+    let (user, _hub) = User::with_hub();
+    user.upstream(&[("one", "one"), ("two", "two")]);
+    let entry = "[skills]\nthree = { git = \"https://github.com/o/r\" }\n";
+    user.write("skillpkg.toml", entry);
+    user.run("install")
+        .exits(1)
+        .says("o/r has no skill where `three` should be")
+        .says("it has one, two")
+        .says("fix the entry of `three`");
+}
+
+#[test]
+fn a_failed_download_does_not_make_a_locked_skill_another_one() {
+    let (user, hub) = User::with_hub();
+    user.upstream(&[("a", "a")]);
+    user.run("add o/r").ok();
+    user.delete("../o/r/a");
+    user.upstream(&[("a", "x/a"), ("a", "y/a")]);
+    user.git(user.outside("o/r"), "config uploadpack.allowFilter true");
+    user.git(
+        user.outside("o/r"),
+        "config uploadpack.allowAnySHA1InWant true",
+    );
+    let file = user.git(user.outside("o/r"), "rev-parse HEAD:x/a/from");
+    hub.inject(move |request| {
+        let is_for_file = String::from_utf8_lossy(&request.body).contains(&file);
+        is_for_file.then(|| Reply::new(403, "", ""))
+    });
+    user.fails("update", "credentials");
+}

@@ -140,3 +140,42 @@ fn a_tarball_that_arrives_inflated_has_its_cause_named() {
         .exits(3)
         .says("Content-Encoding: gzip");
 }
+
+#[test]
+fn a_failed_download_is_not_taken_for_a_skill_that_is_gone() {
+    let (user, server) = site();
+    let skills = [
+        entry(&user, "a", "archive", "a.tar.gz"),
+        entry(&user, "b-tools", "skill-md", "b/SKILL.md"),
+    ];
+    let index = json!({ "$schema": SCHEMA, "skills": skills });
+    user.write(&format!("{FOLDER}/index.json"), index.to_string());
+    user.run(&format!("add {} -s b", server.url)).ok();
+    user.append(&format!("{FOLDER}/b/SKILL.md"), "changed");
+    for (user, line) in [(user.teammate(), "install"), (user, "update")] {
+        user.run(line)
+            .exits(3)
+            .says("b/SKILL.md: `b-tools` does not have the digest")
+            .never("has no skill");
+    }
+}
+
+#[test]
+fn an_entry_is_downloaded_once_in_a_run() {
+    let (user, server) = site();
+    let skill = user.skill("b", "2.0.0").needs("a: ^1");
+    skill.at(&format!("{FOLDER}/b"));
+    let skills = [
+        entry(&user, "a-tools", "archive", "a.tar.gz"),
+        entry(&user, "b", "skill-md", "b/SKILL.md"),
+    ];
+    let index = json!({ "$schema": SCHEMA, "skills": skills });
+    user.write(&format!("{FOLDER}/index.json"), index.to_string());
+    user.run(&format!("add {} -s b", server.url)).ok();
+    assert_eq!(user.installed(), "a-1.0.0 b-2.0.0");
+    let requests = server.requests();
+    let of_b = requests
+        .iter()
+        .filter(|(it, _)| it.target.ends_with("b/SKILL.md"));
+    assert_eq!(of_b.count(), 1);
+}

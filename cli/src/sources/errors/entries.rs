@@ -4,25 +4,63 @@ use skillpkg_index_format::Name;
 
 use crate::project::lockfile::Pin;
 use crate::project::manifest::Source;
-use crate::system::words::{shell_word, some_of};
-use crate::system::{Code, Diagnostic, Machine, Message};
+use crate::system::words::{shell_word, similar, some_of};
+use crate::system::{Code, Diagnostic, Error, Machine, Message};
+
+/// What a skill is called in the manifest and in its source. They differ for an alias.
+#[derive(Debug)]
+pub(crate) struct EntryName {
+    pub name: Name,
+    pub authors_name: String,
+}
+
+impl From<&Pin> for EntryName {
+    fn from(pin: &Pin) -> Self {
+        Self {
+            name: pin.name.clone(),
+            authors_name: pin.authors_name().to_owned(),
+        }
+    }
+}
+
+impl EntryName {
+    fn is_alias(&self) -> bool {
+        self.name.as_str() != self.authors_name
+    }
+
+    /// The command that takes `other`, which is a name or a path in `source`, in its place.
+    fn add_command(&self, machine: &Machine, source: &Source, other: &str) -> String {
+        let mut words = format!("add {} --skill {}", source.to_type(), shell_word(other));
+        if self.is_alias() {
+            words += &format!(" --as {}", self.name);
+        }
+        machine.command(&words)
+    }
+}
 
 #[derive(Debug)]
 pub(crate) enum EntryError {
     CommitIsGone(Box<Pin>),
+    /// A site may have the skill in one of the entries that failed.
+    NotDownloaded {
+        skill: EntryName,
+        causes: Vec<Error>,
+    },
     SkillIsGone {
-        name: Name,
+        skill: EntryName,
         source: Source,
         /// The path of another skill of that name.
         namesake: Option<String>,
+        /// The names of the skills that are there instead.
+        offered: Vec<String>,
     },
     OtherSkillInPlace {
-        name: Name,
+        skill: EntryName,
         source: Source,
         other: String,
     },
     UnclearMove {
-        name: Name,
+        skill: EntryName,
         source: Source,
         paths: Vec<String>,
     },
@@ -51,15 +89,30 @@ impl Diagnostic for EntryError {
                 .hint(hint)
                 .skill(name)
             }
+            Self::NotDownloaded { skill, causes } => {
+                let heading = format!(
+                    "`{}` may be in an entry of its site that could not be downloaded",
+                    skill.authors_name
+                );
+                let parts = causes.iter().map(|cause| cause.describe(machine));
+                Message::join(&heading, parts.collect())
+                    .unwrap_or_else(|| not_found(heading))
+                    .skill(&skill.name)
+            }
             Self::SkillIsGone {
-                name,
+                skill,
                 source,
                 namesake,
+                offered,
             } => {
-                let mut message =
-                    not_found(format!("{source} has no skill where `{name}` should be"));
+                let EntryName { name, authors_name } = skill;
+                let text = format!("{source} has no skill where `{authors_name}` should be");
+                let mut message = not_found(text).suggest(&similar(authors_name, offered));
+                if !offered.is_empty() {
+                    message = message.hint(format!("it has {}", some_of(offered)));
+                }
                 if let Some(path) = namesake {
-                    let add = add_command(machine, source, path);
+                    let add = skill.add_command(machine, source, path);
                     message = message.hint(format!(
                         "{path} is another skill of that name; {add} takes it"
                     ));
@@ -72,30 +125,38 @@ impl Diagnostic for EntryError {
                     .skill(name)
             }
             Self::OtherSkillInPlace {
-                name,
+                skill,
                 source,
                 other,
             } => {
-                let add = add_command(machine, source, other);
-                let remove = machine.command(&format!("remove {name}"));
-                not_found(format!("{source} now has `{other}` where `{name}` was"))
-                    .hint(format!("if it was renamed, run {add} and {remove}"))
-                    .skill(name)
+                let EntryName { name, authors_name } = skill;
+                let mut commands = skill.add_command(machine, source, other);
+                if !skill.is_alias() {
+                    commands += &format!(" and {}", machine.command(&format!("remove {name}")));
+                }
+                not_found(format!(
+                    "{source} now has `{other}` where `{authors_name}` was"
+                ))
+                .hint(format!("if it was renamed, run {commands}"))
+                .skill(name)
             }
             Self::UnclearMove {
-                name,
+                skill,
                 source,
                 paths,
             } => {
-                let add = add_command(machine, source, &paths[0]);
+                let EntryName { name, authors_name } = skill;
+                let add = skill.add_command(machine, source, &paths[0]);
                 let (text, hint) = match &paths[..] {
                     [path] => (
-                        format!("in {source}, {path} may not be the `{name}` that is locked"),
+                        format!(
+                            "in {source}, {path} may not be the `{authors_name}` that is locked"
+                        ),
                         format!("if you want it, run {add}"),
                     ),
                     _ => (
                         format!(
-                            "in {source}, `{name}` may have moved to any of {}",
+                            "in {source}, `{authors_name}` may have moved to any of {}",
                             some_of(paths)
                         ),
                         format!("choose one, as with {add}"),
@@ -118,12 +179,4 @@ impl Diagnostic for EntryError {
             }
         }
     }
-}
-
-fn add_command(machine: &Machine, source: &Source, skill: &str) -> String {
-    machine.command(&format!(
-        "add {} --skill {}",
-        source.to_type(),
-        shell_word(skill)
-    ))
 }

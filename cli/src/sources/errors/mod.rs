@@ -6,6 +6,6 @@ mod packing;
 mod reading;
 
 pub(super) use choosing::{ChoiceError, ChoiceNote, Skipped};
-pub(super) use entries::EntryError;
+pub(super) use entries::{EntryError, EntryName};
 pub(crate) use packing::{PackError, PackNote, PackProblem, SameName};
 pub(super) use reading::{ArchiveFault, SiteFault, SourceError};

@@ -58,6 +58,7 @@ pub(crate) enum SourceError {
     },
     SiteEntry {
         name: String,
+        url: String,
         fault: SiteFault,
     },
     /// An address that could have been a repository, a site or a file is none of them.
@@ -190,9 +191,9 @@ impl Diagnostic for SourceError {
                 Message::new(Code::BadRegistry, format!("{url} is malformed: {cause}"))
                     .hint("skillpkg reads versions 0.2.0 and 0.1.0 of well-known discovery")
             }
-            Self::SiteEntry { name, fault } => fault.describe(name),
+            Self::SiteEntry { name, url, fault } => fault.describe(name).prefix(url),
             Self::NothingAtAddress(cause) => cause.describe(machine).hint(format!(
-                "nor was a site's /{INDEX}, an archive or a SKILL.md found there"
+                "that address also has no /{INDEX}, archive or SKILL.md"
             )),
             Self::NoSkills {
                 source,
@@ -233,6 +234,13 @@ impl ArchiveFault {
     fn describe(&self, kind: &str) -> Message {
         let text = match self {
             Self::Unreadable(cause) => format!("the {kind} cannot be read: {cause}"),
+            // It may be a tarball, and the rule's own words are about a zip.
+            Self::Rule(Problem::TooLargeZipped) => {
+                format!(
+                    "the file is over the limit of {} MiB",
+                    limits::ZIPPED_BYTES >> 20
+                )
+            }
             Self::Rule(problem) => problem.to_string(),
             Self::LeadsOut(path) => format!("the path `{path:.300}` leads out of the {kind}"),
             Self::LongPath { path, limit } => {
@@ -275,6 +283,14 @@ impl SiteFault {
                 &*format!("is over the limit of {} MiB", limits::ZIPPED_BYTES >> 20),
             ),
         };
-        Message::new(code, format!("`{name}` {what}")).skill(name)
+        let hint = match self {
+            Self::NoFile | Self::WrongDigest => {
+                "tell the site's owner; if the site is being updated, try again later"
+            }
+            Self::NoAddress | Self::Inflated | Self::TooLarge => "tell the site's owner",
+        };
+        Message::new(code, format!("`{name}` {what}"))
+            .hint(hint)
+            .skill(name)
     }
 }
