@@ -252,3 +252,13 @@ fn one_relative_path_typed_in_two_folders_is_two_sources() {
     }
     user.run("install --locked").ok();
 }
+
+#[test]
+fn the_hint_for_an_unknown_registry_adds_it_to_the_scope_of_the_run() {
+    let user = User::with_pdf();
+    let line = "add -g pdf --registry ours";
+    let refusal = user.fails(line, "not-found");
+    user.run(&suggested_command(&refusal, "ours URL").replace("URL", "../team.git"))
+        .ok();
+    user.run(line).ok();
+}

@@ -55,8 +55,8 @@ impl Diagnostic for Skipped {
             }
             Self::Marketplace(cause) => format!("{} was not used: {cause}", marketplace::FILE),
             Self::OtherPlugins(addresses) => format!(
-                "its marketplace also has {} in other repositories, such as {}; add those by \
-                 their own addresses",
+                "the source's marketplace also has {} in other repositories, such as {}; add \
+                 those by their own addresses",
                 plural(addresses.len(), "plugin"),
                 addresses[0]
             ),
@@ -103,7 +103,7 @@ impl Diagnostic for ChoiceNote {
             )),
             Self::NotListed(counts) => {
                 let kinds = counts.iter().map(|(aside, count)| counted(*aside, *count));
-                ignored(format!("it also has {}", some_of(kinds)))
+                ignored(format!("the source also has {}", some_of(kinds)))
                     .hint("`--skill PATH` takes one, by the path that `--verbose` shows")
             }
             Self::SkillsInside { name, inside } => {
@@ -134,7 +134,7 @@ impl Diagnostic for ChoiceNote {
                 example,
                 taken,
             } => ignored(format!(
-                "{count} other copies are left out, such as {example} in favour of {taken}"
+                "{count} other copies are left out; for example, {taken} is used, not {example}"
             )),
         }
     }
@@ -211,7 +211,7 @@ impl Diagnostic for ChoiceError {
                 .skill(name),
             Self::AllSetAside(folders) => {
                 let text = format!("the source offers no skill; it has only {}", list(folders));
-                Message::new(Code::NotFound, text).hint("`--skill PATH` takes one all the same")
+                Message::new(Code::NotFound, text).hint("to use one anyway, pass `--skill PATH`")
             }
             Self::MustChoose { offered } => has_several(offered)
                 .hint("choose with `--skill NAME` or `--skill \"*\"`; `--list` shows them all"),
@@ -221,15 +221,14 @@ impl Diagnostic for ChoiceError {
             Self::SeveralOfOneName { name, paths } => {
                 let text = format!("only one can be installed as `{name}`: {}", some_of(paths));
                 Message::new(Code::Usage, text).hint(
-                    "add one; for another, write an entry with its `path` under a new name \
-                     in the manifest",
+                    "add them one at a time, and give the second another name with `--as NAME`",
                 )
             }
             Self::NothingChosen => Message::new(Code::Usage, "no skill was chosen")
                 .hint("mark skills with the space bar"),
             Self::NoName { place } => {
                 Message::new(Code::BadSkill, format!("{place} has no usable name"))
-                    .hint("install it with `--as NAME`, or publish it with `--name`")
+                    .hint("give it a name with `--as NAME`")
             }
             Self::UnusableDependency { name, dependency } => {
                 let text = format!("`{name}` needs `{dependency}`, which cannot be installed");

@@ -39,7 +39,7 @@ impl fmt::Display for PackProblem {
             Self::SameName(path) => {
                 write!(
                     f,
-                    "two files are named `{path}` but for their accents' encoding"
+                    "two files have the name `{path}`, in different Unicode forms"
                 )
             }
             Self::Special { path, kind } => {
@@ -53,8 +53,8 @@ impl fmt::Display for PackProblem {
             Self::BadLink(path) => {
                 write!(
                     f,
-                    "`{path}` is a link that loops or leaves the skill, for something that is private or \
-                     that its repository does not track"
+                    "`{path}` is a link that cannot be packed: it loops, or its target is private, \
+                     or is outside the skill and not tracked by git"
                 )
             }
             Self::TooManyEntries { limit } => {
@@ -218,7 +218,8 @@ impl Diagnostic for PackNote {
             } => {
                 let (files, size) = (plural(*files, "file"), *bytes as f64 / 1e6);
                 let text = format!(
-                    "`{skill}` has {files} and {size:.1} MB, since all beside its SKILL.md belongs to it"
+                    "`{skill}` has {files} and {size:.1} MB, because every file in the folder of \
+                     its SKILL.md is part of it"
                 );
                 Message::new(Code::Notice, text)
                     .hint("if that is a whole application, its author can add a .skillignore")

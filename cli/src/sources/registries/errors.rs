@@ -2,6 +2,7 @@
 
 use skillpkg_index_format::Name;
 
+use crate::system::words::shell_word;
 use crate::system::{Code, Diagnostic, Machine, Message};
 
 #[derive(Debug, Clone)]
@@ -29,19 +30,26 @@ pub(crate) enum LookupError {
 
 impl Diagnostic for LookupError {
     fn describe(&self, machine: &Machine) -> Message {
+        let search = machine.command("search WORD");
         match self {
             Self::BadAddress { registry, cause } => cause
                 .describe(machine)
                 .prefix(format!("registry `{registry}`"))
                 .with_code(Code::BadManifest),
-            Self::NoneConfigured => Message::new(Code::Usage, "no registry is configured")
-                .hint("pass `--registry URL`, or run `skillpkg registry add NAME URL`"),
-            Self::UnknownRegistry { name, similar } => Message::new(
-                Code::NotFound,
-                format!("there is no registry named `{name}`"),
-            )
-            .suggest(similar)
-            .hint(format!("add it with `skillpkg registry add {name} URL`")),
+            Self::NoneConfigured => {
+                let add = machine.command("registry add NAME URL");
+                Message::new(Code::Usage, "no registry is configured")
+                    .hint(format!("pass `--registry URL`, or run {add}"))
+            }
+            Self::UnknownRegistry { name, similar } => {
+                let add = machine.command(&format!("registry add {} URL", shell_word(name)));
+                Message::new(
+                    Code::NotFound,
+                    format!("there is no registry named `{name}`"),
+                )
+                .suggest(similar)
+                .hint(format!("add it with {add}"))
+            }
             Self::NotInAny {
                 name,
                 registries,
@@ -53,14 +61,16 @@ impl Diagnostic for LookupError {
                 );
                 Message::new(Code::NotFound, text)
                     .suggest(similar)
-                    .hint("`skillpkg search WORD` finds skills; a folder's path starts with `./`")
+                    .hint(format!(
+                        "{search} finds skills; a folder's path starts with `./`"
+                    ))
                     .skill(name)
             }
             Self::NotInRegistry { name, registry } => Message::new(
                 Code::NotFound,
                 format!("registry `{registry}` has no `{name}`"),
             )
-            .hint("`skillpkg search WORD` finds skills")
+            .hint(format!("{search} finds skills"))
             .skill(name),
         }
     }
