@@ -12,7 +12,7 @@ use super::open::Opened;
 use super::rank::Aside;
 use super::search::search;
 use super::spec::web_url;
-use super::tree::{Needed, Node, follow, is_within, join, parent};
+use super::tree::{Needed, Node, ancestors, follow, is_within, join};
 use super::{Package, Sources, choice};
 use crate::project::Context;
 use crate::project::lockfile::{Locked, Pin};
@@ -284,7 +284,7 @@ impl Sources<'_> {
         let own = self.pinned(pin).ok()?;
         let opened = own.opened();
         let (target, _) = follow(&*opened.tree, &join(&own.folder, path)).ok()?;
-        let folders = std::iter::successors(Some(target.as_str()), |it| parent(it));
+        let folders = [target.as_str()].into_iter().chain(ancestors(&target));
         let mut others = folders.take_while(|it| !is_within(&own.folder, it));
         let folder = others.find(|it| is_skill(&*opened.tree, it))?.to_owned();
         let other = Package::describe_all(opened, &[&folder]).ok()?.pop()?;

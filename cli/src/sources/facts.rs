@@ -83,7 +83,6 @@ fn key(context: Context, pin: &Pin) -> Option<Digest> {
     )))
 }
 
-/// Without its file, a source is only asked again. So neither function below reports a failure.
 fn file_of(context: Context, key: &Digest) -> PathBuf {
     context
         .machine
@@ -92,10 +91,12 @@ fn file_of(context: Context, key: &Digest) -> PathBuf {
         .join(key.to_string())
 }
 
+/// Without the file, the source is only asked again, so a failure is not reported.
 fn load(context: Context, key: &Digest) -> Option<Facts> {
     serde_json::from_slice(&std::fs::read(file_of(context, key)).ok()?).ok()
 }
 
+/// As with [`load`], a failure is not reported.
 fn keep(context: Context, key: &Digest, facts: &Facts) {
     if load(context, key).as_ref() != Some(facts)
         && let Ok(bytes) = serde_json::to_vec(facts)

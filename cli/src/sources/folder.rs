@@ -7,13 +7,11 @@ use fs_err as fs;
 use skillpkg_registry::{EntryKind, checkout};
 
 use super::errors::SourceError;
-use super::tree::{Node, SourceTree, Special};
+use super::tree::{Node, SourceTree, Special, TARGET_BYTES};
 use crate::system::paths::{RealPath, file_name, native, portable, real};
 use crate::system::platform;
 use crate::system::text::read_text;
 
-/// No system has a link with a longer target.
-const TARGET_BYTES: u64 = 4096;
 /// How many plain files that stand for links are followed in a row.
 const MAX_LINKS: usize = 40;
 

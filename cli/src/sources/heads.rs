@@ -11,7 +11,7 @@ use crate::system::Result;
 use crate::system::text::decode;
 
 /// Where they are in the source, after any links.
-pub(super) struct Heads {
+pub(super) struct MetadataFiles {
     /// The name of the entry file.
     pub entry: String,
     pub markdown: Option<String>,
@@ -19,7 +19,7 @@ pub(super) struct Heads {
     pub meta: Option<String>,
 }
 
-impl Heads {
+impl MetadataFiles {
     pub(super) fn of(tree: &dyn SourceTree, folder: &str) -> Result<Self> {
         let children = tree.list(folder)?;
         let entry = entry_among(&children).unwrap_or("SKILL.md");
@@ -44,7 +44,7 @@ impl Heads {
     }
 
     /// Whether the entry file of `folder` is a link to that of another folder.
-    pub(super) fn is_alias(&self, folder: &str) -> bool {
+    pub(super) fn has_linked_entry(&self, folder: &str) -> bool {
         let is_elsewhere =
             |file: &String| last_part(file) == self.entry && !is_within(file, folder);
         self.markdown.as_ref().is_some_and(is_elsewhere)

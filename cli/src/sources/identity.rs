@@ -16,14 +16,14 @@ use crate::project::manifest::Source;
 use crate::system::{Error, Result};
 
 /// A locked skill in its own commit.
-struct Past {
+struct AtLockedCommit {
     skill: Package,
     /// The other skills that had its name then, and whose folders have gone since.
-    vanished_rivals: Vec<Package>,
+    removed_rivals: Vec<Package>,
 }
 
 /// What has become of a skill that is no longer in its place.
-enum Fate {
+enum MoveResult {
     Moved(Box<Package>),
     /// The paths of the skills that could be it.
     Unclear(Vec<String>),
@@ -81,8 +81,8 @@ impl Sources<'_> {
         if !namesakes.is_empty() {
             past = self.past(pin, &name, &opened)?;
         }
-        match (fate(pin, source, past.as_ref(), &namesakes)?, here) {
-            (Fate::Moved(package), _) => {
+        match (find_move(pin, source, past.as_ref(), &namesakes)?, here) {
+            (MoveResult::Moved(package), _) => {
                 // An entry that names only where to search can stay as it is.
                 let was_at_place = past.is_some_and(|past| past.skill.is_at(source));
                 let start = source.folder();
@@ -93,11 +93,11 @@ impl Sources<'_> {
                 };
                 Ok((*package, source))
             }
-            (Fate::Unclear(paths), _) => Err(self.unclear(pin, source, paths)),
-            (Fate::Gone, Some(other)) if namesakes.is_empty() => {
+            (MoveResult::Unclear(paths), _) => Err(self.unclear(pin, source, paths)),
+            (MoveResult::Gone, Some(other)) if namesakes.is_empty() => {
                 Err(self.other_in_place(pin, source, &other))
             }
-            (Fate::Gone, _) => Err(self.gone(pin, source, namesakes.first())),
+            (MoveResult::Gone, _) => Err(self.gone(pin, source, namesakes.first())),
         }
     }
 
@@ -125,7 +125,7 @@ impl Sources<'_> {
         Ok(namesakes)
     }
 
-    fn past(&mut self, pin: &Pin, name: &Name, now: &Opened) -> Result<Option<Past>> {
+    fn past(&mut self, pin: &Pin, name: &Name, now: &Opened) -> Result<Option<AtLockedCommit>> {
         if !self.has_commit(pin)? {
             return Ok(None);
         }
@@ -137,9 +137,9 @@ impl Sources<'_> {
             let is_rival = other.is_original() && !other.has_files_of(&skill);
             is_rival && !is_skill(&*now.tree, &other.folder)
         });
-        Ok(Some(Past {
+        Ok(Some(AtLockedCommit {
             skill: ranked.unwrap_or(skill),
-            vanished_rivals: others,
+            removed_rivals: others,
         }))
     }
 
@@ -181,38 +181,43 @@ impl Sources<'_> {
 /// | one with the locked content | is that |
 /// | any in a new place | could be any of those |
 /// | only one that was there all along, or a sample, translation or part | is gone |
-fn fate(pin: &Pin, source: &Source, past: Option<&Past>, namesakes: &[Package]) -> Result<Fate> {
-    let moved_to = |package: &Package| Fate::Moved(Box::new(package.clone()));
+fn find_move(
+    pin: &Pin,
+    source: &Source,
+    past: Option<&AtLockedCommit>,
+    namesakes: &[Package],
+) -> Result<MoveResult> {
+    let moved_to = |package: &Package| MoveResult::Moved(Box::new(package.clone()));
     if let Some(past) = past
         && let Some(same) = namesakes.iter().find(|it| it.folder == past.skill.folder)
     {
         return Ok(moved_to(same));
     }
-    let vanished = past.map_or(&[][..], |past| &past.vanished_rivals);
+    let removed = past.map_or(&[][..], |past| &past.removed_rivals);
     let is_candidate = |package: &&Package| {
         is_in_new_place(package, source, past)
             && is_of_same_kind(package, past)
-            && !vanished.iter().any(|rival| rival.has_files_of(package))
+            && !removed.iter().any(|rival| rival.has_files_of(package))
     };
     let candidates = namesakes.iter().filter(is_candidate).cloned();
     let Some(found) = choice::by_name(candidates.collect()).pop() else {
         let offered = namesakes.iter().filter(|it| it.aside.is_none());
-        return Ok(with_content_of(pin, offered)?.map_or(Fate::Gone, moved_to));
+        return Ok(with_content_of(pin, offered)?.map_or(MoveResult::Gone, moved_to));
     };
     let is_found_again = |rival: &Package| namesakes.iter().any(|it| it.has_files_of(rival));
     // Without the locked commit, nothing says which other skills there were.
     let is_history_lost = past.is_none() && pin.commit().is_some();
-    if found.rivals.is_empty() && vanished.iter().all(is_found_again) && !is_history_lost {
+    if found.rivals.is_empty() && removed.iter().all(is_found_again) && !is_history_lost {
         return Ok(moved_to(&found.best));
     }
     let all: Vec<&Package> = [&found.best].into_iter().chain(&found.rivals).collect();
     Ok(match with_content_of(pin, all.iter().copied())? {
         Some(same) => moved_to(same),
-        None => Fate::Unclear(all.iter().map(|it| it.path_to_type()).collect()),
+        None => MoveResult::Unclear(all.iter().map(|it| it.path_to_type()).collect()),
     })
 }
 
-fn is_in_new_place(package: &Package, source: &Source, past: Option<&Past>) -> bool {
+fn is_in_new_place(package: &Package, source: &Source, past: Option<&AtLockedCommit>) -> bool {
     if let Some(past) = past {
         return !is_skill(&*past.skill.opened().tree, &package.folder);
     }
@@ -239,9 +244,9 @@ fn words_of_wrapper(folder: &str) -> Vec<&str> {
 }
 
 /// A skill does not turn into a translation, a sample or a part of another, unless it was one.
-fn is_of_same_kind(package: &Package, past: Option<&Past>) -> bool {
+fn is_of_same_kind(package: &Package, past: Option<&AtLockedCommit>) -> bool {
     let (class, aside) = match past {
-        Some(Past { skill, .. }) => (skill.rank.class(), skill.aside),
+        Some(AtLockedCommit { skill, .. }) => (skill.rank.class(), skill.aside),
         None => (Class::Main, None),
     };
     package.rank.class() <= class.max(Class::OtherForm)

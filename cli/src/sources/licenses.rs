@@ -8,7 +8,7 @@ use skillpkg_index_format::RECEIPT_FILE;
 use skillpkg_registry::checkout;
 
 use super::folder::{Folder, LineEndings};
-use super::tree::{Node, SourceTree, follow, join, parent, read_all};
+use super::tree::{Node, SourceTree, ancestors, follow, join, parent, read_all};
 use super::{Package, symlinks};
 use crate::skill::license::{self, LicenseFiles, is_license_file};
 use crate::system::Result;
@@ -65,7 +65,7 @@ impl Package {
     }
 
     fn find_outer_terms(&self) -> Result<OuterTerms> {
-        for folder in std::iter::successors(parent(&self.folder), |it| parent(it)) {
+        for folder in ancestors(&self.folder) {
             if let Some(terms) = terms_in(&*self.opened().tree, folder)? {
                 return Ok(terms);
             }

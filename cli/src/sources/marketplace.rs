@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::tree::parent;
 use crate::system::paths::{normalize, with_slashes};
 
 pub(super) const FILE: &str = ".claude-plugin/marketplace.json";
@@ -89,9 +90,8 @@ impl Marketplace {
 
     /// `folder` starts beside `.claude-plugin`.
     pub(super) fn names(&self, folder: &str) -> bool {
-        let parent = folder.rsplit_once('/').map_or("", |(parent, _)| parent);
         self.plugins.contains(folder)
             || self.folders.contains(folder)
-            || self.folders.contains(parent)
+            || self.folders.contains(parent(folder).unwrap_or_default())
     }
 }

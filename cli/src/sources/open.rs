@@ -62,8 +62,8 @@ impl Opened {
     /// The skill under `folder` that holds all others there, if one does.
     pub(super) fn only_skill_in(&self, folder: &str) -> Option<String> {
         let find = || {
-            let unsaid = &mut Diagnostics::default();
-            let folders = discovery::skill_folders(&*self.tree, folder, unsaid).ok()?;
+            let discarded = &mut Diagnostics::default();
+            let folders = discovery::skill_folders(&*self.tree, folder, discarded).ok()?;
             let first = folders.first()?;
             if folders.iter().all(|it| is_within(it, first)) {
                 return Some(first.clone());
@@ -104,7 +104,7 @@ impl Sources<'_> {
         needed: Needed,
     ) -> Result<Opened, SourceError> {
         let Context { client, scope, .. } = self.context;
-        let mut opened = self.unless_lost(source, |this| {
+        let mut opened = self.unless_unreachable(source, |this| {
             this.open(client, source, &scope.folder, commit)
         })?;
         let mut diagnostics = Diagnostics::default();
@@ -121,7 +121,7 @@ impl Sources<'_> {
             return Ok(None);
         };
         let Context { client, scope, .. } = self.context;
-        self.unless_lost(source, |this| {
+        self.unless_unreachable(source, |this| {
             if let Some(tip) = this.server(url).tips.get(revision) {
                 return Ok(tip.clone());
             }
@@ -138,7 +138,7 @@ impl Sources<'_> {
         self.servers.entry(url.to_owned()).or_default()
     }
 
-    fn unless_lost<T>(
+    fn unless_unreachable<T>(
         &mut self,
         source: &Source,
         ask: impl FnOnce(&mut Self) -> Result<T, SourceError>,
@@ -245,7 +245,7 @@ impl Sources<'_> {
         client: &Client,
         readings: &[Source],
     ) -> Result<(Opened, Source), SourceError> {
-        let mut error = match self.open_page(client, &readings[0]) {
+        let mut error = match self.open_trying_longer_branches(client, &readings[0]) {
             Ok(found) => return Ok(found),
             Err(error) => error,
         };
@@ -255,7 +255,7 @@ impl Sources<'_> {
             if matches!(&error, SourceError::Remote(cause) if cause.is_timeout()) {
                 break;
             }
-            match self.open_page(client, reading) {
+            match self.open_trying_longer_branches(client, reading) {
                 Ok(found) => return Ok(found),
                 Err(later) if later.is_about_content() => {
                     (error, is_no_site) = (later, false);
@@ -275,7 +275,7 @@ impl Sources<'_> {
     }
 
     /// If a page's branch is missing, it tries that with more and more of the path.
-    fn open_page(
+    fn open_trying_longer_branches(
         &mut self,
         client: &Client,
         source: &Source,

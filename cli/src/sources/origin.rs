@@ -40,7 +40,7 @@ impl OriginChange {
             return None;
         }
         let listed = |pin: &Pin| {
-            let registry = registries.named(pin.registry()?).ok()?;
+            let registry = registries.of_pin(pin)?;
             let index = registry.registry.index(pin.published_name()).ok()?;
             index.get(&pin.version).cloned()
         };

@@ -15,9 +15,9 @@ use skillpkg_registry::checkout::Committed;
 use super::contents::{self, Contents, PackedFile};
 use super::errors::{PackError, PackNote, PackProblem};
 use super::folder::{Folder, LineEndings};
-use super::heads::{Heads, aside_by_content, read_head};
+use super::heads::{MetadataFiles, aside_by_content, read_head};
 use super::open::{Opened, Purpose};
-use super::rank::{Aside, Rank};
+use super::rank::{Aside, Class, Rank};
 use super::spec::TOP;
 use super::tree::{follow, join, last_part, read_all};
 use crate::project::lockfile::{Locked, Pin};
@@ -47,13 +47,26 @@ pub(crate) struct Package {
     /// The name of its entry file.
     pub entry: String,
     /// Whether that is only a link to the entry file of another folder.
-    pub(super) is_alias: bool,
+    pub(super) has_linked_entry: bool,
     pub(super) rank: Rank,
     /// How many folders it is below the place that was searched.
     pub(super) depth: usize,
     pub aside: Option<Aside>,
     /// Whether the place that was searched is this skill's own folder, and not a collection.
     pub is_typed: bool,
+}
+
+/// Which of the skills of one name counts. The first field that differs decides, and `false` or
+/// the lesser value wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Precedence {
+    is_not_typed: bool,
+    is_unlisted: bool,
+    class: Class,
+    has_other_folder_name: bool,
+    rank: Rank,
+    depth: usize,
+    folder: String,
 }
 
 impl Package {
@@ -70,7 +83,7 @@ impl Package {
         let mut files = Vec::new();
         if opened.commit.is_some() {
             for folder in folders {
-                let heads = Heads::of(&*opened.tree, folder)?;
+                let heads = MetadataFiles::of(&*opened.tree, folder)?;
                 files.extend(
                     [heads.markdown, heads.python, heads.meta]
                         .into_iter()
@@ -99,7 +112,7 @@ impl Package {
     /// `folder_name` is what the skill's name and version may be read from.
     fn describe(opened: &Opened, folder: &str, folder_name: &str) -> Result<Self> {
         let tree = &*opened.tree;
-        let heads = Heads::of(tree, folder)?;
+        let heads = MetadataFiles::of(tree, folder)?;
         let [markdown, python, meta] = [&heads.markdown, &heads.python, &heads.meta]
             .map(|file| read_head(tree, file.as_ref()?));
         let files = skill::Files {
@@ -116,7 +129,7 @@ impl Package {
             depth: 0,
             aside: aside_by_content(&heads.entry, &files, &skill),
             is_typed: false,
-            is_alias: heads.is_alias(folder),
+            has_linked_entry: heads.has_linked_entry(folder),
             entry: heads.entry,
             skill,
         })
@@ -138,16 +151,16 @@ impl Package {
     }
 
     /// Among skills of one name, the least counts.
-    pub(super) fn precedence(&self) -> impl Ord + use<> {
-        (
-            !self.is_typed,
-            !self.is_listed(),
-            self.rank.class(),
-            !self.has_own_name(),
-            self.rank,
-            self.depth,
-            self.folder.clone(),
-        )
+    pub(super) fn precedence(&self) -> Precedence {
+        Precedence {
+            is_not_typed: !self.is_typed,
+            is_unlisted: !self.is_listed(),
+            class: self.rank.class(),
+            has_other_folder_name: !self.has_own_name(),
+            rank: self.rank,
+            depth: self.depth,
+            folder: self.folder.clone(),
+        }
     }
 
     /// Whether it has a row of its own among the source's skills, unless it is a copy.

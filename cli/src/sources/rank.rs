@@ -268,6 +268,20 @@ mod tests {
     }
 
     #[test]
+    fn the_marketplace_outranks_what_a_path_says_but_not_an_own_build() {
+        let rank = |builds: &[String]| {
+            let place = Place {
+                parts: &["examples", "a"],
+                starts_in_skills: false,
+                is_in_marketplace: true,
+            };
+            place.rank(builds)
+        };
+        assert_eq!(rank(&[]), (Rank::Marketplace, None));
+        assert_eq!(rank(&["examples".to_owned()]), (Rank::OwnBuild(0), None));
+    }
+
+    #[test]
     fn a_skill_inside_another_is_a_part_unless_it_is_where_skills_are_kept() {
         assert!(is_part(&[], false));
         assert!(is_part(&["references"], true));

@@ -10,7 +10,7 @@ use super::open::{Opened, Purpose};
 use super::package::APPLICATION_FILES;
 use super::rank::{self, Aside, Class, Place, Rank};
 use super::tree::{
-    Node, SourceTree, follow, is_within, join, last_part, parent, read_text_if_present,
+    Node, SourceTree, ancestors, follow, is_within, join, last_part, parent, read_text_if_present,
 };
 use super::{Package, choice, submodules};
 use crate::project::manifest::Source;
@@ -44,7 +44,9 @@ pub(super) fn search(
     // One request gets the entry files, the marketplace and what will most likely be needed next.
     let marketplace_file = join(&top, marketplace::FILE);
     let mut files = Package::head_files(opened, &first)?;
-    files.extend(follow(tree, &marketplace_file).map(|(file, _)| file));
+    if let Ok((file, _)) = follow(tree, &marketplace_file) {
+        files.push(file);
+    }
     if opened.commit.is_some() && opened.purpose != Purpose::Look {
         files.extend(likely_files(tree, &folders, names));
     }
@@ -52,9 +54,7 @@ pub(super) fn search(
     let mut packages = Package::describe_all(opened, &first)?;
     let layout = Layout {
         is_repository: is_repository(tree, &top),
-        starts_in_skills: matches!(opened.source, Source::Site { .. })
-            || last_part(&top) == "skills"
-            || (top.is_empty() && tree.name() == "skills" && tree.commit().is_none()),
+        starts_in_skills: is_folder_of_skills(opened, &top),
         marketplace: read_marketplace(tree, &marketplace_file, diagnostics)?,
         outers: packages
             .iter()
@@ -115,8 +115,13 @@ fn is_repository(tree: &dyn SourceTree, folder: &str) -> bool {
     [".git", ".github"].iter().any(has)
 }
 
-fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(parent(folder), |above| parent(above))
+/// Whether the children of `folder` are where skills are kept: it is a site, or is named `skills`.
+/// A repository of that name does not count.
+fn is_folder_of_skills(opened: &Opened, folder: &str) -> bool {
+    let tree = &*opened.tree;
+    matches!(opened.source, Source::Site { .. })
+        || last_part(folder) == "skills"
+        || (folder.is_empty() && tree.name() == "skills" && tree.commit().is_none())
 }
 
 /// Those of `folders` that have another inside.
@@ -218,7 +223,11 @@ impl Layout<'_> {
     /// Gives a package its rank. So far it is set aside only for what its entry file says.
     fn place(&self, package: &mut Package) {
         // A link to another folder's entry file is no build, and lacks the files beside that.
-        let builds = if package.is_alias { &[] } else { self.builds };
+        let builds = if package.has_linked_entry {
+            &[]
+        } else {
+            self.builds
+        };
         let (rank, aside) = self.rank(&package.folder, builds);
         package.rank = rank;
         package.depth = Self::parts_from(&self.top, &package.folder).len();

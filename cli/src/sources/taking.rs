@@ -186,10 +186,10 @@ impl Sources<'_> {
             return Ok(Vec::new());
         }
         let texts: Vec<String> = names.iter().map(Name::to_string).collect();
-        let mut unsaid = Diagnostics::default();
-        let mut found = self.find(typed, &texts, &mut unsaid)?;
+        let mut discarded = Diagnostics::default();
+        let mut found = self.find(typed, &texts, &mut discarded)?;
         // A dependency that a site fails to deliver must not come from elsewhere in silence.
-        for problem in unsaid.problems() {
+        for problem in discarded.problems() {
             diagnostics.problem(problem.clone());
         }
         let places: BTreeSet<_> = dependants.iter().map(|it| parent(&it.folder)).collect();

@@ -15,6 +15,8 @@ use crate::system::text::{MAX_BYTES, decode, too_large};
 
 /// How many parts of paths are looked at before a link is taken to loop.
 const MAX_STEPS: usize = 1000;
+/// No system has a link with a longer target.
+pub(super) const TARGET_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Node {
@@ -38,6 +40,8 @@ pub(crate) enum Special {
 pub(super) enum Needed<'a> {
     /// All, if there are no names.
     Named(&'a [String]),
+    /// The same, but tried even if the index has an unknown schema or type, because the pin checks
+    /// what arrives.
     Locked(&'a [String]),
 }
 
@@ -86,7 +90,9 @@ pub(super) trait SourceTree: Send + Sync {
     /// What a link says.
     fn target(&self, link: &str) -> io::Result<String> {
         let mut target = String::new();
-        self.read(link)?.take(4096).read_to_string(&mut target)?;
+        self.read(link)?
+            .take(TARGET_BYTES)
+            .read_to_string(&mut target)?;
         Ok(target)
     }
 
@@ -166,6 +172,11 @@ pub(super) fn parent(path: &str) -> Option<&str> {
         return None;
     }
     Some(path.rsplit_once('/').map_or("", |(folder, _)| folder))
+}
+
+/// The folders above `path`, the nearest first.
+pub(super) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(parent(path), |above| parent(above))
 }
 
 /// Whether `path` is `folder` or lies in it.
