@@ -490,3 +490,26 @@ fn a_key_signs_however_a_ci_system_or_an_editor_saved_it() {
         assert_eq!(user.read("../key"), saved);
     }
 }
+
+#[test]
+fn a_release_that_another_registry_has_revoked_is_neither_installed_nor_picked() {
+    let user = two_releases();
+    user.run("registry init ../up.git").ok();
+    user.run("registry add up ../up.git").ok();
+    user.skill("pdf", "1.1.0")
+        .file("go.sh", "echo ran")
+        .publish_with("--registry up")
+        .ok();
+    user.run("revoke pdf@1.1.0 --registry up --reason bad").ok();
+    let text = "`pdf` 1.1.0 was revoked in registry `up`: bad";
+    for line in ["verify", "install"] {
+        user.run(line)
+            .exits(3)
+            .says(text)
+            .says("move to 1.0.0 with `skillpkg update pdf`");
+    }
+    assert_eq!(user.installed(), "");
+    user.run("update pdf").ok();
+    assert_eq!(user.installed(), "pdf-1.0.0");
+    user.fails("install pdf@=1.1.0", "revoked");
+}

@@ -23,7 +23,7 @@ pub(crate) struct Refusal {
 pub(crate) enum Reason {
     /// There is a remedy only for a release that is pinned or installed.
     Revoked {
-        reason: Option<String>,
+        revocation: Box<Revocation>,
         remedy: Option<Box<Remedy>>,
     },
     Yanked {
@@ -49,6 +49,15 @@ pub(crate) enum Reason {
     },
     /// Only a later skillpkg can install it.
     TooNew,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Revocation {
+    reason: Option<String>,
+    /// The revoked release whose content it has, if it is not that release itself.
+    same_as: Option<Version>,
+    /// The registry that has revoked it, if it comes from another.
+    elsewhere: Option<String>,
 }
 
 /// A release's wait for `minimum-age`.
@@ -90,6 +99,19 @@ pub(crate) enum Step {
     },
 }
 
+impl Reason {
+    pub(crate) fn revoked(reason: Option<String>, same_as: Option<Version>) -> Self {
+        Self::Revoked {
+            revocation: Box::new(Revocation {
+                reason,
+                same_as,
+                elsewhere: None,
+            }),
+            remedy: None,
+        }
+    }
+}
+
 impl Refusal {
     pub(crate) fn is_revocation(&self) -> bool {
         matches!(self.reason, Reason::Revoked { .. })
@@ -97,6 +119,14 @@ impl Refusal {
 
     pub(crate) fn is_by_policy(&self) -> bool {
         matches!(self.reason, Reason::Policy { .. })
+    }
+
+    /// Says that a revocation is from `registry`, which the release does not come from.
+    pub(super) fn by_other_registry(mut self, registry: &str) -> Self {
+        if let Reason::Revoked { revocation, .. } = &mut self.reason {
+            revocation.elsewhere = Some(registry.to_owned());
+        }
+        self
     }
 
     pub(super) fn new(name: &Name, version: &Version, reason: Reason) -> Self {
@@ -117,14 +147,26 @@ impl Diagnostic for Refusal {
         } = self;
         let says = |code, text: String| Message::new(code, format!("`{name}` {version} {text}"));
         let message = match reason {
-            Reason::Revoked { reason, remedy } => {
+            Reason::Revoked { revocation, remedy } => {
+                let Revocation {
+                    reason,
+                    same_as,
+                    elsewhere,
+                } = &**revocation;
+                let mut text = "was revoked".to_owned();
+                if let Some(registry) = elsewhere {
+                    text += &format!(" in registry `{registry}`");
+                }
+                if let Some(version) = same_as {
+                    text += &format!(": it has the same content as {version}");
+                }
                 let reason = reason.as_deref().unwrap_or("no reason given");
                 Message {
                     hints: remedy
                         .iter()
                         .map(|remedy| remedy.hint(name, machine))
                         .collect(),
-                    ..says(Code::Revoked, format!("was revoked: {reason}"))
+                    ..says(Code::Revoked, format!("{text}: {reason}"))
                 }
             }
             Reason::Yanked { reason: None } => says(Code::Yanked, "was yanked".to_owned()),

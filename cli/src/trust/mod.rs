@@ -13,7 +13,7 @@ mod sign;
 mod verdict;
 
 use jiff::Timestamp;
-use skillpkg_index_format::{IndexFile, Release};
+use skillpkg_index_format::{IndexFile, Name, Release};
 
 pub(crate) use copies::{copies_to_use, judge_copies, require_usable, warn_about_copies};
 #[cfg(test)]
@@ -27,7 +27,7 @@ pub(crate) use verdict::{Verdict, check_pin, repeats};
 
 use self::errors::{Concern, Doubt, Remedy, Step};
 use self::remedy::Wanted;
-use self::verdict::{Content, Evidence, Subject, judge};
+use self::verdict::{Content, Evidence, Subject, judge, objection};
 use crate::installed::receipt::Receipt;
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::manifest::{Age, BUILTIN, Requirements};
@@ -47,6 +47,12 @@ pub(crate) struct Trust<'a> {
     /// Replaces every registry's `minimum-age`, and no policy's.
     minimum_age: Option<&'a Age>,
     now: Timestamp,
+}
+
+/// One skill's index in some registry, as it was last accepted.
+struct AcceptedIndex<'a> {
+    registry: &'a ConfiguredRegistry<'a>,
+    index: skillpkg_registry::Result<IndexFile>,
 }
 
 impl<'a> Trust<'a> {
@@ -87,8 +93,14 @@ impl<'a> Trust<'a> {
         index: &'i IndexFile,
     ) -> Vec<(&'i Release, Verdict)> {
         let evidence = self.evidence(registry, Ok(index), Freshness::Current);
-        let judged = |release| {
-            let verdict = judge(Subject::Candidate(release), &evidence);
+        let Some(first) = index.releases.first() else {
+            return Vec::new();
+        };
+        let others = self.other_indexes(registry.name(), &first.name);
+        let others = self.evidence_of(&others);
+        let judged = |release: &'i Release| {
+            let verdict = judge(Subject::Candidate(release), &evidence)
+                .and_others(objection(release.into(), &others));
             (
                 release,
                 verdict.and_policies(self.policies_on_candidate(registry, release)),
@@ -105,11 +117,10 @@ impl<'a> Trust<'a> {
 
     /// All that speaks against `pin`, where [`Trust::pin`] gives only the most important thing.
     pub(crate) fn all_on_pin(&self, pin: &Pin, freshness: Freshness) -> Vec<Verdict> {
-        let mut verdicts = vec![self.pin_without_policies(pin, freshness)];
+        let mut verdicts = vec![self.pin_at_home(pin, freshness)];
         if let Some(registry) = self.registries.of_pin(pin) {
-            let elsewhere = self.content(pin.into(), None, |_| self.remedy(Step::Remove));
-            if elsewhere.is_revoked() && !verdicts[0].is_revoked() {
-                verdicts.push(elsewhere);
+            if !verdicts[0].is_revoked() {
+                verdicts.extend(self.objection_to(pin));
             }
             if !matches!(
                 verdicts[0],
@@ -124,8 +135,13 @@ impl<'a> Trust<'a> {
         verdicts
     }
 
-    /// A pin from a source is judged as a copy of it would be.
     fn pin_without_policies(&self, pin: &Pin, freshness: Freshness) -> Verdict {
+        self.pin_at_home(pin, freshness)
+            .and_others(self.objection_to(pin))
+    }
+
+    /// What the pin's own registry says. A pin from a source is judged as a copy of it would be.
+    fn pin_at_home(&self, pin: &Pin, freshness: Freshness) -> Verdict {
         let Some(name) = pin.registry() else {
             return self.content(pin.into(), None, |_| self.remedy(Step::Remove));
         };
@@ -138,6 +154,32 @@ impl<'a> Trust<'a> {
         with_remedy(judge(Subject::Pin(pin), &evidence), || {
             remedy::find(self, &pin.name, &evidence, &self.wanted())
         })
+    }
+
+    /// What the other registries have against a registry's release. Each of them can revoke it.
+    fn objection_to(&self, pin: &Pin) -> Option<Verdict> {
+        let others = self.other_indexes(pin.registry()?, pin.published_name());
+        let verdict = objection(pin.into(), &self.evidence_of(&others))?;
+        Some(with_remedy(verdict, || self.remedy_at_home(pin)))
+    }
+
+    /// The built-in registry revokes nothing, and is left out.
+    fn other_indexes(&self, home: &str, name: &Name) -> Vec<AcceptedIndex<'a>> {
+        let mut indexes = Vec::new();
+        for registry in self.registries.iter() {
+            if registry.name() != home && registry.name() != BUILTIN {
+                let index = registry.registry.index(name);
+                indexes.push(AcceptedIndex { registry, index });
+            }
+        }
+        indexes
+    }
+
+    fn evidence_of<'e>(&'e self, indexes: &'e [AcceptedIndex]) -> Vec<Evidence<'e>> {
+        indexes
+            .iter()
+            .map(|it| self.evidence(it.registry, it.index.as_ref(), Freshness::LastAccepted))
+            .collect()
     }
 
     /// May an installed folder be used?
@@ -177,8 +219,11 @@ impl<'a> Trust<'a> {
             let evidence = self.evidence(registry, index.as_ref(), Freshness::LastAccepted);
             let is_home = home == Some(registry.name());
             match (judge(Subject::Copy(content), &evidence), &answer) {
-                (refused @ Verdict::Refused(_), _) => {
-                    return with_remedy(refused, || remedy(&evidence));
+                (Verdict::Refused(mut refusal), _) => {
+                    if home.is_some() && !is_home {
+                        refusal = refusal.by_other_registry(registry.name());
+                    }
+                    return with_remedy(Verdict::Refused(refusal), || remedy(&evidence));
                 }
                 (unknown @ Verdict::Unknown(_), _) => answer = unknown,
                 (warning @ Verdict::Warning(_), Verdict::Allowed) if is_home => answer = warning,
@@ -234,11 +279,18 @@ impl<'a> Trust<'a> {
         }
         match pin {
             None => self.remedy(Step::Install),
-            Some(pin) if pin.registry() == Some(evidence.registry) => {
-                remedy::find(self, name, evidence, &self.wanted())
-            }
-            Some(_) => self.remedy(Step::Remove),
+            Some(pin) => self.remedy_at_home(pin),
         }
+    }
+
+    /// Looks for another release in the pin's own registry.
+    fn remedy_at_home(&self, pin: &Pin) -> Remedy {
+        let Some(registry) = self.registries.of_pin(pin) else {
+            return self.remedy(Step::Remove);
+        };
+        let index = registry.registry.index(pin.published_name());
+        let evidence = self.evidence(registry, index.as_ref(), Freshness::LastAccepted);
+        remedy::find(self, &pin.name, &evidence, &self.wanted())
     }
 }
 

@@ -4,7 +4,7 @@ use skillpkg_index_format::{Name, Range, Release, Status};
 
 use super::Trust;
 use super::errors::{Remedy, Step};
-use super::verdict::{Evidence, waiting};
+use super::verdict::{Evidence, objection, waiting};
 use crate::project::lockfile::Pins;
 use crate::project::manifest::Requirements;
 use crate::system::ScopeKind;
@@ -17,6 +17,7 @@ pub(super) struct Wanted<'a> {
 }
 
 /// Prefers a release in the manifest's range to one beyond it, and then one that is old enough.
+/// It never suggests revoked content, even in an earlier release that may still be installed.
 pub(super) fn find(trust: &Trust, name: &Name, evidence: &Evidence, wanted: &Wanted) -> Remedy {
     let range = wanted
         .skills
@@ -25,10 +26,14 @@ pub(super) fn find(trust: &Trust, name: &Name, evidence: &Evidence, wanted: &Wan
     let needs: Vec<(&Name, &Range)> = (wanted.pins.values())
         .filter_map(|pin| Some((&pin.name, pin.dependencies.get(name)?)))
         .collect();
+    let published = evidence.index.ok().and_then(|index| index.releases.first());
+    let others = trust.other_indexes(evidence.registry, published.map_or(name, |it| &it.name));
+    let others = trust.evidence_of(&others);
     let is_usable = |release: &&Release| {
         let version = &release.version;
         release.status == Status::Active
             && !evidence.revoked.contains_key(&release.tree)
+            && objection((*release).into(), &others).is_none()
             && needs.iter().all(|(_, needed)| needed.matches(version))
             && (range.matches(version) || !version.is_prerelease())
             && trust.policies_allow(name, evidence.registry, release)

@@ -53,6 +53,17 @@ impl<'a> From<&'a Pin> for Content<'a> {
     }
 }
 
+impl<'a> From<&'a Release> for Content<'a> {
+    fn from(release: &'a Release) -> Self {
+        Self {
+            name: &release.name,
+            published_name: &release.name,
+            version: &release.version,
+            tree: release.tree,
+        }
+    }
+}
+
 impl<'a> Subject<'a> {
     fn release(self) -> (&'a Name, &'a Version) {
         match self {
@@ -71,11 +82,15 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// The lowest revoked release of each content.
-pub(super) fn revoked_in(index: &IndexFile) -> BTreeMap<Digest, &Release> {
-    let highest_first = index.releases.iter().rev();
-    let revoked = highest_first.filter(|it| it.status == Status::Revoked);
-    revoked.map(|release| (release.tree, release)).collect()
+/// The revoked releases of each content, lowest first.
+pub(super) fn revoked_in(index: &IndexFile) -> BTreeMap<Digest, Vec<&Release>> {
+    let mut revoked: BTreeMap<Digest, Vec<&Release>> = BTreeMap::new();
+    for release in &index.releases {
+        if release.status == Status::Revoked {
+            revoked.entry(release.tree).or_default().push(release);
+        }
+    }
+    revoked
 }
 
 /// Whether `release` publishes the content of `original` again, and so shares its revocation. The
@@ -90,7 +105,7 @@ pub(crate) struct Evidence<'a> {
     pub registry: &'a str,
     pub index: Result<&'a IndexFile, &'a skillpkg_registry::Error>,
     /// The index's revoked releases, by their content.
-    pub revoked: BTreeMap<Digest, &'a Release>,
+    pub revoked: BTreeMap<Digest, Vec<&'a Release>>,
     pub freshness: Freshness,
     pub signers: Option<&'a [Signer]>,
     pub minimum_age: Option<&'a Age>,
@@ -115,6 +130,16 @@ impl Verdict {
 
     pub(crate) fn is_refused_by_policy(&self) -> bool {
         matches!(self, Self::Refused(refusal) if refusal.is_by_policy())
+    }
+
+    /// Adds the [`objection`] of other registries. Their revocation comes before all but the
+    /// subject's own, and their doubt before any leave to use it.
+    pub(super) fn and_others(self, objection: Option<Self>) -> Self {
+        let is_usable = matches!(self, Self::Allowed | Self::Warning(_));
+        match objection {
+            Some(other) if is_usable || (other.is_revoked() && !self.is_revoked()) => other,
+            _ => self,
+        }
     }
 
     /// Adds what the policies say. A revocation comes before that, since it takes the folder away,
@@ -179,19 +204,11 @@ pub(crate) fn judge(subject: Subject, evidence: &Evidence) -> Verdict {
         }
     };
     let listed = index.get(version);
-    if let Some(same) = evidence.revoked.get(&subject.tree())
-        && listed.is_none_or(|it| {
-            it.tree != same.tree || (it.status != Status::Revoked && repeats(it, same))
-        })
-    {
-        let why = same.reason.as_deref().unwrap_or("no reason given");
-        return refuse(Reason::Revoked {
-            reason: Some(format!(
-                "it has the same content as {}: {why}",
-                same.version
-            )),
-            remedy: None,
-        });
+    if let Some(same) = revoked_twin(subject.tree(), listed, evidence) {
+        return refuse(Reason::revoked(
+            same.reason.clone(),
+            Some(same.version.clone()),
+        ));
     }
     if let Subject::Copy(content) = subject
         && listed.is_some_and(|release| release.tree != content.tree)
@@ -200,10 +217,7 @@ pub(crate) fn judge(subject: Subject, evidence: &Evidence) -> Verdict {
     }
     if index.status(version) == Some(Status::Revoked) {
         let reason = listed.and_then(|release| release.reason.clone());
-        return refuse(Reason::Revoked {
-            reason,
-            remedy: None,
-        });
+        return refuse(Reason::revoked(reason, None));
     }
     match (subject, listed) {
         (Subject::Candidate(release), _) => match candidate_fault(release, evidence) {
@@ -215,6 +229,45 @@ pub(crate) fn judge(subject: Subject, evidence: &Evidence) -> Verdict {
         (Subject::Copy(_), Some(_)) => Verdict::Allowed,
         (Subject::Copy(_), None) => no_news(evidence),
     }
+}
+
+/// Another release whose revocation covers the content `tree`. `listed` is what the index has under
+/// the subject's version.
+///
+/// | the index lists that content under that version | it is covered by |
+/// |---|---|
+/// | no | any revoked release that has it |
+/// | as revoked | none, since it has a reason of its own |
+/// | otherwise | one that it [`repeats`] |
+fn revoked_twin<'a>(
+    tree: Digest,
+    listed: Option<&Release>,
+    evidence: &Evidence<'a>,
+) -> Option<&'a Release> {
+    let mut twins = evidence.revoked.get(&tree)?.iter().copied();
+    match listed.filter(|release| release.tree == tree) {
+        None => twins.next(),
+        Some(release) if release.status == Status::Revoked => None,
+        Some(release) => twins.find(|twin| repeats(release, twin)),
+    }
+}
+
+/// What the `others`, which `content` does not come from, have against it: a revocation, or else
+/// a doubt.
+pub(super) fn objection(content: Content, others: &[Evidence]) -> Option<Verdict> {
+    let mut doubt = None;
+    for evidence in others {
+        match judge(Subject::Copy(content), evidence) {
+            Verdict::Refused(refusal) => {
+                return Some(Verdict::Refused(
+                    refusal.by_other_registry(evidence.registry),
+                ));
+            }
+            unknown @ Verdict::Unknown(_) => doubt = Some(unknown),
+            Verdict::Allowed | Verdict::Warning(_) => {}
+        }
+    }
+    doubt
 }
 
 fn candidate_fault(release: &Release, evidence: &Evidence) -> Option<Reason> {
@@ -358,6 +411,7 @@ mod tests {
     struct Case {
         pin: Pin,
         listed: Option<Release>,
+        others: Vec<Release>,
         is_readable: bool,
         freshness: Freshness,
         signers: Option<Vec<Signer>>,
@@ -378,6 +432,7 @@ mod tests {
             Self {
                 pin: Pin::example("pdf", "1.0.0"),
                 listed: Some(example_release("pdf", "1.0.0")),
+                others: Vec::new(),
                 is_readable: true,
                 freshness: Freshness::Current,
                 signers: None,
@@ -394,6 +449,8 @@ mod tests {
         fn answer(&self, subject: Subject) -> Answer {
             let mut index = IndexFile::default();
             index.releases.extend(self.listed.clone());
+            index.releases.extend(self.others.clone());
+            index.releases.sort_by(|a, b| a.version.cmp(&b.version));
             let failure = std::io::Error::other("damaged").into();
             let evidence = Evidence {
                 registry: "team",
@@ -453,6 +510,35 @@ mod tests {
     fn a_revoked_release_is_always_refused() {
         let case = Case::listed_as(|release| release.status = Status::Revoked);
         assert_eq!(case.all(), [Code::Revoked; 3].map(Refused));
+    }
+
+    #[test]
+    fn a_release_that_repeats_any_revoked_one_is_refused() {
+        let revoked = |version, published: &str| {
+            let mut release = example_release("pdf", version);
+            release.tree = example_release("pdf", "1.0.0").tree;
+            release.status = Status::Revoked;
+            release.published = published.parse().unwrap();
+            release
+        };
+        let (before, after) = ("2000-01-01T00:00:00Z", "2030-01-01T00:00:00Z");
+        let with = |others| {
+            Case {
+                others,
+                ..Case::new()
+            }
+            .all()
+        };
+        let refused = [Code::Revoked; 3].map(Refused);
+        assert_eq!(with(vec![revoked("0.9.0", after)]), refused);
+        assert_eq!(
+            with(vec![revoked("2.0.0", after)]),
+            [Allowed, Allowed, Allowed]
+        );
+        assert_eq!(
+            with(vec![revoked("2.0.0", after), revoked("3.0.0", before)]),
+            refused
+        );
     }
 
     #[test]

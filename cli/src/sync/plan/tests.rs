@@ -63,10 +63,7 @@ fn revocation() -> Refusal {
     Refusal {
         name,
         version,
-        reason: Reason::Revoked {
-            reason: None,
-            remedy: None,
-        },
+        reason: Reason::revoked(None, None),
     }
 }
 

@@ -121,10 +121,7 @@ mod tests {
     use crate::trust::Waiting;
 
     fn revoked() -> Option<Reason> {
-        Some(Reason::Revoked {
-            reason: None,
-            remedy: None,
-        })
+        Some(Reason::revoked(None, None))
     }
 
     fn yanked() -> Option<Reason> {
