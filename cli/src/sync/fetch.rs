@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use skillpkg_index_format::{Name, Release};
 use skillpkg_registry::VerifiedArchive;
 
-use super::Request;
 use super::errors::SyncError;
+use super::{OnBlocked, Request};
 use crate::installed::original::original;
 use crate::installed::receipt::Receipt;
 use crate::project::Context;
@@ -25,6 +25,7 @@ pub(super) struct Archives<'a> {
     locked: &'a Pins,
     /// The patch of each pin that has one, or why it cannot be used.
     patches: &'a BTreeMap<Name, Result<Patch>>,
+    on_blocked: OnBlocked,
 }
 
 impl<'a> Archives<'a> {
@@ -34,33 +35,45 @@ impl<'a> Archives<'a> {
             registries: request.registries,
             locked: &request.project.lockfile.pins,
             patches,
+            on_blocked: request.options.on_blocked,
         }
     }
 
     /// Brings the archives of `pins` into the cache, with one request to each git registry or
     /// repository. It gives the skills that their sources fail to deliver, or whose patches cannot
-    /// be used.
+    /// be used. A registry's failure is an error, unless the command only warns and needs nothing
+    /// new from it.
     pub(super) fn fetch(
         &self,
         pins: &[&Pin],
         sources: &mut Sources,
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<(Name, Error)>> {
+        let mut lost = Vec::new();
         for registry in self.registries.iter() {
-            let mut releases = Vec::new();
-            for pin in pins {
-                if pin.registry() == Some(registry.name()) && !is_cached(self.context, pin) {
-                    releases.push(listed(registry, pin)?);
-                }
+            let mut missing = pins.to_vec();
+            missing.retain(|pin| {
+                pin.registry() == Some(registry.name()) && !is_cached(self.context, pin)
+            });
+            let Err(error) = download_all(registry, &missing, diagnostics) else {
+                continue;
+            };
+            self.context.client.checkpoint()?;
+            let are_locked = missing
+                .iter()
+                .all(|pin| self.locked.get(&pin.name) == Some(pin));
+            if self.on_blocked != OnBlocked::Warn || !are_locked {
+                return Err(error);
             }
-            if let Some(warning) = registry.registry.download(&Vec::from_iter(&releases))? {
-                diagnostics.note(warning);
+            missing.retain(|pin| !is_cached(self.context, pin));
+            for pin in missing {
+                let error = error.clone().about(Subject::Skill(pin.name.to_string()));
+                lost.push((pin.name.clone(), error));
             }
         }
         let mut missing = pins.to_vec();
         missing.retain(|pin| pin.source().is_some() && !is_cached(self.context, pin));
         sources.prefetch_pins(missing.iter().copied());
-        let mut lost = Vec::new();
         for pin in pins {
             if let Some(Err(error)) = self.patches.get(&pin.name) {
                 lost.push((pin.name.clone(), error.clone()));
@@ -104,6 +117,22 @@ impl<'a> Archives<'a> {
     pub(super) fn original(&self, receipt: &Receipt) -> Option<FileSet> {
         original(self.context, self.locked, self.registries, receipt)
     }
+}
+
+fn download_all(
+    registry: &ConfiguredRegistry,
+    pins: &[&Pin],
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
+    let mut releases = Vec::new();
+    for pin in pins {
+        releases.push(listed(registry, pin)?);
+    }
+    let downloaded = registry.registry.download(&Vec::from_iter(&releases));
+    if let Some(warning) = downloaded.map_err(|error| registry.error(error))? {
+        diagnostics.note(warning);
+    }
+    Ok(())
 }
 
 pub(super) fn is_cached(context: Context, pin: &Pin) -> bool {

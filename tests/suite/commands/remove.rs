@@ -135,3 +135,20 @@ fn a_dependency_that_stays_in_an_outside_root_is_named_too() {
     }
     assert_eq!(user.ls("../outside"), "");
 }
+
+#[test]
+fn another_skill_that_cannot_be_downloaded_does_not_stop_a_removal() {
+    let user = locked_project();
+    user.skill("other", "1.0.0").publish();
+    user.run("install other").ok();
+    user.delete(".skillpkg/skills/pdf-1.0.0");
+    user.delete("~/.cache/skillpkg");
+    user.delete("../team.git");
+    user.run("remove other")
+        .ok()
+        .says("warning: `pdf`: registry `team`: ");
+    assert_eq!(user.installed(), "");
+    let lockfile = user.read("skillpkg.lock");
+    assert!(lockfile.contains("\"pdf\"") && !lockfile.contains("\"other\""));
+    user.run("install").exits(1).says("registry `team`");
+}
