@@ -286,12 +286,16 @@ impl Diagnostic for SyncError {
             } => {
                 let text = match range {
                     Some(range) => format!(
-                        "`{name}` needs `{dependency}` {range}, and there is no such version"
+                        "`{name}` needs `{dependency}` {range}, and there is no such version \
+                         that can be installed"
                     ),
                     None => format!("`{name}` needs `{dependency}`, which no registry has"),
                 };
                 Message::new(Code::NotFound, text)
-                    .hint("install that skill, and run the command again")
+                    .hint(format!(
+                        "add a registry or source that has such a `{dependency}`, \
+                         and run the command again"
+                    ))
                     .skill(name)
             }
             Self::LostDependency {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use skillpkg_index_format::{Name, Range};
+use skillpkg_index_format::{Name, Range, Version};
 
 use super::errors::SyncError;
+use super::resolve::usable;
 use crate::project::lockfile::Pins;
 use crate::sources::registries::Registries;
 use crate::system::Diagnostics;
@@ -26,26 +27,29 @@ pub(crate) fn drop_unsatisfied(
     }
     let mut queue: Vec<Name> = dependants.keys().cloned().collect();
     while let Some(dependency) = queue.pop() {
-        let versions = match new.get(&dependency) {
-            Some(pin) => vec![pin.version.clone()],
+        // A skill from a source has the one version that it has, so `*` takes even a pre-release.
+        let is_from_source = new.contains_key(&dependency);
+        let versions: Option<Vec<Version>> = match new.get(&dependency) {
+            Some(pin) => Some(vec![pin.version.clone()]),
             None if is_known(&dependency) => continue,
             None => match registries.first_with(&dependency) {
-                Ok(Some((_, index))) => index.releases.into_iter().map(|it| it.version).collect(),
-                Ok(None) => Vec::new(),
+                Ok(Some((_, index))) => {
+                    Some(usable(&index).iter().map(|it| it.version.clone()).collect())
+                }
+                Ok(None) => None,
                 // If a registry cannot say, the resolver reports that.
                 Err(_) => continue,
             },
         };
         for (name, range) in dependants.get(&dependency).into_iter().flatten() {
-            let is_met = versions
-                .iter()
-                .any(|version| range.is_any() || range.matches(version));
+            let is_met = (is_from_source && range.is_any())
+                || versions.iter().flatten().any(|it| range.matches(it));
             if !is_met && new.remove(name).is_some() {
                 queue.push(name.clone());
-                let range = if versions.is_empty() {
-                    None
-                } else {
+                let range = if versions.is_some() {
                     Some(range.clone())
+                } else {
+                    None
                 };
                 diagnostics.problem(SyncError::MissingDependency {
                     name: name.clone(),

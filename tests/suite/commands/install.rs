@@ -333,3 +333,19 @@ fn the_hint_for_a_conflict_works_before_anything_is_locked() {
     user.run(&suggested_command(&report, "top")).ok();
     assert_eq!(user.installed(), "base-2.0.0 top-1.1.0");
 }
+
+#[test]
+fn a_skill_whose_dependency_cannot_be_picked_does_not_stop_the_others() {
+    let user = User::with_registry();
+    user.skill("old", "1.0.0").publish();
+    user.run("yank old@1.0.0").ok();
+    user.skill("early", "1.0.0-rc.1").publish();
+    user.skill("a", "1.0.0").needs("old: ^1").at("../many/a");
+    user.skill("b", "1.0.0").needs("early: '*'").at("../many/b");
+    user.skill("fine", "1.0.0").at("../many/fine");
+    user.run("install ../many --skill a --skill b --skill fine")
+        .exits(1)
+        .says("`a` needs `old` ^1, and there is no such version")
+        .says("`b` needs `early` *, and there is no such version");
+    assert_eq!(user.installed(), "fine-1.0.0");
+}
