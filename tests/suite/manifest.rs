@@ -81,3 +81,22 @@ fn removing_several_entries_keeps_each_comment_in_its_order() {
         "[skills]\n# above d\n# above c\n# above b\nb = { dir = \"b\" }\n# above a\n"
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_dead_link_is_not_taken_for_an_empty_manifest_or_lockfile() {
+    for (link, code) in [
+        ("~/.config/skillpkg/skillpkg.toml", "bad-manifest"),
+        ("~/.config/skillpkg", "bad-manifest"),
+        ("skillpkg.lock", "bad-lockfile"),
+    ] {
+        let user = User::new();
+        user.link(link, "moved");
+        let document = user.fails("install skillpkg", code);
+        assert_eq!(
+            document["error"]["message"],
+            format!("{link} is a link to something that does not exist")
+        );
+        assert_eq!(user.installed(), "");
+    }
+}

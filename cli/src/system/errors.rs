@@ -20,6 +20,10 @@ pub(super) enum TextError {
         code: Code,
         path: PathBuf,
     },
+    DeadLink {
+        code: Code,
+        link: PathBuf,
+    },
     Syntax {
         code: Code,
         path: PathBuf,
@@ -41,6 +45,15 @@ impl Diagnostic for TextError {
                 Message::new(*code, text)
                     .hint("save it as UTF-8")
                     .path(path)
+            }
+            Self::DeadLink { code, link } => {
+                let text = format!(
+                    "{} is a link to something that does not exist",
+                    machine.show(link)
+                );
+                Message::new(*code, text)
+                    .hint("restore what it points to, or remove the link")
+                    .path(link)
             }
             Self::Syntax {
                 code,

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use skillpkg_index_format::Digest;
 use skillpkg_registry::disk::Pending;
 
+use super::copy::is_occupied;
 use super::errors::{ChangedMeanwhile, TextError};
 use super::paths::real;
 use super::{Code, Error, Result};
@@ -127,6 +128,21 @@ impl TextFile {
             }),
             Err(error) => Err(error.into()),
         }
+    }
+
+    /// Like [`TextFile::read`], but a file behind a dead link is an error. It is not known to be
+    /// empty, and may have held rules or pins.
+    pub(crate) fn read_unless_lost(path: &Path, code: Code) -> Result<Self> {
+        let file = Self::read(path, code)?;
+        if !file.exists()
+            && let Some(nearest) = path.ancestors().find(|it| is_occupied(it))
+            && nearest.is_symlink()
+            && !nearest.exists()
+        {
+            let link = nearest.to_owned();
+            return Err(TextError::DeadLink { code, link }.into());
+        }
+        Ok(file)
     }
 
     /// Like [`TextFile::read`], but the text keeps its line ends, and is written with those that

@@ -30,7 +30,7 @@ pub(crate) struct Lockfile {
 impl Lockfile {
     /// Reads a lockfile. A missing one has no pins.
     pub(crate) fn load(path: &Path) -> Result<Self> {
-        let file = TextFile::read(path, Code::BadLockfile)?;
+        let file = TextFile::read_unless_lost(path, Code::BadLockfile)?;
         if let Some(line) = file.conflict_line() {
             return Err(LockfileError::MergeConflict {
                 path: path.to_owned(),
@@ -69,7 +69,7 @@ impl Lockfile {
     /// Reads both sides of a merge conflict. Where both pin a skill, the lockfile gets the higher
     /// version, and the other is returned beside it.
     pub(crate) fn load_conflicted(path: &Path) -> Result<(Self, Pins)> {
-        let file = TextFile::read(path, Code::BadLockfile)?;
+        let file = TextFile::read_unless_lost(path, Code::BadLockfile)?;
         let ours = Self::parse(file.one_side(Side::Ours))?;
         let theirs = Self::parse(file.one_side(Side::Theirs))?;
         let mut merged = Self {

@@ -156,7 +156,7 @@ impl std::ops::Deref for Manifest {
 impl Manifest {
     /// Reads a manifest. A missing one is empty.
     pub fn load(path: &Path) -> Result<Self> {
-        let file = TextFile::read(path, Code::BadManifest)?;
+        let file = TextFile::read_unless_lost(path, Code::BadManifest)?;
         Ok(Self::parse(file).map_err(|fault| ManifestError {
             path: path.to_owned(),
             fault,
