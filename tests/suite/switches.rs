@@ -166,3 +166,16 @@ fn a_folder_of_the_users_own_is_in_the_way_of_enabling() {
     run.says("move it away").never("--force");
     assert_eq!(user.ls(".claude/skills/review"), "notes.md");
 }
+
+#[test]
+fn newer_state_and_choices_are_recognised_in_any_shape() {
+    for (file, text) in [
+        (".skillpkg/state.json", r#"{"format":2,"agents":{"a":{}}}"#),
+        (".skillpkg/choices.toml", "format = 2\nenabled = 1\n"),
+    ] {
+        let user = locked_project();
+        user.write(file, text);
+        user.fails("install", "newer-format");
+        assert_eq!(user.read(file), text);
+    }
+}

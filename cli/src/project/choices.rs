@@ -28,6 +28,12 @@ pub(crate) struct Choices {
     pub links: BTreeMap<Name, PathBuf>,
 }
 
+/// What every format has.
+#[derive(Deserialize)]
+struct Head {
+    format: u64,
+}
+
 impl Choices {
     pub(crate) fn forget(&mut self, name: &Name) {
         self.enabled.remove(name);
@@ -57,11 +63,13 @@ impl ChoicesFile {
         if file.exists() && is_tracked(scope, &path)? {
             diagnostics.warn(ProjectError::TrackedChoices { path });
         } else if file.exists() {
-            saved = file.toml().map_err(ProjectError::DamagedChoices)?;
-            if saved.format > FORMAT {
-                let format = saved.format;
+            // A later format need not have this one's shape.
+            if let Ok(Head { format }) = file.toml()
+                && format > FORMAT
+            {
                 return Err(NewerFormat { path, format }.into());
             }
+            saved = file.toml().map_err(ProjectError::DamagedChoices)?;
         }
         Ok(Self {
             file,

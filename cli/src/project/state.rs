@@ -32,18 +32,29 @@ pub(crate) struct CheckoutState {
     trees: BTreeSet<Digest>,
 }
 
+/// What every format has.
+#[derive(Default, Deserialize)]
+struct Head {
+    format: u64,
+}
+
 impl CheckoutState {
-    /// A missing or damaged state is empty, which only means less pruning and more backups.
+    /// A missing or damaged state is empty. That means less pruning and more backups, and forgets
+    /// the agents that were added with `-a`.
     pub(crate) fn load(scope: &Scope) -> Result<Self> {
         let path = scope.private.join(FILE);
         let bytes = read_bytes(&path, MAX_BYTES).unwrap_or_default();
-        let state: Self = serde_json::from_slice(&bytes).unwrap_or_default();
-        if state.format > FORMAT {
-            return Err(NewerFormat {
-                path,
-                format: state.format,
+        let state: Self = serde_json::from_slice(&bytes).unwrap_or_else(|_| {
+            // A later format need not have this one's shape.
+            let Head { format } = serde_json::from_slice(&bytes).unwrap_or_default();
+            Self {
+                format,
+                ..Self::default()
             }
-            .into());
+        });
+        if state.format > FORMAT {
+            let format = state.format;
+            return Err(NewerFormat { path, format }.into());
         }
         Ok(Self {
             format: FORMAT,
