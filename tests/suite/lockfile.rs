@@ -214,3 +214,20 @@ fn a_field_that_belongs_to_another_kind_of_pin_is_not_dropped() {
         assert_eq!(user.read("skillpkg.lock"), changed);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_package_lock_that_cannot_be_listed_is_not_taken_for_deleted() {
+    let user = locked_project();
+    user.write("skillpkg-locks/pdf/requirements.txt", "");
+    user.run("install").ok();
+    let lockfile = user.read("skillpkg.lock");
+    assert!(lockfile.contains("package-lock = true"));
+    for folder in ["skillpkg-locks/pdf", "skillpkg-locks"] {
+        user.set_mode(folder, 0o000);
+        let run = user.run_unprivileged("install");
+        user.set_mode(folder, 0o755);
+        run.exits(1).says(folder).never("is missing");
+        assert_eq!(user.read("skillpkg.lock"), lockfile);
+    }
+}

@@ -12,10 +12,9 @@ use skillpkg_registry::disk::Pending;
 
 use super::{ProjectError, Scope};
 use crate::skill::packages::{PackageLock, carried};
-use crate::system::copy::is_folder;
 use crate::system::paths::real;
 use crate::system::text::{Side, TextFile};
-use crate::system::{Code, Result, ScopeKind};
+use crate::system::{Code, Error, Result, ScopeKind};
 
 const FOLDER: &str = "skillpkg-locks";
 
@@ -23,6 +22,8 @@ const FOLDER: &str = "skillpkg-locks";
 pub(crate) struct PackageLocks {
     top: PathBuf,
     names: BTreeSet<Name>,
+    /// Why `names` may lack some.
+    failure: Option<Error>,
 }
 
 impl PackageLocks {
@@ -32,15 +33,39 @@ impl PackageLocks {
         if scope.kind == ScopeKind::User && top.is_symlink() {
             top = real(&top).into_path();
         }
-        let mut names = BTreeSet::new();
-        for (name, folder) in children(&top) {
-            if let Ok(name) = name.parse::<Name>()
-                && !files_in(&folder).is_empty()
-            {
-                names.insert(name);
+        let mut locks = Self {
+            top,
+            names: BTreeSet::new(),
+            failure: None,
+        };
+        match children(&locks.top) {
+            Ok(folders) => locks.add_names(folders),
+            Err(error) => locks.failure = Some(error.into()),
+        }
+        locks
+    }
+
+    fn add_names(&mut self, folders: Vec<(String, PathBuf)>) {
+        for (name, folder) in folders {
+            let Ok(name) = name.parse::<Name>() else {
+                continue;
+            };
+            match files_in(&folder) {
+                Ok(files) if files.is_empty() => {}
+                Ok(_) => {
+                    self.names.insert(name);
+                }
+                Err(error) => self.failure = Some(error.into()),
             }
         }
-        Self { top, names }
+    }
+
+    /// Fails if some folder could not be listed, so that a lock in it is not taken for deleted.
+    pub(crate) fn check_listed(&self) -> Result<()> {
+        match &self.failure {
+            Some(error) => Err(error.clone()),
+            None => Ok(()),
+        }
     }
 
     /// The skills that had a lock when this was read.
@@ -72,6 +97,7 @@ impl PackageLocks {
 
     /// Writes beside their places those of a lock's files that change.
     pub(crate) fn prepare(&self, name: &Name, lock: &PackageLock) -> Result<Vec<Pending>> {
+        self.check_listed()?;
         let old = self.read(name).unwrap_or_default();
         let mut pending = Vec::new();
         for (path, text) in &lock.files {
@@ -89,7 +115,7 @@ impl PackageLocks {
     pub(crate) fn remove_others(&self, name: &Name, kept: &PackageLock) -> Result<()> {
         let folder = self.folder(name);
         self.check_folder(&folder)?;
-        for path in files_in(&folder) {
+        for path in files_in(&folder)? {
             if !kept.files.contains_key(&path) {
                 let file = folder.join(&path);
                 fs::remove_file(&file)?;
@@ -114,16 +140,16 @@ impl PackageLocks {
 /// The package lock that an installed skill has brought with it.
 pub(crate) fn carried_by(skill: &Path) -> Option<PackageLock> {
     let folder = skill.join(carried::LOCK_FOLDER.trim_end_matches('/'));
-    if files_in(&folder).is_empty() {
+    if !folder.is_dir() || files_in(&folder).is_ok_and(|files| files.is_empty()) {
         return None;
     }
     Some(read_lock(&folder))
 }
 
-/// A file that cannot be read as text is left out, so the lock is out of date.
+/// A file that cannot be listed, or read as text, is left out, so the lock is out of date.
 fn read_lock(folder: &Path) -> PackageLock {
     let mut lock = PackageLock::default();
-    for path in files_in(folder) {
+    for path in files_in(folder).unwrap_or_default() {
         if let Ok(file) = TextFile::read(&folder.join(&path), Code::BadLockfile) {
             if file.conflict_line().is_some() {
                 let side = |side| file.one_side(side).text.unwrap_or_default();
@@ -138,25 +164,32 @@ fn read_lock(folder: &Path) -> PackageLock {
 }
 
 /// The name and the path of all that is in a folder. A link to a folder has nothing.
-fn children(folder: &Path) -> Vec<(String, PathBuf)> {
-    if !is_folder(folder) {
-        return Vec::new();
+fn children(folder: &Path) -> io::Result<Vec<(String, PathBuf)>> {
+    match fs::symlink_metadata(folder) {
+        Ok(found) if found.is_dir() => {}
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        _ => return Ok(Vec::new()),
     }
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let named = |it: std::fs::DirEntry| Some((it.file_name().into_string().ok()?, it.path()));
-    entries.filter_map(named).collect()
+    let mut children = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if let Ok(name) = entry.file_name().into_string() {
+            children.push((name, entry.path()));
+        }
+    }
+    Ok(children)
 }
 
 /// The paths of the files in `folder` that may be a lock's.
-fn files_in(folder: &Path) -> Vec<String> {
+fn files_in(folder: &Path) -> io::Result<Vec<String>> {
     let mut files = Vec::new();
-    for (name, path) in children(folder) {
+    for (name, path) in children(folder)? {
         if PackageLock::is_file_name(&name) && !path.is_symlink() {
             files.push(name);
         } else if name != "node_modules" && name != ".venv" {
             // Those two are what installing a lock by hand leaves there.
-            files.extend(files_in(&path).iter().map(|file| format!("{name}/{file}")));
+            files.extend(files_in(&path)?.iter().map(|file| format!("{name}/{file}")));
         }
     }
-    files
+    Ok(files)
 }

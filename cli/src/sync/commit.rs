@@ -143,6 +143,7 @@ fn shared_files(
     if is_empty || prepared.request.options.only_switches {
         return Ok(Vec::new());
     }
+    locks.check_listed()?;
     let mut files = Vec::new();
     if prepared.request.options.lockfile == LockMode::Update {
         files.extend(lockfile.prepare(pins, manifest, locks.names().clone())?);

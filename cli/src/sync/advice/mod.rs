@@ -118,6 +118,10 @@ pub(super) fn on_additions(
         return;
     }
     let locks = PackageLocks::of(project.context.scope);
+    if let Err(error) = locks.check_listed() {
+        diagnostics.warn(error);
+        return;
+    }
     for name in expected.difference(locks.names()) {
         if pins.contains_key(name) {
             diagnostics.warn(Advice::PackageLockGone {
