@@ -91,10 +91,11 @@ pub(crate) fn fingerprint(path: &Path) -> io::Result<Digest> {
 pub(crate) fn create_like(model: &Path, folder: &Path) -> io::Result<()> {
     fs::create_dir(folder)?;
     let permissions = fs::metadata(model)?.permissions();
-    if !permissions.readonly() {
-        fs::set_permissions(folder, permissions)?;
+    if permissions.readonly() {
+        // It has yet to be filled, so its owner keeps every right.
+        return platform::narrow_like(model, folder);
     }
-    Ok(())
+    fs::set_permissions(folder, permissions)
 }
 
 /// Removes a folder of ours, even if the user had made parts of it read-only.
@@ -112,5 +113,24 @@ fn make_writable(folder: &Path) {
     }
     for child in std::fs::read_dir(folder).into_iter().flatten().flatten() {
         make_writable(&child.path());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[cfg(unix)]
+    #[test]
+    fn a_folder_like_a_private_read_only_one_is_private_and_can_be_filled() {
+        use std::os::unix::fs::PermissionsExt;
+
+        use super::*;
+
+        let temp = tempfile::tempdir().unwrap();
+        let (model, folder) = (temp.path().join("model"), temp.path().join("folder"));
+        fs::create_dir(&model).unwrap();
+        fs::set_permissions(&model, std::fs::Permissions::from_mode(0o500)).unwrap();
+        create_like(&model, &folder).unwrap();
+        let mode = fs::metadata(&folder).unwrap().permissions().mode();
+        assert_eq!(mode & 0o777, 0o700);
     }
 }
