@@ -100,3 +100,47 @@ fn a_dead_link_is_not_taken_for_an_empty_manifest_or_lockfile() {
         assert_eq!(user.installed(), "");
     }
 }
+
+#[test]
+fn a_new_range_keeps_the_comments_of_a_table_and_of_a_dotted_key() {
+    for text in [
+        "# header\n\n# why\n[skills.skillpkg]\n# hold\nversion = \"*\" # ask\n",
+        "[skills]\n# why\nskillpkg.version = \"*\" # ask\n",
+    ] {
+        let user = User::new();
+        user.write("skillpkg.toml", text);
+        user.run("install skillpkg@^1").ok();
+        assert_eq!(user.read("skillpkg.toml"), text.replace('*', "^1"));
+    }
+}
+
+#[test]
+fn a_comment_above_what_is_removed_stays_in_its_place() {
+    let a = "[skills.a]\ndir = \"a\"\n";
+    let registry = "[[registry]]\nname = \"r\"\nurl = \"../r.git\"\n";
+    for (line, before, gone, after) in [
+        ("remove a", "# top\n\n", a, "# b\n[skills.b]\ndir = \"b\"\n"),
+        ("remove a", "[skills.b]\ndir = \"b\"\n# last\n", a, ""),
+        (
+            "remove a",
+            "[skills]\n# a\n",
+            "a.dir = \"a\"\n",
+            "# b\nb.dir = \"b\"\n",
+        ),
+        (
+            "remove a",
+            "[skills]\n# a\n",
+            "a = { dir = \"a\" }\n",
+            "[skills.b]\ndir = \"b\"\n",
+        ),
+        ("registry remove r", "# top\n\n", registry, a),
+    ] {
+        let user = User::new();
+        for name in ["a", "b"] {
+            user.skill(name, "1.0.0").at(name);
+        }
+        user.write("skillpkg.toml", [before, gone, after].concat());
+        user.run(line).ok();
+        assert_eq!(user.read("skillpkg.toml"), [before, after].concat());
+    }
+}

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use skillpkg_index_format::Name;
 use toml_edit::{
-    Array, ArrayOfTables, Decor, DocumentMut, InlineTable, Item, Table, TableLike, Value,
+    Array, ArrayOfTables, Decor, DocumentMut, InlineTable, Item, KeyMut, Table, TableLike, Value,
 };
 
 use super::{Manifest, PatchPath, RegistryEntry, Requirement, Requirements};
@@ -64,11 +64,13 @@ impl Manifest {
             let mut keys = keys_of(skills);
             for (name, requirement) in &changed {
                 let key = keys.entry(name.clone()).or_insert_with(|| name.to_string());
+                // A table stays one, since it may have comments inside it.
+                let is_table = skills.get(key).is_some_and(Item::is_table);
                 let value = match requirement {
                     Requirement::Release {
                         range,
                         registry: None,
-                    } if !has_extra_keys(skills, key) => range.to_string().into(),
+                    } if !is_table && !has_extra_keys(skills, key) => range.to_string().into(),
                     _ => table_of(requirement).into(),
                 };
                 set_entry(skills, key, value);
@@ -193,29 +195,48 @@ impl Manifest {
             self.contents.settings.remove(name);
         }
         self.edit(|document| {
-            let skills = document.get_mut("skills")?.as_table_like_mut()?;
+            let skills = document.get_mut("skills")?;
+            let position = skills.as_table().and_then(header_position);
+            let skills = skills.as_table_like_mut()?;
             let keys = keys_of(skills);
             let leaving = names.iter().map(|name| keys.get(*name));
             let leaving: BTreeSet<&String> = leaving.collect::<Option<_>>()?;
             let in_order: Vec<String> = skills.iter().map(|(key, _)| key.to_owned()).collect();
             // A comment above an entry may be about those that follow, so it stays.
             let mut comments = String::new();
+            let mut after_tables = BTreeMap::new();
             for key in &in_order {
-                let mut entry = skills.key_mut(key)?;
+                if let Some(table) = skills.get(key)?.as_table()
+                    && !table.is_dotted()
+                {
+                    if leaving.contains(key)
+                        && let Some(comment) = comment_in(table.decor())
+                    {
+                        after_tables.insert(header_position(table), comment);
+                    }
+                    continue;
+                }
+                let mut line = first_line(skills, key)?;
                 if !comments.is_empty() {
-                    let prefix = std::mem::take(&mut comments) + prefix_of(entry.leaf_decor());
-                    entry.leaf_decor_mut().set_prefix(prefix);
+                    let prefix = std::mem::take(&mut comments) + prefix_of(line.leaf_decor());
+                    line.leaf_decor_mut().set_prefix(prefix);
                 }
                 if leaving.contains(key) {
-                    comments = comment_in(entry.leaf_decor()).unwrap_or_default();
+                    comments = comment_in(line.leaf_decor()).unwrap_or_default();
                 }
+            }
+            if !comments.is_empty() {
+                after_tables
+                    .entry(position)
+                    .or_default()
+                    .push_str(&comments);
             }
             // Each removal moves all that follows it.
             for key in in_order.iter().rev().filter(|key| leaving.contains(key)) {
                 skills.remove(key);
             }
-            if !comments.is_empty() {
-                prepend_to_trailing(document, &comments);
+            for (position, comment) in after_tables.iter().rev() {
+                put_after_table(document, *position, comment);
             }
             Some(())
         })
@@ -267,10 +288,11 @@ impl Manifest {
                 registries.as_array_mut()?.remove(index);
                 return Some(());
             };
-            let comment = comment_in(tables.get(index)?.decor());
+            let table = tables.get(index)?;
+            let (position, comment) = (header_position(table), comment_in(table.decor()));
             tables.remove(index);
             if let Some(comment) = comment {
-                prepend_to_trailing(document, &comment);
+                put_after_table(document, position, &comment);
             }
             Some(())
         })
@@ -362,12 +384,55 @@ fn comment_in(decor: &Decor) -> Option<String> {
         .map(str::to_owned)
 }
 
-fn prepend_to_trailing(document: &mut DocumentMut, comment: &str) {
-    let trailing = format!(
-        "{comment}{}",
-        document.trailing().as_str().unwrap_or_default()
-    );
-    document.set_trailing(trailing);
+/// The key that has the comments above an entry which is no `[table]`.
+fn first_line<'a>(skills: &'a mut dyn TableLike, key: &str) -> Option<KeyMut<'a>> {
+    if !skills.get(key)?.is_table() {
+        return skills.key_mut(key);
+    }
+    let dotted = skills.get_mut(key)?.as_table_mut()?;
+    dotted.iter_mut().next().map(|(key, _)| key)
+}
+
+/// A table's place among those of the file, if it has a `[header]` line.
+fn header_position(table: &Table) -> Option<isize> {
+    if table.is_implicit() || table.is_dotted() {
+        return None;
+    }
+    table.position()
+}
+
+/// Puts `comment` above the first table that comes after `position`, or else at the file's end.
+fn put_after_table(document: &mut DocumentMut, position: Option<isize>, comment: &str) {
+    let mut later = BTreeSet::new();
+    for_each_table(document, &mut |table| {
+        later.extend(header_position(table).filter(|it| Some(*it) > position));
+    });
+    let Some(&next) = later.first() else {
+        let trailing = document.trailing().as_str().unwrap_or_default();
+        document.set_trailing(format!("{comment}{trailing}"));
+        return;
+    };
+    for_each_table(document, &mut |table| {
+        if header_position(table) == Some(next) {
+            let prefix = format!("{comment}{}", prefix_of(table.decor()));
+            table.decor_mut().set_prefix(prefix);
+        }
+    });
+}
+
+/// Visits every table within `outer`, at any depth.
+fn for_each_table(outer: &mut Table, visit: &mut dyn FnMut(&mut Table)) {
+    for (_, item) in outer.iter_mut() {
+        let tables = match item {
+            Item::Table(table) => vec![table],
+            Item::ArrayOfTables(tables) => tables.iter_mut().collect(),
+            Item::None | Item::Value(_) => continue,
+        };
+        for table in tables {
+            visit(table);
+            for_each_table(table, visit);
+        }
+    }
 }
 
 fn table_of(requirement: &Requirement) -> InlineTable {
