@@ -51,6 +51,14 @@ fn a_broken_manifest_is_named_with_its_line() {
             "[[registry]]\nname = \"builtin\"\nurl = \"x\"\n",
             "cannot be named",
         ),
+        (
+            "[skills]\na_b = \"1\"\na-b = \"2\"\n",
+            "`a-b` and `a_b` are the same skill",
+        ),
+        (
+            "\ncredentials = \"secret\"\n",
+            ":2: `credentials` must be a table",
+        ),
         ("agents = [\"claude\"]\n", "did you mean `claude-code`"),
     ] {
         user.write("skillpkg.toml", text);

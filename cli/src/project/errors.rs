@@ -161,6 +161,8 @@ pub(super) enum ManifestFault {
         name: String,
     },
     SharedPatch([Name; 2]),
+    /// Two spellings of one name.
+    ListedTwice([Name; 2]),
     /// It is valid, but not in a shape that can be edited.
     UnusualLayout,
 }
@@ -191,6 +193,10 @@ impl Diagnostic for ManifestError {
             ManifestFault::SharedPatch([a, b]) => {
                 bad(format!("{file}: `{a}` and `{b}` have the same patch"))
                     .hint("give each its own copy, since `update` rewrites it")
+            }
+            ManifestFault::ListedTwice([a, b]) => {
+                bad(format!("{file}: `{a}` and `{b}` are the same skill"))
+                    .hint("remove one of the two entries")
             }
             ManifestFault::UnusualLayout => bad(format!("{file} is laid out in an unusual way"))
                 .hint("make this change by hand"),

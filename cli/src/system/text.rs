@@ -233,7 +233,7 @@ impl TextFile {
         side
     }
 
-    /// Parses the text as TOML. An error names the file and line, and quotes nothing.
+    /// Parses the text as TOML. An error names the file and line, and does not quote the line.
     pub(crate) fn toml<T: DeserializeOwned>(&self) -> Result<T> {
         let text = self.text.as_deref().unwrap_or_default();
         toml::from_str(text).map_err(|error| {

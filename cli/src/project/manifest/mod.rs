@@ -8,8 +8,8 @@ mod settings;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{self, IgnoredAny};
+use serde::{Deserialize, Deserializer};
 use skillpkg_index_format::Name;
 use skillpkg_index_format::signature::Signer;
 
@@ -59,7 +59,7 @@ pub struct Contents {
     pub(crate) registries: Vec<RegistryEntry>,
     /// `[skills]`, until it is split into the next three.
     #[serde(rename = "skills")]
-    entries: BTreeMap<Name, Entry>,
+    entries: BTreeMap<SpelledName, Entry>,
     #[serde(skip)]
     pub(crate) skills: Requirements,
     /// It has each entry that adds something, or that is there for nothing else.
@@ -69,6 +69,7 @@ pub struct Contents {
     pub(crate) settings: Settings,
     pub(crate) policy: Option<Rules>,
     /// For each host, the variable that holds its token.
+    #[serde(deserialize_with = "credentials")]
     pub credentials: BTreeMap<String, String>,
     pub(crate) mirrors: Mirrors,
     #[serde(rename = "agent")]
@@ -78,6 +79,28 @@ pub struct Contents {
     /// The Python packages that may be built from source.
     #[serde(rename = "allow-build")]
     pub(crate) allow_build: Vec<String>,
+}
+
+/// A key under `[skills]`. As names, `a-b` and `a_b` are equal, and a map would keep only one.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(from = "Name")]
+struct SpelledName {
+    name: Name,
+    spelling: String,
+}
+
+impl From<Name> for SpelledName {
+    fn from(name: Name) -> Self {
+        let spelling = name.to_string();
+        Self { name, spelling }
+    }
+}
+
+/// The usual error would quote the value, which may be a token.
+fn credentials<'de, D: Deserializer<'de>>(from: D) -> Result<BTreeMap<String, String>, D::Error> {
+    BTreeMap::deserialize(from).map_err(|_| {
+        de::Error::custom("`credentials` must be a table that names a variable for each host")
+    })
 }
 
 #[derive(Clone, Deserialize)]
@@ -168,7 +191,7 @@ impl Manifest {
             return Err(ManifestFault::MergeConflict { line });
         }
         let mut contents: Contents = file.toml().map_err(ManifestFault::Syntax)?;
-        contents.split_entries();
+        contents.split_entries()?;
         contents.validate()?;
         let keys: BTreeMap<String, IgnoredAny> = file.toml().map_err(ManifestFault::Syntax)?;
         Ok(Self {
@@ -206,13 +229,19 @@ impl Contents {
         self.added.contains_key(name) || self.settings.names().contains(name)
     }
 
-    fn split_entries(&mut self) {
+    fn split_entries(&mut self) -> Result<(), ManifestFault> {
         fn keep<T>(map: &mut BTreeMap<Name, T>, name: &Name, value: Option<T>) {
             if let Some(value) = value {
                 map.insert(name.clone(), value);
             }
         }
-        for (name, entry) in std::mem::take(&mut self.entries) {
+        let mut previous: Option<Name> = None;
+        for (SpelledName { name, .. }, entry) in std::mem::take(&mut self.entries) {
+            if let Some(other) = previous.replace(name.clone())
+                && other == name
+            {
+                return Err(ManifestFault::ListedTwice([other, name]));
+            }
             if entry.requirement.is_none() || !entry.added.is_empty() {
                 self.added.insert(name.clone(), entry.added);
             }
@@ -222,6 +251,7 @@ impl Contents {
             keep(&mut self.settings.agents, &name, entry.agents);
             keep(&mut self.settings.enabled, &name, entry.enabled);
         }
+        Ok(())
     }
 
     fn validate(&self) -> Result<(), ManifestFault> {
