@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::budget::Limit;
+use super::hook::OffSwitch;
 use super::plugins::children;
 use super::settings::SettingsReader;
 use super::visibility::Selector;
@@ -24,7 +25,11 @@ pub(super) const HOOK: SessionHook = SessionHook {
     dialect: Dialect::Comments,
     units_per_second: 1000,
     runs_in_sh: false,
-    off_switch: Some(("/hooksConfig/enabled", false)),
+    off_switch: Some(OffSwitch {
+        pointer: "/hooksConfig/enabled",
+        value_if_off: false,
+        files: settings_files,
+    }),
     reloads_skills: false,
     environment_file: None,
     approval: None,
@@ -82,6 +87,25 @@ struct Enablement {
     overrides: Vec<String>,
 }
 
+fn project_file(start: &Path) -> PathBuf {
+    start.join(".gemini").join("settings.json")
+}
+
+fn system_file(locations: Locations) -> PathBuf {
+    match locations.locate("$GEMINI_CLI_SYSTEM_SETTINGS_PATH") {
+        Some(file) => file,
+        None => locations.expect("<managed gemini-cli>/settings.json"),
+    }
+}
+
+fn settings_files(locations: Locations) -> Vec<PathBuf> {
+    vec![
+        HOOK.user_file(locations),
+        project_file(locations.top()),
+        system_file(locations),
+    ]
+}
+
 pub(super) struct GeminiCli;
 
 impl Behavior for GeminiCli {
@@ -90,18 +114,14 @@ impl Behavior for GeminiCli {
         add_extensions(setup, &home.join("extensions"), reader);
         setup.budget.limit = Limit::Unlimited;
 
-        let system_file = match locations.locate("$GEMINI_CLI_SYSTEM_SETTINGS_PATH") {
-            Some(file) => file,
-            None => locations.expect("<managed gemini-cli>/settings.json"),
-        };
         let mut layers: Vec<(PathBuf, Settings)> = Vec::new();
-        for file in [HOOK.user_file(locations), system_file] {
+        for file in [HOOK.user_file(locations), system_file(locations)] {
             layers.push((file.clone(), reader.json(&file, Dialect::Comments)));
         }
         let mut trust_settings = layers.iter().rev().map(|it| &it.1.security.folder_trust);
         let asks_for_trust = trust_settings.find_map(|it| it.enabled) != Some(false);
         if !asks_for_trust || check_trust(setup, &home, locations.machine, reader) {
-            let file = setup.start.join(".gemini").join("settings.json");
+            let file = project_file(&setup.start);
             layers.insert(1, (file.clone(), reader.json(&file, Dialect::Comments)));
         }
 

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{Agent, AgentError, Agents, Locations};
+use crate::system::Code;
 use crate::system::json_file::Dialect;
+use crate::system::text::TextFile;
 
 /// After this the agent ends a hook whose downloads are still going on.
 const TIMEOUT_SECONDS: u64 = 60;
@@ -20,8 +22,7 @@ pub(crate) struct SessionHook {
     pub(super) units_per_second: u64,
     /// Whether it gives a hook to `sh` on every system, and not to the system's own shell.
     pub runs_in_sh: bool,
-    /// The place in the settings, and the value there, that switch all hooks off.
-    pub off_switch: Option<(&'static str, bool)>,
+    pub(super) off_switch: Option<OffSwitch>,
     /// Whether a hook can have it look for skills again.
     pub reloads_skills: bool,
     /// The variable that names a shell script, which it reads before each command of the session.
@@ -30,7 +31,31 @@ pub(crate) struct SessionHook {
     pub approval: Option<&'static str>,
 }
 
+/// The setting that switches all hooks off.
+pub(super) struct OffSwitch {
+    /// Its place in the JSON.
+    pub pointer: &'static str,
+    pub value_if_off: bool,
+    /// The files that may have it. A later one overrides an earlier one.
+    pub files: fn(Locations) -> Vec<PathBuf>,
+}
+
 impl SessionHook {
+    /// The settings file that switches all hooks off, if one does. One that cannot be read has no
+    /// say, and it is for `doctor` to report it.
+    pub(crate) fn switched_off_by(&self, locations: Locations) -> Option<PathBuf> {
+        let switch = self.off_switch.as_ref()?;
+        for path in (switch.files)(locations).into_iter().rev() {
+            let file = TextFile::read(&path, Code::Io);
+            if let Ok(settings) = file.and_then(|it| it.json::<Value>(self.dialect))
+                && let Some(value) = settings.pointer(switch.pointer)
+            {
+                return (*value == switch.value_if_off).then_some(path);
+            }
+        }
+        None
+    }
+
     pub(crate) fn user_file(&self, locations: Locations) -> PathBuf {
         locations.expect(self.user_file)
     }

@@ -478,3 +478,25 @@ fn output() {
         transcript.case("removing all", &user, "hook remove", 0);
     });
 }
+
+#[test]
+fn the_settings_that_count_decide_whether_hooks_are_switched_off() {
+    let user = locked_project();
+    user.write("~/.claude/settings.json", "{");
+    user.write(".claude/settings.json", r#"{"disableAllHooks": true}"#);
+    user.run("hook install -a claude-code")
+        .ok()
+        .says("runs no hooks, because of .claude/settings.json");
+    user.write(CLAUDE, r#"{"disableAllHooks": false}"#);
+    user.run("hook install -a claude-code")
+        .ok()
+        .never("runs no hooks");
+
+    user.write(
+        ".gemini/settings.json",
+        r#"{"hooksConfig": {"enabled": false}}"#,
+    );
+    user.run("hook install -a gemini-cli")
+        .ok()
+        .says("runs no hooks, because of .gemini/settings.json");
+}

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use skillpkg_registry::checkout;
 
 use super::budget::{Budget, ListEntry};
+use super::hook::OffSwitch;
 use super::plugins::children;
 use super::settings::SettingsReader;
 use super::visibility::Selector;
@@ -25,7 +26,11 @@ pub(super) const HOOK: SessionHook = SessionHook {
     dialect: Dialect::Strict,
     units_per_second: 1,
     runs_in_sh: true,
-    off_switch: Some(("/disableAllHooks", true)),
+    off_switch: Some(OffSwitch {
+        pointer: "/disableAllHooks",
+        value_if_off: true,
+        files: settings_files,
+    }),
     reloads_skills: true,
     environment_file: Some("CLAUDE_ENV_FILE"),
     approval: None,
@@ -91,7 +96,7 @@ impl Layer {
 
 /// The shared settings count only in the folder where it starts. The personal ones at the top of
 /// the repository count in all its folders and worktrees.
-fn read_layers(start: &Path, locations: Locations, reader: &mut SettingsReader) -> Vec<Layer> {
+fn own_files(start: &Path, locations: Locations) -> Vec<PathBuf> {
     let mut own = vec![
         HOOK.user_file(locations),
         start.join(".claude").join("settings.json"),
@@ -101,12 +106,27 @@ fn read_layers(start: &Path, locations: Locations, reader: &mut SettingsReader) 
         own.push(Locations::within(&main, LOCAL_SETTINGS));
     }
     own.dedup();
+    own
+}
 
+fn managed_files(locations: Locations) -> Vec<PathBuf> {
     let folder = locations.expect("<managed claude-code>");
     let mut managed = children(&folder.join("managed-settings.d"));
     managed.retain(|file| file.extension().is_some_and(|it| it == "json"));
     managed.insert(0, folder.join("managed-settings.json"));
+    managed
+}
 
+fn settings_files(locations: Locations) -> Vec<PathBuf> {
+    [
+        own_files(locations.top(), locations),
+        managed_files(locations),
+    ]
+    .concat()
+}
+
+fn read_layers(start: &Path, locations: Locations, reader: &mut SettingsReader) -> Vec<Layer> {
+    let (own, managed) = (own_files(start, locations), managed_files(locations));
     let mut layers = Vec::new();
     for (files, is_managed) in [(own, false), (managed, true)] {
         for file in files {

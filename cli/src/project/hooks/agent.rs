@@ -55,23 +55,33 @@ pub(crate) struct AgentHook<'a> {
     pub top: Option<PathBuf>,
     /// All of the command but the program.
     arguments: String,
+    /// The same as the system's own shell would need them. A hook that has those is ours too.
+    shell_arguments: String,
 }
 
 impl<'a> AgentHook<'a> {
     pub(crate) fn of(context: Context<'a>, agent: &Agent, hook: &'static SessionHook) -> Self {
+        let start = format!(" hook run -a {}", agent.id);
         let mut found = Self {
             machine: context.machine,
             hook,
             path: hook.user_file(context.locations()),
             top: None,
-            arguments: format!(" hook run -a {}", agent.id),
+            arguments: format!("{start} -g"),
+            shell_arguments: format!("{start} -g"),
         };
         if context.scope.kind == ScopeKind::User {
-            found.arguments += " -g";
             return found;
         }
         let position = Position::of(&context.scope.folder);
-        found.arguments += &format!(" --project {}", shell_word(&position.whole_path()));
+        let project = position.whole_path();
+        let mut word = shell_word(&project);
+        found.shell_arguments = format!("{start} --project {word}");
+        // Every shell reads our double quotes alike, but each has its own escapes in single ones.
+        if hook.runs_in_sh && word.starts_with('\'') {
+            word = sh_word(&project);
+        }
+        found.arguments = format!("{start} --project {word}");
         if let Some(path) = hook.file_in(&position.top) {
             found.path = path;
             found.top = Some(position.top);
@@ -101,7 +111,10 @@ impl<'a> AgentHook<'a> {
             let handlers = entry["hooks"].as_array().into_iter().flatten();
             for (index, handler) in handlers.enumerate() {
                 let command = handler["command"].as_str().unwrap_or_default();
-                if let Some((start, rest)) = command.split_once(&self.arguments)
+                let parts = command
+                    .split_once(&self.arguments)
+                    .or_else(|| command.split_once(&self.shell_arguments));
+                if let Some((start, rest)) = parts
                     && (rest.is_empty() || rest.starts_with([' ', ';']))
                 {
                     return Some(Handler {
@@ -122,17 +135,9 @@ impl<'a> AgentHook<'a> {
         handler.is_some_and(|it| it.is_edited || self.command().is_ok_and(|own| own == it.command))
     }
 
-    /// The settings file that switches all hooks off, if this one or the user's does.
+    /// The settings file that switches all hooks off, if one does.
     pub(crate) fn switched_off_by(&self, locations: Locations) -> Option<PathBuf> {
-        let (pointer, off) = self.hook.off_switch?;
-        for path in [self.path.clone(), self.hook.user_file(locations)] {
-            let file = TextFile::read(&path, Code::Io);
-            let settings: Value = file.and_then(|it| it.json(self.hook.dialect)).ok()?;
-            if let Some(value) = settings.pointer(pointer) {
-                return (*value == off).then_some(path);
-            }
-        }
-        None
+        self.hook.switched_off_by(locations)
     }
 
     /// Gives `false` if it was there already.
