@@ -532,3 +532,22 @@ fn a_manifest_cannot_have_just_any_file_written() {
     user.run("patch pdf").ok();
     assert!(user.read("ours/pdf.diff").contains("+ours"));
 }
+
+#[test]
+fn a_conflict_that_stops_another_command_says_how_to_resolve_it() {
+    let user = pending_update();
+    user.run("install skillpkg").ok();
+    user.replace(".claude/skills/pdf/doc.md", "seven", "mine");
+    user.run("patch pdf").ok();
+    user.run("update --dry-run")
+        .exits(1)
+        .says("without `--dry-run`");
+    user.replace(
+        "skillpkg.toml",
+        "version = \"^1.0.0\"",
+        "version = \"^1.1.0\"",
+    );
+    let document = user.fails("remove skillpkg", "merge-conflict");
+    user.fails(&suggested_command(&document, "update"), "merge-conflict");
+    assert!(user.has(".skillpkg/conflicts/pdf/patch/doc.md"));
+}

@@ -73,3 +73,15 @@ fn a_link_to_a_root_that_does_not_get_the_skill_is_not_taken_for_a_copy() {
     user.fails("install", "occupied");
     assert!(user.has(".claude/skills/review/SKILL.md"));
 }
+
+#[test]
+fn a_given_root_gets_such_a_skill_only_if_it_is_a_root_of_those_agents() {
+    let user = locked_project();
+    user.set_keys("pdf", "agents = ['claude-code']");
+    user.run("install --root out")
+        .ok()
+        .says("with `-a claude-code` and without `--root`");
+    assert_eq!(user.ls("out"), "");
+    user.run("install --root .claude/skills").ok();
+    assert_eq!(user.ls(".claude/skills"), "pdf");
+}

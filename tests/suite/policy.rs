@@ -454,3 +454,16 @@ fn output() {
         transcript.case("a mistyped rule", &user, "install --policy acme.toml", 1);
     });
 }
+
+#[test]
+fn a_skill_that_is_denied_by_name_is_not_sent_to_a_registry() {
+    let user = User::with_registry();
+    user.skill("own", "1.0.0").at("own");
+    user.run("install ./own").ok();
+    user.append("skillpkg.toml", "[policy]\ndeny = [\"own\"]\n");
+    user.run("install")
+        .exits(3)
+        .says("run `skillpkg remove own`")
+        .never("--registry");
+    user.run("remove own").ok();
+}

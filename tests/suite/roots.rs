@@ -203,3 +203,14 @@ fn a_clean_copy_of_our_own_is_updated_and_removed_with_no_backup() {
     }
     assert_eq!(user.ls("~/.local/share/skillpkg/backups"), "");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_root_that_leads_out_of_the_project_is_refused_with_where_it_leads() {
+    let user = User::new();
+    user.write("~/elsewhere/.keep", "");
+    user.link(".claude", user.path("~/elsewhere"));
+    user.run("install skillpkg -a claude-code")
+        .exits(1)
+        .says("cannot install into .claude/skills: it leads to ~/elsewhere/skills");
+}

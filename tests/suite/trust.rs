@@ -513,3 +513,14 @@ fn a_release_that_another_registry_has_revoked_is_neither_installed_nor_picked()
     assert_eq!(user.installed(), "pdf-1.0.0");
     user.fails("install pdf@=1.1.0", "revoked");
 }
+
+#[test]
+fn the_way_off_a_yanked_release_is_about_the_same_root() {
+    let user = two_releases();
+    user.run("yank pdf@1.1.0").ok();
+    let document = user.json("install --root out");
+    let command = suggested_command(&document, "update");
+    assert_eq!(command, "update --root out pdf");
+    user.run(&command).ok();
+    assert_eq!(user.ls("out"), "pdf-1.0.0");
+}

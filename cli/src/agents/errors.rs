@@ -95,6 +95,7 @@ pub(crate) enum AgentWarning {
     DoesNotRead {
         agent: String,
         root: PathBuf,
+        scope: ScopeKind,
     },
     Incompatible {
         agent: String,
@@ -185,9 +186,13 @@ impl Diagnostic for AgentWarning {
                     ))
                     .path(config)
             }
-            Self::DoesNotRead { agent, root } => {
+            Self::DoesNotRead { agent, root, scope } => {
+                let hint = match scope {
+                    ScopeKind::Project => "add that folder in its settings, or install with `-g`",
+                    ScopeKind::User => "add that folder in its settings",
+                };
                 message(format!("{agent} does not read {}", machine.show(root)))
-                    .hint("change its settings, or install with `-g`")
+                    .hint(hint)
                     .path(root)
             }
             Self::Incompatible {
@@ -239,19 +244,20 @@ impl Diagnostic for AgentWarning {
                 hook_helps,
                 skills,
             } => {
-                let mut hint =
-                    "start it with `skillpkg exec`, or run `skillpkg install skillpkg`, \
-                    a skill that teaches it to use `skillpkg run`"
-                        .to_owned();
-                if *hook_helps {
-                    let install = machine.command(&format!("hook install -a {agent}"));
-                    hint = format!("run {install}; or else {hint}");
-                }
                 let skills = some_names(skills);
-                message(format!(
+                let mut message = message(format!(
                     "{agent} would run the scripts of {skills} without their packages"
+                ));
+                let mut start = "start it with `skillpkg exec`".to_owned();
+                if *hook_helps {
+                    let hook = machine.command(&format!("hook install -a {agent}"));
+                    message = message.hint(format!("run {hook}"));
+                    start.insert_str(0, "or ");
+                }
+                let install = machine.command("install skillpkg");
+                message.hint(start).hint(format!(
+                    "or run {install}, a skill that teaches it to use `skillpkg run`"
                 ))
-                .hint(hint)
             }
         }
     }

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use skillpkg_index_format::Name;
 
 use crate::agents::AgentError;
-use crate::system::{Code, Diagnostic, Error, Machine, Message};
+use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
 
 #[derive(Debug)]
 pub(crate) enum ProjectError {
     UnknownSkill {
         name: Name,
+        scope: ScopeKind,
         manifest: PathBuf,
         similar: Vec<String>,
     },
@@ -37,9 +38,20 @@ pub(crate) enum ProjectError {
     PrivateLink {
         path: PathBuf,
     },
-    RootOutsideProject {
+    ReadOnlyRoot {
         root: PathBuf,
+        reason: RootFault,
     },
+}
+
+/// Why a project may not install into a root.
+#[derive(Debug)]
+pub(crate) enum RootFault {
+    Outside,
+    /// A link makes it this place outside the project.
+    LeadsOut(PathBuf),
+    Unresolvable,
+    Reserved,
 }
 
 impl Diagnostic for ProjectError {
@@ -47,13 +59,18 @@ impl Diagnostic for ProjectError {
         match self {
             Self::UnknownSkill {
                 name,
+                scope,
                 manifest,
                 similar,
             } => {
+                let mut hint = format!("{} shows what is installed", machine.command("list"));
+                if *scope == ScopeKind::Project {
+                    hint += "; add `-g` for your own skills";
+                }
                 let text = format!("`{name}` is not a skill of {}", machine.show(manifest));
                 Message::new(Code::NotFound, text)
                     .suggest(similar)
-                    .hint("`skillpkg list` shows what is installed; `-g` chooses the user's scope")
+                    .hint(hint)
                     .skill(name)
             }
             Self::UnknownAgent(cause) => cause
@@ -102,13 +119,22 @@ impl Diagnostic for ProjectError {
                     .hint("remove that link; `.skillpkg` must hold only real folders")
                     .path(path)
             }
-            Self::RootOutsideProject { root } => {
-                let shown = machine.show(root);
-                let text = format!("{shown} is not a root inside the project, so it is only read");
+            Self::ReadOnlyRoot { root, reason } => {
+                let reason = match reason {
+                    RootFault::Outside => "it is outside the project".to_owned(),
+                    RootFault::LeadsOut(end) => {
+                        format!("it leads to {}, outside the project", machine.show(end))
+                    }
+                    RootFault::Unresolvable => "its links cannot be followed".to_owned(),
+                    RootFault::Reserved => {
+                        "it is the project's own folder, or is in `.git` or `.skillpkg`".to_owned()
+                    }
+                };
+                let text = format!("cannot install into {}: {reason}", machine.show(root));
                 Message::new(Code::OutsideProject, text)
                     .hint(
-                        "to write there, pass it as `--root` or \
-                     list it under `roots` in your user manifest",
+                        "such a root is only read; to write there, pass it as `--root` or \
+                         list it under `roots` in your user manifest",
                     )
                     .path(root)
             }

@@ -164,6 +164,7 @@ impl<'a> Project<'a> {
     pub(crate) fn unknown_skill(&self, name: &Name) -> ProjectError {
         ProjectError::UnknownSkill {
             name: name.clone(),
+            scope: self.context.scope.kind,
             manifest: self.context.scope.manifest_path(),
             similar: similar(name.as_str(), self.lockfile.pins.keys().map(Name::as_str)),
         }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::{Name, Version};
 
+use super::errors::RootFault;
 use super::manifest::Manifest;
 use super::{Context, Project, ProjectError, Scope};
 use crate::agents::{Agent, AgentError, Agents, Layout, Locations};
@@ -163,7 +164,7 @@ impl<'a> Roots<'a> {
             if self.may_write(&root.path) {
                 return Some(root);
             }
-            diagnostics.warn(ProjectError::RootOutsideProject { root: root.path });
+            diagnostics.warn(self.read_only_root(root.path));
         }
         None
     }
@@ -179,7 +180,7 @@ impl<'a> Roots<'a> {
             return Ok(None);
         };
         if !self.may_write(&path) {
-            let outside = ProjectError::RootOutsideProject { root: path };
+            let outside = self.read_only_root(path);
             if !self.named_agents()?.is_empty() {
                 return Err(outside.into());
             }
@@ -225,6 +226,18 @@ impl<'a> Roots<'a> {
         let is_private =
             target.starts_with(real(&scope.private)) && target != real(&scope.own_root());
         scope.may_write(root) && !is_private && *target != scope.folder
+    }
+
+    /// The error for a root that [`Roots::may_write`] refuses.
+    fn read_only_root(self, root: PathBuf) -> ProjectError {
+        let project = &self.context.scope.folder;
+        let reason = match RealPath::try_of(&root) {
+            None => RootFault::Unresolvable,
+            Some(end) if end.starts_with(project) => RootFault::Reserved,
+            Some(end) if root.starts_with(project) => RootFault::LeadsOut(end.into_path()),
+            Some(_) => RootFault::Outside,
+        };
+        ProjectError::ReadOnlyRoot { root, reason }
     }
 
     /// The paths under `roots` in the scope's manifest.

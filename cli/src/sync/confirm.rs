@@ -1,7 +1,7 @@
 //! Checking against a release's archive what no signature covers: that it is a bundle, and what a
 //! patch or an alias makes of it.
 
-use super::errors::SyncError;
+use super::errors::{ArchivePart, SyncError};
 use super::fetch::published_files;
 use crate::project::Project;
 use crate::project::lockfile::Pin;
@@ -54,7 +54,7 @@ pub(crate) fn confirmed_files(project: &Project, pin: &Pin, published: FileSet) 
 pub(super) fn check_bundle(pin: &Pin, published: &FileSet) -> Result<()> {
     let head = file_set::frontmatter(published).unwrap_or_default();
     if !head.bundle || head.dependencies.as_ref() != Ok(&pin.dependencies) {
-        let (pin, part) = (pin.clone(), "dependencies and kind");
+        let (pin, part) = (pin.clone(), ArchivePart::Bundle);
         return Err(SyncError::WrongArchive { pin, part }.into());
     }
     Ok(())

@@ -27,6 +27,8 @@ pub(super) struct Conflict {
     pub marked: Option<MarkedCopy>,
     /// Whether the user had been asked to settle it before this run.
     pub is_continued: bool,
+    /// Whether this command cannot leave a marked copy, as `update` would.
+    pub needs_update: bool,
 }
 
 /// Where the changes are that conflict with a release.
@@ -50,6 +52,7 @@ impl Conflict {
             file,
             marked: None,
             is_continued: false,
+            needs_update: false,
         }))
     }
 
@@ -75,7 +78,7 @@ impl Conflict {
         match (&self.marked, &file.sides) {
             (Some(marked), _) if marked.is_old && self.is_continued => {
                 let shown = machine.show(&marked.path);
-                text = format!("{shown} is not settled: it has conflict markers, or is not UTF-8");
+                text = format!("{shown} is not resolved: it has conflict markers, or is not UTF-8");
             }
             (_, Some(sides)) => text.extend(sides.excerpt().iter().map(|it| format!("\n  {it}"))),
             (_, None) => hints.push(self.other_way_out(machine)),
@@ -83,12 +86,15 @@ impl Conflict {
         if let Some(marked) = &self.marked {
             hints.push(self.how_to_settle(machine, marked));
             let command = machine.command(&format!("update {} --continue", pin.name));
-            hints.push(format!("once every file is settled, run {command}"));
+            hints.push(format!("once every conflict is resolved, run {command}"));
+        } else if file.sides.is_some() && matches!(self.changes, Changes::Patch(_)) {
+            hints.push(self.how_to_begin(machine));
         }
         if let Changes::Edits { .. } = self.changes {
             let diff = machine.command(&format!("diff {}", pin.name));
             hints.push(format!(
-                "{diff} shows your changes; `--force` takes {}, after a backup",
+                "{diff} shows your changes; `--force` on `install` or `update` takes {}, \
+                 after a backup",
                 self.other_side()
             ));
         }
@@ -136,6 +142,16 @@ impl Conflict {
                 TEXT_BYTES >> 20
             ),
             ConflictKind::NoBase => "the old release is not available to merge with".to_owned(),
+        }
+    }
+
+    /// For a conflict in a patch that has no marked copy yet.
+    fn how_to_begin(&self, machine: &Machine) -> String {
+        if self.needs_update {
+            let update = machine.command(&format!("update {}", self.pin.name));
+            format!("run {update} first, to resolve the conflict")
+        } else {
+            "to resolve the conflict, run the command without `--dry-run`".to_owned()
         }
     }
 

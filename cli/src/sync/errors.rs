@@ -109,6 +109,15 @@ impl Modified {
     }
 }
 
+/// What a pin records of its archive.
+#[derive(Debug)]
+pub(super) enum ArchivePart {
+    Contents,
+    Dependencies,
+    /// That it is a bundle, and of which skills.
+    Bundle,
+}
+
 #[derive(Debug)]
 pub(super) enum SyncError {
     LockfileMissing {
@@ -118,7 +127,10 @@ pub(super) enum SyncError {
         path: PathBuf,
         names: Vec<Name>,
     },
-    WouldChangeLockfile,
+    /// `names` are the skills whose pins would change.
+    WouldChangeLockfile {
+        names: Vec<Name>,
+    },
     /// With `--locked`.
     Modified(Modified),
     /// With `--locked`, a folder in the way is one that is not what the lockfile says.
@@ -133,7 +145,7 @@ pub(super) enum SyncError {
     /// An archive's `part` differs from its pin's.
     WrongArchive {
         pin: Pin,
-        part: &'static str,
+        part: ArchivePart,
     },
     /// The patch and the alias do not make of the release what the lockfile says.
     WrongInstalledTree {
@@ -189,8 +201,12 @@ impl Diagnostic for SyncError {
             Self::LockfileOutdated { path, names } => {
                 outdated(path, &format!("is out of date for {}", some_names(names)))
             }
-            Self::WouldChangeLockfile => {
-                Message::new(Code::LockfileOutdated, "that would change the lockfile")
+            Self::WouldChangeLockfile { names } => {
+                let mut text = "this command would change the lockfile".to_owned();
+                if !names.is_empty() {
+                    text += &format!(" for {}", some_names(names));
+                }
+                Message::new(Code::LockfileOutdated, text)
                     .hint("run the command without `--locked`")
             }
             Self::Modified(modified) => {
@@ -208,11 +224,12 @@ impl Diagnostic for SyncError {
             },
             Self::NotListed { pin } => {
                 let registry = pin.registry().unwrap_or_default();
+                let info = machine.command(&format!("info {}", pin.published_name()));
                 Message::new(
                     Code::NotFound,
                     format!("registry `{registry}` has no {pin}"),
                 )
-                .hint(format!("`skillpkg info {}` lists its versions", pin.name))
+                .hint(format!("{info} lists its versions"))
                 .skill(&pin.name)
             }
             Self::NotCached { pin } => {
@@ -221,9 +238,25 @@ impl Diagnostic for SyncError {
                     .skill(&pin.name)
             }
             Self::WrongArchive { pin, part } => {
+                let part = match part {
+                    ArchivePart::Contents => "contents",
+                    ArchivePart::Dependencies => "dependencies",
+                    ArchivePart::Bundle => "dependencies and kind",
+                };
                 let text = format!("{pin}: the archive's {part} are not those recorded for it");
+                let hint = match pin.registry() {
+                    Some(registry) => format!(
+                        "tell the maintainer of registry `{registry}`; {} shows more",
+                        machine.command(&format!("registry check {registry}"))
+                    ),
+                    None => format!(
+                        "the lockfile does not match the source; if you trust the source, \
+                         {} locks it again",
+                        machine.command(&format!("update {}", pin.name))
+                    ),
+                };
                 Message::new(Code::DigestMismatch, text)
-                    .hint("tell the registry's maintainer; `skillpkg registry check` shows more")
+                    .hint(hint)
                     .skill(&pin.name)
             }
             Self::WrongInstalledTree { pin } => {
@@ -306,7 +339,12 @@ impl Diagnostic for SyncError {
                     "{} cannot be installed without `{dependency}`",
                     some_names(dependants)
                 );
-                Message::new(Code::NotFound, text).skill(dependency)
+                Message::new(Code::NotFound, text)
+                    .hint(format!(
+                        "fix the source of `{dependency}` in the manifest, \
+                         or remove the skills that need it"
+                    ))
+                    .skill(dependency)
             }
             Self::ManifestNotWritten(cause) => cause
                 .describe(machine)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use skillpkg_index_format::{Name, Release};
 use skillpkg_registry::VerifiedArchive;
 
-use super::errors::SyncError;
+use super::errors::{ArchivePart, SyncError};
 use super::{OnBlocked, Request};
 use crate::installed::original::original;
 use crate::installed::receipt::Receipt;
@@ -162,7 +162,7 @@ pub(crate) fn published_files(
 pub(super) fn unpack_checked(archive: &VerifiedArchive, pin: &Pin) -> Result<FileSet> {
     let files = file_set::unpack(archive)?;
     if file_set::list(&files).tree() != pin.tree {
-        let (pin, part) = (pin.clone(), "contents");
+        let (pin, part) = (pin.clone(), ArchivePart::Contents);
         return Err(SyncError::WrongArchive { pin, part }.into());
     }
     Ok(files)

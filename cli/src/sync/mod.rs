@@ -149,7 +149,10 @@ pub(crate) fn prepare<'a>(
         let unconfirmed = patches.unconfirmed.clone();
         let would_change = pins != *old || !project.lockfile.exists();
         if request.options.lockfile == LockMode::Locked && would_change {
-            return Err(SyncError::WouldChangeLockfile.into());
+            let mut names = BTreeSet::from_iter(pins.keys().chain(old.keys()).cloned());
+            names.retain(|name| pins.get(name) != old.get(name));
+            let names = Vec::from_iter(names);
+            return Err(SyncError::WouldChangeLockfile { names }.into());
         }
         let choice = Choice {
             pins,

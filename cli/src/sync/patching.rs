@@ -28,7 +28,7 @@ use crate::skill::compare::merge::MergedFiles;
 use crate::skill::file_set::{self, FileSet};
 use crate::skill::patch::Patch;
 use crate::sources::Sources;
-use crate::system::{Error, Result};
+use crate::system::{Batch, Error, Result};
 use crate::trust::{Freshness, Verdict};
 
 #[derive(Default)]
@@ -86,12 +86,17 @@ impl Request<'_> {
                 }
             }
         }
-        let mut patches = patcher.patches;
-        // These commands pin a blocked skill all the same, and this one would lose its patch.
-        if self.options.on_blocked.pins_all_the_same()
-            && let Some((_, obstacle)) = patches.blocked.pop()
-        {
-            return Err(obstacle.into());
+        let patches = patcher.patches;
+        // These commands pin a blocked skill all the same, and these would lose their patches.
+        if self.options.on_blocked.pins_all_the_same() && !patches.blocked.is_empty() {
+            let mut errors = Vec::new();
+            for (_, mut obstacle) in patches.blocked {
+                if let Obstacle::Conflict(conflict) = &mut obstacle {
+                    conflict.needs_update = true;
+                }
+                errors.push(obstacle.into());
+            }
+            return Err(Batch::of("changed", errors));
         }
         Ok(patches)
     }

@@ -13,7 +13,7 @@ use skillpkg_registry::VerifiedArchive;
 
 use super::confirm::as_installed;
 use super::conflicts::{Changes, Conflict};
-use super::errors::{Modified, Obstacle, SyncError};
+use super::errors::{ArchivePart, Modified, Obstacle, SyncError};
 use super::fetch::{Archives, unpack_checked};
 use super::links::{self, Copied};
 use super::plan::{Action, Edits, Plan, Predecessor};
@@ -270,14 +270,14 @@ impl Job<'_> {
         };
         let receipt = self.receipt(files)?;
         if receipt.tree != pin.tree {
-            return Err(wrong("contents").into());
+            return Err(wrong(ArchivePart::Contents).into());
         }
         if !receipt.is_of(pin) {
             return Err(SyncError::WrongInstalledTree { pin: pin.clone() }.into());
         }
         let declared = Frontmatter::parse(&head).and_then(|head| head.dependencies);
         if !declared.is_ok_and(|declared| declared == pin.dependencies) {
-            return Err(wrong("dependencies").into());
+            return Err(wrong(ArchivePart::Dependencies).into());
         }
         Ok(receipt)
     }

@@ -50,9 +50,9 @@ pub struct Machine {
     pub cache_dir: PathBuf,
     pub(crate) profile: Profile,
     search_path: Option<OsString>,
+    is_global: bool,
+    /// The other flags that a command in a hint repeats.
     scope_flags: String,
-    /// Each `--policy` of this run, for a hint. The paths are whole, so it works in any folder.
-    pub(crate) policy_flags: String,
 }
 
 impl Machine {
@@ -65,8 +65,8 @@ impl Machine {
             search_path: profile.var("PATH").map(OsString::from),
             cwd,
             profile,
+            is_global: false,
             scope_flags: String::new(),
-            policy_flags: String::new(),
         }
     }
 
@@ -91,24 +91,35 @@ impl Machine {
     /// Remembers the `-g`, `--root` and `--policy` that were typed, for [`Machine::command`].
     #[must_use]
     pub fn with_scope_flags(mut self, global: bool, roots: &[String], policies: &[String]) -> Self {
-        if global {
-            self.scope_flags += " -g";
-        }
+        self.is_global = global;
         for root in roots {
             self.scope_flags += &format!(" --root {}", shell_word(root));
         }
         for file in policies {
+            // The whole path works in any folder.
             let path = self.expand(file, &self.cwd);
-            self.policy_flags += &format!(" --policy {}", shell_word(&path.to_string_lossy()));
+            self.scope_flags += &format!(" --policy {}", shell_word(&path.to_string_lossy()));
         }
-        self.scope_flags += &self.policy_flags;
         self
     }
 
     /// A command for a hint, in backticks, that is about the same scope and roots as this run.
     pub fn command(&self, words: &str) -> String {
+        if self.is_global {
+            self.command_in(ScopeKind::User, words)
+        } else {
+            self.command_in(ScopeKind::Project, words)
+        }
+    }
+
+    /// Like [`Machine::command`], for a scope that need not be the run's.
+    pub(crate) fn command_in(&self, scope: ScopeKind, words: &str) -> String {
         let (name, arguments) = words.split_once(' ').unwrap_or((words, ""));
-        let command = format!("skillpkg {name}{} {arguments}", self.scope_flags);
+        let command = format!(
+            "skillpkg {name}{}{} {arguments}",
+            scope.flag(),
+            self.scope_flags
+        );
         format!("`{}`", command.trim_end())
     }
 

@@ -1,5 +1,6 @@
 //! The grounds of a verdict, and the sentences for them.
 
+use std::io;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -92,6 +93,8 @@ pub(crate) enum Step {
     },
     /// No other release suits this skill, which depends on that one.
     UpdateDependant(Name),
+    WaitOrRemove,
+    /// Taking it from another place would not help.
     Remove,
     /// It may be allowed from another place, such as this registry.
     Replace {
@@ -233,38 +236,39 @@ impl SignatureFault {
 
 impl Remedy {
     fn hint(&self, name: &Name, machine: &Machine) -> String {
-        let flag = format!("{}{}", self.scope.flag(), machine.policy_flags);
+        let command = |words: &str| machine.command_in(self.scope, words);
+        let remove = command(&format!("remove {name}"));
         match &self.step {
-            Step::Install => format!("`skillpkg install{flag}` replaces or removes this copy"),
+            Step::Install => format!("{} replaces or removes this copy", command("install")),
             Step::Update {
                 version,
                 is_in_range,
                 waiting,
             } => {
                 let latest = if *is_in_range { "" } else { " --latest" };
-                let update = format!("skillpkg update{flag} {name}{latest}");
+                let update = format!("update {name}{latest}");
                 match waiting {
-                    None => format!("move to {version} with `{update}`"),
+                    None => format!("move to {version} with {}", command(&update)),
                     Some(waiting) => format!(
-                        "{version} {}; `{update} --minimum-age 0` takes it now",
-                        waiting.describe()
+                        "{version} {}; {} takes it now",
+                        waiting.describe(),
+                        command(&format!("{update} --minimum-age 0"))
                     ),
                 }
             }
             Step::UpdateDependant(dependant) => format!(
-                "no other release suits `{dependant}`; \
-                 `skillpkg update{flag} {dependant} {name}` may find a newer `{dependant}`"
+                "no other release suits `{dependant}`; {} may find a newer `{dependant}`",
+                command(&format!("update {dependant} {name}"))
             ),
-            Step::Replace { registry } => format!(
-                "take it from an allowed registry with \
-                 `skillpkg install{flag} {name} --registry {}`, \
-                 or run `skillpkg remove{flag} {name}`",
-                registry.as_deref().unwrap_or("URL")
-            ),
-            Step::Remove => format!(
-                "there is no release to move to: wait for one, \
-                 or run `skillpkg remove{flag} {name}`"
-            ),
+            Step::Replace { registry } => {
+                let registry = registry.as_deref().unwrap_or("URL");
+                let install = command(&format!("install {name} --registry {registry}"));
+                format!("if an allowed registry has it, run {install}; otherwise run {remove}")
+            }
+            Step::WaitOrRemove => {
+                format!("there is no release to move to: wait for one, or run {remove}")
+            }
+            Step::Remove => format!("to go on without it, run {remove}"),
         }
     }
 }
@@ -387,29 +391,39 @@ impl Diagnostic for Doubt {
 pub(super) enum UnreadableReceipt {
     Newer(NewerFormat),
     Damaged(PathBuf),
+    Unreadable(PathBuf, io::Error),
 }
 
 impl UnreadableReceipt {
     pub(super) fn of(copy: &Installed) -> Option<Self> {
         let path = copy.path.join(RECEIPT_FILE);
-        Some(match *copy.receipt_error()? {
-            ReceiptError::NewerFormat(format) => Self::Newer(NewerFormat { path, format }),
-            ReceiptError::Damaged | ReceiptError::Unreadable(_) => Self::Damaged(path),
+        Some(match copy.receipt_error()? {
+            &ReceiptError::NewerFormat(format) => Self::Newer(NewerFormat { path, format }),
+            ReceiptError::Damaged => Self::Damaged(path),
+            ReceiptError::Unreadable(cause) => {
+                Self::Unreadable(path, io::Error::new(cause.kind(), cause.to_string()))
+            }
         })
     }
 }
 
 impl Diagnostic for UnreadableReceipt {
     fn describe(&self, machine: &Machine) -> Message {
-        match self {
-            Self::Newer(cause) => cause.describe(machine),
-            Self::Damaged(path) => {
-                let text = format!("its receipt, {}, cannot be read", machine.show(path));
-                Message::new(Code::Modified, text)
-                    .hint("install it again with `--force`, or delete the receipt if the folder is yours")
-                    .path(path)
+        let (path, cause) = match self {
+            Self::Newer(cause) => return cause.describe(machine),
+            Self::Damaged(path) => (path, None),
+            Self::Unreadable(path, cause) => (path, Some(cause)),
+        };
+        let mut text = format!("its receipt, {}, cannot be read", machine.show(path));
+        let mut hint =
+            "install it again with `--force`, or delete the receipt if the folder is yours";
+        if let Some(cause) = cause {
+            text += &format!(": {}", cause.describe(machine).text);
+            if cause.kind() == io::ErrorKind::PermissionDenied {
+                hint = "fix the permissions of that file";
             }
         }
+        Message::new(Code::Modified, text).hint(hint).path(path)
     }
 }
 

@@ -143,7 +143,7 @@ impl<'a> Trust<'a> {
     /// What the pin's own registry says. A pin from a source is judged as a copy of it would be.
     fn pin_at_home(&self, pin: &Pin, freshness: Freshness) -> Verdict {
         let Some(name) = pin.registry() else {
-            return self.content(pin.into(), None, |_| self.remedy(Step::Remove));
+            return self.content(pin.into(), None, |_| self.remedy(Step::WaitOrRemove));
         };
         let registry = match self.registries.named(name) {
             Ok(registry) => registry,
@@ -286,7 +286,7 @@ impl<'a> Trust<'a> {
     /// Looks for another release in the pin's own registry.
     fn remedy_at_home(&self, pin: &Pin) -> Remedy {
         let Some(registry) = self.registries.of_pin(pin) else {
-            return self.remedy(Step::Remove);
+            return self.remedy(Step::WaitOrRemove);
         };
         let index = registry.registry.index(pin.published_name());
         let evidence = self.evidence(registry, index.as_ref(), Freshness::LastAccepted);

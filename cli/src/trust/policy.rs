@@ -102,6 +102,21 @@ pub(super) fn judge(policies: &[Policy], skill: &Skill, now: Timestamp) -> Vec<V
     verdicts
 }
 
+/// Whether `verdict` is a refusal by a rule that the skill would break wherever it came from.
+pub(super) fn refuses_anywhere(verdict: &Verdict) -> bool {
+    let Verdict::Refused(Refusal {
+        reason: Reason::Policy { violation, .. },
+        ..
+    }) = verdict
+    else {
+        return false;
+    };
+    matches!(
+        violation.rule,
+        Rule::Deny(_) | Rule::Licenses { .. } | Rule::MinimumAge(Some(_))
+    )
+}
+
 /// Fails if a policy allows nothing from `address`, so that there is no need to go there.
 pub(crate) fn check_address(policies: &[Policy], address: &Address) -> Result<()> {
     for policy in policies {

@@ -4,7 +4,7 @@ use skillpkg_index_format::{Name, Release};
 
 use super::errors::{Doubt, Remedy, Step};
 use super::policy::{self, Details, Origin, Skill, check_address};
-use super::{Freshness, Trust, Verdict, remedy, with_remedy};
+use super::{Trust, Verdict, with_remedy};
 use crate::installed::receipt::Receipt;
 use crate::project::Project;
 use crate::project::lockfile::{Locked, Pin};
@@ -121,7 +121,10 @@ impl Trust<'_> {
         });
         match self.pins.get(&pin.name) {
             Some(locked) if locked.has_release_of(pin) => {
-                let add_remedy = |verdict| with_remedy(verdict, || self.remedy_for_pin(pin));
+                let is_refused_anywhere = verdicts.iter().any(policy::refuses_anywhere);
+                let add_remedy = |verdict| {
+                    with_remedy(verdict, || self.remedy_for_pin(pin, is_refused_anywhere))
+                };
                 verdicts.into_iter().map(add_remedy).collect()
             }
             _ => verdicts,
@@ -161,17 +164,18 @@ impl Trust<'_> {
         })
     }
 
-    fn remedy_for_pin(&self, pin: &Pin) -> Remedy {
-        let registry = self.registries.of_pin(pin);
-        let Some(registry) = registry.filter(|it| self.allows_registry(it)) else {
-            let mut others = self.registries.iter().filter(|it| it.name() != BUILTIN);
-            let allowed = others.find(|it| self.allows_registry(it));
-            let registry = allowed.map(|it| it.name().to_owned());
-            return self.remedy(Step::Replace { registry });
-        };
-        let index = registry.registry.index(pin.published_name());
-        let evidence = self.evidence(registry, index.as_ref(), Freshness::LastAccepted);
-        remedy::find(self, &pin.name, &evidence, &self.wanted())
+    fn remedy_for_pin(&self, pin: &Pin, is_refused_anywhere: bool) -> Remedy {
+        let home = self.registries.of_pin(pin);
+        if home.is_some_and(|it| self.allows_registry(it)) {
+            return self.remedy_at_home(pin);
+        }
+        if is_refused_anywhere {
+            return self.remedy(Step::Remove);
+        }
+        let mut others = self.registries.iter().filter(|it| it.name() != BUILTIN);
+        let allowed = others.find(|it| self.allows_registry(it));
+        let registry = allowed.map(|it| it.name().to_owned());
+        self.remedy(Step::Replace { registry })
     }
 
     pub(crate) fn allows_registry(&self, registry: &ConfiguredRegistry) -> bool {

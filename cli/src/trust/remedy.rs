@@ -55,7 +55,7 @@ pub(super) fn find(trust: &Trust, name: &Name, evidence: &Evidence, wanted: &Wan
             waiting: waiting(release, evidence),
         },
         (None, Some((dependant, _))) => Step::UpdateDependant((*dependant).clone()),
-        (None, None) => Step::Remove,
+        (None, None) => Step::WaitOrRemove,
     };
     Remedy {
         scope: wanted.scope,

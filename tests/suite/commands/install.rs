@@ -48,7 +48,7 @@ fn the_highest_release_that_is_no_pre_release_is_picked() {
     user.run("install pdf@9")
         .exits(1)
         .says("this project requires 9")
-        .says("there is 3.0.0-rc.1, 2.0.0");
+        .says("available versions: 3.0.0-rc.1, 2.0.0");
 }
 
 #[test]
@@ -348,4 +348,16 @@ fn a_skill_whose_dependency_cannot_be_picked_does_not_stop_the_others() {
         .says("`a` needs `old` ^1, and there is no such version")
         .says("`b` needs `early` *, and there is no such version");
     assert_eq!(user.installed(), "fine-1.0.0");
+}
+
+#[test]
+fn a_conflict_with_a_new_skill_does_not_suggest_the_command_that_failed() {
+    let user = locked_project();
+    user.skill("pdf", "2.0.0").publish();
+    user.skill("review", "1.0.0").needs("pdf: ^2").publish();
+    let document = user.fails("install review", "conflict");
+    let command = suggested_command(&document, "install");
+    assert_eq!(command, "install pdf@VERSION");
+    user.run(&command.replace("VERSION", "2")).ok();
+    user.run("install review").ok();
 }

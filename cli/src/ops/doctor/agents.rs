@@ -141,6 +141,7 @@ pub(super) fn examine_install_root(
             AgentWarning::DoesNotRead {
                 agent: agent.id.clone(),
                 root,
+                scope: context.scope.kind,
             },
         );
     }

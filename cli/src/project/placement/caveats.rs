@@ -17,6 +17,8 @@ pub(crate) enum Caveat {
     NoRoot {
         name: Name,
         agents: Vec<String>,
+        /// Whether `--root` has replaced the roots of all agents.
+        has_given_root: bool,
     },
     /// The `others` are not among the skill's `agents`, and read a root that it is in.
     SharedRoot {
@@ -82,7 +84,12 @@ fn of_agents(
 ) -> Vec<Caveat> {
     if placer.targets.iter().all(|it| !it.belonging.contains(name)) {
         let (name, agents) = (name.clone(), ids.to_vec());
-        return vec![Caveat::NoRoot { name, agents }];
+        let has_given_root = !project.context.roots.is_empty();
+        return vec![Caveat::NoRoot {
+            name,
+            agents,
+            has_given_root,
+        }];
     }
     let locations = project.context.locations();
     let mut others = project.agents.in_use(locations, served);
@@ -158,14 +165,24 @@ impl Diagnostic for Caveat {
     fn describe(&self, machine: &Machine) -> Message {
         let unlink = |name| machine.command(&format!("unlink {name}"));
         match self {
-            Self::NoRoot { name, agents } => {
+            Self::NoRoot {
+                name,
+                agents,
+                has_given_root,
+            } => {
                 let text = format!(
-                    "`{name}` is only for {}, and goes into no root here",
+                    "`{name}` is only for {}, and is not installed here",
                     some_of(agents)
                 );
-                let install = machine.command(&format!("install -a {}", agents[0]));
+                let agent = &agents[0];
+                let hint = if *has_given_root {
+                    format!("to install it, run `install` with `-a {agent}` and without `--root`")
+                } else {
+                    let install = machine.command(&format!("install -a {agent}"));
+                    format!("to install for that agent too, run {install}")
+                };
                 Message::new(Code::NotInstalled, text)
-                    .hint(format!("to serve that agent too, run {install}"))
+                    .hint(hint)
                     .skill(name)
             }
             Self::SharedRoot { name, root, others } => {

@@ -236,6 +236,7 @@ impl<'a> Advisor<'a> {
             diagnostics.warn(AgentWarning::DoesNotRead {
                 agent: agent.id.clone(),
                 root,
+                scope: self.context.scope.kind,
             });
         }
     }

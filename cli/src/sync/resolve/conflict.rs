@@ -8,6 +8,7 @@ use skillpkg_index_format::{Name, Range, Version};
 use super::positions::Positions;
 use super::solver::{Offer, Package, Solver, satisfies};
 use crate::project::lockfile::{Pin, Pins};
+use crate::project::manifest::Source;
 use crate::system::words::some_of;
 use crate::system::{Code, Diagnostic, Machine, Message, Result, ScopeKind};
 use crate::trust::{Reason, Refusal};
@@ -39,6 +40,8 @@ struct Demand {
     /// The asker's versions that ask for it.
     versions: BTreeSet<Version>,
     range: Range,
+    /// Where the asker is from, if not from a registry.
+    source: Option<Source>,
 }
 
 #[derive(Debug)]
@@ -75,6 +78,7 @@ impl Demands {
             if let Some(range) = pin.dependencies.get(name) {
                 let demand = self.entry(name, Some(asker), range);
                 demand.versions.insert(pin.version.clone());
+                demand.source = pin.source().cloned();
             }
         }
         Ok(())
@@ -86,6 +90,7 @@ impl Demands {
             asker: asker.cloned(),
             versions: BTreeSet::new(),
             range: range.clone(),
+            source: None,
         })
     }
 }
@@ -195,38 +200,67 @@ impl Conflict {
             ));
         }
         if !usable.is_empty() {
-            lines.push(format!("  there is {}", some_of(usable.iter().rev())));
+            lines.push(format!(
+                "  available versions: {}",
+                some_of(usable.iter().rev())
+            ));
         }
         lines
     }
 
     fn unmet_hint(&self, unmet: &Unmet, machine: &Machine) -> String {
         let name = &unmet.name;
-        let asker = self.demands[name]
-            .iter()
-            .find_map(|demand| demand.asker.as_ref());
+        let is_too_young = |refusal: &Refusal| matches!(refusal.reason, Reason::TooYoung(_));
         if !unmet.is_published {
             format!("publish `{name}`, or add the registry that has it")
-        } else if unmet
-            .refused
-            .iter()
-            .any(|refusal| matches!(refusal.reason, Reason::TooYoung(_)))
-        {
-            "to take a release now, run the command again with `--minimum-age 0`".to_owned()
+        } else if unmet.refused.iter().any(is_too_young) {
+            "to take a release sooner, pass `--minimum-age 0` to `install` or `update`".to_owned()
         } else if let Some(refusal) = unmet.refused.iter().find(|it| it.is_by_policy()) {
             refusal.describe(machine).hints.join("; ")
         } else if unmet.usable.is_empty() {
-            format!("`skillpkg info {name}` shows its releases")
-        } else if let Some(asker) = asker {
-            let command = if self.locked.contains(asker) {
-                machine.command(&format!("update {asker} --latest"))
-            } else {
-                machine.command(&format!("install {asker}"))
-            };
-            format!("{command} may find a newer `{asker}`")
+            format!(
+                "{} shows its releases",
+                machine.command(&format!("info {name}"))
+            )
         } else {
-            let command = machine.command(&format!("install {name}@VERSION"));
-            format!("choose with {command}")
+            self.hint_for_ranges(name, machine)
+        }
+    }
+
+    /// For when `name` has releases, and the ranges on it exclude them all.
+    ///
+    /// | the first skill that asks for it | the hint is to |
+    /// |---|---|
+    /// | is locked, and `update` can move it | update that skill |
+    /// | is not locked, and the scope limits its versions | install it without that limit |
+    /// | is any other, or there is none, and the scope asks too | choose another version of `name` |
+    /// | is from a registry | look at its other releases |
+    /// | is from a source | change its range |
+    fn hint_for_ranges(&self, name: &Name, machine: &Machine) -> String {
+        let demands = &self.demands[name];
+        let choose = machine.command(&format!("install {name}@VERSION"));
+        let first = demands
+            .iter()
+            .find_map(|it| Some((it.asker.as_ref()?, &it.source)));
+        let Some((asker, source)) = first else {
+            return format!("choose with {choose}");
+        };
+        let mut on_asker = self.demands.get(asker).into_iter().flatten();
+        let is_limited = on_asker.any(|it| it.asker.is_none() && !it.range.is_any());
+        if self.locked.contains(asker) && !matches!(source, Some(Source::Dir { .. })) {
+            let latest = if source.is_none() { " --latest" } else { "" };
+            let update = machine.command(&format!("update {asker}{latest}"));
+            format!("{update} may find a newer `{asker}`")
+        } else if is_limited {
+            let install = machine.command(&format!("install {asker}"));
+            format!("{install} may find a newer `{asker}`")
+        } else if demands.iter().any(|demand| demand.asker.is_none()) {
+            format!("choose a `{name}` that suits `{asker}` with {choose}")
+        } else if source.is_none() {
+            let info = machine.command(&format!("info {asker}"));
+            format!("another release of `{asker}` may fit; {info} lists them")
+        } else {
+            format!("change the range of `{name}` in the SKILL.md of `{asker}`")
         }
     }
 
