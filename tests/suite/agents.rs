@@ -163,7 +163,7 @@ fn plyngents_view_follows_its_config_and_a_broken_one_is_a_note() {
     user.write(config, "[skills");
     user.run("which pdf -a plyngent")
         .ok()
-        .says("is taken for empty");
+        .says("settings, and ignores them");
 }
 
 #[test]

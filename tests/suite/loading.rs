@@ -351,7 +351,7 @@ fn a_broken_settings_file_is_a_note_and_the_others_still_count() {
         for command in ["list", "which b", "doctor --strict"] {
             user.run(&format!("{command} -a claude-code"))
                 .ok()
-                .says("which is taken for empty: .claude/settings.json:1:");
+                .says("settings, and ignores them: .claude/settings.json:1:");
         }
     }
     user.write("~/.codex/config.toml", "[skills");

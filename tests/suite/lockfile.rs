@@ -53,7 +53,7 @@ fn a_digest_that_differs_from_the_registrys_is_never_accepted() {
             teammate
                 .run(line)
                 .exits(3)
-                .says(&format!("another `{field}`"));
+                .says(&format!("a different `{field}`"));
         }
         assert_eq!(teammate.installed(), "");
     }

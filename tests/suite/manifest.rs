@@ -42,7 +42,10 @@ fn a_broken_manifest_is_named_with_its_line() {
             "[skills]\n\npdf = \"one\"\n",
             ":3: `one` is not a valid version range",
         ),
-        ("[skills]\npdf = { verison = \"1\" }\n", "no key `verison`"),
+        (
+            "[skills]\npdf = { verison = \"1\" }\n",
+            "unknown key `verison`",
+        ),
         (
             "[[registry]]\nname = \"a\"\nurl = \"x\"\nsigner = []\n",
             "unknown field `signer`",

@@ -30,7 +30,7 @@ fn an_agent_that_shares_the_root_and_a_dependency_that_is_left_out_are_named() {
     user.append("skillpkg.toml", "lint = { agents = ['codex'] }\n");
     let run = user.run("install -a gemini-cli").ok();
     run.says("`lint` will also be loaded by gemini-cli")
-        .says("`review` needs `lint`, which is not for .claude/skills");
+        .says("`review` needs `lint`, whose `agents` keep it out of .claude/skills");
     assert_eq!(roots(&user), ["css review", "css lint review"]);
     user.run("doctor")
         .ok()

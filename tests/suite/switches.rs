@@ -149,10 +149,7 @@ fn choices_that_are_damaged_or_came_with_a_clone_are_not_followed() {
         format!("[links]\ncss = {evil:?}\n"),
     );
     clone.commit(&clone.project);
-    clone
-        .run("install --locked")
-        .ok()
-        .says("does not count as yours");
+    clone.run("install --locked").ok().says("so it is ignored");
     assert_eq!(clone.read(DOC), TEXT);
     clone.run("disable css").exits(1);
 }

@@ -55,7 +55,7 @@ impl Diagnostic for AgentError {
                     some_of(others)
                 );
                 Message::new(Code::Usage, text)
-                    .hint("`skillpkg hook install --git` keeps the skills of every agent in step")
+                    .hint("`skillpkg hook install --git` keeps every agent's skills up to date")
             }
             Self::SettingsTooDeep { path } => {
                 let text = format!(
@@ -161,7 +161,7 @@ impl Diagnostic for AgentWarning {
         let message = |text: String| Message::new(Code::Incompatible, text);
         match self {
             Self::UnreadableSettings { agent, cause } => cause.describe(machine).prefix(format!(
-                "{agent} may fail on this file, which is taken for empty"
+                "skillpkg cannot read {agent}'s settings, and ignores them"
             )),
             Self::AsksForTrust { agent } => Message::new(
                 Code::Notice,
@@ -367,7 +367,7 @@ impl Diagnostic for AgentLint {
             }
             Self::LongPrompt { characters } => lint(&format!(
                 "the top-level Markdown has {characters} characters, \
-                 and lemonclaw cuts the middle past 10,000"
+                 and lemonclaw cuts the middle out if there are over 10,000"
             ))
             .hint("move some of it into references/"),
         }

@@ -38,7 +38,7 @@ impl fmt::Display for Off {
             Self::Disabled => "disabled in this checkout",
             Self::OptIn => "off until you enable it",
             Self::Unneeded => "needed only by skills that are off",
-            Self::OtherAgents => "only for agents that are not served here",
+            Self::OtherAgents => "only for agents that are not used here",
         })
     }
 }

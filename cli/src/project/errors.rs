@@ -86,10 +86,7 @@ impl Diagnostic for ProjectError {
                 .describe(machine)
                 .hint("fix that line, or delete the file to forget what you disabled and linked"),
             Self::TrackedChoices { path } => {
-                let text = format!(
-                    "git tracks {}, so it does not count as yours",
-                    machine.show(path)
-                );
+                let text = format!("git tracks {}, so it is ignored", machine.show(path));
                 Message::new(Code::Ignored, text)
                     .hint("it holds one person's choices: remove it with `git rm`")
                     .path(path)
@@ -101,7 +98,7 @@ impl Diagnostic for ProjectError {
             Self::LeavesProject { path } => {
                 let text = format!("{} leads out of the project", machine.show(path));
                 Message::new(Code::OutsideProject, text)
-                    .hint("remove that link; skillpkg writes nothing outside a project for it")
+                    .hint("remove that link; skillpkg does not write outside the project")
                     .path(path)
             }
             Self::NoFolderForLocks { path } => {
@@ -224,8 +221,9 @@ impl Diagnostic for ManifestError {
                 bad(format!("{file}: `{a}` and `{b}` are the same skill"))
                     .hint("remove one of the two entries")
             }
-            ManifestFault::UnusualLayout => bad(format!("{file} is laid out in an unusual way"))
-                .hint("make this change by hand"),
+            ManifestFault::UnusualLayout => {
+                bad(format!("skillpkg cannot edit {file} safely")).hint("make this change by hand")
+            }
         };
         message.path(&self.path)
     }

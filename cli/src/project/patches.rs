@@ -116,11 +116,11 @@ impl Diagnostic for PatchError {
         let (text, fix) = match &self.problem {
             Problem::Missing => (
                 format!("{file}, the patch of `{name}`, is missing"),
-                "have whoever made it commit it".to_owned(),
+                "ask its author to commit it".to_owned(),
             ),
             Problem::Link => (
                 format!("{file} is a link, and a patch must be a file"),
-                "put the file in its place".to_owned(),
+                "replace the link with the file itself".to_owned(),
             ),
             Problem::Damaged(fault) => (
                 format!("{file} is not a valid patch: {fault}"),
@@ -141,7 +141,7 @@ impl Diagnostic for PatchError {
         let remove = machine.command(&format!("patch {name} --remove"));
         Message::new(Code::BadPatch, text)
             .hint(fix)
-            .hint(format!("{remove} gives the patch up"))
+            .hint(format!("{remove} removes the patch"))
             .skill(name)
             .path(&self.path)
     }

@@ -9,7 +9,7 @@ use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
 use crate::skill::alias::AuthorsName;
 use crate::system::words::some_names;
-use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat};
+use crate::system::{Code, Diagnostic, Error, Machine, Message, NewerFormat, ScopeKind};
 
 /// Why a skill's folders are left as they are.
 #[derive(Debug, Clone)]
@@ -17,6 +17,7 @@ pub(super) enum Obstacle {
     /// Something of the user's is where the skill belongs.
     InTheWay {
         pin: Box<Pin>,
+        scope: ScopeKind,
         folder: PathBuf,
         /// Whether `install --force` would replace it. That leaves a skill that is off alone.
         can_force: bool,
@@ -52,11 +53,12 @@ impl Diagnostic for Obstacle {
         match self {
             Self::InTheWay {
                 pin,
+                scope,
                 folder,
                 can_force,
             } => {
                 let what = format!(
-                    "is in the way of {pin}, and was not installed by skillpkg for this scope"
+                    "is in the way of {pin}, and was not installed by skillpkg for this {scope}"
                 );
                 let hint = if *can_force {
                     "move it away, or install with `--force` to replace it after a backup"
@@ -287,7 +289,7 @@ impl Diagnostic for SyncError {
                 let mut text = format!("`{name}` is taken by an alias of `{alias_of}`");
                 if !needed_by.is_empty() {
                     text += &format!(
-                        ", and {} needs the skill of that name",
+                        ", but the skill of that name is needed by {}",
                         some_names(needed_by)
                     );
                 }
@@ -305,8 +307,8 @@ impl Diagnostic for SyncError {
             }
             Self::TooComplex { skills, limit } => {
                 let text = format!(
-                    "no set of versions was found within the limit of {limit} steps back; \
-                     most were among {}",
+                    "gave up choosing versions at the limit of {limit} attempts; \
+                     the skills that conflict most are {}",
                     some_names(skills)
                 );
                 Message::new(Code::Conflict, text)

@@ -138,7 +138,7 @@ impl Diagnostic for LeftOut {
             Reason::OnlyPrereleases => "it has only pre-releases".to_owned(),
             Reason::Dependencies => "this registry cannot meet its dependencies".to_owned(),
             Reason::Empty => "it is a bundle of no skills".to_owned(),
-            Reason::NameTaken(other) => format!("that of `{other}` has the same name"),
+            Reason::NameTaken(other) => format!("the plugin of `{other}` has the same name"),
             Reason::NoEntryFile(skill) => format!("`{skill}` has no SKILL.md"),
         };
         let text = format!("`{}` gets no plugin, because {reason}", self.name);

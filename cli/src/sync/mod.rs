@@ -269,6 +269,7 @@ impl Request<'_> {
             spared = self.unknown_copies(&survey, &pins);
         }
         let mut plan = plan::plan(&plan::Inputs {
+            scope: context.scope.kind,
             pins: &pins,
             placements: &placements,
             links: &links,

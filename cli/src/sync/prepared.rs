@@ -41,7 +41,7 @@ impl Prepared<'_> {
         replaced.map(move |(name, sources)| SyncWarning::Replaced {
             name,
             sources,
-            is_done: dry_run == DryRun::No,
+            dry_run,
         })
     }
 

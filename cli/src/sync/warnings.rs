@@ -27,7 +27,7 @@ pub(super) enum SyncWarning {
     Replaced {
         name: Name,
         sources: Replaced,
-        is_done: bool,
+        dry_run: DryRun,
     },
     Moved {
         name: Name,
@@ -92,6 +92,7 @@ pub(super) enum SyncWarning {
     MayBeAnotherProjects {
         name: Name,
         folder: PathBuf,
+        dry_run: DryRun,
     },
     AgentDropped {
         agent: String,
@@ -124,9 +125,9 @@ impl Diagnostic for SyncWarning {
             Self::Replaced {
                 name,
                 sources: Replaced { from, to },
-                is_done,
+                dry_run,
             } => {
-                let verb = if *is_done { "was" } else { "would be" };
+                let verb = was_or_would_be(*dry_run);
                 let text = format!(
                     "`{name}` from {from} {verb} replaced by another skill of that name, from {to}; \
                      any files of yours in its folder go to a backup, and not into the new one"
@@ -134,9 +135,9 @@ impl Diagnostic for SyncWarning {
                 Message::new(Code::Notice, text).skill(name)
             }
             Self::Moved { name, source } => {
-                let path = source.path().unwrap_or("the top");
+                let path = source.path().unwrap_or("the top folder");
                 let text =
-                    format!("`{name}` has moved to {path} in {source}, and is followed there");
+                    format!("`{name}` has moved to {path} of {source}, and now comes from there");
                 Message::new(Code::Notice, text).skill(name)
             }
             Self::ChangesKept(modified) => {
@@ -160,15 +161,11 @@ impl Diagnostic for SyncWarning {
                 is_adopted,
                 dry_run,
             } => {
-                let verb = if *dry_run == DryRun::No {
-                    "was"
-                } else {
-                    "would be"
-                };
+                let verb = was_or_would_be(*dry_run);
                 let reason = if *is_adopted {
                     format!("upstream has adopted the patch: {pin} has all of its changes")
                 } else {
-                    format!("as you have settled it, the patch changes nothing in {pin}")
+                    format!("as you have resolved it, the patch changes nothing in {pin}")
                 };
                 let text = format!("{reason}, so {} {verb} removed", machine.show(path));
                 Message::new(Code::Notice, text).skill(&pin.name).path(path)
@@ -245,15 +242,20 @@ impl Diagnostic for SyncWarning {
                     .skill(&refusal.name)
                     .path(folder)
             }
-            Self::MayBeAnotherProjects { name, folder } => {
+            Self::MayBeAnotherProjects {
+                name,
+                folder,
+                dry_run,
+            } => {
+                let verb = was_or_would_be(*dry_run);
                 let shown = machine.show(folder);
-                let text = format!("{shown} is replaced, and may have been another project's");
+                let text = format!("{shown} {verb} replaced, and may have been another project's");
                 Message::new(Code::Notice, text).skill(name).path(folder)
             }
             Self::AgentDropped { agent } => {
                 let command = machine.command(&format!("install -a {agent}"));
                 Message::new(Code::Notice, format!("{agent} no longer gets these skills"))
-                    .hint(format!("to go on serving it, run {command}"))
+                    .hint(format!("to keep installing skills for it, run {command}"))
             }
             Self::RevokedElsewhere {
                 folder,
@@ -273,5 +275,12 @@ impl Diagnostic for SyncWarning {
                 .describe(machine)
                 .prefix("the change was made, but cleaning up after it failed"),
         }
+    }
+}
+
+fn was_or_would_be(dry_run: DryRun) -> &'static str {
+    match dry_run {
+        DryRun::No => "was",
+        DryRun::Yes => "would be",
     }
 }

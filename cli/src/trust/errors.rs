@@ -193,15 +193,15 @@ impl Diagnostic for Refusal {
                 )),
             Reason::Mismatch { registry, field } => says(
                 Code::DigestMismatch,
-                format!("has another `{field}` in registry `{registry}` than in the lockfile"),
+                format!("has a different `{field}` in registry `{registry}` and in the lockfile"),
             )
             .hint("find out which of the two was changed, and by whom, before you trust either"),
             Reason::NotListed { registry } => says(
                 Code::NotFound,
-                format!("is locked, but registry `{registry}` is not known to have it"),
+                format!("is locked, but was not found in registry `{registry}`"),
             )
             .hint(format!(
-                "check the registry's address, or move on with {}",
+                "check the registry's address, or run {}",
                 machine.command(&format!("update {name}"))
             )),
             Reason::TooNew => says(Code::NewerFormat, "is too new for this skillpkg".to_owned())
@@ -301,7 +301,7 @@ impl Diagnostic for Concern {
             } => {
                 let mut text = format!("`{name}` {version} was yanked");
                 if let Some(reason) = reason {
-                    text += &format!(" ({reason})");
+                    text += &format!(": {reason}");
                 }
                 Message {
                     hints: remedy
@@ -435,7 +435,7 @@ impl Diagnostic for NoRevocationNews {
     fn describe(&self, machine: &Machine) -> Message {
         self.0
             .describe(machine)
-            .prefix("going on without news of revocations")
+            .prefix("could not check for revoked releases")
     }
 }
 

@@ -270,7 +270,10 @@ impl Violation {
             Rule::Signers(None) => ("signers", "only a registry's release can be signed".into()),
             Rule::MinimumAge(Some(waiting)) => {
                 let (age, until) = (&waiting.age, waiting.end());
-                ("minimum-age", format!("it is not {age} old until {until}"))
+                (
+                    "minimum-age",
+                    format!("it is younger than {age}, and is allowed from {until}"),
+                )
             }
             Rule::MinimumAge(None) => ("minimum-age", "its source has no date".into()),
         };
@@ -294,7 +297,7 @@ impl Violation {
             Rule::Signers(_) => {
                 "one of those signers must release it with `skillpkg publish --sign KEY`".to_owned()
             }
-            _ => format!("no flag overrides a policy; ask whoever looks after {file}"),
+            _ => format!("no flag overrides a policy; ask the owner of {file}"),
         }
     }
 }

@@ -57,7 +57,7 @@ impl Diagnostic for HookError {
                 "a hook cannot name a folder that has a line break in its name",
             )
             .hint("rename the folder"),
-            Self::TakesNoRoot => Message::new(Code::Usage, "a hook does not heed `--root`")
+            Self::TakesNoRoot => Message::new(Code::Usage, "`--root` cannot be used with a hook")
                 .hint("list the root under `roots` in the manifest"),
             Self::Edited { path } => {
                 let text = format!(
@@ -65,7 +65,7 @@ impl Diagnostic for HookError {
                     machine.show(path)
                 );
                 Message::new(Code::Occupied, text)
-                    .hint("take it out in an editor")
+                    .hint("remove it by hand")
                     .path(path)
             }
             Self::OtherShape { path } => {
@@ -130,7 +130,7 @@ impl Diagnostic for HookNote {
                 notice(format!("{agent} runs a hook only once you allow it")).hint(*how)
             }
             Self::NextSession { agent } => notice(format!(
-                "{agent} sees what the hook restores from its next session on"
+                "{agent} sees restored skills only in its next session"
             )),
             Self::NotServed { agent } => {
                 let install = machine.command(&format!("install -a {agent}"));

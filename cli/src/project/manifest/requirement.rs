@@ -227,7 +227,9 @@ impl<'de> Visitor<'de> for RangeOrTable {
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Entry, A::Error> {
         let table = EntryTable::deserialize(MapAccessDeserializer::new(map))?;
         if let Some(key) = table.unknown.keys().next() {
-            return Err(de::Error::custom(format!("a skill has no key `{key}`")));
+            return Err(de::Error::custom(format!(
+                "unknown key `{key}` in a skill's entry"
+            )));
         }
         let names_release = table.version.is_some() || table.registry.is_some();
         let adds = table.python.is_some() || table.node.is_some() || table.bins.is_some();
@@ -236,7 +238,7 @@ impl<'de> Visitor<'de> for RangeOrTable {
         let requirement = match table.source.into_source().map_err(de::Error::custom)? {
             Some(_) if names_release => {
                 return Err(de::Error::custom(
-                    "a skill with a source has no `version` or `registry`",
+                    "`version` and `registry` cannot be used with `git`, `zip`, `dir` or `site`",
                 ));
             }
             Some(source) => Some(Requirement::Source(source)),

@@ -214,7 +214,7 @@ impl Diagnostic for Caveat {
                 ..
             } => {
                 let text = format!(
-                    "`{name}` needs `{dependency}`, which is not for {}",
+                    "`{name}` needs `{dependency}`, whose `agents` keep it out of {}",
                     machine.show(root)
                 );
                 Message::new(Code::NotInstalled, text)
@@ -236,7 +236,7 @@ impl Diagnostic for Caveat {
                 Code::Modified,
                 format!("`{name}` is linked to {}", machine.show(folder)),
             )
-            .hint(format!("{} goes back to the lockfile", unlink(name)))
+            .hint(format!("{} restores the locked version", unlink(name)))
             .skill(name)
             .path(folder),
             Self::WorkingFolderGone { name, folder } => {

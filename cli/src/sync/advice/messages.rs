@@ -56,7 +56,7 @@ pub(super) enum Advice {
         names: Vec<String>,
     },
     AddedToNothing(Name),
-    /// The first release of skillpkg has published or locked it, and knew of no bundles.
+    /// An older lockfile or index does not mark bundles.
     BundleWithFolder(Name),
     PackageLockGone {
         name: Name,
@@ -92,14 +92,16 @@ impl Diagnostic for Advice {
             Self::Unserved { agents, wanted } => {
                 let command = machine.command(&format!("install -a {}", wanted.join(",")));
                 let agents = some_of(agents);
-                let text = format!("no copy went to {agents}, which is in use here: run {command}");
+                let text = format!(
+                    "skills were not installed for {agents}, which you also use: run {command}"
+                );
                 Message::new(Code::NotInstalled, text)
             }
             Self::AssumesPlainFolder { name, root } => {
                 let shown = machine.show(root);
                 let text = format!(
-                    "`{name}` refers to skill folders by their bare names, \
-                     which are versioned in {shown}"
+                    "`{name}` refers to skill folders by name, \
+                     but the folders in {shown} have a version in their names"
                 );
                 Message::new(Code::Incompatible, text)
                     .skill(name)

@@ -40,7 +40,11 @@ pub(in crate::sync) fn on_removals(
             Action::Replace { old, .. } if may_be_another_projects(project, &old.copy) => {
                 let name = action.name().clone();
                 let folder = old.copy.path.clone();
-                diagnostics.warn(SyncWarning::MayBeAnotherProjects { name, folder });
+                diagnostics.warn(SyncWarning::MayBeAnotherProjects {
+                    name,
+                    folder,
+                    dry_run,
+                });
             }
             Action::Remove {
                 copy,

@@ -42,9 +42,10 @@ use crate::installed::survey::{Foreign, Found, ManagedCopy, RootSurvey, Survey};
 use crate::installed::unlocked::Provenance;
 use crate::project::lockfile::{Pin, Pins};
 use crate::project::placement::{LinkPlacement, Placement};
-use crate::system::Error;
+use crate::system::{Error, ScopeKind};
 
 pub(super) struct Inputs<'a> {
+    pub scope: ScopeKind,
     pub pins: &'a Pins,
     pub placements: &'a [Placement<'a>],
     pub links: &'a [LinkPlacement<'a>],
@@ -208,6 +209,7 @@ impl<'a> Planner<'a> {
             _ if self.inputs.unedited.contains(&folder) => None,
             Foreign::Users | Foreign::Link(_) => Some(Obstacle::InTheWay {
                 pin: Box::new(placement.pin.clone()),
+                scope: self.inputs.scope,
                 folder,
                 can_force: !self.inputs.only_switches,
             }),

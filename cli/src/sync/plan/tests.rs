@@ -123,6 +123,7 @@ impl Case {
             .filter(|it| it.is_inactive == self.is_off);
         let placements = targets.map(|it| Placement::new(&pins[&pin().name], &it.root));
         let plan = plan(&Inputs {
+            scope: ScopeKind::Project,
             pins: &pins,
             placements: &Vec::from_iter(placements),
             links: &[],
