@@ -247,9 +247,6 @@ pub(super) fn clear_finished(prepared: &Prepared, backups: &mut Vec<Backup>) -> 
         project, options, ..
     } = &prepared.request;
     let plan = &prepared.attempt.plan;
-    // What the user had settled is then in no merge.
-    let mut staged = prepared.attempt.staged.values();
-    let has_lost_edits = staged.any(|it| matches!(it.outcome, Outcome::EditsDiscarded));
     for name in Conflicts::names(project.context.scope) {
         let is_rebuilt = |action: &Action| *action.name() == name && action.predecessor().is_some();
         let has_moved_on = prepared.pins().get(&name) != project.lockfile.pins.get(&name)
@@ -258,6 +255,10 @@ pub(super) fn clear_finished(prepared: &Prepared, backups: &mut Vec<Backup>) -> 
         if has_moved_on && !prepared.is_held(&name) && !plan.blocked.contains_key(&name) {
             let stored = Conflicts::load(project.context.scope, &name);
             let mut known = stored.as_ref();
+            // What the user had settled is then in no merge.
+            let mut staged = prepared.attempt.staged.values();
+            let has_lost_edits =
+                staged.any(|it| it.name == name && matches!(it.outcome, Outcome::EditsDiscarded));
             if !has_lost_edits {
                 known = options.continued.get(&name).or(known);
             }

@@ -205,12 +205,15 @@ impl Patcher<'_, '_> {
             ..
         } = self.request;
         let locked = project.lockfile.pins.get(&pin.name);
-        if locked.is_none_or(|locked| !locked.has_release_of(pin))
-            && let Verdict::Refused(refusal) =
-                self.request.trust().pin(pin, Freshness::LastAccepted)
-            && !refusal.is_revocation()
-        {
-            return Err(refusal.into());
+        if locked.is_none_or(|locked| !locked.has_release_of(pin)) {
+            match self.request.trust().pin(pin, Freshness::LastAccepted) {
+                Verdict::Allowed | Verdict::Warning(_) => {}
+                Verdict::Refused(refusal) if refusal.is_revocation() => {}
+                Verdict::Refused(refusal) => return Err(refusal.into()),
+                // A policy asks about a source's files, so they must be read before it can be judged.
+                Verdict::Unknown(_) if pin.source().is_some() => {}
+                Verdict::Unknown(doubt) => return Err(doubt.into()),
+            }
         }
         published_files(project.context, registries, self.sources, pin)
     }

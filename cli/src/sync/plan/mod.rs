@@ -19,7 +19,8 @@
 //! | | nothing | create | create |
 //!
 //! Any other copy of a pinned skill in a target is removed, and the rest are left to
-//! [`may_prune`]. If one copy of a skill is blocked none changes, except that a revoked one goes.
+//! [`may_prune`]. If one copy of a skill is blocked none changes, except that a revoked one goes,
+//! and that a trusted skill's folder is still adopted.
 
 mod action;
 mod links;
@@ -309,7 +310,9 @@ impl Plan {
             }
             match action {
                 // It changes none of the skill's files.
-                Action::Adopt { .. } => self.actions.push(action),
+                Action::Adopt { .. } if !verdicts.untrusted.contains_key(action.name()) => {
+                    self.actions.push(action)
+                }
                 Action::Replace {
                     old: Predecessor { copy, .. },
                     ..

@@ -19,6 +19,8 @@ struct Case {
     survey: Survey,
     verdicts: Verdicts,
     adoptable: BTreeSet<PathBuf>,
+    unedited: BTreeSet<PathBuf>,
+    replaced: BTreeSet<Name>,
     is_off: bool,
 }
 
@@ -76,6 +78,8 @@ impl Case {
             survey,
             verdicts: Verdicts::default(),
             adoptable: BTreeSet::new(),
+            unedited: BTreeSet::new(),
+            replaced: BTreeSet::new(),
             is_off: false,
         }
     }
@@ -132,11 +136,11 @@ impl Case {
             survey: &self.survey,
             verdicts: &self.verdicts,
             forced,
-            replaced: BTreeSet::new(),
+            replaced: self.replaced.clone(),
             dropped: BTreeSet::new(),
             spared: BTreeSet::new(),
             adoptable: self.adoptable.clone(),
-            unedited: BTreeSet::new(),
+            unedited: self.unedited.clone(),
         });
         let mut words: Vec<String> = plan.actions.iter().map(describe).collect();
         words.extend(plan.blocked.keys().map(|_| "blocked".to_owned()));
@@ -231,6 +235,25 @@ fn an_imported_folder_with_the_same_content_is_adopted() {
     let mut case = Case::new().with_foreign(Foreign::Users);
     case.adoptable.insert(PLACE.into());
     case.gives("adopt", "adopt");
+    case.verdicts
+        .untrusted
+        .insert(pin().name, std::io::Error::other("damaged").into());
+    case.gives("blocked", "blocked");
+}
+
+#[test]
+fn an_unedited_copy_of_another_tool_is_evicted() {
+    let mut case = Case::new().with_foreign(Foreign::Users);
+    case.unedited.insert(PLACE.into());
+    case.gives("evict after a backup", "evict after a backup");
+}
+
+#[test]
+fn a_skill_that_takes_the_place_of_another_gets_nothing_of_the_users() {
+    let mut case = Case::new().with(edited("/a/pdf-1.0.0", "1.0.0"));
+    case.replaced.insert(pin().name);
+    let replaced = "replace Abandon after a backup";
+    case.gives(replaced, replaced);
 }
 
 #[test]
