@@ -110,15 +110,19 @@ pub(super) struct Codex;
 impl Behavior for Codex {
     /// It is for `configure` to say if the settings cannot be read.
     fn highest_folder<'p>(&self, start: &'p Path, locations: Locations) -> Option<&'p Path> {
-        let file = TextFile::read(&locations.expect(HOME).join("config.toml"), Code::Io).ok()?;
+        let file = TextFile::read(
+            &locations.locate_default(HOME).join("config.toml"),
+            Code::Io,
+        )
+        .ok()?;
         let markers = file.toml::<Config>().ok()?.project_root_markers?;
         let has_marker = |folder: &&Path| markers.iter().any(|it| folder.join(it).exists());
         Some(start.ancestors().find(has_marker).unwrap_or(start))
     }
 
     fn configure(&self, setup: &mut Setup, locations: Locations, reader: &mut SettingsReader) {
-        let home = locations.expect(HOME);
-        let system_file = locations.expect("<managed codex>/config.toml");
+        let home = locations.locate_default(HOME);
+        let system_file = locations.locate_default("<managed codex>/config.toml");
         let user_file = home.join("config.toml");
         let user: Config = reader.toml(&user_file);
         add_switches(setup, &user, &user_file, locations);

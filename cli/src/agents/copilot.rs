@@ -17,7 +17,7 @@ pub(super) struct Copilot;
 
 impl Behavior for Copilot {
     fn configure(&self, setup: &mut Setup, locations: Locations, reader: &mut SettingsReader) {
-        let file = locations.expect("${COPILOT_HOME:-~/.copilot}/settings.json");
+        let file = locations.locate_default("${COPILOT_HOME:-~/.copilot}/settings.json");
         let settings: Settings = reader.json(&file, Dialect::Json5);
         for name in settings.disabled_skills {
             setup.switch(Selector::Name(name), Visibility::Off, &file);

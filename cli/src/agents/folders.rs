@@ -31,7 +31,7 @@ pub(super) fn scope_of(folder: &str) -> ScopeKind {
 }
 
 /// Whether a project may well have such a folder for its own reasons, as with `skills` or `data`.
-pub(super) fn has_everyday_name(folder: &str) -> bool {
+pub(super) fn has_generic_name(folder: &str) -> bool {
     scope_of(folder) == ScopeKind::Project && !folder.starts_with('.')
 }
 
@@ -47,7 +47,7 @@ impl<'a> Locations<'a> {
     }
 
     /// Like [`Locations::locate`], for a folder that needs no project and no variable.
-    pub(super) fn expect(self, folder: &'static str) -> PathBuf {
+    pub(super) fn locate_default(self, folder: &'static str) -> PathBuf {
         self.locate(folder).expect("the folder has a default")
     }
 

@@ -94,7 +94,7 @@ fn project_file(start: &Path) -> PathBuf {
 fn system_file(locations: Locations) -> PathBuf {
     match locations.locate("$GEMINI_CLI_SYSTEM_SETTINGS_PATH") {
         Some(file) => file,
-        None => locations.expect("<managed gemini-cli>/settings.json"),
+        None => locations.locate_default("<managed gemini-cli>/settings.json"),
     }
 }
 
@@ -110,7 +110,7 @@ pub(super) struct GeminiCli;
 
 impl Behavior for GeminiCli {
     fn configure(&self, setup: &mut Setup, locations: Locations, reader: &mut SettingsReader) {
-        let home = locations.expect(HOME);
+        let home = locations.locate_default(HOME);
         add_extensions(setup, &home.join("extensions"), reader);
         setup.budget.limit = Limit::Unlimited;
 

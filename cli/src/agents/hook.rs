@@ -57,7 +57,7 @@ impl SessionHook {
     }
 
     pub(crate) fn user_file(&self, locations: Locations) -> PathBuf {
-        locations.expect(self.user_file)
+        locations.locate_default(self.user_file)
     }
 
     pub(crate) fn file_in(&self, top: &Path) -> Option<PathBuf> {

@@ -44,7 +44,7 @@ pub(crate) use setup::{AgentRoot, RootOwner, Search, Setup};
 pub(crate) use visibility::{Standing, Visibility};
 
 use self::errors::AgentLint;
-use self::folders::{has_everyday_name, scope_of};
+use self::folders::{has_generic_name, scope_of};
 use self::setup::Reach;
 use self::visibility::OptOut;
 use crate::system::paths::real;
@@ -215,7 +215,7 @@ impl Agent {
             .filter_map(|root| Some(root.rsplit_once('/')?.0));
         // Neither a shared folder nor one such as `data` proves that this agent is in use.
         parents
-            .filter(|parent| !parent.ends_with("agents") && !has_everyday_name(parent))
+            .filter(|parent| !parent.ends_with("agents") && !has_generic_name(parent))
             .collect()
     }
 
@@ -313,12 +313,12 @@ impl Agents {
         for scope in [ScopeKind::Project, ScopeKind::User] {
             agents.extend(self.detect(locations, scope));
         }
-        tidy(agents)
+        without_repeats(agents)
     }
 
     /// The agents whose folders are in the project, or in the home folder.
     pub(crate) fn detect(&self, locations: Locations, scope: ScopeKind) -> Vec<&Agent> {
-        tidy(
+        without_repeats(
             self.0
                 .iter()
                 .filter(|agent| agent.is_in_use(locations, scope))
@@ -326,7 +326,7 @@ impl Agents {
         )
     }
 
-    /// Whether some agent that reads `root` needs the plain layout. A folder with an everyday name,
+    /// Whether some agent that reads `root` needs the plain layout. A folder with a generic name,
     /// such as `skills`, counts as an agent's only if `is_named` says that the user asked for it.
     pub(crate) fn need_plain_layout(
         &self,
@@ -346,7 +346,7 @@ impl Agents {
             .any(|agent| {
                 let folders = agent
                     .folders()
-                    .filter(|folder| is_named(agent) || !has_everyday_name(folder));
+                    .filter(|folder| is_named(agent) || !has_generic_name(folder));
                 folders
                     .filter_map(|folder| locations.locate(folder))
                     .any(is_root)
@@ -357,7 +357,7 @@ impl Agents {
     pub(crate) fn existing_roots(&self, locations: Locations, scope: ScopeKind) -> Vec<PathBuf> {
         let mut seen = BTreeSet::new();
         (self.0.iter().flat_map(Agent::folders))
-            .filter(|folder| !has_everyday_name(folder) && scope_of(folder) == scope)
+            .filter(|folder| !has_generic_name(folder) && scope_of(folder) == scope)
             .filter(|folder| seen.insert(*folder))
             .filter_map(|folder| locations.locate(folder))
             .filter(|path| path.exists())
@@ -373,7 +373,7 @@ impl Agents {
 }
 
 /// `agents` without repeats, and without the placeholder if a real agent makes it needless.
-fn tidy(mut agents: Vec<&Agent>) -> Vec<&Agent> {
+fn without_repeats(mut agents: Vec<&Agent>) -> Vec<&Agent> {
     let mut seen = BTreeSet::new();
     agents.retain(|agent| seen.insert(&agent.id));
     if agents.iter().any(|agent| agent.covers_shared_folders()) {

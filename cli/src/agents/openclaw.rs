@@ -60,13 +60,13 @@ impl Behavior for OpenClaw {
 
     fn configure(&self, setup: &mut Setup, locations: Locations, reader: &mut SettingsReader) {
         let machine = locations.machine;
-        let state = locations.expect("${OPENCLAW_STATE_DIR:-~/.openclaw}");
+        let state = locations.locate_default("${OPENCLAW_STATE_DIR:-~/.openclaw}");
         let file = locations.locate("$OPENCLAW_CONFIG_PATH");
         let file = file.unwrap_or_else(|| state.join("openclaw.json"));
         let Config { agents, skills } = reader.json(&file, Dialect::Json5);
 
         if state != machine.home.join(".openclaw") {
-            let personal = locations.expect("~/.agents/skills");
+            let personal = locations.locate_default("~/.agents/skills");
             setup.roots.retain(|root| root.path != personal);
         }
         if let Some(workspace) = &agents.defaults.workspace {

@@ -83,7 +83,7 @@ fn is_shared(root: &Path) -> bool {
 
 /// A later one overrides an earlier one.
 fn config_files(setup: &Setup, locations: Locations) -> Vec<PathBuf> {
-    let mut folders = vec![locations.expect("$XDG_CONFIG_HOME/opencode")];
+    let mut folders = vec![locations.locate_default("$XDG_CONFIG_HOME/opencode")];
     folders.extend(setup.folders.iter().rev().cloned());
     folders.extend(setup.folders.iter().map(|folder| folder.join(".opencode")));
     let files = |folder: &PathBuf| ["opencode.json", "opencode.jsonc"].map(|it| folder.join(it));

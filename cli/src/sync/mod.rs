@@ -1,8 +1,8 @@
 //! The only code that changes a root: resolve, judge, plan, fetch, stage, commit.
 //!
-//! [`prepare`] takes all but the last step, and changes nothing that the user can see. The
-//! operation then edits the manifest to suit the new pins, and calls [`Prepared::commit`], which
-//! undoes itself if it fails.
+//! [`prepare`] takes all but the last step, and changes no root, lockfile or manifest. The operation
+//! then edits the manifest to suit the new pins, and calls [`Prepared::commit`], which undoes itself
+//! if it fails.
 
 mod advice;
 mod aliases;
@@ -93,7 +93,7 @@ pub(crate) struct Prepared<'a> {
 }
 
 /// One set of pins, and those of them that take the place of another skill.
-struct Choice {
+struct ChosenPins {
     pins: Pins,
     replaced: BTreeMap<Name, Replaced>,
     patches: Patches,
@@ -154,7 +154,7 @@ pub(crate) fn prepare<'a>(
             let names = Vec::from_iter(names);
             return Err(SyncError::WouldChangeLockfile { names }.into());
         }
-        let choice = Choice {
+        let choice = ChosenPins {
             pins,
             replaced,
             patches,
@@ -243,14 +243,14 @@ impl Request<'_> {
     /// Surveys, judges and plans. Unless that shows it to be pointless, it fetches and stages too.
     fn attempt(
         &self,
-        choice: Choice,
+        choice: ChosenPins,
         held: &BTreeSet<Name>,
         targets: &Targets,
         staging: &Staging,
         sources: &mut Sources,
         diagnostics: &mut Diagnostics,
     ) -> Result<Attempt> {
-        let Choice {
+        let ChosenPins {
             pins,
             replaced,
             patches,
@@ -301,7 +301,7 @@ impl Request<'_> {
                 .map(|(name, it)| (name, Obstacle::Failed(it)));
             plan.go_on_without(lost.collect(), &verdicts);
             staged = stage::stage(self, staging, &archives, &plan)?;
-            plan.take_in(&staged, &verdicts);
+            plan.apply_merge_results(&staged, &verdicts);
         }
         if self.options.dry_run == DryRun::No {
             self.mark_conflicts(&mut plan, held, diagnostics)?;
@@ -349,7 +349,7 @@ impl Request<'_> {
 
     /// The blocked skills that keep `pins` from being committed.
     fn blocking(&self, plan: &Plan, pins: &Pins, held: &BTreeSet<Name>) -> BTreeSet<Name> {
-        if self.options.on_blocked.pins_all_the_same() {
+        if self.options.on_blocked.pins_blocked_skills() {
             return BTreeSet::new();
         }
         let blocked = plan.blocked.keys().filter(|name| !held.contains(*name));

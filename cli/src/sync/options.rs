@@ -101,7 +101,7 @@ pub(crate) enum OnBlocked {
 }
 
 impl OnBlocked {
-    pub(super) fn pins_all_the_same(self) -> bool {
+    pub(super) fn pins_blocked_skills(self) -> bool {
         matches!(self, Self::Report | Self::Warn)
     }
 }

@@ -88,7 +88,7 @@ impl Request<'_> {
         }
         let patches = patcher.patches;
         // These commands pin a blocked skill all the same, and these would lose their patches.
-        if self.options.on_blocked.pins_all_the_same() && !patches.blocked.is_empty() {
+        if self.options.on_blocked.pins_blocked_skills() && !patches.blocked.is_empty() {
             let mut errors = Vec::new();
             for (_, mut obstacle) in patches.blocked {
                 if let Obstacle::Conflict(conflict) = &mut obstacle {

@@ -10,7 +10,7 @@ use super::confirm::pinned_patch;
 use super::patching::Patches;
 use super::report::{Change, ChangeKind};
 use super::staging::Staging;
-use super::{Choice, Options, Prepared, Request, SetupHint, SyncReport};
+use super::{ChosenPins, Options, Prepared, Request, SetupHint, SyncReport};
 use crate::project::activation::Activation;
 use crate::project::placement::Placer;
 use crate::project::roots::Roots;
@@ -61,7 +61,7 @@ pub(crate) fn switch(
             ..Options::default()
         },
     };
-    let choice = Choice {
+    let choice = ChosenPins {
         pins,
         replaced: BTreeMap::new(),
         patches,

@@ -18,7 +18,7 @@ use crate::sources::registries::ConfiguredRegistry;
 use crate::system::{Code, Diagnostics, Error, Result};
 use crate::trust::{Freshness, NoRevocationNews, Refusal, Trust, Verdict, facts_of};
 
-/// How long a restore may go without asking for news of revocations.
+/// How long a restore may go without checking for revocations.
 const RECENT: SignedDuration = SignedDuration::from_hours(1);
 
 #[derive(Default)]
@@ -33,11 +33,7 @@ pub(super) struct Verdicts {
     pub revoked_copies: BTreeMap<PathBuf, Refusal>,
 }
 
-/// | an untrusted pin | what happens |
-/// |---|---|
-/// | is against a policy, and is locked or will not be pinned | it is blocked, and the others go on |
-/// | is locked, and the command only warns | the same |
-/// | is any other | an error |
+/// Judges `pins` and the installed copies, after refreshing the indexes that need it.
 pub(super) fn gather(
     request: &Request,
     pins: &Pins,
@@ -61,6 +57,20 @@ pub(super) fn gather(
         only_switches: request.options.only_switches,
         only_warns: request.options.on_blocked == OnBlocked::Warn,
     };
+    let mut verdicts = judge_pins(request, &judge, pins, placements, survey, diagnostics)?;
+    fail_on_untrusted(request, pins, &verdicts, diagnostics)?;
+    verdicts.add_copies(&judge.trust, pins, survey, diagnostics);
+    Ok(verdicts)
+}
+
+fn judge_pins(
+    request: &Request,
+    judge: &Judge,
+    pins: &Pins,
+    placements: &[Placement],
+    survey: &Survey,
+    diagnostics: &mut Diagnostics,
+) -> Result<Verdicts> {
     let mut by_registry: BTreeMap<&str, Vec<&Pin>> = BTreeMap::new();
     let mut of_sources = Vec::new();
     for pin in pins.values() {
@@ -70,18 +80,18 @@ pub(super) fn gather(
         }
     }
     let mut verdicts = Verdicts::default();
-    let mut questions = Vec::new();
+    let mut refreshes = Vec::new();
     for (name, pins) in by_registry {
         let will_download = will_download(judge.client, name, placements, survey);
         let answers = match request.registries.named(name) {
             Ok(registry) if judge.trust.allows_registry(registry) => {
-                match judge.need_for_news(registry, &pins, will_download)? {
-                    Need::None(answers) => answers,
-                    Need::Some(urgency) => {
-                        questions.push(Question {
+                match judge.first_look(registry, &pins, will_download)? {
+                    FirstLook::Settled(answers) => answers,
+                    FirstLook::NeedsRefresh(reason) => {
+                        refreshes.push(Refresh {
                             registry,
                             pins,
-                            urgency,
+                            reason,
                         });
                         continue;
                     }
@@ -91,21 +101,38 @@ pub(super) fn gather(
         };
         verdicts.add_pins(&pins, answers, diagnostics);
     }
-    for (question, quick) in questions.iter().zip(ask_quickly(judge.client, &questions)) {
-        let answers = judge.with_news(question, quick, diagnostics)?;
-        verdicts.add_pins(&question.pins, answers, diagnostics);
+    for (wanted, quick) in refreshes
+        .iter()
+        .zip(refresh_quickly(judge.client, &refreshes))
+    {
+        let answers = judge.after_refresh(wanted, quick, diagnostics)?;
+        verdicts.add_pins(&wanted.pins, answers, diagnostics);
     }
     for pin in of_sources {
         let answer = judge.trust.pin(pin, Freshness::LastAccepted);
         verdicts.add_pin(pin, answer, diagnostics);
     }
-    let locked = &request.project.lockfile.pins;
+    Ok(verdicts)
+}
+
+/// | an untrusted pin | what happens |
+/// |---|---|
+/// | is against a policy, and is locked or will not be pinned | it is blocked, and the others go on |
+/// | is locked, and the command only warns | the same |
+/// | is any other | an error |
+fn fail_on_untrusted(
+    request: &Request,
+    pins: &Pins,
+    verdicts: &Verdicts,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
+    let on_blocked = request.options.on_blocked;
     for (name, error) in &verdicts.untrusted {
-        let is_locked = locked.get(name) == pins.get(name);
+        let is_locked = request.project.lockfile.pins.get(name) == pins.get(name);
         let may_go_on = if verdicts.against_policy.contains(name) {
-            is_locked || !request.options.on_blocked.pins_all_the_same()
+            is_locked || !on_blocked.pins_blocked_skills()
         } else {
-            is_locked && judge.only_warns
+            is_locked && on_blocked == OnBlocked::Warn
         };
         if !may_go_on {
             for refusal in verdicts.revoked_pins.values() {
@@ -114,8 +141,7 @@ pub(super) fn gather(
             return Err(error.clone());
         }
     }
-    verdicts.add_copies(&judge.trust, pins, survey, diagnostics);
-    Ok(verdicts)
+    Ok(())
 }
 
 impl Verdicts {
@@ -191,14 +217,15 @@ fn will_download(
     })
 }
 
-enum Need {
-    /// These verdicts stand without news.
-    None(Vec<Verdict>),
-    Some(Urgency),
+/// What the index at hand makes of one registry's pins.
+enum FirstLook {
+    /// These verdicts stand without a refresh.
+    Settled(Vec<Verdict>),
+    NeedsRefresh(RefreshReason),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Urgency {
+enum RefreshReason {
     /// Only a new revocation could change anything.
     Routine,
     /// The last index does not settle every pin.
@@ -206,41 +233,41 @@ enum Urgency {
     ForDownload,
 }
 
-/// A registry that is to be asked for news of its pins.
-struct Question<'a> {
+/// A registry whose index is to be refreshed for its pins.
+struct Refresh<'a> {
     registry: &'a ConfiguredRegistry<'a>,
     pins: Vec<&'a Pin>,
-    urgency: Urgency,
+    reason: RefreshReason,
 }
 
 type Answer = skillpkg_registry::Result<Freshness>;
 
-impl Question<'_> {
+impl Refresh<'_> {
     fn names(&self) -> Vec<Name> {
         self.registry.names_of(self.pins.iter().copied())
     }
 }
 
-/// Asks the routine questions, all at once, so that several silent servers cost no more than one.
-fn ask_quickly(client: &Client, questions: &[Question]) -> Vec<Option<Answer>> {
-    let ask = |question: &Question| {
-        if question.urgency != Urgency::Routine {
+/// Makes the routine refreshes, all at once, so that several silent servers cost no more than one.
+fn refresh_quickly(client: &Client, refreshes: &[Refresh]) -> Vec<Option<Answer>> {
+    let ask = |wanted: &Refresh| {
+        if wanted.reason != RefreshReason::Routine {
             return None;
         }
         Some(Freshness::refresh_quickly(
             client,
-            question.registry,
-            &question.names(),
+            wanted.registry,
+            &wanted.names(),
         ))
     };
-    if questions.len() > 1
+    if refreshes.len() > 1
         && let Ok(pool) = ThreadPoolBuilder::new()
-            .num_threads(questions.len())
+            .num_threads(refreshes.len())
             .build()
     {
-        return pool.install(|| questions.par_iter().with_max_len(1).map(ask).collect());
+        return pool.install(|| refreshes.par_iter().with_max_len(1).map(ask).collect());
     }
-    questions.iter().map(ask).collect()
+    refreshes.iter().map(ask).collect()
 }
 
 struct Judge<'a> {
@@ -259,25 +286,25 @@ impl Judge<'_> {
     }
 
     /// A recent index that settles every pin needs no request, unless something is to be downloaded.
-    fn need_for_news(
+    fn first_look(
         &self,
         registry: &ConfiguredRegistry,
         pins: &[&Pin],
         will_download: bool,
-    ) -> Result<Need> {
+    ) -> Result<FirstLook> {
         if will_download {
-            return Ok(Need::Some(Urgency::ForDownload));
+            return Ok(FirstLook::NeedsRefresh(RefreshReason::ForDownload));
         }
         // A switch must be instant, and what it moves is here already.
         if self.only_switches {
             let verdicts = self.all(pins, Freshness::LastAccepted);
             if verdicts.iter().all(is_settled) {
-                return Ok(Need::None(verdicts));
+                return Ok(FirstLook::Settled(verdicts));
             }
         }
         // A registry on this machine costs no network, so it is always asked.
         if registry.registry.address().path().is_some() {
-            return Ok(Need::Some(Urgency::ForVerdict));
+            return Ok(FirstLook::NeedsRefresh(RefreshReason::ForVerdict));
         }
         let age = registry
             .registry
@@ -290,31 +317,32 @@ impl Judge<'_> {
         };
         let verdicts = self.all(pins, freshness);
         Ok(if !verdicts.iter().all(is_settled) {
-            Need::Some(Urgency::ForVerdict)
+            FirstLook::NeedsRefresh(RefreshReason::ForVerdict)
         } else if is_recent {
-            Need::None(verdicts)
+            FirstLook::Settled(verdicts)
         } else {
-            Need::Some(Urgency::Routine)
+            FirstLook::NeedsRefresh(RefreshReason::Routine)
         })
     }
 
-    /// Judges one registry's pins with its news. `quick` is its answer, if it has been asked already.
+    /// Judges one registry's pins by a new index. `quick` is the outcome of a refresh that has been
+    /// made already.
     ///
     /// | the index | what happens |
     /// |---|---|
-    /// | is refreshed | it is gone by |
+    /// | is refreshed | it is used |
     /// | was rewritten, or cannot be reached for a download | an error, unless the command only warns |
-    /// | cannot be reached otherwise | a warning, and the last one is gone by |
-    fn with_news(
+    /// | cannot be reached otherwise | a warning, and the last one is used |
+    fn after_refresh(
         &self,
-        question: &Question,
+        wanted: &Refresh,
         quick: Option<Answer>,
         diagnostics: &mut Diagnostics,
     ) -> Result<Vec<Verdict>> {
-        let Question { registry, pins, .. } = question;
-        let refresh = || Freshness::refresh(self.client, registry, &question.names());
+        let Refresh { registry, pins, .. } = wanted;
+        let refresh = || Freshness::refresh(self.client, registry, &wanted.names());
         let answer = match quick {
-            // A quick question cannot prompt for a password.
+            // A quick refresh cannot prompt for a password.
             Some(Err(error))
                 if self.client.settings.interactive && error.kind() == ErrorKind::Credentials =>
             {
@@ -330,7 +358,7 @@ impl Judge<'_> {
         self.client.checkpoint()?;
         let kind = error.kind();
         let is_serious =
-            question.urgency == Urgency::ForDownload || Code::from(kind).is_integrity();
+            wanted.reason == RefreshReason::ForDownload || Code::from(kind).is_integrity();
         if is_serious && !self.only_warns {
             return Err(registry.error(error));
         }

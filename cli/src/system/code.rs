@@ -46,7 +46,7 @@ pub enum Code {
     /// It is not known whether a release was revoked, or is allowed by policy.
     Unverified,
 
-    // These never stop a command.
+    // These are usually only warnings.
     Yanked,
     Deprecated,
     /// A skill has no signature, and none is demanded.

@@ -40,15 +40,15 @@ pub(crate) fn similar<S: AsRef<str>>(
     known: impl IntoIterator<Item = S>,
 ) -> Vec<String> {
     let typed = typed.to_lowercase();
-    let allowed_slips = (typed.len() / 4).clamp(1, 3);
+    let max_distance = (typed.len() / 4).clamp(1, 3);
     let mut close = Vec::new();
     for name in known {
         let name = name.as_ref();
-        let slips = strsim::osa_distance(&typed, name);
-        if slips <= allowed_slips {
-            close.push((slips, name.to_owned()));
+        let distance = strsim::osa_distance(&typed, name);
+        if distance <= max_distance {
+            close.push((distance, name.to_owned()));
         } else if typed.len() > 2 && name.contains(&typed) {
-            close.push((allowed_slips + 1, name.to_owned()));
+            close.push((max_distance + 1, name.to_owned()));
         }
     }
     close.sort();

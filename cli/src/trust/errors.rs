@@ -287,7 +287,7 @@ pub(crate) enum Concern {
         deprecation: Deprecation,
     },
     /// This machine has not seen the release in the registry's index.
-    NoNews { registry: String },
+    NotChecked { registry: String },
 }
 
 impl Diagnostic for Concern {
@@ -314,7 +314,7 @@ impl Diagnostic for Concern {
             Self::Deprecated { name, deprecation } => {
                 Message::new(Code::Deprecated, format!("`{name}` is {deprecation}")).skill(name)
             }
-            Self::NoNews { registry } => Message::new(
+            Self::NotChecked { registry } => Message::new(
                 Code::Unverified,
                 format!(
                     "this machine has not checked registry \

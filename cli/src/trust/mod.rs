@@ -268,7 +268,7 @@ impl<'a> Trust<'a> {
     fn remedy_for_copy(&self, receipt: &Receipt, pin: Option<&Pin>, evidence: &Evidence) -> Remedy {
         let Receipt { name, scope, .. } = receipt;
         if *scope != self.context.scope.kind {
-            // The other scope's lockfile is not read, so only its manifest is gone by.
+            // The other scope's lockfile is not read, so only its manifest is used.
             let pins = &Pins::new();
             let wanted = Wanted {
                 scope: *scope,

@@ -143,7 +143,7 @@ impl Verdict {
     }
 
     /// Adds what the policies say. A revocation comes before that, since it takes the folder away,
-    /// and so does any sign that the index cannot be gone by.
+    /// and so does any sign that the index cannot be trusted.
     pub(super) fn and_policies(self, by_policies: Vec<Self>) -> Self {
         let stands = match &self {
             Self::Allowed | Self::Warning(_) => false,
@@ -227,7 +227,7 @@ pub(crate) fn judge(subject: Subject, evidence: &Evidence) -> Verdict {
         (Subject::Pin(pin), Some(release)) => judge_listed_pin(pin, release, evidence),
         (Subject::Pin(pin), None) => judge_unlisted_pin(pin, index, evidence),
         (Subject::Copy(_), Some(_)) => Verdict::Allowed,
-        (Subject::Copy(_), None) => no_news(evidence),
+        (Subject::Copy(_), None) => not_checked(evidence),
     }
 }
 
@@ -322,7 +322,7 @@ pub(super) fn deprecation(pin: &Pin, evidence: &Evidence) -> Verdict {
 
 fn judge_unlisted_pin(pin: &Pin, index: &IndexFile, evidence: &Evidence) -> Verdict {
     if evidence.freshness == Freshness::LastAccepted && evidence.signers.is_none() {
-        return no_news(evidence);
+        return not_checked(evidence);
     }
     // Built-in releases are never removed, so an unlisted one is from a later skillpkg.
     let reason = if index.status(&pin.version).is_some() || evidence.registry == BUILTIN {
@@ -335,8 +335,8 @@ fn judge_unlisted_pin(pin: &Pin, index: &IndexFile, evidence: &Evidence) -> Verd
     Verdict::Refused(Refusal::new(&pin.name, &pin.version, reason))
 }
 
-fn no_news(evidence: &Evidence) -> Verdict {
-    Verdict::Warning(Concern::NoNews {
+fn not_checked(evidence: &Evidence) -> Verdict {
+    Verdict::Warning(Concern::NotChecked {
         registry: evidence.registry.to_owned(),
     })
 }
@@ -355,7 +355,7 @@ pub(crate) fn check_pin(pin: &Pin, release: &Release, registry: &str) -> Result<
     } else if pin.dependencies != release.dependencies {
         "dependencies"
     } else if pin.is_bundle && !release.bundle {
-        // The reverse is no fault, since the first release pins a bundle without saying so.
+        // The reverse is no fault, since an older lockfile does not mark bundles.
         "bundle"
     } else {
         return Ok(());

@@ -110,7 +110,7 @@ fn own_files(start: &Path, locations: Locations) -> Vec<PathBuf> {
 }
 
 fn managed_files(locations: Locations) -> Vec<PathBuf> {
-    let folder = locations.expect("<managed claude-code>");
+    let folder = locations.locate_default("<managed claude-code>");
     let mut managed = children(&folder.join("managed-settings.d"));
     managed.retain(|file| file.extension().is_some_and(|it| it == "json"));
     managed.insert(0, folder.join("managed-settings.json"));
@@ -163,7 +163,7 @@ impl Behavior for ClaudeCode {
                 setup.switch(Selector::OwnName(name.clone()), (*value).into(), file);
             }
         }
-        let user_folder = locations.expect(USER_FOLDER);
+        let user_folder = locations.locate_default(USER_FOLDER);
         plugins::add_installed(setup, &user_folder, &layers, reader);
         if let Some(layer) = layers.iter().find(|layer| layer.allows_only_plugins()) {
             setup.switch_off_roots(&layer.file, |root: &AgentRoot| {

@@ -55,7 +55,7 @@ struct Offer {
 
 impl Offer {
     /// A plugin that has left its marketplace is no longer loaded.
-    fn has_lost(&self, name: &str) -> bool {
+    fn no_longer_lists(&self, name: &str) -> bool {
         let Some(plugins) = &self.plugins else {
             return false;
         };
@@ -148,7 +148,7 @@ pub(super) fn add_installed(
                 if offers
                     .entry(list.clone())
                     .or_insert_with(read)
-                    .has_lost(name)
+                    .no_longer_lists(name)
                 {
                     setup.switch_off_roots(&list, |root| root.plugin() == Some(id));
                 }

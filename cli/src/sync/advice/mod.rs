@@ -67,11 +67,11 @@ pub(super) fn on_new_copies(
         own_copies,
     };
 
-    let (bystanders, unserved): (Vec<_>, Vec<_>) = advisor
+    let (other_readers, unserved): (Vec<_>, Vec<_>) = advisor
         .other_agents()
         .into_iter()
         .partition(|agent| advisor.reads_a_target(agent));
-    advisor.warn_of_shadowing(&placements, &bystanders, diagnostics)?;
+    advisor.warn_of_shadowing(&placements, &other_readers, diagnostics)?;
     let copies: Vec<NewCopy> = placements.par_iter().filter_map(NewCopy::read).collect();
     for agent in &prepared.targets.agents {
         advisor.check_agent(agent, &copies, diagnostics);
@@ -190,7 +190,7 @@ impl<'a> Advisor<'a> {
     fn warn_of_shadowing(
         &self,
         placements: &[Placement],
-        bystanders: &[&Agent],
+        other_readers: &[&Agent],
         diagnostics: &mut Diagnostics,
     ) -> Result<()> {
         let roots = Roots::of(self.project);
@@ -199,7 +199,7 @@ impl<'a> Advisor<'a> {
             views.push(View::own(roots)?);
         }
         let locations = self.context.locations();
-        for agent in self.targets.agents.iter().chain(bystanders) {
+        for agent in self.targets.agents.iter().chain(other_readers) {
             if !self.hold_only_ours(&agent.reads(locations)) {
                 views.push(View::at_a_glance(roots, agent));
             }
@@ -279,7 +279,7 @@ impl<'a> Advisor<'a> {
     }
 }
 
-/// Warns of the variables, programs and folder names that the new copies count on in vain.
+/// Warns of the variables, programs and folder names that the new copies need and do not have.
 fn check_needs(environments: &Environments, copies: &[NewCopy], diagnostics: &mut Diagnostics) {
     let variables = Variables::load(environments, diagnostics);
     let check = |NewCopy { root, installed }: &NewCopy| {

@@ -15,7 +15,7 @@ use crate::system::words::{shell_word, some_names, some_of};
 use crate::system::{Code, Diagnostic, Diagnostics, Machine, Message};
 
 #[derive(Debug)]
-enum Missing {
+enum BrokenReference {
     /// Each skill's name, and its source if it has no registry.
     Skills {
         name: Name,
@@ -74,15 +74,15 @@ pub(super) fn warn(
     let name = &pin.name;
     if !references.inside.is_empty() {
         let (name, paths) = (name.clone(), Vec::from_iter(references.inside));
-        diagnostics.warn(Missing::OwnFiles { name, paths });
+        diagnostics.warn(BrokenReference::OwnFiles { name, paths });
     }
     if !others.is_empty() {
         let name = name.clone();
-        diagnostics.warn(Missing::Skills { name, others });
+        diagnostics.warn(BrokenReference::Skills { name, others });
     }
     if !paths.is_empty() {
         let name = name.clone();
-        diagnostics.warn(Missing::Files { name, paths });
+        diagnostics.warn(BrokenReference::Files { name, paths });
     }
 }
 
@@ -93,7 +93,7 @@ fn is_published(prepared: &Prepared, name: &str) -> bool {
         .is_ok_and(|name| matches!(registries.first_with(&name), Ok(Some(_))))
 }
 
-impl Diagnostic for Missing {
+impl Diagnostic for BrokenReference {
     fn describe(&self, machine: &Machine) -> Message {
         match self {
             Self::Skills { name, others } => {

@@ -16,7 +16,7 @@ pub(super) fn warn(view: &View, new: &BTreeSet<RealPath>, diagnostics: &mut Diag
         if group.copies.len() < 2 {
             continue;
         }
-        let others = rivals(&group, view.rule(), |copy| new.contains(&real(&copy.path)));
+        let others = shadowed(&group, view.rule(), |copy| new.contains(&real(&copy.path)));
         if !others.is_empty() {
             let first = label(group.winner());
             diagnostics.warn(Advice::Shadows {
@@ -36,19 +36,19 @@ pub(super) fn warn(view: &View, new: &BTreeSet<RealPath>, diagnostics: &mut Diag
 /// | is identical to the first | only if two of a name crash the reader |
 /// | differs, and the reader's rule has a winner | if it or the winner is new |
 /// | differs, and the rule has none | if any copy is new |
-fn rivals(group: &Group, rule: Rule, is_new: impl Fn(&Installed) -> bool) -> Vec<CopyLabel> {
+fn shadowed(group: &Group, rule: Rule, is_new: impl Fn(&Installed) -> bool) -> Vec<CopyLabel> {
     if !group.copies.iter().any(|copy| is_new(copy.installed)) {
         return Vec::new();
     }
-    let mut rivals = Vec::new();
+    let mut shadowed = Vec::new();
     for (copy, is_identical) in group.others() {
         let is_harmless = is_identical && rule != Rule::Crash;
-        let is_old_news = rule.has_winner() && !is_new(group.winner()) && !is_new(copy.installed);
-        if !is_harmless && !is_old_news {
-            rivals.push(label(copy.installed));
+        let is_unchanged = rule.has_winner() && !is_new(group.winner()) && !is_new(copy.installed);
+        if !is_harmless && !is_unchanged {
+            shadowed.push(label(copy.installed));
         }
     }
-    rivals
+    shadowed
 }
 
 fn label(copy: &Installed) -> CopyLabel {

@@ -92,8 +92,8 @@ impl Edits {
         matches!(self, Self::Merge | Self::MergeOrDiscard | Self::Settled)
     }
 
-    /// From which provenance on left-out code stays behind. In a new folder, what came with a clone
-    /// could no longer be told from the user's own.
+    /// Left-out code of this provenance, or a less trusted one, is not copied. In a new folder, what
+    /// came with a clone could no longer be told from the user's own.
     pub(in crate::sync) fn dropped_code(self) -> Provenance {
         match self {
             Self::Merge | Self::MergeOrDiscard | Self::Settled => Provenance::OtherMachine,
@@ -154,7 +154,7 @@ impl Action {
         }
     }
 
-    /// What must be saved first: whatever could not be had back from the lockfile.
+    /// What must be saved first: whatever cannot be restored from the lockfile.
     pub(in crate::sync) fn backup(&self) -> Option<(&Path, Extent)> {
         let (copy, loses_something) = match self {
             Self::Create { .. } | Self::Adopt { .. } | Self::Move { .. } | Self::Link(_) => {

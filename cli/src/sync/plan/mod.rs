@@ -357,7 +357,7 @@ impl Plan {
     }
 
     /// Brings the plan in line with how the merges went.
-    pub(super) fn take_in(&mut self, staged: &Staged, verdicts: &Verdicts) {
+    pub(super) fn apply_merge_results(&mut self, staged: &Staged, verdicts: &Verdicts) {
         for folder in staged.values() {
             if let Outcome::Conflicts(obstacles) = &folder.outcome {
                 for obstacle in obstacles {

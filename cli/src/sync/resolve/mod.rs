@@ -210,14 +210,14 @@ pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result
     }
     let locked = &project.lockfile.pins;
     let (skills, settings) = (&project.manifest.skills, &project.manifest.settings);
-    let unsaid = &mut Diagnostics::default();
+    let ignored = &mut Diagnostics::default();
     let followed = follow(
         project,
         skills,
         settings,
         &Preferences::default(),
         sources,
-        unsaid,
+        ignored,
     )?;
     Batch::check("checked", followed.lost.into_values().collect())?;
     let pins = standing(skills, settings, locked, &followed.pins);

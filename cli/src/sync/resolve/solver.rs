@@ -32,7 +32,7 @@ pub(crate) struct Offer {
     /// Those that may not, highest first.
     pub withheld: Vec<(Pin, Refusal)>,
     /// Whether the user asked for this skill to move, so that others should give way to it.
-    pub is_urgent: bool,
+    pub is_unlocked: bool,
 }
 
 impl Offer {
@@ -215,13 +215,13 @@ impl DependencyProvider for Solver<'_> {
         let Package::Skill(name) = package else {
             return (true, 0, Reverse(None));
         };
-        let is_urgent = self
+        let is_unlocked = self
             .offers
             .borrow()
             .get(name)
-            .is_some_and(|offer| offer.is_urgent);
+            .is_some_and(|offer| offer.is_unlocked);
         (
-            is_urgent,
+            is_unlocked,
             conflicts.conflict_count(),
             Reverse(Some(name.clone())),
         )

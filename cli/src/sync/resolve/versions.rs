@@ -78,7 +78,7 @@ pub(crate) fn offer(
 /// `releases` come highest first, each with why it may not be picked anew.
 fn order(releases: Vec<(Pin, Option<Refusal>)>, choice: &Choice) -> Offer {
     let mut offer = Offer {
-        is_urgent: choice.is_unlocked,
+        is_unlocked: choice.is_unlocked,
         ..Offer::default()
     };
     let mut last_resort = None;
