@@ -6,9 +6,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::settings::SettingsReader;
-use super::visibility::{Selector, matches_wildcards};
+use super::visibility::Selector;
 use super::{Behavior, Locations, Setup, Visibility};
 use crate::system::json_file::Dialect;
+use crate::system::words::matches_wildcards;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -6,6 +6,7 @@ use super::{Agent, AgentRoot, Effect, Identity, Setup};
 use crate::skill::SkillFolder;
 use crate::system::Machine;
 use crate::system::paths::{RealPath, file_name, real};
+use crate::system::words::matches_wildcards;
 
 /// How much of a skill is in the list that the model is sent, from most to least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,29 +48,6 @@ impl Selector {
             Self::File(file) => *file == real(&folder.join("SKILL.md")),
         }
     }
-}
-
-/// A settings file may have thousands of patterns, and compiling each would take too long.
-pub(super) fn matches_wildcards(pattern: &str, text: &str) -> bool {
-    let text: Vec<char> = text.chars().collect();
-    // Whether the pattern so far matches each start of the text, by that start's length.
-    let mut matched = vec![false; text.len() + 1];
-    matched[0] = true;
-    for wanted in pattern.chars() {
-        if wanted == '*' {
-            let shortest = matched.iter().position(|it| *it).unwrap_or(matched.len());
-            matched[shortest..].fill(true);
-            continue;
-        }
-        for (at, found) in text.iter().enumerate().rev() {
-            matched[at + 1] = matched[at] && (wanted == '?' || wanted == *found);
-        }
-        matched[0] = false;
-        if !matched.contains(&true) {
-            return false;
-        }
-    }
-    matched[text.len()]
 }
 
 impl Setup {
@@ -213,21 +191,6 @@ impl Agent {
         match self.behavior.prefix(root, folder) {
             Some(prefix) => format!("{prefix}:{name}"),
             None => name,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn wildcards_match_whole_names() {
-        for pattern in ["*", "pdf-é", "p*", "*-?", "p*f*é", "**pdf-é*"] {
-            assert!(matches_wildcards(pattern, "pdf-é"), "{pattern}");
-        }
-        for pattern in ["", "pdf", "?", "df*", "*x*", "pdf-é?", "p.f-é"] {
-            assert!(!matches_wildcards(pattern, "pdf-é"), "{pattern}");
         }
     }
 }

@@ -90,6 +90,16 @@ impl Scope {
         relative(&spelled_as_on_disk(path, &self.folder), &self.folder)
     }
 
+    /// How the scope's private files name a root. One inside its folder goes by its relative path,
+    /// so that a project can move.
+    pub(crate) fn key_of(&self, root: &Path) -> String {
+        if root.starts_with(&self.folder) {
+            relative(root, &self.folder)
+        } else {
+            root.display().to_string()
+        }
+    }
+
     /// A short name for the scope that no other on this machine has.
     pub(crate) fn id(&self) -> String {
         Digest::of(self.folder.as_os_str().as_encoded_bytes()).short()

@@ -9,7 +9,7 @@ use skillpkg_registry::disk;
 
 use super::Scope;
 use super::lockfile::Pins;
-use crate::system::paths::{normalize, relative};
+use crate::system::paths::normalize;
 use crate::system::text::{MAX_BYTES, read_bytes};
 use crate::system::{NewerFormat, Result};
 
@@ -62,9 +62,9 @@ impl CheckoutState {
         })
     }
 
-    /// Writes the file, unless that is what it holds.
-    pub(crate) fn save(&self, scope: &Scope) -> Result<()> {
-        if *self != Self::load(scope)? {
+    /// Writes the file, unless this is the same as what it holds, which is `saved`.
+    pub(crate) fn save(&self, scope: &Scope, saved: &Self) -> Result<()> {
+        if self != saved {
             disk::replace(
                 &scope.private_path(FILE)?,
                 &serde_json::to_vec_pretty(self)?,
@@ -111,11 +111,7 @@ impl WrittenRoots {
         root: &Path,
         names: impl Iterator<Item = &'n Name>,
     ) {
-        let key = if root.starts_with(&scope.folder) {
-            relative(root, &scope.folder)
-        } else {
-            root.display().to_string()
-        };
+        let key = scope.key_of(root);
         self.0.entry(key).or_default().extend(names.cloned());
     }
 

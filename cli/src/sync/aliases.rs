@@ -14,7 +14,9 @@ impl Request<'_> {
                 .get(name)
                 .is_some_and(|pin| pin.alias_of.as_ref() != Some(alias_of));
             let needed_by = dependants(pins, name);
-            if (is_other && !is_held) || (!needed_by.is_empty() && alias_of.valid() != Some(name)) {
+            let is_newly_taken = is_other && !is_held;
+            let hides_dependency = !needed_by.is_empty() && alias_of.valid() != Some(name);
+            if is_newly_taken || hides_dependency {
                 return Err(SyncError::NameOfAlias {
                     name: name.clone(),
                     alias_of: alias_of.clone(),

@@ -38,16 +38,17 @@ pub(super) fn commit(
     let context = project.context;
     let actions = &prepared.attempt.plan.actions;
     let locks = PackageLocks::of(context.scope);
-    let mut files = shared_files(prepared, manifest, &locks)?.into_iter();
+    let mut files = shared_files(prepared, manifest, &locks)?;
     let mut choices = project.choices.prepare(context.scope)?;
-    let has_changes = !actions.is_empty() || files.len() > 0;
+    let has_changes = !actions.is_empty() || files.lockfile.is_some() || files.manifest.is_some();
     if has_changes {
         project.check_unchanged()?;
     }
     // Until all is done, the state names the old roots and the new.
-    let mut state = CheckoutState::load(context.scope)?;
+    let saved = CheckoutState::load(context.scope)?;
+    let mut state = saved.clone();
     record(prepared, &mut state);
-    state.save(context.scope)?;
+    state.save(context.scope, &saved)?;
 
     let evicted = fingerprints_of_evicted(actions)?;
     let mut backups = Vec::new();
@@ -66,7 +67,9 @@ pub(super) fn commit(
     if has_changes {
         project.check_unchanged()?;
     }
-    if let Some(first) = files.next().or_else(|| choices.take()) {
+    // Once the first of these is in place, nothing is undone.
+    let first = files.lockfile.or_else(|| files.manifest.take());
+    if let Some(first) = first.or_else(|| choices.take()) {
         first.commit()?;
     }
     journal.keep();
@@ -77,14 +80,14 @@ pub(super) fn commit(
         diagnostics.warn(SyncWarning::SavedMeanwhile { folder, backup });
     }
     backups.extend(late);
-    if let Some(Err(error)) = files.next().map(Replacement::commit) {
+    if let Some(Err(error)) = files.manifest.map(Replacement::commit) {
         diagnostics.problem(SyncError::ManifestNotWritten(error));
     } else if let Err(error) = patch_files::delete(&dropped_patches) {
         diagnostics.warn(SyncWarning::NotCleanedUp(error));
     }
     for cleaned in [
         choices.map_or(Ok(()), Replacement::commit),
-        settle_state(prepared, state),
+        settle_state(prepared, &state),
         drop_environments(prepared),
         drop_package_locks(prepared, manifest, &locks),
         conflicts::clear_finished(prepared, &mut backups),
@@ -131,24 +134,30 @@ fn save_late_changes(
     Ok(backups)
 }
 
-/// The lockfile and then the manifest, each if it changes, written beside their places.
+/// Each one that changes, written beside its place.
+#[derive(Default)]
+struct SharedFiles {
+    lockfile: Option<Replacement>,
+    manifest: Option<Replacement>,
+}
+
 fn shared_files(
     prepared: &Prepared,
     manifest: &Manifest,
     locks: &PackageLocks,
-) -> Result<Vec<Replacement>> {
+) -> Result<SharedFiles> {
     let lockfile = &prepared.request.project.lockfile;
     let pins = prepared.pins();
     let is_empty = pins.is_empty() && !manifest.exists() && !lockfile.exists();
     if is_empty || prepared.request.options.only_switches {
-        return Ok(Vec::new());
+        return Ok(SharedFiles::default());
     }
     locks.check_listed()?;
-    let mut files = Vec::new();
+    let mut files = SharedFiles::default();
     if prepared.request.options.lockfile == LockMode::Update {
-        files.extend(lockfile.prepare(pins, manifest, locks.names().clone())?);
+        files.lockfile = lockfile.prepare(pins, manifest, locks.names().clone())?;
     }
-    files.extend(manifest.prepare()?);
+    files.manifest = manifest.prepare()?;
     Ok(files)
 }
 
@@ -242,7 +251,8 @@ fn record(prepared: &Prepared, state: &mut CheckoutState) {
 }
 
 /// Forgets what has been pruned, unless something may have been left behind.
-fn settle_state(prepared: &Prepared, mut state: CheckoutState) -> Result<()> {
+fn settle_state(prepared: &Prepared, saved: &CheckoutState) -> Result<()> {
+    let mut state = saved.clone();
     let project = prepared.request.project;
     let has_seen_all = project.context.roots.is_empty() && !prepared.request.options.only_switches;
     if has_seen_all && prepared.attempt.plan.blocked.is_empty() {
@@ -251,7 +261,7 @@ fn settle_state(prepared: &Prepared, mut state: CheckoutState) -> Result<()> {
         record(prepared, &mut state);
     }
     state.agents.clone_from(&project.state.agents);
-    state.save(project.context.scope)
+    state.save(project.context.scope, saved)
 }
 
 fn drop_environments(prepared: &Prepared) -> Result<()> {

@@ -240,8 +240,10 @@ impl Patcher<'_, '_> {
         }
         let base = match self.published(old) {
             Ok(base) => base,
-            // A source may no longer have the old release.
-            Err(_) if applied.is_ok() || old.source().is_some() => return Ok(applied?),
+            // No merge is needed.
+            Err(_) if applied.is_ok() => return Ok(applied?),
+            // A source may no longer have the old release, so it is the patch that has to be fixed.
+            Err(_) if old.source().is_some() => return Ok(applied?),
             Err(error) => return Err(error.into()),
         };
         let ours = patch

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use skillpkg_index_format::Digest;
 use skillpkg_registry::disk::Pending;
+use toml::de::DeTable;
 
 use super::copy::is_occupied;
 use super::errors::{ChangedMeanwhile, TextError};
@@ -236,11 +237,24 @@ impl TextFile {
     /// Parses the text as TOML. An error names the file and line, and does not quote the line.
     pub(crate) fn toml<T: DeserializeOwned>(&self) -> Result<T> {
         let text = self.text.as_deref().unwrap_or_default();
-        toml::from_str(text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start));
-            let line = before.unwrap_or_default().matches('\n').count() + 1;
-            self.syntax_error(line, error.message().to_owned())
-        })
+        toml::from_str(text).map_err(|error| self.toml_error(&error))
+    }
+
+    /// Like [`TextFile::toml`], and gives the keys at the top too.
+    pub(crate) fn toml_with_keys<T: DeserializeOwned>(&self) -> Result<(T, Vec<String>)> {
+        let text = self.text.as_deref().unwrap_or_default();
+        let table = DeTable::parse(text).map_err(|error| self.toml_error(&error))?;
+        let mut keys = Vec::from_iter(table.get_ref().keys().map(|key| key.get_ref().to_string()));
+        keys.sort();
+        let value = T::deserialize(toml::de::Deserializer::from(table));
+        Ok((value.map_err(|error| self.toml_error(&error))?, keys))
+    }
+
+    fn toml_error(&self, error: &toml::de::Error) -> Error {
+        let text = self.text.as_deref().unwrap_or_default();
+        let before = error.span().and_then(|span| text.get(..span.start));
+        let line = before.unwrap_or_default().matches('\n').count() + 1;
+        self.syntax_error(line, error.message().to_owned())
     }
 
     pub(super) fn syntax_error(&self, line: usize, reason: String) -> Error {
@@ -251,6 +265,14 @@ impl TextFile {
             reason,
         };
         error.into()
+    }
+
+    /// Replaces the file, unless it holds `text` or has changed since it was read.
+    pub(crate) fn write(&self, text: &str) -> Result<()> {
+        match self.prepare(text)? {
+            Some(replacement) => replacement.commit(),
+            None => Ok(()),
+        }
     }
 
     /// Writes `text` beside the file, unless that is what it holds. A link is written through.

@@ -1,4 +1,4 @@
-//! Pieces of sentences.
+//! Pieces of sentences, and comparing names.
 
 use std::fmt::Display;
 
@@ -58,4 +58,43 @@ pub(crate) fn similar<S: AsRef<str>>(
         .take(MAX_SUGGESTED)
         .map(|(_, name)| name)
         .collect()
+}
+
+/// Whether all of `text` matches `pattern`, in which `*` stands for any characters and `?` for one.
+/// A settings file may have thousands of patterns, and compiling each would take too long.
+pub(crate) fn matches_wildcards(pattern: &str, text: &str) -> bool {
+    let text: Vec<char> = text.chars().collect();
+    // Whether the pattern so far matches each start of the text, by that start's length.
+    let mut matched = vec![false; text.len() + 1];
+    matched[0] = true;
+    for wanted in pattern.chars() {
+        if wanted == '*' {
+            let shortest = matched.iter().position(|it| *it).unwrap_or(matched.len());
+            matched[shortest..].fill(true);
+            continue;
+        }
+        for (at, found) in text.iter().enumerate().rev() {
+            matched[at + 1] = matched[at] && (wanted == '?' || wanted == *found);
+        }
+        matched[0] = false;
+        if !matched.contains(&true) {
+            return false;
+        }
+    }
+    matched[text.len()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wildcards_match_whole_names() {
+        for pattern in ["*", "pdf-é", "p*", "*-?", "p*f*é", "**pdf-é*"] {
+            assert!(matches_wildcards(pattern, "pdf-é"), "{pattern}");
+        }
+        for pattern in ["", "pdf", "?", "df*", "*x*", "pdf-é?", "p.f-é"] {
+            assert!(!matches_wildcards(pattern, "pdf-é"), "{pattern}");
+        }
+    }
 }

@@ -74,16 +74,16 @@ enum Rule {
 pub(super) fn judge(policies: &[Policy], skill: &Skill, now: Timestamp) -> Vec<Verdict> {
     let mut verdicts = Vec::new();
     for policy in policies {
-        let rules = [
-            skill
-                .origin
-                .as_ref()
-                .and_then(|it| sources(policy, it.address)),
-            deny(policy, skill),
-            skill.origin.as_ref().and_then(|it| licenses(policy, it)),
-            skill.origin.as_ref().and_then(|it| signers(policy, it)),
-            skill.origin.as_ref().and_then(|it| age(policy, it, now)),
-        ];
+        let rules = match &skill.origin {
+            Some(origin) => vec![
+                sources(policy, origin.address),
+                deny(policy, skill),
+                licenses(policy, origin),
+                signers(policy, origin),
+                age(policy, origin, now),
+            ],
+            None => vec![deny(policy, skill)],
+        };
         for rule in rules.into_iter().flatten() {
             let reason = Reason::Policy {
                 violation: Box::new(Violation::new(policy, rule)),

@@ -153,7 +153,7 @@ impl<'a> AgentHook<'a> {
                 self.record_empty_holder(&file)?;
             }
         }
-        write(&file, &json.text)?;
+        file.write(&json.text)?;
         Ok(true)
     }
 
@@ -204,9 +204,9 @@ impl<'a> AgentHook<'a> {
                 std::fs::remove_dir(folder).ok();
             }
         } else if is_bare && is_ours(Holder::Object) {
-            write(&file, json.text.split('{').next().unwrap_or_default())?;
+            file.write(json.text.split('{').next().unwrap_or_default())?;
         } else {
-            write(&file, &json.text)?;
+            file.write(&json.text)?;
         }
         if !has_others {
             disk::remove(&self.record_path())?;
@@ -266,12 +266,5 @@ impl<'a> AgentHook<'a> {
             &self.record_path(),
             &serde_json::to_vec(&holder)?,
         )?)
-    }
-}
-
-fn write(file: &TextFile, text: &str) -> Result<()> {
-    match file.prepare(text)? {
-        Some(replacement) => replacement.commit(),
-        None => Ok(()),
     }
 }

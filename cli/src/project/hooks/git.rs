@@ -31,6 +31,13 @@ pub(crate) struct GitHooks {
     argument: String,
 }
 
+/// A script of ours, taken apart.
+struct SplitScript {
+    without_our_line: Vec<u8>,
+    /// The arguments in that line that name other projects.
+    other_projects: String,
+}
+
 impl GitHooks {
     pub(crate) fn of(context: Context) -> Result<Self> {
         let project = &context.scope.folder;
@@ -63,8 +70,7 @@ impl GitHooks {
         })
     }
 
-    /// Our `script` without the line that we wrote, and the other projects' arguments in that line.
-    fn take_line(&self, script: &[u8]) -> (Vec<u8>, String) {
+    fn split(&self, script: &[u8]) -> SplitScript {
         let (mut rest, mut others) = (Vec::new(), String::new());
         for line in script.split_inclusive(|byte| *byte == b'\n') {
             if let Some((start, end)) = decode(line).trim_end().split_once(COMMAND)
@@ -77,7 +83,10 @@ impl GitHooks {
                 rest.extend(line);
             }
         }
-        (rest, others)
+        SplitScript {
+            without_our_line: rest,
+            other_projects: others,
+        }
     }
 
     fn with_line(&self, mut script: Vec<u8>, arguments: &str) -> Vec<u8> {
@@ -112,15 +121,23 @@ impl GitHooks {
             let (path, line) = (script.to_owned(), self.line(&self.argument));
             return Err(HookError::Taken { path, line }.into());
         }
-        let (rest, others) = self.take_line(&old);
+        let SplitScript {
+            without_our_line,
+            other_projects,
+        } = self.split(&old);
         let is_runnable = script
             .metadata()
             .is_ok_and(|it| platform::is_executable(&it) != Some(false));
         let has_program = decode(&old).contains(&format!("\n{}{COMMAND}", self.program));
-        if self.is_run_by(&rest) || (self.is_run_by(&old) && has_program && is_runnable) {
+        let user_runs_it = self.is_run_by(&without_our_line);
+        let our_line_is_current = self.is_run_by(&old) && has_program && is_runnable;
+        if user_runs_it || our_line_is_current {
             return Ok(false);
         }
-        write(script, &self.with_line(rest, &(others + &self.argument)))?;
+        write(
+            script,
+            &self.with_line(without_our_line, &(other_projects + &self.argument)),
+        )?;
         Ok(true)
     }
 
@@ -130,12 +147,15 @@ impl GitHooks {
         else {
             return Ok(false);
         };
-        let (rest, others) = self.take_line(&old);
-        if self.is_run_by(&rest) {
+        let SplitScript {
+            without_our_line,
+            other_projects,
+        } = self.split(&old);
+        if self.is_run_by(&without_our_line) {
             let path = script.to_owned();
             return Err(HookError::Edited { path }.into());
         }
-        let new = self.with_line(rest, &others);
+        let new = self.with_line(without_our_line, &other_projects);
         if new == HEADER.as_bytes() {
             disk::remove(script)?;
         } else {

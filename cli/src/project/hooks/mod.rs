@@ -44,6 +44,13 @@ impl Position {
 
 impl Scope {
     /// The project that a hook's `--project` means in the current folder, if it means one here.
+    ///
+    /// | the path | it means |
+    /// |---|---|
+    /// | is relative | that place from the top of this checkout |
+    /// | is in a worktree of this repository | the same place in this worktree |
+    /// | holds the current folder | itself |
+    /// | is any other | nothing, since this may be a stranger's clone |
     pub(crate) fn of_hook(machine: &Machine, named: &Path) -> Option<Self> {
         let here = checkout::top(&machine.cwd);
         let (top, inside) = if named.is_relative() {

@@ -18,6 +18,8 @@ pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Pin, D::
     let text = String::deserialize(from)?;
     let file = TextFile::from_bytes("".as_ref(), text.as_bytes(), Code::BadLockfile);
     let pins = file.and_then(|file| format::parse(&file));
-    let pin = pins.ok().and_then(|(pins, ..)| pins.into_values().next());
+    let pin = pins
+        .ok()
+        .and_then(|format::Parsed { pins, .. }| pins.into_values().next());
     pin.ok_or_else(|| D::Error::custom("it is not a pin"))
 }

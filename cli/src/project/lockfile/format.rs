@@ -171,7 +171,14 @@ fn is_commit_id(text: &str) -> bool {
     text.len() >= 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-pub(super) fn parse(file: &TextFile) -> Result<(Pins, Features, UnknownFields)> {
+#[derive(Default)]
+pub(super) struct Parsed {
+    pub pins: Pins,
+    pub features: Features,
+    pub unknown: UnknownFields,
+}
+
+pub(super) fn parse(file: &TextFile) -> Result<Parsed> {
     let document: Document = match file.toml() {
         Ok(document) => document,
         Err(error) => {
@@ -208,7 +215,11 @@ pub(super) fn parse(file: &TextFile) -> Result<(Pins, Features, UnknownFields)> 
             unknown.skills.insert(name, entry.unknown);
         }
     }
-    Ok((pins, features, unknown))
+    Ok(Parsed {
+        pins,
+        features,
+        unknown,
+    })
 }
 
 fn check_format(file: &TextFile, format: u64) -> Result<(), NewerFormat> {
@@ -319,7 +330,11 @@ mod tests {
             "version = 1\n\"a b\" = 2026-01-02T03:04:05Z\n",
         ) + "note = \"two\\nlines\"\n[skill.later]\nlist = [1, 2.5]\n[[bundle]]\nname = \"x\"\n";
         let file = TextFile::from_bytes("lock".as_ref(), text.as_bytes(), Code::BadLockfile);
-        let (pins, features, unknown) = parse(&file.unwrap()).unwrap();
+        let Parsed {
+            pins,
+            features,
+            unknown,
+        } = parse(&file.unwrap()).unwrap();
         let as_table = |text: &str| text.parse::<toml::Table>().unwrap();
         assert_eq!(
             as_table(&render(&pins, &features, &unknown)),

@@ -13,7 +13,7 @@ use skillpkg_index_format::Name;
 pub(crate) use pin::example_release;
 pub(crate) use pin::{Locked, Pin, Pins, dependants, reachable};
 
-use self::format::{Features, UnknownFields};
+use self::format::{Features, Parsed, UnknownFields};
 use super::errors::LockfileError;
 use super::manifest::Manifest;
 use crate::system::text::{Replacement, Side, TextFile};
@@ -42,9 +42,13 @@ impl Lockfile {
     }
 
     fn parse(file: TextFile) -> Result<Self> {
-        let (pins, features, unknown) = match file.text {
+        let Parsed {
+            pins,
+            features,
+            unknown,
+        } = match file.text {
             Some(_) => format::parse(&file)?,
-            None => Default::default(),
+            None => Parsed::default(),
         };
         Ok(Self {
             file,
@@ -114,6 +118,25 @@ impl Lockfile {
         &self.features.package_locks
     }
 
+    /// Whether the project uses something that an older skillpkg must not ignore: a package lock, a
+    /// policy, added packages, a skill's settings, a bundle, a patch or an alias.
+    fn needs_format_2(
+        &self,
+        pins: &Pins,
+        manifest: &Manifest,
+        package_locks: &BTreeSet<Name>,
+    ) -> bool {
+        // A field that we do not know may be why the file has that format.
+        let for_unknown_field = self.features.needs_format_2 && !self.unknown.is_empty();
+        let for_manifest = manifest.policy.is_some()
+            || !manifest.added.is_empty()
+            || !manifest.settings.names().is_empty();
+        let for_pin = pins
+            .values()
+            .any(|pin| pin.is_bundle || pin.installed_tree.is_some());
+        for_unknown_field || for_manifest || for_pin || !package_locks.is_empty()
+    }
+
     /// Writes `pins` beside the file. One that says the same is left as it is, in any layout.
     pub(crate) fn prepare(
         &self,
@@ -122,17 +145,8 @@ impl Lockfile {
         mut package_locks: BTreeSet<Name>,
     ) -> Result<Option<Replacement>> {
         package_locks.retain(|name| pins.contains_key(name));
-        // A field that we do not know may be why the file has that format.
-        let is_for_later_version = self.features.needs_format_2 && !self.unknown.is_empty();
         let features = Features {
-            needs_format_2: is_for_later_version
-                || !package_locks.is_empty()
-                || manifest.policy.is_some()
-                || !manifest.added.is_empty()
-                || !manifest.settings.names().is_empty()
-                || pins
-                    .values()
-                    .any(|pin| pin.is_bundle || pin.installed_tree.is_some()),
+            needs_format_2: self.needs_format_2(pins, manifest, &package_locks),
             package_locks,
         };
         let is_same = self.pins == *pins && self.features == features;

@@ -45,10 +45,7 @@ impl Manifest {
     }
 
     pub(crate) fn save(&self) -> Result<()> {
-        if let Some(pending) = self.prepare()? {
-            pending.commit()?;
-        }
-        Ok(())
+        self.file.write(&self.text)
     }
 
     /// Adds or changes entries. New ones are added in the order given.

@@ -8,8 +8,7 @@ mod settings;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::de::{self, IgnoredAny};
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, de};
 use skillpkg_index_format::Name;
 use skillpkg_index_format::signature::Signer;
 
@@ -190,13 +189,14 @@ impl Manifest {
         if let Some(line) = file.conflict_line() {
             return Err(ManifestFault::MergeConflict { line });
         }
-        let mut contents: Contents = file.toml().map_err(ManifestFault::Syntax)?;
+        let (mut contents, keys) = file
+            .toml_with_keys::<Contents>()
+            .map_err(ManifestFault::Syntax)?;
         contents.split_entries()?;
         contents.validate()?;
-        let keys: BTreeMap<String, IgnoredAny> = file.toml().map_err(ManifestFault::Syntax)?;
         Ok(Self {
             text: file.text.clone().unwrap_or_default(),
-            keys: keys.into_keys().collect(),
+            keys,
             file,
             contents,
         })

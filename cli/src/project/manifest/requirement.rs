@@ -235,6 +235,7 @@ impl<'de> Visitor<'de> for RangeOrTable {
         let adds = table.python.is_some() || table.node.is_some() || table.bins.is_some();
         let has_settings =
             table.patch.is_some() || table.agents.is_some() || table.enabled.is_some();
+        let only_has_extras = (adds || has_settings) && !names_release && table.skill.is_none();
         let requirement = match table.source.into_source().map_err(de::Error::custom)? {
             Some(_) if names_release => {
                 return Err(de::Error::custom(
@@ -242,7 +243,7 @@ impl<'de> Visitor<'de> for RangeOrTable {
                 ));
             }
             Some(source) => Some(Requirement::Source(source)),
-            None if (adds || has_settings) && !names_release && table.skill.is_none() => None,
+            None if only_has_extras => None,
             None => Some(Requirement::Release {
                 range: table.version.unwrap_or_else(Range::any),
                 registry: table.registry,

@@ -7,7 +7,7 @@ use skillpkg_index_format::Name;
 use super::Placer;
 use crate::agents::Agent;
 use crate::project::Project;
-use crate::system::paths::real;
+use crate::system::paths::{RealPath, real};
 use crate::system::words::some_of;
 use crate::system::{Code, Diagnostic, Machine, Message, Severity};
 
@@ -50,9 +50,13 @@ pub(crate) enum Caveat {
 
 pub(crate) fn caveats(project: &Project, placer: &Placer, served: &[&Agent]) -> Vec<Caveat> {
     let mut caveats = Vec::new();
+    let mut readers = Vec::new();
+    if !placer.activation.settings.agents.is_empty() {
+        readers = readers_of(project, served);
+    }
     for (name, ids) in &placer.activation.settings.agents {
         if placer.activation.pins.contains_key(name) {
-            caveats.extend(of_agents(project, placer, served, name, ids));
+            caveats.extend(of_agents(project, placer, &readers, name, ids));
         }
     }
     caveats.extend(missing_dependencies(placer));
@@ -74,11 +78,32 @@ pub(crate) fn caveats(project: &Project, placer: &Placer, served: &[&Agent]) -> 
     caveats
 }
 
+/// An agent that is in use, and the roots that it reads.
+struct Reader {
+    id: String,
+    roots: Vec<RealPath>,
+}
+
+/// This reads each agent's settings, so it is done once for all skills.
+fn readers_of(project: &Project, served: &[&Agent]) -> Vec<Reader> {
+    let locations = project.context.locations();
+    let reader = |agent: &Agent| Reader {
+        id: agent.id.clone(),
+        roots: agent.reads(locations).iter().map(|it| real(it)).collect(),
+    };
+    project
+        .agents
+        .in_use(locations, served)
+        .into_iter()
+        .map(reader)
+        .collect()
+}
+
 /// For a skill that is only for the agents `ids`.
 fn of_agents(
     project: &Project,
     placer: &Placer,
-    served: &[&Agent],
+    readers: &[Reader],
     name: &Name,
     ids: &[String],
 ) -> Vec<Caveat> {
@@ -91,18 +116,11 @@ fn of_agents(
             has_given_root,
         }];
     }
-    let locations = project.context.locations();
-    let mut others = project.agents.in_use(locations, served);
-    others.retain(|agent| !ids.contains(&agent.id));
     let mut caveats = Vec::new();
     for target in placer.targets.iter().filter(|it| it.on.contains(name)) {
-        let reads_it = |agent: &&&Agent| {
-            let roots = agent.reads(locations);
-            roots.iter().any(|root| real(root) == target.root.real)
-        };
-        let others: Vec<String> = others
+        let others: Vec<String> = readers
             .iter()
-            .filter(reads_it)
+            .filter(|it| !ids.contains(&it.id) && it.roots.contains(&target.root.real))
             .map(|it| it.id.clone())
             .collect();
         if !others.is_empty() {

@@ -30,7 +30,7 @@ use super::lockfile::{Pin, Pins};
 use super::manifest::Source;
 use super::roots::{Root, Targets};
 use super::{Context, Project, ProjectError, Scope};
-use crate::system::paths::{RealPath, real, relative};
+use crate::system::paths::{RealPath, real};
 use crate::system::{Result, ScopeKind};
 
 /// The folder in `.skillpkg` that has one of inactive copies for each root.
@@ -214,11 +214,7 @@ impl<'a> Placement<'a> {
 
 /// Where the inactive copies of the root at the real path `root` are. The project can move.
 pub(crate) fn inactive_folder(scope: &Scope, root: &Path) -> Result<PathBuf, ProjectError> {
-    let key = if root.starts_with(&scope.folder) {
-        relative(root, &scope.folder)
-    } else {
-        root.display().to_string()
-    };
+    let key = scope.key_of(root);
     scope.private_path(Path::new(INACTIVE).join(Digest::of(key).short()))
 }
 

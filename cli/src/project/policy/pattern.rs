@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 use skillpkg_index_format::{Name, Range, Version};
 
-use crate::system::words::fold;
+use crate::system::words::{fold, matches_wildcards};
 
 /// A name in which `*` stands for any text, and perhaps a range. It prints as it was written.
 #[derive(Debug, Clone, Deserialize)]
@@ -24,25 +24,8 @@ impl SkillPattern {
         let is_in = |range: &Range| {
             range.matches(version) || range.matches(&Version::new(major, minor, patch))
         };
-        self.matches_name(name) && self.range.as_ref().is_none_or(is_in)
-    }
-
-    fn matches_name(&self, name: &str) -> bool {
-        let name = fold(&name.to_lowercase());
-        let mut pieces = self.name.split('*');
-        let Some(mut rest) = name.strip_prefix(pieces.next().unwrap_or_default()) else {
-            return false;
-        };
-        let Some(last) = pieces.next_back() else {
-            return rest.is_empty();
-        };
-        for piece in pieces {
-            match rest.split_once(piece) {
-                Some((_, after)) => rest = after,
-                None => return false,
-            }
-        }
-        rest.ends_with(last)
+        matches_wildcards(&self.name, &fold(&name.to_lowercase()))
+            && self.range.as_ref().is_none_or(is_in)
     }
 }
 

@@ -167,7 +167,7 @@ impl<'a> Planner<'a> {
             } else if !copy.code_from(Provenance::Clone).is_empty() {
                 self.plan.with_cloned_code.push(copy.clone());
             }
-        } else if let Some(copy) = to_move.filter(|_| !is_other_skill) {
+        } else if !is_other_skill && let Some(copy) = to_move {
             self.kept.insert(&copy.path);
             self.plan.actions.push(Action::Move {
                 folder: placement.root.folder(&pin.name, &copy.receipt.version),

@@ -90,10 +90,11 @@ fn order(releases: Vec<(Pin, Option<Refusal>)>, choice: &Choice) -> Offer {
             continue;
         }
         let Some(refusal) = refusal else {
-            let is_spare = choice.spare.is_some_and(|spare| spare.has_release_of(&pin));
-            offer
-                .candidates
-                .insert(if is_spare { 0 } else { offer.candidates.len() }, pin);
+            if choice.spare.is_some_and(|spare| spare.has_release_of(&pin)) {
+                offer.candidates.insert(0, pin);
+            } else {
+                offer.candidates.push(pin);
+            }
             continue;
         };
         let keeps_refused = choice.when_refused == WhenRefused::KeepIfStuck;
