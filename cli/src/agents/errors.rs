@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::{fmt, io};
 
 use super::settings::MAX_BRACKETS;
-use super::{Hidden, Violation};
+use super::{Effect, Hidden, Incompatibility, Violation};
 use crate::system::words::{some_names, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind, Severity};
 
@@ -389,5 +389,51 @@ impl fmt::Display for DocblockFault {
             Self::Crlf => "it has CRLF line ends",
             Self::NotFirst => "it does not start with the docblock",
         })
+    }
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Drops => "would drop it",
+            Self::Misreads => "would misread it",
+            Self::Crashes => "would crash on it",
+        })
+    }
+}
+
+impl fmt::Display for Incompatibility {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::ByteOrderMark => "the file starts with a byte order mark",
+            Self::InvalidYaml => "the frontmatter is not valid YAML",
+            Self::NoDescription => "there is no description",
+            Self::NoName => "there is no name",
+            Self::LongDescription => "the description is over 1,024 characters",
+            Self::FlushList => "a list is not indented under its key",
+            Self::FoldedDescription => "the description is not on one line",
+            Self::NestedName => "`name:` or `version:` is nested",
+            Self::EntryName => "the entry file is not named as it expects",
+            Self::NotText => "the entry file cannot be read as text",
+            Self::NoPython => "there is no skill.py",
+        })
+    }
+}
+
+impl Incompatibility {
+    pub(crate) fn hint(self) -> &'static str {
+        match self {
+            Self::ByteOrderMark => "save it as UTF-8 without one",
+            Self::InvalidYaml => "put the value in quotes",
+            Self::NoDescription => "add `description:` to the frontmatter",
+            Self::NoName => "add `name:` to the frontmatter",
+            Self::LongDescription => "shorten it",
+            Self::FlushList => "indent its items",
+            Self::FoldedDescription => "write it on one line",
+            Self::NestedName => "write that mapping inline, in { }",
+            Self::EntryName => "name it SKILL.md, or skill.md beside a skill.py for Agent Code",
+            Self::NotText => "save it as UTF-8",
+            Self::NoPython => "give it one, or install it for another agent",
+        }
     }
 }

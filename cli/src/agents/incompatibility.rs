@@ -1,7 +1,5 @@
 //! Ways of writing a skill that some agent drops or misreads.
 
-use std::fmt;
-
 use skillpkg_index_format::frontmatter::{Frontmatter, Quirk};
 
 use super::behavior::EntryFile;
@@ -42,51 +40,7 @@ pub(crate) struct Violation {
     pub line: usize,
 }
 
-impl fmt::Display for Effect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Drops => "would drop it",
-            Self::Misreads => "would misread it",
-            Self::Crashes => "would crash on it",
-        })
-    }
-}
-
-impl fmt::Display for Incompatibility {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::ByteOrderMark => "the file starts with a byte order mark",
-            Self::InvalidYaml => "the frontmatter is not valid YAML",
-            Self::NoDescription => "there is no description",
-            Self::NoName => "there is no name",
-            Self::LongDescription => "the description is over 1,024 characters",
-            Self::FlushList => "a list is not indented under its key",
-            Self::FoldedDescription => "the description is not on one line",
-            Self::NestedName => "`name:` or `version:` is nested",
-            Self::EntryName => "the entry file is not named as it expects",
-            Self::NotText => "the entry file cannot be read as text",
-            Self::NoPython => "there is no skill.py",
-        })
-    }
-}
-
 impl Incompatibility {
-    pub(crate) fn hint(self) -> &'static str {
-        match self {
-            Self::ByteOrderMark => "save it as UTF-8 without one",
-            Self::InvalidYaml => "put the value in quotes",
-            Self::NoDescription => "add `description:` to the frontmatter",
-            Self::NoName => "add `name:` to the frontmatter",
-            Self::LongDescription => "shorten it",
-            Self::FlushList => "indent its items",
-            Self::FoldedDescription => "write it on one line",
-            Self::NestedName => "write that mapping inline, in { }",
-            Self::EntryName => "name it SKILL.md, or skill.md beside a skill.py for Agent Code",
-            Self::NotText => "save it as UTF-8",
-            Self::NoPython => "give it one, or install it for another agent",
-        }
-    }
-
     /// The line of the entry file at which a frontmatter has it, if it does.
     fn find(self, head: &Frontmatter) -> Option<usize> {
         let description = head.description.as_deref().unwrap_or_default();

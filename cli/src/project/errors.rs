@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use skillpkg_index_format::Name;
+use skillpkg_index_format::{Name, Version};
 
 use crate::agents::AgentError;
+use crate::skill::patch::PatchFault;
 use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
 
 #[derive(Debug)]
@@ -259,5 +260,57 @@ impl Diagnostic for LockfileError {
                     .path(path)
             }
         }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct PatchError {
+    pub name: Name,
+    pub path: PathBuf,
+    pub problem: PatchProblem,
+}
+
+#[derive(Debug)]
+pub(super) enum PatchProblem {
+    Missing,
+    Link,
+    Damaged(PatchFault),
+    Unusable(Version, PatchFault),
+}
+
+impl Diagnostic for PatchError {
+    fn describe(&self, machine: &Machine) -> Message {
+        let (name, file) = (&self.name, machine.show(&self.path));
+        let (text, fix) = match &self.problem {
+            PatchProblem::Missing => (
+                format!("{file}, the patch of `{name}`, is missing"),
+                "ask its author to commit it".to_owned(),
+            ),
+            PatchProblem::Link => (
+                format!("{file} is a link, and a patch must be a file"),
+                "replace the link with the file itself".to_owned(),
+            ),
+            PatchProblem::Damaged(fault) => (
+                format!("{file} is not a valid patch: {fault}"),
+                "fix it or restore it from git".to_owned(),
+            ),
+            PatchProblem::Unusable(version, fault) if fault.does_not_apply() => (
+                format!("{file} does not apply to `{name}` {version}: {fault}"),
+                format!(
+                    "fix it, or take the lockfile from a commit in which it applied and run {}",
+                    machine.command(&format!("update {name}"))
+                ),
+            ),
+            PatchProblem::Unusable(version, fault) => (
+                format!("{file} cannot be used on `{name}` {version}: {fault}"),
+                "take that change out of the patch".to_owned(),
+            ),
+        };
+        let remove = machine.command(&format!("patch {name} --remove"));
+        Message::new(Code::BadPatch, text)
+            .hint(fix)
+            .hint(format!("{remove} removes the patch"))
+            .skill(name)
+            .path(&self.path)
     }
 }

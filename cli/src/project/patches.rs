@@ -5,11 +5,12 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::{Name, Version};
 
+use super::errors::{PatchError, PatchProblem};
 use super::manifest::PatchPath;
 use super::{Project, Scope};
 use crate::skill::patch::{PATCH_BYTES, Patch, PatchFault};
 use crate::system::text::read_start;
-use crate::system::{ChangedMeanwhile, Code, Diagnostic, Error, Machine, Message, Result};
+use crate::system::{ChangedMeanwhile, Error, Result};
 
 /// The patch that the project's manifest names for a skill, if it names one.
 pub(crate) fn patch_in_manifest(project: &Project, name: &Name) -> Result<Option<Patch>> {
@@ -41,7 +42,7 @@ impl PatchFile {
         scope.confine(&file.path)?;
         // It could lead to any file of the project, which would then be rewritten.
         if file.path.is_symlink() {
-            return Err(file.error(Problem::Link));
+            return Err(file.error(PatchProblem::Link));
         }
         file.bytes = file.read_bytes()?;
         Ok(file)
@@ -60,11 +61,11 @@ impl PatchFile {
 
     pub(crate) fn patch(&self) -> Result<Patch> {
         let patch = match &self.bytes {
-            None => return Err(self.error(Problem::Missing)),
+            None => return Err(self.error(PatchProblem::Missing)),
             Some(bytes) if bytes.len() as u64 > PATCH_BYTES => Err(PatchFault::TooLarge),
             Some(bytes) => Patch::read(bytes),
         };
-        patch.map_err(|fault| self.error(Problem::Damaged(fault)))
+        patch.map_err(|fault| self.error(PatchProblem::Damaged(fault)))
     }
 
     pub(crate) fn holds(&self, patch: &Patch) -> bool {
@@ -82,67 +83,15 @@ impl PatchFile {
 
     /// The error for a patch that cannot be used on this version of its skill.
     pub(crate) fn unusable(&self, version: &Version, fault: PatchFault) -> Error {
-        self.error(Problem::Unusable(version.clone(), fault))
+        self.error(PatchProblem::Unusable(version.clone(), fault))
     }
 
-    fn error(&self, problem: Problem) -> Error {
+    fn error(&self, problem: PatchProblem) -> Error {
         PatchError {
             name: self.name.clone(),
             path: self.path.clone(),
             problem,
         }
         .into()
-    }
-}
-
-#[derive(Debug)]
-struct PatchError {
-    name: Name,
-    path: PathBuf,
-    problem: Problem,
-}
-
-#[derive(Debug)]
-enum Problem {
-    Missing,
-    Link,
-    Damaged(PatchFault),
-    Unusable(Version, PatchFault),
-}
-
-impl Diagnostic for PatchError {
-    fn describe(&self, machine: &Machine) -> Message {
-        let (name, file) = (&self.name, machine.show(&self.path));
-        let (text, fix) = match &self.problem {
-            Problem::Missing => (
-                format!("{file}, the patch of `{name}`, is missing"),
-                "ask its author to commit it".to_owned(),
-            ),
-            Problem::Link => (
-                format!("{file} is a link, and a patch must be a file"),
-                "replace the link with the file itself".to_owned(),
-            ),
-            Problem::Damaged(fault) => (
-                format!("{file} is not a valid patch: {fault}"),
-                "fix it or restore it from git".to_owned(),
-            ),
-            Problem::Unusable(version, fault) if fault.does_not_apply() => (
-                format!("{file} does not apply to `{name}` {version}: {fault}"),
-                format!(
-                    "fix it, or take the lockfile from a commit in which it applied and run {}",
-                    machine.command(&format!("update {name}"))
-                ),
-            ),
-            Problem::Unusable(version, fault) => (
-                format!("{file} cannot be used on `{name}` {version}: {fault}"),
-                "take that change out of the patch".to_owned(),
-            ),
-        };
-        let remove = machine.command(&format!("patch {name} --remove"));
-        Message::new(Code::BadPatch, text)
-            .hint(fix)
-            .hint(format!("{remove} removes the patch"))
-            .skill(name)
-            .path(&self.path)
     }
 }

@@ -4,49 +4,20 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use fs_err as fs;
-use skillpkg_index_format::{Name, RECEIPT_FILE};
+use skillpkg_index_format::RECEIPT_FILE;
 
 use super::plan::NewLink;
+use super::warnings::{Copied, NoLink};
 use crate::installed::receipt::Receipt;
 use crate::installed::survey::{OurLink, Survey};
 use crate::project::placement::LinkPlacement;
 use crate::skill::file_set::{self, File, FileSet};
 use crate::sources::Package;
 use crate::system::copy::discard;
-use crate::system::paths::relative;
-use crate::system::words::shell_word;
-use crate::system::{Code, Diagnostic, Machine, Message, Result, ScopeKind, platform};
-
-/// A copy was made in place of a link.
-#[derive(Debug, Clone)]
-pub(super) struct Copied {
-    name: Name,
-    working_folder: PathBuf,
-    folder: PathBuf,
-    reason: String,
-}
-
-impl Diagnostic for Copied {
-    fn describe(&self, machine: &Machine) -> Message {
-        let text = format!(
-            "{} is a copy of {}, and not a link, because {}",
-            machine.show(&self.folder),
-            machine.show(&self.working_folder),
-            self.reason
-        );
-        let path = shell_word(&relative(&self.working_folder, &machine.cwd));
-        let link = machine.command(&format!("link {path}"));
-        Message::new(Code::Incompatible, text)
-            .hint(format!(
-                "after each change, {link} or {} copies it again",
-                machine.command("install")
-            ))
-            .skill(&self.name)
-            .path(&self.folder)
-    }
-}
+use crate::system::{Result, ScopeKind, platform};
 
 /// The places of those `links` that need no change.
 pub(super) fn current(links: &[LinkPlacement], survey: &Survey) -> BTreeSet<PathBuf> {
@@ -71,10 +42,10 @@ pub(super) fn current(links: &[LinkPlacement], survey: &Survey) -> BTreeSet<Path
 /// Puts the link at `slot`, or else a copy.
 pub(super) fn stage(link: &NewLink, slot: &Path, scope: ScopeKind) -> Result<Option<Copied>> {
     let reason = match &link.refused_by {
-        Some(agent) => format!("{agent} does not follow links there"),
+        Some(agent) => NoLink::RefusedBy(agent.clone()),
         None => match platform::link_folder(&link.working_folder, slot) {
             Ok(()) => return Ok(None),
-            Err(error) => format!("no link can be made there: {error}"),
+            Err(error) => NoLink::Failed(Arc::new(error)),
         },
     };
     // Windows makes a folder first, and then turns it into a link.

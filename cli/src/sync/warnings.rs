@@ -1,6 +1,8 @@
 //! What a sync says beside its result, and the sentences for it.
 
+use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use skillpkg_index_format::{Name, Version};
 
@@ -10,6 +12,7 @@ use crate::project::DryRun;
 use crate::project::lockfile::Pin;
 use crate::project::manifest::Source;
 use crate::sources::origin::OriginChange;
+use crate::system::paths::relative;
 use crate::system::words::{shell_word, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 use crate::trust::Refusal;
@@ -282,5 +285,44 @@ fn was_or_would_be(dry_run: DryRun) -> &'static str {
     match dry_run {
         DryRun::No => "was",
         DryRun::Yes => "would be",
+    }
+}
+
+/// A copy was made in place of a link.
+#[derive(Debug, Clone)]
+pub(super) struct Copied {
+    pub name: Name,
+    pub working_folder: PathBuf,
+    pub folder: PathBuf,
+    pub reason: NoLink,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum NoLink {
+    RefusedBy(String),
+    Failed(Arc<io::Error>),
+}
+
+impl Diagnostic for Copied {
+    fn describe(&self, machine: &Machine) -> Message {
+        let reason = match &self.reason {
+            NoLink::RefusedBy(agent) => format!("{agent} does not follow links there"),
+            NoLink::Failed(cause) => format!("no link can be made there: {cause}"),
+        };
+        let text = format!(
+            "{} is a copy of {}, and not a link, because {}",
+            machine.show(&self.folder),
+            machine.show(&self.working_folder),
+            reason
+        );
+        let path = shell_word(&relative(&self.working_folder, &machine.cwd));
+        let link = machine.command(&format!("link {path}"));
+        Message::new(Code::Incompatible, text)
+            .hint(format!(
+                "after each change, {link} or {} copies it again",
+                machine.command("install")
+            ))
+            .skill(&self.name)
+            .path(&self.folder)
     }
 }

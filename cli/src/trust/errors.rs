@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use skillpkg_index_format::{Deprecation, Name, RECEIPT_FILE, Version};
 
-use super::policy::Violation;
+use super::policy_errors::Violation;
 use crate::installed::receipt::ReceiptError;
 use crate::installed::scan::Installed;
 use crate::project::manifest::Age;

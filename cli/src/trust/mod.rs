@@ -7,6 +7,7 @@ mod copies;
 mod errors;
 mod freshness;
 mod policy;
+mod policy_errors;
 mod policy_evidence;
 mod remedy;
 mod sign;

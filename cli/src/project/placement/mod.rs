@@ -15,6 +15,7 @@
 //! user's edits, is updated like any other, and comes back by one rename.
 
 mod caveats;
+mod errors;
 #[cfg(test)]
 mod tests;
 

@@ -1,5 +1,6 @@
 //! `[policy]`: which skills may be used. It can be in several files, and each must allow a skill.
 
+mod errors;
 mod pattern;
 
 use std::collections::BTreeMap;
@@ -14,11 +15,12 @@ use spdx::{Expression, LicenseReq};
 
 pub use pattern::SkillPattern;
 
+use self::errors::{Fault, bad};
 use super::manifest::{self, Age, BUILTIN};
 use crate::skill::license;
 use crate::system::copy::is_occupied;
 use crate::system::text::TextFile;
-use crate::system::{Code, Diagnostic, Error, Machine, Message, Result};
+use crate::system::{Code, Machine, Result};
 
 /// One `[policy]` table. A mistyped key must not switch a rule off, so it is an error.
 #[derive(Clone, Deserialize)]
@@ -164,51 +166,4 @@ fn place(machine: &Machine, text: &str, folder: &Path) -> Option<Address> {
         return None;
     }
     Some(address)
-}
-
-#[derive(Debug)]
-struct BadPolicy {
-    path: PathBuf,
-    fault: Fault,
-}
-
-#[derive(Debug)]
-enum Fault {
-    Unreadable(Error),
-    NoTable,
-    StrayKey(String),
-    Source(String),
-}
-
-fn bad(path: &Path, fault: Fault) -> Error {
-    let path = path.to_owned();
-    BadPolicy { path, fault }.into()
-}
-
-impl Diagnostic for BadPolicy {
-    fn describe(&self, machine: &Machine) -> Message {
-        let file = machine.show(&self.path);
-        let (why, hint) = match &self.fault {
-            Fault::Unreadable(cause) => (
-                cause.describe(machine).text,
-                "fix that file; no command runs without its policy",
-            ),
-            Fault::NoTable => (
-                format!("{file} has no [policy] table"),
-                "put the line `[policy]` above its rules",
-            ),
-            Fault::StrayKey(key) => (
-                format!("{file} has `{key}` outside its [policy] table"),
-                "move it under the line `[policy]`, or remove it",
-            ),
-            Fault::Source(text) => (
-                format!("{file} has `{text}` in `sources`, which is not an address"),
-                "write the start of one, with no `*`, such as \"https://git.example.com/acme/\", \
-                 \"./skills\" or \"builtin\"",
-            ),
-        };
-        Message::new(Code::BadPolicy, format!("a policy cannot be read: {why}"))
-            .hint(hint)
-            .path(&self.path)
-    }
 }

@@ -1,12 +1,14 @@
 //! The sentences for what will really be loaded, and for what is still needed.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use skillpkg_index_format::{Name, Version};
 
 use crate::agents::Rule;
+use crate::project::manifest::Source;
 use crate::skill::packages::Languages;
-use crate::system::words::{some_names, some_of, version_label};
+use crate::system::words::{shell_word, some_names, some_of, version_label};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
 /// A copy, as a warning about shadowing names it.
@@ -179,4 +181,80 @@ fn describe_shadows(
             format!("{first} differs from {others}, and agents disagree on which wins")
         }
     }
+}
+
+/// What a skill refers to, and is not installed.
+#[derive(Debug)]
+pub(super) enum BrokenReference {
+    /// Each skill's name, and its source if it has no registry.
+    Skills {
+        name: Name,
+        others: BTreeMap<String, Option<Source>>,
+    },
+    Files {
+        name: Name,
+        paths: Vec<String>,
+    },
+    /// Only the entry file was served.
+    OwnFiles {
+        name: Name,
+        paths: Vec<String>,
+    },
+}
+
+impl Diagnostic for BrokenReference {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::Skills { name, others } => {
+                let verb = if others.len() == 1 { "is" } else { "are" };
+                let names = some_names(others.keys());
+                let add = machine.command(&format!("add {}", arguments_to_add(others)));
+                let text = format!("`{name}` refers to {names}, which {verb} not installed");
+                Message::new(Code::NotInstalled, text)
+                    .hint(format!("run {add}"))
+                    .skill(name)
+            }
+            Self::OwnFiles { name, paths } => {
+                let text = format!(
+                    "`{name}` is a lone SKILL.md, without the files that it links to: {}",
+                    some_of(paths)
+                );
+                Message::new(Code::NotInstalled, text)
+                    .hint("add it from its repository or an archive, if it has one")
+                    .skill(name)
+            }
+            Self::Files { name, paths } => {
+                let text = format!(
+                    "`{name}` refers to files outside its folder, which are not installed: {}",
+                    some_of(paths)
+                );
+                Message::new(Code::NotInstalled, text)
+                    .hint(
+                        "its author can move such a file into the skill, or link to it from there",
+                    )
+                    .skill(name)
+            }
+        }
+    }
+}
+
+/// They are all from one place.
+fn arguments_to_add(skills: &BTreeMap<String, Option<Source>>) -> String {
+    let mut words = Vec::new();
+    for (name, source) in skills {
+        match source {
+            None => words.push(shell_word(name)),
+            Some(folder @ Source::Dir { .. }) => words.push(folder.to_type()),
+            Some(source) => {
+                if words.is_empty() {
+                    words.push(source.to_type());
+                }
+                words.push(format!(
+                    "--skill {}",
+                    shell_word(source.path().unwrap_or(name))
+                ));
+            }
+        }
+    }
+    words.join(" ")
 }

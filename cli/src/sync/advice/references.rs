@@ -5,32 +5,14 @@ use std::collections::BTreeMap;
 
 use skillpkg_index_format::Name;
 
+use super::messages::BrokenReference;
 use crate::installed::scan::Installed;
 use crate::project::lockfile::Pin;
 use crate::project::manifest::Source;
 use crate::skill::lints::references;
 use crate::sources::Sources;
 use crate::sync::Prepared;
-use crate::system::words::{shell_word, some_names, some_of};
-use crate::system::{Code, Diagnostic, Diagnostics, Machine, Message};
-
-#[derive(Debug)]
-enum BrokenReference {
-    /// Each skill's name, and its source if it has no registry.
-    Skills {
-        name: Name,
-        others: BTreeMap<String, Option<Source>>,
-    },
-    Files {
-        name: Name,
-        paths: Vec<String>,
-    },
-    /// Only the entry file was served.
-    OwnFiles {
-        name: Name,
-        paths: Vec<String>,
-    },
-}
+use crate::system::Diagnostics;
 
 pub(super) fn warn(
     prepared: &Prepared,
@@ -91,61 +73,4 @@ fn is_published(prepared: &Prepared, name: &str) -> bool {
     let registries = prepared.request.registries;
     name.parse()
         .is_ok_and(|name| matches!(registries.first_with(&name), Ok(Some(_))))
-}
-
-impl Diagnostic for BrokenReference {
-    fn describe(&self, machine: &Machine) -> Message {
-        match self {
-            Self::Skills { name, others } => {
-                let verb = if others.len() == 1 { "is" } else { "are" };
-                let names = some_names(others.keys());
-                let add = machine.command(&format!("add {}", arguments_to_add(others)));
-                let text = format!("`{name}` refers to {names}, which {verb} not installed");
-                Message::new(Code::NotInstalled, text)
-                    .hint(format!("run {add}"))
-                    .skill(name)
-            }
-            Self::OwnFiles { name, paths } => {
-                let text = format!(
-                    "`{name}` is a lone SKILL.md, without the files that it links to: {}",
-                    some_of(paths)
-                );
-                Message::new(Code::NotInstalled, text)
-                    .hint("add it from its repository or an archive, if it has one")
-                    .skill(name)
-            }
-            Self::Files { name, paths } => {
-                let text = format!(
-                    "`{name}` refers to files outside its folder, which are not installed: {}",
-                    some_of(paths)
-                );
-                Message::new(Code::NotInstalled, text)
-                    .hint(
-                        "its author can move such a file into the skill, or link to it from there",
-                    )
-                    .skill(name)
-            }
-        }
-    }
-}
-
-/// They are all from one place.
-fn arguments_to_add(skills: &BTreeMap<String, Option<Source>>) -> String {
-    let mut words = Vec::new();
-    for (name, source) in skills {
-        match source {
-            None => words.push(shell_word(name)),
-            Some(folder @ Source::Dir { .. }) => words.push(folder.to_type()),
-            Some(source) => {
-                if words.is_empty() {
-                    words.push(source.to_type());
-                }
-                words.push(format!(
-                    "--skill {}",
-                    shell_word(source.path().unwrap_or(name))
-                ));
-            }
-        }
-    }
-    words.join(" ")
 }

@@ -1,15 +1,16 @@
 //! Which releases go into which plugin of a registry's marketplace.
 
+mod errors;
+
 use std::collections::BTreeMap;
 
-use skillpkg_index_format::layout::MARKETPLACE_BRANCH;
 use skillpkg_index_format::{Name, Release};
 use skillpkg_registry::Registry;
 use skillpkg_registry::marketplace::{Contents, Index, Plugin, Rebuild, plugin_name};
 
+use self::errors::{BranchIsBehind, LeftOut, NotBuilt, Reason};
 use super::resolve::{Offered, resolve_alone, usable};
-use crate::system::words::shell_word;
-use crate::system::{Code, Diagnostic, Diagnostics, Error, Machine, Message, Result};
+use crate::system::{Diagnostics, Result};
 
 /// Picks the plugins, and remembers which skills got none.
 #[derive(Default)]
@@ -114,67 +115,5 @@ pub(crate) fn update_branch(registry: &Registry, names: &[Name], diagnostics: &m
             address: registry.address().to_string(),
             cause,
         }),
-    }
-}
-
-#[derive(Debug)]
-enum Reason {
-    OnlyPrereleases,
-    Dependencies,
-    Empty,
-    NameTaken(Name),
-    NoEntryFile(Name),
-}
-
-#[derive(Debug)]
-struct LeftOut {
-    name: Name,
-    reason: Reason,
-}
-
-impl Diagnostic for LeftOut {
-    fn describe(&self, _: &Machine) -> Message {
-        let reason = match &self.reason {
-            Reason::OnlyPrereleases => "it has only pre-releases".to_owned(),
-            Reason::Dependencies => "this registry cannot meet its dependencies".to_owned(),
-            Reason::Empty => "it is a bundle of no skills".to_owned(),
-            Reason::NameTaken(other) => format!("the plugin of `{other}` has the same name"),
-            Reason::NoEntryFile(skill) => format!("`{skill}` has no SKILL.md"),
-        };
-        let text = format!("`{}` gets no plugin, because {reason}", self.name);
-        Message::new(Code::Ignored, text).skill(&self.name)
-    }
-}
-
-#[derive(Debug)]
-struct NotBuilt {
-    name: Name,
-    cause: skillpkg_registry::Error,
-}
-
-impl Diagnostic for NotBuilt {
-    fn describe(&self, machine: &Machine) -> Message {
-        let cause = self.cause.describe(machine);
-        cause.prefix(format!("the plugin of `{}` could not be made", self.name))
-    }
-}
-
-#[derive(Debug)]
-struct BranchIsBehind {
-    address: String,
-    cause: Error,
-}
-
-impl Diagnostic for BranchIsBehind {
-    fn describe(&self, machine: &Machine) -> Message {
-        let address = shell_word(&self.address);
-        self.cause
-            .describe(machine)
-            .prefix(format!(
-                "the index is up to date, but `{MARKETPLACE_BRANCH}` is not"
-            ))
-            .hint(format!(
-                "`skillpkg registry marketplace {address}` tries that again"
-            ))
     }
 }
