@@ -60,10 +60,7 @@ fn requirements_past_a_limit_are_refused_by_name() {
             "-r more.txt\n".repeat(2),
             "is over the limit of 16 MiB, with the files",
         ),
-        (
-            "-r requirements.txt\n".repeat(9),
-            "is missing, outside the skill or included in a loop",
-        ),
+        ("-r requirements.txt\n".repeat(9), "includes itself"),
     ] {
         user.write(&format!("{SKILL}/requirements.txt"), text);
         user.run("setup x")

@@ -268,7 +268,11 @@ impl<'a> Environments<'a> {
         let added = self.added(copy);
         let mut programs: Vec<&String> = requires.bins.iter().chain(&requires.any_bins).collect();
         programs.extend(added.bins.iter().map(|program| &program.0));
-        imports.offers(&needs.declared, &programs, &built, diagnostics)
+        let offered = imports.offers(&needs.declared, &programs, &built);
+        for file in offered.not_checked {
+            diagnostics.warn(Error::from(file).about(Subject::Skill(copy.name.clone())));
+        }
+        offered.offers
     }
 
     /// The folders in which a copy's packages have put their programs.

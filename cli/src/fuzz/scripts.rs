@@ -6,7 +6,6 @@ use crate::skill::imports::{Imports, NotInstalled, is_commonjs};
 use crate::skill::packages::Added;
 use crate::skill::scripts::Shebang;
 use crate::skill::{Files, Skill, SkillFolder};
-use crate::system::Diagnostics;
 
 pub(super) const TARGET: Target = Target {
     name: "scripts",
@@ -77,7 +76,7 @@ fn run(input: &[u8]) -> bool {
     assert!(imports.reached_from("a.py").contains("a.py"));
 
     // What is offered can be accepted.
-    let offers = imports.offers(&declared, &[], &NotInstalled, &mut Diagnostics::default());
+    let offers = imports.offers(&declared, &[], &NotInstalled).offers;
     for offer in &offers {
         if let Some(text) = &offer.add {
             offer.kind.parse(text).unwrap();

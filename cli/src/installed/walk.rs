@@ -15,7 +15,7 @@ use super::is_our_node_modules;
 use super::receipt::Receipt;
 use super::status::Status;
 use super::unlocked::{is_bytecode, is_code, is_in_pycache};
-use crate::skill::leave_out::{self, Extra, IGNORE_FILES, Rules, is_venv};
+use crate::skill::leave_out::{self, Excluded, IGNORE_FILES, Rules, is_venv};
 use crate::system::platform;
 use crate::system::text::{MAX_BYTES, read_bytes, read_start};
 
@@ -116,7 +116,7 @@ impl Walker<'_> {
                 && let Ok(bytes) = read_bytes(&self.top.join(&path), MAX_BYTES)
                 && Digest::of(&bytes) == record.sha256
             {
-                folder.rules.add(&self.top.join(&folder.path), name, &bytes);
+                folder.rules.add(&self.top.join(&folder.path), name, &bytes).ok();
             }
         }
     }
@@ -151,7 +151,7 @@ impl Walker<'_> {
         };
         let status = &mut self.walk.status;
         match extra {
-            Some(Extra::Generated) => {
+            Some(Excluded::Generated) => {
                 let is_own = is_folder && !is_our_node_modules(&child.path());
                 status.generated.push(path.clone());
                 if is_own {
@@ -160,7 +160,7 @@ impl Walker<'_> {
                 }
                 return Ok(());
             }
-            Some(Extra::Private) => status.private.push(path.clone()),
+            Some(Excluded::Private) => status.private.push(path.clone()),
             None if !is_folder && !in_private => status.added.push(path.clone()),
             None => {}
         }
@@ -287,7 +287,7 @@ fn is_hidden(path: &Path) -> bool {
 }
 
 /// Whether packing would leave `child` out, and as what.
-fn left_out(child: &fs::DirEntry, is_folder: bool, rules: &Rules) -> Option<Extra> {
+fn left_out(child: &fs::DirEntry, is_folder: bool, rules: &Rules) -> Option<Excluded> {
     // Python makes neither, and would load both.
     if !is_folder && (is_bytecode(&child.path()) || child.file_name() == "__pycache__") {
         return None;
@@ -297,7 +297,7 @@ fn left_out(child: &fs::DirEntry, is_folder: bool, rules: &Rules) -> Option<Extr
     }
     let path = child.path();
     let is_private = (is_folder && is_venv(&path)) || rules.ignoring(&path, is_folder).is_some();
-    is_private.then_some(Extra::Private)
+    is_private.then_some(Excluded::Private)
 }
 
 fn is_top(path: &Path) -> bool {

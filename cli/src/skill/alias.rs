@@ -11,8 +11,8 @@ use skillpkg_index_format::frontmatter::{Frontmatter, Quirk};
 
 use super::compare::lines::lines;
 use super::compare::merge::BYTE_ORDER_MARK;
+use super::errors::CannotRename;
 use super::file_set::{self, FileSet};
-use crate::system::{Code, Diagnostic, Machine, Message};
 
 /// What its author calls a skill that is installed under an alias.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,21 +59,6 @@ impl From<AuthorsName> for String {
 impl fmt::Display for AuthorsName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.as_str())
-    }
-}
-
-#[derive(Debug)]
-pub(crate) struct CannotRename(Name);
-
-impl Diagnostic for CannotRename {
-    fn describe(&self, _: &Machine) -> Message {
-        let name = &self.0;
-        let text = format!(
-            "the skill cannot be named `{name}`, because of how its frontmatter is written"
-        );
-        Message::new(Code::BadSkill, text)
-            .hint("the frontmatter must be closed by `---`, and have `name:` once, at the start of a line")
-            .skill(name)
     }
 }
 

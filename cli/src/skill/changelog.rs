@@ -1,37 +1,65 @@
 //! One release's section of a `CHANGELOG.md`.
 
-use pulldown_cmark::{Event, Parser, Tag};
+use std::ops::Range;
+
+use pulldown_cmark::{Event, HeadingLevel, Parser, Tag};
 use skillpkg_index_format::Version;
 
 /// The text under the first heading that is about `version`, up to the next heading that is as
-/// high or is about another version.
+/// high or is about another release.
+///
+/// A lower heading is about a release if it starts with a version, or with the same words as the
+/// first one. `### Python 3.8 is dropped` does neither.
 pub(crate) fn section(changelog: &str, version: &Version) -> Option<String> {
-    let mut found = None;
-    let mut end = changelog.len();
-    for (event, span) in Parser::new(changelog).into_offset_iter() {
-        let Event::Start(Tag::Heading { level, .. }) = event else {
-            continue;
-        };
-        let about = version_in(&changelog[span.clone()]);
-        match found {
-            None if about.as_ref() == Some(version) => found = Some((level, span.end)),
-            Some((own_level, _)) if level <= own_level || about.is_some() => {
-                end = span.start;
-                break;
-            }
-            _ => {}
-        }
-    }
-    let (_, start) = found?;
-    Some(changelog.get(start..end)?.to_owned())
+    let mut headings = Parser::new(changelog)
+        .into_offset_iter()
+        .filter_map(|(event, span)| {
+            let Event::Start(Tag::Heading { level, .. }) = event else {
+                return None;
+            };
+            Some(Heading::new(changelog, level, span))
+        });
+    let own = headings.find(|heading| heading.version.as_ref() == Some(version))?;
+    let next = headings.find(|heading| {
+        let is_worded_as_release = heading.lead.is_empty() || heading.lead == own.lead;
+        heading.level <= own.level || (heading.version.is_some() && is_worded_as_release)
+    });
+    let end = next.map_or(changelog.len(), |next| next.span.start);
+    Some(changelog.get(own.span.end..end)?.to_owned())
 }
 
-/// The first version in a heading such as `## [1.2.0](link) - 2026-01-31` or `## pdf v1.2`.
-fn version_in(heading: &str) -> Option<Version> {
-    let words = heading.split(|c: char| !c.is_ascii_alphanumeric() && !".-+".contains(c));
-    words
-        .filter(|word| word.contains('.'))
-        .find_map(|word| Version::lenient(word).ok())
+/// Such as `## [1.2.0](link) - 2026-01-31` or `## pdf v1.2`.
+struct Heading<'a> {
+    level: HeadingLevel,
+    span: Range<usize>,
+    /// The first that it has.
+    version: Option<Version>,
+    /// The words before that.
+    lead: Vec<&'a str>,
+}
+
+impl<'a> Heading<'a> {
+    fn new(changelog: &'a str, level: HeadingLevel, span: Range<usize>) -> Self {
+        let text = &changelog[span.clone()];
+        let mut heading = Self {
+            level,
+            span,
+            version: None,
+            lead: Vec::new(),
+        };
+        for word in text.split(|c: char| !c.is_ascii_alphanumeric() && !".-+".contains(c)) {
+            if word.contains('.')
+                && let Ok(version) = Version::lenient(word)
+            {
+                heading.version = Some(version);
+                break;
+            }
+            if word.contains(char::is_alphabetic) {
+                heading.lead.push(word);
+            }
+        }
+        heading
+    }
 }
 
 #[cfg(test)]
@@ -44,12 +72,20 @@ mod tests {
             "# Changes\n## 1.2.10\nno\n## 1.2.0\nyes\n## 1.1.0\nno\n",
             "## [Unreleased]\nno\n## [1.2.0] - 2026-01-31\r\n\r\nyes\r\n## Older\nno",
             "# [1.2.0](https://example.com/v1.1.0...v1.2.0)\nyes\n## 1.1.1\nno\n",
+            "# pdf 1.2.0\nyes\n## pdf 1.1.1\nno\n",
             "v1.2\n----\nyes\n\nv1.1\n----\nno\n",
             "## 1.2.0-rc.1\nno\n```\n## 1.2.0\n```\n## pdf 1.2.0:\nyes",
         ] {
             let found = section(changelog, &Version::new(1, 2, 0));
             assert_eq!(found.unwrap().trim(), "yes", "{changelog}");
         }
+    }
+
+    #[test]
+    fn a_lower_heading_may_name_the_version_of_something_else() {
+        let notes = "### Python 3.8 is dropped\nUse 3.9.\n";
+        let changelog = format!("## 1.1.0\n{notes}## 1.0.0\n");
+        assert_eq!(section(&changelog, &Version::new(1, 1, 0)).unwrap(), notes);
     }
 
     #[test]

@@ -69,13 +69,13 @@ fn used_definitions(events: &[(Event, Range<usize>)]) -> BTreeSet<String> {
             event
             && !id.is_empty()
         {
-            lines.insert(squeezed(&format!("[{id}]:{dest_url}")));
+            lines.insert(without_spaces(&format!("[{id}]:{dest_url}")));
         }
     }
     lines
 }
 
-fn squeezed(line: &str) -> String {
+fn without_spaces(line: &str) -> String {
     line.to_lowercase().split_whitespace().collect()
 }
 
@@ -185,7 +185,7 @@ impl<'a> Walk<'a> {
         let mut lines = text
             .lines()
             .filter(|line| line.contains(char::is_alphanumeric));
-        if text.is_ascii() && lines.all(|line| self.definitions.contains(&squeezed(line))) {
+        if text.is_ascii() && lines.all(|line| self.definitions.contains(&without_spaces(line))) {
             self.pieces.extend([
                 Piece::Shown(Event::Start(Tag::HtmlBlock)),
                 Piece::Shown(Event::Text(text.trim().into())),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// Characters that a reader cannot see but a model can. Joiners, which emoji and many scripts
 /// need, are not among them.
-pub(super) fn is_invisible(c: char) -> bool {
+fn is_invisible(c: char) -> bool {
     let has_no_width = matches!(c, '\u{200b}' | '\u{2060}'..='\u{2065}' | '\u{feff}');
     let sets_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let is_tag_or_selector = matches!(c, '\u{e0000}'..='\u{e01ef}');
@@ -49,12 +49,12 @@ pub(crate) fn invisible_runs(text: &str) -> Vec<Range<usize>> {
         let length = text[start..].find(|c| !has_no_shape(c));
         end = length.map_or(text.len(), |length| start + length);
         let run = &text[start..end];
-        let is_foreign = |c: char| !c.is_ascii();
+        let is_not_ascii = |c: char| !c.is_ascii();
         let formats_something = run.chars().count() <= 2
             && run
                 .chars()
                 .all(|c| is_formatting(c) && !is_rare_selector(c))
-            && (text[..start].ends_with(is_foreign) || text[end..].starts_with(is_foreign));
+            && (text[..start].ends_with(is_not_ascii) || text[end..].starts_with(is_not_ascii));
         if !formats_something {
             runs.push(start..end);
         }
@@ -83,9 +83,52 @@ pub(crate) fn spell_out(run: &str) -> String {
     parts.join(" ")
 }
 
+/// One line, with an escape for each character that a reviewer could not see, or that a terminal
+/// may have no picture for.
+pub fn reveal(line: &str) -> String {
+    if line.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return line.to_owned();
+    }
+    let mut shown = String::new();
+    let mut runs = invisible_runs(line).into_iter().peekable();
+    for (at, c) in line.char_indices() {
+        runs.next_if(|run| run.end <= at);
+        let is_in_run = runs.peek().is_some_and(|run| run.contains(&at));
+        if c == '\r' || c == '\n' {
+            shown.extend(c.escape_default());
+        } else if is_in_run || is_unprintable(c) {
+            shown.extend(c.escape_unicode());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Such as an unusual space, or a code point that has no character.
+fn is_unprintable(c: char) -> bool {
+    let is_part_of_a_letter = matches!(c, '\u{300}'..='\u{1dff}' | '\u{fe0f}' | '\u{200d}');
+    !is_part_of_a_letter && c.escape_debug().to_string().starts_with("\\u")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_reviewer_sees_each_character_that_has_no_shape() {
+        for (line, expected) in [
+            ("a\u{3164}b\u{115f}c\u{34f}", r"a\u{3164}b\u{115f}c\u{34f}"),
+            ("é\u{fe0f}\u{200d}\u{fe0f}", r"é\u{fe0f}\u{200d}\u{fe0f}"),
+            ("cr\rx\ny\u{e000}", r"cr\rx\ny\u{e000}"),
+            (
+                "❤\u{fe0f}\u{200d}🔥\te\u{301}",
+                "❤\u{fe0f}\u{200d}🔥\te\u{301}",
+            ),
+        ] {
+            assert_eq!(reveal(line), expected);
+        }
+    }
 
     #[test]
     fn invisible_characters_are_spelled_out_and_emoji_are_not() {

@@ -1,6 +1,5 @@
 //! What is in a skill's folder without being part of the skill.
 
-use std::io;
 use std::path::Path;
 
 use ignore::Match;
@@ -8,6 +7,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use skillpkg_index_format::RECEIPT_FILE;
 use skillpkg_registry::text::{decode_utf8, is_utf16};
 
+use super::errors::TooManyPatterns;
+use crate::system::Result;
 use crate::system::text::{MAX_BYTES, read_bytes};
 
 pub(crate) const GITIGNORE: &str = ".gitignore";
@@ -23,7 +24,7 @@ pub(crate) const VENV_MARKER: &str = "pyvenv.cfg";
 pub(crate) const IGNORE_FILES: [&str; 2] = [GITIGNORE, SKILLIGNORE];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Extra {
+pub(crate) enum Excluded {
     /// A program made it, and can make it again.
     Generated,
     /// It may be the user's own, so it is never deleted without a backup.
@@ -31,18 +32,20 @@ pub(crate) enum Extra {
 }
 
 /// Whether a file or folder of this name is left out of every package.
-pub(crate) fn by_name(name: &str, is_folder: bool) -> Option<Extra> {
+pub(crate) fn by_name(name: &str, is_folder: bool) -> Option<Excluded> {
     match name {
         "node_modules" | "__pycache__" | "__MACOSX" | ".DS_Store" | "Thumbs.db"
-        | ".pytest_cache" | ".mypy_cache" | ".ruff_cache" | RECEIPT_FILE => Some(Extra::Generated),
-        ".git" | ".hg" | ".svn" | ".env" | ".venv" | ".skillpkg" => Some(Extra::Private),
+        | ".pytest_cache" | ".mypy_cache" | ".ruff_cache" | RECEIPT_FILE => {
+            Some(Excluded::Generated)
+        }
+        ".git" | ".hg" | ".svn" | ".env" | ".venv" | ".skillpkg" => Some(Excluded::Private),
         // Other installers' receipts.
         ".clawhub" | ".clawdhub" | ".openskills.json" | ".skillfish.json" | ".skillcask.json" => {
-            Some(Extra::Private)
+            Some(Excluded::Private)
         }
         _ if is_folder => None,
-        _ if name.ends_with(".pyc") => Some(Extra::Generated),
-        _ if name.starts_with("._") || holds_settings(name) => Some(Extra::Private),
+        _ if name.ends_with(".pyc") => Some(Excluded::Generated),
+        _ if name.starts_with("._") || holds_settings(name) => Some(Excluded::Private),
         _ => None,
     }
 }
@@ -65,20 +68,55 @@ pub(crate) fn is_unread_skillignore(path: &str, bytes: &[u8]) -> bool {
     Path::new(path).ends_with(SKILLIGNORE) && is_utf16(bytes)
 }
 
+/// Why a line of an ignore file may not leave out what its author meant.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum LineFault {
+    NotAPattern,
+    /// Git takes a brace literally. Here `{a,b}` is a choice, which lockfiles have come to depend
+    /// on, so `{1}` matches `1`.
+    Brace,
+}
+
+/// The number of each such line in a skill's file, if that is an ignore file.
+pub(super) fn doubtful_lines(path: &str, bytes: &[u8]) -> Vec<(usize, LineFault)> {
+    let mut found = Vec::new();
+    if is_utf16(bytes) || !IGNORE_FILES.iter().any(|it| Path::new(path).ends_with(it)) {
+        return found;
+    }
+    for (number, line) in (1..).zip(decode_utf8(bytes).lines()) {
+        if line.starts_with('#') {
+            continue;
+        }
+        let has_brace = line
+            .replace("\\{", "")
+            .replace("\\}", "")
+            .contains(['{', '}']);
+        if has_brace && !line.contains(',') {
+            found.push((number, LineFault::Brace));
+        } else if GitignoreBuilder::new("").add_line(None, line).is_err() {
+            found.push((number, LineFault::NotAPattern));
+        }
+    }
+    found
+}
+
 /// The ignore files that are in force in one folder, outermost first.
 #[derive(Clone, Default)]
 pub(crate) struct Rules(Vec<(&'static str, Gitignore)>);
 
 impl Rules {
-    /// Adds the ignore file `name` of `folder`. Like git, it skips a line that is not a pattern.
-    pub(crate) fn add(&mut self, folder: &Path, name: &'static str, bytes: &[u8]) {
+    /// Adds the ignore file `name` of `folder`. It skips a line that is not a pattern, which
+    /// [`doubtful_lines`] finds for `check`.
+    pub(crate) fn add(&mut self, folder: &Path, name: &'static str, bytes: &[u8]) -> Result<()> {
         let mut builder = GitignoreBuilder::new(folder);
         for line in decode_utf8(bytes).lines() {
             builder.add_line(None, line).ok();
         }
-        if let Ok(patterns) = builder.build() {
-            self.0.push((name, patterns));
-        }
+        let patterns = builder
+            .build()
+            .map_err(|_| TooManyPatterns(folder.join(name)))?;
+        self.0.push((name, patterns));
+        Ok(())
     }
 
     /// The name of the ignore file that leaves `path` out, if one does. The last match decides.
@@ -95,7 +133,7 @@ impl Rules {
 
     /// The `.gitignore` files of the checkout above `skill`. If they ignore the skill itself, they
     /// were not written with its files in mind, and none counts.
-    pub(crate) fn above(skill: &Path) -> io::Result<Self> {
+    pub(crate) fn above(skill: &Path) -> Result<Self> {
         let mut rules = Self::default();
         let is_top = |folder: &Path| folder.join(".git").exists();
         let Some(depth) = skill.ancestors().position(is_top) else {
@@ -106,7 +144,7 @@ impl Rules {
             let (child, parent) = (pair[0], pair[1]);
             let file = parent.join(GITIGNORE);
             if file.is_file() {
-                rules.add(parent, GITIGNORE, &read_bytes(&file, MAX_BYTES)?);
+                rules.add(parent, GITIGNORE, &read_bytes(&file, MAX_BYTES)?)?;
             }
             if rules.ignoring(child, true).is_some() {
                 return Ok(Self::default());

@@ -3,11 +3,13 @@
 pub(crate) mod alias;
 pub(crate) mod changelog;
 pub(crate) mod compare;
+mod errors;
 pub(crate) mod file_set;
 pub(crate) mod hidden;
 pub(crate) mod imports;
 pub(crate) mod inventory;
 pub(crate) mod invisible;
+mod kinds;
 pub(crate) mod leave_out;
 pub(crate) mod license;
 mod lines;
@@ -16,14 +18,17 @@ mod notes;
 pub(crate) mod packages;
 pub(crate) mod patch;
 pub(crate) mod python;
+pub(crate) mod references;
 pub(crate) mod scripts;
 pub(crate) mod secrets;
 mod variables;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use skillpkg_index_format::archive::entry_file;
 use skillpkg_index_format::frontmatter::{self, Frontmatter, Quirk};
 use skillpkg_index_format::{Name, Version};
 
@@ -60,6 +65,19 @@ pub(crate) struct SkillFolder<'a> {
     pub skill: &'a Skill,
     /// The names at the top of the folder.
     pub files: &'a [String],
+}
+
+impl<'a> SkillFolder<'a> {
+    /// The name of its `SKILL.md`, however that is spelled. A skill of Agent Code's may have none.
+    fn markdown_entry(self) -> Option<&'a str> {
+        entry_file(self.files.iter().map(String::as_str)).filter(|it| *it != "skill.py")
+    }
+}
+
+/// The names at the top of a skill that has these files, sorted.
+fn top_names<'a>(paths: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let names: BTreeSet<&str> = paths.filter_map(|path| path.split('/').next()).collect();
+    names.into_iter().map(str::to_owned).collect()
 }
 
 #[derive(Clone)]
@@ -154,7 +172,7 @@ fn within_limit<'a>(file: &'static str, bytes: &'a [u8], notes: &mut Vec<SkillNo
     &bytes[..frontmatter::HEAD_BYTES as usize]
 }
 
-fn note_guesses(entry_file: &[u8], head: &Frontmatter, notes: &mut Vec<SkillNote>) {
+fn note_guesses(markdown: &[u8], head: &Frontmatter, notes: &mut Vec<SkillNote>) {
     for quirk in &head.quirks {
         // These two are read as the clean file is. Only some agents mind them.
         if !matches!(quirk, Quirk::ByteOrderMark | Quirk::Preamble) {
@@ -162,7 +180,7 @@ fn note_guesses(entry_file: &[u8], head: &Frontmatter, notes: &mut Vec<SkillNote
         }
     }
     // Only the file's start was read. A character that is cut off there has no `error_len`.
-    if str::from_utf8(entry_file).is_err_and(|error| error.error_len().is_some()) {
+    if str::from_utf8(markdown).is_err_and(|error| error.error_len().is_some()) {
         notes.push(SkillNote::NotUtf8);
     }
 }

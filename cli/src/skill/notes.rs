@@ -80,14 +80,18 @@ impl fmt::Display for SkillNote {
             Self::NotUtf8 => f.write_str("the entry file is not valid UTF-8"),
             Self::TooLarge { file } => write!(
                 f,
-                "{file} is over the limit of {} MiB, so a name, version or description in it may be missed",
+                "{file} is over the limit of {} MiB, so a name, version or description in it \
+                 may be missed",
                 MAX_BYTES >> 20
             ),
             Self::InvalidName { declared, used } => {
                 write!(f, "`{declared}` is not a valid name, so `{used}` is used")
             }
             Self::NoName { used } => {
-                write!(f, "there is no name, so the folder's, `{used}`, is used")
+                write!(
+                    f,
+                    "there is no name, so the folder's name, `{used}`, is used"
+                )
             }
             Self::NoUsableName => {
                 f.write_str("neither the frontmatter nor the folder has a usable name")

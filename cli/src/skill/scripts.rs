@@ -68,8 +68,13 @@ pub(crate) struct Listing {
     /// Sorted.
     pub files: Vec<String>,
     pub scripts: Vec<Script>,
-    /// The paths of the folders and files that may hide a script, each with its error.
-    pub unreadable: Vec<(String, io::Error)>,
+    pub unreadable: Vec<Unreadable>,
+}
+
+/// A folder or file that may hide a script.
+pub(crate) struct Unreadable {
+    pub path: String,
+    pub error: io::Error,
 }
 
 impl Listing {
@@ -82,7 +87,10 @@ impl Listing {
                 Ok(Some(language)) => language,
                 Ok(None) => continue,
                 Err(error) => {
-                    unreadable.push((path.clone(), error));
+                    unreadable.push(Unreadable {
+                        path: path.clone(),
+                        error,
+                    });
                     continue;
                 }
             };
@@ -110,7 +118,7 @@ pub(crate) fn all_files(skill: &Path, top: &[String]) -> Vec<String> {
 ///
 /// Every command looks for scripts, so that search stops once it has more files than a published
 /// skill may, and its caller says so.
-fn walk(skill: &Path, top: &[String], samples: Samples) -> (Vec<String>, Vec<(String, io::Error)>) {
+fn walk(skill: &Path, top: &[String], samples: Samples) -> (Vec<String>, Vec<Unreadable>) {
     let is_wanted = |name: &str| {
         let is_sample = SAMPLE_FOLDERS
             .iter()
@@ -137,7 +145,10 @@ fn walk(skill: &Path, top: &[String], samples: Samples) -> (Vec<String>, Vec<(St
             match std::fs::read_dir(skill.join(&folder)).and_then(Iterator::collect) {
                 Ok(entries) => entries,
                 Err(error) => {
-                    unreadable.push((folder, error));
+                    unreadable.push(Unreadable {
+                        path: folder,
+                        error,
+                    });
                     continue;
                 }
             };

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::bytes::{Captures, Regex, RegexBuilder};
+use skillpkg_registry::text::is_utf16;
 
 use super::lines::LineCounter;
+use crate::system::text::decode;
 
 /// A real secret is random, so it has at least this many different characters.
 const MIN_DISTINCT_CHARACTERS: usize = 11;
@@ -80,7 +82,16 @@ pub(crate) struct Secret {
     pub kind: &'static str,
 }
 
+/// A UTF-16 file is searched as it is too, since another program may have added plain text to it.
 pub(crate) fn find(file: &[u8]) -> Vec<Secret> {
+    let mut secrets = find_in_bytes(file);
+    if is_utf16(file) {
+        secrets.extend(find_in_bytes(decode(file).as_bytes()));
+    }
+    secrets
+}
+
+fn find_in_bytes(file: &[u8]) -> Vec<Secret> {
     let mut secrets = Vec::new();
     let mut lines = LineCounter::new(file);
     for found in ANY_SHAPE.captures_iter(file) {

@@ -1,6 +1,6 @@
 //! The environment variables that a skill's files use.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
@@ -19,8 +19,14 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Variables that every shell or agent provides.
-const AMBIENT: [&str; 16] = [
+const AMBIENT: [&str; 22] = [
     "ARGUMENTS",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_PLUGIN_DATA",
+    "CLAUDE_PLUGIN_ROOT",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_SESSION_ID",
+    "CLAUDE_SKILL_DIR",
     "EUID",
     "HOME",
     "IFS",
@@ -39,7 +45,7 @@ const AMBIENT: [&str; 16] = [
 ];
 
 pub(super) fn is_provided(name: &str) -> bool {
-    AMBIENT.contains(&name) || name.starts_with("CLAUDE_") || name.starts_with("BASH_")
+    AMBIENT.contains(&name) || name.starts_with("BASH_")
 }
 
 pub(super) struct Mention {
@@ -60,8 +66,27 @@ pub(super) fn mentions(file: &[u8]) -> impl Iterator<Item = Mention> {
     })
 }
 
+/// The variables that a text gives a value of its own. `A=$A` only passes one on.
+pub(super) fn set_in(text: &str) -> BTreeSet<&str> {
+    let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let mut names = BTreeSet::new();
+    for command in text.split(['\n', ';']).filter(|it| it.contains('=')) {
+        let last_use: BTreeMap<String, usize> = mentions(command.as_bytes())
+            .map(|mention| (mention.name, mention.offset))
+            .collect();
+        for (at, _) in command.match_indices('=') {
+            let start = command[..at].trim_end_matches(is_in_word).len();
+            let name = &command[start..at];
+            if is_variable_name(name) && last_use.get(name).is_none_or(|used| *used < at) {
+                names.insert(name);
+            }
+        }
+    }
+    names
+}
+
 /// What stands before each `=` of a text. It is spelled backwards, so that a name is also found at
-/// the end of a longer one, as in `-DNAME=1`.
+/// the end of a longer one, as in `-DNAME=1`. That is too loose for a reviewer, who gets [`set_in`].
 pub(super) struct Assignments(BTreeSet<String>);
 
 impl Assignments {
@@ -86,4 +111,21 @@ fn is_in_variable(c: char) -> bool {
 
 pub(super) fn is_variable_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_uppercase()) && name.chars().all(is_in_variable)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_is_set_only_by_its_whole_name_and_a_value_of_its_own() {
+        let script = "GH_TOKEN=$GH_TOKEN gh x\nMY_API_KEY=1\nCOUNT=0; echo $COUNT\nx_KEY=2";
+        assert_eq!(Vec::from_iter(set_in(script)), ["COUNT", "MY_API_KEY"]);
+    }
+
+    #[test]
+    fn an_agents_credentials_are_not_provided() {
+        assert!(is_provided("CLAUDE_SKILL_DIR"));
+        assert!(!is_provided("CLAUDE_CODE_OAUTH_TOKEN"));
+    }
 }

@@ -191,7 +191,9 @@ impl Walk<'_> {
             if CLAWHUB_IGNORE_FILES.contains(&name) {
                 bytes = decode(&bytes).into_owned().into_bytes();
             }
-            folder.rules.add(&self.top.join(&folder.path), name, &bytes);
+            folder
+                .rules
+                .add(&self.top.join(&folder.path), name, &bytes)?;
         }
         Ok(())
     }

@@ -67,6 +67,21 @@ fn a_checkouts_ignore_rules_count_but_not_for_files_that_git_tracks() {
 }
 
 #[test]
+fn an_ignore_file_with_too_many_patterns_stops_the_packing() {
+    let user = User::new();
+    let patterns: String = (0..30_000)
+        .map(|n| format!("**/a{n}*b?/**/c*.d?\n"))
+        .collect();
+    user.skill("a", "1.0.0")
+        .file("private.txt", "x")
+        .file(".skillignore", format!("private.txt\n{patterns}"))
+        .at("a");
+    user.run("pack ./a")
+        .exits(1)
+        .says(".skillignore has too many patterns to use");
+}
+
+#[test]
 fn output() {
     snapshot("pack", |transcript| {
         let user = User::new();

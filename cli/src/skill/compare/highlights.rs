@@ -8,16 +8,11 @@ use skillpkg_index_format::archive::entry_file;
 use skillpkg_index_format::frontmatter::Frontmatter;
 
 use super::{ChangedFile, FileChange, Side};
-use crate::skill::packages::{carried, script_block};
-use crate::skill::scripts::has_script_extension;
-use crate::skill::variables;
-
-const PACKAGE_FILES: [&str; 4] = [
-    "package.json",
-    "package-lock.json",
-    "pyproject.toml",
-    "uv.lock",
-];
+use crate::skill::file_set::File;
+use crate::skill::inventory::powers;
+use crate::skill::packages::{is_package_file, script_block};
+use crate::skill::{kinds, variables};
+use crate::system::text::decode;
 
 /// Its JSON is its sentence.
 pub enum Highlight {
@@ -26,7 +21,7 @@ pub enum Highlight {
     NewOrigin(String),
     /// The team's patch, whose own changes are not among the files.
     Patch(FileChange),
-    /// A Markdown file that is no longer text.
+    /// A file that is named as text is, and is not text.
     Unshowable(String),
     ExecutableBit(String),
     NewScript(String),
@@ -39,6 +34,13 @@ pub enum Highlight {
         path: String,
         change: FileChange,
     },
+    /// A file that lists what a plugin has an agent start.
+    PluginSettings {
+        path: String,
+        change: FileChange,
+    },
+    /// The hooks in this file's frontmatter. The entry file's first ones are a [`Need`].
+    Hooks(String),
     NewNeed(Need),
 }
 
@@ -46,6 +48,7 @@ pub enum Highlight {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
     AllowedTool(String),
+    CommandOnLoad(String),
     Dependency(String),
     Hooks,
     Program(String),
@@ -67,13 +70,18 @@ impl fmt::Display for Highlight {
             Self::Patch(change) => write!(f, "its patch is {change}; review that file too"),
             Self::NewSource(source) => write!(f, "new source: {source}"),
             Self::NewOrigin(change) => write!(f, "new origin: {change}"),
-            Self::Unshowable(path) => write!(f, "new bytes that cannot be shown: {path}"),
+            Self::Unshowable(path) => write!(f, "binary content, which cannot be shown: {path}"),
             Self::ExecutableBit(path) => write!(f, "changed executable bit: {path}"),
             Self::NewScript(path) => write!(f, "new script: {path}"),
             Self::ChangedScript(path) => write!(f, "changed script: {path}"),
             Self::NewRequirement { path, line } => write!(f, "new requirement in {path}: {line}"),
             Self::Requirements { path, change } => write!(f, "{change} requirements: {path}"),
+            Self::PluginSettings { path, change } => write!(f, "{change} plugin settings: {path}"),
+            Self::Hooks(path) => write!(f, "new or changed hooks: {path}"),
             Self::NewNeed(Need::AllowedTool(name)) => write!(f, "new allowed tool: {name}"),
+            Self::NewNeed(Need::CommandOnLoad(command)) => {
+                write!(f, "new command that runs on load: {command}")
+            }
             Self::NewNeed(Need::Dependency(skill)) => write!(f, "new dependency: {skill}"),
             Self::NewNeed(Need::Hooks) => f.write_str("new frontmatter: hooks"),
             Self::NewNeed(Need::Program(name)) => write!(f, "new program: {name}"),
@@ -94,16 +102,16 @@ pub(super) fn of_file(file: &ChangedFile) -> Vec<Highlight> {
         return highlights;
     };
     let path = || file.path.to_owned();
-    if file.new_text.is_none() && file.path.to_lowercase().ends_with(".md") {
+    if file.new_text.is_none() && kinds::is_named_as_text(file.path) {
         highlights.push(Highlight::Unshowable(path()));
     } else if file.old.is_some_and(|old| old.executable != new.executable) {
         highlights.push(Highlight::ExecutableBit(path()));
     }
 
-    let name = file.path.rsplit('/').next().unwrap_or_default();
     let old_text = file.old_text.as_deref().unwrap_or_default();
     let new_text = file.new_text.as_deref().unwrap_or_default();
-    if new.executable || has_script_extension(name) {
+    let lists_packages = kinds::is_requirements_file(file.path) || is_package_file(file.path);
+    if new.executable || (kinds::is_code(file.path, new) && !lists_packages) {
         highlights.push(match file.old {
             None => Highlight::NewScript(path()),
             Some(_) => Highlight::ChangedScript(path()),
@@ -114,7 +122,8 @@ pub(super) fn of_file(file: &ChangedFile) -> Vec<Highlight> {
                 change: FileChange::Changed,
             });
         }
-    } else if name.starts_with("requirements") && name.ends_with(".txt") {
+    }
+    if kinds::is_requirements_file(file.path) {
         let known: BTreeSet<&str> = old_text.lines().collect();
         for line in new_text.lines() {
             if !line.trim().is_empty() && !line.starts_with('#') && !known.contains(line) {
@@ -124,16 +133,27 @@ pub(super) fn of_file(file: &ChangedFile) -> Vec<Highlight> {
                 });
             }
         }
-    } else if PACKAGE_FILES.contains(&name)
-        || file.path == carried::ADDED_FILE
-        || file.path.starts_with(carried::LOCK_FOLDER)
-    {
+    } else if lists_packages {
         highlights.push(Highlight::Requirements {
             path: path(),
             change: file.change(),
         });
+    } else if kinds::is_plugin_setting(file.path) {
+        highlights.push(Highlight::PluginSettings {
+            path: path(),
+            change: file.change(),
+        });
+    } else if kinds::is_loaded(file.path) && has_other_hooks(file) {
+        highlights.push(Highlight::Hooks(path()));
     }
     highlights
+}
+
+fn has_other_hooks(file: &ChangedFile) -> bool {
+    let hooks_of = |file: &File| powers::hooks(&Frontmatter::parse(&file.bytes).ok()?);
+    let (old, new) = (file.old.and_then(hooks_of), file.new.and_then(hooks_of));
+    let is_new_need = old.is_none() && !file.path.contains('/');
+    new.is_some() && new != old && !is_new_need
 }
 
 pub(super) fn of_needs(old: &Side, new: &Side) -> impl Iterator<Item = Highlight> {
@@ -146,10 +166,17 @@ pub(super) fn of_needs(old: &Side, new: &Side) -> impl Iterator<Item = Highlight
 
 fn needs(side: &Side) -> BTreeSet<Need> {
     let mut needs = BTreeSet::new();
-    for file in side.files.values() {
-        if !file.bytes.contains(&0) {
-            let mentions = variables::mentions(&file.bytes);
-            needs.extend(mentions.map(|mention| Need::Variable(mention.name)));
+    for (path, file) in &side.files {
+        if !kinds::is_text(path, &file.bytes) {
+            continue;
+        }
+        let text = decode(&file.bytes);
+        let mentions = variables::mentions(text.as_bytes());
+        needs.extend(mentions.map(|mention| Need::Variable(mention.name)));
+        if kinds::is_loaded(path) {
+            for command in powers::commands_on_load(&text) {
+                needs.insert(Need::CommandOnLoad(command.as_str().trim().to_owned()));
+            }
         }
     }
     let Some(entry) = entry_file(side.files.keys().map(String::as_str)) else {
@@ -157,7 +184,7 @@ fn needs(side: &Side) -> BTreeSet<Need> {
     };
     // An entry file that cannot be read declares nothing, and its diff is still shown.
     let head = Frontmatter::parse(&side.files[entry].bytes).unwrap_or_default();
-    if head.keys.iter().any(|key| key == "hooks") {
+    if powers::hooks(&head).is_some() {
         needs.insert(Need::Hooks);
     }
     for (name, range) in head.dependencies.iter().flatten() {

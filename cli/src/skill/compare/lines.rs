@@ -95,7 +95,7 @@ fn push_lines(patch: &mut String, sign: char, lines: &[&[u8]]) {
 }
 
 /// One side of a merge.
-struct Side<'a> {
+struct MergeCursor<'a> {
     lines: Vec<&'a [u8]>,
     /// Its changes to the base that have not been taken yet, the last first.
     changes: Vec<Change>,
@@ -103,7 +103,7 @@ struct Side<'a> {
     taken: Change,
 }
 
-impl<'a> Side<'a> {
+impl<'a> MergeCursor<'a> {
     fn new(base: &[&[u8]], text: &'a [u8]) -> Self {
         let lines = lines(text);
         let mut changes = changes(base, &lines);
@@ -160,7 +160,10 @@ pub(crate) fn merge(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> 
 /// The three-way merge, with its conflicts.
 pub(super) fn pieces<'a>(base: &'a [u8], ours: &'a [u8], theirs: &'a [u8]) -> Vec<Piece<'a>> {
     let base = lines(base);
-    let (mut ours, mut theirs) = (Side::new(&base, ours), Side::new(&base, theirs));
+    let (mut ours, mut theirs) = (
+        MergeCursor::new(&base, ours),
+        MergeCursor::new(&base, theirs),
+    );
     let mut pieces = Vec::new();
     let mut end = 0;
     while let Some(start) = ours

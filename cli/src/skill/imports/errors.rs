@@ -1,6 +1,10 @@
 //! What there is to say about a skill's imports, and the sentences for it.
 
-use super::{Undeclared, Unparsed};
+use std::fmt;
+
+use skillpkg_index_format::limits;
+
+use super::{SCRIPT_BYTES, Undeclared, Unparsed, python};
 use crate::system::words::some_of;
 use crate::system::{Code, Diagnostic, Machine, Message};
 
@@ -52,8 +56,8 @@ impl Diagnostic for UndeclaredImports {
 }
 
 /// Such as "yaml (pyyaml)".
-impl std::fmt::Display for Undeclared {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Undeclared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.package {
             Some(package) if *package != self.import => write!(f, "{} ({package})", self.import),
             _ => f.write_str(&self.import),
@@ -61,17 +65,40 @@ impl std::fmt::Display for Undeclared {
     }
 }
 
-/// A script whose imports are not known.
+/// Code whose imports are not known.
 #[derive(Debug, Clone)]
-pub(crate) struct NotChecked {
-    pub file: String,
-    pub reason: Unparsed,
+pub(crate) enum NotChecked {
+    File { file: String, reason: Unparsed },
+    TooManyFiles,
 }
 
-impl std::fmt::Display for NotChecked {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { file, reason } = self;
-        write!(f, "the imports of {file} were not checked: {reason}")
+impl fmt::Display for NotChecked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File { file, reason } => {
+                write!(f, "the imports of {file} were not checked: {reason}")
+            }
+            Self::TooManyFiles => write!(
+                f,
+                "some imports were not checked: the skill has more than {} files",
+                limits::FILES
+            ),
+        }
+    }
+}
+
+impl fmt::Display for Unparsed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooLarge => write!(f, "it is over the limit of {} MiB", SCRIPT_BYTES >> 20),
+            Self::TooDeep => write!(
+                f,
+                "it is nested past the limit of {} levels",
+                python::MAX_DEPTH
+            ),
+            Self::TooComplex => f.write_str("it has too many syntax errors to parse"),
+            Self::Unreadable(cause) => f.write_str(cause),
+        }
     }
 }
 

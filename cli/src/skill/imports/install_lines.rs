@@ -129,7 +129,12 @@ fn rules_out(before: &str) -> bool {
             .iter()
             .any(|it| variable.contains(it))
     };
-    before.split_whitespace().any(sets_index) || WARNINGS.iter().any(|it| before.contains(it))
+    // "Whenever" has "never" in it.
+    let starts_a_word = |warning: &&str| {
+        let mut found = before.match_indices(*warning);
+        found.any(|(at, _)| !before[..at].ends_with(|c: char| c.is_ascii_alphabetic()))
+    };
+    before.split_whitespace().any(sets_index) || WARNINGS.iter().any(starts_a_word)
 }
 
 /// Whether what follows `before` is a command, and not the middle of a sentence.
@@ -182,4 +187,13 @@ fn run_with<'a>(words: &[&'a str]) -> Vec<&'a str> {
         }
     }
     packages
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_warning_counts_only_at_the_start_of_a_word() {
+        assert!(super::rules_out("**Never** run `"));
+        assert!(!super::rules_out("Whenever it is missing, run `"));
+    }
 }

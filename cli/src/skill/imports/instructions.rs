@@ -4,6 +4,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 
 use super::Ecosystem;
 use super::install_lines::{self, Candidate, TextKind};
+use crate::skill::kinds::{is_markdown, is_requirements_file};
 use crate::skill::lines::LineCounter;
 use crate::skill::packages::{NodePackage, PythonPackage};
 use crate::skill::scripts::{Language, language_by_name, split};
@@ -45,14 +46,6 @@ pub(super) struct Example {
     pub code: String,
     /// Where its opening fence is.
     pub place: Place,
-}
-
-pub(super) fn is_markdown(file: &str) -> bool {
-    file.to_lowercase().ends_with(".md")
-}
-
-pub(super) fn is_requirements_file(file: &str) -> bool {
-    file.ends_with(".txt") && split(file).1.contains("requirements")
 }
 
 /// The packages that `files` say to install, in the order of the files.

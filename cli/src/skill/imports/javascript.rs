@@ -5,7 +5,7 @@ use std::path::Path;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use super::{Facts, Import, Start, Unparsed, read_script};
+use super::{Facts, Import, ProgramCall, Unparsed, read_script};
 use crate::system::text::decode;
 
 /// The parser reports its progress every hundred steps. Recovering from errors can take far more
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
             && let Some(command) = self.string(first)
             && let Some(program) = command.split_whitespace().next()
         {
-            self.facts.programs.push(Start {
+            self.facts.programs.push(ProgramCall {
                 program: program.to_owned(),
                 line: first.start_position().row + 1,
                 is_guarded: optional,

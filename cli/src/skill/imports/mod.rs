@@ -17,7 +17,6 @@ mod tests;
 mod undeclared;
 mod venvs;
 
-use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -33,7 +32,7 @@ pub(crate) use undeclared::{Installation, NotInstalled, ThirdParty};
 use self::cache::Source;
 use super::SkillFolder;
 use super::packages::{Added, Declared, ScriptBlocks};
-use super::scripts::{self, Language, Listing, Script};
+use super::scripts::{self, Language, Listing, Script, Unreadable};
 use crate::system::text::read_start;
 
 /// A larger script is not parsed, and is reported as not checked.
@@ -63,7 +62,7 @@ pub(crate) struct Import {
 
 /// A call that starts a program.
 #[derive(Serialize, Deserialize)]
-struct Start {
+struct ProgramCall {
     program: String,
     line: usize,
     /// Whether it is only for some machines, or the script expects that the program may be missing.
@@ -74,7 +73,7 @@ struct Start {
 #[derive(Default, Serialize, Deserialize)]
 struct Facts {
     imports: Vec<Import>,
-    programs: Vec<Start>,
+    programs: Vec<ProgramCall>,
     uses_test_framework: bool,
 }
 
@@ -85,24 +84,7 @@ pub(crate) enum Unparsed {
     TooDeep,
     /// Recovering from its syntax errors would take too long.
     TooComplex,
-    TooManyFiles,
     Unreadable(String),
-}
-
-impl fmt::Display for Unparsed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::TooLarge => write!(f, "it is over the limit of {} MiB", SCRIPT_BYTES >> 20),
-            Self::TooDeep => write!(
-                f,
-                "it is nested past the limit of {} levels",
-                python::MAX_DEPTH
-            ),
-            Self::TooComplex => f.write_str("it has too many syntax errors to parse"),
-            Self::TooManyFiles => write!(f, "it has over {} files", limits::FILES),
-            Self::Unreadable(cause) => f.write_str(cause),
-        }
-    }
 }
 
 struct ParsedScript {
@@ -141,14 +123,11 @@ impl<'a> Imports<'a> {
             not_checked: Vec::new(),
         };
         if imports.listing.files.len() > limits::FILES {
-            imports.not_checked.push(NotChecked {
-                file: "some of the folder".to_owned(),
-                reason: Unparsed::TooManyFiles,
-            });
+            imports.not_checked.push(NotChecked::TooManyFiles);
         }
-        for (file, error) in &imports.listing.unreadable {
-            imports.not_checked.push(NotChecked {
-                file: file.clone(),
+        for Unreadable { path, error } in &imports.listing.unreadable {
+            imports.not_checked.push(NotChecked::File {
+                file: path.clone(),
                 reason: Unparsed::Unreadable(error.to_string()),
             });
         }
@@ -166,7 +145,9 @@ impl<'a> Imports<'a> {
                     ecosystem,
                     facts,
                 }),
-                Err(reason) => imports.not_checked.push(NotChecked { file: path, reason }),
+                Err(reason) => imports
+                    .not_checked
+                    .push(NotChecked::File { file: path, reason }),
             }
         }
         imports

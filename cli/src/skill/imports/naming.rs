@@ -129,11 +129,11 @@ pub(super) fn by_elimination(
     unexplained: &[&Mention],
 ) -> Option<Named> {
     let mut candidates = near(place, unexplained, |mention| &mention.place);
-    let mut rivals = near(place, unnamed, |other| other);
+    let mut other_imports = near(place, unnamed, |other| other);
     if candidates.is_empty() {
-        (candidates, rivals) = (unexplained, unnamed);
+        (candidates, other_imports) = (unexplained, unnamed);
     }
-    if rivals.len() != 1 {
+    if other_imports.len() != 1 {
         return None;
     }
     let first = candidates

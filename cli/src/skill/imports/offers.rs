@@ -8,11 +8,11 @@ use serde::{Serialize, Serializer};
 use super::instructions::{self, Example, Place};
 use super::known::Module;
 use super::naming::{self, Named};
-use super::undeclared::{Comparison, Surroundings};
-use super::{Ecosystem, Imports, Installation, NotChecked, Start, programs, python};
+use super::undeclared::{Comparison, OtherFiles};
+use super::{Ecosystem, Imports, Installation, NotChecked, ProgramCall, programs, python};
+use crate::skill::kinds;
 use crate::skill::packages::{Added, BadName, Declared, normalize_name};
 use crate::skill::scripts::Language;
-use crate::system::{Diagnostics, Error, Subject};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Offer {
@@ -119,6 +119,12 @@ impl From<Ecosystem> for OfferKind {
     }
 }
 
+pub(crate) struct Offers {
+    pub offers: Vec<Offer>,
+    /// The files and examples that might have given more.
+    pub not_checked: Vec<NotChecked>,
+}
+
 impl Imports<'_> {
     /// `programs` are those that the skill is already known to need.
     pub(crate) fn offers(
@@ -126,13 +132,12 @@ impl Imports<'_> {
         declared: &Declared,
         programs: &[&String],
         installation: &dyn Installation,
-        diagnostics: &mut Diagnostics,
-    ) -> Vec<Offer> {
-        let surroundings = Surroundings::of(self);
+    ) -> Offers {
+        let other_files = OtherFiles::of(self);
         let mut collector = Collector {
             imports: self,
-            surroundings: &surroundings,
-            comparison: Comparison::new(&surroundings, declared, installation),
+            other_files: &other_files,
+            comparison: Comparison::new(&other_files, declared, installation),
             has_scripts: !self.listing.scripts.is_empty(),
             offers: BTreeMap::new(),
         };
@@ -142,10 +147,10 @@ impl Imports<'_> {
         collector.add_named_requirements();
         collector.add_examples();
 
-        for (file, reason) in surroundings.not_read.take() {
-            let skill = Subject::Skill(self.folder.name.to_owned());
-            diagnostics.warn(Error::from(NotChecked { file, reason }).about(skill));
-        }
+        let not_read = other_files.not_read.take().into_iter();
+        let not_checked = not_read
+            .map(|(file, reason)| NotChecked::File { file, reason })
+            .collect();
 
         let shared = declared.shared_python().into_iter();
         let lines = shared.flat_map(|need| &need.requirements.lines);
@@ -161,13 +166,16 @@ impl Imports<'_> {
         let mut offers: Vec<Offer> = collector.offers.into_values().collect();
         offers.retain(|offer| !is_declared(offer));
         offers.sort_by_key(|offer| (offer.group, offer.kind, offer.name.clone()));
-        offers
+        Offers {
+            offers,
+            not_checked,
+        }
     }
 }
 
 struct Collector<'a> {
     imports: &'a Imports<'a>,
-    surroundings: &'a Surroundings<'a>,
+    other_files: &'a OtherFiles<'a>,
     comparison: Comparison<'a>,
     has_scripts: bool,
     offers: BTreeMap<(OfferKind, Offered), Offer>,
@@ -237,7 +245,7 @@ impl Collector<'_> {
         let undeclared = self.comparison.undeclared();
         for (undeclared, named) in undeclared
             .iter()
-            .zip(self.surroundings.name_all(&undeclared))
+            .zip(self.other_files.name_all(&undeclared))
         {
             let group = if undeclared.optional {
                 Group::Optional
@@ -256,7 +264,7 @@ impl Collector<'_> {
                 file: script.path.clone(),
                 line,
             };
-            for Start {
+            for ProgramCall {
                 program,
                 line,
                 is_guarded,
@@ -284,7 +292,7 @@ impl Collector<'_> {
     fn add_shell_scripts(&mut self) {
         for script in &self.imports.listing.scripts {
             if script.language == Language::Shell {
-                let code = self.surroundings.read(&script.path);
+                let code = self.other_files.read(&script.path);
                 let start = Place {
                     file: script.path.clone(),
                     line: 0,
@@ -322,7 +330,7 @@ impl Collector<'_> {
         if self.comparison.is_available(module, &reason.place.file) {
             return;
         }
-        let Some(named) = naming::by_name(module, self.surroundings.mentions()) else {
+        let Some(named) = naming::by_name(module, self.other_files.mentions()) else {
             return;
         };
         if self.has_scripts
@@ -338,10 +346,13 @@ impl Collector<'_> {
 
     /// Adds the lines of each requirements file that the entry file names by its path.
     fn add_named_requirements(&mut self) {
-        let entry = self.surroundings.read("SKILL.md");
+        let Some(entry) = self.imports.folder.markdown_entry() else {
+            return;
+        };
+        let entry = self.other_files.read(entry);
         let mut named = BTreeSet::new();
-        for file in self.surroundings.files() {
-            if instructions::is_requirements_file(file) && entry.contains(file.as_str()) {
+        for file in self.other_files.files() {
+            if kinds::is_requirements_file(file) && entry.contains(file.as_str()) {
                 named.insert(file);
             }
         }
@@ -350,7 +361,7 @@ impl Collector<'_> {
         } else {
             Group::Example
         };
-        for mention in &self.surroundings.mentions().all {
+        for mention in &self.other_files.mentions().all {
             if named.contains(&mention.place.file) {
                 self.add(Offer {
                     kind: OfferKind::Python,
@@ -367,9 +378,9 @@ impl Collector<'_> {
 
     /// The examples are the fenced code in the Markdown at the skill's top.
     fn add_examples(&mut self) {
-        let files = self.surroundings.files().iter();
-        for file in files.filter(|it| instructions::is_markdown(it) && !it.contains('/')) {
-            let markdown = self.surroundings.read(file);
+        let files = self.other_files.files().iter();
+        for file in files.filter(|it| kinds::is_markdown(it) && !it.contains('/')) {
+            let markdown = self.other_files.read(file);
             for example in instructions::examples(file, &markdown) {
                 self.add_example(&example);
             }
@@ -383,7 +394,7 @@ impl Collector<'_> {
         let facts = match ecosystem.parse(&example.code) {
             Ok(facts) => facts,
             Err(reason) => {
-                let mut not_read = self.surroundings.not_read.borrow_mut();
+                let mut not_read = self.other_files.not_read.borrow_mut();
                 not_read.insert(example.place.to_string(), reason);
                 return;
             }

@@ -1,7 +1,7 @@
 //! Which programs are worth telling a team about.
 
 /// Every machine has these, or only one kind of system does, or `setup` itself looks for them.
-const UNREMARKABLE: &str = "apt apt-get awk basename bash brew cat cd chmod clear clip cls cmd \
+const ALWAYS_PRESENT: &str = "apt apt-get awk basename bash brew cat cd chmod clear clip cls cmd \
     conda cp cut date defaults df dirname du echo env explorer find free grep gtimeout gzip head hostname \
     kill killall ln ls lscpu lsof mdfind mkdir mv netstat nohup notify-send npm npx nvidia-smi \
     open osascript pbcopy pbpaste pgrep pip pip3 pkill powershell ps pwd py python python3 rm \
@@ -33,7 +33,7 @@ pub(super) fn may_be_missing(word: &str) -> bool {
         && word
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "-_+".contains(c));
-    is_name && UNREMARKABLE.split(' ').all(|name| name != word)
+    is_name && ALWAYS_PRESENT.split(' ').all(|name| name != word)
 }
 
 pub(super) fn is_well_known(program: &str) -> bool {

@@ -15,7 +15,7 @@ use ruff_python_stdlib::sys::is_known_standard_library;
 use ruff_source_file::LineIndex;
 use ruff_text_size::{Ranged, TextSize};
 
-use super::{Facts, Import, Start, Unparsed};
+use super::{Facts, Import, ProgramCall, Unparsed};
 
 /// Walking a tree recurses, and so does dropping it. Python's own parser stops at this depth too.
 pub(super) const MAX_DEPTH: usize = 200;
@@ -57,9 +57,7 @@ pub(super) fn parse(code: &str) -> Result<Facts, Unparsed> {
     let mut reader = Reader {
         lines: LineIndex::from_source_text(code),
         facts: Facts::default(),
-        optional: false,
-        fallbacks: Vec::new(),
-        expects_no_program: false,
+        guard: Guard::default(),
         commands: BTreeMap::new(),
     };
     reader.visit_body(parsed.suite());
@@ -144,17 +142,23 @@ impl<'a> Visitor<'a> for Depth {
     }
 }
 
-struct Reader {
-    lines: LineIndex,
-    facts: Facts,
+/// What the code around the current point does about a failure.
+#[derive(Clone, Default)]
+struct Guard {
     /// Whether the script would go on if an import at this point failed.
     optional: bool,
     /// What it would import in that case.
     fallbacks: Vec<String>,
     /// Whether the script would go on if a program that it starts at this point were missing.
     expects_no_program: bool,
+}
+
+struct Reader {
+    lines: LineIndex,
+    facts: Facts,
+    guard: Guard,
     /// For each variable, the first word of each list that it has been given since it was last run.
-    commands: BTreeMap<String, Vec<Start>>,
+    commands: BTreeMap<String, Vec<ProgramCall>>,
 }
 
 impl<'a> Visitor<'a> for Reader {
@@ -181,7 +185,7 @@ impl<'a> Visitor<'a> for Reader {
                 if let [Expr::Name(variable)] = &assign.targets[..]
                     && matches!(*assign.value, Expr::List(_) | Expr::BinOp(_))
                 {
-                    let starts = self.starts_of(&assign.value);
+                    let starts = self.calls_of(&assign.value);
                     self.commands
                         .entry(variable.id.to_string())
                         .or_default()
@@ -213,16 +217,16 @@ impl Reader {
                 module: module.to_owned(),
                 names,
                 line: self.lines.line_index(at).get(),
-                optional: self.optional,
-                fallbacks: self.fallbacks.clone(),
+                optional: self.guard.optional,
+                fallbacks: self.guard.fallbacks.clone(),
             });
         }
     }
 
     fn as_optional(&mut self, walk: impl FnOnce(&mut Self)) {
-        let outer = std::mem::replace(&mut self.optional, true);
+        let outer = std::mem::replace(&mut self.guard.optional, true);
         walk(self);
-        self.optional = outer;
+        self.guard.optional = outer;
     }
 
     /// | the handler of a failed import | the imports in the `try` |
@@ -237,12 +241,8 @@ impl Reader {
         let on_failure = handlers
             .clone()
             .find(|it| handles_import(it, &attempt.body));
-        let outer = (
-            self.optional,
-            self.fallbacks.clone(),
-            self.expects_no_program,
-        );
-        self.expects_no_program |= handlers.clone().any(|handler| {
+        let outer = self.guard.clone();
+        self.guard.expects_no_program |= handlers.clone().any(|handler| {
             catches(handler, &["FileNotFoundError", "OSError"]) && !gives_up(&handler.body)
         });
         if let Some(handler) = on_failure {
@@ -251,13 +251,13 @@ impl Reader {
             fallbacks.retain(|module| !is_standard(module));
             fallbacks.truncate(MAX_FALLBACKS);
             if fallbacks.is_empty() && !gives_up(&handler.body) {
-                self.optional = true;
+                self.guard.optional = true;
             }
-            self.fallbacks = fallbacks;
+            self.guard.fallbacks = fallbacks;
         }
         self.visit_body(&attempt.body);
         self.visit_body(&attempt.orelse);
-        (self.optional, self.fallbacks, self.expects_no_program) = outer;
+        self.guard = outer;
         for handler in handlers {
             self.as_optional(|reader| reader.visit_body(&handler.body));
         }
@@ -274,15 +274,15 @@ impl Reader {
                 self.add_import(module.value.to_str(), Vec::new(), first.start());
             }
         } else if STARTS_PROGRAM.contains(&&*function) {
-            for mut start in self.starts_of(first) {
-                start.is_guarded |= self.optional || self.expects_no_program;
-                self.facts.programs.push(start);
+            for mut call in self.calls_of(first) {
+                call.is_guarded |= self.guard.optional || self.guard.expects_no_program;
+                self.facts.programs.push(call);
             }
         }
     }
 
     /// The programs that a command may start, where the code spells them out.
-    fn starts_of(&mut self, command: &Expr) -> Vec<Start> {
+    fn calls_of(&mut self, command: &Expr) -> Vec<ProgramCall> {
         let word = match command {
             Expr::StringLiteral(text) => text.value.to_str().split_whitespace().next(),
             Expr::List(list) => {
@@ -290,7 +290,7 @@ impl Reader {
                 first.map(|first| first.value.to_str())
             }
             Expr::BinOp(sum) if !sum.left.is_string_literal_expr() => {
-                return self.starts_of(&sum.left);
+                return self.calls_of(&sum.left);
             }
             Expr::Name(variable) => {
                 return self
@@ -300,10 +300,10 @@ impl Reader {
             }
             _ => None,
         };
-        Vec::from_iter(word.map(|program| Start {
+        Vec::from_iter(word.map(|program| ProgramCall {
             program: program.to_owned(),
             line: self.lines.line_index(command.start()).get(),
-            is_guarded: self.optional,
+            is_guarded: self.guard.optional,
         }))
     }
 }

@@ -2,7 +2,6 @@ use super::offers::Group;
 use super::*;
 use crate::skill::packages::{NodePackage, PythonPackage};
 use crate::skill::{Files, Skill};
-use crate::system::Diagnostics;
 
 const HEAD: &str = "---\nname: x\ndescription: A skill.\n---\n";
 
@@ -49,7 +48,7 @@ fn undeclared(files: &[(&str, &str)]) -> String {
 
 fn offers(files: &[(&str, &str)], group: Group) -> String {
     let mut found = with_skill(files, |imports, declared| {
-        imports.offers(declared, &[], &NotInstalled, &mut Diagnostics::default())
+        imports.offers(declared, &[], &NotInstalled).offers
     });
     found.retain(|offer| offer.group == group);
     let texts = found

@@ -59,7 +59,7 @@ pub(crate) struct ThirdParty<'a> {
 }
 
 /// The files beside the scripts, which are read only once something seems to be missing.
-pub(super) struct Surroundings<'a> {
+pub(super) struct OtherFiles<'a> {
     imports: &'a Imports<'a>,
     files: OnceCell<Vec<String>>,
     own_modules: OnceCell<OwnModules>,
@@ -70,7 +70,7 @@ pub(super) struct Surroundings<'a> {
     pub not_read: RefCell<BTreeMap<String, Unparsed>>,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> OtherFiles<'a> {
     pub(super) fn of(imports: &'a Imports) -> Self {
         Self {
             imports,
@@ -168,15 +168,15 @@ impl Imports<'_> {
         declared: &Declared,
         installation: &dyn Installation,
     ) -> Vec<Undeclared> {
-        let surroundings = Surroundings::of(self);
-        let mut found = Comparison::new(&surroundings, declared, installation).undeclared();
+        let other_files = OtherFiles::of(self);
+        let mut found = Comparison::new(&other_files, declared, installation).undeclared();
         for undeclared in &mut found {
             let usual = undeclared.module().providers().first().copied();
             undeclared.package = usual.map(str::to_owned);
         }
         // Reading the install lines takes time, so that waits until the table is not enough.
         if found.iter().any(|it| it.package.is_none()) {
-            let named = surroundings.name_all(&found);
+            let named = other_files.name_all(&found);
             for (undeclared, named) in found.iter_mut().zip(named) {
                 if undeclared.package.is_none() {
                     undeclared.package = named.map(|named| named.package);
@@ -188,13 +188,13 @@ impl Imports<'_> {
 
     /// Each import of someone else's module that a script cannot do without.
     pub(crate) fn third_party<'s>(&'s self, declared: &'s Declared) -> Vec<ThirdParty<'s>> {
-        let surroundings = Surroundings::of(self);
+        let other_files = OtherFiles::of(self);
         let venvs = Venvs::new(self, declared);
         let mut found = Vec::new();
         for script in &self.scripts {
             for import in &script.facts.imports {
                 let module = Module::of(script.ecosystem, &import.module);
-                if !import.optional && !surroundings.is_own(&module, &script.path) {
+                if !import.optional && !other_files.is_own(&module, &script.path) {
                     found.push(ThirdParty {
                         script: &script.path,
                         ecosystem: script.ecosystem,
@@ -228,18 +228,18 @@ impl ParsedScript {
 
 pub(super) struct Comparison<'a> {
     imports: &'a Imports<'a>,
-    surroundings: &'a Surroundings<'a>,
+    other_files: &'a OtherFiles<'a>,
     installation: &'a dyn Installation,
     venvs: Venvs<'a>,
     /// For each need's digest, what it lists.
-    python: BTreeMap<&'a str, Listed<'a>>,
+    python: BTreeMap<&'a str, DeclaredNames<'a>>,
     /// The folder of a `package.json` and the name, for each package that one lists.
     node: BTreeSet<(&'a str, &'a str)>,
     imported: OnceCell<known::Packages>,
 }
 
 /// The packages that one venv's requirements name.
-struct Listed<'a> {
+struct DeclaredNames<'a> {
     names: BTreeSet<&'a str>,
     /// Whether some line is only an address or a folder.
     has_unnamed: bool,
@@ -248,7 +248,7 @@ struct Listed<'a> {
     has_unexplained: OnceCell<bool>,
 }
 
-impl<'a> Listed<'a> {
+impl<'a> DeclaredNames<'a> {
     fn of(need: &'a PythonNeed) -> Self {
         let lines = &need.requirements.lines;
         Self {
@@ -283,7 +283,7 @@ impl<'a> Listed<'a> {
 
 impl<'a> Comparison<'a> {
     pub(super) fn new(
-        surroundings: &'a Surroundings<'a>,
+        other_files: &'a OtherFiles<'a>,
         declared: &'a Declared,
         installation: &'a dyn Installation,
     ) -> Self {
@@ -296,14 +296,14 @@ impl<'a> Comparison<'a> {
             );
         }
         Self {
-            imports: surroundings.imports,
-            surroundings,
+            imports: other_files.imports,
+            other_files,
             python: python
-                .map(|need| (need.digest.as_str(), Listed::of(need)))
+                .map(|need| (need.digest.as_str(), DeclaredNames::of(need)))
                 .collect(),
             node,
             installation,
-            venvs: Venvs::new(surroundings.imports, declared),
+            venvs: Venvs::new(other_files.imports, declared),
             imported: OnceCell::new(),
         }
     }
@@ -358,7 +358,7 @@ impl<'a> Comparison<'a> {
             }
             Ecosystem::Node => self.has_node_package(&module.name, importer),
         };
-        is_provided || self.surroundings.is_own(module, importer)
+        is_provided || self.other_files.is_own(module, importer)
     }
 
     /// Until the venv is built, a package that the table does not know is given the benefit of the

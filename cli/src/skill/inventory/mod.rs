@@ -1,8 +1,8 @@
 //! All that a release would have an agent read or run, for a person who must decide on it.
 
-mod kinds;
+mod errors;
 mod packages;
-mod powers;
+pub(super) mod powers;
 mod texts;
 
 use std::collections::BTreeMap;
@@ -10,7 +10,7 @@ use std::path::Path;
 
 use skillpkg_index_format::frontmatter::Frontmatter;
 
-pub(crate) use self::kinds::is_markdown;
+use self::errors::Doubt;
 use self::packages::PackageUse;
 use self::powers::Powers;
 pub(crate) use self::texts::{Content, is_too_large, split_frontmatter, text_limit};
@@ -18,10 +18,10 @@ use super::file_set::{self, FileSet};
 use super::hidden::{self, Piece};
 use super::imports::Place;
 use super::invisible::invisible_runs;
+pub(crate) use super::kinds::is_markdown;
 use super::lines::LineCounter;
 use super::scripts::{Language, language_by_name};
-use super::variables::{self, Assignments};
-use super::{Files, Skill};
+use super::{Files, Skill, kinds, variables};
 use crate::system::Result;
 
 /// Some text of a skill, and where it is.
@@ -114,10 +114,10 @@ impl Inventory {
     fn add_variables(&mut self, path: &str, text: &str) {
         // In Python and JavaScript, `$NAME` is a part of some string.
         let is_shell = matches!(language_by_name(path), None | Some(Language::Shell));
-        let assignments = Assignments::in_text(text);
+        let set_here = variables::set_in(text);
         let mut places = Places::new(path, text);
         for mention in variables::mentions(text.as_bytes()) {
-            let is_set_here = assignments.has(&mention.name) && !mention.has_default;
+            let is_set_here = set_here.contains(mention.name.as_str()) && !mention.has_default;
             let is_own = mention.has_dollar && (!is_shell || is_set_here);
             if !is_own && !variables::is_provided(&mention.name) {
                 let entry = self.variables.entry(mention.name);
@@ -148,15 +148,12 @@ impl Inventory {
 
     /// Why there may be more hidden text.
     pub(crate) fn unread(&self) -> Vec<String> {
-        let mut contents = Vec::from_iter(&self.contents);
-        contents.retain(|(_, content)| matches!(content, Content::TooLarge));
-        contents.iter().map(|(path, _)| not_read(path)).collect()
+        let mut doubts = Vec::new();
+        for (path, content) in &self.contents {
+            if matches!(content, Content::TooLarge) {
+                doubts.push(Doubt::TooLarge(path).to_string());
+            }
+        }
+        doubts
     }
-}
-
-fn not_read(path: &str) -> String {
-    format!(
-        "{path} is over the limit of {}, and was not read",
-        text_limit()
-    )
 }

@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use skillpkg_index_format::SkillPath;
+
+use super::errors::Doubt;
 use crate::skill::file_set::{self, FileSet};
 use crate::skill::imports::offers::Offer;
 use crate::skill::imports::{Ecosystem, Imports, NotInstalled};
 use crate::skill::packages::{Added, Declared, carried, without_hashes};
 use crate::skill::scripts::Language;
-use crate::skill::{Skill, SkillFolder};
-use crate::system::{Diagnostics, Result};
+use crate::skill::{Skill, SkillFolder, top_names};
+use crate::system::Result;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Package {
@@ -36,13 +39,7 @@ impl PackageUse {
         let scratch = tempfile::tempdir_in(scratch)?;
         let path = &scratch.path().join(name);
         file_set::write(files, path)?;
-        let top = files
-            .keys()
-            .filter_map(|file| file.as_str().split('/').next());
-        let top: Vec<String> = BTreeSet::from_iter(top)
-            .into_iter()
-            .map(str::to_owned)
-            .collect();
+        let top = top_names(files.keys().map(SkillPath::as_str));
         let folder = SkillFolder {
             path,
             name,
@@ -56,20 +53,17 @@ impl PackageUse {
         let mut found = Self {
             added_programs: added.bins.iter().map(ToString::to_string).collect(),
             languages: imports.languages().collect(),
-            doubts: imports
-                .not_checked
-                .iter()
-                .map(ToString::to_string)
-                .collect(),
             ..Self::default()
         };
         found.add_declared(&declared);
         let requires = &skill.head.requires;
         let programs = requires.bins.iter().chain(&requires.any_bins);
         let programs: Vec<&String> = programs.chain(&found.added_programs).collect();
-        // Its only warnings are of files that are too large, which the inventory lists as unread.
-        let unsaid = &mut Diagnostics::default();
-        found.undeclared = imports.offers(&declared, &programs, &NotInstalled, unsaid);
+        let offered = imports.offers(&declared, &programs, &NotInstalled);
+        found.undeclared = offered.offers;
+        let not_checked = imports.not_checked.iter().chain(&offered.not_checked);
+        found.doubts.extend(not_checked.map(ToString::to_string));
+        // The system's errors name a file by its whole path, which is of no use to a reader.
         let in_scratch = format!("{}{}", path.display(), std::path::MAIN_SEPARATOR);
         for doubt in &mut found.doubts {
             *doubt = doubt.replace(&in_scratch, "");
@@ -88,9 +82,7 @@ impl PackageUse {
             }
             for option in &requirements.index_options {
                 let flag = option.split(' ').next().unwrap_or_default();
-                let doubt =
-                    format!("its requirements name another place for packages with `{flag}`");
-                self.doubts.push(doubt);
+                self.doubts.push(Doubt::OtherIndex(flag).to_string());
             }
             self.doubts
                 .extend(requirements.faults.iter().map(ToString::to_string));
@@ -102,7 +94,8 @@ impl PackageUse {
             match need.check() {
                 Err(fault) => self.doubts.push(fault.to_string()),
                 Ok(()) if need.package.is_null() => {
-                    self.doubts.push("a package.json is malformed".to_owned());
+                    self.doubts
+                        .push(Doubt::MalformedPackageJson(&need.folder).to_string());
                 }
                 Ok(()) => {}
             }

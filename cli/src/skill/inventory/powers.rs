@@ -1,12 +1,13 @@
-//! What a skill has an agent do without the model's choice or the user's leave.
+//! What a skill has an agent do without the model's choice or the user's permission.
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Match, Regex};
 use skillpkg_index_format::frontmatter::{Frontmatter, Quirk};
 
-use super::kinds::{is_loaded, is_plugin_setting};
-use super::{Content, Excerpt, Places, not_read};
+use super::errors::Doubt;
+use super::{Content, Excerpt, Places};
+use crate::skill::kinds::{is_loaded, is_plugin_setting};
 use crate::skill::scripts::split;
 
 /// The commands that Claude Code runs as it loads a skill, before the model has read any of it.
@@ -33,7 +34,7 @@ impl Powers {
             return;
         }
         let Content::Text(text) = content else {
-            return self.doubts.push(not_read(path));
+            return self.doubt(Doubt::TooLarge(path));
         };
         let (text, places) = (&text.text, &mut Places::new(path, &text.text));
         if is_loaded(path) {
@@ -45,28 +46,26 @@ impl Powers {
     }
 
     fn add_commands(&mut self, text: &str, places: &mut Places) {
-        for found in COMMAND_ON_LOAD.captures_iter(text) {
-            if let Some(command) = found.get(1).or(found.get(2)) {
-                let excerpt = places.excerpt(command.start(), command.as_str().trim());
-                self.commands_on_load.push(excerpt);
-            }
+        for command in commands_on_load(text) {
+            let excerpt = places.excerpt(command.start(), command.as_str().trim());
+            self.commands_on_load.push(excerpt);
         }
     }
 
+    fn doubt(&mut self, doubt: Doubt) {
+        self.doubts.push(doubt.to_string());
+    }
+
     fn add_frontmatter(&mut self, path: &str, text: &str, places: &mut Places) {
-        let mut doubt = |fault: String| {
-            let doubt = format!("the frontmatter of {path} was not read in full: {fault}");
-            self.doubts.push(doubt);
-        };
         let head = match Frontmatter::parse(text.as_bytes()) {
             Ok(head) => head,
-            Err(error) => return doubt(error.to_string()),
+            Err(error) => return self.doubt(Doubt::BrokenFrontmatter(path, error)),
         };
         if let Some(quirk) = head.quirks.iter().find(|it| may_hide_a_key(it, &head)) {
-            doubt(quirk.to_string());
+            self.doubt(Doubt::OddFrontmatter(path, *quirk));
         }
         let offset_of = |key| text.find(&format!("\n{key}")).map_or(0, |at| at + 1);
-        if let Some(yaml) = value_of(HOOKS, &head) {
+        if let Some(yaml) = hooks(&head) {
             self.hooks.push(places.excerpt(offset_of(HOOKS), &yaml));
         }
         let mut tools = head.allowed_tools.clone();
@@ -77,6 +76,16 @@ impl Powers {
         self.allowed_tools
             .extend(tools.iter().map(|tool| places.excerpt(at, tool)));
     }
+}
+
+pub(in crate::skill) fn commands_on_load(text: &str) -> impl Iterator<Item = Match<'_>> {
+    let found = COMMAND_ON_LOAD.captures_iter(text);
+    found.filter_map(|found| found.get(1).or(found.get(2)))
+}
+
+/// A frontmatter's hooks as YAML, if it has any.
+pub(in crate::skill) fn hooks(head: &Frontmatter) -> Option<String> {
+    value_of(HOOKS, head)
 }
 
 /// Whether a plugin's manifest has more than its name and description.

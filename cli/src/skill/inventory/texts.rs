@@ -8,15 +8,15 @@ use crate::skill::invisible::invisible_runs;
 
 /// A larger file is not read. A line, or a run of invisible characters, takes far more room on a
 /// page than in a file.
-const TEXT_BYTES: usize = 4 << 20;
-const TEXT_LINES: usize = 100_000;
+const SHOWN_BYTES: usize = 4 << 20;
+const SHOWN_LINES: usize = 100_000;
 
 pub(crate) fn text_limit() -> String {
-    format!("{} MiB or {TEXT_LINES} lines", TEXT_BYTES >> 20)
+    format!("{} MiB or {SHOWN_LINES} lines", SHOWN_BYTES >> 20)
 }
 
 pub(crate) fn is_too_large(text: &str) -> bool {
-    text.len() > TEXT_BYTES || text.lines().count() + invisible_runs(text).len() > TEXT_LINES
+    text.len() > SHOWN_BYTES || text.lines().count() + invisible_runs(text).len() > SHOWN_LINES
 }
 
 pub(crate) enum Content {
@@ -40,7 +40,7 @@ impl Content {
         if is_binary(bytes) && !is_utf16 && !is_named_as_text && str::from_utf8(bytes).is_err() {
             return Self::Binary;
         }
-        if bytes.len() > TEXT_BYTES {
+        if bytes.len() > SHOWN_BYTES {
             return Self::TooLarge;
         }
         let decoded = decode(bytes);

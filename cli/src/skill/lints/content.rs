@@ -1,23 +1,21 @@
 //! Lints on a skill's text: links, variables, hidden characters, and download-and-run.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use percent_encoding::percent_decode_str;
 use pulldown_cmark::{Event, Parser, Tag};
 use regex::Regex;
-use skillpkg_index_format::archive::entry_file;
-use skillpkg_index_format::limits;
 
 use super::errors::Lint;
 use super::{Findings, LintedSkill};
-use crate::skill::SkillFolder;
-use crate::skill::invisible::is_invisible;
+use crate::skill::invisible::invisible_runs;
+use crate::skill::kinds;
 use crate::skill::lines::LineCounter;
+use crate::skill::references::relative_target;
 use crate::skill::variables::{Assignments, is_provided, is_variable_name};
 use crate::system::paths::normalize;
-use crate::system::text::read_text;
 
 static DOWNLOAD_AND_RUN: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
@@ -44,9 +42,9 @@ pub(super) fn check(
     text: &str,
     findings: &mut Findings,
 ) {
-    let is_markdown = path.to_lowercase().ends_with(".md");
+    let is_markdown = kinds::is_markdown(path);
     let mut lints = invisible_characters(text);
-    if is_markdown || path.ends_with(".sh") {
+    if is_markdown || kinds::is_shell_script(path) {
         lints.extend(downloads_that_run(text));
     }
     if is_markdown && path == linted.entry {
@@ -65,8 +63,16 @@ type Lints = Vec<(usize, Lint)>;
 
 fn invisible_characters(text: &str) -> Lints {
     let mut lints = Vec::new();
+    // Among other line ends, a bare CR is a way to hide text.
+    let text = if text.contains('\n') {
+        Cow::Borrowed(text)
+    } else {
+        Cow::Owned(text.replace('\r', "\n"))
+    };
     for (number, line) in (1..).zip(text.lines()) {
-        if let Some(c) = line.chars().find(|c| is_invisible(*c)) {
+        if let Some(run) = invisible_runs(line).first()
+            && let Some(c) = line[run.start..].chars().next()
+        {
             lints.push((number, Lint::InvisibleCharacter(c)));
         }
     }
@@ -131,67 +137,4 @@ fn broken_links(markdown: &str, path: &str, targets: &BTreeSet<&Path>) -> Lints 
         }
     }
     lints
-}
-
-/// The relative path that a link leads to, unless it is an address, a template or a placeholder.
-fn relative_target(link: &str) -> Option<String> {
-    let path = link.split(['#', '?']).next()?;
-    let path = percent_decode_str(path).decode_utf8_lossy();
-    let is_bare_word = !path.contains(['.', '/']);
-    if is_bare_word || path.contains([':', '{', '$', '@', '<']) || path.starts_with(['/', '~']) {
-        return None;
-    }
-    Some(path.into_owned())
-}
-
-/// Whether the instructions reach another skill by `../<name>/`, or spell out their own folder.
-pub(crate) fn assumes_plain_folder(folder: SkillFolder) -> bool {
-    // The folder has just been unpacked, so this fails only where there is no such file.
-    let Ok(text) = read_text(&folder.path.join("SKILL.md"), limits::UNPACKED_BYTES) else {
-        return false;
-    };
-    let leads_to_sibling = |rest: &str| {
-        rest.split_once('/')
-            .is_some_and(|(name, file)| !name.contains(' ') && file.starts_with("SKILL.md"))
-    };
-    text.split("../").skip(1).any(leads_to_sibling)
-        || text.contains(&format!("skills/{}/", folder.name))
-}
-
-/// The paths that a skill's instructions link to.
-#[derive(Default)]
-pub(crate) struct References {
-    /// They are looked for only in a skill of one file.
-    pub inside: BTreeSet<String>,
-    /// With the Markdown files that are named in code.
-    pub outside: BTreeSet<String>,
-}
-
-pub(crate) fn references(folder: SkillFolder, is_lone_file: bool) -> References {
-    let entry = entry_file(folder.files.iter().map(String::as_str)).filter(|it| *it != "skill.py");
-    let text = entry.map(|entry| read_text(&folder.path.join(entry), limits::UNPACKED_BYTES));
-    let mut found = References::default();
-    let Some(Ok(text)) = text else {
-        return found;
-    };
-    if !is_lone_file && !text.contains("../") {
-        return found;
-    }
-    for event in Parser::new(&text) {
-        let is_link = !matches!(event, Event::Code(_));
-        let path = match event {
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => dest_url,
-            Event::Code(code) if code.ends_with(".md") && !code.contains([' ', '*']) => code,
-            _ => continue,
-        };
-        let Some(path) = relative_target(path.trim_start_matches("./")) else {
-            continue;
-        };
-        if path.starts_with("../") {
-            found.outside.insert(path);
-        } else if is_lone_file && is_link && !folder.files.contains(&path) {
-            found.inside.insert(path);
-        }
-    }
-    found
 }

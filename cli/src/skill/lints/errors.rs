@@ -3,6 +3,7 @@
 use skillpkg_index_format::frontmatter;
 
 use crate::skill::SkillNote;
+use crate::skill::leave_out::LineFault;
 use crate::system::{Code, Diagnostic, Machine, Message};
 
 #[derive(Debug)]
@@ -11,13 +12,13 @@ pub(super) enum Lint {
     NoName,
     NoVersion,
     Guessed(SkillNote),
-    NotAllRead(SkillNote),
     BareCr,
     Placeholder,
     /// It has the kind of secret.
     Secret(&'static str),
     LfsPointer,
     Utf16Ignore,
+    IgnoreLine(LineFault),
     InvisibleCharacter(char),
     DownloadAndRun,
     UndeclaredVariable(String),
@@ -30,20 +31,20 @@ impl Diagnostic for Lint {
             Self::BadFrontmatter(error) => (error.to_string(), "fix the frontmatter"),
             Self::NoName => (
                 "there is no usable name".to_owned(),
-                "write a `name` of up to 64 of a-z, 0-9 and `-`, or publish with `--name`",
+                "write a `name` of up to 64 characters from a-z, 0-9 and `-`, \
+                 or publish with `--name`",
             ),
             Self::NoVersion => (
                 "there is no version".to_owned(),
                 "add `metadata.version`, or publish with `--version` or `--bump`",
             ),
-            Self::Guessed(note) => (note.to_string(), "write it so that no reader has to guess"),
-            Self::NotAllRead(note) => (note.to_string(), "move its data into another file"),
+            Self::Guessed(note) => (note.to_string(), how_to_fix(note)),
             Self::BareCr => (
                 "the frontmatter is not read, because its lines end in a bare CR".to_owned(),
                 "save the file with LF line ends",
             ),
             Self::Placeholder => (
-                "the description is still the template's".to_owned(),
+                "the description is still the text from the template".to_owned(),
                 "write your own, since agents choose a skill by it",
             ),
             Self::Secret(kind) => (
@@ -58,13 +59,22 @@ impl Diagnostic for Lint {
                 "this is UTF-16, so it leaves nothing out".to_owned(),
                 "save it as UTF-8",
             ),
+            Self::IgnoreLine(LineFault::NotAPattern) => (
+                "this is not a valid pattern, so it leaves nothing out".to_owned(),
+                "fix or remove the line",
+            ),
+            Self::IgnoreLine(LineFault::Brace) => (
+                "this pattern does not match a name that has a brace".to_owned(),
+                r"write `\{` and `\}` for braces",
+            ),
             Self::InvisibleCharacter(c) => (
                 format!("there is an invisible character, U+{:04X}", u32::from(*c)),
                 "remove it",
             ),
             Self::DownloadAndRun => (
                 "this downloads something and runs it".to_owned(),
-                "ship the script in the skill, or declare the program under `requires.bins`",
+                "put the script in the skill, \
+                 or list the program under `metadata.openclaw.requires.bins`",
             ),
             Self::UndeclaredVariable(name) => (
                 format!("`${{{name}}}` is not declared"),
@@ -76,6 +86,19 @@ impl Diagnostic for Lint {
             ),
         };
         Message::new(Code::BadSkill, text).hint(hint)
+    }
+}
+
+fn how_to_fix(note: &SkillNote) -> &'static str {
+    match note {
+        SkillNote::Quirk(_) | SkillNote::Broken(_) => "fix the frontmatter",
+        SkillNote::NotUtf8 => "save the file as UTF-8",
+        SkillNote::TooLarge { .. } => "move its data into another file",
+        SkillNote::InvalidName { .. } => "use up to 64 characters from a-z, 0-9 and `-`",
+        SkillNote::NoName { .. } | SkillNote::NoUsableName => "add `name:` to the frontmatter",
+        SkillNote::InvalidVersion { .. } => "write a version such as 1.2.0",
+        SkillNote::VersionsDiffer { .. } => "make them the same",
+        SkillNote::NoDescription => "add `description:` to the frontmatter",
     }
 }
 

@@ -5,10 +5,10 @@ use std::path::Path;
 use fs_err as fs;
 
 use super::{Findings, LintedSkill};
-use crate::skill::SkillFolder;
-use crate::skill::imports::{Imports, NotInstalled, UndeclaredImports};
+use crate::skill::imports::{Imports, NotChecked, NotInstalled, UndeclaredImports};
 use crate::skill::packages::Added;
 use crate::skill::scripts::{language_by_name, split};
+use crate::skill::{SkillFolder, top_names};
 use crate::system::Result;
 
 /// Of a file that has none of these extensions and is no script, only the name matters.
@@ -27,7 +27,6 @@ pub(crate) fn check(
     if !linted.files.iter().any(|path| may_be_script(path)) {
         return Ok(());
     }
-    let mut top = Vec::new();
     for path in &linted.files {
         let mut bytes = Vec::new();
         if may_be_script(path) || READ_EXTENSIONS.iter().any(|it| path.ends_with(it)) {
@@ -35,10 +34,8 @@ pub(crate) fn check(
         }
         fs::create_dir_all(scratch.join(split(path).0))?;
         fs::write(scratch.join(path), bytes)?;
-        top.extend(path.split('/').next().map(str::to_owned));
     }
-    top.sort();
-    top.dedup();
+    let top = top_names(linted.files.iter().copied());
 
     let name = linted
         .skill
@@ -60,7 +57,11 @@ pub(crate) fn check(
         }
     }
     for script in imports.not_checked {
-        findings.warn(&script.file.clone(), 1, script);
+        let file = match &script {
+            NotChecked::File { file, .. } => file.clone(),
+            NotChecked::TooManyFiles => linted.entry.to_owned(),
+        };
+        findings.warn(&file, 1, script);
     }
     Ok(())
 }

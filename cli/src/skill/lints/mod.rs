@@ -10,10 +10,9 @@ pub(crate) mod specification;
 use serde::Serialize;
 use skillpkg_index_format::frontmatter::Quirk;
 
-pub(crate) use content::{assumes_plain_folder, references};
-
 use self::errors::Lint;
-use super::{Skill, SkillNote, leave_out, secrets};
+use super::compare::merge::is_binary;
+use super::{Skill, SkillNote, kinds, leave_out, secrets};
 use crate::system::text::decode;
 use crate::system::{Error, Machine, Result, Severity};
 
@@ -52,7 +51,7 @@ impl LintedSkill<'_> {
     /// The bytes of one of its files, unless that is binary.
     pub(crate) fn read_if_text(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let bytes = (self.read)(path)?;
-        Ok(Some(bytes).filter(|bytes| !bytes.contains(&0)))
+        Ok(Some(bytes).filter(|bytes| !is_binary(bytes)))
     }
 
     /// The names of the files at its top.
@@ -140,9 +139,10 @@ pub(crate) fn check_metadata(linted: &LintedSkill, findings: &mut Findings) {
     }
     for note in &skill.notes {
         let line = match note {
-            SkillNote::Broken(_) => continue,
+            // These two are errors, above.
+            SkillNote::Broken(_) | SkillNote::NoUsableName => continue,
             SkillNote::TooLarge { file } => {
-                findings.warn(file, 1, Lint::NotAllRead(note.clone()));
+                findings.warn(file, 1, Lint::Guessed(note.clone()));
                 continue;
             }
             SkillNote::Quirk(Quirk::BareCr) => {
@@ -150,9 +150,7 @@ pub(crate) fn check_metadata(linted: &LintedSkill, findings: &mut Findings) {
                 continue;
             }
             SkillNote::Quirk(Quirk::Repaired { line } | Quirk::Skipped { line }) => *line,
-            SkillNote::InvalidName { .. } | SkillNote::NoName { .. } | SkillNote::NoUsableName => {
-                linted.line_of("name")
-            }
+            SkillNote::InvalidName { .. } | SkillNote::NoName { .. } => linted.line_of("name"),
             SkillNote::InvalidVersion { .. } | SkillNote::VersionsDiffer { .. } => {
                 linted.line_of("version")
             }
@@ -179,7 +177,10 @@ pub(crate) fn check_files(linted: &LintedSkill, findings: &mut Findings) -> Resu
         if leave_out::is_unread_skillignore(path, &bytes) {
             findings.warn(path, 1, Lint::Utf16Ignore);
         }
-        if !bytes.contains(&0) {
+        for (line, fault) in leave_out::doubtful_lines(path, &bytes) {
+            findings.warn(path, line, Lint::IgnoreLine(fault));
+        }
+        if kinds::is_text(path, &bytes) {
             content::check(linted, &targets, path, &decode(&bytes), findings);
         }
     }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use skillpkg_index_format::frontmatter::Frontmatter;
+
 use super::errors::Forbidden;
 use super::{Findings, LintedSkill};
 
@@ -21,10 +23,7 @@ pub(crate) fn check(linted: &LintedSkill, findings: &mut Findings) {
     let head = &linted.skill.head;
     let mut warn = |line: usize, lint| findings.warn(linted.entry, line, lint);
     if linted.entry != "SKILL.md" {
-        warn(
-            linted.line_of(""),
-            Forbidden::EntryFile(linted.entry.to_owned()),
-        );
+        warn(1, Forbidden::EntryFile(linted.entry.to_owned()));
     }
     let mut key_lines = BTreeMap::new();
     for (number, line) in (head.yaml_line..).zip(head.yaml.lines()) {
@@ -45,17 +44,40 @@ pub(crate) fn check(linted: &LintedSkill, findings: &mut Findings) {
     if description.is_empty() || description.chars().count() > MAX_DESCRIPTION {
         warn(linted.line_of("description"), Forbidden::DescriptionLength);
     }
-    for (number, line) in (head.yaml_line..).zip(head.yaml.lines()) {
+    let compatibility = head.values.get("compatibility");
+    if compatibility.is_some_and(|text| text.trim_end().chars().count() > MAX_COMPATIBILITY) {
+        warn(
+            linted.line_of("compatibility"),
+            Forbidden::LongCompatibility,
+        );
+    }
+    for (number, key) in inline_values(head) {
+        warn(number, Forbidden::InlineValue(key.to_owned()));
+    }
+}
+
+/// The line and the key of each list or table that is written with brackets.
+fn inline_values(head: &Frontmatter) -> Vec<(usize, &str)> {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut found = Vec::new();
+    let mut lines = (head.yaml_line..).zip(head.yaml.lines()).peekable();
+    while let Some((number, line)) = lines.next() {
         let Some((key, value)) = line.split_once(": ") else {
             continue;
         };
-        let is_plain_key = !key.trim().contains(['"', '#', ' ']);
-        if is_plain_key && value.trim_start().starts_with(['[', '{']) {
-            warn(number, Forbidden::InlineValue(key.trim().to_owned()));
-        } else if key == "compatibility" && value.chars().count() > MAX_COMPATIBILITY {
-            warn(number, Forbidden::LongCompatibility);
+        let (key, value) = (key.trim(), value.trim_start());
+        if key.contains(['"', '#', ' ']) {
+            continue;
+        }
+        if value.starts_with(['[', '{']) {
+            found.push((number, key));
+        } else if value.starts_with(['|', '>']) {
+            // The lines of a block are text, whatever they look like.
+            let is_in_block = |next: &str| next.trim().is_empty() || indent(next) > indent(line);
+            while lines.next_if(|(_, next)| is_in_block(next)).is_some() {}
         }
     }
+    found
 }
 
 fn check_name(linted: &LintedSkill) -> Option<Forbidden> {

@@ -8,7 +8,7 @@ use pep508_rs::{ExtraName, PackageName, VersionOrUrl};
 use serde::Deserialize;
 use url::Url;
 
-use super::errors::BadName;
+use super::errors::{BadName, PythonFault};
 use super::requirement::{HASH, names_only_a_package};
 
 /// The keys `python`, `node` and `bins` of a manifest entry.
@@ -114,17 +114,17 @@ impl FromStr for PythonPackage {
 
     fn from_str(text: &str) -> Result<Self, BadName> {
         let text = text.trim();
-        let bad = |reason: &str| BadName::Python {
+        let bad = |reason| BadName::Python {
             text: text.to_owned(),
-            reason: reason.to_owned(),
+            reason,
         };
         let (spec, marker) = text.split_once(';').unwrap_or((text, ""));
         if !names_only_a_package(text) || text.contains(HASH) {
-            return Err(bad("it has an option, a variable or no name"));
+            return Err(bad(PythonFault::NotOnlyAPackage));
         }
         let is_marker = |c: char| c.is_ascii_alphanumeric() || " \t_.-+*<>=!~()'\"".contains(c);
         if !marker.chars().all(is_marker) {
-            return Err(bad("what follows `;` is not a marker"));
+            return Err(bad(PythonFault::BadMarker));
         }
         // The library panics on a name or an extra that ends in punctuation.
         let name = leading_name(spec);
@@ -133,14 +133,16 @@ impl FromStr for PythonPackage {
         let mut extras = extras.unwrap_or_default().split([',', ' ', '\t']);
         let is_extra = |extra: &str| extra.is_empty() || ExtraName::from_str(extra).is_ok();
         if name.is_empty() || PackageName::from_str(name).is_err() || !extras.all(is_extra) {
-            return Err(bad("a name starts and ends with a letter or a digit"));
+            return Err(bad(PythonFault::BadName));
         }
         match spec.parse() {
             Ok(parsed) => Ok(Self {
                 text: text.to_owned(),
                 parsed,
             }),
-            Err(pep508_rs::Pep508Error { message, .. }) => Err(bad(&message.to_string())),
+            Err(pep508_rs::Pep508Error { message, .. }) => {
+                Err(bad(PythonFault::Syntax(message.to_string())))
+            }
         }
     }
 }

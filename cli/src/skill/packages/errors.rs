@@ -13,9 +13,6 @@ pub(crate) enum Fault {
         file: String,
         reason: String,
     },
-    MalformedLock {
-        reason: String,
-    },
     /// A `pyproject.toml` keeps its packages where only a build tool would find them.
     NoDependencyList {
         file: String,
@@ -24,7 +21,13 @@ pub(crate) enum Fault {
     Unreadable {
         cause: String,
     },
-    BadInclude {
+    IncludeMissing {
+        file: String,
+    },
+    IncludeOutside {
+        file: String,
+    },
+    IncludeLoop {
         file: String,
     },
     TooLarge {
@@ -71,9 +74,6 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Malformed { file, reason } => write!(f, "{file} is malformed: {reason}"),
-            Self::MalformedLock { reason } => {
-                write!(f, "the Python lockfile is malformed: {reason}")
-            }
             Self::NoDependencyList { file } => write!(
                 f,
                 "{file} does not list its packages under `project.dependencies`, \
@@ -81,10 +81,9 @@ impl fmt::Display for Fault {
             ),
             Self::Unreadable { cause } => f.write_str(cause),
             Self::TooLarge { file, limit } => write!(f, "{file} is over the limit of {limit}"),
-            Self::BadInclude { file } => write!(
-                f,
-                "{file} is missing, outside the skill or included in a loop"
-            ),
+            Self::IncludeMissing { file } => write!(f, "{file} does not exist"),
+            Self::IncludeOutside { file } => write!(f, "{file} is outside the skill"),
+            Self::IncludeLoop { file } => write!(f, "{file} includes itself"),
             Self::HasOption { line } => write!(
                 f,
                 "the requirement `{line}` has an option or a variable, which is not allowed"
@@ -121,9 +120,30 @@ impl fmt::Display for IgnoredSetting {
 /// Why a value of `python`, `node` or `bins` cannot be used.
 #[derive(Debug)]
 pub enum BadName {
-    Python { text: String, reason: String },
+    Python { text: String, reason: PythonFault },
     Node(String),
     Program(String),
+}
+
+/// Why some text is not a Python requirement.
+#[derive(Debug)]
+pub enum PythonFault {
+    NotOnlyAPackage,
+    BadMarker,
+    BadName,
+    /// In the parser's words.
+    Syntax(String),
+}
+
+impl fmt::Display for PythonFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NotOnlyAPackage => "it has an option, a variable or no name",
+            Self::BadMarker => "what follows `;` is not a marker",
+            Self::BadName => "a name starts and ends with a letter or a digit",
+            Self::Syntax(reason) => reason,
+        })
+    }
 }
 
 impl fmt::Display for BadName {

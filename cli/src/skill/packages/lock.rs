@@ -32,20 +32,24 @@ struct Package {
     wheels: Vec<toml::Table>,
 }
 
-fn parse(text: &str) -> Result<Vec<Package>, Fault> {
-    let lock: Lock = toml::from_str(text).map_err(|error| Fault::MalformedLock {
+fn parse(file: &str, text: &str) -> Result<Vec<Package>, Fault> {
+    let lock: Lock = toml::from_str(text).map_err(|error| Fault::Malformed {
+        file: file.to_owned(),
         reason: error.message().to_owned(),
     })?;
     Ok(lock.package)
 }
 
 /// Every package of a `pylock.toml`, which needs no other file to say what to install.
-pub(super) fn requirements(text: &str) -> Result<Vec<String>, Fault> {
-    Ok(parse(text)?.iter().map(Package::requirement).collect())
+pub(super) fn requirements(file: &str, text: &str) -> Result<Vec<String>, Fault> {
+    Ok(parse(file, text)?
+        .iter()
+        .map(Package::requirement)
+        .collect())
 }
 
-pub(super) fn constraints(text: &str) -> Result<Vec<String>, Fault> {
-    let packages = parse(text)?;
+pub(super) fn constraints(file: &str, text: &str) -> Result<Vec<String>, Fault> {
+    let packages = parse(file, text)?;
     let mut versions: BTreeMap<&str, usize> = BTreeMap::new();
     for package in &packages {
         *versions.entry(&package.name).or_default() += 1;

@@ -1,6 +1,6 @@
 //! The packages that a skill declares, and those that a team adds to it. A script's PEP 723 block
-//! counts at any depth. Other files count at the top and in `scripts/`, and deeper down are taken
-//! for templates.
+//! counts at any depth, except among tests and samples. Other files count at the top and in
+//! `scripts/`, and deeper down are taken for templates.
 //!
 //! Users' environments are recorded under the digests that are made here. If what goes into one
 //! changes, every environment of that kind is built again.
@@ -84,6 +84,10 @@ impl Folder<'_> {
         self.skill.join(self.name).join(file)
     }
 
+    fn path_in_skill(&self, file: &str) -> String {
+        with_slashes(&Path::new(self.name).join(file))
+    }
+
     /// `None` if it has no such file.
     fn read(&self, file: &str) -> Result<Option<String>, Fault> {
         if !self.has(file) {
@@ -92,13 +96,54 @@ impl Folder<'_> {
         Ok(Some(read_text(&self.path(file), MAX_BYTES)?))
     }
 
-    /// The text of the first of `files` that it has.
-    fn read_first(&self, files: &[&str]) -> Result<Option<String>, Fault> {
+    /// The name and the text of the first of `files` that it has.
+    fn read_first(&self, files: &[&'static str]) -> Result<Option<(&'static str, String)>, Fault> {
         match files.iter().find(|file| self.has(file)) {
-            Some(file) => self.read(file),
+            Some(file) => Ok(self.read(file)?.map(|text| (*file, text))),
             None => Ok(None),
         }
     }
+
+    /// What the PEP 723 blocks of its scripts ask for.
+    fn script_needs(&self, blocks: &ScriptBlocks) -> Vec<PythonNeed> {
+        let mut needs = Vec::new();
+        for name in self.files {
+            let may_be_script =
+                name.ends_with(".py") || (self.name == "scripts" && !name.contains('.'));
+            if may_be_script && blocks.get(&self.path_in_skill(name)) != Some(&false) {
+                needs.extend(PythonNeed::of_script(self, name));
+            }
+        }
+        needs
+    }
+}
+
+/// What the PEP 723 blocks ask for that are neither at the top nor in `scripts/`.
+fn deeper_script_needs(skill: &Path, blocks: &ScriptBlocks) -> Vec<PythonNeed> {
+    let mut needs = Vec::new();
+    for (path, may_have_block) in blocks {
+        let (name, file) = scripts::split(path);
+        if *may_have_block && !["", "scripts"].contains(&name) {
+            let folder = Folder {
+                skill,
+                name,
+                files: &[],
+            };
+            needs.extend(PythonNeed::of_script(&folder, file));
+        }
+    }
+    needs
+}
+
+/// Whether a skill's file, other than a requirements file, can decide what `setup` installs.
+pub(super) fn is_package_file(path: &str) -> bool {
+    let name = scripts::split(path).1;
+    ["package.json", "pyproject.toml"].contains(&name)
+        || node::LOCKFILES.contains(&name)
+        || python::LOCKFILES.contains(&name)
+        || name.ends_with(".py.lock")
+        || path == carried::ADDED_FILE
+        || path.starts_with(carried::LOCK_FOLDER)
 }
 
 impl Declared {
@@ -139,27 +184,11 @@ impl Declared {
             if let Err(fault) = shared.add_folder(&folder) {
                 shared.requirements.faults.push(fault);
             }
-            for name in folder.files {
-                let may_be_script =
-                    name.ends_with(".py") || (folder.name == "scripts" && !name.contains('.'));
-                let path = format!("{}/{name}", folder.name);
-                if may_be_script && blocks.get(path.trim_start_matches('/')) != Some(&false) {
-                    of_scripts.extend(PythonNeed::of_script(&folder, name));
-                }
-            }
+            of_scripts.extend(folder.script_needs(blocks));
             declared.node.extend(NodeNeed::read(&folder, &added.node));
         }
-        for (path, may_have_block) in blocks {
-            let (name, file) = scripts::split(path);
-            if *may_have_block && !["", "scripts"].contains(&name) {
-                let folder = Folder {
-                    skill,
-                    name,
-                    files: &[],
-                };
-                of_scripts.extend(PythonNeed::of_script(&folder, file));
-            }
-        }
+        shared.accept_other_list();
+        of_scripts.extend(deeper_script_needs(skill, blocks));
         declared.add_scripts(skill, of_scripts, added);
         let shared = match (shared.finish(), &declared.python[..]) {
             (Some(shared), _) => shared,

@@ -4,12 +4,13 @@ use serde_json::{Map, Value, json};
 use skillpkg_index_format::Digest;
 
 use super::{Fault, Folder, NodePackage, digest_of_file};
+use crate::system::paths::is_same_drive;
 
 /// The keys of a `package.json` whose packages are installed.
 const DEPENDENCY_LISTS: [&str; 3] = ["dependencies", "optionalDependencies", "peerDependencies"];
 
 /// The first of these that a folder has counts.
-const LOCKFILES: [&str; 2] = ["npm-shrinkwrap.json", "package-lock.json"];
+pub(super) const LOCKFILES: [&str; 2] = ["npm-shrinkwrap.json", "package-lock.json"];
 
 /// npm cannot install from these.
 const FOREIGN_LOCKFILES: [&str; 4] = ["yarn.lock", "pnpm-lock.yaml", "bun.lock", "bun.lockb"];
@@ -75,7 +76,7 @@ impl NodeNeed {
         if !has_packages && !package.is_null() {
             return Ok(None);
         }
-        let lock = folder.read_first(&LOCKFILES)?.map(parse);
+        let lock = folder.read_first(&LOCKFILES)?.map(|(_, text)| parse(text));
         let mut foreign_lock = None;
         if lock.is_none() {
             foreign_lock = FOREIGN_LOCKFILES.into_iter().find(|name| folder.has(name));
@@ -153,7 +154,10 @@ fn digest(folder: &Folder, package: &Value, mut lock: Value) -> Result<String, F
     let mut tarballs = Vec::new();
     for spec in lists.iter().flatten().flat_map(|list| list.values()) {
         if let Some(path) = spec.as_str().and_then(|spec| spec.strip_prefix("file:")) {
-            tarballs.extend(digest_of_file(&folder.path(path))?);
+            let file = folder.path(path);
+            if is_same_drive(&file, folder.skill) {
+                tarballs.extend(digest_of_file(&file)?);
+            }
         }
     }
     Ok(Digest::of(json!([lists, lock, tarballs]).to_string()).to_string())

@@ -17,11 +17,10 @@ use super::{
     script_block,
 };
 use crate::system::copy::is_occupied;
-use crate::system::paths::with_slashes;
 use crate::system::text::{MAX_BYTES, read_text};
 
 /// The first of these that a folder has counts.
-const LOCKFILES: [&str; 3] = ["uv.lock", "pylock.toml", "poetry.lock"];
+pub(super) const LOCKFILES: [&str; 3] = ["uv.lock", "pylock.toml", "poetry.lock"];
 
 #[derive(Clone, Default)]
 pub(crate) struct PythonNeed {
@@ -93,14 +92,14 @@ impl Requirements {
     }
 
     fn add_whole_lock(&mut self, folder: &Folder, text: &str) {
-        match lock::requirements(text) {
+        match lock::requirements(&folder.path_in_skill("pylock.toml"), text) {
             Ok(lines) => self.add_all(folder, "pylock.toml", &lines),
             Err(fault) => self.faults.push(fault),
         }
     }
 
-    fn add_lock(&mut self, text: &str) {
-        match lock::constraints(text) {
+    fn add_lock(&mut self, folder: &Folder, name: &str, text: &str) {
+        match lock::constraints(&folder.path_in_skill(name), text) {
             Ok(constraints) => self.constraints.extend(constraints),
             Err(fault) => self.faults.push(fault),
         }
@@ -153,15 +152,22 @@ impl PythonNeed {
             && let Some(text) = folder.read("pylock.toml")?
         {
             self.requirements.add_whole_lock(folder, &text);
-        } else if let Some(text) = folder.read_first(&LOCKFILES)? {
-            self.requirements.add_lock(&text);
+        } else if let Some((name, text)) = folder.read_first(&LOCKFILES)? {
+            self.requirements.add_lock(folder, name, &text);
         }
         if folder.has("uv.toml") {
-            let file = Path::new(folder.name).join("uv.toml");
-            let setting = IgnoredSetting::File(with_slashes(&file));
+            let setting = IgnoredSetting::File(folder.path_in_skill("uv.toml"));
             self.requirements.ignored.push(setting);
         }
         Ok(())
+    }
+
+    /// A `pyproject.toml` need not list the packages if another file, in any folder, does.
+    pub(super) fn accept_other_list(&mut self) {
+        let Requirements { lines, faults, .. } = &mut self.requirements;
+        if !lines.is_empty() {
+            faults.retain(|fault| !matches!(fault, Fault::NoDependencyList { .. }));
+        }
     }
 
     /// What the PEP 723 block of a script in `folder` asks for, if it has one.
@@ -179,9 +185,10 @@ impl PythonNeed {
             return Ok(());
         };
         self.add_toml(folder, name, &block);
-        let lock = folder.path(&format!("{name}.lock"));
-        if is_occupied(&lock) {
-            self.requirements.add_lock(&read_text(&lock, MAX_BYTES)?);
+        let lock = format!("{name}.lock");
+        if is_occupied(&folder.path(&lock)) {
+            let text = read_text(&folder.path(&lock), MAX_BYTES)?;
+            self.requirements.add_lock(folder, &lock, &text);
         }
         Ok(())
     }
@@ -212,7 +219,7 @@ impl PythonNeed {
     }
 
     fn add_toml(&mut self, folder: &Folder, name: &str, text: &str) {
-        let file = with_slashes(&Path::new(folder.name).join(name));
+        let file = folder.path_in_skill(name);
         let requirements = &mut self.requirements;
         let top: Project = match toml::from_str(text) {
             Ok(top) => top,
@@ -227,7 +234,7 @@ impl PythonNeed {
                 file: file.clone(),
             });
         }
-        if top.lists_packages_elsewhere() && requirements.lines.is_empty() {
+        if top.lists_packages_elsewhere() {
             requirements.faults.push(Fault::NoDependencyList { file });
         }
         let project = top.project.as_deref().unwrap_or(&top);

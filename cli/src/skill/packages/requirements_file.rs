@@ -5,7 +5,7 @@ use std::path::Path;
 use super::errors::Limit;
 use super::requirement::{Requirement, file_url};
 use super::{Fault, IgnoredSetting, Requirements};
-use crate::system::paths::{RealPath, file_name, is_same_drive, real};
+use crate::system::paths::{RealPath, file_name, is_same_drive, real, with_slashes};
 use crate::system::text::{MAX_BYTES, read_text};
 
 /// These count a file each time that it is included, and so does [`MAX_BYTES`].
@@ -84,12 +84,23 @@ impl Reader<'_> {
     }
 
     fn text_of(&self, file: &Path) -> Result<String, Fault> {
-        let is_new_and_inside = |path: RealPath| {
-            path.exists() && path.starts_with(real(self.skill)) && !self.open.contains(&path)
+        let outside = || Fault::IncludeOutside {
+            file: file_name(file),
         };
-        if !is_same_drive(file, self.skill) || !is_new_and_inside(real(file)) {
-            let file = file_name(file);
-            return Err(Fault::BadInclude { file });
+        if !is_same_drive(file, self.skill) {
+            return Err(outside());
+        }
+        let path = real(file);
+        let inside = path.strip_prefix(real(self.skill)).map_err(|_| outside())?;
+        if !path.exists() {
+            return Err(Fault::IncludeMissing {
+                file: with_slashes(inside),
+            });
+        }
+        if self.open.contains(&path) {
+            return Err(Fault::IncludeLoop {
+                file: with_slashes(inside),
+            });
         }
         Ok(read_text(file, MAX_BYTES)?)
     }
@@ -105,7 +116,7 @@ impl Reader<'_> {
             "-i" | "--index-url" | "--extra-index-url" | "-f" | "--find-links"
                 if !value.contains([' ', '\t', '$']) =>
             {
-                let place = if beside.exists() {
+                let place = if is_same_drive(&beside, self.skill) && beside.exists() {
                     file_url(&beside)
                 } else {
                     value.to_owned()

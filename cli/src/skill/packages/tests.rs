@@ -1,5 +1,6 @@
 //! Users' environments are recorded under these digests. If one changes, every environment of
-//! that kind is built again, so the values here are never updated.
+//! that kind is built again, so the values here are never updated. The faults' are the exception:
+//! nothing is built from them, so they may be reworded.
 
 use super::{Added, Declared};
 
@@ -120,7 +121,7 @@ fn the_digest_of_scripts_is_stable() {
 #[test]
 fn the_digest_of_each_fault_is_stable() {
     let requirements = "-r missing.txt\nsix --no-binary\n${NAME}\n./missing.whl\n";
-    assert_digest(&[("requirements.txt", requirements)], "9816b21035665d48");
+    assert_digest(&[("requirements.txt", requirements)], "75d7bcd412cb37c0");
     assert_digest(
         &[("pyproject.toml", "[project]\ndynamic = [\"dependencies\"]")],
         "5f15eb77d5350c4c",
@@ -130,7 +131,7 @@ fn the_digest_of_each_fault_is_stable() {
             ("pyproject.toml", "project = 1"),
             ("uv.lock", "package = 1"),
         ],
-        "9f6cdb9e534ee07d",
+        "4ea755913b3f214f",
     );
 }
 
@@ -191,4 +192,21 @@ fn all_of_a_large_wheel_or_tarball_counts() {
         };
         assert_ne!(digest_at(65 << 20), digest_at((65 << 20) + 1));
     }
+}
+
+#[test]
+fn a_later_file_may_list_the_packages_that_a_pyproject_does_not() {
+    let skill = tempfile::tempdir().unwrap();
+    let pyproject = "[project]\ndynamic = ['dependencies']";
+    std::fs::write(skill.path().join("pyproject.toml"), pyproject).unwrap();
+    std::fs::create_dir(skill.path().join("scripts")).unwrap();
+    let faults = || {
+        let files = ["pyproject.toml", "scripts"].map(str::to_owned);
+        let blocks = super::ScriptBlocks::new();
+        let declared = Declared::read(skill.path(), &files, &blocks, &Added::default());
+        declared.python[0].requirements.faults.len()
+    };
+    assert_eq!(faults(), 1);
+    std::fs::write(skill.path().join("scripts/requirements.txt"), "six").unwrap();
+    assert_eq!(faults(), 0);
 }

@@ -8,6 +8,7 @@ use std::str::SplitInclusive;
 
 use skillpkg_index_format::{SkillPath, limits};
 
+use super::errors::SyntaxFault;
 use super::{PatchFault, binary};
 
 const HEADER: &str = "diff --git ";
@@ -60,7 +61,7 @@ pub(super) fn parse(text: &str) -> Result<Vec<Section>, PatchFault> {
     }
     if !text.ends_with('\n') {
         parser.number = text.lines().count();
-        return Err(parser.error("it has no line end, so the file may be cut short"));
+        return Err(parser.error(SyntaxFault::NoLineEnd));
     }
     let mut sections = Vec::new();
     while let Some(line) = parser.next() {
@@ -86,6 +87,15 @@ fn is_part_of_a_change(line: &str) -> bool {
     starts.iter().any(|start| line.starts_with(start))
 }
 
+/// What the lines between `diff --git` and the change say. The first three are as in [`Section`].
+struct Header<'a> {
+    old: Option<SkillPath>,
+    new: Option<SkillPath>,
+    executable: Option<bool>,
+    /// Git's id for the old contents, or nothing.
+    old_id: &'a str,
+}
+
 struct Parser<'a> {
     lines: Peekable<SplitInclusive<'a, char>>,
     /// Of the line that was read last.
@@ -107,29 +117,57 @@ impl<'a> Parser<'a> {
         line[prefix.len()..].strip_suffix('\n')
     }
 
-    fn error(&self, reason: impl ToString) -> PatchFault {
+    fn error(&self, reason: SyntaxFault) -> PatchFault {
         PatchFault::Syntax {
             line: self.number,
-            reason: reason.to_string(),
+            reason,
         }
     }
 
     fn unexpected(&self, line: &str) -> PatchFault {
         if line.starts_with("<<<<<<<") {
-            self.error("there is a merge conflict")
+            self.error(SyntaxFault::MergeConflict)
         } else if line.starts_with("Binary files ") {
-            self.error("the binary file is missing; git includes it with `--binary`")
+            self.error(SyntaxFault::BinaryMissing)
         } else {
-            self.error("it is not part of a patch, or the heading above it is wrong")
+            self.error(SyntaxFault::Unexpected)
         }
     }
 
     /// Reads what follows `diff --git` and its `names`.
     fn section(&mut self, names: &str) -> Result<Section, PatchFault> {
+        let Header {
+            mut old,
+            mut new,
+            executable,
+            old_id,
+        } = self.header(names)?;
+        let change = if self.next_after("GIT binary patch").is_some() {
+            let (old_id, bytes) = (old_id.to_owned(), self.binary_file()?);
+            Change::Binary { old_id, bytes }
+        } else if self.file_line("--- ", "a/", &mut old)? {
+            if !self.file_line("+++ ", "b/", &mut new)? {
+                return Err(self.error(SyntaxFault::NoNewFileLine));
+            }
+            Change::Text(self.hunks()?)
+        } else if old == new && executable.is_none() {
+            return Err(self.error(SyntaxFault::NoChange));
+        } else {
+            Change::Text(Vec::new())
+        };
+        Ok(Section {
+            old,
+            new,
+            executable,
+            change,
+        })
+    }
+
+    fn header(&mut self, names: &str) -> Result<Header<'a>, PatchFault> {
         // Git names one file twice, except for a rename, which has lines of its own.
         let own = match names.split_at_checked(names.len() / 2) {
             Some((a, b)) if a.replacen("a/", "b/", 1) == b.trim_start() => self.path(a, "a/"),
-            _ => Err(self.error("it must name one file, as in `a/SKILL.md b/SKILL.md`")),
+            _ => Err(self.error(SyntaxFault::NotOneFile)),
         };
         let (mut old, mut new) = (Some(own.clone()), Some(own));
         let (mut executable, mut old_id) = (None, "");
@@ -152,25 +190,11 @@ impl<'a> Parser<'a> {
                 break;
             }
         }
-        let (mut old, mut new) = (old.transpose()?, new.transpose()?);
-        let change = if self.next_after("GIT binary patch").is_some() {
-            let (old_id, bytes) = (old_id.to_owned(), self.binary_file()?);
-            Change::Binary { old_id, bytes }
-        } else if self.file_line("--- ", "a/", &mut old)? {
-            if !self.file_line("+++ ", "b/", &mut new)? {
-                return Err(self.error("a line that starts with `+++` must follow"));
-            }
-            Change::Text(self.hunks()?)
-        } else if old == new && executable.is_none() {
-            return Err(self.error("no change follows, so the file may be cut short"));
-        } else {
-            Change::Text(Vec::new())
-        };
-        Ok(Section {
-            old,
-            new,
+        Ok(Header {
+            old: old.transpose()?,
+            new: new.transpose()?,
             executable,
-            change,
+            old_id,
         })
     }
 
@@ -178,18 +202,20 @@ impl<'a> Parser<'a> {
         match mode {
             "100644" => Ok(false),
             "100755" => Ok(true),
-            _ => Err(self.error("a skill can have only regular files, and no links")),
+            _ => Err(self.error(SyntaxFault::NotRegularFile)),
         }
     }
 
     /// The path that `name` has after `side`. Git quotes one that is not ASCII.
-    fn path(&self, name: &str, side: &str) -> Result<SkillPath, PatchFault> {
+    fn path(&self, name: &str, side: &'static str) -> Result<SkillPath, PatchFault> {
         let unquoted = gix_quote::ansi_c::undo(name.as_bytes().into());
-        let (name, _) = unquoted.map_err(|_| self.error("a name is not quoted correctly"))?;
-        let name = str::from_utf8(&name).map_err(|_| self.error("a name is not UTF-8"))?;
+        let (name, _) = unquoted.map_err(|_| self.error(SyntaxFault::BadQuoting))?;
+        let name = str::from_utf8(&name).map_err(|_| self.error(SyntaxFault::NameNotUtf8))?;
         match name.strip_prefix(side) {
-            Some(path) => path.parse().map_err(|error| self.error(error)),
-            None => Err(self.error(format!("the name must start with `{side}`"))),
+            Some(path) => path
+                .parse()
+                .map_err(|error| self.error(SyntaxFault::BadPath(error))),
+            None => Err(self.error(SyntaxFault::NoPrefix(side))),
         }
     }
 
@@ -197,7 +223,7 @@ impl<'a> Parser<'a> {
     fn file_line(
         &mut self,
         mark: &str,
-        side: &str,
+        side: &'static str,
         path: &mut Option<SkillPath>,
     ) -> Result<bool, PatchFault> {
         let Some(name) = self.next_after(mark) else {
@@ -206,7 +232,7 @@ impl<'a> Parser<'a> {
         if name == "/dev/null" {
             *path = None;
         } else if Some(self.path(name.trim_end_matches('\t'), side)?) != *path {
-            return Err(self.error("it names another file than `diff --git` does"));
+            return Err(self.error(SyntaxFault::OtherFile));
         }
         Ok(true)
     }
@@ -217,7 +243,7 @@ impl<'a> Parser<'a> {
             hunks.push(self.hunk(heading)?);
         }
         if hunks.is_empty() {
-            return Err(self.error("a line that starts with `@@` must follow"));
+            return Err(self.error(SyntaxFault::NoHunk));
         }
         Ok(hunks)
     }
@@ -229,7 +255,7 @@ impl<'a> Parser<'a> {
             .and_then(|it| it.split_once(" +"));
         let spans = spans.and_then(|(old, new)| span(old).zip(span(new)));
         let Some(((start, mut old_left), (_, mut new_left))) = spans else {
-            return Err(self.error("a heading must be like `@@ -1,3 +1,4 @@`"));
+            return Err(self.error(SyntaxFault::BadHeading));
         };
         let mut hunk = Hunk {
             line: self.number,
@@ -238,13 +264,14 @@ impl<'a> Parser<'a> {
         };
         while old_left > 0 || new_left > 0 {
             let Some(line) = self.next() else {
-                return Err(self.error("the file ends inside a change, so it may be cut short"));
+                return Err(self.error(SyntaxFault::EndsInHunk));
             };
             // An editor may have trimmed the space that starts an empty line.
             let (sign, text) = line.split_at_checked(1).unwrap_or((" ", line));
             let (is_old, is_new) = (sign != "+", sign != "-");
             let is_over_count = (is_old && old_left == 0) || (is_new && new_left == 0);
-            if !line.is_empty() && !line.starts_with([' ', '-', '+']) || is_over_count {
+            let has_sign = line.is_empty() || line.starts_with([' ', '-', '+']);
+            if !has_sign || is_over_count {
                 return Err(self.unexpected(line));
             }
             let end = if self.next_after("\\").is_some() {
@@ -266,19 +293,16 @@ impl<'a> Parser<'a> {
 
     fn binary_file(&mut self) -> Result<Vec<u8>, PatchFault> {
         if self.next_after("delta ").is_some() {
-            return Err(self.error("a binary file must be given whole, and not as a delta"));
+            return Err(self.error(SyntaxFault::BinaryDelta));
         }
         let size = self.next_after("literal ").and_then(|it| it.parse().ok());
-        let size: u64 = size.ok_or_else(|| self.error("`literal` and a size must follow"))?;
+        let size: u64 = size.ok_or_else(|| self.error(SyntaxFault::NoBinarySize))?;
         self.binary_bytes = self.binary_bytes.saturating_add(size);
         if self.binary_bytes > limits::UNPACKED_BYTES {
-            let limit = limits::UNPACKED_BYTES >> 20;
-            return Err(self.error(format!(
-                "the binary files are over the limit of {limit} MiB"
-            )));
+            return Err(self.error(SyntaxFault::BinaryTooLarge));
         }
         let bytes = binary::inflate(&self.binary_lines()?, size);
-        let bytes = bytes.ok_or_else(|| self.error("the binary file that ends here is damaged"))?;
+        let bytes = bytes.ok_or_else(|| self.error(SyntaxFault::BinaryDamaged))?;
         // Git adds a block that undoes the change.
         if self
             .next_after("literal ")

@@ -85,10 +85,13 @@ fn a_patch_reaches_only_what_a_skill_may_hold() {
         "x.pyc",
         "v/pyvenv.cfg",
     ] {
-        assert_refused(&adding(path), "packing leaves out");
+        assert_refused(&adding(path), "a skill may not contain");
     }
     assert_refused(&adding("x").replace("100644", "120000"), "no links");
-    assert_refused(&adding("x").replace("+++ b/x", "+++ b/y"), "another file");
+    assert_refused(
+        &adding("x").replace("+++ b/x", "+++ b/y"),
+        "its file is not the one",
+    );
     assert_refused(
         "diff --git a/f b/g\nrename from f\nrename to ../g\n",
         "not a valid path",

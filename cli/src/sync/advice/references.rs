@@ -9,7 +9,7 @@ use super::messages::BrokenReference;
 use crate::installed::scan::Installed;
 use crate::project::lockfile::Pin;
 use crate::project::manifest::Source;
-use crate::skill::lints::references;
+use crate::skill::references::references;
 use crate::sources::Sources;
 use crate::sync::Prepared;
 use crate::system::Diagnostics;

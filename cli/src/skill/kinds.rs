@@ -1,7 +1,10 @@
 //! What a file of a skill is, by its path and its first bytes.
 
-use crate::skill::file_set::File;
-use crate::skill::scripts::{has_script_extension, split};
+use skillpkg_registry::text::is_utf16;
+
+use super::compare::merge::is_binary;
+use super::file_set::File;
+use super::scripts::{has_script_extension, split};
 
 /// Beside those that [`has_script_extension`] knows.
 const OTHER_SOURCES: &str = "applescript awk c cc cpp cs cts dart ex exs fish go groovy ipynb \
@@ -46,8 +49,22 @@ pub(super) fn is_named_as_text(path: &str) -> bool {
     is_source(path) || has_extension(path, DOCUMENTS)
 }
 
+/// Whether it is worth searching. One NUL must not be enough to hide what a document says.
+pub(super) fn is_text(path: &str, bytes: &[u8]) -> bool {
+    !is_binary(bytes) || is_utf16(bytes) || is_named_as_text(path)
+}
+
 pub(crate) fn is_markdown(path: &str) -> bool {
     has_extension(path, "md markdown")
+}
+
+pub(super) fn is_requirements_file(path: &str) -> bool {
+    path.ends_with(".txt") && split(path).1.contains("requirements")
+}
+
+/// Whether a shell or PowerShell runs it.
+pub(super) fn is_shell_script(path: &str) -> bool {
+    has_extension(path, "bash bat cmd fish ps1 psm1 sh zsh")
 }
 
 /// Whether an agent may load it as instructions with frontmatter: as the skill, as one inside it,
