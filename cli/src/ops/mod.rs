@@ -47,6 +47,7 @@ pub use crate::project::activation::Off;
 pub use crate::skill::compare::{Difference, FileDifference, Highlight};
 pub use crate::skill::imports::offers::{Group, Offer, OfferKind};
 pub use crate::skill::imports::{Ecosystem, Undeclared};
+pub use crate::skill::invisible::reveal;
 pub use crate::skill::lints::Finding;
 pub use crate::skill::packages::{Added, BadName};
 pub use crate::sources::packing::Selection;

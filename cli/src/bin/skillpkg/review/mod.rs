@@ -2,7 +2,7 @@
 
 pub(crate) mod markdown;
 
-use skillpkg::ops::{Difference, FileDifference, ReleaseNotes};
+use skillpkg::ops::{Difference, FileDifference, ReleaseNotes, reveal};
 use skillpkg_index_format::Name;
 
 use crate::terminal::{BOLD, CYAN, GREEN, PLAIN, RED, Terminal, YELLOW};
@@ -16,7 +16,7 @@ pub(crate) fn show_notes(terminal: &mut Terminal, notes: &[ReleaseNotes]) {
     {
         terminal.stdout(&[(BOLD, &format!("Notes of {name} {version}"))]);
         for line in text.lines() {
-            terminal.stdout(&[(PLAIN, &format!("  {line}"))]);
+            terminal.stdout(&[(PLAIN, &format!("  {}", reveal(line)))]);
         }
     }
 }
@@ -25,9 +25,9 @@ pub(crate) fn show_notes(terminal: &mut Terminal, notes: &[ReleaseNotes]) {
 pub(crate) fn show(terminal: &mut Terminal, differences: &[Difference]) {
     for difference in differences {
         let Difference { name, from, to, .. } = difference;
-        terminal.stdout(&[(BOLD, &format!("{name} {from} -> {to}"))]);
+        terminal.stdout(&[(BOLD, &reveal(&format!("{name} {from} -> {to}")))]);
         for highlight in &difference.highlights {
-            terminal.stdout(&[(YELLOW, &format!("  ! {highlight}"))]);
+            terminal.stdout(&[(YELLOW, &reveal(&format!("  ! {highlight}")))]);
         }
     }
     for difference in differences {
@@ -38,7 +38,7 @@ pub(crate) fn show(terminal: &mut Terminal, differences: &[Difference]) {
 }
 
 fn show_file(terminal: &mut Terminal, name: &Name, file: &FileDifference) {
-    let heading = format!("\n{name}: {} {}", file.change, file.path);
+    let heading = format!("\n{name}: {} {}", file.change, reveal(&file.path));
     let Some(patch) = &file.patch else {
         return terminal.stdout(&[(BOLD, &format!("{heading} (binary)"))]);
     };
@@ -52,22 +52,4 @@ fn show_file(terminal: &mut Terminal, name: &Name, file: &FileDifference) {
         };
         terminal.stdout(&[(style, &reveal(line))]);
     }
-}
-
-/// A line with each character that a terminal would hide spelled out, for a reviewer to see.
-fn reveal(line: &str) -> String {
-    if line.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
-        return line.to_owned();
-    }
-    let mut shown = String::new();
-    for c in line.chars() {
-        let is_unprintable = c.escape_debug().to_string().starts_with("\\u");
-        let is_part_of_a_letter = matches!(c, '\u{300}'..='\u{1dff}' | '\u{fe0f}' | '\u{200d}');
-        if is_unprintable && !is_part_of_a_letter {
-            shown.extend(c.escape_unicode());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
 }
