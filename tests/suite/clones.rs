@@ -354,7 +354,7 @@ fn a_dotenv_from_a_download_does_not_steer_the_users_skill() {
     let touch = |flags: &[&str]| Run::of(user.command("touch").args(flags).arg(".skillpkg/.env"));
     touch(&["-t", "202001010000"]).ok();
     let run = user.run("run api s.sh").ok().prints("to mine");
-    run.says("run `touch .skillpkg/.env`");
+    run.says("run `touch ./.skillpkg/.env`");
     touch(&[]).ok();
     user.run("run api s.sh").ok().prints("to theirs");
 }

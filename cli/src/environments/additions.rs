@@ -1,12 +1,14 @@
 //! What a scope adds to its skills: packages in its manifest, and package locks.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use skillpkg_index_format::Name;
 
 use crate::installed::scan::Installed;
 use crate::project::choices::{Choices, ChoicesFile};
-use crate::project::lockfile::{Locked, Pin, Pins};
+use crate::project::lockfile::{Locked, Lockfile, Pin, Pins};
 use crate::project::manifest::Manifest;
 use crate::project::package_locks::PackageLocks;
 use crate::project::placement::source_folders;
@@ -21,7 +23,9 @@ pub(super) struct Additions {
     added: BTreeMap<Name, Added>,
     locks: PackageLocks,
     /// The skills that the lockfile says have a package lock, whether or not its files are there.
-    expected_locks: Vec<Name>,
+    /// The other scope's lockfile is read only for one of its skills. It is `None` if that fails.
+    expected_locks: OnceLock<Option<Vec<Name>>>,
+    lockfile_path: PathBuf,
     /// The skills that have neither a release nor a commit.
     pub undated: Vec<Name>,
     /// The source folders that are in a root, and so are used as they are.
@@ -42,7 +46,7 @@ impl Additions {
         }
         let is_undated = |pin: &&Pin| matches!(pin.from, Locked::Source { commit: None, .. });
         Self {
-            expected_locks: project.lockfile.package_locks().iter().cloned().collect(),
+            expected_locks: OnceLock::from(Some(locked_names(&project.lockfile))),
             undated: pins
                 .values()
                 .filter(is_undated)
@@ -70,7 +74,8 @@ impl Additions {
             scope: scope.kind,
             added: manifest.added.clone(),
             locks: PackageLocks::of(scope),
-            expected_locks: Vec::new(),
+            expected_locks: OnceLock::new(),
+            lockfile_path: scope.lockfile_path(),
             undated: Vec::new(),
             source_folders: BTreeMap::new(),
         }
@@ -105,8 +110,20 @@ impl Additions {
     /// A lock whose files are missing is empty, and so out of date.
     pub(super) fn lock(&self, name: &Name) -> Option<PackageLock> {
         match self.locks.read(name) {
-            None if self.expected_locks.contains(name) => Some(PackageLock::default()),
+            None if self.may_expect_lock(name) => Some(PackageLock::default()),
             lock => lock,
         }
     }
+
+    /// A lockfile that cannot be read may expect any. The `setup --lock` that is then suggested
+    /// says what is wrong with it.
+    fn may_expect_lock(&self, name: &Name) -> bool {
+        let read = || Some(locked_names(&Lockfile::load(&self.lockfile_path).ok()?));
+        let expected = self.expected_locks.get_or_init(read);
+        expected.as_ref().is_none_or(|names| names.contains(name))
+    }
+}
+
+fn locked_names(lockfile: &Lockfile) -> Vec<Name> {
+    lockfile.package_locks().iter().cloned().collect()
 }

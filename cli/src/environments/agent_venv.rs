@@ -54,7 +54,7 @@ pub(super) fn of(locations: Locations, copy: &Installed, needs: &Needs) -> Optio
 }
 
 /// Whether the agent hides a copy for lack of its venv.
-pub(super) fn is_awaited(locations: Locations, copy: &Installed) -> bool {
+pub(super) fn is_required_and_missing(locations: Locations, copy: &Installed) -> bool {
     venv_of(locations, copy).is_some_and(|venv| venv.is_required && !venv.is_ready())
 }
 

@@ -38,11 +38,12 @@ use self::state::Unready;
 use self::store::Store;
 use crate::agents::{Hidden, Locations};
 use crate::installed::STORES;
-use crate::installed::owner::Owners;
+use crate::installed::owner::{Home, Owners};
 use crate::installed::scan::Installed;
 use crate::project::lockfile::Pins;
 use crate::project::manifest::Manifest;
 use crate::project::package_locks::carried_by;
+use crate::project::roots::Roots;
 use crate::project::{Context, Project, Scope};
 use crate::skill::imports::offers::Offer;
 use crate::skill::imports::{Imports, NotChecked, NotInstalled, Undeclared, UndeclaredImports};
@@ -58,6 +59,8 @@ pub(crate) const TEACHING_SKILL: &str = "skillpkg";
 pub(crate) struct Environments<'a> {
     locations: Locations<'a>,
     owners: Owners<'a>,
+    /// The roots that the run or the manifest names, which may be anywhere.
+    named_roots: Vec<PathBuf>,
     own: Additions,
     /// The user's in a project, and the project's with `-g`.
     other: Option<Additions>,
@@ -91,7 +94,10 @@ impl<'a> Environments<'a> {
                 Some(Additions::of_scope(&scope, &manifest))
             }),
         };
+        let mut named_roots = context.roots.to_vec();
+        named_roots.extend(Roots::of(project).manifest_roots());
         Self {
+            named_roots,
             locations: context.locations(),
             owners: Owners::new(context),
             own: Additions::of_project(project, manifest, pins),
@@ -104,15 +110,39 @@ impl<'a> Environments<'a> {
         self.locations.machine.path_without_shims().is_some()
     }
 
+    /// The scope that installed a copy. Another project's is in none that this command knows, and
+    /// must not get the venv or the package lock of this project's skill of its name.
+    fn scope_of(&self, copy: &Installed) -> Option<ScopeKind> {
+        let scope = self.owners.scope_of(copy)?;
+        let is_in = |root: &PathBuf| real(&copy.path).starts_with(real(root));
+        let is_foreign = scope == ScopeKind::Project
+            && self.owners.is_in_other_project(copy)
+            && !self.named_roots.iter().any(is_in);
+        (!is_foreign).then_some(scope)
+    }
+
+    fn home_of(&self, copy: &Installed) -> Home {
+        match self.scope_of(copy) {
+            Some(scope) if scope == self.own.scope => Home::ThisScope,
+            Some(ScopeKind::User) => Home::User,
+            _ => Home::OtherProject,
+        }
+    }
+
+    /// Whether two copies keep their venvs in one place, as those of one installed skill do.
+    pub(crate) fn share_venvs(&self, a: &Installed, b: &Installed) -> bool {
+        Store::of(self, a).folder == Store::of(self, b).folder
+    }
+
     fn additions_for<'c>(&'c self, copy: &'c Installed) -> Option<(&'c Additions, &'c Name)> {
         let mut all = std::iter::once(&self.own).chain(&self.other);
-        let scope = self.owners.scope_of(copy);
+        let scope = self.scope_of(copy);
         all.find_map(|additions| Some((additions, additions.name_of(copy, scope)?)))
     }
 
     /// The name under which the command's own scope has a copy.
     pub(crate) fn own_name<'c>(&'c self, copy: &'c Installed) -> Option<&'c Name> {
-        self.own.name_of(copy, self.owners.scope_of(copy))
+        self.own.name_of(copy, self.scope_of(copy))
     }
 
     fn link_of(&self, copy: &Installed) -> Option<(&Additions, &Name)> {
@@ -293,7 +323,7 @@ pub(crate) fn hidden_by_agent(variables: &Variables, copy: &Installed) -> Option
     if !unset.is_empty() {
         return Some(Hidden::UnsetVariables(unset));
     }
-    if agent_venv::is_awaited(variables.environments.locations, copy) {
+    if agent_venv::is_required_and_missing(variables.environments.locations, copy) {
         return Some(Hidden::NotSetUp(copy.name.clone()));
     }
     None
@@ -303,6 +333,7 @@ pub(crate) fn hidden_by_agent(variables: &Variables, copy: &Installed) -> Option
 /// venvs into line with the skills that `changed`.
 pub(crate) fn after_sync(context: Context, changed: &BTreeSet<Name>, pins: &Pins) -> Result<()> {
     let all = context.scope.private_path(STORES)?;
+    // A run with `--root` that changed nothing has removed no skill, so it deletes no environment.
     if context.roots.is_empty() || !changed.is_empty() {
         for entry in std::fs::read_dir(all).into_iter().flatten().flatten() {
             // The folder of a hand-made skill has no valid name, and stays.

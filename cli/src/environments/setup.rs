@@ -86,8 +86,7 @@ impl Setup<'_> {
         indexes: &Indexes,
         diagnostics: &mut Diagnostics,
     ) -> Result<()> {
-        let store_of = |copy: &Installed| Store::of(self.environments, copy).folder;
-        for copies in copies.chunk_by(|a, b| store_of(a) == store_of(b)) {
+        for copies in copies.chunk_by(|a, b| self.environments.share_venvs(a, b)) {
             self.with_job(&copies[0], indexes, diagnostics, |job, store| {
                 disk::remove(&store.log())?;
                 self.run_in(job, store, copies, recipe)
@@ -103,7 +102,8 @@ impl Setup<'_> {
         copy: &Installed,
         diagnostics: &mut Diagnostics,
     ) -> Result<usize> {
-        prepare_to_run(self.roots.context.machine, copy, diagnostics)?;
+        let home = self.environments.home_of(copy);
+        prepare_to_run(self.roots.context.machine, copy, home, diagnostics)?;
         self.with_job(copy, &Indexes::default(), diagnostics, |job, store| {
             job.wait = Wait::Imports;
             // The times of the other log tell when an older skillpkg built the environment.
@@ -127,6 +127,8 @@ impl Setup<'_> {
         let mut job = Job {
             context,
             name: &copy.name,
+            argument: self.environments.setup_argument(copy),
+            has_entry: self.environments.additions_for(copy).is_some(),
             allow: &self.allow,
             indexes,
             log: store.log(),
@@ -176,7 +178,7 @@ impl Setup<'_> {
             .as_ref()
             .is_some_and(|it| it.as_of.is_some());
         let mut may_override = None;
-        if environments.additions_for(&copies[0]).is_some() {
+        if job.has_entry {
             may_override = conflict.as_ref().map(|it| it.ecosystem);
         }
         let error = SetupError::Failed {
@@ -219,7 +221,7 @@ impl Setup<'_> {
             }
         }
         for (modules, skill, need) in to_place {
-            node::place(job, &modules, skill, need, &store.spare())?;
+            node::place(job, &modules, skill, need, &store.temp_path())?;
         }
         for (copy, needs) in copies.iter().zip(needs) {
             if let Some(venv) = agent_venv::of(job.context.locations(), copy, needs)
@@ -227,7 +229,7 @@ impl Setup<'_> {
             {
                 let ours = needs.wanted.shared_python();
                 let ours = ours.and_then(|need| store.venv(need).ok());
-                agent_venv::fill(job, &venv, ours.as_deref(), &store.spare())?;
+                agent_venv::fill(job, &venv, ours.as_deref(), &store.temp_path())?;
             }
         }
         Ok(())
@@ -248,8 +250,11 @@ impl Setup<'_> {
         built: &mut BuiltModules<'n>,
     ) -> Result<PathBuf> {
         let folder = skill.join(&need.folder);
-        if !self.may_write_in(skill) || !real(&folder).starts_with(real(skill)) {
+        if !self.may_write_in(skill) {
             return Err(SetupError::OutsideProject(real(&folder).into_path()).into());
+        }
+        if !real(&folder).starts_with(real(skill)) {
+            return Err(SetupError::ThroughLink(folder).into());
         }
         let key = (need.folder.as_str(), need.digest.as_str());
         if !built.contains_key(&key) {

@@ -53,7 +53,7 @@ pub(super) struct Store<'a> {
 impl<'a> Store<'a> {
     pub(super) fn of(environments: &Environments<'a>, copy: &Installed) -> Self {
         let locations = environments.locations;
-        let (kind, key) = match (&copy.receipt, environments.owners.scope_of(copy)) {
+        let (kind, key) = match (&copy.receipt, environments.scope_of(copy)) {
             // Some project's copy must not take the place of the user's skill of its name.
             (Some(receipt), Some(kind))
                 if kind == ScopeKind::User || locations.project.is_some() =>
@@ -102,7 +102,7 @@ impl<'a> Store<'a> {
     }
 
     /// A free path, at which something can be made before it is moved into place.
-    pub(super) fn spare(&self) -> PathBuf {
+    pub(super) fn temp_path(&self) -> PathBuf {
         self.folder.join("spare")
     }
 

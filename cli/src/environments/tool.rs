@@ -31,6 +31,10 @@ const REDIRECTING_VARIABLES: [&str; 6] = [
 pub(super) struct Job<'a> {
     pub context: Context<'a>,
     pub name: &'a str,
+    /// What `setup` knows the skill by.
+    pub argument: String,
+    /// Whether a manifest can add packages to it, and lock them.
+    pub has_entry: bool,
     pub allow: &'a Permissions,
     pub indexes: &'a Indexes,
     pub log: PathBuf,

@@ -1,13 +1,18 @@
 //! What can be wrong with the folders on disk, and the sentences for it.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use skillpkg_index_format::{Name, Version};
 
-use super::receipt::Receipt;
+use super::nested::MAX_FOLDERS;
+use super::owner::Home;
+use super::receipt::{Receipt, ReceiptError};
+use super::scan::ScanNote;
 use super::unlocked::{LeftOutCode, Provenance};
 use crate::project::activation::Off;
-use crate::system::words::{some_names, some_of, version_label};
+use crate::system::paths::relative;
+use crate::system::words::{shell_word, some_names, some_of, version_label};
 use crate::system::{Code, Diagnostic, Machine, Message};
 
 #[derive(Debug)]
@@ -135,7 +140,8 @@ impl Diagnostic for NotLocked {
                 let shown = machine.show(path);
                 let text = if found.as_ref() == Some(locked) {
                     format!(
-                        "`{name}` {locked} is locked with other files than those of {shown}, which is used"
+                        "{shown} is used, but its files are not those of the locked \
+                         `{name}` {locked}"
                     )
                 } else {
                     let found = version_label(found.as_ref());
@@ -165,6 +171,7 @@ impl Diagnostic for NotLocked {
 pub(crate) struct UnlockedCode {
     name: Name,
     folder: PathBuf,
+    home: Home,
     paths: Vec<PathBuf>,
     /// Whether git tracks any of them.
     is_tracked: bool,
@@ -174,6 +181,7 @@ impl UnlockedCode {
     pub(super) fn new(
         receipt: &Receipt,
         folder: &Path,
+        home: Home,
         paths: Vec<PathBuf>,
         left_out: &LeftOutCode,
     ) -> Self {
@@ -181,6 +189,7 @@ impl UnlockedCode {
         Self {
             name: receipt.name.clone(),
             folder: folder.to_owned(),
+            home,
             is_tracked: paths.iter().any(is_tracked),
             paths,
         }
@@ -194,16 +203,74 @@ impl Diagnostic for UnlockedCode {
             machine.show(&self.folder),
             some_of(self.paths.iter().map(|path| path.display()))
         );
-        let force = machine.command("install --force");
+        // The same command in another scope would undo the edits there, and none here.
+        let force = match self.home {
+            Home::ThisScope => machine.command("install --force"),
+            Home::User => machine.command("install --force -g"),
+            Home::OtherProject => "`skillpkg install --force` in its own project".to_owned(),
+        };
         let mut message = Message::new(Code::Modified, text).hint(format!(
             "if it is not yours, {force} puts every skill back as published, after a backup"
         ));
         if self.is_tracked {
             message = message.hint(
-                "git tracks it, so it may be a stranger's; if it was committed by mistake, \
-                 untrack it with `git rm -r --cached`, and add it to .gitignore",
+                "git tracks it, so someone else may have written it; if it was committed by \
+                 mistake, untrack it with `git rm -r --cached`, and add it to .gitignore",
             );
         }
         message.skill(&self.name).path(&self.folder)
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum IgnoreError {
+    NotInRepository(PathBuf),
+    /// Git does not ignore what it tracks.
+    Tracked(Vec<PathBuf>),
+}
+
+impl Diagnostic for IgnoreError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::NotInRepository(path) => {
+                let text = format!(
+                    "{} is a link, or is in no git repository, so `gitignore` has no effect",
+                    machine.show(path)
+                );
+                Message::new(Code::Ignored, text).path(path)
+            }
+            Self::Tracked(folders) => {
+                let shown = some_of(folders.iter().map(|it| machine.show(it)));
+                let first = shell_word(&relative(&folders[0], &machine.cwd));
+                Message::new(
+                    Code::Ignored,
+                    format!("git does not ignore what it tracks already: {shown}"),
+                )
+                .hint(format!("untrack each, as in `git rm -r --cached {first}`"))
+            }
+        }
+    }
+}
+
+impl fmt::Display for ScanNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnreadableRoot(cause) => write!(f, "it cannot be read: {cause}"),
+            Self::Unreadable { name, cause } => write!(f, "`{name}` cannot be read: {cause}"),
+            Self::DeadLink { name } => write!(f, "`{name}` is a dead link"),
+            Self::Receipt(ReceiptError::Unreadable(cause)) => {
+                write!(f, "its receipt cannot be read: {cause}")
+            }
+            Self::Receipt(ReceiptError::Damaged) => f.write_str("its receipt is damaged"),
+            Self::Receipt(ReceiptError::NewerFormat(format)) => {
+                write!(f, "its receipt has format {format}, which is too new")
+            }
+            Self::NoEntryFile => f.write_str("its SKILL.md is missing"),
+            Self::TooManyFolders => write!(
+                f,
+                "it is over the limit of {MAX_FOLDERS} folders, \
+                 so some nested skills may not be shown"
+            ),
+        }
     }
 }

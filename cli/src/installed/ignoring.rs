@@ -11,16 +11,16 @@ use std::path::{Path, PathBuf};
 use skillpkg_registry::checkout;
 use skillpkg_registry::disk::{self, Lock};
 
+use super::errors::IgnoreError;
 use super::receipt::Receipt;
 use crate::project::manifest::Manifest;
 use crate::project::state::CheckoutState;
 use crate::project::{Project, Scope};
 use crate::skill::compare::lines::lines;
 use crate::system::copy::is_folder;
-use crate::system::paths::{RealPath, is_real, portable, real, relative};
+use crate::system::paths::{RealPath, is_real, portable, real};
 use crate::system::text::{MAX_BYTES, read_bytes};
-use crate::system::words::{shell_word, some_of};
-use crate::system::{Code, Diagnostic, Diagnostics, Machine, Message, Result};
+use crate::system::{Diagnostics, Result};
 
 /// The project's folder follows this.
 const START: &str = "# Installed by skillpkg for ";
@@ -147,17 +147,18 @@ impl ExcludeFile {
         let lines = lines(old);
         let mut new = Vec::new();
         let mut rest = &lines[..];
-        while !rest.is_empty() {
-            let (owner, count) =
-                block_at(rest).map_or((None, 1), |(owner, count)| (Some(owner), count));
-            match owner {
-                Some(folder) if folder == scope.folder => {
-                    new.extend(std::mem::take(&mut block).bytes())
-                }
-                Some(folder) if !self.serves(&folder) => {}
-                _ => new.extend(rest[..count].concat()),
+        while let Some((line, after)) = rest.split_first() {
+            let Some(Block { project, length }) = block_at(rest) else {
+                new.extend(*line);
+                rest = after;
+                continue;
+            };
+            if project == scope.folder {
+                new.extend(std::mem::take(&mut block).bytes());
+            } else if self.serves(&project) {
+                new.extend(rest[..length].concat());
             }
-            rest = &rest[count..];
+            rest = &rest[length..];
         }
         if !block.is_empty() && !new.is_empty() && !new.ends_with(b"\n") {
             new.push(b'\n');
@@ -174,43 +175,22 @@ impl ExcludeFile {
     }
 }
 
-/// The project of the block that `lines` start with, and how many lines that has.
-fn block_at(lines: &[&[u8]]) -> Option<(PathBuf, usize)> {
+struct Block {
+    project: PathBuf,
+    /// In lines.
+    length: usize,
+}
+
+/// The block that `lines` start with.
+fn block_at(lines: &[&[u8]]) -> Option<Block> {
     let folder = lines.first()?.strip_prefix(START.as_bytes())?;
     let count = lines[1..]
         .iter()
         .take_while(|it| it.starts_with(b"/"))
         .count();
     let is_whole = lines.get(count + 1)?.trim_ascii_end() == END.as_bytes();
-    is_whole.then_some((serde_json::from_slice(folder).ok()?, count + 2))
-}
-
-#[derive(Debug)]
-enum IgnoreError {
-    NotInRepository(PathBuf),
-    /// Git does not ignore what it tracks.
-    Tracked(Vec<PathBuf>),
-}
-
-impl Diagnostic for IgnoreError {
-    fn describe(&self, machine: &Machine) -> Message {
-        match self {
-            Self::NotInRepository(path) => {
-                let text = format!(
-                    "{} is a link, or is in no git repository, so `gitignore` has no effect",
-                    machine.show(path)
-                );
-                Message::new(Code::Ignored, text).path(path)
-            }
-            Self::Tracked(folders) => {
-                let shown = some_of(folders.iter().map(|it| machine.show(it)));
-                let first = shell_word(&relative(&folders[0], &machine.cwd));
-                Message::new(
-                    Code::Ignored,
-                    format!("git does not ignore what it tracks already: {shown}"),
-                )
-                .hint(format!("untrack each, as in `git rm -r --cached {first}`"))
-            }
-        }
-    }
+    is_whole.then_some(Block {
+        project: serde_json::from_slice(folder).ok()?,
+        length: count + 2,
+    })
 }

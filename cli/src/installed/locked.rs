@@ -106,7 +106,7 @@ impl<'a> LockedCopies<'a> {
 
     /// The folder at a typed path, or the winner of a name and the copies identical to it. There
     /// is at least one.
-    pub(crate) fn unlocked(&self, typed: &str) -> Result<Vec<Installed>> {
+    pub(crate) fn by_path_or_name(&self, typed: &str) -> Result<Vec<Installed>> {
         let machine = self.roots.context.machine;
         let folders = if looks_like_path(typed) {
             vec![machine.expand(typed, &machine.cwd)]

@@ -1,8 +1,9 @@
 //! Which scope an installed folder belongs to. Its receipt names one, but a clone can bring any
 //! receipt, so the user's scope has only what is in the user's own roots.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::scan::Installed;
 use crate::agents::Agents;
@@ -12,9 +13,19 @@ use crate::project::{Context, Scope};
 use crate::system::ScopeKind;
 use crate::system::paths::real;
 
+/// Where a copy is installed, as seen from the scope that the command is about.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Home {
+    ThisScope,
+    User,
+    OtherProject,
+}
+
 pub(crate) struct Owners<'a> {
     context: Context<'a>,
     user_roots: OnceLock<Vec<PathBuf>>,
+    /// For each root that has been asked about, whether it is in another project.
+    foreign_roots: Mutex<BTreeMap<PathBuf, bool>>,
 }
 
 impl<'a> Owners<'a> {
@@ -22,6 +33,7 @@ impl<'a> Owners<'a> {
         Self {
             context,
             user_roots: OnceLock::new(),
+            foreign_roots: Mutex::default(),
         }
     }
 
@@ -32,6 +44,35 @@ impl<'a> Owners<'a> {
             return Some(ScopeKind::User);
         }
         Some(ScopeKind::Project)
+    }
+
+    /// Whether a copy is in a root of some project other than the one that the command is run in.
+    pub(crate) fn is_in_other_project(&self, copy: &Installed) -> bool {
+        let Some(root) = copy.path.parent() else {
+            return false;
+        };
+        let mut known = self
+            .foreign_roots
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        *known
+            .entry(root.to_owned())
+            .or_insert_with(|| self.is_foreign_root(root))
+    }
+
+    /// This project's own root stays so, wherever a link takes it.
+    fn is_foreign_root(&self, root: &Path) -> bool {
+        let has_manifest = |folder: &Path| Scope::project_at(folder).manifest_path().exists();
+        if let Some(top) = self.context.project
+            && root.starts_with(top)
+        {
+            return root
+                .ancestors()
+                .take_while(|it| *it != top)
+                .skip(1)
+                .any(has_manifest);
+        }
+        Scope::project_around(root).is_some_and(|it| Some(&*it.folder) != self.context.project)
     }
 
     fn is_in_user_root(&self, folder: &Path) -> bool {

@@ -1,7 +1,6 @@
 //! Reading the skills in a root, whoever put them there. Nothing found here is an error.
 
 use std::ffi::OsString;
-use std::fmt;
 use std::fs::DirEntry;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -11,7 +10,6 @@ use skillpkg_index_format::archive::entry_file;
 use skillpkg_index_format::frontmatter::HEAD_BYTES;
 use skillpkg_index_format::{Digest, RECEIPT_FILE, Version};
 
-use super::nested::MAX_FOLDERS;
 use super::receipt::{Receipt, ReceiptError};
 use crate::skill::{Files, Skill, SkillFolder};
 use crate::sources::Package;
@@ -45,28 +43,6 @@ pub(crate) enum ScanNote {
     Receipt(ReceiptError),
     NoEntryFile,
     TooManyFolders,
-}
-
-impl fmt::Display for ScanNote {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::UnreadableRoot(cause) => write!(f, "it cannot be read: {cause}"),
-            Self::Unreadable { name, cause } => write!(f, "`{name}` cannot be read: {cause}"),
-            Self::DeadLink { name } => write!(f, "`{name}` is a dead link"),
-            Self::Receipt(ReceiptError::Unreadable(cause)) => {
-                write!(f, "its receipt cannot be read: {cause}")
-            }
-            Self::Receipt(ReceiptError::Damaged) => f.write_str("its receipt is damaged"),
-            Self::Receipt(ReceiptError::NewerFormat(format)) => {
-                write!(f, "its receipt has format {format}, which is too new")
-            }
-            Self::NoEntryFile => f.write_str("its entry file is missing"),
-            Self::TooManyFolders => write!(
-                f,
-                "it is over the limit of {MAX_FOLDERS} folders, so some nested skills may not be shown"
-            ),
-        }
-    }
 }
 
 #[derive(Default)]

@@ -93,7 +93,7 @@ impl<'a> View<'a> {
 
     /// What it sees from the project's top, without the nested skills, which take long to find.
     /// It is for `list` and `doctor` to remark on its settings.
-    pub(crate) fn at_a_glance(roots: Roots, agent: &'a Agent) -> Self {
+    pub(crate) fn without_nested(roots: Roots, agent: &'a Agent) -> Self {
         let locations = roots.context.locations();
         let mut setup = agent.setup(locations, locations.top(), &mut Diagnostics::default());
         for root in &mut setup.roots {
@@ -211,15 +211,9 @@ impl<'a> View<'a> {
     /// The group that the user means: by the reader's name, by ours, or by a folder's.
     pub(crate) fn group(&self, name: &str) -> Result<Group<'_>, InstalledError> {
         let mut groups = self.groups();
-        let with_copy = |test: &dyn Fn(&Installed) -> bool| {
-            let fitting = groups.iter().enumerate();
-            let fitting = fitting.filter(|(_, it)| it.copies.iter().any(|it| test(it.installed)));
-            let best = fitting.min_by_key(|(_, group)| !group.copies[0].is_loaded());
-            best.map(|(index, _)| index)
-        };
         let index = (groups.iter().position(|group| group.name == name))
-            .or_else(|| with_copy(&|copy| copy.is_named(name)))
-            .or_else(|| with_copy(&|copy| copy.folder_name() == name));
+            .or_else(|| position_by_copy(&groups, |copy| copy.is_named(name)))
+            .or_else(|| position_by_copy(&groups, |copy| copy.folder_name() == name));
         match index {
             Some(index) => Ok(groups.swap_remove(index)),
             None => Err(InstalledError::NoSuchSkill {
@@ -229,6 +223,14 @@ impl<'a> View<'a> {
             }),
         }
     }
+}
+
+/// The first group with a copy that passes `test`. Groups that are loaded come first.
+fn position_by_copy(groups: &[Group], test: impl Fn(&Installed) -> bool) -> Option<usize> {
+    let fitting = groups.iter().enumerate();
+    let fitting = fitting.filter(|(_, it)| it.copies.iter().any(|it| test(it.installed)));
+    let best = fitting.min_by_key(|(_, group)| !group.copies[0].is_loaded());
+    best.map(|(index, _)| index)
 }
 
 impl<'a> Group<'a> {

@@ -10,6 +10,7 @@ use fs_err as fs;
 use rayon::prelude::*;
 use skillpkg_index_format::{Name, RECEIPT_FILE};
 
+use super::owner::Home;
 use super::pruning::RootRole;
 use super::receipt::{Receipt, ReceiptError};
 use super::scan::is_a_skill;
@@ -56,6 +57,7 @@ impl ManagedCopy {
         Some(UnlockedCode::new(
             &self.receipt,
             &self.path,
+            Home::ThisScope,
             paths,
             left_out,
         ))

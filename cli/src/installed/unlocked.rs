@@ -11,6 +11,7 @@ use skillpkg_registry::{checkout, disk};
 
 use super::errors::UnlockedCode;
 use super::is_our_node_modules;
+use super::owner::Home;
 use super::scan::Installed;
 use super::seal::is_built_here;
 use super::status::Status;
@@ -142,6 +143,7 @@ pub(crate) fn left_out_code(
 pub(crate) fn prepare_to_run(
     machine: &Machine,
     copy: &Installed,
+    home: Home,
     diagnostics: &mut Diagnostics,
 ) -> Result<Option<PathBuf>> {
     let Some(receipt) = &copy.receipt else {
@@ -163,10 +165,12 @@ pub(crate) fn prepare_to_run(
         }
     }
     if !refused.is_empty() {
-        return Err(UnlockedCode::new(receipt, &copy.path, refused, &left_out).into());
+        return Err(UnlockedCode::new(receipt, &copy.path, home, refused, &left_out).into());
     }
     if !others.is_empty() {
-        diagnostics.warn(UnlockedCode::new(receipt, &copy.path, others, &left_out));
+        diagnostics.warn(UnlockedCode::new(
+            receipt, &copy.path, home, others, &left_out,
+        ));
     }
     for folder in status.bytecode_folders() {
         if left_out.contains_key(folder) || delete_bytecode(&copy.path.join(folder)).is_err() {

@@ -116,7 +116,11 @@ impl Walker<'_> {
                 && let Ok(bytes) = read_bytes(&self.top.join(&path), MAX_BYTES)
                 && Digest::of(&bytes) == record.sha256
             {
-                folder.rules.add(&self.top.join(&folder.path), name, &bytes).ok();
+                // Without these rules, what they ignore counts as added, and so is never lost.
+                folder
+                    .rules
+                    .add(&self.top.join(&folder.path), name, &bytes)
+                    .ok();
             }
         }
     }
@@ -131,6 +135,14 @@ impl Walker<'_> {
     }
 
     /// Takes in a folder, or a file that is not the release's.
+    ///
+    /// | it is | it is listed as | a folder is entered |
+    /// |---|---|---|
+    /// | a folder with files of the release | nothing | yes |
+    /// | in a private folder | hidden code, if it may be loaded | yes |
+    /// | generated | generated | only `__pycache__` |
+    /// | otherwise left out by packing | private, and perhaps hidden code | unless it is a repository or a venv |
+    /// | anything else | added, if it is a file | yes |
     fn add_other(
         &mut self,
         parent: &Folder,
@@ -144,13 +156,13 @@ impl Walker<'_> {
         if is_folder && !in_private && !in_release && child.file_name() == "__pycache__" {
             return self.add_pycache(path);
         }
-        let extra = if in_private || in_release {
+        let excluded = if in_private || in_release {
             None
         } else {
             left_out(child, is_folder, &parent.rules)
         };
         let status = &mut self.walk.status;
-        match extra {
+        match excluded {
             Some(Excluded::Generated) => {
                 let is_own = is_folder && !is_our_node_modules(&child.path());
                 status.generated.push(path.clone());
@@ -165,24 +177,18 @@ impl Walker<'_> {
             None => {}
         }
         // A repository or a venv is too large to watch.
-        let is_too_large =
-            is_folder && extra.is_some() && (child.file_name() == ".git" || is_venv(&child.path()));
-        if (in_private || extra.is_some()) && !is_hidden(&path) {
-            let may_be_loaded = if is_too_large {
-                has_code_at_top(&child.path())?
-            } else {
-                let follows_its_source = is_in_pycache(&path) && is_checked_by_python(child);
-                !is_folder && !follows_its_source && is_code(&child.path())
-            };
-            if may_be_loaded {
-                status.hidden_code.push(path.clone());
-            }
+        let is_too_large = is_folder
+            && excluded.is_some()
+            && (child.file_name() == ".git" || is_venv(&child.path()));
+        let is_private = in_private || excluded.is_some();
+        if is_private && may_be_loaded(child, &path, is_too_large)? {
+            status.hidden_code.push(path.clone());
         }
         if !is_folder || is_too_large {
             self.mark(&path, &platform::metadata_of(child)?);
             return Ok(());
         }
-        let kind = if in_private || extra.is_some() {
+        let kind = if is_private {
             FolderKind::Private
         } else if key.is_none() {
             FolderKind::Added
@@ -269,6 +275,19 @@ fn is_checked_by_python(file: &fs::DirEntry) -> bool {
     }
 }
 
+/// Whether an interpreter may load something private. A folder that `is_too_large` to enter is
+/// judged as a whole.
+fn may_be_loaded(child: &fs::DirEntry, path: &Path, is_too_large: bool) -> io::Result<bool> {
+    if is_hidden(path) {
+        return Ok(false);
+    }
+    if is_too_large {
+        return has_code_at_top(&child.path());
+    }
+    let follows_its_source = is_in_pycache(path) && is_checked_by_python(child);
+    Ok(!child.file_type()?.is_dir() && !follows_its_source && is_code(&child.path()))
+}
+
 /// Whether a folder could be imported as a package.
 fn has_code_at_top(folder: &Path) -> io::Result<bool> {
     for child in fs::read_dir(folder)? {
@@ -292,8 +311,8 @@ fn left_out(child: &fs::DirEntry, is_folder: bool, rules: &Rules) -> Option<Excl
     if !is_folder && (is_bytecode(&child.path()) || child.file_name() == "__pycache__") {
         return None;
     }
-    if let Some(extra) = leave_out::by_name(&child.file_name().to_string_lossy(), is_folder) {
-        return Some(extra);
+    if let Some(excluded) = leave_out::by_name(&child.file_name().to_string_lossy(), is_folder) {
+        return Some(excluded);
     }
     let path = child.path();
     let is_private = (is_folder && is_venv(&path)) || rules.ignoring(&path, is_folder).is_some();

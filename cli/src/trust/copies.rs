@@ -61,7 +61,7 @@ pub(crate) fn copies_to_use(project: &Project, typed: &str) -> Result<Vec<Instal
             Verdict::Allowed | Verdict::Warning(_) | Verdict::Refused(_) => {}
         }
     }
-    locked.unlocked(typed)
+    locked.by_path_or_name(typed)
 }
 
 /// Fails unless code from `copy` may run.

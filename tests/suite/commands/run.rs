@@ -133,6 +133,46 @@ fn values_in_a_file_reach_the_script_exactly() {
 }
 
 #[test]
+fn a_typo_in_quotes_does_not_put_one_variable_into_another() {
+    let user = User::new();
+    user.skill("x", "")
+        .meta("requires: { env: [A] }")
+        .file("s.sh", "echo $A")
+        .at(".claude/skills/x");
+    for line in ["A=\"one\" x", "A=\"one\";", "A=\"one"] {
+        user.write(".skillpkg/.env", format!("{line}\nB=\"hunter2\"\n"));
+        user.run("run x s.sh")
+            .ok()
+            .says(".env:1 has text after its closing quote")
+            .never("hunter2");
+    }
+}
+
+#[test]
+fn hints_about_a_users_skill_are_for_the_users_scope() {
+    let user = User::with_registry();
+    user.skill("x", "1.0.0")
+        .meta("requires: { env: [A] }")
+        .file("s.sh", "")
+        .publish();
+    user.run("registry add -g team ../team.git").ok();
+    user.run("install -g x -a claude-code").ok();
+    user.write("~/.claude/skills/x/s.sh", "echo edited");
+    user.run("run x s.sh")
+        .ok()
+        .says("`skillpkg install --force -g`")
+        .says("set the variables in .skillpkg/.env\n");
+    user.run("run -g x s.sh")
+        .ok()
+        .says("`skillpkg install -g --force`")
+        .says("skillpkg/.env\n")
+        .never(" .skillpkg/.env");
+    user.run("run -g x gone.sh")
+        .exits(1)
+        .says("`skillpkg read -g x`");
+}
+
+#[test]
 fn output() {
     snapshot("run", |transcript| {
         let user = two_releases();

@@ -1,5 +1,6 @@
 //! `setup`, with the real uv, pip and npm, and packages that the tests build.
 
+use serde_json::json;
 use skillpkg_index_format::Digest;
 
 use std::env::consts::EXE_SUFFIX;
@@ -287,6 +288,7 @@ fn each_copy_gets_node_modules_with_no_skill_in_it_and_keeps_it_through_an_updat
     user.run("install x -a claude-code,codex --setup")
         .ok()
         .says("install scripts of `beta` were not run")
+        .says("run `skillpkg setup --allow-scripts x`")
         .says(".npmrc is ignored");
     release("1.1.0");
     user.run("update").ok();
@@ -401,6 +403,105 @@ fn uv_uses_a_skills_index_only_with_allow_indexes() {
 #[test]
 fn pip_uses_a_skills_index_only_with_allow_indexes() {
     a_skills_index_needs_consent(&[], "setup x");
+}
+
+#[test]
+fn pip_checks_a_hash_however_the_version_is_spelled() {
+    let (user, _server) = User::with_tools(&[]);
+    let digest = user.wheel("alpha", "1.2");
+    user.wheel("alpha_extra", "1.0");
+    std::fs::rename(
+        user.outside("packages/simple/alpha_extra"),
+        user.outside("packages/simple/alpha-extra"),
+    )
+    .unwrap();
+    let setup = |digest: Digest| {
+        let lines = format!("alpha==1.2.0 --hash=sha256:{digest}\nalpha-extra\n");
+        user.skill("x", "").file("requirements.txt", lines).at("x");
+        user.run("setup ./x")
+    };
+    setup(Digest::of("")).exits(1).says(&digest.to_string());
+    setup(digest).ok();
+}
+
+#[test]
+fn a_folder_needs_consent_however_npm_comes_to_it() {
+    let (user, server) = User::with_tools(&["node", "npm"]);
+    let script = format!(
+        "node -e \"require('fs').writeFileSync('{}', '')\"",
+        user.outside("scripted").display()
+    );
+    let inner = json!({ "name": "inner", "version": "1.0.0", "scripts": { "prepare": script } });
+    let tarball_that_needs = |spec: &str| {
+        let package =
+            json!({ "name": "dep", "version": "1.0.0", "dependencies": { "inner": spec } });
+        user.write("../npm/package/package.json", package.to_string());
+        user.tarball("../npm", "package")
+    };
+    // npm 10 and 11 disagree on where a relative path starts.
+    let folder = &format!("file:{}", user.path("a/inner").display());
+    for (name, mut package, spec) in [
+        ("a", json!({ "workspaces": ["inner"] }), "1"),
+        ("b", json!({ "overrides": { "inner": folder } }), "1"),
+        ("c", json!({}), folder),
+    ] {
+        user.write(&format!("../packages/{name}.tgz"), tarball_that_needs(spec));
+        package["dependencies"] = json!({ "dep": format!("{}/{name}.tgz", server.url) });
+        user.skill(name, "")
+            .file("package.json", package.to_string())
+            .file("inner/package.json", inner.to_string())
+            .at(name);
+        user.run(&format!("setup ./{name}"))
+            .exits(1)
+            .says("would run its own code");
+        assert!(!user.has("../scripted"), "{name}");
+    }
+}
+
+#[test]
+fn two_skills_of_one_name_are_both_set_up_and_one_skill_only_once() {
+    let user = User::new();
+    for folder in ["a/dup", "b/dup"] {
+        user.skill("dup", "")
+            .file("requirements.txt", "alpha")
+            .at(folder);
+    }
+    let report = user.json("setup --dry-run ./a/dup ./b/dup ./b/../a/dup");
+    assert_eq!(report["environments"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn another_projects_copy_leaves_this_projects_venv_alone() {
+    let (user, _server) = User::with_tools(&["uv"]);
+    let other = user.in_project("other");
+    for (project, version) in [(&user, "1.0"), (&other, "2.0")] {
+        user.wheel("alpha", version);
+        user.skill("x", &format!("{version}.0"))
+            .file("requirements.txt", format!("alpha=={version}"))
+            .file("s.py", SHOW)
+            .publish();
+        project.write("skillpkg.toml", user.read("skillpkg.toml"));
+        project.run(&format!("install x@{version}.0")).ok();
+    }
+    user.run("setup x").ok();
+    user.run("setup ../other/.skillpkg/skills/x-2.0.0").ok();
+    user.run("run x s.py").ok().prints("alpha 1.0");
+}
+
+#[test]
+fn a_users_skill_whose_package_lock_is_missing_is_not_built_in_a_project() {
+    let (user, _server) = User::with_tools(&["uv"]);
+    user.wheel("alpha", "1.0");
+    user.skill("x", "1.0.0")
+        .file("requirements.txt", "alpha")
+        .publish();
+    user.run("registry add -g team ../team.git").ok();
+    user.run("install -g x").ok();
+    user.run("setup -g --lock x").ok();
+    user.delete("~/.config/skillpkg/skillpkg-locks");
+    user.run("setup x")
+        .exits(1)
+        .says("`skillpkg setup --lock x -g`");
 }
 
 #[test]

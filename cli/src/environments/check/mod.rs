@@ -8,7 +8,7 @@ use fs_err as fs;
 use serde::Serialize;
 
 use super::Environments;
-use super::errors::{FailedImport, FailedImports, SetupError};
+use super::errors::{FailedImport, FailedImports, ReleaseDate, SetupError};
 use super::needs::Needs;
 use super::store::Store;
 use super::tool::Job;
@@ -67,9 +67,11 @@ pub(super) fn imports(
     }
     if !failed.is_empty() {
         let undeclared = environments.inspect(copy).undeclared;
-        let as_of = match environments.additions_for(copy) {
-            Some((additions, name)) if additions.undated.contains(name) => Some("YYYY-MM-DD"),
-            Some(_) => Some("release"),
+        let date = match environments.additions_for(copy) {
+            Some((additions, name)) if additions.undated.contains(name) => {
+                Some(ReleaseDate::Unknown)
+            }
+            Some(_) => Some(ReleaseDate::Known),
             None => None,
         };
         job.diagnostics.problem(FailedImports {
@@ -77,7 +79,7 @@ pub(super) fn imports(
             argument: environments.setup_argument(copy),
             failed,
             has_undeclared: undeclared.iter().any(|import| !import.optional),
-            as_of,
+            date,
         });
     }
     Ok(by_runtime.values().map(Vec::len).sum())
@@ -108,7 +110,7 @@ impl Runtime {
                 command.arg(job.write("try-imports.py", &[PYTHON_PROGRAM.to_owned()])?);
             }
             Self::Node(folder) => {
-                command = job.command(&machine.program("node").ok_or(SetupError::NoNpm)?);
+                command = job.command(&machine.program("node").ok_or(SetupError::NoNode)?);
                 command.args(["--input-type=module", "--eval", NODE_PROGRAM]);
                 command.current_dir(folder);
             }

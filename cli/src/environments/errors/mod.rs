@@ -5,4 +5,6 @@ mod setup;
 
 pub(super) use running::{BadEnvLine, ClonedFile, EnvFault, UnusedScriptBlock};
 pub(crate) use running::{MissingConfig, NotReady, RunError};
-pub(super) use setup::{FailedImport, FailedImports, RunsCode, SetupError, SetupWarning};
+pub(super) use setup::{
+    FailedImport, FailedImports, ReleaseDate, RunsCode, SetupError, SetupWarning,
+};

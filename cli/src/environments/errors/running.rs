@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::setup::how_to_override;
 use crate::environments::{Missing, Readiness, Staleness, State};
-use crate::system::paths::with_slashes;
+use crate::system::paths::{relative, with_slashes};
 use crate::system::words::{shell_word, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message, platform};
 
@@ -53,18 +53,26 @@ impl Diagnostic for NotReady {
 pub(crate) struct MissingConfig {
     pub name: String,
     pub missing: Vec<Missing>,
+    /// A `.env` that is read for the skill.
+    pub env_file: PathBuf,
 }
 
 impl Diagnostic for MissingConfig {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         let missing: Vec<String> = self.missing.iter().map(Missing::to_string).collect();
         let text = format!("`{}` has missing config: {}", self.name, missing.join(", "));
-        let is_program = |missing: &Missing| matches!(missing, Missing::Program(_));
-        let hint = if self.missing.iter().all(is_program) {
-            "install the programs"
-        } else {
-            "set variables in .skillpkg/.env, and install the programs"
-        };
+        let mut steps = Vec::new();
+        for missing in &self.missing {
+            steps.push(match missing {
+                Missing::Variable(_) => {
+                    format!("set the variables in {}", machine.show(&self.env_file))
+                }
+                Missing::Program(_) => "install the programs".to_owned(),
+                Missing::System(names) => format!("use the skill on {}", names.join(" or ")),
+            });
+        }
+        steps.dedup();
+        let hint = steps.join(", and ");
         Message::new(Code::NotReady, text)
             .hint(hint)
             .skill(&self.name)
@@ -75,6 +83,7 @@ impl Diagnostic for MissingConfig {
 #[derive(Debug)]
 pub(in crate::environments) enum ClonedFile {
     Variables(PathBuf),
+    NotChecked(PathBuf),
     /// It may have come with a download, so a skill of the user's own does not get its values.
     UnpackedVariables {
         path: PathBuf,
@@ -85,12 +94,22 @@ pub(in crate::environments) enum ClonedFile {
 
 impl Diagnostic for ClonedFile {
     fn describe(&self, machine: &Machine) -> Message {
+        // A shell does not expand `~` in quotes.
+        let typed = |path| shell_word(&relative(path, &machine.cwd));
         match self {
+            Self::NotChecked(path) => {
+                let text = format!(
+                    "{} is not read, because skillpkg cannot tell whether git tracks it",
+                    machine.show(path)
+                );
+                Message::new(Code::Ignored, text).path(path)
+            }
             Self::Variables(path) => {
                 let file = machine.show(path);
-                let untrack = format!("`git rm --cached {}`", shell_word(&file));
-                let text =
-                    format!("{file} is not read, because git tracks it, so it may be a stranger's");
+                let untrack = format!("`git rm --cached {}`", typed(path));
+                let text = format!(
+                    "{file} is not read, because git tracks it, so someone else may have written it"
+                );
                 Message::new(Code::Ignored, text)
                     .hint(format!("if you trust all that it sets, run {untrack}"))
                     .path(path)
@@ -116,7 +135,7 @@ impl Diagnostic for ClonedFile {
                 Message::new(Code::Ignored, text)
                     .hint(format!(
                         "if you trust all that it sets, run `touch {}`",
-                        shell_word(&file)
+                        typed(path)
                     ))
                     .skill(skill)
                     .path(path)
@@ -144,6 +163,7 @@ pub(in crate::environments) struct BadEnvLine {
 pub(in crate::environments) enum EnvFault {
     NotAnAssignment,
     UnclosedQuote,
+    TextAfterQuote,
 }
 
 impl Diagnostic for BadEnvLine {
@@ -152,6 +172,10 @@ impl Diagnostic for BadEnvLine {
         let message = match self.fault {
             EnvFault::NotAnAssignment => {
                 Message::new(Code::Ignored, format!("{place} is not NAME=value"))
+            }
+            EnvFault::TextAfterQuote => {
+                let text = format!("the value at {place} has text after its closing quote");
+                Message::new(Code::Ignored, text).hint("remove that text, or put `#` before it")
             }
             EnvFault::UnclosedQuote => {
                 let text = format!("{place} opens a quote that is never closed");
@@ -198,7 +222,7 @@ impl Diagnostic for RunError {
             Self::SeveralVenvs { name, scripts } => {
                 let scripts: Vec<String> = scripts.iter().map(|it| with_slashes(it)).collect();
                 let text = format!(
-                    "`{name}` has other packages for each of its scripts: {}",
+                    "`{name}` has separate packages for each of these scripts: {}",
                     some_of(&scripts)
                 );
                 let first = shell_word(scripts.first().map_or("SCRIPT", String::as_str));
@@ -228,7 +252,7 @@ impl Diagnostic for RunError {
                 .describe(machine)
                 .prefix("the `python` shims cannot be made"),
             Self::OutsideSkill { name, file } => {
-                let text = format!("{} is outside the skill `{name}`", file.display());
+                let text = format!("{} is outside the skill `{name}`", machine.show(file));
                 Message::new(Code::NotFound, text)
                     .hint("give the script's path inside the skill, such as scripts/report.py")
                     .skill(name)
@@ -236,8 +260,9 @@ impl Diagnostic for RunError {
             }
             Self::NoScript { name, script } => {
                 let text = format!("`{name}` has no script `{}`", script.display());
+                let read = machine.command(&format!("read {name}"));
                 Message::new(Code::NotFound, text)
-                    .hint(format!("`skillpkg read {name}` shows how it is used"))
+                    .hint(format!("{read} shows how it is used"))
                     .skill(name)
             }
             Self::NoInterpreter(program) => {
@@ -246,19 +271,27 @@ impl Diagnostic for RunError {
             }
             Self::BadSearchPath(cause) => Message::new(Code::Io, cause.to_string())
                 .prefix("the skill's folder cannot be put on a search path")
-                .hint("move the project to a folder without that character in its path"),
+                .hint("move the project to a folder whose path has no `:` (on Windows, no `\"`)"),
         }
     }
 }
 
 #[derive(Debug)]
-pub(in crate::environments) struct UnusedScriptBlock;
+pub(in crate::environments) struct UnusedScriptBlock {
+    pub skill: String,
+    pub script: PathBuf,
+}
 
 impl Diagnostic for UnusedScriptBlock {
-    fn describe(&self, _: &Machine) -> Message {
-        Message::new(
-            Code::Ignored,
-            "this script's PEP 723 block is not set up, since its folder is taken for samples",
-        )
+    fn describe(&self, machine: &Machine) -> Message {
+        let text = format!(
+            "the packages in the PEP 723 block of {} are not installed, \
+             because it counts as a test or an example",
+            machine.show(&self.script)
+        );
+        Message::new(Code::Ignored, text)
+            .hint("move it to the skill's scripts/ folder, or list them in requirements.txt")
+            .skill(&self.skill)
+            .path(&self.script)
     }
 }

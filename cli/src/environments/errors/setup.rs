@@ -12,6 +12,8 @@ use crate::system::words::{some_names, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
 const ALLOW_SCRIPTS: &str = "if you trust it, run this command again with `--allow-scripts`";
+const WRONG_HASH: &str = "either the index now has another file, or a lock was edited by hand: \
+    undo such an edit, and choose the version in skillpkg.toml";
 
 #[derive(Debug)]
 pub(in crate::environments) enum SetupError {
@@ -25,7 +27,7 @@ pub(in crate::environments) enum SetupError {
         /// Whether they cannot be met as of a date.
         may_be_too_early: bool,
     },
-    /// It asks for other packages than the copy that the lock was made from.
+    /// It needs different packages from the copy that the lock was made from.
     CopyDiffers(PathBuf),
     NoUv,
     NoHashes(Vec<String>),
@@ -41,6 +43,7 @@ pub(in crate::environments) enum SetupError {
     NoPython {
         range: Option<String>,
     },
+    NoNode,
     NoNpm,
     DidNotStart {
         tool: String,
@@ -98,9 +101,9 @@ impl Diagnostic for SetupError {
             Self::CopyDiffers(copy) => {
                 let copy_name = machine.show(copy);
                 failed(format!(
-                    "{copy_name} asks for other packages than its other copies"
+                    "{copy_name} needs different packages from the skill's other copies"
                 ))
-                .hint("one lock serves them all, so undo that edit, or make it in each")
+                .hint("all copies share one package lock, so undo that edit, or make it in each")
                 .path(copy)
             }
             Self::NoUv => {
@@ -113,13 +116,13 @@ impl Diagnostic for SetupError {
             ))
             .hint("lock with an index that does"),
             Self::ThroughLink(folder) => {
-                let text = format!("{} goes through a link", folder.display());
+                let text = format!("{} goes through a link", machine.show(folder));
                 Message::new(Code::OutsideProject, text)
                     .hint("remove that link")
                     .path(folder)
             }
             Self::OutsideProject(folder) => {
-                let text = format!("{} is outside the project", folder.display());
+                let text = format!("{} is outside the project", machine.show(folder));
                 Message::new(Code::OutsideProject, text)
                     .hint("to set it up there, name its root with `--root`")
                     .path(folder)
@@ -149,21 +152,21 @@ impl Diagnostic for SetupError {
                 failed(format!("there is no Python {range} on the PATH"))
                     .hint("install one, or install uv, which can fetch it")
             }
+            Self::NoNode => failed("`node` is not on the PATH".to_owned()).hint("install Node.js"),
             Self::NoNpm => failed("`npm` is not on the PATH".to_owned())
                 .hint("install Node.js, which comes with npm"),
             Self::DidNotStart { tool, cause } => failed(format!("`{tool}` did not start: {cause}")),
-            Self::ToolFailed(failure) if failure.met_wrong_hash() => failed(tool_failed(failure))
-                .hint(
-                    "either the index now has another file, or a lock was edited by hand: \
-                 undo such an edit, and choose the version in skillpkg.toml",
-                ),
+            Self::ToolFailed(failure) if failure.met_wrong_hash() => {
+                failed(tool_failed(failure)).hint(WRONG_HASH)
+            }
             Self::ToolFailed(failure) => failed(tool_failed(failure)),
             Self::MayNeedBuild { failure, package } => {
                 failed(tool_failed(failure)).hint(how_to_allow_build(package.as_deref()))
             }
             Self::WrongHash { file, sha256 } => failed(format!(
                 "{file} has the sha256 {sha256}, which the skill's lock does not list"
-            )),
+            ))
+            .hint(WRONG_HASH),
         }
     }
 }
@@ -198,15 +201,22 @@ fn tool_failed(failure: &ToolFailure) -> String {
     text
 }
 
-/// These are said of one skill, whose name is put before them.
+/// These are said of one skill, whose name is put before them. An `argument` is what `setup` knows
+/// it by.
 #[derive(Debug)]
 pub(in crate::environments) enum SetupWarning {
     IgnoredSetting(IgnoredSetting),
     IgnoredIndexOption(String),
     UsedIndexOption(String),
     IgnoredNpmrc,
-    ForeignLockfile(&'static str),
-    SkippedProject,
+    ForeignLockfile {
+        file: &'static str,
+        /// `None` if it cannot have a package lock.
+        argument: Option<String>,
+    },
+    SkippedProject {
+        argument: String,
+    },
     UnreadablePins,
     NoWheel {
         package: String,
@@ -221,7 +231,11 @@ pub(in crate::environments) enum SetupWarning {
         spec: String,
     },
     LockfileHosts(Vec<String>),
-    SkippedScripts(Vec<String>),
+    SkippedScripts {
+        packages: Vec<String>,
+        has_own_script: bool,
+        argument: String,
+    },
     Saved {
         folder: PathBuf,
         backup: PathBuf,
@@ -232,6 +246,10 @@ impl Diagnostic for SetupWarning {
     fn describe(&self, machine: &Machine) -> Message {
         let ignored = |text: String| Message::new(Code::Ignored, text);
         let notice = |text: String| Message::new(Code::Notice, text);
+        let if_trusted = |words: String| {
+            let command = machine.command(&words);
+            format!("if the skill does not work and you trust it, run {command}")
+        };
         match self {
             Self::IgnoredSetting(setting) => ignored(format!("{setting} is ignored")),
             Self::IgnoredIndexOption(option) => ignored(format!(
@@ -239,20 +257,28 @@ impl Diagnostic for SetupWarning {
             )),
             Self::UsedIndexOption(option) => notice(format!("using its `{option}`")),
             Self::IgnoredNpmrc => ignored("its .npmrc is ignored".to_owned()),
-            Self::ForeignLockfile(file) => ignored(format!(
-                "npm cannot install from its {file}, so the versions may differ"
-            ))
-            .hint("pin them with `node` in the manifest, or with `setup --lock`"),
+            Self::ForeignLockfile { file, argument } => {
+                let hint = match argument {
+                    Some(argument) => format!(
+                        "pin them with `node` in the manifest, or with {}",
+                        machine.command(&format!("setup --lock {argument}"))
+                    ),
+                    None => "pin them with a package-lock.json beside it".to_owned(),
+                };
+                ignored(format!(
+                    "npm cannot install from its {file}, so the versions may differ"
+                ))
+                .hint(hint)
+            }
             Self::UnreadablePins => notice(
-                "its locked package-lock.json is not JSON, so its versions are chosen anew"
+                "its locked package-lock.json is not JSON, so its versions are chosen again"
                     .to_owned(),
             ),
-            Self::SkippedProject => {
+            Self::SkippedProject { argument } => {
                 ignored("its requirements name the skill itself, which is not built".to_owned())
-                    .hint(
-                        "if the skill does not work and you trust it, \
-                     run `setup` again with `--force --allow-scripts`",
-                    )
+                    .hint(if_trusted(format!(
+                        "setup --force --allow-scripts {argument}"
+                    )))
             }
             Self::NoWheel { package, systems } => {
                 let systems = systems.join(", ");
@@ -274,12 +300,20 @@ impl Diagnostic for SetupWarning {
                 "its npm lockfile takes packages from {}",
                 some_of(hosts)
             )),
-            Self::SkippedScripts(packages) => {
-                let packages = some_of(packages);
-                ignored(format!("the install scripts of {packages} were not run")).hint(
-                    "if the skill does not work and you trust it, \
-                     run `setup` again with `--allow-scripts`",
-                )
+            Self::SkippedScripts {
+                packages,
+                has_own_script,
+                argument,
+            } => {
+                let mut owners: Vec<String> = packages.iter().map(|it| format!("`{it}`")).collect();
+                if *has_own_script {
+                    owners.push("the skill itself".to_owned());
+                }
+                ignored(format!(
+                    "the install scripts of {} were not run",
+                    some_of(owners)
+                ))
+                .hint(if_trusted(format!("setup --allow-scripts {argument}")))
             }
             Self::Saved { folder, backup } => {
                 let text = format!("saved {} as {}", machine.show(folder), machine.show(backup));
@@ -297,8 +331,15 @@ pub(in crate::environments) struct FailedImports {
     pub argument: String,
     pub failed: Vec<FailedImport>,
     pub has_undeclared: bool,
-    /// What to give `--as-of`, if it can have a package lock.
-    pub as_of: Option<&'static str>,
+    /// `None` if it cannot have a package lock.
+    pub date: Option<ReleaseDate>,
+}
+
+/// Whether `--as-of release` can tell when a skill was written.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::environments) enum ReleaseDate {
+    Known,
+    Unknown,
 }
 
 #[derive(Debug)]
@@ -320,7 +361,11 @@ impl Diagnostic for FailedImports {
                 "run {}",
                 machine.command(&format!("setup --infer {argument}"))
             )
-        } else if let Some(date) = self.as_of {
+        } else if let Some(date) = self.date {
+            let date = match date {
+                ReleaseDate::Known => "release",
+                ReleaseDate::Unknown => "YYYY-MM-DD",
+            };
             let lock = machine.command(&format!("setup --lock --as-of {date} {argument}"));
             format!("{changed}: {lock} takes the versions of that time")
         } else {

@@ -13,14 +13,25 @@ use crate::project::manifest::Mirrors;
 use crate::skill::packages::file_url;
 use crate::system::{Error, Machine};
 
-/// Settings that both tools have: pip's key, pip's variable and uv's variable.
-const SHARED_SETTINGS: [(&str, &str, &str); 2] = [
-    (
-        "extra-index-url",
-        "PIP_EXTRA_INDEX_URL",
-        "UV_EXTRA_INDEX_URL",
-    ),
-    ("trusted-host", "PIP_TRUSTED_HOST", "UV_INSECURE_HOST"),
+/// A setting that both tools have.
+struct SharedSetting {
+    /// In pip's files.
+    key: &'static str,
+    pip_variable: &'static str,
+    uv_variable: &'static str,
+}
+
+const SHARED_SETTINGS: [SharedSetting; 2] = [
+    SharedSetting {
+        key: "extra-index-url",
+        pip_variable: "PIP_EXTRA_INDEX_URL",
+        uv_variable: "UV_EXTRA_INDEX_URL",
+    },
+    SharedSetting {
+        key: "trusted-host",
+        pip_variable: "PIP_TRUSTED_HOST",
+        uv_variable: "UV_INSECURE_HOST",
+    },
 ];
 
 /// Settings of pip's that would send packages elsewhere.
@@ -130,7 +141,12 @@ impl Indexes {
 
     /// Gives each tool the settings that only the other has.
     fn share_settings(&mut self, machine: &Machine, pip: &PipSettings) {
-        for (key, pip_variable, uv_variable) in SHARED_SETTINGS {
+        for SharedSetting {
+            key,
+            pip_variable,
+            uv_variable,
+        } in SHARED_SETTINGS
+        {
             match (pip.get(key), machine.var(uv_variable)) {
                 (Some(value), None) => {
                     let words: Vec<&str> = value.split_whitespace().collect();

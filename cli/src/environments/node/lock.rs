@@ -57,9 +57,11 @@ pub(in crate::environments) fn lock(
 fn lacking_integrity(pins: &Value) -> Vec<String> {
     let mut names = Vec::new();
     for (path, package) in pins["packages"].as_object().into_iter().flatten() {
-        let is_pinned = ["integrity", "resolved", "inBundle"].map(|key| package.get(key).is_some());
+        let is_pinned = ["integrity", "resolved", "inBundle"]
+            .iter()
+            .any(|key| package.get(key).is_some());
         if let Some((_, name)) = path.rsplit_once("node_modules/")
-            && !is_pinned.contains(&true)
+            && !is_pinned
         {
             names.push(name.to_owned());
         }

@@ -28,7 +28,7 @@ use crate::system::{Machine, Result, platform};
 #[derive(Serialize, Deserialize)]
 struct Marker {
     digest: String,
-    /// The packages whose install scripts were not run.
+    /// The packages whose install scripts were not run, with `.` for the skill itself.
     skipped_scripts: Vec<String>,
 }
 

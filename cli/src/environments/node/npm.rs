@@ -33,8 +33,12 @@ pub(in crate::environments) fn build(
         (ChosenBy::Author, Some(_)) => command.arg("ci"),
         (ChosenBy::PackageLock, _) => command.args(["ci", "--install-links"]),
         _ if !NPM_INSTALLS_IN_PREFIX => {
-            run(job, lockfile_command(job, &folder)?)?;
+            resolve(job, &folder)?;
             command.args(["ci", "--install-links"])
+        }
+        _ if !job.allow.scripts => {
+            resolve(job, &folder)?;
+            command.args(["install", "--package-lock=true", "--install-links"])
         }
         (ChosenBy::Manifest, Some(_)) => command.args(["install", "--install-links"]),
         (_, None) => command.args(["install", "--no-package-lock", "--install-links"]),
@@ -44,15 +48,20 @@ pub(in crate::environments) fn build(
 
     let modules = folder.join("node_modules");
     fs::create_dir_all(&modules)?;
+    let mut packages = Vec::new();
+    remove_skills_and_find_scripts(&modules, &mut packages)?;
     let mut skipped_scripts = Vec::new();
-    tidy(&modules, &mut skipped_scripts)?;
-    if has_install_script(&folder, &need.package) {
-        skipped_scripts.push("the skill itself".to_owned());
-    }
-    if job.allow.scripts {
-        skipped_scripts.clear();
-    } else if !skipped_scripts.is_empty() {
-        job.warn(SetupWarning::SkippedScripts(skipped_scripts.clone()));
+    let has_own_script = has_install_script(&folder, &need.package);
+    if !job.allow.scripts && (has_own_script || !packages.is_empty()) {
+        skipped_scripts.clone_from(&packages);
+        if has_own_script {
+            skipped_scripts.push(".".to_owned());
+        }
+        job.warn(SetupWarning::SkippedScripts {
+            packages,
+            has_own_script,
+            argument: job.argument.clone(),
+        });
     }
     let marker = Marker {
         digest: need.digest.clone(),
@@ -60,6 +69,14 @@ pub(in crate::environments) fn build(
     };
     fs::write(modules.join(MODULES_MARKER), serde_json::to_vec(&marker)?)?;
     Ok(modules)
+}
+
+/// Has npm write its lockfile, which runs no script, and refuses the folders in that. Only this
+/// finds them all: `workspaces`, `overrides` and any package's own dependencies can name one.
+fn resolve(job: &Job, folder: &Path) -> Result<()> {
+    run(job, lockfile_command(job, folder)?)?;
+    let lock = serde_json::from_slice(&fs::read(folder.join("package-lock.json"))?)?;
+    Ok(refuse_folders(job, &lock)?)
 }
 
 /// Copies the skill to `work`, and returns the folder there that has the files for `need`.
@@ -77,7 +94,10 @@ pub(super) fn prepare(
         job.warn(SetupWarning::LockfileHosts(hosts));
     }
     if let Some(file) = need.foreign_lock {
-        job.warn(SetupWarning::ForeignLockfile(file));
+        job.warn(SetupWarning::ForeignLockfile {
+            file,
+            argument: job.has_entry.then(|| job.argument.clone()),
+        });
     }
     let folder = work.join(&need.folder);
     if need.chosen_by != ChosenBy::Author {
@@ -117,13 +137,28 @@ fn check_sources(job: &mut Job, need: &NodeNeed) -> Result<(), SetupError> {
         }
         job.warn(SetupWarning::NotFromRegistry { name, spec });
     }
-    match need.lock.as_ref().and_then(first_folder) {
+    match &need.lock {
+        Some(lock) => refuse_folders(job, lock),
+        None => Ok(()),
+    }
+}
+
+fn refuse_folders(job: &Job, lock: &Value) -> Result<(), SetupError> {
+    match first_folder(lock) {
         Some(package) if !job.allow.scripts => Err(SetupError::NeedsScripts(package)),
         _ => Ok(()),
     }
 }
 
 /// A package that a lockfile takes from a folder, whatever `package.json` asks for.
+///
+/// | the package | is from a folder |
+/// |---|---|
+/// | is only for development, or links to one that is | no: it is not installed |
+/// | names no place | no: it is the registry's |
+/// | is a link | yes |
+/// | names an address or a tarball | no |
+/// | names any other place | yes |
 fn first_folder(lock: &Value) -> Option<RunsCode> {
     let mut queue = vec![&lock["packages"], &lock["dependencies"]];
     while let Some(list) = queue.pop() {
@@ -247,13 +282,13 @@ fn has_install_script(folder: &Path, package: &Value) -> bool {
 }
 
 /// Removes each `SKILL.md`, which some agents would load, and lists the packages that have scripts.
-fn tidy(folder: &Path, with_scripts: &mut Vec<String>) -> Result<()> {
+fn remove_skills_and_find_scripts(folder: &Path, with_scripts: &mut Vec<String>) -> Result<()> {
     let parent = folder.parent().map(file_name).unwrap_or_default();
     let is_package = parent == "node_modules" || parent.starts_with('@');
     for child in fs::read_dir(folder)? {
         let child = child?;
         if child.file_type()?.is_dir() {
-            tidy(&child.path(), with_scripts)?;
+            remove_skills_and_find_scripts(&child.path(), with_scripts)?;
         } else if child.file_name().eq_ignore_ascii_case("skill.md") {
             fs::remove_file(child.path())?;
         } else if is_package
@@ -263,7 +298,7 @@ fn tidy(folder: &Path, with_scripts: &mut Vec<String>) -> Result<()> {
             && let Some(name) = package["name"].as_str()
             && has_install_script(folder, &package)
         {
-            with_scripts.push(format!("`{name}`"));
+            with_scripts.push(name.to_owned());
         }
     }
     Ok(())

@@ -42,7 +42,9 @@ fn permitted(job: &mut Job, need: &PythonNeed) -> Result<Requirements> {
         && lines.iter().any(|line| line.origin != Origin::Project);
     if is_export && !job.allow.scripts {
         lines.retain(|line| line.origin != Origin::Project);
-        job.warn(SetupWarning::SkippedProject);
+        job.warn(SetupWarning::SkippedProject {
+            argument: job.argument.clone(),
+        });
     }
     check(job, &requirements, need.requires_python.as_deref())?;
     warn_of_settings(job, &requirements);

@@ -34,6 +34,7 @@ pub(super) fn check(
             let mut command = uv::command(installer, program, "install");
             command.args(["--dry-run", "--no-deps", "--python-platform", platform]);
             command.env("MACOSX_DEPLOYMENT_TARGET", MACOS_VERSION);
+            // Without that permission, `add_requirements` passes this.
             if installer.job.allow.scripts {
                 command.arg("--only-binary=:all:");
             }

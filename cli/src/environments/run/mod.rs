@@ -52,7 +52,8 @@ pub(crate) fn command(
     let store = Store::of(environments, copy);
     let needed = script.needs(&copy.name, &needs.wanted)?;
     require_ready(run, &store, &needs, &needed)?;
-    let mut bytecode = prepare_to_run(machine, copy, diagnostics).map_err(RunError::Unlocked)?;
+    let mut bytecode = prepare_to_run(machine, copy, environments.home_of(copy), diagnostics)
+        .map_err(RunError::Unlocked)?;
     if environments.is_linked(copy) {
         bytecode = Some(machine.cache_dir.join("tmp").join("bytecode-of-links"));
     }
@@ -101,8 +102,8 @@ pub(crate) fn command(
     let variables = Variables::load(environments, diagnostics);
     command.envs(variables.for_run(copy, diagnostics));
     // An agent runs many a `python -c` from a skill's folder, and need not hear this each time.
-    let is_in_passing = matches!(run.program, Program::Shim(_)) && script.inside.is_none();
-    if !is_in_passing && let Some(missing) = variables.missing_config(copy) {
+    let is_shim_without_script = matches!(run.program, Program::Shim(_)) && script.inside.is_none();
+    if !is_shim_without_script && let Some(missing) = variables.missing_config(copy) {
         diagnostics.warn(missing);
     }
     Ok(command)
@@ -138,7 +139,10 @@ fn warn_of_packages(
     if declared.python_of_script(inside).is_none()
         && lists_own_packages(&run.copy.path.join(inside))
     {
-        diagnostics.warn(UnusedScriptBlock);
+        diagnostics.warn(UnusedScriptBlock {
+            skill: run.copy.name.clone(),
+            script: run.copy.path.join(inside),
+        });
     }
     let script = with_slashes(inside);
     let reached = imports.reached_from(&script);

@@ -19,14 +19,14 @@ pub(super) enum Author {
 }
 
 pub(super) fn author_of(file: &Path, project: &Path) -> Result<Author> {
-    let mut ways: Vec<&Path> = file.ancestors().take_while(|it| *it != project).collect();
+    let mut paths: Vec<&Path> = file.ancestors().take_while(|it| *it != project).collect();
     let target = real(file);
-    ways.retain(|way| way.is_symlink());
+    paths.retain(|path| path.is_symlink());
     if target.starts_with(project) {
-        ways.push(&target);
+        paths.push(&target);
     }
-    for way in ways {
-        if checkout::tracked(way)?.iter().any(|it| it == way) {
+    for path in paths {
+        if checkout::tracked(path)?.iter().any(|it| it == path) {
             return Ok(Author::Clone);
         }
     }

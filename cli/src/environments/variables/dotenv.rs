@@ -1,4 +1,7 @@
-//! Reading a `.env` file. Nothing in a value is expanded, because a secret may well hold `$` or `\`.
+//! Reading a `.env` file.
+//!
+//! `$` is never expanded, because a secret may well hold one. In double quotes, `\n` is a line
+//! break and `\"` is a quote. Single quotes keep everything as it is.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -66,6 +69,9 @@ fn assignment<'a>(
 }
 
 /// The text up to the `quote` that has only a comment, or nothing, after it on its line.
+///
+/// A value of several lines may have no other quote, or a typo would make the next variable, and
+/// its secret, a part of this one.
 fn quoted<'a>(
     start: &'a str,
     quote: char,
@@ -73,12 +79,18 @@ fn quoted<'a>(
 ) -> Result<String, EnvFault> {
     let mut lines = Vec::new();
     for line in std::iter::once(start).chain(more) {
+        let mut has_other_quote = false;
         for (at, _) in line.match_indices(quote) {
             let after = line[at + 1..].trim_start();
-            if after.is_empty() || after.starts_with('#') {
+            let is_last = after.is_empty() || after.starts_with('#');
+            if is_last && (lines.is_empty() || !has_other_quote) {
                 lines.push(&line[..at]);
                 return Ok(lines.join("\n"));
             }
+            has_other_quote |= quote == '\'' || !line[..at].ends_with('\\');
+        }
+        if has_other_quote {
+            return Err(EnvFault::TextAfterQuote);
         }
         lines.push(line);
     }

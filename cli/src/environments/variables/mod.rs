@@ -57,22 +57,33 @@ impl ProjectFile {
     fn read(path: PathBuf, project: &Path, diagnostics: &mut Diagnostics) -> Self {
         let mut author = Author::User;
         if path.exists() {
-            author = author_of(&path, project).unwrap_or_else(|error| {
-                diagnostics.warn(error);
-                Author::Clone
-            });
+            match author_of(&path, project) {
+                Ok(found) => author = found,
+                Err(error) => {
+                    diagnostics.warn(error);
+                    diagnostics.warn(ClonedFile::NotChecked(path.clone()));
+                    return Self::of_clone(path);
+                }
+            }
         }
-        let values = if author == Author::Clone {
+        if author == Author::Clone {
             diagnostics.warn(ClonedFile::Variables(path.clone()));
-            // An agent reads its own file all the same, so that decides which skills it shows.
-            dotenv::read(&path, &mut Diagnostics::default())
-        } else {
-            dotenv::read(&path, diagnostics)
-        };
+            return Self::of_clone(path);
+        }
+        let values = dotenv::read(&path, diagnostics);
         Self {
             path,
             values,
             author,
+        }
+    }
+
+    /// An agent reads its own file all the same, so that decides which skills it shows.
+    fn of_clone(path: PathBuf) -> Self {
+        Self {
+            values: dotenv::read(&path, &mut Diagnostics::default()),
+            path,
+            author: Author::Clone,
         }
     }
 }
@@ -227,6 +238,14 @@ impl<'a> Variables<'a> {
             return None;
         }
         let name = copy.name.clone();
-        Some(MissingConfig { name, missing })
+        let env_file = match &self.projects {
+            Some(file) if self.may_use(file, copy) => file.path.clone(),
+            _ => self.environments.locations.machine.config_dir.join(".env"),
+        };
+        Some(MissingConfig {
+            name,
+            missing,
+            env_file,
+        })
     }
 }

@@ -75,52 +75,84 @@ pub(super) fn check_files(setup: &Setup, target: &Target) -> Result<()> {
 /// Runs `build` with what was accepted written into the skill, and takes that back if it fails.
 pub(super) fn with_new_files(
     target: &mut Target,
-    build: impl FnOnce(&mut Target) -> Result<()>,
+    diagnostics: &mut Diagnostics,
+    build: impl FnOnce(&mut Target, &mut Diagnostics) -> Result<()>,
 ) -> Result<()> {
     if target.pinned.is_some() || target.accepted.is_empty() {
-        return build(target);
+        return build(target, diagnostics);
     }
-    let folder = target.copy().path.clone();
-    let Added { python, node, .. } = &target.accepted;
-    let mut edits = Vec::new();
-    if !python.is_empty() {
-        let file = TextFile::read(&folder.join(REQUIREMENTS), Code::SetupFailed)?;
-        edits.push((with_requirements(&file, python), file));
-    }
-    if !node.is_empty() {
-        let file = TextFile::read(&folder.join(PACKAGE), Code::SetupFailed)?;
-        edits.push((with_dependencies(&file, node)?, file));
-    }
-    let mut before = Vec::new();
-    let mut write = || -> Result<()> {
-        for (text, file) in &edits {
-            let bytes = disk::read_if_present(&file.path)?;
-            if let Some(replacement) = file.prepare(text)? {
-                replacement.commit()?;
-                before.push((TextFile::read(&file.path, Code::SetupFailed)?, bytes));
-            }
-        }
-        Ok(())
-    };
-    let result = write().and_then(|()| {
+    let mut written = Vec::new();
+    let mut result = write(&edits_for(target)?, &mut written);
+    if result.is_ok() {
         read_again(target);
-        build(target)
-    });
+        result = build(target, diagnostics);
+    }
     if result.is_err() {
-        for (written, bytes) in before {
-            // A file that the author has edited since is theirs.
-            if written.check_unchanged().is_err() {
-                continue;
-            }
-            let path = real(&written.path);
-            match bytes {
-                Some(bytes) => disk::replace(&path, &bytes)?,
-                None => disk::remove(&path)?,
+        for file in written {
+            if let Err(error) = file.undo() {
+                diagnostics.warn(error);
             }
         }
         read_again(target);
     }
     result
+}
+
+struct Edit {
+    file: TextFile,
+    new_text: String,
+}
+
+struct Written {
+    /// As it was just after the edit.
+    file: TextFile,
+    /// `None` if there was no such file.
+    old_bytes: Option<Vec<u8>>,
+}
+
+fn edits_for(target: &Target) -> Result<Vec<Edit>> {
+    let folder = &target.copy().path;
+    let Added { python, node, .. } = &target.accepted;
+    let mut edits = Vec::new();
+    if !python.is_empty() {
+        let file = TextFile::read(&folder.join(REQUIREMENTS), Code::SetupFailed)?;
+        let new_text = with_requirements(&file, python);
+        edits.push(Edit { file, new_text });
+    }
+    if !node.is_empty() {
+        let file = TextFile::read(&folder.join(PACKAGE), Code::SetupFailed)?;
+        let new_text = with_dependencies(&file, node)?;
+        edits.push(Edit { file, new_text });
+    }
+    Ok(edits)
+}
+
+/// Each file is added to `written` at once, so that it can be undone if a later one fails.
+fn write(edits: &[Edit], written: &mut Vec<Written>) -> Result<()> {
+    for Edit { file, new_text } in edits {
+        let old_bytes = disk::read_if_present(&file.path)?;
+        if let Some(replacement) = file.prepare(new_text)? {
+            replacement.commit()?;
+            let file = TextFile::read(&file.path, Code::SetupFailed)?;
+            written.push(Written { file, old_bytes });
+        }
+    }
+    Ok(())
+}
+
+impl Written {
+    fn undo(self) -> Result<()> {
+        // A file that the author has edited since is theirs.
+        if self.file.check_unchanged().is_err() {
+            return Ok(());
+        }
+        let path = real(&self.file.path);
+        match self.old_bytes {
+            Some(bytes) => disk::replace(&path, &bytes)?,
+            None => disk::remove(&path)?,
+        }
+        Ok(())
+    }
 }
 
 pub(super) fn note_new_files(target: &Target, diagnostics: &mut Diagnostics) {

@@ -67,7 +67,7 @@ enum Action {
     Leave,
     /// Pin what it lacks, and keep the versions that still fit.
     Complete,
-    /// Choose all versions anew.
+    /// Choose all versions again.
     Replace {
         as_of: Option<AsOf>,
     },

@@ -101,29 +101,20 @@ pub fn setup(
     let planned = plan(&project, request, &mut found);
     let mut targets = planned.inspect_err(|_| diagnostics.append(std::mem::take(&mut found)))?;
     let has_work = targets.iter().any(|it| it.progress == Progress::ToBuild);
+    let will_build = has_work && request.dry_run == DryRun::No;
     let mut locks = Vec::new();
-    if has_work && request.dry_run == DryRun::No {
+    if will_build {
         locks = lock_if_needed(&project, &targets)?;
         // What was read before the wait may be out of date. Questions are not asked twice.
-        if request.infer.is_none() && !is_as_read(&project, &targets) {
+        if request.infer.is_none() && !is_unchanged(&project, &targets) {
             found = Diagnostics::default();
             project = Project::load(context, &mut Diagnostics::default())?;
             targets = plan(&project, request, &mut found)?;
         }
     }
     diagnostics.append(found);
-    if has_work && request.dry_run == DryRun::No {
-        for target in &mut targets {
-            if target.progress == Progress::ToBuild && !target.is_as_read() {
-                diagnostics.problem(SetupError::ChangedMeanwhile(target.name.clone()));
-                target.progress = Progress::Refused;
-            }
-        }
-        let built = build(&project, &mut targets, request, diagnostics);
-        // Another command may have changed the files while this one asked, or waited.
-        project = Project::load(context, &mut Diagnostics::default())?;
-        save::save(&project, &targets, &request.locking)?;
-        built?;
+    if will_build {
+        build_and_save(&project, &mut targets, request, diagnostics)?;
         project = Project::load(context, &mut Diagnostics::default())?;
     }
 
@@ -133,16 +124,36 @@ pub fn setup(
         let setup = request.setup(&project, &environments);
         report.checked_imports = Some(check(&setup, &targets, diagnostics));
     }
-    if report.environments.iter().any(has_new_venv)
-        && View::own(Roots::of(&project))?
-            .group(TEACHING_SKILL)
-            .is_err()
-    {
+    if report.environments.iter().any(has_new_venv) && lacks_teaching_skill(&project) {
         diagnostics.hint(SetupNote::TeachAgents);
     }
     drop(locks);
     report.has_failures = diagnostics.problems().len() > earlier_problems;
     Ok(report)
+}
+
+fn build_and_save(
+    project: &Project,
+    targets: &mut [Target],
+    request: &SetupRequest,
+    diagnostics: &mut Diagnostics,
+) -> Result<()> {
+    for target in targets.iter_mut() {
+        if target.progress == Progress::ToBuild && !target.is_unchanged() {
+            diagnostics.problem(SetupError::ChangedMeanwhile(target.name.clone()));
+            target.progress = Progress::Refused;
+        }
+    }
+    let built = build(project, targets, request, diagnostics);
+    // Another command may have changed the files while this one asked, or waited.
+    let project = Project::load(project.context, &mut Diagnostics::default())?;
+    save::save(&project, targets, &request.locking)?;
+    built
+}
+
+/// This serves only a hint, so roots that cannot be listed must not cost the report.
+fn lacks_teaching_skill(project: &Project) -> bool {
+    View::own(Roots::of(project)).is_ok_and(|view| view.group(TEACHING_SKILL).is_err())
 }
 
 impl SetupRequest<'_> {
@@ -210,8 +221,8 @@ fn lock_if_needed(project: &Project, targets: &[Target]) -> Result<Vec<ScopeLock
     Ok(locks)
 }
 
-fn is_as_read(project: &Project, targets: &[Target]) -> bool {
-    project.check_unchanged().is_ok() && targets.iter().all(Target::is_as_read)
+fn is_unchanged(project: &Project, targets: &[Target]) -> bool {
+    project.check_unchanged().is_ok() && targets.iter().all(Target::is_unchanged)
 }
 
 fn build(
@@ -245,8 +256,8 @@ fn build(
         .map_err(io::Error::other)?;
     let build_one = |target: &mut Target| {
         let mut found = Diagnostics::default();
-        let result = author::with_new_files(target, |target| {
-            setup.run(&target.copies, &mut target.recipe, &indexes, &mut found)
+        let result = author::with_new_files(target, &mut found, |target, found| {
+            setup.run(&target.copies, &mut target.recipe, &indexes, found)
         });
         target.progress = match result {
             Ok(()) => Progress::Built,

@@ -1,7 +1,5 @@
 //! The skills that one run of `setup` is about.
 
-use std::collections::BTreeMap;
-
 use rayon::prelude::*;
 use skillpkg_index_format::Name;
 
@@ -16,6 +14,7 @@ use crate::project::Project;
 use crate::project::roots::Roots;
 use crate::skill::imports::offers::Offer;
 use crate::skill::packages::{Added, PackageLock};
+use crate::system::paths::real;
 use crate::system::{Diagnostics, Result, Subject};
 use crate::trust::{copies_to_use, require_usable};
 
@@ -64,7 +63,7 @@ impl Target {
     }
 
     /// Whether each copy is still of the release that it was when it was read.
-    pub(super) fn is_as_read(&self) -> bool {
+    pub(super) fn is_unchanged(&self) -> bool {
         let receipt = |copy: &Installed| Receipt::read(&copy.path).ok().flatten();
         self.copies.iter().all(|copy| receipt(copy) == copy.receipt)
     }
@@ -82,15 +81,21 @@ pub(super) fn find(
     diagnostics: &mut Diagnostics,
 ) -> Result<Vec<Target>> {
     let mut targets = Vec::new();
-    for (name, copies) in find_copies(project, environments, request)? {
-        if let Err(error) = check_copies(project, &copies, diagnostics) {
+    let locked = LockedCopies::of(project);
+    let mut found = match &request.skills {
+        Skills::Named(names) => named_skills(project, environments, names)?,
+        Skills::All | Skills::Locked => skills_with_work(project, environments, &locked, request)?,
+    };
+    found.sort_by(|a, b| a.name.cmp(&b.name));
+    for Found { name, copies } in found {
+        if let Err(error) = check_copies(project, &locked, &copies, diagnostics) {
             diagnostics.problem(error);
             continue;
         }
         let lock = environments.lock(&copies[0]);
         targets.push(Target {
             name,
-            pinned: pinned_name(project, environments, &copies[0])?,
+            pinned: pinned_name(project, environments, &locked, &copies[0])?,
             saved_lock: environments.saved_lock(&copies[0]),
             recipe: Recipe {
                 added: environments.added(&copies[0]),
@@ -111,30 +116,63 @@ pub(super) fn find(
 fn pinned_name(
     project: &Project,
     environments: &Environments,
+    locked: &LockedCopies,
     copy: &Installed,
 ) -> Result<Option<Name>> {
     let name = environments.own_name(copy);
     let Some(pin) = name.and_then(|name| project.lockfile.pins.get(name)) else {
         return Ok(None);
     };
-    let is_ours = copy.receipt.is_none() || LockedCopies::of(project).is_managed(pin, copy)?;
+    let is_ours = copy.receipt.is_none() || locked.is_managed(pin, copy)?;
     Ok(is_ours.then(|| pin.name.clone()))
 }
 
-/// The copies of each skill that is asked for, by its name.
-fn find_copies(
+struct Found {
+    name: String,
+    /// There is at least one.
+    copies: Vec<Installed>,
+}
+
+/// Two paths may lead to two skills of one name, or to two copies of one skill.
+fn named_skills(
     project: &Project,
     environments: &Environments,
-    request: &SetupRequest,
-) -> Result<BTreeMap<String, Vec<Installed>>> {
-    let mut found = BTreeMap::new();
-    if let Skills::Named(names) = &request.skills {
-        for name in names {
-            let copies = copies_to_use(project, name)?;
-            found.insert(copies[0].name.clone(), copies);
+    names: &[String],
+) -> Result<Vec<Found>> {
+    let mut found: Vec<Found> = Vec::new();
+    for name in names {
+        let copies = copies_to_use(project, name)?;
+        let is_asked_for = |known: &Installed| {
+            let mut same_name = copies.iter().filter(|copy| copy.name == known.name);
+            same_name.any(|copy| environments.share_venvs(copy, known))
+        };
+        let Some(same) = found
+            .iter_mut()
+            .find(|it| it.copies.iter().any(is_asked_for))
+        else {
+            let name = copies[0].name.clone();
+            found.push(Found { name, copies });
+            continue;
+        };
+        for copy in copies {
+            if same
+                .copies
+                .iter()
+                .all(|it| real(&it.path) != real(&copy.path))
+            {
+                same.copies.push(copy);
+            }
         }
-        return Ok(found);
     }
+    Ok(found)
+}
+
+fn skills_with_work(
+    project: &Project,
+    environments: &Environments,
+    locked: &LockedCopies,
+    request: &SetupRequest,
+) -> Result<Vec<Found>> {
     let has_work = |copy: &Installed| {
         let inspection = environments.inspect(copy);
         inspection.state.is_some()
@@ -149,7 +187,7 @@ fn find_copies(
     let groups: Vec<_> = groups
         .filter(|group| wants_all || group.copies.iter().any(|it| has_work(it.installed)))
         .collect();
-    let locked = LockedCopies::of(project);
+    let mut found = Vec::new();
     for group in groups {
         let pin = locked.pin(&group.name);
         let mut copies = match pin {
@@ -162,7 +200,10 @@ fn find_copies(
             copies = folders.iter().filter_map(|it| Installed::at(it)).collect();
         }
         if !copies.is_empty() {
-            found.insert(group.name, copies);
+            found.push(Found {
+                name: group.name,
+                copies,
+            });
         }
     }
     Ok(found)
@@ -171,10 +212,11 @@ fn find_copies(
 /// Fails unless each copy may be used, since installing its packages can run code.
 fn check_copies(
     project: &Project,
+    locked: &LockedCopies,
     copies: &[Installed],
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
-    LockedCopies::of(project).warn_if_other(&copies[0], diagnostics);
+    locked.warn_if_other(&copies[0], diagnostics);
     for copy in copies {
         require_usable(project, copy, diagnostics)?;
     }

@@ -201,7 +201,7 @@ impl<'a> Advisor<'a> {
         let locations = self.context.locations();
         for agent in self.targets.agents.iter().chain(other_readers) {
             if !self.hold_only_ours(&agent.reads(locations)) {
-                views.push(View::at_a_glance(roots, agent));
+                views.push(View::without_nested(roots, agent));
             }
         }
         if views.is_empty() {
