@@ -5,7 +5,7 @@ use std::path::Path;
 use super::errors::Limit;
 use super::requirement::{Requirement, file_url};
 use super::{Fault, IgnoredSetting, Requirements};
-use crate::system::paths::{RealPath, file_name, is_same_drive, real, with_slashes};
+use crate::system::paths::{RealPath, file_name, is_same_drive, normalize, real, with_slashes};
 use crate::system::text::{MAX_BYTES, read_text};
 
 /// These count a file each time that it is included, and so does [`MAX_BYTES`].
@@ -84,23 +84,19 @@ impl Reader<'_> {
     }
 
     fn text_of(&self, file: &Path) -> Result<String, Fault> {
-        let outside = || Fault::IncludeOutside {
-            file: file_name(file),
+        // A link is called by its own name.
+        let shown = || match normalize(file).strip_prefix(self.skill) {
+            Ok(inside) => with_slashes(inside),
+            Err(_) => file_name(file),
         };
-        if !is_same_drive(file, self.skill) {
-            return Err(outside());
+        if !is_same_drive(file, self.skill) || !real(file).starts_with(real(self.skill)) {
+            return Err(Fault::IncludeOutside { file: shown() });
         }
-        let path = real(file);
-        let inside = path.strip_prefix(real(self.skill)).map_err(|_| outside())?;
-        if !path.exists() {
-            return Err(Fault::IncludeMissing {
-                file: with_slashes(inside),
-            });
+        if !file.exists() {
+            return Err(Fault::IncludeMissing { file: shown() });
         }
-        if self.open.contains(&path) {
-            return Err(Fault::IncludeLoop {
-                file: with_slashes(inside),
-            });
+        if self.open.contains(&real(file)) {
+            return Err(Fault::IncludeLoop { file: shown() });
         }
         Ok(read_text(file, MAX_BYTES)?)
     }
