@@ -190,6 +190,18 @@ fn installed_copies_inside_a_folder_are_not_published() {
 }
 
 #[test]
+fn content_that_another_registry_has_just_revoked_is_refused() {
+    let user = User::with_pdf();
+    user.run("install pdf -a claude-code").ok();
+    user.run("registry init ../other.git").ok();
+    user.teammate().run("revoke pdf@2.0.0 --reason leaks").ok();
+    user.fails(
+        "publish .claude/skills/pdf --version 2.0.0 --registry ../other.git",
+        "revoked",
+    );
+}
+
+#[test]
 fn output() {
     snapshot("publish", |transcript| {
         let user = User::with_registry();

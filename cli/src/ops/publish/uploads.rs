@@ -78,11 +78,30 @@ impl<'a> Uploads<'a> {
         }
         // This only saves requests. An archive that is missing is asked for again, and reported.
         self.target.registry.download(&to_compare).ok();
+        let names = Vec::from_iter(indexed.iter().map(|(skill, _)| skill.name.clone()));
+        self.refresh_others(&names, diagnostics);
         for (skill, index) in indexed {
             self.client.checkpoint()?;
             self.add(skill, &index, diagnostics)?;
         }
         Ok(())
+    }
+
+    fn other_registries(&self) -> impl Iterator<Item = &ConfiguredRegistry<'a>> {
+        let all = self.registries.iter();
+        all.filter(|other| other.name() != self.target.name())
+    }
+
+    /// Another registry may have revoked the content since this machine last asked it.
+    fn refresh_others(&self, names: &[Name], diagnostics: &mut Diagnostics) {
+        if names.is_empty() {
+            return;
+        }
+        for other in self.other_registries() {
+            if let Err(error) = other.refresh(names) {
+                diagnostics.warn(NoRevocationNews(error));
+            }
+        }
     }
 
     fn add(
@@ -232,10 +251,7 @@ impl<'a> Uploads<'a> {
         diagnostics: &mut Diagnostics,
     ) -> skillpkg_registry::Result<()> {
         self.revoked.refuse(release)?;
-        for other in self.registries.iter() {
-            if other.name() == self.target.name() {
-                continue;
-            }
+        for other in self.other_registries() {
             match other.registry.index(&release.name) {
                 Ok(index) => RevokedContent::of([&index]).refuse(release)?,
                 Err(error) => diagnostics.warn(NoRevocationNews(other.error(error))),
