@@ -35,6 +35,26 @@ fn every_template_passes_check_once_described_and_its_script_runs() {
 }
 
 #[test]
+fn publishing_a_templates_description_is_a_warning() {
+    let user = User::with_registry();
+    for template in ["plain", "python", "node", "agent-code", "bundle"] {
+        user.run(&format!("new my-{template} -t {template}")).ok();
+        user.run(&format!("publish ./my-{template} --dry-run"))
+            .ok()
+            .says(&format!("`my-{template}` is still the template's"));
+    }
+    user.replace("my-plain/SKILL.md", "Say what", "Tell what");
+    user.run("publish ./my-plain").ok().never("template");
+}
+
+#[test]
+fn a_name_that_looks_like_a_number_is_written_as_text() {
+    let user = User::new();
+    user.run("new 123 -t agent-code").ok();
+    assert!(user.read("123/skill.md").contains("name: \"123\"\n"));
+}
+
+#[test]
 fn output() {
     snapshot("new", |transcript| {
         let user = User::new();

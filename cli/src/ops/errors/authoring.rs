@@ -179,6 +179,7 @@ pub(crate) enum PublishWarning {
         name: Name,
         limit: usize,
     },
+    TemplateDescription(Name),
     NoOrigin(Error),
 }
 
@@ -254,6 +255,12 @@ impl Diagnostic for PublishWarning {
                     "the index gets only the first {limit} characters of the description of `{name}`"
                 );
                 Message::new(Code::Notice, text).skill(name)
+            }
+            Self::TemplateDescription(name) => {
+                let text = format!("the description of `{name}` is still the template's");
+                Message::new(Code::Notice, text)
+                    .hint("write your own, since agents choose a skill by it")
+                    .skill(name)
             }
             Self::NoOrigin(cause) => cause.describe(machine).prefix("no origin is recorded"),
             Self::StillRevoked { name, version } => {

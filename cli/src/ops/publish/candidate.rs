@@ -9,6 +9,12 @@ use crate::sources::packing::PackedSkill;
 use crate::system::text::decode;
 use crate::system::{Error, Result, ScopeKind};
 
+/// The entry files of `new`, one for each description that it writes.
+const TEMPLATES: [&str; 2] = [
+    include_str!("../../../templates/plain/entry.md"),
+    include_str!("../../../templates/bundle/entry.md"),
+];
+
 pub(super) struct Candidate {
     pub name: Name,
     /// The one that was typed, or that its files declare.
@@ -69,6 +75,11 @@ impl Candidate {
             Some(package) => package.error(error),
             None => error.into(),
         }
+    }
+
+    pub(super) fn has_template_description(&self) -> bool {
+        let line = format!("\ndescription: {}\n", self.skill.description);
+        TEMPLATES.iter().any(|entry| entry.contains(&line))
     }
 
     /// Its licence as an SPDX expression, if that is known.

@@ -157,6 +157,9 @@ impl<'a> Uploads<'a> {
                 let (name, limit) = (skill.name.clone(), DESCRIPTION_CHARACTERS);
                 diagnostics.note(PublishWarning::LongDescription { name, limit });
             }
+            if skill.has_template_description() {
+                diagnostics.warn(PublishWarning::TemplateDescription(skill.name.clone()));
+            }
         }
         self.left_out.insert(skill.name, skill.left_out);
         let archive = skill.archive.bytes;
