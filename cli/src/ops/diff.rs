@@ -7,6 +7,7 @@ use skillpkg_index_format::{Name, Range};
 use skillpkg_registry::checkout::{self, FileAt};
 
 use super::errors::DiffError;
+use super::release_in;
 use crate::installed::original::original;
 use crate::installed::survey::{Foreign, ManagedCopy, Survey};
 use crate::project::lockfile::{Lockfile, Pin, Pins};
@@ -135,7 +136,7 @@ fn pins_at_ref(context: Context, revision: &str) -> Result<Option<Pins>> {
     }
 }
 
-/// The highest release in the range, from the registry that the skill is locked to, if it is.
+/// The release in the range, from the registry that the skill is locked to, if it is.
 fn find_pin(project: &Project, registries: &Registries, named: &Named) -> Result<Pin> {
     let name = named.name;
     let Some(range) = named.range else {
@@ -152,11 +153,7 @@ fn find_pin(project: &Project, registries: &Registries, named: &Named) -> Result
             .first_with(name)?
             .ok_or_else(|| registries.not_found(name))?,
     };
-    let mut releases = index.releases.iter().rev();
-    let Some(release) = releases.find(|release| range.matches(&release.version)) else {
-        let (name, range) = (name.clone(), range.clone());
-        return Err(DiffError::NoSuchRelease { name, range }.into());
-    };
+    let release = release_in(registry, &index, name, range)?;
     Ok(Pin::of(release, registry.name()))
 }
 

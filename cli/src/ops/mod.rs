@@ -36,6 +36,11 @@ pub mod update;
 pub mod verify;
 pub mod why;
 
+use skillpkg_index_format::{IndexFile, Name, Range, Release};
+
+use self::errors::{InfoError, RegistryFlag};
+use crate::sources::registries::ConfiguredRegistry;
+use crate::sync::resolve::usable;
 use crate::system::{Message, Result};
 
 pub use crate::agents::{Agent, Identity, Layout, Rule};
@@ -57,3 +62,23 @@ pub use crate::sync::{Change, ChangeKind, Existing, LockMode, Replaced, SetupHin
 
 /// Tells the user some facts and asks a question. It fails unless the answer is yes.
 pub type Confirm<'a> = &'a dyn Fn(&[Message], &str) -> Result<()>;
+
+/// The release that `NAME@RANGE` means to someone who looks at it. It is the highest that can be
+/// installed, so that they review what they would get, or else the highest of any status.
+fn release_in<'i>(
+    registry: &ConfiguredRegistry,
+    index: &'i IndexFile,
+    name: &Name,
+    range: &Range,
+) -> Result<&'i Release> {
+    let mut releases = usable(index).into_iter().chain(index.releases.iter().rev());
+    if let Some(release) = releases.find(|release| range.matches(&release.version)) {
+        return Ok(release);
+    }
+    let error = InfoError::NoneInRange {
+        name: name.clone(),
+        range: range.clone(),
+        registry: RegistryFlag::of(registry),
+    };
+    Err(error.into())
+}

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use skillpkg_index_format::archive::entry_file;
-use skillpkg_index_format::{Name, Range, Status, limits};
+use skillpkg_index_format::{Name, Range, limits};
 
-use super::errors::{FileFault, InfoError, ReadError, ReadNote};
+use super::errors::{FileFault, ReadError, ReadNote};
+use super::release_in;
 use crate::installed::files::shown_files;
 use crate::installed::locked::LockedCopies;
 use crate::installed::scan::Installed;
@@ -120,7 +121,7 @@ fn of_source(
     Ok(File::new(path.into(), bytes))
 }
 
-/// The highest in `range`. One that must not be used may still be looked at, with a warning.
+/// A release that must not be used may still be looked at, with a warning.
 fn of_release(
     project: &Project,
     name: &Name,
@@ -137,17 +138,7 @@ fn of_release(
     let Some((registry, index)) = registries.first_with(name)? else {
         return Err(registries.not_found(name).into());
     };
-    let in_range = || {
-        index
-            .releases
-            .iter()
-            .rev()
-            .filter(|it| range.matches(&it.version))
-    };
-    let active = in_range().find(|release| release.status == Status::Active);
-    let Some(release) = active.or(in_range().next()) else {
-        return Err(InfoError::NoneInRange { name: name.clone() }.into());
-    };
+    let release = release_in(registry, &index, name, range)?;
     let pin = Pin::of(release, registry.name());
     Trust::new(project, &registries)
         .pin(&pin, Freshness::Current)

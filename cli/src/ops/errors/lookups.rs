@@ -1,19 +1,27 @@
 //! For `search`, `info` and `outdated`.
 
-use skillpkg_index_format::{Name, Status, Version};
+use skillpkg_index_format::{Name, Range, Status, Version};
 use skillpkg_registry::search::Withdrawal;
 
+use super::RegistryFlag;
 use crate::system::words::some_names;
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
 #[derive(Debug)]
 pub(crate) enum InfoError {
-    OnlyNewerFormats { name: Name, format: u64 },
-    NoneInRange { name: Name },
+    OnlyNewerFormats {
+        name: Name,
+        format: u64,
+    },
+    NoneInRange {
+        name: Name,
+        range: Range,
+        registry: RegistryFlag,
+    },
 }
 
 impl Diagnostic for InfoError {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         match self {
             Self::OnlyNewerFormats { name, format } => {
                 let text = format!("`{name}` has format {format}, which is too new");
@@ -21,12 +29,19 @@ impl Diagnostic for InfoError {
                     .hint("upgrade skillpkg")
                     .skill(name)
             }
-            Self::NoneInRange { name } => Message::new(
-                Code::NotFound,
-                format!("no version of `{name}` is in that range"),
-            )
-            .hint(format!("`skillpkg info {name}` lists its versions"))
-            .skill(name),
+            Self::NoneInRange {
+                name,
+                range,
+                registry,
+            } => {
+                let info = machine.command(&format!("info {name} {registry}"));
+                Message::new(
+                    Code::NotFound,
+                    format!("no version of `{name}` matches {range}"),
+                )
+                .hint(format!("{info} lists its versions"))
+                .skill(name)
+            }
         }
     }
 }

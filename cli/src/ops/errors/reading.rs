@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use skillpkg_index_format::{Name, Range};
+use skillpkg_index_format::Name;
 
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
@@ -84,7 +84,6 @@ pub(crate) enum DiffError {
     NoSuchFileOrRef(String),
     FileAndRef(String),
     Usage,
-    NoSuchRelease { name: Name, range: Range },
     NoOriginal { name: Name, status: Status },
     NotOurs { name: Name, folder: PathBuf },
 }
@@ -119,11 +118,6 @@ impl Diagnostic for DiffError {
             }
             Self::Usage => Message::new(Code::Usage, "that is not something to compare")
                 .hint("give NAME, NAME@VERSION, two of those, or `--from REF`"),
-            Self::NoSuchRelease { name, range } => {
-                Message::new(Code::NotFound, format!("there is no `{name}` {range}"))
-                    .hint(format!("`skillpkg info {name}` lists its versions"))
-                    .skill(name)
-            }
             Self::NoOriginal { name, status } => {
                 let changes = status.summary();
                 let text =

@@ -10,9 +10,10 @@ use skillpkg_index_format::{IndexFile, Name, Range, Release, Status, Version};
 pub use source::{FileInfo, SourceInfo};
 
 use super::errors::{InfoError, LookupWarning};
+use super::release_in;
 use crate::project::lockfile::Pin;
 use crate::project::{Context, Project};
-use crate::sources::registries::{ConfiguredRegistry, Registries};
+use crate::sources::registries::{ConfiguredRegistry, LookupError, Registries};
 use crate::sources::{Available, Sources, Spec, Typed, choice};
 use crate::system::{Diagnostics, Result};
 
@@ -103,6 +104,13 @@ fn of_name(
     diagnostics: &mut Diagnostics,
 ) -> Result<Info> {
     let pin = project.lockfile.pins.get(name);
+    // A bare name is the installed skill, whatever a registry has under that name.
+    let from_source = pin.filter(|pin| pin.source().is_some() && only.is_none());
+    if let Some(pin) = from_source
+        && range.is_none()
+    {
+        return of_source_pin(project, pin, diagnostics);
+    }
     let name = pin
         .filter(|it| it.source().is_none())
         .map_or(name, Pin::published_name);
@@ -111,47 +119,53 @@ fn of_name(
         registries = registries.only(typed, diagnostics)?;
     }
     let Some((registry, index)) = registries.first_with(name)? else {
-        let Some(pin) = pin.filter(|pin| pin.source().is_some() && only.is_none()) else {
-            return Err(registries.not_found(name).into());
+        return match from_source {
+            Some(pin) => of_source_pin(project, pin, diagnostics),
+            None => Err(registries.not_found(name).into()),
         };
-        let package = Sources::new(project.context).pinned(pin)?;
-        return Ok(Info::Source(Box::new(source::describe(
-            project,
-            &package,
-            diagnostics,
-        )?)));
     };
-    let release = release_to_show(name, &index, range)?;
+    let release = match range {
+        Some(range) => release_in(registry, &index, name, range)?,
+        None => latest_release(registry, &index, name)?,
+    };
+    let locked = pin.filter(|pin| pin.registry() == Some(registry.name()));
     let mut shown = release.clone();
     shown.deprecated = index.deprecation().cloned();
     Ok(Info::Release(Box::new(ReleaseInfo {
         release: shown,
         registry: registry.name().to_owned(),
-        locked: pin.map(|pin| pin.version.clone()),
+        locked: locked.map(|pin| pin.version.clone()),
         signed_by: signed_by(registry, release, diagnostics),
         install_recipes: install_recipes(registry, release).unwrap_or_default(),
         versions: versions(&index),
     })))
 }
 
-fn release_to_show<'a>(
+fn of_source_pin(project: &Project, pin: &Pin, diagnostics: &mut Diagnostics) -> Result<Info> {
+    let package = Sources::new(project.context).pinned(pin)?;
+    let info = source::describe(project, &package, diagnostics)?;
+    Ok(Info::Source(Box::new(info)))
+}
+
+fn latest_release<'i>(
+    registry: &ConfiguredRegistry,
+    index: &'i IndexFile,
     name: &Name,
-    index: &'a IndexFile,
-    range: Option<&Range>,
-) -> Result<&'a Release, InfoError> {
-    let release = match range {
-        Some(range) => index
-            .releases
-            .iter()
-            .rfind(|release| range.matches(&release.version)),
-        None => index.latest().or(index.releases.last()),
-    };
-    release.ok_or_else(|| match (range, index.newer.first()) {
-        (None, Some(newer)) => InfoError::OnlyNewerFormats {
-            name: name.clone(),
+) -> Result<&'i Release> {
+    if let Some(release) = index.latest().or(index.releases.last()) {
+        return Ok(release);
+    }
+    let name = name.clone();
+    Err(match index.newer.first() {
+        Some(newer) => InfoError::OnlyNewerFormats {
+            name,
             format: newer.v,
-        },
-        _ => InfoError::NoneInRange { name: name.clone() },
+        }
+        .into(),
+        None => {
+            let registry = registry.name().to_owned();
+            LookupError::NotInRegistry { name, registry }.into()
+        }
     })
 }
 
