@@ -130,6 +130,30 @@ fn a_file_with_a_refs_name_cannot_hide_the_changes() {
 }
 
 #[test]
+fn a_mistyped_name_is_not_a_skill_without_differences() {
+    let user = two_releases();
+    user.write("../old.lock", user.read("skillpkg.lock"));
+    user.run("diff pfd --from ../old.lock")
+        .exits(1)
+        .says("did you mean `pdf`");
+    user.run("remove pdf").ok();
+    user.run("diff pdf --from ../old.lock").ok().prints("pdf");
+}
+
+#[test]
+fn a_file_does_not_stand_in_for_a_ref_whose_lockfile_cannot_be_read() {
+    let user = two_releases();
+    let lockfile = user.read("skillpkg.lock");
+    user.write("skillpkg.lock", "not a lockfile");
+    user.commit(user.path(""));
+    user.git(user.path(""), "tag base");
+    user.write("skillpkg.lock", &lockfile);
+    user.write("base", &lockfile);
+    user.fails("diff --from base", "bad-lockfile");
+    user.run("diff --from ./base").ok();
+}
+
+#[test]
 fn output() {
     snapshot("notes", |transcript| {
         let user = project();

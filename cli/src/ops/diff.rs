@@ -20,7 +20,7 @@ use crate::sources::registries::Registries;
 use crate::sources::registries::notes::{self, ReleaseNotes};
 use crate::sources::{Sources, Spec};
 use crate::sync::differences::Comparer;
-use crate::system::paths::{file_name, with_slashes};
+use crate::system::paths::{file_name, looks_like_path, with_slashes};
 use crate::system::text::{TextFile, read_bytes, start_if_binary};
 use crate::system::{Code, Diagnostics, Result};
 
@@ -86,6 +86,11 @@ pub fn diff(
         (_, Some(from)) if !has_range => {
             let mut old = older_pins(context, from)?;
             let mut new = project.lockfile.pins.clone();
+            for &name in &names {
+                if !old.contains_key(name) && !new.contains_key(name) {
+                    return Err(project.unknown_skill(name).into());
+                }
+            }
             if !names.is_empty() {
                 old.retain(|name, _| names.contains(&name));
                 new.retain(|name, _| names.contains(&name));
@@ -111,15 +116,21 @@ pub fn diff(
 /// a ref's name, so where `from` is both, they must agree.
 fn older_pins(context: Context, from: &str) -> Result<Pins> {
     let path = context.machine.expand(from, &context.machine.cwd);
-    let at_ref = pins_at_ref(context, from);
     if !path.metadata().is_ok_and(|found| !found.is_dir()) {
-        return at_ref?.ok_or_else(|| DiffError::NoSuchFileOrRef(from.to_owned()).into());
+        let at_ref = pins_at_ref(context, from)?;
+        return at_ref.ok_or_else(|| DiffError::NoSuchFileOrRef(from.to_owned()).into());
     }
     let in_file = Lockfile::pins_in(TextFile::read_named(&path, Code::BadLockfile)?)?;
-    if matches!(at_ref, Ok(Some(pins)) if pins != in_file) {
-        return Err(DiffError::FileAndRef(from.to_owned()).into());
+    // No ref starts as a path does.
+    if looks_like_path(from) {
+        return Ok(in_file);
     }
-    Ok(in_file)
+    let from = from.to_owned();
+    match pins_at_ref(context, &from) {
+        Ok(Some(pins)) if pins != in_file => Err(DiffError::FileAndRef(from).into()),
+        Ok(_) => Ok(in_file),
+        Err(cause) => Err(DiffError::FileAndUnreadableRef { from, cause }.into()),
+    }
 }
 
 /// `None` if there is no such ref. A commit from before there was a lockfile has no pins.

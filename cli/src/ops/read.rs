@@ -81,6 +81,8 @@ pub fn read(context: Context, request: &Read, diagnostics: &mut Diagnostics) -> 
                 }
             }
         }
+        // A folder that skillpkg did not install may have any other name.
+        Err(error) if request.spec.contains(['@', '/', ':']) => Err(error),
         _ => Err(not_installed),
     }
 }

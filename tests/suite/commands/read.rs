@@ -3,6 +3,13 @@
 use crate::support::*;
 
 #[test]
+fn a_malformed_range_is_not_taken_for_a_name() {
+    let user = two_releases();
+    user.fails("read pdf@^^1", "usage");
+    user.fails("read 'My Skill'", "not-found");
+}
+
+#[test]
 fn output() {
     snapshot("read", |transcript| {
         let user = User::new();

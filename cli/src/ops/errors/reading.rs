@@ -7,7 +7,7 @@ use skillpkg_index_format::Name;
 use crate::installed::status::Status;
 use crate::project::lockfile::Pin;
 use crate::system::words::{similar, some_of};
-use crate::system::{Code, Diagnostic, Machine, Message};
+use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
 #[derive(Debug)]
 pub(crate) enum ReadError {
@@ -83,6 +83,7 @@ impl Diagnostic for ReadNote {
 pub(crate) enum DiffError {
     NoSuchFileOrRef(String),
     FileAndRef(String),
+    FileAndUnreadableRef { from: String, cause: Error },
     Usage,
     NoOriginal { name: Name, status: Status },
     NotOurs { name: Name, folder: PathBuf },
@@ -111,6 +112,10 @@ impl Diagnostic for DiffError {
             .hint(format!(
                 "write `./{from}` for the file, or `{from}~0` for the ref"
             )),
+            Self::FileAndUnreadableRef { from, cause } => cause
+                .describe(machine)
+                .prefix(format!("`{from}` is a file, and may also be a git ref"))
+                .hint(format!("write `./{from}` for the file")),
             Self::NoSuchFileOrRef(from) => {
                 let text = format!("`{from}` is not a file, nor a ref that git knows here");
                 Message::new(Code::Io, text)
