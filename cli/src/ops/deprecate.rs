@@ -51,8 +51,10 @@ pub fn deprecate(
         changed = target
             .registry
             .set_deprecation(&name, deprecation.as_ref())?;
-        // So that this machine need not wait to hear its own news.
-        target.registry.refresh_all(false)?;
+        // So that this machine's index has the change at once.
+        if let Err(error) = target.registry.refresh_all(false) {
+            diagnostics.warn(target.error(error));
+        }
     }
     Ok(DeprecateReport {
         name,

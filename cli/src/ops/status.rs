@@ -7,7 +7,7 @@ use skillpkg_index_format::{IndexFile, Name, Release, Status, Version};
 use skillpkg_registry::publish::would_change;
 
 use super::Confirm;
-use super::errors::StatusWarning;
+use super::errors::{RegistryFlag, StatusError, StatusWarning};
 use crate::project::{Context, DryRun, Project};
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::sync::marketplace;
@@ -50,21 +50,19 @@ pub fn set_status(
     let mut registries = Registries::with_users(&project)?;
     let target = registries.holder_of(&name, request.registry.as_deref(), diagnostics)?;
     let target = registries.named(&target)?;
+    target.registry.require_writable()?;
     let dry_run = request.dry_run == DryRun::Yes;
     let reason = request.reason.as_deref();
     let index = target.current(&name)?;
-    let now = index.status(&version);
-    let is_final = now == Some(Status::Revoked) && status != Status::Revoked;
+    let old_status = status_to_change(target, &index, &name, &version, status)?;
+    let is_withdrawal = status != old_status && status != Status::Active;
     let mut effects = Vec::new();
-    if let Some(release) = index.get(&version)
-        && ![status, Status::Revoked].contains(&release.status)
-        && status != Status::Active
-    {
+    if is_withdrawal && let Some(release) = index.get(&version) {
         effects = effects_on_others(target, &index, release, status)?;
     }
     if let Some(confirm) = request.confirm
+        && is_withdrawal
         && status == Status::Revoked
-        && now.is_some_and(|now| now != status)
         && !dry_run
     {
         let facts: Vec<_> = effects
@@ -74,10 +72,9 @@ pub fn set_status(
         let question = format!("Revoke {name} {version} on every machine? This cannot be undone");
         confirm(&facts, &question)?;
     }
-    let changed = if dry_run && now.is_some() && !is_final {
+    let changed = if dry_run {
         would_change(&index, &version, status, reason)
     } else {
-        // A release that is missing or revoked cannot be changed, and the registry says why.
         target
             .registry
             .set_status(&name, &version, status, reason)?
@@ -87,8 +84,10 @@ pub fn set_status(
     }
     if !dry_run {
         marketplace::update_branch(&target.registry, std::slice::from_ref(&name), diagnostics);
-        // So that this machine need not wait to hear its own news.
-        target.registry.refresh_all(false)?;
+        // So that this machine's index has the change at once.
+        if let Err(error) = target.registry.refresh_all(false) {
+            diagnostics.warn(target.error(error));
+        }
     }
     Ok(StatusReport {
         name,
@@ -99,6 +98,33 @@ pub fn set_status(
     })
 }
 
+/// The status that a release has now, if it may get `new`. The registry checks that again as it
+/// writes, but a dry run and the question must not depend on a write.
+fn status_to_change(
+    target: &ConfiguredRegistry,
+    index: &IndexFile,
+    name: &Name,
+    version: &Version,
+    new: Status,
+) -> Result<Status> {
+    let (name, version) = (name.clone(), version.clone());
+    match index.status(&version) {
+        Some(Status::Revoked) if new != Status::Revoked => {
+            Err(StatusError::AlreadyRevoked { name, version }.into())
+        }
+        Some(old) => Ok(old),
+        None => {
+            let error = StatusError::NoSuchRelease {
+                name,
+                version,
+                address: target.registry.address().to_string(),
+                registry: RegistryFlag::of(target),
+            };
+            Err(error.into())
+        }
+    }
+}
+
 /// Whom else it concerns when `release` gets `status`.
 fn effects_on_others(
     target: &ConfiguredRegistry,
@@ -106,27 +132,52 @@ fn effects_on_others(
     release: &Release,
     status: Status,
 ) -> Result<Vec<StatusWarning>> {
-    let name = &release.name;
     let mut others: Vec<&Release> = index.releases.iter().rev().collect();
     others.retain(|other| other.status != Status::Revoked && other.version != release.version);
     let mut effects = Vec::new();
     if status == Status::Revoked {
-        let twins = others.iter().filter(|other| other.tree == release.tree);
-        let (later, earlier): (Vec<&Release>, Vec<&Release>) =
-            twins.partition(|twin| repeats(twin, release));
-        for (twins, are_refused) in [(later, true), (earlier, false)] {
-            if !twins.is_empty() {
-                effects.push(StatusWarning::SameContent {
-                    name: name.clone(),
-                    versions: twins.iter().map(|twin| twin.version.clone()).collect(),
-                    are_refused,
-                });
-            }
-        }
+        effects = effects_on_same_content(release, &others);
         others.retain(|other| !repeats(other, release));
     }
     others.retain(|other| other.status == Status::Active);
+    effects.extend(effects_on_dependants(target, release, &others)?);
+    Ok(effects)
+}
 
+fn effects_on_same_content(revoked: &Release, others: &[&Release]) -> Vec<StatusWarning> {
+    let (mut later, mut earlier) = (Vec::new(), Vec::new());
+    for other in others {
+        if repeats(other, revoked) {
+            later.push(other.version.clone());
+        } else if other.tree == revoked.tree {
+            earlier.push(other.version.clone());
+        }
+    }
+    let mut effects = Vec::new();
+    if !later.is_empty() {
+        effects.push(StatusWarning::SameContent {
+            name: revoked.name.clone(),
+            versions: later,
+            are_refused: true,
+        });
+    }
+    if !earlier.is_empty() {
+        effects.push(StatusWarning::SameContent {
+            name: revoked.name.clone(),
+            versions: earlier,
+            are_refused: false,
+        });
+    }
+    effects
+}
+
+/// `alternatives` are the releases of the same skill that can still be installed.
+fn effects_on_dependants(
+    target: &ConfiguredRegistry,
+    release: &Release,
+    alternatives: &[&Release],
+) -> Result<Vec<StatusWarning>> {
+    let name = &release.name;
     // Each skill's releases come lowest first, so the highest one that needs it stays.
     let mut dependants = BTreeMap::new();
     for dependant in target.registry.dependants(name)? {
@@ -134,19 +185,25 @@ fn effects_on_others(
             dependants.insert(dependant.name.clone(), dependant);
         }
     }
-    let (served, stranded): (Vec<Release>, Vec<Release>) =
+    let (with_alternative, without_alternative): (Vec<Release>, Vec<Release>) =
         dependants.into_values().partition(|dependant| {
             let range = &dependant.dependencies[name];
-            others.iter().any(|other| range.matches(&other.version))
+            alternatives.iter().any(|it| range.matches(&it.version))
         });
-    for (dependants, has_alternative) in [(stranded, false), (served, true)] {
-        if !dependants.is_empty() {
-            effects.push(StatusWarning::Dependants {
-                name: name.clone(),
-                dependants,
-                has_alternative,
-            });
-        }
+    let mut effects = Vec::new();
+    if !without_alternative.is_empty() {
+        effects.push(StatusWarning::Dependants {
+            name: name.clone(),
+            dependants: without_alternative,
+            has_alternative: false,
+        });
+    }
+    if !with_alternative.is_empty() {
+        effects.push(StatusWarning::Dependants {
+            name: name.clone(),
+            dependants: with_alternative,
+            has_alternative: true,
+        });
     }
     Ok(effects)
 }

@@ -33,6 +33,19 @@ fn a_revoked_release_is_refused_everywhere_even_when_locked_and_cached() {
 }
 
 #[test]
+fn a_dry_run_is_refused_where_the_real_one_is() {
+    let user = two_releases();
+    user.run("revoke pdf@1.0.0 --reason leaks").ok();
+    for flag in ["--dry-run", ""] {
+        user.run(&format!("revoke skillpkg@1.1.0 --reason x {flag}"))
+            .exits(2)
+            .says("read-only");
+        user.fails(&format!("revoke pdf@9.0.0 --reason x {flag}"), "not-found");
+        user.fails(&format!("yank pdf@1.0.0 {flag}"), "revoked");
+    }
+}
+
+#[test]
 fn output() {
     snapshot("revoke", |transcript| {
         let user = two_releases();

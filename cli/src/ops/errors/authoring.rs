@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::{Name, Range, Release, Version};
 
+use super::RegistryFlag;
 use crate::sources::origin::OriginChange;
 use crate::system::words::some_of;
 use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
@@ -273,6 +274,47 @@ impl Diagnostic for PublishWarning {
                     "registry `{registry}` has `signers`, so unsigned releases will be refused"
                 );
                 Message::new(Code::BadSignature, text).hint("pass `--sign KEY`")
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum StatusError {
+    NoSuchRelease {
+        name: Name,
+        version: Version,
+        address: String,
+        registry: RegistryFlag,
+    },
+    AlreadyRevoked {
+        name: Name,
+        version: Version,
+    },
+}
+
+impl Diagnostic for StatusError {
+    fn describe(&self, machine: &Machine) -> Message {
+        match self {
+            Self::NoSuchRelease {
+                name,
+                version,
+                address,
+                registry,
+            } => {
+                let info = machine.command(&format!("info {name} {registry}"));
+                Message::new(
+                    Code::NotFound,
+                    format!("{address} has no `{name}` {version}"),
+                )
+                .hint(format!("{info} lists its versions"))
+                .skill(name)
+            }
+            Self::AlreadyRevoked { name, version } => {
+                let text = format!("`{name}` {version} was permanently revoked");
+                Message::new(Code::Revoked, text)
+                    .hint("publish a new version")
+                    .skill(name)
             }
         }
     }

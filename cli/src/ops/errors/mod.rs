@@ -18,7 +18,8 @@ use crate::system::words::shell_word;
 
 pub(super) use auditing::{AuditFinding, AuditProblem};
 pub(super) use authoring::{
-    FolderExists, NoSuchDependency, PublishError, PublishWarning, RegistryError, StatusWarning,
+    FolderExists, NoSuchDependency, PublishError, PublishWarning, RegistryError, StatusError,
+    StatusWarning,
 };
 pub(super) use changes::{ChangeError, ChangeWarning, ImportError, ImportNote};
 pub(super) use checks::{

@@ -154,6 +154,7 @@ pub fn import(
     let untraced = untraced::find(&project, diagnostics)?;
 
     let pinned: Vec<Name> = pins.keys().cloned().collect();
+    let left = copies_left(&their_copies, &pinned, &project)?;
     let mut report = SyncReport::default();
     if !pinned.is_empty() {
         let options = Options {
@@ -173,7 +174,9 @@ pub fn import(
             diagnostics,
         )?;
     }
-    warn_of_copies_left(&their_copies, &pinned, &project, diagnostics)?;
+    for warning in left {
+        diagnostics.warn(warning);
+    }
     let mut differing = Vec::new();
     for (name, folder) in report.in_the_way {
         if pinned.binary_search(&name).is_ok() && !folder.is_symlink() {
@@ -242,14 +245,14 @@ fn new_pins(
 }
 
 /// An imported skill's folder in a root that skillpkg does not write to stays the other tool's.
-fn warn_of_copies_left(
+fn copies_left(
     copies: &[Installed],
     pinned: &[Name],
     project: &Project,
-    diagnostics: &mut Diagnostics,
-) -> Result<()> {
+) -> Result<Vec<ImportNote>> {
     let targets = Roots::of(project).targets(&mut Diagnostics::default())?;
     let ours: BTreeSet<RealPath> = targets.roots.iter().map(|root| real(&root.path)).collect();
+    let mut left = Vec::new();
     for copy in copies {
         let is_in_ours = copy
             .path
@@ -260,10 +263,10 @@ fn warn_of_copies_left(
             && !is_in_ours
         {
             let folder = copy.path.clone();
-            diagnostics.warn(ImportNote::CopyLeft { name, folder });
+            left.push(ImportNote::CopyLeft { name, folder });
         }
     }
-    Ok(())
+    Ok(left)
 }
 
 /// Our name for another tool's, which may have capitals and spaces.
