@@ -5,7 +5,7 @@ use serde::Serialize;
 use skillpkg_index_format::{Name, Range};
 use skillpkg_registry::Client;
 
-use super::errors::{NoSuchDependency, ProblemsFound};
+use super::errors::{DependencyFault, ProblemsFound, UnmetDependency};
 use crate::agents::lints::Audience;
 use crate::agents::{self, Agent};
 use crate::project::{Context, Project};
@@ -13,6 +13,7 @@ use crate::skill::lints::{self, Finding, Findings, LintedSkill};
 use crate::sources::choice::Namesakes;
 use crate::sources::registries::{Origin, Registries};
 use crate::sources::{PackNote, Package, SameName, Sources};
+use crate::sync::resolve::usable;
 use crate::system::paths::{file_name, relative};
 use crate::system::words::shell_word;
 use crate::system::{Batch, Diagnostics, Machine, Result, Severity};
@@ -179,38 +180,65 @@ impl Checker<'_> {
         Ok(findings)
     }
 
-    /// With no registry to look in, a dependency that is not found is only a warning.
+    /// It is only a warning where `publish` may still find the dependency: in a registry that is
+    /// given then or can be read then, or under a version that `--bump` gives it.
     fn check_dependencies(&self, package: &Package, findings: &mut Findings) {
         let has_registry = self
             .registries
             .iter()
             .any(|it| it.origin != Origin::Builtin);
-        let severity = if has_registry {
-            Severity::Error
-        } else {
-            Severity::Warning
-        };
         let head = &package.skill.head;
         for (name, range) in head.dependencies.iter().flatten() {
-            if !self.may_exist(name, range) {
-                let index = head.yaml.lines().position(|it| it.contains(name.as_str()));
-                let lint = NoSuchDependency {
-                    name: name.clone(),
-                    range: range.clone(),
-                };
-                let line = head.yaml_line + index.unwrap_or(0);
-                findings.add(severity, &package.entry, line, lint);
-            }
+            let Err(fault) = self.find_dependency(name, range) else {
+                continue;
+            };
+            let severity = match fault {
+                DependencyFault::Missing | DependencyFault::Withdrawn if has_registry => {
+                    Severity::Error
+                }
+                _ => Severity::Warning,
+            };
+            let index = head.yaml.lines().position(|it| it.contains(name.as_str()));
+            let line = head.yaml_line + index.unwrap_or(0);
+            let lint = UnmetDependency {
+                name: name.clone(),
+                range: range.clone(),
+                fault,
+            };
+            findings.add(severity, &package.entry, line, lint);
         }
     }
 
-    /// A registry that cannot be reached may well have it.
-    fn may_exist(&self, name: &Name, range: &Range) -> bool {
-        let mut packages = self.packages.iter();
-        packages.any(|other| other.skill.name.as_ref() == Some(name))
-            || self
-                .registries
-                .iter()
-                .any(|it| it.has(name, range).unwrap_or(true))
+    /// Looks among the skills that are being checked, and then in the registries.
+    fn find_dependency(&self, name: &Name, range: &Range) -> Result<(), DependencyFault> {
+        let mut fault = None;
+        for Package { skill, .. } in self.packages {
+            if skill.name.as_ref() != Some(name) {
+                continue;
+            }
+            match &skill.version {
+                Some(version) if !range.matches(version) => {
+                    fault = Some(DependencyFault::OtherVersion(version.clone()));
+                }
+                _ => return Ok(()),
+            }
+        }
+        for registry in self.registries.iter() {
+            match registry.current(name) {
+                Ok(index) if usable(&index).iter().any(|it| range.matches(&it.version)) => {
+                    return Ok(());
+                }
+                Ok(_) => {}
+                Err(cause) => fault = Some(DependencyFault::RegistryUnreadable(cause)),
+            }
+        }
+        if let Some(fault) = fault {
+            return Err(fault);
+        }
+        let mut registries = self.registries.iter();
+        if registries.any(|it| matches!(it.has(name, range), Ok(true))) {
+            return Err(DependencyFault::Withdrawn);
+        }
+        Err(DependencyFault::Missing)
     }
 }

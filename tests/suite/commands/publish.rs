@@ -202,6 +202,30 @@ fn content_that_another_registry_has_just_revoked_is_refused() {
 }
 
 #[test]
+fn check_mentions_each_dependency_that_publish_refuses() {
+    let user = User::with_pdf();
+    user.skill("low", "1.0.0").at("set/low");
+    user.skill("top", "1.0.0").needs("low: ^2").at("set/top");
+    user.fails("publish ./set", "not-found");
+    user.run("check ./set")
+        .ok()
+        .prints("it needs `low` ^2, but the one here is 1.0.0");
+
+    user.skill("review", "1.0.0").needs("pdf: ^2").at("review");
+    user.run("check ./review").ok().never("`pdf`");
+    user.run("yank pdf@2.0.0").ok();
+    user.fails("publish ./review", "not-found");
+    user.run("check ./review")
+        .exits(1)
+        .prints("every release of `pdf` ^2 is yanked or revoked");
+
+    user.delete("../team.git");
+    user.run("check ./review")
+        .ok()
+        .prints("cannot tell whether `pdf` ^2 is published");
+}
+
+#[test]
 fn output() {
     snapshot("publish", |transcript| {
         let user = User::with_registry();

@@ -55,6 +55,25 @@ fn registry_check_finds_bad_lines_lost_archives_and_unmet_dependencies() {
 }
 
 #[test]
+fn check_counts_only_usable_releases_of_other_registries_that_it_can_read() {
+    let user = User::with_pdf();
+    user.run("registry init ../other.git").ok();
+    user.run("registry add other ../other.git").ok();
+    user.skill("review", "1.0.0")
+        .needs("pdf: ^2")
+        .publish_with("--registry other")
+        .ok();
+    user.run("registry check other").ok();
+    user.run("revoke pdf@2.0.0 --reason leaks").ok();
+    user.run("registry check other").exits(1).says("`pdf`");
+    user.delete("../team.git");
+    user.run("registry check other")
+        .exits(1)
+        .says("registry `team`")
+        .never("`pdf`");
+}
+
+#[test]
 fn output_of_init() {
     snapshot("registry_init", |transcript| {
         let user = User::new();

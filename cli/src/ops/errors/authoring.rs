@@ -26,19 +26,43 @@ impl Diagnostic for FolderExists {
 }
 
 #[derive(Debug)]
-pub(crate) struct NoSuchDependency {
+pub(crate) struct UnmetDependency {
     pub name: Name,
     pub range: Range,
+    pub fault: DependencyFault,
 }
 
-impl Diagnostic for NoSuchDependency {
-    fn describe(&self, _: &Machine) -> Message {
-        let Self { name, range } = self;
-        Message::new(
-            Code::NotFound,
-            format!("no configured registry has `{name}` {range}"),
-        )
-        .hint("publish it first, or in the same command")
+#[derive(Debug)]
+pub(crate) enum DependencyFault {
+    Missing,
+    /// Every release in the range is yanked or revoked.
+    Withdrawn,
+    /// It is being checked too, and declares this version.
+    OtherVersion(Version),
+    RegistryUnreadable(Error),
+}
+
+impl Diagnostic for UnmetDependency {
+    fn describe(&self, machine: &Machine) -> Message {
+        let Self { name, range, fault } = self;
+        let not_found = |text: String| Message::new(Code::NotFound, text);
+        match fault {
+            DependencyFault::Missing => {
+                not_found(format!("no configured registry has `{name}` {range}"))
+                    .hint("publish it first, or in the same command")
+            }
+            DependencyFault::Withdrawn => not_found(format!(
+                "every release of `{name}` {range} is yanked or revoked"
+            ))
+            .hint("change the range, or publish a new release in it"),
+            DependencyFault::OtherVersion(version) => not_found(format!(
+                "it needs `{name}` {range}, but the one here is {version}"
+            ))
+            .hint("change the range, or that version"),
+            DependencyFault::RegistryUnreadable(cause) => cause
+                .describe(machine)
+                .prefix(format!("cannot tell whether `{name}` {range} is published")),
+        }
     }
 }
 

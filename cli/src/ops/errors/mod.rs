@@ -18,8 +18,8 @@ use crate::system::words::shell_word;
 
 pub(super) use auditing::{AuditFinding, AuditProblem};
 pub(super) use authoring::{
-    FolderExists, NoSuchDependency, PublishError, PublishWarning, RegistryError, StatusError,
-    StatusWarning,
+    DependencyFault, FolderExists, PublishError, PublishWarning, RegistryError, StatusError,
+    StatusWarning, UnmetDependency,
 };
 pub(super) use changes::{ChangeError, ChangeWarning, ImportError, ImportNote};
 pub(super) use checks::{

@@ -13,6 +13,7 @@ use super::{Publish, Published, history, notes, version};
 use crate::ops::errors::{MirrorNote, PublishError, PublishWarning};
 use crate::sources::PackError;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
+use crate::sync::resolve::usable;
 use crate::system::{Batch, Diagnostics, Error, Result};
 use crate::trust::NoRevocationNews;
 
@@ -329,13 +330,13 @@ impl<'a> Uploads<'a> {
     }
 
     fn is_published(&self, name: &Name, range: &Range) -> Result<bool> {
-        let fits = |it: &Release| it.status == Status::Active && range.matches(&it.version);
         for registry in self.registries.iter() {
             // Those who use a mirror do not have its upstream registries.
             if self.request.is_from_lock() && registry.name() != self.target.name() {
                 continue;
             }
-            if registry.current(name)?.releases.iter().any(fits) {
+            let index = registry.current(name)?;
+            if usable(&index).iter().any(|it| range.matches(&it.version)) {
                 return Ok(true);
             }
         }

@@ -1,5 +1,7 @@
 //! For a registry's maintainer: `init`, `check`, `export`, `marketplace` and `move-archives`.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
@@ -12,9 +14,10 @@ use skillpkg_registry::{Exported, Registry};
 use super::{Changed, catalogue};
 use crate::ops::errors::RegistryError;
 use crate::project::{Context, Project};
-use crate::sources::registries::Registries;
+use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::sync::marketplace::Selection;
-use crate::system::{Diagnostics, Result};
+use crate::sync::resolve::usable;
+use crate::system::{Diagnostics, Error, Result};
 use crate::trust::check_signature;
 
 /// The store at `url`, with the user's endpoint and region unless others are given.
@@ -79,10 +82,11 @@ pub fn check(
 ) -> Result<Audit> {
     let (all, chosen) = choose(context, typed, diagnostics)?;
     let target = all.named(&chosen)?;
-    let is_elsewhere = |name: &Name, range: &Range| {
-        let mut others = all.iter().filter(|other| other.name() != chosen);
-        others.any(|other| other.has(name, range).unwrap_or(false))
+    let elsewhere = Elsewhere {
+        others: all.iter().filter(|other| other.name() != chosen).collect(),
+        unreadable: RefCell::default(),
     };
+    let is_elsewhere = |name: &Name, range: &Range| elsewhere.may_have(name, range);
     let mut unsigned = Vec::new();
     let mut visit = |release: &Release| unsigned.extend(check_signature(target, release).err());
     let mut audit = target.registry.audit(&mut visit, &is_elsewhere)?;
@@ -90,10 +94,11 @@ pub fn check(
     audit
         .problems
         .extend(target.registry.check_marketplace(select).err());
+    let unreadable = elsewhere.unreadable.into_inner();
     let report = Audit {
         skills: audit.skills,
         releases: audit.releases,
-        problems: audit.problems.len() + unsigned.len(),
+        problems: audit.problems.len() + unsigned.len() + unreadable.len(),
     };
     for problem in audit.problems {
         diagnostics.problem(problem);
@@ -101,7 +106,39 @@ pub fn check(
     for refusal in unsigned {
         diagnostics.problem(refusal);
     }
+    for error in unreadable.into_values() {
+        diagnostics.problem(error);
+    }
     Ok(report)
+}
+
+/// The registries that may meet a dependency which the checked one does not.
+struct Elsewhere<'a> {
+    others: Vec<&'a ConfiguredRegistry<'a>>,
+    /// Why each cannot be read, by its name. Such a registry is asked only once.
+    unreadable: RefCell<BTreeMap<&'a str, Error>>,
+}
+
+impl Elsewhere<'_> {
+    /// A registry that cannot be read may have it, and is itself the problem to report.
+    fn may_have(&self, name: &Name, range: &Range) -> bool {
+        let mut unreadable = self.unreadable.borrow_mut();
+        for &other in &self.others {
+            if unreadable.contains_key(other.name()) {
+                continue;
+            }
+            match other.current(name) {
+                Ok(index) if usable(&index).iter().any(|it| range.matches(&it.version)) => {
+                    return true;
+                }
+                Ok(_) => {}
+                Err(error) => {
+                    unreadable.insert(other.name(), error);
+                }
+            }
+        }
+        !unreadable.is_empty()
+    }
 }
 
 #[derive(Clone, Copy)]
