@@ -31,7 +31,45 @@ fn doctor_fails_when_the_locked_skill_is_not_what_loads() {
         .exits(1)
         .prints(".agents/skills/pdf is in the way of `pdf`");
     user.delete("skillpkg.lock");
-    user.run("doctor").exits(1).prints("not locked");
+    user.run("doctor")
+        .exits(1)
+        .prints("the lockfile is out of date for `pdf`");
+}
+
+#[test]
+fn a_lockfile_that_does_not_fit_the_manifest_is_an_error() {
+    let user = two_releases();
+    user.replace("skillpkg.toml", "pdf = \"1\"", "pdf = \"^7\"");
+    user.run("doctor")
+        .exits(1)
+        .prints("the lockfile is out of date for `pdf`");
+}
+
+#[test]
+fn an_update_that_a_conflict_has_stopped_is_mentioned_until_it_is_finished() {
+    let user = pending_update();
+    user.replace(".claude/skills/pdf/doc.md", "seven", "mine");
+    user.fails("update", "merge-conflict");
+    let command = suggested_command(&user.json("doctor"), "--continue");
+    user.write(".skillpkg/conflicts/pdf/edits/doc.md", TEXT);
+    user.run(&command).ok();
+    user.run("doctor").ok().never("conflict");
+}
+
+#[test]
+fn a_skill_that_the_agent_hides_takes_nothing_of_its_budget() {
+    let user = User::with_pdf();
+    user.skill("hidden", "1.0.0")
+        .meta("openclaw: { requires: { bins: [no-such-program] } }")
+        .publish();
+    let used = || user.json("doctor -g -a openclaw")["agents"][0]["budget"]["used"].as_u64();
+    user.run("install -g pdf -a openclaw --registry ../team.git")
+        .ok();
+    let before = used().unwrap();
+    assert!(before > 0);
+    user.run("install -g hidden").ok();
+    assert_eq!(used(), Some(before));
+    assert_eq!(user.json("list -g -a openclaw")["budget"]["used"], before);
 }
 
 #[test]

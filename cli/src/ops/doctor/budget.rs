@@ -3,8 +3,10 @@
 use std::cmp::Reverse;
 
 use super::Findings;
-use crate::agents::Agent;
+use crate::agents::{Agent, PythonUse};
+use crate::environments::{Missing, Variables, hidden_by_agent};
 use crate::installed::listing::BudgetReport;
+use crate::installed::scan::Installed;
 use crate::installed::shadowing::{Group, View};
 use crate::ops::errors::OverBudget;
 use crate::project::Project;
@@ -15,6 +17,7 @@ const NAMED: usize = 3;
 
 pub(super) fn examine(
     project: &Project,
+    variables: &Variables,
     agent: &Agent,
     view: &View,
     findings: &mut Findings,
@@ -22,7 +25,10 @@ pub(super) fn examine(
     let groups = view.groups();
     let mut costs: Vec<(&Group, usize)> = Vec::new();
     for group in &groups {
-        costs.push((group, view.cost(group)?));
+        let cost = view.cost(group)?;
+        if !is_hidden(variables, agent, group.winner()) {
+            costs.push((group, cost));
+        }
     }
     let budget = view.budget(costs.iter().map(|(_, cost)| cost).sum())?;
     costs.retain(|(_, cost)| *cost > 0);
@@ -49,4 +55,15 @@ pub(super) fn examine(
     };
     findings.add(Severity::Warning, warning);
     Some(budget)
+}
+
+/// Whether the agent leaves the skill out of its list for lack of something that it requires.
+fn is_hidden(variables: &Variables, agent: &Agent, copy: &Installed) -> bool {
+    if agent.behavior.python() == PythonUse::OwnVenv && hidden_by_agent(variables, copy).is_some() {
+        return true;
+    }
+    // The agent's own settings can supply a variable.
+    let is_variable = |it: &Missing| matches!(it, Missing::Variable(_));
+    agent.behavior.checks_requirements(copy.folder())
+        && !variables.missing(copy).iter().all(is_variable)
 }

@@ -123,7 +123,7 @@ pub fn doctor(
         if is_served {
             agents::examine_install_root(&project, agent, view, &mut findings);
         }
-        let budget = budget::examine(&project, agent, view, &mut findings);
+        let budget = budget::examine(&project, &variables, agent, view, &mut findings);
         diagnosis.agents.push(AgentDiagnosis {
             id: agent.id.clone(),
             roots: view.root_reports(),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Findings;
+use crate::installed::conflicts::Conflicts;
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::View;
 use crate::installed::survey::Survey;
@@ -12,6 +13,7 @@ use crate::project::Project;
 use crate::project::placement::{Placement, Placer};
 use crate::sources::Sources;
 use crate::sources::registries::Registries;
+use crate::sync::resolve::unlocked_skills;
 use crate::system::{Error, Result, ScopeKind, Severity};
 use crate::trust::{NoRevocationNews, Refreshed, Trust, Verdict, facts_of, judge_copies};
 
@@ -50,9 +52,14 @@ pub(super) fn examine(
         untrusted.add(&name, verdict, findings);
     }
 
-    for name in project.manifest.skills.keys() {
-        if !pins.contains_key(name) {
-            findings.add(Severity::Error, Symptom::NotLocked { name: name.clone() });
+    for name in unlocked_skills(project) {
+        findings.add(Severity::Error, Symptom::NotLocked { name });
+    }
+    let scope = project.context.scope;
+    for name in Conflicts::names(scope) {
+        if let Some(conflicts) = Conflicts::load(scope, &name) {
+            let name = conflicts.change().to.name.clone();
+            findings.add(Severity::Warning, Symptom::UpdateStopped { name });
         }
     }
     let mut reported = untrusted.names;

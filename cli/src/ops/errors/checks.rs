@@ -121,6 +121,9 @@ pub(crate) enum Symptom {
     NotLocked {
         name: Name,
     },
+    UpdateStopped {
+        name: Name,
+    },
     NotInstalled {
         pin: Pin,
         root: PathBuf,
@@ -157,8 +160,15 @@ impl Diagnostic for Symptom {
         };
         match self {
             Self::NotLocked { name } => {
-                let text = format!("`{name}` is in the manifest, but not locked");
+                let text = format!("the lockfile is out of date for `{name}`");
                 Message::new(Code::LockfileOutdated, text).hint(install)
+            }
+            Self::UpdateStopped { name } => {
+                let text = format!("an update of `{name}` was stopped by a conflict");
+                let command = machine.command(&format!("update {name} --continue"));
+                Message::new(Code::MergeConflict, text).hint(format!(
+                    "{command} finishes it, or shows what is left to resolve"
+                ))
             }
             Self::NotInstalled { pin, root } => {
                 let text = format!("{pin} is not installed in {}", machine.show(root));
