@@ -74,6 +74,39 @@ fn check_counts_only_usable_releases_of_other_registries_that_it_can_read() {
 }
 
 #[test]
+fn add_can_be_repeated_with_the_same_settings_and_no_others() {
+    let user = User::new();
+    let [key, other_key] = ["release", "other"].map(|name| ssh_key(&user, name));
+    user.run("registry init ../team.git").ok();
+    let add = format!("registry add team ../team.git --minimum-age 3d --signer '{key}'");
+    assert_eq!(user.json(&add)["changed"], true);
+    assert_eq!(user.json(&add)["changed"], false);
+    user.fails(&add.replace("3d", "4d"), "conflict");
+    user.fails(&add.replace(&key, &other_key), "conflict");
+}
+
+#[test]
+fn a_second_name_cannot_bring_settings_that_the_first_would_bypass() {
+    let user = User::with_registry();
+    let key = ssh_key(&user, "release");
+    for flag in [format!("--signer '{key}'"), "--minimum-age 3d".to_owned()] {
+        user.run(&format!("registry add strict ../team.git {flag}"))
+            .exits(1)
+            .says("already registry `team`");
+    }
+    user.run("registry add second ../team.git").ok();
+}
+
+#[test]
+fn adding_a_folder_that_does_not_exist_is_a_warning() {
+    let user = User::new();
+    let added = user.json("registry add -g team ../team.git");
+    user.run(&suggested_command(&added, "init")).ok();
+    let again = user.json("registry add -g team ../team.git");
+    assert!(warnings(&again).is_empty(), "{again}");
+}
+
+#[test]
 fn output_of_init() {
     snapshot("registry_init", |transcript| {
         let user = User::new();

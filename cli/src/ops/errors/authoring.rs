@@ -7,7 +7,7 @@ use skillpkg_index_format::{Name, Range, Release, Version};
 
 use super::RegistryFlag;
 use crate::sources::origin::OriginChange;
-use crate::system::words::some_of;
+use crate::system::words::{shell_word, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
 use crate::trust::Refusal;
 
@@ -404,6 +404,12 @@ pub(crate) enum RegistryError {
         name: String,
         manifest: PathBuf,
     },
+    /// The entry `name` has the address, without the settings that were given.
+    OtherSettings {
+        name: String,
+        manifest: PathBuf,
+    },
+    NoSuchFolder(PathBuf),
     NotInScope {
         name: String,
         similar: Vec<String>,
@@ -431,6 +437,28 @@ impl Diagnostic for RegistryError {
             )
             .hint(format!("edit its entry in {}", machine.show(manifest)))
             .path(manifest),
+            Self::OtherSettings { name, manifest } => {
+                let text =
+                    format!("that address is already registry `{name}`, with other settings");
+                Message::new(Code::Conflict, text)
+                    .hint(format!(
+                        "set `signers` or `minimum-age` in its entry in {}",
+                        machine.show(manifest)
+                    ))
+                    .path(manifest)
+            }
+            Self::NoSuchFolder(folder) => {
+                let word = shell_word(&folder.to_string_lossy());
+                let init = machine.command(&format!("registry init {word}"));
+                Message::new(
+                    Code::NotFound,
+                    format!("{} does not exist", machine.show(folder)),
+                )
+                .hint(format!(
+                    "check the path, or make a registry there with {init}"
+                ))
+                .path(folder)
+            }
             Self::NotInScope { name, similar } => Message::new(
                 Code::NotFound,
                 format!("this scope has no registry named `{name}`"),

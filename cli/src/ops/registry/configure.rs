@@ -13,7 +13,7 @@ use crate::project::manifest::{Age, RegistryEntry, check_registry_name};
 use crate::project::{Context, DryRun, Project};
 use crate::sources::registries::{ConfiguredRegistry, LoginNotRecorded, Origin, Registries, spell};
 use crate::system::words::similar;
-use crate::system::{Diagnostics, Result};
+use crate::system::{Diagnostics, Result, ScopeKind};
 
 pub struct NewRegistry {
     pub name: String,
@@ -23,45 +23,81 @@ pub struct NewRegistry {
 }
 
 pub fn add(context: Context, new: NewRegistry, diagnostics: &mut Diagnostics) -> Result<Changed> {
-    let NewRegistry {
-        name,
-        signers,
-        minimum_age,
-        ..
-    } = new;
-    check_registry_name(&name)?;
-    let address = context.machine.address(&new.url, &context.machine.cwd)?;
+    check_registry_name(&new.name)?;
+    let machine = context.machine;
+    let address = machine.address(&new.url, &machine.cwd)?;
     if address.has_login() {
         diagnostics.warn(LoginNotRecorded);
     }
-    let url = reported(&address, context);
     let _lock = context.scope.lock(context.client)?;
     let mut manifest = Project::load(context, diagnostics)?.manifest;
-    if let Some(old) = manifest.registries.iter().find(|entry| entry.name == name) {
-        let old_address = context.machine.address(&old.url, &context.scope.folder);
-        let is_same = old_address.is_ok_and(|old| old.same_place(&address));
-        if !is_same || !signers.is_empty() || minimum_age.is_some() {
-            let manifest = context.scope.manifest_path();
+    let changed = !is_listed(context, &manifest.registries, &new, &address)?;
+    if changed {
+        let mut entry = RegistryEntry::new(&new.name, &spell(&address, &new.url, context.scope));
+        entry.minimum_age = new.minimum_age;
+        if !new.signers.is_empty() {
+            entry.signers = Some(new.signers);
+        }
+        manifest.add_registry(entry)?;
+        manifest.save()?;
+    }
+    if let Some(folder) = address.path()
+        && !folder.exists()
+    {
+        diagnostics.warn(RegistryError::NoSuchFolder(folder.to_owned()));
+    }
+    Ok(Changed {
+        name: Some(new.name),
+        url: reported(&address, context),
+        changed,
+    })
+}
+
+impl NewRegistry {
+    /// Whether `entry` has each setting that was given.
+    fn agrees_with(&self, entry: &RegistryEntry) -> bool {
+        let listed = entry.signers.as_deref().unwrap_or_default();
+        let has_same_signers = self.signers.iter().all(|it| listed.contains(it))
+            && listed.iter().all(|it| self.signers.contains(it));
+        let age = |age: &Option<Age>| age.as_ref().map(|age| age.duration);
+        (self.signers.is_empty() || has_same_signers)
+            && (self.minimum_age.is_none() || age(&self.minimum_age) == age(&entry.minimum_age))
+    }
+}
+
+/// Whether `entries` have the registry already. It fails if one of them is in its way.
+fn is_listed(
+    context: Context,
+    entries: &[RegistryEntry],
+    new: &NewRegistry,
+    address: &Address,
+) -> Result<bool> {
+    let manifest = context.scope.manifest_path();
+    let address_of =
+        |entry: &RegistryEntry| context.machine.address(&entry.url, &context.scope.folder);
+    if let Some(old) = entries.iter().find(|entry| entry.name == new.name) {
+        let name = old.name.clone();
+        if !address_of(old).is_ok_and(|old| old.same_place(address)) {
             return Err(RegistryError::NameTaken { name, manifest }.into());
         }
-        return Ok(Changed {
-            name: Some(name),
-            url,
-            changed: false,
-        });
+        if !new.agrees_with(old) {
+            return Err(RegistryError::OtherSettings { name, manifest }.into());
+        }
+        return Ok(true);
     }
-    let mut entry = RegistryEntry::new(&name, &spell(&address, &new.url, context.scope));
-    entry.minimum_age = minimum_age;
-    if !signers.is_empty() {
-        entry.signers = Some(signers);
+    // The user's settings bind every entry for their address. A project's bind only their own
+    // entry, and an earlier one would be asked first.
+    if context.scope.kind == ScopeKind::Project {
+        for old in entries {
+            if !new.agrees_with(old)
+                && address_of(old).is_ok_and(|old| old.canonical() == address.canonical())
+            {
+                let name = old.name.clone();
+                return Err(RegistryError::OtherSettings { name, manifest }.into());
+            }
+        }
     }
-    manifest.add_registry(entry)?;
-    manifest.save()?;
-    Ok(Changed {
-        name: Some(name),
-        url,
-        changed: true,
-    })
+    Ok(false)
 }
 
 pub fn remove(context: Context, name: &str, diagnostics: &mut Diagnostics) -> Result<Changed> {
