@@ -3,7 +3,7 @@
 use serde::Serialize;
 use skillpkg_index_format::{Deprecation, Name};
 
-use super::errors::DeprecateError;
+use super::errors::{DeprecateError, RegistryFlag};
 use crate::project::{Context, DryRun, Project};
 use crate::sources::registries::{LookupError, Registries};
 use crate::system::{Diagnostics, Result};
@@ -75,13 +75,13 @@ fn check(name: &Name, deprecation: &Deprecation, registries: &Registries) -> Res
     if successor == *name {
         return Err(DeprecateError::OwnSuccessor(successor).into());
     }
-    let index = registries.first_with(&successor)?.map(|(_, index)| index);
-    let index = index.unwrap_or_default();
-    if index.latest().is_none() {
+    let found = registries.first_with(&successor)?;
+    let Some((registry, index)) = found.filter(|(_, index)| index.latest().is_some()) else {
         return Err(DeprecateError::NoSuccessor(successor).into());
-    }
+    };
     if index.deprecation().is_some() {
-        return Err(DeprecateError::DeprecatedSuccessor(successor).into());
+        let registry = RegistryFlag::of(registry);
+        return Err(DeprecateError::DeprecatedSuccessor(successor, registry).into());
     }
     Ok(())
 }

@@ -8,7 +8,8 @@ use skillpkg_index_format::Name;
 use super::errors::{ChangeError, ChangeWarning};
 use crate::installed::scan::{Installed, scan};
 use crate::project::activation::Activation;
-use crate::project::lockfile::dependants;
+use crate::project::lockfile::{Pins, dependants, reachable};
+use crate::project::manifest::Manifest;
 use crate::project::roots::Roots;
 use crate::project::{Context, DryRun, Project};
 use crate::sources::Sources;
@@ -31,6 +32,7 @@ pub fn remove(
     let mut manifest = project.manifest.clone();
     let mut entries = Vec::new();
     for name in &names {
+        let is_linked = project.choices.wanted.links.contains_key(name);
         project.choices.wanted.forget(name);
         if manifest.has_extras(name) && !manifest.settings.aliases.contains_key(name) {
             // Another skill may still need it, with those packages and settings.
@@ -38,6 +40,9 @@ pub fn remove(
         } else if manifest.skills.contains_key(name) {
             entries.push(name);
         } else if !project.has(name) && !is_in_given_root(&project, name) {
+            if is_linked {
+                return Err(ChangeError::OnlyLinked { name: name.clone() }.into());
+            }
             return Err(project.unknown_skill(name).into());
         }
     }
@@ -77,7 +82,13 @@ pub fn remove(
         }
         let by = dependants(prepared.pins(), &name);
         if !project.manifest.skills.contains_key(&name) {
-            return Err(ChangeError::StillNeeded { name, by }.into());
+            let wanted_by = wanted_by(&manifest, prepared.pins(), &name);
+            return Err(ChangeError::StillNeeded {
+                name,
+                by,
+                wanted_by,
+            }
+            .into());
         }
         diagnostics.note(ChangeWarning::StillNeeded { name, by });
     }
@@ -87,6 +98,13 @@ pub fn remove(
     let report = prepared.commit(&manifest, SetupHint::Show, &mut sources, diagnostics)?;
     warn_of_what_is_left(&project, &gone, &without_folder, &report, diagnostics);
     Ok(report)
+}
+
+/// The manifest's skills that need `name`, directly or not.
+fn wanted_by(manifest: &Manifest, pins: &Pins, name: &Name) -> Vec<Name> {
+    let mut skills = Vec::from_iter(manifest.skills.keys().cloned());
+    skills.retain(|skill| reachable(pins, vec![skill], |_| true).contains(name));
+    skills
 }
 
 /// The name of a copy that this kind of scope installed.

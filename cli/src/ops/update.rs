@@ -55,7 +55,8 @@ pub fn update(
         return Err(project.unknown_skill(name).into());
     }
     if !project.manifest.exists() {
-        return Err(ChangeError::NoManifestToUpdate.into());
+        let (path, scope) = (context.scope.manifest_path(), context.scope.kind);
+        return Err(ChangeError::NoManifestToUpdate { path, scope }.into());
     }
     let registries = Registries::of_scope(&project)?;
     let mut sources = Sources::of_project(&project)?;

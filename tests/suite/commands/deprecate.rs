@@ -59,6 +59,21 @@ fn it_outlasts_later_releases_and_yanks_and_breaks_no_signature() {
 }
 
 #[test]
+fn the_hint_after_publishing_is_about_the_registry_that_was_published_to() {
+    let user = User::with_pdf();
+    let other = "--registry ../other.git";
+    user.run("registry init ../other.git").ok();
+    user.skill("pdf", "1.0.0").publish_with(other).ok();
+    user.run(&format!("deprecate pdf --reason old {other}"))
+        .ok();
+    let published = user
+        .skill("pdf", "1.1.0")
+        .publish_with(&format!("{other} --json"));
+    let undo = suggested_command(&published.ok().json(), "--undo");
+    assert_eq!(user.json(&undo)["changed"], true);
+}
+
+#[test]
 fn output() {
     snapshot("deprecate", |transcript| {
         let user = project();

@@ -66,9 +66,20 @@ fn the_users_lockfile_is_imported_with_g_and_a_lost_source_is_reported() {
         .says("took over 1 folder")
         .says("`lost`");
     user.run("verify -g").ok();
-    user.run("import")
+    user.run("import").exits(1).says("found nothing to import");
+}
+
+#[test]
+fn the_users_scope_is_suggested_only_where_it_may_help() {
+    let user = User::new();
+    for line in ["import", "update", "registry remove team"] {
+        user.run(line).exits(1).says("`-g`");
+        user.run(&format!("{line} -g")).exits(1).never("`-g`");
+    }
+    user.run("import missing.json").exits(1).never("`-g`");
+    user.run("install -g")
         .exits(1)
-        .says("there is no skills-lock.json");
+        .says("`skillpkg install -g weekly-report`");
 }
 
 #[test]

@@ -1,6 +1,22 @@
 use crate::support::*;
 
 #[test]
+fn edits_are_not_blamed_when_their_release_is_not_available() {
+    let user = User::new();
+    user.skill("own", "1.0.0").at("../own");
+    user.run("install ../own -a claude-code").ok();
+    user.write(".claude/skills/own/mine.md", "mine");
+    let teammate = user.teammate();
+    user.skill("own", "1.1.0").at("../own");
+    teammate.run("update").ok();
+    user.pull(&teammate);
+    user.run("cache clean").ok();
+    user.run("patch own")
+        .exits(1)
+        .says("was installed from is not available");
+}
+
+#[test]
 fn output() {
     snapshot("patch", |t| {
         let user = pending_update();

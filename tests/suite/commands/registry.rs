@@ -107,6 +107,18 @@ fn adding_a_folder_that_does_not_exist_is_a_warning() {
 }
 
 #[test]
+fn naming_a_registry_for_a_source_alone_is_a_warning() {
+    let user = User::with_pdf();
+    user.skill("own", "1.0.0").at("own");
+    user.run("install ./own --registry team")
+        .ok()
+        .says("`--registry` is ignored");
+    user.run("install ./own pdf --registry team")
+        .ok()
+        .never("is ignored");
+}
+
+#[test]
 fn output_of_init() {
     snapshot("registry_init", |transcript| {
         let user = User::new();

@@ -50,6 +50,22 @@ fn verify_says_when_only_line_endings_changed_and_how_to_cure_it() {
 }
 
 #[test]
+fn what_remove_suggests_for_a_dependency_or_a_link_leaves_nothing_behind() {
+    let user = User::with_pdf();
+    user.skill("middle", "1.0.0").needs("pdf: ^2").publish();
+    user.skill("top", "1.0.0").needs("middle: ^1").publish();
+    user.skill("own", "1.0.0").at("own");
+    user.run("install top").ok();
+    user.run("link ./own").ok();
+    let dependency = user.fails("remove pdf", "conflict");
+    user.run(&suggested_command(&dependency, "remove")).ok();
+    let link = user.fails("remove own", "not-found");
+    user.run(&suggested_command(&link, "unlink")).ok();
+    user.run("verify").ok();
+    assert_eq!(user.installed(), "");
+}
+
+#[test]
 fn output() {
     snapshot("verify", |transcript| {
         let user = locked_project();

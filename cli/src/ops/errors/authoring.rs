@@ -156,7 +156,10 @@ impl Diagnostic for PublishError {
 
 #[derive(Debug)]
 pub(crate) enum PublishWarning {
-    StillDeprecated(Name),
+    StillDeprecated {
+        name: Name,
+        registry: RegistryFlag,
+    },
     SameCommitAsRevoked {
         name: Name,
         version: Version,
@@ -179,6 +182,7 @@ pub(crate) enum PublishWarning {
     NewOrigin {
         name: Name,
         change: OriginChange,
+        is_mirror: bool,
     },
     /// It has the content of `base` again.
     GoesBack {
@@ -218,9 +222,10 @@ impl Diagnostic for PublishWarning {
                     .hint("make sure that your patch or your packages remove the cause")
                     .skill(name)
             }
-            Self::StillDeprecated(name) => {
+            Self::StillDeprecated { name, registry } => {
+                let undo = machine.command(&format!("deprecate {name} --undo {registry}"));
                 Message::new(Code::Deprecated, format!("`{name}` is still deprecated"))
-                    .hint(format!("`skillpkg deprecate {name} --undo` ends that"))
+                    .hint(format!("{undo} removes the deprecation"))
                     .skill(name)
             }
             Self::LongChangelog { name, limit } => {
@@ -236,10 +241,19 @@ impl Diagnostic for PublishWarning {
                 );
                 Message::new(Code::Ignored, text).skill(name)
             }
-            Self::NewOrigin { name, change } => {
-                let text = format!("`{name}` is being published from {change} as before");
+            Self::NewOrigin {
+                name,
+                change,
+                is_mirror,
+            } => {
+                let text = format!("the origin of `{name}` changes: it now comes from {change}");
+                let rename = if *is_mirror {
+                    "install it under another name with `--as` first"
+                } else {
+                    "publish it with `--name`"
+                };
                 Message::new(Code::Conflict, text)
-                    .hint("if it is another skill of the same name, publish it with `--name`")
+                    .hint(format!("if it is another skill of the same name, {rename}"))
                     .skill(name)
             }
             Self::GoesBack { name, base, undone } => {
@@ -413,6 +427,7 @@ pub(crate) enum RegistryError {
     NotInScope {
         name: String,
         similar: Vec<String>,
+        scope: ScopeKind,
     },
     InUse {
         name: String,
@@ -459,12 +474,20 @@ impl Diagnostic for RegistryError {
                 ))
                 .path(folder)
             }
-            Self::NotInScope { name, similar } => Message::new(
-                Code::NotFound,
-                format!("this scope has no registry named `{name}`"),
-            )
-            .suggest(similar)
-            .hint("`skillpkg registry list` shows them; `-g` chooses the user's"),
+            Self::NotInScope {
+                name,
+                similar,
+                scope,
+            } => {
+                let mut hint = format!("{} shows them", machine.command("registry list"));
+                if *scope == ScopeKind::Project {
+                    hint += "; `-g` chooses the user's";
+                }
+                let text = format!("this scope has no registry named `{name}`");
+                Message::new(Code::NotFound, text)
+                    .suggest(similar)
+                    .hint(hint)
+            }
             Self::InUse { name, skills } => {
                 let text = format!("registry `{name}` still serves {}", some_of(skills));
                 Message::new(Code::Conflict, text).hint(

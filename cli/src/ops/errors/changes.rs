@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use skillpkg_index_format::{InvalidValue, Name, Version};
 
 use crate::project::lockfile::Pin;
-use crate::system::words::some_of;
-use crate::system::words::{shell_word, some_names};
+use crate::system::words::{shell_word, some_names, some_of};
 use crate::system::{Code, Diagnostic, Machine, Message, ScopeKind};
 
 #[derive(Debug)]
@@ -17,7 +16,10 @@ pub(crate) enum ChangeError {
     NoLockfileToInstall {
         path: PathBuf,
     },
-    NoManifestToUpdate,
+    NoManifestToUpdate {
+        path: PathBuf,
+        scope: ScopeKind,
+    },
     NothingToContinue {
         name: Option<Name>,
     },
@@ -40,6 +42,11 @@ pub(crate) enum ChangeError {
     StillNeeded {
         name: Name,
         by: Vec<Name>,
+        /// The manifest's skills that need it, directly or not.
+        wanted_by: Vec<Name>,
+    },
+    OnlyLinked {
+        name: Name,
     },
 }
 
@@ -50,18 +57,23 @@ impl Diagnostic for ChangeError {
                 "there is no {}, so there is nothing to install",
                 machine.show(path)
             );
+            let example = machine.command("install weekly-report");
             Message::new(code, text)
-                .hint("name a skill, as in `skillpkg install weekly-report`")
+                .hint(format!("name a skill, as in {example}"))
                 .path(path)
         };
         match self {
             Self::NoManifestToInstall { path } => nothing_to_install(Code::NotFound, path),
             Self::NoLockfileToInstall { path } => nothing_to_install(Code::LockfileOutdated, path),
-            Self::NoManifestToUpdate => Message::new(
-                Code::NotFound,
-                "there is no skillpkg.toml here, so there is nothing to update",
-            )
-            .hint("`-g` chooses the user's scope"),
+            Self::NoManifestToUpdate { path, scope } => {
+                let manifest = machine.show(path);
+                let text = format!("there is no {manifest}, so there is nothing to update");
+                let message = Message::new(Code::NotFound, text).path(path);
+                match scope {
+                    ScopeKind::Project => message.hint("`-g` chooses the user's scope"),
+                    ScopeKind::User => message,
+                }
+            }
             Self::NothingToContinue { name: None } => {
                 Message::new(Code::NotFound, "no update has been stopped by a conflict")
                     .hint(format!("{} starts one", machine.command("update")))
@@ -112,16 +124,29 @@ impl Diagnostic for ChangeError {
             )
             .hint("a scope holds one version of a name")
             .skill(name),
-            Self::StillNeeded { name, by } => {
-                stays(name, by).hint("remove the skill that needs it")
+            Self::StillNeeded {
+                name,
+                by,
+                wanted_by,
+            } => {
+                let text = format!(
+                    "cannot remove `{name}`: it is a dependency of {}",
+                    some_names(by)
+                );
+                let names = Vec::from_iter(wanted_by.iter().map(Name::as_str));
+                let remove = machine.command(&format!("remove {}", names.join(" ")));
+                Message::new(Code::Conflict, text)
+                    .hint(format!("{remove} removes it together with what needs it"))
+                    .skill(name)
+            }
+            Self::OnlyLinked { name } => {
+                let unlink = machine.command(&format!("unlink {name}"));
+                Message::new(Code::NotFound, format!("`{name}` is linked, not installed"))
+                    .hint(format!("{unlink} takes the link away"))
+                    .skill(name)
             }
         }
     }
-}
-
-fn stays(name: &Name, by: &[Name]) -> Message {
-    let text = format!("`{name}` stays, because {} needs it", some_names(by));
-    Message::new(Code::Conflict, text).skill(name)
 }
 
 #[derive(Debug)]
@@ -138,6 +163,7 @@ pub(crate) enum ChangeWarning {
         name: Name,
         by: Vec<Name>,
     },
+    RegistryNotUsed,
     NothingToRemove {
         name: Name,
     },
@@ -161,7 +187,15 @@ impl Diagnostic for ChangeWarning {
                 let text = format!("{pin} is older than {from}, which can no longer be picked");
                 Message::new(Code::Notice, text).skill(&pin.name)
             }
-            Self::StillNeeded { name, by } => stays(name, by),
+            Self::StillNeeded { name, by } => {
+                let by = some_names(by);
+                let text = format!("`{name}` stays installed, because it is a dependency of {by}");
+                Message::new(Code::Conflict, text).skill(name)
+            }
+            Self::RegistryNotUsed => {
+                let text = "`--registry` is ignored, because no skill was asked for by its name";
+                Message::new(Code::Ignored, text)
+            }
             Self::NothingToRemove { name } => {
                 let text = format!("`{name}` was not installed here, so no folder was removed");
                 let which = machine.command(&format!("which {name}"));
@@ -176,7 +210,9 @@ impl Diagnostic for ChangeWarning {
                 scope,
             } => {
                 let root = shell_word(&root.to_string_lossy());
-                let command = format!("skillpkg remove{} {name} --root {root}", scope.flag());
+                // `Machine::command` would add this run's roots, in which the copy is not.
+                let flags = format!("{}{}", scope.flag(), machine.policy_flags);
+                let command = format!("skillpkg remove{flags} {name} --root {root}");
                 Message::new(
                     Code::Notice,
                     format!("`{name}` is still in {}", machine.show(folder)),
@@ -191,10 +227,22 @@ impl Diagnostic for ChangeWarning {
 
 #[derive(Debug)]
 pub(crate) enum ImportError {
-    NothingToImport { path: PathBuf },
-    Malformed { path: PathBuf, cause: String },
+    NoSuchFile {
+        path: PathBuf,
+    },
+    /// `path` is where the `skills` installer would have its lockfile.
+    NothingToImport {
+        path: PathBuf,
+        scope: ScopeKind,
+    },
+    Malformed {
+        path: PathBuf,
+        cause: String,
+    },
     InvalidName(InvalidValue),
-    UnknownSourceType { kind: String },
+    UnknownSourceType {
+        kind: String,
+    },
     NoCommit,
     NotInPackage(String),
 }
@@ -202,12 +250,23 @@ pub(crate) enum ImportError {
 impl Diagnostic for ImportError {
     fn describe(&self, machine: &Machine) -> Message {
         match self {
-            Self::NothingToImport { path } => Message::new(
-                Code::NotFound,
-                format!("there is no {} to import", machine.show(path)),
-            )
-            .hint("`-g` imports the user's skills")
-            .path(path),
+            Self::NoSuchFile { path } => {
+                let text = format!("there is no {} to import", machine.show(path));
+                Message::new(Code::NotFound, text)
+                    .hint(format!(
+                        "{} looks in the usual places",
+                        machine.command("import")
+                    ))
+                    .path(path)
+            }
+            Self::NothingToImport { path, scope } => {
+                let text = "found nothing to import from the `skills` installer, apm or `gh skill`";
+                let message = Message::new(Code::NotFound, text).path(path);
+                match scope {
+                    ScopeKind::Project => message.hint("`-g` imports the user's skills"),
+                    ScopeKind::User => message,
+                }
+            }
             Self::Malformed { path, cause } => Message::new(
                 Code::BadLockfile,
                 format!("{}: {cause}", machine.show(path)),

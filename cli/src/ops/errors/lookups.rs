@@ -90,10 +90,9 @@ impl Diagnostic for LookupWarning {
                     "`{name}` resolves to registry `{resolves_to}`, \
                      not to the one shown from `{registry}`"
                 );
+                let install = machine.command(&format!("install {name} --registry {registry}"));
                 Message::new(Code::Shadowed, text)
-                    .hint(format!(
-                        "`skillpkg install {name} --registry {registry}` takes the one shown"
-                    ))
+                    .hint(format!("{install} takes the one shown"))
                     .skill(name)
             }
             Self::Unresolved { name, cause } => cause

@@ -2,6 +2,7 @@
 
 use skillpkg_index_format::{InvalidValue, Name, Range, Version, frontmatter};
 
+use super::RegistryFlag;
 use crate::skill::packages::Fault;
 use crate::system::words::some_names;
 use crate::system::{Code, Diagnostic, Machine, Message};
@@ -102,11 +103,11 @@ pub(crate) enum DeprecateError {
     NoReason,
     OwnSuccessor(Name),
     NoSuccessor(Name),
-    DeprecatedSuccessor(Name),
+    DeprecatedSuccessor(Name, RegistryFlag),
 }
 
 impl Diagnostic for DeprecateError {
-    fn describe(&self, _: &Machine) -> Message {
+    fn describe(&self, machine: &Machine) -> Message {
         match self {
             Self::NoReason => Message::new(Code::Usage, "the reason is empty")
                 .hint("say why, for those who have the skill installed"),
@@ -120,11 +121,10 @@ impl Diagnostic for DeprecateError {
                     .hint("publish it first")
                     .skill(name)
             }
-            Self::DeprecatedSuccessor(name) => {
+            Self::DeprecatedSuccessor(name, registry) => {
+                let info = machine.command(&format!("info {name} {registry}"));
                 Message::new(Code::Conflict, format!("`{name}` is deprecated too"))
-                    .hint(format!(
-                        "`skillpkg info {name}` shows what to use in its place"
-                    ))
+                    .hint(format!("{info} shows what to use in its place"))
                     .skill(name)
             }
         }

@@ -33,6 +33,11 @@ pub(crate) enum PatchError {
         name: Name,
         folder: PathBuf,
     },
+    /// The files that it was installed with cannot be fetched.
+    NoOriginal {
+        name: Name,
+        folder: PathBuf,
+    },
     CopiesDiffer {
         name: Name,
         folders: [PathBuf; 2],
@@ -100,6 +105,16 @@ impl Diagnostic for PatchError {
                 );
                 Message::new(Code::MergeConflict, text)
                     .hint(format!("run {install} first"))
+                    .skill(name)
+                    .path(folder)
+            }
+            Self::NoOriginal { name, folder } => {
+                let text = format!(
+                    "the release that {} was installed from is not available",
+                    machine.show(folder)
+                );
+                Message::new(Code::NotFound, text)
+                    .hint("try again when its source can be reached")
                     .skill(name)
                     .path(folder)
             }

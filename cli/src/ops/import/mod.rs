@@ -129,9 +129,7 @@ pub fn import(
         copies = untraced::unmanaged(&Project::load(context, &mut Diagnostics::default())?)?;
     }
     if theirs.is_empty() && copies.is_empty() {
-        let usual = SkillsLock::usual_paths(context).remove(0);
-        let path = file.map_or(usual, Path::to_owned);
-        return Err(ImportError::NothingToImport { path }.into());
+        return Err(nothing_to_import(context, file).into());
     }
     let has_work = !theirs.is_empty() || copies.iter().any(|it| gh_skill::source_of(it).is_some());
     let mut _lock = None;
@@ -192,6 +190,18 @@ pub fn import(
         changes: report.changes,
         backups: report.backups,
     })
+}
+
+fn nothing_to_import(context: Context, file: Option<&Path>) -> ImportError {
+    match file {
+        Some(file) => ImportError::NoSuchFile {
+            path: file.to_owned(),
+        },
+        None => ImportError::NothingToImport {
+            path: SkillsLock::usual_paths(context).remove(0),
+            scope: context.scope.kind,
+        },
+    }
 }
 
 /// Makes the lockfile and the roots match the manifest, which has the new `pins` already.

@@ -8,8 +8,8 @@ use serde::Serialize;
 use skillpkg_index_format::{Name, Version};
 
 use crate::installed::scan::{Installed, scan};
-use crate::project::Project;
 use crate::project::roots::Roots;
+use crate::project::{Context, Project};
 use crate::system::paths::{distinct, file_name, relative};
 use crate::system::text::{MAX_BYTES, read_text};
 use crate::system::words::{fold, shell_word};
@@ -53,7 +53,7 @@ pub(super) fn find(project: &Project, diagnostics: &mut Diagnostics) -> Result<V
             diagnostics.warn(error);
             None
         });
-        let command = publish_command(&copy, recorded, &project.context.machine.cwd);
+        let command = publish_command(&copy, recorded, project.context);
         untraced.push(Untraced {
             name: copy.name,
             path: copy.path,
@@ -63,10 +63,11 @@ pub(super) fn find(project: &Project, diagnostics: &mut Diagnostics) -> Result<V
     Ok(untraced)
 }
 
-fn publish_command(copy: &Installed, recorded: Option<Version>, cwd: &Path) -> String {
+fn publish_command(copy: &Installed, recorded: Option<Version>, context: Context) -> String {
     let mut command = format!(
-        "skillpkg publish {}",
-        shell_word(&relative(&copy.path, cwd))
+        "skillpkg publish{} {}",
+        context.scope.kind.flag(),
+        shell_word(&relative(&copy.path, &context.machine.cwd))
     );
     if copy.skill.name.is_none() {
         command += " --name NAME";

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use skillpkg_index_format::{Name, Range};
 
 use super::Confirm;
-use super::errors::ChangeError;
+use super::errors::{ChangeError, ChangeWarning};
 use crate::project::lockfile::{Lockfile, Pin, Pins};
 use crate::project::manifest::{Age, Manifest, Requirement};
 use crate::project::{Context, DryRun, Project};
@@ -111,15 +111,7 @@ fn run(
     } else {
         Registries::with_users(&project)?
     };
-    let registry = match &request.registry {
-        Some(typed) => Some(choose_registry(
-            &project,
-            &mut registries,
-            typed,
-            diagnostics,
-        )?),
-        None => None,
-    };
+    let registry = choose_registry(request, &project, &mut registries, diagnostics)?;
 
     let mut sources = Sources::of_project(&project)?;
     let mut additions = Additions::default();
@@ -188,15 +180,26 @@ fn run(
 
 /// The name of the registry that was typed, unless a policy allows nothing from it.
 fn choose_registry(
+    request: &Install,
     project: &Project,
     registries: &mut Registries,
-    typed: &str,
     diagnostics: &mut Diagnostics,
-) -> Result<String> {
+) -> Result<Option<String>> {
+    let Some(typed) = &request.registry else {
+        return Ok(None);
+    };
+    // An address is of use even so, since it adds a registry to look for dependencies in.
+    let has_release = request
+        .specs
+        .iter()
+        .any(|it| matches!(it, Spec::Release { .. }));
+    if !has_release && registries.named(typed).is_ok() {
+        diagnostics.warn(ChangeWarning::RegistryNotUsed);
+    }
     let name = registries.choose(typed, diagnostics)?;
     let address = registries.named(&name)?.registry.address();
     check_address(&project.policies, address)?;
-    Ok(name)
+    Ok(Some(name))
 }
 
 fn alias_taken(project: &Project, name: Name) -> ChangeError {

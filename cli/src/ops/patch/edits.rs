@@ -40,7 +40,7 @@ pub(super) fn add_to(
             &copy.receipt,
         );
         let Some(base) = base else {
-            return Err(PatchError::CopyOutOfDate { name, folder }.into());
+            return Err(PatchError::NoOriginal { name, folder }.into());
         };
         let merged = MergedFiles::of(&base, &with_edits(&base, copy, diagnostics)?, &patched);
         if !merged.conflicts.is_empty() {

@@ -86,13 +86,20 @@ pub(super) fn last_commit<'i>(
 }
 
 /// What the publisher may not have meant.
-pub(super) fn surprises(index: &IndexFile, new: &Release) -> Vec<PublishWarning> {
+pub(super) fn surprises(
+    index: &IndexFile,
+    skill: &Candidate,
+    new: &Release,
+) -> Vec<PublishWarning> {
     let mut found = Vec::new();
     if let Some(last) = index.latest().or(index.releases.last())
         && let Some(change) = OriginChange::of(last.origin.as_ref(), new.origin.as_ref())
     {
-        let name = new.name.clone();
-        found.push(PublishWarning::NewOrigin { name, change });
+        found.push(PublishWarning::NewOrigin {
+            name: new.name.clone(),
+            change,
+            is_mirror: skill.typed().is_none(),
+        });
     }
     // A mirror's new patch or package makes other content of the same upstream files.
     if let Some(last) = index.releases.last()

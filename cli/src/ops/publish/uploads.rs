@@ -10,7 +10,7 @@ use skillpkg_registry::{Client, ErrorKind};
 use super::candidate::{Candidate, Provenance};
 use super::origin::Origins;
 use super::{Publish, Published, history, notes, version};
-use crate::ops::errors::{MirrorNote, PublishError, PublishWarning};
+use crate::ops::errors::{MirrorNote, PublishError, PublishWarning, RegistryFlag};
 use crate::sources::PackError;
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::sync::resolve::usable;
@@ -189,7 +189,10 @@ impl<'a> Uploads<'a> {
             None => notes::of_author(skill, index, &release.version, diagnostics)?,
         };
         if index.deprecation().is_some() {
-            diagnostics.warn(PublishWarning::StillDeprecated(release.name.clone()));
+            diagnostics.warn(PublishWarning::StillDeprecated {
+                name: release.name.clone(),
+                registry: RegistryFlag::of(self.target),
+            });
         }
         Ok(())
     }
@@ -200,7 +203,7 @@ impl<'a> Uploads<'a> {
         index: &IndexFile,
         new: &Release,
     ) -> Result<()> {
-        let mut found = history::surprises(index, new);
+        let mut found = history::surprises(index, skill, new);
         if let Some((latest, commit)) = history::last_commit(index, new)
             && let Some(package) = skill.typed()
             && self.origins.lacks(self.client, package, commit)?

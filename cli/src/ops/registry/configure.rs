@@ -107,7 +107,13 @@ pub fn remove(context: Context, name: &str, diagnostics: &mut Diagnostics) -> Re
     let entries = &project.manifest.registries;
     let Some(index) = entries.iter().position(|entry| entry.name == name) else {
         let similar = similar(&name, entries.iter().map(|entry| &entry.name));
-        return Err(RegistryError::NotInScope { name, similar }.into());
+        let scope = context.scope.kind;
+        return Err(RegistryError::NotInScope {
+            name,
+            similar,
+            scope,
+        }
+        .into());
     };
     let skills = skills_from(&project, &name);
     if !skills.is_empty() {
