@@ -388,3 +388,21 @@ fn a_skills_words_stay_text_in_the_catalogue() {
         );
     }
 }
+
+#[test]
+fn a_card_marks_the_characters_that_cannot_be_seen() {
+    let user = User::with_registry();
+    for name in ["x", "y"] {
+        let entry = format!(
+            "---\nname: {name}\nversion: 1\ndescription: a\u{202e}b\ntags: [t\u{200b}]\n---\n"
+        );
+        user.skill(name, "").file("SKILL.md", entry).publish();
+    }
+    export(&user);
+    for path in ["index", "browse/x"] {
+        let html = user.read(&format!("../www/{path}.html"));
+        let (_, cards) = html.split_once("<ul class=\"cards\"").unwrap();
+        assert!(!cards.contains(['\u{202e}', '\u{200b}']), "{cards}");
+        assert_has(&text_of(cards), "a U+202E b");
+    }
+}

@@ -5,6 +5,10 @@ import { needLabel } from "./filters.js";
 
 /** @typedef {import("./list.js").Skill} Skill */
 
+// Runs of characters that cannot be seen, and those that may only format an emoji or a letter.
+const INVISIBLE = /((?:(?![\n\t])[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}])+)/u;
+const FORMATTING = /^(?:\u00ad|\u061c|[\u180b-\u180f]|[\u200c-\u200f]|\ufe0e|\ufe0f){1,2}$/u;
+
 export const cards = find("#cards", HTMLElement);
 
 /**
@@ -50,14 +54,15 @@ function makeCard(skill) {
   const heading = element("h3", {}, `${skill.name} `, element("small", {}, skill.version));
   const link = element("a", { href }, heading);
   const warning = warningOf(skill);
-  if (warning) link.append(element("strong", {}, warning));
+  if (warning) link.append(element("strong", {}, ...reveal(warning)));
   const labels = [...skill.needs.map(needLabel), ...skill.tags];
   if (skill.bundle) labels.unshift("Bundle");
-  const source = [skill.origin ?? "", skill.published.slice(0, 10)];
+  const origin = element("span", {}, ...reveal(skill.origin ?? ""));
+  const date = element("span", {}, skill.published.slice(0, 10));
   link.append(
-    element("p", {}, skill.description),
-    element("span", { class: "labels" }, labels.join(" · ")),
-    element("span", { class: "source" }, ...source.map((text) => element("span", {}, text))),
+    element("p", {}, ...reveal(skill.description)),
+    element("span", { class: "labels" }, ...reveal(labels.join(" · "))),
+    element("span", { class: "source" }, origin, date),
   );
   return element("li", { "data-name": skill.name }, link);
 }
@@ -73,4 +78,28 @@ function warningOf({ withdrawn, blocked, deprecated }) {
   }
   if (blocked) return "This version cannot be installed";
   if (deprecated) return `Deprecated: ${deprecated.reason}`;
+}
+
+/**
+ * Marks the characters that cannot be seen, as `html.rs` does for the pages.
+ * @param {string} text
+ * @returns {(string | HTMLElement)[]}
+ */
+function reveal(text) {
+  // Every second part is such a run.
+  return text.split(INVISIBLE).map((part, at, parts) => {
+    if (at % 2 === 0) return part;
+    const neighbours = (parts[at - 1] ?? "").slice(-1) + (parts[at + 1] ?? "").slice(0, 1);
+    if (FORMATTING.test(part) && /\P{ASCII}/u.test(neighbours)) return part;
+    return element("mark", { class: "invisible" }, [...part].map(codePoint).join(" "));
+  });
+}
+
+/**
+ * @param {string} character
+ * @returns {string}
+ */
+function codePoint(character) {
+  const number = character.codePointAt(0) ?? 0;
+  return `U+${number.toString(16).toUpperCase().padStart(4, "0")}`;
 }

@@ -9,7 +9,8 @@ use skillpkg_registry::search::{CATALOGUE_FILE, Row, WITHDRAWN_FILE};
 use super::needs::NeedKind;
 use super::overview::ReleaseView;
 use super::relations::origin_of;
-use super::{Catalogue, addresses};
+use super::{Catalogue, addresses, html};
+use crate::project::manifest::BUILTIN;
 use crate::system::Result;
 
 /// How many skills the front page shows before its script has the list. `view.js` has it too.
@@ -143,10 +144,31 @@ pub(super) fn write(catalogue: &Catalogue, cards: Vec<Card>) -> Result<()> {
     catalogue.write_page("index.html", &front)
 }
 
-/// A title as a registry's name.
-fn handle(title: &str) -> String {
-    title
-        .to_lowercase()
-        .replace(|c: char| !c.is_alphanumeric(), "-")
-        .replace("builtin", "bundled")
+/// A name for `registry add`, made of the title's words. One that started with `-` would be a flag.
+fn registry_name(title: &str) -> String {
+    let title = title.to_lowercase();
+    let words = title.split(|c: char| !c.is_alphanumeric());
+    let name = Vec::from_iter(words.filter(|word| !word.is_empty())).join("-");
+    if name.is_empty() || name == BUILTIN {
+        return "registry".to_owned();
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::registry_name;
+
+    #[test]
+    fn any_title_gives_a_name_that_can_be_typed() {
+        for (title, expected) in [
+            ("Acme skills", "acme-skills"),
+            ("@Acme", "acme"),
+            ("🚀 [Data] team!", "data-team"),
+            ("", "registry"),
+            ("Builtin", "registry"),
+        ] {
+            assert_eq!(registry_name(title), expected);
+        }
+    }
 }
