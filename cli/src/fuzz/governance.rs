@@ -37,7 +37,7 @@ fn run(input: &[u8]) -> bool {
     let accepted = [
         Policy::load_all(&super::machine(scratch.path(), &[]), &[file]).is_ok(),
         pattern.is_ok(),
-        licence(text),
+        license_expression(text),
         changelog::section(text, &version).is_some(),
         added_packages(text),
     ];
@@ -45,7 +45,7 @@ fn run(input: &[u8]) -> bool {
 }
 
 /// What goes into the index must mean the same to a policy.
-fn licence(text: &str) -> bool {
+fn license_expression(text: &str) -> bool {
     license::identify(
         None,
         &LicenseFiles::from([("LICENSE".to_owned(), text.into())]),

@@ -82,6 +82,20 @@ impl<'a> Links<'a> {
         }
     }
 
+    /// Those of a skill `a` with these files, of which the first is the entry file.
+    #[cfg(any(test, fuzzing))]
+    pub(super) fn example(folder: &str, paths: &[&'a str]) -> Self {
+        let numbered = paths.iter().zip(1..);
+        let pages = numbered.map(|(path, number)| (*path, file_page(number, path)));
+        Self {
+            name: "a",
+            top: "",
+            folder: folder.to_owned(),
+            pages: pages.collect(),
+            entry: paths.first().copied(),
+        }
+    }
+
     pub(super) fn file(&self, path: &str) -> Option<String> {
         Some(format!("{}{}", self.folder, self.pages.get(path)?))
     }
