@@ -157,7 +157,7 @@ fn an_old_pin_of_the_registry_itself_is_not_published_as_the_newest() {
     user.skill("pdf", "1.1.0").publish();
     user.run(PUBLISH)
         .ok()
-        .says("left out what comes from registry `team` itself");
+        .says("because they already come from registry `team`");
     let other_spelling = format!("{PUBLISH} --registry {}/", file_url(user.registry()));
     user.run(&other_spelling).ok();
     user.set_keys("pdf", "bins = ['jq']");

@@ -92,7 +92,7 @@ fn a_registry_that_stops_answering_is_never_a_pass() {
     user.run("audit").ok();
     user.run("audit --offline")
         .ok()
-        .prints("as this machine last saw it");
+        .prints("was not refreshed, because skillpkg is offline");
     user.teammate().run("audit --offline").exits(1);
     server.inject(|_| Some(Reply::new(404, "", "")));
     user.run("audit")

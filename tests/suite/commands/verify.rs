@@ -65,6 +65,19 @@ fn what_remove_suggests_for_a_dependency_or_a_link_leaves_nothing_behind() {
     assert_eq!(user.installed(), "");
 }
 
+#[cfg(unix)]
+#[test]
+fn the_hint_for_a_changed_executable_bit_restores_it() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let user = two_releases();
+    let script = user.path(".skillpkg/skills/pdf-1.1.0/SKILL.md");
+    std::fs::set_permissions(script, std::fs::Permissions::from_mode(0o755)).unwrap();
+    let command = suggested_command(&user.json("verify"), "--force");
+    user.run(&command).ok();
+    user.run("verify").ok().never("executable");
+}
+
 #[test]
 fn output() {
     snapshot("verify", |transcript| {

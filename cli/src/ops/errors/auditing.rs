@@ -36,8 +36,7 @@ impl Diagnostic for AuditFinding {
         match self {
             Self::Unreadable(cause) => cause.describe(machine).prefix("it cannot be audited"),
             Self::NotLocked(name) => {
-                let text =
-                    format!("the lockfile does not have `{name}` as the manifest asks for it");
+                let text = format!("the lockfile is out of date for `{name}`");
                 Message::new(Code::LockfileOutdated, text)
                     .hint("run `skillpkg install` there, and commit the lockfile")
                     .skill(name)
@@ -46,7 +45,8 @@ impl Diagnostic for AuditFinding {
                 .describe(machine)
                 .prefix(format!("registry `{name}` cannot be read")),
             Self::NotAsked(name) => {
-                let text = format!("offline, registry `{name}` is as this machine last saw it");
+                let text =
+                    format!("registry `{name}` was not refreshed, because skillpkg is offline");
                 Message::new(Code::Unverified, text)
             }
             Self::Unsigned(pin) => Message::new(Code::Unsigned, format!("{pin} is not signed")),

@@ -139,7 +139,10 @@ impl Diagnostic for PublishError {
                      undo newer releases"
                 );
                 Message::new(Code::Conflict, text)
-                    .hint("compare it with the latest release, and pass `--force` if it has all of that")
+                    .hint(
+                        "compare it with the latest release, and pass `--force` if this copy has \
+                         all of that release's changes",
+                    )
                     .skill(name)
             }
             Self::LongNotes { limit } => Message::new(
@@ -261,7 +264,7 @@ impl Diagnostic for PublishWarning {
                 let text =
                     format!("`{name}` has the content of {base} again, which undoes {undone}");
                 Message::new(Code::Conflict, text)
-                    .hint("if that is not meant, publish from an up-to-date checkout")
+                    .hint("if you did not intend that, publish from an up-to-date checkout")
                     .skill(name)
             }
             Self::CheckoutBehind {
@@ -270,8 +273,8 @@ impl Diagnostic for PublishWarning {
                 commit,
             } => {
                 let text = format!(
-                    "`{name}` {latest} was published from commit {commit:.10}, which this branch \
-                     lacks, so this may undo it"
+                    "`{name}` {latest} was published from commit {commit:.10}, which is not in \
+                     this branch, so publishing may undo its changes"
                 );
                 Message::new(Code::Conflict, text)
                     .hint("pull or merge that commit first, unless it was rebased or squashed")
@@ -279,7 +282,8 @@ impl Diagnostic for PublishWarning {
             }
             Self::OnlyModesDiffer { name, version } => {
                 let text = format!(
-                    "`{name}` {version} is published with other executable bits, and keeps them"
+                    "`{name}` {version} is already published, and differs only in which files are \
+                     executable"
                 );
                 Message::new(Code::VersionExists, text)
                     .hint("to release yours, pass a new `--version`, or `--bump patch`")
@@ -489,14 +493,14 @@ impl Diagnostic for RegistryError {
                     .hint(hint)
             }
             Self::InUse { name, skills } => {
-                let text = format!("registry `{name}` still serves {}", some_of(skills));
+                let text = format!("registry `{name}` is still used by {}", some_of(skills));
                 Message::new(Code::Conflict, text).hint(
                     "remove those skills first, or change the registry's `url` in the manifest",
                 )
             }
             Self::NotOffered(refusal) => {
                 let mut message = refusal.describe(machine);
-                message.text += ", so other installers are not offered it";
+                message.text += ", so it is left out for other installers";
                 message
             }
             Self::NotShown {

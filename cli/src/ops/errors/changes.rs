@@ -90,7 +90,7 @@ impl Diagnostic for ChangeError {
                 let install = machine.command("install");
                 Message::new(Code::Conflict, text)
                     .hint(format!(
-                        "run {install}; what you have settled goes to a backup"
+                        "run {install}; the conflicts that you have resolved go to a backup"
                     ))
                     .skill(name)
             }
@@ -100,12 +100,14 @@ impl Diagnostic for ChangeError {
                 let update = machine.command(&format!("update {name}"));
                 Message::new(Code::Conflict, text)
                     .hint(format!(
-                        "run {update} again; what you have settled is not lost"
+                        "run {update} again; the conflicts that you have resolved are not lost"
                     ))
                     .skill(name)
             }
-            Self::AliasOfMany => Message::new(Code::Usage, "`--as` names one skill")
-                .hint("install each in a command of its own"),
+            Self::AliasOfMany => {
+                Message::new(Code::Usage, "`--as` can be used with only one skill")
+                    .hint("install each in a command of its own")
+            }
             Self::AliasTaken {
                 name,
                 is_dependency,
@@ -122,7 +124,9 @@ impl Diagnostic for ChangeError {
                 Code::Usage,
                 format!("`{name}` is asked for twice, in different ways"),
             )
-            .hint("a scope holds one version of a name")
+            .hint(format!(
+                "give `{name}` once: only one version of a skill can be installed"
+            ))
             .skill(name),
             Self::StillNeeded {
                 name,
@@ -180,8 +184,9 @@ impl Diagnostic for ChangeWarning {
     fn describe(&self, machine: &Machine) -> Message {
         match self {
             Self::AgentNotAdded { id } => {
-                Message::new(Code::Ignored, format!("this checkout had not added {id}"))
-                    .hint("see `agents` in the manifests")
+                let text = format!("`{id}` was not added with `install -a` in this checkout");
+                Message::new(Code::Ignored, text)
+                    .hint("if skillpkg.toml lists it under `agents`, remove it there")
             }
             Self::Downgraded { pin, from } => {
                 let text = format!("{pin} is older than {from}, which can no longer be picked");
@@ -305,17 +310,21 @@ impl Diagnostic for ImportNote {
         match self {
             Self::CopyLeft { name, folder } => {
                 let text = format!(
-                    "{} is not in a folder that skillpkg installs to, so it is not taken over or updated",
+                    "{} is not in a folder that skillpkg installs to, so it is not taken over or \
+                     updated",
                     machine.show(folder)
                 );
                 Message::new(Code::Shadowed, text)
-                    .hint("delete that copy once you have what you need from it, or an agent may go on loading it")
+                    .hint(
+                        "delete that copy once you have what you need from it, or an agent may go \
+                         on loading it",
+                    )
                     .skill(name)
                     .path(folder)
             }
             Self::NoSkills(packages) => {
                 let text = format!(
-                    "these have no skills, and stay apm's: {}",
+                    "these apm packages have no skills, and were not imported: {}",
                     some_of(packages)
                 );
                 Message::new(Code::Ignored, text)

@@ -46,10 +46,10 @@ impl Diagnostic for VerifyError {
         match self {
             Self::RefreshFailed(cause) => cause
                 .describe(machine)
-                .hint("`--offline` checks the files against what was last accepted"),
+                .hint("`--offline` checks the files against the last downloaded index"),
             Self::NotChecked(names) => {
                 let text = format!(
-                    "these are off here, and have no folder to check: {}",
+                    "these skills are disabled, so they were not checked: {}",
                     some_of(names)
                 );
                 Message::new(Code::Notice, text)
@@ -109,7 +109,9 @@ impl FolderFault {
                     "in {folder}, the executable bit differs on {}",
                     some_of(files)
                 );
-                Message::new(Code::Modified, text)
+                Message::new(Code::Modified, text).hint(format!(
+                    "{force} restores it, and undoes any edits after a backup"
+                ))
             }
         }
     }

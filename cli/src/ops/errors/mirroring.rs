@@ -60,14 +60,15 @@ impl Diagnostic for MirrorNote {
         match self {
             Self::FromTarget { names, registry } => {
                 let names = some_names(names);
-                let text =
-                    format!("left out what comes from registry `{registry}` itself: {names}");
+                let text = format!(
+                    "skipped, because they already come from registry `{registry}`: {names}"
+                );
                 Message::new(Code::Notice, text)
             }
             Self::LicenseLeftOut(name) => {
                 let text = format!(
-                    "`{name}` names other terms than its repository's licence file, \
-                     so that is left out"
+                    "`{name}` states a different licence from its repository, so the \
+                     repository's licence file is not included"
                 );
                 Message::new(Code::Notice, text).skill(name)
             }

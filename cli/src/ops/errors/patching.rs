@@ -100,7 +100,8 @@ impl Diagnostic for PatchError {
             }
             Self::CopyOutOfDate { name, folder } => {
                 let text = format!(
-                    "{} was installed with another release or patch, and its edits do not fit the new one",
+                    "{} was installed with another release or patch, and its edits do not fit \
+                     the new one",
                     machine.show(folder)
                 );
                 Message::new(Code::MergeConflict, text)
@@ -132,7 +133,7 @@ impl Diagnostic for PatchError {
                 let diff = machine.command(&format!("diff {name}"));
                 Message::new(
                     Code::BadPatch,
-                    format!("your edits to `{name}` make no valid patch: {fault}"),
+                    format!("your edits to `{name}` cannot be saved as a patch: {fault}"),
                 )
                 .hint(format!(
                     "undo that edit, and try again; {diff} shows them all"
@@ -170,7 +171,7 @@ impl Diagnostic for PatchWarning {
         match self {
             Self::LeftOut { folder, left_out } => {
                 let text = format!(
-                    "a patch holds no links and nothing that packing leaves out, so these stay only in {}: {}",
+                    "links and ignored files are not saved in a patch, so these stay only in {}: {}",
                     machine.show(folder),
                     some_of(left_out.iter().map(|it| it.display()))
                 );

@@ -36,10 +36,11 @@ impl Diagnostic for ReadError {
             Self::File { name, file, fault } => fault.describe(machine, name, file).skill(name),
             Self::BadPattern(cause) => Message::new(Code::Usage, cause.to_string())
                 .hint("the pattern is a regular expression: put `\\` before marks such as `(`"),
-            Self::ListNeedsSource => {
-                Message::new(Code::Usage, "`--list` takes a repository, folder or zip")
-                    .hint("for a registry, use `skillpkg search`")
-            }
+            Self::ListNeedsSource => Message::new(
+                Code::Usage,
+                "`--list` takes a repository, folder, archive or site",
+            )
+            .hint("for a registry, use `skillpkg search`"),
         }
     }
 }
@@ -55,7 +56,7 @@ impl FileFault {
                 "`{file}` holds your settings, and is not part of the skill"
             ))
             .hint(format!(
-                "open it yourself, in {}",
+                "open it yourself; {} prints its folder",
                 machine.command(&format!("which {name}"))
             )),
             Self::Missing { others } => not_found(format!("`{name}` has no file `{file}`"))
@@ -121,12 +122,14 @@ impl Diagnostic for DiffError {
                 Message::new(Code::Io, text)
                     .hint("give a lockfile, or a branch, tag or commit that this clone has fetched")
             }
-            Self::Usage => Message::new(Code::Usage, "that is not something to compare")
+            Self::Usage => Message::new(Code::Usage, "`diff` cannot compare these arguments")
                 .hint("give NAME, NAME@VERSION, two of those, or `--from REF`"),
             Self::NoOriginal { name, status } => {
                 let changes = status.summary();
-                let text =
-                    format!("the release of `{name}` is not available to compare with: {changes}");
+                let text = format!(
+                    "cannot show the edits to `{name}` ({changes}), because its release is not \
+                     available"
+                );
                 Message::new(Code::NotFound, text)
                     .hint("try again when its source can be reached")
                     .skill(name)

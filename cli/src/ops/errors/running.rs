@@ -111,7 +111,7 @@ impl Diagnostic for SetupError {
             }
             Self::LeadsOutside(file) => {
                 let text = format!(
-                    "{} is not written, since a link takes it elsewhere",
+                    "{} was not written, because a symbolic link leads outside the folder",
                     machine.show(file)
                 );
                 Message::new(Code::OutsideProject, text)

@@ -35,7 +35,10 @@ impl Diagnostic for SwitchError {
         match self {
             Self::NotLinked { name } => {
                 Message::new(Code::NotFound, format!("`{name}` is not linked"))
-                    .hint(format!("{} shows what is", machine.command("list")))
+                    .hint(format!(
+                        "{} shows which skills are linked",
+                        machine.command("list")
+                    ))
                     .skill(name)
             }
             Self::NoName { folder } => Message::new(

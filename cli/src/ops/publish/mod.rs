@@ -119,7 +119,7 @@ pub fn publish(
     match request.confirm {
         Some(confirm) if !surprises.is_empty() && request.dry_run == DryRun::No => {
             let facts = surprises.iter().map(|it| it.describe(context.machine));
-            confirm(&Vec::from_iter(facts), "Publish all the same?")?;
+            confirm(&Vec::from_iter(facts), "Publish anyway?")?;
         }
         _ => surprises.into_iter().for_each(|it| diagnostics.warn(it)),
     }
