@@ -164,15 +164,15 @@ fn choose_file<'a>(
     let entry = entry_file(files.iter().copied()).unwrap_or("SKILL.md");
     let file = typed.unwrap_or(Path::new(entry));
     let path = with_slashes(&normalize(file));
-    let climbs = file.has_root() || file.starts_with("..");
-    if !climbs && files.contains(&path.as_str()) {
+    let is_outside = file.has_root() || file.starts_with("..");
+    if !is_outside && files.contains(&path.as_str()) {
         return Ok(path);
     }
     let others = files.into_iter().map(str::to_owned).collect();
     Err(ReadError::File {
         name: name.to_owned(),
         file: file.to_owned(),
-        fault: if climbs {
+        fault: if is_outside {
             FileFault::Outside
         } else {
             FileFault::Missing { others }

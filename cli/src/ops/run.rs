@@ -6,7 +6,7 @@ use std::process::Command;
 
 use skillpkg_index_format::RECEIPT_FILE;
 
-use super::errors::RunError;
+use super::errors::RunUsageError;
 use crate::environments::run::{self, Program, Run};
 pub use crate::environments::shims::ShimCall;
 use crate::environments::shims::script_among;
@@ -30,16 +30,16 @@ pub fn command(
 ) -> Result<Command> {
     let project = Project::load(context, diagnostics)?;
     let machine = context.machine;
-    let (first, rest) = words.split_first().ok_or(RunError::NoScript)?;
+    let (first, rest) = words.split_first().ok_or(RunUsageError::NoScript)?;
     let typed = first.to_string_lossy();
     let is_path = typed.contains(['/', '\\', '.']);
     let (copy, program, arguments) = if is_path && !machine.cwd.join(first).is_dir() {
         let script = normalize(&machine.cwd.join(first));
         let copy = nearest_skill(script.ancestors().skip(1));
-        let copy = copy.ok_or_else(|| RunError::NotInSkill(first.into()))?;
+        let copy = copy.ok_or_else(|| RunUsageError::NotInSkill(first.into()))?;
         (copy, Program::Script(script), rest)
     } else {
-        let (word, arguments) = rest.split_first().ok_or(RunError::NoScript)?;
+        let (word, arguments) = rest.split_first().ok_or(RunUsageError::NoScript)?;
         let copy = copies_to_use(&project, &typed)?.swap_remove(0);
         let script = copy.path.join(word);
         let program = match word.to_str() {
@@ -53,7 +53,7 @@ pub fn command(
         (copy, program, arguments)
     };
     if packages_of.is_some() && !matches!(program, Program::Python { .. }) {
-        return Err(RunError::PackagesOfNeedsPython.into());
+        return Err(RunUsageError::PackagesOfNeedsPython.into());
     }
 
     // A hand-made folder that was named by its path stands in for nothing.

@@ -2,7 +2,7 @@
 
 use skillpkg_index_format::{Release, signature};
 
-use super::news::News;
+use super::refreshes::Refreshes;
 use super::{AuditedProject, AuditedSkill, Opened};
 use crate::ops::errors::AuditFinding;
 use crate::project::lockfile::{Locked, Pin, dependants};
@@ -12,7 +12,7 @@ use crate::sync::resolve::unlocked_skills;
 use crate::system::{Machine, Severity};
 use crate::trust::{Freshness, Trust, Verdict};
 
-pub(super) fn judge(opened: &Opened, news: &News, facts: &KnownFacts) -> AuditedProject {
+pub(super) fn judge(opened: &Opened, refreshes: &Refreshes, facts: &KnownFacts) -> AuditedProject {
     let project = &opened.project;
     let machine = project.context.machine;
     let mut report = AuditedProject::new(&project.context.scope.folder);
@@ -25,7 +25,7 @@ pub(super) fn judge(opened: &Opened, news: &News, facts: &KnownFacts) -> Audited
     }
     for registry in opened.registries_to_ask() {
         let name = registry.name().to_owned();
-        match news.of(registry) {
+        match refreshes.of(registry) {
             Ok(Freshness::Current) => {}
             Ok(Freshness::LastAccepted) => {
                 report.add(machine, Severity::Warning, AuditFinding::NotAsked(name));
@@ -44,7 +44,7 @@ pub(super) fn judge(opened: &Opened, news: &News, facts: &KnownFacts) -> Audited
     for pin in opened.pins() {
         let release = opened.release_of(pin);
         let first = report.findings.len();
-        judge_pin(opened, &trust, news, pin, &mut report);
+        judge_pin(opened, &trust, refreshes, pin, &mut report);
         if report.findings[first..]
             .iter()
             .all(|it| it.severity != Severity::Error)
@@ -70,10 +70,16 @@ pub(super) fn judge(opened: &Opened, news: &News, facts: &KnownFacts) -> Audited
     report
 }
 
-fn judge_pin(opened: &Opened, trust: &Trust, news: &News, pin: &Pin, report: &mut AuditedProject) {
+fn judge_pin(
+    opened: &Opened,
+    trust: &Trust,
+    refreshes: &Refreshes,
+    pin: &Pin,
+    report: &mut AuditedProject,
+) {
     let machine = opened.project.context.machine;
     let registry = opened.registries.of_pin(pin);
-    let freshness = registry.and_then(|registry| news.of(registry).ok());
+    let freshness = registry.and_then(|registry| refreshes.of(registry).ok());
     for verdict in trust.all_on_pin(pin, freshness.unwrap_or(Freshness::LastAccepted)) {
         match verdict {
             Verdict::Allowed => {}

@@ -3,8 +3,8 @@
 mod cyclonedx;
 mod find;
 mod judge;
-mod news;
 mod packages;
+mod refreshes;
 mod sarif;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,8 +16,8 @@ use serde::Serialize;
 use skillpkg_index_format::{Digest, Name, Release, Version};
 
 use self::find::Found;
-use self::news::News;
 use self::packages::{Inventory, Packages};
+use self::refreshes::Refreshes;
 use super::errors::{AuditFinding, AuditProblem};
 use crate::project::lockfile::Pin;
 use crate::project::manifest::BUILTIN;
@@ -214,7 +214,7 @@ pub fn audit(
     let results: Vec<Result<Opened>> = scopes.par_iter().map(open).collect();
     let opened: Vec<&Opened> = results.iter().flatten().collect();
 
-    let news = News::ask(context.client, &opened);
+    let refreshes = Refreshes::run(context.client, &opened);
     let mut facts = KnownFacts::default();
     for one in &opened {
         context.client.checkpoint()?;
@@ -223,7 +223,7 @@ pub fn audit(
     }
     let mut projects: Vec<AuditedProject> = opened
         .par_iter()
-        .map(|one| judge::judge(one, &news, &facts))
+        .map(|one| judge::judge(one, &refreshes, &facts))
         .collect();
     if request.packages {
         let mut inventory = Inventory::default();

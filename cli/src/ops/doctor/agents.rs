@@ -6,7 +6,7 @@ use super::Findings;
 use crate::agents::{Agent, AgentWarning, Loaded, PythonUse, RootOwner, Rule, SessionHook};
 use crate::environments::{self, Environments, TEACHING_SKILL, Variables};
 use crate::installed::shadowing::{Group, View};
-use crate::ops::errors::Symptom;
+use crate::ops::errors::DoctorFinding;
 use crate::project::hooks::AgentHook;
 use crate::project::{Context, Project, Scope};
 use crate::system::paths::real;
@@ -61,11 +61,11 @@ pub(super) fn examine(
     }
     for root in &view.roots {
         for note in &root.scanned.notes {
-            let symptom = Symptom::Unreadable {
+            let finding = DoctorFinding::Unreadable {
                 root: root.scanned.path.clone(),
                 what: note.to_string(),
             };
-            findings.add(Severity::Warning, symptom);
+            findings.add(Severity::Warning, finding);
         }
     }
     findings
@@ -175,19 +175,19 @@ pub(super) fn examine_duplicates(view: &View, scope: ScopeKind, findings: &mut F
             1 if group.copies[0].is_users() || !rule.has_winner() => severity = Severity::Warning,
             _ => {}
         }
-        let symptom = match view.agent {
-            Some(agent) if !rule.has_winner() => Symptom::Duplicates {
+        let finding = match view.agent {
+            Some(agent) if !rule.has_winner() => DoctorFinding::Duplicates {
                 copies: loaded().map(|copy| copy.installed.path.clone()).collect(),
                 name: group.name,
                 agent: agent.id.clone(),
                 rule,
             },
-            _ => Symptom::Shadows {
+            _ => DoctorFinding::Shadows {
                 winner: winner.path.clone(),
                 differing,
             },
         };
-        findings.add(severity, symptom);
+        findings.add(severity, finding);
     }
 }
 

@@ -51,7 +51,7 @@ pub(super) fn examine(
         has_descriptions: budget.descriptions,
         largest: largest.map(|(it, cost)| (it.name.clone(), *cost)).collect(),
         largest_locked: costs.iter().filter_map(locked_name).take(NAMED).collect(),
-        own_way: agent.budget_hint,
+        agent_hint: agent.budget_hint,
     };
     findings.add(Severity::Warning, warning);
     Some(budget)

@@ -8,7 +8,7 @@ use crate::installed::scan::Installed;
 use crate::installed::shadowing::View;
 use crate::installed::survey::Survey;
 use crate::installed::unlocked::Provenance;
-use crate::ops::errors::{Symptom, UntrustedRelease};
+use crate::ops::errors::{DoctorFinding, UntrustedRelease};
 use crate::project::Project;
 use crate::project::placement::{Placement, Placer};
 use crate::sources::Sources;
@@ -53,21 +53,21 @@ pub(super) fn examine(
     }
 
     for name in unlocked_skills(project) {
-        findings.add(Severity::Error, Symptom::NotLocked { name });
+        findings.add(Severity::Error, DoctorFinding::NotLocked { name });
     }
     let scope = project.context.scope;
     for name in Conflicts::names(scope) {
         if let Some(conflicts) = Conflicts::load(scope, &name) {
             let name = conflicts.change().to.name.clone();
-            findings.add(Severity::Warning, Symptom::UpdateStopped { name });
+            findings.add(Severity::Warning, DoctorFinding::UpdateStopped { name });
         }
     }
     let mut reported = untrusted.names;
     for placement in placer.copies() {
-        if let Some(symptom) = examine_place(&survey, &placement)
+        if let Some(finding) = examine_place(&survey, &placement)
             && reported.insert(placement.pin.name.to_string())
         {
-            findings.add(Severity::Error, symptom);
+            findings.add(Severity::Error, finding);
         }
     }
     Ok(untrusted.problems)
@@ -81,7 +81,7 @@ fn registries<'a>(project: &Project<'a>, findings: &mut Findings) -> Result<Regi
     })
 }
 
-fn examine_place(survey: &Survey, placement: &Placement) -> Option<Symptom> {
+fn examine_place(survey: &Survey, placement: &Placement) -> Option<DoctorFinding> {
     let found = survey.at(placement);
     let pin = placement.pin.clone();
     if found.holds(&pin) {
@@ -89,13 +89,13 @@ fn examine_place(survey: &Survey, placement: &Placement) -> Option<Symptom> {
     }
     if found.foreign.is_some() {
         let folder = placement.folder.clone();
-        return Some(Symptom::InTheWay { pin, folder });
+        return Some(DoctorFinding::InTheWay { pin, folder });
     }
     let root = placement.root.path.clone();
-    Some(Symptom::NotInstalled { pin, root })
+    Some(DoctorFinding::NotInstalled { pin, root })
 }
 
-/// Asks for news of the pins, and asks the user's registries about the user's own skills.
+/// Refreshes what the registries say of the pins, and the user's registries of the user's skills.
 fn refresh(
     project: &Project,
     registries: &Registries,

@@ -298,7 +298,7 @@ impl Diagnostic for ImportError {
 pub(crate) enum ImportNote {
     /// Packages of apm's.
     NoSkills(Vec<String>),
-    MovedOn(Name),
+    SourceChanged(Name),
     CopyLeft {
         name: Name,
         folder: PathBuf,
@@ -329,7 +329,7 @@ impl Diagnostic for ImportNote {
                 );
                 Message::new(Code::Ignored, text)
             }
-            Self::MovedOn(name) => {
+            Self::SourceChanged(name) => {
                 let text = format!(
                     "`{name}` has changed in its repository since `gh skill` installed it, and is \
                      pinned as it is now"

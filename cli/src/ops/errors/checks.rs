@@ -119,7 +119,7 @@ impl FolderFault {
 
 /// What only `doctor` looks for.
 #[derive(Debug)]
-pub(crate) enum Symptom {
+pub(crate) enum DoctorFinding {
     NotLocked {
         name: Name,
     },
@@ -152,7 +152,7 @@ pub(crate) enum Symptom {
     },
 }
 
-impl Diagnostic for Symptom {
+impl Diagnostic for DoctorFinding {
     fn describe(&self, machine: &Machine) -> Message {
         let install = format!("run {}", machine.command("install"));
         let list = |paths: &[PathBuf]| some_of(paths.iter().map(|path| machine.show(path)));
@@ -215,7 +215,7 @@ pub(crate) struct OverBudget {
     pub largest: Vec<(String, usize)>,
     /// The largest of those that `disable` can switch off.
     pub largest_locked: Vec<Name>,
-    pub own_way: Option<&'static str>,
+    pub agent_hint: Option<&'static str>,
 }
 
 impl Diagnostic for OverBudget {
@@ -242,7 +242,7 @@ impl Diagnostic for OverBudget {
                 "switch off what you do not need, as with {disable}"
             ));
         }
-        message.hints.extend(self.own_way.map(str::to_owned));
+        message.hints.extend(self.agent_hint.map(str::to_owned));
         message
     }
 }

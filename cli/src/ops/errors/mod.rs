@@ -23,13 +23,13 @@ pub(super) use authoring::{
 };
 pub(super) use changes::{ChangeError, ChangeWarning, ImportError, ImportNote};
 pub(super) use checks::{
-    FolderFault, OverBudget, ProblemsFound, Symptom, UntrustedRelease, VerifyError,
+    DoctorFinding, FolderFault, OverBudget, ProblemsFound, UntrustedRelease, VerifyError,
 };
 pub(super) use lookups::{InfoError, LookupWarning, SomeAreOutdated};
 pub(super) use mirroring::{DeprecateError, MirrorError, MirrorNote};
 pub(super) use patching::{PatchError, PatchWarning};
 pub(super) use reading::{DiffError, FileFault, ReadError, ReadNote};
-pub(super) use running::{ByHand, RunError, SetupError, SetupNote};
+pub(super) use running::{ByHand, RunUsageError, SetupError, SetupNote};
 pub(super) use switches::{SwitchError, SwitchWarning};
 
 /// The `--registry` that makes a command in a hint go to one registry.

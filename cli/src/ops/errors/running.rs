@@ -12,14 +12,14 @@ use crate::system::words::some_of;
 use crate::system::{Code, Diagnostic, Machine, Message, ScopeKind};
 
 #[derive(Debug)]
-pub(crate) enum RunError {
+pub(crate) enum RunUsageError {
     NoScript,
     /// It has the path as it was typed.
     NotInSkill(PathBuf),
     PackagesOfNeedsPython,
 }
 
-impl Diagnostic for RunError {
+impl Diagnostic for RunUsageError {
     fn describe(&self, _: &Machine) -> Message {
         match self {
             Self::NoScript => Message::new(Code::Usage, "there is no script to run")

@@ -71,7 +71,7 @@ fn find(
     let package = sources.get(&name, source)?;
     let recorded = copy.skill.head.metadata.get(&format!("{PREFIX}tree-sha"));
     if recorded.is_some() && recorded != package.object_id().as_ref() {
-        diagnostics.warn(ImportNote::MovedOn(name.clone()));
+        diagnostics.warn(ImportNote::SourceChanged(name.clone()));
     }
     let mut found = Found::new(name, package);
     for other in all

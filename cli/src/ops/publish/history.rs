@@ -86,7 +86,7 @@ pub(super) fn last_commit<'i>(
 }
 
 /// What the publisher may not have meant.
-pub(super) fn surprises(
+pub(super) fn warnings_to_confirm(
     index: &IndexFile,
     skill: &Candidate,
     new: &Release,

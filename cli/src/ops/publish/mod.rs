@@ -115,13 +115,13 @@ pub fn publish(
     if request.diff {
         differences = Some(review::differences(target, &uploads.ready)?);
     }
-    let surprises = uploads.take_surprises();
+    let to_confirm = uploads.take_to_confirm();
     match request.confirm {
-        Some(confirm) if !surprises.is_empty() && request.dry_run == DryRun::No => {
-            let facts = surprises.iter().map(|it| it.describe(context.machine));
+        Some(confirm) if !to_confirm.is_empty() && request.dry_run == DryRun::No => {
+            let facts = to_confirm.iter().map(|it| it.describe(context.machine));
             confirm(&Vec::from_iter(facts), "Publish anyway?")?;
         }
-        _ => surprises.into_iter().for_each(|it| diagnostics.warn(it)),
+        _ => to_confirm.into_iter().for_each(|it| diagnostics.warn(it)),
     }
     if let Some(key) = &request.sign {
         sign(context, key, &mut uploads.ready)?;

@@ -41,10 +41,10 @@ pub(super) fn of_author(
         notes = notes.chars().take(CHARACTERS - 1).chain(['…']).collect();
     }
     // A mirror that only changes its patch releases the author's version a second time.
-    let is_told = index
+    let is_repeated = index
         .latest()
         .is_some_and(|last| last.notes.as_ref() == Some(&notes));
-    if is_told && matches!(skill.from, Provenance::Locked(_)) {
+    if is_repeated && matches!(skill.from, Provenance::Locked(_)) {
         return Ok(None);
     }
     if is_long {

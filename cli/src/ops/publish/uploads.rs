@@ -32,7 +32,7 @@ pub(super) struct Uploads<'a> {
     pub ready: Vec<Upload>,
     problems: Vec<Error>,
     left_out: BTreeMap<Name, Vec<String>>,
-    surprises: BTreeMap<Name, Vec<PublishWarning>>,
+    to_confirm: BTreeMap<Name, Vec<PublishWarning>>,
 }
 
 impl<'a> Uploads<'a> {
@@ -56,7 +56,7 @@ impl<'a> Uploads<'a> {
             ready: Vec::new(),
             problems,
             left_out: BTreeMap::new(),
-            surprises: BTreeMap::new(),
+            to_confirm: BTreeMap::new(),
         })
     }
 
@@ -153,7 +153,7 @@ impl<'a> Uploads<'a> {
             return Ok(());
         } else {
             self.add_details(&skill, index, &mut release, diagnostics)?;
-            self.find_surprises(&skill, index, &release)?;
+            self.find_what_to_confirm(&skill, index, &release)?;
             if release.description != skill.skill.description {
                 let (name, limit) = (skill.name.clone(), DESCRIPTION_CHARACTERS);
                 diagnostics.note(PublishWarning::LongDescription { name, limit });
@@ -197,13 +197,13 @@ impl<'a> Uploads<'a> {
         Ok(())
     }
 
-    fn find_surprises(
+    fn find_what_to_confirm(
         &mut self,
         skill: &Candidate,
         index: &IndexFile,
         new: &Release,
     ) -> Result<()> {
-        let mut found = history::surprises(index, skill, new);
+        let mut found = history::warnings_to_confirm(index, skill, new);
         if let Some((latest, commit)) = history::last_commit(index, new)
             && let Some(package) = skill.typed()
             && self.origins.lacks(self.client, package, commit)?
@@ -214,7 +214,7 @@ impl<'a> Uploads<'a> {
                 commit: commit.to_owned(),
             });
         }
-        self.surprises.insert(new.name.clone(), found);
+        self.to_confirm.insert(new.name.clone(), found);
         Ok(())
     }
 
@@ -367,9 +367,9 @@ impl<'a> Uploads<'a> {
     }
 
     /// What the new releases would do that the user may not mean.
-    pub(super) fn take_surprises(&mut self) -> Vec<PublishWarning> {
+    pub(super) fn take_to_confirm(&mut self) -> Vec<PublishWarning> {
         let names = self.ready.iter().map(|upload| &upload.release.name);
-        let found = names.filter_map(|name| self.surprises.remove(name));
+        let found = names.filter_map(|name| self.to_confirm.remove(name));
         found.flatten().collect()
     }
 

@@ -68,7 +68,7 @@ fn choose<'a>(
 }
 
 #[derive(Serialize)]
-pub struct Audit {
+pub struct CheckReport {
     pub skills: usize,
     pub releases: usize,
     #[serde(skip)]
@@ -79,7 +79,7 @@ pub fn check(
     context: Context,
     typed: Option<&str>,
     diagnostics: &mut Diagnostics,
-) -> Result<Audit> {
+) -> Result<CheckReport> {
     let (all, chosen) = choose(context, typed, diagnostics)?;
     let target = all.named(&chosen)?;
     let elsewhere = Elsewhere {
@@ -95,7 +95,7 @@ pub fn check(
         .problems
         .extend(target.registry.check_marketplace(select).err());
     let unreadable = elsewhere.unreadable.into_inner();
-    let report = Audit {
+    let report = CheckReport {
         skills: audit.skills,
         releases: audit.releases,
         problems: audit.problems.len() + unsigned.len() + unreadable.len(),

@@ -6,8 +6,8 @@ mod maintain;
 
 pub use configure::{Entry, NewRegistry, RegistryList, add, list, refresh, remove};
 pub use maintain::{
-    Audit, Format, Marketplace, Moved, check, end_marketplace, export, init, keep_marketplace,
-    move_archives, object_store,
+    CheckReport, Format, Marketplace, Moved, check, end_marketplace, export, init,
+    keep_marketplace, move_archives, object_store,
 };
 use serde::Serialize;
 pub use skillpkg_registry::Exported;

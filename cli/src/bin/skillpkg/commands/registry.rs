@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use skillpkg::ops::registry::{
-    self, Audit, Changed, Exported, Marketplace, Moved, NewRegistry, RegistryList,
+    self, Changed, CheckReport, Exported, Marketplace, Moved, NewRegistry, RegistryList,
 };
 use skillpkg::{Age, Context, Machine, Result, plural, some_of};
 use skillpkg_index_format::layout::{MARKETPLACE_BRANCH, ObjectStore};
@@ -275,7 +275,7 @@ impl Report for Refreshed {
     }
 }
 
-impl Report for Audit {
+impl Report for CheckReport {
     fn print(&self, terminal: &mut Terminal, _: &Machine) {
         let releases = plural(self.releases, "release");
         let skills = plural(self.skills, "skill");

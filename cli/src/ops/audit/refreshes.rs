@@ -10,27 +10,25 @@ use crate::sources::registries::ConfiguredRegistry;
 use crate::trust::Freshness;
 
 /// How each refresh went, by the registry's address.
-pub(super) struct News(BTreeMap<String, skillpkg_registry::Result<Freshness>>);
+pub(super) struct Refreshes(BTreeMap<String, skillpkg_registry::Result<Freshness>>);
 
-impl News {
-    pub(super) fn ask(client: &Client, projects: &[&Opened]) -> Self {
-        let mut questions: BTreeMap<String, (&ConfiguredRegistry, BTreeSet<Name>)> =
-            BTreeMap::new();
+impl Refreshes {
+    pub(super) fn run(client: &Client, projects: &[&Opened]) -> Self {
+        let mut wanted: BTreeMap<String, (&ConfiguredRegistry, BTreeSet<Name>)> = BTreeMap::new();
         for project in projects {
             for registry in project.registries_to_ask() {
-                let (_, names) = questions
+                let (_, names) = wanted
                     .entry(key(registry))
                     .or_insert((registry, BTreeSet::new()));
                 names.extend(project.pins().map(|pin| pin.published_name().clone()));
             }
         }
-        let ask = |(key, (registry, names))| {
-            (
-                key,
-                Freshness::refresh(client, registry, &Vec::from_iter::<BTreeSet<Name>>(names)),
-            )
-        };
-        Self(questions.into_iter().map(ask).collect())
+        let mut results = BTreeMap::new();
+        for (key, (registry, names)) in wanted {
+            let names = Vec::from_iter(names);
+            results.insert(key, Freshness::refresh(client, registry, &names));
+        }
+        Self(results)
     }
 
     pub(super) fn of(
