@@ -29,44 +29,26 @@ pub fn command(
     diagnostics: &mut Diagnostics,
 ) -> Result<Command> {
     let project = Project::load(context, diagnostics)?;
-    let machine = context.machine;
-    let (first, rest) = words.split_first().ok_or(RunUsageError::NoScript)?;
-    let typed = first.to_string_lossy();
-    let is_path = typed.contains(['/', '\\', '.']);
-    let (copy, program, arguments) = if is_path && !machine.cwd.join(first).is_dir() {
-        let script = normalize(&machine.cwd.join(first));
-        let copy = nearest_skill(script.ancestors().skip(1));
-        let copy = copy.ok_or_else(|| RunUsageError::NotInSkill(first.into()))?;
-        (copy, Program::Script(script), rest)
-    } else {
-        let (word, arguments) = rest.split_first().ok_or(RunUsageError::NoScript)?;
-        let copy = copies_to_use(&project, &typed)?.swap_remove(0);
-        let script = copy.path.join(word);
-        let program = match word.to_str() {
-            _ if script.is_file() => Program::Script(script),
-            Some("python" | "python3") => Program::Python {
-                packages_of: packages_of.map(|script| copy.path.join(script)),
-            },
-            Some("node") => Program::Node,
-            _ => Program::Script(script),
-        };
-        (copy, program, arguments)
-    };
+    let Target {
+        copy,
+        program,
+        arguments,
+        named_by,
+    } = Target::of(&project, words, packages_of)?;
     if packages_of.is_some() && !matches!(program, Program::Python { .. }) {
         return Err(RunUsageError::PackagesOfNeedsPython.into());
     }
 
     // A hand-made folder that was named by its path stands in for nothing.
-    if !is_path || copy.receipt.is_some() {
+    if named_by == NamedBy::Name || copy.receipt.is_some() {
         LockedCopies::of(&project).warn_if_other(&copy, diagnostics);
     }
-    let owner = if is_path {
-        owner_of(&project, &copy)?
-    } else {
-        None
+    let owner = match named_by {
+        NamedBy::Path => owner_of(&project, &copy)?,
+        NamedBy::Name => None,
     };
     let environments = usable_environments(&project, owner.as_ref(), &copy, diagnostics)?;
-    let setup_argument = if !is_path && copy.is_hand_made() {
+    let setup_argument = if named_by == NamedBy::Name && copy.is_hand_made() {
         copy.name.clone()
     } else {
         setup_argument(&environments, owner.as_ref(), &copy)
@@ -78,6 +60,61 @@ pub fn command(
         arguments,
     };
     Ok(run::command(&environments, &run, diagnostics)?)
+}
+
+/// What the words of `run` ask for.
+struct Target<'a> {
+    copy: Installed,
+    program: Program,
+    arguments: &'a [OsString],
+    named_by: NamedBy,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum NamedBy {
+    Name,
+    /// That of the skill's folder, or of a script in it.
+    Path,
+}
+
+impl<'a> Target<'a> {
+    fn of(project: &Project, words: &'a [OsString], packages_of: Option<&Path>) -> Result<Self> {
+        let (first, rest) = words.split_first().ok_or(RunUsageError::NoScript)?;
+        let typed = first.to_string_lossy();
+        let named_by = if typed.contains(['/', '\\', '.']) {
+            NamedBy::Path
+        } else {
+            NamedBy::Name
+        };
+        let path = project.context.machine.cwd.join(first);
+        if named_by == NamedBy::Path && !path.is_dir() {
+            let script = normalize(&path);
+            let copy = nearest_skill(script.ancestors().skip(1));
+            return Ok(Self {
+                copy: copy.ok_or_else(|| RunUsageError::NotInSkill(first.into()))?,
+                program: Program::Script(script),
+                arguments: rest,
+                named_by,
+            });
+        }
+        let (word, arguments) = rest.split_first().ok_or(RunUsageError::NoScript)?;
+        let copy = copies_to_use(project, &typed)?.swap_remove(0);
+        let script = copy.path.join(word);
+        let program = match word.to_str() {
+            _ if script.is_file() => Program::Script(script),
+            Some("python" | "python3") => Program::Python {
+                packages_of: packages_of.map(|script| copy.path.join(script)),
+            },
+            Some("node") => Program::Node,
+            _ => Program::Script(script),
+        };
+        Ok(Self {
+            copy,
+            program,
+            arguments,
+            named_by,
+        })
+    }
 }
 
 /// A shim that was started for a script of a skill, or else from a folder of one.

@@ -178,10 +178,7 @@ impl<'a> Opened<'a> {
         let registry = self.registries.of_pin(pin)?;
         // An index that cannot be read is in the pin's verdict.
         let index = registry.registry.index(pin.published_name()).ok()?;
-        index
-            .releases
-            .into_iter()
-            .find(|it| it.version == pin.version)
+        index.get(&pin.version).cloned()
     }
 
     fn demands_signature(&self, registry: &str) -> bool {

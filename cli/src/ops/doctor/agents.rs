@@ -165,19 +165,14 @@ pub(super) fn examine_duplicates(view: &View, scope: ScopeKind, findings: &mut F
             .receipt
             .as_ref()
             .is_some_and(|receipt| receipt.scope == scope);
-        let Some(mut severity) = rate_duplicates(rule, !differing.is_empty(), ours_wins) else {
+        let severity = rate_duplicates(rule, !differing.is_empty(), ours_wins);
+        let Some(severity) = severity.and_then(|it| lower_if_not_users(it, &group, rule)) else {
             continue;
         };
-        // The user cannot settle a clash with a skill that is someone else's.
-        let loaded = || group.copies.iter().filter(|copy| copy.is_loaded());
-        match loaded().filter(|copy| copy.is_users()).count() {
-            0 => continue,
-            1 if group.copies[0].is_users() || !rule.has_winner() => severity = Severity::Warning,
-            _ => {}
-        }
+        let loaded = group.copies.iter().filter(|copy| copy.is_loaded());
         let finding = match view.agent {
             Some(agent) if !rule.has_winner() => DoctorFinding::Duplicates {
-                copies: loaded().map(|copy| copy.installed.path.clone()).collect(),
+                copies: loaded.map(|copy| copy.installed.path.clone()).collect(),
                 name: group.name,
                 agent: agent.id.clone(),
                 rule,
@@ -206,5 +201,21 @@ fn rate_duplicates(rule: Rule, differ: bool, ours_wins: bool) -> Option<Severity
         Rule::Unknown => Some(Severity::Warning),
         Rule::First | Rule::Highest if ours_wins => Some(Severity::Warning),
         _ => Some(Severity::Error),
+    }
+}
+
+/// The user cannot settle a clash with a skill that is someone else's, such as a plugin's.
+///
+/// | loaded copies that are the user's | severity |
+/// |---|---|
+/// | none | |
+/// | one, which comes first or has no winner to lose to | warning |
+/// | one that loses, or several | unchanged |
+fn lower_if_not_users(severity: Severity, group: &Group, rule: Rule) -> Option<Severity> {
+    let loaded = group.copies.iter().filter(|copy| copy.is_loaded());
+    match loaded.filter(|copy| copy.is_users()).count() {
+        0 => None,
+        1 if group.copies[0].is_users() || !rule.has_winner() => Some(Severity::Warning),
+        _ => Some(severity),
     }
 }

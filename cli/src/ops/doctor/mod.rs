@@ -7,6 +7,7 @@ mod releases;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use skillpkg_index_format::Digest;
 
 use super::errors::ProblemsFound;
 use super::{BudgetReport, RootReport};
@@ -15,8 +16,8 @@ use crate::installed::shadowing::View;
 use crate::project::placement::{Placer, caveats};
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
-use crate::system::paths::real;
-use crate::system::{Diagnostics, Error, Machine, Result, Severity};
+use crate::system::paths::{RealPath, real};
+use crate::system::{Diagnostics, Error, Machine, Result, ScopeKind, Severity};
 
 #[derive(Serialize)]
 pub struct Diagnosis {
@@ -146,6 +147,13 @@ pub fn doctor(
     Ok(diagnosis)
 }
 
+/// Copies with the same id have the same environment.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum CopyId {
+    Release(ScopeKind, Digest),
+    Folder(RealPath),
+}
+
 /// It looks at whatever an agent loads, even from a root that is not the scope's own.
 fn examine_environments(
     variables: &Variables,
@@ -161,11 +169,11 @@ fn examine_environments(
                 continue;
             }
             let copy = group.winner();
-            let release = copy
-                .receipt
-                .as_ref()
-                .map(|it| (it.scope, it.tree_on_disk()));
-            if !seen.insert(release.ok_or_else(|| real(&copy.path))) {
+            let id = match &copy.receipt {
+                Some(receipt) => CopyId::Release(receipt.scope, receipt.tree_on_disk()),
+                None => CopyId::Folder(real(&copy.path)),
+            };
+            if !seen.insert(id) {
                 continue;
             }
             let inspection = environments.inspect(copy);

@@ -1,5 +1,6 @@
 //! For `install`, `update`, `remove` and `import`.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use skillpkg_index_format::{InvalidValue, Name, Version};
@@ -242,7 +243,7 @@ pub(crate) enum ImportError {
     },
     Malformed {
         path: PathBuf,
-        cause: String,
+        cause: LockFault,
     },
     InvalidName(InvalidValue),
     UnknownSourceType {
@@ -250,6 +251,30 @@ pub(crate) enum ImportError {
     },
     NoCommit,
     NotInPackage(String),
+}
+
+/// What is wrong with another tool's lockfile.
+#[derive(Debug)]
+pub(crate) enum LockFault {
+    Json(serde_json::Error),
+    Yaml(serde_yaml::Error),
+    TooManyBrackets { limit: usize },
+    UnknownVersion(String),
+}
+
+impl fmt::Display for LockFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Json(cause) => write!(f, "{cause}"),
+            Self::Yaml(cause) => write!(f, "{cause}"),
+            Self::TooManyBrackets { limit } => {
+                write!(f, "it is over the limit of {limit} brackets")
+            }
+            Self::UnknownVersion(version) => {
+                write!(f, "its `lockfile_version` is the unknown {version}")
+            }
+        }
+    }
 }
 
 impl Diagnostic for ImportError {

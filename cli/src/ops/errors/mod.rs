@@ -21,7 +21,7 @@ pub(super) use authoring::{
     DependencyFault, FolderExists, PublishError, PublishWarning, RegistryError, StatusError,
     StatusWarning, UnmetDependency,
 };
-pub(super) use changes::{ChangeError, ChangeWarning, ImportError, ImportNote};
+pub(super) use changes::{ChangeError, ChangeWarning, ImportError, ImportNote, LockFault};
 pub(super) use checks::{
     DoctorFinding, FolderFault, OverBudget, ProblemsFound, UntrustedRelease, VerifyError,
 };

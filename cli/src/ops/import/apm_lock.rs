@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{Found, name_of};
-use crate::ops::errors::{ImportError, ImportNote};
+use crate::ops::errors::{ImportError, ImportNote, LockFault};
 use crate::project::Context;
 use crate::project::manifest::Source;
 use crate::sources::{Package, Sources, choice};
@@ -66,14 +66,16 @@ impl ApmLock {
         Ok(Some(Self::parse(&text).map_err(malformed)?))
     }
 
-    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, LockFault> {
         if text.matches(['[', '{']).count() > MAX_BRACKETS + text.matches(": []").count() {
-            return Err(format!("it is over the limit of {MAX_BRACKETS} brackets"));
+            return Err(LockFault::TooManyBrackets {
+                limit: MAX_BRACKETS,
+            });
         }
-        let lock: Self = serde_yaml::from_str(text).map_err(|cause| cause.to_string())?;
+        let lock: Self = serde_yaml::from_str(text).map_err(LockFault::Yaml)?;
         match lock.lockfile_version.as_deref() {
             None | Some("1" | "2") => Ok(lock),
-            Some(other) => Err(format!("its `lockfile_version` is the unknown {other}")),
+            Some(other) => Err(LockFault::UnknownVersion(other.to_owned())),
         }
     }
 
@@ -180,37 +182,54 @@ impl Dependency {
         let source = self.source()?;
         let mut packages =
             sources.all_in(&source, self.resolved_commit.as_deref(), &SKILL_FOLDERS)?;
-        let is_one_skill = matches!(
+        let own = packages.iter().position(|package| package.is_at(&source));
+        let own = own.map(|position| packages.remove(position));
+        if names.is_empty() {
+            return self.all_skills(own, packages);
+        }
+        self.named_skills(&names, own, &packages)
+    }
+
+    fn is_one_skill(&self) -> bool {
+        matches!(
             self.package_type.as_deref(),
             None | Some("claude_skill" | "hybrid")
-        );
-        let own = packages.iter().position(|package| package.is_at(&source));
-        let mut own = own.map(|position| packages.remove(position));
-        if names.is_empty() {
-            return match own {
-                Some(own) if is_one_skill => {
-                    let name = self.alias.clone().unwrap_or(own.label());
-                    Ok(vec![found(&name, own)?])
-                }
-                _ => {
-                    packages.retain(|package| package.aside.is_none());
-                    let best = choice::by_name(packages).into_iter().map(|it| it.best);
-                    best.map(|package| found(&package.label(), package))
-                        .collect()
-                }
-            };
+        )
+    }
+
+    /// For a package of which apm recorded no names. `own` is the skill at its top, and `inner` are
+    /// the others.
+    fn all_skills(&self, own: Option<Package>, mut inner: Vec<Package>) -> Result<Vec<Found>> {
+        if let Some(own) = own
+            && self.is_one_skill()
+        {
+            let name = self.alias.clone().unwrap_or(own.label());
+            return Ok(vec![found(&name, own)?]);
         }
+        inner.retain(|package| package.aside.is_none());
+        let best = choice::by_name(inner).into_iter().map(|it| it.best);
+        best.map(|package| found(&package.label(), package))
+            .collect()
+    }
+
+    /// A name means the inner skill that has it, or else `own`.
+    fn named_skills(
+        &self,
+        names: &BTreeSet<&str>,
+        mut own: Option<Package>,
+        inner: &[Package],
+    ) -> Result<Vec<Found>> {
+        // A package that is one skill may be deployed under any name, even that of one inside it.
+        let is_only_own = own.is_some() && self.is_one_skill() && names.len() == 1;
         let mut skills = Vec::new();
-        for name in &names {
+        for &name in names {
             let is_meant =
-                |it: &&Package| it.folder_name() == *name || fold(&it.label()) == fold(name);
-            let inner = choice::best_of(packages.iter().filter(is_meant)).cloned();
-            // A package that is one skill may be deployed under any name, even that of one inside it.
-            let package = match inner {
-                Some(inner) if own.is_none() || !is_one_skill || names.len() > 1 => Some(inner),
+                |it: &&Package| it.folder_name() == name || fold(&it.label()) == fold(name);
+            let package = match choice::best_of(inner.iter().filter(is_meant)) {
+                Some(package) if !is_only_own => Some(package.clone()),
                 _ => own.take(),
             };
-            let missing = || ImportError::NotInPackage((*name).to_owned());
+            let missing = || ImportError::NotInPackage(name.to_owned());
             skills.push(found(name, package.ok_or_else(missing)?)?);
         }
         Ok(skills)

@@ -86,7 +86,7 @@ fn find(
 }
 
 /// Whether `copy` differs from `original` only in what `gh skill` does to the frontmatter: it adds
-/// its keys, and writes all of it anew.
+/// its keys, and writes all of it again.
 fn is_unedited(copy: &Package, original: &Package) -> Result<bool> {
     let other_files = |package: &Package| -> Result<Vec<_>> {
         let files = package.files()?;
@@ -100,8 +100,20 @@ fn is_unedited(copy: &Package, original: &Package) -> Result<bool> {
     Ok(other_files(copy)? == other_files(original)? && entry_of(copy)? == entry_of(original)?)
 }
 
-/// The frontmatter without the added keys, if it is valid YAML, and the instructions.
-fn entry_of(package: &Package) -> Result<(Result<serde_yaml::Mapping, String>, String)> {
+/// An entry file, without what `gh skill` does to it.
+#[derive(PartialEq)]
+struct Entry {
+    head: Head,
+    body: String,
+}
+
+#[derive(PartialEq)]
+enum Head {
+    Yaml(serde_yaml::Mapping),
+    Invalid(String),
+}
+
+fn entry_of(package: &Package) -> Result<Entry> {
     let bytes = match package
         .packable_contents()?
         .files
@@ -123,7 +135,11 @@ fn entry_of(package: &Package) -> Result<(Result<serde_yaml::Mapping, String>, S
         }
         top
     };
-    let head = serde_yaml::from_str(yaml).map(without_added_keys);
+    let head = match serde_yaml::from_str(yaml) {
+        Ok(mapping) => Head::Yaml(without_added_keys(mapping)),
+        Err(_) => Head::Invalid(yaml.clone()),
+    };
     let body = decode(bytes.get(*body_offset..).unwrap_or_default());
-    Ok((head.map_err(|_| yaml.clone()), body.trim().to_owned()))
+    let body = body.trim().to_owned();
+    Ok(Entry { head, body })
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::{Found, name_of};
-use crate::ops::errors::ImportError;
+use crate::ops::errors::{ImportError, LockFault};
 use crate::project::Context;
 use crate::project::manifest::Source;
 use crate::sources::{Sources, Spec};
@@ -74,7 +74,7 @@ impl SkillsLock {
         };
         let malformed = |cause: serde_json::Error| ImportError::Malformed {
             path: path.to_owned(),
-            cause: cause.to_string(),
+            cause: LockFault::Json(cause),
         };
         Ok(Some(serde_json::from_str(&text).map_err(malformed)?))
     }

@@ -15,7 +15,7 @@ use crate::skill::alias::AuthorsName;
 use crate::sources::registries::{Origin, Registries};
 use crate::sources::{Picker, Sources, Spec, Taken, Wanted};
 use crate::sync::resolve::{Preferences, check_lockfile};
-use crate::sync::{self, Existing, LockMode, Options, Request, SetupHint, SyncReport};
+use crate::sync::{self, Existing, LockMode, Options, Prepared, Request, SetupHint, SyncReport};
 use crate::system::{Batch, Code, Diagnostics, Result};
 use crate::trust::{check_address, check_typed};
 
@@ -104,7 +104,7 @@ fn run(
     dry_run: DryRun,
     diagnostics: &mut Diagnostics,
 ) -> Result<SyncReport> {
-    let (mut project, spare) = load(context, request, diagnostics)?;
+    let (mut project, other_side) = load(context, request, diagnostics)?;
     agents::record(&mut project, request, diagnostics)?;
     let mut registries = if request.specs.is_empty() {
         Registries::of_scope(&project)?
@@ -115,21 +115,10 @@ fn run(
 
     let mut sources = Sources::of_project(&project)?;
     let mut additions = Additions::default();
-    for spec in &request.specs {
-        if let Spec::Release { name, range } = spec {
-            let mut key = name;
-            if let Some(alias) = request.alias.as_ref().filter(|alias| *alias != name) {
-                additions
-                    .aliases
-                    .insert(alias.clone(), AuthorsName::Valid(name.clone()));
-                key = alias;
-            }
-            additions.add_release(&project.manifest, key, range.as_ref(), registry.as_deref())?;
-        }
-    }
+    additions.add_releases(request, &project.manifest, registry.as_deref())?;
     additions.add_sources(request, &project, &registries, &mut sources, diagnostics)?;
     additions.check_aliases(&project)?;
-    additions.preferences.spare = spare;
+    additions.preferences.spare = other_side;
     if request.lockfile == LockMode::Locked && request.specs.is_empty() {
         check_lockfile(&project, &mut sources)?;
     }
@@ -158,8 +147,22 @@ fn run(
     if request.lockfile == LockMode::Locked {
         sync::confirm_pins(&project, &registries, &mut sources, diagnostics);
     }
-    if let Some(name) = request.alias.clone().filter(|it| prepared.is_replaced(it)) {
-        return Err(alias_taken(&project, name).into());
+    approve_replacements(request, &project, &prepared, dry_run)?;
+    let manifest = additions.into_manifest(&project.manifest, &registries, prepared.pins())?;
+    prepared.commit(&manifest, request.setup_hint, &mut sources, diagnostics)
+}
+
+/// An alias may not replace another skill. Any other name may, if the user agrees.
+fn approve_replacements(
+    request: &Install,
+    project: &Project,
+    prepared: &Prepared,
+    dry_run: DryRun,
+) -> Result<()> {
+    if let Some(alias) = &request.alias
+        && prepared.is_replaced(alias)
+    {
+        return Err(alias_taken(project, alias.clone()).into());
     }
     let replacements = prepared.replacements();
     if let Some(confirm) = request.confirm
@@ -168,14 +171,7 @@ fn run(
     {
         confirm(&replacements, "Replace it?")?;
     }
-
-    let mut manifest = project.manifest.clone();
-    record_registries(&mut manifest, &registries, prepared.pins())?;
-    manifest.set_skills(&additions.as_resolved(prepared.pins()))?;
-    for (name, alias_of) in &additions.aliases {
-        manifest.set_alias(name, alias_of)?;
-    }
-    prepared.commit(&manifest, request.setup_hint, &mut sources, diagnostics)
+    Ok(())
 }
 
 /// The name of the registry that was typed, unless a policy allows nothing from it.
@@ -234,10 +230,10 @@ fn load<'a>(
     if !request.merge_lockfile {
         return Ok((Project::load(context, diagnostics)?, Pins::new()));
     }
-    let (lockfile, spare) = Lockfile::load_conflicted(&context.scope.lockfile_path())?;
+    let (lockfile, other_side) = Lockfile::load_conflicted(&context.scope.lockfile_path())?;
     Ok((
         Project::with_lockfile(context, lockfile, diagnostics)?,
-        spare,
+        other_side,
     ))
 }
 
@@ -252,6 +248,29 @@ struct Additions {
 }
 
 impl Additions {
+    fn add_releases(
+        &mut self,
+        request: &Install,
+        manifest: &Manifest,
+        registry: Option<&str>,
+    ) -> Result<()> {
+        for spec in &request.specs {
+            let Spec::Release { name, range } = spec else {
+                continue;
+            };
+            let mut key = name;
+            if let Some(alias) = &request.alias
+                && alias != name
+            {
+                self.aliases
+                    .insert(alias.clone(), AuthorsName::Valid(name.clone()));
+                key = alias;
+            }
+            self.add_release(manifest, key, range.as_ref(), registry)?;
+        }
+        Ok(())
+    }
+
     /// Where several skills or sources are asked for, one that cannot be used is a problem, and
     /// the others go on. A mistake in the command stops all.
     fn add_sources(
@@ -269,7 +288,7 @@ impl Additions {
             in_manifest: &project.manifest.skills,
         };
         let mut all = Taken::default();
-        let mut lost = Vec::new();
+        let mut failures = Vec::new();
         for spec in &request.specs {
             let Spec::Source(typed) = spec else {
                 continue;
@@ -290,7 +309,7 @@ impl Additions {
                 }
                 Err(error) => match error.describe(project.context.machine).code {
                     Code::Usage | Code::Interrupted => return Err(error),
-                    _ => lost.push(error),
+                    _ => failures.push(error),
                 },
             }
         }
@@ -300,11 +319,11 @@ impl Additions {
                 |name: &Name| project.has(name) || self.entries.iter().any(|(it, _)| it == name);
             sync::drop_unsatisfied(&mut all.pins, is_known, registries, &mut dropped);
         }
-        lost.extend(dropped.problems().iter().cloned());
+        failures.extend(dropped.problems().iter().cloned());
         if all.pins.is_empty() && self.entries.is_empty() {
-            return Batch::check("installed", lost);
+            return Batch::check("installed", failures);
         }
-        for error in lost {
+        for error in failures {
             diagnostics.problem(error);
         }
         for pin in all.pins.into_values() {
@@ -390,6 +409,22 @@ impl Additions {
         }
         self.preferences.fixed.insert(pin.name.clone(), pin);
         Ok(())
+    }
+
+    /// `old` with these additions, as they were resolved to `pins`.
+    fn into_manifest(
+        self,
+        old: &Manifest,
+        registries: &Registries,
+        pins: &Pins,
+    ) -> Result<Manifest> {
+        let mut manifest = old.clone();
+        record_registries(&mut manifest, registries, pins)?;
+        manifest.set_skills(&self.as_resolved(pins))?;
+        for (name, alias_of) in &self.aliases {
+            manifest.set_alias(name, alias_of)?;
+        }
+        Ok(manifest)
     }
 
     /// The entries with each name as its author spells it, and a `^` range where none was typed.

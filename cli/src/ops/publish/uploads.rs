@@ -117,7 +117,7 @@ impl<'a> Uploads<'a> {
                 .push(PackError::NoVersion { place, flags }.into());
             return Ok(());
         };
-        let mut release = self.release_of(&skill, version);
+        let release = self.release_of(&skill, version);
         let same = index
             .get(&release.version)
             .filter(|old| old.tree == skill.tree);
@@ -134,38 +134,61 @@ impl<'a> Uploads<'a> {
             return Ok(());
         }
         if let Some(old) = same {
-            if self.request.bump.is_none() && self.differs_in_modes(old, &skill, diagnostics) {
-                let Release { name, version, .. } = release;
+            self.add_unchanged(skill, old, diagnostics);
+            return Ok(());
+        }
+        self.add_new(skill, index, release, diagnostics)
+    }
+
+    /// `old` is published already, with the skill's version and content.
+    fn add_unchanged(&mut self, skill: Candidate, old: &Release, diagnostics: &mut Diagnostics) {
+        if self.request.bump.is_none() {
+            if self.differs_in_modes(old, &skill, diagnostics) {
+                let (name, version) = (old.name.clone(), old.version.clone());
                 diagnostics.warn(PublishWarning::OnlyModesDiffer { name, version });
             }
             let typed = self.request.notes.as_deref().and_then(notes::tidy);
-            if self.request.bump.is_none() && typed.is_some() && typed != old.notes {
-                let Release { name, version, .. } = old.clone();
+            if typed.is_some() && typed != old.notes {
+                let (name, version) = (old.name.clone(), old.version.clone());
                 diagnostics.warn(PublishWarning::NotesUnchanged { name, version });
             }
-            // A signature that is added later must be over the archive that is already there.
-            release = old.clone();
-            release.signatures.clear();
-        } else if !self.request.force
+        }
+        // A signature that is added later must be over the archive that is already there.
+        let mut release = old.clone();
+        release.signatures.clear();
+        self.push(skill, release);
+    }
+
+    fn add_new(
+        &mut self,
+        skill: Candidate,
+        index: &IndexFile,
+        mut release: Release,
+        diagnostics: &mut Diagnostics,
+    ) -> Result<()> {
+        if !self.request.force
             && let Some(error) = history::outdated_copy(index, &skill, &release)
         {
             self.problems.push(error.into());
             return Ok(());
-        } else {
-            self.add_details(&skill, index, &mut release, diagnostics)?;
-            self.find_what_to_confirm(&skill, index, &release)?;
-            if release.description != skill.skill.description {
-                let (name, limit) = (skill.name.clone(), DESCRIPTION_CHARACTERS);
-                diagnostics.note(PublishWarning::LongDescription { name, limit });
-            }
-            if skill.has_template_description() {
-                diagnostics.warn(PublishWarning::TemplateDescription(skill.name.clone()));
-            }
         }
+        self.add_details(&skill, index, &mut release, diagnostics)?;
+        self.find_what_to_confirm(&skill, index, &release)?;
+        if release.description != skill.skill.description {
+            let (name, limit) = (skill.name.clone(), DESCRIPTION_CHARACTERS);
+            diagnostics.note(PublishWarning::LongDescription { name, limit });
+        }
+        if skill.has_template_description() {
+            diagnostics.warn(PublishWarning::TemplateDescription(skill.name.clone()));
+        }
+        self.push(skill, release);
+        Ok(())
+    }
+
+    fn push(&mut self, skill: Candidate, release: Release) {
         self.left_out.insert(skill.name, skill.left_out);
         let archive = skill.archive.bytes;
         self.ready.push(Upload { release, archive });
-        Ok(())
     }
 
     /// Fills in what is only worth finding out for a release that is new.

@@ -9,10 +9,14 @@ pub enum Bump {
     Major,
 }
 
+/// Of any status, and even if only a newer skillpkg can read its line.
+fn highest(index: &IndexFile) -> Option<&Version> {
+    index.statuses().map(|(version, _)| version).max()
+}
+
 /// The releases that a skill is compared with, to see whether it has changed.
 pub(super) fn current(index: &IndexFile) -> Vec<&Release> {
-    let highest = index.statuses().map(|(version, _)| version).max();
-    let mut releases = Vec::from_iter(highest.and_then(|version| index.get(version)));
+    let mut releases = Vec::from_iter(highest(index).and_then(|version| index.get(version)));
     releases.extend(index.latest());
     releases.dedup_by_key(|release| &release.version);
     releases
@@ -33,7 +37,7 @@ pub(super) fn bumped(
     declared: Option<&Version>,
     bump: Bump,
 ) -> Version {
-    let Some(highest) = index.statuses().map(|(version, _)| version).max() else {
+    let Some(highest) = highest(index) else {
         return declared.cloned().unwrap_or(Version::new(0, 1, 0));
     };
     if let Some(release) = current(index).into_iter().find(|release| is_same(release)) {
