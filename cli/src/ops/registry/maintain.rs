@@ -167,7 +167,7 @@ pub fn export(
     if let Format::Site = format {
         let title = title.unwrap_or(&chosen);
         let export = target.registry.export(folder, &mut is_trusted)?;
-        catalogue::write(context, &export, title, diagnostics)?;
+        catalogue::write(context.machine, context.client, &export, title, diagnostics)?;
         let (exported, faults) = export.finish()?;
         for fault in faults {
             diagnostics.problem(fault);

@@ -3,7 +3,6 @@
 use askama::Template;
 use jiff::Timestamp;
 use serde::Serialize;
-use skillpkg_index_format::IndexFile;
 use skillpkg_registry::search::{CATALOGUE_FILE, Row, WITHDRAWN_FILE};
 
 use super::needs::NeedKind;
@@ -59,15 +58,15 @@ pub(super) struct Card {
 }
 
 impl Card {
-    pub(super) fn new(file: &IndexFile, shown: &ReleaseView, needs: Vec<NeedKind>) -> Option<Self> {
-        Some(Self {
-            row: Row::of(file)?,
+    pub(super) fn new(row: Row, shown: &ReleaseView, needs: Vec<NeedKind>) -> Self {
+        Self {
+            row,
             published: shown.release.published,
             origin: origin_of(shown.release),
             needs,
             bundle: shown.release.bundle,
             blocked: !shown.availability.is_installable(),
-        })
+        }
     }
 
     /// These two are as `cards.js` makes them.

@@ -22,7 +22,8 @@ use askama::Template;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use skillpkg_index_format::{Digest, IndexFile, Release, Status};
-use skillpkg_registry::Export;
+use skillpkg_registry::search::Row;
+use skillpkg_registry::{Client, Export};
 use tempfile::TempDir;
 
 use self::availability::{Availability, Offers};
@@ -31,7 +32,6 @@ use self::needs::NeedKind;
 use self::overview::{ReleaseView, SkillLists};
 use self::relations::Relations;
 use crate::ops::errors::RegistryError;
-use crate::project::Context;
 use crate::skill::file_set::{self, FileSet};
 use crate::skill::inventory::Inventory;
 use crate::system::{Diagnostics, Machine, Result};
@@ -75,6 +75,13 @@ struct Summary {
     unreadable: Option<String>,
 }
 
+/// What writing one release's pages gives.
+struct WrittenRelease {
+    summary: Summary,
+    /// `None` if the pages were up to date, so that the archive was not read.
+    contents: Option<Contents>,
+}
+
 /// What writing one skill's pages gives.
 #[derive(Default)]
 struct Written {
@@ -83,15 +90,16 @@ struct Written {
 }
 
 pub(super) fn write(
-    context: Context,
+    machine: &Machine,
+    client: &Client,
     export: &Export,
     title: &str,
     diagnostics: &mut Diagnostics,
 ) -> Result<()> {
-    let (client, index) = (context.client, &export.index);
+    let index = &export.index;
     let program = env!("CARGO_PKG_VERSION");
     let catalogue = Catalogue {
-        machine: context.machine,
+        machine,
         export,
         title,
         design: Digest::of(format!("{program} {EDITION} {TEMPLATES:?} {title}")),
@@ -122,44 +130,42 @@ impl Catalogue<'_> {
     /// Writes a skill's own page, and the pages of each of its releases.
     fn write_skill(&self, file: &IndexFile) -> Result<Written> {
         let mut written = Written::default();
+        let Some(row) = Row::of(file) else {
+            return Ok(written);
+        };
         let mut versions = ReleaseView::all_of(self, file);
-        let shown = file.latest().or(file.releases.last());
-        let mut of_shown = None;
+        let mut shown = None;
         for (position, version) in versions.iter_mut().enumerate() {
             let release = version.release;
-            let mut contents = None;
-            let summary = self.write_release(version, &mut contents)?;
-            if let Some(cause) = summary.unreadable {
+            let pages = self.write_release(version)?;
+            if let Some(cause) = &pages.summary.unreadable {
+                // Of a release whose pages were kept, only the summary says so.
                 version.availability = Availability::Unreadable(cause.clone());
                 written.diagnostics.warn(RegistryError::NotShown {
                     name: release.name.clone(),
                     version: release.version.clone(),
-                    cause,
+                    cause: cause.clone(),
                 });
             }
-            if shown.is_some_and(|shown| shown.version == release.version) {
-                of_shown = Some((position, contents, summary.needs));
+            if release.version == row.version {
+                shown = Some((position, pages));
             }
         }
-        if let Some((position, contents, needs)) = of_shown {
+        if let Some((position, pages)) = shown {
             let version = &versions[position];
             let lists = SkillLists::new(self, file, &versions, version.release);
-            self.write_skill_page(version, &lists, contents)?;
-            written.card = Card::new(file, version, needs);
+            self.write_skill_page(version, &lists, pages.contents)?;
+            written.card = Some(Card::new(row, version, pages.summary.needs));
         }
         Ok(written)
     }
 
-    /// If the archive has to be read, its contents are left in `read`.
-    fn write_release(
-        &self,
-        version: &mut ReleaseView,
-        read: &mut Option<Contents>,
-    ) -> Result<Summary> {
+    fn write_release(&self, version: &mut ReleaseView) -> Result<WrittenRelease> {
         let (site, release) = (&self.export.site, version.release);
         let folder = addresses::release_folder(release);
         let inputs = format!("{} {version:?}", self.design);
-        site.write_group(&folder, &inputs, || {
+        let mut read = None;
+        let summary = site.write_group(&folder, &inputs, || -> Result<Summary> {
             let contents = read.insert(self.read(release)?);
             let mut summary = Summary::default();
             match contents {
@@ -177,6 +183,10 @@ impl Catalogue<'_> {
             }
             overview::write(self, version, contents, None)?;
             Ok(summary)
+        })?;
+        Ok(WrittenRelease {
+            summary,
+            contents: read,
         })
     }
 
@@ -210,7 +220,8 @@ impl Catalogue<'_> {
         })
     }
 
-    /// The inner error is a fault of the release, which does not stop the export.
+    /// The inner error is a fault of the release, which does not stop the export. Its words are
+    /// kept in the [`Summary`], so a change to them takes a new [`EDITION`].
     fn unpack(&self, release: &Release) -> Result<Result<FileSet, String>> {
         Ok(match file_set::unpack(&self.export.archive(release)?) {
             Ok(files) if file_set::list(&files).tree() == release.tree => Ok(files),
