@@ -26,4 +26,5 @@ pub use project::{Context, DryRun, Scope};
 pub use system::words::{plural, some_of, version_label};
 pub use system::{
     Code, Diagnostic, Diagnostics, Error, Level, Machine, Message, Result, ScopeKind, Severity,
+    TypedFlags,
 };

@@ -37,7 +37,7 @@ fn the_docs_of_the_readme() {
     let first = readme.next_block("sh").lines().next().unwrap();
     let checkout = user.in_project("home/you/skillpkg");
     checkout
-        .run(first.strip_prefix("cargo run --release -- ").unwrap())
+        .run(first.strip_prefix("cargo run -- ").unwrap())
         .ok();
 
     readme.follow_all(user.clone());

@@ -36,7 +36,7 @@ use self::needs::{Built, Needs};
 use self::setup::Recipe;
 use self::state::Unready;
 use self::store::Store;
-use crate::agents::{Hidden, Locations};
+use crate::agents::{Agent, Hidden, Locations, PythonUse};
 use crate::installed::STORES;
 use crate::installed::owner::{Home, Owners};
 use crate::installed::scan::Installed;
@@ -314,6 +314,40 @@ impl<'a> Environments<'a> {
         let top = real(&copy.path);
         folders.extend(wanted.node.iter().map(|need| node::programs(&top, need)));
         folders
+    }
+}
+
+/// What keeps a skill out of an agent's list, although the agent has found it.
+pub(crate) enum Unmet {
+    /// The agent keeps its own venvs and variables.
+    OwnSetup(Hidden),
+    Requirement,
+    /// Only variables are missing, which the agent's own settings may supply.
+    Variables,
+}
+
+impl Unmet {
+    pub(crate) fn of(agent: &Agent, variables: &Variables, copy: &Installed) -> Option<Self> {
+        if agent.behavior.python() == PythonUse::OwnVenv
+            && let Some(hidden) = hidden_by_agent(variables, copy)
+        {
+            return Some(Self::OwnSetup(hidden));
+        }
+        if !agent.behavior.checks_requirements(copy.folder()) {
+            return None;
+        }
+        let missing = variables.missing(copy);
+        if missing.is_empty() {
+            None
+        } else if missing.iter().all(|it| matches!(it, Missing::Variable(_))) {
+            Some(Self::Variables)
+        } else {
+            Some(Self::Requirement)
+        }
+    }
+
+    pub(crate) fn surely_hides(&self) -> bool {
+        !matches!(self, Self::Variables)
     }
 }
 

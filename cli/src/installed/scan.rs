@@ -11,6 +11,7 @@ use skillpkg_index_format::frontmatter::HEAD_BYTES;
 use skillpkg_index_format::{Digest, RECEIPT_FILE, Version};
 
 use super::receipt::{Receipt, ReceiptError};
+use super::status::{Status, StatusCache};
 use crate::skill::{Files, Skill, SkillFolder};
 use crate::sources::Package;
 use crate::system::paths::file_name;
@@ -238,6 +239,15 @@ impl Installed {
     /// The digest of what is in the folder now, if it could be packed.
     pub(crate) fn tree(&self) -> Option<Digest> {
         Package::at(&self.path).ok()?.tree().ok()
+    }
+
+    /// The digest of what skillpkg installed, if the folder still has just that. With a cache,
+    /// this reads no file that is known to be clean.
+    pub(crate) fn untouched_tree(&self, cache: Option<&StatusCache>) -> Option<Digest> {
+        let receipt = self.receipt.as_ref()?;
+        let status = Status::of(&self.path, receipt, cache).ok()?;
+        let is_untouched = !status.is_modified() && status.modes.is_empty();
+        is_untouched.then(|| receipt.tree_on_disk())
     }
 }
 

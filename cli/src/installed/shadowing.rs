@@ -1,10 +1,12 @@
 //! Which copy of each skill wins, in skillpkg's own order or in an agent's.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::scan::{Installed, ScannedRoot, scan};
+use super::status::StatusCache;
 use super::{InstalledError, nested};
 use crate::agents::{
     Agent, AgentRoot, Identity, RootOwner, Rule, Search, Setup, Standing, Visibility,
@@ -239,22 +241,30 @@ impl<'a> Group<'a> {
     }
 
     /// Each copy after the winner, with whether it has the winner's content.
-    pub(crate) fn others(&self) -> Vec<(&Member<'a>, bool)> {
+    pub(crate) fn others(&self, cache: Option<&StatusCache>) -> Vec<(&Member<'a>, bool)> {
         let others = &self.copies[1..];
         if others.is_empty() {
             return Vec::new();
         }
-        let tree = self.winner().tree();
+        let winner = self.winner();
+        let untouched = winner.untouched_tree(cache);
+        let packed = LazyCell::new(|| winner.tree());
+        let is_identical = |copy: &Installed| {
+            if untouched.is_some() && copy.untouched_tree(cache) == untouched {
+                return true;
+            }
+            packed.is_some() && copy.tree() == *packed
+        };
         others
             .iter()
-            .map(|copy| (copy, tree.is_some() && copy.installed.tree() == tree))
+            .map(|copy| (copy, is_identical(copy.installed)))
             .collect()
     }
 
     /// The winner's folder, then those of the copies that are identical to it.
     pub(crate) fn identical_folders(&self) -> Vec<PathBuf> {
         let mut folders = vec![self.winner().path.clone()];
-        for (copy, is_identical) in self.others() {
+        for (copy, is_identical) in self.others(None) {
             if is_identical {
                 folders.push(copy.installed.path.clone());
             }

@@ -3,9 +3,9 @@
 use serde::Serialize;
 use skillpkg_index_format::{Deprecation, Name};
 
-use super::errors::{DeprecateError, RegistryFlag};
+use super::errors::DeprecateError;
 use crate::project::{Context, DryRun, Project};
-use crate::sources::registries::{LookupError, Registries};
+use crate::sources::registries::{LookupError, Registries, RegistryFlag};
 use crate::system::{Diagnostics, Result};
 
 pub struct Deprecate {
@@ -40,8 +40,7 @@ pub fn deprecate(
     target.registry.require_writable()?;
     let index = target.current(&name)?;
     if index.is_empty() {
-        let registry = target.name().to_owned();
-        return Err(LookupError::NotInRegistry { name, registry }.into());
+        return Err(LookupError::not_in(target, &name).into());
     }
     if let Some(deprecation) = &deprecation {
         check(&name, deprecation, &registries)?;

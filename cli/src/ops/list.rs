@@ -6,13 +6,15 @@ use rayon::prelude::*;
 use serde::Serialize;
 use skillpkg_index_format::{Name, Version};
 
+use super::errors::ListNote;
 use super::{BudgetReport, Off, RootReport};
-use crate::agents::{Agent, PythonUse, Rule};
-use crate::environments::{self, Environments, Inspection, Missing, State, Variables};
+use crate::agents::{Agent, Rule};
+use crate::environments::{Environments, Inspection, Missing, State, Unmet, Variables};
 use crate::installed::locked::LockedCopies;
 use crate::installed::receipt::Receipt;
 use crate::installed::scan::Installed;
 use crate::installed::shadowing::{Group, Member, View};
+use crate::installed::status::StatusCache;
 use crate::project::roots::Roots;
 use crate::project::{Context, Project};
 use crate::skill::imports::Undeclared;
@@ -119,11 +121,7 @@ pub fn list(
         diagnostics.note(unread);
     }
     let environments = Environments::of(&project);
-    let describer = Describer {
-        project: &project,
-        view: &view,
-        variables: Variables::load(&environments, diagnostics),
-    };
+    let describer = Describer::new(&project, &view, &environments, diagnostics);
     let skills: Vec<ListedSkill> = groups
         .par_iter()
         .with_min_len(8)
@@ -171,11 +169,7 @@ pub fn which(
     let group = LockedCopies::of(&project).group(&view, name)?;
     warn_about_copies(&project, std::slice::from_ref(&group), diagnostics);
     let environments = Environments::of(&project);
-    let describer = Describer {
-        project: &project,
-        view: &view,
-        variables: Variables::load(&environments, diagnostics),
-    };
+    let describer = Describer::new(&project, &view, &environments, diagnostics);
     Ok(describer.describe(&group))
 }
 
@@ -191,9 +185,24 @@ struct Describer<'a> {
     project: &'a Project<'a>,
     view: &'a View<'a>,
     variables: Variables<'a>,
+    statuses: StatusCache,
 }
 
-impl Describer<'_> {
+impl<'a> Describer<'a> {
+    fn new(
+        project: &'a Project<'a>,
+        view: &'a View<'a>,
+        environments: &'a Environments<'a>,
+        diagnostics: &mut Diagnostics,
+    ) -> Self {
+        Self {
+            project,
+            view,
+            variables: Variables::load(environments, diagnostics),
+            statuses: StatusCache::load(project.context.machine, project.context.scope),
+        }
+    }
+
     fn describe(&self, group: &Group) -> ListedSkill {
         let winner = &group.copies[0];
         let copy = winner.installed;
@@ -237,7 +246,11 @@ impl Describer<'_> {
             missing_config: self.variables.missing(copy),
             undeclared: inspection.undeclared,
             undeclared_hint,
-            shadows: group.others().into_iter().map(shadowed).collect(),
+            shadows: group
+                .others(Some(&self.statuses))
+                .into_iter()
+                .map(shadowed)
+                .collect(),
         };
         if let Some(agent) = self.view.agent {
             self.add_agents_notes(agent, group, &mut listed);
@@ -257,44 +270,23 @@ impl Describer<'_> {
 
     fn add_agents_notes(&self, agent: &Agent, group: &Group, listed: &mut ListedSkill) {
         let copy = group.winner();
-        let Agent {
-            id,
-            duplicates: rule,
-            ..
-        } = agent;
+        let mut add = |note: ListNote| listed.notes.push(note.text(agent));
         for violation in agent.violations(&copy.skill, &copy.files) {
-            listed.notes.push(format!(
-                "{id} {}: {}",
-                violation.effect, violation.incompatibility
-            ));
+            add(ListNote::Violation(violation));
         }
         let machine = self.project.context.machine;
-        let standing = &group.copies[0].standing;
-        listed.notes.extend(standing.explanation(id, machine));
+        if let Some(text) = group.copies[0].standing.explanation(&agent.id, machine) {
+            add(ListNote::Standing(text));
+        }
         let loaded = group.copies.iter().filter(|copy| copy.is_loaded()).count();
-        if loaded > 1 && !rule.has_winner() {
-            listed
-                .notes
-                .push(format!("there are {loaded} copies, and {id} {rule}"));
+        if loaded > 1 && !agent.duplicates.has_winner() {
+            add(ListNote::Copies(loaded));
         }
-        if agent.behavior.python() == PythonUse::OwnVenv
-            && let Some(hidden) = environments::hidden_by_agent(&self.variables, copy)
-        {
-            listed.loaded = false;
-            listed.notes.push(hidden.to_string());
-        }
-        if agent.behavior.checks_requirements(copy.folder()) {
-            // Its own settings can supply a variable.
-            let is_variable = |it: &Missing| matches!(it, Missing::Variable(_));
-            if !listed.missing_config.iter().all(is_variable) {
+        if let Some(unmet) = Unmet::of(agent, &self.variables, copy) {
+            if unmet.surely_hides() {
                 listed.loaded = false;
-                listed
-                    .notes
-                    .push(format!("{id} hides it until it has what it requires"));
-            } else if !listed.missing_config.is_empty() {
-                let note = format!("{id} may hide it, unless its settings supply the variables");
-                listed.notes.push(note);
             }
+            add(ListNote::Unmet(unmet));
         }
         if !listed.loaded {
             listed.cost = Some(0);

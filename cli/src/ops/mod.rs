@@ -38,8 +38,8 @@ pub mod why;
 
 use skillpkg_index_format::{IndexFile, Name, Range, Release};
 
-use self::errors::{InfoError, RegistryFlag};
-use crate::sources::registries::ConfiguredRegistry;
+use self::errors::InfoError;
+use crate::sources::registries::{ConfiguredRegistry, RegistryFlag};
 use crate::sync::resolve::usable;
 use crate::system::{Message, Result};
 

@@ -7,9 +7,9 @@ use skillpkg_index_format::{IndexFile, Name, Release, Status, Version};
 use skillpkg_registry::publish::would_change;
 
 use super::Confirm;
-use super::errors::{RegistryFlag, StatusError, StatusWarning};
+use super::errors::{StatusError, StatusWarning};
 use crate::project::{Context, DryRun, Project};
-use crate::sources::registries::{ConfiguredRegistry, Registries};
+use crate::sources::registries::{ConfiguredRegistry, Registries, RegistryFlag};
 use crate::sync::marketplace;
 use crate::system::{Diagnostic, Diagnostics, Result};
 use crate::trust::repeats;

@@ -8,16 +8,16 @@ use super::errors::SyncError;
 use super::resolve::usable;
 use crate::project::lockfile::Pins;
 use crate::sources::registries::Registries;
-use crate::system::Diagnostics;
+use crate::system::Error;
 
-/// Takes each such skill out of `new`, and those that need it. `is_known` says whether the project
-/// has a skill already.
+/// Takes each such skill out of `new`, and those that need it, and gives the reason for each.
+/// `is_known` says whether the project has a skill already.
 pub(crate) fn drop_unsatisfied(
     new: &mut Pins,
     is_known: impl Fn(&Name) -> bool,
     registries: &Registries,
-    diagnostics: &mut Diagnostics,
-) {
+) -> Vec<Error> {
+    let mut dropped = Vec::new();
     let mut dependants: BTreeMap<Name, Vec<(Name, Range)>> = BTreeMap::new();
     for pin in new.values() {
         for (dependency, range) in &pin.dependencies {
@@ -51,12 +51,13 @@ pub(crate) fn drop_unsatisfied(
                 } else {
                     None
                 };
-                diagnostics.problem(SyncError::MissingDependency {
+                dropped.push(Error::from(SyncError::MissingDependency {
                     name: name.clone(),
                     dependency: dependency.clone(),
                     range,
-                });
+                }));
             }
         }
     }
+    dropped
 }

@@ -50,9 +50,16 @@ pub struct Machine {
     pub cache_dir: PathBuf,
     pub(crate) profile: Profile,
     search_path: Option<OsString>,
-    is_global: bool,
-    /// The other flags that a command in a hint repeats.
-    scope_flags: String,
+    flags: TypedFlags,
+}
+
+/// The global flags of a run that a command in a hint has to repeat, as they were typed.
+#[derive(Debug, Clone, Default)]
+pub struct TypedFlags {
+    pub directory: Option<PathBuf>,
+    pub global: bool,
+    pub roots: Vec<String>,
+    pub policies: Vec<String>,
 }
 
 impl Machine {
@@ -65,8 +72,7 @@ impl Machine {
             search_path: profile.var("PATH").map(OsString::from),
             cwd,
             profile,
-            is_global: false,
-            scope_flags: String::new(),
+            flags: TypedFlags::default(),
         }
     }
 
@@ -88,24 +94,16 @@ impl Machine {
         self
     }
 
-    /// Remembers the `-g`, `--root` and `--policy` that were typed, for [`Machine::command`].
+    /// Remembers the flags for [`Machine::command`].
     #[must_use]
-    pub fn with_scope_flags(mut self, global: bool, roots: &[String], policies: &[String]) -> Self {
-        self.is_global = global;
-        for root in roots {
-            self.scope_flags += &format!(" --root {}", shell_word(root));
-        }
-        for file in policies {
-            // The whole path works in any folder.
-            let path = self.expand(file, &self.cwd);
-            self.scope_flags += &format!(" --policy {}", shell_word(&path.to_string_lossy()));
-        }
+    pub fn with_flags(mut self, flags: TypedFlags) -> Self {
+        self.flags = flags;
         self
     }
 
     /// A command for a hint, in backticks, that is about the same scope and roots as this run.
     pub fn command(&self, words: &str) -> String {
-        if self.is_global {
+        if self.flags.global {
             self.command_in(ScopeKind::User, words)
         } else {
             self.command_in(ScopeKind::Project, words)
@@ -114,13 +112,30 @@ impl Machine {
 
     /// Like [`Machine::command`], for a scope that need not be the run's.
     pub(crate) fn command_in(&self, scope: ScopeKind, words: &str) -> String {
-        let (name, arguments) = words.split_once(' ').unwrap_or((words, ""));
-        let command = format!(
-            "skillpkg {name}{}{} {arguments}",
-            scope.flag(),
-            self.scope_flags
-        );
-        format!("`{}`", command.trim_end())
+        self.command_with(scope, &self.flags.roots, words)
+    }
+
+    /// Like [`Machine::command_in`], with other roots than the run's.
+    pub(crate) fn command_with(&self, scope: ScopeKind, roots: &[String], words: &str) -> String {
+        let mut command = "skillpkg".to_owned();
+        // Before the command's name, a `-C` gives way to one among `words`.
+        if let Some(folder) = &self.flags.directory {
+            command += &format!(" -C {}", shell_word(&folder.to_string_lossy()));
+        }
+        let (name, arguments) = split_name(words);
+        command += &format!(" {name}{}", scope.flag());
+        for root in roots {
+            command += &format!(" --root {}", shell_word(root));
+        }
+        for file in &self.flags.policies {
+            // The whole path works in any folder.
+            let path = self.expand(file, &self.cwd);
+            command += &format!(" --policy {}", shell_word(&path.to_string_lossy()));
+        }
+        if !arguments.is_empty() {
+            command += &format!(" {arguments}");
+        }
+        format!("`{command}`")
     }
 
     /// A variable, if it is set and not empty.
@@ -198,5 +213,14 @@ impl Machine {
         let (_shims, mut folders) = self.split_path();
         folders.retain(|folder| folder.is_absolute());
         program_in(&folders, name)
+    }
+}
+
+/// Splits a command line after the command's name, which may be two words.
+fn split_name(words: &str) -> (&str, &str) {
+    let has_two_words = words.starts_with("registry ") || words.starts_with("hook ");
+    match words.match_indices(' ').nth(usize::from(has_two_words)) {
+        Some((space, _)) => (&words[..space], &words[space + 1..]),
+        None => (words, ""),
     }
 }

@@ -18,7 +18,7 @@ pub(crate) mod words;
 pub use code::Code;
 pub use diagnostics::{Diagnostic, Diagnostics, Error, Level, Result};
 pub(crate) use errors::{Batch, ChangedMeanwhile, NewerFormat, Subject};
-pub use machine::{Machine, ScopeKind};
+pub use machine::{Machine, ScopeKind, TypedFlags};
 pub use message::{Message, Severity};
 pub(crate) use programs::{Python, program_in};
 pub(crate) use skillpkg_registry::platform;

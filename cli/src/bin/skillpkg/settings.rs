@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use skillpkg::ops::run::ShimCall;
-use skillpkg::{Machine, Manifest, Result};
+use skillpkg::{Machine, Manifest, Result, TypedFlags};
 use skillpkg_registry::platform::{Profile, RealPath};
 use skillpkg_registry::{Aws, Interrupt, Settings};
 
@@ -74,7 +74,12 @@ pub(crate) fn machine(global: &Global) -> Result<Machine, StartError> {
     let profile = Profile::new(std::env::vars_os().filter_map(as_text));
     let machine = Machine::new(cwd, profile.ok_or(StartError::NoHome)?)
         .with_search_path(std::env::var_os("PATH"));
-    Ok(machine.with_scope_flags(global.global, &global.roots, &global.policies))
+    Ok(machine.with_flags(TypedFlags {
+        directory: global.directory.clone(),
+        global: global.global,
+        roots: global.roots.clone(),
+        policies: global.policies.clone(),
+    }))
 }
 
 /// `None` unless the program was started as `python`.

@@ -150,7 +150,7 @@ pub(super) fn examine_install_root(
 pub(super) fn examine_duplicates(view: &View, scope: ScopeKind, findings: &mut Findings) {
     let rule = view.rule();
     for group in view.groups() {
-        let mut others = group.others();
+        let mut others = group.others(None);
         others.retain(|(copy, _)| copy.is_loaded());
         if others.is_empty() {
             continue;

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 
 use super::Findings;
-use crate::agents::{Agent, PythonUse};
-use crate::environments::{Missing, Variables, hidden_by_agent};
+use crate::agents::Agent;
+use crate::environments::{Unmet, Variables};
 use crate::installed::listing::BudgetReport;
-use crate::installed::scan::Installed;
 use crate::installed::shadowing::{Group, View};
 use crate::ops::errors::OverBudget;
 use crate::project::Project;
@@ -26,7 +25,8 @@ pub(super) fn examine(
     let mut costs: Vec<(&Group, usize)> = Vec::new();
     for group in &groups {
         let cost = view.cost(group)?;
-        if !is_hidden(variables, agent, group.winner()) {
+        let unmet = Unmet::of(agent, variables, group.winner());
+        if !unmet.is_some_and(|it| it.surely_hides()) {
             costs.push((group, cost));
         }
     }
@@ -55,15 +55,4 @@ pub(super) fn examine(
     };
     findings.add(Severity::Warning, warning);
     Some(budget)
-}
-
-/// Whether the agent leaves the skill out of its list for lack of something that it requires.
-fn is_hidden(variables: &Variables, agent: &Agent, copy: &Installed) -> bool {
-    if agent.behavior.python() == PythonUse::OwnVenv && hidden_by_agent(variables, copy).is_some() {
-        return true;
-    }
-    // The agent's own settings can supply a variable.
-    let is_variable = |it: &Missing| matches!(it, Missing::Variable(_));
-    agent.behavior.checks_requirements(copy.folder())
-        && !variables.missing(copy).iter().all(is_variable)
 }

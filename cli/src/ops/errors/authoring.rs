@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use skillpkg_index_format::{Name, Range, Release, Version};
 
-use super::RegistryFlag;
 use crate::sources::origin::OriginChange;
+use crate::sources::registries::RegistryFlag;
 use crate::system::words::{shell_word, some_of};
 use crate::system::{Code, Diagnostic, Error, Machine, Message, ScopeKind};
 use crate::trust::Refusal;

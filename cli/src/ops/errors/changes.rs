@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use skillpkg_index_format::{InvalidValue, Name, Version};
 
 use crate::project::lockfile::Pin;
-use crate::system::words::{shell_word, some_names, some_of};
+use crate::system::words::{some_names, some_of};
 use crate::system::{Code, Diagnostic, Machine, Message, ScopeKind};
 
 #[derive(Debug)]
@@ -71,7 +71,7 @@ impl Diagnostic for ChangeError {
                 let text = format!("there is no {manifest}, so there is nothing to update");
                 let message = Message::new(Code::NotFound, text).path(path);
                 match scope {
-                    ScopeKind::Project => message.hint("`-g` chooses the user's scope"),
+                    ScopeKind::Project => message.hint("add `-g` for your own skills"),
                     ScopeKind::User => message,
                 }
             }
@@ -215,15 +215,13 @@ impl Diagnostic for ChangeWarning {
                 root,
                 scope,
             } => {
-                let root = shell_word(&root.to_string_lossy());
-                // `Machine::command` would add this run's roots, in which the copy is not.
-                let flags = format!("{}{}", scope.flag(), machine.policy_flags);
-                let command = format!("skillpkg remove{flags} {name} --root {root}");
+                let roots = [root.to_string_lossy().into_owned()];
+                let command = machine.command_with(*scope, &roots, &format!("remove {name}"));
                 Message::new(
                     Code::Notice,
                     format!("`{name}` is still in {}", machine.show(folder)),
                 )
-                .hint(format!("`{command}` removes that copy"))
+                .hint(format!("{command} removes that copy"))
                 .skill(name)
                 .path(folder)
             }

@@ -72,7 +72,7 @@ impl FolderFault {
         };
         match self {
             Self::Unmanaged => {
-                let text = format!("{folder} was not installed by skillpkg for this scope");
+                let text = format!("{folder} was not installed by skillpkg from this lockfile");
                 Message::new(Code::Modified, text)
                     .hint(format!("{force} replaces it, after a backup"))
             }

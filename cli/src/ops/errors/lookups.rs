@@ -1,9 +1,11 @@
-//! For `search`, `info` and `outdated`.
+//! For `list`, `search`, `info` and `outdated`.
 
 use skillpkg_index_format::{Name, Range, Status, Version};
 use skillpkg_registry::search::Withdrawal;
 
-use super::RegistryFlag;
+use crate::agents::{Agent, Violation};
+use crate::environments::Unmet;
+use crate::sources::registries::RegistryFlag;
 use crate::system::words::some_names;
 use crate::system::{Code, Diagnostic, Error, Machine, Message};
 
@@ -133,5 +135,35 @@ impl Diagnostic for SomeAreOutdated {
             Code::Outdated,
             format!("not up to date: {}", some_names(&self.0)),
         )
+    }
+}
+
+/// What `list` says of a skill and one agent.
+pub(crate) enum ListNote {
+    Violation(Violation),
+    /// What the agent's settings do to the skill.
+    Standing(String),
+    /// The agent loads this many copies, and has no rule for which wins.
+    Copies(usize),
+    Unmet(Unmet),
+}
+
+impl ListNote {
+    pub(crate) fn text(self, agent: &Agent) -> String {
+        let id = &agent.id;
+        match self {
+            Self::Violation(it) => format!("{id} {}: {}", it.effect, it.incompatibility),
+            Self::Standing(text) => text,
+            Self::Copies(count) => {
+                format!("there are {count} copies, and {id} {}", agent.duplicates)
+            }
+            Self::Unmet(Unmet::OwnSetup(hidden)) => hidden.to_string(),
+            Self::Unmet(Unmet::Requirement) => {
+                format!("{id} hides it until it has what it requires")
+            }
+            Self::Unmet(Unmet::Variables) => {
+                format!("{id} may hide it, unless its settings supply the variables")
+            }
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use skillpkg_index_format::{InvalidValue, Name, Range, Version, frontmatter};
 
-use super::RegistryFlag;
 use crate::skill::packages::Fault;
+use crate::sources::registries::RegistryFlag;
 use crate::system::words::some_names;
 use crate::system::{Code, Diagnostic, Machine, Message};
 

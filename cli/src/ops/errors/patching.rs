@@ -58,7 +58,7 @@ impl Diagnostic for PatchError {
             Self::InvalidName(cause) => Message::new(Code::Usage, cause.to_string()),
             Self::NotACopy { folder } => {
                 let text = format!(
-                    "{} was not installed by skillpkg for this scope",
+                    "{} was not installed by skillpkg from this lockfile",
                     machine.show(folder)
                 );
                 Message::new(Code::NotFound, text)

@@ -144,7 +144,9 @@ pub fn import(
     context.client.checkpoint()?;
     let (mut pins, unedited) = new_pins(&project, found, diagnostics)?;
     let is_locked = |name: &Name| project.lockfile.pins.contains_key(name);
-    sync::drop_unsatisfied(&mut pins, is_locked, &registries, diagnostics);
+    for error in sync::drop_unsatisfied(&mut pins, is_locked, &registries) {
+        diagnostics.problem(error);
+    }
     let their_copies = untraced::unmanaged(&project)?;
     if !pins.is_empty() {
         add_to_manifest(&mut project, &pins)?;

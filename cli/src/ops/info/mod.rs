@@ -162,10 +162,7 @@ fn latest_release<'i>(
             format: newer.v,
         }
         .into(),
-        None => {
-            let registry = registry.name().to_owned();
-            LookupError::NotInRegistry { name, registry }.into()
-        }
+        None => LookupError::not_in(registry, &name).into(),
     })
 }
 

@@ -313,13 +313,11 @@ impl Additions {
                 },
             }
         }
-        let mut dropped = Diagnostics::default();
         if all.chosen > 1 {
             let is_known =
                 |name: &Name| project.has(name) || self.entries.iter().any(|(it, _)| it == name);
-            sync::drop_unsatisfied(&mut all.pins, is_known, registries, &mut dropped);
+            failures.extend(sync::drop_unsatisfied(&mut all.pins, is_known, registries));
         }
-        failures.extend(dropped.problems().iter().cloned());
         if all.pins.is_empty() && self.entries.is_empty() {
             return Batch::check("installed", failures);
         }

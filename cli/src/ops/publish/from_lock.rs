@@ -37,6 +37,7 @@ pub(super) fn pack_locked(
     let mut sources = Sources::new(project.context);
     check_lockfile(project, &mut sources)?;
     let locks = PackageLocks::of(project.context.scope);
+    locks.check_listed()?;
     let pins = select(project, registries, target, selection, &locks, diagnostics)?;
 
     let mut refreshed = Refreshed::default();

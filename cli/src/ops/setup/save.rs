@@ -21,6 +21,7 @@ pub(super) fn check(project: &Project, setup: &Setup, target: &Target) -> Result
     }
     if target.is_relocked {
         let locks = PackageLocks::of(project.context.scope);
+        locks.check_listed()?;
         locks.check_folder(&locks.folder(name))?;
     }
     Ok(())
@@ -38,6 +39,7 @@ pub(super) fn save(project: &Project, targets: &[Target], locking: &Locking) -> 
         return Ok(());
     }
     let locks = PackageLocks::of(project.context.scope);
+    locks.check_listed()?;
     let mut locked = project.lockfile.package_locks() | locks.names();
     let mut manifest = project.manifest.clone();
     let mut new_locks = Vec::new();

@@ -103,7 +103,7 @@ fn has_key(head: &Frontmatter, key: &str) -> bool {
 
 fn may_hide_a_key(quirk: &Quirk, head: &Frontmatter) -> bool {
     match quirk {
-        Quirk::ByteOrderMark | Quirk::Missing | Quirk::Preamble => false,
+        Quirk::ByteOrderMark | Quirk::Missing | Quirk::Preamble | Quirk::BrokenJson { .. } => false,
         // Many descriptions need repair. An agent may repair a line otherwise, and find a key in it.
         Quirk::Repaired { .. } => [HOOKS, TOOLS]
             .iter()

@@ -1,7 +1,10 @@
 //! Why a registry, or a skill in one, cannot be found, and the sentences for it.
 
+use std::fmt;
+
 use skillpkg_index_format::Name;
 
+use super::{ConfiguredRegistry, Origin};
 use crate::system::words::shell_word;
 use crate::system::{Code, Diagnostic, Machine, Message};
 
@@ -25,12 +28,22 @@ pub(crate) enum LookupError {
     NotInRegistry {
         name: Name,
         registry: String,
+        flag: RegistryFlag,
     },
+}
+
+impl LookupError {
+    pub(crate) fn not_in(registry: &ConfiguredRegistry, name: &Name) -> Self {
+        Self::NotInRegistry {
+            name: name.clone(),
+            registry: registry.name().to_owned(),
+            flag: RegistryFlag::of(registry),
+        }
+    }
 }
 
 impl Diagnostic for LookupError {
     fn describe(&self, machine: &Machine) -> Message {
-        let search = machine.command("search WORD");
         match self {
             Self::BadAddress { registry, cause } => cause
                 .describe(machine)
@@ -59,6 +72,7 @@ impl Diagnostic for LookupError {
                     "no skill is named `{name}` in `{}`",
                     registries.join("` or `")
                 );
+                let search = machine.command("search WORD");
                 Message::new(Code::NotFound, text)
                     .suggest(similar)
                     .hint(format!(
@@ -66,13 +80,40 @@ impl Diagnostic for LookupError {
                     ))
                     .skill(name)
             }
-            Self::NotInRegistry { name, registry } => Message::new(
-                Code::NotFound,
-                format!("registry `{registry}` has no `{name}`"),
-            )
-            .hint(format!("{search} finds skills"))
-            .skill(name),
+            Self::NotInRegistry {
+                name,
+                registry,
+                flag,
+            } => {
+                let search = machine.command(&format!("search {flag}"));
+                Message::new(
+                    Code::NotFound,
+                    format!("registry `{registry}` has no `{name}`"),
+                )
+                .hint(format!("{search} lists its skills"))
+                .skill(name)
+            }
         }
+    }
+}
+
+/// The `--registry` that makes a command in a hint go to one registry.
+#[derive(Debug, Clone)]
+pub(crate) struct RegistryFlag(String);
+
+impl RegistryFlag {
+    /// A registry that was only typed has no name in the next run.
+    pub(crate) fn of(registry: &ConfiguredRegistry) -> Self {
+        if registry.origin == Origin::Elsewhere && registry.user_name.is_none() {
+            return Self(registry.registry.address().to_string());
+        }
+        Self(registry.name().to_owned())
+    }
+}
+
+impl fmt::Display for RegistryFlag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "--registry {}", shell_word(&self.0))
     }
 }
 

@@ -10,7 +10,7 @@ use skillpkg_index_format::{IndexFile, Name, Range};
 use skillpkg_registry::search::search;
 use skillpkg_registry::{Address, Registry};
 
-pub(crate) use errors::{LoginNotRecorded, LookupError};
+pub(crate) use errors::{LoginNotRecorded, LookupError, RegistryFlag};
 
 use self::rules::UserRules;
 use crate::project::lockfile::Pin;

@@ -41,7 +41,7 @@ fn shadowed(group: &Group, rule: Rule, is_new: impl Fn(&Installed) -> bool) -> V
         return Vec::new();
     }
     let mut shadowed = Vec::new();
-    for (copy, is_identical) in group.others() {
+    for (copy, is_identical) in group.others(None) {
         let is_harmless = is_identical && rule != Rule::Crash;
         let is_unchanged = rule.has_winner() && !is_new(group.winner()) && !is_new(copy.installed);
         if !is_harmless && !is_unchanged {

@@ -409,12 +409,7 @@ impl Search<'_> {
         let registry = registries.named(home)?;
         let index = registry.current(published)?;
         if index.is_empty() {
-            let registry = home.to_owned();
-            return Err(LookupError::NotInRegistry {
-                name: published.clone(),
-                registry,
-            }
-            .into());
+            return Err(LookupError::not_in(registry, published).into());
         }
         Ok(Some((registry, index)))
     }

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
-use skillpkg::ops::Spec;
 use skillpkg::ops::info::{Info, ReleaseInfo, SignedBy, SourceInfo, VersionStatus, info};
+use skillpkg::ops::{Spec, reveal};
 use skillpkg::{Machine, Result, some_of};
 use skillpkg_index_format::{Dependencies, Requires, Status};
 
@@ -89,7 +89,7 @@ fn print_release(terminal: &mut Terminal, info: &ReleaseInfo) {
     if let Some(notes) = &release.notes {
         terminal.stdout(&[(DIM, &"notes")]);
         for line in notes.lines() {
-            terminal.paragraph(0, &[(PLAIN, &format!("  {line}"))]);
+            terminal.paragraph(0, &[(PLAIN, &format!("  {}", reveal(line)))]);
         }
     }
 }

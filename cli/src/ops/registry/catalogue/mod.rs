@@ -37,7 +37,7 @@ use crate::skill::inventory::Inventory;
 use crate::system::{Diagnostics, Machine, Result};
 
 /// Raise this when the same release would now give other pages from the same templates.
-const EDITION: u32 = 1;
+const EDITION: u32 = 2;
 
 const TEMPLATES: [&str; 6] = [
     include_str!("../../../../templates/catalogue/base.html"),
