@@ -240,7 +240,7 @@ fn what_could_not_be_read_is_never_none() {
     let packages = fact(&user, "packages");
     assert!(packages.starts_with("not recorded"), "{packages}");
     assert_has(&packages, "package.json is malformed");
-    assert_has(&packages, "out.txt is missing");
+    assert_has(&packages, "out.txt is outside the skill");
 
     let user = site_with(&[("SKILL.md", &entry("hooks {a", ""))]);
     assert_has(&fact(&user, "hooks"), "not recorded There may be more");

@@ -175,7 +175,8 @@ fn a_checkout_that_lacks_the_latest_releases_commit_is_warned() {
     let clone = format!("clone -q --depth 1 {} ci", file_url(&ours));
     user.git(user.outside(""), &clone);
     publish("ci", "d.md").never("warning");
-    publish("behind", "e.md").says("which this branch lacks, so this may undo it");
+    publish("behind", "e.md")
+        .says("which is not in this branch, so publishing may undo its changes");
 }
 
 #[cfg(unix)]
@@ -187,7 +188,7 @@ fn a_new_executable_bit_is_a_release() {
     user.set_mode("source/doc.md", 0o755);
     user.run("publish source --version 0.1.0")
         .ok()
-        .says("is published with other executable bits");
+        .says("differs only in which files are executable");
     for _ in 0..2 {
         user.run("publish source --bump patch").ok();
         assert_eq!(releases(&user).len(), 2);

@@ -120,7 +120,9 @@ fn a_restore_asks_for_news_after_an_hour_and_goes_on_if_it_cannot() {
     user.run("install").ok();
     user.age_indexes();
     server.inject(|_| Some(Reply::new(404, "", "")));
-    user.run("install").ok().says("going on without news");
+    user.run("install")
+        .ok()
+        .says("could not check for revoked releases");
     user.run("update").exits(1).never("Nothing changed");
     user.run("install --offline").ok().never("warning");
     user.teammate()

@@ -166,7 +166,7 @@ fn a_puzzle_of_versions_is_given_up_at_the_limit() {
     user.on_machine("other")
         .run(&format!("install {}", pigeons.join(" ")))
         .exits(1)
-        .says("no set of versions was found within the limit of")
+        .says("gave up choosing versions at the limit of")
         .says("pigeon");
 }
 

@@ -196,38 +196,3 @@ fn unknown_fields_on_one_side_of_a_merge_are_kept() {
         assert_eq!(user.installed(), "pdf-1.0.0 skillpkg-1.1.0");
     }
 }
-
-#[test]
-fn a_field_that_belongs_to_another_kind_of_pin_is_not_dropped() {
-    let user = locked_project();
-    user.skill("own", "1.0.0").at("own");
-    user.run("install ./own").ok();
-    let lockfile = user.read("skillpkg.lock");
-    for (name, field, reason) in [
-        ("own", "size = 1", "cannot have `sha256` or `size`"),
-        ("pdf", "commit = \"abc\"", "cannot have a `commit`"),
-    ] {
-        let line = format!("name = \"{name}\"\n");
-        let changed = lockfile.replace(&line, &format!("{line}{field}\n"));
-        user.write("skillpkg.lock", &changed);
-        user.run("install skillpkg").exits(1).says(reason);
-        assert_eq!(user.read("skillpkg.lock"), changed);
-    }
-}
-
-#[cfg(unix)]
-#[test]
-fn a_package_lock_that_cannot_be_listed_is_not_taken_for_deleted() {
-    let user = locked_project();
-    user.write("skillpkg-locks/pdf/requirements.txt", "");
-    user.run("install").ok();
-    let lockfile = user.read("skillpkg.lock");
-    assert!(lockfile.contains("package-lock = true"));
-    for folder in ["skillpkg-locks/pdf", "skillpkg-locks"] {
-        user.set_mode(folder, 0o000);
-        let run = user.run_unprivileged("install");
-        user.set_mode(folder, 0o755);
-        run.exits(1).says(folder).never("is missing");
-        assert_eq!(user.read("skillpkg.lock"), lockfile);
-    }
-}

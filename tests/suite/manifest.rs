@@ -102,7 +102,7 @@ fn a_dead_link_is_not_taken_for_an_empty_manifest_or_lockfile() {
         ("skillpkg.lock", "bad-lockfile"),
     ] {
         let user = User::new();
-        user.link(link, "moved");
+        user.link(link, "moved/away");
         let document = user.fails("install skillpkg", code);
         assert_eq!(
             document["error"]["message"],
@@ -110,6 +110,30 @@ fn a_dead_link_is_not_taken_for_an_empty_manifest_or_lockfile() {
         );
         assert_eq!(user.installed(), "");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_users_files_are_made_through_links_that_wait_for_them() {
+    let user = User::new();
+    user.write("../dotfiles/other", "");
+    for name in ["skillpkg.toml", "skillpkg.lock"] {
+        let target = user.outside("dotfiles").join(name);
+        user.link(&format!("~/.config/skillpkg/{name}"), target);
+    }
+    user.run("install -g skillpkg").ok();
+    assert_eq!(user.ls("../dotfiles"), "other skillpkg.lock skillpkg.toml");
+}
+
+#[test]
+fn both_spellings_of_a_name_may_have_the_same_entry() {
+    let user = User::new();
+    user.write(
+        "skillpkg.toml",
+        "[skills]\nmarkdown-links = \"1\"\nmarkdown_links = \"1\"\n",
+    );
+    user.run("install").ok();
+    assert_eq!(user.installed(), "markdown-links-1.0.0");
 }
 
 #[test]

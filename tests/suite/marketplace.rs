@@ -100,7 +100,7 @@ fn what_no_agent_could_load_or_tell_apart_is_left_out_with_the_reason() {
     user.run("publish ./tool --version 1.0.0").ok();
     user.run(EXPORT)
         .ok()
-        .says("`a--b` gets no plugin, because that of `a-b` has the same name")
+        .says("`a--b` gets no plugin, because the plugin of `a-b` has the same name")
         .says("`beta` gets no plugin, because it has only pre-releases")
         .says("`tool` has no SKILL.md");
     assert_eq!(names(&user.read(&format!("../market/{LIST}"))), "a-b");
@@ -122,7 +122,7 @@ fn an_export_offers_only_what_the_signers_signed() {
     user.run("registry remove team").ok();
     user.run(&format!("registry add team ../team.git --signer '{key}'"))
         .ok();
-    user.run(EXPORT).ok().says("not offered");
+    user.run(EXPORT).ok().says("left out for other installers");
     assert_eq!(
         plugins(&user.read(&format!("../market/{LIST}"))),
         ["pdf@1.0.0"]

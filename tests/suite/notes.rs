@@ -165,3 +165,12 @@ fn output() {
         transcript.case("an unknown ref", &user, "diff --from mian", 1);
     });
 }
+
+#[test]
+fn info_shows_the_invisible_characters_of_notes() {
+    let user = User::with_pdf();
+    user.skill("pdf", "3.0.0")
+        .publish_with("--notes 'Is\u{200b}safe.'")
+        .ok();
+    user.run("info pdf@3.0.0").ok().prints(r"Is\u{200b}safe.");
+}

@@ -232,6 +232,23 @@ fn a_registry_cannot_have_aws_keys_sent_to_an_endpoint_of_its_choosing() {
 }
 
 #[test]
+fn a_missing_archive_does_not_keep_a_revocation_off_the_site() {
+    let (maintainer, reader, _server) = exported();
+    reader.run("install pdf").ok();
+    maintainer.skill("lost", "1.0.0").publish();
+    let blob = maintainer.json("info lost")["blob"].clone();
+    let (folder, file) = blob.as_str().unwrap().split_at(2);
+    maintainer.run("revoke pdf@1.0.0 --reason bad").ok();
+    maintainer.delete(&format!("../team.git/objects/{folder}/{file}"));
+    maintainer
+        .run("registry export team ../www/sub")
+        .exits(1)
+        .says("lost");
+    reader.run("verify").exits(3).says("revoked");
+    reader.fails("info lost", "not-found");
+}
+
+#[test]
 fn an_invalid_index_file_does_not_keep_a_revocation_off_the_site() {
     let (maintainer, reader, _server) = exported();
     reader.run("install pdf").ok();

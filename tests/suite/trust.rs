@@ -12,7 +12,7 @@ fn a_rewritten_index_is_refused_until_accepted() {
         ),
         (
             |lines| lines.replacen("\"size\":", "\"size\":1", 1),
-            "`pdf` 1.0.0 has another `size`",
+            "`pdf` 1.0.0 has a different `size`",
         ),
         (
             |lines| lines.replace("revoked", "active"),
@@ -226,7 +226,7 @@ fn the_users_own_signers_bind_a_project_and_an_export() {
     user.run("install").exits(3).says("is not signed");
     user.run("registry export team ../www")
         .ok()
-        .says("other installers are not offered it");
+        .says("left out for other installers");
     assert!(
         !user
             .read("../www/.well-known/agent-skills/index.json")
@@ -523,4 +523,22 @@ fn the_way_off_a_yanked_release_is_about_the_same_root() {
     assert_eq!(command, "update --root out pdf");
     user.run(&command).ok();
     assert_eq!(user.ls("out"), "pdf-1.0.0");
+}
+
+#[test]
+fn a_bad_line_in_another_registry_is_a_warning_to_install_and_fails_verify() {
+    let user = User::new();
+    for name in ["own", "team"] {
+        user.run(&format!("registry init ../{name}.git")).ok();
+        user.run(&format!("registry add {name} ../{name}.git")).ok();
+        user.skill("a", "1.0.0")
+            .publish_with(&format!("--registry {name}"))
+            .ok();
+    }
+    user.run("install a").ok();
+    user.tamper("a", |text| text + "{\n");
+    user.run("registry refresh").ok();
+    user.run("install").ok().says("is malformed at line 2");
+    user.run("update").ok();
+    user.run("verify").exits(1).says("is malformed at line 2");
 }

@@ -23,8 +23,8 @@ pub(super) struct Additions {
     added: BTreeMap<Name, Added>,
     locks: PackageLocks,
     /// The skills that the lockfile says have a package lock, whether or not its files are there.
-    /// The other scope's lockfile is read only for one of its skills. It is `None` if that fails.
-    expected_locks: OnceLock<Option<Vec<Name>>>,
+    /// The other scope's lockfile is read only for one of its skills.
+    expected_locks: OnceLock<Vec<Name>>,
     lockfile_path: PathBuf,
     /// The skills that have neither a release nor a commit.
     pub undated: Vec<Name>,
@@ -46,7 +46,7 @@ impl Additions {
         }
         let is_undated = |pin: &&Pin| matches!(pin.from, Locked::Source { commit: None, .. });
         Self {
-            expected_locks: OnceLock::from(Some(locked_names(&project.lockfile))),
+            expected_locks: OnceLock::from(locked_names(&project.lockfile)),
             undated: pins
                 .values()
                 .filter(is_undated)
@@ -110,17 +110,19 @@ impl Additions {
     /// A lock whose files are missing is empty, and so out of date.
     pub(super) fn lock(&self, name: &Name) -> Option<PackageLock> {
         match self.locks.read(name) {
-            None if self.may_expect_lock(name) => Some(PackageLock::default()),
+            None if self.expects_lock(name) => Some(PackageLock::default()),
             lock => lock,
         }
     }
 
-    /// A lockfile that cannot be read may expect any. The `setup --lock` that is then suggested
-    /// says what is wrong with it.
-    fn may_expect_lock(&self, name: &Name) -> bool {
-        let read = || Some(locked_names(&Lockfile::load(&self.lockfile_path).ok()?));
-        let expected = self.expected_locks.get_or_init(read);
-        expected.as_ref().is_none_or(|names| names.contains(name))
+    /// If the other scope's lockfile cannot be read, an environment that was built from a lock is
+    /// stale all the same, since its digest differs.
+    fn expects_lock(&self, name: &Name) -> bool {
+        let read = || match Lockfile::load(&self.lockfile_path) {
+            Ok(lockfile) => locked_names(&lockfile),
+            Err(_) => Vec::new(),
+        };
+        self.expected_locks.get_or_init(read).contains(name)
     }
 }
 

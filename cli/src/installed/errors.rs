@@ -13,7 +13,7 @@ use super::unlocked::{LeftOutCode, Provenance};
 use crate::project::activation::Off;
 use crate::system::paths::relative;
 use crate::system::words::{shell_word, some_names, some_of, version_label};
-use crate::system::{Code, Diagnostic, Machine, Message};
+use crate::system::{Code, Diagnostic, Machine, Message, ScopeKind};
 
 #[derive(Debug)]
 pub(crate) enum InstalledError {
@@ -206,7 +206,7 @@ impl Diagnostic for UnlockedCode {
         // The same command in another scope would undo the edits there, and none here.
         let force = match self.home {
             Home::ThisScope => machine.command("install --force"),
-            Home::User => machine.command("install --force -g"),
+            Home::User => machine.command_in(ScopeKind::User, "install --force"),
             Home::OtherProject => "`skillpkg install --force` in its own project".to_owned(),
         };
         let mut message = Message::new(Code::Modified, text).hint(format!(

@@ -196,6 +196,9 @@ impl Checker<'_> {
                 DependencyFault::Missing | DependencyFault::Withdrawn if has_registry => {
                     Severity::Error
                 }
+                DependencyFault::RegistryUnreadable(_) if self.client.settings.offline => {
+                    Severity::Note
+                }
                 _ => Severity::Warning,
             };
             let index = head.yaml.lines().position(|it| it.contains(name.as_str()));

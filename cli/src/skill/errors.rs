@@ -25,7 +25,7 @@ impl Diagnostic for CannotRename {
 }
 
 /// The patterns of this ignore file cannot be compiled together.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct TooManyPatterns(pub(super) PathBuf);
 
 impl Diagnostic for TooManyPatterns {

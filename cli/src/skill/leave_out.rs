@@ -7,7 +7,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use skillpkg_index_format::RECEIPT_FILE;
 use skillpkg_registry::text::{decode_utf8, is_utf16};
 
-use super::errors::TooManyPatterns;
+pub(crate) use super::errors::TooManyPatterns;
 use crate::system::Result;
 use crate::system::text::{MAX_BYTES, read_bytes};
 
@@ -107,7 +107,12 @@ pub(crate) struct Rules(Vec<(&'static str, Gitignore)>);
 impl Rules {
     /// Adds the ignore file `name` of `folder`. It skips a line that is not a pattern, which
     /// [`doubtful_lines`] finds for `check`.
-    pub(crate) fn add(&mut self, folder: &Path, name: &'static str, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn add(
+        &mut self,
+        folder: &Path,
+        name: &'static str,
+        bytes: &[u8],
+    ) -> Result<(), TooManyPatterns> {
         let mut builder = GitignoreBuilder::new(folder);
         for line in decode_utf8(bytes).lines() {
             builder.add_line(None, line).ok();
@@ -132,8 +137,9 @@ impl Rules {
     }
 
     /// The `.gitignore` files of the checkout above `skill`. If they ignore the skill itself, they
-    /// were not written with its files in mind, and none counts.
-    pub(crate) fn above(skill: &Path) -> Result<Self> {
+    /// were not written with its files in mind, and none counts. Any that cannot be used goes
+    /// into `unusable`.
+    pub(crate) fn above(skill: &Path, unusable: &mut Vec<TooManyPatterns>) -> Result<Self> {
         let mut rules = Self::default();
         let is_top = |folder: &Path| folder.join(".git").exists();
         let Some(depth) = skill.ancestors().position(is_top) else {
@@ -144,7 +150,8 @@ impl Rules {
             let (child, parent) = (pair[0], pair[1]);
             let file = parent.join(GITIGNORE);
             if file.is_file() {
-                rules.add(parent, GITIGNORE, &read_bytes(&file, MAX_BYTES)?)?;
+                let bytes = read_bytes(&file, MAX_BYTES)?;
+                unusable.extend(rules.add(parent, GITIGNORE, &bytes).err());
             }
             if rules.ignoring(child, true).is_some() {
                 return Ok(Self::default());

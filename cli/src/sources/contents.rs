@@ -30,6 +30,8 @@ pub(crate) struct Contents {
     pub dead_links: Vec<String>,
     /// Each `.skillignore` that was not read, because it is a link.
     pub unread_ignore_links: Vec<String>,
+    /// They stop a release. An install goes on without them, or existing pins would not restore.
+    pub unusable_ignore_files: Vec<leave_out::TooManyPatterns>,
     /// Whether some are packed only because git tracks them.
     pub relies_on_git: bool,
 }
@@ -86,14 +88,15 @@ impl Contents {
 /// Sorts the files by their names, and leaves their sizes at 0. Past a limit, it gives only that.
 pub(super) fn walk(tree: &dyn SourceTree, package: &Package, purpose: Purpose) -> Result<Contents> {
     let on_disk = package.on_disk();
+    let mut found = Contents::default();
+    let rules = match &on_disk {
+        Some(folder) => Rules::above(folder, &mut found.unusable_ignore_files)?,
+        None => Rules::default(),
+    };
     let top = Visit {
         path: String::new(),
         location: package.folder.clone(),
-        rules: on_disk
-            .as_deref()
-            .map(Rules::above)
-            .transpose()?
-            .unwrap_or_default(),
+        rules,
         is_gitignored: false,
     };
     let mut walk = Walk {
@@ -103,10 +106,15 @@ pub(super) fn walk(tree: &dyn SourceTree, package: &Package, purpose: Purpose) -
         top: on_disk.unwrap_or_else(|| PathBuf::from("/")),
         pending: vec![top],
         entries: 0,
-        found: Contents::default(),
+        found,
     };
     while let Some(folder) = walk.pending.pop() {
         walk.visit(folder)?;
+        if purpose == Purpose::Release
+            && let Some(error) = walk.found.unusable_ignore_files.pop()
+        {
+            return Err(error.into());
+        }
         if let Some(problem) = walk.passed_limit() {
             return Ok(Contents {
                 problems: vec![problem],
@@ -191,9 +199,8 @@ impl Walk<'_> {
             if CLAWHUB_IGNORE_FILES.contains(&name) {
                 bytes = decode(&bytes).into_owned().into_bytes();
             }
-            folder
-                .rules
-                .add(&self.top.join(&folder.path), name, &bytes)?;
+            let added = folder.rules.add(&self.top.join(&folder.path), name, &bytes);
+            self.found.unusable_ignore_files.extend(added.err());
         }
         Ok(())
     }

@@ -363,6 +363,9 @@ impl Package {
             let (skill, paths) = (self.label(), contents.dead_links.clone());
             diagnostics.warn(PackNote::DeadLinks { skill, paths });
         }
+        for file in &contents.unusable_ignore_files {
+            diagnostics.warn(file.clone());
+        }
         for path in &contents.unread_ignore_links {
             let (skill, path) = (self.label(), path.clone());
             diagnostics.warn(PackNote::LinkedIgnore { skill, path });

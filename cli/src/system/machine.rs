@@ -103,16 +103,25 @@ impl Machine {
 
     /// A command for a hint, in backticks, that is about the same scope and roots as this run.
     pub fn command(&self, words: &str) -> String {
-        if self.flags.global {
-            self.command_in(ScopeKind::User, words)
+        self.command_in(self.typed_scope(), words)
+    }
+
+    /// Like [`Machine::command`], for a scope that need not be the run's. The run's roots are not
+    /// the other scope's.
+    pub(crate) fn command_in(&self, scope: ScopeKind, words: &str) -> String {
+        if scope == self.typed_scope() {
+            self.command_with(scope, &self.flags.roots, words)
         } else {
-            self.command_in(ScopeKind::Project, words)
+            self.command_with(scope, &[], words)
         }
     }
 
-    /// Like [`Machine::command`], for a scope that need not be the run's.
-    pub(crate) fn command_in(&self, scope: ScopeKind, words: &str) -> String {
-        self.command_with(scope, &self.flags.roots, words)
+    fn typed_scope(&self) -> ScopeKind {
+        if self.flags.global {
+            ScopeKind::User
+        } else {
+            ScopeKind::Project
+        }
     }
 
     /// Like [`Machine::command_in`], with other roots than the run's.

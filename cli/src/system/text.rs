@@ -131,14 +131,15 @@ impl TextFile {
         }
     }
 
-    /// Like [`TextFile::read`], but a file behind a dead link is an error. It is not known to be
-    /// empty, and may have held rules or pins.
+    /// Like [`TextFile::read`], but it is an error if a link leads into a folder that has gone. The
+    /// file is then not known to be empty, and may have held rules or pins.
     pub(crate) fn read_unless_lost(path: &Path, code: Code) -> Result<Self> {
         let file = Self::read(path, code)?;
         if !file.exists()
             && let Some(nearest) = path.ancestors().find(|it| is_occupied(it))
             && nearest.is_symlink()
             && !nearest.exists()
+            && (nearest != path || !links_into_a_folder(path))
         {
             let link = nearest.to_owned();
             return Err(TextError::DeadLink { code, link }.into());
@@ -296,4 +297,12 @@ impl TextFile {
             old: self.clone(),
         }))
     }
+}
+
+/// Whether the folder of the link's target is there, so that the target can be written.
+fn links_into_a_folder(link: &Path) -> bool {
+    let (Some(folder), Ok(target)) = (link.parent(), link.read_link()) else {
+        return false;
+    };
+    folder.join(target).parent().is_some_and(Path::is_dir)
 }

@@ -288,6 +288,8 @@ pub(crate) enum Concern {
     },
     /// This machine has not seen the release in the registry's index.
     NotChecked { registry: String },
+    /// Another registry than its own may have revoked it.
+    Elsewhere(Box<Doubt>),
 }
 
 impl Diagnostic for Concern {
@@ -314,6 +316,7 @@ impl Diagnostic for Concern {
             Self::Deprecated { name, deprecation } => {
                 Message::new(Code::Deprecated, format!("`{name}` is {deprecation}")).skill(name)
             }
+            Self::Elsewhere(doubt) => doubt.describe(machine),
             Self::NotChecked { registry } => Message::new(
                 Code::Unverified,
                 format!(

@@ -133,11 +133,14 @@ impl Verdict {
     }
 
     /// Adds the [`objection`] of other registries. Their revocation comes before all but the
-    /// subject's own, and their doubt before any leave to use it.
+    /// subject's own. Their doubt is a warning, so that a fault in one registry does not stop what
+    /// another serves. The installed copy is still not run.
     pub(super) fn and_others(self, objection: Option<Self>) -> Self {
-        let is_usable = matches!(self, Self::Allowed | Self::Warning(_));
         match objection {
-            Some(other) if is_usable || (other.is_revoked() && !self.is_revoked()) => other,
+            Some(other) if other.is_revoked() && !self.is_revoked() => other,
+            Some(Self::Unknown(doubt)) if matches!(self, Self::Allowed) => {
+                Self::Warning(Concern::Elsewhere(Box::new(doubt)))
+            }
             _ => self,
         }
     }

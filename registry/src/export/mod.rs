@@ -98,7 +98,7 @@ impl Registry<'_> {
     /// signature, so they are offered only what `is_trusted` accepts.
     ///
     /// An invalid index file is copied too. Clients refuse it, and it holds up no other skill's
-    /// revocation.
+    /// revocation. Nor does an archive that cannot be copied, though the export then fails.
     pub fn export<'a>(
         &self,
         folder: &'a Path,
@@ -108,11 +108,15 @@ impl Registry<'_> {
         self.require_git()?;
         self.refresh(&[])?;
         let skills = self.all_skills()?;
-        self.export_archives(&site, &skills)?;
+        let copied = self.export_archives(&site, &skills);
         skills.par_iter().try_for_each(|(name, skill)| {
             self.client.checkpoint()?;
+            if copied.is_err() && !has_archives(&site, skill) {
+                return Ok(());
+            }
             site.write(&layout::index_path(name), &skill.bytes)
         })?;
+        copied?;
         let revoked = revoked_archives(&skills);
         let mut export = Export {
             site,
@@ -155,9 +159,8 @@ impl Registry<'_> {
             if release.status == Status::Revoked || !seen.insert(release.sha256) {
                 continue;
             }
-            let path = layout::archive_path(&release.sha256);
-            if std::fs::metadata(site.path(&path)).is_ok_and(|file| file.len() == release.size) {
-                site.keep(&path);
+            if has_archive(site, release) {
+                site.keep(&layout::archive_path(&release.sha256));
             } else {
                 missing.push(release);
             }
@@ -166,4 +169,14 @@ impl Registry<'_> {
             site.write(&layout::archive_path(&release.sha256), bytes)
         })
     }
+}
+
+fn has_archives(site: &Site, skill: &Skill) -> bool {
+    let mut releases = skill.file.releases.iter();
+    releases.all(|it| it.status == Status::Revoked || has_archive(site, it))
+}
+
+fn has_archive(site: &Site, release: &Release) -> bool {
+    let path = site.path(&layout::archive_path(&release.sha256));
+    std::fs::metadata(path).is_ok_and(|file| file.len() == release.size)
 }

@@ -83,9 +83,11 @@ pub(crate) fn fetch_objects(
                 return Ok(());
             }
             Err(error) if error.is_timeout() => return Err(error),
-            Err(error) => client
-                .progress
-                .detail(&format!("connecting again, because: {error}")),
+            Err(error) => {
+                client.checkpoint()?;
+                let why = format!("connecting again, because: {error}");
+                client.progress.detail(&why);
+            }
         }
     }
     let ids: Vec<String> = ids.iter().map(ToString::to_string).collect();

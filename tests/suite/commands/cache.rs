@@ -23,11 +23,12 @@ fn output() {
 }
 
 #[test]
-fn pruning_keeps_what_the_lockfile_has_however_few_the_days() {
+fn pruning_with_no_days_removes_even_what_is_locked() {
     let user = User::with_pdf();
-    user.run("install pdf weekly-report").ok();
-    user.run("remove weekly-report").ok();
+    user.run("install pdf").ok();
+    user.run("cache prune --days 0 --dry-run")
+        .ok()
+        .says("Would free");
     user.run("cache prune --days 0").ok().says("Freed");
-    assert_eq!(user.ls("~/.cache/skillpkg/archives").split(' ').count(), 1);
-    assert!(user.ls("~/.cache/skillpkg/archives").ends_with(".zip"));
+    assert_eq!(user.json("cache")["parts"][0]["entries"], 0);
 }

@@ -122,6 +122,22 @@ fn c_acts_as_if_started_in_that_folder() {
 }
 
 #[test]
+fn a_hint_repeats_c_and_a_later_c_replaces_it() {
+    let user = User::new();
+    let (other, third) = (user.in_project("other"), user.in_project("third"));
+    let hint = "-C ../other install ./notes";
+    user.run("-C ../other new notes")
+        .ok()
+        .says(&format!("`skillpkg {hint}`"));
+    user.run(hint).ok();
+    assert_eq!(other.installed(), "notes-0.1.0");
+
+    user.run("-C ../other install markdown-links -C ../third")
+        .ok();
+    assert_eq!(third.installed(), "markdown-links-1.0.0");
+}
+
+#[test]
 fn yes_takes_every_skill_of_a_source_that_would_need_a_choice() {
     let user = User::new();
     for name in ["a", "b"] {

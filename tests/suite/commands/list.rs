@@ -40,6 +40,19 @@ fn list_shows_the_winner_and_what_it_shadows_hand_made_skills_included() {
 }
 
 #[test]
+fn a_second_agents_copy_is_identical_until_it_is_edited() {
+    let user = User::with_pdf();
+    user.run("install pdf -a claude-code,codex").ok();
+    user.run("install").ok();
+    let is_identical = || user.json("list")["skills"][0]["shadows"][0]["identical"].clone();
+    assert_eq!(is_identical(), true);
+    user.replace(".claude/skills/pdf/SKILL.md", "2.0.0", "2.0.1");
+    assert_eq!(is_identical(), false);
+    user.replace(".agents/skills/pdf/SKILL.md", "2.0.0", "2.0.1");
+    assert_eq!(is_identical(), true);
+}
+
+#[test]
 fn what_is_broken_in_a_root_is_a_note() {
     let user = User::new();
     user.write(".claude/skills/binary/SKILL.md", [0, 1, 2, 255]);

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const PLACEHOLDER: &str = "the description is still the template's";
+const PLACEHOLDER: &str = "the description is still the text from the template";
 
 #[test]
 fn every_template_passes_check_once_described_and_its_script_runs() {
@@ -41,7 +41,9 @@ fn publishing_a_templates_description_is_a_warning() {
         user.run(&format!("new my-{template} -t {template}")).ok();
         user.run(&format!("publish ./my-{template} --dry-run"))
             .ok()
-            .says(&format!("`my-{template}` is still the template's"));
+            .says(&format!(
+                "`my-{template}` is still the text from the template"
+            ));
     }
     user.replace("my-plain/SKILL.md", "Say what", "Tell what");
     user.run("publish ./my-plain").ok().never("template");

@@ -79,6 +79,9 @@ fn an_ignore_file_with_too_many_patterns_stops_the_packing() {
     user.run("pack ./a")
         .exits(1)
         .says(".skillignore has too many patterns to use");
+    user.run("install ./a")
+        .ok()
+        .says(".skillignore has too many patterns to use");
 }
 
 #[test]

@@ -86,15 +86,36 @@ fn add_can_be_repeated_with_the_same_settings_and_no_others() {
 }
 
 #[test]
-fn a_second_name_cannot_bring_settings_that_the_first_would_bypass() {
+fn a_second_name_warns_of_settings_that_the_first_would_bypass() {
     let user = User::with_registry();
     let key = ssh_key(&user, "release");
-    for flag in [format!("--signer '{key}'"), "--minimum-age 3d".to_owned()] {
-        user.run(&format!("registry add strict ../team.git {flag}"))
-            .exits(1)
-            .says("already registry `team`");
+    user.run("registry add second ../team.git")
+        .ok()
+        .never("warning");
+    for rest in [
+        format!("strict ../team.git --signer '{key}'"),
+        "slow ../team.git --minimum-age 3d".to_owned(),
+    ] {
+        user.run(&format!("registry add {rest}"))
+            .ok()
+            .says("already registry `team`, which is asked first");
     }
-    user.run("registry add second ../team.git").ok();
+}
+
+#[test]
+fn a_registry_that_cannot_be_read_matters_only_if_no_other_has_a_dependency() {
+    let user = User::with_pdf();
+    user.run("registry init ../apps.git").ok();
+    user.run("registry add apps ../apps.git").ok();
+    let app = user.skill("app", "1.0.0");
+    app.meta("skillpkg: { dependencies: { pdf: ^2 } }")
+        .at("app");
+    user.run("publish ./app --registry apps").ok();
+    user.run("registry remove team").ok();
+    user.run("registry add gone ../gone.git").ok();
+    user.run("registry check apps").exits(1).says("gone");
+    user.run("registry add team ../team.git").ok();
+    user.run("registry check apps").ok();
 }
 
 #[test]

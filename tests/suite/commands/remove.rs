@@ -17,7 +17,7 @@ fn dependencies_come_and_go_with_the_skills_that_need_them() {
     assert_eq!(user.installed(), "notes-1.0.0 pdf-1.4.0 review-1.0.0");
     user.run("remove pdf")
         .exits(1)
-        .says("`notes`, `review` needs it");
+        .says("it is a dependency of `notes`, `review`");
     user.run("remove review --offline").ok();
     assert_eq!(user.installed(), "notes-1.0.0 pdf-1.4.0");
     user.run("rm notes").ok().says(" - pdf 1.4.0");
@@ -102,7 +102,7 @@ fn a_copy_outside_the_project_is_named_with_a_command_that_removes_it() {
 
     let report = user.json("remove pdf");
     assert_eq!([user.installed(), user.ls("../outside")], ["", "pdf-2.0.0"]);
-    let command = suggested_command(&json!(warnings(&report)), "remove pdf --root");
+    let command = suggested_command(&json!(warnings(&report)), "remove --root");
     user.run(&command).ok();
     assert_eq!(user.ls("../outside"), "");
 }
@@ -130,7 +130,7 @@ fn a_dependency_that_stays_in_an_outside_root_is_named_too() {
     user.run("install top --root ../outside").ok();
     let report = user.json("remove top");
     for name in ["base", "top"] {
-        user.run(&suggested_command(&report, &format!("remove {name}")))
+        user.run(&suggested_command(&report, &format!(" {name}")))
             .ok();
     }
     assert_eq!(user.ls("../outside"), "");

@@ -137,7 +137,7 @@ fn a_typo_in_quotes_does_not_put_one_variable_into_another() {
     let user = User::new();
     user.skill("x", "")
         .meta("requires: { env: [A] }")
-        .file("s.sh", "echo $A")
+        .file("s.sh", "echo \"$A\"")
         .at(".claude/skills/x");
     for line in ["A=\"one\" x", "A=\"one\";", "A=\"one"] {
         user.write(".skillpkg/.env", format!("{line}\nB=\"hunter2\"\n"));
@@ -145,6 +145,14 @@ fn a_typo_in_quotes_does_not_put_one_variable_into_another() {
             .ok()
             .says(".env:1 has text after its closing quote")
             .never("hunter2");
+    }
+    for (quote, value) in [
+        ('"', "{\n  \"id\": 1\n}"),
+        ('"', "BEGIN\nYWJjZGU="),
+        ('\'', "one\nit's two\nX=1"),
+    ] {
+        user.write(".skillpkg/.env", format!("A={quote}{value}{quote}\n"));
+        user.run("run x s.sh").ok().prints(value);
     }
 }
 
@@ -160,7 +168,7 @@ fn hints_about_a_users_skill_are_for_the_users_scope() {
     user.write("~/.claude/skills/x/s.sh", "echo edited");
     user.run("run x s.sh")
         .ok()
-        .says("`skillpkg install --force -g`")
+        .says("`skillpkg install -g --force`")
         .says("set the variables in .skillpkg/.env\n");
     user.run("run -g x s.sh")
         .ok()

@@ -55,7 +55,7 @@ fn a_name_comes_from_the_first_registry_and_update_never_changes_it() {
     );
     user.run("registry remove other")
         .exits(1)
-        .says("still serves both, late");
+        .says("is still used by both, late");
 }
 
 #[test]

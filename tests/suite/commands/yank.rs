@@ -9,7 +9,7 @@ fn a_yanked_release_is_not_picked_anew_but_restores_with_a_warning() {
     user.teammate()
         .run("install --locked")
         .ok()
-        .says("was yanked (drops tables)");
+        .says("was yanked: drops tables");
     user.run("outdated").ok().prints("yanked: drops tables");
     user.run("update").ok().says("1.1.0 -> 1.0.0");
     user.run("install pdf@1.1.0").exits(1).says("was yanked");

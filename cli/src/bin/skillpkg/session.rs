@@ -123,7 +123,10 @@ pub(crate) fn run(command: Command, global: &Global) -> ExitCode {
         Err(error) => error,
     };
     // An agent shows only what is in its hook's reply.
-    if let Some(reply) = hooks_agent.and_then(|it| hook::reply_to_failure(&it, &error, &machine)) {
+    if !terminal.wants_json()
+        && let Some(reply) =
+            hooks_agent.and_then(|it| hook::reply_to_failure(&it, &error, &machine))
+    {
         terminal.json(&reply);
     }
     diagnostics.problem(error);

@@ -1,9 +1,9 @@
 //! Checking what pip downloaded against the hashes in a lock.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use fs_err as fs;
+use pep508_rs::pep440_rs::{Version, VersionSpecifier};
 use skillpkg_index_format::Digest;
 
 use crate::environments::errors::SetupError;
@@ -37,20 +37,15 @@ pub(super) fn pins(requirements: &Requirements) -> Vec<String> {
 
 /// The files in `downloads`, if each has a digest that the lines about it allow.
 pub(super) fn checked_files(downloads: &Path, requirements: &Requirements) -> Result<Vec<PathBuf>> {
-    // An index may spell a version as it likes, so only the name says which pins are about a file.
-    let mut by_name: BTreeMap<Option<String>, Vec<String>> = BTreeMap::new();
-    for pin in pins(requirements) {
-        by_name.entry(name_in(&pin)).or_default().push(pin);
-    }
+    let pins = pins(requirements);
     let mut paths = Vec::new();
     for entry in fs::read_dir(downloads)? {
         let path = entry?.path();
         let file = file_name(&path);
         let (sha256, _) = Digest::of_copy(fs::File::open(&path)?, std::io::sink())?;
-        let mut hashed = Vec::new();
-        for name in possible_packages(&file) {
-            hashed.extend(by_name.get(&Some(name)).into_iter().flatten());
-        }
+        let readings = readings(&file);
+        let is_about = |pin: &&String| readings.iter().any(|it| it.is_pinned_by(pin));
+        let mut hashed: Vec<&String> = pins.iter().filter(is_about).collect();
         for line in &requirements.lines {
             if line.is_hashed() && line.text.replace("%2B", "+").contains(&format!("/{file}")) {
                 hashed.push(&line.text);
@@ -65,30 +60,74 @@ pub(super) fn checked_files(downloads: &Path, requirements: &Requirements) -> Re
     Ok(paths)
 }
 
-/// The package that the file `name-version…` is of. A source archive may have `-` in both its name
-/// and its version, and then there are several readings.
-fn possible_packages(file: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    for (at, _) in file.match_indices('-') {
-        let version = file[at + 1..].trim_start().trim_start_matches(['v', 'V']);
-        if version.starts_with(|c: char| c.is_ascii_digit()) {
-            names.push(normalize_name(&file[..at]));
+/// What the name of a downloaded file says that it is.
+struct Reading {
+    package: String,
+    /// `None` if it is not valid, and so may be any.
+    version: Option<Version>,
+}
+
+impl Reading {
+    /// An index may spell a version as it likes, so versions are compared as values.
+    fn is_pinned_by(&self, pin: &str) -> bool {
+        if name_in(pin).as_ref() != Some(&self.package) {
+            return false;
+        }
+        let pinned = without_hashes(pin).split(';').next().unwrap_or_default();
+        let range = pinned
+            .find("==")
+            .map(|at| pinned[at..].trim().parse::<VersionSpecifier>());
+        match (range, &self.version) {
+            (Some(Ok(range)), Some(version)) => range.contains(version),
+            _ => true,
         }
     }
-    names
+}
+
+/// A source archive may have `-` in both its name and its version, and then there are several
+/// readings of `name-version…`. Those with a valid version count, or else all.
+fn readings(file: &str) -> Vec<Reading> {
+    let mut readings = Vec::new();
+    for (at, _) in file.match_indices('-') {
+        let rest = &file[at + 1..];
+        let number = rest.trim_start().trim_start_matches(['v', 'V']);
+        if !number.starts_with(|c: char| c.is_ascii_digit()) {
+            continue;
+        }
+        let version = if file.ends_with(".whl") {
+            rest.split('-').next()
+        } else {
+            rest.strip_suffix(".tar.gz").or(rest.strip_suffix(".zip"))
+        };
+        readings.push(Reading {
+            package: normalize_name(&file[..at]),
+            version: version.and_then(|text| text.parse().ok()),
+        });
+    }
+    if readings.iter().any(|it| it.version.is_some()) {
+        readings.retain(|it| it.version.is_some());
+    }
+    readings
 }
 
 #[cfg(test)]
 mod tests {
-    use super::possible_packages;
+    use super::readings;
 
     #[test]
-    fn a_file_is_of_the_package_before_its_version() {
-        assert_eq!(
-            possible_packages("Foo_bar-1.2-py3-none-any.whl"),
-            ["foo-bar"]
-        );
-        assert_eq!(possible_packages("foo-bar-v1.tar.gz"), ["foo-bar"]);
-        assert_eq!(possible_packages("foo-1.0-1.tar.gz"), ["foo", "foo-1-0"]);
+    fn a_pin_is_about_the_files_of_its_package_and_version() {
+        for (pin, file, is_about) in [
+            ("foo-bar==1.2.0", "Foo_bar-1.2-py3-none-any.whl", true),
+            ("foo==1.2", "foo-1.2+cpu-py3-none-any.whl", true),
+            ("foo-bar==1", "foo-bar-v1.tar.gz", true),
+            ("foo==1.0.post1", "foo-1.0-1.tar.gz", true),
+            ("foo==1.0", "foo-1.0odd.tar.bz2", true),
+            ("foo==1.0 ; os_name == 'nt'", "foo-2.0.tar.gz", false),
+            ("django==5.0", "django-2fa-1.0.tar.gz", false),
+        ] {
+            let line = format!("{pin} --hash=sha256:00");
+            let found = readings(file).iter().any(|it| it.is_pinned_by(&line));
+            assert_eq!(found, is_about, "{pin} and {file}");
+        }
     }
 }

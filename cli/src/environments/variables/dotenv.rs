@@ -27,16 +27,22 @@ pub(in crate::environments) fn read(path: &Path, diagnostics: &mut Diagnostics) 
         if line.trim().is_empty() || line.trim_start().starts_with('#') {
             continue;
         }
+        let rest = lines.clone();
         match assignment(line, &mut lines.by_ref().map(|(_, line)| line)) {
             Ok((_, value)) if value.is_empty() || value.contains('\0') => {}
             Ok((name, value)) => {
                 values.insert(name.to_owned(), value);
             }
-            Err(fault) => diagnostics.warn(BadEnvLine {
-                path: path.to_owned(),
-                line: number,
-                fault,
-            }),
+            Err(fault) => {
+                if fault == EnvFault::TextAfterQuote {
+                    lines = rest;
+                }
+                diagnostics.warn(BadEnvLine {
+                    path: path.to_owned(),
+                    line: number,
+                    fault,
+                });
+            }
         }
     }
     values
@@ -70,8 +76,8 @@ fn assignment<'a>(
 
 /// The text up to the `quote` that has only a comment, or nothing, after it on its line.
 ///
-/// A value of several lines may have no other quote, or a typo would make the next variable, and
-/// its secret, a part of this one.
+/// A value of several lines stops at what looks like the next variable, or a typo would make that
+/// one, and its secret, a part of this one.
 fn quoted<'a>(
     start: &'a str,
     quote: char,
@@ -79,20 +85,31 @@ fn quoted<'a>(
 ) -> Result<String, EnvFault> {
     let mut lines = Vec::new();
     for line in std::iter::once(start).chain(more) {
-        let mut has_other_quote = false;
+        if !lines.is_empty() && is_quoted_assignment(line, quote) {
+            return Err(EnvFault::TextAfterQuote);
+        }
         for (at, _) in line.match_indices(quote) {
             let after = line[at + 1..].trim_start();
-            let is_last = after.is_empty() || after.starts_with('#');
-            if is_last && (lines.is_empty() || !has_other_quote) {
+            if after.is_empty() || after.starts_with('#') {
                 lines.push(&line[..at]);
                 return Ok(lines.join("\n"));
             }
-            has_other_quote |= quote == '\'' || !line[..at].ends_with('\\');
-        }
-        if has_other_quote {
-            return Err(EnvFault::TextAfterQuote);
         }
         lines.push(line);
     }
     Err(EnvFault::UnclosedQuote)
+}
+
+/// Whether `line` is like `NAME="value"`. The last line of a key in base64 may be like `NAME="`.
+fn is_quoted_assignment(line: &str, quote: char) -> bool {
+    let line = line.trim().trim_start_matches("export ");
+    let Some((name, value)) = line.split_once('=') else {
+        return false;
+    };
+    let is_name = name
+        .trim()
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let rest = value.trim_start().strip_prefix(quote);
+    is_name && rest.is_some_and(|rest| rest.contains(quote))
 }

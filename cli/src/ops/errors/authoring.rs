@@ -427,6 +427,12 @@ pub(crate) enum RegistryError {
         name: String,
         manifest: PathBuf,
     },
+    /// The entry `earlier` has the same address as `name`, without its settings.
+    Bypassed {
+        name: String,
+        earlier: String,
+        manifest: PathBuf,
+    },
     NoSuchFolder(PathBuf),
     NotInScope {
         name: String,
@@ -462,6 +468,22 @@ impl Diagnostic for RegistryError {
                 Message::new(Code::Conflict, text)
                     .hint(format!(
                         "set `signers` or `minimum-age` in its entry in {}",
+                        machine.show(manifest)
+                    ))
+                    .path(manifest)
+            }
+            Self::Bypassed {
+                name,
+                earlier,
+                manifest,
+            } => {
+                let text = format!(
+                    "that address is already registry `{earlier}`, which is asked first, so these \
+                     settings apply only to skills with `registry = \"{name}\"`"
+                );
+                Message::new(Code::Ignored, text)
+                    .hint(format!(
+                        "to apply them to all, set them for `{earlier}` in {}",
                         machine.show(manifest)
                     ))
                     .path(manifest)

@@ -33,6 +33,13 @@ pub fn add(context: Context, new: NewRegistry, diagnostics: &mut Diagnostics) ->
     let mut manifest = Project::load(context, diagnostics)?.manifest;
     let changed = !is_listed(context, &manifest.registries, &new, &address)?;
     if changed {
+        if let Some(earlier) = bypassing(context, &manifest.registries, &new, &address) {
+            diagnostics.warn(RegistryError::Bypassed {
+                name: new.name.clone(),
+                earlier: earlier.name.clone(),
+                manifest: context.scope.manifest_path(),
+            });
+        }
         let mut entry = RegistryEntry::new(&new.name, &spell(&address, &new.url, context.scope));
         entry.minimum_age = new.minimum_age;
         if !new.signers.is_empty() {
@@ -85,19 +92,24 @@ fn is_listed(
         }
         return Ok(true);
     }
-    // The user's settings bind every entry for their address. A project's bind only their own
-    // entry, and an earlier one would be asked first.
-    if context.scope.kind == ScopeKind::Project {
-        for old in entries {
-            if !new.agrees_with(old)
-                && address_of(old).is_ok_and(|old| old.canonical() == address.canonical())
-            {
-                let name = old.name.clone();
-                return Err(RegistryError::OtherSettings { name, manifest }.into());
-            }
-        }
-    }
     Ok(false)
+}
+
+/// The entry for the same address that is asked first, and lacks the new one's settings. Only a
+/// project has one, since the user's settings bind every entry for their address.
+fn bypassing<'a>(
+    context: Context,
+    entries: &'a [RegistryEntry],
+    new: &NewRegistry,
+    address: &Address,
+) -> Option<&'a RegistryEntry> {
+    if context.scope.kind != ScopeKind::Project {
+        return None;
+    }
+    entries.iter().find(|old| {
+        let place = context.machine.address(&old.url, &context.scope.folder);
+        !new.agrees_with(old) && place.is_ok_and(|it| it.canonical() == address.canonical())
+    })
 }
 
 pub fn remove(context: Context, name: &str, diagnostics: &mut Diagnostics) -> Result<Changed> {

@@ -115,29 +115,28 @@ pub fn check(
 /// The registries that may meet a dependency which the checked one does not.
 struct Elsewhere<'a> {
     others: Vec<&'a ConfiguredRegistry<'a>>,
-    /// Why each cannot be read, by its name. Such a registry is asked only once.
+    /// Why each could not be asked about a dependency that no other has, by its name.
     unreadable: RefCell<BTreeMap<&'a str, Error>>,
 }
 
 impl Elsewhere<'_> {
     /// A registry that cannot be read may have it, and is itself the problem to report.
     fn may_have(&self, name: &Name, range: &Range) -> bool {
-        let mut unreadable = self.unreadable.borrow_mut();
+        let mut failures = BTreeMap::new();
         for &other in &self.others {
-            if unreadable.contains_key(other.name()) {
-                continue;
-            }
             match other.current(name) {
                 Ok(index) if usable(&index).iter().any(|it| range.matches(&it.version)) => {
                     return true;
                 }
                 Ok(_) => {}
                 Err(error) => {
-                    unreadable.insert(other.name(), error);
+                    failures.insert(other.name(), error);
                 }
             }
         }
-        !unreadable.is_empty()
+        let may_have = !failures.is_empty();
+        self.unreadable.borrow_mut().append(&mut failures);
+        may_have
     }
 }
 

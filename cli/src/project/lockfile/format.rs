@@ -129,9 +129,6 @@ impl TryFrom<Block> for Entry {
             block.sha256,
             block.size,
         ) {
-            (None, Some(_), ..) if commit.is_some() => {
-                return Err("a skill from a registry cannot have a `commit`");
-            }
             (None, Some(registry), Some(sha256), Some(size)) => Locked::Release {
                 registry,
                 sha256,
@@ -140,10 +137,7 @@ impl TryFrom<Block> for Entry {
             (Some(Source::Git { .. }), ..) if !commit.as_deref().is_some_and(is_commit_id) => {
                 return Err("a skill from git needs its whole `commit`");
             }
-            (Some(source), None, None, None) => Locked::Source { source, commit },
-            (Some(_), None, ..) => {
-                return Err("a skill from a source cannot have `sha256` or `size`");
-            }
+            (Some(source), None, ..) => Locked::Source { source, commit },
             _ => return Err("a skill needs `registry`, `sha256` and `size`, or else a source"),
         };
         if block.installed_tree.is_some() != (block.patch.is_some() || block.skill.is_some()) {

@@ -235,10 +235,11 @@ impl Contents {
                 map.insert(name.clone(), value);
             }
         }
-        let mut previous: Option<Name> = None;
+        let mut previous: Option<(Name, Entry)> = None;
         for (SpelledName { name, .. }, entry) in std::mem::take(&mut self.entries) {
-            if let Some(other) = previous.replace(name.clone())
+            if let Some((other, its_entry)) = previous.replace((name.clone(), entry.clone()))
                 && other == name
+                && its_entry != entry
             {
                 return Err(ManifestFault::ListedTwice([other, name]));
             }

@@ -187,7 +187,7 @@ impl SourceKeys {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Entry {
     /// `None` if the entry only has packages or settings, for a skill that another one needs.
     pub requirement: Option<Requirement>,

@@ -143,7 +143,7 @@ pub(super) fn is_package_file(path: &str) -> bool {
         || python::LOCKFILES.contains(&name)
         || name.ends_with(".py.lock")
         || path == carried::ADDED_FILE
-        || path.starts_with(carried::LOCK_FOLDER)
+        || (path.starts_with(carried::LOCK_FOLDER) && PackageLock::is_file_name(name))
 }
 
 impl Declared {

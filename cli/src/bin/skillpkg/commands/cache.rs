@@ -24,6 +24,7 @@ impl Args {
         let (prune, dry_run) = match self.action {
             None => (Prune::Nothing, false),
             Some(Action::Clean) => (Prune::Everything, false),
+            Some(Action::Prune { days: 0, dry_run }) => (Prune::Everything, dry_run),
             Some(Action::Prune { days, dry_run }) => (Prune::Unused(DAY * days), dry_run),
         };
         let report = cache(session.context, prune, dry_run.into(), session.diagnostics)?;
@@ -35,7 +36,7 @@ impl Args {
 enum Action {
     /// Remove what has not been used lately, except what the lockfile has
     Prune {
-        /// How long something may go unused
+        /// How long something may go unused; 0 removes everything
         #[arg(long, value_name = "N", default_value_t = 30)]
         days: u32,
         /// Show what would happen, and change nothing
