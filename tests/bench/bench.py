@@ -289,7 +289,7 @@ class Bench:
             user.skillpkg(f"registry add -g r {self.nginx.https}/git/index-{count}.git")
             race(
                 f"{count} skills: first fetch",
-                1,
+                5,
                 Case(
                     user,
                     BINARY,

@@ -5,7 +5,7 @@ use crate::support::*;
 
 /// Someone with an empty home, and an index with stand-ins for the packages that the pages use.
 fn new_user() -> (User, Server) {
-    let tools = ["uv", "cat", "cp", "head", "ls", "rm"];
+    let tools = ["uv", "ssh-keygen", "cat", "cp", "head", "ls", "rm"];
     let (mut user, index) = User::with_tools(&tools);
     let naturalsize = "def naturalsize(size):\n    return f'{size / 1e6:.1f} MB'\n";
     user.wheel_of("humanize", "4.0.0", naturalsize);

@@ -248,7 +248,7 @@ impl Diagnostic for AgentWarning {
                 let mut message = message(format!(
                     "{agent} would run the scripts of {skills} without their packages"
                 ));
-                let mut start = "start it with `skillpkg exec`".to_owned();
+                let mut start = "start it with `skillpkg exec -- AGENT`".to_owned();
                 if *hook_helps {
                     let hook = machine.command(&format!("hook install -a {agent}"));
                     message = message.hint(format!("run {hook}"));

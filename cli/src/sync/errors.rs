@@ -124,6 +124,7 @@ pub(super) enum ArchivePart {
 pub(super) enum SyncError {
     LockfileMissing {
         path: PathBuf,
+        has_manifest: bool,
     },
     LockfileOutdated {
         path: PathBuf,
@@ -199,7 +200,14 @@ impl Diagnostic for SyncError {
             .path(path)
         };
         match self {
-            Self::LockfileMissing { path } => outdated(path, "is missing"),
+            Self::LockfileMissing { path, has_manifest } => {
+                let mut message = outdated(path, "is missing");
+                if !has_manifest {
+                    let hint = "run this in a project's folder, or add `-g` for your own skills";
+                    message.hints = vec![hint.to_owned()];
+                }
+                message
+            }
             Self::LockfileOutdated { path, names } => {
                 outdated(path, &format!("is out of date for {}", some_names(names)))
             }

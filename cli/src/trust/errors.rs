@@ -189,7 +189,7 @@ impl Diagnostic for Refusal {
             Reason::BadSignature { registry, fault } => says(Code::BadSignature, fault.describe())
                 .hint(format!(
                     "one of the `signers` that this manifest or your own lists for registry \
-                     `{registry}` must run `skillpkg publish --sign KEY`"
+                     `{registry}` must publish that release again with `--sign KEY`"
                 )),
             Reason::Mismatch { registry, field } => says(
                 Code::DigestMismatch,

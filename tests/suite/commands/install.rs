@@ -361,3 +361,16 @@ fn a_conflict_with_a_new_skill_does_not_suggest_the_command_that_failed() {
     user.run(&command.replace("VERSION", "2")).ok();
     user.run("install review").ok();
 }
+
+#[test]
+fn a_newcomer_is_told_how_to_name_agents() {
+    let user = User::new();
+    user.run("install markdown-links -a claude-code codex")
+        .exits(1)
+        .says("`codex` is an agent");
+    user.run("verify").exits(1).never("skillpkg install");
+    user.run("install markdown-links")
+        .ok()
+        .says("no agent loads .skillpkg/skills");
+    user.run("install skillpkg").ok().never("no agent");
+}

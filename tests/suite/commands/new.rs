@@ -41,9 +41,7 @@ fn publishing_a_templates_description_is_a_warning() {
         user.run(&format!("new my-{template} -t {template}")).ok();
         user.run(&format!("publish ./my-{template} --dry-run"))
             .ok()
-            .says(&format!(
-                "`my-{template}` is still the text from the template"
-            ));
+            .says(&format!("`my-{template}` is still the template's"));
     }
     user.replace("my-plain/SKILL.md", "Say what", "Tell what");
     user.run("publish ./my-plain").ok().never("template");

@@ -210,7 +210,10 @@ impl<'de> Visitor<'de> for RangeOrTable {
     type Value = Entry;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a version range in quotes, or a table")
+        f.write_str(
+            "a version range in quotes, or a table; a setting such as `agents` goes at the top of \
+             the file",
+        )
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Entry, E> {

@@ -221,7 +221,8 @@ fn describe_no_skills(source: &Source, names: &[String], archives: &[String]) ->
             )
         }
         Source::Dir { .. } => {
-            "a skill is a folder with a SKILL.md; for a bare repository, give a file:// URL"
+            "a skill is a folder with a SKILL.md; for a bare repository, give a file:// URL, and \
+             for a registry, use `skillpkg registry add NAME PATH`"
                 .to_owned()
         }
         Source::Site { .. } => "`--list` shows the skills that can be installed".to_owned(),

@@ -24,6 +24,7 @@ pub(crate) enum LookupError {
         name: Name,
         registries: Vec<String>,
         similar: Vec<String>,
+        is_agent: bool,
     },
     NotInRegistry {
         name: Name,
@@ -67,17 +68,21 @@ impl Diagnostic for LookupError {
                 name,
                 registries,
                 similar,
+                is_agent,
             } => {
                 let text = format!(
                     "no skill is named `{name}` in `{}`",
                     registries.join("` or `")
                 );
-                let search = machine.command("search WORD");
+                let hint = if *is_agent {
+                    format!("`{name}` is an agent; separate agents with commas, as in `-a A,B`")
+                } else {
+                    let search = machine.command("search WORD");
+                    format!("{search} finds skills; a folder's path starts with `./`")
+                };
                 Message::new(Code::NotFound, text)
                     .suggest(similar)
-                    .hint(format!(
-                        "{search} finds skills; a folder's path starts with `./`"
-                    ))
+                    .hint(hint)
                     .skill(name)
             }
             Self::NotInRegistry {

@@ -13,6 +13,7 @@ use skillpkg_registry::{Address, Registry};
 pub(crate) use errors::{LoginNotRecorded, LookupError, RegistryFlag};
 
 use self::rules::UserRules;
+use crate::agents::Agents;
 use crate::project::lockfile::Pin;
 use crate::project::manifest::{BUILTIN, RegistryEntry};
 use crate::project::{Context, Project, Scope};
@@ -300,6 +301,7 @@ impl<'a> Registries<'a> {
             name: name.clone(),
             registries: self.iter().map(|one| one.name().to_owned()).collect(),
             similar: similar(name.as_str(), near),
+            is_agent: Agents::new(&[]).get(name.as_str()).is_ok(),
         }
     }
 }

@@ -46,6 +46,8 @@ pub(super) enum Advice {
         agents: Vec<String>,
         wanted: Vec<String>,
     },
+    /// The skills went to this root, which is skillpkg's own.
+    NoAgent(PathBuf),
     AssumesPlainFolder {
         name: String,
         root: PathBuf,
@@ -96,6 +98,14 @@ impl Diagnostic for Advice {
                 let agents = some_of(agents);
                 let text = format!(
                     "skills were not installed for {agents}, which you also use: run {command}"
+                );
+                Message::new(Code::NotInstalled, text)
+            }
+            Self::NoAgent(root) => {
+                let text = format!(
+                    "no agent loads {}: add `-a AGENT` to the command, with a name from \
+                     `skillpkg agents`",
+                    machine.show(root)
                 );
                 Message::new(Code::NotInstalled, text)
             }

@@ -93,6 +93,9 @@ pub(super) fn on_new_copies(
     }
     if !names.is_empty() && project.context.roots.is_empty() {
         advisor.hint_at_unserved(&unserved, diagnostics)?;
+        if unserved.is_empty() && project.lockfile.pins.is_empty() {
+            advisor.hint_at_no_agent(diagnostics)?;
+        }
     }
     let environments = Environments::with(project, manifest, pins);
     check_needs(&environments, &copies, diagnostics);
@@ -260,6 +263,17 @@ impl<'a> Advisor<'a> {
         if !ways.is_empty() {
             diagnostics.hint(Advice::Reload(ways.into_iter().collect()));
         }
+    }
+
+    /// Some people mean to use skillpkg's own root, so this is said only for the first skill.
+    fn hint_at_no_agent(&self, diagnostics: &mut Diagnostics) -> Result<()> {
+        if let [root] = &self.targets.roots[..]
+            && self.targets.agents.is_empty()
+            && root.path == self.context.scope.private_path("skills")?
+        {
+            diagnostics.hint(Advice::NoAgent(root.path.clone()));
+        }
+        Ok(())
     }
 
     fn hint_at_unserved(&self, unserved: &[&Agent], diagnostics: &mut Diagnostics) -> Result<()> {

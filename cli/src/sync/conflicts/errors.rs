@@ -44,8 +44,8 @@ impl Conflict {
         if let Changes::Edits { .. } = self.changes {
             let diff = machine.command(&format!("diff {}", pin.name));
             hints.push(format!(
-                "{diff} shows your changes; `--force` on `install` or `update` takes {}, \
-                 after a backup",
+                "{diff} shows your changes; to take {} without them, after a backup, repeat \
+                 this command with `--force`",
                 self.other_side()
             ));
         }

@@ -206,7 +206,8 @@ fn wanted(skills: &Requirements, ranges: &Dependencies) -> Dependencies {
 pub(crate) fn check_lockfile(project: &Project, sources: &mut Sources) -> Result<()> {
     let path = project.context.scope.lockfile_path();
     if !project.lockfile.exists() {
-        return Err(SyncError::LockfileMissing { path }.into());
+        let has_manifest = project.manifest.exists();
+        return Err(SyncError::LockfileMissing { path, has_manifest }.into());
     }
     let locked = &project.lockfile.pins;
     let (skills, settings) = (&project.manifest.skills, &project.manifest.settings);

@@ -32,7 +32,8 @@ impl Report for AgentTable {
                 },
             ]
         };
-        let rows: Vec<_> = self.agents.iter().map(row).collect();
+        let mut rows: Vec<_> = self.agents.iter().map(row).collect();
+        rows.sort();
         terminal.table(["Agent", "In a project", "With -g"], &rows);
     }
 }

@@ -54,12 +54,15 @@ impl Report for Diagnosis {
             show(terminal, &self.findings);
         }
         if self.count(Severity::Error) == 0 {
-            let agents = plural(self.agents.len(), "agent");
+            let agents = match self.agents.len() {
+                0 => ", and no agent in use".to_owned(),
+                count => format!(" for {}", plural(count, "agent")),
+            };
             let found = match self.count(Severity::Warning) {
                 0 => "No problem".to_owned(),
                 count => plural(count, "warning"),
             };
-            terminal.status(&[(PLAIN, &format!("{found} found for {agents}"))]);
+            terminal.status(&[(PLAIN, &format!("{found} found{agents}"))]);
         }
     }
 }
