@@ -62,7 +62,7 @@ class Growth:
             )
         workload.add_to_index(add_registry(user), files)
         names = [f"pigeon{pigeon}" for pigeon in pigeons]
-        refused = Case(user, BINARY, "install", *names, code=1, check=saying("within the limit"))
+        refused = Case(user, BINARY, "install", *names, code=1, check=saying("at the limit"))
         race(f"a pigeonhole conflict among {count} skills", self.runs, refused)
 
     def folders(self, count):
@@ -160,7 +160,7 @@ def stalls(new_user):
         install = (reader, BINARY, "install")
         first = Case(*install, before=lambda: marker.unlink(True), check=saying("within 2.5 s"))
         race("nothing to do, silent registry", 3, first)
-        race("the same again", 9, Case(*install, check=saying("not asked again")))
+        race("the same again", 9, Case(*install, check=saying("was skipped")))
         for title, line in (
             ("skillpkg's own request", "update"),
             ("git", f"install git://127.0.0.1:{port}/skills.git"),
