@@ -4,7 +4,6 @@
 use regex::Regex;
 use serde_json::Value;
 
-use super::paths::real;
 use super::{Run, User, as_on_unix, checkout, program, write};
 
 const PROMPT: &str = "\n$ ";
@@ -49,6 +48,7 @@ impl Guide {
     /// Does all that the page says, as a reader would: it writes each block that is marked
     /// `file=PATH`, and runs each command.
     #[track_caller]
+    #[cfg(unix)]
     pub(crate) fn follow_all(mut self, mut user: User) {
         let file_block = Regex::new(r"(?s)\n```\w+ file=(\S+)\n(.*?)```").unwrap();
         while let Some(distance) = self.page[self.done..].find(PROMPT) {
@@ -56,7 +56,7 @@ impl Guide {
                 user.write(&block[1], &block[2]);
             }
             if let Some(folder) = self.follow_one(&user).strip_prefix("cd ") {
-                user.project = real(user.path(folder));
+                user.project = super::paths::real(user.path(folder));
             }
         }
     }
