@@ -277,7 +277,7 @@ impl<'a> Environments<'a> {
         let mut warnings = Vec::new();
         let argument = self.setup_argument(copy);
         let imports = inspection.undeclared.clone();
-        if let Some(undeclared) = UndeclaredImports::of(&copy.name, &argument, imports) {
+        if let Some(undeclared) = UndeclaredImports::of(&copy.name, Some(&argument), imports) {
             warnings.push(undeclared.into());
         }
         for script in &inspection.not_checked {

@@ -89,7 +89,9 @@ fn nothing_is_recorded_without_an_answer_or_when_a_package_cannot_be_installed()
     user.run("setup --infer")
         .exits(2)
         .prints("tabulate")
-        .says("`-y`");
+        .says("`x` imports a package that it does not declare: tabulate")
+        .says("`-y`")
+        .never("`skillpkg setup --infer");
     user.run("setup --infer --dry-run")
         .ok()
         .prints("+ tabulate");
@@ -197,4 +199,20 @@ fn a_source_folder_gets_its_own_files_whatever_the_manifest_adds_to_its_copies()
     assert!(!user.has("x/requirements.txt"));
     user.run("setup --infer -y ./x").ok();
     assert_eq!(user.read("x/requirements.txt"), "tabulate\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn check_names_a_missing_node() {
+    let (user, server) = User::with_tools(&["node", "npm"]);
+    user.npm_package(&server, "beta", "1.0.0");
+    user.skill("y", "1.0.0")
+        .file("package.json", r#"{"dependencies": {"beta": "1"}}"#)
+        .file("s.mjs", "import 'beta'")
+        .publish();
+    user.run("install y --setup").ok();
+    user.delete("../bin/node");
+    user.run("setup --check")
+        .exits(1)
+        .says("`node` is not on the PATH");
 }

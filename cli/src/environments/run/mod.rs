@@ -148,7 +148,8 @@ fn warn_of_packages(
     let reached = imports.reached_from(&script);
     let mut undeclared = imports.undeclared(declared, built);
     undeclared.retain(|it| it.needed_by.iter().any(|by| reached.contains(by.as_str())));
-    if let Some(warning) = UndeclaredImports::of(&run.copy.name, &run.setup_argument, undeclared) {
+    let argument = Some(run.setup_argument.as_str());
+    if let Some(warning) = UndeclaredImports::of(&run.copy.name, argument, undeclared) {
         diagnostics.warn(warning);
     }
 }

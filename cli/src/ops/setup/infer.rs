@@ -6,8 +6,8 @@ use super::targets::{Progress, Target};
 use super::{SetupRequest, Skills, author};
 use crate::environments::Environments;
 use crate::ops::errors::{SetupError, SetupNote};
-use crate::skill::imports::Undeclared;
 use crate::skill::imports::offers::Offer;
+use crate::skill::imports::{Undeclared, UndeclaredImports};
 use crate::system::{Diagnostics, Result};
 
 /// It is given a skill's name and its offers, and marks those that are accepted. It may fill in an
@@ -75,10 +75,11 @@ pub(super) fn report(target: &Target) -> Option<Inferred> {
     })
 }
 
-/// Only the user can name these, so running `setup --infer` again is no advice.
-pub(super) fn warn_of_unknown_packages(
+/// Warns of the imports whose package only the user can name, and of those that were declined.
+/// Running `setup --infer` again is no advice for either.
+pub(super) fn warn_of_imports_left(
     target: &Target,
-    imports: &[Undeclared],
+    mut imports: Vec<Undeclared>,
     diagnostics: &mut Diagnostics,
 ) {
     for import in imports
@@ -91,10 +92,14 @@ pub(super) fn warn_of_unknown_packages(
             has_entry: target.pinned.is_some(),
         });
     }
+    imports.retain(|import| was_declined(target, import));
+    if let Some(warning) = UndeclaredImports::of(&target.copy().name, None, imports) {
+        diagnostics.warn(warning);
+    }
 }
 
 /// Whether a package was offered for an import, and not taken.
-pub(super) fn was_declined(target: &Target, import: &Undeclared) -> bool {
+fn was_declined(target: &Target, import: &Undeclared) -> bool {
     let offers = target.offers.iter().flatten();
     let mut declined = offers.filter(|it| it.add.is_some() && !it.accepted);
     declined.any(|offer| offer.import.as_ref() == Some(&import.import))

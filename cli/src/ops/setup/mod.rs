@@ -311,10 +311,8 @@ fn describe(
         let has_undeclared = inspection.undeclared.iter().any(|it| !it.optional);
         report.has_undeclared |= has_undeclared;
         if target.offers.is_some() {
-            infer::warn_of_unknown_packages(target, &inspection.undeclared, diagnostics);
-            inspection
-                .undeclared
-                .retain(|import| infer::was_declined(target, import));
+            let imports = std::mem::take(&mut inspection.undeclared);
+            infer::warn_of_imports_left(target, imports, diagnostics);
         }
         for warning in environments.import_warnings(copy, &inspection) {
             diagnostics.warn(warning);

@@ -13,13 +13,18 @@ use crate::system::{Code, Diagnostic, Machine, Message};
 pub(crate) struct UndeclaredImports {
     pub name: String,
     pub imports: Vec<Undeclared>,
-    /// What `setup` knows the skill by: its name, or the path of its folder.
-    pub argument: String,
+    /// What `setup` knows the skill by: its name, or the path of its folder. It is `None` where
+    /// `setup --infer` has just offered these, and so is no advice.
+    pub argument: Option<String>,
 }
 
 impl UndeclaredImports {
     /// `None` if all of `imports` are optional.
-    pub(crate) fn of(name: &str, argument: &str, mut imports: Vec<Undeclared>) -> Option<Self> {
+    pub(crate) fn of(
+        name: &str,
+        argument: Option<&str>,
+        mut imports: Vec<Undeclared>,
+    ) -> Option<Self> {
         imports.retain(|import| !import.optional);
         if imports.is_empty() {
             return None;
@@ -27,7 +32,7 @@ impl UndeclaredImports {
         Some(Self {
             name: name.to_owned(),
             imports,
-            argument: argument.to_owned(),
+            argument: argument.map(str::to_owned),
         })
     }
 }
@@ -48,10 +53,12 @@ impl Diagnostic for UndeclaredImports {
             "`{name}` imports {what} that it does not declare: {}",
             some_of(imports)
         );
+        let message = Message::new(Code::Undeclared, text).skill(name);
+        let Some(argument) = argument else {
+            return message;
+        };
         let infer = machine.command(&format!("setup --infer {argument}"));
-        Message::new(Code::Undeclared, text)
-            .hint(format!("run {infer}"))
-            .skill(name)
+        message.hint(format!("run {infer}"))
     }
 }
 

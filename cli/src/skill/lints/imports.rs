@@ -52,7 +52,7 @@ pub(crate) fn check(
     let declared = imports.declared(&Added::default());
     for import in imports.undeclared(&declared, &NotInstalled) {
         let place = import.place.clone();
-        if let Some(lint) = UndeclaredImports::of(name, argument, vec![import]) {
+        if let Some(lint) = UndeclaredImports::of(name, Some(argument), vec![import]) {
             findings.warn(&place.file, place.line, lint);
         }
     }
