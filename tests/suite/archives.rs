@@ -116,6 +116,7 @@ fn a_bad_archive_in_a_registry_changes_nothing_even_with_force() {
     }
     plant(&user, &zip_of(&[ENTRY]), |_| {});
     refused(3, "contents are not those recorded");
+    refused(3, "`skillpkg registry check team` shows more");
     plant(&user, &valid, |line| {
         line["dependencies"] = serde_json::json!({"pdf": "*"})
     });

@@ -345,6 +345,22 @@ fn a_projects_own_dotenv_is_read_except_with_g() {
 
 #[cfg(unix)]
 #[test]
+fn a_dotenv_is_not_read_when_gits_index_is_damaged() {
+    let user = User::new();
+    user.write("skillpkg.toml", "");
+    user.commit(&user.project);
+    install_users_skill(&user);
+    user.write(".skillpkg/.env", "API_URL=project\n");
+    user.write(".git/index", "damaged");
+    user.run("run api s.sh")
+        .ok()
+        .prints("to mine")
+        .says("cannot tell whether git tracks it")
+        .never("git rm");
+}
+
+#[cfg(unix)]
+#[test]
 fn a_dotenv_from_a_download_does_not_steer_the_users_skill() {
     let user = User::new();
     user.write("skillpkg.toml", "");

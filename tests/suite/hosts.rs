@@ -375,6 +375,23 @@ fn a_hosted_repository_with_no_branch_gets_a_warning_about_its_default() {
 }
 
 #[test]
+fn a_change_that_was_pushed_is_reported_though_the_server_then_fails() {
+    for (line, report) in [
+        ("revoke a@1.0.0 --reason leaks -y", "is now revoked"),
+        ("deprecate b --reason old", "is now deprecated"),
+    ] {
+        let (user, server) = served();
+        let was_pushed = AtomicBool::new(false);
+        server.inject(move |request| {
+            let is_push = request.method == "POST" && request.target.ends_with("receive-pack");
+            let fails = was_pushed.fetch_or(is_push, Ordering::SeqCst);
+            fails.then(|| Reply::new(403, "", ""))
+        });
+        user.run(line).ok().says(report).says("warning");
+    }
+}
+
+#[test]
 fn a_push_outlasts_a_slow_hook_and_one_that_is_too_large_is_named() {
     let (user, server) = served();
     let hasty = user.with("SKILLPKG_TIMEOUT", "2");

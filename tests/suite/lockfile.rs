@@ -196,3 +196,13 @@ fn unknown_fields_on_one_side_of_a_merge_are_kept() {
         assert_eq!(user.installed(), "pdf-1.0.0 skillpkg-1.1.0");
     }
 }
+
+#[test]
+fn locked_names_the_skill_whose_pin_would_change() {
+    let user = User::with_pdf();
+    user.run("install pdf").ok();
+    user.skill("docx", "1.0.0").publish();
+    user.run("install docx --locked")
+        .exits(1)
+        .says("would change the lockfile for `docx`");
+}

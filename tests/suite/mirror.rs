@@ -68,6 +68,23 @@ fn exactly_what_is_pinned_and_has_changed_is_released() {
 }
 
 #[test]
+fn a_new_origin_suggests_only_a_flag_that_goes_with_the_lockfile() {
+    let (user, _server) = mirror();
+    user.run(PUBLISH).ok();
+    user.run("remove pdf").ok();
+    user.skill("pdf", "")
+        .file("other.md", "other")
+        .at("../o/other");
+    user.commit(user.outside("o/other"));
+    user.run("install o/other").ok();
+    user.run(&format!("{PUBLISH} --dry-run"))
+        .ok()
+        .says("the origin of `pdf` changes")
+        .says("with `--as`")
+        .never("--name");
+}
+
+#[test]
 fn a_patch_and_an_alias_are_in_the_release() {
     let (user, _server) = mirror();
     user.replace(".claude/skills/review/doc.md", "two", "TWO");

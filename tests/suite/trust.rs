@@ -542,3 +542,15 @@ fn a_bad_line_in_another_registry_is_a_warning_to_install_and_fails_verify() {
     user.run("update").ok();
     user.run("verify").exits(1).says("is malformed at line 2");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_receipt_that_may_not_be_read_is_not_called_damaged() {
+    let user = User::with_pdf();
+    user.run("install pdf -a claude-code").ok();
+    user.set_mode(".claude/skills/pdf/.skillpkg.json", 0o000);
+    user.run_unprivileged("run pdf true")
+        .exits(3)
+        .says("fix the permissions of that file")
+        .never("--force");
+}

@@ -168,6 +168,9 @@ fn a_hit_says_which_registry_install_would_take_its_name_from() {
         ["pdf", "other", "team"]
     );
     assert!(found["messages"].to_string().contains("team"), "{found:#}");
+    user.run("search invoices --root out")
+        .ok()
+        .says("`skillpkg install --root out pdf --registry other`");
 
     let found = user.json("search receipts");
     assert_eq!(found["skills"][0]["resolves_to"], "other");

@@ -229,6 +229,20 @@ mod tests {
     }
 
     #[test]
+    fn a_network_share_is_another_drive() {
+        let skill = Path::new(r"C:\skills\pdf");
+        assert!(is_same_drive(&skill.join(r"..\a.txt"), skill));
+        for other in [
+            r"\\server\share\a",
+            "//server/share/a",
+            r"\\?\UNC\server\share",
+            r"D:\a",
+        ] {
+            assert!(!is_same_drive(&skill.join(other), skill), "{other}");
+        }
+    }
+
+    #[test]
     fn a_resolved_path_is_written_as_people_write_it() {
         for (resolved, plain) in [
             (r"\\?\C:\", r"C:\"),
