@@ -105,6 +105,18 @@ fn anywhere_else_python_is_the_users_own() {
         .says("`python` is not on the PATH");
 }
 
+/// The allocator can switch them off, in a way that outlasts `exec`.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_command_may_use_huge_pages_as_it_would_without_skillpkg() {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let setting = status.lines().find(|it| it.starts_with("THP_enabled"));
+    User::new()
+        .run("exec -- cat /proc/self/status")
+        .ok()
+        .prints(setting.unwrap());
+}
+
 #[cfg(unix)]
 #[test]
 fn a_version_manager_that_looks_on_the_path_again_does_not_loop() {
