@@ -27,6 +27,7 @@ AGENT_PACKAGES = {
     "opencode": "opencode-ai@1.19.5",
 }
 ISOLATED = "SKILLPKG_ISOLATED" in os.environ
+GIVEN_PORTS = set()
 
 
 def once(what, *command, **options):
@@ -130,9 +131,14 @@ class User:
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A port that nothing listens on, and that was not given before: its server may start later."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        if port not in GIVEN_PORTS:
+            GIVEN_PORTS.add(port)
+            return port
 
 
 def serve(port, *command, log, **options):
