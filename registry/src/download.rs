@@ -167,7 +167,8 @@ impl Registry<'_> {
         let mut ids: Vec<ObjectId> = releases.iter().filter_map(|it| blob_id(it)).collect();
         ids.sort();
         ids.dedup();
-        match git::fetch_objects(self.client, &self.address, into, &ids) {
+        let largest_size = releases.iter().map(|it| it.size).max().unwrap_or(0);
+        match git::fetch_objects(self.client, &self.address, into, &ids, largest_size) {
             Err(error) if error.may_refuse_single_objects() => {
                 self.fetch_archives_branch(into)?;
                 Ok(Some(Warning::FetchedAllArchives {

@@ -433,6 +433,18 @@ fn archives_come_over_the_connection_of_the_index_or_else_over_a_new_one() {
     assert_eq!(teammate.installed(), "a-1.1.0 b-1.0.0");
 }
 
+/// The kept connection would need half as much memory again.
+#[test]
+fn a_large_archive_comes_over_a_new_connection() {
+    let (user, server) = served();
+    let mut noise = vec![0; 17 << 20];
+    fastrand::Rng::with_seed(1).fill(&mut noise);
+    user.skill("large", "1.0.0").file("noise", noise).publish();
+    server.requests();
+    user.teammate().run("install large").ok();
+    assert_eq!(handshakes(&server), 2);
+}
+
 /// The files of such an index are read ahead, apart from those that are large or in no pack.
 #[test]
 fn a_packed_index_of_over_a_thousand_files_is_read_whole() {

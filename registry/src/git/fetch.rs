@@ -14,6 +14,10 @@ use super::{Git, GitCause, Repo, branch_ref};
 use crate::platform::REFSPECS_PER_RUN;
 use crate::{Address, Client, ErrorKind, Result};
 
+/// A kept connection holds its largest object in memory once more than gix's own fetch does. Beside
+/// the download of a larger one than this, connecting again takes no time.
+const KEPT_CONNECTION_BYTES: u64 = 16 << 20;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
     Tip,
@@ -61,12 +65,15 @@ pub(crate) fn fetch_objects(
     address: &Address,
     into: &Path,
     ids: &[ObjectId],
+    largest_size: u64,
 ) -> Result<()> {
     if let Some(first) = ids.first() {
         Repo::create_with(into, first.kind())?;
     }
     // The index has usually just been fetched. Its connection saves four round trips.
-    if let Some(mut connection) = client.idle_connections.take(address) {
+    if largest_size <= KEPT_CONNECTION_BYTES
+        && let Some(mut connection) = client.idle_connections.take(address)
+    {
         client.require_network(address)?;
         let wanted = Wanted {
             ids: ids.to_vec(),
