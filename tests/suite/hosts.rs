@@ -433,7 +433,7 @@ fn archives_come_over_the_connection_of_the_index_or_else_over_a_new_one() {
     assert_eq!(teammate.installed(), "a-1.1.0 b-1.0.0");
 }
 
-/// The kept connection would need half as much memory again.
+/// The kept connection would hold one more copy of it in memory.
 #[test]
 fn a_large_archive_comes_over_a_new_connection() {
     let (user, server) = served();

@@ -14,8 +14,8 @@ use super::{Git, GitCause, Repo, branch_ref};
 use crate::platform::REFSPECS_PER_RUN;
 use crate::{Address, Client, ErrorKind, Result};
 
-/// A kept connection holds its largest object in memory once more than gix's own fetch does. Beside
-/// the download of a larger one than this, connecting again takes no time.
+/// A larger object is fetched over a new connection. On a kept one, gix would hold on to the buffer
+/// of its compressed bytes while it indexes the pack.
 const KEPT_CONNECTION_BYTES: u64 = 16 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

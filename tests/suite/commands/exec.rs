@@ -109,12 +109,10 @@ fn anywhere_else_python_is_the_users_own() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_command_may_use_huge_pages_as_it_would_without_skillpkg() {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let setting = status.lines().find(|it| it.starts_with("THP_enabled"));
-    User::new()
-        .run("exec -- cat /proc/self/status")
-        .ok()
-        .prints(setting.unwrap());
+    let ours = std::fs::read_to_string("/proc/self/status").unwrap();
+    let run = User::new().run("exec -- cat /proc/self/status").ok();
+    let are_off = |status: &str| status.contains("THP_enabled:\t0");
+    assert_eq!(are_off(&run.stdout), are_off(&ours));
 }
 
 #[cfg(unix)]
