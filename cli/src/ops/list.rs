@@ -1,6 +1,7 @@
 //! `list` and `which`: what is installed, and what wins.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -185,7 +186,8 @@ struct Describer<'a> {
     project: &'a Project<'a>,
     view: &'a View<'a>,
     variables: Variables<'a>,
-    statuses: StatusCache,
+    /// It is read only for a skill that has several copies.
+    statuses: OnceLock<StatusCache>,
 }
 
 impl<'a> Describer<'a> {
@@ -199,7 +201,7 @@ impl<'a> Describer<'a> {
             project,
             view,
             variables: Variables::load(environments, diagnostics),
-            statuses: StatusCache::load(project.context.machine, project.context.scope),
+            statuses: OnceLock::new(),
         }
     }
 
@@ -225,7 +227,6 @@ impl<'a> Describer<'a> {
                     .command(&format!("setup --infer {argument}")),
             );
         }
-        let shadowed = |(other, identical)| self.shadowed(copy, other, identical);
         let receipt = copy.receipt.as_ref();
         let mut listed = ListedSkill {
             name: group.name.clone(),
@@ -246,11 +247,7 @@ impl<'a> Describer<'a> {
             missing_config: self.variables.missing(copy),
             undeclared: inspection.undeclared,
             undeclared_hint,
-            shadows: group
-                .others(Some(&self.statuses))
-                .into_iter()
-                .map(shadowed)
-                .collect(),
+            shadows: self.shadows(group),
         };
         if let Some(agent) = self.view.agent {
             self.add_agents_notes(agent, group, &mut listed);
@@ -291,6 +288,20 @@ impl<'a> Describer<'a> {
         if !listed.loaded {
             listed.cost = Some(0);
         }
+    }
+
+    fn shadows(&self, group: &Group) -> Vec<Shadowed> {
+        if group.copies.len() < 2 {
+            return Vec::new();
+        }
+        let Context { machine, scope, .. } = self.project.context;
+        let statuses = self
+            .statuses
+            .get_or_init(|| StatusCache::load(machine, scope));
+        let others = group.others(Some(statuses)).into_iter();
+        others
+            .map(|(other, identical)| self.shadowed(group.winner(), other, identical))
+            .collect()
     }
 
     fn shadowed(&self, winner: &Installed, other: &Member, identical: bool) -> Shadowed {
