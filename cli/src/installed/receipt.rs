@@ -12,7 +12,7 @@ use crate::skill::patch::Patch;
 use crate::system::copy::is_occupied;
 use crate::system::paths::file_name;
 use crate::system::text::{MAX_BYTES, read_bytes, too_large};
-use crate::system::{Result, ScopeKind};
+use crate::system::{FormatOnly, Result, ScopeKind};
 
 /// What is written for a skill as it was published.
 const FIRST_FORMAT: u64 = 1;
@@ -46,11 +46,6 @@ pub(crate) enum ReceiptError {
     Unreadable(io::Error),
     Damaged,
     NewerFormat(u64),
-}
-
-#[derive(Deserialize)]
-struct Head {
-    format: u64,
 }
 
 impl Receipt {
@@ -138,7 +133,9 @@ impl Receipt {
             return Ok(receipt);
         }
         match serde_json::from_slice(bytes) {
-            Ok(Head { format }) if format > NEWEST_FORMAT => Err(ReceiptError::NewerFormat(format)),
+            Ok(FormatOnly { format }) if format > NEWEST_FORMAT => {
+                Err(ReceiptError::NewerFormat(format))
+            }
             _ => Err(ReceiptError::Damaged),
         }
     }

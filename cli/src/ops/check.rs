@@ -13,7 +13,7 @@ use crate::skill::lints::{self, Finding, Findings, LintedSkill};
 use crate::sources::choice::Namesakes;
 use crate::sources::registries::{Origin, Registries};
 use crate::sources::{PackNote, Package, SameName, Sources};
-use crate::sync::resolve::usable;
+use crate::sync::resolve::has_usable;
 use crate::system::paths::{file_name, relative};
 use crate::system::words::shell_word;
 use crate::system::{Batch, Diagnostics, Machine, Result, Severity};
@@ -228,7 +228,7 @@ impl Checker<'_> {
         }
         for registry in self.registries.iter() {
             match registry.current(name) {
-                Ok(index) if usable(&index).iter().any(|it| range.matches(&it.version)) => {
+                Ok(index) if has_usable(&index, range) => {
                     return Ok(());
                 }
                 Ok(_) => {}

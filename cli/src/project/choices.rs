@@ -13,7 +13,7 @@ use skillpkg_registry::checkout;
 use super::{ProjectError, Scope};
 use crate::system::paths::{RealPath, real};
 use crate::system::text::{Replacement, TextFile};
-use crate::system::{Code, Diagnostics, NewerFormat, Result, ScopeKind};
+use crate::system::{Code, Diagnostics, FormatOnly, NewerFormat, Result, ScopeKind};
 
 const FILE: &str = "choices.toml";
 const FORMAT: u64 = 1;
@@ -26,12 +26,6 @@ pub(crate) struct Choices {
     pub enabled: BTreeMap<Name, bool>,
     /// The working folder of each linked skill.
     pub links: BTreeMap<Name, PathBuf>,
-}
-
-/// What every format has.
-#[derive(Deserialize)]
-struct Head {
-    format: u64,
 }
 
 impl Choices {
@@ -64,7 +58,7 @@ impl ChoicesFile {
             diagnostics.warn(ProjectError::TrackedChoices { path });
         } else if file.exists() {
             // A later format need not have this one's shape.
-            if let Ok(Head { format }) = file.toml()
+            if let Ok(FormatOnly { format }) = file.toml()
                 && format > FORMAT
             {
                 return Err(NewerFormat { path, format }.into());

@@ -11,7 +11,7 @@ use super::Scope;
 use super::lockfile::Pins;
 use crate::system::paths::normalize;
 use crate::system::text::{MAX_BYTES, read_bytes};
-use crate::system::{NewerFormat, Result};
+use crate::system::{FormatOnly, NewerFormat, Result};
 
 const FILE: &str = "state.json";
 const FORMAT: u64 = 1;
@@ -32,12 +32,6 @@ pub(crate) struct CheckoutState {
     trees: BTreeSet<Digest>,
 }
 
-/// What every format has.
-#[derive(Default, Deserialize)]
-struct Head {
-    format: u64,
-}
-
 impl CheckoutState {
     /// A missing or damaged state is empty. That means less pruning and more backups, and forgets
     /// the agents that were added with `-a`.
@@ -46,7 +40,7 @@ impl CheckoutState {
         let bytes = read_bytes(&path, MAX_BYTES).unwrap_or_default();
         let state: Self = serde_json::from_slice(&bytes).unwrap_or_else(|_| {
             // A later format need not have this one's shape.
-            let Head { format } = serde_json::from_slice(&bytes).unwrap_or_default();
+            let FormatOnly { format } = serde_json::from_slice(&bytes).unwrap_or_default();
             Self {
                 format,
                 ..Self::default()

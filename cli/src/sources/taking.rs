@@ -11,7 +11,7 @@ use super::errors::ChoiceError;
 use super::listing::AvailableSkill;
 use super::tree::parent;
 use super::{Aside, Package, Sources, Typed};
-use crate::project::lockfile::Pin;
+use crate::project::lockfile::{Pin, reachable};
 use crate::project::manifest::{Requirement, Requirements};
 use crate::system::words::fold;
 use crate::system::{Batch, Diagnostics, Error, Result, Subject};
@@ -105,7 +105,11 @@ impl Sources<'_> {
             round = self.siblings(typed, &needed, &packages, diagnostics)?;
         }
         outcome.drop_dependants(wanted.in_manifest);
-        let pins = reached_from(asked_for.unwrap_or_default(), outcome.pins);
+        // The dependencies of a skill that was dropped are of no use without it.
+        let asked_for = asked_for.iter().flatten().collect();
+        let reached = reachable(&outcome.pins, asked_for, |_| true);
+        let mut pins = outcome.pins.clone();
+        pins.retain(|name, _| reached.contains(name));
         let errors: Vec<Error> = outcome.failed.into_values().collect();
         if pins.is_empty() && !errors.is_empty() {
             return Err(Batch::of("installed", errors));
@@ -292,17 +296,4 @@ fn pin(client: &Client, package: &Package, alias: Option<&Name>) -> Result<(Pin,
         pin.alias_of = Some(declared.map_or(package.label(), str::to_owned).into());
     }
     Ok((pin, notes))
-}
-
-/// Those of `pins` that are among `names`, or that one of those needs, directly or not. The
-/// dependencies of a skill that was dropped are of no use without it.
-fn reached_from(mut names: Vec<Name>, mut pins: BTreeMap<Name, Pin>) -> BTreeMap<Name, Pin> {
-    let mut reached = BTreeMap::new();
-    while let Some(name) = names.pop() {
-        if let Some((name, pin)) = pins.remove_entry(&name) {
-            names.extend(pin.dependencies.keys().cloned());
-            reached.insert(name, pin);
-        }
-    }
-    reached
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use serde::Deserialize;
 use skillpkg_index_format::{Name, Version, archive};
 
 use super::words::plural;
@@ -80,6 +81,12 @@ impl Diagnostic for ChangedMeanwhile {
             .hint("run the command again")
             .path(&self.0)
     }
+}
+
+/// What every format of one of our files has, whatever else is in it.
+#[derive(Default, Deserialize)]
+pub(crate) struct FormatOnly {
+    pub format: u64,
 }
 
 /// A file that a later skillpkg wrote.

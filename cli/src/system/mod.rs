@@ -17,7 +17,7 @@ pub(crate) mod words;
 
 pub use code::Code;
 pub use diagnostics::{Diagnostic, Diagnostics, Error, Level, Result};
-pub(crate) use errors::{Batch, ChangedMeanwhile, NewerFormat, Subject};
+pub(crate) use errors::{Batch, ChangedMeanwhile, FormatOnly, NewerFormat, Subject};
 pub use machine::{Machine, ScopeKind, TypedFlags};
 pub use message::{Message, Severity};
 pub(crate) use programs::{Python, program_in};

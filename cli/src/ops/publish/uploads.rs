@@ -13,7 +13,7 @@ use super::{Publish, Published, history, notes, version};
 use crate::ops::errors::{MirrorNote, PublishError, PublishWarning};
 use crate::sources::PackError;
 use crate::sources::registries::{ConfiguredRegistry, Registries, RegistryFlag};
-use crate::sync::resolve::usable;
+use crate::sync::resolve::has_usable;
 use crate::system::{Batch, Diagnostics, Error, Result};
 use crate::trust::NoRevocationNews;
 
@@ -362,7 +362,7 @@ impl<'a> Uploads<'a> {
                 continue;
             }
             let index = registry.current(name)?;
-            if usable(&index).iter().any(|it| range.matches(&it.version)) {
+            if has_usable(&index, range) {
                 return Ok(true);
             }
         }

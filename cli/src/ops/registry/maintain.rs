@@ -16,7 +16,7 @@ use crate::ops::errors::RegistryError;
 use crate::project::{Context, Project};
 use crate::sources::registries::{ConfiguredRegistry, Registries};
 use crate::sync::marketplace::Selection;
-use crate::sync::resolve::usable;
+use crate::sync::resolve::has_usable;
 use crate::system::{Diagnostics, Error, Result};
 use crate::trust::check_signature;
 
@@ -125,7 +125,7 @@ impl Elsewhere<'_> {
         let mut failures = BTreeMap::new();
         for &other in &self.others {
             match other.current(name) {
-                Ok(index) if usable(&index).iter().any(|it| range.matches(&it.version)) => {
+                Ok(index) if has_usable(&index, range) => {
                     return true;
                 }
                 Ok(_) => {}

@@ -23,6 +23,11 @@ pub(crate) fn usable(file: &IndexFile) -> Vec<&Release> {
     releases
 }
 
+/// Whether a [`usable`] release is in `range`.
+pub(crate) fn has_usable(file: &IndexFile, range: &Range) -> bool {
+    usable(file).iter().any(|it| range.matches(&it.version))
+}
+
 /// The releases that `install NAME` would pick. It is `None` if none will do.
 pub(crate) fn resolve_alone<'a>(name: &Name, offered: &Offered<'a>) -> Option<Vec<&'a Release>> {
     let wanted = Dependencies::from([(name.clone(), Range::any())]);

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 use skillpkg_index_format::{Dependencies, IndexFile, Name, Range};
 
-pub(crate) use self::alone::{Offered, resolve_alone, resolve_release, usable};
+pub(crate) use self::alone::{Offered, has_usable, resolve_alone, resolve_release, usable};
 use self::conflict::Conflict;
 use self::solver::{Offer, closure};
 use self::versions::{Choice, WhenRefused};
